@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test test-model lint schema
+
+demo: .venv/installed
+	@$(BIN)/python fixtures/build_demo.py build/demo
+	@$(BIN)/differential plan -C build/demo
+
+test: .venv/installed-dev
+	$(BIN)/pytest -q -n auto -rs
+
+test-model: .venv/installed-dev
+	$(BIN)/python bench/real_model.py build/model
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+schema: .venv/installed
+	$(BIN)/python -c "import json; from differential import Plan; print(json.dumps(Plan.model_json_schema(mode='serialization'), indent=2))" > spec/plan.schema.json
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@touch $@ .venv/installed

@@ -1,0 +1,29 @@
+"""A reading plan for large diffs: nothing you skip is new."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from differential.errors import DifferentialError
+from differential.version import __version__
+
+if TYPE_CHECKING:
+    from differential.api import make_plan
+    from differential.backends.protocol import Backend, Reply, Request
+    from differential.plan import Plan
+
+__all__ = ["Backend", "DifferentialError", "Plan", "Reply", "Request", "__version__", "make_plan"]
+
+# Loaded on first use, so that a command pays only for the imports that it needs.
+_HOMES = {
+    "make_plan": "api",
+    "Plan": "plan",
+    "Backend": "backends.protocol",
+    "Reply": "backends.protocol",
+    "Request": "backends.protocol",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

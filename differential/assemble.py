@@ -1,0 +1,156 @@
+"""Write down what the stages found, as the plan."""
+
+import base64
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from differential.change import Version
+from differential.classes import Classification, Grouping, Hunk, Ordering, ShapeClass
+from differential.plan import Action, Effort, Plan, StepAction
+from differential.version import __version__
+
+STAGES = ["read", "classify", "group", "audit", "gate", "order", "check"]
+
+# Plain rows are validated in one call, which is far quicker than building each model in Python.
+Row = dict[str, Any]
+
+
+def assemble(classification: Classification, grouping: Grouping, ordering: Ordering) -> Plan:
+    ids = [f"g{number}" for number in range(1, len(ordering.groups) + 1)]
+    actions = {
+        hunk.id: _action(hunk, group.effort)
+        for group, hunks in zip(ordering.groups, ordering.hunks, strict=True)
+        for hunk in hunks
+    }
+    change = classification.change
+    return Plan.model_validate(
+        {
+            "source": {
+                "base": change.comparison.base,
+                "head": change.comparison.head,
+                "target": change.comparison.target,
+                "description": change.comparison.description,
+                "paths": change.paths,
+                "left_out_files": change.left_out_files,
+                "left_out_lines": change.left_out_lines,
+            },
+            "generator": {
+                "version": __version__,
+                "stages": STAGES,
+                "backend": grouping.backend,
+                "model": grouping.model,
+                "cache": grouping.cache,
+                "degraded": grouping.degraded,
+                "usage": grouping.usage,
+                "cut_short": change.cut_short + classification.cut_short,
+            },
+            "files": _files(classification),
+            "hunks": _hunks(classification, actions),
+            "classes": (_class(shape, actions) for shape in classification.classes.values()),
+            "groups": [{"id": name, **group._asdict()} for name, group in zip(ids, ordering.groups, strict=True)],
+            "dependencies": [
+                {"group": ids[link.user], "after": ids[link.definer], "symbols": link.symbols}
+                for link in ordering.links
+            ],
+            "cycles": [[ids[position] for position in cycle] for cycle in ordering.cycles],
+            "reading_plan": _steps(ids, ordering, actions),
+            "notices": classification.notices,
+            "audit": _audit(classification, grouping, actions),
+        }
+    )
+
+
+def _action(hunk: Hunk, effort: Effort) -> Action:
+    """A tier can ask for more reading than the evidence does, never for less."""
+    if hunk.why == "generated":
+        return "fold"
+    return "skip" if hunk.why and effort == "skim" else "read"
+
+
+def _exact_path(version: Version) -> str | None:
+    return None if version.path.encode() == version.raw_path else base64.b64encode(version.raw_path).decode()
+
+
+def _files(classification: Classification) -> Iterator[Row]:
+    for file, standing, role in zip(
+        classification.change.files, classification.standings, classification.roles, strict=True
+    ):
+        renamed = file.status == "renamed"
+        yield {
+            "path": file.path,
+            "old_path": file.old.path if renamed else None,
+            "path_base64": _exact_path(file.new),
+            "old_path_base64": _exact_path(file.old) if renamed else None,
+            "status": file.status,
+            "rename_similarity": file.rename_similarity,
+            "generated": standing.generated is not None,
+            "binary": file.binary,
+            "role": role,
+        }
+
+
+def _hunks(classification: Classification, actions: dict[str, Action]) -> Iterator[Row]:
+    class_of = {hunk.id: shape.id for shape in classification.classes.values() for hunk in shape.hunks}
+    paths = [file.path for file in classification.change.files]
+    for hunk in classification.hunks:
+        old_start, old_stop, new_start, new_stop = hunk.span
+        deferred = actions[hunk.id] != "read"
+        yield {
+            "id": hunk.id,
+            "kind": hunk.kind,
+            "path": paths[hunk.file],
+            "old_start": old_start + (old_stop > old_start),
+            "old_count": old_stop - old_start,
+            "new_start": new_start + (new_stop > new_start),
+            "new_count": new_stop - new_start,
+            "scope": hunk.scope or None,
+            "prose": hunk.prose,
+            "note": hunk.note,
+            "digest": hunk.digest,
+            "class_id": class_of[hunk.id],
+            "action": actions[hunk.id],
+            "why": hunk.why if deferred else None,
+            "shown_by": hunk.shown_by if deferred else (),
+            "moved_with": hunk.moved_with,
+        }
+
+
+def _class(shape: ShapeClass, actions: dict[str, Action]) -> Row:
+    exemplar = shape.exemplar or next((hunk for hunk in shape.hunks if actions[hunk.id] == "read"), None)
+    return {
+        "id": shape.id,
+        "kind": shape.kind,
+        "hunk_ids": [hunk.id for hunk in shape.hunks],
+        "exemplar": exemplar.id if exemplar else None,
+        "summary": shape.summary or None,
+        "reason": shape.reason,
+    }
+
+
+def _steps(ids: list[str], ordering: Ordering, actions: dict[str, Action]) -> Iterator[Row]:
+    for name, group, hunks in zip(ids, ordering.groups, ordering.hunks, strict=True):
+        reading: StepAction = "read" if group.effort == "close" else "exemplars"
+        for action, step in (("read", reading), ("skip", "skip"), ("fold", "fold")):
+            if hunk_ids := [hunk.id for hunk in hunks if actions[hunk.id] == action]:
+                yield {"group": name, "action": step, "hunk_ids": hunk_ids}
+
+
+def _audit(classification: Classification, grouping: Grouping, actions: dict[str, Action]) -> Row:
+    hunks = Counter(actions.values())
+    lines: Counter[Action] = Counter()
+    for hunk in classification.hunks:
+        lines[actions[hunk.id]] += hunk.span.size
+    return {
+        "coverage": grouping.coverage,
+        "missing": grouping.missing,
+        "duplicated": grouping.duplicated,
+        "hallucinated": grouping.hallucinated,
+        "read_hunks": hunks["read"],
+        "skipped_hunks": hunks["skip"],
+        "folded_hunks": hunks["fold"],
+        "read_lines": lines["read"],
+        "skipped_lines": lines["skip"],
+        "folded_lines": lines["fold"],
+        "prose_lines": sum(h.span.size for h in classification.hunks if h.prose and actions[h.id] == "read"),
+    }

@@ -1,0 +1,1 @@
+"""The services that can group classes: one module a protocol."""

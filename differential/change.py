@@ -1,0 +1,110 @@
+"""A change as plain values: what the read stage hands to the rest."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from differential.text import split_lines
+
+Status = Literal["added", "deleted", "modified", "renamed"]
+
+RULES_FILE = ".differential.toml"
+
+ABSENT = 0
+EXECUTABLE = 0o100755
+SYMLINK = 0o120000
+SUBMODULE = 0o160000
+
+
+class Span(NamedTuple):
+    """Old and new lines as zero-based, half-open ranges. An empty side still says where it stands."""
+
+    old_start: int
+    old_stop: int
+    new_start: int
+    new_stop: int
+
+    @property
+    def size(self) -> int:
+        return self.old_stop - self.old_start + self.new_stop - self.new_start
+
+
+@dataclass(frozen=True)
+class Version:
+    """One side of a changed file."""
+
+    path: str  # With `\xNN` for each byte that is not UTF-8.
+    raw_path: bytes
+    mode: int  # ABSENT where the file does not exist on this side.
+    id: str | None  # The blob, or a submodule's commit.
+    data: bytes = b""  # Empty too for a binary, a submodule, a pure rename and a file that is not analysed.
+    stored: bool = True  # False where `data` came from the work tree, so the object store may not hold it.
+    generated_attribute: bool | None = None  # What the target's attributes say of this path.
+
+    @cached_property
+    def lines(self) -> list[bytes]:
+        return split_lines(self.data)
+
+
+@dataclass(frozen=True)
+class FileChange:
+    old: Version
+    new: Version  # Both sides carry the same path unless the file was renamed.
+    status: Status
+    spans: tuple[Span, ...] = ()  # Git's hunks, with no context.
+    rename_similarity: int | None = None
+    binary: bool = False
+    not_analysed: str | None = None  # The limit that the file passed, in words.
+
+    @property
+    def path(self) -> str:
+        return self.new.path
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """What is compared with what."""
+
+    base: str | None  # None: against nothing, as for a root commit.
+    head: str | None  # None for uncommitted work.
+    target: str | None  # The commit whose rules apply.
+    description: str  # For people: "main...HEAD".
+    staged: bool = False  # With no head: the index, rather than the work tree.
+
+
+@dataclass(frozen=True)
+class Change:
+    comparison: Comparison
+    files: tuple[FileChange, ...]  # In path order.
+    subjects: tuple[str, ...] = ()  # Of the commits, oldest first.
+    paths: tuple[str, ...] = ()  # What `--path` narrowed it to.
+    left_out_files: int = 0
+    left_out_lines: int = 0
+    cut_short: tuple[str, ...] = ()  # Work that a limit stopped, in words.
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Gitignore-style globs, from the target and from the user."""
+
+    generated: tuple[str, ...] = ()
+    not_generated: tuple[str, ...] = ()
+    always_close: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()  # Further paths in the repository that hold rules, such as a `--config` file.
+
+    def __add__(self, other: "Rules") -> "Rules":
+        return Rules(
+            self.generated + other.generated,
+            self.not_generated + other.not_generated,
+            self.always_close + other.always_close,
+            self.files + other.files,
+        )
+
+
+class Occurrence(NamedTuple):
+    """A line of head that holds a word that was searched for."""
+
+    word: str
+    path: str
+    line: int  # One-based.
+    text: str

@@ -1,0 +1,61 @@
+"""The entry point, and the one place where errors become exit codes."""
+
+import gc
+import os
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from differential.cli.output import prepare_streams, report_error
+from differential.errors import DifferentialError
+from differential.version import __version__
+
+# Each is a module in this package with a `command`: a function, or a Typer of subcommands.
+COMMANDS = ("plan", "show", "mark", "find", "explain", "ci", "backends", "init", "cache")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"differential {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """A reading plan for large diffs: nothing you skip is new."""
+
+
+def build_app(arguments: list[str]) -> typer.Typer:
+    """Only the command that was asked for is imported."""
+    app = typer.Typer(
+        callback=_root,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in [name for name in COMMANDS if name in arguments[:1]] or COMMANDS:
+        command = import_module(f"differential.cli.{name}").command
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
+
+
+def main() -> None:
+    gc.disable()  # A run is short and builds millions of small values with no cycles; tracing them is wasted time.
+    prepare_streams()
+    try:
+        build_app(sys.argv[1:])(prog_name="differential")
+    except DifferentialError as error:
+        report_error(error)
+        sys.exit(error.exit_code)
+    except BrokenPipeError:
+        # Python flushes stdout once more on exit, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

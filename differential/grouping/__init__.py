@@ -1,0 +1,1 @@
+"""From shape classes to ordered groups."""

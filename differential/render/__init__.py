@@ -1,0 +1,1 @@
+"""The views. Each draws from the one plan and decides nothing."""

@@ -1,0 +1,1 @@
+"""What outlasts a run: the last plan and the marks, and the ways to query them."""

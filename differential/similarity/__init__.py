@@ -1,0 +1,1 @@
+"""Hashing, sketching and ranking of token lists. It knows nothing of diffs."""

@@ -1,0 +1,36 @@
+"""The canonical hash: the same across processes and Python versions."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+
+Value = bool | int | float | str | bytes | Sequence["Value"] | Mapping[str, "Value"] | None
+
+DIGEST_BYTES = 16  # 128 bits: short enough to print, too long for an author to search for a twin.
+
+
+def canonical_hash(value: Value) -> str:
+    return hashlib.blake2b(_encode(value), digest_size=DIGEST_BYTES).hexdigest()
+
+
+def batch_hash(batch: Mapping[str, Value], keys: Sequence[str]) -> str | None:
+    """The hash of an unordered batch, or None if it lacks one of `keys`."""
+    return canonical_hash(batch) if all(key in batch for key in keys) else None
+
+
+def _encode(value: Value) -> bytes:
+    """Tagged by type and length, so that no two values share an encoding."""
+    if isinstance(value, str):
+        tag, body = b"s", value.encode("utf-8", "surrogatepass")
+    elif isinstance(value, bytes):
+        tag, body = b"b", value
+    elif value is None or isinstance(value, bool):
+        tag, body = b"c", repr(value).encode()
+    elif isinstance(value, int):
+        tag, body = b"i", b"%d" % value
+    elif isinstance(value, float):
+        tag, body = b"f", value.hex().encode()
+    elif isinstance(value, Mapping):
+        tag, body = b"m", b"".join(sorted(_encode(pair) for pair in value.items()))
+    else:
+        tag, body = b"l", b"".join(map(_encode, value))
+    return b"%b%d:%b" % (tag, len(body), body)

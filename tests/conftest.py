@@ -1,0 +1,34 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from tests.support import Repo
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+# Anything that could point a test at a real service, or change what it prints.
+_OUTSIDE = ("GIT", "CI", "GH_", "DIFFERENTIAL_", "OPENAI_", "ANTHROPIC_", "OLLAMA_", "CLAUDE", "CODEX", "AZURE_")
+_TERMINAL = ("NO_COLOR", "FORCE_COLOR", "COLUMNS", "PAGER", "LESS")
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch, tmp_path_factory):
+    """No config, key or date of the machine reaches a test."""
+    for name in list(os.environ):
+        if (name.startswith(_OUTSIDE) and name != "CI") or name in _TERMINAL:
+            monkeypatch.delenv(name)
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(home / ".config"))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    for who in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{who}_NAME", "test")
+        monkeypatch.setenv(f"GIT_{who}_EMAIL", "test@example.invalid")
+        monkeypatch.setenv(f"GIT_{who}_DATE", "2026-01-01T00:00:00Z")
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo.create(tmp_path / "repo")
