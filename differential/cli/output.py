@@ -1,27 +1,37 @@
 """Results go to stdout or a file; progress, warnings and errors go to stderr."""
 
+import errno
 import io
+import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from differential.cli.progress import Progress
 from differential.errors import DifferentialError
 from differential.events import Events
 from differential.files import write_atomically
 from differential.text import printable
 
+_progress = Progress()
+
 
 def prepare_streams() -> None:
     """A console that cannot show a character gets an escape, not a traceback."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name)
+        if stream is None:  # Closed by the caller, as with `>&-`.
+            setattr(sys, name, open(os.devnull, "w", encoding="utf-8", errors="backslashreplace"))  # noqa: SIM115
+        elif isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
 
 
 def say(message: str) -> None:
     """One line on stderr."""
-    sys.stderr.write(printable(message) + "\n")
+    with _progress.erased(), suppress(OSError):  # There is nowhere left to report that stderr failed.
+        sys.stderr.write(printable(message) + "\n")
+        sys.stderr.flush()
 
 
 def warn(message: str) -> None:
@@ -35,15 +45,19 @@ def report_error(error: DifferentialError) -> None:
 
 def write_text(text: str) -> None:
     """Text for a person, in the console's encoding."""
-    sys.stdout.write(text)
-    sys.stdout.flush()
+    with _writing_to_stdout():
+        sys.stdout.write(text)
+        sys.stdout.flush()
 
 
 def write_document(data: bytes, path: Path | None = None) -> None:
     """UTF-8 for a program, to a file or to stdout."""
     if path is None:
-        sys.stdout.buffer.write(data)
-        sys.stdout.buffer.flush()
+        with _writing_to_stdout():
+            rest = memoryview(data)
+            while rest:  # Unbuffered, as under PYTHONUNBUFFERED, one write may take only a part.
+                rest = rest[sys.stdout.buffer.write(rest) :]
+            sys.stdout.buffer.flush()
         return
     try:
         write_atomically(path, data)
@@ -53,7 +67,29 @@ def write_document(data: bytes, path: Path | None = None) -> None:
         ) from error
 
 
-class _Warnings(Events):
+def is_closed_pipe(error: OSError) -> bool:
+    return error.errno == errno.EPIPE or (sys.platform == "win32" and error.errno == errno.EINVAL)
+
+
+@contextmanager
+def _writing_to_stdout() -> Iterator[None]:
+    """A reader that has had enough, such as `head`, is no failure: the command goes on, and keeps its exit code."""
+    with _progress.erased():
+        try:
+            yield
+        except OSError as error:
+            # Python flushes stdout once more on exit, and would complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            if not is_closed_pipe(error):
+                raise DifferentialError(
+                    f"Cannot write the output: {error.strerror}.", "Send it somewhere that is writable and has room."
+                ) from error
+
+
+class _Shown(Events):
+    def progress(self, message: str) -> None:
+        _progress.message = message
+
     def warning(self, message: str) -> None:
         warn(message)
 
@@ -61,4 +97,5 @@ class _Warnings(Events):
 @contextmanager
 def reporting() -> Iterator[Events]:
     """Events shown on stderr while the block runs."""
-    yield _Warnings()
+    with _progress.shown():
+        yield _Shown()

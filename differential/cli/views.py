@@ -1,0 +1,71 @@
+"""Write a plan in the format that was asked for. Each view is imported only when it is used."""
+
+import os
+import sys
+from enum import StrEnum
+from pathlib import Path
+
+from differential.cli import terminal
+from differential.cli.output import say, warn, write_document, write_text
+from differential.plan import Plan
+from differential.render.index import Texts
+
+FILE_WIDTH = 100  # Of the text view in a file, which has no terminal to ask.
+
+
+class Format(StrEnum):
+    text = "text"
+    json = "json"
+    markdown = "markdown"
+    html = "html"
+
+
+def write_plan(plan: Plan, texts: Texts, format: Format, output: Path | None, open_page: bool = False) -> None:
+    """`open_page` makes it the page, whatever the format, and opens it from `output` or a temporary file."""
+    if open_page:
+        output = output or _temporary_page()
+        write_document(render(plan, texts, Format.html), output)
+        _open(output)
+    elif format == Format.text and output is None:
+        from differential.render.text import render_text
+
+        colour, ascii_only = terminal.wants_colour(sys.stdout), terminal.is_ascii_only(sys.stdout)
+        write_text(render_text(plan, width=terminal.width(), colour=colour, ascii_only=ascii_only))
+    else:
+        write_document(render(plan, texts, format), output)
+
+
+def render(plan: Plan, texts: Texts, format: Format) -> bytes:
+    """The view as the content of a file."""
+    if format == Format.json:
+        from differential.render.json import render_json
+
+        return render_json(plan)
+    if format == Format.markdown:
+        from differential.render.markdown import render_markdown
+
+        return render_markdown(plan).encode()
+    if format == Format.html:
+        from differential.render.html import render_html
+
+        return render_html(plan, texts).encode()
+    from differential.render.text import render_text
+
+    return render_text(plan, width=FILE_WIDTH, colour=False).encode()
+
+
+def _temporary_page() -> Path:
+    """Readable by the user alone, and left behind: the browser reads it after this process has ended."""
+    import tempfile
+
+    handle, name = tempfile.mkstemp(prefix="differential-", suffix=".html")
+    os.close(handle)
+    return Path(name)
+
+
+def _open(page: Path) -> None:
+    import webbrowser
+
+    say(f"The page is at {page}")
+    if not webbrowser.open(page.resolve().as_uri()):
+        warn("No browser could be started. Open the file yourself, or set BROWSER.")

@@ -1,0 +1,184 @@
+"""What every view says about a plan as a whole, in words. Nothing here is escaped yet."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from differential.plan import Effort, Generator, Group, Hunk, Plan, Since, Why
+from differential.render.index import Index, first_line, lines_in
+from differential.text import count
+
+TIER_TITLES: dict[Effort, str] = {"close": "Read closely", "skim": "Skim", "noise": "Generated"}
+
+NAMED_IN_A_LIST = 3  # More than this no longer reads as a phrase.
+
+_DEFERRED: dict[Why, str] = {
+    "repeat": "repeat",
+    "move": "unchanged move",
+    "format": "layout change",
+    "generated": "generated hunk",
+}
+
+
+class Remark(NamedTuple):
+    template: str  # Our own words, with `{}` for each of `quoted`.
+    quoted: tuple[str, ...] = ()  # Text from the change, the user or a backend.
+    warning: bool = False  # The plan is less than what was asked for.
+
+    def worded(self, quote: Callable[[str], str] = str) -> str:
+        return self.template.format(*map(quote, self.quoted))
+
+
+class GroupRow(NamedTuple):
+    group: Group
+    hunks: list[Hunk]  # In reading order.
+    files: int
+    effort: str  # "212 lines", "read 1 of 62".
+    after: dict[str, list[str]]  # Group id -> the symbols that it defines for this one.
+    to_read: int  # Hunks.
+    left: int  # Hunks to read that are not seen.
+
+    @property
+    def progress(self) -> str:
+        if self.left == self.to_read:
+            return ""
+        return f"{self.left:,} left" if self.left else "seen"
+
+
+def place(path: str, line: int | None) -> str:
+    return f"{path}:{line}" if line else path
+
+
+def place_of(hunk: Hunk) -> str:
+    return place(hunk.path, first_line(hunk))
+
+
+def some(names: Sequence[str], most: int = NAMED_IN_A_LIST) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def size_of_change(plan: Plan) -> str:
+    lines = plan.audit.read_lines + plan.audit.skipped_lines + plan.audit.folded_lines
+    return f"{count(len(plan.files), 'file')} · {count(lines, 'changed line')}"
+
+
+def shares(plan: Plan) -> dict[str, str]:
+    """The headline's lines by action: "read 760 (prose 180)", "skip 1,140", "generated 410"."""
+    audit = plan.audit
+    parts = {"read": f"read {audit.read_lines:,}" + (f" (prose {audit.prose_lines:,})" if audit.prose_lines else "")}
+    parts["skip"] = f"skip {audit.skipped_lines:,}"
+    if audit.folded_hunks:
+        parts["fold"] = f"generated {audit.folded_lines:,}"
+    return parts
+
+
+def bar(plan: Plan, length: int) -> list[int]:
+    """Cells for what is read, skipped and folded. No share is rounded away."""
+    audit = plan.audit
+    sizes = [audit.read_lines, audit.skipped_lines, audit.folded_lines]
+    if not any(sizes):
+        sizes = [audit.read_hunks, audit.skipped_hunks, audit.folded_hunks]
+    cells = [max(round(length * size / sum(sizes)), 1) if size else 0 for size in sizes]
+    cells[cells.index(max(cells))] += length - sum(cells)
+    return cells
+
+
+def suggestion(plan: Plan) -> tuple[str, str]:
+    """For an empty change: what to try, and the command that does it."""
+    if plan.source.left_out_files:
+        return "Name another --path, or plan the whole change", "differential plan"
+    if plan.source.head is None:
+        return "To plan the last commit", "differential plan 'HEAD^!'"
+    return "Name the target first and the change second", "differential plan main...my-branch"
+
+
+def remarks(plan: Plan) -> list[Remark]:
+    return list(_remarks(plan))
+
+
+def _remarks(plan: Plan) -> Iterator[Remark]:
+    source, generator = plan.source, plan.generator
+    if generator.degraded:
+        yield Remark("Grouping fell back to local: {}", (generator.degraded,), warning=True)
+    if generator.cut_short:
+        yield Remark("Cut short: {}", (some(generator.cut_short, 5),), warning=True)
+    if source.paths:
+        left_out = f"{count(source.left_out_files, 'file')} and {count(source.left_out_lines, 'changed line')}"
+        yield Remark(f"Only {{}}: {left_out if source.left_out_files else 'nothing'} left out.", (some(source.paths),))
+    if generator.backend != "local" or generator.usage:
+        yield _backend(generator)
+    if plan.since:
+        yield _since(plan.since)
+    if any(hunk.seen for hunk in plan.hunks):
+        yield Remark(what_is_left(plan))
+    if plan.cycles:
+        cycles = "; ".join(some(cycle, 6) for cycle in plan.cycles[:NAMED_IN_A_LIST])
+        more = len(plan.cycles[NAMED_IN_A_LIST:])
+        yield Remark(f"In a cycle, each using the other's definitions: {cycles}{f'; and {more} more' * bool(more)}.")
+
+
+def what_is_left(plan: Plan) -> str:
+    left = [hunk for hunk in plan.hunks if hunk.action == "read" and not hunk.seen]
+    if not left:
+        return "Nothing is left to read."
+    return f"Left to read: {lines_in(left):,} of {count(plan.audit.read_lines, 'line')}, in {count(len(left), 'hunk')}."
+
+
+def _backend(generator: Generator) -> Remark:
+    parts = ["Backend: {}"]
+    if (usage := generator.usage) and usage.requests:
+        tokens = f"{'about ' * usage.estimated}{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
+        parts += [count(usage.requests, "request"), tokens]
+    if generator.cache in ("hit", "partial"):
+        parts.append("from the cache" if generator.cache == "hit" else "partly from the cache")
+    return Remark(" · ".join(parts), (generator.backend + (f" ({generator.model})" if generator.model else ""),))
+
+
+def _since(since: Since) -> Remark:
+    words = f"Since {{}}: {count(len(since.new), 'hunk')} new, {len(since.changed):,} changed"
+    paths = list(dict.fromkeys(hunk.path for hunk in since.withdrawn))
+    words += f", {len(since.withdrawn):,} withdrawn" + (" (from {})." if paths else ".")
+    return Remark(words, (since.head[:10], some(paths)))
+
+
+def group_rows(index: Index) -> list[GroupRow]:
+    after: dict[str, dict[str, list[str]]] = defaultdict(dict)
+    for link in index.plan.dependencies:
+        after[link.group][link.after] = link.symbols
+    rows = []
+    earlier: set[str] = set()
+    for group in index.plan.groups:
+        hunks = index.in_group[group.id]
+        read = [hunk for hunk in hunks if hunk.action == "read"]
+        # A cycle or a tier can put a definition later, and "after" would then contradict the order.
+        follows = {name: symbols for name, symbols in after[group.id].items() if name in earlier}
+        files = len({hunk.path for hunk in hunks})
+        left = sum(not hunk.seen for hunk in read)
+        rows.append(GroupRow(group, hunks, files, _effort(hunks, read), follows, len(read), left))
+        earlier.add(group.id)
+    return rows
+
+
+def _effort(hunks: list[Hunk], read: list[Hunk]) -> str:
+    lines = lines_in(hunks)
+    size = count(lines, "line") if lines else "no lines"
+    whys = {hunk.why for hunk in hunks}
+    if whys == {"move"}:
+        return f"moved unchanged, {size}" if lines else "moved unchanged"
+    if whys == {"format"}:
+        return f"layout only, {size}"
+    if len(read) == len(hunks) or whys == {"generated"}:
+        return size
+    return f"read {len(read):,} of {len(hunks):,}" if read else f"skip {size}"
+
+
+def without_lines(hunk: Hunk) -> str:
+    """What a hunk of no lines changes."""
+    return hunk.note or hunk.kind.replace("_", " ")
+
+
+def deferral(hunks: Sequence[Hunk]) -> str:
+    """How many hunks are deferred and why: "61 repeats, 2 moves (130 lines)"."""
+    whys = Counter(hunk.why for hunk in hunks if hunk.why)
+    words = ", ".join(count(number, _DEFERRED[why]) for why, number in whys.items())
+    return f"{words} ({count(lines, 'line')})" if (lines := lines_in(hunks)) else words

@@ -1,0 +1,121 @@
+"""The plan on one screen."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from rich.cells import cell_len
+
+from differential.plan import Notice, Plan
+from differential.render import overview
+from differential.render.index import Index
+from differential.render.overview import GroupRow, place, some
+from differential.render.pen import BOLD, DIM, GREEN, TIER_STYLES, WARNING, YELLOW, Pen, pad, page_of, wrap
+from differential.text import count
+
+BAR_CELLS = 24
+NOTICES_OF_A_KIND = 5  # More would push the groups off the screen; `show` has them all.
+LINELESS_IN_A_GROUP = 5  # Likewise.
+
+_BAR = (("█", TIER_STYLES["close"]), ("░", TIER_STYLES["skim"]), ("·", TIER_STYLES["noise"]))
+
+
+def render_text(plan: Plan, *, width: int, colour: bool, ascii_only: bool = False) -> str:
+    pen = Pen(width, colour, ascii_only)
+    lines = heading(plan, pen)
+    if plan.notices:
+        lines += ["", *notice_lines(plan.notices, pen, NOTICES_OF_A_KIND)]
+    if plan.hunks:
+        rows = overview.group_rows(Index(plan))
+        lines += ["", *_table(rows, pen, describe=plan.generator.backend != "local")]
+        lines += ["", f"Read it: {pen.paint('differential show', BOLD)}"]
+    return page_of(lines)
+
+
+def heading(plan: Plan, pen: Pen) -> list[str]:
+    """What was compared, how much of it is read, and the remarks."""
+    if plan.hunks:
+        lines = [*pen.paragraph(f"{plan.source.description} · {overview.size_of_change(plan)}", BOLD), *_bar(plan, pen)]
+    else:
+        lines = pen.paragraph(f"{plan.source.description} · no changes", BOLD)
+    for remark in overview.remarks(plan):
+        lines += pen.paragraph(remark.worded(), YELLOW if remark.warning else "")
+    if not plan.hunks:
+        lines += pen.paragraph(": ".join(overview.suggestion(plan)))
+    return lines
+
+
+def _bar(plan: Plan, pen: Pen) -> list[str]:
+    cells = overview.bar(plan, BAR_CELLS)
+    bar = "".join(pen.say(sign * length, style) for (sign, style), length in zip(_BAR, cells, strict=True))
+    legend = " · ".join(overview.shares(plan).values())
+    if BAR_CELLS + 2 + len(legend) > pen.width:
+        return [bar, *pen.paragraph(legend)]
+    return [f"{bar}  {pen.words(legend)}"]
+
+
+def notice_lines(notices: Sequence[Notice], pen: Pen, most: int | None = None) -> Iterator[str]:
+    """At most `most` of each kind, and as many further places for each."""
+    counts: Counter[str] = Counter()
+    shown = []
+    for notice in notices:
+        counts[notice.kind] += 1
+        if most is None or counts[notice.kind] <= most:
+            shown.append((pen.words(place(notice.path, notice.line)), notice))
+    column = max((cell_len(where) for where, _ in shown if cell_len(where) <= pen.width * 0.4), default=0)
+    sign = pen.paint("!", WARNING) + " "
+    for where, notice in shown:
+        indent = column + 4
+        if cell_len(where) <= column:
+            lead = sign + pad(where, column + 2).replace(where, pen.paint(where, BOLD), 1)
+            yield from pen.paragraph(notice.message, lead=lead, indent=indent)
+        else:
+            yield from pen.paragraph(where, BOLD, sign, 2)
+            yield from pen.paragraph(notice.message, indent=indent)
+        if others := [place(other.path, other.line) for other in notice.also_at]:
+            listed = some(others) if most else ", ".join(others)
+            yield from pen.paragraph(f"also at {listed}", DIM, indent=indent)
+    if left_out := [f"{number - most:,} more {kind}" for kind, number in counts.items() if most and number > most]:
+        yield from pen.paragraph(f"and {', '.join(left_out)}: differential show lists them all", "", sign, 2)
+
+
+def _table(rows: list[GroupRow], pen: Pen, describe: bool) -> Iterator[str]:
+    id_width = max(len(row.group.id) for row in rows)
+    indent = id_width + 4
+    files_width = max(len(f"{row.files:,}") for row in rows) + len(" files")
+    labels = max(cell_len(pen.words(row.group.label)) for row in rows)
+    room = pen.width - indent - files_width - 4
+    # Labels come first, but a long one wraps sooner than it pushes every row's figures onto a second line.
+    label_width = min(labels, max(room - max(len(_figures(row)) for row in rows), room * 3 // 5, 8))
+    for effort, tier in groupby(rows, lambda row: row.group.effort):
+        yield pen.paint(overview.TIER_TITLES[effort], f"{BOLD};{TIER_STYLES[effort]}")
+        for row in tier:
+            done = row.progress == "seen"
+            name = f"  {pen.paint(pad(row.group.id, id_width), GREEN if done else TIER_STYLES[effort])}  "
+            files = pad(count(row.files, "file").rjust(files_width - (row.files == 1)), files_width)
+            label = wrap(pen.words(row.group.label), label_width)
+            figures = wrap(_figures(row), room - label_width)
+            for number in range(max(len(label), len(figures))):
+                left, right = (part[number] if number < len(part) else "" for part in (label, figures))
+                middle = " " * (label_width - cell_len(left) + 2)
+                middle += " " * files_width if number else pen.paint(files, DIM)
+                start = " " * indent if number else name
+                yield f"{start}{pen.paint(left, DIM if done else '')}{middle}  {right}".rstrip()
+            if describe and effort == "close" and row.group.description and not done:
+                yield from pen.paragraph(row.group.description, DIM, indent=indent)
+            yield from _lineless(row, pen, indent)
+
+
+def _figures(row: GroupRow) -> str:
+    after = list(row.after)
+    follows = f"after {', '.join(after) if len(after) <= 2 else f'{after[-1]} +{len(after) - 1}'}" if after else ""
+    return "  ".join(filter(None, [row.effort, row.progress or follows]))
+
+
+def _lineless(row: GroupRow, pen: Pen, indent: int) -> Iterator[str]:
+    """A binary, a mode or a submodule adds nothing to any count of lines, so it is named."""
+    hunks = [hunk for hunk in row.hunks if not hunk.size and hunk.action == "read"]
+    for hunk in hunks[:LINELESS_IN_A_GROUP]:
+        yield from pen.paragraph(f"{hunk.path}: {overview.without_lines(hunk)}", DIM, indent=indent + 2)
+    if more := len(hunks[LINELESS_IN_A_GROUP:]):
+        yield from pen.paragraph(f"and {more:,} more without lines", DIM, indent=indent + 2)
