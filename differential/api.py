@@ -1,0 +1,51 @@
+"""The Python entry. See docs/python.md."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+
+from differential.backends.protocol import Backend
+from differential.config import load_config
+from differential.events import Events
+from differential.git.ranges import resolve
+from differential.git.repository import Repository
+from differential.grouping.choose import choose_grouper
+from differential.pipeline import local_grouper, plan_classes, read_and_classify
+from differential.plan import Plan
+
+
+def make_plan(
+    repository: str | PathLike[str] = ".",
+    range: str | None = None,
+    *,
+    staged: bool = False,
+    uncommitted: bool = False,
+    paths: Sequence[str] = (),
+    backend: str | Backend | None = None,
+    model: str | None = None,
+    config: str | PathLike[str] | None = None,
+    cache: bool = True,
+    refresh: bool = False,
+    strict: bool = False,
+) -> Plan:
+    """Plan a change, as `differential plan` does. It prints nothing, and stores nothing but the reply cache.
+
+    `backend` is a name, or any object with the `Backend` protocol. Raises `DifferentialError`.
+    """
+    events = Events()
+    settings = load_config(None if config is None else Path(config))
+    opened = Repository.open(Path(repository))
+    grouper = choose_grouper(
+        settings,
+        backend=backend,
+        model=model,
+        common_dir=opened.common_dir,
+        use_cache=cache,
+        refresh=refresh,
+        strict=strict,
+        events=events,
+    )
+    comparison = resolve(opened, range.split() if range else [], staged=staged, uncommitted=uncommitted)
+    narrowed = [paths] if isinstance(paths, str) else paths
+    classification = read_and_classify(opened, comparison, settings.rules, narrowed, events)
+    return plan_classes(classification, grouper or local_grouper, events)

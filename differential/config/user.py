@@ -1,0 +1,174 @@
+"""The user's file: the only one that may choose a backend."""
+
+import os
+import re
+import shlex
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from differential.change import Rules
+from differential.config.rules import RULE_KEYS, rules_of
+from differential.config.table import Table, parse_table, suggest
+from differential.errors import UsageError
+
+SMALLEST_WINDOW = 2048  # The instructions, a short reply and a few classes.
+
+_LIMITS = {
+    "context_window": (SMALLEST_WINDOW, 100_000_000),
+    "max_output_tokens": (256, 1_000_000),
+    "token_budget": (0, 1_000_000_000_000),
+    "concurrency": (1, 64),
+    "timeout": (1, 86_400),
+    "deadline": (1, 86_400),
+}
+_HTTP_KEYS = ("model", "base_url", "api_key_env", *_LIMITS)
+# Each kind, with the keys that it takes.
+KINDS = {
+    "local": (),
+    "openai": _HTTP_KEYS,
+    "anthropic": _HTTP_KEYS,
+    "ollama": _HTTP_KEYS,
+    "claude": ("model", *_LIMITS),
+    "codex": ("model", *_LIMITS),
+    "command": ("model", "command", *_LIMITS),
+}
+
+
+class Settings(NamedTuple):
+    """One `[backends.NAME]` table. None stands for the kind's default."""
+
+    kind: str
+    model: str | None = None
+    base_url: str | None = None
+    api_key_env: str | None = None
+    command: tuple[str, ...] = ()
+    context_window: int | None = None
+    max_output_tokens: int | None = None
+    token_budget: int | None = None
+    concurrency: int | None = None
+    timeout: int | None = None
+    deadline: int | None = None
+
+
+@dataclass(frozen=True)
+class Config:
+    rules: Rules = field(default_factory=Rules)
+    backend: str | None = None
+    backends: dict[str, Settings] = field(default_factory=dict)  # By name, in lower case.
+
+    @property
+    def choices(self) -> dict[str, Settings]:
+        """Every name that `--backend` takes."""
+        return {kind: Settings(kind) for kind in KINDS if kind != "command"} | self.backends
+
+
+def default_path() -> Path:
+    # A relative XDG_CONFIG_HOME is invalid by its spec, and would let the repository supply the file.
+    home = Path(os.environ.get("XDG_CONFIG_HOME", ""))
+    return (home if home.is_absolute() else Path(os.path.expanduser("~/.config"))) / "differential" / "config.toml"
+
+
+def load_config(path: Path | None) -> Config:
+    """The file at `path`, which must exist, or else the user's own if there is one."""
+    if path is None:
+        path = default_path()
+        if not (path.is_absolute() and os.path.exists(path)):
+            return Config()
+    try:
+        return parse_config(path.read_bytes(), str(path))
+    except OSError as error:
+        raise UsageError(
+            f"Cannot read the config {path}: {error.strerror}.", "Check the path. `differential init` writes a config."
+        ) from error
+
+
+def parse_config(data: bytes, origin: str) -> Config:
+    table = parse_table(data, origin)
+    table.allow_only(("backend", "backends", *RULE_KEYS))
+    tables = table.table("backends")
+    backends: dict[str, Settings] = {}
+    for name in tables.values:
+        if name.lower() in backends:
+            raise tables.error(name, "is defined twice", "Names ignore case. Rename one of the two.")
+        backends[name.lower()] = _settings(name.lower(), tables.table(name))
+    chosen = table.text("backend")
+    config = Config(rules_of(table), chosen and chosen.lower(), backends)
+    if config.backend and config.backend not in config.choices:
+        raise table.error("backend", "names no backend", suggest(config.backend, config.choices))
+    return config
+
+
+def url_fault(url: str) -> str | None:
+    """What is wrong with a base URL, if anything."""
+    try:
+        parts = urlsplit(url)
+        whole = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        whole = False
+    if not whole or re.search(r"[\x00-\x20\x7f]", url):
+        return "must be a URL that starts with http:// or https://"
+    if "@" in parts.netloc or re.search(r"(key|token|secret|password|sig)=", parts.query, re.IGNORECASE):
+        return "must not hold a password or a key"
+    return None
+
+
+def _settings(name: str, table: Table) -> Settings:
+    for key in table.values:
+        if key in ("backend", *RULE_KEYS):
+            raise table.error(key, "does not belong to a backend", "Move it above the first [table] of the file.")
+        if key in ("api_key", "key", "token"):
+            raise table.error(key, "is not allowed", "Put the key in a variable, and give its name as api_key_env.")
+    table.allow_only(Settings._fields)
+    kind = (table.text("kind") or name).lower()
+    if kind not in KINDS:
+        raise table.error("kind", "names no kind" if "kind" in table.values else "is missing", suggest(kind, KINDS))
+    if name == "local" and kind != "local":
+        raise table.error("kind", "cannot be changed: local never sends anything", "Give this backend another name.")
+    for key in table.values:
+        if key != "kind" and key not in KINDS[kind]:
+            raise table.error(key, f"means nothing to the {kind} kind", "Remove it, or change the kind.")
+    return Settings(
+        kind,
+        table.text("model"),
+        _base_url(table),
+        _variable(table),
+        _command(table) if kind == "command" else (),
+        **{key: table.number(key, *bounds) for key, bounds in _LIMITS.items()},
+    )
+
+
+def _base_url(table: Table) -> str | None:
+    url = table.text("base_url")
+    if url and (fault := url_fault(url)):
+        raise table.error("base_url", fault, 'Write base_url = "https://llm.example.com/v1"; see also api_key_env.')
+    return url and url.rstrip("/")
+
+
+def _variable(table: Table) -> str | None:
+    name = table.text("api_key_env")
+    if name is None:
+        return None
+    # Later messages print this name, so a key of letters and digits must not pass for one.
+    found = re.fullmatch(r"[$%{]*([A-Z_][A-Z0-9_]*|[a-z_]+[0-9]{0,2})[%}]?", name)
+    if not found:
+        raise table.error("api_key_env", "must name an environment variable", 'Write api_key_env = "WORK_LLM_KEY".')
+    return found[1]
+
+
+def _command(table: Table) -> tuple[str, ...]:
+    words = table.texts("command")
+    hint = 'Write command = ["program", "argument"].'
+    if isinstance(table.values.get("command"), str):
+        try:
+            words = shlex.split(words[0].replace("\\", "\\\\") if os.name == "nt" else words[0])
+        except ValueError as error:
+            raise table.error("command", "has a quote that is not closed", hint) from error
+    if not words or not words[0].strip():
+        raise table.error("command", "is missing", hint)
+    program = os.path.expanduser(words[0].strip())
+    if os.path.dirname(program) and not os.path.isabs(program):
+        # It would be looked for in the repository, where the author of a change could put anything.
+        raise table.error("command", "starts with a relative path", "Give a full path, or a program on PATH.")
+    return (program, *(os.path.expanduser(word) if word.startswith("~/") else word for word in words[1:]))
