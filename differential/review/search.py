@@ -1,0 +1,117 @@
+"""Find the hunks of a plan that answer a question. See spec/search.md."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from differential.errors import UsageError
+from differential.plan import Action, Effort, File, Hunk, Model, Plan, Role
+from differential.similarity.search import Index, terms_of
+from differential.text import decode, shorten, split_lines
+
+SHOWN_LINES = 3  # Enough to recognise a hit, and ten hits still fit a tall terminal.
+LONGEST_LINE = 500  # A minified line is no use whole.
+
+# Tests and docs repeat the words of the code that they are about, and a lockfile holds every word.
+_WEIGHTS: dict[Role, float] = {"source": 1.0, "test": 0.7, "docs": 0.7, "snapshot": 0.5}
+GENERATED_WEIGHT = 0.25
+
+
+class Line(Model):
+    side: Literal["old", "new"]
+    line: int
+    text: str
+
+
+class Hit(Model):
+    hunk: str
+    class_id: str
+    group: str
+    label: str
+    effort: Effort
+    action: Action
+    path: str
+    side: Literal["old", "new"]
+    line: int | None
+    scope: str | None
+    score: float
+    lines: list[Line]
+    repeats: list[str]
+
+
+class Found(Model):
+    schema_version: Literal[1] = 1
+    query: str
+    total: int
+    hits: list[Hit]
+
+
+def check_query(query: str) -> None:
+    if not terms_of(query):
+        raise UsageError("The query holds no word to look for.", 'Ask in words or names: find "retry timeout".')
+
+
+def find(plan: Plan, texts: Mapping[str, tuple[bytes, bytes]], query: str, limit: int) -> Found:
+    """The best `limit` hits. The members of one class make one hit, so that a sweep cannot fill the list."""
+    check_query(query)
+    files = {file.path: file for file in plan.files}
+    sides = {path: [split_lines(data) for data in texts.get(path, (b"", b""))] for path in files}
+
+    def changed(hunk: Hunk) -> tuple[list[bytes], list[bytes]]:
+        (old, new), span = sides[hunk.path], hunk.span
+        return old[span.old_start : span.old_stop], new[span.new_start : span.new_stop]
+
+    index = Index(
+        (_document(hunk, files[hunk.path], *changed(hunk)) for hunk in plan.hunks),
+        [GENERATED_WEIGHT if hunk.action == "fold" else _WEIGHTS[files[hunk.path].role] for hunk in plan.hunks],
+    )
+    by_class: dict[str, list[tuple[Hunk, float]]] = {}
+    for at, score in index.search(query):
+        by_class.setdefault(plan.hunks[at].class_id, []).append((plan.hunks[at], score))
+    group_of = {class_id: group for group in plan.groups for class_id in group.class_ids}
+    hits = []
+    for (hunk, score), *repeats in list(by_class.values())[:limit]:
+        group = group_of[hunk.class_id]
+        lines = _numbered(hunk, *changed(hunk))
+        scores = index.line_scores(query, (line.text for line in lines))
+        # Where only the path or the enclosing declaration matched, the first lines stand for the hunk.
+        best = sorted(range(len(lines)), key=lambda at: (-scores[at], lines[at].side == "old"))
+        shown = [at for at in best if scores[at] or not any(scores)][:SHOWN_LINES]
+        hits.append(
+            Hit(
+                hunk=hunk.id,
+                class_id=hunk.class_id,
+                group=group.id,
+                label=group.label,
+                effort=group.effort,
+                action=hunk.action,
+                path=hunk.path,
+                side=lines[shown[0]].side if shown else "new",
+                line=lines[shown[0]].line if shown else None,
+                scope=hunk.scope,
+                score=round(score, 6),
+                lines=[_shortened(lines[at]) for at in sorted(shown)],
+                repeats=[repeat.id for repeat, _ in repeats],
+            )
+        )
+    return Found(query=query, total=len(by_class), hits=hits)
+
+
+def _document(hunk: Hunk, file: File, old: list[bytes], new: list[bytes]) -> str:
+    return "\n".join(
+        [file.path, file.old_path or "", hunk.scope or "", hunk.note or "", decode(b"".join(old)), decode(b"".join(new))]
+    )
+
+
+def _numbered(hunk: Hunk, old: list[bytes], new: list[bytes]) -> list[Line]:
+    sides: tuple[tuple[Literal["old", "new"], int, list[bytes]], ...]
+    sides = ("old", hunk.old_start, old), ("new", hunk.new_start, new)
+    return [
+        Line(side=side, line=number, text=decode(line).rstrip("\r\n"))
+        for side, start, lines in sides
+        for number, line in enumerate(lines, start)
+        if line.strip()
+    ]
+
+
+def _shortened(line: Line) -> Line:
+    return line.model_copy(update={"text": shorten(line.text, LONGEST_LINE)})
