@@ -1,13 +1,124 @@
-"""The reading order, among groups and inside them."""
+"""The reading order, among groups and inside them. See spec/grouping.md."""
 
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
 
-from differential.classes import Classification, Group, Ordering
+from differential.classes import Classification, Group, Hunk, Link, Ordering
+from differential.grouping.graph import arrange, components
+from differential.grouping.paths import tested_files
+from differential.grouping.symbols import Symbols, Use
 
 _TIERS = ("close", "skim", "noise")
+_ROLES = ("source", "test", "snapshot", "docs")
+_HEADERS = ("h", "hh", "hpp", "hxx")
+_BINDING = 1_000_000  # What a symbol weighs against the name of a test: more than any number of them.
 
 
 def order(groups: Sequence[Group], classification: Classification) -> Ordering:
-    ordered = sorted(groups, key=lambda group: (_TIERS.index(group.effort), group.backfill))
-    members = [[hunk for name in group.class_ids for hunk in classification.classes[name].hunks] for group in ordered]
-    return Ordering(tuple(ordered), tuple(tuple(sorted(hunks, key=lambda h: int(h.id[1:]))) for hunks in members))
+    """Where nothing else decides, groups keep the order they came in."""
+    place = {hunk.id: at for at, hunk in enumerate(classification.hunks)}
+    read: list[list[Hunk]] = []
+    deferred: list[list[Hunk]] = []
+    for group in groups:
+        hunks = [hunk for class_id in group.class_ids for hunk in classification.classes[class_id].hunks]
+        hunks.sort(key=lambda hunk: place[hunk.id])
+        read.append([hunk for hunk in hunks if group.effort == "close" or not hunk.why])
+        deferred.append([hunk for hunk in hunks if group.effort != "close" and hunk.why])
+
+    group_of = {hunk.id: at for at, hunks in enumerate(read) for hunk in hunks}
+    all_read = [hunk for hunk in classification.hunks if hunk.id in group_of]
+    inside: list[list[Use]] = [[] for _ in groups]
+    between: dict[tuple[int, int], list[str]] = defaultdict(list)
+    for use in Symbols(all_read, classification).uses(all_read):
+        user, definer = group_of[use.user.id], group_of[use.definer.id]
+        if user == definer:
+            inside[user].append(use)
+        else:
+            between[user, definer].append(use.symbol)
+
+    tested = tested_files(classification)
+    runs = _group_order(groups, read, between, tested, classification)
+    ordered = [at for run in runs for at in run]
+    position = {at: number for number, at in enumerate(ordered)}
+    return Ordering(
+        tuple(groups[at] for at in ordered),
+        tuple((*_hunk_order(read[at], inside[at], tested, classification), *deferred[at]) for at in ordered),
+        tuple(
+            sorted(
+                Link(position[user], position[definer], tuple(name for name, _ in Counter(names).most_common()))
+                for (user, definer), names in between.items()
+            )
+        ),
+        tuple(tuple(position[at] for at in run) for run in runs if len(run) > 1),
+    )
+
+
+def _group_order(
+    groups: Sequence[Group],
+    read: Sequence[Sequence[Hunk]],
+    between: Mapping[tuple[int, int], Sequence[str]],
+    tested: Mapping[int, int],
+    classification: Classification,
+) -> list[list[int]]:
+    """The groups in order, each alone or with the others of its cycle."""
+    tiers = [(_TIERS.index(group.effort), group.backfill) for group in groups]
+    needs: dict[int, dict[int, int]] = defaultdict(dict)
+    for (user, definer), names in between.items():
+        if tiers[user] == tiers[definer]:
+            needs[user][definer] = len(names)
+
+    files = [{hunk.file for hunk in hunks} for hunks in read]
+    only_tests = [bool(held) and all(classification.roles[file] == "test" for file in held) for held in files]
+    runs = list(components(sorted(range(len(groups)), key=lambda at: (tiers[at], only_tests[at])), needs))
+
+    # A test's name is weaker evidence than a symbol, so it orders only what the symbols leave free.
+    run_of = {at: number for number, run in enumerate(runs) for at in run}
+    holders: dict[int, list[int]] = defaultdict(list)
+    for at, held in enumerate(files):
+        for file in held:
+            holders[file].append(at)
+    pairs = [(user, definer, _BINDING) for user in needs for definer in needs[user]]
+    pairs += [(user, subject, 1) for test in tested for user in holders[test] for subject in holders[tested[test]]]
+    run_needs: dict[int, Counter[int]] = defaultdict(Counter)
+    for user, needed, weight in pairs:
+        if tiers[user] == tiers[needed] and run_of[user] != run_of[needed]:
+            run_needs[run_of[user]][run_of[needed]] += weight
+    return [runs[number] for number in arrange(range(len(runs)), run_needs)]
+
+
+def _hunk_order(
+    hunks: Sequence[Hunk], uses: Sequence[Use], tested: Mapping[int, int], classification: Classification
+) -> list[Hunk]:
+    """File by file and line by line, but with each definition drawn ahead of its first user."""
+    passages: list[list[Hunk]] = []  # The hunks of one declaration are never parted.
+    passage_of: dict[str, int] = {}
+    in_file: dict[int, list[int]] = defaultdict(list)
+    for (file, _), run in groupby(hunks, key=lambda hunk: (hunk.file, hunk.scope)):
+        for at, hunk in enumerate(run):
+            if not at or hunk.defines or not hunk.scope:
+                in_file[file].append(len(passages))
+                passages.append([])
+            passages[-1].append(hunk)
+            passage_of[hunk.id] = len(passages) - 1
+
+    file_needs: dict[int, dict[int, int]] = defaultdict(dict)
+    needs: dict[int, dict[int, int]] = defaultdict(dict)
+    for user, definer, _ in uses:
+        if user.file != definer.file:
+            file_needs[user.file][definer.file] = file_needs[user.file].get(definer.file, 0) + 1
+        if passage_of[user.id] != passage_of[definer.id]:
+            needs[passage_of[user.id]][passage_of[definer.id]] = 1
+    files = arrange(_file_order(in_file, tested, classification), file_needs)
+    return [hunk for at in arrange((at for file in files for at in in_file[file]), needs) for hunk in passages[at]]
+
+
+def _file_order(files: Iterable[int], tested: Mapping[int, int], classification: Classification) -> list[int]:
+    """Source before tests before docs, a header before its source, and tests in the order of their subjects."""
+
+    def key(file: int) -> tuple[int, str, bool, int]:
+        path = classification.change.files[tested.get(file, file)].path
+        stem, _, suffix = path.rpartition(".")
+        return _ROLES.index(classification.roles[file]), stem or path, suffix not in _HEADERS, file
+
+    return sorted(files, key=key)

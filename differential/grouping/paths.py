@@ -1,0 +1,74 @@
+"""What paths say: a file's subject, its language, and the source that a test is about."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from differential.classes import Classification
+from differential.similarity.words import split_name
+
+MOST_NAMESAKES = 100  # Keeps a thousand folders that each hold a `view.ts` from costing a million comparisons.
+
+_TEST_WORDS = frozenset({"test", "tests", "spec", "it"})
+_NUMBERED_TEST = re.compile(r"^t\d{3,}-")
+# These are named after their place in a folder, so the folder says what they are about.
+_FOLDER_FILES = frozenset({"__init__", "index", "mod", "lib", "main"})
+
+# Languages that can call each other.
+_DIALECTS = {
+    suffix: suffixes[0]
+    for suffixes in (
+        ("c", "h", "cc", "cpp", "cxx", "hh", "hpp", "hxx", "m", "mm"),
+        ("js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte"),
+        ("java", "kt", "kts", "scala", "groovy"),
+        ("py", "pyi", "pyx"),
+        ("sh", "bash", "zsh", ""),
+    )
+    for suffix in suffixes
+}
+
+
+def language_of(path: str) -> str:
+    suffix = posixpath.splitext(path)[1][1:].lower()
+    return _DIALECTS.get(suffix, suffix)
+
+
+def module_of(path: str) -> str:
+    """The name by which other files know this one."""
+    folder, name = posixpath.split(path)
+    name = name.lstrip(".").partition(".")[0]
+    return posixpath.basename(folder) if name in _FOLDER_FILES and folder else name
+
+
+def subject_of(path: str) -> str:
+    """The same for `retry.c`, `retry.h`, `test_retry.py` and `RetryTest.java`."""
+    return "".join(word for word in split_name(_NUMBERED_TEST.sub("", module_of(path))) if word not in _TEST_WORDS)
+
+
+def shared_folders(first: str, second: str) -> int:
+    """How many folders of one path are named in the other: tests often mirror the source tree."""
+    return len(set(first.split("/")[:-1]) & set(second.split("/")[:-1]))
+
+
+def common_folder(paths: Sequence[str]) -> str:
+    return posixpath.commonpath([posixpath.dirname(path) for path in paths])
+
+
+def tested_files(classification: Classification) -> dict[int, int]:
+    """For each test file that is named after a changed source file, that file."""
+    paths = [file.path for file in classification.change.files]
+    sources: dict[tuple[str, str], int] = {}
+    by_subject: dict[str, list[int]] = defaultdict(list)
+    for index, path in enumerate(paths):
+        if classification.roles[index] == "source":
+            subject = subject_of(path)
+            by_subject[subject].append(index)
+            sources.setdefault((posixpath.dirname(path), subject), index)
+    tested = {}
+    for index, path in enumerate(paths):
+        if classification.roles[index] == "test" and (subject := subject_of(path)) and subject in by_subject:
+            beside = sources.get((posixpath.dirname(path), subject))
+            named = by_subject[subject][:MOST_NAMESAKES] if beside is None else [beside]
+            tested[index] = max(named, key=lambda source: shared_folders(path, paths[source]))
+    return tested
