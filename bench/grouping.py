@@ -96,7 +96,9 @@ def squashes(options) -> Iterator[Squash]:
                     continue
                 # A squashed run has no subjects to give its commits away.
                 change = dataclasses.replace(classification.change, subjects=())
-                yield Squash(f"{repository} {run[-1][:10]}", dataclasses.replace(classification, change=change), commits)
+                yield Squash(
+                    f"{repository} {run[-1][:10]}", dataclasses.replace(classification, change=change), commits
+                )
                 if not (wanted := wanted - 1):
                     break
 

@@ -1,22 +1,25 @@
 """`differential find`."""
 
 import os
-import shutil
 import sys
 from enum import StrEnum
 from typing import Annotated
 
 import typer
 
+from differential.cli import terminal
 from differential.cli.options import HERE, Directory
 from differential.cli.output import say, write_document, write_text
 from differential.cli.session import last_review
+from differential.render.overview import place
+from differential.render.pen import BOLD, DIM, GREEN, RED, TIER_STYLES, Pen, page_of
 from differential.review.search import Found, Hit, check_query, find
 from differential.text import count, printable, shorten
 
-_TIER_COLOURS = {"close": "yellow", "skim": "cyan", "noise": "bright_black"}
+NARROWEST = 20  # Less of a label or a line says nothing, so a tiny window wraps instead.
+
 _ACTIONS = {"read": "", "skip": " · skipped", "fold": " · folded"}
-_SIDES = {"old": ("-", "red"), "new": ("+", "green")}
+_SIDES = {"old": ("-", RED), "new": ("+", GREEN)}
 
 
 class Format(StrEnum):
@@ -44,29 +47,29 @@ def command(
     elif not found.hits:
         say(f"No changed line of {review.plan.source.description} matches.")
     else:
-        text = _listing(found, shutil.get_terminal_size((120, 24)).columns)
-        write_text(text if sys.stdout.isatty() and not os.environ.get("NO_COLOR") else typer.unstyle(text))
+        pen = Pen(terminal.width(), terminal.wants_colour(sys.stdout), terminal.is_ascii_only(sys.stdout))
+        write_text(page_of(_listing(found, pen)))
 
 
-def _listing(found: Found, width: int) -> str:
-    blocks = ["\n".join(_rows(hit, width)) for hit in found.hits]
+def _listing(found: Found, pen: Pen) -> list[str]:
+    rows = [row for hit in found.hits for row in ("", *_rows(hit, pen))][1:]
     if found.total > len(found.hits):
-        blocks.append(f"{len(found.hits)} of {count(found.total, 'hit')}. For more: --limit {found.total}")
-    return "\n\n".join(blocks) + "\n"
+        rows += ["", f"{len(found.hits)} of {count(found.total, 'hit')}. For more: --limit {found.total}"]
+    return rows
 
 
-def _rows(hit: Hit, width: int) -> list[str]:
-    place = hit.path if hit.line is None else f"{hit.path}:{hit.line}"
+def _rows(hit: Hit, pen: Pen) -> list[str]:
     scope = f"  in {hit.scope}" if hit.scope else ""
     repeats = f" · {len(hit.repeats):,} more in its class" if hit.repeats else ""
     tier, standing = f"{hit.group} {hit.effort}", f" · {hit.hunk}{_ACTIONS[hit.action]}{repeats}"
-    label = shorten(printable(hit.label), max(20, width - len(tier) - len(standing) - 5))
+    label = shorten(hit.label, max(NARROWEST, pen.width - len(f"  {tier} · {standing}")))
     rows = [
-        typer.style(printable(place), bold=True) + printable(scope),
-        f"  {typer.style(tier, fg=_TIER_COLOURS[hit.effort])} · {label}{typer.style(standing, dim=True)}",
+        pen.say(place(hit.path, hit.line), BOLD) + pen.say(scope),
+        f"  {pen.say(tier, TIER_STYLES[hit.effort])}{pen.say(f' · {label}')}{pen.say(standing, DIM)}",
     ]
     for line in hit.lines:
-        sign, colour = _SIDES[line.side]
-        text = shorten(printable(line.text.strip().expandtabs(4)), max(20, width - 10))
-        rows.append(f"{typer.style(f'{line.line:>7}', dim=True)} {typer.style(f'{sign} {text}', fg=colour)}")
+        sign, style = _SIDES[line.side]
+        number = f"{line.line:>7} "
+        text = shorten(f"{sign} {printable(line.text.strip().expandtabs(4))}", max(NARROWEST, pen.width - len(number)))
+        rows.append(pen.paint(number, DIM) + pen.paint(text, style))
     return rows

@@ -98,7 +98,14 @@ def find(plan: Plan, texts: Mapping[str, tuple[bytes, bytes]], query: str, limit
 
 def _document(hunk: Hunk, file: File, old: list[bytes], new: list[bytes]) -> str:
     return "\n".join(
-        [file.path, file.old_path or "", hunk.scope or "", hunk.note or "", decode(b"".join(old)), decode(b"".join(new))]
+        [
+            file.path,
+            file.old_path or "",
+            hunk.scope or "",
+            hunk.note or "",
+            decode(b"".join(old)),
+            decode(b"".join(new)),
+        ]
     )
 
 

@@ -94,7 +94,9 @@ class Index:
     def __init__(self, texts: Iterable[str], weights: Sequence[float]) -> None:
         self._documents = [_spaced(stems(text)) for text in texts]
         self._weights = weights
-        self._mean_length = sum(map(len, self._documents)) / max(1, len(self._documents))
+        lengths = [document.count("  ") + 1 for document in self._documents]
+        mean = sum(lengths) / max(1, len(lengths))
+        self._damping = [SATURATION * (1 - LENGTH_DISCOUNT + LENGTH_DISCOUNT * length / mean) for length in lengths]
         self._counts: dict[Term, dict[int, float]] = {}
 
     def search(self, query: str) -> list[Match]:
@@ -130,8 +132,7 @@ class Index:
         for term in (*terms, *pairs):
             rarity = self._rarity(term)
             for at, times in self._found(term).items():
-                length = 1 - LENGTH_DISCOUNT + LENGTH_DISCOUNT * len(self._documents[at]) / self._mean_length
-                scores[at] += rarity * times / (times + SATURATION * length)
+                scores[at] += rarity * times / (times + self._damping[at])
         return sorted(scores, key=lambda at: (-scores[at] * self._weights[at], at))
 
 
