@@ -1,0 +1,100 @@
+"""The bytes of changed files, from the object store or from the work tree."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from differential.change import SYMLINK
+from differential.errors import DifferentialError
+from differential.git.limits import FILE_BYTES
+from differential.git.listing import Entry, Listing
+from differential.git.objects import blob_sizes, read_blobs
+from differential.git.repository import Repository, scratch_folder
+from differential.text import decode
+
+
+class Contents:
+    """Knows every blob's size at once, and reads only those that are asked for."""
+
+    def __init__(self, repository: Repository, listing: Listing) -> None:
+        self._repository = repository
+        self._held: dict[str, bytes] = {}
+        stored = {pair.old.blob for pair in listing.pairs}
+        stored |= {pair.new.blob for pair in listing.pairs if pair.new.path not in listing.unstored}
+        self._on_disk = {new.blob: new for _, new, _ in listing.pairs if new.blob and new.blob not in stored}
+        self._sizes = blob_sizes(repository, filter(None, stored))
+        self._sizes |= {id: self._size_on_disk(entry) for id, entry in self._on_disk.items()}
+
+    def size(self, entry: Entry) -> int:
+        return self._sizes[entry.blob] if entry.blob else 0
+
+    def fits(self, entry: Entry) -> bool:
+        return self.size(entry) <= FILE_BYTES
+
+    def is_stored(self, entry: Entry) -> bool:
+        return entry.blob not in self._on_disk
+
+    def hold(self, entries: Sequence[Entry]) -> list[bytes]:
+        """Read these, and keep them so that they are not read again."""
+        found = list(self.read(entries))
+        self._held |= {entry.blob: data for entry, data in zip(entries, found, strict=True) if entry.blob}
+        return found
+
+    def read(self, entries: Sequence[Entry]) -> Iterator[bytes]:
+        """The content of each, in order; empty for an absent side or a submodule."""
+        ids = [entry.blob for entry in entries]
+        self._held |= self._read_from_disk(id for id in ids if id and id in self._on_disk and id not in self._held)
+        held = dict(self._held)
+        stored = read_blobs(self._repository, [id for id in ids if id and id not in held])
+        for id in ids:
+            yield b"" if id is None else held[id] if id in held else next(stored)
+        next(stored, None)  # Lets git end.
+
+    def _size_on_disk(self, entry: Entry) -> int:
+        try:
+            return self._place(entry).lstat().st_size
+        except OSError as error:
+            raise _unreadable(entry, error.strerror) from error
+
+    def _read_from_disk(self, ids: Iterable[str]) -> dict[str, bytes]:
+        """Most files are stored as they are, which their id proves. The rest go through git's filters."""
+        found = {id: self._raw(self._on_disk[id]) for id in ids}
+        filtered = [id for id, data in found.items() if self._id_of(data) != id]
+        return found | self._clean(filtered) if filtered else found
+
+    def _raw(self, entry: Entry) -> bytes:
+        place = self._place(entry)
+        try:
+            is_link = entry.mode == SYMLINK and place.is_symlink()  # Without `core.symlinks` it is a plain file.
+            return os.fsencode(os.readlink(place).replace(os.sep, "/")) if is_link else place.read_bytes()
+        except OSError as error:
+            raise _unreadable(entry, error.strerror) from error
+
+    def _clean(self, ids: list[str]) -> dict[str, bytes]:
+        """Line ends, encodings and clean filters, as git applies them on the way into a scratch object store."""
+        paths = b"".join(_quoted(self._on_disk[id].path) + b"\n" for id in ids)
+        with scratch_folder() as folder:
+            env = {"GIT_OBJECT_DIRECTORY": str(folder)}
+            command = ("-c", "core.safecrlf=false", "hash-object", "-w", "--stdin-paths")
+            written = self._repository.run(*command, stdin=paths, env=env).decode().split()
+            return dict(zip(ids, read_blobs(self._repository, written, env), strict=True))
+
+    def _place(self, entry: Entry) -> Path:
+        assert self._repository.work_tree
+        return self._repository.work_tree / os.fsdecode(entry.path)
+
+    def _id_of(self, data: bytes) -> str:
+        whole = b"blob %d\0%b" % (len(data), data)
+        return hashlib.new(self._repository.object_format, whole, usedforsecurity=False).hexdigest()
+
+
+def _quoted(path: bytes) -> bytes:
+    """As git reads a path that may hold a line break."""
+    return b'"%b"' % b"".join(b"\\%03o" % byte for byte in path)
+
+
+def _unreadable(entry: Entry, reason: str | None) -> DifferentialError:
+    return DifferentialError(
+        f"Cannot read {decode(entry.path)}: {reason}.", "Make it readable, or have git ignore it, and run this again."
+    )

@@ -1,0 +1,128 @@
+"""Which paths differ, by git's plumbing, which no config can filter."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from differential.change import ABSENT, SUBMODULE, Comparison
+from differential.errors import DifferentialError, UsageError
+from differential.git.repository import Environment, Repository, scratch_folder
+from differential.text import decode
+
+_RAW = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
+_FILE_TYPE = 0o170000
+_REGULAR = 0o100000
+
+
+class Entry(NamedTuple):
+    """One side of a changed path."""
+
+    path: bytes
+    mode: int
+    id: str | None
+
+    @property
+    def blob(self) -> str | None:
+        return None if self.mode == SUBMODULE else self.id
+
+    @property
+    def file_type(self) -> int:
+        return self.mode & _FILE_TYPE
+
+    @property
+    def is_regular(self) -> bool:
+        return self.file_type == _REGULAR
+
+
+class Pair(NamedTuple):
+    old: Entry
+    new: Entry
+    similarity: int | None = None  # Only for a rename.
+
+    @property
+    def changes_type(self) -> bool:
+        return ABSENT != self.old.file_type != self.new.file_type != ABSENT
+
+
+class Listing(NamedTuple):
+    pairs: list[Pair]
+    chosen: frozenset[bytes] | None  # The paths that `--path` names; None without it.
+    unstored: frozenset[bytes]  # The paths whose new content is in the work tree alone.
+
+
+def list_changes(repository: Repository, comparison: Comparison, paths: Sequence[str]) -> Listing:
+    base = comparison.base or empty_tree(repository)
+    if comparison.head:
+        return _compare(repository, ("diff-tree", *_RAW, base, comparison.head), paths, {})
+    _refuse_conflicts(repository)
+    command = ("diff-index", *_RAW, "--cached", "--ita-invisible-in-index", base)
+    if comparison.staged:
+        return _compare(repository, command, paths, {})
+    with scratch_folder() as folder:
+        index = folder / "index"
+        unstored = _index_work_tree(repository, index)
+        return _compare(repository, command, paths, {"GIT_INDEX_FILE": str(index)})._replace(unstored=unstored)
+
+
+def empty_tree(repository: Repository) -> str:
+    return repository.run("hash-object", "-t", "tree", "--stdin").decode().strip()
+
+
+def update_index(repository: Repository, index: Path, *options: str, stdin: bytes) -> None:
+    """Write to a scratch index, without waking the user's hooks or file monitor."""
+    quiet = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.safecrlf=false")
+    repository.run(*quiet, "update-index", "-z", *options, stdin=stdin, env={"GIT_INDEX_FILE": str(index)})
+
+
+def _compare(repository: Repository, command: Sequence[str], paths: Sequence[str], env: Environment) -> Listing:
+    pairs = _parse(repository.run(*command, "--", env=env))
+    if not paths:
+        return Listing(pairs, None, frozenset())
+    try:
+        chosen = _parse(repository.run(*command, "--", *paths, env=env, cwd=repository.directory))
+    except DifferentialError as error:
+        reason = error.message.partition("failed: ")[2]
+        raise UsageError(f"Bad --path: {reason}", "Give a folder, file or glob inside the repository.") from error
+    return Listing(pairs, frozenset(pair.new.path for pair in chosen), frozenset())
+
+
+def _parse(raw: bytes) -> list[Pair]:
+    fields = raw.split(b"\0")
+    pairs = []
+    for header, path in zip(fields[:-1:2], fields[1::2], strict=True):
+        old_mode, new_mode, old_id, new_id, _ = header[1:].decode().split()
+        pairs.append(Pair(_entry(path, old_mode, old_id), _entry(path, new_mode, new_id)))
+    return pairs
+
+
+def _entry(path: bytes, octal: str, id: str) -> Entry:
+    mode = int(octal, 8)
+    return Entry(path, mode, id if mode else None)
+
+
+def _refuse_conflicts(repository: Repository) -> None:
+    if unmerged := repository.run("ls-files", "-z", "--unmerged"):
+        path = unmerged.partition(b"\0")[0].partition(b"\t")[2]
+        raise DifferentialError(
+            f"There are unresolved conflicts, as in {decode(path)}.",
+            "Resolve them and run `git add`, or plan committed work with a range such as main...HEAD.",
+        )
+
+
+def _index_work_tree(repository: Repository, index: Path) -> frozenset[bytes]:
+    """Make `index` what `git add --all` would make of the user's, but store no object. Return the paths updated."""
+    if repository.index_file.exists():
+        shutil.copy2(repository.index_file, index)  # With its time, by which git knows the entries it cannot trust.
+    listed = repository.run("ls-files", "-z", "--modified", "--others", "--exclude-standard").split(b"\0")[:-1]
+    # Only a nested repository is listed with a slash. Git adds it as a submodule, if it has a commit.
+    paths = [path.removesuffix(b"/") for path in listed if not path.endswith(b"/") or _has_commit(repository, path)]
+    if paths:
+        options = ("--add", "--remove", "--replace", "--info-only", "--stdin")
+        update_index(repository, index, *options, stdin=b"\0".join(sorted(paths)) + b"\0")
+    return frozenset(paths)
+
+
+def _has_commit(repository: Repository, folder: bytes) -> bool:
+    return repository.attempt(f"--git-dir={os.fsdecode(folder)}.git", "rev-parse", "--verify", "HEAD") is not None

@@ -1,0 +1,171 @@
+"""From what the user typed to the two sides that are compared. See docs/ranges.md."""
+
+from collections.abc import Sequence
+
+from differential.change import Comparison
+from differential.errors import DifferentialError, UsageError
+from differential.git.repository import Repository
+from differential.text import decode
+
+_FORMS = "Give BRANCH, A..B, A...B, A B or REV^!. To narrow the plan to a folder, use --path."
+_DEEPEN = "Deepen this shallow clone with `git fetch --unshallow`, or check it out with full history."
+# A fork's changes are meant for upstream, and its own default branch is often stale.
+_REMOTES = ("upstream", "origin")
+_USUAL_BRANCHES = ("main", "master", "trunk", "develop")
+
+
+def resolve(
+    repository: Repository, revisions: Sequence[str], *, staged: bool = False, uncommitted: bool = False
+) -> Comparison:
+    if bool(revisions) + staged + uncommitted > 1:
+        raise UsageError("A range, --staged and --uncommitted exclude each other.", "Give only one of them.")
+    if staged or uncommitted:
+        _need_work_tree(repository)
+        head = _lookup(repository, "HEAD", "commit")
+        return Comparison(head, None, head, "staged changes" if staged else "uncommitted changes", staged)
+    match list(revisions):
+        case []:
+            return _work_against(repository, None)
+        case [text] if text.endswith("^!"):
+            return _one_commit(repository, text.removesuffix("^!"))
+        case [text] if "..." in text:
+            left, _, right = text.partition("...")
+            return _since_fork(repository, left or "HEAD", right or "HEAD")
+        case [text] if ".." in text:
+            left, _, right = text.partition("..")
+            return _two_trees(repository, left or "HEAD", right or "HEAD")
+        case [branch]:
+            return _work_against(repository, branch)
+        case [left, right] if ".." not in left and ".." not in right:
+            return _two_trees(repository, left, right)
+    raise UsageError(f"'{' '.join(revisions)}' is not a range.", _FORMS)
+
+
+def commit_id(repository: Repository, revision: str) -> str:
+    if found := _lookup(repository, revision, "commit"):
+        return found
+    raise _unknown(repository, revision)
+
+
+def merge_base(repository: Repository, a: str, b: str) -> str | None:
+    found = repository.attempt("merge-base", "--end-of-options", a, b)
+    return found.decode().strip() if found else None
+
+
+def default_branch(repository: Repository) -> str:
+    """A remote's HEAD; failing that a branch with a usual name, on a remote or here; failing that the only branch."""
+    pointers = _branches(repository)
+    remotes = {name.split("/")[2] for name in pointers if name.startswith("refs/remotes/")}
+    places = [f"refs/remotes/{name}/" for name in (*_REMOTES, *(remotes if len(remotes) == 1 else ()))]
+    configured = decode(repository.attempt("config", "init.defaultBranch") or b"").strip()
+    wanted = [
+        *(place + name for place in places for name in ("HEAD", *_USUAL_BRANCHES)),
+        *(f"refs/heads/{name}" for name in (*_USUAL_BRANCHES, configured)),
+    ]
+    local = [name for name in pointers if name.startswith("refs/heads/")]
+    for name in wanted + (local if len(local) == 1 and not remotes else []):
+        if name in pointers:
+            return pointers[name] or name
+    raise UsageError(
+        "Cannot tell which branch is the default.",
+        "Name the target, as in `differential plan BRANCH`, or run `git remote set-head origin --auto`.",
+    )
+
+
+def _branches(repository: Repository) -> dict[str, str]:
+    """Each branch's full name, and the branch that it points to if it is symbolic."""
+    listed = repository.run("for-each-ref", "--format=%(refname) %(symref)", "refs/heads", "refs/remotes")
+    rows = (row.partition(" ") for row in listed.decode(errors="surrogateescape").split("\n") if row)
+    return {name: pointer for name, _, pointer in rows}
+
+
+def _short(name: str) -> str:
+    """For people: "origin/main" for its full name, and ten digits for a whole object id."""
+    if len(name) in (40, 64) and not name.strip("0123456789abcdef"):
+        return name[:10]
+    return decode(name.removeprefix("refs/heads/").removeprefix("refs/remotes/").encode(errors="surrogateescape"))
+
+
+def _work_against(repository: Repository, branch: str | None) -> Comparison:
+    _need_work_tree(repository)
+    head = _lookup(repository, "HEAD", "commit")
+    if head is None:
+        raise UsageError("There is no commit to compare with yet.", "Commit first, or use --staged or --uncommitted.")
+    branch = default_branch(repository) if branch is None else branch
+    target = commit_id(repository, branch)
+    base = _fork_point(repository, target, head, branch, "HEAD")
+    return Comparison(base, None, target, f"{_short(branch)}...work tree")
+
+
+def _since_fork(repository: Repository, left: str, right: str) -> Comparison:
+    target, head = commit_id(repository, left), commit_id(repository, right)
+    base = _fork_point(repository, target, head, left, right)
+    return Comparison(base, head, target, f"{_short(left)}...{_short(right)}")
+
+
+def _two_trees(repository: Repository, left: str, right: str) -> Comparison:
+    base, head = (_commit_or_tree(repository, revision) for revision in (left, right))
+    return Comparison(base, head, base, f"{_short(left)}..{_short(right)}")
+
+
+def _one_commit(repository: Repository, revision: str) -> Comparison:
+    head = commit_id(repository, revision)
+    # At the edge of a shallow clone git reports no parent, but the commit itself still names it.
+    header = repository.run("cat-file", "commit", head).partition(b"\n\n")[0]
+    parent = next((line[7:].decode() for line in header.split(b"\n") if line.startswith(b"parent ")), None)
+    if parent and repository.is_shallow and not _lookup(repository, parent, "commit"):
+        raise DifferentialError(f"The parent of {_short(revision)} is not in this clone.", _DEEPEN)
+    return Comparison(parent, head, parent, f"{_short(revision)}^!")
+
+
+def _fork_point(repository: Repository, target: str, head: str, left: str, right: str) -> str:
+    if base := merge_base(repository, target, head):
+        return base
+    left, right = _short(left), _short(right)
+    unrelated = f"Their histories are unrelated. To compare their trees, give {left}..{right}."
+    raise DifferentialError(f"{left} and {right} have no merge base.", _DEEPEN if repository.is_shallow else unrelated)
+
+
+def _commit_or_tree(repository: Repository, revision: str) -> str:
+    if found := _lookup(repository, revision, "commit") or _lookup(repository, revision, "tree"):
+        return found
+    raise _unknown(repository, revision)
+
+
+def _lookup(repository: Repository, revision: str, kind: str) -> str | None:
+    if not _could_be_revision(revision):
+        return None
+    if revision.startswith(":/"):  # A search of commit messages would swallow the suffix.
+        revision = (repository.attempt("rev-parse", "--quiet", "--verify", revision) or b"").decode().strip()
+    found = repository.attempt("rev-parse", "--quiet", "--verify", f"{revision}^{{{kind}}}")
+    return found.decode().strip() if found else None
+
+
+def _could_be_revision(text: str) -> bool:
+    """Git would take these for an option or a negation, or could not be handed them at all."""
+    try:
+        return text.encode(errors="surrogateescape")[:1] not in (b"", b"-", b"^") and "\0" not in text
+    except UnicodeEncodeError:
+        return False
+
+
+def _unknown(repository: Repository, revision: str) -> UsageError:
+    import difflib
+    import os.path
+
+    names = [_short(name) for name in _branches(repository)]
+    near = [name for name in names if name.endswith(f"/{revision}")] or difflib.get_close_matches(revision, names, 1)
+    if revision and os.path.exists(repository.directory / revision):
+        hint = f"To narrow the plan to that path, use --path {revision}."
+    elif near and near[0] != revision:
+        hint = f"Did you mean {near[0]}?"
+    elif repository.is_shallow:
+        hint = "This clone is shallow. Fetch that branch, or deepen the clone with `git fetch --unshallow`."
+    else:
+        hint = "List branches with `git branch --all`, or fetch it first."
+    return UsageError(f"No revision named '{revision}'.", hint)
+
+
+def _need_work_tree(repository: Repository) -> None:
+    if repository.work_tree is None:
+        raise UsageError("There is no work tree here to compare.", "Give both sides of a range, such as main...topic.")

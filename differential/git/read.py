@@ -1,0 +1,151 @@
+"""Read: from a comparison to the change, as plain values. See spec/reading.md."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from differential.change import ABSENT, Change, Comparison, FileChange, Status, Version
+from differential.git import limits
+from differential.git.attributes import generated_attributes
+from differential.git.contents import Contents
+from differential.git.lines import TOO_LARGE, Difference, compare
+from differential.git.listing import Entry, Listing, Pair, empty_tree, list_changes
+from differential.git.renames import edited_renames, exact_renames
+from differential.git.repository import Repository
+from differential.text import decode
+
+MOST_SUBJECTS = 100  # The newest. More would say nothing about one change.
+
+_RENAMES_CUT_SHORT = "Too many added and deleted files are alike to compare them all: a rename may be listed as both."
+
+
+def read_change(repository: Repository, comparison: Comparison, paths: Sequence[str] = ()) -> Change:
+    listing = list_changes(repository, comparison, paths)
+    limits.refuse_past(limits.CHANGE_FILES, len(listing.pairs if listing.chosen is None else listing.chosen), "files")
+    if repository.is_partial:
+        _fetch_blobs(repository, comparison)
+    contents = Contents(repository, listing)
+    pairs = _merge(listing.pairs, exact_renames(*_deleted_and_added(listing.pairs)))
+    inside, _ = _divide(pairs, listing)
+    limits.refuse_past(limits.CHANGE_BYTES, _bytes_to_read(inside, contents), "bytes in its files")
+    # A rename may cross the edge of `--path`, so what lies outside is searched too, if it is not too much.
+    everywhere = _bytes_to_read(pairs, contents) <= limits.CHANGE_BYTES
+    renames, whole = _edited_renames(pairs if everywhere else inside, contents)
+    inside, outside = _divide(_merge(pairs, renames), listing)
+    return Change(
+        comparison,
+        _files(repository, comparison, inside, contents),
+        _subjects(repository, comparison),
+        tuple(paths),
+        left_out_files=len(outside),
+        left_out_lines=sum(span.size for found in _differences(outside, contents) for span in found.spans),
+        cut_short=() if whole and everywhere else (_RENAMES_CUT_SHORT,),
+    )
+
+
+def _fetch_blobs(repository: Repository, comparison: Comparison) -> None:
+    """A diff makes git fetch all that a partial clone lacks at once; reading would fetch each blob on its own."""
+    base = comparison.base or empty_tree(repository)
+    sides = ("diff-tree", base, comparison.head) if comparison.head else ("diff-index", "--cached", base)
+    repository.run(sides[0], "-r", "--shortstat", *sides[1:], "--")
+
+
+def _deleted_and_added(pairs: Sequence[Pair]) -> tuple[list[Entry], list[Entry]]:
+    return [old for old, new, _ in pairs if new.mode == ABSENT], [new for old, new, _ in pairs if old.mode == ABSENT]
+
+
+def _edited_renames(pairs: Sequence[Pair], contents: Contents) -> tuple[list[Pair], bool]:
+    sides = [[e for e in side if e.is_regular and contents.fits(e)] for side in _deleted_and_added(pairs)]
+    if not all(sides):
+        return [], True
+    deleted, added = (dict(zip(side, contents.hold(side), strict=True)) for side in sides)
+    return edited_renames(deleted, added)
+
+
+def _merge(pairs: Sequence[Pair], renames: list[Pair]) -> list[Pair]:
+    """Each rename in place of its two halves."""
+    paired = {entry.path for rename in renames for entry in (rename.old, rename.new)}
+    return [pair for pair in pairs if pair.new.path not in paired] + renames
+
+
+def _divide(pairs: list[Pair], listing: Listing) -> tuple[list[Pair], list[Pair]]:
+    """Inside and outside `--path`. A rename is inside if either end is."""
+    inside: list[Pair] = []
+    outside: list[Pair] = []
+    for pair in pairs:
+        is_inside = listing.chosen is None or not listing.chosen.isdisjoint((pair.old.path, pair.new.path))
+        (inside if is_inside else outside).append(pair)
+    return inside, outside
+
+
+def _same_content(pair: Pair) -> bool:
+    return pair.old.id == pair.new.id and not pair.changes_type
+
+
+def _is_read(pair: Pair, contents: Contents) -> bool:
+    return not _same_content(pair) and contents.fits(pair.old) and contents.fits(pair.new)
+
+
+def _bytes_to_read(pairs: Iterable[Pair], contents: Contents) -> int:
+    return sum(contents.size(pair.old) + contents.size(pair.new) for pair in pairs if _is_read(pair, contents))
+
+
+def _differences(pairs: Sequence[Pair], contents: Contents) -> Iterator[Difference]:
+    data = contents.read([entry for pair in pairs if _is_read(pair, contents) for entry in (pair.old, pair.new)])
+    for pair in pairs:
+        if _is_read(pair, contents):
+            yield compare(pair, next(data), next(data))
+        else:
+            yield Difference() if _same_content(pair) else TOO_LARGE
+    next(data, None)  # Lets git end.
+
+
+def _files(
+    repository: Repository, comparison: Comparison, pairs: Sequence[Pair], contents: Contents
+) -> tuple[FileChange, ...]:
+    shown = _shown_paths(entry.path for pair in pairs for entry in (pair.old, pair.new))
+    generated = generated_attributes(repository, comparison.target, shown)
+
+    def version(entry: Entry, data: bytes) -> Version:
+        path = entry.path
+        return Version(shown[path], path, entry.mode, entry.id, data, contents.is_stored(entry), generated.get(path))
+
+    files = []
+    hunks = lines = 0
+    for pair, found in zip(pairs, _differences(pairs, contents), strict=True):
+        hunks += len(found.spans)
+        lines += sum(span.size for span in found.spans)
+        limits.refuse_past(limits.CHANGE_HUNKS, hunks, "hunks")
+        limits.refuse_past(limits.CHANGE_LINES, lines, "changed lines")
+        old, new = version(pair.old, found.old), version(pair.new, found.new)
+        files.append(FileChange(old, new, _status(pair), found.spans, pair.similarity, found.binary, found.not_analysed))
+    return tuple(sorted(files, key=lambda file: file.path))
+
+
+def _status(pair: Pair) -> Status:
+    if pair.similarity is not None:
+        return "renamed"
+    return "added" if pair.old.mode == ABSENT else "deleted" if pair.new.mode == ABSENT else "modified"
+
+
+def _shown_paths(paths: Iterable[bytes]) -> dict[bytes, str]:
+    r"""A name may hold the four characters `\xe9` while another holds that byte. Real names keep their spelling."""
+    shown: dict[bytes, str] = {}
+    taken: set[str] = set()
+    for path in sorted(set(paths), key=lambda path: (decode(path).encode() != path, path)):
+        name = decode(path)
+        while name in taken:
+            name = name.replace("\\", "\\\\")
+        shown[path] = name
+        taken.add(name)
+    return shown
+
+
+def _subjects(repository: Repository, comparison: Comparison) -> tuple[str, ...]:
+    """Empty where a side is a bare tree, or there is no commit yet."""
+    span = [comparison.head or "HEAD", *([f"^{comparison.base}"] if comparison.base else [])]
+    options = ("--no-merges", f"--max-count={MOST_SUBJECTS}", "--reverse", "--encoding=UTF-8", "--format=%s")
+    rows = (repository.attempt("rev-list", *options, *span, "--") or b"").split(b"\n")
+    return tuple(decode(row) for row in rows if row and not _is_commit_header(row))
+
+
+def _is_commit_header(row: bytes) -> bool:
+    return row.startswith(b"commit ") and len(row) - len(b"commit ") in (40, 64) and row.count(b" ") == 1

@@ -1,0 +1,163 @@
+"""A repository, reached through the git program, which alone knows every layout that one can have."""
+
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from differential.errors import DifferentialError, UsageError
+from differential.text import decode
+
+Environment = Mapping[str, str]
+
+_GIT = (
+    "git",
+    *("-c", "index.sparse=false"),  # Making an index sparse, even in memory, writes trees to the object store.
+    *("-c", "core.splitIndex=false"),  # A scratch index must not leave a shared half in the git directory.
+)
+_ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "LANGUAGE": "en"}
+# Hooks get these relative to the folder that they start in, and git is run from more than one.
+_PATH_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY")
+_PLACES = (("--git-dir",), ("--git-common-dir",), ("--git-path", "index"), ("--git-path", "objects"))
+_NEEDS_GIT = "Install git 2.31 or later, and put it on the PATH."
+
+
+@dataclass(frozen=True)
+class Repository:
+    directory: Path  # Where the user stands.
+    git_dir: Path
+    common_dir: Path
+    index_file: Path
+    objects_dir: Path
+    work_tree: Path | None
+    object_format: str  # "sha1" or "sha256".
+
+    @classmethod
+    def open(cls, directory: Path) -> "Repository":
+        if not os.path.isdir(directory):
+            raise UsageError(f"There is no folder {directory}.", "Give -C a folder inside a git repository.")
+        directory = directory.resolve()
+        questions = [word for place in _PLACES for word in place]
+        answers = _rev_parse(directory, "--show-object-format", *questions, "--show-cdup").split("\n")
+        if answers[0].startswith("--"):  # An old git echoes the options that it does not know.
+            raise DifferentialError("This git is too old.", _NEEDS_GIT)
+        if not all(os.path.isabs(answer) for answer in answers[1:5]):  # A folder's name holds a line break.
+            places = [_rev_parse(directory, *place)[:-1] for place in _PLACES]
+            answers = [answers[0], *places, *_rev_parse(directory, "--show-cdup").split("\n")]
+        object_format, git_dir, common_dir, index_file, objects_dir, *way_up = answers[:-1]
+        top = (directory / way_up[0]).resolve() if way_up else None
+        return cls(directory, Path(git_dir), Path(common_dir), Path(index_file), Path(objects_dir), top, object_format)
+
+    @property
+    def is_shallow(self) -> bool:
+        return (self.common_dir / "shallow").is_file()
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether git may have to fetch an object before it can be read."""
+        return any((self.objects_dir / "pack").glob("*.promisor"))
+
+    def run(self, *args: str, stdin: bytes | None = None, env: Environment = {}, cwd: Path | None = None) -> bytes:
+        """Git's output. It runs at the top of the work tree unless `cwd` says otherwise."""
+        done = _run(args, cwd or self._top, self._environment(env), stdin)
+        if done.returncode:
+            raise _failure(args, done.stderr)
+        return done.stdout
+
+    def attempt(self, *args: str) -> bytes | None:
+        done = _run(args, self._top, self._environment({}), None)
+        return None if done.returncode else done.stdout
+
+    @contextmanager
+    def stream(
+        self, *args: str, stdin: bytes = b"", env: Environment = {}, fine: Sequence[int] = (0,)
+    ) -> Iterator[IO[bytes]]:
+        """Git's output while it is being written. Read it to its end; `fine` are the exit codes of success."""
+        with scratch_folder() as folder:  # Files rather than pipes, so that neither process can wait on the other.
+            (folder / "in").write_bytes(stdin)
+            with (folder / "in").open("rb") as source, (folder / "errors").open("wb") as errors:
+                process = subprocess.Popen(
+                    [*_GIT, *args],
+                    cwd=self._top,
+                    env=_whole(self._environment(env)),
+                    stdin=source,
+                    stdout=subprocess.PIPE,
+                    stderr=errors,
+                )
+            with process:
+                assert process.stdout
+                yield process.stdout
+            if process.returncode not in fine:
+                raise _failure(args, (folder / "errors").read_bytes())
+
+    def blob(self, id: str) -> bytes:
+        return self.run("cat-file", "blob", id)
+
+    def file_at(self, commit: str, path: str) -> bytes | None:
+        """None only if the commit has no such file: one that cannot be read is an error, or its rules would lapse."""
+        row = self.run("ls-tree", "-z", "--full-tree", commit, "--", path, env={"GIT_LITERAL_PATHSPECS": "1"}).split()
+        return self.blob(row[2].decode()) if row[1:2] == [b"blob"] else None
+
+    @property
+    def _top(self) -> Path:
+        return self.work_tree or self.directory
+
+    def _environment(self, extra: Environment) -> Environment:
+        pinned = {name: str(self.directory / os.environ[name]) for name in _PATH_VARIABLES if os.environ.get(name)}
+        if "GIT_INDEX_FILE" in pinned:
+            pinned["GIT_INDEX_FILE"] = str(self.index_file)
+        return {**pinned, **extra}
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """Where git may write, so that it never writes to the user's repository."""
+    try:
+        with tempfile.TemporaryDirectory(prefix="differential-") as folder:
+            yield Path(folder)
+    except OSError as error:
+        raise DifferentialError(
+            f"Cannot use {error.filename or 'a temporary file'}: {error.strerror}.",
+            "Check its permissions, and that the folder for temporary files (TMPDIR) has room.",
+        ) from error
+
+
+def _run(args: Sequence[str], cwd: Path, env: Environment, stdin: bytes | None) -> subprocess.CompletedProcess[bytes]:
+    try:
+        return subprocess.run([*_GIT, *args], cwd=cwd, env=_whole(env), input=stdin or b"", capture_output=True)
+    except OSError as error:
+        raise DifferentialError(f"Cannot run git in {cwd}: {error.strerror}.", _NEEDS_GIT) from error
+
+
+def _whole(env: Environment) -> Environment:
+    return {**os.environ, **_ENVIRONMENT, **env}
+
+
+def _rev_parse(directory: Path, *questions: str) -> str:
+    done = _run(("rev-parse", "--path-format=absolute", *questions), directory, {}, None)
+    if not done.returncode:
+        return os.fsdecode(done.stdout)
+    reason = _reason(done.stderr)
+    if reason.startswith("not a git repository (or any"):
+        raise UsageError(f"{directory} is not in a git repository.", "Run this inside one, or name one with -C DIR.")
+    advice = [line.strip() for line in decode(done.stderr).splitlines() if "safe.directory" in line]
+    hint = f"If you trust its owner, run: {advice[-1]}" if advice else "Mend this so that `git status` works there."
+    raise DifferentialError(f"Git cannot open {directory}: {reason}.", hint)
+
+
+def _reason(stderr: bytes) -> str:
+    lines = [line.strip() for line in decode(stderr).splitlines() if line.strip()]
+    faults = [line.partition(": ")[2] for line in lines if line.startswith(("fatal: ", "error: "))]
+    return (faults or lines or ["it gave no reason"])[0].rstrip(".:")
+
+
+def _failure(args: Sequence[str], stderr: bytes) -> DifferentialError:
+    command = next((word for word in args if not word.startswith("-") and "=" not in word), "")
+    hint = "Mend what git names and run this again; `git fsck` checks for damage."
+    if b"promisor" in stderr:
+        hint = "This partial clone lacks some objects. Run this again when its remote can be reached."
+    return DifferentialError(f"git {command} failed: {_reason(stderr)}.", hint)

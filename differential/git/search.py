@@ -1,0 +1,107 @@
+"""Where words still stand in head, in changed files or not."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from differential.change import Comparison, Occurrence
+from differential.errors import DifferentialError
+from differential.git.binary import is_binary
+from differential.git.limits import FILE_BYTES
+from differential.git.listing import update_index
+from differential.git.objects import blob_headers, read_blobs
+from differential.git.repository import Environment, Repository, scratch_folder
+from differential.text import decode, shorten, split_lines
+
+MOST_LINES = 500  # For each word. One that stands more often than this was not missed: it was left.
+LINE_WIDTH = 1000  # Enough for any line that a person wrote.
+WORDS_AT_ONCE = 200  # One pattern for many words is quick, but its size is limited.
+
+# Every option that config could set is given. Attributes could mark text as binary, so that is decided afterwards.
+_GREP = ("grep", "--text", "-z", "-n", "--only-matching", "--no-column", "--no-color", "--no-recurse-submodules")
+
+Hits = dict[bytes, set[tuple[int, bytes]]]  # For each path, line numbers and words.
+
+
+def find_words(repository: Repository, comparison: Comparison, words: Sequence[str]) -> list[Occurrence]:
+    """Whole words in text files, in path and line order: the first MOST_LINES lines for each."""
+    wanted = sorted({word.encode(errors="replace") for word in words if word and word.isprintable()})
+    if not wanted:
+        return []
+    hits: Hits = defaultdict(set)
+    with _head(repository, comparison) as (where, env):
+        for start in range(0, len(wanted), WORDS_AT_ONCE):
+            _search(repository, wanted[start : start + WORDS_AT_ONCE], where, env, hits)
+    found = []
+    for path, data in _files(repository, comparison, sorted(hits)):
+        if not is_binary(path, data):
+            lines = split_lines(data)
+            for number, word in sorted(hits[path]):
+                text = decode(b"".join(lines[number - 1 : number]).rstrip(b"\r\n"))
+                if decode(word) in text:  # A file in the work tree may have changed since git read it.
+                    found.append(Occurrence(decode(word), decode(path), number, shorten(text, LINE_WIDTH)))
+    return found
+
+
+@contextmanager
+def _head(repository: Repository, comparison: Comparison) -> Iterator[tuple[str, Environment]]:
+    """The argument and environment that point `git grep` at head."""
+    if not (comparison.head or comparison.staged):
+        yield "--untracked", {}
+    elif not repository.is_partial:
+        yield comparison.head or "--cached", {}
+    else:  # Git would fetch each absent blob on its own, so only those at hand are searched.
+        tree = f"{comparison.head or comparison.base}^{{tree}}"
+        objects = repository.attempt("rev-list", "--objects", "--no-object-names", "--missing=print", tree) or b""
+        absent = {row[1:] for row in objects.split() if row.startswith(b"?")}
+        listing = ("ls-tree", "-r", "-z", comparison.head) if comparison.head else ("ls-files", "--stage", "-z")
+        rows = repository.run(*listing).split(b"\0")[:-1]
+        at_hand = b"".join(row + b"\0" for row in rows if absent.isdisjoint(row.partition(b"\t")[0].split()))
+        with scratch_folder() as folder:
+            update_index(repository, folder / "index", "--index-info", stdin=at_hand)
+            yield "--cached", {"GIT_INDEX_FILE": str(folder / "index")}
+
+
+def _search(repository: Repository, words: list[bytes], where: str, env: Environment, hits: Hits) -> None:
+    choices = b"|".join(map(re.escape, sorted(words, key=len, reverse=True)))
+    try:
+        _grep(repository, ("--perl-regexp", where), rb"(?<!\w)(?:%b)(?!\w)" % choices, env, hits)
+    except DifferentialError:  # Git may be built without Perl patterns. Its own are several times slower.
+        _grep(repository, ("--fixed-strings", "--word-regexp", where), b"\n".join(words), env, hits)
+
+
+def _grep(repository: Repository, options: Sequence[str], patterns: bytes, env: Environment, hits: Hits) -> None:
+    prefix = b"" if options[-1].startswith("--") else options[-1].encode() + b":"
+    lines: Counter[bytes] = Counter()
+    command = (*_GREP, "-f", "-", *options, "--")
+    with repository.stream(*command, stdin=patterns + b"\n", env={**env, "LC_ALL": "C"}, fine=(0, 1)) as output:
+        record = b""
+        for row in output:
+            record += row
+            if record.count(b"\0") == 2:  # Otherwise the path holds a line break.
+                path, number, word = record[len(prefix) : -1].split(b"\0")
+                record = b""
+                if lines[word] < MOST_LINES and (int(number), word) not in hits[path]:
+                    lines[word] += 1
+                    hits[path].add((int(number), word))
+
+
+def _files(repository: Repository, comparison: Comparison, paths: list[bytes]) -> Iterator[tuple[bytes, bytes]]:
+    """The content of those paths that are within the size limit."""
+    if comparison.head or comparison.staged:
+        paths = [path for path in paths if b"\n" not in path]  # Git is asked for one a line.
+        names = [(comparison.head or ":0").encode() + b":" + path for path in paths]
+        headers = zip(paths, blob_headers(repository, names), strict=True)
+        ids = {path: header.id for path, header in headers if header and header.size <= FILE_BYTES}
+        yield from zip(ids, read_blobs(repository, list(ids.values())), strict=True)
+        return
+    assert repository.work_tree
+    for path in paths:
+        place = repository.work_tree / os.fsdecode(path)
+        try:
+            if place.stat().st_size <= FILE_BYTES:
+                yield path, place.read_bytes()
+        except OSError:
+            continue  # Gone since git read it.
