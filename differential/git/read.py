@@ -116,7 +116,9 @@ def _files(
         limits.refuse_past(limits.CHANGE_HUNKS, hunks, "hunks")
         limits.refuse_past(limits.CHANGE_LINES, lines, "changed lines")
         old, new = version(pair.old, found.old), version(pair.new, found.new)
-        files.append(FileChange(old, new, _status(pair), found.spans, pair.similarity, found.binary, found.not_analysed))
+        files.append(
+            FileChange(old, new, _status(pair), found.spans, pair.similarity, found.binary, found.not_analysed)
+        )
     return tuple(sorted(files, key=lambda file: file.path))
 
 

@@ -1,0 +1,167 @@
+"""Notices about whole files: the rules, claims to be generated, modes, download hosts and limits."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from differential.change import ABSENT, EXECUTABLE, RULES_FILE, SUBMODULE, SYMLINK, Change, FileChange, Rules
+from differential.classes import Standing
+from differential.plan import Notice, NoticeKind, Place
+from differential.shapes.generated import banner_line, generator_glob, is_lockfile
+from differential.shapes.hosts import gained_hosts
+from differential.shapes.roles import role_of
+from differential.shapes.standing import Rulebook
+from differential.text import count, decode, shorten
+
+MOST_APART = 2  # More notices than this that say the same become one, or they would bury the rest.
+NAMED_HOSTS = 3
+LINK_WIDTH = 80
+
+_PROTOBUF = (".pb.go", "_pb2.py")
+# Folders and ends of names that set generated files apart. They only shape the hint.
+_GENERATOR_MARKS = frozenset({"gen", "generated", "__generated__", "g", "mock", "mocks", "grpc", "pb", "string"})
+
+
+class _Fact(NamedTuple):
+    kind: NoticeKind
+    path: str
+    message: str
+    together: str  # What is said of many such files; `{}` stands for how many.
+    line: int | None = None
+
+
+def file_notices(change: Change, standings: Sequence[Standing], rules: Rules) -> list[Notice]:
+    book = Rulebook(rules)
+    facts = list(_generated_alone(change, standings))
+    for file, standing in zip(change.files, standings, strict=True):
+        if standing.hold == "rules":
+            facts.append(_rules_changed(file))
+        elif not (standing.generated or standing.hold == "always_close" or book.of(file.new).not_generated):
+            facts += _generated_claim(file, book)
+        facts += _modes(file)
+        facts += _contents(file, standing)
+    return _gathered(facts)
+
+
+def _gathered(facts: list[_Fact]) -> list[Notice]:
+    alike: dict[tuple[NoticeKind, str], list[_Fact]] = defaultdict(list)
+    for fact in facts:
+        alike[fact.kind, fact.together].append(fact)
+    notices = []
+    for (kind, together), (first, *rest) in alike.items():
+        if len(rest) < (1 if kind == "generated_alone" else MOST_APART):
+            notices += [Notice(kind=kind, message=f.message, path=f.path, line=f.line) for f in (first, *rest)]
+        else:
+            message = together.replace("{}", count(len(rest) + 1, "file"), 1)
+            others = [Place(path=fact.path, line=fact.line) for fact in rest]
+            notices.append(Notice(kind=kind, message=message, path=first.path, line=first.line, also_at=others))
+    return notices
+
+
+def _rules_changed(file: FileChange) -> _Fact:
+    return _Fact(
+        "rules_changed",
+        file.path,
+        "changes the review rules; this plan follows the target's",
+        "{} change the review rules; this plan follows the target's",
+        file.spans[0].new_start + 1 if file.spans and file.new.data else None,
+    )
+
+
+def _generated_claim(file: FileChange, book: Rulebook) -> Iterator[_Fact]:
+    """For a file that is not folded, though it looks as if it should be."""
+    if file.new.mode in (ABSENT, SYMLINK, SUBMODULE):
+        return
+    old, new = book.of(file.old), book.of(file.new)
+    line = banner_line(file.path, file.new.data)
+    was_generated = old.named or old.generator_glob or banner_line(file.old.path, file.old.data)
+    if file.status == "renamed" and not was_generated and (new.named or new.generator_glob):
+        ending = "into a generated path, where later changes will be folded"
+        yield _Fact("generated_claim", file.path, f"moves {ending}", f"{{}} move {ending}")
+    elif file.status != "added" and line and not was_generated:
+        ending = "to be generated, so later changes will be folded"
+        yield _Fact("generated_claim", file.path, f"now claims {ending}", f"{{}} now claim {ending}", line)
+    elif file.status == "added" and (line or new.generator_glob):
+        hint = f'to fold such files, add "{_glob_for(file.path)}" to generated in {RULES_FILE}'
+        one, many = f"looks generated but is new, so it is read; {hint}", f"{{}} look generated but are new; {hint}"
+        yield _Fact("generated_claim", file.path, one, many, line)
+
+
+def _glob_for(path: str) -> str:
+    """Such as "api/*_mock.go": no wider than its folder, and by the end of its name where that marks it out."""
+    if known := generator_glob(path):
+        return known
+    folder, name = posixpath.split(path)
+    stem, extension = posixpath.splitext(name)
+    mark = max(stem.rfind("_"), stem.rfind("."))
+    pattern = "*" + (stem[mark:] if mark > 0 and stem[mark + 1 :] in _GENERATOR_MARKS else "") + extension
+    is_narrow = pattern != "*" + extension or not _GENERATOR_MARKS.isdisjoint(folder.split("/"))
+    return f"{folder}/{pattern}".lstrip("/") if is_narrow else path if folder else f"/{name}"
+
+
+def _generated_alone(change: Change, standings: Sequence[Standing]) -> Iterator[_Fact]:
+    """A generator's output changes when its input does. If none did, a person may have edited the output."""
+    if change.left_out_files:  # The input may be among them.
+        return
+    folded = [file for file, standing in zip(change.files, standings, strict=True) if standing.generated]
+    rest = [file for file, standing in zip(change.files, standings, strict=True) if not standing.generated]
+    if all(role_of(file.path) == "docs" for file in rest):
+        # Docs may be what other docs are generated from.
+        alone = [file for file in folded if not rest or role_of(file.path) != "docs"]
+        why = "no source changes with"
+    elif not any(file.path.endswith(".proto") for file in change.files):
+        alone = [file for file in folded if file.path.endswith(_PROTOBUF) and not _is_vendored(file.path)]
+        why = "no .proto file changes with"
+    else:
+        return
+    for file in alone:
+        if file.new.mode != ABSENT and file.old.id != file.new.id:
+            one, many = f"is folded as generated, but {why} it", f"{{}} are folded as generated, but {why} them"
+            yield _Fact("generated_alone", file.path, one, many)
+
+
+def _is_vendored(path: str) -> bool:
+    return generator_glob(posixpath.dirname(path) + "/") is not None
+
+
+def _modes(file: FileChange) -> Iterator[_Fact]:
+    old, new = file.old, file.new
+    if new.mode == EXECUTABLE != old.mode:
+        if old.mode != ABSENT:
+            yield _Fact("executable", file.path, "becomes executable", "{} become executable")
+        elif file.binary or role_of(file.path) != "test":  # In some projects every test is a script.
+            what = "executable binary" if file.binary else "executable"
+            yield _Fact("executable", file.path, f"is a new {what}", "{} are new executables")
+    elif new.mode == SYMLINK and (old.mode, old.id) != (new.mode, new.id):
+        verb = {ABSENT: "is a new symlink to", SYMLINK: "now links to"}.get(old.mode, "becomes a symlink to")
+        message = f"{verb} {shorten(decode(new.data), LINK_WIDTH)}"
+        yield _Fact("symlink", file.path, message, "{} are new symlinks, or link elsewhere")
+    elif new.mode == SUBMODULE and old.id != new.id:
+        was, now = (old.id or "")[:10], (new.id or "")[:10]
+        what = f"moves its submodule from {was} to {now}" if old.mode == SUBMODULE else f"is a new submodule at {now}"
+        many = "{} are submodules that are new or move; their code is not in this plan"
+        yield _Fact("submodule", file.path, f"{what}; its code is not in this plan", many)
+
+
+def _contents(file: FileChange, standing: Standing) -> Iterator[_Fact]:
+    if file.new.mode == ABSENT:
+        return
+    locks = is_lockfile(file.path)
+    if file.not_analysed and standing.generated and locks:
+        ending = "so download hosts were not checked"
+        yield _Fact(
+            "not_analysed",
+            file.path,
+            f"was not analysed ({file.not_analysed}), {ending}",
+            f"{{}} were not analysed, {ending}",
+        )
+    elif file.not_analysed and not standing.generated:
+        one = f"was not analysed ({file.not_analysed}); read it with git"
+        yield _Fact("not_analysed", file.path, one, "{} passed a limit and were not analysed; read them with git")
+    elif locks and (hosts := gained_hosts(file)):
+        more = f" and {len(hosts) - NAMED_HOSTS} more" if len(hosts) > NAMED_HOSTS else ""
+        names = ", ".join(list(hosts)[:NAMED_HOSTS]) + more
+        verb = "is new, and downloads" if file.status == "added" else "now downloads"
+        line = next(iter(hosts.values()))
+        yield _Fact("download_host", file.path, f"{verb} from {names}", f"{{}} now download from {names}", line)
