@@ -5,74 +5,126 @@ from typing import Annotated
 
 import typer
 
-from differential.cli import options
+from differential.cli import completion, options
 from differential.cli.output import reporting
-from differential.cli.session import keep
+from differential.cli.session import start_review
 from differential.cli.views import Format, write_plan
 from differential.config import load_config
 from differential.errors import UsageError
 from differential.git.ranges import resolve
 from differential.git.repository import Repository
 from differential.grouping.choose import choose_grouper
-from differential.pipeline import local_grouper, plan_classes, read_and_classify
-from differential.review.last import Review, texts_of
+from differential.pipeline import local_grouper, read_and_classify
+
+Range = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[RANGE]",
+        show_default=False,
+        autocompletion=completion.revisions,
+        help="BRANCH, A..B, A B, A...B or REV^!. With none: the default branch against your files.",
+    ),
+]
+Staged = Annotated[bool, typer.Option("--staged", help="Plan what is staged.")]
+Uncommitted = Annotated[bool, typer.Option("--uncommitted", help="Plan what is not committed yet.")]
+Request = Annotated[
+    int | None,
+    typer.Option("--pr", metavar="N", help="Fetch and plan a pull or merge request. RANGE may name its target."),
+]
+Since = Annotated[
+    str | None,
+    typer.Option(
+        "--since",
+        metavar="OLD_HEAD",
+        autocompletion=completion.earlier_versions,
+        help="Say what is new since this version of the change. `last` is the version last marked.",
+    ),
+]
+View = Annotated[Format | None, typer.Option("--format", case_sensitive=False, help="The default is text.")]
+Output = Annotated[Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write the plan to FILE.")]
+OpenPage = Annotated[bool, typer.Option("--open", help="Open the plan as a page in the browser.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Print what the backend would be sent, and send nothing.")]
 
 
 def command(
-    revisions: Annotated[list[str] | None, typer.Argument(metavar="[RANGE]", show_default=False)] = None,
-    staged: Annotated[bool, typer.Option("--staged", help="Plan what is staged.")] = False,
-    uncommitted: Annotated[bool, typer.Option("--uncommitted", help="Plan what is not committed yet.")] = False,
-    pull_request: Annotated[int | None, typer.Option("--pr", metavar="NUMBER", min=1)] = None,
-    since: Annotated[str | None, typer.Option("--since", metavar="OLD_HEAD")] = None,
+    revisions: Range = None,
+    staged: Staged = False,
+    uncommitted: Uncommitted = False,
+    number: Request = None,
+    since: Since = None,
     paths: options.Paths = None,
-    format: Annotated[Format | None, typer.Option("--format", case_sensitive=False)] = None,
-    output: Annotated[Path | None, typer.Option("-o", "--output", metavar="FILE")] = None,
-    open_page: Annotated[bool, typer.Option("--open")] = False,
+    format: View = None,
+    output: Output = None,
+    open_page: OpenPage = False,
     backend: options.BackendName = None,
     model: options.ModelName = None,
     config_file: options.ConfigFile = None,
     no_cache: options.NoCache = False,
     refresh: options.Refresh = False,
     strict: options.Strict = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run")] = False,
+    dry_run: DryRun = False,
     directory: options.Directory = options.HERE,
 ) -> None:
     """Say what to read closely, what to read once, and what a machine wrote."""
-    if pull_request or since:
-        raise UsageError("--pr and --since are not built yet.", "Name a range.")
+    revisions, paths = revisions or [], paths or []
+    if number is not None:
+        _check_request(number, revisions, staged or uncommitted)
+    if open_page and format not in (None, Format.html):
+        raise UsageError(f"--open shows the page, which is not {format}.", "Leave out --open or --format.")
+    if dry_run and (output or open_page or format not in (None, Format.text)):
+        raise UsageError("--dry-run makes no plan to write or open.", "Leave out --format, -o and --open.")
     config = load_config(config_file and directory / config_file)
     repository = Repository.open(directory)
-    comparison = resolve(repository, revisions or [], staged=staged, uncommitted=uncommitted)
-    common_dir = repository.common_dir
+    common_dir, use_cache = repository.common_dir, not no_cache
+
+    with reporting() as events:
+        if number is None:
+            comparison, request = resolve(repository, revisions, staged=staged, uncommitted=uncommitted), None
+        else:
+            from differential.forges.request import fetch_request
+
+            comparison, request = fetch_request(repository, number, revisions[0] if revisions else None, events)
+
     if dry_run:
         from differential.cli.dry_run import dry_run as print_requests
 
         with reporting() as events:
-            classification = read_and_classify(repository, comparison, config.rules, paths or (), events)
+            classes = read_and_classify(repository, comparison, config.rules, paths, events)
         print_requests(
-            classification,
-            config,
-            backend=backend,
-            model=model,
-            common_dir=common_dir,
-            use_cache=not no_cache,
-            refresh=refresh,
+            classes, config, backend=backend, model=model, common_dir=common_dir, use_cache=use_cache, refresh=refresh
         )
         return
+
     with reporting() as events:
         grouper = choose_grouper(
             config,
             backend=backend,
             model=model,
             common_dir=common_dir,
-            use_cache=not no_cache,
+            use_cache=use_cache,
             refresh=refresh,
             strict=strict,
             events=events,
         )
-        classification = read_and_classify(repository, comparison, config.rules, paths or (), events)
-        plan = plan_classes(classification, grouper or local_grouper, events)
-        review = Review(plan, texts_of(classification.change))
-        keep(repository, review, classification.change, events)
-    chosen = format or Format("html" if open_page else "text")
-    write_plan(review.plan, review.texts, chosen, output and directory / output, open_page)
+        review = start_review(
+            repository,
+            comparison,
+            config.rules,
+            grouper or local_grouper,
+            events,
+            revisions=revisions,
+            paths=paths,
+            request=request,
+            since=since,
+        )
+    to_file = None if output in (None, Path("-")) else directory / str(output)
+    write_plan(review.plan, review.texts, format or Format.text, to_file, open_page)
+
+
+def _check_request(number: int, revisions: list[str], local_work: bool) -> None:
+    if number < 1:
+        raise UsageError(f"No request has the number {number}.", "Give its number as the forge shows it: --pr 123.")
+    if local_work:
+        raise UsageError("--pr cannot go with --staged or --uncommitted.", "Choose one thing to plan.")
+    if len(revisions) > 1 or any(".." in name or name.endswith("^!") for name in revisions):
+        raise UsageError("--pr takes no range.", f"At most, name its target: --pr {number} BRANCH.")

@@ -5,17 +5,24 @@ object store may not hold. Committed text is named by its blob id, which keeps s
 """
 
 import json
-from collections.abc import Iterator, Mapping
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+from pydantic_core import PydanticSerializationError, to_json
 
 from differential.change import Change, Version
 from differential.errors import DifferentialError
 from differential.files import write_atomically
+from differential.git.objects import read_blobs
 from differential.git.repository import Repository
 from differential.plan import Plan
 
 FORMAT = 1
+ABANDONED_AFTER_SECONDS = 600  # No save takes this long, so an older draft is from a run that was killed.
+SINGLE_READS = 8  # Each starts git. A command that asks for more files than this is going through them all.
 _PLAN_AGAIN = "Make it again with `differential plan`."
 
 Texts = Mapping[str, tuple[bytes, bytes]]
@@ -28,6 +35,9 @@ _Location = str | list[int]
 class Review:
     plan: Plan
     texts: Texts  # A plan file's path, to its old and new content.
+    name: str = ""  # Of the change, whatever its version: its pull request or its branch. Empty if it has none.
+    commit: str = ""  # Its head; for uncommitted work, the commit that was checked out.
+    given: tuple[str, ...] = ()  # Hunks that are seen by `--since OLD_HEAD`, with no mark.
 
 
 def texts_of(change: Change) -> Texts:
@@ -36,6 +46,10 @@ def texts_of(change: Change) -> Texts:
 
 def last_plan_path(repository: Repository) -> Path:
     return repository.git_dir / "differential" / "last-plan"
+
+
+def marks_path(repository: Repository) -> Path:
+    return repository.common_dir / "differential" / "marks.sqlite"
 
 
 def save_review(repository: Repository, review: Review, change: Change) -> None:
@@ -49,10 +63,31 @@ def save_review(repository: Repository, review: Review, change: Change) -> None:
         return [len(tail) - len(version.data), len(tail)]
 
     texts = {file.path: (locate(file.old), locate(file.new)) for file in change.files}
-    header = json.dumps({"format": FORMAT, "texts": texts, "tail": len(tail)})
+    about = {"name": review.name, "commit": review.commit, "given": review.given}
+    header = json.dumps({"format": FORMAT, "texts": texts, "tail": len(tail), **about})
     path = last_plan_path(repository)
-    path.parent.mkdir(exist_ok=True)
-    write_atomically(path, b"\n".join([header.encode(), review.plan.model_dump_json().encode(), tail]))
+    try:
+        path.parent.mkdir(exist_ok=True)
+        _sweep_drafts(path)
+        write_atomically(path, b"\n".join([header.encode(), _as_json(review.plan), tail]))
+    except OSError:
+        with suppress(OSError):
+            path.unlink()  # Or `g3` would mean a group of the plan before this one.
+        raise
+
+
+def _as_json(plan: Plan) -> bytes:
+    try:
+        return to_json(plan)
+    except PydanticSerializationError:  # A lone surrogate, from a model or an argument, has no UTF-8 form.
+        return json.dumps(plan.model_dump(), ensure_ascii=False).encode(errors="replace")
+
+
+def _sweep_drafts(path: Path) -> None:
+    for draft in path.parent.glob(f".{path.name}.*.tmp"):
+        with suppress(OSError):
+            if time.time() - draft.stat().st_mtime > ABANDONED_AFTER_SECONDS:
+                draft.unlink()
 
 
 def load_review(repository: Repository) -> Review | None:
@@ -63,7 +98,8 @@ def load_review(repository: Repository) -> Review | None:
         header = json.loads(first)
         if header["format"] != FORMAT or header["tail"] != len(tail):
             raise ValueError
-        return Review(Plan.model_validate_json(second), _SavedTexts(repository, header["texts"], tail))
+        texts = _SavedTexts(repository, header["texts"], tail)
+        return Review(Plan.model_validate_json(second), texts, header["name"], header["commit"], (*header["given"],))
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
@@ -73,19 +109,21 @@ def load_review(repository: Repository) -> Review | None:
 
 
 class _SavedTexts(Texts):
-    """Reads a file's blobs when they are first asked for."""
+    """Reads blobs when they are first asked for."""
 
     def __init__(self, repository: Repository, locations: dict[str, list[_Location]], tail: bytes) -> None:
         self._repository = repository
         self._locations = locations
         self._tail = tail
-        self._loaded: dict[str, tuple[bytes, bytes]] = {}
+        self._blobs: dict[str, bytes] = {}
+        self._reads = 0
 
     def __getitem__(self, path: str) -> tuple[bytes, bytes]:
-        if path not in self._loaded:
-            old, new = self._locations[path]
-            self._loaded[path] = self._load(old, path), self._load(new, path)
-        return self._loaded[path]
+        if self._unread([path]):
+            self._reads += 1
+            self._read(self._unread([path] if self._reads <= SINGLE_READS else self._locations))
+        old, new = (self._blobs[at] if isinstance(at, str) else self._tail[slice(*at)] for at in self._locations[path])
+        return old, new
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._locations)
@@ -93,10 +131,11 @@ class _SavedTexts(Texts):
     def __len__(self) -> int:
         return len(self._locations)
 
-    def _load(self, location: _Location, path: str) -> bytes:
-        if isinstance(location, list):
-            return self._tail[location[0] : location[1]]
+    def _unread(self, paths: Iterable[str]) -> list[str]:
+        return [at for path in paths for at in self._locations[path] if isinstance(at, str) and at not in self._blobs]
+
+    def _read(self, ids: list[str]) -> None:
         try:
-            return self._repository.blob(location)
+            self._blobs.update(zip(ids, read_blobs(self._repository, ids), strict=True))
         except DifferentialError as error:
-            raise DifferentialError(f"Git no longer holds the last plan's text of {path}.", _PLAN_AGAIN) from error
+            raise DifferentialError(f"The last plan's text cannot be read. {error.message}", _PLAN_AGAIN) from error

@@ -1,0 +1,157 @@
+"""`differential ci`."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, get_args
+
+import typer
+
+from differential.change import Comparison, Rules
+from differential.cli import options
+from differential.cli.output import reporting
+from differential.cli.publish import Commenter, write_files, write_log, write_summary
+from differential.cli.replan import plan_again, version_at
+from differential.cli.session import keep
+from differential.config.table import suggest
+from differential.errors import DifferentialError, LimitPassedError, UsageError
+from differential.events import Events
+from differential.forges import github, gitlab
+from differential.forges.checkout import trusted_config
+from differential.forges.job import Job
+from differential.forges.job_range import fetch_version, find_range
+from differential.git.ranges import resolve
+from differential.git.repository import Repository
+from differential.grouping.choose import choose_grouper
+from differential.pipeline import local_grouper, read_and_classify
+from differential.plan import NoticeKind, Plan
+from differential.review.last import Review, texts_of
+from differential.review.since import Earlier
+from differential.text import count
+
+NOTICE_KINDS: tuple[str, ...] = get_args(NoticeKind)
+
+Range = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[RANGE]", show_default=False, help="As for plan. On GitHub Actions and GitLab CI it is found for you."
+    ),
+]
+Comment = Annotated[bool, typer.Option("--comment", help="Keep one comment up to date on the request.")]
+MostLines = Annotated[
+    int | None, typer.Option("--max-read-lines", metavar="N", min=0, help="Exit 3 if more lines are to be read.")
+]
+FailOn = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--fail-on",
+        metavar="KIND",
+        autocompletion=lambda: NOTICE_KINDS,
+        help="Exit 3 on a notice of this kind, such as odd_one_out. May be repeated.",
+    ),
+]
+Folder = Annotated[Path, typer.Option("-o", "--output-dir", metavar="DIR", help="Where to write the plan's files.")]
+
+
+def command(
+    revisions: Range = None,
+    comment: Comment = False,
+    most_lines: MostLines = None,
+    fail_on: FailOn = None,
+    folder: Folder = Path("differential-plan"),
+    paths: options.Paths = None,
+    backend: options.BackendName = None,
+    model: options.ModelName = None,
+    config_file: options.ConfigFile = None,
+    no_cache: options.NoCache = False,
+    refresh: options.Refresh = False,
+    strict: options.Strict = False,
+    directory: options.Directory = options.HERE,
+) -> None:
+    """Plan a pull request in CI: a job summary, annotations, files to upload and, if asked, a comment."""
+    failing, paths = _notice_kinds(fail_on or []), paths or []
+    job = _job()
+    repository = Repository.open(directory)
+    with reporting() as events:
+        comparison = _comparison(repository, job, revisions or [], events)
+        config = trusted_config(repository, comparison, config_file and directory / config_file, events)
+        grouper = choose_grouper(
+            config,
+            backend=backend,
+            model=model,
+            common_dir=repository.common_dir,
+            use_cache=not no_cache,
+            refresh=refresh,
+            strict=strict,
+            events=events,
+        )
+        commenter = Commenter(job, paths, events) if comment else None
+        old_head = (commenter and commenter.previous_head(comparison)) or (job and job.previous_head)
+        earlier = _earlier(repository, comparison, old_head, config.rules, paths, events) if old_head else None
+        classification = read_and_classify(repository, comparison, config.rules, paths, events)
+        # No marks: nobody has read anything here, whatever a restored folder may say.
+        plan, _ = plan_again(classification, grouper or local_grouper, events, earlier=earlier)
+        plan.source.pull_request = job and job.request
+        review = Review(plan, texts_of(classification.change), commit=comparison.head or "")
+        keep(repository, review, classification.change, events)
+
+    write_log(job, plan, failing)
+    write_summary(job, plan)
+    write_files(job, repository, review, directory / folder, failing)
+    if commenter:
+        commenter.publish(plan)
+    _check_limits(plan, most_lines, failing)
+
+
+def _job() -> Job | None:
+    if os.environ.get("GITHUB_ACTIONS") == "true":
+        return github.read_job(os.environ)
+    if os.environ.get("GITLAB_CI") == "true" or os.environ.get("CI_MERGE_REQUEST_IID"):
+        return gitlab.read_job(os.environ)
+    return None
+
+
+def _notice_kinds(given: Sequence[str]) -> list[str]:
+    kinds = [kind.lower().replace("-", "_") for each in given for kind in each.replace(",", " ").split()]
+    for kind in kinds:
+        if kind not in NOTICE_KINDS:
+            raise UsageError(f"No kind of notice is named `{kind}`.", suggest(kind, NOTICE_KINDS))
+    return kinds
+
+
+def _comparison(repository: Repository, job: Job | None, revisions: Sequence[str], events: Events) -> Comparison:
+    if revisions:
+        return resolve(repository, revisions)
+    if job is None or job.wanted is None:
+        raise UsageError(
+            "This is not a job for a pull request, a merge request or a merge queue, so the range is not known.",
+            "Name it: differential ci origin/main...HEAD",
+        )
+    return find_range(repository, job, job.wanted, events)
+
+
+def _earlier(
+    repository: Repository, comparison: Comparison, old_head: str, rules: Rules, paths: Sequence[str], events: Events
+) -> Earlier | None:
+    """The change before the last push. The plan is whole without it."""
+    if old_head == comparison.head or comparison.target is None:
+        return None
+    try:
+        fetch_version(repository, comparison.target, old_head)
+        return version_at(repository, comparison, old_head, rules, paths, events)
+    except DifferentialError as error:
+        events.warning(f"Cannot say what is new since {old_head[:10]}. {error.message}")
+        return None
+
+
+def _check_limits(plan: Plan, most_lines: int | None, failing: Sequence[str]) -> None:
+    passed = []
+    if most_lines is not None and plan.audit.read_lines > most_lines:
+        passed.append(f"{count(plan.audit.read_lines, 'line')} to read, and --max-read-lines is {most_lines:,}")
+    for kind in dict.fromkeys(failing):
+        if found := sum(notice.kind == kind for notice in plan.notices):
+            passed.append(f"{count(found, 'notice')} of the kind {kind}")
+    if passed:
+        raise LimitPassedError(
+            f"A limit was passed: {'; '.join(passed)}.", "The plan has the details. Split or mend the change."
+        )

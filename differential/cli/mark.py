@@ -1,0 +1,99 @@
+"""`differential mark`."""
+
+from collections.abc import Iterator, Sequence
+from typing import Annotated
+
+import typer
+
+from differential.cli import completion, options
+from differential.cli.output import warn, write_text
+from differential.cli.session import saved_review, selected
+from differential.errors import UsageError
+from differential.git.repository import Repository
+from differential.plan import Hunk
+from differential.render.index import Index, lines_in
+from differential.render.overview import deferral, place_of, what_is_left
+from differential.review.last import marks_path
+from differential.review.marks import mark, unmark
+from differential.review.select import Selection
+from differential.text import count, printable
+
+Targets = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[TARGET]...",
+        show_default=False,
+        autocompletion=completion.targets,
+        help="A group (g1), class (C0) or hunk (h0) of the last plan, a path, a folder, a glob or PATH:LINE.",
+    ),
+]
+
+
+def command(
+    targets: Targets = None,
+    everything: Annotated[bool, typer.Option("--all", help="Every hunk of the last plan.")] = False,
+    undo: Annotated[
+        bool, typer.Option("--undo", help="Take marks off. With no target, those that were put on last.")
+    ] = False,
+    directory: options.Directory = options.HERE,
+) -> None:
+    """Mark hunks as seen. A mark follows its text through rebases, and lapses when the text changes."""
+    if targets and everything:
+        raise UsageError("--all cannot go with a target.", "Leave out one or the other.")
+    if not (targets or everything or undo):
+        raise UsageError("Nothing to mark was named.", "Name a group or a path, as in `mark g1`, or give --all.")
+    repository = Repository.open(directory)
+    review = saved_review(repository)
+    plan = review.plan
+    selections = selected(review, targets, directory) if targets else []
+    chosen = list({hunk.id: hunk for each in selections for hunk in each.hunks}.values()) or plan.hunks
+    if undo:
+        done = unmark(marks_path(repository), review, chosen if targets or everything else None)
+    else:
+        done = mark(marks_path(repository), review, chosen)
+
+    index = Index(plan)
+    names = [(_name(index, each), each.hunks) for each in selections]
+    whole = plan.source.description + (f" ({', '.join(plan.source.paths)})" if plan.source.paths else "")
+    lines = [*_report(names or [(whole, plan.hunks)], {hunk.id for hunk in done}, undo), *_next_step(index)]
+    write_text("".join(f"{printable(line)}\n" for line in lines))
+    if undo and (stuck := [hunk for hunk in (chosen if targets or everything else done) if hunk.seen]):
+        warn(f"The plan's --since still counts {count(len(stuck), 'hunk')} as seen. Plan again without it.")
+
+
+def _name(index: Index, selection: Selection) -> str:
+    first = selection.hunks[0]
+    if selection.kind == "group":
+        return f"{selection.name} ({index.group_of(first).label})"
+    if selection.kind == "class":
+        return f"{selection.name} ({index.classes[selection.name].summary or place_of(first)})"
+    return f"{selection.name} ({place_of(first)})" if selection.kind == "hunk" else selection.name
+
+
+def _report(names: Sequence[tuple[str, list[Hunk]]], done: set[str], undo: bool) -> Iterator[str]:
+    for name, hunks in names:
+        if changed := [hunk for hunk in hunks if hunk.id in done]:
+            before = len(hunks) - len(changed)
+            rest = f" {before:,} more had a mark already." if before and not undo else ""
+            yield f"{'Unmarked in' if undo else 'Marked'} {name}: {_amount(changed)}.{rest}"
+        else:
+            yield f"No mark in {name}." if undo else f"Already marked: {name}." if hunks else f"{name} is empty."
+
+
+def _amount(hunks: list[Hunk]) -> str:
+    """Such as "3 hunks (40 lines) and 61 repeats (122 lines), in 41 files"."""
+    read = [hunk for hunk in hunks if hunk.action == "read"]
+    deferred = [hunk for hunk in hunks if hunk.action != "read"]
+    size = f" ({count(lines, 'line')})" if (lines := lines_in(read)) else ""
+    parts = [count(len(read), "hunk") + size] if read else []
+    if deferred:
+        parts.append(deferral(deferred))
+    return f"{' and '.join(parts)}, in {count(len({hunk.path for hunk in hunks}), 'file')}"
+
+
+def _next_step(index: Index) -> Iterator[str]:
+    yield what_is_left(index.plan)
+    for group in index.plan.groups:
+        if any(hunk.action == "read" and not hunk.seen for hunk in index.in_group[group.id]):
+            yield f"Next is {group.id} ({group.label}): differential show {group.id}"
+            return

@@ -1,0 +1,90 @@
+"""Where `ci` puts a plan: the log, the job summary, files and the comment."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from differential.change import Comparison
+from differential.cli.output import say, warn, write_document, write_text
+from differential.cli.views import Format, render
+from differential.errors import DifferentialError
+from differential.events import Events
+from differential.forges import github, gitlab
+from differential.forges.checkout import prepare_folder
+from differential.forges.comments import BODY_LIMITS, Marker, StickyComment, scope_of
+from differential.forges.job import Job
+from differential.git.repository import Repository
+from differential.plan import Plan
+from differential.render.markdown import render_markdown
+from differential.review.last import Review
+
+FILES = {"plan.json": Format.json, "plan.md": Format.markdown, "plan.html": Format.html}
+GITLAB_REPORT = "code-quality.json"
+
+
+def write_log(job: Job | None, plan: Plan, failing: Collection[str]) -> None:
+    write_text(github.defuse(render(plan, {}, Format.text).decode()))
+    if job and job.forge == "github":
+        write_text("".join(f"{line}\n" for line in github.annotations(plan.notices, failing)))
+
+
+def write_summary(job: Job | None, plan: Plan) -> None:
+    if job is None or job.summary is None:
+        return
+    try:
+        with job.summary.open("ab") as file:
+            file.write(b"\n" + render_markdown(plan, limit=github.SUMMARY_BYTES - file.tell() - 1).encode())
+    except OSError as error:
+        warn(f"Cannot write the job summary: {error.strerror}.")
+
+
+def write_files(
+    job: Job | None, repository: Repository, review: Review, folder: Path, failing: Collection[str]
+) -> None:
+    documents = {name: render(review.plan, review.texts, format) for name, format in FILES.items()}
+    if job and job.forge == "gitlab":
+        documents[GITLAB_REPORT] = gitlab.code_quality_report(review.plan.notices, failing)
+    folder = prepare_folder(repository, folder, documents)
+    for name, document in documents.items():
+        write_document(document, folder / name)
+    say(f"Wrote {', '.join(documents)} in {folder}")
+
+
+class Commenter:
+    """Whatever goes wrong with the comment costs one warning, not the job."""
+
+    def __init__(self, job: Job | None, paths: Sequence[str], events: Events) -> None:
+        self._scope = scope_of(paths)
+        self._sticky: StickyComment | None = None
+        self._last: Marker | None = None
+        if job is None or job.thread is None:
+            events.warning("No comment is posted: this job is not for a pull or merge request.")
+            return
+        self._limit = BODY_LIMITS[job.forge]
+        try:
+            sticky = StickyComment(job.thread, self._scope)
+            found = sticky.find()
+        except DifferentialError as error:
+            events.warning(_not_posted(error))
+        else:
+            self._sticky, self._last = sticky, found and found.marker
+
+    def previous_head(self, comparison: Comparison) -> str | None:
+        """The head that the comment describes. A second run on the same head keeps its earlier one."""
+        if self._last is None:
+            return None
+        return self._last.since if self._last.head == comparison.head else self._last.head
+
+    def publish(self, plan: Plan) -> None:
+        if self._sticky is None:
+            return
+        marker = Marker(self._scope, plan.source.head or "", plan.since.head if plan.since else "")
+        try:
+            self._sticky.publish(marker, render_markdown(plan, limit=self._limit - len(str(marker))))
+        except DifferentialError as error:
+            warn(_not_posted(error))
+        else:
+            say("The comment is up to date.")
+
+
+def _not_posted(error: DifferentialError) -> str:
+    return f"No comment is posted. {error.message} {error.hint}"

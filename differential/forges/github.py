@@ -1,0 +1,93 @@
+"""GitHub Actions: what its variables and its event say about the job, and its annotations."""
+
+import json
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from differential.errors import UsageError
+from differential.forges.job import Job, Thread, Wanted, object_id
+from differential.forges.request import describe_request
+from differential.plan import Notice
+from differential.text import count, printable, shorten
+
+# GitHub's own limits. It drops what is past them, without a word.
+SUMMARY_BYTES = 1024 * 1024
+ANNOTATIONS_PER_LEVEL = 10
+ANNOTATION_CHARACTERS = 4096
+
+_DEEPEN = "Set `fetch-depth: 0` on actions/checkout, or let it keep its credentials."
+_TOKEN = "It needs GITHUB_TOKEN with `pull-requests: write`, which a pull request from a fork does not get."
+
+
+def read_job(environment: Mapping[str, str]) -> Job:
+    event = _event(environment.get("GITHUB_EVENT_PATH"))
+    summary = Path(name) if (name := environment.get("GITHUB_STEP_SUMMARY")) else None
+    if queue := event.get("merge_group"):
+        branch = _field(queue, "base_ref").removeprefix("refs/heads/")
+        head, base = (object_id(_field(queue, name)) for name in ("head_sha", "base_sha"))
+        return Job("github", _DEEPEN, Wanted(head, base, branch), summary=summary)
+
+    pull = event.get("pull_request")
+    merge_ref = re.fullmatch(r"refs/pull/(\d+)/merge", environment.get("GITHUB_REF", ""))
+    number = _field(pull, "number") or (merge_ref[1] if merge_ref else "")
+    if not number.isdecimal():
+        return Job("github", _DEEPEN, summary=summary)
+    wanted = Wanted(
+        head=object_id(_field(pull, "head", "sha")),
+        branch=_field(pull, "base", "ref") or environment.get("GITHUB_BASE_REF"),
+        # On pull_request_target, GITHUB_SHA is the default branch and not a trial merge.
+        merge=object_id(environment.get("GITHUB_SHA")) if merge_ref else None,
+        once_on_target=object_id(_field(pull, "base", "sha")),
+    )
+    project, server, api = (environment.get(f"GITHUB_{name}") for name in ("REPOSITORY", "SERVER_URL", "API_URL"))
+    request = describe_request("github", int(number), f"{server}/{project}" if server and project else None)
+    thread = None
+    if api and project:
+        issues = f"{api}/repos/{project}/issues"
+        token = environment.get("GITHUB_TOKEN") or environment.get("GH_TOKEN")
+        thread = Thread("github", api, f"{issues}/{number}/comments", f"{issues}/comments", token, _TOKEN)
+    return Job("github", _DEEPEN, wanted, request, thread, object_id(_field(event, "before")), summary)
+
+
+def _event(path: str | None) -> dict[str, Any]:
+    try:
+        event = json.loads(Path(path).read_bytes().strip() or b"{}") if path else {}
+    except (OSError, ValueError) as error:
+        raise UsageError(f"Cannot read the event in {path}: {error}.", "Check GITHUB_EVENT_PATH.") from error
+    return event if isinstance(event, dict) else {}
+
+
+def _field(value: Any, *keys: str) -> str:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return "" if value is None else str(value)
+
+
+def annotations(notices: Sequence[Notice], failing: Collection[str]) -> Iterator[str]:
+    """Workflow commands, one a line: an error for a kind that fails the job, else a warning."""
+    left_out = 0
+    for level in ("error", "warning"):
+        chosen = [notice for notice in notices if (notice.kind in failing) == (level == "error")]
+        left_out += len(chosen[ANNOTATIONS_PER_LEVEL:])
+        for notice in chosen[:ANNOTATIONS_PER_LEVEL]:
+            line = f",line={notice.line}" if notice.line else ""
+            title = _property(f"differential: {notice.kind.replace('_', ' ')}")
+            message = _data(shorten(printable(notice.message), ANNOTATION_CHARACTERS))
+            yield f"::{level} file={_property(printable(notice.path))}{line},title={title}::{message}"
+    if left_out:
+        yield f"::notice title=differential::The job summary has {count(left_out, 'more notice')}."
+
+
+def defuse(log: str) -> str:
+    """The runner takes `::` after leading white space for the start of a command."""
+    return re.sub(r"(?m)^(\s*)::", r"\1\\::", log)
+
+
+def _data(text: str) -> str:
+    return text.replace("%", "%25")  # `printable` has left no line break.
+
+
+def _property(text: str) -> str:
+    return _data(text).replace(":", "%3A").replace(",", "%2C")

@@ -1,0 +1,83 @@
+"""The range that a CI job stands for, fetched as deep as it takes. The checkout's HEAD decides nothing."""
+
+from differential.change import Comparison
+from differential.errors import DifferentialError
+from differential.events import Events
+from differential.forges.job import Job, Wanted
+from differential.forges.request import REQUEST_REFS, compare_request, short_name
+from differential.git import remote as git
+from differential.git.repository import Repository
+
+ORIGIN = "origin"
+
+
+def find_range(repository: Repository, job: Job, wanted: Wanted, events: Events) -> Comparison:
+    """The target's merge base with the request's own head: never the trial merge, and never a stale base."""
+    events.progress("Finding the range")
+    try:
+        head = _head(repository, job, wanted)
+        target = _target(repository, wanted, head)
+        git.deepen(repository, target, head, {target: wanted.target_remote, head: ORIGIN})
+    except DifferentialError as error:
+        raise DifferentialError(f"Cannot find the range of this job. {error.message}", job.deepen_advice) from error
+    name = short_name(job.request) if job.request else head[:10]
+    description = f"{wanted.branch or target[:10]}...{name}"
+    if wanted.once_on_target == head:  # A request with no commit yet, as GitLab makes from an issue.
+        return Comparison(head, head, target, description)
+    return compare_request(repository, target, head, description)
+
+
+def fetch_version(repository: Repository, target: str, old_head: str) -> None:
+    """An earlier head of the request, which a force-push may have left on no branch."""
+    _obtain(repository, ORIGIN, old_head, "previous")
+    git.deepen(repository, target, old_head, {target: ORIGIN, old_head: ORIGIN})
+
+
+def _head(repository: Repository, job: Job, wanted: Wanted) -> str:
+    head = wanted.head
+    if head is None and wanted.merge:
+        sides = git.parents(repository, _obtain(repository, ORIGIN, wanted.merge, "merge"))
+        head = sides[1] if len(sides) == 2 else None
+    if head is None:
+        raise DifferentialError("The forge does not name the request's head.", "Name a RANGE.")
+    try:
+        return _obtain(repository, ORIGIN, head, "head")
+    except DifferentialError:
+        if job.request is None:
+            raise
+        # Some servers give out no commit by its id. The ref serves, unless a later push has replaced the commit.
+        git.fetch(repository, ORIGIN, {"ci/head": f"{REQUEST_REFS[job.forge].format(job.request.number)}/head"})
+        if git.local_commit(repository, head) is None:
+            raise
+        return head
+
+
+def _target(repository: Repository, wanted: Wanted, head: str) -> str:
+    if wanted.target:
+        return _obtain(repository, wanted.target_remote, wanted.target, "target")
+    if not wanted.branch:
+        raise DifferentialError("The forge does not name the target branch.", "Name a RANGE.")
+    try:
+        branch = {"ci/target": f"refs/heads/{wanted.branch}"}
+        return git.fetch(repository, wanted.target_remote, branch, shallow=True)["ci/target"]
+    except DifferentialError:
+        if (target := _target_at_checkout(repository, wanted, head)) is None:
+            raise
+        return target
+
+
+def _target_at_checkout(repository: Repository, wanted: Wanted, head: str) -> str | None:
+    """For a job that has no credentials to fetch with. A runner that is kept may hold a stale branch."""
+    sides = git.parents(repository, wanted.merge) if wanted.merge else []
+    if sides[1:] == [head] and git.local_commit(repository, sides[0]):
+        return sides[0]
+    if wanted.target_remote != ORIGIN or wanted.once_on_target is None:
+        return None
+    tip = git.local_commit(repository, f"refs/remotes/{ORIGIN}/{wanted.branch}")
+    return tip if tip and git.contains(repository, tip, wanted.once_on_target) else None
+
+
+def _obtain(repository: Repository, remote: str, commit: str, name: str) -> str:
+    if git.local_commit(repository, commit) is None:
+        git.fetch(repository, remote, {f"ci/{name}": commit}, shallow=True)
+    return commit

@@ -1,0 +1,129 @@
+"""A pull or merge request, found and fetched with git alone."""
+
+import re
+from dataclasses import replace
+from typing import Literal
+
+from differential.change import Comparison
+from differential.errors import DifferentialError, UsageError
+from differential.events import Events
+from differential.git import remote as git
+from differential.git.ranges import commit_id, merge_base, resolve
+from differential.git.repository import Repository
+from differential.plan import PullRequest
+
+Forge = Literal["github", "gitlab"]
+
+# Each forge keeps `head` there, and `merge`, a trial merge into the target, while there is no conflict.
+REQUEST_REFS: dict[Forge, str] = {"github": "refs/pull/{}", "gitlab": "refs/merge-requests/{}"}
+_PAGES: dict[Forge, str] = {"github": "{}/pull/{}", "gitlab": "{}/-/merge_requests/{}"}
+_SIGNS: dict[Forge, str] = {"github": "#", "gitlab": "!"}
+
+_URL = re.compile(r"(https?|ssh|git|git\+ssh)://(?:[^/]*@)?([\w.-]+)(:\d+)?/(.+)")
+_SCP_ADDRESS = re.compile(r"(?:[^/@]+@)?([\w.-]{2,}):(?!//)/?(.+)")  # One letter would be a Windows drive.
+_SSH_HOSTS = {"ssh.github.com": "github.com", "altssh.gitlab.com": "gitlab.com"}
+
+
+def describe_request(forge: Forge, number: int, project_url: str | None) -> PullRequest:
+    return PullRequest(forge=forge, number=number, url=project_url and _PAGES[forge].format(project_url, number))
+
+
+def short_name(request: PullRequest) -> str:
+    return f"{_SIGNS[request.forge]}{request.number}"
+
+
+def web_address(remote_url: str) -> str | None:
+    """The project's page, with no user name or token in it. None for a path on this machine."""
+    if found := _URL.fullmatch(remote_url):
+        scheme, host, port, path = found.groups("")
+        if not scheme.startswith("http"):
+            scheme, port = "https", ""
+    elif found := _SCP_ADDRESS.fullmatch(remote_url):
+        scheme, port, (host, path) = "https", "", found.groups()
+    else:
+        return None
+    return f"{scheme}://{_SSH_HOSTS.get(host, host)}{port}/{path.rstrip('/').removesuffix('.git')}"
+
+
+def fetch_request(
+    repository: Repository, number: int, branch: str | None, events: Events
+) -> tuple[Comparison, PullRequest]:
+    """`branch` is the target, where the user named it."""
+    remote = git.choose_remote(repository)
+    events.progress(f"Fetching request {number} from {remote}")
+    homes = {forge: home.format(number) for forge, home in REQUEST_REFS.items()}
+    patterns = [f"{home}/{end}" for home in homes.values() for end in ("head", "merge")]
+    refs = git.list_refs(repository, remote, ["HEAD", "refs/heads/*", *patterns])
+    forge = next((forge for forge, home in homes.items() if f"{home}/head" in refs), None)
+    if forge is None:
+        raise UsageError(
+            f"{remote} has no pull or merge request {number}.",
+            f"Check the number, and that {remote} is the GitHub or GitLab project that the request is meant for.",
+        )
+    request = describe_request(forge, number, web_address(git.remote_url(repository, remote)))
+    here = f"pull/{number}"
+    wanted = {f"{here}/{end}": f"{homes[forge]}/{end}" for end in ("head", "merge") if f"{homes[forge]}/{end}" in refs}
+    fetched = git.fetch(repository, remote, wanted)
+    target = _Target(repository, remote, refs, here, fetched[f"{here}/head"])
+    name, commit = target.named(branch) if branch else target.found(fetched.get(f"{here}/merge"), request, events)
+    return compare_request(repository, commit, target.head, f"{name}...{short_name(request)}"), request
+
+
+class _Target:
+    """The ways to a request's target. Each gives a name and a commit, with enough history for a merge base."""
+
+    def __init__(self, repository: Repository, remote: str, refs: dict[str, str], here: str, head: str) -> None:
+        self.repository, self.remote, self.here, self.head = repository, remote, here, head
+        self.tips = {ref.removeprefix("refs/heads/"): refs[ref] for ref in refs if ref.startswith("refs/heads/")}
+        self.default = refs.get("HEAD", "").removeprefix("refs/heads/")
+
+    def named(self, name: str) -> tuple[str, str]:
+        """A branch of the remote, or else any revision of this clone."""
+        branch = name if name in self.tips else name.removeprefix(f"{self.remote}/")
+        if branch in self.tips:
+            (commit,) = git.fetch(
+                self.repository, self.remote, {f"{self.here}/target": f"refs/heads/{branch}"}
+            ).values()
+        else:
+            commit = commit_id(self.repository, name)
+        git.deepen(self.repository, commit, self.head, {commit: self.remote, self.head: self.remote})
+        return name, commit
+
+    def found(self, merge: str | None, request: PullRequest, events: Events) -> tuple[str, str]:
+        """The first parent of the trial merge was the target's tip, though perhaps some pushes ago."""
+        what, how = short_name(request), f"--pr {request.number} BRANCH"
+        default = self.named(self.default) if self.default in self.tips else None
+        sides = git.parents(self.repository, merge) if merge else []
+        if len(sides) != 2:
+            if default is None:
+                raise UsageError(f"{self.remote} does not say what {what} is meant for.", f"Name the target: {how}.")
+            events.warning(
+                f"{self.remote} does not say what {what} is meant for, as when it is closed or has conflicts."
+                f" Assuming {self.default}; name another target with {how}."
+            )
+            return default
+        tip, merged = sides
+        git.deepen(self.repository, tip, merged, {tip: self.remote, merged: self.remote})
+        if default and self._continues(default[1], tip, merged):
+            return default
+        if branch := next((name for name in self.tips if self.tips[name] == tip), None):
+            return self.named(branch)
+        events.warning(f"The target of {what} has moved on from {tip[:10]}, which is used. For its tip, use {how}.")
+        return tip[:10], self.named(tip)[1]
+
+    def _continues(self, commit: str, tip: str, merged: str) -> bool:
+        """A branch that lags behind the default one is in its history too, but gives another merge base."""
+        same_base = merge_base(self.repository, commit, merged) == merge_base(self.repository, tip, merged)
+        return same_base and git.contains(self.repository, commit, tip)
+
+
+def compare_request(repository: Repository, target: str, head: str, description: str) -> Comparison:
+    """A request that is already merged is compared with the target as it was before that."""
+    if target != head and git.contains(repository, target, head):
+        target = git.before_merge(repository, target, head) or head
+    if target == head:
+        raise DifferentialError(
+            f"The target already has every commit of {description}, and git cannot tell where the request began.",
+            f"Name the range: FIRST_COMMIT^..{head[:12]}",
+        )
+    return replace(resolve(repository, [f"{target}...{head}"]), description=description)

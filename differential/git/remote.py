@@ -1,0 +1,114 @@
+"""Fetching and deepening. Only objects, the shallow boundary and refs under refs/differential/ are written."""
+
+from collections.abc import Sequence
+
+from differential.errors import DifferentialError, UsageError
+from differential.git.repository import Repository
+from differential.text import decode
+
+REFS = "refs/differential"
+# Most branches fork within the first step. Past the last one, the whole history is fetched.
+DEEPENINGS = (100, 1000, 10_000)
+
+# An empty refmap keeps git from also moving the user's remote-tracking branches.
+_FETCH = (
+    *("-c", "gc.auto=0", "-c", "maintenance.auto=false", "fetch", "--quiet", "--refmap="),
+    *("--no-tags", "--no-prune", "--no-recurse-submodules", "--no-write-fetch-head"),
+)
+
+
+def choose_remote(repository: Repository) -> str:
+    """In a clone of a fork, pull requests are on `upstream`."""
+    remotes = decode(repository.run("remote")).split()
+    for name in ("upstream", "origin"):
+        if name in remotes:
+            return name
+    if len(remotes) != 1:
+        raise UsageError(
+            "No remote is named upstream or origin.", "Add the one that has the request: `git remote add upstream URL`."
+        )
+    return remotes[0]
+
+
+def remote_url(repository: Repository, remote: str) -> str:
+    """As the user wrote it, and as git rewrites it if that is only an alias."""
+    written = decode(repository.attempt("config", "--get", f"remote.{remote}.url") or b"").strip()
+    if "://" in written or "@" in written:
+        return written
+    return decode(repository.run("ls-remote", "--get-url", "--", remote)).strip()
+
+
+def list_refs(repository: Repository, remote: str, patterns: Sequence[str]) -> dict[str, str]:
+    """The remote's refs with their commits. `HEAD` gives the ref of the default branch."""
+    refs: dict[str, str] = {}
+    for line in decode(repository.run("ls-remote", "--symref", "--", remote, *patterns)).splitlines():
+        value, _, name = line.partition("\t")
+        refs.setdefault(name, value.removeprefix("ref: "))
+    return refs
+
+
+def fetch(repository: Repository, remote: str, wanted: dict[str, str], *, shallow: bool = False) -> dict[str, str]:
+    """Fetch each ref or commit id to its name under refs/differential/, and return the commits by those names.
+
+    `shallow` keeps a shallow clone shallow; without it, git fetches a new branch down to its root.
+    """
+    depth = [f"--depth={DEEPENINGS[0]}"] if shallow and _boundary(repository) else []
+    repository.run(*_FETCH, *depth, "--", remote, *(f"+{source}:{REFS}/{name}" for name, source in wanted.items()))
+    commits = _lines(repository, "rev-parse", *(f"{REFS}/{name}^{{commit}}" for name in wanted))
+    return dict(zip(wanted, commits, strict=True))
+
+
+def local_commit(repository: Repository, revision: str) -> str | None:
+    found = repository.attempt("rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+    return decode(found).strip() if found else None
+
+
+def parents(repository: Repository, commit: str) -> list[str]:
+    """From the commit itself: history commands show none at the edge of a shallow clone."""
+    header = decode(repository.attempt("cat-file", "commit", commit) or b"").partition("\n\n")[0]
+    return [line.removeprefix("parent ") for line in header.split("\n") if line.startswith("parent ")]
+
+
+def contains(repository: Repository, tip: str, commit: str) -> bool:
+    return repository.attempt("merge-base", "--is-ancestor", commit, tip) is not None
+
+
+def deepen(repository: Repository, target: str, head: str, sources: dict[str, str]) -> None:
+    """Fetch history until the merge base is certain. `sources` gives the remote of each of the two commits."""
+    for step in (*(f"--deepen={depth}" for depth in DEEPENINGS), "--unshallow"):
+        for remote in dict.fromkeys(sources.values()):
+            if _is_deep_enough(repository, target, head):
+                return
+            repository.run(*_FETCH, step, "--", remote, *(commit for commit in sources if sources[commit] == remote))
+    if not _is_deep_enough(repository, target, head):
+        raise DifferentialError("The remote's own history ends above the merge base.", "Fetch from a full clone.")
+
+
+def _is_deep_enough(repository: Repository, target: str, head: str) -> bool:
+    """A shallow clone can give a merge base that is too old, when the way to the true one is cut off."""
+    boundary = _boundary(repository)
+    if not boundary:
+        return True
+    bases = decode(repository.attempt("merge-base", "--all", target, head) or b"").split()
+    above = _lines(repository, "rev-list", target, head, "--not", *bases, "--")
+    return not any(parents(repository, commit) for commit in boundary.intersection(above))
+
+
+def _boundary(repository: Repository) -> set[str]:
+    try:
+        return set((repository.common_dir / "shallow").read_text().split())
+    except FileNotFoundError:
+        return set()
+
+
+def before_merge(repository: Repository, target: str, head: str) -> str | None:
+    """The target as it was just before it took in `head`. None if it did so without a merge commit."""
+    descendants = set(_lines(repository, "rev-list", "--ancestry-path", f"{head}..{target}", "--"))
+    line = _lines(repository, "rev-list", "--first-parent", f"{head}..{target}", "--")
+    merges = [commit for commit in line if commit in descendants]
+    before = parents(repository, merges[-1])[0] if merges else head
+    return None if before == head else before
+
+
+def _lines(repository: Repository, *arguments: str) -> list[str]:
+    return decode(repository.run(*arguments)).split()

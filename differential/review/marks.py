@@ -1,0 +1,91 @@
+"""Marks: which hunks of a plan the user has finished with."""
+
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+
+from differential.plan import Hunk, Plan
+from differential.review import store
+from differential.review.describe import describe_plan
+from differential.review.last import Review
+from differential.review.passages import Passage, recognise
+from differential.similarity.hashing import canonical_hash
+
+
+def stored_marks(path: Path, paths: Iterable[str]) -> list[Passage]:
+    with store.reading(path) as marks:
+        return marks.marks(paths) if marks else []
+
+
+def seen_hunks(plan: Plan, known: Mapping[str, Passage]) -> set[str]:
+    """A mark on text that was deferred unread does not count once that text is to be read."""
+    return {hunk.id for hunk in plan.hunks if hunk.id in known and (known[hunk.id].read or hunk.action != "read")}
+
+
+def set_seen(plan: Plan, seen: Collection[str]) -> None:
+    for hunk in plan.hunks:
+        if hunk.seen != (hunk.id in seen):  # Setting a model's field is slow.
+            hunk.seen = not hunk.seen
+
+
+def apply_marks(review: Review, marks: Collection[Passage]) -> None:
+    known = recognise(describe_plan(review, {mark.path for mark in marks}), marks)
+    set_seen(review.plan, seen_hunks(review.plan, known).union(review.given))
+
+
+def mark(path: Path, review: Review, chosen: Collection[Hunk]) -> list[Hunk]:
+    """Mark hunks of the plan, and return those that had no mark. The plan's `seen` is brought up to date."""
+    plan = review.plan
+    present = describe_plan(review)
+    with store.writing(path) as marks:
+        earlier = marks.marks(file.path for file in plan.files)
+        known = recognise(present, earlier)
+        before = seen_hunks(plan, known)
+        fresh = [hunk for hunk in chosen if hunk.id not in before]
+        versions = marks.versions()
+        step = versions[0].step + 1 if versions else 1
+        known |= {hunk.id: present[hunk.id]._replace(step=step) for hunk in fresh}
+        seen = seen_hunks(plan, known).union(review.given)
+        for hunk in fresh:
+            if not seen.issuperset(hunk.shown_by):  # A repeat counts as read only through its exemplars.
+                known[hunk.id] = known[hunk.id]._replace(read=False)
+        _rewrite(marks, fresh, present, earlier, known)
+        fingerprint = canonical_hash("".join(hunk.digest for hunk in plan.hunks))
+        is_stored = any((each.name, each.fingerprint) == (review.name, fingerprint) for each in versions)
+        version = store.MarkedVersion(review.name, review.commit, fingerprint, step)
+        marks.put_version(version, None if is_stored else present.values())
+    set_seen(plan, seen)
+    return fresh
+
+
+def unmark(path: Path, review: Review, chosen: Collection[Hunk] | None) -> list[Hunk]:
+    """Take the marks off hunks, or with None off those that were marked last. Returns the hunks that had one."""
+    plan = review.plan
+    with store.writing(path) as marks:
+        earlier = marks.marks(file.path for file in plan.files)
+        present = describe_plan(review, {each.path for each in earlier})
+        known = recognise(present, earlier)
+        if chosen is None:
+            last = max((each.step for each in known.values()), default=0)
+            chosen = [hunk for hunk in plan.hunks if hunk.id in known and known[hunk.id].step == last]
+        undone = [hunk for hunk in chosen if known.pop(hunk.id, None)]
+        _rewrite(marks, undone, present, earlier, known)
+    set_seen(plan, seen_hunks(plan, known).union(review.given))
+    return undone
+
+
+def _rewrite(
+    marks: store.Store,
+    touched: Iterable[Hunk],
+    present: Mapping[str, Passage],
+    earlier: Iterable[Passage],
+    known: Mapping[str, Passage],
+) -> None:
+    """In the touched files, store this plan's marks as they stand now. Marks on other text are kept.
+
+    Were the old rows kept too, a hunk that was marked in two versions would vouch for two hunks in a third.
+    """
+    paths = {hunk.path for hunk in touched}
+    texts = {(each.path, text) for each in present.values() for text in (each.text, each.run_text)}
+    others = [each for each in earlier if texts.isdisjoint([(each.path, each.text), (each.path, each.run_text)])]
+    own = [known[name] for name in present if name in known]  # In line order.
+    marks.replace_marks(paths, (each for each in others + own if each.path in paths))

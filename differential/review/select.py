@@ -1,0 +1,105 @@
+"""From what the user typed to hunks of the plan: groups, classes, hunks, paths and lines."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from pathspec import GitIgnoreSpec
+
+from differential.errors import UsageError
+from differential.plan import Hunk, Plan
+
+Kind = Literal["group", "class", "hunk", "path", "line"]
+
+_ID = re.compile(r"([gch])(\d+)", re.IGNORECASE)
+_KINDS: dict[str, tuple[Kind, str]] = {"g": ("group", "g"), "c": ("class", "C"), "h": ("hunk", "h")}
+
+
+class Selection(NamedTuple):
+    kind: Kind
+    name: str  # As the plan spells it: "g3", "src/api", "src/api.py:88".
+    hunks: list[Hunk]  # In the plan's order of hunks.
+
+
+def select(plan: Plan, target: str, folders: Sequence[str] = ("",)) -> Selection:
+    """A path is tried from each of `folders` in turn. An id beats a file of that name, which is `./g1`."""
+    if found := _ID.fullmatch(target):
+        kind, letter = _KINDS[found[1].lower()]
+        name = letter + (found[2].lstrip("0") or "0")
+        if hunks := _by_id(plan, kind, name):
+            return Selection(kind, name, hunks)
+    for folder in folders:
+        for spelling in dict.fromkeys((target, target.replace("\\", "/"))):
+            if spelling and (selection := _by_place(plan, posixpath.normpath(posixpath.join(folder, spelling)))):
+                return selection
+    if found:
+        ids = [each.id for each in {"group": plan.groups, "class": plan.classes, "hunk": plan.hunks}[kind]]
+        hint = f"Its ids run from {ids[0]} to {ids[-1]}." if ids else "It is empty. Make another: `differential plan`."
+        raise UsageError(f"The last plan, {plan.source.description}, has no {kind} {name}.", hint)
+    paths = [file.path for file in plan.files]
+    near = [path for path in paths if path.endswith(f"/{target}")] or get_close_matches(target, paths, n=1)
+    raise UsageError(
+        f"Nothing in the last plan, {plan.source.description}, is named '{target}'.",
+        f"Did you mean {near[0]}?" if near else "Name a group (g1), a class (C0), a hunk (h0), a path or PATH:LINE.",
+    )
+
+
+def select_from(plan: Plan, targets: Sequence[str], directory: Path, work_tree: Path | None) -> list[Selection]:
+    """Paths are from `directory`, as in git, or else from the top, as the plan prints them."""
+    here = _from_top(directory, work_tree)
+    folders = [here, ""] if here else [""]
+    return [
+        select(plan, inside)
+        if Path(target).is_absolute() and (inside := _from_top(Path(target), work_tree))
+        else select(plan, target, folders)
+        for target in targets
+    ]
+
+
+def _from_top(path: Path, work_tree: Path | None) -> str | None:
+    if work_tree is None or not path.resolve().is_relative_to(work_tree.resolve()):
+        return None
+    return path.resolve().relative_to(work_tree.resolve()).as_posix()
+
+
+def _by_id(plan: Plan, kind: Kind, name: str) -> list[Hunk]:
+    if kind == "hunk":
+        return [hunk for hunk in plan.hunks if hunk.id == name]
+    classes = {name} if kind == "class" else {c for group in plan.groups if group.id == name for c in group.class_ids}
+    return [hunk for hunk in plan.hunks if hunk.class_id in classes]
+
+
+def _by_place(plan: Plan, place: str) -> Selection | None:
+    if paths := _paths(plan, place):
+        return Selection("path", place, [hunk for hunk in plan.hunks if hunk.path in paths])
+    found = re.fullmatch(r"(.+):(\d{1,12})", place, re.DOTALL)
+    hunks = [hunk for hunk in plan.hunks if hunk.path == found[1]] if found else []
+    if not found or not hunks:
+        return None
+    line = int(found[2])
+    # A line of head first. The views name a hunk that only removes by its line in the base.
+    at = [hunk for hunk in hunks if hunk.new_start <= line < hunk.new_start + hunk.new_count] or [
+        hunk for hunk in hunks if hunk.old_start <= line < hunk.old_start + hunk.old_count and not hunk.new_count
+    ]
+    if not at:
+        nearest = min(hunks, key=lambda hunk: abs(hunk.new_start - line))
+        start = nearest.new_start if nearest.new_count else nearest.old_start
+        raise UsageError(f"Line {line} of {found[1]} is not changed.", f"The nearest hunk is {nearest.id}, at {start}.")
+    return Selection("line", place, at)
+
+
+def _paths(plan: Plan, pattern: str) -> set[str]:
+    """A file or a folder by its exact name, then a renamed file by its old name, then a glob."""
+    paths = [file.path for file in plan.files]
+    exact = {path for path in paths if pattern in (".", path) or path.startswith(f"{pattern}/")}
+    named = exact or {file.path for file in plan.files if file.old_path == pattern}
+    if named or not re.search(r"[*?\[]", pattern):
+        return named
+    try:
+        glob = GitIgnoreSpec.from_lines([pattern])
+    except (ValueError, re.error):
+        return set()
+    return set(filter(glob.match_file, paths))
