@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from differential.errors import DifferentialError
-from differential.git.repository import Environment, Repository
+from differential.git.repository import UNCHANGED, Environment, Repository
 
 
 class Header(NamedTuple):
@@ -29,7 +29,7 @@ def blob_sizes(repository: Repository, ids: Iterable[str]) -> dict[str, int]:
     return sizes
 
 
-def read_blobs(repository: Repository, ids: list[str], env: Environment = {}) -> Iterator[bytes]:
+def read_blobs(repository: Repository, ids: list[str], env: Environment = UNCHANGED) -> Iterator[bytes]:
     """Each blob in turn. Git unpacks the next while the caller works on this one."""
     if not ids:
         return

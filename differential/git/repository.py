@@ -13,6 +13,7 @@ from differential.errors import DifferentialError, UsageError
 from differential.text import decode
 
 Environment = Mapping[str, str]
+UNCHANGED: Environment = {}
 
 _GIT = (
     "git",
@@ -61,7 +62,9 @@ class Repository:
         """Whether git may have to fetch an object before it can be read."""
         return any((self.objects_dir / "pack").glob("*.promisor"))
 
-    def run(self, *args: str, stdin: bytes | None = None, env: Environment = {}, cwd: Path | None = None) -> bytes:
+    def run(
+        self, *args: str, stdin: bytes | None = None, env: Environment = UNCHANGED, cwd: Path | None = None
+    ) -> bytes:
         """Git's output. It runs at the top of the work tree unless `cwd` says otherwise."""
         done = _run(args, cwd or self._top, self._environment(env), stdin)
         if done.returncode:
@@ -74,7 +77,7 @@ class Repository:
 
     @contextmanager
     def stream(
-        self, *args: str, stdin: bytes = b"", env: Environment = {}, fine: Sequence[int] = (0,)
+        self, *args: str, stdin: bytes = b"", env: Environment = UNCHANGED, fine: Sequence[int] = (0,)
     ) -> Iterator[IO[bytes]]:
         """Git's output while it is being written. Read it to its end; `fine` are the exit codes of success."""
         with scratch_folder() as folder:  # Files rather than pipes, so that neither process can wait on the other.

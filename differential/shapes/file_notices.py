@@ -1,6 +1,7 @@
 """Notices about whole files: the rules, claims to be generated, modes, download hosts and limits."""
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -18,6 +19,7 @@ MOST_APART = 2  # More notices than this that say the same become one, or they w
 NAMED_HOSTS = 3
 LINK_WIDTH = 80
 
+_PINNED_REQUIREMENTS = re.compile(r"(requirements|constraints).*\.txt\Z")  # A lockfile in all but name.
 _PROTOBUF = (".pb.go", "_pb2.py")
 # Folders and ends of names that set generated files apart. They only shape the hint.
 _GENERATOR_MARKS = frozenset({"gen", "generated", "__generated__", "g", "mock", "mocks", "grpc", "pb", "string"})
@@ -147,7 +149,7 @@ def _modes(file: FileChange) -> Iterator[_Fact]:
 def _contents(file: FileChange, standing: Standing) -> Iterator[_Fact]:
     if file.new.mode == ABSENT:
         return
-    locks = is_lockfile(file.path)
+    locks = is_lockfile(file.path) or bool(standing.generated and _PINNED_REQUIREMENTS.search(file.path))
     if file.not_analysed and standing.generated and locks:
         ending = "so download hosts were not checked"
         yield _Fact(

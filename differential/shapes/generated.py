@@ -40,6 +40,7 @@ _SAYS_SO = re.compile(
     re.IGNORECASE,
 )
 _SAYS_GENERATED = re.compile(rf"{_OPENING}{_THIS_FILE}(machine[- ]|auto )?generated\b", re.IGNORECASE)
+_UNFINISHED = re.compile(r"[\w,]\s*$")  # The next line carries on this sentence, and opens none.
 _FORBIDS_EDITS = re.compile(r"\bdo not edit\b", re.IGNORECASE)
 # Scaffolding is generated once and then kept by hand, and some files are generated only in part.
 _INVITES_EDITS = re.compile(
@@ -71,9 +72,11 @@ def banner_line(path: str, data: bytes) -> int | None:
     if _INVITES_EDITS.search(whole):
         return None
     forbids = any(map(_FORBIDS_EDITS.search, comment.values()))
-    return next(
-        (n for n, text in comment.items() if _SAYS_SO.match(text) or (forbids and _SAYS_GENERATED.match(text))), None
-    )
+    for number, text in comment.items():
+        continues = text.lstrip(" \t*")[:1].islower() and _UNFINISHED.search(comment.get(number - 1, ""))
+        if not continues and (_SAYS_SO.match(text) or (forbids and _SAYS_GENERATED.match(text))):
+            return number
+    return None
 
 
 def _leading_comment(path: str, lines: list[str]) -> Iterator[tuple[int, str]]:
