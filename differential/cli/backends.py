@@ -1,8 +1,78 @@
 """`differential backends`."""
 
+import time
+from typing import Annotated
+
+import typer
+
+from differential.backends.connection import build, connect, destination
+from differential.backends.errors import CHECK_HINT, BackendError
+from differential.backends.http import HttpBackend
+from differential.cli import options
+from differential.cli.output import reporting, write_text
+from differential.config import Settings, load_config
 from differential.errors import DifferentialError
+from differential.grouping.asking import call, read_groups
+from differential.grouping.audit import audit
+from differential.grouping.batches import pack
+from differential.grouping.choose import Choice, choose
+from differential.grouping.question import GROUP, Entry
+from differential.text import printable
+
+# Made up, so that a check sends nobody's code.
+_SAMPLE = Entry("sample", "File greet.py", ("+1 -1 in greet", '-print("Helo")', '+print("Hello")'))
 
 
-def command() -> None:
-    """Not built yet."""
-    raise DifferentialError("This command is not built yet.", "Use `differential plan`.")
+def command(
+    check: Annotated[
+        str | None, typer.Option("--check", metavar="NAME", help="Send this backend one tiny, made-up change.")
+    ] = None,
+    model: options.ModelName = None,
+    config_file: options.ConfigFile = None,
+) -> None:
+    """List the backends and whether each is ready, or try one."""
+    config = load_config(config_file)
+    if check:
+        _check(choose(config, check, model))
+        return
+    chosen = choose(config, None, None)
+    rows = [("", "NAME", "KIND", "MODEL", "STATE")]
+    for name, settings in (config.choices | dict([chosen])).items():
+        rows.append(("*" * (name == chosen.name), name, settings.kind, *_state(name, settings)))
+    widths = [max(len(row[column]) for row in rows) for column in range(len(rows[0]))]
+    write_text("".join(printable("  ".join(map(str.ljust, row, widths))).rstrip() + "\n" for row in rows))
+    write_text("\n* is in use. Nothing was contacted: try one with `differential backends --check NAME`.\n")
+
+
+def _state(name: str, settings: Settings) -> tuple[str, str]:
+    if settings.kind == "local":
+        return "-", "ready: sends nothing"
+    backend = build(name, settings)
+    if obstacle := backend.obstacle():
+        return backend.model or "-", obstacle.message.removeprefix("has ")
+    if isinstance(backend, HttpBackend):
+        key = f", key from {backend.variable}" if backend.has_key else ""
+        return backend.model or "-", f"set up: {backend.address}{key}"
+    return backend.model or "-", f"set up: {destination(backend) if settings.command else backend.address[0]}"
+
+
+def _check(choice: Choice) -> None:
+    if choice.settings.kind == "local":
+        write_text(f"{printable(choice.name)} works: it needs no model and no network.\n")
+        return
+    connection = connect(*choice)
+    [question] = pack(GROUP, (), [_SAMPLE], connection)
+    started = time.monotonic()
+    try:
+        with reporting() as events:
+            events.progress(f"Asking {choice.name}")
+            audited = audit(read_groups(call(connection.backend, question.request)), question.ids)
+    except BackendError as error:
+        hint = "See docs/backends.md for how to set it up." if error.hint == CHECK_HINT else error.hint
+        raise DifferentialError(f"The backend {choice.name} {error.message}.", hint) from error
+    finally:
+        connection.close()
+    if not audited.groups:
+        raise DifferentialError(f"The backend {choice.name} answered, but placed no class.", "Try a larger model.")
+    took = f"{connection.model or 'it'} answered in {time.monotonic() - started:.1f} s"
+    write_text(printable(f'{choice.name} works: {took}, with the label "{audited.groups[0].label}".') + "\n")

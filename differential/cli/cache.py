@@ -1,8 +1,40 @@
 """`differential cache`."""
 
+import typer
+
+from differential.cli import options
+from differential.cli.output import reporting, write_text
 from differential.errors import DifferentialError
+from differential.git.repository import Repository
+from differential.grouping.cache import LIFETIME, MOST_ENTRIES, ReplyCache
+from differential.text import count, printable
+
+command = typer.Typer(help="Look at or empty the cache of backends' replies.", no_args_is_help=True)
 
 
-def command() -> None:
-    """Not built yet."""
-    raise DifferentialError("This command is not built yet.", "Use `differential plan`.")
+@command.command()
+def info(directory: options.Directory = options.HERE) -> None:
+    """Say where the cache is and what it holds."""
+    with reporting() as events:
+        cache = ReplyCache(Repository.open(directory).common_dir, events)
+        contents = cache.contents()
+    write_text(
+        f"{printable(str(cache.folder))}\n"
+        f"{count(contents.entries, 'reply', 'replies')}, {contents.size / 1024:,.0f} KiB\n"
+        f"A reply goes when unused for {LIFETIME // 86_400} days, or as the least recently used above {MOST_ENTRIES:,}.\n"
+    )
+
+
+@command.command()
+def clear(directory: options.Directory = options.HERE) -> None:
+    """Remove every cached reply. Marks and the last plan stay."""
+    with reporting() as events:
+        cache = ReplyCache(Repository.open(directory).common_dir, events)
+        entries = cache.contents().entries
+    try:
+        cache.clear()
+    except OSError as error:
+        raise DifferentialError(
+            f"Cannot clear {cache.folder}: {error.strerror}.", "Check its permissions, and that no other run is using it."
+        ) from error
+    write_text(f"Removed {count(entries, 'reply', 'replies')}.\n")

@@ -1,0 +1,57 @@
+"""Anthropic's Messages."""
+
+from collections.abc import Set
+from typing import Any, ClassVar
+
+from differential.backends.builtin import dig, number
+from differential.backends.errors import UnusableReplyError
+from differential.backends.faults import StatusError
+from differential.backends.http import SCHEMA_REFUSED, HttpBackend
+from differential.backends.protocol import Reply, Request
+from differential.backends.secrets import quotable
+
+
+class Anthropic(HttpBackend):
+    default_model = "claude-haiku-5-5"
+    default_url = "https://api.anthropic.com"
+    url_variable = "ANTHROPIC_BASE_URL"
+    key_variable = "ANTHROPIC_API_KEY"
+    endpoint = "/v1/messages"
+    features: ClassVar = {"schema": SCHEMA_REFUSED + "|output format"}
+
+    @property
+    def default_window(self) -> int:
+        return 200_000 if self.official else 32_000
+
+    def headers(self, key: str) -> dict[str, str]:
+        # The documentation gives x-api-key and the SDK sends a bearer token; a gateway may know only one.
+        return {"anthropic-version": "2026-10-21"} | super().headers(key) | ({"x-api-key": key} if key else {})
+
+    def body(self, request: Request, without: Set[str]) -> dict[str, Any]:
+        body: dict[str, Any] = {
+            "model": self.model,
+            "max_tokens": request.max_output_tokens,
+            "system": request.system,
+            "messages": [{"role": "user", "content": request.prompt}],
+        }
+        if "schema" not in without:
+            body["output_config"] = {"format": {"type": "json_schema", "schema": request.schema}}
+        return body
+
+    def read(self, body: object, request: Request) -> Reply:
+        stop, blocks = dig(body, "stop_reason"), dig(body, "content")
+        if stop == "schema_enforcement_failed":
+            raise StatusError(200, stop, {})
+        cut_off = stop in ("max_tokens", "model_context_window_exceeded")
+        if stop != "end_turn" and not cut_off:
+            raise UnusableReplyError("refused" if stop == "refusal" else f"stopped early: {quotable(str(stop))}")
+        parts = blocks if isinstance(blocks, list) else []
+        text = "".join(str(dig(part, "text")) for part in parts if dig(part, "type") == "text")
+        return Reply(text, *tokens_used(dig(body, "usage")), cut_off)
+
+
+def tokens_used(usage: object) -> tuple[int | None, int | None]:
+    """Input that the service had cached is counted apart from the rest."""
+    fresh = number(dig(usage, "input_tokens"))
+    cached = sum(number(dig(usage, f"cache_{how}_input_tokens")) or 0 for how in ("read", "creation"))
+    return None if fresh is None else fresh + cached, number(dig(usage, "output_tokens"))

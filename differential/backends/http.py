@@ -1,0 +1,177 @@
+"""What the HTTP kinds share: the key, retries, and stepping down from what a service refuses."""
+
+import json
+import os
+import random
+import re
+import ssl
+import threading
+import time
+from abc import abstractmethod
+from collections.abc import Set
+from dataclasses import replace
+from typing import Any, ClassVar
+from urllib.parse import urlsplit
+
+import httpx
+
+from differential.backends.builtin import BuiltIn, dig
+from differential.backends.errors import LARGEST_BODY, OVERFLOW, BackendError, TooLongError, UnusableReplyError
+from differential.backends.faults import StatusError
+from differential.backends.protocol import Reply, Request
+from differential.backends.secrets import quotable, redact
+from differential.config import Settings
+from differential.config.user import url_fault
+from differential.version import __version__
+
+ATTEMPTS = 4  # With the waits below, an outage costs under four seconds before `local` takes over.
+FIRST_WAIT = 0.5  # Doubled each time, as the makers' SDKs do.
+LONGEST_WAIT = 120  # Their limit too: a longer Retry-After is taken as a no.
+CONNECT_TIMEOUT = 5
+SMALLEST_CAP = 1024  # Under this, a refused output cap means that the prompt is too long.
+
+_CAP_TOO_HIGH = re.compile(r"max_(completion_)?tokens.{0,60}(too large|>|at most|less than)|in the completion\)")
+SCHEMA_REFUSED = r"schema|grammar|structured|response_format|output_config|invalid argument"
+
+
+class HttpBackend(BuiltIn):
+    default_url: ClassVar[str]
+    url_variable: ClassVar[str]  # The variables that the maker's own SDK reads.
+    key_variable: ClassVar[str]
+    needs_key: ClassVar[bool] = True  # At the default URL.
+    endpoint: ClassVar[str]
+    # What a request can do without, in the order of giving up, each with the words that a refusal of it holds.
+    features: ClassVar[dict[str, str]]
+
+    def __init__(self, name: str, settings: Settings) -> None:
+        super().__init__(name, settings)
+        self.base_url = settings.base_url or self.url_from_environment() or self.default_url
+        self.host = "" if url_fault(self.base_url) else urlsplit(self.base_url).hostname or ""
+        self.official = self.host == urlsplit(self.default_url).hostname
+        self.loopback = bool(re.fullmatch(r"localhost|127(\.\d+){3}|0\.0\.0\.0|::1?", self.host))
+        # The maker's key never goes to another URL in the config, unless that backend names it.
+        inherited = self.key_variable if self.official or not settings.base_url else None
+        self.variable = settings.api_key_env or inherited
+        self._key = os.environ.get(self.variable, "").strip() if self.variable else ""
+        self._key_required = bool(settings.api_key_env) or (self.official and self.needs_key)
+        self._refused: set[str] = set()
+        self._client: httpx.Client | None = None
+        self._lock = threading.Lock()
+
+    @abstractmethod
+    def body(self, request: Request, without: Set[str]) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def read(self, body: object, request: Request) -> Reply: ...
+
+    def headers(self, key: str) -> dict[str, str]:
+        return {"authorization": f"Bearer {key}"} if key else {}
+
+    def url_from_environment(self) -> str:
+        return os.environ.get(self.url_variable, "").strip()
+
+    @property
+    def address(self) -> str:
+        """`base_url` may already hold the start of the endpoint, or all of it."""
+        if not self.host:
+            return f"${self.url_variable}"
+        parts = urlsplit(self.base_url)
+        path = parts.path.rstrip("/").removesuffix(self.endpoint).removesuffix(self.endpoint.rpartition("/")[0])
+        return parts._replace(path=path + self.endpoint, fragment="").geturl()
+
+    @property
+    def has_key(self) -> bool:
+        return bool(self._key)
+
+    def obstacle(self) -> BackendError | None:
+        if fault := url_fault(self.base_url):
+            return BackendError(f"has no URL: {self.url_variable} {fault}", f"Correct or unset {self.url_variable}.")
+        if self._key_required and not self._key:
+            return BackendError(f"has no key: {self.variable} is not set", f"Set {self.variable} to the key.")
+        if not re.fullmatch("[!-~]*", self._key):
+            return BackendError(f"has no key: {self.variable} holds a space or a stray character", "Set it again.")
+        return None
+
+    def complete(self, request: Request) -> Reply:
+        if obstacle := self.obstacle():
+            raise obstacle
+        while True:  # Each turn gives up a feature or halves the cap, so it ends.
+            without = frozenset(self._refused)
+            try:
+                return self.read(self._post(self.body(request, without)), request)
+            except StatusError as error:
+                if not error.about_the_request:
+                    raise
+                if _CAP_TOO_HIGH.search(error.words) and request.max_output_tokens > SMALLEST_CAP:
+                    request = replace(request, max_output_tokens=request.max_output_tokens // 2)
+                elif error.status == 413 or OVERFLOW.search(error.words):
+                    raise TooLongError(error.message) from error
+                elif feature := self._blamed(error, without):
+                    self._refused.add(feature)
+                else:
+                    raise
+
+    def close(self) -> None:
+        self.closed.set()
+        with self._lock:
+            if self._client:
+                self._client.close()
+
+    def _blamed(self, error: StatusError, without: Set[str]) -> str | None:
+        in_use = (feature for feature in self.features if feature not in without)
+        return next((feature for feature in in_use if re.search(self.features[feature], error.words, re.I)), None)
+
+    def _post(self, body: dict[str, Any]) -> object:
+        attempt = 0
+        while True:
+            attempt += 1
+            wait = FIRST_WAIT * 2 ** (attempt - 1) * random.uniform(0.75, 1)
+            try:
+                return self._exchange(body)
+            except StatusError as error:
+                failure: BackendError = error
+                again, wait = error.passing, wait if error.wait is None else error.wait
+            except (httpx.ReadTimeout, httpx.WriteTimeout) as error:  # The service may still bill it: ask only once.
+                raise self.timed_out() from error
+            except (httpx.HTTPError, httpx.InvalidURL) as error:
+                cause = quotable(redact(str(error), [self._key])) or type(error).__name__
+                failure = BackendError(
+                    f"could not be reached at {self.address}: {cause}", "Check that it is running, and its base_url."
+                )
+                again = not (self.loopback and isinstance(error, httpx.ConnectError))
+            if not again or attempt == ATTEMPTS or wait > LONGEST_WAIT or self.closed.wait(wait):
+                raise failure
+
+    def _exchange(self, body: dict[str, Any]) -> object:
+        started = time.monotonic()
+        data = bytearray()
+        with self._open().stream("POST", self.address, content=json.dumps(body)) as response:
+            for chunk in response.iter_bytes():
+                data += chunk
+                if len(data) > LARGEST_BODY:
+                    raise UnusableReplyError(f"sent more than {LARGEST_BODY >> 20} MiB")
+                if time.monotonic() - started > self.timeout:  # httpx times only the gaps between chunks.
+                    raise self.timed_out()
+        text = redact(data.decode("utf-8", "replace"), [self._key])  # Some services quote the key back.
+        try:
+            parsed = json.loads(text)
+        except (ValueError, RecursionError):
+            parsed = text
+        if response.status_code != 200 or dig(parsed, "error") or dig(parsed, 0, "error"):
+            raise StatusError(response.status_code, parsed, response.headers)
+        if not isinstance(parsed, dict):
+            raise BackendError(f"answered with something other than JSON: {quotable(text)}", "Check its base_url.")
+        return parsed
+
+    def _open(self) -> httpx.Client:
+        with self._lock:
+            if self._client is None:
+                headers = {"content-type": "application/json", "user-agent": f"differential/{__version__}"}
+                self._client = httpx.Client(
+                    headers=headers | self.headers(self._key),
+                    timeout=httpx.Timeout(self.timeout, connect=CONNECT_TIMEOUT),
+                    trust_env=not self.loopback,  # What is meant for this machine must not leave it by a proxy.
+                    # Loading the certificates is slow, and plain HTTP has no use for them.
+                    verify=self.address.startswith("https") or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+                )
+            return self._client

@@ -1,0 +1,68 @@
+"""OpenAI's Chat Completions, and the services that speak it."""
+
+from collections.abc import Set
+from typing import Any, ClassVar
+
+from differential.backends.builtin import dig, number
+from differential.backends.errors import UnusableReplyError
+from differential.backends.faults import StatusError
+from differential.backends.http import SCHEMA_REFUSED, HttpBackend
+from differential.backends.ollama import was_truncated
+from differential.backends.protocol import Reply, Request
+from differential.backends.secrets import quotable
+
+
+class OpenAI(HttpBackend):
+    default_model = "gpt-6-luna"
+    default_url = "https://api.openai.com/v1"
+    url_variable = "OPENAI_BASE_URL"
+    key_variable = "OPENAI_API_KEY"
+    endpoint = "/chat/completions"
+    features: ClassVar = {
+        "cap_field": r"max_(completion_)?tokens",
+        "schema": SCHEMA_REFUSED,
+        "json": r"response_format|json_object|json mode|invalid argument",
+        "system": r"system.{0,20}(role|support)|(role|support).{0,20}system|developer instruction|roles must alternate",
+    }
+
+    @property
+    def default_window(self) -> int:
+        return 128_000 if self.official or self._azure else 32_000
+
+    @property
+    def _azure(self) -> bool:
+        return self.host.endswith((".azure.com", ".azure.us", ".azure.cn", ".azure-api.net"))
+
+    def headers(self, key: str) -> dict[str, str]:
+        return {"api-key": key} if key and self._azure else super().headers(key)
+
+    def body(self, request: Request, without: Set[str]) -> dict[str, Any]:
+        # Reasoning models refuse the old field. Other servers may ignore the new one, and run on with no cap.
+        new_field = (self.official or self._azure) != ("cap_field" in without)
+        messages = [{"role": "system", "content": request.system}, {"role": "user", "content": request.prompt}]
+        body: dict[str, Any] = {
+            "model": self.model,
+            "messages": [{"role": "user", "content": request.text}] if "system" in without else messages,
+            "max_completion_tokens" if new_field else "max_tokens": request.max_output_tokens,
+        }
+        if "schema" not in without:
+            schema = {"name": "groups", "strict": True, "schema": request.schema}
+            body["response_format"] = {"type": "json_schema", "json_schema": schema}
+        elif "json" not in without:
+            body["response_format"] = {"type": "json_object"}
+        return body
+
+    def read(self, body: object, request: Request) -> Reply:
+        choice = dig(body, "choices", 0)
+        if dig(choice, "error"):
+            raise StatusError(200, choice, {})
+        finish, content = dig(choice, "finish_reason"), dig(choice, "message", "content")
+        if refusal := dig(choice, "message", "refusal") or finish == "content_filter" and "its content filter":
+            raise UnusableReplyError(f"refused: {quotable(str(refusal))}")
+        if isinstance(content, list):  # Some reasoning models answer in parts.
+            content = "".join(str(dig(part, "text")) for part in content if dig(part, "type") == "text")
+        read = number(dig(body, "usage", "prompt_tokens"))
+        # Ollama's endpoint of this protocol cannot be told not to truncate.
+        truncated = not (self.official or self._azure) and was_truncated(request, read)
+        text = content if isinstance(content, str) else ""
+        return Reply(text, read, number(dig(body, "usage", "completion_tokens")), finish == "length" or truncated)

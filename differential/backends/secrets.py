@@ -1,0 +1,125 @@
+"""Finding secrets in text, so that they reach neither a prompt nor a message.
+
+It errs towards masking: a masked string costs the model a little, and a leaked one cannot be called back.
+"""
+
+import os
+import re
+from typing import NamedTuple
+
+from differential.text import printable, shorten
+
+MASK = "[masked]"
+SHORTEST_KEY = 8  # Shorter ones are placeholders, such as "ollama", and replacing them would garble a reply.
+LONGEST_MESSAGE = 300  # Of a service's or a program's own words, in an error.
+
+_SECRET_PATH = re.compile(
+    r"(^|/)(\.env([._-][^/]*)?|\.envrc|\.dev\.vars|[._]netrc|\.(npmrc|pypirc|pgpass|htpasswd|git-credentials|s3cfg)"
+    r"|id_(rsa|dsa|ecdsa|ed25519)[^/.]*|credentials|kubeconfig|\.kube/config|\.docker/config\.json"
+    r"|[^/]*(secrets?|credentials?)[^/]*\.(ya?ml|json|toml|ini|properties|txt|conf|xml)|\.?secrets/[^/.]+)$"
+    r"|\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfvars\.json|tfstate)$",
+    re.IGNORECASE,
+)
+_SECRET_CONTENT = re.compile(rb"PRIVATE KEY( BLOCK)?-----|kind: *[\"']?Secret\b")
+
+SECRET_NAME = re.compile(
+    r"(?i:secret|pass(?:word|wd|phrase|code)|token(?!i[sz])|credential|authorization|webhook"
+    r"|(?:api|access|private|signing|encryption|license|master|account|client|app|auth)[_. -]?key"
+    r"|(?<![a-z])(?:pwd|pass|auth|salt|dsn)(?=[\"']? ?[:=]))|_KEY\b"
+)
+_REST_OF_NAME = re.compile(r"[\w.-]*(\\?[\"'`])?\]?")
+_QUOTE = re.compile(r"[\"`]|(?<![A-Za-z]{2})'|(?<=[^A-Za-z](?:rb|br))'")
+_BARE_VALUE = re.compile(r"(?:\s*(?:[:?]?=>?|:|>)\s*|\s+(?=\S+\s*$|\S*\d))(?![\s=:>]|\$[{(A-Z]|\{\{)(\S.*)")
+_FLAG_VALUE = re.compile(r"\s+([^\s$-].*)")
+_NOT_A_NAME = re.compile(r"(?=[^\s(\[.]*\d)[^\s(\[.]{6,}(\s|$)")
+_VALUE_FOLLOWS = re.compile(r"(?:[=:(,+\\]|^\s*(?:- )?[\"']?(?:name|key)[\"']?: .*)\s*$")
+_VALUE_LINE = re.compile(r"\s*(?:[\"']?value[\"']?:\s*|[a-z]?[\"'`])")
+_BLOCK_FOLLOWS = re.compile(r"(?::\s*[|>][+-]?|=\s*[a-z]?(?:\"\"\"|'''|`))\s*$")
+
+# What is a secret wherever it stands. The first group, where there is one, is kept.
+_SHAPED = re.compile(
+    r"(://[^\s/:@]*:)[^\s/]+(?=@)|(://)[\w-]{16,}(?=@)"
+    r"|(\b(?:Bearer|Basic) )(?=[A-Za-z]*[\d._=-]|[A-Za-z]{16})[\w.~+/=-]{8,}"
+    r"|(hooks\.slack\.com/)\S+"
+    r"|\b(?:AKIA|ASIA)[0-9A-Z]{16}|\beyJ[\w-]{8,}\.[\w.-]+"
+    r"|\b(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|sk-|[sr]k_(?:live|test)_|whsec_|AIza|SG\.)[\w.-]{12,}"
+    r"|\b(?:npm|hf)_[A-Za-z0-9]{30,}|\b[0-9a-fA-F]{32,}\b|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"
+)
+_LONG_RUN = re.compile(r"[A-Za-z0-9+/_-]{20,}={0,2}")
+_WORDS = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}(?![a-z])|[_/-]")
+
+
+class Masked(NamedTuple):
+    text: str
+    hidden: str  # What a secret's name pointed to, which may stand elsewhere without that name.
+
+
+def is_secret_file(path: str, data: bytes) -> bool:
+    return bool(_SECRET_PATH.search(path) or _SECRET_CONTENT.search(data))
+
+
+def mask_line(line: str, previous: str = "", *, code: bool = False) -> Masked:
+    """In `code`, a value without quotes is mostly an expression, and is kept unless it looks like none."""
+    start = _value_start(line, previous, code)
+    if start is None or not line[start:].strip(" \t\r\n\"'`,;)"):
+        return Masked(mask_shaped(line), "")
+    quote = line[start - 1] if start and line[start - 1] in "\"'`" else ""
+    return Masked(mask_shaped(line[:start]) + MASK + quote, line[start:])
+
+
+def mask_shaped(text: str) -> str:
+    text = _SHAPED.sub(lambda found: "".join(filter(None, found.groups())) + MASK, text)
+    return _LONG_RUN.sub(lambda found: MASK if _is_random(found[0]) else found[0], text)
+
+
+def environment_keys() -> list[str]:
+    """The values of the variables whose names say that they are secret."""
+    values = (value.strip() for name, value in os.environ.items() if SECRET_NAME.search(name))
+    return [value for value in values if len(value) >= SHORTEST_KEY and not value.isalpha()]
+
+
+def redact(text: str, keys: list[str]) -> str:
+    for key in keys:
+        if len(key) >= SHORTEST_KEY:
+            text = text.replace(key, MASK)
+    return text
+
+
+def quotable(message: str) -> str:
+    """Another program's words, fit to stand in an error and in the plan."""
+    words = " ".join(redact(message, environment_keys())[: 10 * LONGEST_MESSAGE].split())
+    return printable(shorten(mask_shaped(words), LONGEST_MESSAGE)).rstrip(".")
+
+
+def _value_start(line: str, previous: str, code: bool) -> int | None:
+    """Everything from here to the end of the line is masked, so quotes need not be paired."""
+    if SECRET_NAME.search(previous):
+        if _BLOCK_FOLLOWS.search(previous):
+            return 0
+        if _VALUE_FOLLOWS.search(previous) and (value := _VALUE_LINE.match(line)):
+            return value.end()
+    starts = []
+    for name in SECRET_NAME.finditer(line):
+        rest = _REST_OF_NAME.match(line, name.end())
+        after = rest.end() if rest else name.end()
+        if quote := _QUOTE.search(line, after):
+            starts.append(quote.end())
+        is_flag = re.search(r"--[\w-]{0,30}$", line[max(0, name.start() - 32) : name.start()])
+        bare = _BARE_VALUE.match(line, after) or (is_flag and _FLAG_VALUE.match(line, after))
+        if bare and not _QUOTE.match(bare[1]) and (not code or _in_text(line, name.start()) or _NOT_A_NAME.match(bare[1])):
+            starts.append(bare.start(1))
+    return min(starts, default=None)
+
+
+def _in_text(line: str, position: int) -> bool:
+    """Whether this place in a line of code seems to be inside a string or a comment."""
+    before = line[:position]
+    return any(before.count(quote) % 2 and not re.search(quote + r"[\w-]*$", before) for quote in "\"'") or bool(
+        re.search(r"(^|\s)(# |//|/\*)", before)
+    )
+
+
+def _is_random(run: str) -> bool:
+    """Names and paths are mostly made of words, and keys are not."""
+    in_words = sum(map(len, _WORDS.findall(run)))
+    return any(map(str.isdigit, run)) and any(map(str.isalpha, run)) and in_words < 0.6 * len(run)

@@ -1,0 +1,59 @@
+"""`differential plan --dry-run`: what would be sent, and where."""
+
+import json
+from pathlib import Path
+
+from differential.backends.connection import connect
+from differential.classes import Classification
+from differential.cli.output import reporting, write_text
+from differential.config import Config
+from differential.grouping.asking import as_last_asked
+from differential.grouping.batches import pack
+from differential.grouping.cache import ReplyCache
+from differential.grouping.choose import choose
+from differential.grouping.describe import describe
+from differential.grouping.noise import offered_classes
+from differential.grouping.question import GROUP
+from differential.text import count, printable
+
+
+def dry_run(
+    classification: Classification,
+    config: Config,
+    *,
+    backend: str | None,
+    model: str | None,
+    common_dir: Path,
+    use_cache: bool,
+    refresh: bool,
+) -> None:
+    choice = choose(config, backend, model)
+    if choice.settings.kind == "local":
+        write_text("Nothing would be sent: the backend is local. Name another with --backend.\n")
+        return
+    connection = connect(*choice)
+    with reporting() as events:
+        events.progress("Writing the requests")
+        description = describe(offered_classes(classification), classification)
+        cache = ReplyCache(common_dir, events, enabled=use_cache, refresh=refresh)
+        questions = list(as_last_asked(pack(GROUP, *description, connection), connection, cache))
+        unsent = [question for question in questions if not cache.peek(question.key(connection.identity))]
+        cache.close()
+    for number, question in enumerate(unsent, 1):
+        size = f"{count(len(question.entries), 'class', 'classes')}, about {question.tokens:,} tokens"
+        write_text(
+            f"===== Request {number} of {len(unsent)}: {size} =====\n{question.request.text}"
+            f"----- The reply's schema, where the backend takes one -----\n{json.dumps(question.request.schema)}\n\n"
+        )
+    tokens = sum(question.tokens for question in unsent)
+    output = sum(question.max_output_tokens for question in unsent)
+    over = "; local may take what does not fit" if tokens + output > connection.token_budget else ""
+    facts = {
+        "Backend": choice.name + (f", model {connection.model}" if connection.model else ""),
+        "Sent to": connection.destination,
+        "Requests": f"{len(unsent):,}, and {len(questions) - len(unsent):,} more that the cache answers",
+        "Tokens": f"about {tokens:,} in, and at most {output:,} out",
+        "Budget": count(connection.token_budget, "token") + over,
+    }
+    write_text("".join(f"{name:<9} {printable(fact)}\n" for name, fact in facts.items()))
+    write_text("Nothing was sent. A real run may ask again, to split a request, repair a reply or merge groups.\n")

@@ -1,0 +1,107 @@
+"""One request to a backend: its text, its schema and its key in the cache."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+from differential.backends.protocol import Request
+from differential.backends.tokens import estimate_tokens
+from differential.similarity.hashing import Value, batch_hash, canonical_hash
+from differential.version import __version__
+
+FRAMING_TOKENS = 32  # What a chat template puts round two messages.
+
+
+class Task(NamedTuple):
+    instructions: str  # A file in prompts/. A change to its wording gets a new number.
+    letter: str  # Ids start with it.
+    closing: str  # Said again after the data, where a model heeds it most.
+
+
+GROUP = Task("group.v1.txt", "C", "Put each of the {count} ids above in exactly one group.")
+MERGE = Task("merge.v1.txt", "G", "Join those of the {count} groups above that have one purpose.")
+
+
+class Entry(NamedTuple):
+    """A class, or in a merge a group, as a request shows it."""
+
+    id: str
+    heading: str  # Written once for the entries under it.
+    lines: tuple[str, ...]  # The first follows the id.
+    digests: tuple[str, ...] = ()
+    family: int | None = None
+
+
+@dataclass(frozen=True)
+class Question:
+    """Its entries are numbered afresh, so that what lies in other requests cannot change it."""
+
+    task: Task
+    context: tuple[str, ...]
+    entries: tuple[Entry, ...]
+    max_output_tokens: int
+    repeat: int = 0  # How often it was asked before in this run. Each time has its own place in the cache.
+
+    @cached_property
+    def ids(self) -> dict[str, str]:
+        """From the ids of the request to those of the plan."""
+        return {f"{self.task.letter}{number}": entry.id for number, entry in enumerate(self.entries)}
+
+    @cached_property
+    def request(self) -> Request:
+        closing = self.task.closing.format(count=len(self.entries))
+        prompt = "\n".join(["<change>", *self.context, *self._listing(), "</change>", closing, ""])
+        return Request(_instructions(self.task), prompt, reply_schema(self.ids), self.max_output_tokens)
+
+    @cached_property
+    def tokens(self) -> int:
+        """Of input. Some services count the schema."""
+        return FRAMING_TOKENS + estimate_tokens(self.request.text + json.dumps(self.request.schema))
+
+    def key(self, backend: Value) -> str:
+        members = {name: entry.digests for name, entry in zip(self.ids, self.entries, strict=True)}
+        request = self.request
+        sent = (request.system, request.prompt, request.schema, request.max_output_tokens)
+        return canonical_hash((backend, sent, __version__, batch_hash(members, list(self.ids)), self.repeat))
+
+    def halves(self) -> tuple["Question", "Question"]:
+        middle = len(self.entries) // 2
+        return replace(self, entries=self.entries[:middle]), replace(self, entries=self.entries[middle:])
+
+    def _listing(self) -> Iterator[str]:
+        sizes = Counter(entry.family for entry in self.entries if entry.family is not None)
+        families = {family: number for number, family in enumerate((f for f, size in sizes.items() if size > 1), 1)}
+        heading = None
+        for name, entry in zip(self.ids, self.entries, strict=True):
+            if entry.heading != heading:
+                heading = entry.heading
+                yield heading
+            family = f" family {families[entry.family]}" if entry.family in families else ""
+            yield f"{name}{family} {entry.lines[0]}".rstrip()
+            yield from (f" {line}" for line in entry.lines[1:])  # Indented, so that none can pass for an id's line.
+
+
+def reply_schema(ids: Iterable[str]) -> dict[str, Any]:
+    """Within the strict subset that every service takes. Without the list of ids, small models give paths."""
+    text = {"type": "string"}
+    group = {
+        "label": text,
+        "description": text,
+        "reason": text,
+        "effort": {**text, "enum": ["close", "skim"]},
+        "classes": {"type": "array", "items": {**text, "enum": list(ids)}},
+    }
+    return _object({"groups": {"type": "array", "items": _object(group)}})
+
+
+def _object(properties: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+@cache
+def _instructions(task: Task) -> str:
+    return (files(__package__) / "prompts" / task.instructions).read_text(encoding="utf-8")
