@@ -57,7 +57,7 @@ class OpenAI(HttpBackend):
         if dig(choice, "error"):
             raise StatusError(200, choice, {})
         finish, content = dig(choice, "finish_reason"), dig(choice, "message", "content")
-        if refusal := dig(choice, "message", "refusal") or finish == "content_filter" and "its content filter":
+        if refusal := dig(choice, "message", "refusal") or (finish == "content_filter" and "its content filter"):
             raise UnusableReplyError(f"refused: {quotable(str(refusal))}")
         if isinstance(content, list):  # Some reasoning models answer in parts.
             content = "".join(str(dig(part, "text")) for part in content if dig(part, "type") == "text")

@@ -106,7 +106,11 @@ def _value_start(line: str, previous: str, code: bool) -> int | None:
             starts.append(quote.end())
         is_flag = re.search(r"--[\w-]{0,30}$", line[max(0, name.start() - 32) : name.start()])
         bare = _BARE_VALUE.match(line, after) or (is_flag and _FLAG_VALUE.match(line, after))
-        if bare and not _QUOTE.match(bare[1]) and (not code or _in_text(line, name.start()) or _NOT_A_NAME.match(bare[1])):
+        if (
+            bare
+            and not _QUOTE.match(bare[1])
+            and (not code or _in_text(line, name.start()) or _NOT_A_NAME.match(bare[1]))
+        ):
             starts.append(bare.start(1))
     return min(starts, default=None)
 

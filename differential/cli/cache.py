@@ -21,7 +21,7 @@ def info(directory: options.Directory = options.HERE) -> None:
     write_text(
         f"{printable(str(cache.folder))}\n"
         f"{count(contents.entries, 'reply', 'replies')}, {contents.size / 1024:,.0f} KiB\n"
-        f"A reply goes when unused for {LIFETIME // 86_400} days, or as the least recently used above {MOST_ENTRIES:,}.\n"
+        f"A reply goes when unused for {LIFETIME // 86_400} days, or as least recently used above {MOST_ENTRIES:,}.\n"
     )
 
 
@@ -35,6 +35,7 @@ def clear(directory: options.Directory = options.HERE) -> None:
         cache.clear()
     except OSError as error:
         raise DifferentialError(
-            f"Cannot clear {cache.folder}: {error.strerror}.", "Check its permissions, and that no other run is using it."
+            f"Cannot clear {cache.folder}: {error.strerror}.",
+            "Check its permissions, and that no other run is using it.",
         ) from error
     write_text(f"Removed {count(entries, 'reply', 'replies')}.\n")

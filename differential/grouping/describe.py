@@ -119,7 +119,9 @@ class _Describer:
     def _telling(self, hunk: Hunk, sign: str, numbers: range) -> list[str]:
         """The first lines that hold a word, or the very first if none does."""
         lines = (" ".join(self.masking.line(hunk.file, sign, number).split()) for number in numbers)
-        shown = list(islice(filter(re.compile(r"\w").search, lines), min(1 + len(numbers) // LINES_PER_SHOWN, MOST_SHOWN)))
+        shown = list(
+            islice(filter(re.compile(r"\w").search, lines), min(1 + len(numbers) // LINES_PER_SHOWN, MOST_SHOWN))
+        )
         return shown or [self.masking.line(hunk.file, sign, number) for number in numbers[:1]]
 
 

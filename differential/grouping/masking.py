@@ -66,9 +66,11 @@ class Masking:
     def _without_values(self, text: str) -> str:
         if not self._values:
             return text
-        return _WORD.sub(lambda word: MASK if word[0].rstrip(".") in self._values or word[0] in self._values else word[0], text)
+        return _WORD.sub(
+            lambda word: MASK if word[0].rstrip(".") in self._values or word[0] in self._values else word[0], text
+        )
 
 
 def _is_value(word: str) -> bool:
     """Masking an ordinary word or name wherever it stands would leave little to read."""
-    return len(word) >= 6 and any(map(str.isdigit, word)) or len(word) >= 16 and word.isalpha() and word.islower()
+    return (len(word) >= 6 and any(map(str.isdigit, word))) or (len(word) >= 16 and word.isalpha() and word.islower())

@@ -1,0 +1,37 @@
+"""The bytes that a hosted model is sent for each change of the corpus, beside the bytes of `git diff`.
+
+Run it as `python -m bench.prompt_size --clones DIR`. Nothing is sent.
+"""
+
+import json
+import statistics
+
+from bench.corpus import classified, git, option_parser, rows, scratch_repository
+from differential.backends.connection import connect
+from differential.config import Settings
+from differential.grouping.batches import pack
+from differential.grouping.describe import describe
+from differential.grouping.noise import offered_classes
+from differential.grouping.question import GROUP
+
+
+def main() -> None:
+    options = option_parser(__doc__).parse_args()
+    connection = connect("openai", Settings("openai", context_window=128_000))
+    prompts, schemas, diffs, tokens = [], [], [], []
+    for row in rows(options):
+        with scratch_repository(options.clones, row.repository) as directory:
+            classification = classified(directory, row.base, row.head)
+            diffs.append(len(git(directory, "diff", "-M", row.base, row.head)))
+        questions = pack(GROUP, *describe(offered_classes(classification), classification), connection)
+        prompts.append(sum(len(question.request.text.encode()) for question in questions))
+        schemas.append(sum(len(json.dumps(question.request.schema)) for question in questions))
+        tokens.append(sum(question.tokens for question in questions))
+        print(f"{row.name:<36}{len(questions):>3} requests {prompts[-1]:>9,} of {diffs[-1]:>9,} bytes", flush=True)
+    print(f"Prompts: {sum(prompts):,} bytes, {sum(prompts) / sum(diffs):.1%} of the {sum(diffs):,} of `git diff`")
+    print(f"With the replies' schemas: {(sum(prompts) + sum(schemas)) / sum(diffs):.1%}")
+    print(f"Estimated tokens of a change: median {statistics.median(tokens):,.0f}, largest {max(tokens):,}")
+
+
+if __name__ == "__main__":
+    main()
