@@ -43,11 +43,14 @@ def report_error(error: DifferentialError) -> None:
     say(f"hint: {error.hint}")
 
 
-def write_text(text: str) -> None:
-    """Text for a person, in the console's encoding."""
+def write_text(text: str) -> bool:
+    """Text for a person, in the console's encoding. False if the reader has gone."""
+    written = False
     with _writing_to_stdout():
         sys.stdout.write(text)
         sys.stdout.flush()
+        written = True
+    return written
 
 
 def write_document(data: bytes, path: Path | None = None) -> None:

@@ -3,7 +3,10 @@
 import os
 import shutil
 import sys
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
+
+if TYPE_CHECKING:
+    from differential.render.pen import Pen
 
 # Lines longer than this are hard to follow, however wide the window.
 WIDEST = 140
@@ -30,3 +33,10 @@ def is_ascii_only(stream: TextIO | None) -> bool:
 def width() -> int:
     """Of stdout: COLUMNS, else the terminal's, else 80."""
     return min(shutil.get_terminal_size().columns, WIDEST)
+
+
+def pen() -> "Pen":
+    """For stdout."""
+    from differential.render.pen import Pen  # The JSON plan has no use for rich.
+
+    return Pen(width(), wants_colour(sys.stdout), is_ascii_only(sys.stdout))

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
+from differential.change import Span
 from differential.plan import File, Group, Hunk, Plan, ShapeClass
 
 # A plan file's `path` -> its old and new content.
@@ -15,6 +16,8 @@ class Index:
         self.plan = plan
         self.hunks: dict[str, Hunk] = {hunk.id: hunk for hunk in plan.hunks}
         self.files: dict[str, File] = {file.path: file for file in plan.files}
+        self._git_spans: dict[str, Span] = {}
+        self._by_line: dict[str, dict[int, Hunk]] = {}
 
     @cached_property
     def classes(self) -> dict[str, ShapeClass]:
@@ -36,6 +39,38 @@ class Index:
     def in_file(self) -> dict[str, list[Hunk]]:
         """Each file's hunks, in line order."""
         return by_path(self.plan.hunks)
+
+    @cached_property
+    def repeats_of(self) -> dict[str, list[Hunk]]:
+        """By the id of a hunk that is read, the skipped hunks that it vouches for."""
+        repeats: dict[str, list[Hunk]] = defaultdict(list)
+        for hunk in self.plan.hunks:
+            for name in hunk.shown_by:
+                repeats[name].append(hunk)
+        return repeats
+
+    def git_span(self, hunk: Hunk) -> Span:
+        """Of git's hunk, which this one is the whole or a piece of."""
+        if hunk.id not in self._git_spans:
+            runs: list[list[Hunk]] = []
+            for piece in (piece for piece in self.in_file[hunk.path] if piece.size):
+                if not runs or runs[-1][-1].span.new_stop != piece.span.new_start:
+                    runs.append([])
+                runs[-1].append(piece)
+            for run in runs:
+                whole = run[0].span._replace(old_stop=run[-1].span.old_stop, new_stop=run[-1].span.new_stop)
+                self._git_spans.update((piece.id, whole) for piece in run)
+        return self._git_spans[hunk.id]
+
+    def hunk_at(self, path: str, line: int) -> Hunk | None:
+        """The hunk that holds a line of head, or else one that only removes, by its line in the base."""
+        if path not in self._by_line:
+            hunks = self.in_file.get(path, ())
+            self._by_line[path] = {
+                **{hunk.old_start + n: hunk for hunk in hunks if not hunk.new_count for n in range(hunk.old_count)},
+                **{hunk.new_start + n: hunk for hunk in hunks for n in range(hunk.new_count)},
+            }
+        return self._by_line[path].get(line)
 
     def group_of(self, hunk: Hunk) -> Group:
         return self.group_of_class[hunk.class_id]

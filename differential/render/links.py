@@ -25,31 +25,31 @@ class Links:
             self.request = quote(request.url.rstrip("/"), safe=":/%", errors="replace")
 
     def to_hunk(self, hunk: Hunk) -> str | None:
-        if self.request is None:
-            return None
-        line = first_line(hunk)
-        if self._github:
-            return self._to_file(hunk.path) + (f"{'R' if hunk.new_count else 'L'}{line}" if line else "")
-        return self._to_file(hunk.path)
+        return self._to_line(hunk, first_line(hunk)) if self.request else None
 
     def to_place(self, path: str, line: int | None) -> str | None:
         """A line of head. The forge's diff has only the lines near a change, so others link to the file."""
         head = self._index.plan.source.head
         if self.request is None:
             return None
-        hunks = self._index.in_file.get(path, ())
-        if hunks and line is None:
+        if line is None and path in self._index.files:
             return self._to_file(path)
-        for hunk in hunks:
-            if line and hunk.new_start <= line < hunk.new_start + hunk.new_count:
-                return self._to_file(path) + (f"R{line}" if self._github else "")
-        for hunk in hunks:
-            if line and not hunk.new_count and hunk.old_start <= line < hunk.old_start + hunk.old_count:
-                return self._to_file(path) + (f"L{line}" if self._github else "")
+        if line and (hunk := self._index.hunk_at(path, line)):
+            return self._to_line(hunk, line)
         if head is None:
             return None
         blobs = _REQUEST_PART.sub("", self.request) + ("/blob" if self._github else "/-/blob")
         return f"{blobs}/{head}/{quote(self._exact(path))}" + (f"#L{line}" if line else "")
+
+    def _to_line(self, hunk: Hunk, line: int | None) -> str:
+        if line is None:
+            return self._to_file(hunk.path)
+        if self._github:
+            return f"{self._to_file(hunk.path)}{'R' if hunk.new_count else 'L'}{line}"
+        # GitLab names a line by where both sides stand at it, and git's hunk has its removals before its additions.
+        span, status = self._index.git_span(hunk), self._index.files[hunk.path].status
+        old, new = (span.old_stop + 1, line) if hunk.new_count else (line, span.new_start + 1)
+        return f"{self._to_file(hunk.path)}_{0 if status == 'added' else old}_{0 if status == 'deleted' else new}"
 
     def _to_file(self, path: str) -> str:
         if self._github:

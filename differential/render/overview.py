@@ -159,6 +159,11 @@ def group_rows(index: Index) -> list[GroupRow]:
     return rows
 
 
+def follows(row: GroupRow) -> str:
+    """Such as "after g1 (RetryPolicy), g2 (send, close)"."""
+    return "after " + some([f"{name} ({some(symbols)})" if symbols else name for name, symbols in row.after.items()], 5)
+
+
 def _effort(hunks: list[Hunk], read: list[Hunk]) -> str:
     lines = lines_in(hunks)
     size = count(lines, "line") if lines else "no lines"

@@ -1,0 +1,98 @@
+"""What `show`, `explain` and the page say about a file, a hunk or a fold. Nothing here is escaped yet."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from differential.plan import File, Hunk
+from differential.render.index import Index, lines_in
+from differential.render.layout import Block
+from differential.render.overview import deferral, place_of, some
+from differential.text import count
+
+
+class Caption(NamedTuple):
+    text: str
+    other: Hunk | None = None  # The exemplar or the other end, to which a page can link.
+
+
+def about_file(file: File) -> str:
+    if file.status == "renamed":
+        similar = f", {file.rename_similarity}% similar" if file.rename_similarity not in (None, 100) else ""
+        return f"renamed from {file.old_path}{similar}"
+    return {"added": "new file", "deleted": "deleted file"}.get(file.status, "")
+
+
+def scope_of(block: Block) -> str:
+    """The declaration that the block starts in."""
+    return block.hunks[0].scope or ""
+
+
+def about_hunk(hunk: Hunk, index: Index) -> list[Caption]:
+    """What a reader of a hunk must know, and cannot tell from its lines."""
+    captions = []
+    for other in (index.hunks[name] for name in hunk.moved_with):
+        scope = f" in {other.scope}" if other.scope else ""
+        where = f"{place_of(other)}{scope} ({other.id}, {'read' if other.action == 'read' else 'skipped'})"
+        captions.append(Caption(f"moved here from {where}" if hunk.new_count else f"moved to {where}", other))
+    if repeats := index.repeats_of.get(hunk.id):
+        files = len({repeat.path for repeat in repeats})
+        captions.append(Caption(f"stands for {count(len(repeats), 'skipped repeat')} in {count(files, 'file')}"))
+    if hunk.size and hunk.note:
+        captions.append(Caption(hunk.note))
+    return captions
+
+
+def tag(hunk: Hunk, index: Index) -> str:
+    """In a word, what becomes of a hunk that is set aside: the group that reads it, or that none does."""
+    if hunk.action == "read":
+        return "seen" if hunk.seen else index.group_of(hunk).id
+    return hunk.action
+
+
+def about_elided(hunks: Sequence[Hunk], index: Index) -> Caption:
+    ids = hunks[0].id if len(hunks) == 1 else f"{hunks[0].id} to {hunks[-1].id}"
+    fates = []
+    if read := [hunk for hunk in hunks if hunk.action == "read" and not hunk.seen]:
+        groups = list(dict.fromkeys(index.group_of(hunk).id for hunk in read))
+        fates.append(f"{count(lines_in(read), 'changed line')} in {some(groups)}")
+    if seen := [hunk for hunk in hunks if hunk.action == "read" and hunk.seen]:
+        fates.append(f"{count(lines_in(seen), 'changed line')} seen")
+    if deferred := [hunk for hunk in hunks if hunk.action != "read"]:
+        fates.append(deferral(deferred))
+    return Caption(f"{ids}: {'; '.join(fates)}", hunks[0])
+
+
+def about_fold(hunks: Sequence[Hunk], index: Index) -> Caption:
+    """How many hunks are folded, and why."""
+    first = hunks[0]
+    paths = list(dict.fromkeys(hunk.path for hunk in hunks))
+    where = paths[0] if len(paths) == 1 else count(len(paths), "file")
+    size = count(lines_in(hunks), "line")
+    if first.why == "repeat":
+        shown_by = list(dict.fromkeys(name for hunk in hunks for name in hunk.shown_by))
+        words = f"{count(len(hunks), 'repeat')} of {some(shown_by)} in {where}, {size}"
+        summaries = {index.classes[hunk.class_id].summary for hunk in hunks}
+        summary = summaries.pop() if len(summaries) == 1 else None
+        return Caption(f"{words}: {summary}" if summary else words, index.hunks[shown_by[0]])
+    if first.why == "move":
+        return _about_move(hunks, index)
+    if first.why == "format":
+        return Caption(f"{count(len(hunks), 'hunk')} of layout only in {where}, {size}")
+    if first.why == "generated":
+        return Caption(f"{where}: generated, {size if lines_in(hunks) else first.note or 'no lines'}")
+    return Caption(f"{count(len(hunks), 'hunk')} already seen in {where}, {size}")
+
+
+def _about_move(hunks: Sequence[Hunk], index: Index) -> Caption:
+    first = hunks[0]
+    if not first.moved_with:
+        if len(hunks) == 1:
+            return Caption(f"{first.path}: {about_file(index.files[first.path])}, unchanged")
+        return Caption(f"{count(len(hunks), 'file')} renamed, unchanged")
+    other = index.hunks[first.moved_with[0]]
+    old, new = (other, first) if first.new_count else (first, other)
+    lines = max(sum(hunk.old_count for hunk in hunks), sum(hunk.new_count for hunk in hunks))
+    way = f"within {old.path}" if old.path == new.path else f"from {old.path} to {new.path}"
+    if other.action == "read":
+        return Caption(f"{count(lines, 'line')} moved {way}, read as {other.id}", other)
+    return Caption(f"{count(lines, 'line')} moved unchanged {way}")

@@ -1,0 +1,175 @@
+"""Blocks and folds, drawn for a terminal."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from rich.cells import cell_len, chop_cells
+
+from differential.plan import Hunk, Notice
+from differential.render import captions
+from differential.render.index import Index, Texts
+from differential.render.layout import Block, Elided
+from differential.render.lines import Line, Lines, Segment
+from differential.render.links import Links
+from differential.render.overview import place_of, without_lines
+from differential.render.pen import BLUE, BOLD, CYAN, DIM, GREEN, RED, WARNING, Pen
+
+TAB = 4
+
+
+class Theme(NamedTuple):
+    plain: str  # Set with every tint, so that a wrong guess at the terminal's background still leaves it legible.
+    syntax: dict[str, str]
+    tints: dict[str, tuple[str, str]]  # By sign: the background of a line, and of its changed words.
+
+
+def _foregrounds(**colours: int) -> dict[str, str]:
+    return {syntax: f"38;5;{colour}" for syntax, colour in colours.items()}
+
+
+DARK = Theme(
+    "38;5;254",
+    _foregrounds(keyword=210, string=153, comment=248, number=117, function=183, type=215),
+    {"-": ("48;5;52", "48;5;124"), "+": ("48;5;22", "48;5;28")},
+)
+# The darkest red and green of the 256 colours are loud. A terminal that has every colour gets quieter ones.
+DARK_TRUE_COLOUR = DARK._replace(
+    tints={"-": ("48;2;58;26;30", "48;2;128;44;48"), "+": ("48;2;20;48;32", "48;2;30;102;54")}
+)
+LIGHT = Theme(
+    "38;5;234",
+    _foregrounds(keyword=124, string=24, comment=242, number=26, function=91, type=130),
+    {"-": ("48;5;224", "48;5;217"), "+": ("48;5;194", "48;5;157")},
+)
+
+# Unchanged lines have no tint to stand on, so they use the terminal's own colours.
+_UNTINTED = {"keyword": "31", "string": "36", "comment": DIM, "number": "36", "function": "35", "type": "33"}
+_HIDDEN = "1;7;33"
+_SIGNS = {"-": RED, "+": GREEN, " ": ""}
+
+
+class _Gutter(NamedTuple):
+    name: int
+    number: int
+
+    @property
+    def width(self) -> int:
+        return self.name + 1 + self.number + 2
+
+
+class Drawer:
+    def __init__(self, index: Index, texts: Texts, pen: Pen, theme: Theme = DARK, wraps: bool = False) -> None:
+        """`wraps` folds long lines beside the gutter, for a screen. In a pipe each stays one line."""
+        self.index, self.pen = index, pen
+        self._theme, self._wraps = theme, wraps
+        self._lines = Lines(index, texts)
+        self._links = Links(index)
+        self._introduced: set[str] = set()
+
+    def fold(self, hunks: Sequence[Hunk]) -> list[str]:
+        return self.pen.paragraph(captions.about_fold(hunks, self.index).text, CYAN, self.pen.say("▸ ", CYAN), 2)
+
+    def block(self, block: Block) -> Iterator[str]:
+        yield from self._heading(block)
+        if not block.parts:
+            name = block.hunks[0].id
+            lead = self.pen.paint(name, BLUE) + "  "
+            yield from self.pen.paragraph(without_lines(block.hunks[0]), lead=lead, indent=len(name) + 2)
+            return
+        drawn = self._lines.of(block, syntax=self.pen.colour and block.hunks[0].why != "generated")
+        passages = [part for part in drawn if not isinstance(part, Elided)]
+        names = {part.piece.hunk.id: self._name(*part.piece) for part in passages if part.piece}
+        numbers = (line.new or line.old or 0 for part in passages for line in part.lines)
+        gutter = _Gutter(max(map(len, names.values())), len(str(max(numbers))))
+        for part in drawn:
+            if isinstance(part, Elided):
+                yield from self._remark("▸", captions.about_elided(part.hunks, self.index).text, DIM, gutter)
+                continue
+            aside = bool(part.piece and part.piece.aside)
+            if part.piece and not aside:
+                for caption in captions.about_hunk(part.piece.hunk, self.index):
+                    yield from self._remark("┌", caption.text, CYAN, gutter)
+            name = names[part.piece.hunk.id] if part.piece else ""
+            for line in part.lines:
+                yield from self._line(line, name, aside, gutter)
+                name = "┆" if aside else ""
+                if line.unended:
+                    yield from self._remark("\\", "no newline at the end of the file", DIM, gutter)
+                for notice in line.notices:
+                    yield from self._remark("!", notice.message, WARNING, gutter)
+
+    def _name(self, hunk: Hunk, aside: bool) -> str:
+        return f"{hunk.id} {captions.tag(hunk, self.index)}" if aside or hunk.seen else hunk.id
+
+    def _heading(self, block: Block) -> Iterator[str]:
+        pen, first = self.pen, block.hunks[0]
+        where = place_of(first)
+        about = [captions.scope_of(block), captions.about_file(self.index.files[block.path]) if first.size else ""]
+        title = pen.words(" · ".join(filter(None, [where, *about])))
+        rule = pen.say("── ", DIM)
+        if (room := pen.width - cell_len(title) - 4) >= 0:
+            named = pen.words(where)
+            yield f"{rule}{pen.paint(named, BOLD)}{title[len(named) :]} {pen.say('─' * room, DIM)}".rstrip()
+        else:
+            yield from pen.paragraph(title, BOLD, rule, 3)
+        if url := self._links.to_hunk(first):
+            yield "   " + pen.paint(url, DIM)
+        if block.path not in self._introduced:
+            self._introduced.add(block.path)
+            yield from self.notices(self._lines.file_notices(block.path))
+
+    def notices(self, notices: Sequence[Notice]) -> Iterator[str]:
+        for notice in notices:
+            yield from self.pen.paragraph(notice.message, WARNING, self.pen.paint("! ", WARNING), 2)
+
+    def _remark(self, sign: str, text: str, style: str, gutter: _Gutter) -> list[str]:
+        lead = " " * (gutter.width - 1) + self.pen.say(sign, style) + " "
+        return self.pen.paragraph(text, style, lead, gutter.width + 1)
+
+    def _line(self, line: Line, name: str, aside: bool, gutter: _Gutter) -> Iterator[str]:
+        pen = self.pen
+        room = max(pen.width - gutter.width - 1, 20)
+        tint = "" if aside or line.sign == " " else self._theme.tints[line.sign][0]
+        number = str(line.new or line.old)
+        for row in self._rows(line.segments, room):
+            left = pen.say(name.ljust(gutter.name), DIM if aside else BLUE)
+            left += " " + pen.say(number.rjust(gutter.number), DIM if aside else _SIGNS[line.sign] or DIM)
+            code = "".join(pen.paint(part.text, self._style(part, line.sign, aside)) for part in row)
+            if tint and pen.colour:
+                filler = " " * (room - sum(cell_len(part.text) for part in row)) if self._wraps else ""
+                yield f"{left} {pen.paint(line.sign + ' ', f'{self._theme.plain};{tint}')}{code}{pen.paint(filler, tint)}"
+            else:
+                start = f"{left} {pen.paint(line.sign, _SIGNS[line.sign])}"
+                yield f"{start} {code}" if code else start.rstrip()
+            name, number = "┆" if aside else "", "↪"
+
+    def _style(self, segment: Segment, sign: str, aside: bool) -> str:
+        if segment.syntax == "hidden":
+            return _HIDDEN
+        if aside:
+            return ";".join(filter(None, [DIM, _SIGNS[sign], "4" * segment.changed]))
+        if sign == " ":
+            return _UNTINTED.get(segment.syntax, "")
+        # On the stronger tint only the plain colour has contrast enough.
+        colour = self._theme.plain if segment.changed else self._theme.syntax.get(segment.syntax, self._theme.plain)
+        return f"{colour};{self._theme.tints[sign][segment.changed]}"
+
+    def _rows(self, segments: list[Segment], room: int) -> list[list[Segment]]:
+        if not self._wraps:
+            return [segments]
+        rows: list[list[Segment]] = [[]]
+        used = 0
+        for segment in segments:
+            text = (" " * (used % TAB) + segment.text).expandtabs(TAB)[used % TAB :]
+            if used + cell_len(text) <= room:
+                parts = [text]
+            else:
+                head = chop_cells(text[: room - used], room - used)[0] if room - used > 1 else ""
+                parts = [head, *chop_cells(text[len(head) :], room)]
+            for at, part in enumerate(parts):
+                if at:
+                    rows.append([])
+                    used = 0
+                rows[-1].append(segment._replace(text=part))
+                used += cell_len(part)
+        return rows

@@ -1,0 +1,96 @@
+"""Why a hunk is read or deferred, with the hunks that vouch for it."""
+
+from collections.abc import Iterator, Sequence
+
+from differential.plan import Hunk, ShapeClass
+from differential.render.diff import Drawer
+from differential.render.index import Index, lines_in
+from differential.render.layout import Layout
+from differential.render.overview import place_of, some
+from differential.render.pen import BOLD, DIM, Pen, pad, page_of
+from differential.text import count
+
+LISTED_MEMBERS = 20  # Of a class. `show` has them all.
+
+_FIELD = 8
+_TIERS = {"close": "every hunk is read", "skim": "only what is new is read", "noise": "folded"}
+
+
+def explain_hunk(drawer: Drawer, hunk: Hunk) -> str:
+    index, pen = drawer.index, drawer.pen
+    shape = index.classes[hunk.class_id]
+    lines = pen.paragraph(f"{hunk.id} at {place_of(hunk)} {verdict(hunk, index)}.", BOLD)
+    lines += _class_fields(shape, index, pen)
+    if hunk.seen:
+        lines += _field("Seen", "It needs no second reading.", pen)
+    lines += _drawn(drawer, [hunk])
+    if hunk.shown_by:
+        lines += ["", pen.paint("Shown by", BOLD), *_drawn(drawer, [index.hunks[name] for name in hunk.shown_by])[1:]]
+    elif shape.exemplar and shape.exemplar != hunk.id and shape.exemplar not in hunk.moved_with:
+        lines += ["", pen.paint("Its class's exemplar", BOLD), *_drawn(drawer, [index.hunks[shape.exemplar]])[1:]]
+    if hunk.moved_with:
+        lines += ["", pen.paint("The other end", BOLD), *_drawn(drawer, [index.hunks[n] for n in hunk.moved_with])[1:]]
+    return page_of(lines)
+
+
+def explain_class(drawer: Drawer, shape: ShapeClass) -> str:
+    index, pen = drawer.index, drawer.pen
+    members = [index.hunks[name] for name in shape.hunk_ids]
+    sample = index.hunks[shape.exemplar] if shape.exemplar else members[0]
+    lines = [*_class_fields(shape, index, pen), "", *_listing(members[:LISTED_MEMBERS], index, pen)]
+    if more := len(members[LISTED_MEMBERS:]):
+        lines += pen.paragraph(f"and {more:,} more: differential show --all {shape.id}", DIM)
+    lines += ["", pen.paint("The exemplar" if shape.exemplar else "The first", BOLD), *_drawn(drawer, [sample])[1:]]
+    if vouchers := [index.hunks[name] for name in sample.shown_by + sample.moved_with]:
+        lines += ["", pen.paint("Shown by" if sample.shown_by else "The other end", BOLD), *_drawn(drawer, vouchers)[1:]]
+    return page_of(lines)
+
+
+def explain_each(index: Index, hunks: Sequence[Hunk], pen: Pen) -> str:
+    """A line for each."""
+    return page_of([*_listing(hunks, index, pen), "", *pen.paragraph(f"For more: differential explain {hunks[0].id}", DIM)])
+
+
+def verdict(hunk: Hunk, index: Index) -> str:
+    if hunk.why == "repeat":
+        return f"is skipped: it repeats {some(hunk.shown_by)}"
+    if hunk.why == "move":
+        other = f" {'from' if hunk.new_count else 'to'} {some(hunk.moved_with)}" if hunk.moved_with else ""
+        return f"is skipped: it moved unchanged{other}"
+    if hunk.why == "format":
+        return "is skipped: only its layout changes"
+    if hunk.why == "generated":
+        return "is folded: its file is generated"
+    if repeats := index.repeats_of.get(hunk.id):
+        return f"is read, for itself and {count(len(repeats), 'skipped repeat')}"
+    if index.classes[hunk.class_id].kind != "unique" and (group := index.group_of(hunk)).effort == "close":
+        return f"is read, as is all of {group.id}"
+    return "is read"
+
+
+def _listing(hunks: Sequence[Hunk], index: Index, pen: Pen) -> Iterator[str]:
+    column = max(len(hunk.id) for hunk in hunks) + 1
+    for hunk in hunks:
+        yield from pen.paragraph(f"at {place_of(hunk)} {verdict(hunk, index)}", lead=pad(hunk.id, column), indent=column)
+
+
+def _class_fields(shape: ShapeClass, index: Index, pen: Pen) -> list[str]:
+    members = [index.hunks[name] for name in shape.hunk_ids]
+    group = index.group_of_class[shape.id]
+    files = count(len({hunk.path for hunk in members}), "file")
+    size = f"{count(len(members), 'hunk')} in {files}, {count(lines_in(members), 'line')}"
+    return [
+        *_field("Class", f"{shape.id} · {shape.kind} · {size}", pen),
+        *_field("Edit", shape.summary or "", pen),
+        *_field("Why", shape.reason, pen),
+        *_field("Group", f"{group.id} · {group.label}", pen),
+        *_field("Tier", f"{group.effort}: {_TIERS[group.effort]}. {group.reason}".strip(), pen),
+    ]
+
+
+def _field(name: str, text: str, pen: Pen) -> list[str]:
+    return pen.paragraph(text, lead=pen.paint(pad(name, _FIELD), DIM), indent=_FIELD) if text else []
+
+
+def _drawn(drawer: Drawer, hunks: list[Hunk]) -> list[str]:
+    return [line for block in Layout(drawer.index).blocks(hunks) for line in ("", *drawer.block(block))]

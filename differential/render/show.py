@@ -1,0 +1,74 @@
+"""The diff in the plan's order."""
+
+from collections.abc import Iterator, Set
+from typing import NamedTuple
+
+from differential.plan import Hunk
+from differential.render import overview
+from differential.render.diff import Drawer
+from differential.render.layout import CONTEXT, Block, Layout
+from differential.render.overview import GroupRow
+from differential.render.pen import BOLD, DIM, TIER_STYLES, Pen, page_of
+from differential.render.text import heading, notice_lines
+from differential.text import count
+
+_TIERS = {"close": "read closely", "skim": "skim", "noise": "generated"}
+
+
+class Showing(NamedTuple):
+    only: Set[str] | None = None  # Hunk ids; None is the whole plan.
+    opened: Set[str] = frozenset()  # Hunks that were asked for by name, and so are never folded.
+    everything: bool = False  # Open the folds too.
+    context: int = CONTEXT
+
+
+def render_show(drawer: Drawer, showing: Showing) -> Iterator[str]:
+    """A few lines at a time, so that a pager can start at once."""
+    index, pen = drawer.index, drawer.pen
+    plan, layout = index.plan, Layout(index)
+    if showing.only is None:
+        yield page_of(heading(plan, pen) + (["", *notice_lines(plan.notices, pen)] if plan.notices else []))
+
+    def is_open(hunk: Hunk) -> bool:
+        return hunk.id in showing.opened or (hunk.action == "read" and (showing.everything or not hunk.seen))
+
+    folded = False
+    gap = [""] if showing.only is None else []
+    for row in overview.group_rows(index):
+        hunks = [hunk for hunk in row.hunks if showing.only is None or hunk.id in showing.only]
+        if not hunks:
+            continue
+        yield page_of([*gap, *_group_heading(row, len(hunks), pen, plan.generator.backend != "local")])
+        gap = ["", ""]
+        after_fold = False
+        for entry in layout.entries(hunks, is_open, showing.context):
+            if isinstance(entry, Block):
+                yield page_of(["", *drawer.block(entry)])
+                after_fold = False
+                continue
+            yield page_of([""] * (not after_fold) + drawer.fold(entry.hunks))
+            if showing.everything:
+                for block in layout.blocks(entry.hunks, showing.context):
+                    yield page_of(["", *drawer.block(block)])
+            else:
+                folded = after_fold = True
+    if steps := ["open what is folded with --all"] * folded + ["mark what you have read with differential mark"] * (
+        any(hunk.action == "read" and not hunk.seen for hunk in plan.hunks)
+    ):
+        yield page_of(["", *pen.paragraph(f"Next: {'; '.join(steps)}.", DIM)])
+
+
+def _group_heading(row: GroupRow, shown: int, pen: Pen, with_reason: bool) -> list[str]:
+    group, style = row.group, TIER_STYLES[row.group.effort]
+    indent = len(group.id) + 2
+    figures = [_TIERS[group.effort], count(row.files, "file"), row.effort, row.progress]
+    if shown < len(row.hunks):
+        figures.append(f"showing {shown:,} of its {len(row.hunks):,} hunks")
+    lines = [pen.say("━" * pen.width, style)]
+    lines += pen.paragraph(group.label, BOLD, pen.paint(group.id, f"{BOLD};{style}") + "  ", indent)
+    lines += pen.paragraph(" · ".join(filter(None, figures)), style, indent=indent)
+    if row.after:
+        lines += pen.paragraph(overview.follows(row), DIM, indent=indent)
+    for words in filter(None, [group.description, group.reason if with_reason else ""]):
+        lines += pen.paragraph(words, DIM, indent=indent)
+    return lines
