@@ -51,6 +51,7 @@ class Fold(NamedTuple):
     """Hunks that need no reading, for one reason."""
 
     hunks: list[Hunk]
+    beside: str | None  # The open hunk that vouches for them, if there is one in the group.
 
 
 class _File:
@@ -75,15 +76,16 @@ class Layout:
             if not is_open(hunk):
                 folds[self._fold_key(hunk)].append(hunk)
         opened = {hunk.id: hunk for hunk in hunks if is_open(hunk)}
-        beside: dict[str, list[Fold]] = defaultdict(list)
+        beside: dict[str | None, list[Fold]] = defaultdict(list)
         for members in folds.values():
             vouchers = [] if members[0].action == "read" else members[0].shown_by + members[0].moved_with
-            beside[next((name for name in vouchers if name in opened), "")].append(Fold(members))
+            voucher = next((name for name in vouchers if name in opened), None)
+            beside[voucher].append(Fold(members, voucher))
         for block in self.blocks(list(opened.values()), context):
             yield block
             for hunk in block.hunks:
                 yield from beside.get(hunk.id, ())
-        yield from beside[""]
+        yield from beside[None]
 
     def blocks(self, hunks: Sequence[Hunk], context: int = CONTEXT) -> list[Block]:
         """Each stands where the first of its hunks does in `hunks`."""

@@ -1,0 +1,173 @@
+"""The diffs, as the data that the page's script draws. Drawing them on demand is what keeps a large page quick."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from typing import Any
+
+from differential.plan import File, Hunk
+from differential.render import captions
+from differential.render.captions import Caption
+from differential.render.index import Index, Texts, lines_in
+from differential.render.layout import CONTEXT, Block, Elided, Fold, Layout
+from differential.render.lines import Line, Lines, Passage
+from differential.render.links import Links
+from differential.render.overview import GroupRow, without_lines
+from differential.text import printable
+
+Json = dict[str, Any]
+
+WIDE_CONTEXT = 25  # Lines, behind "More context": most functions fit.
+# What is to be read is always on the page, whole. These keep the rest from making it slow to write and to open.
+MOST_HUNKS_WITH_WIDE_CONTEXT = 600
+MOST_COLOURED_LINES = 60_000
+MOST_FOLDED_LINES = 200_000
+MOST_GENERATED_LINES = 2_000  # Of one file.
+MOST_GENERATED_BYTES = 2_000_000  # Likewise: a minified file has few lines.
+
+TICK_DIGITS = 20  # Of a digest. Enough to tell apart all that one browser will ever hold.
+
+
+def shades(index: Index, hunks: Iterable[Hunk]) -> dict[str, int]:
+    """Lines by tier, with what is skipped apart from the rest of skim."""
+    lines = dict.fromkeys(("close", "skim", "skip", "noise"), 0)
+    for hunk in hunks:
+        lines[_shade(index, hunk)] += hunk.size
+    return lines
+
+
+def _shade(index: Index, hunk: Hunk) -> str:
+    return "skip" if hunk.action == "skip" else index.group_of(hunk).effort
+
+
+def page_data(index: Index, rows: Sequence[GroupRow], texts: Texts) -> Json:
+    return _Builder(index, texts).build(rows)
+
+
+class _Builder:
+    def __init__(self, index: Index, texts: Texts) -> None:
+        self.index, self.texts = index, texts
+        self.layout, self.lines, self.links = Layout(index), Lines(index, texts), Links(index)
+        self.file_numbers = {file.path: number for number, file in enumerate(index.plan.files)}
+        self.widens = index.plan.audit.read_hunks <= MOST_HUNKS_WITH_WIDE_CONTEXT
+        self.coloured = self.folded = 0
+
+    def build(self, rows: Sequence[GroupRow]) -> Json:
+        first: dict[str, Hunk] = {}
+        for hunk in sorted((hunk for row in rows for hunk in row.hunks), key=lambda hunk: hunk.action != "read"):
+            first.setdefault(hunk.path, hunk)
+        return {
+            "files": [self._file(file, first[file.path]) for file in self.index.plan.files],
+            "toRead": self._to_read(),
+            "groups": [self._group(row) for row in rows],
+        }
+
+    def _file(self, file: File, first: Hunk) -> Json:
+        return {
+            "path": printable(file.path),
+            "status": file.status,
+            "about": printable(captions.about_file(file)),
+            "notices": [printable(notice.message) for notice in self.lines.file_notices(file.path)],
+            "shades": shades(self.index, self.index.in_file[file.path]),
+            "shade": _shade(self.index, first),
+            "first": first.id,
+        }
+
+    def _to_read(self) -> Json:
+        """A tick is kept under the digest, so it outlasts a rebase. Equal hunks are told apart by their order."""
+        earlier: Counter[str] = Counter()
+        hunks = {}
+        for hunk in self.index.plan.hunks:
+            if hunk.action == "read":
+                key = f"{hunk.digest[:TICK_DIGITS]}.{earlier[hunk.digest]}"
+                hunks[hunk.id] = {"key": key, "seen": hunk.seen, "lines": hunk.size}
+                earlier[hunk.digest] += 1
+        return hunks
+
+    def _group(self, row: GroupRow) -> Json:
+        entries = list(self.layout.entries(row.hunks, lambda hunk: hunk.action == "read", CONTEXT))
+        return {
+            "id": row.group.id,
+            "cards": self._cards([entry for entry in entries if isinstance(entry, Block)]),
+            "folds": [self._fold(entry, row.group.id) for entry in entries if isinstance(entry, Fold)],
+        }
+
+    def _fold(self, fold: Fold, group: str) -> Json:
+        size, first = lines_in(fold.hunks), fold.hunks[0]
+        fits = self.folded + size <= MOST_FOLDED_LINES
+        if first.why == "generated":
+            fits &= size <= MOST_GENERATED_LINES and max(map(len, self.texts[first.path])) <= MOST_GENERATED_BYTES
+        self.folded += size * fits
+        ends = sorted(fold.hunks, key=lambda hunk: bool(hunk.new_count)) if first.why == "move" else fold.hunks
+        return {
+            **_caption(captions.about_fold(fold.hunks, self.index)),
+            "beside": fold.beside,
+            "hunks": [hunk.id for hunk in fold.hunks],
+            "cards": self._cards(self.layout.blocks(ends)) if fits else [],
+            "command": f"differential show --all {group}",
+        }
+
+    def _cards(self, blocks: list[Block]) -> list[Json]:
+        """Blocks that follow each other in one file share a card."""
+        cards = []
+        for path, run in groupby(blocks, lambda block: block.path):
+            own = list(run)
+            hunks = [hunk for block in own for hunk in block.hunks]
+            widens = self.widens and hunks[0].action == "read" and lines_in(hunks)
+            wide = self.layout.blocks(hunks, WIDE_CONTEXT) if widens else own
+            partial = self.index.files[path].status in ("modified", "renamed")
+            cards.append(
+                {
+                    "file": self.file_numbers[path],
+                    "hunks": [hunk.id for hunk in hunks],
+                    "added": sum(hunk.new_count for hunk in hunks),
+                    "removed": sum(hunk.old_count for hunk in hunks),
+                    "blocks": [self._block(block) for block in own],
+                    "wide": [self._block(block) for block in wide] if partial and wide != own else None,
+                }
+            )
+        return cards
+
+    def _block(self, block: Block) -> Json:
+        first = block.hunks[0]
+        syntax = first.why != "generated" and self.coloured < MOST_COLOURED_LINES
+        drawn = self.lines.of(block, syntax=syntax)
+        self.coloured += sum(len(part.lines) for part in drawn if isinstance(part, Passage))
+        return {
+            "hunks": [hunk.id for hunk in block.hunks],
+            "scope": printable(captions.scope_of(block)),
+            "url": self.links.to_hunk(first),
+            "note": None if block.parts else printable(without_lines(first)),
+            "parts": [self._part(part) for part in drawn],
+        }
+
+    def _part(self, part: Passage | Elided) -> Json:
+        if isinstance(part, Elided):
+            return {"elided": _caption(captions.about_elided(part.hunks, self.index)), "lines": []}
+        data: Json = {"lines": [_line(line) for line in part.lines]}
+        if part.piece:
+            hunk = part.piece.hunk
+            data["hunk"] = hunk.id
+            if part.piece.aside:
+                data["aside"] = captions.tag(hunk, self.index)
+            else:
+                data["captions"] = [_caption(caption) for caption in captions.about_hunk(hunk, self.index)]
+        return data
+
+
+def _caption(caption: Caption) -> Json:
+    return {"text": printable(caption.text), "other": caption.other.id if caption.other else None}
+
+
+def _line(line: Line) -> Json:
+    """`code` holds plain text, and [text, CSS classes] for the rest."""
+    code = [
+        [text, f"{syntax}{' changed' * changed}".strip()] if syntax or changed else text
+        for text, syntax, changed in line.segments
+    ]
+    data: Json = {"sign": line.sign, "old": line.old, "new": line.new, "code": code}
+    if line.unended:
+        data["unended"] = True
+    if line.notices:
+        data["notices"] = [printable(notice.message) for notice in line.notices]
+    return data
