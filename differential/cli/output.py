@@ -45,12 +45,11 @@ def report_error(error: DifferentialError) -> None:
 
 def write_text(text: str) -> bool:
     """Text for a person, in the console's encoding. False if the reader has gone."""
-    written = False
     with _writing_to_stdout():
         sys.stdout.write(text)
         sys.stdout.flush()
-        written = True
-    return written
+        return True
+    return False
 
 
 def write_document(data: bytes, path: Path | None = None) -> None:

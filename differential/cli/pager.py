@@ -48,4 +48,6 @@ def _pager(directory: Path) -> str | None:
     """From GIT_PAGER, core.pager or PAGER, or else git's default."""
     command = os.fsdecode(Repository.open(directory).attempt("var", "GIT_PAGER") or b"").strip()
     is_one_word = len(command.split()) == 1
-    return None if command in ("", "cat") or (is_one_word and not shutil.which(os.path.expanduser(command))) else command
+    return (
+        None if command in ("", "cat") or (is_one_word and not shutil.which(os.path.expanduser(command))) else command
+    )

@@ -1,7 +1,6 @@
 """Write a plan in the format that was asked for. Each view is imported only when it is used."""
 
 import os
-import sys
 from enum import StrEnum
 from pathlib import Path
 
@@ -29,8 +28,8 @@ def write_plan(plan: Plan, texts: Texts, format: Format, output: Path | None, op
     elif format == Format.text and output is None:
         from differential.render.text import render_text
 
-        colour, ascii_only = terminal.wants_colour(sys.stdout), terminal.is_ascii_only(sys.stdout)
-        write_text(render_text(plan, width=terminal.width(), colour=colour, ascii_only=ascii_only))
+        pen = terminal.pen()
+        write_text(render_text(plan, width=pen.width, colour=pen.colour, ascii_only=pen.ascii_only))
     else:
         write_document(render(plan, texts, format), output)
 

@@ -37,6 +37,9 @@ def about_hunk(hunk: Hunk, index: Index) -> list[Caption]:
     if repeats := index.repeats_of.get(hunk.id):
         files = len({repeat.path for repeat in repeats})
         captions.append(Caption(f"stands for {count(len(repeats), 'skipped repeat')} in {count(files, 'file')}"))
+    # Where marks fold all that is old, it goes without saying that the rest is new.
+    if index.plan.since and (news := index.news.get(hunk.id)) and (news == "changed" or not index.any_seen):
+        captions.append(Caption(f"{news} since {index.plan.since.head[:10]}"))
     if hunk.size and hunk.note:
         captions.append(Caption(hunk.note))
     return captions

@@ -116,7 +116,7 @@ class Drawer:
             yield "   " + pen.paint(url, DIM)
         if block.path not in self._introduced:
             self._introduced.add(block.path)
-            yield from self.notices(self._lines.file_notices(block.path))
+            yield from self.notices(self.index.notices_at.get((block.path, None), ()))
 
     def notices(self, notices: Sequence[Notice]) -> Iterator[str]:
         for notice in notices:
@@ -137,7 +137,8 @@ class Drawer:
             code = "".join(pen.paint(part.text, self._style(part, line.sign, aside)) for part in row)
             if tint and pen.colour:
                 filler = " " * (room - sum(cell_len(part.text) for part in row)) if self._wraps else ""
-                yield f"{left} {pen.paint(line.sign + ' ', f'{self._theme.plain};{tint}')}{code}{pen.paint(filler, tint)}"
+                sign = pen.paint(f"{line.sign} ", f"{self._theme.plain};{tint}")
+                yield f"{left} {sign}{code}{pen.paint(filler, tint)}"
             else:
                 start = f"{left} {pen.paint(line.sign, _SIGNS[line.sign])}"
                 yield f"{start} {code}" if code else start.rstrip()

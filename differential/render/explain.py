@@ -6,7 +6,7 @@ from differential.plan import Hunk, ShapeClass
 from differential.render.diff import Drawer
 from differential.render.index import Index, lines_in
 from differential.render.layout import Layout
-from differential.render.overview import place_of, some
+from differential.render.overview import place, place_of, some
 from differential.render.pen import BOLD, DIM, Pen, pad, page_of
 from differential.text import count
 
@@ -42,13 +42,32 @@ def explain_class(drawer: Drawer, shape: ShapeClass) -> str:
         lines += pen.paragraph(f"and {more:,} more: differential show --all {shape.id}", DIM)
     lines += ["", pen.paint("The exemplar" if shape.exemplar else "The first", BOLD), *_drawn(drawer, [sample])[1:]]
     if vouchers := [index.hunks[name] for name in sample.shown_by + sample.moved_with]:
-        lines += ["", pen.paint("Shown by" if sample.shown_by else "The other end", BOLD), *_drawn(drawer, vouchers)[1:]]
+        lines += [
+            "",
+            pen.paint("Shown by" if sample.shown_by else "The other end", BOLD),
+            *_drawn(drawer, vouchers)[1:],
+        ]
     return page_of(lines)
 
 
 def explain_each(index: Index, hunks: Sequence[Hunk], pen: Pen) -> str:
     """A line for each."""
-    return page_of([*_listing(hunks, index, pen), "", *pen.paragraph(f"For more: differential explain {hunks[0].id}", DIM)])
+    return page_of(
+        [*_listing(hunks, index, pen), "", *pen.paragraph(f"For more: differential explain {hunks[0].id}", DIM)]
+    )
+
+
+def explain_notices(drawer: Drawer, target: str) -> str | None:
+    """For the place of a notice that is in no hunk, such as a site that a sweep missed."""
+    found = [
+        notice
+        for (path, line), notices in drawer.index.notices_at.items()
+        if line and place(path, line) == target and not drawer.index.hunk_at(path, line)
+        for notice in notices
+    ]
+    if not found:
+        return None
+    return page_of([*drawer.pen.paragraph(f"{target} is not changed, but has a notice.", BOLD), *drawer.notices(found)])
 
 
 def verdict(hunk: Hunk, index: Index) -> str:
@@ -71,7 +90,9 @@ def verdict(hunk: Hunk, index: Index) -> str:
 def _listing(hunks: Sequence[Hunk], index: Index, pen: Pen) -> Iterator[str]:
     column = max(len(hunk.id) for hunk in hunks) + 1
     for hunk in hunks:
-        yield from pen.paragraph(f"at {place_of(hunk)} {verdict(hunk, index)}", lead=pad(hunk.id, column), indent=column)
+        yield from pen.paragraph(
+            f"at {place_of(hunk)} {verdict(hunk, index)}", lead=pad(hunk.id, column), indent=column
+        )
 
 
 def _class_fields(shape: ShapeClass, index: Index, pen: Pen) -> list[str]:

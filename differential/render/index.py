@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from differential.change import Span
-from differential.plan import File, Group, Hunk, Plan, ShapeClass
+from differential.plan import File, Group, Hunk, Notice, Plan, ShapeClass
 
 # A plan file's `path` -> its old and new content.
 Texts = Mapping[str, tuple[bytes, bytes]]
@@ -48,6 +48,25 @@ class Index:
             for name in hunk.shown_by:
                 repeats[name].append(hunk)
         return repeats
+
+    @cached_property
+    def notices_at(self) -> dict[tuple[str, int | None], list[Notice]]:
+        """By path and line, for each place that a notice names."""
+        notices: dict[tuple[str, int | None], list[Notice]] = {}
+        for notice in self.plan.notices:
+            for where in dict.fromkeys([(notice.path, notice.line), *((at.path, at.line) for at in notice.also_at)]):
+                notices.setdefault(where, []).append(notice)
+        return notices
+
+    @cached_property
+    def news(self) -> dict[str, str]:
+        """By hunk id: "new" or "changed", since the earlier version that the plan was compared with."""
+        since = self.plan.since
+        return dict.fromkeys(since.new, "new") | dict.fromkeys(since.changed, "changed") if since else {}
+
+    @cached_property
+    def any_seen(self) -> bool:
+        return any(hunk.seen for hunk in self.plan.hunks)
 
     def git_span(self, hunk: Hunk) -> Span:
         """Of git's hunk, which this one is the whole or a piece of."""

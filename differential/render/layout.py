@@ -118,7 +118,8 @@ def _clusters(file: _File, positions: list[int], context: int) -> list[list[int]
         last = clusters[-1][-1] if clusters else None
         # A gap of one line is drawn rather than replaced by a heading, which is a line too.
         if last is not None and (
-            file.whole[last] == file.whole[at] or file.spans[at].new_start - file.spans[last].new_stop <= 2 * context + 1
+            file.whole[last] == file.whole[at]
+            or file.spans[at].new_start - file.spans[last].new_stop <= 2 * context + 1
         ):
             clusters[-1].append(at)
         else:

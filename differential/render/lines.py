@@ -1,6 +1,5 @@
 """A block's lines, with their syntax, their changed words and their notices."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import groupby, pairwise
@@ -57,10 +56,6 @@ class Lines:
         self._index = index
         self._texts = texts
         self._sides: dict[str, tuple[_Side, _Side]] = {}
-        self._notices: dict[tuple[str, int | None], list[Notice]] = defaultdict(list)
-        for notice in index.plan.notices:
-            for where in dict.fromkeys([(notice.path, notice.line), *((at.path, at.line) for at in notice.also_at)]):
-                self._notices[where].append(notice)
 
     def of(self, block: Block, *, syntax: bool = True) -> list[Passage | Elided]:
         drawn: list[Passage | Elided] = []
@@ -71,9 +66,6 @@ class Lines:
             else:
                 drawn += self._passages(block.path, [part for part in parts if not isinstance(part, Elided)], syntax)
         return drawn
-
-    def file_notices(self, path: str) -> Sequence[Notice]:
-        return self._notices.get((path, None), ())
 
     def _passages(self, path: str, parts: list[Piece | Unchanged], syntax: bool) -> list[Passage]:
         """Of parts that follow each other with no gap, so that each side is lexed once."""
@@ -87,9 +79,9 @@ class Lines:
         def line(sign: Sign, at: int, old_at: int | None = None, may_have_notice: bool = True) -> Line:
             side, runs, marks = (old, old_runs, old_marks) if sign == "-" else (new, new_runs, new_marks)
             segments = _segments(side.lines[at], runs.get(at, ()), marks.get(at, ()))
-            notices = self._notices.get((path, at + 1), ()) if may_have_notice else ()
-            numbers = (at + 1, None) if sign == "-" else (None if old_at is None else old_at + 1, at + 1)
-            return Line(sign, *numbers, segments, sign != " " and side.unended == at + 1, notices)
+            notices = self._index.notices_at.get((path, at + 1), ()) if may_have_notice else ()
+            before, after = (at + 1, None) if sign == "-" else (None if old_at is None else old_at + 1, at + 1)
+            return Line(sign, before, after, segments, sign != " " and side.unended == at + 1, notices)
 
         passages = []
         for part, added in zip(parts, new_ranges, strict=True):
@@ -99,7 +91,9 @@ class Lines:
                 passages.append(Passage(None, lines))
             else:
                 removed = range(*part.hunk.span[:2])
-                lines = [line("-", at, None, not added and self._index.hunk_at(path, at + 1) is part.hunk) for at in removed]
+                lines = [
+                    line("-", at, None, not added and self._index.hunk_at(path, at + 1) is part.hunk) for at in removed
+                ]
                 passages.append(Passage(part, lines + [line("+", at) for at in added]))
         return passages
 

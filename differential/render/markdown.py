@@ -67,7 +67,7 @@ def code(text: str) -> str:
 
 class _Writer:
     def __init__(self, index: Index, rows: list[GroupRow], detail: _Detail) -> None:
-        self.plan = index.plan
+        self.index, self.plan = index, index.plan
         self.rows = rows
         self.detail = detail
         self.links = Links(index)
@@ -129,7 +129,8 @@ class _Writer:
 
     def _group(self, row: GroupRow) -> Iterator[str]:
         after = f"after {overview.some(list(row.after))}" if row.after else ""
-        figures = " · ".join(filter(None, [count(row.files, "file"), row.effort, after, row.progress]))
+        progress = row.progress and f"**{row.progress}**"
+        figures = " · ".join(filter(None, [count(row.files, "file"), row.effort, after, progress]))
         label = self._code(row.group.label, self.links.to_hunk(row.hunks[0]) if row.hunks else None)
         yield f"- **{row.group.id}** {label} · {figures}"
         if self.detail.files:
@@ -152,6 +153,8 @@ class _Writer:
             parts.append(f"**read {count(lines_in(read), 'line')}** at {listed}{seen}")
         if deferred := [hunk for hunk in hunks if hunk.action != "read" and hunk.size]:
             parts.append(overview.deferral(deferred))
+        if news := overview.news(hunks, self.index):
+            parts.append(f"**{news}**")
         return f"{self._code(hunks[0].path, self.links.to_place(hunks[0].path, None))}: {'; '.join(parts)}"
 
     def _line(self, hunk: Hunk) -> str:

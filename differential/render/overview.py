@@ -37,11 +37,12 @@ class GroupRow(NamedTuple):
     after: dict[str, list[str]]  # Group id -> the symbols that it defines for this one.
     to_read: int  # Hunks.
     left: int  # Hunks to read that are not seen.
+    news: str  # "2 new, 1 changed", since an earlier version.
 
     @property
     def progress(self) -> str:
         if self.left == self.to_read:
-            return ""
+            return self.news
         return f"{self.left:,} left" if self.left else "seen"
 
 
@@ -154,9 +155,14 @@ def group_rows(index: Index) -> list[GroupRow]:
         follows = {name: symbols for name, symbols in after[group.id].items() if name in earlier}
         files = len({hunk.path for hunk in hunks})
         left = sum(not hunk.seen for hunk in read)
-        rows.append(GroupRow(group, hunks, files, _effort(hunks, read), follows, len(read), left))
+        rows.append(GroupRow(group, hunks, files, _effort(hunks, read), follows, len(read), left, news(hunks, index)))
         earlier.add(group.id)
     return rows
+
+
+def news(hunks: Sequence[Hunk], index: Index) -> str:
+    counts = Counter(index.news.get(hunk.id) for hunk in hunks) if index.news else Counter()
+    return ", ".join(f"{counts[word]:,} {word}" for word in ("new", "changed") if counts[word])
 
 
 def follows(row: GroupRow) -> str:

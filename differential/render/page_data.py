@@ -67,7 +67,7 @@ class _Builder:
             "path": printable(file.path),
             "status": file.status,
             "about": printable(captions.about_file(file)),
-            "notices": [printable(notice.message) for notice in self.lines.file_notices(file.path)],
+            "notices": [printable(notice.message) for notice in self.index.notices_at.get((file.path, None), ())],
             "shades": shades(self.index, self.index.in_file[file.path]),
             "shade": _shade(self.index, first),
             "first": first.id,

@@ -9,7 +9,7 @@ from typing import Literal
 
 from pygments.lexer import Lexer
 from pygments.lexers import find_lexer_class_for_filename
-from pygments.token import Comment, Generic, Keyword, Name, Number, Operator, String, _TokenType
+from pygments.token import Comment, Generic, Keyword, Name, Number, Operator, String, _TokenType, is_token_subtype
 
 Syntax = Literal["", "keyword", "string", "comment", "number", "function", "type", "hidden"]
 
@@ -106,4 +106,4 @@ def _lexer(name: str) -> Lexer | None:
 
 @cache
 def _syntax(token: _TokenType) -> Syntax:
-    return next((syntax for family, syntax in _SYNTAX if token in family), "")
+    return next((syntax for family, syntax in _SYNTAX if is_token_subtype(token, family)), "")

@@ -1,0 +1,38 @@
+"""`differential explain`."""
+
+from typing import Annotated
+
+import typer
+
+from differential.cli import completion, options
+from differential.cli.pager import page
+from differential.cli.session import last_review, selected
+from differential.cli.show import NoPager, drawer
+from differential.render.explain import explain_class, explain_each, explain_hunk, explain_notices
+
+
+def command(
+    target: Annotated[
+        str,
+        typer.Argument(
+            metavar="TARGET",
+            autocompletion=completion.targets,
+            help="PATH:LINE, a hunk (h0) or a class (C0) of the last plan. A path or a group lists its hunks.",
+        ),
+    ],
+    no_pager: NoPager = False,
+    directory: options.Directory = options.HERE,
+) -> None:
+    """Say why a line is read or deferred, and show the hunk that vouches for it."""
+    review = last_review(directory)
+    drawing = drawer(review)
+    text = explain_notices(drawing, target)
+    if text is None:
+        [selection] = selected(review, [target], directory)
+        if selection.kind == "class":
+            text = explain_class(drawing, drawing.index.classes[selection.name])
+        elif len(selection.hunks) == 1:
+            text = explain_hunk(drawing, selection.hunks[0])
+        else:
+            text = explain_each(drawing.index, selection.hunks, drawing.pen)
+    page([text], directory, wanted=not no_pager)

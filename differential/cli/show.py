@@ -1,0 +1,47 @@
+"""`differential show`."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from differential.cli import options, terminal
+from differential.cli.mark import Targets
+from differential.cli.pager import page
+from differential.cli.session import last_review, selected
+from differential.render.diff import DARK, DARK_TRUE_COLOUR, LIGHT, Drawer, Theme
+from differential.render.index import Index
+from differential.render.layout import CONTEXT
+from differential.render.show import Showing, render_show
+from differential.review.last import Review
+
+NoPager = Annotated[bool, typer.Option("--no-pager", help="Print straight to the terminal.")]
+
+
+def command(
+    targets: Targets = None,
+    everything: Annotated[bool, typer.Option("--all", help="Also open what is skipped, generated or seen.")] = False,
+    context: Annotated[
+        int, typer.Option("-U", "--unified", metavar="LINES", min=0, help="Lines of context around a hunk.")
+    ] = CONTEXT,
+    no_pager: NoPager = False,
+    directory: options.Directory = options.HERE,
+) -> None:
+    """Read the diff of the last plan, or a part of it, in the plan's order."""
+    review = last_review(directory)
+    selections = selected(review, targets, directory) if targets else []
+    only = {hunk.id for each in selections for hunk in each.hunks} if targets else None
+    opened = {hunk.id for each in selections if each.kind in ("hunk", "line") for hunk in each.hunks}
+    page(render_show(drawer(review), Showing(only, opened, everything, context)), directory, wanted=not no_pager)
+
+
+def drawer(review: Review) -> Drawer:
+    return Drawer(Index(review.plan), review.texts, terminal.pen(), _theme(), wraps=sys.stdout.isatty())
+
+
+def _theme() -> Theme:
+    # COLORFGBG is "foreground;background", where 7 and 15 are white.
+    if os.environ.get("COLORFGBG", "").rpartition(";")[2] in ("7", "15"):
+        return LIGHT
+    return DARK_TRUE_COLOUR if os.environ.get("COLORTERM") in ("truecolor", "24bit") else DARK
