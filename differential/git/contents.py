@@ -10,7 +10,7 @@ from differential.errors import DifferentialError
 from differential.git.limits import FILE_BYTES
 from differential.git.listing import Entry, Listing
 from differential.git.objects import blob_sizes, read_blobs
-from differential.git.repository import Repository, scratch_folder
+from differential.git.repository import Repository, aside, scratch_folder
 from differential.text import decode
 
 
@@ -25,6 +25,9 @@ class Contents:
         self._on_disk = {new.blob: new for _, new, _ in listing.pairs if new.blob and new.blob not in stored}
         self._sizes = blob_sizes(repository, filter(None, stored))
         self._sizes |= {id: self._size_on_disk(entry) for id, entry in self._on_disk.items()}
+        if large := self._in_lfs([entry for entry in self._on_disk.values() if not self.fits(entry)]):
+            self._held = self._clean(large)  # What is compared is their pointers.
+            self._sizes |= {id: len(data) for id, data in self._held.items()}
 
     def size(self, entry: Entry) -> int:
         return self._sizes[entry.blob] if entry.blob else 0
@@ -57,6 +60,13 @@ class Contents:
         except OSError as error:
             raise _unreadable(entry, error.strerror) from error
 
+    def _in_lfs(self, entries: list[Entry]) -> list[str]:
+        if not entries:
+            return []
+        paths = b"".join(entry.path + b"\0" for entry in entries)
+        filters = self._repository.run("check-attr", "-z", "--stdin", "filter", stdin=paths).split(b"\0")[2::3]
+        return [entry.blob for entry, name in zip(entries, filters, strict=True) if entry.blob and name == b"lfs"]
+
     def _read_from_disk(self, ids: Iterable[str]) -> dict[str, bytes]:
         """Most files are stored as they are, which their id proves. The rest go through git's filters."""
         found = {id: self._raw(self._on_disk[id]) for id in ids}
@@ -76,7 +86,7 @@ class Contents:
         paths = b"".join(_quoted(self._on_disk[id].path) + b"\n" for id in ids)
         with scratch_folder() as folder:
             env = {"GIT_OBJECT_DIRECTORY": str(folder)}
-            command = ("-c", "core.safecrlf=false", "hash-object", "-w", "--stdin-paths")
+            command = (*aside(folder), "hash-object", "-w", "--stdin-paths")
             written = self._repository.run(*command, stdin=paths, env=env).decode().split()
             return dict(zip(ids, read_blobs(self._repository, written, env), strict=True))
 

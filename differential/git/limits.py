@@ -10,16 +10,17 @@ FILE_LINES = 500_000  # Each line costs some 50 bytes however short it is.
 LINE_BYTES = 1 * MB  # Leaves room for a picture inside a notebook.
 FILE_HUNKS = 100_000
 
-# Past one of these the change is refused. Each is some three times what three years of git's own history come to.
+# Past one of these the change is refused. Three years of git's own history are 807,000 lines in 109,000 hunks.
 CHANGE_FILES = 100_000
 CHANGE_BYTES = 400 * MB
 CHANGE_LINES = 2_500_000
 CHANGE_HUNKS = 400_000
 
+RENAME_BYTES = 100 * MB  # Of added and deleted files that are compared. Their pieces take five times that in memory.
 
-def refuse_past(limit: int, amount: int, unit: str) -> None:
+_NARROW = "Plan a part of it with --path FOLDER, or give a shorter range."
+
+
+def refuse_past(limit: int, amount: int, unit: str, hint: str = _NARROW) -> None:
     if amount > limit:
-        raise DifferentialError(
-            f"This change is too large to plan: it has more than {limit:,} {unit}.",
-            "Plan a part of it with --path FOLDER, or give a shorter range.",
-        )
+        raise DifferentialError(f"This change is too large to plan: it has more than {limit:,} {unit}.", hint)

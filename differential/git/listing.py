@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from differential.change import ABSENT, SUBMODULE, Comparison
 from differential.errors import DifferentialError, UsageError
-from differential.git.repository import Environment, Repository, scratch_folder
+from differential.git import limits
+from differential.git.repository import Environment, Repository, aside, scratch_folder
 from differential.text import decode
 
 _RAW = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
@@ -71,9 +72,9 @@ def empty_tree(repository: Repository) -> str:
 
 
 def update_index(repository: Repository, index: Path, *options: str, stdin: bytes) -> None:
-    """Write to a scratch index, without waking the user's hooks or file monitor."""
-    quiet = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.safecrlf=false")
-    repository.run(*quiet, "update-index", "-z", *options, stdin=stdin, env={"GIT_INDEX_FILE": str(index)})
+    """Write to an index in a scratch folder."""
+    env = {"GIT_INDEX_FILE": str(index)}
+    repository.run(*aside(index.parent), "update-index", "-z", *options, stdin=stdin, env=env)
 
 
 def _compare(repository: Repository, command: Sequence[str], paths: Sequence[str], env: Environment) -> Listing:
@@ -115,7 +116,9 @@ def _index_work_tree(repository: Repository, index: Path) -> frozenset[bytes]:
     """Make `index` what `git add --all` would make of the user's, but store no object. Return the paths updated."""
     if repository.index_file.exists():
         shutil.copy2(repository.index_file, index)  # With its time, by which git knows the entries it cannot trust.
-    listed = repository.run("ls-files", "-z", "--modified", "--others", "--exclude-standard").split(b"\0")[:-1]
+    command = (*aside(index.parent), "ls-files", "-z", "--modified", "--others", "--exclude-standard")
+    listed = repository.run(*command).split(b"\0")[:-1]
+    limits.refuse_past(limits.CHANGE_FILES, len(listed), "files", "Have git ignore some, or give a range of commits.")
     # Only a nested repository is listed with a slash. Git adds it as a submodule, if it has a commit.
     paths = [path.removesuffix(b"/") for path in listed if not path.endswith(b"/") or _has_commit(repository, path)]
     if paths:

@@ -1,9 +1,11 @@
 """From what the user typed to the two sides that are compared. See docs/ranges.md."""
 
+import os
 from collections.abc import Sequence
 
 from differential.change import Comparison
 from differential.errors import DifferentialError, UsageError
+from differential.git.history import is_deep_enough, lookup, parents
 from differential.git.repository import Repository
 from differential.text import decode
 
@@ -21,7 +23,7 @@ def resolve(
         raise UsageError("A range, --staged and --uncommitted exclude each other.", "Give only one of them.")
     if staged or uncommitted:
         _need_work_tree(repository)
-        head = _lookup(repository, "HEAD", "commit")
+        head = lookup(repository, "HEAD")
         return Comparison(head, None, head, "staged changes" if staged else "uncommitted changes", staged)
     match list(revisions):
         case []:
@@ -42,7 +44,7 @@ def resolve(
 
 
 def commit_id(repository: Repository, revision: str) -> str:
-    if found := _lookup(repository, revision, "commit"):
+    if found := lookup(repository, revision):
         return found
     raise _unknown(repository, revision)
 
@@ -88,7 +90,7 @@ def _short(name: str) -> str:
 
 def _work_against(repository: Repository, branch: str | None) -> Comparison:
     _need_work_tree(repository)
-    head = _lookup(repository, "HEAD", "commit")
+    head = lookup(repository, "HEAD")
     if head is None:
         raise UsageError("There is no commit to compare with yet.", "Commit first, or use --staged or --uncommitted.")
     branch = default_branch(repository) if branch is None else branch
@@ -110,48 +112,31 @@ def _two_trees(repository: Repository, left: str, right: str) -> Comparison:
 
 def _one_commit(repository: Repository, revision: str) -> Comparison:
     head = commit_id(repository, revision)
-    # At the edge of a shallow clone git reports no parent, but the commit itself still names it.
-    header = repository.run("cat-file", "commit", head).partition(b"\n\n")[0]
-    parent = next((line[7:].decode() for line in header.split(b"\n") if line.startswith(b"parent ")), None)
-    if parent and repository.is_shallow and not _lookup(repository, parent, "commit"):
+    parent = next(iter(parents(repository, head)), None)
+    if parent and repository.is_shallow and not lookup(repository, parent):
         raise DifferentialError(f"The parent of {_short(revision)} is not in this clone.", _DEEPEN)
     return Comparison(parent, head, parent, f"{_short(revision)}^!")
 
 
 def _fork_point(repository: Repository, target: str, head: str, left: str, right: str) -> str:
-    if base := merge_base(repository, target, head):
+    base = merge_base(repository, target, head)
+    if base and is_deep_enough(repository, target, head):
         return base
     left, right = _short(left), _short(right)
+    if base:
+        raise DifferentialError(f"This clone is too shallow to be sure where {right} left {left}.", _DEEPEN)
     unrelated = f"Their histories are unrelated. To compare their trees, give {left}..{right}."
     raise DifferentialError(f"{left} and {right} have no merge base.", _DEEPEN if repository.is_shallow else unrelated)
 
 
 def _commit_or_tree(repository: Repository, revision: str) -> str:
-    if found := _lookup(repository, revision, "commit") or _lookup(repository, revision, "tree"):
+    if found := lookup(repository, revision) or lookup(repository, revision, "tree"):
         return found
     raise _unknown(repository, revision)
 
 
-def _lookup(repository: Repository, revision: str, kind: str) -> str | None:
-    if not _could_be_revision(revision):
-        return None
-    if revision.startswith(":/"):  # A search of commit messages would swallow the suffix.
-        revision = (repository.attempt("rev-parse", "--quiet", "--verify", revision) or b"").decode().strip()
-    found = repository.attempt("rev-parse", "--quiet", "--verify", f"{revision}^{{{kind}}}")
-    return found.decode().strip() if found else None
-
-
-def _could_be_revision(text: str) -> bool:
-    """Git would take these for an option or a negation, or could not be handed them at all."""
-    try:
-        return text.encode(errors="surrogateescape")[:1] not in (b"", b"-", b"^") and "\0" not in text
-    except UnicodeEncodeError:
-        return False
-
-
 def _unknown(repository: Repository, revision: str) -> UsageError:
     import difflib
-    import os.path
 
     names = [_short(name) for name in _branches(repository)]
     near = [name for name in names if name.endswith(f"/{revision}")] or difflib.get_close_matches(revision, names, 1)

@@ -1,5 +1,6 @@
 """Read: from a comparison to the change, as plain values. See spec/reading.md."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 
 from differential.change import ABSENT, Change, Comparison, FileChange, Status, Version
@@ -8,13 +9,13 @@ from differential.git.attributes import generated_attributes
 from differential.git.contents import Contents
 from differential.git.lines import TOO_LARGE, Difference, compare
 from differential.git.listing import Entry, Listing, Pair, empty_tree, list_changes
-from differential.git.renames import edited_renames, exact_renames
+from differential.git.renames import LEAST_SIMILARITY, edited_renames, exact_renames
 from differential.git.repository import Repository
 from differential.text import decode
 
 MOST_SUBJECTS = 100  # The newest. More would say nothing about one change.
 
-_RENAMES_CUT_SHORT = "Too many added and deleted files are alike to compare them all: a rename may be listed as both."
+_RENAMES_CUT_SHORT = "Not every added file was compared with every deleted one, so a rename may be listed as both."
 
 
 def read_change(repository: Repository, comparison: Comparison, paths: Sequence[str] = ()) -> Change:
@@ -27,8 +28,9 @@ def read_change(repository: Repository, comparison: Comparison, paths: Sequence[
     inside, _ = _divide(pairs, listing)
     limits.refuse_past(limits.CHANGE_BYTES, _bytes_to_read(inside, contents), "bytes in its files")
     # A rename may cross the edge of `--path`, so what lies outside is searched too, if it is not too much.
-    everywhere = _bytes_to_read(pairs, contents) <= limits.CHANGE_BYTES
-    renames, whole = _edited_renames(pairs if everywhere else inside, contents)
+    renames, whole = _edited_renames(pairs, contents)
+    if not whole and not renames and listing.chosen is not None:
+        renames, _ = _edited_renames(inside, contents)
     inside, outside = _divide(_merge(pairs, renames), listing)
     return Change(
         comparison,
@@ -37,7 +39,7 @@ def read_change(repository: Repository, comparison: Comparison, paths: Sequence[
         tuple(paths),
         left_out_files=len(outside),
         left_out_lines=sum(span.size for found in _differences(outside, contents) for span in found.spans),
-        cut_short=() if whole and everywhere else (_RENAMES_CUT_SHORT,),
+        cut_short=() if whole else (_RENAMES_CUT_SHORT,),
     )
 
 
@@ -53,11 +55,23 @@ def _deleted_and_added(pairs: Sequence[Pair]) -> tuple[list[Entry], list[Entry]]
 
 
 def _edited_renames(pairs: Sequence[Pair], contents: Contents) -> tuple[list[Pair], bool]:
-    sides = [[e for e in side if e.is_regular and contents.fits(e)] for side in _deleted_and_added(pairs)]
-    if not all(sides):
-        return [], True
-    deleted, added = (dict(zip(side, contents.hold(side), strict=True)) for side in sides)
-    return edited_renames(deleted, added)
+    deleted, added = ([e for e in side if e.is_regular and contents.fits(e)] for side in _deleted_and_added(pairs))
+    sides = _near_in_size(deleted, added, contents), _near_in_size(added, deleted, contents)
+    if sum(contents.size(entry) for side in sides for entry in side) > limits.RENAME_BYTES:
+        return [], False
+    olds, news = (dict(zip(side, contents.hold(side), strict=True)) for side in sides)
+    return edited_renames(olds, news)
+
+
+def _near_in_size(entries: list[Entry], others: list[Entry], contents: Contents) -> list[Entry]:
+    """Those that could be similar enough to one of the others, which their sizes tell without reading them."""
+    sizes = sorted(map(contents.size, others))
+    return [
+        entry
+        for entry in entries
+        if (size := contents.size(entry))
+        and bisect_left(sizes, size * LEAST_SIMILARITY) < bisect_right(sizes, size / LEAST_SIMILARITY)
+    ]
 
 
 def _merge(pairs: Sequence[Pair], renames: list[Pair]) -> list[Pair]:
@@ -143,7 +157,7 @@ def _shown_paths(paths: Iterable[bytes]) -> dict[bytes, str]:
 
 def _subjects(repository: Repository, comparison: Comparison) -> tuple[str, ...]:
     """Empty where a side is a bare tree, or there is no commit yet."""
-    span = [comparison.head or "HEAD", *([f"^{comparison.base}"] if comparison.base else [])]
+    span = [comparison.head or "HEAD", *([f"^{comparison.base}^{{commit}}"] if comparison.base else [])]
     options = ("--no-merges", f"--max-count={MOST_SUBJECTS}", "--reverse", "--encoding=UTF-8", "--format=%s")
     rows = (repository.attempt("rev-list", *options, *span, "--") or b"").split(b"\n")
     return tuple(decode(row) for row in rows if row and not _is_commit_header(row))

@@ -102,8 +102,10 @@ class Repository:
 
     def file_at(self, commit: str, path: str) -> bytes | None:
         """None only if the commit has no such file: one that cannot be read is an error, or its rules would lapse."""
-        row = self.run("ls-tree", "-z", "--full-tree", commit, "--", path, env={"GIT_LITERAL_PATHSPECS": "1"}).split()
-        return self.blob(row[2].decode()) if row[1:2] == [b"blob"] else None
+        row = self.run("ls-tree", "-z", "--full-tree", commit, "--", path, env={"GIT_LITERAL_PATHSPECS": "1"})
+        about, _, name = row.partition(b"\t")
+        is_file = name == os.fsencode(path) + b"\0" and b" blob " in about
+        return self.blob(about.split()[2].decode()) if is_file else None
 
     @property
     def _top(self) -> Path:
@@ -127,6 +129,12 @@ def scratch_folder() -> Iterator[Path]:
             f"Cannot use {error.filename or 'a temporary file'}: {error.strerror}.",
             "Check its permissions, and that the folder for temporary files (TMPDIR) has room.",
         ) from error
+
+
+def aside(folder: Path) -> tuple[str, ...]:
+    """Options for git to work on files without a trace: no hook wakes, and what LFS would keep goes to `folder`."""
+    settings = (f"core.hooksPath={folder / 'hooks'}", f"lfs.storage={folder / 'lfs'}", "core.safecrlf=false")
+    return tuple(word for setting in settings for word in ("-c", setting))
 
 
 def _run(args: Sequence[str], cwd: Path, env: Environment, stdin: bytes | None) -> subprocess.CompletedProcess[bytes]:
