@@ -1,23 +1,159 @@
-"""Classify: cut a change into hunks, and bucket them into shape classes."""
+"""Classify: find the evidence for each changed line, strongest first, and bucket the hunks into shape classes."""
 
-from collections.abc import Callable, Sequence
+from bisect import bisect_right
+from collections import defaultdict
 
-from differential.change import Change, Occurrence, Rules, Span
-from differential.classes import Classification, Hunk, ShapeClass, Standing
+from differential.change import Change, Rules
+from differential.classes import Classification, Hold, Hunk, ShapeClass
+from differential.shapes.file_notices import file_notices
+from differential.shapes.hunks import Piece, cut_hunks
+from differential.shapes.ledger import NEW, OLD, Claim, Ledger, Lines, Shape, lines_of
+from differential.shapes.line_notices import line_notices
+from differential.shapes.missed import Search, missed_sites
+from differential.shapes.moves import claim_moved_declarations
+from differential.shapes.odd import claim_odd_ones
+from differential.shapes.parallel import map_weighted
 from differential.shapes.roles import role_of
-from differential.similarity.hashing import canonical_hash
+from differential.shapes.runs import claim_copies, claim_moved_statements
+from differential.shapes.sites import FileFacts, Site, study
+from differential.shapes.standing import standings_of
+from differential.shapes.sweeps import claim_both_ends, claim_format, claim_repeats, summary_of
 
-Search = Callable[[Sequence[str]], list[Occurrence]]
+_HELD: dict[Hold | None, str] = {
+    None: "Nothing else in the change makes this edit at this kind of place.",
+    "rewritten": "Its file was renamed and rewritten at once, so all of it is read.",
+    "always_close": "An always_close rule names its file.",
+    "rules": "It changes the rules by which plans are made.",
+}
 
 
 def classify(change: Change, rules: Rules, search: Search) -> Classification:
-    """Each of git's hunks is a class of its own, so everything is read."""
-    hunks: list[Hunk] = []
-    for index, file in enumerate(change.files):
-        for span in file.spans or [Span(0, 0, 0, 0)]:
-            old, new = file.old.lines[span.old_start : span.old_stop], file.new.lines[span.new_start : span.new_stop]
-            digest = canonical_hash((file.path, old, new))
-            hunks.append(Hunk(f"h{len(hunks)}", index, "text" if span.size else "binary", span, digest))
-    classes = {f"C{n}": ShapeClass(f"C{n}", "unique", (hunk,), hunk) for n, hunk in enumerate(hunks)}
+    standings = standings_of(change, rules)
     roles = tuple(role_of(file.path) for file in change.files)
-    return Classification(change, (Standing(),) * len(roles), roles, tuple(hunks), classes, ())
+
+    def study_file(index: int) -> FileFacts:
+        return study(index, change.files[index], roles[index], find_sites=not standings[index].hold)
+
+    sizes = {
+        index: len(file.old.data) + len(file.new.data)
+        for index, file in enumerate(change.files)
+        if file.spans and not standings[index].generated
+    }
+    ledger = Ledger(change, standings, roles, map_weighted(study_file, sizes))
+
+    sites = claim_moved_declarations(ledger)
+    sites = _without_overlaps(ledger, sites, [site for facts in ledger.facts.values() for site in facts.sites])
+    edited = [site for site in sites if site.edits]
+    claim_format(ledger, (site for site in sites if not site.edits))
+    odd, families = claim_odd_ones(ledger, edited)
+    claim_repeats(ledger, list(filter(ledger.site_is_free, edited)) if odd else edited, families)
+    claim_moved_statements(ledger)
+    claim_copies(ledger, NEW)
+    claim_copies(ledger, OLD)
+    _link_edits_in_moves(ledger, edited)
+    _absorb_blank_lines(ledger)
+
+    pieces = cut_hunks(ledger)
+    hunks = _linked(pieces)
+    notices = [
+        *odd,
+        *missed_sites(ledger, edited, search),
+        *file_notices(change, standings, rules),
+        *line_notices(ledger),
+    ]
+    return Classification(change, standings, roles, hunks, _classes(ledger, pieces, hunks), tuple(notices))
+
+
+def _without_overlaps(ledger: Ledger, in_moves: list[Site], in_place: list[Site]) -> list[Site]:
+    """A site of which a move took any line is no site. The rest of its lines are read."""
+    in_moves = list(filter(ledger.site_is_free, in_moves))
+    taken = {file for file, sides in ledger.claims.items() if any(any(side.values()) for side in sides)}
+    kept = []
+    seen: set[tuple[int, int, int]] = set()
+    for site in in_moves + in_place:
+        if site.moved or site.new_file in taken or seen:
+            lines = {(p.side, p.file, line) for p in lines_of(site) for line in range(p.first, p.stop)}
+            if not (seen.isdisjoint(lines) and ledger.site_is_free(site)):
+                continue
+            if site.moved:
+                seen |= lines
+        kept.append(site)
+    return kept
+
+
+def _link_edits_in_moves(ledger: Ledger, sites: list[Site]) -> None:
+    """The two halves of an edit in a moved declaration stand far apart, and are read as one."""
+    shown = [
+        s for sides in ledger.claims.values() for side in sides for c in set(side.values()) if c for s in c.shown_by
+    ]
+    copied = {(s.side, s.file, line) for s in shown if isinstance(s, Lines) for line in range(s.first, s.stop)}
+    for site in sites:
+        parts = list(lines_of(site)) if site.moved else []
+        if len(parts) == 2 and ledger.site_is_free(site):
+            if not any((p.side, p.file, line) in copied for p in parts for line in range(p.first, p.stop)):
+                summary = f"Edit {site.moved} as it moves: {summary_of(site.edits)}"
+                shape = Shape("unique", summary, "It is an edit inside a moved declaration.")
+                claim_both_ends(ledger, site, Claim(shape), Claim(shape))
+
+
+def _absorb_blank_lines(ledger: Ledger) -> None:
+    """Blank lines that are left between claims go with the claim beside them, rather than stand as hunks."""
+    for file in ledger.open_files:
+        for side in (OLD, NEW):
+            rows, claims = ledger.rows(side, file), ledger.claims[file][side]
+            for lines, claim in list(ledger.runs(side, file)) if any(claims.values()) else ():
+                if claim is None and not any(rows[line] for line in range(lines.first, lines.stop)):
+                    if neighbour := claims.get(lines.first - 1) or claims.get(lines.stop):
+                        ledger.claim(lines, neighbour)
+
+
+def _linked(pieces: list[Piece]) -> tuple[Hunk, ...]:
+    """The hunks, each with its evidence."""
+    starts: dict[tuple[int, int], list[tuple[int, int]]] = defaultdict(list)
+    for number, (hunk, claim) in enumerate(pieces):
+        for side in (OLD, NEW) if not (claim and claim.why) else ():
+            if hunk.span[2 * side + 1] > hunk.span[2 * side]:
+                starts[side, hunk.file].append((hunk.span[2 * side], number))
+
+    def ids(source: Claim | Lines) -> list[str]:
+        if isinstance(source, Claim):
+            return [f"h{number}" for number in source.hunks]
+        known = starts[source.side, source.file]
+        first, last = (bisect_right(known, (line, len(pieces))) for line in (source.first, source.stop - 1))
+        return [f"h{number}" for _, number in known[first - 1 : last]]
+
+    return tuple(
+        hunk._replace(
+            why=claim.why,
+            shown_by=tuple(name for source in claim.shown_by for name in ids(source)),
+            moved_with=tuple(ids(claim.moved_with)) if claim.moved_with else (),
+        )
+        if claim
+        else hunk
+        for hunk, claim in pieces
+    )
+
+
+def _classes(ledger: Ledger, pieces: list[Piece], hunks: tuple[Hunk, ...]) -> dict[str, ShapeClass]:
+    members: dict[Shape | str, list[Hunk]] = defaultdict(list)
+    for hunk, (_, claim) in zip(hunks, pieces, strict=True):
+        members[claim.shape if claim and claim.shape else hunk.id].append(hunk)
+    classes = {}
+    for shape, inside in members.items():
+        name, first = f"C{len(classes)}", inside[0]
+        if isinstance(shape, Shape):
+            read = [hunk for hunk in inside if not hunk.why]
+            exemplar = max(read, key=lambda hunk: hunk.span.new_stop > hunk.span.new_start, default=None)
+            classes[name] = ShapeClass(
+                name, shape.kind, tuple(inside), exemplar, shape.summary, shape.reason, shape.hold, shape.family
+            )
+        else:
+            hold = ledger.standings[first.file].hold
+            classes[name] = ShapeClass(name, "unique", (first,), first, "", _why_read(first, hold), hold)
+    return classes
+
+
+def _why_read(hunk: Hunk, hold: Hold | None) -> str:
+    if hunk.moved_with:
+        return "These lines moved here. They are statements, or their scope changed, so the landing is read."
+    return "A change without text is always read." if hunk.kind != "text" and not hold else _HELD[hold]

@@ -3,9 +3,10 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 Item = TypeVar("Item")
+Token = TypeVar("Token", bound=Hashable)
 
 FEWEST_DOCUMENTS = 5  # With fewer, every token looks rare and IDF says nothing.
 NOMINATING_COSINE = 0.5  # Half of the weight is shared.
@@ -20,42 +21,46 @@ def merge_equal(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[
     return list(merged.values())
 
 
-class Likeness(NamedTuple):
+class Likeness(NamedTuple, Generic[Token]):
     nominated: bool
-    vetoed_by: frozenset[str]  # Rare tokens that only one of the pair holds: it is not the same thing.
+    vetoed_by: frozenset[Token]  # Rare tokens that only one of the pair holds: it is not the same thing.
 
 
-class Corpus:
+class Corpus(Generic[Token]):
     """Tier 1: TF-IDF over documents of tokens."""
 
-    def __init__(self, documents: Iterable[Iterable[str]]) -> None:
+    def __init__(self, documents: Iterable[Iterable[Token]]) -> None:
         self.size = 0
-        self.frequency: Counter[str] = Counter()
+        self.frequency: Counter[Token] = Counter()
         for document in documents:
             self.size += 1
             self.frequency.update(set(document))
+
+    def absorb(self, other: "Corpus[Token]") -> None:
+        self.size += other.size
+        self.frequency.update(other.frequency)
 
     @property
     def usable(self) -> bool:
         return self.size >= FEWEST_DOCUMENTS
 
-    def idf(self, token: str) -> float:
+    def idf(self, token: Token) -> float:
         return math.log((1 + self.size) / (1 + self.frequency[token])) + 1
 
-    def is_rare(self, token: str) -> bool:
+    def is_rare(self, token: Token) -> bool:
         return self.frequency[token] <= max(1, RARE_SHARE * self.size)
 
-    def vector(self, tokens: Iterable[str]) -> dict[str, float]:
+    def vector(self, tokens: Iterable[Token]) -> dict[Token, float]:
         """Of unit length, or empty."""
         weights = {token: times * self.idf(token) for token, times in Counter(tokens).items()}
         length = math.hypot(*weights.values())
         return {token: weight / length for token, weight in weights.items()}
 
-    def cosine(self, first: Iterable[str], second: Iterable[str]) -> float:
+    def cosine(self, first: Iterable[Token], second: Iterable[Token]) -> float:
         other = self.vector(second)
         return sum(weight * other.get(token, 0.0) for token, weight in self.vector(first).items())
 
-    def compare(self, first: Sequence[str], second: Sequence[str]) -> Likeness:
+    def compare(self, first: Sequence[Token], second: Sequence[Token]) -> Likeness[Token]:
         if not self.usable:
             return Likeness(False, frozenset())
         rare = frozenset(filter(self.is_rare, set(first) ^ set(second)))

@@ -1,0 +1,244 @@
+"""Turn some lines of a syntax tree into tokens. What the language gives no meaning is left out.
+
+    x = ('a',        MARK x = ( "a" ,
+         b,)  # why       b ) END # why
+
+Two stretches with equal tokens differ only in format, so each omission here is a claim about a language.
+"""
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from operator import attrgetter
+from typing import TYPE_CHECKING
+
+from differential.shapes.languages import Language
+from differential.shapes.tokens import CLOSE_QUOTE, COMMENT, END, KEYWORD, MARK, OPEN_QUOTE, PIECE, STRING, Token
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+COMMENTS = frozenset(("comment", "line_comment", "block_comment", "hash_bang_line", "shebang"))
+# A hunk may be cut between their elements.
+LISTS = frozenset(
+    """dictionary list set tuple object array literal_value initializer_list array_initializer array_expression hash
+    field_initializer_list field_declaration_list enum_variant_list enumerator_list enum_body object_type modifiers
+    array_creation_expression initializer_expression named_imports export_clause use_list""".split()
+)
+# In these, a lone comma makes a tuple.
+_TUPLES = frozenset(("tuple", "tuple_expression", "tuple_pattern", "tuple_type", "subscript", "type_parameter"))
+# Parentheses round these are never redundant.
+_NEED_PARENTHESES = frozenset(
+    ("sequence_expression", "comma_expression", "named_expression", "assignment_expression", "yield", "list_splat",
+     "compound_statement", "object", "function_expression")
+)  # fmt: skip
+_NAME_TYPES = frozenset(("name", "word", "constant", "variable_name", "bare_key", "hash_key_symbol", "simple_symbol"))
+_LAYOUT = re.compile(rb"(?:[ \t\n]|\\?\r?\n)*")
+_CONTINUATION = re.compile(rb"\\\r?\n")
+_QUOTED = re.compile(rb"""([A-Za-z]{0,2})('''|\"\"\"|'|")""")
+_ESCAPED_QUOTES = {b"\\'": b"'", b'\\"': b'"'}
+
+INSIDE_A_LINE = b"-1"  # The level of a statement that does not start its line, where indentation is the level.
+TAB_LEVELS = 1000  # So that no count of spaces passes for a tab.
+
+end_byte = attrgetter("end_byte")
+
+
+@dataclass(slots=True)
+class Row:
+    """The tokens of one line."""
+
+    tokens: list[Token] = field(default_factory=list)
+    offsets: list[int] = field(default_factory=list)
+    starts_unit: bool = False  # A statement, an element of a list or a comment starts the line.
+
+
+class Lexer:
+    """One pass over the lines `first` to `stop`. With `exact`, layout is kept as well."""
+
+    def __init__(self, language: Language, data: bytes, starts: list[int], first: int, stop: int, exact: bool) -> None:
+        self.language, self.data, self.starts, self.first, self.exact = language, data, starts, first, exact
+        self.low, self.high = starts[first], starts[stop]
+        self.rows = [Row() for _ in range(first, stop)]
+        self.at = self.low
+        self.line = first
+        self.last: Row | None = None
+
+    def run(self, root: "Node") -> list[Row]:
+        self._visit(root, "", 0)
+        self._gap(self.high, before_statement=True)
+        for line, row in enumerate(self.rows, self.first):
+            start = self.starts[line]
+            if not row.tokens and self.data.endswith((b"\\\n", b"\\\r\n"), 0, start):
+                row.tokens, row.offsets = [END], [start]  # An empty line stops a continued one.
+            elif self.language.directives and self.data[start : self.starts[line + 1]].lstrip().startswith(b"#"):
+                self._respell_directive(row, line)
+        return self.rows
+
+    def _visit(self, node: "Node", parent: str, depth: int) -> None:
+        language, low, high = self.language, self.low, self.high
+        kind, children = node.type, node.children
+        in_block = kind in language.blocks
+        cuttable = in_block or kind in LISTS
+        for index in range(bisect_right(children, low, key=end_byte), len(children)):
+            child = children[index]
+            start, end = child.start_byte, child.end_byte
+            if start >= high:
+                break
+            if start == end:
+                continue
+            child_kind, named = child.type, child.is_named
+            comment = child_kind in COMMENTS
+            statement = named and not comment and self._is_statement(child_kind, in_block)
+            if start > self.at:
+                self._gap(start, before_statement=statement or comment)
+            if start >= low and (statement or comment or cuttable):
+                row = self._row_at(start)
+                row.starts_unit |= not row.tokens
+                if statement and not (row.tokens and row.offsets[-1] == start):
+                    self._emit(MARK + self._level(start, depth), start)
+            if comment:
+                self._comment(start, end)
+            elif named and child_kind in language.strings:
+                self._string(start, end)
+            elif child.child_count:
+                self._visit(child, kind, depth + statement)
+            elif named or self.exact or child_kind not in "(),;" or not self._is_optional(node, parent, index):
+                self._leaf(child_kind, start, end)
+            else:
+                self.at = end
+            if statement and language.line_ends and end <= high:
+                self._end_statement()
+
+    def _is_statement(self, kind: str, in_block: bool) -> bool:
+        if kind in self.language.clauses:
+            return True
+        if kind == "line_continuation" or (kind in self.language.blocks and not in_block):
+            return False
+        return in_block or kind.endswith("_statement")
+
+    def _level(self, start: int, depth: int) -> bytes:
+        if not self.language.indented:
+            return b"%d" % depth
+        before = self.data[self.starts[self.line] : start]
+        return INSIDE_A_LINE if before.strip(b" \t-") else b"%d" % (len(before) + TAB_LEVELS * before.count(b"\t"))
+
+    def _is_optional(self, node: "Node", parent: str, index: int) -> bool:
+        """Whether this comma, semicolon or parenthesis of `node` could go without changing the syntax."""
+        language, kind, children = self.language, node.type, node.children
+        sign = children[index].type
+        if sign == ",":
+            return language.trailing_commas and _is_trailing_comma(node, index)
+        if sign == ";":
+            return language.name == "javascript" and kind != "empty_statement" and "for_statement" not in (kind, parent)
+        if kind == "parenthesized_expression":
+            return parent in language.bare_places and not any(c.type in _NEED_PARENTHESES for c in children)
+        if kind == "formal_parameters" and parent == "arrow_function":
+            return len(children) == 3 and (children[1].text or b"").decode("latin-1").isidentifier()
+        return kind == "import_from_statement"
+
+    def _row_at(self, offset: int) -> Row:
+        while self.starts[self.line + 1] <= offset:
+            self.line += 1
+        return self.rows[self.line - self.first]
+
+    def _emit(self, token: Token, offset: int) -> None:
+        row = self.last = self._row_at(offset)
+        row.tokens.append(token)
+        row.offsets.append(offset)
+
+    def _end_statement(self) -> None:
+        row = self.last
+        if row and row.tokens[-1] != END and row.tokens[-1][:1] != COMMENT:
+            row.tokens.append(END)
+            row.offsets.append(max(self.at - 1, row.offsets[-1]))
+
+    def _gap(self, stop: int, before_statement: bool) -> None:
+        """What the grammar passed over between two nodes."""
+        start, self.at = self.at, stop
+        if self.exact or not _LAYOUT.fullmatch(self.data, start, stop):
+            self._pieces(b"", start, stop)
+        elif self.language.spaced:
+            gap = self.data[start:stop]
+            if b"\r" in gap and self.language.name == "shell":  # To a shell, CR is a letter.
+                self._pieces(b"", start, stop)
+            elif not before_statement and _CONTINUATION.sub(b"", gap):
+                self._emit(b" ", start if gap[:1] in b" \t" else stop - 1)
+
+    def _pieces(self, prefix: bytes, start: int, stop: int) -> None:
+        for piece in PIECE.finditer(self.data, max(start, self.low), min(stop, self.high)):
+            self._emit(prefix + piece[0], piece.start())
+
+    def _leaf(self, kind: str, start: int, end: int) -> None:
+        text = self.data[start:end]
+        if b"\n" in text:
+            return self._gap(min(end, self.high), before_statement=False)
+        self.at = end
+        if kind == "word":  # To a shell, a whole path or flag is one word.
+            return self._pieces(b"", start, end)
+        is_keyword = text[:1].isalpha() and not (kind.endswith("identifier") or kind in _NAME_TYPES)
+        return self._emit(KEYWORD + text if is_keyword else text, start)
+
+    def _string(self, start: int, end: int) -> None:
+        self.at = end
+        bound = self.language.quote_bound
+        quoted = _QUOTED.match(self.data, start, end) if bound and not self.exact else None
+        body_stop = end - len(quoted[2]) if quoted else end
+        if bound and quoted and (body_stop < quoted.end() or bound.search(self.data, quoted.end(), body_stop)):
+            quoted, body_stop = None, end
+        if quoted and start >= self.low:
+            if quoted[1]:
+                self._emit(STRING + quoted[1].lower(), start)
+            self._emit(OPEN_QUOTE, start + len(quoted[1]))
+        same = _ESCAPED_QUOTES if quoted and b"r" not in quoted[1].lower() else {}
+        body_start = quoted.end() if quoted else start
+        for piece in PIECE.finditer(self.data, max(body_start, self.low), min(body_stop, self.high)):
+            self._emit(STRING + same.get(piece[0], piece[0]), piece.start())
+        if quoted and body_stop < self.high:
+            self._emit(CLOSE_QUOTE, body_stop)
+        self._open_lines(start, end)
+
+    def _comment(self, start: int, end: int) -> None:
+        """Space at the ends of its lines is layout. Space inside is not: `//go:build` needs none."""
+        self.at = end
+        self._row_at(max(start, self.low))
+        for line in range(self.line, bisect_right(self.starts, min(end, self.high) - 1)):
+            begin = max(start, self.starts[line])
+            text = self.data[begin : min(end, self.starts[line + 1])]
+            kept = text.rstrip(b"\n" if begin == 0 and text.startswith(b"#!") else b" \t\r\n")
+            self._pieces(COMMENT, begin + len(text) - len(text.lstrip(b" \t")), begin + len(kept))
+        self._open_lines(start, end)
+
+    def _open_lines(self, start: int, end: int) -> None:
+        """A hunk may be cut at each line inside a long string or comment."""
+        for line in range(max(bisect_right(self.starts, start), self.first), self.first + len(self.rows)):
+            if self.starts[line] >= end:
+                break
+            self.rows[line - self.first].starts_unit = True
+
+    def _respell_directive(self, row: Row, line: int) -> None:
+        """A directive ends with its line, and `#define F (x)` is not `#define F(x)`."""
+        if row.tokens and row.tokens[0][:1] not in (COMMENT, STRING):
+            text = self.data[self.starts[line] : self.starts[line + 1]]
+            row.tokens.append(END + b"(" if re.match(rb"\s*#\s*define\s+\w+\(", text) else END)
+            row.offsets.append(row.offsets[-1])
+
+
+def _is_trailing_comma(node: "Node", index: int) -> bool:
+    kind, children = node.type, node.children
+    following = next(
+        (children[i].type for i in range(index + 1, len(children)) if children[i].type not in COMMENTS), ""
+    )
+    if following not in (")", "]", "}", ">") and (following or kind not in ("match_arm", "where_clause")):
+        return False
+    if node.has_error or children[index - 1].type in (",", "[", "("):  # `[a,,]` has a hole.
+        return False
+    if kind in _TUPLES or (kind == "token_tree" and following == ")"):
+        return sum(child.type == "," for child in children) > 1 and kind != "token_tree" or _is_call_in_macro(node)
+    return True
+
+
+def _is_call_in_macro(node: "Node") -> bool:
+    """A Rust macro's own parentheses, or those after a name inside it, hold arguments rather than a tuple."""
+    before = node.prev_sibling
+    return node.type == "token_tree" and before is not None and before.type in ("!", "identifier")
