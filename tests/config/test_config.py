@@ -1,0 +1,157 @@
+"""Both config files, as people save them and as they get them wrong."""
+
+import pytest
+
+from differential.change import Rules
+from differential.config import Config, Settings, default_path, load_config, parse_config, parse_rules
+from differential.errors import UsageError
+from differential.grouping.choose import choose
+
+RULES = """# Règles
+generated = ["api/client/**"]
+not_generated = ["vendor/new/tools/**"]
+always_close = ["auth/**"]
+"""
+USER = f"""{RULES}backend = "work"
+
+[backends.work]
+kind = "openai"
+base_url = "https://llm.example.com/v1"
+model = "some-model"
+api_key_env = "WORK_LLM_KEY"
+timeout = 60
+
+[backends.script]
+kind = "command"
+command = ["my-llm", "--json"]
+"""
+CLEAN = Config(
+    Rules(("api/client/**",), ("vendor/new/tools/**",), ("auth/**",)),
+    "work",
+    {
+        "work": Settings("openai", "some-model", "https://llm.example.com/v1", "WORK_LLM_KEY", timeout=60),
+        "script": Settings("command", command=("my-llm", "--json")),
+    },
+)
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+def test_any_encoding_and_line_ending(encoding, ending):
+    assert parse_config(USER.replace("\n", ending).encode(encoding), "file") == CLEAN
+    assert parse_rules(RULES.replace("\n", ending).encode(encoding), "file") == CLEAN.rules
+
+
+@pytest.mark.parametrize(
+    ("clean", "typed"),
+    [
+        ('["auth/**"]', '"auth/**"'),
+        ('["auth/**"]', '[" ./auth/** ", ""]'),
+        ('"api/client/**"', r"'.\api\client\**'"),
+        ('"api/client/**"', r'"api\\client\\**"'),
+        ('"api/client/**"', r'"api\client\**"'),
+        ('"vendor/new/tools/**"', r'"vendor\new\tools/**"'),
+        ("/v1", "/v1/"),
+        ('"openai"', '"OpenAI"'),
+        ("backends.work", "backends.Work"),
+        ('= "work"', '= "WORK"'),
+        ('= "work"', "=\u00a0“work”"),
+        ('"WORK_LLM_KEY"', '"${WORK_LLM_KEY}"'),
+        ("60", '"60"'),
+        ('["my-llm", "--json"]', '"my-llm --json"'),
+    ],
+)
+def test_what_people_type_gives_the_clean_result(clean, typed):
+    assert clean in USER
+    assert parse_config(USER.replace(clean, typed).encode(), "file") == CLEAN
+
+
+def test_gitignores_own_escapes_are_kept():
+    rules = parse_rules(rb"generated = ['app/\[id\]/**', '\#notes', '!./kept']", "file")
+    assert rules.generated == (r"app/\[id\]/**", r"\#notes", "!kept")
+
+
+@pytest.mark.parametrize(
+    ("clean", "typed", "message", "hint"),
+    [
+        ("always_close", "allways-close", "`allways-close` is not a known key", "Did you mean `always_close`?"),
+        ("base_url", "baseurl", "`backends.work.baseurl` is not a known key", "Did you mean `base_url`?"),
+        ('"openai"', '"opnai"', "`backends.work.kind` names no kind", "Did you mean `openai`?"),
+        ('kind = "openai"', "", "`backends.work.kind` is missing", "anthropic"),
+        ('= "work"', '= "wrok"', "`backend` names no backend", "Did you mean `work`?"),
+        ("timeout = 60", 'generated = "x"', "`backends.work.generated` does not belong", "above the first"),
+        ("timeout = 60", 'command = "x"', "means nothing to the openai kind", "Remove it"),
+        ("60", "true", "must be a whole number", "timeout = "),
+        ("60", "nan", "must be a whole number", "timeout = "),
+        ('["auth/**"]', "[1]", "must be a list of strings", "always_close = "),
+        ("auth/**", "caf\udce9/**", "is not UTF-8", "Save the file"),
+        ("https://", "", "must be a URL", "https://"),
+        ("example.com", "example.com:port", "must be a URL", "https://"),
+        ("backends.script", "backends.WORK", "is defined twice", "Rename"),
+        ("backends.script", "backends.local", "local never sends anything", "another name"),
+        ('"my-llm"', '"./my-llm"', "starts with a relative path", "full path"),
+        ('["my-llm", "--json"]', "[]", "`backends.script.command` is missing", "command = "),
+        ('"work"', "work", "not valid TOML: Invalid value (at line 5", "key = "),
+        ("60", "[" * 5000, "not valid TOML", "key = "),
+        # A key in the wrong place is never printed.
+        ('api_key_env = "WORK_LLM_KEY"', 'api_key = "s3cret"', "is not allowed", "api_key_env"),
+        ("WORK_LLM_KEY", "sk-s3cret", "must name an environment variable", "api_key_env"),
+        ("https://", "https://me:s3cret@", "must not hold a password", "api_key_env"),
+        ("/v1", "/v1?key=s3cret", "must not hold a password", "api_key_env"),
+    ],
+    ids=lambda text: ascii(text[:20]),
+)
+def test_a_mistake_names_the_file_the_key_and_the_next_step(clean, typed, message, hint):
+    with pytest.raises(UsageError) as raised:
+        parse_config(USER.replace(clean, typed).encode(errors="surrogateescape"), "my.toml")
+    error = raised.value
+    assert error.message.startswith("my.toml") and message in error.message and hint in error.hint
+    assert "s3cret" not in error.message + error.hint
+
+
+@pytest.mark.parametrize("text", ['backend = "openai"', '[backends.x]\ncommand = ["x"]', 'base_url = "http://x"'])
+def test_a_repository_cannot_choose_a_backend(text):
+    with pytest.raises(UsageError, match=r"cannot choose a backend|not a known key"):
+        parse_rules(text.encode(), ".differential.toml")
+
+
+def test_a_relative_config_home_cannot_lead_into_the_repository(tmp_path, monkeypatch):
+    (tmp_path / "differential").mkdir()
+    (tmp_path / "differential/config.toml").write_text(USER, encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    for value, config in ((".", Config()), ("", Config()), (str(tmp_path), CLEAN)):
+        monkeypatch.setenv("XDG_CONFIG_HOME", value)
+        assert load_config(None) == config
+
+
+def test_only_a_named_file_must_exist():
+    assert load_config(None) == Config()
+    with pytest.raises(UsageError, match="Cannot read the config"):
+        load_config(default_path())
+
+
+def test_flags_beat_variables_which_beat_the_file(monkeypatch):
+    def chosen(backend=None, model=None):
+        choice = choose(CLEAN, backend, model)
+        return choice.name, choice.settings.model
+
+    assert choose(Config(), None, None).name == "local"
+    assert chosen() == ("work", "some-model")
+    monkeypatch.setenv("DIFFERENTIAL_BACKEND", "Ollama")
+    monkeypatch.setenv("DIFFERENTIAL_MODEL", "small")
+    assert chosen() == ("ollama", "small")
+    assert chosen("script", "large") == ("script", "large")
+
+
+@pytest.mark.parametrize(
+    ("backend", "model", "hint"),
+    [
+        ("antropic", None, "Did you mean `anthropic`?"),
+        ("command", None, "[backends.command]"),
+        (None, "m", "--backend"),
+    ],
+)
+def test_a_choice_that_cannot_work_is_bad_usage(backend, model, hint):
+    with pytest.raises(UsageError) as raised:
+        choose(Config(), backend, model)
+    assert hint in raised.value.hint
