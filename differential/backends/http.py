@@ -47,7 +47,7 @@ class HttpBackend(BuiltIn):
         super().__init__(name, settings)
         self.base_url = settings.base_url or self.url_from_environment() or self.default_url
         self.host = "" if url_fault(self.base_url) else urlsplit(self.base_url).hostname or ""
-        self.official = self.host == urlsplit(self.default_url).hostname
+        self.official = bool(self.host) and urlsplit(self.base_url)[:2] == urlsplit(self.default_url)[:2]
         self.loopback = bool(re.fullmatch(r"localhost|127(\.\d+){3}|0\.0\.0\.0|::1?", self.host))
         # The maker's key never goes to another URL in the config, unless that backend names it.
         inherited = self.key_variable if self.official or not settings.base_url else None

@@ -27,11 +27,12 @@ SECRET_NAME = re.compile(
     r"|(?:api|access|private|signing|encryption|license|master|account|client|app|auth)[_. -]?key"
     r"|(?<![a-z])(?:pwd|pass|auth|salt|dsn)(?=[\"']? ?[:=]))|_KEY\b"
 )
-_REST_OF_NAME = re.compile(r"[\w.-]*(\\?[\"'`])?\]?")
+_REST_OF_NAME = re.compile(r"[\w.-]*(?P<quote>\\?[\"'`])?\]?")
 _QUOTE = re.compile(r"[\"`]|(?<![A-Za-z]{2})'|(?<=[^A-Za-z](?:rb|br))'")
 _BARE_VALUE = re.compile(r"(?:\s*(?:[:?]?=>?|:|>)\s*|\s+(?=\S+\s*$|\S*\d))(?![\s=:>]|\$[{(A-Z]|\{\{)(\S.*)")
 _FLAG_VALUE = re.compile(r"\s+([^\s$-].*)")
 _NOT_A_NAME = re.compile(r"(?=[^\s(\[.]*\d)[^\s(\[.]{6,}(\s|$)")
+_COMMENT = re.compile(r"(^|\s)(# |//|/\*)")
 _VALUE_FOLLOWS = re.compile(r"(?:[=:(,+\\]|^\s*(?:- )?[\"']?(?:name|key)[\"']?: .*)\s*$")
 _VALUE_LINE = re.compile(r"\s*(?:[\"']?value[\"']?:\s*|[a-z]?[\"'`])")
 _BLOCK_FOLLOWS = re.compile(r"(?::\s*[|>][+-]?|=\s*[a-z]?(?:\"\"\"|'''|`))\s*$")
@@ -40,7 +41,7 @@ _BLOCK_FOLLOWS = re.compile(r"(?::\s*[|>][+-]?|=\s*[a-z]?(?:\"\"\"|'''|`))\s*$")
 _SHAPED = re.compile(
     r"(://[^\s/:@]*:)[^\s/]+(?=@)|(://)[\w-]{16,}(?=@)"
     r"|(\b(?:Bearer|Basic) )(?=[A-Za-z]*[\d._=-]|[A-Za-z]{16})[\w.~+/=-]{8,}"
-    r"|(hooks\.slack\.com/)\S+"
+    r"|(hooks\.slack\.com/)\S+|( (?:-u|--user) [\"']?[\w.@-]+:)[^\s$]\S*"
     r"|\b(?:AKIA|ASIA)[0-9A-Z]{16}|\beyJ[\w-]{8,}\.[\w.-]+"
     r"|\b(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|sk-|[sr]k_(?:live|test)_|whsec_|AIza|SG\.)[\w.-]{12,}"
     r"|\b(?:npm|hf)_[A-Za-z0-9]{30,}|\b[0-9a-fA-F]{32,}\b|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"
@@ -100,27 +101,17 @@ def _value_start(line: str, previous: str, code: bool) -> int | None:
             return value.end()
     starts = []
     for name in SECRET_NAME.finditer(line):
-        rest = _REST_OF_NAME.match(line, name.end())
-        after = rest.end() if rest else name.end()
-        if quote := _QUOTE.search(line, after):
+        before, rest = line[: name.start()], _REST_OF_NAME.match(line, name.end())
+        assert rest  # It can match nothing.
+        if quote := _QUOTE.search(line, rest.end()):
             starts.append(quote.end())
-        is_flag = re.search(r"--[\w-]{0,30}$", line[max(0, name.start() - 32) : name.start()])
-        bare = _BARE_VALUE.match(line, after) or (is_flag and _FLAG_VALUE.match(line, after))
-        if (
-            bare
-            and not _QUOTE.match(bare[1])
-            and (not code or _in_text(line, name.start()) or _NOT_A_NAME.match(bare[1]))
-        ):
+        is_flag = re.search(r"--[\w-]*$", before[-32:])
+        bare = _BARE_VALUE.match(line, rest.end()) or (is_flag and _FLAG_VALUE.match(line, rest.end()))
+        in_string = (before.count('"') % 2 or before.count("'") % 2) and not rest["quote"]
+        is_expression = code and not in_string and not _COMMENT.search(before)
+        if bare and not _QUOTE.match(bare[1]) and (not is_expression or _NOT_A_NAME.match(bare[1])):
             starts.append(bare.start(1))
     return min(starts, default=None)
-
-
-def _in_text(line: str, position: int) -> bool:
-    """Whether this place in a line of code seems to be inside a string or a comment."""
-    before = line[:position]
-    return any(before.count(quote) % 2 and not re.search(quote + r"[\w-]*$", before) for quote in "\"'") or bool(
-        re.search(r"(^|\s)(# |//|/\*)", before)
-    )
 
 
 def _is_random(run: str) -> bool:

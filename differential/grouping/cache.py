@@ -47,10 +47,11 @@ class ReplyCache:
 
     def __init__(self, common_dir: Path, events: Events, *, enabled: bool = True, refresh: bool = False) -> None:
         self.folder = common_dir / "differential" / "cache"
-        self.enabled = enabled  # Turns false on the first fault.
+        self.enabled = enabled  # Turns false on a fault that starting afresh does not mend.
         self._events = events
         self._refresh = refresh
         self._store: Any = None
+        self._restarted = False
 
     def peek(self, key: str) -> str | None:
         """The reply, without counting as a use."""
@@ -134,9 +135,10 @@ class ReplyCache:
                 cause = getattr(error, "strerror", None) or str(error) or "database is locked"
                 self._events.warning(f"The cache in {self.folder} cannot be used: {cause}.")
             else:
-                self._events.warning(f"The cache in {self.folder} is damaged, and will be started afresh.")
+                self._events.warning(f"The cache in {self.folder} is damaged, and is started afresh.")
                 with contextlib.suppress(OSError):
                     self.clear()
+                    self.enabled, self._restarted = not self._restarted, True  # This run's replies are worth keeping.
 
 
 def _inspect(path: Path) -> None:

@@ -5,9 +5,11 @@ import pickle
 import sqlite3
 import subprocess
 import sys
+import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -181,16 +183,24 @@ def test_a_cache_that_cannot_be_made_costs_a_warning(tmp_path):
     assert cache.get("key") is None and len(warnings) == 1
 
 
-@pytest.mark.skipif(not hasattr(os, "geteuid") or os.geteuid() == 0, reason="Permissions do not bind this user.")
-def test_a_read_only_cache_costs_a_warning(small, monkeypatch):
-    plan_with(small, Scripted())
-    warnings = Warnings()
-    monkeypatch.setattr("differential.api.Events", lambda: warnings)
-    database(small).chmod(0o444)
-    database(small).parent.chmod(0o555)
-    assert plan_with(small, Scripted(), strict=True).generator.cache == "off"
-    database(small).parent.chmod(0o755)
-    assert len(warnings) == 1 and database(small).exists()
+@pytest.mark.skipif(sys.platform == "win32", reason="It sets POSIX permissions.")
+def test_a_read_only_cache_costs_a_warning():
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        cache = ReplyCache(Path(folder), warnings := Warnings())
+        cache.put("old", "reply")
+        cache.close()
+        (cache.folder / "cache.db").chmod(0o444)
+        cache.folder.chmod(0o555)
+        user = os.geteuid()
+        os.seteuid(user or 65534)  # Permissions do not bind root.
+        try:
+            cache.get("old")
+            cache.put("new", "reply")
+        finally:
+            os.seteuid(user)
+        assert len(warnings) == 1 and "cannot be used" in warnings[0]
+        assert ReplyCache(Path(folder), Events()).contents().entries == 1
 
 
 def test_eight_runs_at_once(small, tmp_path):
