@@ -1,7 +1,6 @@
 """The entry point, and the one place where errors become exit codes."""
 
 import gc
-import os
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -14,6 +13,8 @@ from differential.version import __version__
 
 # Each is a module in this package with a `command`: a function, or a Typer of subcommands.
 COMMANDS = ("plan", "show", "mark", "find", "explain", "ci", "backends", "init", "cache")
+
+INTERRUPTED = 130  # As a shell reports Ctrl-C.
 
 
 def _print_version(wanted: bool) -> None:
@@ -56,6 +57,5 @@ def main() -> None:
     except DifferentialError as error:
         report_error(error)
         sys.exit(error.exit_code)
-    except BrokenPipeError:
-        # Python flushes stdout once more on exit, and would complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KeyboardInterrupt:  # While a command is imported. Once it runs, typer does the same.
+        sys.exit(INTERRUPTED)

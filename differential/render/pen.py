@@ -16,7 +16,7 @@ TIER_STYLES: dict[Effort, str] = {"close": MAGENTA, "skim": CYAN, "noise": DIM}
 _ASCII_SIGNS = str.maketrans(dict(zip("█░·─━┌┆▸↪→…", [*"#=.-=/|>>", "->", "..."], strict=True)))
 
 # GitHub Actions runs a line that starts with `::`, and `##[` anywhere.
-_COMMAND_START = re.compile(r"^([^\S\n]*)::", re.MULTILINE)
+_COMMAND_START = re.compile(r"^((?:[^\S\n]|\x1b\[[\d;]*m)*)::", re.MULTILINE)
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,7 @@ def render_show(drawer: Drawer, showing: Showing) -> Iterator[str]:
         return hunk.id in showing.opened or (hunk.action == "read" and (showing.everything or not hunk.seen))
 
     folded = False
+    unread: list[str] = []
     gap = [""] if showing.only is None else []
     for row in overview.group_rows(index):
         hunks = [hunk for hunk in row.hunks if showing.only is None or hunk.id in showing.only]
@@ -40,6 +41,8 @@ def render_show(drawer: Drawer, showing: Showing) -> Iterator[str]:
             continue
         yield page_of([*gap, *_group_heading(row, len(hunks), pen, plan.generator.backend != "local")])
         gap = ["", ""]
+        if row.left and len(hunks) == len(row.hunks):
+            unread.append(row.group.id)
         after_fold = False
         for entry in layout.entries(hunks, is_open, showing.context):
             if isinstance(entry, Block):
@@ -52,10 +55,14 @@ def render_show(drawer: Drawer, showing: Showing) -> Iterator[str]:
                     yield page_of(["", *drawer.block(block)])
             else:
                 folded = after_fold = True
-    if steps := ["open what is folded with --all"] * folded + ["mark what you have read with differential mark"] * (
-        any(hunk.action == "read" and not hunk.seen for hunk in plan.hunks)
-    ):
-        yield page_of(["", *pen.paragraph(f"Next: {'; '.join(steps)}.", DIM)])
+    if advice := _advice(unread, folded, showing.only is None):
+        yield page_of(["", *(line for words in advice for line in pen.paragraph(words, DIM))])
+
+
+def _advice(unread: list[str], folded: bool, whole: bool) -> list[str]:
+    """`unread` are the groups that were shown whole, with something left to read."""
+    marks = f"When you have read it: differential mark {'--all' if whole else ' '.join(unread)}" if unread else ""
+    return list(filter(None, ["To open what is folded, add --all." * folded, marks]))
 
 
 def _group_heading(row: GroupRow, shown: int, pen: Pen, with_reason: bool) -> list[str]:

@@ -109,7 +109,7 @@ def _table(rows: list[GroupRow], pen: Pen, describe: bool) -> Iterator[str]:
 def _figures(row: GroupRow) -> str:
     after = list(row.after)
     follows = f"after {', '.join(after) if len(after) <= 2 else f'{after[-1]} +{len(after) - 1}'}" if after else ""
-    return "  ".join(filter(None, [row.effort, row.progress or follows]))
+    return "  ".join(filter(None, [row.effort, follows * bool(row.left), row.progress]))
 
 
 def _lineless(row: GroupRow, pen: Pen, indent: int) -> Iterator[str]:

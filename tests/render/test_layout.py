@@ -1,0 +1,124 @@
+"""The layout that `show` and the page share."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from differential.render.index import Index
+from differential.render.layout import Block, Elided, Layout
+from differential.render.lines import Lines, Passage
+from differential.render.words import changed_words
+from tests.render.sample import Edit, build, filler
+
+# Unchanged lines before an edit, its removed and added lines, and its group.
+EDITS = st.tuples(
+    st.sampled_from([0, 0, 0, 1, 2, 3, 7, 8, 20]), st.integers(0, 7), st.integers(0, 7), st.integers(1, 3)
+)
+
+
+@given(st.lists(EDITS.filter(lambda edit: edit[1] or edit[2]), min_size=1, max_size=14), st.integers(0, 5))
+def test_each_line_is_drawn_as_what_it_is_and_each_hunk_once(edits, context):
+    parts = []
+    for at, (before, old, new, group) in enumerate(edits):
+        parts += [filler(before, f"same{at}"), Edit(filler(old, f"old{at}"), filler(new, f"new{at}"), group)]
+    plan, texts = build({"a.py": [*parts, filler(2, "same")]}, [("A", "close"), ("B", "close"), ("C", "close")])
+    index = Index(plan)
+    old, new = (side.decode().splitlines() for side in texts["a.py"])
+    own = []
+    for group in plan.groups:
+        blocks = Layout(index).blocks(index.in_group[group.id], context)
+        wholes = [whole for block in blocks for whole in {index.git_span(hunk) for hunk in block.hunks}]
+        assert len(wholes) == len(set(wholes))  # Pieces of one of git's hunks are never in two blocks.
+        for block in blocks:
+            numbers = []
+            for part in Lines(index, texts).of(block):
+                if isinstance(part, Elided):
+                    numbers += [n + 1 for hunk in part.hunks for n in range(*hunk.span[2:])]
+                    continue
+                own += [part.piece.hunk.id] if part.piece and not part.piece.aside else []
+                for line in part.lines:
+                    text = "".join(segment.text for segment in line.segments)
+                    assert text.startswith({" ": "same", "-": "old", "+": "new"}[line.sign])
+                    assert line.old is None or old[line.old - 1] == text
+                    assert line.new is None or new[line.new - 1] == text
+                    numbers += [line.new] if line.new else []
+            top, bottom = block.hunks[0].span.new_start, block.hunks[-1].span.new_stop
+            assert set(numbers) >= set(range(max(top - context, 0) + 1, min(bottom + context, len(new)) + 1))
+            assert not numbers or numbers == list(range(numbers[0], numbers[-1] + 1))
+    assert sorted(own) == sorted(index.hunks)
+
+
+def test_blocks_follow_the_reading_order_not_the_line_order():
+    plan, _ = build({"a.py": [Edit("a\n", "b\n"), filler(20), Edit("c\n", "d\n")]})
+    assert [block.hunks[0].id for block in Layout(Index(plan)).blocks(plan.hunks[::-1])] == ["h1", "h0"]
+
+
+def test_a_fold_stands_after_the_block_of_its_exemplar():
+    files = {
+        "a.py": [Edit("a\n", "b\n", name="one")],
+        "b.py": [Edit("c\n", "d\n", name="two")],
+        "c.py": [Edit("a\n", "b\n", repeats="one"), Edit("c\n", "d\n", repeats="two")],
+    }
+    plan, _ = build(files, [("Sweeps", "skim")])
+    entries = Layout(Index(plan)).entries(plan.hunks, lambda hunk: hunk.action == "read", 3)
+    assert [(isinstance(entry, Block), entry.hunks[0].id) for entry in entries] == [
+        (True, "h0"),
+        (False, "h2"),
+        (True, "h1"),
+        (False, "h3"),
+    ]
+
+
+def segments(path, *parts):
+    plan, texts = build({path: parts})
+    index = Index(plan)
+    drawn = [part for block in Layout(index).blocks(plan.hunks) for part in Lines(index, texts).of(block)]
+    return [line.segments for part in drawn if isinstance(part, Passage) and part.piece for line in part.lines]
+
+
+@pytest.mark.parametrize(
+    ("path", "opening", "closing", "syntax"),
+    [("a.py", 'def f():\n    """Docs\n', '    """\n', "string"), ("a.c", "/*\n", "*/\n", "comment")],
+)
+def test_colour_knows_a_string_or_comment_that_starts_far_above(path, opening, closing, syntax):
+    inside, after = Edit("", "if in doubt\n"), Edit("", "if (x) {}\n")
+    first, second = segments(path, opening, filler(30), inside, filler(30), closing, filler(30), after)
+    assert {segment.syntax for segment in first} == {syntax}
+    assert second[0][:2] == ("if", "keyword")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "drawn"),
+    [
+        (b"a\r\n", b"b\r\n", ["a", "b"]),
+        (b"a\n", b"a\r\n", ["a", "a\\r"]),
+        (b"caf\xe9\n", b"caf\xe8\n", ["caf\\xe9", "caf\\xe8"]),
+        (b"a\n", "a\x0cb\rc\u2028d\n".encode(), ["a", "a\\x0cb\\rc\\u2028d"]),
+    ],
+)
+def test_a_change_that_is_hard_to_see_is_spelt_out(old, new, drawn):
+    assert ["".join(segment.text for segment in line) for line in segments("a.py", Edit(old, new))] == drawn
+
+
+def test_a_removal_and_the_addition_after_it_are_compared():
+    lines = segments("a.txt", Edit("timeout = 30\n", ""), Edit("", "timeout = 3000\n"))
+    assert [[segment.text for segment in line if segment.changed] for line in lines] == [["30"], ["3000"]]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "removed", "added"),
+    [
+        ("x = fetch_user(id, 30)", "x = load_user(id, 3000)", ["fetch_user", "30"], ["load_user", "3000"]),
+        ("if a < b:", "if a <= b:", [], ["="]),
+        ("one two three\nfour five", "one two\nthree new four five", [], ["new"]),
+        ("  return x", "    return x", ["  "], ["    "]),
+        ("import something", "raise Failure(reason)", [], []),
+    ],
+)
+def test_changed_words(old, new, removed, added):
+    sides = old.split("\n"), new.split("\n")
+    marked = [
+        [line[start:stop] for line, marks in zip(lines, side, strict=True) for start, stop in marks]
+        for lines, side in zip(sides, changed_words(*sides), strict=True)
+    ]
+    assert marked == [removed, added]

@@ -1,0 +1,77 @@
+import pytest
+from rich.cells import cell_len
+
+from differential.plan import Notice, Place
+from differential.render.text import render_text
+from tests.render.sample import Edit, build, shop, squeezed, without_colour
+
+
+def text(plan, width=80, **options):
+    return render_text(plan, width=width, **{"colour": False, **options})
+
+
+def test_the_whole_view():
+    assert text(shop()[0]) == (
+        """\
+main...HEAD · 7 files · 23 changed lines
+██████████░░░░░░░░░░░░··  read 10 (prose 1) · skip 11 · generated 2
+
+! api/orders.py:48  also changes 30 → 3000
+! jobs/sync.py:12   still says fetch_user
+                    also at jobs/mail.py:3
+
+Read closely
+  g1  Add RetryPolicy                     1 file   3 lines
+  g2  Use RetryPolicy in the client       3 files  5 lines  after g1
+        bin/run: mode 100644 → 100755
+Skim
+  g3  fetch_user → load_user              2 files  read 1 of 4
+  g4  Move parse_headers to http/util.py  2 files  moved unchanged, 5 lines
+Generated
+  g5  uv.lock                             1 file   2 lines
+
+Read it: differential show
+"""
+    )
+
+
+def test_colour_adds_nothing_but_colour():
+    plan, _ = shop()
+    assert without_colour(text(plan, colour=True)) == text(plan) != text(plan, colour=True)
+
+
+@pytest.mark.parametrize("width", [40, 60, 80, 120])
+def test_long_and_wide_text_wraps_and_none_is_lost(width):
+    path, label = "深い/" * 30 + "file.py", "Rework 再試行 " + "policy " * 20 + "finally"
+    notice = Notice(kind="suppression", message="word " * 40 + "end", path=path, line=1)
+    plan, _ = build({path: [Edit("a\n", "b\n")]}, [(label, "close")], notices=(notice,))
+    view = text(plan, width)
+    assert max(map(cell_len, view.splitlines())) <= width
+    assert (view.count("policy"), view.count("word"), view.count("深")) == (20, 40, 30)
+
+
+def test_a_console_without_unicode_gets_ascii_signs():
+    view = text(shop()[0], ascii_only=True)
+    assert view.isascii()
+    assert "fetch_user -> load_user" in view
+
+
+def test_a_tiny_share_still_shows_in_the_bar():
+    sites = [Edit("a\n", "b\n", repeats="first") for _ in range(500)]
+    plan, _ = build({"a.py": [Edit("a\n", "b\n", name="first"), *sites]}, [("a → b", "skim")])
+    assert text(plan).splitlines()[1].startswith("█" + "░" * 23 + "  read 2 · skip 1,000")
+
+
+def test_a_flood_of_notices_is_counted_and_hides_no_other_kind():
+    odd = [Notice(kind="odd_one_out", message="differs", path="a.py", line=n) for n in range(1, 30)]
+    places = [Place(path="b.py", line=n) for n in range(1, 11)]
+    last = Notice(kind="deleted_test", message="deletes a test", path="t.py", line=1, also_at=places)
+    view = squeezed(text(build({"a.py": [Edit("a\n", "b\n")]}, notices=(*odd, last))[0]))
+    assert view.count("differs") == 5
+    assert "deletes a test also at b.py:1, b.py:2, b.py:3 and 7 more ! and 24 more odd_one_out" in view
+
+
+def test_after_never_names_a_later_group():
+    plan, _ = shop()
+    plan.dependencies[0].group, plan.dependencies[0].after = "g1", "g2"
+    assert "after" not in text(plan)
