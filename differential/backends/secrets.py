@@ -47,7 +47,8 @@ _SHAPED = re.compile(
     r"|\b(?:npm|hf)_[A-Za-z0-9]{30,}|\b[0-9a-fA-F]{32,}\b|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"
 )
 _LONG_RUN = re.compile(r"[A-Za-z0-9+/_-]{20,}={0,2}")
-_WORDS = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}(?![a-z])|[_/-]")
+_WORDS = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}(?![a-z])|[_/-]|(?<![A-Za-z0-9])v?[0-9]+[bk]?(?![A-Za-z0-9])")
+_SWITCH = re.compile(r"[A-Za-z](?=[0-9])|[0-9](?=[A-Za-z])")
 
 
 class Masked(NamedTuple):
@@ -115,6 +116,7 @@ def _value_start(line: str, previous: str, code: bool) -> int | None:
 
 
 def _is_random(run: str) -> bool:
-    """Names and paths are mostly made of words, and keys are not."""
+    """Names and paths are mostly made of words, and seldom switch between letters and digits. Keys are the reverse."""
+    switches = len(_SWITCH.findall(run))
     in_words = sum(map(len, _WORDS.findall(run)))
-    return any(map(str.isdigit, run)) and any(map(str.isalpha, run)) and in_words < 0.6 * len(run)
+    return switches > 2 + len(run) / 10 or (switches > 0 and in_words < 0.6 * len(run))

@@ -48,10 +48,11 @@ def dry_run(
     tokens = sum(question.tokens for question in unsent)
     output = sum(question.max_output_tokens for question in unsent)
     over = "; local may take what does not fit" if tokens + output > connection.token_budget else ""
+    cached = len(questions) - len(unsent)
     facts = {
         "Backend": choice.name + (f", model {connection.model}" if connection.model else ""),
         "Sent to": connection.destination,
-        "Requests": f"{len(unsent):,}, and {len(questions) - len(unsent):,} more that the cache answers",
+        "Requests": f"{len(unsent):,}" + (f", and {cached:,} more that the cache answers" if cached else ""),
         "Tokens": f"about {tokens:,} in, and at most {output:,} out",
         "Budget": count(connection.token_budget, "token") + over,
     }

@@ -150,8 +150,8 @@ def _variable(table: Table) -> str | None:
     name = table.text("api_key_env")
     if name is None:
         return None
-    # Later messages print this name, so a key of letters and digits must not pass for one.
-    found = re.fullmatch(r"[$%{]*([A-Z_][A-Z0-9_]*|[a-z_]+[0-9]{0,2})[%}]?", name)
+    # Later messages print this name, so a key, which is long and has small letters, must not pass for one.
+    found = re.fullmatch(r"[$%{]*([A-Z_][A-Z0-9_]*|[A-Za-z_][A-Za-z0-9_]{0,23})[%}]?", name)
     if not found:
         raise table.error("api_key_env", "must name an environment variable", 'Write api_key_env = "WORK_LLM_KEY".')
     return found[1]

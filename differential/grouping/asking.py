@@ -6,8 +6,10 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+from differential.backends.builtin import number
 from differential.backends.connection import Connection
 from differential.backends.errors import BackendError, TooLongError, UnusableReplyError
 from differential.backends.protocol import Backend, Reply, Request
@@ -112,6 +114,8 @@ class Asker:
             landed.put((id(question), call(self._connection.backend, question.request)))
         except BackendError as error:
             landed.put((id(question), error))
+        except BaseException as error:  # Such as SystemExit. Unreported, it would be waited for until the deadline.
+            landed.put((id(question), BackendError(f"raised {type(error).__name__}")))
 
     def _land(self, ticket: int, outcome: Reply | BackendError) -> None:
         question = self._flying.pop(ticket)
@@ -159,11 +163,11 @@ def call(backend: Backend, request: Request) -> Reply:
         reply = backend.complete(request)
     except BackendError:
         raise
-    except (Exception, SystemExit) as error:
+    except Exception as error:
         raise BackendError(f"raised {type(error).__name__}: {quotable(str(error))}") from error
     if not isinstance(reply, Reply) or not isinstance(reply.text, str):
         raise BackendError("returned something other than a Reply with text", "See docs/python.md.")
-    return reply
+    return replace(reply, input_tokens=number(reply.input_tokens), output_tokens=number(reply.output_tokens))
 
 
 def read_groups(reply: Reply) -> list[Group]:

@@ -24,6 +24,10 @@ MOST_NAMES = 4
 MOST_SUBJECTS = 20
 MOST_NOTICES = 3
 LONGEST_SENTENCE = 160
+MOST_SEARCHED = 100  # Lines of a hunk, for those to show: enough to pass a licence and the imports.
+
+# Holds a word, and is not how any new file starts.
+_TELLING = re.compile(r"(?!(import|package|#include|use|using) |from \S+ import |\W*(Copyright|SPDX-))\W*\w")
 
 
 class Description(NamedTuple):
@@ -117,11 +121,10 @@ class _Describer:
                 yield sign + shorten("…" + line[start:] if start and not position else line, WIDTH)
 
     def _telling(self, hunk: Hunk, sign: str, numbers: range) -> list[str]:
-        """The first lines that hold a word, or the very first if none does."""
-        lines = (" ".join(self.masking.line(hunk.file, sign, number).split()) for number in numbers)
-        shown = list(
-            islice(filter(re.compile(r"\w").search, lines), min(1 + len(numbers) // LINES_PER_SHOWN, MOST_SHOWN))
-        )
+        """The first lines that say something, or the very first if none does."""
+        lines = (" ".join(self.masking.line(hunk.file, sign, number).split()) for number in numbers[:MOST_SEARCHED])
+        wanted = min(1 + len(numbers) // LINES_PER_SHOWN, MOST_SHOWN)
+        shown = list(islice(filter(_TELLING.match, lines), wanted))
         return shown or [self.masking.line(hunk.file, sign, number) for number in numbers[:1]]
 
 

@@ -38,7 +38,7 @@ def parse_reply(text: str) -> list[Group]:
         if groups is not None and end:
             position = end
             if not thinking:
-                found, unfinished = groups, False
+                found, unfinished = groups or found or [], False
             continue
         unfinished |= end is None and not thinking and (bool(landmark["named"]) or found is None)
         position += 1

@@ -1,5 +1,7 @@
 """A backend's reply is a proposal: the audit, the backfill, the repair and the gate."""
 
+import sys
+
 import pytest
 
 from differential import DifferentialError, Reply
@@ -113,6 +115,7 @@ def test_nothing_is_asked_when_nothing_is_offered(repo):
     ("script", "reason"),
     [
         (lambda prompt: 1 / 0, "raised ZeroDivisionError"),
+        (sys.exit, "raised SystemExit"),
         (lambda prompt: None, "something other than a Reply"),
         (lambda prompt: "I would rather not.", "no groups in it: I would rather not"),
         (lambda prompt: Reply(one_group(prompt), cut_off=True), "cut the request or the reply short"),

@@ -28,6 +28,7 @@ DRAFT = answer(group("Draft", ["C0"]))
         f'{FINAL} and in short {{"groups": ["Final"]}} [{{"note": 1}}]',
         f'{{"thoughts": "a \\"groups\\": [ list", "result": {FINAL}}}',
         f"[{FINAL}]",
+        f"{FINAL} With no classes it would be {answer()}",
         json.dumps([group("Final", ["C0", "C1"])]),
         answer(group("Final", ["C0", "C1"]) | {"reason": f"```json\n{DRAFT}\n``` </think> // ,]"}),
         '{"groups": [{"label": "Final", // the only one\n "classes": ["C0", "C1",], }, // done\n]}',

@@ -20,6 +20,8 @@ SHAPED = [
     "eyJ" + "abcdefghij.klmnop.qrstuv",
     "0123456789abcdef" * 2,
     RANDOM,
+    RANDOM.lower(),
+    "qwhd7" + "kzmx2plvn9rtyb4cdfg",
 ]
 
 
@@ -81,6 +83,7 @@ def test_a_named_secret_elsewhere_is_masked(previous, line):
         "import com.google.gson.internal.bind.util.ISO8601Utils;",
         "test_http2_connection_is_reused_after_404()",
         "t/t5516-fetch-push-with-sha256.sh",
+        "load(claude-3-5-sonnet-20241022)",
         "if token == other_token:",
     ],
 )
