@@ -26,7 +26,13 @@ def generated_attributes(repository: Repository, target: str | None, paths: Coll
         answers = repository.run(
             *("-c", f"core.attributesFile={os.devnull}", "check-attr", "--cached", "-z", "--stdin", *_ATTRIBUTES),
             stdin=b"\0".join(paths) + b"\0",
-            env={"GIT_INDEX_FILE": str(folder / "index"), "GIT_ATTR_NOSYSTEM": "1", "GIT_ATTR_SOURCE": target},
+            env={
+                "GIT_DIR": str(repository.git_dir),
+                "GIT_WORK_TREE": str(folder),  # Git insists on one, and it must not be the author's.
+                "GIT_INDEX_FILE": str(folder / "index"),
+                "GIT_ATTR_SOURCE": target,
+                "GIT_ATTR_NOSYSTEM": "1",
+            },
         ).split(b"\0")
     said: dict[bytes, bool] = {}
     for path, value in zip(answers[:-1:3], answers[2::3], strict=True):

@@ -10,7 +10,7 @@ from differential.errors import DifferentialError
 from differential.git.limits import FILE_BYTES
 from differential.git.listing import Entry, Listing
 from differential.git.objects import blob_sizes, read_blobs
-from differential.git.repository import Repository, aside, scratch_folder
+from differential.git.repository import Repository, aside, quoted, scratch_folder
 from differential.text import decode
 
 
@@ -64,7 +64,8 @@ class Contents:
         if not entries:
             return []
         paths = b"".join(entry.path + b"\0" for entry in entries)
-        filters = self._repository.run("check-attr", "-z", "--stdin", "filter", stdin=paths).split(b"\0")[2::3]
+        with self._repository.sheltered() as repository:
+            filters = repository.run("check-attr", "-z", "--stdin", "filter", stdin=paths).split(b"\0")[2::3]
         return [entry.blob for entry, name in zip(entries, filters, strict=True) if entry.blob and name == b"lfs"]
 
     def _read_from_disk(self, ids: Iterable[str]) -> dict[str, bytes]:
@@ -83,7 +84,7 @@ class Contents:
 
     def _clean(self, ids: list[str]) -> dict[str, bytes]:
         """Line ends, encodings and clean filters, as git applies them on the way into a scratch object store."""
-        paths = b"".join(_quoted(self._on_disk[id].path) + b"\n" for id in ids)
+        paths = b"".join(quoted(self._on_disk[id].path) + b"\n" for id in ids)
         with scratch_folder() as folder:
             env = {"GIT_OBJECT_DIRECTORY": str(folder)}
             command = (*aside(folder), "hash-object", "-w", "--stdin-paths")
@@ -97,11 +98,6 @@ class Contents:
     def _id_of(self, data: bytes) -> str:
         whole = b"blob %d\0%b" % (len(data), data)
         return hashlib.new(self._repository.object_format, whole, usedforsecurity=False).hexdigest()
-
-
-def _quoted(path: bytes) -> bytes:
-    """As git reads a path that may hold a line break."""
-    return b'"%b"' % b"".join(b"\\%03o" % byte for byte in path)
 
 
 def _unreadable(entry: Entry, reason: str | None) -> DifferentialError:

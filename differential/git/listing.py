@@ -116,15 +116,17 @@ def _index_work_tree(repository: Repository, index: Path) -> frozenset[bytes]:
     """Make `index` what `git add --all` would make of the user's, but store no object. Return the paths updated."""
     if repository.index_file.exists():
         shutil.copy2(repository.index_file, index)  # With its time, by which git knows the entries it cannot trust.
-    command = (*aside(index.parent), "ls-files", "-z", "--modified", "--others", "--exclude-standard")
-    listed = repository.run(*command).split(b"\0")[:-1]
-    limits.refuse_past(limits.CHANGE_FILES, len(listed), "files", "Have git ignore some, or give a range of commits.")
+    untracked = repository.run("ls-files", "-z", "--others", "--exclude-standard").split(b"\0")[:-1]
+    limits.refuse_past(limits.CHANGE_FILES, len(untracked), "untracked files", "Have git ignore some, or give a range.")
+    suspects = _parse(repository.run(*aside(index.parent), "diff-files", *_RAW, "--ignore-submodules=dirty"))
+    gone = [new.path for _, new, _ in suspects if new.mode == ABSENT]
+    there = [new.path for _, new, _ in suspects if new.mode != ABSENT]
     # Only a nested repository is listed with a slash. Git adds it as a submodule, if it has a commit.
-    paths = [path.removesuffix(b"/") for path in listed if not path.endswith(b"/") or _has_commit(repository, path)]
-    if paths:
-        options = ("--add", "--remove", "--replace", "--info-only", "--stdin")
-        update_index(repository, index, *options, stdin=b"\0".join(sorted(paths)) + b"\0")
-    return frozenset(paths)
+    there += [path.removesuffix(b"/") for path in untracked if not path.endswith(b"/") or _has_commit(repository, path)]
+    for paths, options in ((gone, ["--force-remove"]), (there, ["--add", "--remove", "--replace", "--info-only"])):
+        if paths:
+            update_index(repository, index, *options, "--stdin", stdin=b"\0".join(paths) + b"\0")
+    return frozenset(there)
 
 
 def _has_commit(repository: Repository, folder: bytes) -> bool:

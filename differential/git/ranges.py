@@ -142,7 +142,7 @@ def _unknown(repository: Repository, revision: str) -> UsageError:
     near = [name for name in names if name.endswith(f"/{revision}")] or difflib.get_close_matches(revision, names, 1)
     if revision and os.path.exists(repository.directory / revision):
         hint = f"To narrow the plan to that path, use --path {revision}."
-    elif near and near[0] != revision:
+    elif near and not revision.startswith((f"{near[0]}~", f"{near[0]}^")) and near[0] != revision:
         hint = f"Did you mean {near[0]}?"
     elif repository.is_shallow:
         hint = "This clone is shallow. Fetch that branch, or deepen the clone with `git fetch --unshallow`."

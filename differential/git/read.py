@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from differential.change import ABSENT, Change, Comparison, FileChange, Status, Version
 from differential.git import limits
@@ -19,7 +20,23 @@ _RENAMES_CUT_SHORT = "Not every added file was compared with every deleted one, 
 
 
 def read_change(repository: Repository, comparison: Comparison, paths: Sequence[str] = ()) -> Change:
-    listing = list_changes(repository, comparison, paths)
+    # Walking a long history takes git a while, so it does that meanwhile. With no commit to walk from, it fails.
+    with repository.stream(*_list_subjects(comparison), fine=(0, 128)) as history:
+        change = _read(repository, comparison, paths)
+        rows = history.read().split(b"\n")
+    return replace(change, subjects=tuple(decode(row[1:]) for row in rows if row.startswith(b" ") and row[1:]))
+
+
+def _list_subjects(comparison: Comparison) -> list[str]:
+    """Each subject follows a space, which tells it from the line that names its commit."""
+    options = ["--no-merges", f"--max-count={MOST_SUBJECTS}", "--reverse", "--encoding=UTF-8", "--format=format: %s"]
+    since = [f"^{comparison.base}^{{commit}}"] if comparison.base else []
+    return ["rev-list", *options, comparison.head or "HEAD", *since, "--"]
+
+
+def _read(repository: Repository, comparison: Comparison, paths: Sequence[str]) -> Change:
+    with repository.sheltered() as sheltered:
+        listing = list_changes(sheltered, comparison, paths)
     limits.refuse_past(limits.CHANGE_FILES, len(listing.pairs if listing.chosen is None else listing.chosen), "files")
     if repository.is_partial:
         _fetch_blobs(repository, comparison)
@@ -35,8 +52,7 @@ def read_change(repository: Repository, comparison: Comparison, paths: Sequence[
     return Change(
         comparison,
         _files(repository, comparison, inside, contents),
-        _subjects(repository, comparison),
-        tuple(paths),
+        paths=tuple(paths),
         left_out_files=len(outside),
         left_out_lines=sum(span.size for found in _differences(outside, contents) for span in found.spans),
         cut_short=() if whole else (_RENAMES_CUT_SHORT,),
@@ -153,15 +169,3 @@ def _shown_paths(paths: Iterable[bytes]) -> dict[bytes, str]:
         shown[path] = name
         taken.add(name)
     return shown
-
-
-def _subjects(repository: Repository, comparison: Comparison) -> tuple[str, ...]:
-    """Empty where a side is a bare tree, or there is no commit yet."""
-    span = [comparison.head or "HEAD", *([f"^{comparison.base}^{{commit}}"] if comparison.base else [])]
-    options = ("--no-merges", f"--max-count={MOST_SUBJECTS}", "--reverse", "--encoding=UTF-8", "--format=%s")
-    rows = (repository.attempt("rev-list", *options, *span, "--") or b"").split(b"\n")
-    return tuple(decode(row) for row in rows if row and not _is_commit_header(row))
-
-
-def _is_commit_header(row: bytes) -> bool:
-    return row.startswith(b"commit ") and len(row) - len(b"commit ") in (40, 64) and row.count(b" ") == 1

@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
@@ -17,7 +17,7 @@ UNCHANGED: Environment = {}
 
 _GIT = (
     "git",
-    *("-c", "index.sparse=false"),  # Making an index sparse, even in memory, writes trees to the object store.
+    *("-c", "index.sparse=false"),  # A scratch index must list every file.
     *("-c", "core.splitIndex=false"),  # A scratch index must not leave a shared half in the git directory.
 )
 _ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "LANGUAGE": "en"}
@@ -36,6 +36,7 @@ class Repository:
     objects_dir: Path
     work_tree: Path | None
     object_format: str  # "sha1" or "sha256".
+    scratch_objects: Path | None = None  # Where new objects go, if not to the object store.
 
     @classmethod
     def open(cls, directory: Path) -> "Repository":
@@ -107,6 +108,17 @@ class Repository:
         is_file = name == os.fsencode(path) + b"\0" and b" blob " in about
         return self.blob(about.split()[2].decode()) if is_file else None
 
+    @contextmanager
+    def sheltered(self) -> Iterator["Repository"]:
+        """For commands that read the index: merely to read a sparse one, git writes trees."""
+        if not (self.git_dir / "info" / "sparse-checkout").exists():
+            yield self
+            return
+        with scratch_folder() as folder:
+            (folder / "info").mkdir()
+            (folder / "info" / "alternates").write_bytes(quoted(os.fsencode(self.objects_dir)) + b"\n")
+            yield replace(self, scratch_objects=folder)
+
     @property
     def _top(self) -> Path:
         return self.work_tree or self.directory
@@ -115,6 +127,8 @@ class Repository:
         pinned = {name: str(self.directory / os.environ[name]) for name in _PATH_VARIABLES if os.environ.get(name)}
         if "GIT_INDEX_FILE" in pinned:
             pinned["GIT_INDEX_FILE"] = str(self.index_file)
+        if self.scratch_objects:
+            pinned["GIT_OBJECT_DIRECTORY"] = str(self.scratch_objects)
         return {**pinned, **extra}
 
 
@@ -129,6 +143,11 @@ def scratch_folder() -> Iterator[Path]:
             f"Cannot use {error.filename or 'a temporary file'}: {error.strerror}.",
             "Check its permissions, and that the folder for temporary files (TMPDIR) has room.",
         ) from error
+
+
+def quoted(path: bytes) -> bytes:
+    """As git reads, from a line, a path that may hold a line break."""
+    return b'"%b"' % b"".join(b"\\%03o" % byte for byte in path)
 
 
 def aside(folder: Path) -> tuple[str, ...]:

@@ -30,6 +30,11 @@ def find_words(repository: Repository, comparison: Comparison, words: Sequence[s
     wanted = sorted({word.encode(errors="replace") for word in words if word and word.isprintable()})
     if not wanted:
         return []
+    with repository.sheltered() as sheltered:
+        return _occurrences(sheltered, comparison, wanted)
+
+
+def _occurrences(repository: Repository, comparison: Comparison, wanted: list[bytes]) -> list[Occurrence]:
     hits: Hits = defaultdict(set)
     with _head(repository, comparison) as (where, env):
         for start in range(0, len(wanted), WORDS_AT_ONCE):
@@ -83,7 +88,7 @@ def _grep(repository: Repository, options: Sequence[str], patterns: bytes, env: 
             if record.count(b"\0") == 2:  # Otherwise the path holds a line break.
                 path, number, word = record[len(prefix) : -1].split(b"\0")
                 record = b""
-                if lines[word] < MOST_LINES and (int(number), word) not in hits[path]:
+                if lines[word] < MOST_LINES and (int(number), word) not in hits.get(path, ()):
                     lines[word] += 1
                     hits[path].add((int(number), word))
 

@@ -20,6 +20,7 @@ NAMED_HOSTS = 3
 LINK_WIDTH = 80
 
 _PINNED_REQUIREMENTS = re.compile(r"(requirements|constraints).*\.txt\Z")  # A lockfile in all but name.
+_GLOB_SYNTAX = re.compile(r'[][*\\"]|\A[!#]')
 _PROTOBUF = (".pb.go", "_pb2.py")
 # Folders and ends of names that set generated files apart. They only shape the hint.
 _GENERATOR_MARKS = frozenset({"gen", "generated", "__generated__", "g", "mock", "mocks", "grpc", "pb", "string"})
@@ -94,12 +95,12 @@ def _glob_for(path: str) -> str:
     """Such as "api/*_mock.go": no wider than its folder, and by the end of its name where that marks it out."""
     if known := generator_glob(path):
         return known
-    folder, name = posixpath.split(path)
+    folder, name = posixpath.split(_GLOB_SYNTAX.sub("?", path))
     stem, extension = posixpath.splitext(name)
     mark = max(stem.rfind("_"), stem.rfind("."))
     pattern = "*" + (stem[mark:] if mark > 0 and stem[mark + 1 :] in _GENERATOR_MARKS else "") + extension
     is_narrow = pattern != "*" + extension or not _GENERATOR_MARKS.isdisjoint(folder.split("/"))
-    return f"{folder}/{pattern}".lstrip("/") if is_narrow else path if folder else f"/{name}"
+    return f"{folder}/{pattern if is_narrow else name}"
 
 
 def _generated_alone(change: Change, standings: Sequence[Standing]) -> Iterator[_Fact]:

@@ -1,0 +1,45 @@
+from differential.git.ranges import resolve
+from differential.git.search import MOST_LINES, find_words
+from tests.git.reading import between, found, opened
+
+
+def test_whole_words_in_text_files_changed_or_not(repo):
+    files = {
+        "a.py": "prefetch_user()\nfetch_users()\nfetch_user(fetch_user)\r\nFETCH_USER\n",
+        "blob.bin": b"\0\1\2\3\nfetch_user\n",
+        "hidden.py": "# \0\nfetch_user\n",
+        "link": ("120000", "fetch_user"),
+    }
+    between(repo, files | {"gone.py": "fetch_user\n"}, files)
+    repo.write({".git/info/attributes": "* -diff\n"})
+    repository = opened(repo)
+    assert find_words(repository, resolve(repository, ["before..after"]), ["fetch_user", "absent"]) == [
+        ("fetch_user", "a.py", 3, "fetch_user(fetch_user)"),
+        ("fetch_user", "hidden.py", 2, "fetch_user"),
+    ]
+
+
+def test_head_is_a_commit_the_index_or_the_work_tree(repo):
+    repo.change({".gitignore": "*.log\n"}, {"a": "committed\n"})
+    repo.write({"a": "staged\n"})
+    repo.git("add", "a")
+    repo.write({"a": "edited\n", "b": "untracked\n", "c.log": "ignored\n"})
+    words = ["committed", "staged", "edited", "untracked", "ignored"]
+    assert found(repo, words, "main..topic") == [("committed", "a", 1)]
+    assert found(repo, words, staged=True) == [("staged", "a", 1)]
+    assert found(repo, words) == [("edited", "a", 1), ("untracked", "b", 1)]
+
+
+def test_words_are_not_patterns_or_options_whatever_the_config(repo):
+    between(repo, {}, {"é:1/a b": "a.b axb $el -v größe\n"})
+    for setting in ("grep.patternType=extended", "grep.column=true", "color.ui=always", "submodule.recurse=true"):
+        repo.git("config", *setting.split("="))
+    words = ["$el", "-v", "a.b", "größe"]
+    assert found(repo, [*words, "a.*", "", "a\nb"], "before..after") == [(word, "é:1/a b", 1) for word in words]
+
+
+def test_a_common_word_is_bounded_and_does_not_crowd_out_a_rare_one(repo):
+    between(repo, {}, {"a": "common\n" * 2000, "z": "common rare\n"})
+    hits = found(repo, ["common", "rare", *(f"absent{n}" for n in range(450))], "before..after")
+    assert len(hits) == MOST_LINES + 1
+    assert hits[-1] == ("rare", "z", 1)
