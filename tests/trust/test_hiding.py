@@ -10,7 +10,7 @@ EDITED = PAY.replace("    check_limit(order)\n", "    log(order)\n")
 
 
 def plan_of(repo):
-    return make_plan("main...topic", directory=repo.path)
+    return make_plan(repo.path, "main...topic")
 
 
 def actions(plan, path):
@@ -90,4 +90,4 @@ def test_a_bumped_submodule_is_not_noise(repo):
         repo.git("branch", "-f", "before")
         repo.git("update-index", "--add", "--cacheinfo", f"160000,{commit},lib")
         repo.git("commit", "-q", "-m", "Bump")
-    assert efforts(make_plan("before..main", directory=repo.path), "lib") == {"close"}
+    assert efforts(make_plan(repo.path, "before..main"), "lib") == {"close"}
