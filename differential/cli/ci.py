@@ -19,7 +19,7 @@ from differential.events import Events
 from differential.forges import github, gitlab
 from differential.forges.checkout import trusted_config
 from differential.forges.job import Job
-from differential.forges.job_range import fetch_version, find_range
+from differential.forges.job_range import deepen_range, fetch_version, find_range
 from differential.git.ranges import resolve
 from differential.git.repository import Repository
 from differential.grouping.choose import choose_grouper
@@ -91,7 +91,7 @@ def command(
         classification = read_and_classify(repository, comparison, config.rules, paths, events)
         # No marks: nobody has read anything here, whatever a restored folder may say.
         plan, _ = plan_again(classification, grouper or local_grouper, events, earlier=earlier)
-        plan.source.pull_request = job and job.request
+        plan.source.pull_request = job.request if job else None
         review = Review(plan, texts_of(classification.change), commit=comparison.head or "")
         keep(repository, review, classification.change, events)
 
@@ -121,6 +121,7 @@ def _notice_kinds(given: Sequence[str]) -> list[str]:
 
 def _comparison(repository: Repository, job: Job | None, revisions: Sequence[str], events: Events) -> Comparison:
     if revisions:
+        deepen_range(repository, revisions, job)
         return resolve(repository, revisions)
     if job is None or job.wanted is None:
         raise UsageError(

@@ -1,5 +1,7 @@
 """The range that a CI job stands for, fetched as deep as it takes. The checkout's HEAD decides nothing."""
 
+from collections.abc import Sequence
+
 from differential.change import Comparison
 from differential.errors import DifferentialError
 from differential.events import Events
@@ -25,6 +27,18 @@ def find_range(repository: Repository, job: Job, wanted: Wanted, events: Events)
     if wanted.once_on_target == head:  # A request with no commit yet, as GitLab makes from an issue.
         return Comparison(head, head, target, description)
     return compare_request(repository, target, head, description)
+
+
+def deepen_range(repository: Repository, revisions: Sequence[str], job: Job | None) -> None:
+    """Make the merge base of a given `A...B` certain. What is not in the clone at all is for `resolve` to report."""
+    left, dots, right = revisions[0].partition("...")
+    target, head = (git.local_commit(repository, name or "HEAD") for name in (left, right))
+    if dots and target and head:
+        try:
+            git.deepen(repository, target, head, {target: ORIGIN, head: ORIGIN})
+        except DifferentialError as error:
+            hint = job.deepen_advice if job else "Check out the whole history, or run `git fetch --unshallow`."
+            raise DifferentialError(f"The clone is too shallow for {revisions[0]}. {error.message}", hint) from error
 
 
 def fetch_version(repository: Repository, target: str, old_head: str) -> None:

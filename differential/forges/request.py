@@ -81,9 +81,8 @@ class _Target:
         """A branch of the remote, or else any revision of this clone."""
         branch = name if name in self.tips else name.removeprefix(f"{self.remote}/")
         if branch in self.tips:
-            (commit,) = git.fetch(
-                self.repository, self.remote, {f"{self.here}/target": f"refs/heads/{branch}"}
-            ).values()
+            kept_as = f"{self.here}/target"
+            commit = git.fetch(self.repository, self.remote, {kept_as: f"refs/heads/{branch}"})[kept_as]
         else:
             commit = commit_id(self.repository, name)
         git.deepen(self.repository, commit, self.head, {commit: self.remote, self.head: self.remote})

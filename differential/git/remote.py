@@ -41,7 +41,7 @@ def remote_url(repository: Repository, remote: str) -> str:
 def list_refs(repository: Repository, remote: str, patterns: Sequence[str]) -> dict[str, str]:
     """The remote's refs with their commits. `HEAD` gives the ref of the default branch."""
     refs: dict[str, str] = {}
-    for line in decode(repository.run("ls-remote", "--symref", "--", remote, *patterns)).splitlines():
+    for line in decode(_ask(repository, "ls-remote", "--symref", "--", remote, *patterns)).splitlines():
         value, _, name = line.partition("\t")
         refs.setdefault(name, value.removeprefix("ref: "))
     return refs
@@ -53,7 +53,7 @@ def fetch(repository: Repository, remote: str, wanted: dict[str, str], *, shallo
     `shallow` keeps a shallow clone shallow; without it, git fetches a new branch down to its root.
     """
     depth = [f"--depth={DEEPENINGS[0]}"] if shallow and _boundary(repository) else []
-    repository.run(*_FETCH, *depth, "--", remote, *(f"+{source}:{REFS}/{name}" for name, source in wanted.items()))
+    _ask(repository, *_FETCH, *depth, "--", remote, *(f"+{source}:{REFS}/{name}" for name, source in wanted.items()))
     commits = _lines(repository, "rev-parse", *(f"{REFS}/{name}^{{commit}}" for name in wanted))
     return dict(zip(wanted, commits, strict=True))
 
@@ -77,14 +77,14 @@ def deepen(repository: Repository, target: str, head: str, sources: dict[str, st
     """Fetch history until the merge base is certain. `sources` gives the remote of each of the two commits."""
     for step in (*(f"--deepen={depth}" for depth in DEEPENINGS), "--unshallow"):
         for remote in dict.fromkeys(sources.values()):
-            if _is_deep_enough(repository, target, head):
+            if is_deep_enough(repository, target, head):
                 return
-            repository.run(*_FETCH, step, "--", remote, *(commit for commit in sources if sources[commit] == remote))
-    if not _is_deep_enough(repository, target, head):
+            _ask(repository, *_FETCH, step, "--", remote, *(commit for commit in sources if sources[commit] == remote))
+    if not is_deep_enough(repository, target, head):
         raise DifferentialError("The remote's own history ends above the merge base.", "Fetch from a full clone.")
 
 
-def _is_deep_enough(repository: Repository, target: str, head: str) -> bool:
+def is_deep_enough(repository: Repository, target: str, head: str) -> bool:
     """A shallow clone can give a merge base that is too old, when the way to the true one is cut off."""
     boundary = _boundary(repository)
     if not boundary:
@@ -108,6 +108,15 @@ def before_merge(repository: Repository, target: str, head: str) -> str | None:
     merges = [commit for commit in line if commit in descendants]
     before = parents(repository, merges[-1])[0] if merges else head
     return None if before == head else before
+
+
+def _ask(repository: Repository, *arguments: str) -> bytes:
+    """A command that goes to the remote."""
+    try:
+        return repository.run(*arguments)
+    except DifferentialError as error:
+        hint = "Check the network and your access: `git fetch` must work here."
+        raise DifferentialError(error.message, hint) from error
 
 
 def _lines(repository: Repository, *arguments: str) -> list[str]:

@@ -36,7 +36,8 @@ def select(plan: Plan, target: str, folders: Sequence[str] = ("",)) -> Selection
             if spelling and (selection := _by_place(plan, posixpath.normpath(posixpath.join(folder, spelling)))):
                 return selection
     if found:
-        ids = [each.id for each in {"group": plan.groups, "class": plan.classes, "hunk": plan.hunks}[kind]]
+        every = plan.groups if kind == "group" else plan.classes if kind == "class" else plan.hunks
+        ids = [each.id for each in every]
         hint = f"Its ids run from {ids[0]} to {ids[-1]}." if ids else "It is empty. Make another: `differential plan`."
         raise UsageError(f"The last plan, {plan.source.description}, has no {kind} {name}.", hint)
     paths = [file.path for file in plan.files]

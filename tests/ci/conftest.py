@@ -1,0 +1,26 @@
+import pytest
+
+from tests.ci.forge import Api, Project
+
+
+@pytest.fixture
+def github(tmp_path):
+    return Project.start(tmp_path / "project")
+
+
+@pytest.fixture
+def gitlab(tmp_path):
+    return Project.start(tmp_path / "project", "gitlab")
+
+
+@pytest.fixture(params=["github", "gitlab"])
+def project(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def api(project, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with Api(project.forge) as server:
+        yield server
+        server.shutdown()

@@ -1,0 +1,49 @@
+"""Text is known again however it is cut, and nothing else is."""
+
+from itertools import pairwise
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from differential.change import Span
+from differential.review.passages import Piece, passages_of, recognise
+
+SIZE = 8
+CUTS = st.sets(st.integers(1, SIZE - 1))
+LINES = [b"line %d\n" % number for number in range(SIZE)]
+
+
+def cut(lines, cuts):
+    """An insertion between two lines, in pieces. Each is named by its range."""
+    edges = [0, *sorted(cuts), len(lines)]
+    pieces = [Piece(f"{a}:{b}", "run", Span(1, 1, 1 + a, 1 + b), "") for a, b in pairwise(edges)]
+    return passages_of("a.py", b"top\nend\n", b"".join([b"top\n", *lines, b"end\n"]), pieces)
+
+
+def numbers(names):
+    return {number for name in names for number in range(*map(int, name.split(":")))}
+
+
+@given(CUTS, CUTS, st.data())
+def test_a_piece_of_another_cut_is_known_exactly_when_all_its_lines_were_marked(first, second, data):
+    earlier, present = cut(LINES, first), cut(LINES, second)
+    marked = data.draw(st.sets(st.sampled_from(sorted(earlier))))
+    known = recognise(present, [earlier[name] for name in marked])
+    assert set(known) == {name for name in present if numbers([name]) <= numbers(marked)}
+
+
+@given(CUTS, CUTS, st.integers(0, SIZE - 1))
+def test_an_edited_line_is_never_known(first, second, edited):
+    lines = [b"other\n" if number == edited else line for number, line in enumerate(LINES)]
+    assert edited not in numbers(recognise(cut(lines, second), cut(LINES, first).values()))
+    assert len(recognise(cut(lines, first), cut(LINES, first).values())) == len(first)
+
+
+def test_lines_in_another_order_are_not_known():
+    assert not recognise(cut(LINES[::-1], []), cut(LINES, []).values())
+
+
+def test_a_piece_is_read_only_if_all_that_it_came_from_was():
+    first, second = cut(LINES, [4]).values()
+    (whole,) = recognise(cut(LINES, []), [first, second._replace(read=False)]).values()
+    assert not whole.read

@@ -1,0 +1,156 @@
+"""The last plan and the marks file, among faults."""
+
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+
+from differential.cli.session import last_review
+from differential.errors import DifferentialError
+from tests.review.support import QuickRepo, left, seen_paths
+from tests.support import ROOT, run
+
+SAMPLE = ROOT / "fixtures/marks"
+
+
+def folder(repo):
+    return repo.path / ".git/differential"
+
+
+def test_the_last_plan_keeps_its_text(change):
+    change.write({"pay.py": b"caf\xe9\r\n\nno end", "new.txt": "new\n"})
+    plan = change.plan()
+    change.write({"pay.py": "later\n", "new.txt": None})
+    review = last_review(change.path)
+    assert review.plan.model_dump() == plan
+    assert (review.texts["pay.py"][1], review.texts["new.txt"]) == (b"caf\xe9\r\n\nno end", (b"", b"new\n"))
+    assert b"admin" in review.texts["api/auth.py"][1]
+    assert b"admin'\n" not in (folder(change) / "last-plan").read_bytes(), "committed text is not copied"
+
+
+def test_with_no_last_plan_the_default_one_is_made_without_a_backend(change):
+    done = change.run("mark", "pay.py", env={"DIFFERENTIAL_BACKEND": "no-such-backend"})
+    assert (done.returncode, "default one" in done.stderr) == (0, True)
+    assert seen_paths(change.plan()) == ["pay.py"]
+
+
+def test_a_bare_repository(change, tmp_path):
+    change.git("clone", "-q", "--bare", ".", tmp_path / "bare")
+    bare = QuickRepo(tmp_path / "bare")
+    bare.plan("main...topic")
+    bare.mark("api")
+    assert left(bare.plan("main...topic")) == [("pay.py", 2)]
+
+
+def test_a_git_folder_that_cannot_be_written_costs_a_warning(change):
+    folder(change).write_text("")  # Unlike permissions, this stops root too.
+    done = change.run("plan")
+    assert (done.returncode, done.stderr.count("warning"), "3 files" in done.stdout) == (0, 1, True)
+    assert change.run("mark", "--all").returncode == 1
+
+
+@pytest.mark.parametrize("damage", [lambda data: data[:-9], lambda data: b"", lambda data: data.replace(b"1", b"7", 1)])
+def test_a_damaged_last_plan_is_not_replaced_by_one_with_other_ids(change, damage):
+    change.plan()
+    saved = folder(change) / "last-plan"
+    saved.write_bytes(damage(saved.read_bytes()))
+    with pytest.raises(DifferentialError, match="damaged"):
+        last_review(change.path)
+    change.plan()
+    change.mark("g1")
+
+
+def test_the_draft_of_a_killed_save_is_swept_up(change):
+    change.plan()
+    draft = folder(change) / ".last-plan.0badf00d.tmp"
+    draft.write_text("{")
+    os.utime(draft, (0, 0))
+    change.plan()
+    assert os.listdir(folder(change)) == ["last-plan"]
+
+
+def from_a_later_release(path):
+    with closing(sqlite3.connect(path)) as database:
+        database.execute("PRAGMA user_version = 2")
+
+
+@pytest.mark.parametrize(
+    ("damage", "words"),
+    [
+        (from_a_later_release, "later release"),
+        (lambda path: path.write_bytes(b"x"), "damaged"),
+        (lambda path: path.write_bytes(b"not a database\n" * 100), "damaged"),
+        (lambda path: path.write_bytes(path.read_bytes()[:6000]), "damaged"),
+        (lambda path: path.write_bytes(path.read_bytes()[:4096].ljust(path.stat().st_size, b"\xff")), "damaged"),
+    ],
+)
+def test_marks_that_are_damaged_or_newer_are_never_overwritten(change, damage, words):
+    change.plan()
+    change.mark("pay.py")
+    path = folder(change) / "marks.sqlite"
+    damage(path)
+    before = path.read_bytes()
+    for arguments, code in ((["plan"], 0), (["mark", "--all"], 1), (["mark", "--undo", "--all"], 1)):
+        done = change.run(*arguments)
+        assert (done.returncode, words in done.stderr) == (code, True), done.stderr
+    assert path.read_bytes() == before
+
+
+def test_marks_of_format_1_still_open(repo):
+    """The sample was written by release 0.1.0, and must never be made again."""
+    repo.git("fast-import", "--quiet", stdin=(SAMPLE / "change.fast-import").read_bytes())
+    folder(repo).mkdir()
+    shutil.copy(SAMPLE / "format-1.sqlite", folder(repo) / "marks.sqlite")
+    plan = repo.plan("main...topic", "--since", "last")
+    assert left(plan) == [("unread.txt", 1)]
+    assert seen_paths(plan) == ["notes.txt", "orders.py", "run.sh"]
+    assert plan["since"]["new"] == plan["since"]["changed"] == plan["since"]["withdrawn"] == []
+    repo.mark("--all")
+    assert left(repo.plan("main...topic")) == []
+
+
+def test_eight_runs_at_once_lose_nothing(repo):
+    names = [f"file{number}.txt" for number in range(6)]
+    repo.change({"keep.txt": "keep\n"}, {name: f"about {name}\n" for name in names})
+    repo.plan()
+    commands = [["mark", name] for name in names] + [["plan"], ["plan"]]
+    with ThreadPoolExecutor(len(commands)) as pool:
+        results = list(pool.map(lambda words: run(*words, cwd=repo.path), commands))
+    assert [(done.returncode, done.stderr) for done in results] == [(0, "")] * 8
+    assert seen_paths(repo.plan()) == names
+    assert sorted(os.listdir(folder(repo))) == ["last-plan", "marks.sqlite"]
+
+
+# Stops inside the transaction, with more written than SQLite holds in memory, so that the file itself is torn.
+STUCK_WRITER = """
+import sys
+from pathlib import Path
+from differential.review import store
+from differential.review.passages import Passage
+with store.writing(Path(sys.argv[1])) as marks:
+    marks.replace_marks(["pay.py"], [Passage(*["x" * 100] * 16)] * 3000)
+    print("written", flush=True)
+    sys.stdin.read()
+"""
+
+
+@pytest.mark.parametrize("marked", [[], ["pay.py"]])
+def test_a_kill_during_a_write_loses_nothing(change, marked):
+    change.plan()
+    if marked:
+        change.mark(*marked)
+    path = folder(change) / "marks.sqlite"
+    command = [sys.executable, "-c", STUCK_WRITER, path]
+    with subprocess.Popen(command, cwd=ROOT, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as writer:
+        assert writer.stdout.readline().strip() == b"written"
+        writer.kill()
+    assert path.stat().st_size > 1_000_000
+    assert seen_paths(change.plan()) == marked
+    change.mark("api/log.py")
+    assert seen_paths(change.plan()) == ["api/log.py", *marked]
+    assert sorted(os.listdir(folder(change))) == ["last-plan", "marks.sqlite"]

@@ -1,0 +1,86 @@
+"""Exit codes and usage errors, through the real entry point."""
+
+import pytest
+
+from differential.cli.main import COMMANDS
+from tests.support import run
+
+
+@pytest.fixture
+def change(repo):
+    return repo.change({"pay.py": "limit = 10\n"}, {"pay.py": "limit = 25\n"})
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "words"),
+    [
+        ("plan mian", 2, "No revision named 'mian'"),
+        ("plan main topic HEAD", 2, "not a range"),
+        ("plan main --staged", 2, "exclude each other"),
+        ("plan --pr 1 --staged", 2, "--pr cannot go with"),
+        ("plan --pr 1 main..topic", 2, "--pr takes no range"),
+        ("plan --pr 0", 2, "number 0"),
+        ("plan --open --format json", 2, "--open"),
+        ("plan --dry-run -o plan.txt", 2, "--dry-run"),
+        ("plan --backend opnai", 2, "openai"),
+        ("plan --config missing.toml", 2, "missing.toml"),
+        ("plan -C missing", 2, "no folder"),
+        ("plan -o missing/plan.txt", 1, "Cannot write"),
+        ("mark", 2, "Nothing to mark"),
+        ("mark g1 --all", 2, "--all cannot go with"),
+        ("ci main...topic --fail-on odd_one", 2, "odd_one_out"),
+        ("ci main...topic --max-read-lines 1", 3, "2 lines to read"),
+    ],
+)
+def test_an_error_is_a_cause_and_a_next_step(change, arguments, code, words):
+    done = change.run(*arguments.split())
+    cause, step = done.stderr.splitlines()[-2:]
+    assert (done.returncode, cause.split()[0], step.split()[0]) == (code, "error:", "hint:"), done.stderr
+    assert words in cause + step
+    assert code == 3 or done.stdout == ""
+
+
+@pytest.mark.parametrize("arguments", ["paln", "plan --format yaml", "plan --no-such-flag"])
+def test_what_the_parser_refuses_exits_2(change, arguments):
+    done = change.run(*arguments.split())
+    assert (done.returncode, done.stdout, "Traceback" in done.stderr) == (2, "", False)
+
+
+def test_help_lists_every_command(tmp_path):
+    listed = run("--help", cwd=tmp_path).stdout.partition("Commands:")[2]
+    assert set(COMMANDS) <= {line.split()[0] for line in listed.splitlines() if line.strip()}
+
+
+def test_files_are_named_from_the_folder_that_dash_c_gives(change, tmp_path):
+    change.write({".git/mine.toml": 'generated = ["pay.py"]\n'})
+    done = run("plan", "main", "topic", "-C", change.path, "--config", ".git/mine.toml", "-o", "out", cwd=tmp_path)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    assert "Generated" in (change.path / "out").read_text()
+
+
+def test_a_plain_plan_imports_only_what_it_uses(change):
+    done = change.run("plan", "--format", "json", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "differential.pipeline" in imported
+    assert not imported & {"httpx", "diskcache", "rich", "jinja2", "pygments", "sqlite3"}
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("ma", ["mark"]),
+        ("plan --sta", ["--staged"]),
+        ("plan main...to", ["main...topic"]),
+        ("plan --since la", ["last"]),
+        ("mark g", ["g1"]),
+        ("mark p", ["pay.py"]),
+        ("ci --fail-on odd", ["odd_one_out"]),
+    ],
+)
+def test_completion(change, typed, offered):
+    if typed.startswith("mark "):
+        change.write({"p$(date).py": "import os\n"})
+        change.plan("--path", "p*")
+    asking = {"COMP_WORDS": f"differential {typed}", "COMP_CWORD": str(len(typed.split()))}
+    done = change.run(env={"_DIFFERENTIAL_COMPLETE": "complete_bash", **asking})
+    assert (done.stdout.split()[: len(offered)], "$" in done.stdout, done.stderr) == (offered, False, "")
