@@ -9,7 +9,8 @@ from differential.cli.output import reporting, say
 from differential.config import load_config
 from differential.errors import DifferentialError
 from differential.events import Events
-from differential.git.names import checked_out, name_of
+from differential.git.history import lookup
+from differential.git.names import name_of
 from differential.git.ranges import resolve
 from differential.git.repository import Repository
 from differential.pipeline import Grouper, local_grouper, plan_classes, read_and_classify
@@ -38,7 +39,7 @@ def start_review(
 ) -> Review:
     """Make a plan, with its marks, and keep it as the last one."""
     name = f"pull request {request.number}" if request else name_of(repository, comparison, revisions)
-    commit = comparison.head or checked_out(repository)
+    commit = comparison.head or lookup(repository, "HEAD") or ""
     earlier = None
     if since == LAST:
         from differential.review.since import version_last_marked

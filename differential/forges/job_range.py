@@ -8,6 +8,7 @@ from differential.events import Events
 from differential.forges.job import Job, Wanted
 from differential.forges.request import REQUEST_REFS, compare_request, short_name
 from differential.git import remote as git
+from differential.git.history import lookup, parents
 from differential.git.repository import Repository
 
 ORIGIN = "origin"
@@ -32,7 +33,7 @@ def find_range(repository: Repository, job: Job, wanted: Wanted, events: Events)
 def deepen_range(repository: Repository, revisions: Sequence[str], job: Job | None) -> None:
     """Make the merge base of a given `A...B` certain. What is not in the clone at all is for `resolve` to report."""
     left, dots, right = revisions[0].partition("...")
-    target, head = (git.local_commit(repository, name or "HEAD") for name in (left, right))
+    target, head = (lookup(repository, name or "HEAD") for name in (left, right))
     if dots and target and head:
         try:
             git.deepen(repository, target, head, {target: ORIGIN, head: ORIGIN})
@@ -50,7 +51,7 @@ def fetch_version(repository: Repository, target: str, old_head: str) -> None:
 def _head(repository: Repository, job: Job, wanted: Wanted) -> str:
     head = wanted.head
     if head is None and wanted.merge:
-        sides = git.parents(repository, _obtain(repository, ORIGIN, wanted.merge, "merge"))
+        sides = parents(repository, _obtain(repository, ORIGIN, wanted.merge, "merge"))
         head = sides[1] if len(sides) == 2 else None
     if head is None:
         raise DifferentialError("The forge does not name the request's head.", "Name a RANGE.")
@@ -61,7 +62,7 @@ def _head(repository: Repository, job: Job, wanted: Wanted) -> str:
             raise
         # Some servers give out no commit by its id. The ref serves, unless a later push has replaced the commit.
         git.fetch(repository, ORIGIN, {"ci/head": f"{REQUEST_REFS[job.forge].format(job.request.number)}/head"})
-        if git.local_commit(repository, head) is None:
+        if lookup(repository, head) is None:
             raise
         return head
 
@@ -82,16 +83,16 @@ def _target(repository: Repository, wanted: Wanted, head: str) -> str:
 
 def _target_at_checkout(repository: Repository, wanted: Wanted, head: str) -> str | None:
     """For a job that has no credentials to fetch with. A runner that is kept may hold a stale branch."""
-    sides = git.parents(repository, wanted.merge) if wanted.merge else []
-    if sides[1:] == [head] and git.local_commit(repository, sides[0]):
+    sides = parents(repository, wanted.merge) if wanted.merge else []
+    if sides[1:] == [head] and lookup(repository, sides[0]):
         return sides[0]
     if wanted.target_remote != ORIGIN or wanted.once_on_target is None:
         return None
-    tip = git.local_commit(repository, f"refs/remotes/{ORIGIN}/{wanted.branch}")
+    tip = lookup(repository, f"refs/remotes/{ORIGIN}/{wanted.branch}")
     return tip if tip and git.contains(repository, tip, wanted.once_on_target) else None
 
 
 def _obtain(repository: Repository, remote: str, commit: str, name: str) -> str:
-    if git.local_commit(repository, commit) is None:
+    if lookup(repository, commit) is None:
         git.fetch(repository, remote, {f"ci/{name}": commit}, shallow=True)
     return commit

@@ -8,6 +8,7 @@ from differential.change import Comparison
 from differential.errors import DifferentialError, UsageError
 from differential.events import Events
 from differential.git import remote as git
+from differential.git.history import parents
 from differential.git.ranges import commit_id, merge_base, resolve
 from differential.git.repository import Repository
 from differential.plan import PullRequest
@@ -92,7 +93,7 @@ class _Target:
         """The first parent of the trial merge was the target's tip, though perhaps some pushes ago."""
         what, how = short_name(request), f"--pr {request.number} BRANCH"
         default = self.named(self.default) if self.default in self.tips else None
-        sides = git.parents(self.repository, merge) if merge else []
+        sides = parents(self.repository, merge) if merge else []
         if len(sides) != 2:
             if default is None:
                 raise UsageError(f"{self.remote} does not say what {what} is meant for.", f"Name the target: {how}.")
@@ -112,8 +113,11 @@ class _Target:
 
     def _continues(self, commit: str, tip: str, merged: str) -> bool:
         """A branch that lags behind the default one is in its history too, but gives another merge base."""
-        same_base = merge_base(self.repository, commit, merged) == merge_base(self.repository, tip, merged)
-        return same_base and git.contains(self.repository, commit, tip)
+        repository = self.repository
+        if git.contains(repository, commit, merged):
+            commit = git.before_merge(repository, commit, merged) or commit
+        same_base = merge_base(repository, commit, merged) == merge_base(repository, tip, merged)
+        return same_base and git.contains(repository, commit, tip)
 
 
 def compare_request(repository: Repository, target: str, head: str, description: str) -> Comparison:

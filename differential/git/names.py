@@ -18,11 +18,6 @@ def name_of(repository: Repository, comparison: Comparison, revisions: Sequence[
     return found[1] if found else ""
 
 
-def checked_out(repository: Repository) -> str:
-    """Empty before the first commit."""
-    return decode(repository.attempt("rev-parse", "--quiet", "--verify", "HEAD") or b"").strip()
-
-
 def ref_names(repository: Repository) -> list[str]:
     listed = repository.run("for-each-ref", "--format=%(refname:short)", "refs/heads", "refs/remotes", "refs/tags")
     return ["HEAD", *decode(listed).splitlines()]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from differential.errors import DifferentialError, UsageError
+from differential.git.history import is_deep_enough, parents
 from differential.git.repository import Repository
 from differential.text import decode
 
@@ -52,21 +53,10 @@ def fetch(repository: Repository, remote: str, wanted: dict[str, str], *, shallo
 
     `shallow` keeps a shallow clone shallow; without it, git fetches a new branch down to its root.
     """
-    depth = [f"--depth={DEEPENINGS[0]}"] if shallow and _boundary(repository) else []
+    depth = [f"--depth={DEEPENINGS[0]}"] if shallow and repository.is_shallow else []
     _ask(repository, *_FETCH, *depth, "--", remote, *(f"+{source}:{REFS}/{name}" for name, source in wanted.items()))
     commits = _lines(repository, "rev-parse", *(f"{REFS}/{name}^{{commit}}" for name in wanted))
     return dict(zip(wanted, commits, strict=True))
-
-
-def local_commit(repository: Repository, revision: str) -> str | None:
-    found = repository.attempt("rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
-    return decode(found).strip() if found else None
-
-
-def parents(repository: Repository, commit: str) -> list[str]:
-    """From the commit itself: history commands show none at the edge of a shallow clone."""
-    header = decode(repository.attempt("cat-file", "commit", commit) or b"").partition("\n\n")[0]
-    return [line.removeprefix("parent ") for line in header.split("\n") if line.startswith("parent ")]
 
 
 def contains(repository: Repository, tip: str, commit: str) -> bool:
@@ -82,23 +72,6 @@ def deepen(repository: Repository, target: str, head: str, sources: dict[str, st
             _ask(repository, *_FETCH, step, "--", remote, *(commit for commit in sources if sources[commit] == remote))
     if not is_deep_enough(repository, target, head):
         raise DifferentialError("The remote's own history ends above the merge base.", "Fetch from a full clone.")
-
-
-def is_deep_enough(repository: Repository, target: str, head: str) -> bool:
-    """A shallow clone can give a merge base that is too old, when the way to the true one is cut off."""
-    boundary = _boundary(repository)
-    if not boundary:
-        return True
-    bases = decode(repository.attempt("merge-base", "--all", target, head) or b"").split()
-    above = _lines(repository, "rev-list", target, head, "--not", *bases, "--")
-    return not any(parents(repository, commit) for commit in boundary.intersection(above))
-
-
-def _boundary(repository: Repository) -> set[str]:
-    try:
-        return set((repository.common_dir / "shallow").read_text().split())
-    except FileNotFoundError:
-        return set()
 
 
 def before_merge(repository: Repository, target: str, head: str) -> str | None:

@@ -45,10 +45,10 @@ def mark(path: Path, review: Review, chosen: Collection[Hunk]) -> list[Hunk]:
         step = versions[0].step + 1 if versions else 1
         known |= {hunk.id: present[hunk.id]._replace(step=step) for hunk in fresh}
         seen = seen_hunks(plan, known).union(review.given)
-        for hunk in fresh:
-            if not seen.issuperset(hunk.shown_by):  # A repeat counts as read only through its exemplars.
-                known[hunk.id] = known[hunk.id]._replace(read=False)
-        _rewrite(marks, fresh, present, earlier, known)
+        for hunk in chosen:
+            vouched = present[hunk.id].read and seen.issuperset(hunk.shown_by)  # A repeat is read by its exemplars.
+            known[hunk.id] = known[hunk.id]._replace(read=vouched or (hunk.id in before and known[hunk.id].read))
+        _rewrite(marks, chosen, present, earlier, known)
         fingerprint = canonical_hash("".join(hunk.digest for hunk in plan.hunks))
         is_stored = any((each.name, each.fingerprint) == (review.name, fingerprint) for each in versions)
         version = store.MarkedVersion(review.name, review.commit, fingerprint, step)
@@ -68,7 +68,10 @@ def unmark(path: Path, review: Review, chosen: Collection[Hunk] | None) -> list[
             last = max((each.step for each in known.values()), default=0)
             chosen = [hunk for hunk in plan.hunks if hunk.id in known and known[hunk.id].step == last]
         undone = [hunk for hunk in chosen if known.pop(hunk.id, None)]
-        _rewrite(marks, undone, present, earlier, known)
+        unread = {hunk.id for hunk in undone}
+        unvouched = [hunk for hunk in plan.hunks if hunk.id in known and not unread.isdisjoint(hunk.shown_by)]
+        known |= {hunk.id: known[hunk.id]._replace(read=False) for hunk in unvouched}
+        _rewrite(marks, undone + unvouched, present, earlier, known)
     set_seen(plan, seen_hunks(plan, known).union(review.given))
     return undone
 

@@ -45,7 +45,9 @@ def function(name, *statements):
 
 def left(plan):
     """Where the hunks are that are still to be read."""
-    return [(hunk["path"], hunk["new_start"]) for hunk in plan["hunks"] if hunk["action"] == "read" and not hunk["seen"]]
+    return [
+        (hunk["path"], hunk["new_start"]) for hunk in plan["hunks"] if hunk["action"] == "read" and not hunk["seen"]
+    ]
 
 
 def seen_paths(plan):

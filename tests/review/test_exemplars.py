@@ -61,3 +61,11 @@ def test_a_sweep_stays_read_when_its_exemplar_is_withdrawn(repo):
     repo.mark("--all")
     repo.git("checkout", "main", "--", exemplar)
     assert left(repo.plan()) == []
+
+
+def test_undoing_the_exemplar_alone_brings_the_edit_back(repo):
+    sweep(repo, SOURCE)
+    (exemplar,) = left(repo.plan())
+    repo.mark("--all")
+    repo.mark("--undo", exemplar[0])
+    assert left(repo.plan()) == [exemplar]

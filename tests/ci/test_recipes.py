@@ -1,0 +1,103 @@
+"""The action, the GitLab job, the hook and the docs' examples. Their scripts are run, on a real checkout."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.ci.forge import written_plan
+from tests.support import ROOT, run
+
+needs_bash = pytest.mark.skipif(os.name == "nt", reason="the scripts are run with a POSIX layout")
+BIN = Path(sys.executable).parent
+
+
+def load(name):
+    return yaml.safe_load((ROOT / name).read_text())
+
+
+def bash(script, cwd, variables):
+    environment = {**os.environ, "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}", **variables}
+    return subprocess.run(["bash", "-eo", "pipefail", "-c", script], cwd=cwd, env=environment, capture_output=True)
+
+
+def with_the_authors_modules(project, tmp_path):
+    """Python would import these if it put the checkout on its path."""
+    trap = f"open({str(tmp_path / 'ran')!r}, 'w')\n"
+    project.push(dict.fromkeys(["differential/__init__.py", "typer.py", "sitecustomize.py", "a b/x.py"], trap))
+    return project.checkout(tmp_path / "job")
+
+
+@needs_bash
+def test_the_actions_steps(github, tmp_path):
+    clone, temp, action = with_the_authors_modules(github, tmp_path), tmp_path / "temp", load("action.yml")
+    temp.mkdir()
+    (temp / "differential-tool").symlink_to(BIN.parent)  # In place of the step that installs it.
+    values = {f"inputs.{name}": about.get("default", "") for name, about in action["inputs"].items()}
+    values |= {"inputs.paths": "pay.py\na b\n", "inputs.max-read-lines": "2", "runner.temp": str(temp)}
+
+    def expand(text):
+        return re.sub(r"\$\{\{ (\S+) \}\}", lambda found: values[found[1]], text)
+
+    codes = []
+    for step in action["runs"]["steps"]:
+        assert "${{" not in step.get("run", ""), "an input must reach a script as a variable, never as code"
+        if step.get("id") in ("places", "plan"):
+            outputs = tmp_path / step["id"]
+            outputs.touch()
+            runner = {"RUNNER_TEMP": str(temp), "GITHUB_WORKSPACE": str(clone.path), "GITHUB_OUTPUT": str(outputs)}
+            variables = github.variables() | runner | {name: expand(text) for name, text in step["env"].items()}
+            codes.append(
+                bash(step["run"], expand(step.get("working-directory", str(clone.path))), variables).returncode
+            )
+            lines = (line.partition("=") for line in outputs.read_text().splitlines())
+            values |= {f"steps.{step['id']}.outputs.{name}": value for name, _, value in lines}
+
+    plan = json.loads(Path(expand(action["outputs"]["folder"]["value"]), "plan.json").read_text())
+    assert (codes, [file["path"] for file in plan["files"]]) == ([0, 3], ["a b/x.py", "pay.py"])
+    assert values["steps.places.outputs.cache"] in run("cache", "info", cwd=clone.path).stdout
+    assert not (tmp_path / "ran").exists()
+
+
+@needs_bash
+@pytest.mark.parametrize("project", ["gitlab"], indirect=True)
+def test_the_gitlab_job(project, api, tmp_path):
+    clone, job = with_the_authors_modules(project, tmp_path), load(".gitlab/differential.yml")["differential"]
+    done = bash(job["script"][-1], clone.path, job["variables"] | project.variables(api.url))
+    assert done.returncode == 0, done.stderr
+    assert (written_plan(clone)["source"]["head"], len(api.comments)) == (project.head, 1)
+    assert (clone.path / job["artifacts"]["reports"]["codequality"]).exists()
+    assert job["cache"]["paths"][0] in run("cache", "info", cwd=clone.path).stdout
+    assert not (tmp_path / "ran").exists()
+
+
+@needs_bash
+def test_the_hook_plans_what_is_being_committed(repo):
+    (hook,) = load(".pre-commit-hooks.yaml")
+    repo.commit({"pay.py": "limit = 10\n"})
+    script = repo.path / ".git/hooks/pre-commit"
+    script.write_text(f"#!/bin/sh\n{hook['entry']} {' '.join(hook['args'])}\n")
+    script.chmod(0o755)
+    repo.write({"pay.py": "limit = 25\n", "untracked.py": "import os\n"})
+    done = bash("git commit -qam Change", repo.path, {})
+    assert (done.returncode, "1 file · 2 changed lines" in done.stderr.decode()) == (0, True), done.stderr
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on the PATH")
+def test_the_workflows_and_the_docs_examples_pass_actionlint(repo):
+    """The examples are pointed at the action beside them, so that their inputs are checked too."""
+    shutil.copytree(ROOT / ".github", repo.path / ".github")
+    shutil.copy(ROOT / "action.yml", repo.path)
+    pages = "".join(page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
+    examples = [block for block in re.findall(r"```yaml\n(.*?)```", pages, re.DOTALL) if "\njobs:" in block]
+    assert examples
+    for number, example in enumerate(examples):
+        repo.write({f".github/workflows/example{number}.yml": re.sub(r"OWNER/differential@\S+", "./", example)})
+    done = subprocess.run(["actionlint"], cwd=repo.path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
