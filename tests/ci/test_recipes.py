@@ -61,7 +61,7 @@ def test_the_actions_steps(github, tmp_path):
 
     plan = json.loads(Path(expand(action["outputs"]["folder"]["value"]), "plan.json").read_text())
     assert (codes, [file["path"] for file in plan["files"]]) == ([0, 3], ["a b/x.py", "pay.py"])
-    assert values["steps.places.outputs.cache"] in run("cache", "info", cwd=clone.path).stdout
+    assert values["steps.places.outputs.cache"] in run("cache", "info", "-C", clone.path, cwd=tmp_path).stdout
     assert not (tmp_path / "ran").exists()
 
 
@@ -73,7 +73,7 @@ def test_the_gitlab_job(project, api, tmp_path):
     assert done.returncode == 0, done.stderr
     assert (written_plan(clone)["source"]["head"], len(api.comments)) == (project.head, 1)
     assert (clone.path / job["artifacts"]["reports"]["codequality"]).exists()
-    assert job["cache"]["paths"][0] in run("cache", "info", cwd=clone.path).stdout
+    assert job["cache"]["paths"][0] in run("cache", "info", "-C", clone.path, cwd=tmp_path).stdout
     assert not (tmp_path / "ran").exists()
 
 
