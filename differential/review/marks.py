@@ -35,13 +35,17 @@ def apply_marks(review: Review, marks: Collection[Passage]) -> None:
 def mark(path: Path, review: Review, chosen: Collection[Hunk]) -> list[Hunk]:
     """Mark hunks of the plan, and return those that had no mark. The plan's `seen` is brought up to date."""
     plan = review.plan
-    present = describe_plan(review)
+    fingerprint = canonical_hash("".join(hunk.digest for hunk in plan.hunks))
     with store.writing(path) as marks:
         earlier = marks.marks(file.path for file in plan.files)
+        versions = marks.versions()
+        # Only the first mark in a version has to go through every file.
+        is_stored = any((each.name, each.fingerprint) == (review.name, fingerprint) for each in versions)
+        paths = {each.path for each in earlier} | {hunk.path for hunk in chosen}
+        present = describe_plan(review, paths if is_stored else None)
         known = recognise(present, earlier)
         before = seen_hunks(plan, known)
         fresh = [hunk for hunk in chosen if hunk.id not in before]
-        versions = marks.versions()
         step = versions[0].step + 1 if versions else 1
         known |= {hunk.id: present[hunk.id]._replace(step=step) for hunk in fresh}
         seen = seen_hunks(plan, known).union(review.given)
@@ -49,8 +53,6 @@ def mark(path: Path, review: Review, chosen: Collection[Hunk]) -> list[Hunk]:
             vouched = present[hunk.id].read and seen.issuperset(hunk.shown_by)  # A repeat is read by its exemplars.
             known[hunk.id] = known[hunk.id]._replace(read=vouched or (hunk.id in before and known[hunk.id].read))
         _rewrite(marks, chosen, present, earlier, known)
-        fingerprint = canonical_hash("".join(hunk.digest for hunk in plan.hunks))
-        is_stored = any((each.name, each.fingerprint) == (review.name, fingerprint) for each in versions)
         version = store.MarkedVersion(review.name, review.commit, fingerprint, step)
         marks.put_version(version, None if is_stored else present.values())
     set_seen(plan, seen)
