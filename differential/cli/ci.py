@@ -34,7 +34,7 @@ NOTICE_KINDS: tuple[str, ...] = get_args(NoticeKind)
 Range = Annotated[
     list[str] | None,
     typer.Argument(
-        metavar="[RANGE]", show_default=False, help="As for plan. On GitHub Actions and GitLab CI it is found for you."
+        metavar="RANGE", show_default=False, help="As for plan. On GitHub Actions and GitLab CI it is found for you."
     ),
 ]
 Comment = Annotated[bool, typer.Option("--comment", help="Keep one comment up to date on the request.")]

@@ -21,7 +21,7 @@ from differential.text import count, printable
 Targets = Annotated[
     list[str] | None,
     typer.Argument(
-        metavar="[TARGET]...",
+        metavar="TARGET",
         show_default=False,
         autocompletion=completion.targets,
         help="A group (g1), class (C0) or hunk (h0) of the last plan, a path, a folder, a glob or PATH:LINE.",

@@ -19,7 +19,7 @@ from differential.pipeline import local_grouper, read_and_classify
 Range = Annotated[
     list[str] | None,
     typer.Argument(
-        metavar="[RANGE]",
+        metavar="RANGE",
         show_default=False,
         autocompletion=completion.revisions,
         help="BRANCH, A..B, A B, A...B or REV^!. With none: the default branch against your files.",

@@ -1,0 +1,32 @@
+"""How much marked text has to be read again when a push alters only other files.
+
+Each change is marked whole. Then every second file is taken out of it, which changes how the rest is cut.
+"""
+
+from dataclasses import replace
+
+import corpus
+
+from differential.change import Rules
+from differential.review.describe import describe_classification
+from differential.review.passages import recognise
+from differential.shapes.classify import classify
+
+
+def main() -> None:
+    options = corpus.option_parser(__doc__).parse_args()
+    lines = lost = lost_by_digest = 0
+    for row in corpus.rows(options):
+        with corpus.scratch_repository(options.clones, row.repository) as directory:
+            before = corpus.classified(directory, row.base, row.head)
+        after = classify(replace(before.change, files=before.change.files[::2]), Rules(), lambda words: [])
+        known = recognise(describe_classification(after), describe_classification(before).values())
+        digests = {hunk.digest for hunk in before.hunks}
+        lines += sum(hunk.span.size for hunk in after.hunks)
+        lost += sum(hunk.span.size for hunk in after.hunks if hunk.id not in known)
+        lost_by_digest += sum(hunk.span.size for hunk in after.hunks if hunk.digest not in digests)
+    print(f"Of {lines:,} unchanged lines, {lost:,} lose their mark. Marks on digests would lose {lost_by_digest:,}.")
+
+
+if __name__ == "__main__":
+    main()
