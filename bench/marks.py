@@ -5,8 +5,7 @@ Each change is marked whole. Then every second file is taken out of it, which ch
 
 from dataclasses import replace
 
-import corpus
-
+from bench.corpus import classified, option_parser, rows, scratch_repository
 from differential.change import Rules
 from differential.review.describe import describe_classification
 from differential.review.passages import recognise
@@ -14,11 +13,11 @@ from differential.shapes.classify import classify
 
 
 def main() -> None:
-    options = corpus.option_parser(__doc__).parse_args()
+    options = option_parser(__doc__).parse_args()
     lines = lost = lost_by_digest = 0
-    for row in corpus.rows(options):
-        with corpus.scratch_repository(options.clones, row.repository) as directory:
-            before = corpus.classified(directory, row.base, row.head)
+    for row in rows(options):
+        with scratch_repository(options.clones, row.repository) as directory:
+            before = classified(directory, row.base, row.head)
         after = classify(replace(before.change, files=before.change.files[::2]), Rules(), lambda words: [])
         known = recognise(describe_classification(after), describe_classification(before).values())
         digests = {hunk.digest for hunk in before.hunks}

@@ -65,8 +65,8 @@ def _anchors(passage: Passage) -> Iterator[tuple[str, ...]]:
     if passage.removed:
         yield passage.path, passage.scope, "removes", passage.removed
     if passage.before:
-        yield passage.path, "follows", passage.before
+        yield passage.path, passage.scope, "follows", passage.before
     if passage.after:
-        yield passage.path, "precedes", passage.after
+        yield passage.path, passage.scope, "precedes", passage.after
     if not (passage.before or passage.after):  # A whole file, or a hunk of no lines.
         yield passage.path, passage.scope

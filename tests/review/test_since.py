@@ -77,3 +77,12 @@ def test_what_is_outside_a_narrowed_plan_is_not_withdrawn(change):
 
 def test_an_unknown_version_is_a_usage_error(change):
     assert [change.run("plan", "--since", version).returncode for version in ("last", "nowhere", "")] == [2, 2, 2]
+
+
+def test_a_withdrawn_function_is_not_hidden_by_an_edit_beside_it(repo):
+    first, second, third = (function(name, *(f"{name}_{n}()" for n in range(20))) for name in ("one", "two", "three"))
+    repo.change({"a.py": "import os\n"}, {"a.py": f"import os\n{first}{second}{third}"})
+    repo.commit({"a.py": f"import os\n{first}{third.replace('three_5', 'other')}"})
+    plan = repo.plan("--since", "HEAD~")
+    assert [each["scope"] for each in plan["since"]["withdrawn"]] == ["two"]
+    assert (len(plan["since"]["changed"]), left(plan)) == (1, [("a.py", 25)])
