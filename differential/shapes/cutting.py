@@ -1,16 +1,17 @@
 """Cut one of git's hunks between statements, pairing each old statement with the new one that it became."""
 
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
 from differential.change import Span
 from differential.shapes.side import Side
-from differential.shapes.tokens import Token, join
+from differential.shapes.tokens import Token, depth_of, join
 
 PAIRING_SIMILARITY = 0.5  # Under half of the tokens in common, one statement did not become the other.
+AKIN = 0.3  # Enough where order and number already say which statement became which.
 # How far from the diagonal a partner is sought. It keeps the search linear; what it misses is read.
 BAND = 12
 LONGEST_REWRAP = 40  # Units that one line can be spread over by a formatter, in practice.
@@ -33,8 +34,42 @@ def cut(old: Side, new: Side, span: Span) -> list[Span]:
     new_lines = [unit.first for unit in news] + [span.new_stop]
     return [
         Span(old_lines[p.old_start], old_lines[p.old_stop], new_lines[p.new_start], new_lines[p.new_stop])
-        for p in _with_gaps(_pairs(olds, news), Span(0, len(olds), 0, len(news)))
+        for p in _whole_blocks(olds, news, _with_gaps(_pairs(olds, news), Span(0, len(olds), 0, len(news))))
     ]
+
+
+def _whole_blocks(olds: list[Unit], news: list[Unit], pieces: Iterable[Span]) -> Iterator[Span]:
+    """An edit that opens a bracket stays with the one that closes it."""
+    held: list[Span] = []
+    depth = 0
+    for piece in pieces:
+        old, new = _flat(olds[piece.old_start : piece.old_stop]), _flat(news[piece.new_start : piece.new_stop])
+        depth += depth_of(new) - depth_of(old)
+        held.append(piece)
+        if not depth:
+            whole = Span(held[0].old_start, piece.old_stop, held[0].new_start, piece.new_stop)
+            yield from _statement_by_statement(olds, news, whole) if whole.size > 2 else [whole]
+            held = []
+    yield from held
+
+
+def _statement_by_statement(olds: list[Unit], news: list[Unit], piece: Span) -> list[Span]:
+    """As many outermost statements on each side, each akin to its partner, are paired one to one."""
+    old_cuts, new_cuts = _outermost(olds, *piece[:2]), _outermost(news, *piece[2:])
+    if len(old_cuts) != len(new_cuts) or _flat(olds[slice(*piece[:2])]) == _flat(news[slice(*piece[2:])]):
+        return [piece]
+    parts = [Span(*old, *new) for old, new in zip(pairwise(old_cuts), pairwise(new_cuts), strict=True)]
+    shares = (Indel.normalized_similarity(_flat(olds[slice(*p[:2])]), _flat(news[slice(*p[2:])])) for p in parts)
+    return parts if len(parts) > 1 and min(shares) >= AKIN else [piece]
+
+
+def _outermost(units: list[Unit], start: int, stop: int) -> list[int]:
+    cuts, depth = [start], 0
+    for at in range(start, stop):
+        depth += depth_of(units[at].tokens)
+        if not depth or at + 1 == stop:
+            cuts.append(at + 1)
+    return cuts
 
 
 def _units(side: Side, first: int, stop: int) -> list[Unit]:

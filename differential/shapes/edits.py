@@ -21,7 +21,9 @@ from differential.shapes.tokens import (
     END,
     JUMPS,
     OPEN_QUOTE,
-    OPENERS,
+    SEPARATOR,
+    KEYWORD,
+    depth_of,
     OPERATORS,
     STRING,
     Token,
@@ -44,6 +46,10 @@ SHORTEST_TELLING_NAME = 3  # `i`, `r` and `ok` stand for something else in every
 SELF_EXPLAINING_WORDS = 4  # A comment or a line of prose this long means the same wherever it is put.
 
 _QUOTES = frozenset((OPEN_QUOTE, CLOSE_QUOTE, STRING + b'"', STRING + b"'", STRING + b"`"))
+# A qualifier, a lifetime or `dyn` spells the same type another way.
+_RESPELLS_A_TYPE = re.compile(rb"\x03dyn|<\x1f'\x1f_\x1f>|(?:\x03?\w+\x1f(?:\.|::)\x1f?)+")
+# In tests, nothing outside depends on them.
+_MODIFIERS = frozenset(KEYWORD + word for word in b"public private protected internal final static pub".split())
 _COMPARISONS = ((b"<",), (b">",), (b"*",), (b"&",))  # Operators too, when one is all that changes.
 
 
@@ -77,18 +83,33 @@ class _Piece(NamedTuple):
 
     def edits(self) -> tuple[Edit, ...]:
         before, after = self.old.tokens, self.new.tokens
+        if len(before) + len(after) <= MOST_TOKENS and (imports := self._imports()):
+            return imports
         if not before or not after or len(before) + len(after) > MOST_TOKENS:
             return (self._whole(),)
         changes = _changes(before, after)
         gone = [token for change in changes for token in before[change.old_start : change.old_stop]]
         come = [token for change in changes for token in after[change.new_start : change.new_stop]]
-        placed = not JUMPS.isdisjoint(gone + come) or any(map(is_mark, gone + come)) or b"\x03goto" in before
-        if placed or len(changes) > MOST_EDITS:
+        jumps = not JUMPS.isdisjoint(gone + come) or KEYWORD + b"goto" in before
+        restructures = any(map(is_mark, gone + come))
+        if jumps or len(changes) > MOST_EDITS:
             return (self._whole(),)
         rearranges = any(is_name(token) or is_value(token) for token in set(gone) & set(come))
-        if rearranges or not all(map(self._is_balanced, changes)):
-            return (self._template() if self.old.offsets and self.new.offsets else self._whole(),)
+        if restructures or rearranges or not all(map(self._is_balanced, changes)):
+            has_syntax = self.old.offsets and self.new.offsets
+            return ((self._template(restructures) if has_syntax else None) or self._whole(),)
         return tuple(map(self._edit, changes))
+
+    def _imports(self) -> tuple[Edit, ...]:
+        """Whole imports that come and go. Each is an edit, since where it stands among the others means nothing."""
+        stretches = [stretch for stretch in (self.old, self.new) if stretch.tokens]
+        marks = [sum(map(is_mark, stretch.tokens)) for stretch in (self.old, self.new)]
+        if marks[0] == marks[1] or not all(stretch.offsets and is_mark(stretch.tokens[0]) for stretch in stretches):
+            return ()
+        if None in _at_each_line(places.import_source, stretches):
+            return ()
+        gone, come = (_statements(stretch.tokens) for stretch in (self.old, self.new))
+        return (*(Edit(one, b"", b"import") for one in gone), *(Edit(b"", one, b"import") for one in come))
 
     def _is_balanced(self, change: Span) -> bool:
         return not self.new.offsets or all(map(is_balanced, self._tokens(change)))
@@ -122,56 +143,76 @@ class _Piece(NamedTuple):
             return None
         sources = _at_each_line(places.import_source, stretches)
         if sources and None not in sources:
-            return min(filter(None, sources)) if not any(map(is_mark, tokens)) else b"import"
+            return min(filter(None, sources))
         if self.role == "test" and _at_each_line(places.in_annotation, stretches) == {True}:
             return None if DIRECTIVE.search(b"".join(map(bare, tokens))) else b"annotation"
+        if len(stretches) == 2 and _replaces_in_place(self.old.tokens, self.new.tokens):
+            return b"in place"
         if len(stretches) == 1 and is_balanced(tokens):
             side, _, offsets = stretches[0]
+            if owner := places.declarations_slot(side, offsets[0], offsets[-1]):
+                return owner
             if not any(map(is_mark, tokens[1:])) and (slot := places.keyed_slot(side, offsets[0])):
                 return slot
             if not any(map(is_mark, tokens)):
                 return places.argument_slot(side, offsets[0], offsets[-1])
         return None
 
-    def _template(self) -> Edit:
+    def _template(self, restructures: bool) -> Edit | None:
+        before, after = self.old.tokens, self.new.tokens
+        # Where the other end of a bracket is out of sight, what the edit takes in is not known.
+        if depth_of(before) != depth_of(after):
+            return None
+        # Statements may be regrouped only by an edit that trades one construct for another.
+        if restructures and not (_telling(set(before) - set(after)) and is_balanced(before) and is_balanced(after)):
+            return None
         template = template_of(self.old, self.new)
+        if restructures and (not template.carried or sum(map(is_mark, template.new)) > sum(map(is_mark, template.old))):
+            return None
         change = Span(template.old_at.start, template.old_at.stop, template.new_at.start, template.new_at.stop)
-        if not (is_balanced(self.old.tokens) and is_balanced(self.new.tokens)):
-            # The other end of a bracket is out of sight, so what the edit takes in is not known.
-            if _depth(template.old) != _depth(template.new):
-                return self._whole()
-        old, new = levelled(join(template.old)), levelled(join(template.new))
+        old, new = levelled(join([*template.old, b"\n\n", *template.new])).partition(b"\n\n")[::2]
+        old, new = old.rstrip(SEPARATOR), new.lstrip(SEPARATOR)
         if typed := self._typed(change):
             return Edit(old, new, typed + template.carried)
         replaced = _telling(set(template.old) - set(template.new))
         slot = self._slot(change)
+        if not (OPERATORS - {b"!"}).isdisjoint(template.new):  # An operator binds with what stands next to it.
+            return Edit(old, new, slot or self._neighbours(change), template.carried, replaced)
         if replaced:
             return Edit(old, new, b"template", slot or template.carried, replaced)
-        return Edit(old, new, slot or template.carried + self._neighbours(change))
+        if slot and b"!" not in template.old + template.new:
+            return Edit(old, new, slot)
+        return Edit(old, new, template.carried + self._neighbours(change))
 
     def _edit(self, change: Span) -> Edit:
         gone, come = self._tokens(change)
         old, new = join(gone), join(come)
         left, brought = _telling(gone), _telling(come)
         changed = gone + come
+        is_prose = self.role == "docs" or all(map(is_comment, changed))
         if any(map(is_comment, changed)) and DIRECTIVE.search(b"".join(map(bare, self.old.tokens + self.new.tokens))):
             return Edit(old, new, b"directive " + self._carried(change))
-        is_rename = bool(left) and any(map(is_name, come)) and not self._fills_a_string(change)
+        names_anew = any(is_name(token) or token[:1] == KEYWORD for token in come)
+        is_rename = bool(left) and names_anew and not self._fills_a_string(change)
         slot = self._slot(change)
         typed = None if slot and not is_rename and b"," in changed else self._typed(change)
-        if typed and not (is_rename and len(gone) == 1 and not self._still_stands(gone[0])):
+        if typed and not (_RESPELLS_A_TYPE.fullmatch(old + new) or (is_rename and not any(map(self._stands, left)))):
             return Edit(old, new, typed)
         computes = not OPERATORS.isdisjoint(changed) or (tuple(gone) in _COMPARISONS and tuple(come) in _COMPARISONS)
-        decides = computes or any(map(is_value, changed))
+        decides = (computes and not is_prose) or any(map(is_value, changed))
         if is_rename and not decides:
             in_part = any(name in self.new.tokens for name in left)
             return Edit(old, new, b"in part" if in_part else b"", slot or self._neighbours(change), left)
         if slot and (b"," in changed or (not computes and (not gone or not come or is_rename))):
             return Edit(old, new, slot)
+        if is_prose and not decides:
+            return Edit(old, new, b"prose " + self._word_round(change))
         if decides or self._fills_a_string(change):
             return Edit(old, new, b"in " + self._carried(change))
         if source := self._import(change):
             return Edit(old, new, source)
+        if self.role == "test" and _MODIFIERS.issuperset(changed):
+            return Edit(old, new, b"modifier")
         return Edit(old, new, self._kind(change), self._neighbours(change), left + brought)
 
     def _where(self, change: Span) -> tuple[Side, int, int] | None:
@@ -210,7 +251,8 @@ class _Piece(NamedTuple):
         is_quoted = len(around) == 2 and _QUOTES.issuperset(around)
         return in_text and (is_quoted or not any(token[:1] == STRING for token in around)) and not self._import(change)
 
-    def _still_stands(self, name: Token) -> bool:
+    def _stands(self, name: Token) -> bool:
+        """A type that is renamed is gone from the file. One that stays was chosen against at this site."""
         return bool(re.search(rb"(?<!\w)%b(?!\w)" % re.escape(bare(name)), self.new.side.data))
 
     def _carried(self, change: Span) -> bytes:
@@ -220,6 +262,21 @@ class _Piece(NamedTuple):
         if not _telling(before + after):
             carried += b"\n".join(places.surroundings(self.new.side, *self.span[2:]))
         return levelled(carried)
+
+    def _word_round(self, change: Span) -> bytes:
+        """In prose: the rest of the word that a change is in, or else the word on either hand."""
+        tokens = self.new.tokens
+
+        def ends_word(token: Token) -> bool:
+            return bare(token).isspace() or not (self.role == "docs" or is_comment(token))
+
+        start = next((i + 1 for i in range(change.new_start - 1, -1, -1) if ends_word(tokens[i])), 0)
+        stop = next((i for i in range(change.new_stop, len(tokens)) if ends_word(tokens[i])), len(tokens))
+        word = [*tokens[start : change.new_start], b"\n", *tokens[change.new_stop : stop]]
+        at_an_end = not any(map(is_name, tokens[: change.new_start])) or not any(map(is_name, tokens[change.new_stop :]))
+        if at_an_end and not any(map(is_name, sum(self._tokens(change), []))):
+            return join(tokens[: change.new_start][-1:]) if start <= 1 else join(word)
+        return join(word) if any(map(is_name, word)) else self._neighbours(change)
 
     def _neighbours(self, change: Span) -> bytes:
         """The tokens on either hand, as far as the nearest name."""
@@ -234,8 +291,18 @@ def _telling(tokens: Tokens | set[Token]) -> tuple[Token, ...]:
     return tuple(sorted({t for t in tokens if is_name(t) and len(bare(t)) >= SHORTEST_TELLING_NAME}))
 
 
-def _depth(tokens: Tokens) -> int:
-    return sum((token in OPENERS) - (token in (b")", b"]", b"}")) for token in tokens)
+def _replaces_in_place(before: list[Token], after: list[Token]) -> bool:
+    """Whole statements give way to no more of them. What stood there is then place enough."""
+    gone, come = set(before) - set(after), set(after) - set(before)
+    is_traded = len(_telling(gone)) > 1 and bool(_telling(come)) and JUMPS.isdisjoint(gone | come)
+    no_more = sum(map(is_mark, after)) <= sum(map(is_mark, before))
+    return is_traded and no_more and is_balanced(before) and is_balanced(after)
+
+
+def _statements(tokens: list[Token]) -> list[bytes]:
+    """Each keeps its level: an import inside a function or a condition is not one at the top."""
+    starts = [at for at, token in enumerate(tokens) if is_mark(token)]
+    return [join(tokens[start:stop]) for start, stop in zip(starts, [*starts[1:], len(tokens)], strict=False)]
 
 
 def _at_each_line(ask: Callable[[Side, int], Answer], stretches: list[Stretch]) -> set[Answer]:

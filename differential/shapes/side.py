@@ -35,7 +35,9 @@ class Side:
     @cached_property
     def root(self) -> "Node":
         assert self.language
-        return parser_for(self.language.grammar).parse(self.data).root_node
+        # The grammar takes Rust's old `try!` macro for a keyword. Any other name of that length parses.
+        data = self.data.replace(b"try!(", b"trY!(") if self.language.name == "rust" else self.data
+        return parser_for(self.language.grammar).parse(data).root_node
 
     @cached_property
     def exact(self) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from differential.check import MOST_SHOWN_BY
@@ -10,16 +11,20 @@ from differential.shapes.ledger import AUTHORITY, NEW, Claim, Ledger, Shape, lin
 from differential.shapes.sites import Site
 from differential.shapes.tokens import Token, has_words, spell, split
 from differential.similarity.tiers import Corpus, merge_equal
-from differential.text import count, shorten
+from differential.text import shorten
 
 LONGEST_SUMMARY = 90
 TELLING_BYTES = 60  # An exemplar with this much on its line explains itself; more does not help.
+SMALL_CLASS = 3  # Sites. A larger class is a sweep, and gets an exemplar of its own.
+MOST_EDITS_IN_PASSING = 3  # Among more, a reader would not take note of each.
+MOST_HOLDERS = 50  # Classes that are looked through for one edit. It keeps the search linear.
 
-Key = frozenset[tuple[bytes, bytes, bytes]]
+EditKey = tuple[str, bytes, bytes, bytes]  # Dialect, old, new and place.
+Key = frozenset[EditKey]
 
 
-class _Shown(NamedTuple):
-    """A class whose exemplar is read."""
+class _Class(NamedTuple):
+    """The sites that make the same edits."""
 
     key: Key
     sites: list[Site]
@@ -47,38 +52,84 @@ def claim_both_ends(ledger: Ledger, site: Site, old: Claim, new: Claim) -> None:
 def claim_repeats(ledger: Ledger, sites: Sequence[Site], families: dict[int, int]) -> None:
     """`families` maps the `id` of a site to its family."""
     keys = _keys(ledger, sites)
+    classes = [
+        _Class(keys[id(members[0])], members, min(members, key=partial(_rank, ledger)) if members[1:] else members[0])
+        for members in merge_equal(sites, lambda site: keys[id(site)])
+    ]
+    vouchers = _Vouchers(ledger, classes)
     exemplars: dict[int, Claim] = {}
-    by_edit: dict[tuple[str, tuple[bytes, bytes, bytes]], list[_Shown]] = defaultdict(list)
 
-    def exemplar_of(shown: _Shown) -> Claim:
+    def exemplar_of(shown: _Class) -> Claim:
         """Claimed only once it vouches for something. Until then its lines may still prove to be a move or a copy."""
-        site = shown.exemplar
+        site, times = shown.exemplar, len(shown.sites)
         if id(site) not in exemplars:
-            reason = (
-                f"The same edit is made at {count(len(shown.sites), 'site')}. One is read, and vouches for the rest."
-            )
-            shape = Shape("sweep", summary_of(site.edits), reason, family=families.get(id(site)))
+            reason = f"The same edit is made at {times:,} sites. One is read, and vouches for the rest."
+            shape = Shape("sweep", summary_of(site.edits), reason, family=families.get(id(site))) if times > 1 else None
             exemplars[id(site)] = ledger.claim_site(site, Claim(shape))
         return exemplars[id(site)]
 
-    classes = merge_equal(sites, lambda site: (ledger.facts[site.new_file].dialect, keys[id(site)]))
-    for members in sorted(classes, key=lambda members: len(keys[id(members[0])])):
-        best = min(members, key=lambda site: _rank(ledger, site)) if len(members) > 1 else members[0]
-        key, dialect = keys[id(best)], ledger.facts[best.new_file].dialect
-        parts = [shown for edit in sorted(key) for shown in by_edit.get((dialect, edit), ())] if len(key) > 1 else []
-        if cover := _cover(ledger, key, members, best, parts):
+    for one in sorted(classes, key=lambda one: len(one.key)):
+        if cover := vouchers.cover(one):
+            reason = "Each of its edits is one that is read elsewhere."
+            shape = Shape("combination", summary_of(one.exemplar.edits), reason, family=families.get(id(one.exemplar)))
             shown_by = [exemplar_of(shown) for shown in cover]
-            reason = "It only combines edits that are each read elsewhere."
-            shape = Shape("combination", summary_of(best.edits), reason, family=families.get(id(best)))
-            for site in members:
+            for site in one.sites:
                 ledger.claim_site(site, Claim(shape, "repeat", shown_by))
-        elif _hunk_count(best) <= MOST_SHOWN_BY:
-            shown = _Shown(key, members, best)
-            by_edit[dialect, min(key)].append(shown)
-            for site in members:
-                if site is not best:
-                    exemplar = exemplar_of(shown)
+        elif _hunk_count(one.exemplar) <= MOST_SHOWN_BY:
+            vouchers.add(one)
+            for site in one.sites:
+                if site is not one.exemplar:
+                    exemplar = exemplar_of(one)
                     ledger.claim_site(site, Claim(exemplar.shape, "repeat", (exemplar,)))
+
+
+class _Vouchers:
+    """The classes that are read, by the edits that they can vouch for."""
+
+    def __init__(self, ledger: Ledger, classes: list[_Class]) -> None:
+        self.ledger = ledger
+        self.holders: dict[EditKey, list[_Class]] = defaultdict(list)
+        self.whole: dict[EditKey, list[_Class]] = defaultdict(list)
+        for one in classes:
+            for edit in one.key:
+                self.holders[edit].append(one)
+
+    def add(self, one: _Class) -> None:
+        rarest = min(one.key, key=lambda edit: (len(self.holders[edit]), edit))
+        self.whole[rarest].append(one)
+
+    def cover(self, one: _Class) -> list[_Class]:
+        """A few classes that are read and that, together, make all of this one's edits."""
+        if any(len(self.holders[edit]) == 1 for edit in one.key):
+            return []
+        edits = sorted(one.key)
+        # A sweep vouches only for a site that got all of it.
+        usable = [s for e in edits for s in self.whole[e] if s.key < one.key and 2 * len(s.sites) >= len(one.sites)]
+        if len(one.sites) <= SMALL_CLASS:
+            usable += [shown for edit in edits for shown in self._in_passing(edit)]
+        usable = [shown for shown in usable if self.ledger.can_vouch(shown.exemplar.new_file, one.exemplar.new_file)]
+        cover, left = [], one.key
+        while left:
+            shown = max(usable, key=lambda shown: (len(shown.key & left), len(shown.sites)), default=None)
+            if shown is None or not shown.key & left:
+                return []
+            cover.append(shown)
+            left -= shown.key
+        return cover if sum(_hunk_count(shown.exemplar) for shown in cover) <= MOST_SHOWN_BY else []
+
+    def _in_passing(self, edit: EditKey) -> list[_Class]:
+        """Short sites that make this edit and are read anyway, for an edit that is theirs alone."""
+        holders = self.holders[edit]
+        if len(holders) > MOST_HOLDERS or any(len(one.sites) > 1 and len(one.key) > 1 for one in holders):
+            return []  # It may be one half of a sweep.
+        return [
+            one
+            for one in holders
+            if len(one.key) <= MOST_EDITS_IN_PASSING
+            and any(len(self.holders[other]) == 1 for other in one.key)
+            # A renamed function that takes another argument here may need it everywhere.
+            and not any(other[-1].startswith((b"argument", b"parameter")) for other in one.key - {edit})
+        ]
 
 
 def _keys(ledger: Ledger, sites: Sequence[Site]) -> dict[int, Key]:
@@ -88,33 +139,15 @@ def _keys(ledger: Ledger, sites: Sequence[Site]) -> dict[int, Key]:
         carried[facts.dialect].absorb(facts.carried)
     keys = {}
     for site in sites:
-        is_rare = carried[ledger.facts[site.new_file].dialect].is_rare
+        dialect = ledger.facts[site.new_file].dialect
+        is_rare = carried[dialect].is_rare
         keys[id(site)] = frozenset(
             [
-                (old, new, place if any(map(is_rare, names)) else place + context)
+                (dialect, old, new, place if any(map(is_rare, names)) else place + context)
                 for old, new, place, context, names in site.edits
             ]
         )
     return keys
-
-
-def _cover(ledger: Ledger, key: Key, members: list[Site], best: Site, parts: list[_Shown]) -> list[_Shown]:
-    """A few shown classes whose edits are, together, exactly these. Each is taken whole."""
-    usable = [
-        shown
-        for shown in parts
-        if shown.key < key
-        and 2 * len(shown.sites) >= len(members)
-        and ledger.can_vouch(shown.exemplar.new_file, best.new_file)
-    ]
-    cover, left = [], key
-    while left:
-        shown = max(usable, key=lambda shown: (len(shown.key & left), len(shown.sites)), default=None)
-        if shown is None or not shown.key & left:
-            return []
-        cover.append(shown)
-        left -= shown.key
-    return cover if sum(_hunk_count(shown.exemplar) for shown in cover) <= MOST_SHOWN_BY else []
 
 
 def _hunk_count(site: Site) -> int:

@@ -75,6 +75,11 @@ def is_balanced(tokens: Tokens) -> bool:
     return depth == 0
 
 
+def depth_of(tokens: Tokens) -> int:
+    """How many more brackets open than close."""
+    return sum(map(OPENERS.__contains__, tokens)) - sum(map(CLOSERS.__contains__, tokens))
+
+
 def bare(token: Token) -> bytes:
     """As it is written."""
     return token[1:] if token[:1] in (STRING, COMMENT, KEYWORD) and len(token) > 1 else token
