@@ -18,17 +18,19 @@ from differential.shapes.side import Side
 from differential.shapes.templates import Stretch, template_of
 from differential.shapes.tokens import (
     CLOSE_QUOTE,
+    COMMENT,
     END,
+    HOLE,
     JUMPS,
-    OPEN_QUOTE,
-    SEPARATOR,
     KEYWORD,
-    depth_of,
+    OPEN_QUOTE,
     OPERATORS,
+    SEPARATOR,
     STRING,
     Token,
     Tokens,
     bare,
+    depth_of,
     is_balanced,
     is_comment,
     is_mark,
@@ -46,11 +48,16 @@ SHORTEST_TELLING_NAME = 3  # `i`, `r` and `ok` stand for something else in every
 SELF_EXPLAINING_WORDS = 4  # A comment or a line of prose this long means the same wherever it is put.
 
 _QUOTES = frozenset((OPEN_QUOTE, CLOSE_QUOTE, STRING + b'"', STRING + b"'", STRING + b"`"))
-# A qualifier, a lifetime or `dyn` spells the same type another way.
-_RESPELLS_A_TYPE = re.compile(rb"\x03dyn|<\x1f'\x1f_\x1f>|(?:\x03?\w+\x1f(?:\.|::)\x1f?)+")
+_SAME_TYPE = re.compile(rb"\x03dyn|<\x1f'\x1f_\x1f>")  # Rust's two ways to spell out what was implied.
+_QUALIFIER = re.compile(rb"(?:\x03?[\w$]+\x1f(?:\.|::|->)\x1f?)+")
+_VERSION = re.compile(rb"\d+(?:\.\d+){2,}")  # Too long to be the same number by chance.
 # In tests, nothing outside depends on them.
 _MODIFIERS = frozenset(KEYWORD + word for word in b"public private protected internal final static pub".split())
+_BRACING = {(HOLE + b"1",), (b"{", HOLE + b"1", b"}")}  # Braces come or go round one statement.
 _COMPARISONS = ((b"<",), (b">",), (b"*",), (b"&",))  # Operators too, when one is all that changes.
+
+
+Place = tuple[bytes, bytes, tuple[Token, ...]]  # The last three fields of an edit.
 
 
 class Edit(NamedTuple):
@@ -164,15 +171,19 @@ class _Piece(NamedTuple):
         if depth_of(before) != depth_of(after):
             return None
         # Statements may be regrouped only by an edit that trades one construct for another.
-        if restructures and not (_telling(set(before) - set(after)) and is_balanced(before) and is_balanced(after)):
+        only_braces = all(token in (b"{", b"}", END) or is_mark(token) for token in set(before) ^ set(after))
+        trades = _telling(set(before) - set(after)) and sum(map(is_mark, after)) <= sum(map(is_mark, before))
+        if restructures and not ((trades or only_braces) and is_balanced(before) and is_balanced(after)):
             return None
         template = template_of(self.old, self.new)
-        if restructures and (not template.carried or sum(map(is_mark, template.new)) > sum(map(is_mark, template.old))):
-            return None
         change = Span(template.old_at.start, template.old_at.stop, template.new_at.start, template.new_at.stop)
         old, new = levelled(join([*template.old, b"\n\n", *template.new])).partition(b"\n\n")[::2]
         old, new = old.rstrip(SEPARATOR), new.lstrip(SEPARATOR)
-        if typed := self._typed(change):
+        if {tuple(t for t in part if not is_mark(t) and t != END) for part in template[:2]} == _BRACING:
+            return Edit(old, new, b"braces after " + join(after[: change.new_start][-1:]))
+        if restructures and not (trades and template.carried):
+            return None
+        if not restructures and (typed := self._typed(change)):
             return Edit(old, new, typed + template.carried)
         replaced = _telling(set(template.old) - set(template.new))
         slot = self._slot(change)
@@ -186,34 +197,73 @@ class _Piece(NamedTuple):
 
     def _edit(self, change: Span) -> Edit:
         gone, come = self._tokens(change)
-        old, new = join(gone), join(come)
-        left, brought = _telling(gone), _telling(come)
-        changed = gone + come
-        is_prose = self.role == "docs" or all(map(is_comment, changed))
-        if any(map(is_comment, changed)) and DIRECTIVE.search(b"".join(map(bare, self.old.tokens + self.new.tokens))):
-            return Edit(old, new, b"directive " + self._carried(change))
-        names_anew = any(is_name(token) or token[:1] == KEYWORD for token in come)
-        is_rename = bool(left) and names_anew and not self._fills_a_string(change)
-        slot = self._slot(change)
-        typed = None if slot and not is_rename and b"," in changed else self._typed(change)
-        if typed and not (_RESPELLS_A_TYPE.fullmatch(old + new) or (is_rename and not any(map(self._stands, left)))):
-            return Edit(old, new, typed)
+        is_text = not self.new.offsets or all(token[:1] in (STRING, COMMENT) for token in gone + come)
+        if gone + come == [b"\r"]:
+            return Edit(join(gone), join(come), b"line end")
+        return Edit(join(gone), join(come), *(self._text_place if is_text else self._code_place)(change, gone, come))
+
+    def _code_place(self, change: Span, gone: list[Token], come: list[Token]) -> Place:
+        changed, left, brought = gone + come, _telling(gone), _telling(come)
         computes = not OPERATORS.isdisjoint(changed) or (tuple(gone) in _COMPARISONS and tuple(come) in _COMPARISONS)
-        decides = (computes and not is_prose) or any(map(is_value, changed))
+        decides = computes or any(map(is_value, changed))
+        if self._is_directive(changed):
+            return b"directive " + self._carried(change), b"", ()
+        if _SAME_TYPE.fullmatch(join(changed)) or (not come and self._empties_type_arguments(change)):
+            return b"spelling", b"", ()
+        if not (gone and come) and _QUALIFIER.fullmatch(join(changed)):
+            return b"qualifier", join(self.new.tokens[change.new_stop :][:1]), left + brought
+        is_rename = bool(left or (brought and any(map(is_name, gone)))) and any(map(_is_word, come))
+        slot = self._slot(change)
+        typed = self._typed(change)
+        # A type that is renamed is gone from the file. One that stays was chosen against at this site.
+        if typed and not (is_rename and left and not any(map(self._stands, left))):
+            return typed, b"", ()
         if is_rename and not decides:
-            in_part = any(name in self.new.tokens for name in left)
-            return Edit(old, new, b"in part" if in_part else b"", slot or self._neighbours(change), left)
-        if slot and (b"," in changed or (not computes and (not gone or not come or is_rename))):
-            return Edit(old, new, slot)
-        if is_prose and not decides:
-            return Edit(old, new, b"prose " + self._word_round(change))
-        if decides or self._fills_a_string(change):
-            return Edit(old, new, b"in " + self._carried(change))
+            return self._rename_place(change, left or brought, slot)
+        if slot and (b"," in changed or (not computes and (not gone or not come or is_rename or slot[:1] == b"p"))):
+            return slot, b"", ()
+        if decides:
+            return b"in " + self._carried(change), b"", ()
         if source := self._import(change):
-            return Edit(old, new, source)
+            return source, b"", ()
         if self.role == "test" and _MODIFIERS.issuperset(changed):
-            return Edit(old, new, b"modifier")
-        return Edit(old, new, self._kind(change), self._neighbours(change), left + brought)
+            return b"modifier", b"", ()
+        where = self._where(change)
+        return places.enclosing_kind(*where) if where else b"", self._neighbours(change), left + brought
+
+    def _text_place(self, change: Span, gone: list[Token], come: list[Token]) -> Place:
+        """In strings, comments and unknown languages there is no syntax to go by, only the tokens on either hand."""
+        changed, left, brought = gone + come, _telling(gone), _telling(come)
+        if self._is_directive(changed):
+            return b"directive " + self._carried(change), b"", ()
+        if len(changed) == 2 and all(_VERSION.fullmatch(bare(token)) for token in changed):
+            return b"version", b"", ()
+        if any(map(is_value, changed)) or self._fills_a_string(change):
+            return b"in " + self._carried(change), b"", ()
+        is_prose = self.role in ("docs", "snapshot") or all(map(is_comment, changed))
+        if not is_prose and not self.new.offsets and not OPERATORS.isdisjoint(changed):
+            return b"in " + self._carried(change), b"", ()
+        if left and any(map(is_name, come)):
+            return self._rename_place(change, left, None)
+        if not (is_prose or self.role == "test"):
+            return self._word_round(change), b"", ()
+        # Here a slip costs a wrong sentence or a failing test, so it is enough that the same sorts of token adjoin.
+        tokens = self.new.tokens
+        beside = (tokens[max(0, change.new_start - 1) : change.new_start], tokens[change.new_stop : change.new_stop + 1])
+        sorts = b"|".join(b"a" if is_name(t) else b" " if bare(t).isspace() else t for side in beside for t in side or [b""])
+        says_more = any(map(is_name, changed)) or (not is_prose and not OPERATORS.isdisjoint(map(bare, changed)))
+        return b"text " + sorts, self._word_round(change) if says_more else b"", left + brought
+
+    def _rename_place(self, change: Span, names: tuple[Token, ...], slot: bytes | None) -> Place:
+        in_part = any(token in self.new.tokens for token in filter(is_name, self._tokens(change)[0]))
+        return b"in part" if in_part else b"", slot or self._neighbours(change), names
+
+    def _is_directive(self, changed: list[Token]) -> bool:
+        has_comment = any(map(is_comment, changed))
+        return has_comment and bool(DIRECTIVE.search(b"".join(map(bare, self.old.tokens + self.new.tokens))))
+
+    def _empties_type_arguments(self, change: Span) -> bool:
+        return self.new.tokens[max(0, change.new_start - 1) : change.new_start + 2] == [b"<", b">", b"("]
 
     def _where(self, change: Span) -> tuple[Side, int, int] | None:
         """The bytes of a change: on the new side, unless it only removes."""
@@ -229,19 +279,16 @@ class _Piece(NamedTuple):
         return places.argument_slot(*where) if where else None
 
     def _typed(self, change: Span) -> bytes | None:
+        """An edit that brings the declared name along with its type needs no other tie to it."""
         where = self._where(change)
-        return (places.typed_name(where[0], where[2]) or places.typed_name(*where[:2])) if where else None
+        typed = (places.typed_name(where[0], where[2]) or places.typed_name(*where[:2])) if where else None
+        if typed is None or (typed[0] and any(typed[0] in part for part in self._tokens(change))):
+            return None
+        return b"type of %b in %b" % typed
 
     def _import(self, change: Span) -> bytes | None:
         where = self._where(change)
         return places.import_source(*where[:2]) if where else None
-
-    def _kind(self, change: Span) -> bytes:
-        """In strings and plain text there is no syntax to go by, only the tokens on either hand."""
-        where = self._where(change)
-        if where and not any(token[:1] == STRING for part in self._tokens(change) for token in part):
-            return places.enclosing_kind(*where)
-        return self._neighbours(change)
 
     def _fills_a_string(self, change: Span) -> bool:
         """A whole string is a value, not a name."""
@@ -252,7 +299,6 @@ class _Piece(NamedTuple):
         return in_text and (is_quoted or not any(token[:1] == STRING for token in around)) and not self._import(change)
 
     def _stands(self, name: Token) -> bool:
-        """A type that is renamed is gone from the file. One that stays was chosen against at this site."""
         return bool(re.search(rb"(?<!\w)%b(?!\w)" % re.escape(bare(name)), self.new.side.data))
 
     def _carried(self, change: Span) -> bytes:
@@ -264,19 +310,17 @@ class _Piece(NamedTuple):
         return levelled(carried)
 
     def _word_round(self, change: Span) -> bytes:
-        """In prose: the rest of the word that a change is in, or else the word on either hand."""
+        """The rest of the word that a change is in, from space to space; or else the word on either hand."""
         tokens = self.new.tokens
 
         def ends_word(token: Token) -> bool:
-            return bare(token).isspace() or not (self.role == "docs" or is_comment(token))
+            is_code = bool(self.new.offsets) and token[:1] not in (STRING, COMMENT)
+            return is_code or token in _QUOTES or bare(token).isspace()
 
         start = next((i + 1 for i in range(change.new_start - 1, -1, -1) if ends_word(tokens[i])), 0)
         stop = next((i for i in range(change.new_stop, len(tokens)) if ends_word(tokens[i])), len(tokens))
         word = [*tokens[start : change.new_start], b"\n", *tokens[change.new_stop : stop]]
-        at_an_end = not any(map(is_name, tokens[: change.new_start])) or not any(map(is_name, tokens[change.new_stop :]))
-        if at_an_end and not any(map(is_name, sum(self._tokens(change), []))):
-            return join(tokens[: change.new_start][-1:]) if start <= 1 else join(word)
-        return join(word) if any(map(is_name, word)) else self._neighbours(change)
+        return join(word) if _telling(word) else self._neighbours(change)
 
     def _neighbours(self, change: Span) -> bytes:
         """The tokens on either hand, as far as the nearest name."""
@@ -285,6 +329,10 @@ class _Piece(NamedTuple):
         stop = next((i + 1 for i in range(change.new_stop, len(tokens)) if is_name(tokens[i])), len(tokens))
         near = [*tokens[start : change.new_start], b"\n", *tokens[change.new_stop : stop]]
         return levelled(join(near)) if any(map(is_name, near)) else self._carried(change)
+
+
+def _is_word(token: Token) -> bool:
+    return is_name(token) or token[:1] == KEYWORD
 
 
 def _telling(tokens: Tokens | set[Token]) -> tuple[Token, ...]:

@@ -101,7 +101,7 @@ def import_source(side: Side, offset: int) -> bytes | None:
     return None
 
 
-def typed_name(side: Side, offset: int) -> bytes | None:
+def typed_name(side: Side, offset: int) -> tuple[bytes, bytes] | None:
     """If this byte is in the type of a declaration: what is declared, and in which function."""
     path = side.path_to(offset)
     for index in range(len(path) - 1, 0, -1):
@@ -110,7 +110,7 @@ def typed_name(side: Side, offset: int) -> bytes | None:
             return None
         is_type = node.type in _TYPE_NODES or node in map(parent.child_by_field_name, _TYPE_FIELDS)
         if is_type and not parent.type.endswith(_EXPRESSIONS):
-            return b"type of %b in %b" % (side.text(declared_name(parent)), _declared_round(side, path[: index - 1]))
+            return side.text(declared_name(parent)), _declared_round(side, path[: index - 1])
     return None
 
 
