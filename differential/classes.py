@@ -34,6 +34,7 @@ class Hunk(NamedTuple):
     why: Why | None = None  # The evidence on which it may be deferred.
     shown_by: tuple[str, ...] = ()
     moved_with: tuple[str, ...] = ()
+    site: int | None = None  # Hunks with the same number are one site of a sweep, and vouch only together.
 
 
 class ShapeClass(NamedTuple):

@@ -125,6 +125,7 @@ def _linked(pieces: list[Piece]) -> tuple[Hunk, ...]:
     return tuple(
         hunk._replace(
             why=claim.why,
+            site=claim.hunks[0],
             shown_by=tuple(name for source in claim.shown_by for name in ids(source)),
             moved_with=tuple(ids(claim.moved_with)) if claim.moved_with else (),
         )
