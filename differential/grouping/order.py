@@ -69,7 +69,10 @@ def _group_order(
             needs[user][definer] = len(names)
 
     files = [{hunk.file for hunk in hunks} for hunks in read]
-    only_tests = [bool(held) and all(classification.roles[file] == "test" for file in held) for held in files]
+    only_tests = [
+        group.effort == "close" and all(classification.roles[file] == "test" for file in held)
+        for group, held in zip(groups, files, strict=True)
+    ]
     runs = list(components(sorted(range(len(groups)), key=lambda at: (tiers[at], only_tests[at])), needs))
 
     # A test's name is weaker evidence than a symbol, so it orders only what the symbols leave free.

@@ -1,0 +1,102 @@
+"""How strongly two parts belong together. A pull of 1 is as sure as a function and its only caller."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import combinations, pairwise
+from typing import Literal
+
+from differential.classes import Classification
+from differential.grouping.parts import Part
+from differential.grouping.paths import subject_of, tested_files
+from differential.grouping.symbols import Symbols
+from differential.similarity.tiers import Corpus
+
+Evidence = Literal["symbols", "namesakes", "words", "folder"]
+Pulls = dict[tuple[int, int], float]  # By two positions among the parts, the lower first.
+
+# The strengths follow how often such pairs came from one commit in the tuning sample of bench/grouping.py.
+SYMBOL = 1.0  # 95%.
+NAMESAKE = 2.0  # 98%: a test and its subject, or a header and its source.
+WORDS = 2.0  # Times the cosine: 53% at 0.05, and 90% from 0.4.
+CHANCE_COSINE = 0.02  # Below this, no more often than any two files.
+FOLDER = 0.05  # Under 60%, so it only adds to other evidence.
+
+MOST_HOLDERS = 12  # Beyond this, each is compared with the next alone, which keeps the work linear.
+SAMPLED_LINES = 100  # Of a part, which is enough to tell what it is about.
+
+_WORD = re.compile(rb"\w+")
+
+
+def pulls_by_evidence(parts: Sequence[Part], symbols: Symbols, classification: Classification) -> dict[Evidence, Pulls]:
+    folders: dict[str, list[int]] = defaultdict(list)
+    for at, part in enumerate(parts):
+        folders[part.path.rpartition("/")[0]].append(at)
+    return {
+        "symbols": _symbols(parts, symbols),
+        "namesakes": dict.fromkeys(_namesakes(parts, classification), NAMESAKE),
+        "words": _words(parts, classification),
+        "folder": {pair: FOLDER for found in folders.values() for pair in _pairs(found)},
+    }
+
+
+def _pairs(holders: Collection[int]) -> Iterable[tuple[int, int]]:
+    return pairwise(holders) if len(holders) > MOST_HOLDERS else combinations(holders, 2)
+
+
+def _symbols(parts: Sequence[Part], symbols: Symbols) -> Pulls:
+    """A name that many files use pulls less on each."""
+    position = {part.file: at for at, part in enumerate(parts)}
+    users: dict[tuple[str, int], set[int]] = defaultdict(set)
+    for at, part in enumerate(parts):
+        for name in sorted(part.uses & symbols.names):
+            for definer in symbols.definers(part.file, name):
+                if position.get(definer.file, at) != at:
+                    users[name, position[definer.file]].add(at)
+    pulls: Pulls = defaultdict(float)
+    for (_, home), found in users.items():
+        for user in found:
+            pulls[min(home, user), max(home, user)] += SYMBOL / len(found)
+    # The tenth name that two files share says less than the first.
+    return {pair: math.sqrt(pull) for pair, pull in pulls.items()}
+
+
+def _namesakes(parts: Sequence[Part], classification: Classification) -> Iterator[tuple[int, int]]:
+    position = {part.file: at for at, part in enumerate(parts)}
+    for test, subject in tested_files(classification).items():
+        if test in position and subject in position:
+            yield min(position[test], position[subject]), max(position[test], position[subject])
+    named: dict[tuple[str, str], list[int]] = defaultdict(list)
+    for at, part in enumerate(parts):
+        named[part.path.rpartition("/")[0], subject_of(part.path) or part.path].append(at)
+    for found in named.values():
+        yield from _pairs(found)
+
+
+def _words(parts: Sequence[Part], classification: Classification) -> Pulls:
+    documents = [_changed_words(part, classification) for part in parts]
+    corpus = Corpus(documents)
+    holders: dict[bytes, dict[int, float]] = defaultdict(dict)
+    for at, document in enumerate(documents):
+        for word, weight in corpus.vector(document).items():
+            holders[word][at] = weight
+    cosines: Pulls = defaultdict(float)
+    for weights in holders.values():
+        for first, second in _pairs(weights):
+            cosines[first, second] += weights[first] * weights[second]
+    return {pair: WORDS * (cosine - CHANCE_COSINE) for pair, cosine in cosines.items() if cosine > CHANCE_COSINE}
+
+
+def _changed_words(part: Part, classification: Classification) -> list[bytes]:
+    """The words that came or went, in strings and data as well as in code."""
+    old: list[bytes] = []
+    new: list[bytes] = []
+    for hunk in part.hunks:
+        file, span = classification.change.files[hunk.file], hunk.span
+        old += file.old.lines[span.old_start : span.old_stop][:SAMPLED_LINES]
+        new += file.new.lines[span.new_start : span.new_stop][:SAMPLED_LINES]
+        if len(old) + len(new) >= SAMPLED_LINES:
+            break
+    before, after = (set(_WORD.findall(b"".join(lines)[: SAMPLED_LINES * 200])) for lines in (old, new))
+    return sorted(before ^ after)

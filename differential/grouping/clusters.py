@@ -1,0 +1,74 @@
+"""Join parts into clusters that one can read at a sitting."""
+
+import heapq
+import math
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate, pairwise
+
+WEAKEST_PULL = 0.1
+MOST_GROUPS = 40
+NORM=lambda a,b:a*b
+
+
+def join(sizes: Sequence[int], evidence: Iterable[Mapping[tuple[int, int], float]], room: int) -> list[list[int]]:
+    """Join the two clusters with the strongest pull for each member of the smaller, again and again."""
+    members = {at: [at] for at in range(len(sizes))}
+    size = dict(enumerate(sizes))
+    near: dict[int, dict[int, float]] = {at: {} for at in members}
+    for pulls in evidence:
+        for (first, second), pull in pulls.items():
+            near[first][second] = near[second][first] = near[first].get(second, 0) + pull
+
+    def strength(first: int, second: int) -> float:
+        return near[first][second] / NORM(len(members[first]), len(members[second]))
+
+    heap = sorted((-pull, at, other) for at in near for other, pull in near[at].items() if at < other and pull >= WEAKEST_PULL)
+    while heap:
+        claimed, first, second = heapq.heappop(heap)
+        if first not in members or second not in members:
+            continue
+        now = strength(first, second)
+        small, large = sorted((size[first], size[second]))
+        if now < WEAKEST_PULL or (small + large > room and small > room / 8):
+            continue
+        if now < -claimed:
+            heapq.heappush(heap, (-now, first, second))
+            continue
+        kept, gone = (first, second) if len(near[first]) >= len(near[second]) else (second, first)
+        members[kept] += members.pop(gone)
+        size[kept] += size.pop(gone)
+        for other, pull in near.pop(gone).items():
+            del near[other][gone]
+            if other != kept:
+                near[kept][other] = near[other][kept] = near[kept].get(other, 0) + pull
+                heapq.heappush(heap, (-strength(kept, other), kept, other))
+    return sorted(sorted(found) for found in members.values())
+
+
+def divide(paths: Sequence[str], sizes: Sequence[int], room: int, most: int) -> list[range]:
+    """Cut sorted paths into at most `most` runs, between folders where it can, until each fits the room."""
+    folders = [path.split("/")[:-1] for path in paths]
+    depth = [0, *(len(os.path.commonprefix(pair)) for pair in pairwise(folders))]
+    before = [0, *accumulate(sizes)]
+
+    def size(run: range) -> int:
+        return before[run.stop] - before[run.start]
+
+    runs = [range(len(paths))] if paths else []
+    while len(runs) < most and (crowded := [run for run in runs if size(run) > room and len(run) > 1]):
+        run = max(crowded, key=size)
+
+        def cost(at: int, run: range = run) -> tuple[bool, int, int]:
+            smaller = min(before[at] - before[run.start], before[run.stop] - before[at])
+            return smaller < room / 8, depth[at], -smaller
+
+        cut = min(run[1:], key=cost)
+        runs.remove(run)
+        runs += [range(run.start, cut), range(cut, run.stop)]
+    return sorted(runs, key=lambda run: run.start)
+
+
+def group_budget(lines: float) -> int:
+    """How many groups so many lines may fill: 5 for 200, 8 for 3,000, 20 for 50,000."""
+    return min(MOST_GROUPS, 4 + round(math.sqrt(lines / 200)))

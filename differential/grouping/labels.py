@@ -1,0 +1,173 @@
+"""Words for a close group, taken from what it adds, removes, uses and changes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from differential.classes import Classification, Group, Hunk
+from differential.grouping.parts import Part, class_ids, lines_by_path
+from differential.grouping.paths import language_of, subject_of
+from differential.grouping.symbols import Symbols
+from differential.grouping.wording import file_names, first_fitting, listed, main_folder, places, ranked
+from differential.similarity.words import split_name
+from differential.text import count
+
+Verb = Literal["Add", "Remove", "Change"]
+Deeds = dict[Verb, Counter[str]]  # Changed lines by declaration. Those in none are under "".
+
+# What is added is usually why the rest was changed or removed.
+_EMPHASIS: dict[Verb, float] = {"Add": 2.5, "Change": 1.0, "Remove": 0.8}
+# The share of a group's lines that two names must cover to speak for it.
+_NAMING_SHARE: dict[Verb, float] = {"Add": 0.1, "Change": 0.45, "Remove": 0.2}
+_PREPOSITIONS: dict[Verb, str] = {"Add": "to", "Change": "in", "Remove": "from"}
+SOURCE_SHARE = 0.1  # With less source than this, a group is named after its tests.
+THEME_SHARE = 0.3  # Of the lines, in hunks that bring in or take out one name.
+FILE_SHARE = 0.25  # A file with less does not speak for its group.
+FEWEST_THEME_FILES = 3  # For a name that the change does not define.
+
+_DATA = ("json", "yaml", "yml", "toml")  # Their scopes are keys, which say less than the file's name.
+_INLINE_TESTS = ("tests", "test")  # Rust keeps them in a module of the source file.
+
+
+class Labeller:
+    """Gives no two groups the same label, where it has a choice."""
+
+    def __init__(self, parts: Sequence[Part], symbols: Symbols, classification: Classification) -> None:
+        self._files = classification.change.files
+        self._symbols = symbols
+        self._taken: set[str] = set()
+        defined: dict[int, set[str]] = defaultdict(set)
+        removed: dict[int, set[str]] = defaultdict(set)
+        for hunk in classification.hunks:
+            if hunk.defines or hunk.removes:
+                defined[hunk.file].update(hunk.defines)
+                removed[hunk.file].update(hunk.removes)
+        self._new = {part.file: defined[part.file] - removed[part.file] for part in parts}
+        self._gone = {part.file: removed[part.file] - defined[part.file] for part in parts}
+        self._users = Counter(
+            name
+            for part in parts
+            for name in part.uses & symbols.names
+            if any(definer.file != part.file for definer in symbols.definers(part.file, name))
+        )
+
+    def group(self, parts: Sequence[Part], reason: str, assorted: bool) -> Group:
+        """`assorted` parts have no one purpose, so only their place is named."""
+        source = [part for part in parts if part.role == "source"]
+        enough = sum(part.lines for part in source) >= SOURCE_SHARE * sum(part.lines for part in parts)
+        main = source if enough else parts
+        deeds = self._deeds(main)
+        labels = list(_assorted_labels(parts) if assorted else self._labels(main, deeds, tests=not enough))
+        label = first_fitting([label for label in labels if label not in self._taken] or labels)
+        self._taken.add(label)
+        return Group(label, _description(parts, deeds), reason, "close", class_ids(parts))
+
+    def _deeds(self, parts: Sequence[Part]) -> Deeds:
+        deeds: Deeds = {verb: Counter() for verb in _EMPHASIS}
+        for part in parts:
+            whole, is_data = self._verb_of([part]), language_of(part.path) in _DATA
+            for hunk in part.hunks:
+                verb, name = (whole, "") if is_data else self._deed(hunk, part.file, whole)
+                if name not in _INLINE_TESTS:
+                    deeds[verb][name] += hunk.span.size or 1
+        return deeds
+
+    def _deed(self, hunk: Hunk, file: int, whole: Verb) -> tuple[Verb, str]:
+        """A new class speaks for its methods, so the outermost name that came or went is taken."""
+        new, gone = self._new[file], self._gone[file]
+        for name in hunk.scope.split("."):
+            if name in new or name in gone or name in _INLINE_TESTS:
+                return "Add" if name in new else "Remove", name
+        if hunk.defines and (names := [name for name in hunk.defines if name in new]):
+            return "Add", max(names, key=self._users.__getitem__)
+        if hunk.removes and (names := [name for name in hunk.removes if name in gone]):
+            return "Remove", names[0]
+        return whole, "" if " " in hunk.scope else hunk.scope
+
+    def _verb_of(self, parts: Sequence[Part]) -> Verb:
+        statuses = {self._files[part.file].status for part in parts}
+        return "Add" if statuses == {"added"} else "Remove" if statuses == {"deleted"} else "Change"
+
+    def _labels(self, parts: Sequence[Part], deeds: Deeds, tests: bool) -> Iterator[str]:
+        """Best first."""
+        lines = lines_by_path(parts)
+        verb = max(deeds, key=lambda verb: deeds[verb].total() * _EMPHASIS[verb])
+        if verb == "Change" and (theme := self._theme(parts)):
+            yield from (f"{theme} in {place}" for place in places(lines))
+            yield theme
+        if tests:
+            yield from (f"{verb} tests in {place}" for place in places(lines))
+        else:
+            yield from self._by_declaration(parts, verb, deeds)
+        verb, names = self._verb_of(parts), file_names(lines)
+        if len(parts) == 1:
+            yield from (f"{verb} {place}" for place in places(lines))
+            return
+        by_file = [f"{verb} {listed(names, most)}" for most in (3, 2, 1)]
+        by_place = [f"{verb} {count(len(parts), 'file')} in {place}" for place in places(lines)]
+        leads = max(lines.values()) >= FILE_SHARE * sum(lines.values())
+        yield from by_file + by_place if leads or not main_folder(lines) else by_place + by_file
+
+    def _by_declaration(self, parts: Sequence[Part], verb: Verb, deeds: Deeds) -> Iterator[str]:
+        subjects = {subject_of(part.path) for part in parts if self._verb_of([part]) == verb != "Change"}
+
+        def has_own_file(name: str) -> bool:
+            return "".join(split_name(name)) in subjects
+
+        def weight(name: str) -> float:
+            """Other files' use of a name, a file named after it and a capital all mark the one that matters."""
+            marks = min(self._users[name], 4) / 2 + 2 * has_own_file(name) + name[0].isupper() - name.startswith("_") / 2
+            return deeds[verb][name] * (1 + marks)
+
+        weights = {name: weight(name) for name in deeds[verb] if name}
+        names = ranked(weights)[:2]
+        covered = sum(deeds[verb][name] for name in names)
+        if not names or covered < _NAMING_SHARE[verb] * sum(lines.total() for lines in deeds.values()):
+            return
+        rivals = len(names) > 1 and 2 * weights[names[1]] >= weights[names[0]]
+        for chosen in [names, names[:1]] if rivals else [names[:1]]:
+            homes = [part for part in parts if any(_is_about(hunk, chosen) for hunk in part.hunks)]
+            if homes and not all(map(has_own_file, chosen)):
+                where = places(lines_by_path(homes))
+                yield from (f"{verb} {listed(chosen)} {_PREPOSITIONS[verb]} {place}" for place in where)
+            yield f"{verb} {listed(chosen)}"
+
+    def _theme(self, parts: Sequence[Part]) -> str:
+        """A name that most of the files start or stop using."""
+        gained: Counter[str] = Counter()
+        lost: Counter[str] = Counter()
+        for part in parts:
+            for name in part.uses - part.used:
+                if name not in self._symbols.names:
+                    gained[name] += 1
+                elif any(definer.file != part.file for definer in self._symbols.definers(part.file, name)):
+                    gained[name] += FEWEST_THEME_FILES
+            lost.update(part.used - part.uses)
+        total = sum(part.lines for part in parts)
+        for words, files in (("Use", gained), ("Stop using", lost)):
+            fewest = max(FEWEST_THEME_FILES, len(parts) / 2)
+            for name in ranked({name: number for name, number in files.items() if number >= fewest})[:5]:
+                others = (self._files[part.file].old if files is gained else self._files[part.file].new for part in parts)
+                is_news = 2 * sum(name.encode() in version.data for version in others) <= len(parts)
+                held = sum(h.span.size for part in parts for h in part.hunks if name in h.uses or name in h.used)
+                if is_news and held >= THEME_SHARE * total and (name in self._symbols.names or len(split_name(name)) > 1):
+                    return f"{words} {name}"
+        return ""
+
+
+def _is_about(hunk: Hunk, names: Sequence[str]) -> bool:
+    return any(name in hunk.defines or name in hunk.removes or name == hunk.scope for name in names)
+
+
+def _assorted_labels(parts: Sequence[Part]) -> Iterator[str]:
+    lines = lines_by_path(parts)
+    names = file_names(lines)
+    if len(names) <= 3:
+        yield f"Change {listed(names)}"
+    yield from (f"Other edits in {place}" for place in places(lines))
+    yield from (f"Other edits in {listed(names, most)}" for most in (2, 1))
+
+
+def _description(parts: Sequence[Part], deeds: Deeds) -> str:
+    said = [f"{verb}s {listed(names)}." for verb in deeds if (names := [name for name in ranked(deeds[verb]) if name])]
+    return " ".join([*said, f"In {listed(file_names(lines_by_path(parts)))}."])

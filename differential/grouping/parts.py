@@ -1,0 +1,50 @@
+"""A part is what one file brings to a tier. The local grouper never divides one."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from differential.classes import Classification, Hunk, ShapeClass
+from differential.plan import Role
+
+
+class Part(NamedTuple):
+    file: int
+    path: str
+    role: Role
+    classes: list[ShapeClass]
+    hunks: list[Hunk]
+    lines: int
+    uses: frozenset[str]
+    used: frozenset[str]
+
+
+def parts_of(shapes: Iterable[ShapeClass], classification: Classification) -> list[Part]:
+    """In path order. A class that spans files counts for the first."""
+    by_file: dict[int, list[ShapeClass]] = defaultdict(list)
+    for shape in shapes:
+        by_file[shape.hunks[0].file].append(shape)
+    parts = []
+    for file, held in sorted(by_file.items()):
+        hunks = [hunk for shape in held for hunk in shape.hunks]
+        parts.append(
+            Part(
+                file,
+                classification.change.files[file].path,
+                classification.roles[file],
+                held,
+                hunks,
+                sum(hunk.span.size or 1 for hunk in hunks),
+                frozenset().union(*(hunk.uses for hunk in hunks)),
+                frozenset().union(*(hunk.used for hunk in hunks)),
+            )
+        )
+    return parts
+
+
+def class_ids(parts: Iterable[Part]) -> tuple[str, ...]:
+    return tuple(shape.id for part in parts for shape in part.classes)
+
+
+def lines_by_path(parts: Iterable[Part]) -> dict[str, int]:
+    return {part.path: part.lines for part in parts}

@@ -1,0 +1,99 @@
+"""A topic is the classes of one decision that can be skimmed: a sweep in all its forms, or a move to one file."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from differential.classes import Classification, Hunk, ShapeClass
+
+Kind = Literal["sweep", "move", "copy", "format", "docs", "comments", "snapshot"]
+
+RENAME_LINES = 10  # What a file counts for in a hunk of no lines.
+SHORTEST_TELLING_NAME = 4  # Two sweeps that both bring in `r` or `ctx` need not be one.
+
+
+class Topic(NamedTuple):
+    kind: Kind
+    classes: list[ShapeClass]  # Largest first.
+    lines: int
+
+
+def size_of(shape: ShapeClass) -> int:
+    return sum(hunk.span.size or RENAME_LINES for hunk in shape.hunks)
+
+
+def kind_of(shape: ShapeClass, classification: Classification) -> Kind | None:
+    """None for a class that is read closely."""
+    if shape.hold:
+        return None
+    if shape.kind in ("move", "copy", "format"):
+        return shape.kind
+    if shape.kind != "unique":
+        return "sweep"
+    role = classification.roles[shape.hunks[0].file]
+    if role in ("docs", "snapshot"):
+        return role
+    return "comments" if all(hunk.prose for hunk in shape.hunks) else None
+
+
+def topics_of(kind: Kind, shapes: Sequence[ShapeClass], classification: Classification) -> list[Topic]:
+    sizes = list(map(size_of, shapes))
+    if kind == "sweep":
+        sets = _sharing_a_key(_sweep_keys(shapes, sizes))
+    elif kind == "move":
+        sets = _sharing_a_key([_move_keys(shape, classification) for shape in shapes])
+    else:
+        sets = [list(range(len(shapes)))]
+    return [
+        Topic(kind, [shapes[at] for at in sorted(found, key=sizes.__getitem__, reverse=True)], sum(sizes[at] for at in found))
+        for found in sets
+    ]
+
+
+def landing_of(hunk: Hunk, classification: Classification) -> Hunk:
+    """The new end of a move."""
+    if hunk.span.new_stop > hunk.span.new_start or not hunk.moved_with:
+        return hunk
+    return classification.hunks[int(hunk.moved_with[0].removeprefix("h"))]
+
+
+def _move_keys(shape: ShapeClass, classification: Classification) -> list[Hashable]:
+    first = shape.hunks[0]
+    return [landing_of(first, classification).file if first.span.size else shape.summary]
+
+
+def _sweep_keys(shapes: Sequence[ShapeClass], sizes: Sequence[int]) -> Iterator[list[Hashable]]:
+    """Its words, its family, its exemplar, and the most widespread name that it brings in."""
+    brought = [shape.exemplar.uses - shape.exemplar.used if shape.exemplar else frozenset() for shape in shapes]
+    spread: Counter[str] = Counter()
+    for names, size in zip(brought, sizes, strict=True):
+        spread.update(dict.fromkeys(names, size))
+    for shape, names in zip(shapes, brought, strict=True):
+        keys: list[Hashable] = [("summary", shape.summary)]
+        keys += [("exemplar", name) for hunk in shape.hunks[:2] for name in hunk.shown_by[:1]]
+        if shape.family is not None:
+            keys.append(("family", shape.family))
+        if telling := [name for name in names if len(name) >= SHORTEST_TELLING_NAME]:
+            keys.append(("name", max(telling, key=lambda name: (spread[name], name))))
+        yield keys
+
+
+def _sharing_a_key(keys: Iterable[Sequence[Hashable]]) -> list[list[int]]:
+    """The positions that are joined by any chain of shared keys."""
+    leader: list[int] = []
+
+    def leader_of(at: int) -> int:
+        while leader[at] != at:
+            leader[at] = leader[leader[at]]
+            at = leader[at]
+        return at
+
+    first_with: dict[Hashable, int] = {}
+    for at, own in enumerate(keys):
+        leader.append(at)
+        for key in own:
+            leader[leader_of(at)] = leader_of(first_with.setdefault(key, at))
+    members: dict[int, list[int]] = defaultdict(list)
+    for at in range(len(leader)):
+        members[leader_of(at)].append(at)
+    return list(members.values())

@@ -1,0 +1,65 @@
+"""Names and places, cut to fit a label."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+from differential.text import shorten
+
+LABEL_WIDTH = 44  # What the text view can give a label on an 80-column screen.
+LONGEST_LABEL = 60  # A name is worth more whole than its row is worth short, up to here.
+NAMED = 6  # How many things a description lists.
+MAIN_SHARE = 0.8  # Files are "in" the deepest folder that holds this much of their changed lines.
+
+# A folder with one of these names is told by the one above it.
+_PLAIN_FOLDERS = frozenset({"src", "lib", "main", "java", "test", "tests", "__tests__", "fixtures", "shared", "util"})
+
+
+def first_fitting(labels: Iterable[str]) -> str:
+    """The labels come best first. If none fits, the shortest is taken."""
+    labels = list(labels)
+    return next((label for label in labels if len(label) <= LABEL_WIDTH), shorten(min(labels, key=len), LONGEST_LABEL))
+
+
+def listed(names: Sequence[str], most: int = NAMED) -> str:
+    """Such as "a, b and c", or "a, b and 5 more"."""
+    shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else list(names)
+    return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else "".join(shown)
+
+
+def ranked(weights: Mapping[str, float]) -> list[str]:
+    return sorted(weights, key=lambda name: (-weights[name], name))
+
+
+def places(lines: Mapping[str, int]) -> list[str]:
+    """Ways to say where some files are, fullest first, given each one's changed lines."""
+    paths = ranked(lines)
+    if len(paths) == 1:
+        return [paths[0], posixpath.basename(paths[0])]
+    folder = main_folder(lines)
+    below: Counter[str] = Counter()
+    for path in paths:
+        if path.startswith(folder):
+            below["".join(path.removeprefix(folder).partition("/")[:2])] += lines[path]
+    inside = ranked(below)
+    if not folder:
+        return [listed(inside, most) for most in (3, 2, 1)]
+    names = folder.split("/")[:-1]
+    telling = max((at for at, name in enumerate(names) if name not in _PLAIN_FOLDERS), default=0)
+    return [folder, "/".join(names[telling:]) + "/", names[telling] + "/"]
+
+
+def main_folder(lines: Mapping[str, int]) -> str:
+    """With its last slash, or empty."""
+    held: Counter[str] = Counter()
+    for path, size in lines.items():
+        while path := path.rpartition("/")[0]:
+            held[path + "/"] += size
+    enough = MAIN_SHARE * sum(lines.values())
+    return max((folder for folder, size in held.items() if size >= enough), key=len, default="")
+
+
+def file_names(lines: Mapping[str, int]) -> list[str]:
+    """Largest first, each with its folder if its name alone would not tell it from another."""
+    names = Counter(map(posixpath.basename, lines))
+    return ["/".join(path.split("/")[-1 - (names[posixpath.basename(path)] > 1) :]) for path in ranked(lines)]
