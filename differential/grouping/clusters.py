@@ -6,13 +6,13 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate, pairwise
 
-WEAKEST_PULL = 0.1
-MOST_GROUPS = 40
-NORM=lambda a,b:a*b
+WEAKEST_PULL = 0.08  # Where two files come from one commit about as often as not.
+SMALL_SHARE = 1 / 8  # Of the room. Less may overfill a cluster, since it would be lost alone.
+MOST_GROUPS = 40  # In one tier. A longer list is no longer an overview.
 
 
 def join(sizes: Sequence[int], evidence: Iterable[Mapping[tuple[int, int], float]], room: int) -> list[list[int]]:
-    """Join the two clusters with the strongest pull for each member of the smaller, again and again."""
+    """Join the two clusters whose members pull hardest on average, for as long as they pull and fit the room."""
     members = {at: [at] for at in range(len(sizes))}
     size = dict(enumerate(sizes))
     near: dict[int, dict[int, float]] = {at: {} for at in members}
@@ -21,16 +21,18 @@ def join(sizes: Sequence[int], evidence: Iterable[Mapping[tuple[int, int], float
             near[first][second] = near[second][first] = near[first].get(second, 0) + pull
 
     def strength(first: int, second: int) -> float:
-        return near[first][second] / NORM(len(members[first]), len(members[second]))
+        return near[first][second] / (len(members[first]) * len(members[second]))
 
-    heap = sorted((-pull, at, other) for at in near for other, pull in near[at].items() if at < other and pull >= WEAKEST_PULL)
+    heap = sorted(
+        (-pull, at, other) for at in near for other, pull in near[at].items() if at < other and pull >= WEAKEST_PULL
+    )
     while heap:
         claimed, first, second = heapq.heappop(heap)
         if first not in members or second not in members:
             continue
         now = strength(first, second)
         small, large = sorted((size[first], size[second]))
-        if now < WEAKEST_PULL or (small + large > room and small > room / 8):
+        if now < WEAKEST_PULL or (small + large > room and small > SMALL_SHARE * room):
             continue
         if now < -claimed:
             heapq.heappush(heap, (-now, first, second))
@@ -61,7 +63,7 @@ def divide(paths: Sequence[str], sizes: Sequence[int], room: int, most: int) -> 
 
         def cost(at: int, run: range = run) -> tuple[bool, int, int]:
             smaller = min(before[at] - before[run.start], before[run.stop] - before[at])
-            return smaller < room / 8, depth[at], -smaller
+            return smaller < SMALL_SHARE * room, depth[at], -smaller
 
         cut = min(run[1:], key=cost)
         runs.remove(run)

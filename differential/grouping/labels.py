@@ -4,11 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
+from differential.change import Status
 from differential.classes import Classification, Group, Hunk
 from differential.grouping.parts import Part, class_ids, lines_by_path
 from differential.grouping.paths import language_of, subject_of
 from differential.grouping.symbols import Symbols
-from differential.grouping.wording import file_names, first_fitting, listed, main_folder, places, ranked
+from differential.grouping.wording import MAIN_SHARE, file_names, first_fitting, listed, main_folder, places, ranked
 from differential.similarity.words import split_name
 from differential.text import count
 
@@ -20,12 +21,15 @@ _EMPHASIS: dict[Verb, float] = {"Add": 2.5, "Change": 1.0, "Remove": 0.8}
 # The share of a group's lines that two names must cover to speak for it.
 _NAMING_SHARE: dict[Verb, float] = {"Add": 0.1, "Change": 0.45, "Remove": 0.2}
 _PREPOSITIONS: dict[Verb, str] = {"Add": "to", "Change": "in", "Remove": "from"}
+_WHOLE_FILES: dict[Status, Verb] = {"added": "Add", "deleted": "Remove"}
 SOURCE_SHARE = 0.1  # With less source than this, a group is named after its tests.
 THEME_SHARE = 0.3  # Of the lines, in hunks that bring in or take out one name.
 FILE_SHARE = 0.25  # A file with less does not speak for its group.
 FEWEST_THEME_FILES = 3  # For a name that the change does not define.
+THEMES_TRIED = 5  # Each costs a pass over the group.
 
-_DATA = ("json", "yaml", "yml", "toml")  # Their scopes are keys, which say less than the file's name.
+# What these declare says less than the file's name.
+_DATA = ("json", "yaml", "yml", "toml", "xml", "html", "txt")
 _INLINE_TESTS = ("tests", "test")  # Rust keeps them in a module of the source file.
 
 
@@ -57,7 +61,10 @@ class Labeller:
         enough = sum(part.lines for part in source) >= SOURCE_SHARE * sum(part.lines for part in parts)
         main = source if enough else parts
         deeds = self._deeds(main)
-        labels = list(_assorted_labels(parts) if assorted else self._labels(main, deeds, tests=not enough))
+        if assorted:
+            labels = list(_assorted_labels(parts, "Other edits" if self._taken else "Edits"))
+        else:
+            labels = list(self._labels(main, deeds, tests=not enough))
         label = first_fitting([label for label in labels if label not in self._taken] or labels)
         self._taken.add(label)
         return Group(label, _description(parts, deeds), reason, "close", class_ids(parts))
@@ -85,14 +92,18 @@ class Labeller:
         return whole, "" if " " in hunk.scope else hunk.scope
 
     def _verb_of(self, parts: Sequence[Part]) -> Verb:
-        statuses = {self._files[part.file].status for part in parts}
-        return "Add" if statuses == {"added"} else "Remove" if statuses == {"deleted"} else "Change"
+        """What happens to the files as wholes."""
+        total = sum(part.lines for part in parts)
+        for status, verb in _WHOLE_FILES.items():
+            if sum(part.lines for part in parts if self._files[part.file].status == status) >= MAIN_SHARE * total:
+                return verb
+        return "Change"
 
     def _labels(self, parts: Sequence[Part], deeds: Deeds, tests: bool) -> Iterator[str]:
         """Best first."""
         lines = lines_by_path(parts)
         verb = max(deeds, key=lambda verb: deeds[verb].total() * _EMPHASIS[verb])
-        if verb == "Change" and (theme := self._theme(parts)):
+        if verb == "Change" and (theme := self.theme(parts)):
             yield from (f"{theme} in {place}" for place in places(lines))
             yield theme
         if tests:
@@ -116,7 +127,9 @@ class Labeller:
 
         def weight(name: str) -> float:
             """Other files' use of a name, a file named after it and a capital all mark the one that matters."""
-            marks = min(self._users[name], 4) / 2 + 2 * has_own_file(name) + name[0].isupper() - name.startswith("_") / 2
+            marks = (
+                min(self._users[name], 4) / 2 + 2 * has_own_file(name) + name[0].isupper() - name.startswith("_") / 2
+            )
             return deeds[verb][name] * (1 + marks)
 
         weights = {name: weight(name) for name in deeds[verb] if name}
@@ -127,45 +140,46 @@ class Labeller:
         rivals = len(names) > 1 and 2 * weights[names[1]] >= weights[names[0]]
         for chosen in [names, names[:1]] if rivals else [names[:1]]:
             homes = [part for part in parts if any(_is_about(hunk, chosen) for hunk in part.hunks)]
-            if homes and not all(map(has_own_file, chosen)):
+            if homes and (verb == "Change" or self._verb_of(homes) != verb):
                 where = places(lines_by_path(homes))
                 yield from (f"{verb} {listed(chosen)} {_PREPOSITIONS[verb]} {place}" for place in where)
             yield f"{verb} {listed(chosen)}"
 
-    def _theme(self, parts: Sequence[Part]) -> str:
-        """A name that most of the files start or stop using."""
+    def theme(self, parts: Sequence[Part]) -> str:
+        """Such as "Use RetryPolicy": a name that most of the files start or stop using. Empty if there is none."""
         gained: Counter[str] = Counter()
         lost: Counter[str] = Counter()
         for part in parts:
-            for name in part.uses - part.used:
-                if name not in self._symbols.names:
-                    gained[name] += 1
-                elif any(definer.file != part.file for definer in self._symbols.definers(part.file, name)):
-                    gained[name] += FEWEST_THEME_FILES
+            gained.update(part.uses - part.used)
             lost.update(part.used - part.uses)
-        total = sum(part.lines for part in parts)
-        for words, files in (("Use", gained), ("Stop using", lost)):
-            fewest = max(FEWEST_THEME_FILES, len(parts) / 2)
-            for name in ranked({name: number for name, number in files.items() if number >= fewest})[:5]:
-                others = (self._files[part.file].old if files is gained else self._files[part.file].new for part in parts)
-                is_news = 2 * sum(name.encode() in version.data for version in others) <= len(parts)
-                held = sum(h.span.size for part in parts for h in part.hunks if name in h.uses or name in h.used)
-                if is_news and held >= THEME_SHARE * total and (name in self._symbols.names or len(split_name(name)) > 1):
-                    return f"{words} {name}"
+        for verb, files in (("Use", gained), ("Stop using", lost)):
+            common = ranked({name: number for name, number in files.items() if 2 * number >= len(parts)})
+            defined = [name for name in common if files is gained and self._users[name]]
+            others = [name for name in common if files[name] >= FEWEST_THEME_FILES and len(split_name(name)) > 1]
+            if name := next((name for name in (defined + others)[:THEMES_TRIED] if self._is_theme(name, parts)), None):
+                return f"{verb} {name}"
         return ""
+
+    def _is_theme(self, name: str, parts: Sequence[Part]) -> bool:
+        """It is in much of the change, and is not what the files have always used."""
+        held = sum(hunk.span.size for part in parts for hunk in part.hunks if name in hunk.uses or name in hunk.used)
+        if held < THEME_SHARE * sum(part.lines for part in parts):
+            return False
+        files, word = (self._files[part.file] for part in parts), name.encode()
+        return 2 * sum(word in file.old.data and word in file.new.data for file in files) <= len(parts)
 
 
 def _is_about(hunk: Hunk, names: Sequence[str]) -> bool:
     return any(name in hunk.defines or name in hunk.removes or name == hunk.scope for name in names)
 
 
-def _assorted_labels(parts: Sequence[Part]) -> Iterator[str]:
+def _assorted_labels(parts: Sequence[Part], what: str) -> Iterator[str]:
     lines = lines_by_path(parts)
     names = file_names(lines)
     if len(names) <= 3:
         yield f"Change {listed(names)}"
-    yield from (f"Other edits in {place}" for place in places(lines))
-    yield from (f"Other edits in {listed(names, most)}" for most in (2, 1))
+    yield from (f"{what} in {place}" for place in places(lines))
+    yield from (f"{what} in {listed(names, most)}" for most in (2, 1))
 
 
 def _description(parts: Sequence[Part], deeds: Deeds) -> str:

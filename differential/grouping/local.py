@@ -1,7 +1,7 @@
 """The `local` grouper: no model and no network. See spec/grouping.md."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from differential.classes import Classification, Group, ShapeClass
@@ -18,6 +18,7 @@ from differential.grouping.wording import listed
 SITTING = 500  # Lines that a reviewer reads well without a break. A huge change makes groups larger, not more.
 TEST_LINE = 0.5  # What a line of a test, or one that is only removed, costs beside new source.
 STANDING_SHARE = 0.08  # A cluster with less of the reading is not worth a row, and is gathered with its neighbours.
+SMALL_CLUSTER = 25  # Lines. Nor is one under this, beside a large sweep.
 
 _TIES: dict[Evidence, str] = {
     "symbols": "what they define and use",
@@ -46,15 +47,16 @@ def group_locally(offered: Sequence[ShapeClass], classification: Classification)
     for shape in skimmed.pop("comments", []):
         (code if (shape.hunks[0].file, shape.hunks[0].scope) in changing else skimmed["comments"]).append(shape)
 
+    whole = sum(hunk.span.size for shape in offered for hunk in shape.hunks)
     return [
         # The gate has a group for each hold, under words that are the same with every backend.
         *gate([Group("", "", "", "skim", tuple(held))], classification),
-        *_close_groups(parts_of(code, classification), classification),
-        *skim_groups(skimmed, classification),
+        *_close_groups(parts_of(code, classification), whole, classification),
+        *skim_groups(skimmed, whole, classification),
     ]
 
 
-def _close_groups(parts: list[Part], classification: Classification) -> list[Group]:
+def _close_groups(parts: list[Part], whole: int, classification: Classification) -> list[Group]:
     """The largest clusters first, then the small ones, gathered by folder."""
     costs = list(map(_cost, parts))
     most = group_budget(sum(costs))
@@ -68,14 +70,25 @@ def _close_groups(parts: list[Part], classification: Classification) -> list[Gro
     def main_part(cluster: list[int]) -> int:
         return max(cluster, key=costs.__getitem__)
 
-    clusters = sorted(join(costs, evidence.values(), room), key=cost, reverse=True)
-    alone = sum(cost(cluster) >= STANDING_SHARE * min(sum(costs), 2 * room) for cluster in clusters[:most])
+    labeller = Labeller(parts, symbols, classification)
+    clusters = []
+    themed: dict[str, list[int]] = {}
+    for cluster in sorted(join(costs, evidence.values(), room), key=cost, reverse=True):
+        theme = labeller.theme([parts[at] for at in cluster]) if cost(cluster) < room else ""
+        if theme and theme in themed and cost(themed[theme], cluster) <= room:
+            themed[theme] += cluster
+        else:
+            themed[theme] = cluster
+            clusters.append(cluster)
+    clusters.sort(key=cost, reverse=True)
+
+    enough = max(STANDING_SHARE * min(sum(costs), 2 * room), min(SMALL_CLUSTER, STANDING_SHARE * whole / 2))
+    alone = sum(cost(cluster) >= enough for cluster in clusters[:most])
     while alone and alone + math.ceil(cost(*clusters[alone:]) / room) > most:
         alone -= 1
     rest = sorted(clusters[alone:], key=main_part)
     runs = divide([parts[main_part(cluster)].path for cluster in rest], list(map(cost, rest)), room, most - alone)
 
-    labeller = Labeller(parts, symbols, classification)
     groups = []
     for found in [[cluster] for cluster in clusters[:alone]] + [rest[run.start : run.stop] for run in runs]:
         members = sorted(at for cluster in found for at in cluster)

@@ -14,6 +14,7 @@ from differential.grouping.paths import MOST_NAMESAKES, language_of, module_of
 from differential.similarity.words import split_name
 
 MOST_DEFINING_FILES = 2  # A header and its source, or an interface and its implementation.
+SHORTEST_PLAIN_NAME = 3  # Every file has an `s` and an `id` of its own.
 MOST_DEFINITIONS = 3  # In one file: overloads. More are methods of different types.
 
 
@@ -82,6 +83,10 @@ class Symbols:
         owner = definer.scope.removesuffix(name).rstrip(".").rpartition(".")[2]
         if not owner and name[0].isupper() and self._folders[file] == self._folders[definer.file]:
             return True  # Go and Java need no import inside a package.
+        if len(name) < SHORTEST_PLAIN_NAME:
+            return False
+        if owner and name.islower() and not any(self._names(file, sign + name) for sign in (".", "::", "->")):
+            return False  # A member that is never written as one: this `err` is a local.
         path = self._files[definer.file].path
         homes = [owner] if owner else [module_of(path)]
         if self._languages[file] == "go":

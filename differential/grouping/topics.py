@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 from differential.classes import Classification, Hunk, ShapeClass
 
 Kind = Literal["sweep", "move", "copy", "format", "docs", "comments", "snapshot"]
+PROSE: tuple[Kind, ...] = ("docs", "comments")
+DECISIONS: tuple[Kind, ...] = ("sweep", "move", "format")  # A topic of these kinds is one decision.
 
 RENAME_LINES = 10  # What a file counts for in a hunk of no lines.
 SHORTEST_TELLING_NAME = 4  # Two sweeps that both bring in `r` or `ctx` need not be one.
@@ -16,6 +18,10 @@ class Topic(NamedTuple):
     kind: Kind
     classes: list[ShapeClass]  # Largest first.
     lines: int
+
+
+def lines_in(topics: Iterable[Topic]) -> int:
+    return sum(topic.lines for topic in topics)
 
 
 def size_of(shape: ShapeClass) -> int:
@@ -45,7 +51,11 @@ def topics_of(kind: Kind, shapes: Sequence[ShapeClass], classification: Classifi
     else:
         sets = [list(range(len(shapes)))]
     return [
-        Topic(kind, [shapes[at] for at in sorted(found, key=sizes.__getitem__, reverse=True)], sum(sizes[at] for at in found))
+        Topic(
+            kind,
+            [shapes[at] for at in sorted(found, key=sizes.__getitem__, reverse=True)],
+            sum(sizes[at] for at in found),
+        )
         for found in sets
     ]
 

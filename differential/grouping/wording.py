@@ -6,19 +6,35 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from differential.text import shorten
 
-LABEL_WIDTH = 44  # What the text view can give a label on an 80-column screen.
+LABEL_WIDTH = 42  # What the text view can give a label on an 80-column screen.
 LONGEST_LABEL = 60  # A name is worth more whole than its row is worth short, up to here.
 NAMED = 6  # How many things a description lists.
 MAIN_SHARE = 0.8  # Files are "in" the deepest folder that holds this much of their changed lines.
 
-# A folder with one of these names is told by the one above it.
-_PLAIN_FOLDERS = frozenset({"src", "lib", "main", "java", "test", "tests", "__tests__", "fixtures", "shared", "util"})
+# These say nothing of what they hold, so a neighbour in the path is named.
+_PLAIN_FOLDERS = frozenset(
+    {
+        "packages",
+        "crates",
+        "pkg",
+        "src",
+        "lib",
+        "main",
+        "java",
+        "test",
+        "tests",
+        "__tests__",
+        "fixtures",
+        "shared",
+        "util",
+    }
+)
 
 
-def first_fitting(labels: Iterable[str]) -> str:
+def first_fitting(labels: Iterable[str], width: int = LABEL_WIDTH) -> str:
     """The labels come best first. If none fits, the shortest is taken."""
     labels = list(labels)
-    return next((label for label in labels if len(label) <= LABEL_WIDTH), shorten(min(labels, key=len), LONGEST_LABEL))
+    return next((label for label in labels if len(label) <= width), shorten(min(labels, key=len), LONGEST_LABEL))
 
 
 def listed(names: Sequence[str], most: int = NAMED) -> str:
@@ -42,11 +58,12 @@ def places(lines: Mapping[str, int]) -> list[str]:
         if path.startswith(folder):
             below["".join(path.removeprefix(folder).partition("/")[:2])] += lines[path]
     inside = ranked(below)
-    if not folder:
-        return [listed(inside, most) for most in (3, 2, 1)]
     names = folder.split("/")[:-1]
+    if not names or (_PLAIN_FOLDERS.issuperset(names) and inside[0].endswith("/")):
+        return [*(listed(inside, most) for most in (3, 2, 1)), *filter(None, [folder])]
     telling = max((at for at, name in enumerate(names) if name not in _PLAIN_FOLDERS), default=0)
-    return [folder, "/".join(names[telling:]) + "/", names[telling] + "/"]
+    cut = "…/" if telling else ""
+    return [folder, f"{cut}{'/'.join(names[telling:])}/", f"{cut}{names[telling]}/"]
 
 
 def main_folder(lines: Mapping[str, int]) -> str:
@@ -60,6 +77,6 @@ def main_folder(lines: Mapping[str, int]) -> str:
 
 
 def file_names(lines: Mapping[str, int]) -> list[str]:
-    """Largest first, each with its folder if its name alone would not tell it from another."""
+    """Largest first, each by its path if its name alone would not tell it from another."""
     names = Counter(map(posixpath.basename, lines))
-    return ["/".join(path.split("/")[-1 - (names[posixpath.basename(path)] > 1) :]) for path in ranked(lines)]
+    return [path if names[name := posixpath.basename(path)] > 1 else name for path in ranked(lines)]

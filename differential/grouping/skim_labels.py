@@ -1,0 +1,166 @@
+"""Words for a skim group, taken from the summaries of its classes."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from differential.classes import Classification, Group, Hunk, ShapeClass
+from differential.grouping.topics import PROSE, RENAME_LINES, Kind, Topic, landing_of, lines_in, size_of
+from differential.grouping.wording import (
+    LABEL_WIDTH,
+    LONGEST_LABEL,
+    NAMED,
+    file_names,
+    first_fitting,
+    listed,
+    places,
+    ranked,
+)
+from differential.text import count, shorten
+
+TYPICAL_SHARE = 0.6  # A summary, or a name, speaks for its whole topic if it covers this much.
+LEADING_SHARE = 0.25  # A topic with this much of a gathering is named in its label.
+
+_NOUNS: dict[Kind, str] = {
+    "docs": "docs",
+    "comments": "comments",
+    "snapshot": "test snapshots",
+    "sweep": "small repeats",
+    "move": "moves",
+    "copy": "copies",
+    "format": "formatting",
+}
+_PROSE_REASON = "Prose does not run, so it can be read quickly."
+_REASONS: dict[Kind, str] = {
+    "docs": _PROSE_REASON,
+    "comments": _PROSE_REASON,
+    "snapshot": "Snapshots record what the code now does.",
+    "sweep": "Each edit that is skipped repeats one that is read.",
+    "move": "Moved lines stand in the same order at the other end.",
+    "copy": "Each copy is, line for line, a run that is read.",
+    "format": "Formatting leaves the syntax and the values of literals unchanged.",
+}
+_NAMES_SOMETHING = re.compile(r"→|^(Add|Remove) .*\w{3}")  # Unlike "Add ?" or "White space".
+
+
+def skim_group(topics: Sequence[Topic], classification: Classification, name_place: bool) -> Group:
+    """`name_place` is for one of several groups that would otherwise have the same label."""
+    shapes = [shape for topic in topics for shape in topic.classes]
+    present = {topic.kind for topic in topics}
+    kinds = [kind for kind in _NOUNS if kind in present]
+    lines = _lines_by_path([hunk for shape in shapes for hunk in shape.hunks], classification)
+
+    if kinds == ["move"]:
+        label = first_fitting(_move_labels(shapes, classification))
+    elif kinds == ["sweep"] and len(topics) == 1:
+        label = _sweep_label(shapes, classification)
+    elif kinds == ["copy"]:
+        added = sum(hunk.span.new_stop - hunk.span.new_start for shape in shapes for hunk in shape.hunks)
+        what = "Copied lines" if 2 * added >= lines.total() else "Removed duplicates"
+        label = first_fitting(f"{what} in {place}" for place in places(lines))
+    elif name_place or (kinds == ["docs"] and len(lines) == 1):
+        whats = [listed([_NOUNS[kind] for kind in chosen]).capitalize() for chosen in (kinds, kinds[:1])]
+        label = first_fitting(f"{what} in {place}" for what in whats for place in places(lines))
+    else:
+        label = first_fitting(_gathering_labels(topics, classification))
+
+    said = ranked(_summaries(shapes))
+    edits = "; ".join(said[:NAMED]) + (f"; and {len(said) - NAMED:,} more. " if len(said) > NAMED else ". ")
+    description = f"{edits if said else ''}In {listed(file_names(lines))}."
+    reason = " ".join(dict.fromkeys(_REASONS[kind] for kind in kinds))
+    return Group(label, description, reason, "skim", tuple(shape.id for shape in shapes))
+
+
+def _lines_by_path(hunks: Sequence[Hunk], classification: Classification) -> Counter[str]:
+    files = classification.change.files
+    lines: Counter[str] = Counter()
+    for hunk in hunks:
+        lines[files[hunk.file].path] += hunk.span.size or RENAME_LINES
+    return lines
+
+
+def _summaries(shapes: Sequence[ShapeClass]) -> Counter[str]:
+    lines: Counter[str] = Counter()
+    for shape in shapes:
+        if shape.summary:
+            lines[shape.summary] += size_of(shape)
+    return lines
+
+
+def _gathering_labels(topics: Sequence[Topic], classification: Classification) -> Iterator[str]:
+    def nouns(chosen: Sequence[Topic]) -> list[str]:
+        present = {topic.kind for topic in chosen}
+        return [noun for kind, noun in _NOUNS.items() if kind in present]
+
+    decisions = [topic for topic in topics if topic.kind in ("sweep", "move")]
+    lead = max(decisions, key=lambda topic: topic.lines, default=None)
+    if lead and lead.lines >= LEADING_SHARE * lines_in(topics):
+        if lead.kind == "move":
+            words = first_fitting(_move_labels(lead.classes, classification))
+        else:
+            words = _sweep_label(lead.classes, classification).removesuffix(", and the like")
+        if _NAMES_SOMETHING.search(words) or lead.kind == "move":
+            yield f"{words}, and {listed(nouns([topic for topic in topics if topic is not lead]))}"
+            yield f"{words}, and more"
+    if len(decisions) == len(topics) and nouns(topics) == [_NOUNS["sweep"]]:
+        yield f"{len(topics):,} small repeated edits"
+    yield listed(nouns(topics)).capitalize()
+    has_prose = any(topic.kind in PROSE for topic in topics)
+    yield f"{nouns(topics)[0].capitalize()} and other {'small ' if has_prose else ''}edits"
+
+
+def _sweep_label(shapes: Sequence[ShapeClass], classification: Classification) -> str:
+    """Its own words if they fit and speak for all of it, else the names that most of its sites lose and gain."""
+    summaries = _summaries(shapes)
+    summary, enough = ranked(summaries)[0], TYPICAL_SHARE * summaries.total()
+    gained: Counter[str] = Counter()
+    lost: Counter[str] = Counter()
+    for shape in shapes:
+        site = shape.exemplar or shape.hunks[0]
+        gained.update(dict.fromkeys(site.uses - site.used, size_of(shape)))
+        lost.update(dict.fromkeys(site.used - site.uses, size_of(shape)))
+    old, new = (
+        max(sorted(name for name in names if names[name] >= enough), key=len, default="") for names in (lost, gained)
+    )
+
+    own = summary if summaries[summary] >= enough else f"{summary}, and the like"
+    if not _NAMES_SOMETHING.search(summary) and own == summary:
+        where = places(_lines_by_path([hunk for shape in shapes for hunk in shape.hunks], classification))
+        return first_fitting([*(f"{summary} in {place}" for place in where), summary])
+    by_names = f"{old} → {new}" if old and new else f"Use {new}" if new else f"Stop using {old}" if old else ""
+    if old and new and (own != summary or len(own) > LABEL_WIDTH):
+        return shorten(by_names, 2 * LONGEST_LABEL)
+    return first_fitting([own, *filter(None, [by_names]), shorten(summary, LABEL_WIDTH)], LONGEST_LABEL)
+
+
+def _move_labels(shapes: Sequence[ShapeClass], classification: Classification) -> Iterator[str]:
+    hunks = [hunk for shape in shapes for hunk in shape.hunks]
+    landings = [landing_of(hunk, classification) for hunk in hunks]
+    where = places(_lines_by_path(landings, classification))
+    if not any(hunk.span.size for hunk in hunks):
+        if len(hunks) == 1:
+            file = classification.change.files[hunks[0].file]
+            yield from _rename_labels(file.old.path, file.path)
+            return
+        if len(shapes) == 1:
+            yield shapes[0].summary
+        yield from (f"Move {count(len(hunks), 'file')} to {place}" for place in where)
+        return
+    sizes: Counter[str] = Counter()
+    for hunk in hunks:
+        for name in (hunk.defines or hunk.removes)[:1]:
+            sizes[name] += hunk.span.size
+    names = ranked(sizes)
+    way = "within" if all(hunk.file == landing.file for hunk, landing in zip(hunks, landings, strict=True)) else "to"
+    whats = [listed(names, 2), listed(names, 1)] if names else ["lines"]
+    whats += [count(len(names), "declaration")] if len(names) > 1 else []
+    yield from (f"Move {what} {way} {place}" for what in whats for place in where)
+
+
+def _rename_labels(old: str, new: str) -> Iterator[str]:
+    (_, old_name), (folder, new_name) = posixpath.split(old), posixpath.split(new)
+    if old_name == new_name:
+        yield from (f"Move {what} to {folder or '.'}/" for what in (old, old_name))
+    else:
+        yield from (f"Rename {old} to {new}", f"Rename {old_name} to {new_name}")
