@@ -2,9 +2,9 @@
 
 import heapq
 import math
-import os
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, takewhile
+from operator import eq
 
 WEAKEST_PULL = 0.08  # Where two files come from one commit about as often as not.
 SMALL_SHARE = 1 / 8  # Of the room. Less may overfill a cluster, since it would be lost alone.
@@ -51,7 +51,7 @@ def join(sizes: Sequence[int], evidence: Iterable[Mapping[tuple[int, int], float
 def divide(paths: Sequence[str], sizes: Sequence[int], room: int, most: int) -> list[range]:
     """Cut sorted paths into at most `most` runs, between folders where it can, until each fits the room."""
     folders = [path.split("/")[:-1] for path in paths]
-    depth = [0, *(len(os.path.commonprefix(pair)) for pair in pairwise(folders))]
+    depth = [0, *(sum(takewhile(bool, map(eq, *pair))) for pair in pairwise(folders))]
     before = [0, *accumulate(sizes)]
 
     def size(run: range) -> int:

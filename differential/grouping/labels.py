@@ -180,6 +180,7 @@ def _assorted_labels(parts: Sequence[Part], what: str) -> Iterator[str]:
         yield f"Change {listed(names)}"
     yield from (f"{what} in {place}" for place in places(lines))
     yield from (f"{what} in {listed(names, most)}" for most in (2, 1))
+    yield f"{what} in {count(len(parts), 'file')}"
 
 
 def _description(parts: Sequence[Part], deeds: Deeds) -> str:

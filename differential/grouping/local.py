@@ -1,8 +1,9 @@
 """The `local` grouper: no model and no network. See spec/grouping.md."""
 
 import math
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 from differential.classes import Classification, Group, ShapeClass
 from differential.grouping.affinity import Evidence, Pulls, pulls_by_evidence
@@ -18,7 +19,7 @@ from differential.grouping.wording import listed
 SITTING = 500  # Lines that a reviewer reads well without a break. A huge change makes groups larger, not more.
 TEST_LINE = 0.5  # What a line of a test, or one that is only removed, costs beside new source.
 STANDING_SHARE = 0.08  # A cluster with less of the reading is not worth a row, and is gathered with its neighbours.
-SMALL_CLUSTER = 25  # Lines. Nor is one under this, beside a large sweep.
+SMALL_CLUSTER = 25  # Lines. Nor is one under this in a change of many hunks, such as a formatter run.
 
 _TIES: dict[Evidence, str] = {
     "symbols": "what they define and use",
@@ -27,6 +28,11 @@ _TIES: dict[Evidence, str] = {
     "folder": "their folder",
 }
 _NEW = "Nothing else in the change vouches for these edits."
+
+
+class Cluster(NamedTuple):
+    members: list[int]  # Positions among the parts.
+    cost: int
 
 
 def group_locally(offered: Sequence[ShapeClass], classification: Classification) -> list[Group]:
@@ -47,56 +53,76 @@ def group_locally(offered: Sequence[ShapeClass], classification: Classification)
     for shape in skimmed.pop("comments", []):
         (code if (shape.hunks[0].file, shape.hunks[0].scope) in changing else skimmed["comments"]).append(shape)
 
-    whole = sum(hunk.span.size for shape in offered for hunk in shape.hunks)
-    return [
-        # The gate has a group for each hold, under words that are the same with every backend.
-        *gate([Group("", "", "", "skim", tuple(held))], classification),
-        *_close_groups(parts_of(code, classification), whole, classification),
-        *skim_groups(skimmed, whole, classification),
-    ]
+    parts = parts_of(code, classification)
+    return _told_apart(
+        [
+            # The gate has a group for each hold, under words that are the same with every backend.
+            *gate([Group("", "", "", "skim", tuple(held))], classification),
+            *_close_groups(parts, classification),
+            *skim_groups(skimmed, sum(part.lines for part in parts), classification),
+        ]
+    )
 
 
-def _close_groups(parts: list[Part], whole: int, classification: Classification) -> list[Group]:
+def _close_groups(parts: list[Part], classification: Classification) -> list[Group]:
     """The largest clusters first, then the small ones, gathered by folder."""
     costs = list(map(_cost, parts))
     most = group_budget(sum(costs))
     room = max(SITTING, 2 * sum(costs) // most)
     symbols = Symbols((hunk for part in parts for hunk in part.hunks), classification)
     evidence = pulls_by_evidence(parts, symbols, classification)
-
-    def cost(*clusters: list[int]) -> int:
-        return sum(costs[at] for cluster in clusters for at in cluster)
-
-    def main_part(cluster: list[int]) -> int:
-        return max(cluster, key=costs.__getitem__)
-
     labeller = Labeller(parts, symbols, classification)
-    clusters = []
-    themed: dict[str, list[int]] = {}
-    for cluster in sorted(join(costs, evidence.values(), room), key=cost, reverse=True):
-        theme = labeller.theme([parts[at] for at in cluster]) if cost(cluster) < room else ""
-        if theme and theme in themed and cost(themed[theme], cluster) <= room:
-            themed[theme] += cluster
-        else:
-            themed[theme] = cluster
-            clusters.append(cluster)
-    clusters.sort(key=cost, reverse=True)
 
-    enough = max(STANDING_SHARE * min(sum(costs), 2 * room), min(SMALL_CLUSTER, STANDING_SHARE * whole / 2))
-    alone = sum(cost(cluster) >= enough for cluster in clusters[:most])
-    while alone and alone + math.ceil(cost(*clusters[alone:]) / room) > most:
+    joined = [Cluster(found, sum(costs[at] for at in found)) for found in join(costs, evidence.values(), room)]
+    clusters = _by_theme(joined, lambda cluster: labeller.theme([parts[at] for at in cluster.members]), room)
+    enough = max(
+        STANDING_SHARE * min(sum(costs), 2 * room), min(SMALL_CLUSTER, STANDING_SHARE * len(classification.hunks))
+    )
+    alone = sum(cluster.cost >= enough for cluster in clusters[:most])
+    while alone and alone + math.ceil(sum(cluster.cost for cluster in clusters[alone:]) / room) > most:
         alone -= 1
-    rest = sorted(clusters[alone:], key=main_part)
-    runs = divide([parts[main_part(cluster)].path for cluster in rest], list(map(cost, rest)), room, most - alone)
+
+    # A small cluster's place is that of its largest source file.
+    rest = sorted(
+        (max(cluster.members, key=lambda at: (parts[at].role == "source", costs[at])), cluster)
+        for cluster in clusters[alone:]
+    )
+    runs = divide([parts[main].path for main, _ in rest], [cluster.cost for _, cluster in rest], room, most - alone)
 
     groups = []
-    for found in [[cluster] for cluster in clusters[:alone]] + [rest[run.start : run.stop] for run in runs]:
-        members = sorted(at for cluster in found for at in cluster)
-        reason = _reason(set(members), evidence) if len(found) == 1 else f"{_NEW} They are gathered by place alone."
-        if any(shape.hold for at in members for shape in parts[at].classes):
-            reason += " An always_close rule names some of its files."
-        groups.append(labeller.group([parts[at] for at in members], reason, assorted=len(found) > 1))
+    for found in [[cluster] for cluster in clusters[:alone]] + [[rest[at][1] for at in run] for run in runs]:
+        members = {at for cluster in found for at in cluster.members}
+        reason = _reason(members, evidence) if len(found) == 1 else f"{_NEW} They are gathered by place alone."
+        if any(classification.standings[parts[at].file].hold for at in members):
+            reason += " An always_close rule asks for them to be read."
+        groups.append(labeller.group([parts[at] for at in sorted(members)], reason, assorted=len(found) > 1))
     return groups
+
+
+def _by_theme(clusters: Sequence[Cluster], theme_of: Callable[[Cluster], str], room: int) -> list[Cluster]:
+    """Join the clusters that would all be called "Use X". Returns the largest first."""
+    joined: list[Cluster] = []
+    open_at: dict[str, int] = {}
+    for cluster in clusters:
+        theme = theme_of(cluster) if cluster.cost < room else ""
+        at = open_at.get(theme) if theme else None
+        if at is not None and joined[at].cost + cluster.cost <= room:
+            joined[at] = Cluster(joined[at].members + cluster.members, joined[at].cost + cluster.cost)
+        else:
+            open_at[theme] = len(joined)
+            joined.append(cluster)
+    return sorted(joined, key=lambda cluster: -cluster.cost)
+
+
+def _told_apart(groups: Sequence[Group]) -> list[Group]:
+    times = Counter(group.label for group in groups)
+    seen: Counter[str] = Counter()
+    told = []
+    for group in groups:
+        seen[group.label] += 1
+        suffix = f" ({seen[group.label]} of {times[group.label]})" if times[group.label] > 1 else ""
+        told.append(group._replace(label=group.label + suffix))
+    return told
 
 
 def _cost(part: Part) -> int:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
+from operator import attrgetter
 
 from differential.classes import Classification, Group, Hunk, Link, Ordering
 from differential.grouping.graph import arrange, components
@@ -17,17 +18,20 @@ _BINDING = 1_000_000  # What a symbol weighs against the name of a test: more th
 
 def order(groups: Sequence[Group], classification: Classification) -> Ordering:
     """Where nothing else decides, groups keep the order they came in."""
-    place = {hunk.id: at for at, hunk in enumerate(classification.hunks)}
-    read: list[list[Hunk]] = []
-    deferred: list[list[Hunk]] = []
-    for group in groups:
-        hunks = [hunk for class_id in group.class_ids for hunk in classification.classes[class_id].hunks]
-        hunks.sort(key=lambda hunk: place[hunk.id])
-        read.append([hunk for hunk in hunks if group.effort == "close" or not hunk.why])
-        deferred.append([hunk for hunk in hunks if group.effort != "close" and hunk.why])
+    group_of = {
+        hunk.id: at
+        for at, group in enumerate(groups)
+        for name in group.class_ids
+        for hunk in classification.classes[name].hunks
+    }
+    read: list[list[Hunk]] = [[] for _ in groups]
+    deferred: list[list[Hunk]] = [[] for _ in groups]
+    for hunk in classification.hunks:
+        if (at := group_of.get(hunk.id)) is not None:  # The check reports a hunk that is in no group.
+            (deferred if hunk.why and groups[at].effort != "close" else read)[at].append(hunk)
 
-    group_of = {hunk.id: at for at, hunks in enumerate(read) for hunk in hunks}
-    all_read = [hunk for hunk in classification.hunks if hunk.id in group_of]
+    # Only what is read can come too early or too late.
+    all_read = [hunk for hunks in read for hunk in hunks if hunk.uses or hunk.defines]
     inside: list[list[Use]] = [[] for _ in groups]
     between: dict[tuple[int, int], list[str]] = defaultdict(list)
     for use in Symbols(all_read, classification).uses(all_read):
@@ -97,13 +101,19 @@ def _hunk_order(
     passages: list[list[Hunk]] = []  # The hunks of one declaration are never parted.
     passage_of: dict[str, int] = {}
     in_file: dict[int, list[int]] = defaultdict(list)
-    for (file, _), run in groupby(hunks, key=lambda hunk: (hunk.file, hunk.scope)):
-        for at, hunk in enumerate(run):
-            if not at or hunk.defines or not hunk.scope:
+    linked = {use.user.file for use in uses} | {use.definer.file for use in uses}
+    for file, found in groupby(hunks, key=attrgetter("file")):
+        if file not in linked:
+            in_file[file].append(len(passages))
+            passages.append(list(found))
+            continue
+        scope = ""
+        for hunk in found:
+            if hunk.defines or not scope or hunk.scope != scope:
                 in_file[file].append(len(passages))
                 passages.append([])
             passages[-1].append(hunk)
-            passage_of[hunk.id] = len(passages) - 1
+            passage_of[hunk.id], scope = len(passages) - 1, hunk.scope
 
     file_needs: dict[int, dict[int, int]] = defaultdict(dict)
     needs: dict[int, dict[int, int]] = defaultdict(dict)

@@ -1,12 +1,12 @@
 """The local grouper's skim groups. A large topic stands alone under its own label, and the rest are gathered."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from differential.classes import Classification, Group, ShapeClass
 from differential.grouping.clusters import divide, group_budget
 from differential.grouping.skim_labels import TYPICAL_SHARE, skim_group
-from differential.grouping.topics import DECISIONS, PROSE, Kind, Topic, lines_in, size_of, topics_of
+from differential.grouping.topics import PROSE, Kind, Topic, lines_in, topic_of, topics_of
 
 # A topic stands alone with this share of the change, or with so many lines that it is a subject in any change.
 STANDING_SHARE, STANDING_LINES = 0.05, 300
@@ -16,24 +16,24 @@ FEWEST_SITES = 8
 SHORTEST_MOVE = 16  # Lines, counting both ends.
 
 COMPANION_SHARE = 0.8  # A small sweep with this many of its files among a large one's is part of that one.
-SKIMMED_LINE = 0.05  # What a line here costs beside one that is read closely.
+SKIMMED_LINE = 0.02  # What a line here costs beside one that is read closely.
 LARGEST_GATHERING = 10_000  # Lines. More docs or small repeats than this are divided by folder.
 MOST_PIECES = 4  # Of one gathering.
 
 
 def skim_groups(
-    by_kind: Mapping[Kind, Sequence[ShapeClass]], whole: int, classification: Classification
+    by_kind: Mapping[Kind, list[ShapeClass]], close_lines: int, classification: Classification
 ) -> list[Group]:
-    """`whole` is the number of lines being grouped, in every tier."""
+    """`close_lines` is the size of the rest of the change."""
     topics = [topic for kind, shapes in by_kind.items() for topic in topics_of(kind, shapes, classification)]
     topics.sort(key=lambda topic: -topic.lines)
-    enough = min(STANDING_LINES, STANDING_SHARE * whole)
+    enough = min(STANDING_LINES, STANDING_SHARE * (close_lines + lines_in(topics)))
     most = group_budget(SKIMMED_LINE * lines_in(topics))
 
     standing: list[Topic] = []
     lesser: list[Topic] = []
     for topic in topics:
-        stands = topic.kind not in PROSE and topic.lines >= enough and _is_worth_a_row(topic)
+        stands = topic.lines >= enough and _is_worth_a_row(topic, classification)
         (standing if stands and len(standing) < most - 1 else lesser).append(topic)
     standing, lesser = _with_companions(standing, lesser)
 
@@ -58,43 +58,55 @@ def skim_groups(
     return groups
 
 
-def _is_worth_a_row(topic: Topic) -> bool:
+def _is_worth_a_row(topic: Topic, classification: Classification) -> bool:
+    if topic.kind == "move":
+        return topic.lines >= SHORTEST_MOVE and classification.roles[min(topic.files)] != "docs"
     if topic.kind == "sweep" and sum(len(shape.hunks) for shape in topic.classes) >= FEWEST_SITES:
         return True
-    return topic.lines >= (SHORTEST_MOVE if topic.kind == "move" else SMALL_TOPIC)
-
-
-def _files(topic: Topic) -> set[int]:
-    return {hunk.file for shape in topic.classes for hunk in shape.hunks}
+    return topic.kind not in PROSE and topic.lines >= SMALL_TOPIC
 
 
 def _with_companions(standing: Sequence[Topic], lesser: Sequence[Topic]) -> tuple[list[Topic], list[Topic]]:
     """A sweep brings small ones along, such as the import that it needs. Returns the standing and the rest."""
-    joined, left = list(standing), []
-    sweeps = {at: _files(topic) for at, topic in enumerate(standing) if topic.kind == "sweep"}
+    # A sweep's label must stay true of most of its group.
+    room = {at: topic.lines * (1 / TYPICAL_SHARE - 1) for at, topic in enumerate(standing) if topic.kind == "sweep"}
+    companions: dict[int, list[ShapeClass]] = defaultdict(list)
+    left = []
     for topic in lesser:
-        files = _files(topic) if topic.kind == "sweep" else set()
-        for at, others in sweeps.items():
-            # A sweep's label must stay true of most of its group.
-            has_room = joined[at].lines + topic.lines <= standing[at].lines / TYPICAL_SHARE
-            if files and has_room and len(files & others) >= COMPANION_SHARE * len(files):
-                joined[at] = Topic("sweep", joined[at].classes + topic.classes, joined[at].lines + topic.lines)
-                break
-        else:
+        hosts = (
+            at for at in room if topic.kind == "sweep" and topic.lines <= room[at] and _is_among(topic, standing[at])
+        )
+        if (host := next(hosts, None)) is None:
             left.append(topic)
-    return joined, left
+        else:
+            room[host] -= topic.lines
+            companions[host] += topic.classes
+    return [topic_of(topic.kind, topic.classes + companions[at]) for at, topic in enumerate(standing)], left
+
+
+def _is_among(small: Topic, large: Topic) -> bool:
+    return len(small.files.keys() & large.files.keys()) >= COMPANION_SHARE * len(small.files)
 
 
 def _divided(topics: list[Topic], classification: Classification) -> list[list[Topic]]:
-    """A huge gathering is divided by folder. One decision stays whole, however large."""
+    """A huge gathering is divided by folder. What is skipped as one topic stays whole, however large."""
     if lines_in(topics) <= LARGEST_GATHERING:
         return [topics]
     by_file: dict[int, list[Topic]] = defaultdict(list)
     for topic in topics:
-        whole = topic.kind in DECISIONS
-        for piece in [topic] if whole else [Topic(topic.kind, [shape], size_of(shape)) for shape in topic.classes]:
-            by_file[piece.classes[0].hunks[0].file].append(piece)
+        for piece in _by_file(topic) if topic.kind in (*PROSE, "snapshot") else [topic]:
+            by_file[min(piece.files)].append(piece)
     files = sorted(by_file)
     paths = [classification.change.files[file].path for file in files]
     runs = divide(paths, [lines_in(by_file[file]) for file in files], LARGEST_GATHERING, MOST_PIECES)
     return [[piece for at in run for piece in by_file[files[at]]] for run in runs]
+
+
+def _by_file(topic: Topic) -> list[Topic]:
+    shapes: dict[int, list[ShapeClass]] = defaultdict(list)
+    for shape in topic.classes:
+        shapes[shape.hunks[0].file].append(shape)
+    return [
+        Topic(topic.kind, found, Counter({file: topic.files[file]}), topic.files[file])
+        for file, found in shapes.items()
+    ]

@@ -3,10 +3,10 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from differential.classes import Classification, Group, Hunk, ShapeClass
-from differential.grouping.topics import PROSE, RENAME_LINES, Kind, Topic, landing_of, lines_in, size_of
+from differential.classes import Classification, Group, ShapeClass
+from differential.grouping.topics import Kind, Topic, landing_of, lines_by_file, lines_in, size_of
 from differential.grouping.wording import (
     LABEL_WIDTH,
     LONGEST_LABEL,
@@ -47,20 +47,19 @@ _NAMES_SOMETHING = re.compile(r"→|^(Add|Remove) .*\w{3}")  # Unlike "Add ?" or
 def skim_group(topics: Sequence[Topic], classification: Classification, name_place: bool) -> Group:
     """`name_place` is for one of several groups that would otherwise have the same label."""
     shapes = [shape for topic in topics for shape in topic.classes]
-    present = {topic.kind for topic in topics}
-    kinds = [kind for kind in _NOUNS if kind in present]
-    lines = _lines_by_path([hunk for shape in shapes for hunk in shape.hunks], classification)
+    kinds = _kinds(topics)
+    lines = _by_path((topic.files for topic in topics), classification)
 
     if kinds == ["move"]:
         label = first_fitting(_move_labels(shapes, classification))
     elif kinds == ["sweep"] and len(topics) == 1:
-        label = _sweep_label(shapes, classification)
+        label = _sweep_label(topics[0], classification)
     elif kinds == ["copy"]:
         added = sum(hunk.span.new_stop - hunk.span.new_start for shape in shapes for hunk in shape.hunks)
         what = "Copied lines" if 2 * added >= lines.total() else "Removed duplicates"
         label = first_fitting(f"{what} in {place}" for place in places(lines))
     elif name_place or (kinds == ["docs"] and len(lines) == 1):
-        whats = [listed([_NOUNS[kind] for kind in chosen]).capitalize() for chosen in (kinds, kinds[:1])]
+        whats = [_nouns(chosen).capitalize() for chosen in (kinds, kinds[:1])]
         label = first_fitting(f"{what} in {place}" for what in whats for place in places(lines))
     else:
         label = first_fitting(_gathering_labels(topics, classification))
@@ -72,12 +71,21 @@ def skim_group(topics: Sequence[Topic], classification: Classification, name_pla
     return Group(label, description, reason, "skim", tuple(shape.id for shape in shapes))
 
 
-def _lines_by_path(hunks: Sequence[Hunk], classification: Classification) -> Counter[str]:
-    files = classification.change.files
-    lines: Counter[str] = Counter()
-    for hunk in hunks:
-        lines[files[hunk.file].path] += hunk.span.size or RENAME_LINES
-    return lines
+def _kinds(topics: Sequence[Topic]) -> list[Kind]:
+    present = {topic.kind for topic in topics}
+    return [kind for kind in _NOUNS if kind in present]
+
+
+def _nouns(kinds: Sequence[Kind]) -> str:
+    return listed([_NOUNS[kind] for kind in kinds])
+
+
+def _by_path(lines: Iterable[Mapping[int, int]], classification: Classification) -> Counter[str]:
+    total: Counter[str] = Counter()
+    for by_file in lines:
+        for file, size in by_file.items():
+            total[classification.change.files[file].path] += size
+    return total
 
 
 def _summaries(shapes: Sequence[ShapeClass]) -> Counter[str]:
@@ -89,34 +97,29 @@ def _summaries(shapes: Sequence[ShapeClass]) -> Counter[str]:
 
 
 def _gathering_labels(topics: Sequence[Topic], classification: Classification) -> Iterator[str]:
-    def nouns(chosen: Sequence[Topic]) -> list[str]:
-        present = {topic.kind for topic in chosen}
-        return [noun for kind, noun in _NOUNS.items() if kind in present]
-
     decisions = [topic for topic in topics if topic.kind in ("sweep", "move")]
     lead = max(decisions, key=lambda topic: topic.lines, default=None)
     if lead and lead.lines >= LEADING_SHARE * lines_in(topics):
         if lead.kind == "move":
             words = first_fitting(_move_labels(lead.classes, classification))
         else:
-            words = _sweep_label(lead.classes, classification).removesuffix(", and the like")
+            words = _sweep_label(lead, classification).removesuffix(", and the like")
         if _NAMES_SOMETHING.search(words) or lead.kind == "move":
-            yield f"{words}, and {listed(nouns([topic for topic in topics if topic is not lead]))}"
+            yield f"{words}, and {_nouns(_kinds([topic for topic in topics if topic is not lead]))}"
             yield f"{words}, and more"
-    if len(decisions) == len(topics) and nouns(topics) == [_NOUNS["sweep"]]:
+    if _kinds(topics) == ["sweep"]:
         yield f"{len(topics):,} small repeated edits"
-    yield listed(nouns(topics)).capitalize()
-    has_prose = any(topic.kind in PROSE for topic in topics)
-    yield f"{nouns(topics)[0].capitalize()} and other {'small ' if has_prose else ''}edits"
+    yield _nouns(_kinds(topics)).capitalize()
+    yield f"{_nouns(_kinds(topics)[:1]).capitalize()} and other small edits"
 
 
-def _sweep_label(shapes: Sequence[ShapeClass], classification: Classification) -> str:
+def _sweep_label(topic: Topic, classification: Classification) -> str:
     """Its own words if they fit and speak for all of it, else the names that most of its sites lose and gain."""
-    summaries = _summaries(shapes)
+    summaries = _summaries(topic.classes)
     summary, enough = ranked(summaries)[0], TYPICAL_SHARE * summaries.total()
     gained: Counter[str] = Counter()
     lost: Counter[str] = Counter()
-    for shape in shapes:
+    for shape in topic.classes:
         site = shape.exemplar or shape.hunks[0]
         gained.update(dict.fromkeys(site.uses - site.used, size_of(shape)))
         lost.update(dict.fromkeys(site.used - site.uses, size_of(shape)))
@@ -126,7 +129,7 @@ def _sweep_label(shapes: Sequence[ShapeClass], classification: Classification) -
 
     own = summary if summaries[summary] >= enough else f"{summary}, and the like"
     if not _NAMES_SOMETHING.search(summary) and own == summary:
-        where = places(_lines_by_path([hunk for shape in shapes for hunk in shape.hunks], classification))
+        where = places(_by_path([topic.files], classification))
         return first_fitting([*(f"{summary} in {place}" for place in where), summary])
     by_names = f"{old} → {new}" if old and new else f"Use {new}" if new else f"Stop using {old}" if old else ""
     if old and new and (own != summary or len(own) > LABEL_WIDTH):
@@ -137,7 +140,7 @@ def _sweep_label(shapes: Sequence[ShapeClass], classification: Classification) -
 def _move_labels(shapes: Sequence[ShapeClass], classification: Classification) -> Iterator[str]:
     hunks = [hunk for shape in shapes for hunk in shape.hunks]
     landings = [landing_of(hunk, classification) for hunk in hunks]
-    where = places(_lines_by_path(landings, classification))
+    where = places(_by_path([lines_by_file(landings)], classification))
     if not any(hunk.span.size for hunk in hunks):
         if len(hunks) == 1:
             file = classification.change.files[hunks[0].file]

@@ -8,16 +8,28 @@ from differential.classes import Classification, Hunk, ShapeClass
 
 Kind = Literal["sweep", "move", "copy", "format", "docs", "comments", "snapshot"]
 PROSE: tuple[Kind, ...] = ("docs", "comments")
-DECISIONS: tuple[Kind, ...] = ("sweep", "move", "format")  # A topic of these kinds is one decision.
 
-RENAME_LINES = 10  # What a file counts for in a hunk of no lines.
+RENAME_LINES = 10  # What a hunk of no lines counts for: it stands for a whole file.
 SHORTEST_TELLING_NAME = 4  # Two sweeps that both bring in `r` or `ctx` need not be one.
 
 
 class Topic(NamedTuple):
     kind: Kind
-    classes: list[ShapeClass]  # Largest first.
+    classes: list[ShapeClass]
+    files: Counter[int]  # The changed lines in each.
     lines: int
+
+
+def topic_of(kind: Kind, shapes: list[ShapeClass]) -> Topic:
+    files = lines_by_file(hunk for shape in shapes for hunk in shape.hunks)
+    return Topic(kind, shapes, files, files.total())
+
+
+def lines_by_file(hunks: Iterable[Hunk]) -> Counter[int]:
+    lines: dict[int, int] = defaultdict(int)
+    for hunk in hunks:
+        lines[hunk.file] += hunk.span.size or RENAME_LINES
+    return Counter(lines)
 
 
 def lines_in(topics: Iterable[Topic]) -> int:
@@ -25,7 +37,7 @@ def lines_in(topics: Iterable[Topic]) -> int:
 
 
 def size_of(shape: ShapeClass) -> int:
-    return sum(hunk.span.size or RENAME_LINES for hunk in shape.hunks)
+    return sum([hunk.span.size or RENAME_LINES for hunk in shape.hunks])
 
 
 def kind_of(shape: ShapeClass, classification: Classification) -> Kind | None:
@@ -39,25 +51,15 @@ def kind_of(shape: ShapeClass, classification: Classification) -> Kind | None:
     role = classification.roles[shape.hunks[0].file]
     if role in ("docs", "snapshot"):
         return role
-    return "comments" if all(hunk.prose for hunk in shape.hunks) else None
+    return "comments" if shape.hunks[0].prose and all(hunk.prose for hunk in shape.hunks) else None
 
 
-def topics_of(kind: Kind, shapes: Sequence[ShapeClass], classification: Classification) -> list[Topic]:
-    sizes = list(map(size_of, shapes))
-    if kind == "sweep":
-        sets = _sharing_a_key(_sweep_keys(shapes, sizes))
-    elif kind == "move":
-        sets = _sharing_a_key([_move_keys(shape, classification) for shape in shapes])
-    else:
-        sets = [list(range(len(shapes)))]
-    return [
-        Topic(
-            kind,
-            [shapes[at] for at in sorted(found, key=sizes.__getitem__, reverse=True)],
-            sum(sizes[at] for at in found),
-        )
-        for found in sets
-    ]
+def topics_of(kind: Kind, shapes: list[ShapeClass], classification: Classification) -> list[Topic]:
+    """Each kind but sweeps and moves is a single topic."""
+    if kind not in ("sweep", "move"):
+        return [topic_of(kind, shapes)]
+    keys = _sweep_keys(shapes) if kind == "sweep" else (_move_keys(shape, classification) for shape in shapes)
+    return [topic_of(kind, [shapes[at] for at in found]) for found in _sharing_a_key(keys)]
 
 
 def landing_of(hunk: Hunk, classification: Classification) -> Hunk:
@@ -72,12 +74,13 @@ def _move_keys(shape: ShapeClass, classification: Classification) -> list[Hashab
     return [landing_of(first, classification).file if first.span.size else shape.summary]
 
 
-def _sweep_keys(shapes: Sequence[ShapeClass], sizes: Sequence[int]) -> Iterator[list[Hashable]]:
+def _sweep_keys(shapes: Sequence[ShapeClass]) -> Iterator[list[Hashable]]:
     """Its words, its family, its exemplar, and the most widespread name that it brings in."""
     brought = [shape.exemplar.uses - shape.exemplar.used if shape.exemplar else frozenset() for shape in shapes]
     spread: Counter[str] = Counter()
-    for names, size in zip(brought, sizes, strict=True):
-        spread.update(dict.fromkeys(names, size))
+    for shape, names in zip(shapes, brought, strict=True):
+        for name in names:
+            spread[name] += len(shape.hunks)
     for shape, names in zip(shapes, brought, strict=True):
         keys: list[Hashable] = [("summary", shape.summary)]
         keys += [("exemplar", name) for hunk in shape.hunks[:2] for name in hunk.shown_by[:1]]
