@@ -4,6 +4,9 @@
 
 Each repository's first-parent history is cut into runs of 2 to 4 commits, and the runs are dealt into two samples
 that share no commit. Tune on `--sample tune`; report `--sample report`.
+
+A plan may not put close, skim and generated hunks in one group, and the baselines may. So the last row cuts every
+method by the same tiers. "error" is the largest standard error of local's lead over a baseline.
 """
 
 import dataclasses
@@ -26,13 +29,23 @@ from differential.pipeline import local_grouper, plan_classes
 SINCE = "2018-01-01T00:00:00Z"  # As for the corpus.
 FEWEST_HUNKS, MOST_HUNKS = 10, 3_000  # Fewer have next to no pairs; the upper limit is the corpus's.
 SAMPLES = ("tune", "report")
-METHODS = ("local", "one group", "by file", "by folder")
+BASELINES = ("one group", "by file", "by folder")
+BALANCED_SHARE = 2 / 3
+
+Scores = dict[str, tuple[float, float, float]]
 
 
 class Squash(NamedTuple):
     name: str
     classification: Classification
     commits: list[str]  # For each hunk, the commit that it came from.
+
+
+class Result(NamedTuple):
+    repository: str
+    balanced: bool
+    free: Scores
+    tiered: Scores  # With each method's groups cut by the tiers of the plan.
 
 
 def runs(directory: Path, heads: list[str], sample: str) -> list[list[str]]:
@@ -112,29 +125,44 @@ def pair_scores(found: Sequence[Hashable], truth: Sequence[Hashable]) -> tuple[f
     return both / claimed if claimed else 1.0, both / true, 2 * both / (claimed + true)
 
 
-def scores(squash: Squash) -> dict[str, tuple[float, float, float]]:
+def scores(squash: Squash) -> Result:
     plan = plan_classes(squash.classification, local_grouper, Events())
-    group_of = {class_id: group.id for group in plan.groups for class_id in group.class_ids}
-    labellings = (
-        [group_of[hunk.class_id] for hunk in plan.hunks],
-        [0] * len(plan.hunks),
-        [hunk.path for hunk in plan.hunks],
-        [posixpath.dirname(hunk.path) for hunk in plan.hunks],
+    group_of = {class_id: group for group in plan.groups for class_id in group.class_ids}
+    tiers = [group_of[hunk.class_id].effort for hunk in plan.hunks]
+    labellings = {
+        "local": [group_of[hunk.class_id].id for hunk in plan.hunks],
+        "one group": [0] * len(plan.hunks),
+        "by file": [hunk.path for hunk in plan.hunks],
+        "by folder": [posixpath.dirname(hunk.path) for hunk in plan.hunks],
+        "perfect": squash.commits,
+    }
+    return Result(
+        squash.name.split()[0],
+        max(Counter(squash.commits).values()) <= BALANCED_SHARE * len(squash.commits),
+        {method: pair_scores(found, squash.commits) for method, found in labellings.items()},
+        {
+            method: pair_scores(list(zip(found, tiers, strict=True)), squash.commits)
+            for method, found in labellings.items()
+        },
     )
-    return {method: pair_scores(found, squash.commits) for method, found in zip(METHODS, labellings, strict=True)}
 
 
-def report(results: dict[str, dict[str, tuple[float, float, float]]]) -> None:
-    print(f"{'mean F1':20}{'runs':>5}" + "".join(f"{method:>11}" for method in METHODS))
-    for repository in [*sorted({name.split()[0] for name in results}), ""]:
-        chosen = [row for name, row in results.items() if name.startswith(repository)]
-        means = "".join(f"{mean(row[method][2] for row in chosen):11.3f}" for method in METHODS)
-        print(f"{repository or 'all':20}{len(chosen):5}{means}")
-    for at, measure in enumerate(("precision", "recall")):
-        print(f"{measure:25}" + "".join(f"{mean(r[method][at] for r in results.values()):11.3f}" for method in METHODS))
-    for method in METHODS[1:]:
-        leads = [row["local"][2] - row[method][2] for row in results.values()]
-        print(f"local less {method}: {mean(leads):+.3f}, standard error {stdev(leads) / len(leads) ** 0.5:.3f}")
+def report(results: Sequence[Result]) -> None:
+    def row(title: str, chosen: Sequence[Scores], measure: int = 2) -> None:
+        if len(chosen) > 1:
+            means = "".join(f"{mean(found[method][measure] for found in chosen):11.3f}" for method in chosen[0])
+            leads = [[found["local"][measure] - found[method][measure] for found in chosen] for method in BASELINES]
+            print(f"{title:34}{len(chosen):5}{means}{max(map(stdev, leads)) / len(chosen) ** 0.5:9.3f}")
+
+    print(f"{'mean F1':34}{'runs':>5}" + "".join(f"{method:>11}" for method in results[0].free) + f"{'error':>9}")
+    for repository in sorted({result.repository for result in results}):
+        row(repository, [result.free for result in results if result.repository == repository])
+    row("all", [result.free for result in results])
+    row("  precision", [result.free for result in results], 0)
+    row("  recall", [result.free for result in results], 1)
+    row("no commit over 2/3 of the hunks", [result.free for result in results if result.balanced])
+    row("one commit over 2/3", [result.free for result in results if not result.balanced])
+    row("all, each method cut by tier", [result.tiered for result in results])
 
 
 def parser():
@@ -145,4 +173,4 @@ def parser():
 
 
 if __name__ == "__main__":
-    report({squash.name: scores(squash) for squash in squashes(parser().parse_args())})
+    report([scores(squash) for squash in squashes(parser().parse_args())])
