@@ -9,7 +9,7 @@ from differential.grouping.skim_labels import TYPICAL_SHARE, skim_group
 from differential.grouping.topics import PROSE, Kind, Topic, lines_in, topic_of, topics_of
 
 # A topic stands alone with this share of the change, or with so many lines that it is a subject in any change.
-STANDING_SHARE, STANDING_LINES = 0.05, 300
+STANDING_SHARE, STANDING_LINES = 0.15, 100
 # It must also have this many lines, or be a sweep or a move that is no accident. Less is not worth a row.
 SMALL_TOPIC = 40
 FEWEST_SITES = 8

@@ -33,7 +33,7 @@ def planned(classification, *groups):
         ("ts", "export let first: parse_item;\n", "export interface parse_item {\n  id: number;\n}\n"),
         ("go", "package p\n\nfunc run() { parse_item() }\n", "package p\n\nfunc parse_item() int {\n\treturn 1\n}\n"),
         ("rs", "fn run() { parse_item(); }\n", "pub fn parse_item() -> u8 {\n    1\n}\n"),
-        ("java", "class A { int run() { return Z.parse_item(); } }\n", "class Z {\n  static int parse_item() { return 1; }\n}\n"),
+        ("java", "class A { int a = parse_item(); }\n", "class Z {\n  int parse_item() { return 1; }\n}\n"),
         ("c", "int run(void) { return parse_item(); }\n", "int parse_item(void)\n{\n\treturn 1;\n}\n"),
         ("lua", "print(parse_item())\n", "function parse_item()\n  return 1\nend\n"),
     ],
