@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from differential.plan import File, Hunk
+from differential.plan import File, Hunk, Notice
 from differential.render.index import Index, lines_in
 from differential.render.layout import Block
-from differential.render.overview import deferral, place_of, some
+from differential.render.overview import place_of, some
 from differential.text import count
 
 
@@ -52,17 +52,26 @@ def tag(hunk: Hunk, index: Index) -> str:
     return hunk.action
 
 
+def about_notice(notice: Notice, where: tuple[str, int]) -> str:
+    """A notice with many places speaks of them all, which is said once."""
+    return notice.message if where == (notice.path, notice.line) else notice.kind.replace("_", " ")
+
+
 def about_elided(hunks: Sequence[Hunk], index: Index) -> Caption:
     ids = hunks[0].id if len(hunks) == 1 else f"{hunks[0].id} to {hunks[-1].id}"
-    fates = []
-    if read := [hunk for hunk in hunks if hunk.action == "read" and not hunk.seen]:
-        groups = list(dict.fromkeys(index.group_of(hunk).id for hunk in read))
-        fates.append(f"{count(lines_in(read), 'changed line')} in {some(groups)}")
-    if seen := [hunk for hunk in hunks if hunk.action == "read" and hunk.seen]:
-        fates.append(f"{count(lines_in(seen), 'changed line')} seen")
-    if deferred := [hunk for hunk in hunks if hunk.action != "read"]:
-        fates.append(deferral(deferred))
-    return Caption(f"{ids}: {'; '.join(fates)}", hunks[0])
+    sizes = {"removed": sum(hunk.old_count for hunk in hunks), "added": sum(hunk.new_count for hunk in hunks)}
+    size = " and ".join(f"{count(lines, 'line')} {verb}" for verb, lines in sizes.items() if lines)
+    fates = some(list(dict.fromkeys(_fate(hunk, index) for hunk in hunks)))
+    return Caption(f"{ids}: {size}, {fates}", hunks[0])
+
+
+def _fate(hunk: Hunk, index: Index) -> str:
+    if hunk.action == "read":
+        return "seen" if hunk.seen else f"read in {index.group_of(hunk).id}"
+    if hunk.why == "move" and hunk.moved_with:
+        path = index.hunks[hunk.moved_with[0]].path
+        return "moved within the file" if path == hunk.path else f"moved {'from' if hunk.new_count else 'to'} {path}"
+    return {"repeat": "repeated from elsewhere", "format": "layout only"}.get(hunk.why or "", "generated")
 
 
 def about_fold(hunks: Sequence[Hunk], index: Index) -> Caption:
@@ -94,8 +103,9 @@ def _about_move(hunks: Sequence[Hunk], index: Index) -> Caption:
         return Caption(f"{count(len(hunks), 'file')} renamed, unchanged")
     other = index.hunks[first.moved_with[0]]
     old, new = (other, first) if first.new_count else (first, other)
-    lines = max(sum(hunk.old_count for hunk in hunks), sum(hunk.new_count for hunk in hunks))
+    size = count(lines_in(hunks), "line")
     way = f"within {old.path}" if old.path == new.path else f"from {old.path} to {new.path}"
     if other.action == "read":
-        return Caption(f"{count(lines, 'line')} moved {way}, read as {other.id}", other)
-    return Caption(f"{count(lines, 'line')} moved unchanged {way}")
+        return Caption(f"moved {way} and read as {other.id}, {size}", other)
+    names = some(list(dict.fromkeys(hunk.scope for hunk in hunks if hunk.scope and hunk.new_count)))
+    return Caption(f"moved unchanged {way}, {size}" + (f": {names}" if names else ""))

@@ -64,7 +64,7 @@ class Drawer:
         self._theme, self._wraps = theme, wraps
         self._lines = Lines(index, texts)
         self._links = Links(index)
-        self._introduced: set[str] = set()
+        self._last_path = ""
 
     def fold(self, hunks: Sequence[Hunk]) -> list[str]:
         return self.pen.paragraph(captions.about_fold(hunks, self.index).text, CYAN, self.pen.say("▸ ", CYAN), 2)
@@ -96,7 +96,7 @@ class Drawer:
                 if line.unended:
                     yield from self._remark("\\", "no newline at the end of the file", DIM, gutter)
                 for notice in line.notices:
-                    yield from self._remark("!", notice.message, WARNING, gutter)
+                    yield from self._remark("!", notice, WARNING, gutter)
 
     def _name(self, hunk: Hunk, aside: bool) -> str:
         return f"{hunk.id} {captions.tag(hunk, self.index)}" if aside or hunk.seen else hunk.id
@@ -104,18 +104,23 @@ class Drawer:
     def _heading(self, block: Block) -> Iterator[str]:
         pen, first = self.pen, block.hunks[0]
         where = place_of(first)
-        about = [captions.scope_of(block), captions.about_file(self.index.files[block.path]) if first.size else ""]
-        title = pen.words(" · ".join(filter(None, [where, *about])))
+        title = pen.words(" · ".join(filter(None, [where, captions.scope_of(block)])))
+        is_another_file = block.path != self._last_path
+        about = pen.words(captions.about_file(self.index.files[block.path])) if is_another_file and first.size else ""
+        if about and cell_len(f"── {title} · {about} ") <= pen.width:
+            title, about = f"{title} {pen.words('·')} {about}", ""
+        self._last_path = block.path if first.size else ""
         rule = pen.say("── ", DIM)
         if (room := pen.width - cell_len(title) - 4) >= 0:
             named = pen.words(where)
             yield f"{rule}{pen.paint(named, BOLD)}{title[len(named) :]} {pen.say('─' * room, DIM)}".rstrip()
         else:
             yield from pen.paragraph(title, BOLD, rule, 3)
+        if about:
+            yield from pen.paragraph(about, indent=3)
         if url := self._links.to_hunk(first):
             yield "   " + pen.paint(url, DIM)
-        if block.path not in self._introduced:
-            self._introduced.add(block.path)
+        if is_another_file:
             yield from self.notices(self.index.notices_at.get((block.path, None), ()))
 
     def notices(self, notices: Sequence[Notice]) -> Iterator[str]:

@@ -5,7 +5,8 @@ from functools import cached_property
 from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
 
-from differential.plan import Hunk, Notice
+from differential.plan import Hunk
+from differential.render.captions import about_notice
 from differential.render.index import Index, Texts
 from differential.render.layout import Block, Elided, Piece, Unchanged
 from differential.render.syntax import Colourer, Run, Syntax
@@ -27,7 +28,7 @@ class Line(NamedTuple):
     new: int | None
     segments: list[Segment]
     unended: bool  # A changed last line with no newline.
-    notices: Sequence[Notice]
+    notices: list[str]
 
 
 class Passage(NamedTuple):
@@ -79,7 +80,8 @@ class Lines:
         def line(sign: Sign, at: int, old_at: int | None = None, may_have_notice: bool = True) -> Line:
             side, runs, marks = (old, old_runs, old_marks) if sign == "-" else (new, new_runs, new_marks)
             segments = _segments(side.lines[at], runs.get(at, ()), marks.get(at, ()))
-            notices = self._index.notices_at.get((path, at + 1), ()) if may_have_notice else ()
+            found = self._index.notices_at.get((path, at + 1), ()) if may_have_notice else ()
+            notices = [about_notice(notice, (path, at + 1)) for notice in found]
             before, after = (at + 1, None) if sign == "-" else (None if old_at is None else old_at + 1, at + 1)
             return Line(sign, before, after, segments, sign != " " and side.unended == at + 1, notices)
 

@@ -107,9 +107,9 @@ class _Writer:
             yield "\n".join(f"- {item}" for item in items)
 
     def _notice(self, notice: Notice) -> str:
-        most = self.detail.places
-        others = [self._place(other.path, other.line) for other in notice.also_at[:most]]
-        also = " ".join([", ".join(others), *self._more(len(notice.also_at), most, "place")]).strip()
+        most, places = self.detail.places, overview.other_places(notice)
+        others = [self._place(*other) for other in places[:most]]
+        also = " ".join([", ".join(others), *self._more(len(places), most, "place")]).strip()
         also = f" ({'also at ' * bool(others)}{also})" if also else ""
         return f"{self._place(notice.path, notice.line)}: {self._code(notice.message)}{also}"
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from differential.plan import Effort, Generator, Group, Hunk, Plan, Since, Why
+from differential.plan import Effort, Generator, Group, Hunk, Notice, Plan, Since, Why
 from differential.render.index import Index, first_line, lines_in
 from differential.text import count
 
@@ -52,6 +52,11 @@ def place(path: str, line: int | None) -> str:
 
 def place_of(hunk: Hunk) -> str:
     return place(hunk.path, first_line(hunk))
+
+
+def other_places(notice: Notice) -> list[tuple[str, int | None]]:
+    places = dict.fromkeys([(notice.path, notice.line), *((other.path, other.line) for other in notice.also_at)])
+    return list(places)[1:]
 
 
 def some(names: Sequence[str], most: int = NAMED_IN_A_LIST) -> str:

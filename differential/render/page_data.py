@@ -169,5 +169,5 @@ def _line(line: Line) -> Json:
     if line.unended:
         data["unended"] = True
     if line.notices:
-        data["notices"] = [printable(notice.message) for notice in line.notices]
+        data["notices"] = list(map(printable, line.notices))
     return data

@@ -72,7 +72,7 @@ def notice_lines(notices: Sequence[Notice], pen: Pen, most: int | None = None) -
         else:
             yield from pen.paragraph(where, BOLD, sign, 2)
             yield from pen.paragraph(notice.message, indent=indent)
-        if others := [place(other.path, other.line) for other in notice.also_at]:
+        if others := [place(*other) for other in overview.other_places(notice)]:
             listed = some(others) if most else ", ".join(others)
             yield from pen.paragraph(f"also at {listed}", DIM, indent=indent)
     if left_out := [f"{number - most:,} more {kind}" for kind, number in counts.items() if most and number > most]:
@@ -85,8 +85,9 @@ def _table(rows: list[GroupRow], pen: Pen, describe: bool) -> Iterator[str]:
     files_width = max(len(f"{row.files:,}") for row in rows) + len(" files")
     labels = max(cell_len(pen.words(row.group.label)) for row in rows)
     room = pen.width - indent - files_width - 4
+    brief = labels + max(len(_figures(row, False)) for row in rows) > room
     # Labels come first, but a long one wraps sooner than it pushes every row's figures onto a second line.
-    label_width = min(labels, max(room - max(len(_figures(row)) for row in rows), room * 3 // 5, 8))
+    label_width = min(labels, max(room - max(len(_figures(row, brief)) for row in rows), room * 3 // 5, 8))
     for effort, tier in groupby(rows, lambda row: row.group.effort):
         yield pen.paint(overview.TIER_TITLES[effort], f"{BOLD};{TIER_STYLES[effort]}")
         for row in tier:
@@ -94,7 +95,7 @@ def _table(rows: list[GroupRow], pen: Pen, describe: bool) -> Iterator[str]:
             name = f"  {pen.paint(pad(row.group.id, id_width), GREEN if done else TIER_STYLES[effort])}  "
             files = pad(count(row.files, "file").rjust(files_width - (row.files == 1)), files_width)
             label = wrap(pen.words(row.group.label), label_width)
-            figures = wrap(_figures(row), room - label_width)
+            figures = wrap(_figures(row, brief), room - label_width)
             for number in range(max(len(label), len(figures))):
                 left, right = (part[number] if number < len(part) else "" for part in (label, figures))
                 middle = " " * (label_width - cell_len(left) + 2)
@@ -106,10 +107,12 @@ def _table(rows: list[GroupRow], pen: Pen, describe: bool) -> Iterator[str]:
             yield from _lineless(row, pen, indent)
 
 
-def _figures(row: GroupRow) -> str:
+def _figures(row: GroupRow, brief: bool) -> str:
+    """`brief` drops the count from "moved unchanged, 140 lines": none of them is read."""
+    effort = row.effort.partition(", ")[0] if brief else row.effort
     after = list(row.after)
     follows = f"after {', '.join(after) if len(after) <= 2 else f'{after[-1]} +{len(after) - 1}'}" if after else ""
-    return "  ".join(filter(None, [row.effort, follows * bool(row.left), row.progress]))
+    return "  ".join(filter(None, [effort, follows * bool(row.left), row.progress]))
 
 
 def _lineless(row: GroupRow, pen: Pen, indent: int) -> Iterator[str]:

@@ -44,7 +44,7 @@ def test_groups_come_in_plan_order_and_deferred_text_only_with_all():
     for deferred in ("+ guest = load_user", "- def parse_headers", "+ def parse_headers", "+ httpx 0.28"):
         assert deferred in whole
         assert deferred not in brief
-    assert "▸ 2 lines moved unchanged from http/client.py to http/util.py" in brief
+    assert "▸ moved unchanged from http/client.py to http/util.py, 4 lines" in brief
     assert "▸ uv.lock: generated, 2 lines" in brief
 
 
@@ -65,7 +65,7 @@ def test_a_long_run_of_other_pieces_keeps_its_edges():
     others = [Edit(f"a{n}\n", f"b{n}\n", 2) for n in range(20)]
     plan, texts = build({"a.py": [Edit("x\n", "y\n"), *others, Edit("v\n", "w\n")]}, [("A", "close"), ("B", "close")])
     view = squeezed(show(plan, texts, only=group(plan, "g1")))
-    assert "h2 g2 3 - a1 ┆ 3 + b1 ▸ h3 to h18: 32 changed lines in g2 h19 g2 20 - a18" in view
+    assert "h2 g2 3 - a1 ┆ 3 + b1 ▸ h3 to h18: 16 lines removed and 16 lines added, read in g2 h19 g2 20 - a18" in view
 
 
 def test_a_landing_that_is_read_says_where_it_came_from():
