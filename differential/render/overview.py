@@ -33,6 +33,7 @@ class GroupRow(NamedTuple):
     group: Group
     hunks: list[Hunk]  # In reading order.
     files: int
+    reason: str  # For the tier, where a model chose it. The local grouper's reasons only restate the tier.
     effort: str  # "212 lines", "read 1 of 62".
     after: dict[str, list[str]]  # Group id -> the symbols that it defines for this one.
     to_read: int  # Hunks.
@@ -159,8 +160,9 @@ def group_rows(index: Index) -> list[GroupRow]:
         # A cycle or a tier can put a definition later, and "after" would then contradict the order.
         follows = {name: symbols for name, symbols in after[group.id].items() if name in earlier}
         files = len({hunk.path for hunk in hunks})
+        reason = "" if index.plan.generator.backend == "local" else group.reason
         left = sum(not hunk.seen for hunk in read)
-        rows.append(GroupRow(group, hunks, files, _effort(hunks, read), follows, len(read), left, news(hunks, index)))
+        rows.append(GroupRow(group, hunks, files, reason, _effort(hunks, read), follows, len(read), left, news(hunks, index)))
         earlier.add(group.id)
     return rows
 

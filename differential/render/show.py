@@ -39,7 +39,7 @@ def render_show(drawer: Drawer, showing: Showing) -> Iterator[str]:
         hunks = [hunk for hunk in row.hunks if showing.only is None or hunk.id in showing.only]
         if not hunks:
             continue
-        yield page_of([*gap, *_group_heading(row, len(hunks), pen, plan.generator.backend != "local")])
+        yield page_of([*gap, *_group_heading(row, len(hunks), pen)])
         gap = ["", ""]
         if row.left and len(hunks) == len(row.hunks):
             unread.append(row.group.id)
@@ -65,7 +65,7 @@ def _advice(unread: list[str], folded: bool, whole: bool) -> list[str]:
     return list(filter(None, ["To open what is folded, add --all." * folded, marks]))
 
 
-def _group_heading(row: GroupRow, shown: int, pen: Pen, with_reason: bool) -> list[str]:
+def _group_heading(row: GroupRow, shown: int, pen: Pen) -> list[str]:
     group, style = row.group, TIER_STYLES[row.group.effort]
     indent = len(group.id) + 2
     figures = [_TIERS[group.effort], count(row.files, "file"), row.effort, row.progress]
@@ -76,6 +76,6 @@ def _group_heading(row: GroupRow, shown: int, pen: Pen, with_reason: bool) -> li
     lines += pen.paragraph(" · ".join(filter(None, figures)), style, indent=indent)
     if row.after:
         lines += pen.paragraph(overview.follows(row), DIM, indent=indent)
-    for words in filter(None, [group.description, group.reason if with_reason else ""]):
+    for words in filter(None, [group.description, row.reason]):
         lines += pen.paragraph(words, DIM, indent=indent)
     return lines

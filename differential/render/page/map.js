@@ -53,6 +53,7 @@ function tile(file, { x, y, width, height }) {
   made.title = made.ariaLabel = `${file.path}: ${words || "no lines"}`;
   made.tabIndex = -1;
   let at = 0;
+  shares.sort((a, b) => a[1] - b[1]); // The largest goes on top, behind the name.
   const stops = shares.map(([shade, lines]) => `var(--${shade}-fill) ${(100 * at) / total}% ${(100 * (at += lines)) / total}%`);
   made.style.background = total ? `linear-gradient(to top, ${stops})` : `var(--${file.shade}-fill)`;
   Object.assign(made.style, { left: `${x}px`, top: `${y}px`, width: `${width - 1}px`, height: `${height - 1}px` });

@@ -79,7 +79,9 @@ function nameCell(entry) {
 }
 
 function numberCell(entry, side) {
-  return element("td", `number ${side} ${kindOf(entry)}`, String(entry.line[side] ?? ""));
+  const cell = element("td", `number ${side} ${kindOf(entry)}`, String(entry.line[side] ?? ""));
+  if (!entry.line.new) cell.dataset.old = entry.line.old; // A phone has room for one column of numbers.
+  return cell;
 }
 
 function codeCell(entry) {
