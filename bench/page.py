@@ -9,37 +9,55 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
-from bench.corpus import option_parser, scratch_repository
 from playwright.sync_api import Browser, sync_playwright
 
+from bench.corpus import option_parser, scratch_repository
 from differential.git.repository import Repository
 from differential.review.last import load_review
 
 # git/git v2.44.0..v2.45.0.
 BASE, HEAD = "3c2a3fdc388747b9eaf4a4a4f2035c1c9ddb26d0", "786a3e4b8d754d2b14b1208b98eeb0a554ef19a8"
 
-AFTER_THE_NEXT_FRAME = "new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"
+THE_NEXT_FRAME = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
 
 
-def measure(browser: Browser, file: Path) -> dict[str, float]:
-    """Seconds, by the page's own clock, which starts when the browser is given the address."""
+def measure(browser: Browser, file: Path) -> dict[str, tuple[float, float]]:
+    """For each step: the seconds that passed, and the seconds of CPU that the page's main thread took."""
     page = browser.new_page(viewport={"width": 1400, "height": 900})
-    page.goto(file.as_uri())
-    page.keyboard.press("j")
-    page.wait_for_selector(".card:focus-within .block:not(:empty)")
-    times = {"usable": page.evaluate(AFTER_THE_NEXT_FRAME)}
-    for name, key in (("tick", "x"), ("next group", "n"), ("side by side", "s")):
-        started = page.evaluate("performance.now()")
-        page.keyboard.press(key)
-        times[name] = page.evaluate(AFTER_THE_NEXT_FRAME) - started
-    started = page.evaluate("performance.now()")
-    page.fill("#search", "return")
-    page.keyboard.press("Enter")
-    times["search"] = page.evaluate(AFTER_THE_NEXT_FRAME) - started
+    session = page.context.new_cdp_session(page)
+    session.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+    def clocks() -> tuple[float, float]:
+        page.evaluate(THE_NEXT_FRAME)
+        metrics = {metric["name"]: metric["value"] for metric in session.send("Performance.getMetrics")["metrics"]}
+        return time.perf_counter(), metrics["TaskDuration"]
+
+    def load() -> None:
+        page.goto(file.as_uri())
+        page.keyboard.press("j")
+        page.wait_for_selector(".card:focus-within .block:not(:empty)")
+
+    def search() -> None:
+        page.fill("#search", "return")
+        page.keyboard.press("Enter")
+
+    keys = {"tick": "x", "next group": "n", "side by side": "s"}
+    steps = {
+        "usable": load,
+        **{name: partial(page.keyboard.press, key) for name, key in keys.items()},
+        "search": search,
+    }
+    times = {}
+    for name, step in steps.items():
+        before = clocks()
+        step()
+        after = clocks()
+        times[name] = after[0] - before[0], after[1] - before[1]
     page.context.close()
-    return {name: milliseconds / 1000 for name, milliseconds in times.items()}
+    return times
 
 
 def main() -> None:
@@ -61,8 +79,8 @@ def main() -> None:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             runs = [measure(browser, file) for _ in range(options.runs)]
     for step in runs[0]:
-        times = [run[step] for run in runs]
-        print(f"{step:<13} median {statistics.median(times):.2f} s, slowest {max(times):.2f} s of {len(times)}")
+        passed, cpu = (statistics.median(times) for times in zip(*(run[step] for run in runs), strict=True))
+        print(f"{step:<13} {passed:.2f} s, of which CPU {cpu:.2f} s (medians of {len(runs)})")
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from differential.render.layout import Block, Elided
 from differential.render.lines import Line, Lines, Segment
 from differential.render.links import Links
 from differential.render.overview import place_of, without_lines
-from differential.render.pen import BLUE, BOLD, CYAN, DIM, GREEN, RED, WARNING, Pen
+from differential.render.pen import BLUE, BOLD, CYAN, DIM, GREEN, MAGENTA, RED, WARNING, YELLOW, Pen
 
 TAB = 4
 
@@ -42,8 +42,9 @@ LIGHT = Theme(
     {"-": ("48;5;224", "48;5;217"), "+": ("48;5;194", "48;5;157")},
 )
 
-# Unchanged lines have no tint to stand on, so they use the terminal's own colours.
-_UNTINTED = {"keyword": "31", "string": "36", "comment": DIM, "number": "36", "function": "35", "type": "33"}
+# Unchanged lines have no tint to stand on, so they use the terminal's own colours, but never red or green.
+_UNTINTED = {"keyword": MAGENTA, "string": CYAN, "comment": DIM, "number": CYAN, "function": BLUE, "type": YELLOW}
+_UNDERLINED = "4"
 _HIDDEN = "1;7;33"
 _SIGNS = {"-": RED, "+": GREEN, " ": ""}
 
@@ -153,7 +154,7 @@ class Drawer:
         if segment.syntax == "hidden":
             return _HIDDEN
         if aside:
-            return ";".join(filter(None, [DIM, _SIGNS[sign], "4" * segment.changed]))
+            return f"{DIM};{_UNDERLINED}" if segment.changed else DIM
         if sign == " ":
             return _UNTINTED.get(segment.syntax, "")
         # On the stronger tint only the plain colour has contrast enough.

@@ -58,16 +58,14 @@ def explain_each(index: Index, hunks: Sequence[Hunk], pen: Pen) -> str:
 
 
 def explain_notices(drawer: Drawer, target: str) -> str | None:
-    """For the place of a notice that is in no hunk, such as a site that a sweep missed."""
-    found = [
-        notice
-        for (path, line), notices in drawer.index.notices_at.items()
-        if line and place(path, line) == target and not drawer.index.hunk_at(path, line)
-        for notice in notices
-    ]
-    if not found:
-        return None
-    return page_of([*drawer.pen.paragraph(f"{target} is not changed, but has a notice.", BOLD), *drawer.notices(found)])
+    """For a line that has a notice but is not changed: a site that a sweep missed, or where a test stood."""
+    for (path, line), notices in drawer.index.notices_at.items():
+        if line and place(path, line) == target:
+            hunk = drawer.index.hunk_at(path, line)
+            if hunk is None or not hunk.new_count:
+                said = drawer.pen.paragraph(f"{target} is not changed, but has a notice.", BOLD)
+                return page_of([*said, *drawer.notices(notices), *_drawn(drawer, [hunk] if hunk else [])])
+    return None
 
 
 def verdict(hunk: Hunk, index: Index) -> str:

@@ -82,11 +82,11 @@ class Index:
         return self._git_spans[hunk.id]
 
     def hunk_at(self, path: str, line: int) -> Hunk | None:
-        """The hunk that holds a line of head, or else one that only removes, by its line in the base."""
+        """The hunk that holds a line of head, or else one that only removes, and stood just before or after it."""
         if path not in self._by_line:
             hunks = self.in_file.get(path, ())
             self._by_line[path] = {
-                **{hunk.old_start + n: hunk for hunk in hunks if not hunk.new_count for n in range(hunk.old_count)},
+                **{hunk.new_start + n: hunk for n in (0, 1) for hunk in hunks if hunk.old_count and not hunk.new_count},
                 **{hunk.new_start + n: hunk for hunk in hunks for n in range(hunk.new_count)},
             }
         return self._by_line[path].get(line)

@@ -7,14 +7,17 @@ from pydantic_core import PydanticSerializationError, to_json
 from differential.plan import Plan
 from differential.text import printable
 
+MOST_INDENTED_HUNKS = 10_000  # Nobody reads more by eye, and indenting adds half to the size and the time.
+
 _PLAIN_ASCII = bytes(range(0x7F))
 
 
 def render_json(plan: Plan) -> bytes:
+    indent = 2 if len(plan.hunks) <= MOST_INDENTED_HUNKS else None
     try:
-        document = to_json(plan, indent=2)
+        document = to_json(plan, indent=indent)
     except PydanticSerializationError:  # A lone surrogate, from a model or an argument, has no UTF-8 form.
-        document = json.dumps(plan.model_dump(), indent=2).encode()
+        document = json.dumps(plan.model_dump(), indent=indent).encode()
     return escape_for_logs(document) + b"\n"
 
 

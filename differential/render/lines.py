@@ -77,10 +77,10 @@ class Lines:
         old_runs, new_runs = (_runs(old, old_ranges), _runs(new, new_ranges)) if syntax else ({}, {})
         old_marks, new_marks = _marks(hunks, old, new)
 
-        def line(sign: Sign, at: int, old_at: int | None = None, may_have_notice: bool = True) -> Line:
+        def line(sign: Sign, at: int, old_at: int | None = None) -> Line:
             side, runs, marks = (old, old_runs, old_marks) if sign == "-" else (new, new_runs, new_marks)
             segments = _segments(side.lines[at], runs.get(at, ()), marks.get(at, ()))
-            found = self._index.notices_at.get((path, at + 1), ()) if may_have_notice else ()
+            found = self._index.notices_at.get((path, at + 1), ()) if sign != "-" else ()
             notices = [about_notice(notice, (path, at + 1)) for notice in found]
             before, after = (at + 1, None) if sign == "-" else (None if old_at is None else old_at + 1, at + 1)
             return Line(sign, before, after, segments, sign != " " and side.unended == at + 1, notices)
@@ -89,13 +89,10 @@ class Lines:
         for part, added in zip(parts, new_ranges, strict=True):
             if isinstance(part, Unchanged):
                 shift = part.old_start - part.new_start
-                lines = [line(" ", at, at + shift, self._index.hunk_at(path, at + 1) is None) for at in added]
+                lines = [line(" ", at, at + shift) for at in added]
                 passages.append(Passage(None, lines))
             else:
-                removed = range(*part.hunk.span[:2])
-                lines = [
-                    line("-", at, None, not added and self._index.hunk_at(path, at + 1) is part.hunk) for at in removed
-                ]
+                lines = [line("-", at) for at in range(*part.hunk.span[:2])]
                 passages.append(Passage(part, lines + [line("+", at) for at in added]))
         return passages
 

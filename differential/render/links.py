@@ -35,7 +35,7 @@ class Links:
         if line is None and path in self._index.files:
             return self._to_file(path)
         if line and (hunk := self._index.hunk_at(path, line)):
-            return self._to_line(hunk, line)
+            return self._to_line(hunk, line) if hunk.new_count else self.to_hunk(hunk)
         if head is None:
             return None
         blobs = _REQUEST_PART.sub("", self.request) + ("/blob" if self._github else "/-/blob")

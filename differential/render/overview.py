@@ -106,7 +106,7 @@ def remarks(plan: Plan) -> list[Remark]:
 def _remarks(plan: Plan) -> Iterator[Remark]:
     source, generator = plan.source, plan.generator
     if generator.degraded:
-        yield Remark("Grouping fell back to local: {}", (generator.degraded,), warning=True)
+        yield Remark("Grouping is degraded: {}", (generator.degraded,), warning=True)
     if generator.cut_short:
         yield Remark("Cut short: {}", (some(generator.cut_short, 5),), warning=True)
     if source.paths:
@@ -162,7 +162,9 @@ def group_rows(index: Index) -> list[GroupRow]:
         files = len({hunk.path for hunk in hunks})
         reason = "" if index.plan.generator.backend == "local" else group.reason
         left = sum(not hunk.seen for hunk in read)
-        rows.append(GroupRow(group, hunks, files, reason, _effort(hunks, read), follows, len(read), left, news(hunks, index)))
+        rows.append(
+            GroupRow(group, hunks, files, reason, _effort(hunks, read), follows, len(read), left, news(hunks, index))
+        )
         earlier.add(group.id)
     return rows
 

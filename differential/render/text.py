@@ -14,6 +14,7 @@ from differential.render.pen import BOLD, DIM, GREEN, TIER_STYLES, WARNING, YELL
 from differential.text import count
 
 BAR_CELLS = 24
+SCREEN_LINES = 24
 NOTICES_OF_A_KIND = 5  # More would push the groups off the screen; `show` has them all.
 LINELESS_IN_A_GROUP = 5  # Likewise.
 
@@ -28,7 +29,8 @@ def render_text(plan: Plan, *, width: int, colour: bool, ascii_only: bool = Fals
     if plan.hunks:
         rows = overview.group_rows(Index(plan))
         lines += ["", *_table(rows, pen, describe=plan.generator.backend != "local")]
-        lines += ["", f"Read it: {pen.paint('differential show', BOLD)}"]
+        lines += ["", *(_recap(plan, pen) if len(lines) > SCREEN_LINES else [])]
+        lines.append(f"Read it: {pen.paint('differential show', BOLD)}")
     return page_of(lines)
 
 
@@ -43,6 +45,13 @@ def heading(plan: Plan, pen: Pen) -> list[str]:
     if not plan.hunks:
         lines += pen.paragraph(": ".join(overview.suggestion(plan)))
     return lines
+
+
+def _recap(plan: Plan, pen: Pen) -> list[str]:
+    """For when the top has scrolled away."""
+    notices = [f"{count(len(plan.notices), 'notice')} above"] if plan.notices else []
+    warnings = ["see the warning at the top"] if any(remark.warning for remark in overview.remarks(plan)) else []
+    return pen.paragraph(" · ".join([*overview.shares(plan).values(), *notices, *warnings]))
 
 
 def _bar(plan: Plan, pen: Pen) -> list[str]:
@@ -108,10 +117,11 @@ def _table(rows: list[GroupRow], pen: Pen, describe: bool) -> Iterator[str]:
 
 
 def _figures(row: GroupRow, brief: bool) -> str:
-    """`brief` drops the count from "moved unchanged, 140 lines": none of them is read."""
+    """`brief` names one earlier group, and drops the count from "moved unchanged, 140 lines"."""
     effort = row.effort.partition(", ")[0] if brief else row.effort
     after = list(row.after)
-    follows = f"after {', '.join(after) if len(after) <= 2 else f'{after[-1]} +{len(after) - 1}'}" if after else ""
+    named = ", ".join(after) if len(after) <= (1 if brief else 2) else f"{after[-1]} +{len(after) - 1}"
+    follows = f"after {named}" if after else ""
     return "  ".join(filter(None, [effort, follows * bool(row.left), row.progress]))
 
 

@@ -8,8 +8,8 @@ from rapidfuzz.distance import Indel
 
 Marks = list[list[tuple[int, int]]]  # For each line, the columns where a changed stretch starts and stops.
 
-# Of the shorter side's words, or of its characters. Below it the hunk is a rewrite, and marks would be confetti.
-LEAST_KEPT = 0.5
+# Of both sides' words, or of their characters. Below it the hunk is a rewrite, and marks would be confetti.
+LEAST_KEPT = 0.4
 LONGEST_SIDE = 20_000  # Characters. Aligning is quadratic.
 SMALLEST_ISLAND = 3  # Characters. Less, kept between two changes, is chance.
 
@@ -40,7 +40,7 @@ def changed_words(old: Sequence[str], new: Sequence[str]) -> tuple[Marks, Marks]
             kept_before.update(range(start, start + size))
             kept_after.update(range(other, other + size))
     kept = [before[at] for at in kept_before]
-    if any(size(kept) >= LEAST_KEPT * min(size(before), size(after)) for size in (len, _length)):
+    if any(2 * size(kept) >= LEAST_KEPT * (size(before) + size(after)) for size in (len, _length)):
         _mark(before, kept_before, marks[0])
         _mark(after, kept_after, marks[1])
     return marks

@@ -3,7 +3,7 @@
 const ROW_HEIGHT = 20; // Pixels, as in diff.css: a block that is not drawn yet keeps about its room.
 const homes = new Map(); // By hunk id: its card, or its fold if its text is not on the page.
 const owners = new WeakMap(); // By heading: its card or fold.
-const undrawn = new Map(); // By a block's box: what draws it.
+const undrawn = new Map(); // By a card's body or a block's box: what draws it.
 let splitView = false;
 
 const nearScreen = new IntersectionObserver(
@@ -12,14 +12,24 @@ const nearScreen = new IntersectionObserver(
 );
 
 function drawNow(box) {
-  undrawn.get(box)?.();
+  const draw = undrawn.get(box);
   forget(box);
+  box.style.minHeight = "";
+  draw?.();
+}
+
+function drawWhenNear(box, rows, draw) {
+  box.style.minHeight = `${rows * ROW_HEIGHT}px`;
+  undrawn.set(box, draw);
+  nearScreen.observe(box);
 }
 
 function forget(box) {
   undrawn.delete(box);
   nearScreen.unobserve(box);
 }
+
+const rowsIn = (block) => block.parts.reduce((sum, part) => sum + part.lines.length, 1);
 
 class Card {
   constructor(card, fold) {
@@ -62,13 +72,17 @@ class Card {
     this.boxes.forEach(forget);
     this.boxes.clear();
     this.body.replaceChildren();
+    const rows = this.shownBlocks.reduce((sum, block) => sum + rowsIn(block), 0);
+    this.element.style.containIntrinsicBlockSize = `auto ${(rows + 2) * ROW_HEIGHT}px`;
+    drawWhenNear(this.body, rows, () => this.placeBlocks());
+  }
+
+  placeBlocks() {
     const split = splitView && !["added", "deleted"].includes(this.file.status);
     for (const block of this.shownBlocks) {
       const box = element("div", "block");
-      const rows = block.parts.reduce((sum, part) => sum + part.lines.length, 1);
-      box.style.containIntrinsicBlockSize = `auto ${rows * ROW_HEIGHT}px`;
-      undrawn.set(box, () => box.append(...drawBlock(block, this.file, split)));
-      nearScreen.observe(box);
+      box.style.containIntrinsicBlockSize = `auto ${rowsIn(block) * ROW_HEIGHT}px`;
+      drawWhenNear(box, rowsIn(block), () => box.append(...drawBlock(block, this.file, split)));
       this.boxes.set(block, box);
       this.body.append(box);
       for (const fold of this.folds) if (block.hunks.includes(fold.beside)) this.body.append(fold.mount());
@@ -80,7 +94,8 @@ class Card {
     this.widened = !this.widened;
     this.widener.textContent = this.widened ? "Less context" : "More context";
     this.layOut();
-    this.setOpen(true);
+    this.reveal();
+    this.boxes.forEach(drawNow);
   }
 
   setOpen(open) {
@@ -88,6 +103,7 @@ class Card {
     const passed = !open && this.element.isConnected && this.heading.matches(":hover, :focus") && this.isStuck();
     this.body.hidden = !open;
     this.heading.ariaExpanded = open;
+    this.element.classList.toggle("closed", !open);
     if (passed) this.element.scrollIntoView();
   }
 
@@ -99,6 +115,7 @@ class Card {
   reveal(block) {
     this.fold?.reveal();
     this.setOpen(true);
+    drawNow(this.body);
     if (block) drawNow(this.boxes.get(block));
   }
 }

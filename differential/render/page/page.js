@@ -30,7 +30,7 @@ function follow(address) {
   home.reveal(block);
   const lines = block?.parts.find((part) => part.hunk === id)?.lines;
   if (!lines) return goTo(home.heading);
-  const line = lines.find((line) => line.new === Number(number)) ?? lines.find((line) => line.old === Number(number));
+  const line = lines.find((line) => line.new === Number(number));
   home.heading.focus({ preventScroll: true });
   point(codeCells.get(line ?? lines[0]), home.heading);
 }
