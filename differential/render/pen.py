@@ -43,14 +43,16 @@ class Pen:
 
 
 def wrap(text: str, width: int) -> list[str]:
-    """By terminal cells, which `textwrap` does not count."""
+    """By terminal cells, which `textwrap` does not count. A path too long for any line breaks after a slash."""
     width = max(width, 8)
     lines: list[str] = []
     for word in text.split(" "):
-        if lines and cell_len(lines[-1]) + 1 + cell_len(word) <= width:
-            lines[-1] += " " + word
-        else:
-            lines += chop_cells(word, width) or [""]
+        for at, part in enumerate([word] if cell_len(word) <= width else re.split("(?<=/)", word)):
+            joined = part if at else " " + part
+            if lines and cell_len(lines[-1] + joined) <= width:
+                lines[-1] += joined
+            else:
+                lines += chop_cells(part, width) or [""]
     return lines
 
 
