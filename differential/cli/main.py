@@ -1,6 +1,7 @@
 """The entry point, and the one place where errors become exit codes."""
 
 import gc
+import signal
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -49,9 +50,18 @@ def build_app(arguments: list[str]) -> typer.Typer:
     return app
 
 
+def _exit_tidily_on_signals() -> None:
+    """A cancelled job or a closed terminal runs `finally` blocks too, which end children and remove drafts."""
+    for name in ("SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) == signal.SIG_DFL:  # Under nohup, it stays ignored.
+            signal.signal(number, lambda number, _: sys.exit(128 + number))
+
+
 def main() -> None:
     gc.disable()  # A run is short and builds millions of small values with no cycles; tracing them is wasted time.
     prepare_streams()
+    _exit_tidily_on_signals()
     try:
         build_app(sys.argv[1:])(prog_name="differential")
     except DifferentialError as error:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from differential.plan import File, Hunk, Notice
 from differential.render.index import Index, lines_in
 from differential.render.layout import Block
-from differential.render.overview import place_of, some
+from differential.render.overview import churn, place_of, some
 from differential.text import count
 
 
@@ -59,8 +59,7 @@ def about_notice(notice: Notice, where: tuple[str, int]) -> str:
 
 def about_elided(hunks: Sequence[Hunk], index: Index) -> Caption:
     ids = hunks[0].id if len(hunks) == 1 else f"{hunks[0].id} to {hunks[-1].id}"
-    sizes = {"removed": sum(hunk.old_count for hunk in hunks), "added": sum(hunk.new_count for hunk in hunks)}
-    size = " and ".join(f"{count(lines, 'line')} {verb}" for verb, lines in sizes.items() if lines)
+    size = churn(sum(hunk.old_count for hunk in hunks), sum(hunk.new_count for hunk in hunks))
     fates = some(list(dict.fromkeys(_fate(hunk, index) for hunk in hunks)))
     return Caption(f"{ids}: {size}, {fates}", hunks[0])
 

@@ -148,6 +148,19 @@ def _since(since: Since) -> Remark:
     return Remark(words, (since.head[:10], some(paths)))
 
 
+def withdrawn(plan: Plan) -> list[str]:
+    """What an earlier version changed and this one does not. It has no hunk here, so no mark can show it."""
+    return [
+        f"{gone.path}{f' in {gone.scope}' if gone.scope else ''}: {churn(gone.old_count, gone.new_count)}"
+        for gone in (plan.since.withdrawn if plan.since else ())
+    ]
+
+
+def churn(removed: int, added: int) -> str:
+    sizes = {"removed": removed, "added": added}
+    return " and ".join(f"{count(lines, 'line')} {verb}" for verb, lines in sizes.items() if lines) or "no lines"
+
+
 def group_rows(index: Index) -> list[GroupRow]:
     after: dict[str, dict[str, list[str]]] = defaultdict(dict)
     for link in index.plan.dependencies:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Set
 from typing import NamedTuple
 
-from differential.plan import Hunk
+from differential.plan import Hunk, Plan
 from differential.render import overview
 from differential.render.diff import Drawer
 from differential.render.layout import CONTEXT, Block, Layout
 from differential.render.overview import GroupRow
-from differential.render.pen import BOLD, DIM, TIER_STYLES, Pen, page_of
+from differential.render.pen import BOLD, DIM, GREEN, TIER_STYLES, Pen, page_of
 from differential.render.text import heading, notice_lines
 from differential.text import count
 
@@ -27,18 +27,25 @@ def render_show(drawer: Drawer, showing: Showing) -> Iterator[str]:
     index, pen = drawer.index, drawer.pen
     plan, layout = index.plan, Layout(index)
     if showing.only is None:
-        yield page_of(heading(plan, pen) + (["", *notice_lines(plan.notices, pen)] if plan.notices else []))
+        yield page_of(_preface(plan, pen))
 
     def is_open(hunk: Hunk) -> bool:
         return hunk.id in showing.opened or (hunk.action == "read" and (showing.everything or not hunk.seen))
 
-    folded = False
+    folded = after_seen = False
     unread: list[str] = []
     gap = [""] if showing.only is None else []
     for row in overview.group_rows(index):
         hunks = [hunk for hunk in row.hunks if showing.only is None or hunk.id in showing.only]
         if not hunks:
             continue
+        all_seen = not row.left and any(hunk.seen for hunk in hunks)
+        if all_seen and showing.only is None and not showing.everything:
+            line = pen.paragraph(f"{row.group.id}  {row.group.label}: seen", DIM, pen.say("▸ ", GREEN), 2)
+            yield page_of([""] * (not after_seen) + line)
+            folded = after_seen = True
+            continue
+        after_seen = False
         yield page_of([*gap, *_group_heading(row, len(hunks), pen)])
         gap = ["", ""]
         if row.left and len(hunks) == len(row.hunks):
@@ -57,6 +64,16 @@ def render_show(drawer: Drawer, showing: Showing) -> Iterator[str]:
                 folded = after_fold = True
     if advice := _advice(unread, folded, showing.only is None):
         yield page_of(["", *(line for words in advice for line in pen.paragraph(words, DIM))])
+
+
+def _preface(plan: Plan, pen: Pen) -> list[str]:
+    lines = heading(plan, pen)
+    if plan.notices:
+        lines += ["", *notice_lines(plan.notices, pen)]
+    if withdrawn := overview.withdrawn(plan):
+        lines += ["", pen.paint("Withdrawn", BOLD)]
+        lines += (line for words in withdrawn for line in pen.paragraph(words, indent=2))
+    return lines
 
 
 def _advice(unread: list[str], folded: bool, whole: bool) -> list[str]:

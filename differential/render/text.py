@@ -17,6 +17,7 @@ BAR_CELLS = 24
 SCREEN_LINES = 24
 NOTICES_OF_A_KIND = 5  # More would push the groups off the screen; `show` has them all.
 LINELESS_IN_A_GROUP = 5  # Likewise.
+PLACES_OF_A_NOTICE = 10  # In `show`, which also flags each one where its line is drawn.
 
 _BAR = (("█", TIER_STYLES["close"]), ("░", TIER_STYLES["skim"]), ("·", TIER_STYLES["noise"]))
 
@@ -30,7 +31,11 @@ def render_text(plan: Plan, *, width: int, colour: bool, ascii_only: bool = Fals
         rows = overview.group_rows(Index(plan))
         lines += ["", *_table(rows, pen, describe=plan.generator.backend != "local")]
         lines += ["", *(_recap(plan, pen) if len(lines) > SCREEN_LINES else [])]
-        lines.append(f"Read it: {pen.paint('differential show', BOLD)}")
+        done = any(hunk.seen for hunk in plan.hunks) and not any(row.left for row in rows)
+        lead, command = (
+            ("All seen. To look again", "differential show --all") if done else ("Read it", "differential show")
+        )
+        lines.append(f"{lead}: {pen.paint(command, BOLD)}")
     return page_of(lines)
 
 
@@ -64,7 +69,7 @@ def _bar(plan: Plan, pen: Pen) -> list[str]:
 
 
 def notice_lines(notices: Sequence[Notice], pen: Pen, most: int | None = None) -> Iterator[str]:
-    """At most `most` of each kind, and as many further places for each."""
+    """At most `most` of each kind, where there is a limit."""
     counts: Counter[str] = Counter()
     shown = []
     for notice in notices:
@@ -82,7 +87,7 @@ def notice_lines(notices: Sequence[Notice], pen: Pen, most: int | None = None) -
             yield from pen.paragraph(where, BOLD, sign, 2)
             yield from pen.paragraph(notice.message, indent=indent)
         if others := [place(*other) for other in overview.other_places(notice)]:
-            listed = some(others) if most else ", ".join(others)
+            listed = some(others) if most else some(others, PLACES_OF_A_NOTICE)
             yield from pen.paragraph(f"also at {listed}", DIM, indent=indent)
     if left_out := [f"{number - most:,} more {kind}" for kind, number in counts.items() if most and number > most]:
         yield from pen.paragraph(f"and {', '.join(left_out)}: differential show lists them all", "", sign, 2)
@@ -103,11 +108,13 @@ def _table(rows: list[GroupRow], pen: Pen, describe: bool) -> Iterator[str]:
             done = row.progress == "seen"
             name = f"  {pen.paint(pad(row.group.id, id_width), GREEN if done else TIER_STYLES[effort])}  "
             files = pad(count(row.files, "file").rjust(files_width - (row.files == 1)), files_width)
-            label = wrap(pen.words(row.group.label), label_width)
-            figures = wrap(_figures(row, brief), room - label_width)
+            words, said = pen.words(row.group.label), _figures(row, brief)
+            # A label that is a little too long pushes its own row's figures aside, which saves a line.
+            width = max(label_width, cell_len(words)) if cell_len(words) + len(said) <= room else label_width
+            label, figures = wrap(words, width), wrap(said, room - width)
             for number in range(max(len(label), len(figures))):
                 left, right = (part[number] if number < len(part) else "" for part in (label, figures))
-                middle = " " * (label_width - cell_len(left) + 2)
+                middle = " " * (width - cell_len(left) + 2)
                 middle += " " * files_width if number else pen.paint(files, DIM)
                 start = " " * indent if number else name
                 yield f"{start}{pen.paint(left, DIM if done else '')}{middle}  {right}".rstrip()

@@ -120,16 +120,17 @@ def test_colour_is_for_a_terminal_that_wants_it(changed):
 
 
 @posix_only
-def test_progress_shows_on_a_terminal_and_ctrl_c_wipes_it(changed, tmp_path):
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_progress_shows_on_a_terminal_and_is_wiped_on_a_signal(changed, tmp_path, ending):
     config = tmp_path / "config.toml"
     config.write_text(
         f'[backends.slow]\nkind = "command"\ncommand = ["{sys.executable}", "-c", "import time; time.sleep(60)"]'
     )
     terminal = Terminal(changed, "plan", "--config", config, "--backend", "slow")
     assert " s)" in terminal.read(until=b" s)")
-    terminal.process.send_signal(signal.SIGINT)
+    terminal.process.send_signal(ending)
     output = terminal.read()
-    assert terminal.process.returncode == 130
+    assert terminal.process.returncode == 128 + ending
     assert output.endswith("\r\x1b[K")
     assert "Traceback" not in output
 

@@ -2,6 +2,7 @@ import hashlib
 
 from rich.cells import cell_len
 
+from differential.plan import Since, Withdrawn
 from differential.render.diff import DARK, Drawer
 from differential.render.explain import explain_class, explain_hunk, explain_notices
 from differential.render.index import Index
@@ -74,9 +75,17 @@ def test_a_landing_that_is_read_says_where_it_came_from():
 
 def test_what_was_seen_is_folded_unless_it_is_named():
     plan, texts = shop()
-    plan.hunks[10].seen = True
+    plan.hunks[10].seen = plan.hunks[0].seen = True
+    assert "\n▸ g3  fetch_user → load_user: seen\n" in show(plan, texts)
     assert "▸ 1 hunk already seen in http/retry.py, 2 lines" in show(plan, texts)
     assert "h10 seen 1 + class RetryPolicy" in show(plan, texts, only={"h10"}, opened={"h10"})
+
+
+def test_what_was_withdrawn_is_listed():
+    plan, texts = shop()
+    gone = Withdrawn(path="auth.py", scope="login", old_count=0, new_count=2)
+    plan.since = Since(head="c" * 40, new=[], changed=[], withdrawn=[gone])
+    assert "Withdrawn\n  auth.py in login: 2 lines added\n" in show(plan, texts)
 
 
 def test_changed_words_and_syntax_are_coloured():

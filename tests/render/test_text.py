@@ -75,3 +75,13 @@ def test_after_never_names_a_later_group():
     plan, _ = shop()
     plan.dependencies[0].group, plan.dependencies[0].after = "g1", "g2"
     assert "after" not in text(plan)
+
+
+def test_the_last_lines_say_what_has_scrolled_away_and_what_to_do():
+    files = {f"{n}.py": [Edit("a\n", "b\n", n + 1)] for n in range(30)}
+    notice = Notice(kind="symlink", message="now a link", path="0.py", line=None)
+    plan, _ = build(files, [("Edit", "close")] * 30, notices=(notice,))
+    assert text(plan).endswith("read 60 · skip 0 · 1 notice above\nRead it: differential show\n")
+    for hunk in plan.hunks:
+        hunk.seen = True
+    assert text(plan).endswith("All seen. To look again: differential show --all\n")
