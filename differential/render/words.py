@@ -11,7 +11,7 @@ Marks = list[list[tuple[int, int]]]  # For each line, the columns where a change
 # Of both sides' words, or of their characters. Below it the hunk is a rewrite, and marks would be confetti.
 LEAST_KEPT = 0.4
 LONGEST_SIDE = 20_000  # Characters. Aligning is quadratic.
-SMALLEST_ISLAND = 3  # Characters. Less, kept between two changes, is chance.
+SMALLEST_ISLAND = 3  # Characters. Less, kept between two changes to several lines, is chance.
 
 _WORD = re.compile(r"\w+|\S")
 _WORD_OR_SPACE = re.compile(r"\w+|\s+|\S")
@@ -36,7 +36,7 @@ def changed_words(old: Sequence[str], new: Sequence[str]) -> tuple[Marks, Marks]
     for start, other, size in Indel.opcodes(_texts(before), _texts(after)).as_matching_blocks():
         words = before[start : start + size]
         changes_both_sides = 0 < start < len(before) - size and 0 < other < len(after) - size
-        if not (changes_both_sides and _is_chance(words)):
+        if not (changes_both_sides and max(len(old), len(new)) > 1 and _is_chance(words)):
             kept_before.update(range(start, start + size))
             kept_after.update(range(other, other + size))
     kept = [before[at] for at in kept_before]

@@ -25,10 +25,16 @@ def start(repo, *arguments, env=None, **options):
     return subprocess.Popen(command, cwd=repo.path, env=environment, **options)
 
 
+def heed_ctrl_c():
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # A shell ignores it in a job in the background.
+
+
 class Terminal:
     def __init__(self, repo, *arguments, env=None):
         self.screen, device = os.openpty()
-        self.process = start(repo, *arguments, env=env, stdin=device, stdout=device, stderr=device)
+        self.process = start(
+            repo, *arguments, env=env, stdin=device, stdout=device, stderr=device, preexec_fn=heed_ctrl_c
+        )
         os.close(device)
         self.output = b""
 

@@ -88,6 +88,10 @@ function codeCell(entry) {
   const { sign, code } = entry.line;
   const text = element(sign === "+" ? "ins" : sign === "-" ? "del" : "span");
   for (const piece of code) text.append(typeof piece === "string" ? piece : element("span", piece[1], piece[0]));
+  // A line that wraps goes on under its own indentation.
+  const [, tabs, spaces] = /^(\t{0,6})( {0,24})/.exec(text.textContent);
+  if (tabs) text.style.setProperty("--tabs", tabs.length);
+  else if (spaces) text.style.setProperty("--spaces", spaces.length);
   const cell = element("td", `code ${kindOf(entry)}`, text);
   codeCells.set(entry.line, cell);
   return cell;
