@@ -107,25 +107,30 @@ def _generated_alone(change: Change, standings: Sequence[Standing]) -> Iterator[
     """A generator's output changes when its input does. If none did, a person may have edited the output."""
     if change.left_out_files:  # The input may be among them.
         return
-    folded = [file for file, standing in zip(change.files, standings, strict=True) if standing.generated]
-    rest = [file for file, standing in zip(change.files, standings, strict=True) if not standing.generated]
-    if all(role_of(file.path) == "docs" for file in rest):
-        # Docs may be what other docs are generated from.
-        alone = [file for file in folded if not rest or role_of(file.path) != "docs"]
-        why = "no source changes with"
-    elif not any(file.path.endswith(".proto") for file in change.files):
-        alone = [file for file in folded if file.path.endswith(_PROTOBUF) and not _is_vendored(file.path)]
-        why = "no .proto file changes with"
-    else:
-        return
-    for file in alone:
-        if file.new.mode != ABSENT and file.old.id != file.new.id:
-            one, many = f"is folded as generated, but {why} it", f"{{}} are folded as generated, but {why} them"
-            yield _Fact("generated_alone", file.path, one, many)
+    files = list(zip(change.files, standings, strict=True))
+    inputs = {kind for file, standing in files for kind in _input_kinds(file.path, standing)}
+    for file, standing in files:
+        if standing.generated and file.new.mode != ABSENT and file.old.id != file.new.id:
+            needed = _made_from(file.path)
+            # Docs may be what other docs are generated from.
+            if needed not in inputs and not (role_of(file.path) == "docs" and "docs" in inputs):
+                why = f"folded as generated, but no {needed} changes with"
+                yield _Fact("generated_alone", file.path, f"is {why} it", f"{{}} are {why} them")
 
 
-def _is_vendored(path: str) -> bool:
-    return generator_glob(posixpath.dirname(path) + "/") is not None
+def _made_from(path: str) -> str:
+    if generator_glob(posixpath.dirname(path) + "/"):
+        return "lockfile"
+    return ".proto file" if path.endswith(_PROTOBUF) else "source"
+
+
+def _input_kinds(path: str, standing: Standing) -> Iterator[str]:
+    if is_lockfile(path) or posixpath.basename(path) == "go.mod":
+        yield "lockfile"
+    if path.endswith(".proto"):
+        yield ".proto file"
+    if not standing.generated:
+        yield "docs" if role_of(path) == "docs" else "source"
 
 
 def _modes(file: FileChange) -> Iterator[_Fact]:
