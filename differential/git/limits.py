@@ -16,7 +16,7 @@ CHANGE_BYTES = 400 * MB
 CHANGE_LINES = 2_500_000
 CHANGE_HUNKS = 400_000
 
-RENAME_BYTES = 100 * MB  # Of added and deleted files that are compared. Their pieces take five times that in memory.
+RENAME_BYTES = 100 * MB  # Of added and deleted files that are compared. Their pieces take several times that.
 
 _NARROW = "Plan a part of it with --path FOLDER, or give a shorter range."
 

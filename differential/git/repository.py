@@ -188,6 +188,6 @@ def _reason(stderr: bytes) -> str:
 def _failure(args: Sequence[str], stderr: bytes) -> DifferentialError:
     command = next((word for word in args if not word.startswith("-") and "=" not in word), "")
     hint = "Mend what git names and run this again; `git fsck` checks for damage."
-    if b"promisor" in stderr:
+    if b"promisor" in stderr or (b"remote repository" in stderr and command not in ("fetch", "ls-remote")):
         hint = "This partial clone lacks some objects. Run this again when its remote can be reached."
     return DifferentialError(f"git {command} failed: {_reason(stderr)}.", hint)

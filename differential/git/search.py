@@ -96,8 +96,7 @@ def _grep(repository: Repository, options: Sequence[str], patterns: bytes, env: 
 def _files(repository: Repository, comparison: Comparison, paths: list[bytes]) -> Iterator[tuple[bytes, bytes]]:
     """The content of those paths that are within the size limit."""
     if comparison.head or comparison.staged:
-        paths = [path for path in paths if b"\n" not in path]  # Git is asked for one a line.
-        names = [(comparison.head or ":0").encode() + b":" + path for path in paths]
+        names = [_name(repository, comparison.head or ":0", path) for path in paths]
         headers = zip(paths, blob_headers(repository, names), strict=True)
         ids = {path: header.id for path, header in headers if header and header.size <= FILE_BYTES}
         yield from zip(ids, read_blobs(repository, list(ids.values())), strict=True)
@@ -110,3 +109,13 @@ def _files(repository: Repository, comparison: Comparison, paths: list[bytes]) -
                 yield path, place.read_bytes()
         except OSError:
             continue  # Gone since git read it.
+
+
+def _name(repository: Repository, place: str, path: bytes) -> bytes:
+    """A name for the blob that fits on a line, as git asks."""
+    name = place.encode() + b":" + path
+    return (
+        repository.run("rev-parse", "--verify", os.fsdecode(name)).strip()
+        if b"\n" in path or path.endswith(b"\r")
+        else name
+    )

@@ -176,6 +176,8 @@ def test_a_blobless_clone_without_its_remote_gives_git_s_reason(source):
 
 def test_another_owner_gives_git_s_reason_and_its_remedy(source, monkeypatch):
     monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    if not subprocess.run(["git", "rev-parse"], cwd=source.path, capture_output=True).returncode:
+        pytest.skip("this git does not check the owner")
     with pytest.raises(DifferentialError, match="dubious ownership") as raised:
         opened(source)
     remedy = shlex.split(raised.value.hint.partition("run: ")[2])

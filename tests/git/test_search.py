@@ -43,3 +43,14 @@ def test_a_common_word_is_bounded_and_does_not_crowd_out_a_rare_one(repo):
     hits = found(repo, ["common", "rare", *(f"absent{n}" for n in range(450))], "before..after")
     assert len(hits) == MOST_LINES + 1
     assert hits[-1] == ("rare", "z", 1)
+
+
+def test_a_path_with_a_line_break(repo):
+    between(repo, {}, {"two\nlines": "word\n", "z": "word\n"})
+    assert found(repo, ["word"], "before..after") == [("word", "two\nlines", 1), ("word", "z", 1)]
+
+
+def test_git_s_own_patterns_serve_when_perl_s_cannot(repo):
+    between(repo, {}, {"a": "words\nword a.b\n"})
+    too_long_for_perl = "x" * 100_000
+    assert found(repo, ["word", "a.b", too_long_for_perl], "before..after") == [("a.b", "a", 2), ("word", "a", 2)]
