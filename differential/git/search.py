@@ -17,6 +17,7 @@ from differential.text import decode, shorten, split_lines
 
 MOST_LINES = 500  # For each word. One that stands more often than this was not missed: it was left.
 LINE_WIDTH = 1000  # Enough for any line that a person wrote.
+LONGEST_WORD = 250  # A longer one is data, not a name, and too long a pattern stops git.
 WORDS_AT_ONCE = 200  # One pattern for many words is quick, but its size is limited.
 
 # Every option that config could set is given. Attributes could mark text as binary, so that is decided afterwards.
@@ -27,7 +28,9 @@ Hits = dict[bytes, set[tuple[int, bytes]]]  # For each path, line numbers and wo
 
 def find_words(repository: Repository, comparison: Comparison, words: Sequence[str]) -> list[Occurrence]:
     """Whole words in text files, in path and line order: the first MOST_LINES lines for each."""
-    wanted = sorted({word.encode(errors="replace") for word in words if word and word.isprintable()})
+    wanted = sorted(
+        {word.encode(errors="replace") for word in words if 0 < len(word) <= LONGEST_WORD and word.isprintable()}
+    )
     if not wanted:
         return []
     with repository.sheltered() as sheltered:
@@ -73,7 +76,7 @@ def _search(repository: Repository, words: list[bytes], where: str, env: Environ
     choices = b"|".join(map(re.escape, sorted(words, key=len, reverse=True)))
     try:
         _grep(repository, ("--perl-regexp", where), rb"(?<!\w)(?:%b)(?!\w)" % choices, env, hits)
-    except DifferentialError:  # Git may be built without Perl patterns. Its own are several times slower.
+    except DifferentialError:  # Git may lack Perl patterns, or this one be too long for them. Its own are slower.
         _grep(repository, ("--fixed-strings", "--word-regexp", where), b"\n".join(words), env, hits)
 
 

@@ -156,14 +156,12 @@ def _contents(file: FileChange, standing: Standing) -> Iterator[_Fact]:
     if file.new.mode == ABSENT:
         return
     locks = is_lockfile(file.path) or bool(standing.generated and _PINNED_REQUIREMENTS.search(file.path))
-    if file.not_analysed and standing.generated and locks:
+    # A lockfile made to look binary would otherwise be folded with no word. Bun's old one always is binary.
+    unread = file.not_analysed or ("binary" if file.binary and not file.path.endswith(".lockb") else None)
+    if unread and standing.generated and locks:
         ending = "so download hosts were not checked"
-        yield _Fact(
-            "not_analysed",
-            file.path,
-            f"was not analysed ({file.not_analysed}), {ending}",
-            f"{{}} were not analysed, {ending}",
-        )
+        one, many = f"was not analysed ({unread}), {ending}", f"{{}} were not analysed, {ending}"
+        yield _Fact("not_analysed", file.path, one, many)
     elif file.not_analysed and not standing.generated:
         one = f"was not analysed ({file.not_analysed}); read it with git"
         yield _Fact("not_analysed", file.path, one, "{} passed a limit and were not analysed; read them with git")

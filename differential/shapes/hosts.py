@@ -24,7 +24,7 @@ def _download_hosts(data: bytes) -> set[str]:
     try:
         texts = list(_values(json.loads(data)))
     except (ValueError, RecursionError):
-        texts = [line for line in decode(data).splitlines() if not _REMARK.match(line)]
+        texts = [line for line in map(decode, data.splitlines()) if not _REMARK.match(line)]
     return {host.lower() for host in _HOST.findall("\n".join(texts))}
 
 

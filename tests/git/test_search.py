@@ -35,7 +35,9 @@ def test_words_are_not_patterns_or_options_whatever_the_config(repo):
     for setting in ("grep.patternType=extended", "grep.column=true", "color.ui=always", "submodule.recurse=true"):
         repo.git("config", *setting.split("="))
     words = ["$el", "-v", "a.b", "größe"]
-    assert found(repo, [*words, "a.*", "", "a\nb"], "before..after") == [(word, "é:1/a b", 1) for word in words]
+    assert found(repo, [*words, "a.*", "x" * 100_000, "", "a\nb"], "before..after") == [
+        (word, "é:1/a b", 1) for word in words
+    ]
 
 
 def test_a_common_word_is_bounded_and_does_not_crowd_out_a_rare_one(repo):
@@ -52,5 +54,5 @@ def test_a_path_with_a_line_break(repo):
 
 def test_git_s_own_patterns_serve_when_perl_s_cannot(repo):
     between(repo, {}, {"a": "words\nword a.b\n"})
-    too_long_for_perl = "x" * 100_000
-    assert found(repo, ["word", "a.b", too_long_for_perl], "before..after") == [("a.b", "a", 2), ("word", "a", 2)]
+    too_long_for_perl = [f"{number:0250}" for number in range(190)]
+    assert found(repo, ["word", "a.b", *too_long_for_perl], "before..after") == [("a.b", "a", 2), ("word", "a", 2)]

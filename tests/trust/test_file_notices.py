@@ -39,6 +39,7 @@ def beside_source(repo, before, after):
         ({"link": ("120000", "a")}, {"link": ("120000", "b")}, "symlink", "now links to b"),
         ({}, {"lib": ("160000", "1" * 40)}, "submodule", "new submodule at 1111111111"),
         ({"lib": ("160000", "1" * 40)}, {"lib": ("160000", "2" * 40)}, "submodule", "1111111111 to 2222222222"),
+        ({"yarn.lock": "1\n"}, {"yarn.lock": b"#\0\0\xff\n2\n"}, "not_analysed", "hosts were not checked"),
         ({}, {"yarn.lock": "https://a.example/x\n"}, "download_host", "is new, and downloads from a.example"),
     ],
 )
