@@ -17,7 +17,7 @@ from differential.render.page_data import page_data, shades
 from differential.text import count, printable
 
 _STYLES = ("page.css", "diff.css")
-_SCRIPTS = ("dom.js", "table.js", "cards.js", "ticks.js", "map.js", "search.js", "page.js")
+_SCRIPTS = ("dom.js", "table.js", "cards.js", "ticks.js", "map.js", "search.js", "contents.js", "page.js")
 
 
 def render_html(plan: Plan, texts: Texts) -> str:

@@ -72,6 +72,20 @@ def test_a_notice_and_an_address_lead_to_the_line(visit):
     expect(visit(*shop(), "#h13").locator(".pointed")).to_be_in_viewport()
 
 
+def test_a_jump_far_into_what_is_not_drawn_lands_on_its_mark(visit):
+    long = "wraps " * 90 + "\n"
+    files = {
+        f"f{n:03}.py": [Edit("", long * 3, n // 100 + 1), filler(9), Edit("", long, n // 100 + 1)] for n in range(300)
+    }
+    page = visit(*build(files, [("A", "close"), ("B", "close"), ("C", "close")]))
+    page.click("#to-g3")
+    page.get_by_role("navigation").get_by_role("button", name="f250.py").click()
+    expect(page.locator(".file[aria-current]")).to_have_text("f250.py")
+    expect(focused(page)).to_be_in_viewport()
+    page.evaluate("location.hash = '#h301'")
+    expect(card(page, "g2", "f150.py").locator(".pointed")).to_be_in_viewport()
+
+
 def test_keys_move_fold_and_tick(visit):
     page = visit(*shop())
     for key, heading in [

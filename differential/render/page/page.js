@@ -101,17 +101,6 @@ function drawAhead(budget = MOST_DRAWN_AHEAD) {
   });
 }
 
-function markPlaceInContents() {
-  const edge = byId("toolbar").offsetHeight + 40;
-  const group = groups.findLast(({ section }) => section.getBoundingClientRect().top < edge);
-  const entry = group && byId(`to-${group.id}`);
-  const before = document.querySelector("#contents [aria-current]");
-  if (entry === before) return;
-  before?.removeAttribute("aria-current");
-  entry?.setAttribute("aria-current", "location");
-  if (entry && !narrow.matches) entry.scrollIntoView({ block: "nearest" });
-}
-
 const isGroup = (heading) => !owners.has(heading);
 const isItem = (heading) => owners.has(heading);
 const KEYS = {

@@ -36,7 +36,7 @@ function showTicks() {
       const seen = showTick(card.tick, card.hunks) === 0;
       if (seen !== Boolean(card.seen)) card.setOpen(!seen);
       card.seen = seen;
-      card.element.classList.toggle("seen", seen);
+      for (const shown of [card.element, card.entry]) shown?.classList.toggle("seen", seen);
     }
     const hunks = cards.flatMap((card) => card.hunks);
     const left = showTick(heading.querySelector("input"), hunks);
