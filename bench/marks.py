@@ -1,5 +1,7 @@
 """How much marked text has to be read again when a push alters only other files.
 
+    python -m bench.marks --clones DIR
+
 Each change is marked whole. Then every second file is taken out of it, which changes how the rest is cut.
 """
 

@@ -1,5 +1,8 @@
 """A new repeat of a marked exemplar needs no second reading."""
 
+from differential.change import Span
+from differential.classes import Classification, Hunk, ShapeClass
+from differential.review.exemplars import keep_exemplars
 from tests.review.support import function, left
 
 SOURCE = [f"lib/m{n}.py" for n in range(6)]
@@ -69,3 +72,32 @@ def test_undoing_the_exemplar_alone_brings_the_edit_back(repo):
     repo.mark("--all")
     repo.mark("--undo", exemplar[0])
     assert left(repo.plan()) == [exemplar]
+
+
+def classified(*classes):
+    """Each class is a kind and its hunks, as (site, shown_by)."""
+    shapes, hunks = {}, []
+    for kind, members in classes:
+        start = len(hunks)
+        for site, shown_by in members:
+            evidence = {"why": "repeat" if shown_by else None, "shown_by": shown_by, "site": site}
+            hunks.append(Hunk(f"h{len(hunks)}", 0, "text", Span(0, 1, 0, 1), "", **evidence))
+        shapes[kind] = ShapeClass(kind, kind, tuple(hunks[start:]), None)
+    return Classification(None, (), ("source",), tuple(hunks), shapes, ())
+
+
+def shown(classification, *read):
+    return [hunk.id for hunk in keep_exemplars(classification, read).hunks if not hunk.why]
+
+
+def test_a_site_of_two_hunks_vouches_only_whole():
+    both = ("h0", "h1")
+    classification = classified(("sweep", [(0, ()), (0, ()), (2, both), (2, both)]))
+    assert shown(classification, "h2") == ["h0", "h1"]
+    assert shown(classification, "h2", "h3") == ["h2", "h3"]
+
+
+def test_an_exemplar_whose_lines_were_copied_stays():
+    sites = "sweep", [(0, ()), (1, ("h0",))]
+    assert shown(classified(sites), "h1") == ["h1"]
+    assert shown(classified(sites, ("copy", [(2, ("h0",))])), "h1") == ["h0"]
