@@ -93,7 +93,7 @@ def reply_schema(ids: Iterable[str]) -> dict[str, Any]:
         "description": text,
         "reason": text,
         "effort": {**text, "enum": ["close", "skim"]},
-        "classes": {"type": "array", "items": {**text, "enum": list(ids)}},
+        "classes": {"type": "array", "minItems": 1, "items": {**text, "enum": list(ids)}},
     }
     return _object({"groups": {"type": "array", "items": _object(group)}})
 
