@@ -102,7 +102,7 @@ class _Describer:
 
     def _facts(self, shape: ShapeClass, hunk: Hunk) -> Iterator[str]:
         if summary := shape.summary or hunk.note:
-            yield _sentence(self.masking.about(summary, shape.hunks))
+            yield f"Summary: {_sentence(self.masking.about(summary, shape.hunks))}"
         # Names that other classes use come first: they are what ties classes together.
         defines = sorted(hunk.defines, key=lambda name: name not in self.used)
         uses = sorted({name for names in self.links.get(shape.id, {}).values() for name in names})

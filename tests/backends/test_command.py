@@ -87,7 +87,7 @@ def test_a_timeout_ends_the_program_and_its_children(small, tmp_path):
     eventually(lambda: has_ended(program))
 
 
-@pytest.mark.parametrize("sent", ["SIGINT"])
+@pytest.mark.parametrize("sent", ["SIGINT", "SIGTERM"])
 def test_ctrl_c_ends_the_children_and_keeps_what_was_paid_for(repo, tmp_path, sent):
     condition = "'limit_79 ' in prompt and not os.path.exists(__file__ + '.stuck')"
     program = Program(tmp_path / "model.py", STUCK.format(condition=condition))

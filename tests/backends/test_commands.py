@@ -10,6 +10,7 @@ from differential.config import Config, default_path, load_config, parse_config
 from differential.errors import UsageError
 from fixtures.build_demo import build
 from tests.backends.support import RANGE, Program, Scripted, plan_with, write_config
+from tests.support import ROOT
 
 
 def test_a_dry_run_prints_exactly_what_is_then_sent(small, service, tmp_path):
@@ -102,3 +103,23 @@ def test_make_plan_prints_nothing_and_stores_nothing_but_the_cache(small, capfd)
 def test_an_object_without_the_protocol_is_refused(small):
     with pytest.raises(UsageError, match="complete"):
         plan_with(small, object())
+
+
+def test_a_repositorys_file_runs_nothing_from_the_change_or_from_the_target(repo, tmp_path):
+    program = Program(tmp_path / "model.py")
+    rules = write_config(tmp_path, kind="command", command=program.command).read_text()
+    repo.change({}, {".differential.toml": rules})
+    assert plan_with(repo, None).generator.backend == "local"
+    repo.commit({"a.py": "x = 1\n"})
+    with pytest.raises(UsageError, match="cannot choose a backend"):
+        differential.make_plan(repo.path, "HEAD^!")
+    assert not program.calls
+
+
+def test_the_examples_of_the_python_page_run(small, monkeypatch, capsys):
+    monkeypatch.chdir(small.path)
+    names = {}
+    for example in re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(encoding="utf-8"), re.S):
+        exec(example, names)
+    assert "4 lines to read" in capsys.readouterr().out
+    assert (names["plan"].generator.backend, names["plan"].groups[0].label) == ("one-group", "Everything")
