@@ -21,10 +21,11 @@ SYMBOL = 1.0  # 95%.
 NAMESAKE = 2.0  # 98%: a test and its subject, or a header and its source.
 WORDS = 2.0  # Times the cosine: 53% at 0.05, and 90% from 0.4.
 CHANCE_COSINE = 0.02  # Below this, no more often than any two files.
-FOLDER = 0.05  # Under 60%, so it only adds to other evidence.
+FOLDER = 0.03  # Under 60%, so it only adds to other evidence.
 
 MOST_HOLDERS = 12  # Beyond this, each is compared with the next alone, which keeps the work linear.
 SAMPLED_LINES = 100  # Of a part, which is enough to tell what it is about.
+SAMPLED_BYTES = 20_000  # For minified lines.
 
 _WORD = re.compile(rb"\w+")
 
@@ -98,5 +99,5 @@ def _changed_words(part: Part, classification: Classification) -> list[bytes]:
         new += file.new.lines[span.new_start : span.new_stop][:SAMPLED_LINES]
         if len(old) + len(new) >= SAMPLED_LINES:
             break
-    before, after = (set(_WORD.findall(b"".join(lines)[: SAMPLED_LINES * 200])) for lines in (old, new))
+    before, after = (set(_WORD.findall(b"".join(lines)[:SAMPLED_BYTES])) for lines in (old, new))
     return sorted(before ^ after)

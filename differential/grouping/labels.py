@@ -19,7 +19,7 @@ Deeds = dict[Verb, Counter[str]]  # Changed lines by declaration. Those in none 
 # What is added is usually why the rest was changed or removed.
 _EMPHASIS: dict[Verb, float] = {"Add": 2.5, "Change": 1.0, "Remove": 0.8}
 # The share of a group's lines that two names must cover to speak for it.
-_NAMING_SHARE: dict[Verb, float] = {"Add": 0.1, "Change": 0.45, "Remove": 0.2}
+_NAMING_SHARE: dict[Verb, float] = {"Add": 0.1, "Change": 0.45, "Remove": 0.3}
 _PREPOSITIONS: dict[Verb, str] = {"Add": "to", "Change": "in", "Remove": "from"}
 _WHOLE_FILES: dict[Status, Verb] = {"added": "Add", "deleted": "Remove"}
 SOURCE_SHARE = 0.1  # With less source than this, a group is named after its tests.
@@ -58,13 +58,14 @@ class Labeller:
     def group(self, parts: Sequence[Part], reason: str, assorted: bool) -> Group:
         """`assorted` parts have no one purpose, so only their place is named."""
         source = [part for part in parts if part.role == "source"]
-        enough = sum(part.lines for part in source) >= SOURCE_SHARE * sum(part.lines for part in parts)
-        main = source if enough else parts
+        code_lines = sum(part.lines for part in source if language_of(part.path) not in _DATA)
+        has_code = code_lines >= SOURCE_SHARE * sum(part.lines for part in parts)
+        main = source if has_code else parts
         deeds = self._deeds(main)
         if assorted:
             labels = list(_assorted_labels(parts, "Other edits" if self._taken else "Edits"))
         else:
-            labels = list(self._labels(main, deeds, tests=not enough))
+            labels = list(self._labels(main, deeds))
         label = first_fitting([label for label in labels if label not in self._taken] or labels)
         self._taken.add(label)
         return Group(label, _description(parts, deeds), reason, "close", class_ids(parts))
@@ -99,14 +100,15 @@ class Labeller:
                 return verb
         return "Change"
 
-    def _labels(self, parts: Sequence[Part], deeds: Deeds, tests: bool) -> Iterator[str]:
+    def _labels(self, parts: Sequence[Part], deeds: Deeds) -> Iterator[str]:
         """Best first."""
         lines = lines_by_path(parts)
         verb = max(deeds, key=lambda verb: deeds[verb].total() * _EMPHASIS[verb])
         if verb == "Change" and (theme := self.theme(parts)):
             yield from (f"{theme} in {place}" for place in places(lines))
             yield theme
-        if tests:
+        tests = sum(part.lines for part in parts if part.role == "test" and language_of(part.path) not in _DATA)
+        if 2 * tests >= sum(lines.values()):
             yield from (f"{verb} tests in {place}" for place in places(lines))
         else:
             yield from self._by_declaration(parts, verb, deeds)
@@ -132,7 +134,7 @@ class Labeller:
             )
             return deeds[verb][name] * (1 + marks)
 
-        weights = {name: weight(name) for name in deeds[verb] if name}
+        weights = {name: weight(name) for name in deeds[verb] if name and not name.endswith("__")}
         names = ranked(weights)[:2]
         covered = sum(deeds[verb][name] for name in names)
         if not names or covered < _NAMING_SHARE[verb] * sum(lines.total() for lines in deeds.values()):

@@ -11,7 +11,7 @@ from differential.grouping.topics import PROSE, Kind, Topic, lines_in, topic_of,
 # A topic stands alone with this share of the change, or with so many lines that it is a subject in any change.
 STANDING_SHARE, STANDING_LINES = 0.15, 100
 # It must also have this many lines, or be a sweep or a move that is no accident. Less is not worth a row.
-SMALL_TOPIC = 40
+SMALL_TOPIC = 60
 FEWEST_SITES = 8
 SHORTEST_MOVE = 16  # Lines, counting both ends.
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from differential.classes import Classification, Group, ShapeClass
-from differential.grouping.topics import Kind, Topic, landing_of, lines_by_file, lines_in, size_of
+from differential.grouping.topics import Kind, Topic, gist_of, landing_of, lines_by_file, lines_in, size_of
 from differential.grouping.wording import (
     LABEL_WIDTH,
     LONGEST_LABEL,
@@ -17,10 +17,11 @@ from differential.grouping.wording import (
     places,
     ranked,
 )
+from differential.similarity.words import split_name
 from differential.text import count, shorten
 
-TYPICAL_SHARE = 0.6  # A summary, or a name, speaks for its whole topic if it covers this much.
-LEADING_SHARE = 0.25  # A topic with this much of a gathering is named in its label.
+TYPICAL_SHARE = 0.6  # A summary speaks for its whole topic if it covers this much.
+LEADING_SHARE = 0.25  # A topic with this much of a gathering, or a name with this much of a sweep, is named.
 
 _NOUNS: dict[Kind, str] = {
     "docs": "docs",
@@ -41,6 +42,7 @@ _REASONS: dict[Kind, str] = {
     "copy": "Each copy is, line for line, a run that is read.",
     "format": "Formatting leaves the syntax and the values of literals unchanged.",
 }
+_AND_THE_LIKE = ", and the like"
 _NAMES_SOMETHING = re.compile(r"→|^(Add|Remove) .*\w{3}")  # Unlike "Add ?" or "White space".
 
 
@@ -103,38 +105,51 @@ def _gathering_labels(topics: Sequence[Topic], classification: Classification) -
         if lead.kind == "move":
             words = first_fitting(_move_labels(lead.classes, classification))
         else:
-            words = _sweep_label(lead, classification).removesuffix(", and the like")
+            words = _sweep_label(lead, classification).removesuffix(_AND_THE_LIKE)
         if _NAMES_SOMETHING.search(words) or lead.kind == "move":
             yield f"{words}, and {_nouns(_kinds([topic for topic in topics if topic is not lead]))}"
             yield f"{words}, and more"
     if _kinds(topics) == ["sweep"]:
         yield f"{len(topics):,} small repeated edits"
     yield _nouns(_kinds(topics)).capitalize()
-    yield f"{_nouns(_kinds(topics)[:1]).capitalize()} and other small edits"
+    for most in (3, 2, 1):
+        yield f"{', '.join(_NOUNS[kind] for kind in _kinds(topics)[:most]).capitalize()} and more"
 
 
 def _sweep_label(topic: Topic, classification: Classification) -> str:
-    """Its own words if they fit and speak for all of it, else the names that most of its sites lose and gain."""
+    """Its own words if they fit and speak for it, else the names that most of its sites lose and gain."""
     summaries = _summaries(topic.classes)
-    summary, enough = ranked(summaries)[0], TYPICAL_SHARE * summaries.total()
-    gained: Counter[str] = Counter()
-    lost: Counter[str] = Counter()
-    for shape in topic.classes:
-        site = shape.exemplar or shape.hunks[0]
-        gained.update(dict.fromkeys(site.uses - site.used, size_of(shape)))
-        lost.update(dict.fromkeys(site.used - site.uses, size_of(shape)))
-    old, new = (
-        max(sorted(name for name in names if names[name] >= enough), key=len, default="") for names in (lost, gained)
-    )
-
-    own = summary if summaries[summary] >= enough else f"{summary}, and the like"
-    if not _NAMES_SOMETHING.search(summary) and own == summary:
+    gists: Counter[str] = Counter()
+    for summary, lines in summaries.items():
+        gists[gist_of(summary)] += lines
+    summary, gist, enough = ranked(summaries)[0], ranked(gists)[0], TYPICAL_SHARE * topic.lines
+    if summaries[summary] >= enough and len(summary) <= LABEL_WIDTH:
+        if _NAMES_SOMETHING.search(summary):
+            return summary
         where = places(_by_path([topic.files], classification))
         return first_fitting([*(f"{summary} in {place}" for place in where), summary])
-    by_names = f"{old} → {new}" if old and new else f"Use {new}" if new else f"Stop using {old}" if old else ""
-    if old and new and (own != summary or len(own) > LABEL_WIDTH):
-        return shorten(by_names, 2 * LONGEST_LABEL)
-    return first_fitting([own, *filter(None, [by_names]), shorten(summary, LABEL_WIDTH)], LONGEST_LABEL)
+    own = gist if gists[gist] >= enough else gist + _AND_THE_LIKE
+    old, new = _swapped_names(topic)
+    if old and new and (own != gist or len(own) > LONGEST_LABEL):
+        own = f"{old} → {new}"
+    by_name = [f"Use {new}"] if new else [f"Stop using {old}"] if old else []
+    return first_fitting([own, *by_name, shorten(gist, LABEL_WIDTH)], LONGEST_LABEL)
+
+
+def _swapped_names(topic: Topic) -> tuple[str, str]:
+    """The names that many of a sweep's sites lose and gain. Either may be empty."""
+    lost: Counter[str] = Counter()
+    gained: Counter[str] = Counter()
+    for shape in topic.classes:
+        site, size = shape.exemplar or shape.hunks[0], size_of(shape)
+        lost.update(dict.fromkeys(site.used - site.uses, size))
+        gained.update(dict.fromkeys(site.uses - site.used, size))
+
+    def leading(lines: Counter[str]) -> str:
+        common = {name: size for name, size in lines.items() if size >= LEADING_SHARE * topic.lines}
+        return next((name for name in ranked(common) if len(split_name(name)) > 1), "")
+
+    return leading(lost), leading(gained)
 
 
 def _move_labels(shapes: Sequence[ShapeClass], classification: Classification) -> Iterator[str]:

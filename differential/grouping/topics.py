@@ -1,5 +1,6 @@
 """A topic is the classes of one decision that can be skimmed: a sweep in all its forms, or a move to one file."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
@@ -11,6 +12,8 @@ PROSE: tuple[Kind, ...] = ("docs", "comments")
 
 RENAME_LINES = 10  # What a hunk of no lines counts for: it stands for a whole file.
 SHORTEST_TELLING_NAME = 4  # Two sweeps that both bring in `r` or `ctx` need not be one.
+
+_RENAME = re.compile(r"[\w$.]{4,} → [\w$.>-]{4,}(?=, |$)")
 
 
 class Topic(NamedTuple):
@@ -62,6 +65,11 @@ def topics_of(kind: Kind, shapes: list[ShapeClass], classification: Classificati
     return [topic_of(kind, [shapes[at] for at in found]) for found in _sharing_a_key(keys)]
 
 
+def gist_of(summary: str) -> str:
+    """Of a sweep that renames something and does more besides, the rename."""
+    return found[0] if (found := _RENAME.match(summary)) else summary
+
+
 def landing_of(hunk: Hunk, classification: Classification) -> Hunk:
     """The new end of a move."""
     if hunk.span.new_stop > hunk.span.new_start or not hunk.moved_with:
@@ -82,7 +90,7 @@ def _sweep_keys(shapes: Sequence[ShapeClass]) -> Iterator[list[Hashable]]:
         for name in names:
             spread[name] += len(shape.hunks)
     for shape, names in zip(shapes, brought, strict=True):
-        keys: list[Hashable] = [("summary", shape.summary)]
+        keys: list[Hashable] = [("summary", gist_of(shape.summary))]
         keys += [("exemplar", name) for hunk in shape.hunks[:2] for name in hunk.shown_by[:1]]
         if shape.family is not None:
             keys.append(("family", shape.family))
