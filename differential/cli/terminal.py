@@ -27,6 +27,8 @@ def wants_colour(stream: TextIO | None) -> bool:
 
 
 def is_ascii_only(stream: TextIO | None) -> bool:
+    if os.environ.get("LC_ALL") in ("C", "POSIX"):  # Python would write UTF-8 all the same, which a pager garbles.
+        return True
     return not (getattr(stream, "encoding", None) or "utf").lower().startswith("utf")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from differential.plan import File, Hunk, Notice
-from differential.render.index import Index, lines_in
+from differential.render.index import Index, first_line, lines_in
 from differential.render.layout import Block
 from differential.render.overview import churn, place_of, some
 from differential.text import count
@@ -23,8 +23,9 @@ def about_file(file: File) -> str:
 
 
 def scope_of(block: Block) -> str:
-    """The declaration that the block starts in."""
-    return block.hunks[0].scope or ""
+    """The declaration that the block starts in. The top of a file needs no saying."""
+    first = block.hunks[0]
+    return "" if first_line(first) == 1 else first.scope or ""
 
 
 def about_hunk(hunk: Hunk, index: Index) -> list[Caption]:

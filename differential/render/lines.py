@@ -149,7 +149,7 @@ def _segments(text: str, runs: Sequence[Run], marks: Sequence[tuple[int, int]]) 
         changed = mark < len(marks) and marks[mark][0] <= start
         segments.append(Segment(text[start:stop], runs[run][1] if run < len(runs) else "", changed))
         start = stop
-    if text.replace("\t", " ").isprintable():
+    if printable(text) == text:
         return segments
     return [
         Segment("".join(map(_escape, characters)), "hidden" if hidden else segment.syntax, segment.changed)

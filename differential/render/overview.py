@@ -44,7 +44,7 @@ class GroupRow(NamedTuple):
     def progress(self) -> str:
         if self.left == self.to_read:
             return self.news
-        return f"{self.left:,} left" if self.left else "seen"
+        return f"{count(self.left, 'hunk')} left" if self.left else "seen"
 
 
 def place(path: str, line: int | None) -> str:

@@ -60,6 +60,7 @@ def test_any_console_can_show_a_change_in_any_encoding(changed, env):
     assert "+ caf\\xe8" in show.stdout
     assert "x = '→'" in show.stdout or "x = '\\u2192'" in show.stdout
     assert "\x1b" not in plan.stdout + show.stdout
+    assert plan.stdout.replace("排", "").isascii()
     assert "\\u" not in plan.stdout.replace("\\u6392", "")
 
 

@@ -1,8 +1,12 @@
 // The contents follow the reader: the group on screen is marked, and lists its files.
 
 function fileList(group) {
+  const ending = (path, parts) => path.split("/").slice(-parts).join("/");
+  const names = [...new Set(group.cards.map((card) => card.file.path))].map((path) => ending(path, 1));
+  const shared = new Set(names.filter((name, at) => names.indexOf(name) !== at));
   const items = group.cards.map((card) => {
-    card.entry = button("file", () => goTo(card.heading), card.file.path.split("/").at(-1));
+    const name = ending(card.file.path, shared.has(ending(card.file.path, 1)) ? 2 : 1);
+    card.entry = button("file", () => goTo(card.heading), name);
     card.entry.title = card.file.path;
     card.entry.classList.toggle("seen", Boolean(card.seen));
     return element("li", "", card.entry);

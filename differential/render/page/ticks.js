@@ -42,7 +42,7 @@ function showTicks() {
     const left = showTick(heading.querySelector("input"), hunks);
     const entry = byId(`to-${id}`);
     entry.classList.toggle("seen", left === 0);
-    entry.querySelector(".state").textContent = left === hunks.length ? "" : left ? ` · ${left} left` : " · seen";
+    entry.querySelector(".state").textContent = left === hunks.length ? "" : left ? ` · ${counted(left, "hunk")} left` : " · seen";
   }
   const all = Object.keys(data.toRead);
   const left = all.filter((hunk) => !seenHunks.has(hunk));
