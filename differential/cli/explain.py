@@ -29,8 +29,10 @@ def command(
     text = explain_notices(drawing, target)
     if text is None:
         [selection] = selected(review, [target], directory)
-        if selection.kind == "class":
-            text = explain_class(drawing, drawing.index.classes[selection.name])
+        classes = {hunk.class_id for hunk in selection.hunks}
+        is_generated_file = selection.kind == "path" and len(classes) == 1 and selection.hunks[0].why == "generated"
+        if selection.kind == "class" or is_generated_file:
+            text = explain_class(drawing, drawing.index.classes[classes.pop()])
         elif len(selection.hunks) == 1:
             text = explain_hunk(drawing, selection.hunks[0])
         else:

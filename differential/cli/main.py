@@ -1,6 +1,7 @@
 """The entry point, and the one place where errors become exit codes."""
 
 import gc
+import re
 import signal
 import sys
 from importlib import import_module
@@ -46,7 +47,8 @@ def build_app(arguments: list[str]) -> typer.Typer:
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:
-            app.command(name)(command)
+            summary = re.split(r"(?<=\.)\s", command.__doc__ or "")[0]  # Whole: typer would cut it to one line.
+            app.command(name, short_help=summary)(command)
     return app
 
 

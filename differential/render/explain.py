@@ -37,6 +37,8 @@ def explain_class(drawer: Drawer, shape: ShapeClass) -> str:
     index, pen = drawer.index, drawer.pen
     members = [index.hunks[name] for name in shape.hunk_ids]
     sample = index.hunks[shape.exemplar] if shape.exemplar else members[0]
+    if shape.kind == "generated":  # Folded whole, for one reason.
+        return page_of(_class_fields(shape, index, pen))
     lines = [*_class_fields(shape, index, pen), "", *_listing(members[:LISTED_MEMBERS], index, pen)]
     if more := len(members[LISTED_MEMBERS:]):
         lines += pen.paragraph(f"and {more:,} more: differential show --all {shape.id}", DIM)

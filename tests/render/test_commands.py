@@ -169,3 +169,11 @@ def test_open_hands_the_page_to_the_browser(changed, tmp_path):
     assert (done.returncode, done.stdout, opened.read_text().strip()) == (0, "", page.as_uri())
     assert page.read_text().startswith("<!doctype html>")
     assert page.stat().st_mode & 0o077 == 0
+
+
+def test_explain_gives_the_rule_that_folds_a_file(repo):
+    rules = {".differential.toml": 'generated = ["client/**"]\n'}
+    repo.change({**rules, "client/api.py": filler(20)}, {"client/api.py": "a = 1\n" + filler(20) + "b = 2\n"})
+    said = repo.run("explain", "client/api.py").stdout
+    assert "generated · 2 hunks in 1 file" in said
+    assert "client/**" in said
