@@ -120,7 +120,7 @@ def _told_apart(groups: Sequence[Group]) -> list[Group]:
     told = []
     for group in groups:
         seen[group.label] += 1
-        suffix = f" ({seen[group.label]} of {times[group.label]})" if times[group.label] > 1 else ""
+        suffix = f" (part {seen[group.label]})" if times[group.label] > 1 else ""
         told.append(group._replace(label=group.label + suffix))
     return told
 

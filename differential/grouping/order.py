@@ -1,7 +1,8 @@
 """The reading order, among groups and inside them. See spec/grouping.md."""
 
+import posixpath
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import groupby
 from operator import attrgetter
 
@@ -12,7 +13,7 @@ from differential.grouping.symbols import Symbols, Use
 
 _TIERS = ("close", "skim", "noise")
 _ROLES = ("source", "test", "snapshot", "docs")
-_HEADERS = ("h", "hh", "hpp", "hxx")
+_HEADERS = (".h", ".hh", ".hpp", ".hxx")
 _BINDING = 1_000_000  # What a symbol weighs against the name of a test: more than any number of them.
 
 
@@ -122,16 +123,27 @@ def _hunk_order(
             file_needs[user.file][definer.file] = file_needs[user.file].get(definer.file, 0) + 1
         if passage_of[user.id] != passage_of[definer.id]:
             needs[passage_of[user.id]][passage_of[definer.id]] = 1
-    files = arrange(_file_order(in_file, tested, classification), file_needs)
+    users = Counter(definer for found in file_needs.values() for definer in found)
+    files = arrange(_file_order(in_file, users, tested, classification), file_needs)
     return [hunk for at in arrange((at for file in files for at in in_file[file]), needs) for hunk in passages[at]]
 
 
-def _file_order(files: Iterable[int], tested: Mapping[int, int], classification: Classification) -> list[int]:
-    """Source before tests before docs, a header before its source, and tests in the order of their subjects."""
+def _file_order(
+    files: Collection[int], users: Counter[int], tested: Mapping[int, int], classification: Classification
+) -> list[int]:
+    """Source before tests before docs. The file that most others use leads, and a header comes before its source."""
 
-    def key(file: int) -> tuple[int, str, bool, int]:
-        path = classification.change.files[tested.get(file, file)].path
-        stem, _, suffix = path.rpartition(".")
-        return _ROLES.index(classification.roles[file]), stem or path, suffix not in _HEADERS, file
+    names = {
+        file: posixpath.splitext(classification.change.files[file].path)
+        for held in files
+        for file in (held, tested.get(held, held))
+    }
+    used: Counter[str] = Counter()
+    for file, number in users.items():
+        used[names[file][0]] += number
+
+    def key(file: int) -> tuple[int, int, str, bool, int]:
+        stem, suffix = names[tested.get(file, file)]
+        return _ROLES.index(classification.roles[file]), -used[stem], stem, suffix not in _HEADERS, file
 
     return sorted(files, key=key)

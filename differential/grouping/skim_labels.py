@@ -22,6 +22,7 @@ from differential.text import count, shorten
 
 TYPICAL_SHARE = 0.6  # A summary speaks for its whole topic if it covers this much.
 LEADING_SHARE = 0.25  # A topic with this much of a gathering, or a name with this much of a sweep, is named.
+MOST_SWAPS = 4  # A site that changes more names does not say which became which.
 
 _NOUNS: dict[Kind, str] = {
     "docs": "docs",
@@ -128,28 +129,27 @@ def _sweep_label(topic: Topic, classification: Classification) -> str:
             return summary
         where = places(_by_path([topic.files], classification))
         return first_fitting([*(f"{summary} in {place}" for place in where), summary])
-    own = gist if gists[gist] >= enough else gist + _AND_THE_LIKE
-    old, new = _swapped_names(topic)
-    if old and new and (own != gist or len(own) > LONGEST_LABEL):
-        own = f"{old} → {new}"
-    by_name = [f"Use {new}"] if new else [f"Stop using {old}"] if old else []
-    return first_fitting([own, *by_name, shorten(gist, LABEL_WIDTH)], LONGEST_LABEL)
+    wordings = [gist if gists[gist] >= enough else gist + _AND_THE_LIKE]
+    if gists[gist] < enough or len(gist) > LABEL_WIDTH:
+        swaps = _swaps(topic)
+        swap = next(iter(ranked(swaps)), "")
+        if swaps[swap] >= LEADING_SHARE * topic.lines:
+            wordings.insert(0, swap if swaps[swap] >= enough else swap + _AND_THE_LIKE)
+    return first_fitting([*wordings, shorten(gist, LABEL_WIDTH)], LONGEST_LABEL)
 
 
-def _swapped_names(topic: Topic) -> tuple[str, str]:
-    """The names that many of a sweep's sites lose and gain. Either may be empty."""
-    lost: Counter[str] = Counter()
-    gained: Counter[str] = Counter()
+def _swaps(topic: Topic) -> Counter[str]:
+    """Lines by "old → new", for each compound name that a site loses and each that the same site gains."""
+    swaps: Counter[str] = Counter()
     for shape in topic.classes:
-        site, size = shape.exemplar or shape.hunks[0], size_of(shape)
-        lost.update(dict.fromkeys(site.used - site.uses, size))
-        gained.update(dict.fromkeys(site.uses - site.used, size))
-
-    def leading(lines: Counter[str]) -> str:
-        common = {name: size for name, size in lines.items() if size >= LEADING_SHARE * topic.lines}
-        return next((name for name in ranked(common) if len(split_name(name)) > 1), "")
-
-    return leading(lost), leading(gained)
+        site = shape.exemplar or shape.hunks[0]
+        lost, gained = (
+            [name for name in names if len(split_name(name)) > 1]
+            for names in (site.used - site.uses, site.uses - site.used)
+        )
+        if len(lost) * len(gained) <= MOST_SWAPS:
+            swaps.update({f"{old} → {new}": size_of(shape) for old in lost for new in gained})
+    return swaps
 
 
 def _move_labels(shapes: Sequence[ShapeClass], classification: Classification) -> Iterator[str]:

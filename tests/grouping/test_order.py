@@ -65,6 +65,11 @@ def test_a_test_follows_its_subject_without_any_shared_symbol(repo):
     }
 
 
+def test_the_file_that_others_use_leads_its_group(repo):
+    after = {"a.cfg": "on\n", "b.py": function("bee", "the_heart"), "z.py": function("the_heart")}
+    assert paths_by_label(planned(classify(repo, START, after), ("all", *after))) == {"all": ["z.py", "a.cfg", "b.py"]}
+
+
 def test_a_header_comes_before_its_source(repo):
     classification = classify(repo, START, {"a.c": "int one = 1;\n", "a.h": "#pragma once\n"})
     assert paths_by_label(planned(classification, ("all", "a.c", "a.h"))) == {"all": ["a.h", "a.c"]}
