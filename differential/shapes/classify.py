@@ -32,7 +32,7 @@ def classify(change: Change, rules: Rules, search: Search) -> Classification:
     roles = tuple(role_of(file.path) for file in change.files)
 
     def study_file(index: int) -> FileFacts:
-        return study(index, change.files[index], roles[index], find_sites=not standings[index].hold)
+        return study(index, change.files[index], roles[index], "lines" if standings[index].hold else "edits")
 
     sizes = {
         index: len(file.old.data) + len(file.new.data)
@@ -83,17 +83,12 @@ def _without_overlaps(ledger: Ledger, in_moves: list[Site], in_place: list[Site]
 
 def _link_edits_in_moves(ledger: Ledger, sites: list[Site]) -> None:
     """The two halves of an edit in a moved declaration stand far apart, and are read as one."""
-    shown = [
-        s for sides in ledger.claims.values() for side in sides for c in set(side.values()) if c for s in c.shown_by
-    ]
-    copied = {(s.side, s.file, line) for s in shown if isinstance(s, Lines) for line in range(s.first, s.stop)}
     for site in sites:
-        parts = list(lines_of(site)) if site.moved else []
-        if len(parts) == 2 and ledger.site_is_free(site):
-            if not any((p.side, p.file, line) in copied for p in parts for line in range(p.first, p.stop)):
-                summary = f"Edit {site.moved} as it moves: {summary_of(site.edits)}"
-                shape = Shape("unique", summary, "It is an edit inside a moved declaration.")
-                claim_both_ends(ledger, site, Claim(shape), Claim(shape))
+        ends = list(lines_of(site)) if site.moved else []
+        if len(ends) == 2 and ledger.site_is_free(site) and not any(map(ledger.is_copied, ends)):
+            summary = f"Edit {site.moved} as it moves: {summary_of(site.edits)}"
+            shape = Shape("unique", summary, "It is an edit inside a moved declaration.")
+            claim_both_ends(ledger, site, Claim(shape), Claim(shape))
 
 
 def _absorb_blank_lines(ledger: Ledger) -> None:
@@ -101,17 +96,17 @@ def _absorb_blank_lines(ledger: Ledger) -> None:
     for file in ledger.open_files:
         for side in (OLD, NEW):
             rows, claims = ledger.rows(side, file), ledger.claims[file][side]
-            for lines, claim in list(ledger.runs(side, file)) if any(claims.values()) else ():
-                if claim is None and not any(rows[line] for line in range(lines.first, lines.stop)):
-                    if neighbour := claims.get(lines.first - 1) or claims.get(lines.stop):
-                        ledger.claim(lines, neighbour)
+            for lines, claim in list(ledger.runs(side, file)) if b"" in rows.values() else ():
+                neighbour = claims.get(lines.first - 1) or claims.get(lines.stop)
+                if neighbour and not claim and not any(rows[line] for line in range(lines.first, lines.stop)):
+                    ledger.claim(lines, neighbour)
 
 
 def _linked(pieces: list[Piece]) -> tuple[Hunk, ...]:
     """The hunks, each with its evidence."""
     starts: dict[tuple[int, int], list[tuple[int, int]]] = defaultdict(list)
     for number, (hunk, claim) in enumerate(pieces):
-        for side in (OLD, NEW) if not (claim and claim.why) else ():
+        for side in () if claim and claim.why else (OLD, NEW):
             if hunk.span[2 * side + 1] > hunk.span[2 * side]:
                 starts[side, hunk.file].append((hunk.span[2 * side], number))
 

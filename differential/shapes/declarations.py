@@ -121,7 +121,7 @@ class _Finder:
         holds_code = movable or is_function or kind == "method" or stop - side.line_of(head) > 1
         qualified = ".".join(filter(None, (scope, self._receiver(node), text)))
         # Inside a function, a declaration runs in turn with the statements round it.
-        movable = (movable or is_function) and not (local and symbol is False and kind in language.declarations)
+        movable = (movable or is_function) and not (local and kind in language.declarations)
         return Declaration(first, side.line_of(head), stop, text, qualified, nest, movable, symbol, holds_code)
 
     def _receiver(self, node: "Node") -> str:

@@ -2,7 +2,6 @@
 
 import posixpath
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
@@ -11,7 +10,7 @@ from differential.change import ABSENT, SUBMODULE, SYMLINK, FileChange, Span
 from differential.classes import Hunk, Standing
 from differential.plan import HunkKind
 from differential.shapes.declarations import Declaration
-from differential.shapes.ledger import NEW, OLD, Claim, Ledger, Lines, Shape
+from differential.shapes.ledger import NEW, OLD, Claim, Ledger, Shape
 from differential.shapes.tokens import code_names, is_all_comment
 from differential.similarity.hashing import canonical_hash
 
@@ -31,7 +30,6 @@ class Piece(NamedTuple):
 def cut_hunks(ledger: Ledger) -> list[Piece]:
     """Every hunk of the change, in path and line order. Each claim learns the numbers of its hunks."""
     pieces: list[Piece] = []
-    whole = _shown_lines(ledger)
     renames: dict[str, Shape] = {}
     for index, (file, standing) in enumerate(zip(ledger.files, ledger.standings, strict=True)):
         folded = Claim(Shape("generated", "", f"{_GENERATED}{standing.generated}."), "generated")
@@ -47,7 +45,7 @@ def cut_hunks(ledger: Ledger) -> list[Piece]:
             for span in file.spans:
                 pieces.append(Piece(Hunk(f"h{len(pieces)}", index, "text", span, _digest(file, span, "")), folded))
         elif file.spans:
-            cutter = _FileCutter(ledger, index, whole)
+            cutter = _FileCutter(ledger, index)
             for span in file.spans:
                 for part, claim in cutter.cut(span):
                     pieces.append(Piece(cutter.describe(f"h{len(pieces)}", part), claim))
@@ -55,17 +53,6 @@ def cut_hunks(ledger: Ledger) -> list[Piece]:
         if piece.claim:
             piece.claim.hunks.append(number)
     return pieces
-
-
-def _shown_lines(ledger: Ledger) -> dict[tuple[int, int], set[int]]:
-    """For each side and file, the lines that a copy points into. No cut is made above them."""
-    inside: dict[tuple[int, int], set[int]] = defaultdict(set)
-    claims = {claim for sides in ledger.claims.values() for side in sides for claim in side.values()}
-    for claim in claims:
-        for shown in claim.shown_by if claim else ():
-            if isinstance(shown, Lines):
-                inside[shown.side, shown.file].update(range(shown.first + 1, shown.stop))
-    return inside
 
 
 def _without_lines(file: FileChange, standing: Standing) -> Iterator[tuple[HunkKind, str]]:
@@ -110,11 +97,10 @@ def _digest(file: FileChange, span: Span, scope: str) -> str:
 
 
 class _FileCutter:
-    def __init__(self, ledger: Ledger, index: int, whole: dict[tuple[int, int], set[int]]) -> None:
+    def __init__(self, ledger: Ledger, index: int) -> None:
         self.ledger, self.index, self.file = ledger, index, ledger.files[index]
         self.claims, self.facts = ledger.claims[index], ledger.facts[index]
         self.is_prose = ledger.roles[index] == "docs"
-        self.whole = whole[OLD, index], whole[NEW, index]
         self.symbols = [sorted((d.head, d.name) for d in side.declarations if d.symbol) for side in self.facts.sides]
 
     def cut(self, span: Span) -> Iterator[tuple[Span, Claim | None]]:
@@ -148,7 +134,8 @@ class _FileCutter:
         for found in self.facts.sides[side].declarations:
             if found.holds_code and found.symbol and end <= found.first and found.stop <= stop:
                 end = found.stop
-                if found.first - cuts[-1] >= SHORTEST_CHUNK and found.first not in self.whole[side]:
+                splits_a_source = self.ledger.copied[side, self.index] >= {found.first - 1, found.first}
+                if found.first - cuts[-1] >= SHORTEST_CHUNK and not splits_a_source:
                     cuts.append(found.first)
         for start, end in zip(cuts, [*cuts[1:], stop], strict=True):
             yield Span(*span[:2], start, end) if side == NEW else Span(start, end, *span[2:])

@@ -7,10 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from tree_sitter import Parser
+    import tree_sitter
+    from tree_sitter import Node
 
 
-def _types(names: str) -> frozenset[str]:
+def node_types(names: str) -> frozenset[str]:
     return frozenset(names.split())
 
 
@@ -45,13 +46,13 @@ _ESCAPE_OR_FIELD = re.compile(rb"""[\\'"$#\n]""")
 PYTHON = Language(
     "python",
     "python",
-    strings=_types("string"),
-    blocks=_types("module block decorated_definition"),
-    clauses=_types("elif_clause else_clause except_clause except_group_clause finally_clause case_clause"),
-    imports=_types("import_statement import_from_statement future_import_statement"),
-    declarations=_types("function_definition class_definition"),
-    variables=_types("assignment type_alias_statement"),
-    bare_places=_types(
+    strings=node_types("string"),
+    blocks=node_types("module block decorated_definition"),
+    clauses=node_types("elif_clause else_clause except_clause except_group_clause finally_clause case_clause"),
+    imports=node_types("import_statement import_from_statement future_import_statement"),
+    declarations=node_types("function_definition class_definition"),
+    variables=node_types("assignment type_alias_statement"),
+    bare_places=node_types(
         "assignment augmented_assignment return_statement if_statement elif_clause while_statement assert_statement "
         "for_statement argument_list keyword_argument pair list tuple set expression_statement raise_statement "
         "parenthesized_expression"
@@ -64,15 +65,15 @@ PYTHON = Language(
 JAVASCRIPT = Language(
     "javascript",
     "javascript",
-    strings=_types("string template_string regex jsx_text template_literal_type"),
-    blocks=_types("program statement_block class_body switch_body interface_body"),
-    imports=_types("import_statement"),
-    declarations=_types(
+    strings=node_types("string template_string regex jsx_text template_literal_type"),
+    blocks=node_types("program statement_block class_body switch_body interface_body"),
+    imports=node_types("import_statement"),
+    declarations=node_types(
         "function_declaration generator_function_declaration class_declaration abstract_class_declaration "
         "method_definition interface_declaration type_alias_declaration enum_declaration internal_module"
     ),
-    variables=_types("lexical_declaration variable_declaration public_field_definition field_definition"),
-    bare_places=_types("return_statement variable_declarator arguments pair array throw_statement jsx_expression"),
+    variables=node_types("lexical_declaration variable_declaration public_field_definition field_definition"),
+    bare_places=node_types("return_statement variable_declarator arguments pair array throw_statement jsx_expression"),
     quote_bound=_NOTHING,
     line_ends=True,
     sorted_imports=True,
@@ -80,103 +81,105 @@ JAVASCRIPT = Language(
 GO = Language(
     "go",
     "go",
-    strings=_types("interpreted_string_literal raw_string_literal rune_literal"),
-    blocks=_types("source_file statement_list field_declaration_list interface_type import_spec_list var_spec_list"),
-    clauses=_types("expression_case default_case type_case communication_case const_spec"),
-    imports=_types("import_declaration"),
-    declarations=_types("function_declaration method_declaration type_declaration"),
-    variables=_types("const_spec var_spec field_declaration method_elem"),
-    bare_places=_types("expression_list argument_list"),
+    strings=node_types("interpreted_string_literal raw_string_literal rune_literal"),
+    blocks=node_types(
+        "source_file statement_list field_declaration_list interface_type import_spec_list var_spec_list"
+    ),
+    clauses=node_types("expression_case default_case type_case communication_case const_spec"),
+    imports=node_types("import_declaration"),
+    declarations=node_types("function_declaration method_declaration type_declaration"),
+    variables=node_types("const_spec var_spec field_declaration method_elem"),
+    bare_places=node_types("expression_list argument_list"),
     line_ends=True,
     sorted_imports=True,
 )
 RUST = Language(
     "rust",
     "rust",
-    strings=_types("string_literal raw_string_literal char_literal"),
-    blocks=_types("source_file block declaration_list match_block"),
-    imports=_types("use_declaration extern_crate_declaration"),
-    declarations=_types(
+    strings=node_types("string_literal raw_string_literal char_literal"),
+    blocks=node_types("source_file block declaration_list match_block"),
+    imports=node_types("use_declaration extern_crate_declaration"),
+    declarations=node_types(
         "function_item function_signature_item struct_item enum_item union_item trait_item impl_item mod_item "
         "type_item const_item static_item"
     ),
-    variables=_types("macro_definition field_declaration enum_variant"),
-    bare_places=_types("let_declaration arguments return_expression"),
+    variables=node_types("macro_definition field_declaration enum_variant"),
+    bare_places=node_types("let_declaration arguments return_expression"),
     sorted_imports=True,
 )
 JAVA = Language(
     "java",
     "java",
-    strings=_types("string_literal character_literal"),
-    blocks=_types("program block class_body interface_body constructor_body enum_body_declarations switch_block"),
-    imports=_types("import_declaration"),
-    declarations=_types(
+    strings=node_types("string_literal character_literal"),
+    blocks=node_types("program block class_body interface_body constructor_body enum_body_declarations switch_block"),
+    imports=node_types("import_declaration"),
+    declarations=node_types(
         "class_declaration interface_declaration enum_declaration record_declaration annotation_type_declaration "
         "method_declaration constructor_declaration"
     ),
-    variables=_types("field_declaration constant_declaration enum_constant"),
-    bare_places=_types("return_statement variable_declarator argument_list"),
+    variables=node_types("field_declaration constant_declaration enum_constant"),
+    bare_places=node_types("return_statement variable_declarator argument_list"),
     sorted_imports=True,
 )
 KOTLIN = Language(
     "kotlin",
     "kotlin",
-    strings=_types("string_literal multiline_string_literal character_literal"),
-    blocks=_types("source_file block class_body lambda_literal"),
-    clauses=_types("when_entry"),
-    imports=_types("import"),
-    declarations=_types("class_declaration object_declaration function_declaration type_alias companion_object"),
-    variables=_types("property_declaration"),
+    strings=node_types("string_literal multiline_string_literal character_literal"),
+    blocks=node_types("source_file block class_body lambda_literal"),
+    clauses=node_types("when_entry"),
+    imports=node_types("import"),
+    declarations=node_types("class_declaration object_declaration function_declaration type_alias companion_object"),
+    variables=node_types("property_declaration"),
     line_ends=True,
     sorted_imports=True,
 )
 C = Language(
     "c",
     "c",
-    strings=_types("string_literal char_literal system_lib_string raw_string_literal preproc_arg"),
-    blocks=_types("translation_unit compound_statement field_declaration_list declaration_list"),
-    clauses=_types(
+    strings=node_types("string_literal char_literal system_lib_string raw_string_literal preproc_arg"),
+    blocks=node_types("translation_unit compound_statement field_declaration_list declaration_list"),
+    clauses=node_types(
         "declaration function_definition type_definition preproc_include preproc_def preproc_function_def "
         "preproc_call preproc_if preproc_ifdef preproc_else preproc_elif"
     ),
-    imports=_types("preproc_include"),
-    declarations=_types(
+    imports=node_types("preproc_include"),
+    declarations=node_types(
         "function_definition type_definition struct_specifier union_specifier enum_specifier class_specifier "
         "namespace_definition"
     ),
-    variables=_types("declaration preproc_def preproc_function_def enumerator"),
-    bare_places=_types("init_declarator"),
+    variables=node_types("declaration preproc_def preproc_function_def enumerator"),
+    bare_places=node_types("init_declarator"),
     directives=True,
 )
 CSHARP = Language(
     "csharp",
     "c_sharp",
-    strings=_types(
+    strings=node_types(
         "string_literal verbatim_string_literal raw_string_literal interpolated_string_expression character_literal "
         "preproc_arg"
     ),
-    blocks=_types("compilation_unit block declaration_list switch_body"),
-    clauses=_types("preproc_if preproc_else preproc_elif"),
-    imports=_types("using_directive"),
-    declarations=_types(
+    blocks=node_types("compilation_unit block declaration_list switch_body"),
+    clauses=node_types("preproc_if preproc_else preproc_elif"),
+    imports=node_types("using_directive"),
+    declarations=node_types(
         "class_declaration struct_declaration interface_declaration enum_declaration record_declaration "
         "namespace_declaration method_declaration constructor_declaration delegate_declaration"
     ),
-    variables=_types("field_declaration property_declaration"),
-    bare_places=_types("return_statement variable_declarator"),
+    variables=node_types("field_declaration property_declaration"),
+    bare_places=node_types("return_statement variable_declarator"),
     directives=True,
     sorted_imports=True,
 )
 RUBY = Language(
     "ruby",
     "ruby",
-    strings=_types(
+    strings=node_types(
         "string heredoc_body regex subshell string_array symbol_array delimited_symbol character uninterpreted"
     ),
-    blocks=_types("program body_statement block_body then else do begin ensure parenthesized_statements"),
-    clauses=_types("when elsif rescue"),
-    declarations=_types("class module singleton_method"),
-    variables=_types("method"),  # Its place under `private` decides who may call it.
+    blocks=node_types("program body_statement block_body then else do begin ensure parenthesized_statements"),
+    clauses=node_types("when elsif rescue"),
+    declarations=node_types("class module singleton_method"),
+    variables=node_types("method"),  # Its place under `private` decides who may call it.
     quote_bound=_ESCAPE_OR_FIELD,
     line_ends=True,
     spaced=True,
@@ -184,25 +187,25 @@ RUBY = Language(
 PHP = Language(
     "php",
     "php:language_php",
-    strings=_types("string encapsed_string heredoc nowdoc text text_interpolation shell_command_expression"),
-    blocks=_types("program compound_statement declaration_list switch_block"),
-    imports=_types("namespace_use_declaration"),
-    declarations=_types(
+    strings=node_types("string encapsed_string heredoc nowdoc text text_interpolation shell_command_expression"),
+    blocks=node_types("program compound_statement declaration_list switch_block"),
+    imports=node_types("namespace_use_declaration"),
+    declarations=node_types(
         "function_definition class_declaration interface_declaration trait_declaration enum_declaration "
         "method_declaration"
     ),
-    variables=_types("const_declaration property_declaration"),
-    bare_places=_types("return_statement"),
+    variables=node_types("const_declaration property_declaration"),
+    bare_places=node_types("return_statement"),
     quote_bound=_ESCAPE_OR_FIELD,
     sorted_imports=True,
 )
 SHELL = Language(
     "shell",
     "bash",
-    strings=_types("string raw_string ansi_c_string translated_string heredoc_redirect expansion regex"),
-    blocks=_types("program compound_statement do_group subshell if_statement elif_clause else_clause"),
-    clauses=_types("case_item command"),
-    declarations=_types("function_definition"),
+    strings=node_types("string raw_string ansi_c_string translated_string heredoc_redirect expansion regex"),
+    blocks=node_types("program compound_statement do_group subshell if_statement elif_clause else_clause"),
+    clauses=node_types("case_item command"),
+    declarations=node_types("function_definition"),
     trailing_commas=False,
     line_ends=True,
     spaced=True,
@@ -210,22 +213,27 @@ SHELL = Language(
 YAML = Language(
     "yaml",
     "yaml",
-    strings=_types("string_scalar single_quote_scalar double_quote_scalar block_scalar"),
-    blocks=_types("block_mapping block_sequence"),
-    variables=_types("block_mapping_pair"),
+    strings=node_types("string_scalar single_quote_scalar double_quote_scalar block_scalar"),
+    blocks=node_types("block_mapping block_sequence"),
+    variables=node_types("block_mapping_pair"),
     quote_bound=_ESCAPE_OR_FIELD,
     indented=True,
 )
 JSON = Language(
-    "json", "json", strings=_types("string"), blocks=_types("object"), variables=_types("pair"), trailing_commas=False
+    "json",
+    "json",
+    strings=node_types("string"),
+    blocks=node_types("object"),
+    variables=node_types("pair"),
+    trailing_commas=False,
 )
 TOML = Language(
     "toml",
     "toml",
-    strings=_types("string quoted_key"),
-    blocks=_types("document"),
-    clauses=_types("pair"),
-    variables=_types("table table_array_element pair"),
+    strings=node_types("string quoted_key"),
+    blocks=node_types("document"),
+    clauses=node_types("pair"),
+    variables=node_types("table table_array_element pair"),
     quote_bound=_ESCAPE_OR_FIELD,
 )
 
@@ -256,7 +264,7 @@ _BY_SUFFIX = {
 }
 _BY_INTERPRETER = {b"python": PYTHON, b"node": JAVASCRIPT, b"ruby": RUBY, b"sh": SHELL, b"bash": SHELL}
 _SHEBANG = re.compile(rb"#!.*[/ ](python|node|ruby|sh|bash)[\d.]*\s")
-_CPP_HEADER = re.compile(rb'^(?:namespace |class |template ?<)|R"\w*\(', re.MULTILINE)
+_CPP_SIGNS = (b"\nnamespace ", b"\nclass ", b"\ntemplate", b'R"(')
 
 
 def suffix_of(path: str) -> str:
@@ -266,16 +274,24 @@ def suffix_of(path: str) -> str:
 
 def language_of(path: str, data: bytes) -> Language | None:
     suffix = suffix_of(path)
-    if suffix == "h" and _CPP_HEADER.search(data):
+    if suffix == "h" and any(sign in data for sign in _CPP_SIGNS):
         suffix = "hpp"
     shebang = _SHEBANG.match(data)
     return _BY_SUFFIX.get(suffix) or (_BY_INTERPRETER[shebang[1]] if shebang else None)
 
 
+def parse(grammar: str, data: bytes, left_out: list[tuple[int, int]]) -> "Node":
+    from tree_sitter import Parser, Range
+
+    edges = [0, *(edge for gap in left_out for edge in gap), len(data)]
+    # Only byte offsets are ever asked of the tree, so rows and columns need not be true.
+    ranges = [Range((0, start), (0, stop), start, stop) for start, stop in zip(edges[::2], edges[1::2], strict=True)]
+    return Parser(_grammar(grammar), included_ranges=ranges if left_out else None).parse(data).root_node
+
+
 @cache
-def parser_for(grammar: str) -> "Parser":
+def _grammar(grammar: str) -> "tree_sitter.Language":
     import tree_sitter
 
     module, _, function = grammar.partition(":")
-    load = getattr(import_module(f"tree_sitter_{module}"), function or "language")
-    return tree_sitter.Parser(tree_sitter.Language(load()))
+    return tree_sitter.Language(getattr(import_module(f"tree_sitter_{module}"), function or "language")())

@@ -1,5 +1,6 @@
 """Which evidence has claimed each changed line. A line that nothing claims is read."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -63,6 +64,8 @@ class Ledger:
         }
         # Files that are held share no evidence with any other.
         self.open_files = [index for index in facts if not standings[index].hold]
+        # For each side and file, the lines that a copy points at. They stay one hunk.
+        self.copied: dict[tuple[int, int], set[int]] = defaultdict(set)
         self._scopes: dict[tuple[int, int], dict[int, Declaration]] = {}
 
     def rows(self, side: int, file: int) -> dict[int, bytes]:
@@ -84,6 +87,9 @@ class Ledger:
         claims = self.claims[lines.file][lines.side]
         for line in range(lines.first, lines.stop):
             claims[line] = claim
+
+    def is_copied(self, lines: Lines) -> bool:
+        return not self.copied[lines.side, lines.file].isdisjoint(range(lines.first, lines.stop))
 
     def site_is_free(self, site: Site) -> bool:
         return all(map(self.is_free, lines_of(site)))

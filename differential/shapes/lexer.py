@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
-from differential.shapes.languages import Language
+from differential.shapes.languages import Language, node_types
 from differential.shapes.tokens import CLOSE_QUOTE, COMMENT, END, KEYWORD, MARK, OPEN_QUOTE, PIECE, STRING, Token
 
 if TYPE_CHECKING:
@@ -20,19 +20,21 @@ if TYPE_CHECKING:
 
 COMMENTS = frozenset(("comment", "line_comment", "block_comment", "hash_bang_line", "shebang"))
 # A hunk may be cut between their elements.
-LISTS = frozenset(
-    """dictionary list set tuple object array literal_value initializer_list array_initializer array_expression hash
-    field_initializer_list field_declaration_list enum_variant_list enumerator_list enum_body object_type modifiers
-    array_creation_expression initializer_expression named_imports export_clause use_list""".split()
+LISTS = node_types(
+    "dictionary list set tuple object array literal_value initializer_list array_initializer array_expression hash "
+    "field_initializer_list field_declaration_list enum_variant_list enumerator_list enum_body object_type modifiers "
+    "array_creation_expression initializer_expression named_imports export_clause use_list"
 )
 # In these, a lone comma makes a tuple.
 _TUPLES = frozenset(("tuple", "tuple_expression", "tuple_pattern", "tuple_type", "subscript", "type_parameter"))
 # Parentheses round these are never redundant.
-_NEED_PARENTHESES = frozenset(
-    ("sequence_expression", "comma_expression", "named_expression", "assignment_expression", "yield", "list_splat",
-     "compound_statement", "object", "function_expression")
-)  # fmt: skip
+_NEED_PARENTHESES = node_types(
+    "sequence_expression comma_expression named_expression assignment_expression yield list_splat "
+    "compound_statement object function_expression"
+)
 _NAME_TYPES = frozenset(("name", "word", "constant", "variable_name", "bare_key", "hash_key_symbol", "simple_symbol"))
+_OPTIONAL = ("(", ")", ",", ";")
+_QUOTABLE = ("string", "encapsed_string", "single_quote_scalar", "double_quote_scalar")
 _LAYOUT = re.compile(rb"(?:[ \t\n]|\\?\r?\n)*")
 _CONTINUATION = re.compile(rb"\\\r?\n")
 _QUOTED = re.compile(rb"""([A-Za-z]{0,2})('''|\"\"\"|'|")""")
@@ -67,6 +69,9 @@ class Lexer:
     def run(self, root: "Node") -> list[Row]:
         self._visit(root, "", 0)
         self._gap(self.high, before_statement=True)
+        if self.first == 0 and self.data[:1].isspace() and self.data.lstrip().startswith((b"#!", b"<?")):
+            self.rows[0].tokens.insert(0, END)  # These count only as the first bytes of a file.
+            self.rows[0].offsets.insert(0, 0)
         for line, row in enumerate(self.rows, self.first):
             start = self.starts[line]
             if not row.tokens and self.data.endswith((b"\\\n", b"\\\r\n"), 0, start):
@@ -100,10 +105,10 @@ class Lexer:
             if comment:
                 self._comment(start, end)
             elif named and child_kind in language.strings:
-                self._string(start, end)
+                self._string(child_kind, start, end)
             elif child.child_count:
                 self._visit(child, kind, depth + statement)
-            elif named or self.exact or child_kind not in "(),;" or not self._is_optional(node, parent, index):
+            elif named or self.exact or child_kind not in _OPTIONAL or not self._is_optional(node, parent, index):
                 self._leaf(child_kind, start, end)
             else:
                 self.at = end
@@ -179,10 +184,10 @@ class Lexer:
         is_keyword = text[:1].isalpha() and not (kind.endswith("identifier") or kind in _NAME_TYPES)
         return self._emit(KEYWORD + text if is_keyword else text, start)
 
-    def _string(self, start: int, end: int) -> None:
+    def _string(self, kind: str, start: int, end: int) -> None:
         self.at = end
         bound = self.language.quote_bound
-        quoted = _QUOTED.match(self.data, start, end) if bound and not self.exact else None
+        quoted = _QUOTED.match(self.data, start, end) if bound and kind in _QUOTABLE and not self.exact else None
         body_stop = end - len(quoted[2]) if quoted else end
         if bound and quoted and (body_stop < quoted.end() or bound.search(self.data, quoted.end(), body_stop)):
             quoted, body_stop = None, end
@@ -234,7 +239,7 @@ def _is_trailing_comma(node: "Node", index: int) -> bool:
     if node.has_error or children[index - 1].type in (",", "[", "("):  # `[a,,]` has a hole.
         return False
     if kind in _TUPLES or (kind == "token_tree" and following == ")"):
-        return sum(child.type == "," for child in children) > 1 and kind != "token_tree" or _is_call_in_macro(node)
+        return (sum(child.type == "," for child in children) > 1 and kind != "token_tree") or _is_call_in_macro(node)
     return True
 
 

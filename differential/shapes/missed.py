@@ -17,7 +17,8 @@ LEFT_SHARE = 0.2  # If more still stand, the name was meant to stay.
 MOST_LEFT = 5  # The same, for a very large sweep.
 MOST_SEARCHED = 40  # Names that are searched for, the most replaced first. Each costs a pass over head.
 
-_IDENTIFIER = re.compile(rb"[\x01\x02]?[A-Za-z_]\w{3,}")
+# In a string or a comment, only a compound is surely a name rather than a word.
+_IDENTIFIER = re.compile(rb"(?:[\x01\x02](?=\w*(?:_|[a-z][A-Z])))?[A-Za-z_]\w{3,}")
 _HISTORY = re.compile(r"(?i)(^|/)(change(s|log)|history|news|rel(ease)?[-_]?notes|releases|upgrad|migrat)[^/]*(/|$)")
 
 

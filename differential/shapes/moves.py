@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
@@ -13,7 +14,7 @@ from differential.shapes.cutting import cut
 from differential.shapes.declarations import Declaration
 from differential.shapes.edits import edits_of
 from differential.shapes.ledger import NEW, OLD, Claim, Ledger, Lines, Shape
-from differential.shapes.side import Side
+from differential.shapes.side import language_for, sides_of
 from differential.shapes.sites import Site, may_have_moved
 from differential.shapes.tokens import has_words, unlevelled
 
@@ -58,15 +59,17 @@ def _ends(ledger: Ledger, side: int) -> Iterator[End]:
 def _matches(ledger: Ledger, origins: list[End], landings: list[End]) -> list[tuple[End, End]]:
     """Likely pairs, the one with the most in common first."""
     plain = [[unlevelled(row)[0] for row in end.rows] for end in origins]
-    holders: dict[bytes | str, list[int]] = defaultdict(list)
+    holders: dict[bytes, list[int]] = defaultdict(list)
+    by_name: dict[str, list[int]] = defaultdict(list)
     for number, rows in enumerate(plain):
-        for key in (*dict.fromkeys(filter(has_words, rows)), origins[number].declaration.name):
-            holders[key].append(number)
+        by_name[origins[number].declaration.name].append(number)
+        for row in dict.fromkeys(filter(has_words, rows)):
+            holders[row].append(number)
     scored = []
     for landing in landings if origins else ():
         rows, name = [unlevelled(row)[0] for row in landing.rows], landing.declaration.name
-        keys: list[bytes | str] = [*dict.fromkeys(rows), name, name]
-        votes = Counter(n for key in keys if len(holders.get(key, ())) <= COMMON_ROW for n in holders.get(key, ()))
+        voters = [*(holders.get(row, []) for row in dict.fromkeys(rows)), *[by_name.get(name, [])] * 2]
+        votes = Counter(number for numbers in voters if len(numbers) <= COMMON_ROW for number in numbers)
         for number, _ in votes.most_common(CANDIDATES):
             origin = origins[number]
             if not ledger.can_vouch(landing.file, origin.file):
@@ -86,11 +89,7 @@ class _Mover:
         self.ledger = ledger
         self.sites: list[Site] = []
         self.taken: set[tuple[int, int, int]] = set()
-        self.side = cache(self._side)
-
-    def _side(self, side: int, file: int) -> Side:
-        changed = self.ledger.files[file]
-        return Side(changed.new if side == NEW else changed.old)
+        self.sides = cache(lambda file: sides_of(ledger.files[file], language_for(ledger.files[file])))
 
     def is_free(self, side: int, end: End) -> bool:
         claims = self.ledger.claims[end.file][side]
@@ -105,7 +104,7 @@ class _Mover:
         blocks = [Span(*op[1:]) for op in Indel.opcodes(olds, news).as_list() if op[0] == "equal"]
         shape = self._shape(origin, landing, unread)
         edges = [Span(0, 0, 0, 0), *blocks, Span(len(olds), len(olds), len(news), len(news))]
-        gaps = [Span(a.old_stop, b.old_start, a.new_stop, b.new_start) for a, b in zip(edges, edges[1:], strict=False)]
+        gaps = [Span(a.old_stop, b.old_start, a.new_stop, b.new_start) for a, b in pairwise(edges)]
         is_shown = [self._take_gap(origin, landing, gap, unread) for gap in gaps]
         for number, block in enumerate(blocks):
             # Where a line was dropped, the landing shows nothing of it. So the lines round the spot are read.
@@ -149,7 +148,7 @@ class _Mover:
         if not self.ledger.is_free(new) or (old and not self.ledger.is_free(old)):
             return False
         if old and unread:
-            sides = self.side(OLD, origin.file), self.side(NEW, landing.file)
+            sides = self.sides(origin.file)[OLD], self.sides(landing.file)[NEW]
             for piece in cut(*sides, Span(old.first, old.stop, new.first, new.stop)):
                 edits = edits_of(*sides, piece, self.ledger.roles[landing.file])
                 self.sites.append(Site(origin.file, landing.file, (piece,), edits, landing.declaration.name))

@@ -16,6 +16,7 @@ from differential.similarity.tiers import Corpus, merge_equal
 FEWEST_SIBLINGS = 8  # With fewer there is no rule to be an exception to.
 ODD_SHARE = 0.1  # If more of a sweep's sites differ, differing is usual, and none of them is odd.
 MOST_ODD = 5  # The same, for a very large sweep.
+TWICE_IS_A_SLIP = 2  # A difference that is made more often is made on purpose.
 LONGEST_SLIP = 4  # Tokens. A longer difference is work done on purpose.
 LONGEST_PATTERN = 120  # Tokens. Longer edits are not sketched.
 
@@ -50,9 +51,12 @@ def claim_odd_ones(ledger: Ledger, sites: Sequence[Site]) -> tuple[list[Notice],
     ]
     sweeps = [pattern for pattern in patterns if len(pattern.sites) >= FEWEST_SIBLINGS and _is_code(pattern)]
     families = _families(patterns, sweeps)
+    rivals: Counter[tuple[str, bytes]] = Counter()
+    for pattern in patterns if sweeps else ():
+        rivals.update({(pattern.dialect, old): len(pattern.sites) for old, _ in pattern.changes})
     found = [
         *_with_more_or_less(ledger, patterns, sweeps),
-        *(odd for family in families for odd in _variants(family)),
+        *(odd for family in families for odd in _variants(family, rivals)),
         *(odd for sweep in sweeps for odd in _misplaced(sweep)),
         *_without_companion(ledger, patterns),
     ]
@@ -81,8 +85,8 @@ def _is_code(pattern: Pattern) -> bool:
     return not is_import and not all(map(is_comment, _tokens(pattern.changes)))
 
 
-def _few(odd: Sequence[object], siblings: int) -> bool:
-    return len(odd) <= min(MOST_ODD, max(1, ODD_SHARE * siblings))
+def _few(odd: int, siblings: int) -> bool:
+    return odd <= min(MOST_ODD, max(1, ODD_SHARE * siblings))
 
 
 def _with_more_or_less(ledger: Ledger, patterns: list[Pattern], sweeps: list[Pattern]) -> Iterator[Odd]:
@@ -96,24 +100,26 @@ def _with_more_or_less(ledger: Ledger, patterns: list[Pattern], sweeps: list[Pat
         more, less = [], []
         for pattern in kin:
             extra = pattern.changes - sweep.changes
-            if pattern.changes > sweep.changes:
+            if pattern.changes > sweep.changes and len(pattern.sites) <= TWICE_IS_A_SLIP:
                 # An edit that is made elsewhere too is a second sweep, not a slip.
                 if all(sum(len(p.sites) for p in holding[sweep.dialect, c]) == len(pattern.sites) for c in extra):
                     more += [(site, extra) for site in pattern.sites]
             elif pattern.changes < sweep.changes:
                 less += [(site, sweep.changes - pattern.changes) for site in pattern.sites]
-        for site, extra in more if _few(more, len(sweep.sites)) else ():
+        for site, extra in more if _few(len(more), len(sweep.sites)) else ():
             tokens = _tokens(extra)
-            if len(tokens) <= LONGEST_SLIP and not all(map(is_comment, tokens)) and _is_slip(extra):
+            if len(tokens) <= LONGEST_SLIP and _is_slip(site, extra):
                 yield Odd(site, len(sweep.sites), "also " + _in_words(extra))
-        for site, lacking in less if _few(less, len(sweep.sites)) else ():
+        for site, lacking in less if _few(len(less), len(sweep.sites)) else ():
             if _signs(ledger, site) >= set.intersection(*(_signs(ledger, sibling) for sibling in sweep.sites)):
                 yield Odd(site, len(sweep.sites), "only they " + _in_words(lacking, plural=True))
 
 
-def _is_slip(extra: frozenset[Change]) -> bool:
-    """Spaces and trailing punctuation are not worth a notice."""
-    return any(bare(token).strip(b" \t\n\\,;\x05") for token in _tokens(extra))
+def _is_slip(site: Site, extra: frozenset[Change]) -> bool:
+    """Comments, spaces, trailing punctuation and types are not worth a notice."""
+    if any(edit.place.startswith(b"type of") for edit in site.edits if edit[:2] in extra):
+        return False
+    return any(not is_comment(token) and bare(token).strip(b" \t\n\\,;\x05") for token in _tokens(extra))
 
 
 def _signs(ledger: Ledger, site: Site) -> set[bytes]:
@@ -155,8 +161,11 @@ def _families(patterns: list[Pattern], sweeps: list[Pattern]) -> list[list[Patte
     return [[chosen[index] for index in members] for members in clusters]
 
 
-def _variants(family: list[Pattern]) -> Iterator[Odd]:
-    """Sites that start as the seed's do and end nearly so: a rare word differs, a line is missing, or the order."""
+def _variants(family: list[Pattern], rivals: Counter[tuple[str, bytes]]) -> Iterator[Odd]:
+    """Sites that start as the seed's do and end nearly so: a rare word differs, a line is missing, or the order.
+
+    `rivals` counts the sites that remove the same tokens, whatever they put in their place.
+    """
     seed = family[0]
     if len(seed.sites) < FEWEST_SIBLINGS or len(seed.changes) != 1 or not _is_code(seed):
         return
@@ -164,20 +173,25 @@ def _variants(family: list[Pattern]) -> Iterator[Odd]:
     words = _subwords(seed)
     corpus = Corpus(_subwords(pattern) for pattern in family for _ in pattern.sites)
     kin = [p for p in family[1:] if p.dialect == seed.dialect and [c[0] for c in p.changes] == [old]]
-    if not _few([site for pattern in kin for site in pattern.sites], len(seed.sites)):
+    if not _few(sum(len(pattern.sites) for pattern in kin), len(seed.sites)):
         return
+    is_the_rule = not old or _few(rivals[seed.dialect, old] - len(seed.sites), len(seed.sites))
     for pattern in kin:
         [(_, theirs)] = pattern.changes
         lacking, gained = (Counter(_said(a)) - Counter(_said(b)) for a, b in ((new, theirs), (theirs, new)))
-        likeness = corpus.compare(words, _subwords(pattern))
+        nominated, vetoed_by = corpus.compare(words, _subwords(pattern))
         if not gained:
-            difference = f"lacks {spell(list(lacking))}" if lacking else "makes the edit in another order"
-        elif likeness.vetoed_by and lacking and (old or likeness.nominated) and gained.total() <= LONGEST_SLIP:
-            difference = f"says {spell(list(gained))} where they say {spell(list(lacking))}"
+            difference = f"lacks {_listed(lacking)}" if lacking else "makes the edit in another order"
+        elif is_the_rule and vetoed_by and (old or nominated) and lacking and gained.total() <= LONGEST_SLIP:
+            difference = f"says {_listed(gained)} where they say {_listed(lacking)}"
         else:
             continue
         if _said(new) != _said(theirs):
             yield from (Odd(site, len(seed.sites), difference) for site in pattern.sites)
+
+
+def _listed(tokens: Counter[bytes]) -> str:
+    return ", ".join(spell([token]) for token in tokens)
 
 
 def _said(joined: bytes) -> list[bytes]:
@@ -193,7 +207,7 @@ def _misplaced(sweep: Pattern) -> Iterator[Odd]:
     for positions in calls.values():
         usual = max(positions, key=lambda position: len(positions[position]))
         others = [(position, site) for position in positions if position != usual for site in positions[position]]
-        if len(positions[usual]) >= FEWEST_SIBLINGS and _few(others, len(positions[usual])):
+        if len(positions[usual]) >= FEWEST_SIBLINGS and _few(len(others), len(positions[usual])):
             for position, site in others:
                 yield Odd(site, len(positions[usual]), f"changes argument {position + 1}, not argument {usual + 1}")
 
@@ -212,9 +226,19 @@ def _without_companion(ledger: Ledger, patterns: list[Pattern]) -> Iterator[Odd]
             having[change].append(changes)
     for change, holders in having.items():
         for companion, both in Counter(other for changes in holders for other in changes).items():
-            lacking = (
-                [changes[change] for changes in holders if companion not in changes] if both >= FEWEST_SIBLINGS else []
-            )
-            if _few(lacking, both) and both >= (1 - ODD_SHARE) * len(having[companion]):
+            is_pair = both >= max(FEWEST_SIBLINGS, (1 - ODD_SHARE) * len(having[companion]))
+            if is_pair and _few(len(holders) - both, both):
                 words = _in_words(frozenset([companion]), plural=True)
-                yield from (Odd(site, both, f"in the same function, only they {words}") for site in lacking)
+                for site in (changes[change] for changes in holders if companion not in changes):
+                    if _could_take(ledger, site, companion):
+                        yield Odd(site, both, f"in the same function, only they {words}")
+
+
+def _could_take(ledger: Ledger, site: Site, companion: Change) -> bool:
+    """The site's function still has what the edit removes, and lacks what it brings."""
+    side, file, line = ledger.start_of(site)
+    declaration = ledger.declaration_at(side, file, line)
+    lines = (ledger.files[file].old if side == OLD else ledger.files[file].new).lines
+    words = set(re.findall(rb"\w+", b"".join(lines[declaration.first : declaration.stop]))) if declaration else set()
+    old, new = ({bare(token) for token in split(part) if bare(token).isalnum() or is_name(token)} for part in companion)
+    return old <= words and not (new and new <= words)

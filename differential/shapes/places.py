@@ -70,16 +70,12 @@ def keyed_slot(side: Side, start: int) -> bytes | None:
     return None
 
 
-def declarations_slot(side: Side, start: int, end: int) -> bytes | None:
-    """If these bytes are nothing but whole declarations, whose order means nothing: the kind of thing they are in."""
-    path = side.path_to(start)
-    holder = next((node for node in reversed(path) if node.start_byte < start or node is path[0]), None)
-    if not (side.language and holder and holder.type in side.language.blocks and len(path) - path.index(holder) > 1):
-        return None
-    inside = [node for node in side.children_in(holder, start, end + 1) if node.type not in COMMENTS]
-    is_whole = all(node.type in side.language.declarations and node.end_byte <= end + 1 for node in inside)
-    # Among the members of a class, a declaration can override another. Which class it is in is then the review.
-    return b"declaration" if inside and is_whole and holder is path[0] else None
+def are_free_declarations(side: Side, start: int, end: int) -> bool:
+    """Whether these bytes are nothing but whole top-level declarations. In a class, one could override another."""
+    assert side.language
+    inside = [node for node in side.children_in(side.root, start, end + 1) if node.type not in COMMENTS]
+    is_whole = all(start <= node.start_byte and node.end_byte <= end + 1 for node in inside)
+    return bool(inside) and is_whole and all(node.type in side.language.declarations for node in inside)
 
 
 def _follows_a_name(side: Side, node: "Node") -> bool:

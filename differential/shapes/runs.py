@@ -81,6 +81,7 @@ def claim_copies(ledger: Ledger, side: int) -> None:
             shape = shapes.setdefault(source.file, Shape("copy", f"{verb} {ledger.path(side, source.file)}", reason))
             shown = source.part(start + first - at, start + last - at)
             ledger.claim(run.part(first, last), Claim(shape, "repeat", (shown,)))
+            ledger.copied[side, source.file].update(range(shown.first, shown.stop))
             run.used[first:last] = [True] * (last - first)
             read_from = last
             at += length

@@ -1,13 +1,14 @@
 """One version of one file, parsed on demand and lexed only where it is asked."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, chain
-from typing import TYPE_CHECKING
+from itertools import accumulate
+from typing import TYPE_CHECKING, NamedTuple
 
-from differential.change import SYMLINK, Version
-from differential.shapes.languages import Language, language_of, parser_for, suffix_of
+from differential.change import SYMLINK, FileChange, Version
+from differential.shapes.elision import untouched_bodies
+from differential.shapes.languages import Language, language_of, parse
 from differential.shapes.lexer import Lexer, Row, end_byte
 from differential.shapes.tokens import PIECE, Token
 
@@ -18,26 +19,43 @@ if TYPE_CHECKING:
 LARGEST_PARSED = 2_000_000
 
 
+class Stretch(NamedTuple):
+    """Some tokens of a side, and the byte at which each starts. In an unknown language there are no offsets."""
+
+    side: "Side"
+    tokens: list[Token]
+    offsets: list[int]
+
+
 class Side:
-    def __init__(self, version: Version, *, parse: bool = True) -> None:
-        self.data, self.lines = version.data, version.lines
-        parse = parse and version.mode != SYMLINK and len(self.data) <= LARGEST_PARSED
-        self.language: Language | None = language_of(version.path, self.data) if parse else None
-        # Edits match only within one dialect.
-        self.dialect = self.language.name if self.language else "." + suffix_of(version.path)
-        self._rows: dict[int, Row] = {}
+    def __init__(self, version: Version, language: Language | None, changed: Sequence[tuple[int, int]]) -> None:
+        """`changed` are ranges of lines. Far from them, the tree may be incomplete."""
+        self.data, self.lines, self.language, self.changed = version.data, version.lines, language, changed
+        self._rows: list[Row | None] = [None] * len(self.lines)
+        self._paths: dict[int, list[Node]] = {}
 
     @cached_property
     def starts(self) -> list[int]:
         """The offset of each line, and of the end."""
         return list(accumulate(map(len, self.lines), initial=0))
 
+    @property
+    def dialect(self) -> str:
+        return self.language.name if self.language else ""
+
     @cached_property
     def root(self) -> "Node":
         assert self.language
-        # The grammar takes Rust's old `try!` macro for a keyword. Any other name of that length parses.
-        data = self.data.replace(b"try!(", b"trY!(") if self.language.name == "rust" else self.data
-        return parser_for(self.language.grammar).parse(data).root_node
+        grammar, data = self.language.grammar, self.data
+        if grammar == "rust":  # The grammar takes the old `try!` macro for a keyword. Any other name parses.
+            data = data.replace(b"try!(", b"trY!(")
+        if grammar == "c":
+            left_out = untouched_bodies(data, [(self.starts[first], self.starts[stop]) for first, stop in self.changed])
+            root = parse(grammar, data, left_out)
+            braces = (root.descendant_for_byte_range(start - 1, start) for start, _ in left_out)
+            if all(brace and brace.type == "{" for brace in braces):
+                return root
+        return parse(grammar, data, [])
 
     @cached_property
     def exact(self) -> bool:
@@ -48,24 +66,26 @@ class Side:
         return keeps_blank_lines or (not self.language.free_form and self.root.has_error)
 
     def rows(self, first: int, stop: int) -> list[Row]:
-        known = self._rows
-        try:
-            return [known[line] for line in range(first, stop)]
-        except KeyError:
+        rows = self._rows[first:stop]
+        if not all(rows):
             if self.language:
-                rows = Lexer(self.language, self.data, self.starts, first, stop, self.exact).run(self.root)
+                lexed = Lexer(self.language, self.data, self.starts, first, stop, self.exact).run(self.root)
             else:
-                rows = [Row(PIECE.findall(line), [], True) for line in self.lines[first:stop]]
-            return [known.setdefault(line, row) for line, row in enumerate(rows, first)]
+                lexed = [Row(PIECE.findall(line), [], True) for line in self.lines[first:stop]]
+            self._rows[first:stop] = rows = [known or row for known, row in zip(rows, lexed, strict=True)]
+        return rows  # type: ignore[return-value]
 
     def row(self, line: int) -> Row:
-        return self._rows.get(line) or self.rows(line, line + 1)[0]
+        return self._rows[line] or self.rows(line, line + 1)[0]
 
     def tokens(self, first: int, stop: int) -> list[Token]:
-        return list(chain.from_iterable(row.tokens for row in self.rows(first, stop)))
+        if stop - first == 1:
+            return self.row(first).tokens
+        return [token for row in self.rows(first, stop) for token in row.tokens]
 
-    def offsets(self, first: int, stop: int) -> list[int]:
-        return list(chain.from_iterable(row.offsets for row in self.rows(first, stop)))
+    def stretch(self, first: int, stop: int) -> Stretch:
+        offsets = [offset for row in self.rows(first, stop) for offset in row.offsets] if self.language else []
+        return Stretch(self, self.tokens(first, stop), offsets)
 
     def line_of(self, offset: int) -> int:
         return bisect_right(self.starts, offset) - 1
@@ -74,7 +94,9 @@ class Side:
         """The nodes that hold this byte, from the root down. Empty in an unknown language."""
         if not self.language:
             return []
-        path = [self.root]
+        if offset in self._paths:
+            return self._paths[offset]
+        path = self._paths[offset] = [self.root]
         while children := path[-1].children:
             index = bisect_right(children, offset, key=end_byte)
             if index == len(children) or children[index].start_byte > offset:
@@ -92,3 +114,17 @@ class Side:
 
     def text(self, node: "Node | None") -> bytes:
         return self.data[node.start_byte : node.end_byte] if node else b""
+
+
+def language_for(file: FileChange) -> Language | None:
+    """The language of both sides. Tokens of two languages cannot be compared."""
+    versions = [version for version in (file.new, file.old) if version.data]
+    if any(version.mode == SYMLINK or len(version.data) > LARGEST_PARSED for version in versions):
+        return None
+    languages = [language_of(version.path, version.data) for version in versions]
+    return languages[0] if len({language and language.name for language in languages}) == 1 else None
+
+
+def sides_of(file: FileChange, language: Language | None) -> tuple[Side, Side]:
+    old, new = [span[:2] for span in file.spans], [span[2:] for span in file.spans]
+    return Side(file.old, language, old), Side(file.new, language, new)

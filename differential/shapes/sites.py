@@ -1,18 +1,22 @@
 """All that can be learnt of one file alone: its sites and their edits, its declarations and its rows."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
-from typing import NamedTuple
+from itertools import accumulate, groupby
+from typing import Literal, NamedTuple
 
 from differential.change import FileChange, Span
 from differential.plan import Role
 from differential.shapes.cutting import cut
 from differential.shapes.declarations import Declaration, declarations_in
-from differential.shapes.edits import Edit, edits_of
+from differential.shapes.edits import edits_of
 from differential.shapes.imports import reordered_imports
-from differential.shapes.side import Side
+from differential.shapes.languages import Language, suffix_of
+from differential.shapes.piece import Edit
+from differential.shapes.side import Side, language_for, sides_of
 from differential.shapes.tokens import Token, join
 from differential.similarity.tiers import Corpus
+
+Depth = Literal["edits", "lines"]  # How deeply a file is studied.
 
 SHORT_GAP = 4  # Git splits a rewrapped statement at lines that happen to match; they are few in a row.
 MOST_JOINED = 8  # Hunks that are tried together for being one piece of formatting.
@@ -36,53 +40,41 @@ class SideFacts(NamedTuple):
 
 class FileFacts(NamedTuple):
     dialect: str
-    parsed: bool
     sites: list[Site]
     sides: tuple[SideFacts, SideFacts]
     carried: Corpus[Token]  # For each site, the tokens that it leaves alone.
 
 
-def study(index: int, file: FileChange, role: Role, find_sites: bool) -> FileFacts:
+def study(index: int, file: FileChange, role: Role, depth: Depth) -> FileFacts:
     try:
-        return _study(index, file, role, find_sites, parse=True)
+        return _study(index, file, role, depth, language_for(file))
     except RecursionError:  # Nested too deeply to walk.
-        return _study(index, file, role, find_sites, parse=False)
+        return _study(index, file, role, depth, None)
 
 
-def sides_of(file: FileChange, parse: bool) -> tuple[Side, Side]:
-    old, new = Side(file.old, parse=parse), Side(file.new, parse=parse)
-    if not old.data:
-        old.language, old.dialect = new.language, new.dialect
-    elif not new.data:
-        new.language, new.dialect = old.language, old.dialect
-    elif old.language is not new.language:  # Tokens of two languages cannot be compared.
-        return sides_of(file, parse=False)
-    return old, new
-
-
-def _study(index: int, file: FileChange, role: Role, find_sites: bool, parse: bool) -> FileFacts:
-    old, new = sides_of(file, parse)
+def _study(index: int, file: FileChange, role: Role, depth: Depth, language: Language | None) -> FileFacts:
+    old, new = sides_of(file, language)
     sites = []
-    for spans in _pieces(old, new, file.spans) if find_sites else ():
-        if isinstance(spans, _Formatted):
-            sites.append(Site(index, index, tuple(spans), ()))
-        else:
-            sites.append(Site(index, index, tuple(spans), edits_of(old, new, extent(spans), role)))
-    carried = Corpus(
-        set(old.tokens(*extent(site.spans)[:2])).intersection(new.tokens(*extent(site.spans)[2:]))
-        for site in sites
-        if site.edits
-    )
-    facts = _facts(old, [span[:2] for span in file.spans], role), _facts(new, [span[2:] for span in file.spans], role)
-    return FileFacts(new.dialect, new.language is not None, sites, facts, carried)
+    carried: list[set[Token]] = []
+    for spans, is_format in _pieces(old, new, file.spans) if depth == "edits" else ():
+        whole = extent(spans)
+        edits = () if is_format else edits_of(old, new, whole, role)
+        sites.append(Site(index, index, tuple(spans), edits))
+        if edits:
+            carried.append(set(old.tokens(*whole[:2])).intersection(new.tokens(*whole[2:])))
+    facts = _facts(old, role), _facts(new, role)
+    # Edits match only within one dialect.
+    return FileFacts(new.dialect or "." + suffix_of(file.path), sites, facts, Corpus(carried))
 
 
 def extent(spans: Sequence[Span]) -> Span:
     return spans[0] if len(spans) == 1 else Span(spans[0][0], spans[-1][1], spans[0][2], spans[-1][3])
 
 
-def _facts(side: Side, ranges: list[tuple[int, int]], role: Role) -> SideFacts:
-    ranges = [(first, stop) for first, stop in ranges if stop > first]
+def _facts(side: Side, role: Role) -> SideFacts:
+    ranges = [(first, stop) for first, stop in side.changed if stop > first]
+    if role == "docs" and not side.language:  # Most of a huge change can be this, and nothing needs its tokens.
+        return SideFacts({line: side.lines[line] for first, stop in ranges for line in range(first, stop)}, [])
     rows = {line: join(row.tokens) for first, stop in ranges for line, row in enumerate(side.rows(first, stop), first)}
     declarations = [] if role == "docs" else declarations_in(side, ranges)
     changed = set(rows)
@@ -98,55 +90,46 @@ def may_have_moved(found: Declaration, changed: set[int]) -> bool:
     return found.movable and found.head in changed and len(changed.intersection(lines)) >= MOVED_SHARE * len(lines)
 
 
-class _Formatted(list[Span]):
-    """Spans that are known to change nothing but format, when taken together."""
-
-
-def _pieces(old: Side, new: Side, spans: tuple[Span, ...]) -> Iterator[list[Span]]:
+def _pieces(old: Side, new: Side, spans: tuple[Span, ...]) -> Iterator[tuple[list[Span], bool]]:
+    """The spans of each site, and whether they are already known to change nothing but format."""
     reordered = reordered_imports(old, new, spans)
+    growth = [len(new.tokens(*span[2:])) - len(old.tokens(*span[:2])) for span in spans] if old.language else []
     pending: list[Span] = []
     at = 0
     while at < len(spans):
-        if joined := _jointly_formatted(old, new, spans, at):
-            yield _Formatted(spans[at : at + joined])
+        if growth and (
+            joined := _jointly_formatted(old, new, spans[at : at + MOST_JOINED], growth[at : at + MOST_JOINED])
+        ):
+            yield list(spans[at : at + joined]), True
             at += joined
             continue
-        rest = [spans[at]]
-        if reordered[0] or reordered[1]:
-            sorted_away, rest = _without(spans[at], *reordered)
-            yield from (_Formatted([span]) for span in sorted_away)
+        sorted_away, rest = _without(spans[at], *reordered) if reordered[0] or reordered[1] else ([], [spans[at]])
+        yield from (([span], True) for span in sorted_away)
         for piece in (piece for span in rest for piece in cut(old, new, span)):
-            if pending and not _in_one_statement(old, new, pending[-1], piece, spans[at]):
-                yield pending
+            is_next = pending and at and pending[-1][1::2] == spans[at - 1][1::2] and piece[::2] == spans[at][::2]
+            if pending and not (is_next and _in_one_statement(old, new, pending[-1], piece)):
+                yield pending, False
                 pending = []
             pending.append(piece)
         at += 1
-        if pending and (pending[-1][1::2] != spans[at - 1][1::2] or _jointly_formatted(old, new, spans, at)):
-            yield pending
-            pending = []
     if pending:
-        yield pending
+        yield pending, False
 
 
-def _jointly_formatted(old: Side, new: Side, spans: tuple[Span, ...], at: int) -> int:
-    """How many hunks from here on hold the same tokens only when taken with the lines between them."""
-    if not old.language:
-        return 0
-    balance = 0
-    for taken, span in enumerate(spans[at : at + MOST_JOINED], 1):
-        if taken > 1 and span.old_start - spans[at + taken - 2].old_stop > SHORT_GAP:
+def _jointly_formatted(old: Side, new: Side, spans: tuple[Span, ...], growth: list[int]) -> int:
+    """How many of these hunks, from the first on, hold the same tokens when taken with the lines between them."""
+    for taken, balance in enumerate(accumulate(growth), 1):
+        if taken > 1 and spans[taken - 1].old_start - spans[taken - 2].old_stop > SHORT_GAP:
             break
-        balance += sum(len(row.tokens) for row in new.rows(*span[2:])) - sum(len(r.tokens) for r in old.rows(*span[:2]))
-        whole = extent(spans[at : at + taken])
-        if abs(balance) <= taken and old.tokens(*whole[:2]) == new.tokens(*whole[2:]):
+        whole = extent(spans[:taken])
+        if abs(balance) < taken and old.tokens(*whole[:2]) == new.tokens(*whole[2:]):
             return taken
     return 0
 
 
-def _in_one_statement(old: Side, new: Side, last: Span, piece: Span, hunk: Span) -> bool:
+def _in_one_statement(old: Side, new: Side, last: Span, piece: Span) -> bool:
     """`last` ended one of git's hunks, and `piece` opens the next before the statement is over."""
-    gap = piece.old_start - last.old_stop
-    if piece[::2] != hunk[::2] or not 0 < gap <= SHORT_GAP or piece.new_start - last.new_stop != gap:
+    if not old.language or piece.old_start - last.old_stop > SHORT_GAP:
         return False
     rows = old.rows(last.old_stop, min(piece.old_start + 1, piece.old_stop))
     rows += new.rows(last.new_stop, min(piece.new_start + 1, piece.new_stop))

@@ -6,8 +6,8 @@ from functools import partial
 from typing import NamedTuple
 
 from differential.check import MOST_SHOWN_BY
-from differential.shapes.edits import Edit
 from differential.shapes.ledger import AUTHORITY, NEW, Claim, Ledger, Shape, lines_of
+from differential.shapes.piece import Edit
 from differential.shapes.sites import Site
 from differential.shapes.tokens import Token, has_words, spell, split
 from differential.similarity.tiers import Corpus, merge_equal

@@ -10,7 +10,8 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from differential.shapes.side import Side
+from differential.change import Span
+from differential.shapes.side import Side, Stretch
 from differential.shapes.tokens import CLOSERS, END, HOLE, OPENERS, Token, is_mark, is_name, is_value, join
 
 if TYPE_CHECKING:
@@ -19,20 +20,11 @@ if TYPE_CHECKING:
 _ACCESS = (b".", b"->", b"::", b"?.")
 
 
-class Stretch(NamedTuple):
-    """Some tokens of a side, and the byte at which each starts."""
-
-    side: Side
-    tokens: list[Token]
-    offsets: list[int]
-
-
 class Template(NamedTuple):
     old: list[Token]
     new: list[Token]
     carried: bytes  # What filled the holes.
-    old_at: range  # The tokens that it stands for.
-    new_at: range
+    change: Span  # The tokens that it stands for.
 
 
 def template_of(old: Stretch, new: Stretch) -> Template:
@@ -46,19 +38,20 @@ def template_of(old: Stretch, new: Stretch) -> Template:
         shared -= lone
     head = _common([t for t, _ in olds], [t for t, _ in news])
     tail = _common([t for t, _ in olds[head:]][::-1], [t for t, _ in news[head:]][::-1])
-    # `x` → `x.f(y)` and `f(y)` → `y.g()` would lose the very thing that they act on.
     numbers: dict[Token, Token] = {}
 
     def numbered(part: list[tuple[Token, int]]) -> list[Token]:
         kept = [token for token, _ in part[head : len(part) - tail]]
         return [numbers.setdefault(t, HOLE + b"%d" % (len(numbers) + 1)) if t[:1] == HOLE else t for t in kept]
 
-    def covered(part: list[tuple[Token, int]], total: int) -> range:
+    def covered(part: list[tuple[Token, int]], total: int) -> tuple[int, int]:
         starts = [at for _, at in part] + [total]
-        return range(starts[head], starts[len(part) - tail])
+        return starts[head], starts[len(part) - tail]
 
     before, after = numbered(olds), numbered(news)
-    return Template(before, after, join(numbers), covered(olds, len(old.tokens)), covered(news, len(new.tokens)))
+    return Template(
+        before, after, join(numbers), Span(*covered(olds, len(old.tokens)), *covered(news, len(new.tokens)))
+    )
 
 
 def _common(first: list[Token], second: list[Token]) -> int:
@@ -73,11 +66,11 @@ def _with_holes(stretch: Stretch, nodes: dict[tuple[int, int], bytes], shared: s
     for (start, stop), text in nodes.items():
         if text in shared:
             widest[start] = max(stop, widest.get(start, 0))
-    result, at = [], 0
+    result: list[tuple[Token, int]] = []
+    at = 0
     while at < len(stretch.tokens):
-        stop = widest.get(at)
-        result.append((HOLE + nodes[at, stop] if stop else stretch.tokens[at], at))
-        at = stop or at + 1
+        result.append((HOLE + nodes[at, widest[at]] if at in widest else stretch.tokens[at], at))
+        at = widest.get(at, at + 1)
     return result
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from differential.text import decode, shorten
 
@@ -19,6 +20,7 @@ SEPARATOR = b"\x1f"
 # Unlike any piece of a string, so a quote inside one is never taken for its end.
 OPEN_QUOTE = STRING + b'("'
 CLOSE_QUOTE = STRING + b'")'
+QUOTES = frozenset((OPEN_QUOTE, CLOSE_QUOTE, STRING + b'"', STRING + b"'", STRING + b"`"))
 
 _WORD = rb"[\w\x80-\xff]"
 _NUMBER = rb"\d" + _WORD + rb"*(?:\.\d" + _WORD + rb"*)*"
@@ -29,6 +31,7 @@ _IS_NAME = re.compile(rb"[\x01\x02]?[$@]*[A-Za-z_\x80-\xff]")
 _CODE_NAMES = re.compile(rb"(?<![^\x1f\n])[A-Za-z_$][\w$]*")
 _HAS_WORDS = re.compile(rb"[A-Za-z\x80-\xff]|(?<![\x04\d-])\d")
 _CODE_AFTER_COMMENT = re.compile(rb"\x1f[^\x02]")
+_LEVELS = re.compile(rb"\x04(\d+)")
 _MARKS = re.compile(rb"\x04-?\d+")
 _IS_VALUE = re.compile(rb"(?i)[\x01-\x03]?(?:[-.]?\d|(?:true|false|null|nil|none|nullptr|undefined|yes|no|on|off)$)")
 
@@ -40,11 +43,13 @@ OPERATORS = frozenset(b"! == != === !== <= >= && || + - / % ^ | ~ << += -= *= /=
 }
 
 
+@lru_cache(maxsize=1 << 16)
 def is_name(token: Token) -> bool:
     """An identifier in code, or a word in a string, a comment or plain text."""
     return bool(_IS_NAME.match(token)) and not _IS_VALUE.match(token)
 
 
+@lru_cache(maxsize=1 << 16)
 def is_value(token: Token) -> bool:
     return bool(_IS_VALUE.match(token))
 
@@ -100,13 +105,15 @@ def code_names(rows: Iterable[bytes]) -> frozenset[str]:
 
 def levelled(joined: bytes) -> bytes:
     """With levels counted from the first, so the same code matches at any depth."""
-    first = _MARKS.search(joined)
+    return levelled_together(joined)[0] if MARK in joined else joined
+
+
+def levelled_together(*parts: bytes) -> list[bytes]:
+    first = next(filter(None, map(_LEVELS.search, parts)), None)
     if not first:
-        return joined
-    base = int(first[0][1:])
-    return _MARKS.sub(
-        lambda mark: mark[0] if mark[0][1:] == b"-1" else MARK + b"%d." % (int(mark[0][1:]) - base), joined
-    )
+        return list(parts)
+    base = int(first[1])
+    return [_LEVELS.sub(lambda mark: MARK + b"%+d" % (int(mark[1]) - base), part) for part in parts]
 
 
 def unlevelled(joined: bytes) -> tuple[bytes, int | None]:
