@@ -1,6 +1,7 @@
 """The entry point, and the one place where errors become exit codes."""
 
 import gc
+import os
 import re
 import signal
 import sys
@@ -54,10 +55,17 @@ def build_app(arguments: list[str]) -> typer.Typer:
 
 def _exit_tidily_on_signals() -> None:
     """A cancelled job or a closed terminal runs `finally` blocks too, which end children and remove drafts."""
+    parent = os.getpid()
+
+    def leave(number: int, _frame: object) -> None:
+        if os.getpid() != parent:  # A forked worker has nothing to tidy, and its pool would catch the exit.
+            os._exit(128 + number)
+        sys.exit(128 + number)
+
     for name in ("SIGTERM", "SIGHUP"):
         number = getattr(signal, name, None)
         if number and signal.getsignal(number) == signal.SIG_DFL:  # Under nohup, it stays ignored.
-            signal.signal(number, lambda number, _: sys.exit(128 + number))
+            signal.signal(number, leave)
 
 
 def main() -> None:

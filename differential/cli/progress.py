@@ -22,6 +22,10 @@ class Progress:
         self.message = ""
         self._drawn = False
         self._lock = threading.RLock()
+        if sys.platform != "win32":  # A worker forked in the middle of a frame would find stderr locked for good.
+            os.register_at_fork(
+                before=self._lock.acquire, after_in_parent=self._lock.release, after_in_child=self._lock.release
+            )
 
     @contextmanager
     def shown(self) -> Iterator[None]:

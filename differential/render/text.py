@@ -100,8 +100,8 @@ def _table(rows: list[GroupRow], pen: Pen, describe: bool) -> Iterator[str]:
     labels = max(cell_len(pen.words(row.group.label)) for row in rows)
     room = pen.width - indent - files_width - 4
     brief = labels + max(len(_figures(row, False)) for row in rows) > room
-    # Labels come first, but a long one wraps sooner than it pushes every row's figures onto a second line.
-    label_width = min(labels, max(room - max(len(_figures(row, brief)) for row in rows), room * 3 // 5, 8))
+    # A long label wraps sooner than it pushes every row's figures onto a second line.
+    label_width = min(labels, max(room - max(len(_figures(row, brief)) for row in rows), room // 2, 8))
     for effort, tier in groupby(rows, lambda row: row.group.effort):
         yield pen.paint(overview.TIER_TITLES[effort], f"{BOLD};{TIER_STYLES[effort]}")
         for row in tier:

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from tests.render.sample import filler, without_colour
+from tests.render.sample import filler, squeezed, without_colour
 from tests.support import ROOT
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="It needs a pseudo-terminal, signals or limits.")
@@ -174,6 +174,7 @@ def test_open_hands_the_page_to_the_browser(changed, tmp_path):
 def test_explain_gives_the_rule_that_folds_a_file(repo):
     rules = {".differential.toml": 'generated = ["client/**"]\n'}
     repo.change({**rules, "client/api.py": filler(20)}, {"client/api.py": "a = 1\n" + filler(20) + "b = 2\n"})
-    said = repo.run("explain", "client/api.py").stdout
+    [shape] = repo.plan()["classes"]
+    said = squeezed(repo.run("explain", "client/api.py").stdout)
     assert "generated · 2 hunks in 1 file" in said
-    assert "client/**" in said
+    assert shape["reason"] in said
