@@ -9,9 +9,18 @@ from differential.classes import Classification, Group, Hunk
 from differential.grouping.parts import Part, class_ids, lines_by_path
 from differential.grouping.paths import language_of, subject_of
 from differential.grouping.symbols import Symbols
-from differential.grouping.wording import MAIN_SHARE, file_names, first_fitting, listed, main_folder, places, ranked
+from differential.grouping.wording import (
+    LABEL_WIDTH,
+    MAIN_SHARE,
+    file_names,
+    first_fitting,
+    listed,
+    main_folder,
+    places,
+    ranked,
+)
 from differential.similarity.words import split_name
-from differential.text import count
+from differential.text import count, shorten
 
 Verb = Literal["Add", "Remove", "Change"]
 Deeds = dict[Verb, Counter[str]]  # Changed lines by declaration. Those in none are under "".
@@ -26,6 +35,7 @@ SOURCE_SHARE = 0.1  # With less source than this, a group is named after its tes
 THEME_SHARE = 0.3  # Of the lines, in hunks that bring in or take out one name.
 FILE_SHARE = 0.25  # A file with less does not speak for its group.
 FEWEST_THEME_FILES = 3  # For a name that the change does not define.
+FEWEST_IN_A_RANGE = 25  # Clusters. So many are better told by the first and the last than by the largest.
 THEMES_TRIED = 5  # Each costs a pass over the group.
 
 # What these declare says less than the file's name.
@@ -55,15 +65,15 @@ class Labeller:
             if any(definer.file != part.file for definer in symbols.definers(part.file, name))
         )
 
-    def group(self, parts: Sequence[Part], reason: str, assorted: bool) -> Group:
-        """`assorted` parts have no one purpose, so only their place is named."""
+    def group(self, parts: Sequence[Part], reason: str, assorted: Sequence[str] = ()) -> Group:
+        """For parts with no one purpose, `assorted` holds the sorted paths by which they were gathered."""
         source = [part for part in parts if part.role == "source"]
         code_lines = sum(part.lines for part in source if language_of(part.path) not in _DATA)
         has_code = code_lines >= SOURCE_SHARE * sum(part.lines for part in parts)
         main = source if has_code else parts
         deeds = self._deeds(main)
         if assorted:
-            labels = list(_assorted_labels(parts, "Other edits" if self._taken else "Edits"))
+            labels = list(_assorted_labels(parts, assorted, "Other edits" if self._taken else "Edits"))
         else:
             labels = list(self._labels(main, deeds))
         label = first_fitting([label for label in labels if label not in self._taken] or labels)
@@ -175,11 +185,17 @@ def _is_about(hunk: Hunk, names: Sequence[str]) -> bool:
     return any(name in hunk.defines or name in hunk.removes or name == hunk.scope for name in names)
 
 
-def _assorted_labels(parts: Sequence[Part], what: str) -> Iterator[str]:
+def _assorted_labels(parts: Sequence[Part], mains: Sequence[str], what: str) -> Iterator[str]:
     lines = lines_by_path(parts)
     names = file_names(lines)
     if len(names) <= 3:
         yield f"Change {listed(names)}"
+    if len(mains) >= FEWEST_IN_A_RANGE:
+        # As on the spines of an encyclopaedia.
+        first, last = ("".join(path.partition("/")[:2]) for path in (mains[0], mains[-1]))
+        if first != last and not main_folder(lines):
+            yield f"{what}, {first} to {last}"
+            yield f"Edits, {shorten(first, LABEL_WIDTH // 3)} to {shorten(last, LABEL_WIDTH // 3)}"
     yield from (f"{what} in {place}" for place in places(lines))
     yield from (f"{what} in {listed(names, most)}" for most in (2, 1))
     yield f"{what} in {count(len(parts), 'file')}"

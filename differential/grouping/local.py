@@ -82,20 +82,22 @@ def _close_groups(parts: list[Part], classification: Classification) -> list[Gro
     while alone and alone + math.ceil(sum(cluster.cost for cluster in clusters[alone:]) / room) > most:
         alone -= 1
 
-    # A small cluster's place is that of its largest source file.
-    rest = sorted(
-        (max(cluster.members, key=lambda at: (parts[at].role == "source", costs[at])), cluster)
-        for cluster in clusters[alone:]
-    )
-    runs = divide([parts[main].path for main, _ in rest], [cluster.cost for _, cluster in rest], room, most - alone)
+    # A cluster's place is that of its largest source file.
+    placed = [
+        (parts[max(cluster.members, key=lambda at: (parts[at].role == "source", costs[at]))].path, cluster)
+        for cluster in clusters
+    ]
+    rest = sorted(placed[alone:])
+    runs = divide([path for path, _ in rest], [cluster.cost for _, cluster in rest], room, most - alone)
 
     groups = []
-    for found in [[cluster] for cluster in clusters[:alone]] + [[rest[at][1] for at in run] for run in runs]:
-        members = {at for cluster in found for at in cluster.members}
+    for found in [[entry] for entry in placed[:alone]] + [rest[run.start : run.stop] for run in runs]:
+        members = {at for _, cluster in found for at in cluster.members}
         reason = _reason(members, evidence) if len(found) == 1 else f"{_NEW} They are gathered by place alone."
         if any(classification.standings[parts[at].file].hold for at in members):
             reason += " An always_close rule asks for them to be read."
-        groups.append(labeller.group([parts[at] for at in sorted(members)], reason, assorted=len(found) > 1))
+        assorted = [path for path, _ in found] if len(found) > 1 else []
+        groups.append(labeller.group([parts[at] for at in sorted(members)], reason, assorted))
     return groups
 
 

@@ -1,11 +1,11 @@
 """Find the hunks of a plan that answer a question. See spec/search.md."""
 
-from collections.abc import Mapping
 from typing import Literal
 
 from differential.errors import UsageError
 from differential.plan import Action, Effort, File, Hunk, Model, Plan, Role
-from differential.similarity.search import Index, terms_of
+from differential.review.last import Texts
+from differential.similarity.search import Document, Index, terms_of
 from differential.text import decode, shorten, split_lines
 
 SHOWN_LINES = 3  # Enough to recognise a hit, and ten hits still fit a tall terminal.
@@ -50,7 +50,7 @@ def check_query(query: str) -> None:
         raise UsageError("The query holds no word to look for.", 'Ask in words or names: find "retry timeout".')
 
 
-def find(plan: Plan, texts: Mapping[str, tuple[bytes, bytes]], query: str, limit: int) -> Found:
+def find(plan: Plan, texts: Texts, query: str, limit: int) -> Found:
     """The best `limit` hits. The members of one class make one hit, so that a sweep cannot fill the list."""
     check_query(query)
     files = {file.path: file for file in plan.files}
@@ -60,10 +60,7 @@ def find(plan: Plan, texts: Mapping[str, tuple[bytes, bytes]], query: str, limit
         (old, new), span = sides[hunk.path], hunk.span
         return old[span.old_start : span.old_stop], new[span.new_start : span.new_stop]
 
-    index = Index(
-        (_document(hunk, files[hunk.path], *changed(hunk)) for hunk in plan.hunks),
-        [GENERATED_WEIGHT if hunk.action == "fold" else _WEIGHTS[files[hunk.path].role] for hunk in plan.hunks],
-    )
+    index = Index(_document(hunk, files[hunk.path], *changed(hunk)) for hunk in plan.hunks)
     by_class: dict[str, list[tuple[Hunk, float]]] = {}
     for at, score in index.search(query):
         by_class.setdefault(plan.hunks[at].class_id, []).append((plan.hunks[at], score))
@@ -96,16 +93,11 @@ def find(plan: Plan, texts: Mapping[str, tuple[bytes, bytes]], query: str, limit
     return Found(query=query, total=len(by_class), hits=hits)
 
 
-def _document(hunk: Hunk, file: File, old: list[bytes], new: list[bytes]) -> str:
-    return "\n".join(
-        [
-            file.path,
-            file.old_path or "",
-            hunk.scope or "",
-            hunk.note or "",
-            decode(b"".join(old)),
-            decode(b"".join(new)),
-        ]
+def _document(hunk: Hunk, file: File, old: list[bytes], new: list[bytes]) -> Document:
+    return Document(
+        decode(b"\n".join(old + new)) or hunk.note or "",
+        "\n".join(filter(None, (file.path, file.old_path, hunk.scope))),
+        GENERATED_WEIGHT if hunk.action == "fold" else _WEIGHTS[file.role],
     )
 
 

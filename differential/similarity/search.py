@@ -4,6 +4,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -18,6 +19,8 @@ FUSION_K = 60
 # BM25's usual constants: how soon repeats stop counting, and how much a long document is discounted.
 SATURATION = 1.2
 LENGTH_DISCOUNT = 0.75
+USUAL_LENGTH = 100  # Words. A shorter document gains nothing, or a lone brace under the right heading would win.
+HEADING_WORTH = 0.5  # Of a word in the text.
 
 SHORTEST_ABBREVIATION = 4  # `auth` stands for "authentication"; `con` stands for too much.
 ABBREVIATION_WORTH = 0.5  # Of the word itself.
@@ -35,6 +38,12 @@ _STOP_WORDS = _CONNECTORS | frozenset(
 
 Term = tuple[str, ...]  # The stems of a word, or of a compound such as `fetch_user`, which is matched whole.
 Query = tuple[Term, ...]
+
+
+class Document(NamedTuple):
+    text: str
+    heading: str = ""  # Where it stands, which many documents may share.
+    weight: float = 1.0  # Scales its score.
 
 
 class Match(NamedTuple):
@@ -89,14 +98,19 @@ def _spaced(words: Iterable[str]) -> str:
 
 
 class Index:
-    """Ranks texts by BM25. A weight scales a text's score."""
+    """Ranks documents by BM25."""
 
-    def __init__(self, texts: Iterable[str], weights: Sequence[float]) -> None:
-        self._documents = [_spaced(stems(text)) for text in texts]
-        self._weights = weights
-        lengths = [document.count("  ") + 1 for document in self._documents]
-        mean = sum(lengths) / max(1, len(lengths))
-        self._damping = [SATURATION * (1 - LENGTH_DISCOUNT + LENGTH_DISCOUNT * length / mean) for length in lengths]
+    def __init__(self, documents: Iterable[Document]) -> None:
+        self._texts: list[str] = []
+        self._weights: list[float] = []
+        self._under: dict[str, list[int]] = defaultdict(list)  # The documents under each heading.
+        spaced = cache(lambda heading: _spaced(stems(heading)))
+        for at, (text, heading, weight) in enumerate(documents):
+            self._texts.append(_spaced(stems(text)))
+            self._weights.append(weight)
+            self._under[spaced(heading)].append(at)
+        lengths = [max(1, text.count("  ") / USUAL_LENGTH) for text in self._texts]
+        self._damping = [SATURATION * (1 - LENGTH_DISCOUNT + LENGTH_DISCOUNT * length) for length in lengths]
         self._counts: dict[Term, dict[int, float]] = {}
 
     def search(self, query: str) -> list[Match]:
@@ -112,13 +126,16 @@ class Index:
         """How often each document holds the term."""
         if term not in self._counts:
             start = " " + term[0][:SHORTEST_ABBREVIATION]
-            counts = ((at, _times(term, text)) for at, text in enumerate(self._documents) if start in text)
-            self._counts[term] = {at: times for at, times in counts if times}
+            counts = ((at, _times(term, text)) for at, text in enumerate(self._texts) if start in text)
+            found = self._counts[term] = {at: times for at, times in counts if times}
+            for heading, documents in self._under.items():
+                if start in heading and (times := min(1, _times(term, heading))):
+                    found.update({at: found.get(at, 0) + HEADING_WORTH * times for at in documents})
         return self._counts[term]
 
     def _rarity(self, term: Term) -> float:
         holders = len(self._found(term))
-        return math.log(1 + len(self._documents) / holders) if holders else 0.0
+        return math.log(1 + len(self._texts) / holders) if holders else 0.0
 
     def _loosened(self, query: Query) -> Query:
         """A compound that stands nowhere is looked for by its words."""
