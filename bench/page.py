@@ -18,8 +18,8 @@ from bench.corpus import option_parser, scratch_repository
 from differential.git.repository import Repository
 from differential.review.last import load_review
 
-# git/git v2.44.0..v2.45.0.
-BASE, HEAD = "3c2a3fdc388747b9eaf4a4a4f2035c1c9ddb26d0", "786a3e4b8d754d2b14b1208b98eeb0a554ef19a8"
+# From 1.1.0 to 2.3.0: a little over 3,000 hunks.
+CHANGE = ("pallets/flask", "1b4ace9ba5e77679bf9d8e409283654f7589907e", "8728c3e4cd4e929a4327d917acd4b96c75f963d0")
 
 THE_NEXT_FRAME = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
 
@@ -62,7 +62,7 @@ def measure(browser: Browser, file: Path) -> dict[str, tuple[float, float]]:
 
 def main() -> None:
     parser = option_parser(__doc__)
-    parser.add_argument("--change", nargs=3, metavar=("OWNER/NAME", "BASE", "HEAD"), default=("git/git", BASE, HEAD))
+    parser.add_argument("--change", nargs=3, metavar=("OWNER/NAME", "BASE", "HEAD"), default=CHANGE)
     parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
     name, base, head = options.change

@@ -16,6 +16,8 @@ from differential.render.links import Links
 from differential.render.page_data import page_data, shades
 from differential.text import count, printable
 
+OPEN_NOTICES = 10  # More would push the groups off the first screen, so the rest are folded.
+
 _STYLES = ("page.css", "diff.css")
 _SCRIPTS = ("dom.js", "table.js", "cards.js", "ticks.js", "map.js", "search.js", "contents.js", "page.js")
 
@@ -47,6 +49,7 @@ def render_html(plan: Plan, texts: Texts) -> str:
         shades=shades(index, plan.hunks),
         overview=overview,
         count=count,
+        open_notices=OPEN_NOTICES,
         address=address,
         request_url=links.request,
         policy=_policy(style, script),

@@ -113,7 +113,7 @@ def _remarks(plan: Plan) -> Iterator[Remark]:
         left_out = f"{count(source.left_out_files, 'file')} and {count(source.left_out_lines, 'changed line')}"
         yield Remark(f"Only {{}}: {left_out if source.left_out_files else 'nothing'} left out.", (some(source.paths),))
     if generator.backend != "local" or generator.usage:
-        yield _backend(generator)
+        yield _backend(generator, plan.audit.coverage)
     if plan.since:
         yield _since(plan.since)
     if any(hunk.seen for hunk in plan.hunks):
@@ -131,13 +131,15 @@ def what_is_left(plan: Plan) -> str:
     return f"Left to read: {lines_in(left):,} of {count(plan.audit.read_lines, 'line')}, in {count(len(left), 'hunk')}."
 
 
-def _backend(generator: Generator) -> Remark:
+def _backend(generator: Generator, coverage: float) -> Remark:
     parts = ["Backend: {}"]
     if (usage := generator.usage) and usage.requests:
         tokens = f"{'about ' * usage.estimated}{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
         parts += [count(usage.requests, "request"), tokens]
     if generator.cache in ("hit", "partial"):
         parts.append("from the cache" if generator.cache == "hit" else "partly from the cache")
+    if coverage < 1 and not generator.degraded:
+        parts.append(f"its first answer placed {int(100 * coverage)}% of the hunks")
     return Remark(" · ".join(parts), (generator.backend + (f" ({generator.model})" if generator.model else ""),))
 
 

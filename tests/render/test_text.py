@@ -85,3 +85,7 @@ def test_the_last_lines_say_what_has_scrolled_away_and_what_to_do():
     for hunk in plan.hunks:
         hunk.seen = True
     assert text(plan).endswith("All seen. To look again: differential show --all\n")
+
+
+def test_a_backend_that_left_hunks_out_is_not_rounded_up():
+    assert "its first answer placed 99% of the hunks" in text(shop(backend="work", coverage=0.999)[0])
