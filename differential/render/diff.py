@@ -1,5 +1,6 @@
 """Blocks and folds, drawn for a terminal."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -168,15 +169,12 @@ class Drawer:
         used = 0
         for segment in segments:
             text = (" " * (used % TAB) + segment.text).expandtabs(TAB)[used % TAB :]
-            if used + cell_len(text) <= room:
-                parts = [text]
-            else:
-                head = chop_cells(text[: room - used], room - used)[0] if room - used > 1 else ""
-                parts = [head, *chop_cells(text[len(head) :], room)]
-            for at, part in enumerate(parts):
-                if at:
-                    rows.append([])
-                    used = 0
-                rows[-1].append(segment._replace(text=part))
-                used += cell_len(part)
+            fits = used + cell_len(text) <= room
+            for word in [text] if fits else re.findall(r" |[^ ]+", text):
+                for part in chop_cells(word, room) if cell_len(word) > room else [word]:
+                    if used + cell_len(part) > room:
+                        rows.append([])
+                        used = 0
+                    rows[-1].append(segment._replace(text=part))
+                    used += cell_len(part)
         return rows

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from differential.plan import Hunk, Notice, Plan
 from differential.render import overview
-from differential.render.index import Index, by_path, lines_in
+from differential.render.index import Index, by_path, first_line, lines_in
 from differential.render.links import Links
-from differential.render.overview import GroupRow, place, place_of
+from differential.render.overview import GroupRow, place
 from differential.text import count, printable, shorten
 
 GITHUB_COMMENT_LIMIT = 65_536
@@ -158,6 +158,6 @@ class _Writer:
         return f"{self._code(hunks[0].path, self.links.to_place(hunks[0].path, None))}: {'; '.join(parts)}"
 
     def _line(self, hunk: Hunk) -> str:
-        words = ("" if hunk.new_count else "old ") + place_of(hunk).rpartition(":")[2]
+        words = f"{'' if hunk.new_count else 'old '}L{first_line(hunk)}"
         url = self.links.to_hunk(hunk)
         return f"[{words}]({url})" if url else words

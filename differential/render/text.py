@@ -1,6 +1,6 @@
 """The plan on one screen."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -86,11 +86,21 @@ def notice_lines(notices: Sequence[Notice], pen: Pen, most: int | None = None) -
         else:
             yield from pen.paragraph(where, BOLD, sign, 2)
             yield from pen.paragraph(notice.message, indent=indent)
-        if others := [place(*other) for other in overview.other_places(notice)]:
-            listed = some(others) if most else some(others, PLACES_OF_A_NOTICE)
+        if others := overview.other_places(notice):
+            listed = _places(others, overview.NAMED_IN_A_LIST if most else PLACES_OF_A_NOTICE)
             yield from pen.paragraph(f"also at {listed}", DIM, indent=indent)
     if left_out := [f"{number - most:,} more {kind}" for kind, number in counts.items() if most and number > most]:
         yield from pen.paragraph(f"and {', '.join(left_out)}: differential show lists them all", "", sign, 2)
+
+
+def _places(places: list[tuple[str, int | None]], most: int) -> str:
+    """Where there are too many, each file is named once."""
+    if len(places) <= most:
+        return ", ".join(place(*each) for each in places)
+    lines: dict[str, list[int | None]] = defaultdict(list)
+    for path, line in places:
+        lines[path].append(line)
+    return some([place(path, at[0]) + (f" +{len(at) - 1}" if at[1:] else "") for path, at in lines.items()], most)
 
 
 def _table(rows: list[GroupRow], pen: Pen, describe: bool) -> Iterator[str]:

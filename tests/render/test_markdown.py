@@ -17,7 +17,7 @@ def test_the_headline_then_notices_then_groups_with_details_folded():
     order = ["**read 10 (prose 1)**", "### 2 notices", "### Read closely", "**g1**", "### Skim", "### Generated"]
     assert sorted(order, key=document.index) == order
     assert document.count("<details>") == document.count("</details>") == 5
-    assert "- `api/orders.py`: **read 2 lines** at 6; 1 repeat (2 lines)" in document
+    assert "- `api/orders.py`: **read 2 lines** at L6; 1 repeat (2 lines)" in document
     assert "left out" not in document
 
 
@@ -25,7 +25,7 @@ def test_links_to_github():
     document = linked(GITHUB)
     anchor = f"{GITHUB.url}/files#diff-{hashlib.sha256(b'api/orders.py').hexdigest()}"
     assert f"[`api/orders.py:48`]({anchor}R48)" in document
-    assert f"[6]({anchor}R6)" in document
+    assert f"[L6]({anchor}R6)" in document
     assert f"[`jobs/sync.py:12`](https://forge.example/shop/api/blob/{'b' * 40}/jobs/sync.py#L12)" in document
 
 
