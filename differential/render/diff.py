@@ -108,10 +108,14 @@ class Drawer:
         where = place_of(first)
         title = pen.words(" · ".join(filter(None, [where, captions.scope_of(block)])))
         is_another_file = block.path != self._last_path
-        about = pen.words(captions.about_file(self.index.files[block.path])) if is_another_file and first.size else ""
+        about = (
+            pen.words(captions.about_file(self.index.files[block.path]))
+            if is_another_file and first.kind != "rename"
+            else ""
+        )
         if about and cell_len(f"── {title} · {about} ") <= pen.width:
             title, about = f"{title} {pen.words('·')} {about}", ""
-        self._last_path = block.path if first.size else ""
+        self._last_path = block.path
         rule = pen.say("── ", DIM)
         if (room := pen.width - cell_len(title) - 4) >= 0:
             named = pen.words(where)

@@ -145,7 +145,8 @@ def _figures(row: GroupRow, brief: bool) -> str:
 def _lineless(row: GroupRow, pen: Pen, indent: int) -> Iterator[str]:
     """A binary, a mode or a submodule adds nothing to any count of lines, so it is named."""
     hunks = [hunk for hunk in row.hunks if not hunk.size and hunk.action == "read"]
-    for hunk in hunks[:LINELESS_IN_A_GROUP]:
+    most = LINELESS_IN_A_GROUP + (len(hunks) == LINELESS_IN_A_GROUP + 1)  # "And 1 more" would save nothing.
+    for hunk in hunks[:most]:
         yield from pen.paragraph(f"{hunk.path}: {overview.without_lines(hunk)}", DIM, indent=indent + 2)
-    if more := len(hunks[LINELESS_IN_A_GROUP:]):
+    if more := len(hunks[most:]):
         yield from pen.paragraph(f"and {more:,} more without lines", DIM, indent=indent + 2)

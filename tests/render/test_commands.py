@@ -178,3 +178,16 @@ def test_explain_gives_the_rule_that_folds_a_file(repo):
     said = squeezed(repo.run("explain", "client/api.py").stdout)
     assert "generated · 2 hunks in 1 file" in said
     assert shape["reason"] in said
+
+
+@posix_only
+def test_a_change_without_lines_is_in_every_view(repo):
+    repo.commit({"run.sh": "true\n", "logo.png": b"\x89PNG\0\1\xff"})
+    repo.git("checkout", "-q", "-b", "topic")
+    (repo.path / "run.sh").chmod(0o755)
+    repo.commit({"logo.png": b"\x89PNG\0\2\xff", "blank": ""})
+    notes = {hunk["path"]: hunk["note"] for hunk in repo.plan()["hunks"]}
+    assert sorted(notes) == ["blank", "logo.png", "run.sh"]
+    for arguments in (["plan"], ["show"], ["plan", "--format", "markdown"], ["plan", "--format", "html"]):
+        view = repo.run(*arguments).stdout.replace("\\u2192", "→")
+        assert all(path in view and note in view for path, note in notes.items())
