@@ -114,7 +114,8 @@ def main() -> None:
         print("Again, with the server stopped:")
         for kind, plan in first.items():
             again = planned(kind, demo, config)
-            if again["generator"]["cache"] != "hit" or again["groups"] != plan["groups"]:
+            # With --strict, every first request was cached. A repair that failed is not, and fails again.
+            if again["groups"] != plan["groups"]:
                 raise SystemExit(f"The second plan of {kind} is not the first one, from the cache.")
 
 

@@ -42,6 +42,11 @@ class Connection:
     concurrency: int
     deadline: int
 
+    @property
+    def takes_max_items(self) -> bool:
+        """Local servers enforce that part of a schema. Some hosted services refuse it."""
+        return isinstance(self.backend, Ollama) or (isinstance(self.backend, OpenAI) and self.backend.loopback)
+
     def close(self) -> None:
         if isinstance(self.backend, BuiltIn):
             self.backend.close()

@@ -18,7 +18,7 @@ CONTEXT_SHARE = 5  # Commit subjects and the like get a fifth of the room at mos
 
 def pack(task: Task, context: Sequence[str], entries: Sequence[Entry], connection: Connection) -> list[Question]:
     """Every entry goes into one request. A family is parted only if it fills more than a request."""
-    empty = Question(task, (), (), connection.max_output_tokens)
+    empty = Question(task, (), (), connection.max_output_tokens, connection.takes_max_items)
     room = connection.context_window - connection.max_output_tokens - empty.tokens - ID_TOKENS
     empty = replace(empty, context=_fitting(context, room // CONTEXT_SHARE))
     room -= _tokens(empty.context)

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from importlib.resources import files
@@ -14,6 +14,9 @@ from differential.similarity.hashing import Value, batch_hash, canonical_hash
 from differential.version import __version__
 
 FRAMING_TOKENS = 32  # What a chat template puts round two messages.
+# A small model may repeat an id until it is cut off, however small the request. A limit on the lists stops that.
+# For more ids than this, the limit would allow more than the output cap does, and only swell the server's grammar.
+MOST_BOUNDED = 20
 
 
 class Task(NamedTuple):
@@ -44,6 +47,7 @@ class Question:
     context: tuple[str, ...]
     entries: tuple[Entry, ...]
     max_output_tokens: int
+    bounded: bool = False  # Whether the schema may limit the length of its lists.
     repeat: int = 0  # How often it was asked before in this run. Each time has its own place in the cache.
 
     @cached_property
@@ -55,7 +59,7 @@ class Question:
     def request(self) -> Request:
         closing = self.task.closing.format(count=len(self.entries))
         prompt = "\n".join(["<change>", *self.context, *self._listing(), "</change>", closing, ""])
-        return Request(_instructions(self.task), prompt, reply_schema(self.ids), self.max_output_tokens)
+        return Request(_instructions(self.task), prompt, reply_schema(self.ids, self.bounded), self.max_output_tokens)
 
     @cached_property
     def tokens(self) -> int:
@@ -85,17 +89,18 @@ class Question:
             yield from (f" {line}" for line in entry.lines[1:])  # Indented, so that none can pass for an id's line.
 
 
-def reply_schema(ids: Iterable[str]) -> dict[str, Any]:
+def reply_schema(ids: Collection[str], bounded: bool) -> dict[str, Any]:
     """Within the strict subset that every service takes. Without the list of ids, small models give paths."""
     text = {"type": "string"}
+    array = {"type": "array", **({"maxItems": len(ids)} if bounded and len(ids) <= MOST_BOUNDED else {})}
     group = {
         "label": text,
         "description": text,
         "reason": text,
         "effort": {**text, "enum": ["close", "skim"]},
-        "classes": {"type": "array", "minItems": 1, "items": {**text, "enum": list(ids)}},
+        "classes": {**array, "minItems": 1, "items": {**text, "enum": list(ids)}},
     }
-    return _object({"groups": {"type": "array", "items": _object(group)}})
+    return _object({"groups": {**array, "items": _object(group)}})
 
 
 def _object(properties: dict[str, Any]) -> dict[str, Any]:

@@ -58,6 +58,7 @@ def test_the_anthropic_request(ask, service):
     assert call.headers["anthropic-version"] == "2026-10-21"
     assert set(call.body) == {"model", "max_tokens", "system", "messages", "output_config"}
     assert call.body["output_config"]["format"]["type"] == "json_schema"
+    assert "maxItems" not in json.dumps(call.body)
 
 
 def test_the_ollama_request(ask, service):
@@ -66,7 +67,8 @@ def test_the_ollama_request(ask, service):
     assert call.path == "/api/chat"
     assert [call.body[option] for option in ("stream", "truncate", "shift", "think")] == [False] * 4
     assert call.body["options"] == {"num_ctx": 5000, "num_predict": 1250, "temperature": 0}
-    assert call.body["format"]["required"] == ["groups"]
+    groups = call.body["format"]["properties"]["groups"]
+    assert groups["maxItems"] == groups["items"]["properties"]["classes"]["maxItems"] == 4
 
 
 def test_azure_takes_its_own_header():
