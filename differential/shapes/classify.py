@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 
-from differential.change import Change, Rules
+from differential.change import Change, FileChange, Rules
 from differential.classes import Classification, Hold, Hunk, ShapeClass
 from differential.shapes.file_notices import file_notices
 from differential.shapes.hunks import Piece, cut_hunks
@@ -15,9 +15,15 @@ from differential.shapes.odd import claim_odd_ones
 from differential.shapes.parallel import map_weighted
 from differential.shapes.roles import role_of
 from differential.shapes.runs import claim_copies, claim_moved_statements
+from differential.shapes.side import language_for
 from differential.shapes.sites import FileFacts, Site, study
 from differential.shapes.standing import standings_of
 from differential.shapes.sweeps import claim_both_ends, claim_format, claim_repeats, summary_of
+from differential.text import count
+
+# Changed lines in files with no grammar. Past this they are translations or data, and comparing them takes longer
+# than all the code does.
+MOST_PLAIN_LINES = 100_000
 
 _HELD: dict[Hold | None, str] = {
     None: "Nothing else in the change makes this edit at this kind of place.",
@@ -32,17 +38,14 @@ def classify(change: Change, rules: Rules, search: Search) -> Classification:
     roles = tuple(role_of(file.path) for file in change.files)
 
     def study_file(index: int) -> FileFacts:
-        return study(index, change.files[index], roles[index], "lines" if standings[index].hold else "edits")
+        return study(index, change.files[index], roles[index], find_sites=not standings[index].hold)
 
-    sizes = {
-        index: len(file.old.data) + len(file.new.data)
-        for index, file in enumerate(change.files)
-        if file.spans and not standings[index].generated
-    }
+    texts = {index: file for index, file in enumerate(change.files) if file.spans and not standings[index].generated}
+    left_out = _past_the_limit(texts)
+    sizes = {index: len(file.old.data) + len(file.new.data) for index, file in texts.items() if index not in left_out}
     ledger = Ledger(change, standings, roles, map_weighted(study_file, sizes))
 
-    sites = claim_moved_declarations(ledger)
-    sites = _without_overlaps(ledger, sites, [site for facts in ledger.facts.values() for site in facts.sites])
+    sites = _without_overlaps(ledger, claim_moved_declarations(ledger))
     edited = [site for site in sites if site.edits]
     claim_format(ledger, (site for site in sites if not site.edits))
     odd, families = claim_odd_ones(ledger, edited)
@@ -61,22 +64,34 @@ def classify(change: Change, rules: Rules, search: Search) -> Classification:
         *file_notices(change, standings, rules),
         *line_notices(ledger),
     ]
-    return Classification(change, standings, roles, hunks, _classes(ledger, pieces, hunks), tuple(notices))
+    cut_short = f"Read whole, with no search for repeats: {count(len(left_out), 'large file')} with no grammar."
+    classes = _classes(ledger, pieces, hunks)
+    return Classification(change, standings, roles, hunks, classes, tuple(notices), (cut_short,) if left_out else ())
 
 
-def _without_overlaps(ledger: Ledger, in_moves: list[Site], in_place: list[Site]) -> list[Site]:
-    """A site of which a move took any line is no site. The rest of its lines are read."""
-    in_moves = list(filter(ledger.site_is_free, in_moves))
-    taken = {file for file, sides in ledger.claims.items() if any(any(side.values()) for side in sides)}
+def _past_the_limit(files: dict[int, FileChange]) -> set[int]:
+    """The files of plain text that are not compared with any other, the most changed first."""
+    sizes = {index: sum(span.size for span in file.spans) for index, file in files.items() if not language_for(file)}
+    left_out, total = set(), sum(sizes.values())
+    for index in sorted(sizes, key=lambda index: -sizes[index]):
+        if total > MOST_PLAIN_LINES:
+            left_out.add(index)
+            total -= sizes[index]
+    return left_out
+
+
+def _without_overlaps(ledger: Ledger, in_moves: list[Site]) -> list[Site]:
+    """Those sites and the files' own. One of which a move took any line is no site: the rest of its lines are read."""
     kept = []
-    seen: set[tuple[int, int, int]] = set()
-    for site in in_moves + in_place:
-        if site.moved or site.new_file in taken or seen:
-            lines = {(p.side, p.file, line) for p in lines_of(site) for line in range(p.first, p.stop)}
-            if not (seen.isdisjoint(lines) and ledger.site_is_free(site)):
+    taken: set[tuple[int, int, int]] = set()
+    touched = {file for file, sides in ledger.claims.items() if any(sides[OLD].values()) or any(sides[NEW].values())}
+    touched |= {file for site in in_moves for file in (site.old_file, site.new_file)}
+    for site in [*in_moves, *(site for facts in ledger.facts.values() for site in facts.sites)]:
+        if site.new_file in touched:
+            lines = {(part.side, part.file, line) for part in lines_of(site) for line in range(part.first, part.stop)}
+            if not (taken.isdisjoint(lines) and ledger.site_is_free(site)):
                 continue
-            if site.moved:
-                seen |= lines
+            taken |= lines
         kept.append(site)
     return kept
 
@@ -134,7 +149,7 @@ def _classes(ledger: Ledger, pieces: list[Piece], hunks: tuple[Hunk, ...]) -> di
     members: dict[Shape | str, list[Hunk]] = defaultdict(list)
     for hunk, (_, claim) in zip(hunks, pieces, strict=True):
         members[claim.shape if claim and claim.shape else hunk.id].append(hunk)
-    classes = {}
+    classes: dict[str, ShapeClass] = {}
     for shape, inside in members.items():
         name, first = f"C{len(classes)}", inside[0]
         if isinstance(shape, Shape):
@@ -145,11 +160,13 @@ def _classes(ledger: Ledger, pieces: list[Piece], hunks: tuple[Hunk, ...]) -> di
             )
         else:
             hold = ledger.standings[first.file].hold
-            classes[name] = ShapeClass(name, "unique", (first,), first, "", _why_read(first, hold), hold)
+            classes[name] = ShapeClass(name, "unique", (first,), first, "", _why_read(ledger, first, hold), hold)
     return classes
 
 
-def _why_read(hunk: Hunk, hold: Hold | None) -> str:
+def _why_read(ledger: Ledger, hunk: Hunk, hold: Hold | None) -> str:
+    if hunk.kind == "text" and not hold and hunk.file not in ledger.facts:
+        return "Its file is past the limit on plain text, so no repeats were sought in it."
     if hunk.moved_with:
         return "These lines moved here. They are statements, or their scope changed, so the landing is read."
     return "A change without text is always read." if hunk.kind != "text" and not hold else _HELD[hold]

@@ -8,9 +8,9 @@ from differential.text import decode
 _LOCKFILES = frozenset(
     """
     package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb deno.lock
-    uv.lock poetry.lock pdm.lock Pipfile.lock pixi.lock pylock.toml Cargo.lock go.sum go.work.sum Gopkg.lock glide.lock
-    Gemfile.lock composer.lock mix.lock rebar.lock pubspec.lock Podfile.lock Package.resolved packages.lock.json
-    paket.lock gradle.lockfile MODULE.bazel.lock conan.lock flake.lock Chart.lock renv.lock .terraform.lock.hcl
+    uv.lock poetry.lock pdm.lock Pipfile.lock pixi.lock Cargo.lock go.sum go.work.sum Gopkg.lock glide.lock
+    Gemfile.lock composer.lock mix.lock rebar.lock pubspec.lock Podfile.lock
+    paket.lock MODULE.bazel.lock conan.lock flake.lock Chart.lock renv.lock
     """.split()  # noqa: SIM905
 )
 

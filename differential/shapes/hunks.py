@@ -41,10 +41,12 @@ def cut_hunks(ledger: Ledger) -> list[Piece]:
                 (file.old.path, file.path, kind, file.old.mode, file.new.mode, file.old.id, file.new.id)
             )
             pieces.append(Piece(Hunk(f"h{len(pieces)}", index, kind, _NO_LINES, digest, note=note), claim))
-        if standing.generated:
+        if index not in ledger.facts:
+            claim, prose = folded if standing.generated else None, ledger.roles[index] == "docs"
             for span in file.spans:
-                pieces.append(Piece(Hunk(f"h{len(pieces)}", index, "text", span, _digest(file, span, "")), folded))
-        elif file.spans:
+                hunk = Hunk(f"h{len(pieces)}", index, "text", span, _digest(file, span, ""), "", prose)
+                pieces.append(Piece(hunk, claim))
+        else:
             cutter = _FileCutter(ledger, index)
             for span in file.spans:
                 for part, claim in cutter.cut(span):

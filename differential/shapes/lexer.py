@@ -167,6 +167,8 @@ class Lexer:
             gap = self.data[start:stop]
             if b"\r" in gap and self.language.name == "shell":  # To a shell, CR is a letter.
                 self._pieces(b"", start, stop)
+            elif self.language.name != "shell" and self.data[start - 1 : start] == b",":
+                return
             elif not before_statement and _CONTINUATION.sub(b"", gap):
                 self._emit(b" ", start if gap[:1] in b" \t" else stop - 1)
 

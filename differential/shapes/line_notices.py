@@ -35,9 +35,10 @@ class Find(NamedTuple):
 
 
 def line_notices(ledger: Ledger) -> list[Notice]:
-    code = [ledger.files[index] for index in ledger.facts if ledger.roles[index] in ("source", "test")]
+    texts = [index for index, file in enumerate(ledger.files) if file.spans and not ledger.standings[index].generated]
+    code = [ledger.files[index] for index in texts if ledger.roles[index] in ("source", "test")]
     tests = [ledger.files[index] for index in ledger.facts if _may_hold_tests(ledger, index)]
-    invisible = [find for index in ledger.facts for find in _invisible(ledger.files[index], ledger.roles[index])]
+    invisible = [find for index in texts for find in _invisible(ledger.files[index], ledger.roles[index])]
     kinds: list[tuple[NoticeKind, str, str, list[Find]]] = [
         ("invisible_character", "adds", "invisible or direction-changing character", invisible),
         ("suppression", "adds", "suppression", _added(code, SUPPRESSION)),

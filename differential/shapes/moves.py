@@ -65,7 +65,7 @@ def _matches(ledger: Ledger, origins: list[End], landings: list[End]) -> list[tu
         by_name[origins[number].declaration.name].append(number)
         for row in dict.fromkeys(filter(has_words, rows)):
             holders[row].append(number)
-    scored = []
+    scored: list[tuple[float, int, End, End]] = []
     for landing in landings if origins else ():
         rows, name = [unlevelled(row)[0] for row in landing.rows], landing.declaration.name
         voters = [*(holders.get(row, []) for row in dict.fromkeys(rows)), *[by_name.get(name, [])] * 2]

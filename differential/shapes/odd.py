@@ -9,7 +9,7 @@ from differential.plan import Notice
 from differential.shapes.ledger import OLD, Claim, Ledger, Shape, lines_of
 from differential.shapes.sites import Site
 from differential.shapes.sweeps import describe, summary_of
-from differential.shapes.tokens import HOLE, bare, is_comment, is_mark, is_name, is_value, spell, split
+from differential.shapes.tokens import HOLE, STRING, bare, is_comment, is_mark, is_name, is_value, spell, split
 from differential.similarity.minhash import cluster, sketch
 from differential.similarity.tiers import Corpus, merge_equal
 
@@ -51,12 +51,10 @@ def claim_odd_ones(ledger: Ledger, sites: Sequence[Site]) -> tuple[list[Notice],
     ]
     sweeps = [pattern for pattern in patterns if len(pattern.sites) >= FEWEST_SIBLINGS and _is_code(pattern)]
     families = _families(patterns, sweeps)
-    rivals: Counter[tuple[str, bytes]] = Counter()
-    for pattern in patterns if sweeps else ():
-        rivals.update({(pattern.dialect, old): len(pattern.sites) for old, _ in pattern.changes})
+    family_of = {id(site): number for number, family in enumerate(families) for p in family for site in p.sites}
     found = [
         *_with_more_or_less(ledger, patterns, sweeps),
-        *(odd for family in families for odd in _variants(family, rivals)),
+        *_variants(patterns, sweeps, family_of),
         *(odd for sweep in sweeps for odd in _misplaced(sweep)),
         *_without_companion(ledger, patterns),
     ]
@@ -68,7 +66,7 @@ def claim_odd_ones(ledger: Ledger, sites: Sequence[Site]) -> tuple[list[Notice],
             side, file, line = ledger.start_of(site)
             line = site.spans[0].new_start if side == OLD and not site.moved else line
             notices.append(Notice(kind="odd_one_out", message=message, path=ledger.files[file].path, line=line + 1))
-    return notices, {id(s): number for number, family in enumerate(families) for p in family for s in p.sites}
+    return notices, family_of
 
 
 def _changes(site: Site) -> frozenset[Change]:
@@ -161,33 +159,41 @@ def _families(patterns: list[Pattern], sweeps: list[Pattern]) -> list[list[Patte
     return [[chosen[index] for index in members] for members in clusters]
 
 
-def _variants(family: list[Pattern], rivals: Counter[tuple[str, bytes]]) -> Iterator[Odd]:
-    """Sites that start as the seed's do and end nearly so: a rare word differs, a line is missing, or the order.
+def _variants(patterns: list[Pattern], sweeps: list[Pattern], family_of: dict[int, int]) -> Iterator[Odd]:
+    """Sites that start as a sweep's do and end otherwise: a rare word differs, a line is missing, or the order."""
+    kin: dict[tuple[str, object], list[Pattern]] = defaultdict(list)
 
-    `rivals` counts the sites that remove the same tokens, whatever they put in their place.
-    """
-    seed = family[0]
-    if len(seed.sites) < FEWEST_SIBLINGS or len(seed.changes) != 1 or not _is_code(seed):
-        return
-    [(old, new)] = seed.changes
-    words = _subwords(seed)
-    corpus = Corpus(_subwords(pattern) for pattern in family for _ in pattern.sites)
-    kin = [p for p in family[1:] if p.dialect == seed.dialect and [c[0] for c in p.changes] == [old]]
-    if not _few(sum(len(pattern.sites) for pattern in kin), len(seed.sites)):
-        return
-    is_the_rule = not old or _few(rivals[seed.dialect, old] - len(seed.sites), len(seed.sites))
-    for pattern in kin:
-        [(_, theirs)] = pattern.changes
-        lacking, gained = (Counter(_said(a)) - Counter(_said(b)) for a, b in ((new, theirs), (theirs, new)))
-        nominated, vetoed_by = corpus.compare(words, _subwords(pattern))
-        if not gained:
-            difference = f"lacks {_listed(lacking)}" if lacking else "makes the edit in another order"
-        elif is_the_rule and vetoed_by and (old or nominated) and lacking and gained.total() <= LONGEST_SLIP:
-            difference = f"says {_listed(gained)} where they say {_listed(lacking)}"
-        else:
-            continue
-        if _said(new) != _said(theirs):
-            yield from (Odd(site, len(seed.sites), difference) for site in pattern.sites)
+    def ties(pattern: Pattern) -> list[tuple[str, object]]:
+        """What a rival would share: what it removes; or, if it only adds, its family or its place."""
+        edit = pattern.sites[0].edits[0]
+        is_narrow = edit.place.startswith(b"argument") or (edit.new[:1] == STRING and b"\n" in edit.place)
+        shared = [edit.old] if edit.old else [family_of.get(id(pattern.sites[0])), (edit.place,) if is_narrow else None]
+        return [(pattern.dialect, tie) for tie in shared if tie is not None and len(pattern.changes) == 1]
+
+    for pattern in patterns if sweeps else ():
+        for tie in ties(pattern):
+            kin[tie].append(pattern)
+    for sweep in sweeps:
+        rivals = list({id(p): p for tie in ties(sweep) for p in kin[tie] if p is not sweep}.values())
+        if rivals and _few(sum(len(rival.sites) for rival in rivals), len(sweep.sites)):
+            corpus = Corpus(words for p in [sweep, *rivals] for words in [_subwords(p)] * len(p.sites))
+            for rival in rivals:
+                if difference := _difference(sweep, rival, corpus):
+                    yield from (Odd(site, len(sweep.sites), difference) for site in rival.sites)
+
+
+def _difference(sweep: Pattern, rival: Pattern, corpus: Corpus[bytes]) -> str | None:
+    [(old, usual)], [(_, theirs)] = sweep.changes, rival.changes
+    lacking, gained = (Counter(_said(a)) - Counter(_said(b)) for a, b in ((usual, theirs), (theirs, usual)))
+    if _said(usual) == _said(theirs):
+        return None
+    if not gained:
+        return f"lacks {_listed(lacking)}" if lacking else "makes the edit in another order"
+    nominated, vetoed_by = corpus.compare(_subwords(sweep), _subwords(rival))
+    is_akin = nominated or any(map(is_name, split(old))) or gained.total() == 1
+    if is_akin and vetoed_by and lacking and gained.total() <= LONGEST_SLIP:
+        return f"says {_listed(gained)} where they say {_listed(lacking)}"
+    return None
 
 
 def _listed(tokens: Counter[bytes]) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from differential.change import FileChange, Span
 from differential.plan import Role
@@ -15,8 +15,6 @@ from differential.shapes.piece import Edit
 from differential.shapes.side import Side, language_for, sides_of
 from differential.shapes.tokens import Token, join
 from differential.similarity.tiers import Corpus
-
-Depth = Literal["edits", "lines"]  # How deeply a file is studied.
 
 SHORT_GAP = 4  # Git splits a rewrapped statement at lines that happen to match; they are few in a row.
 MOST_JOINED = 8  # Hunks that are tried together for being one piece of formatting.
@@ -45,18 +43,18 @@ class FileFacts(NamedTuple):
     carried: Corpus[Token]  # For each site, the tokens that it leaves alone.
 
 
-def study(index: int, file: FileChange, role: Role, depth: Depth) -> FileFacts:
+def study(index: int, file: FileChange, role: Role, find_sites: bool) -> FileFacts:
     try:
-        return _study(index, file, role, depth, language_for(file))
+        return _study(index, file, role, find_sites, language_for(file))
     except RecursionError:  # Nested too deeply to walk.
-        return _study(index, file, role, depth, None)
+        return _study(index, file, role, find_sites, None)
 
 
-def _study(index: int, file: FileChange, role: Role, depth: Depth, language: Language | None) -> FileFacts:
+def _study(index: int, file: FileChange, role: Role, find_sites: bool, language: Language | None) -> FileFacts:
     old, new = sides_of(file, language)
     sites = []
     carried: list[set[Token]] = []
-    for spans, is_format in _pieces(old, new, file.spans) if depth == "edits" else ():
+    for spans, is_format in _pieces(old, new, file.spans) if find_sites else ():
         whole = extent(spans)
         edits = () if is_format else edits_of(old, new, whole, role)
         sites.append(Site(index, index, tuple(spans), edits))

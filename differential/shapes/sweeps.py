@@ -9,7 +9,7 @@ from differential.check import MOST_SHOWN_BY
 from differential.shapes.ledger import AUTHORITY, NEW, Claim, Ledger, Shape, lines_of
 from differential.shapes.piece import Edit
 from differential.shapes.sites import Site
-from differential.shapes.tokens import Token, has_words, spell, split
+from differential.shapes.tokens import Token, depth_of, has_words, spell, split
 from differential.similarity.tiers import Corpus, merge_equal
 from differential.text import shorten
 
@@ -169,7 +169,9 @@ def _rank(ledger: Ledger, site: Site) -> tuple[int, ...]:
 
 
 def describe(old: bytes, new: bytes) -> str:
-    before, after = spell(split(old)), spell(split(new))
+    gone, come = split(old), split(new)
+    closing = [b")"] * min(depth_of(gone), depth_of(come))  # A template stops short of the bracket that both share.
+    before, after = spell(gone + closing), spell(come + closing)
     if before and after:
         return f"{before} → {after}" if before != after else f"the layout of {before}"
     return f"Add {after.strip(' ,')}" if after else f"Remove {before.strip(' ,')}" if before else "White space"
