@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from differential.classes import Classification, Group, ShapeClass
-from differential.grouping.topics import Kind, Topic, gist_of, landing_of, lines_by_file, lines_in, size_of
-from differential.grouping.wording import (
+from differential.grouping.local.topics import Kind, Topic, gist_of, landing_of, lines_by_file, lines_in, size_of
+from differential.grouping.local.wording import (
     LABEL_WIDTH,
     LONGEST_LABEL,
     NAMED,

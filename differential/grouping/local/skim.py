@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from differential.classes import Classification, Group, ShapeClass
-from differential.grouping.clusters import divide, group_budget
-from differential.grouping.skim_labels import TYPICAL_SHARE, skim_group
-from differential.grouping.topics import PROSE, Kind, Topic, lines_in, topic_of, topics_of
+from differential.grouping.local.clusters import divide, group_budget
+from differential.grouping.local.skim_labels import TYPICAL_SHARE, skim_group
+from differential.grouping.local.topics import PROSE, Kind, Topic, lines_in, topic_of, topics_of
 
 # A topic stands alone with this share of the change, or with so many lines that it is a subject in any change.
 STANDING_SHARE, STANDING_LINES = 0.15, 100

@@ -6,10 +6,8 @@ from typing import Literal
 
 from differential.change import Status
 from differential.classes import Classification, Group, Hunk
-from differential.grouping.parts import Part, class_ids, lines_by_path
-from differential.grouping.paths import language_of, subject_of
-from differential.grouping.symbols import Symbols
-from differential.grouping.wording import (
+from differential.grouping.local.parts import Part, class_ids, lines_by_path
+from differential.grouping.local.wording import (
     LABEL_WIDTH,
     MAIN_SHARE,
     file_names,
@@ -19,6 +17,8 @@ from differential.grouping.wording import (
     places,
     ranked,
 )
+from differential.grouping.paths import language_of, subject_of
+from differential.grouping.symbols import Symbols
 from differential.similarity.words import split_name
 from differential.text import count, shorten
 

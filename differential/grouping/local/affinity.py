@@ -8,7 +8,7 @@ from itertools import combinations, pairwise
 from typing import Literal
 
 from differential.classes import Classification
-from differential.grouping.parts import Part
+from differential.grouping.local.parts import Part
 from differential.grouping.paths import subject_of, tested_files
 from differential.grouping.symbols import Symbols
 from differential.similarity.tiers import Corpus

@@ -1,4 +1,4 @@
-"""The `local` grouper: no model and no network. See spec/grouping.md."""
+"""Sort the classes into tiers, and make the close groups."""
 
 import math
 from collections import Counter, defaultdict
@@ -6,15 +6,15 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from differential.classes import Classification, Group, ShapeClass
-from differential.grouping.affinity import Evidence, Pulls, pulls_by_evidence
-from differential.grouping.clusters import divide, group_budget, join
 from differential.grouping.gate import gate
-from differential.grouping.labels import Labeller
-from differential.grouping.parts import Part, parts_of
-from differential.grouping.skim import skim_groups
+from differential.grouping.local.affinity import Evidence, Pulls, pulls_by_evidence
+from differential.grouping.local.clusters import divide, group_budget, join
+from differential.grouping.local.labels import Labeller
+from differential.grouping.local.parts import Part, parts_of
+from differential.grouping.local.skim import skim_groups
+from differential.grouping.local.topics import Kind, kind_of
+from differential.grouping.local.wording import listed
 from differential.grouping.symbols import Symbols
-from differential.grouping.topics import Kind, kind_of
-from differential.grouping.wording import listed
 
 SITTING = 500  # Lines that a reviewer reads well without a break. A huge change makes groups larger, not more.
 TEST_LINE = 0.5  # What a line of a test, or one that is only removed, costs beside new source.
