@@ -5,8 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from differential.shapes.languages import DATA
-from differential.shapes.lexer import COMMENTS
+from differential.shapes.languages import COMMENTS, DATA
 from differential.shapes.side import Side
 from differential.text import decode, shorten
 
@@ -19,9 +18,11 @@ _FUNCTIONS = ("arrow_function", "function_expression")
 _NEEDS_BODY = ("struct_specifier", "union_specifier", "enum_specifier", "class_specifier")
 _NAME_FIELDS = ("name", "declarator", "pattern", "left", "key", "property")
 _TEST_BLOCK = re.compile(rb"""(?:describe|context|it|test)(?:\.\w+)?[( ]\s*(['"`])(.*?)\1""")
+_IS_COMMENT = re.compile(rb"/[/*]|\*|# ")
 # For languages without a grammar.
 _LEXICAL = re.compile(
-    rb"\s*(?:\w+\s+){0,3}(?:def|defp|fn|fun|func|function|sub|proc|class|struct|interface|trait|enum|module)\s+(\w+)"
+    rb"\s*(?:[a-z]+\s+){0,3}(?:def|defp|fn|fun|func|function|sub|proc|class|struct|interface|trait|enum|module)"
+    rb"\s+(\w+)\s*(?:[({:<\[=]|$|do\b|extends\b)"
 )
 
 LONGEST_NAME = 60  # A test's title can be a paragraph.
@@ -34,7 +35,7 @@ class Declaration(NamedTuple):
     stop: int
     name: str
     scope: str  # With the names round it: "Client.send".
-    nest: tuple[bytes, ...]  # The first line of each declaration and statement round it.
+    nest: tuple[bytes, ...]  # The header of each declaration and statement round it.
     movable: bool  # It means the same anywhere in its nest.
     symbol: bool  # Code elsewhere can use its name.
     holds_code: bool  # It can be a hunk's scope.
@@ -92,8 +93,10 @@ class _Finder:
             if kind in language.strings or (local and side.data.find(b"\n", start, end) < 0):
                 continue
             inner_scope = declaration.scope if declaration and declaration.holds_code else scope
-            opens = declaration or kind in language.clauses or (in_block and kind not in _WRAPPERS)
-            inner_nest = (*nest, side.lines[side.line_of(start)].strip()) if opens else nest
+            opens = (
+                declaration or kind in language.clauses or kind == "else_clause" or (in_block and kind not in _WRAPPERS)
+            )
+            inner_nest = (*nest, self._header(child, declaration)) if opens else nest
             inner_local = local or any(
                 word in kind for word in ("function", "method", "constructor", "lambda", "func_")
             )
@@ -123,6 +126,14 @@ class _Finder:
         # Inside a function, a declaration runs in turn with the statements round it.
         movable = (movable or is_function) and not (local and kind in language.declarations)
         return Declaration(first, side.line_of(head), stop, text, qualified, nest, movable, symbol, holds_code)
+
+    def _header(self, node: "Node", declaration: Declaration | None) -> bytes:
+        """All that stands before its body, attributes included."""
+        side, body = self.side, node.child_by_field_name("body")
+        first = declaration.first if declaration else side.line_of(node.start_byte)
+        last = max(declaration.head if declaration else first, side.line_of(body.start_byte - 1) - 1 if body else 0)
+        lines = (line.strip() for line in side.lines[first : last + 1])
+        return b" ".join(line for line in lines if not _IS_COMMENT.match(line))
 
     def _receiver(self, node: "Node") -> str:
         names = re.findall(rb"\w+", self.side.text(node.child_by_field_name("receiver")).partition(b"[")[0])

@@ -5,22 +5,27 @@ its callee and position; an operator or a value takes its whole statement; a sta
 """
 
 import re
+from itertools import pairwise
 
 from differential.change import Span
 from differential.plan import Role
 from differential.shapes.alignment import changes_between
 from differential.shapes.line_edits import import_edits, trades_statements, whole_edit
-from differential.shapes.piece import Edit, Piece, telling
-from differential.shapes.places import enclosing_kind
+from differential.shapes.piece import RENAMED_TYPE, Edit, Piece, telling
+from differential.shapes.places import argument_round, enclosing_kind
 from differential.shapes.side import Side
 from differential.shapes.templates import template_of
 from differential.shapes.tokens import (
+    ACCESS,
     COMMENT,
     END,
     HOLE,
     JUMPS,
     KEYWORD,
+    MARK,
+    OPEN_QUOTE,
     OPERATORS,
+    QUOTES,
     STRING,
     Token,
     bare,
@@ -39,7 +44,9 @@ MOST_EDITS = 24  # With more, the piece was rewritten. It is matched whole.
 
 _SAME_TYPE = re.compile(rb"\x03dyn|<\x1f'\x1f_\x1f>")  # Rust's two ways to spell out what was implied.
 _QUALIFIER = re.compile(rb"(?:\x03?[\w$]+\x1f(?:\.|::|->)\x1f?)+")
-_VERSION = re.compile(rb"[\x01\x02]?\d+(?:\.\d+){2,}")  # Too long to be the same number by chance.
+_VERSION = re.compile(rb"[\x01\x02]?\d+\.\d+\.\d+")  # Too long to be the same number by chance.
+_COMPOUND = re.compile(rb"_|[a-z\d][A-Z]|[a-z]\d")
+_COMMENT_LEADER = re.compile(rb"\s*(?:--|//|[#;%*])")
 _MODIFIERS = frozenset(KEYWORD + word for word in b"public private protected internal final static pub".split())
 _BRACING = {(HOLE + b"1",), (b"{", HOLE + b"1", b"}")}
 _OTHER_SIGNS = ([b"<"], [b">"], [b"*"], [b"&"])  # Operators too, when one becomes another.
@@ -122,57 +129,90 @@ def _token_edit(piece: Piece, change: Span, gone: list[Token], come: list[Token]
 
 
 def _code_place(piece: Piece, change: Span, gone: list[Token], come: list[Token]) -> Place:
-    changed, left, brought, after = gone + come, telling(gone), telling(come), piece.new.tokens
-    leaves_a_diamond = not come and after[max(0, change.new_start - 1) : change.new_start + 2] == [b"<", b">", b"("]
-    if leaves_a_diamond or _SAME_TYPE.fullmatch(join(changed)):
+    changed, left, brought = gone + come, telling(gone), telling(come)
+    if _SAME_TYPE.fullmatch(join(changed)) or (not come and _leaves_a_diamond(piece.new.tokens, change)):
         return (b"spelling",)
     if not (gone and come) and _QUALIFIER.fullmatch(join(changed)):
-        return b"qualifier", join(after[change.new_stop :][:1]), left + brought
+        return _qualifier_place(piece, change, adds=bool(come), names=left + brought)
     names_anew = any(is_name(token) or token[:1] == KEYWORD for token in come)
     is_rename = names_anew and bool(left or (brought and any(map(is_name, gone))))
-    # A type that is renamed is gone from the file. One that stays was chosen against at this site.
-    if (typed := piece.typed(change)) and not (is_rename and left and not any(map(piece.still_stands, left))):
-        return (typed,)
+    if typed := piece.typed(change):
+        return (RENAMED_TYPE, typed, left) if is_rename and not piece.is_a_choice(gone, come) else (typed,)
     computes = not OPERATORS.isdisjoint(changed) or (gone in _OTHER_SIGNS and come in _OTHER_SIGNS)
     decides = computes or any(map(is_value, changed))
     slot = piece.slot(change)
     if is_rename and not decides:
-        return _rename_place(piece, change, gone, left or brought, slot)
+        return _rename_place(piece, change, gone, come, slot)
     if slot and (b"," in changed or (not computes and (not gone or not come or is_rename or b"parameter" in slot))):
-        return (slot,)
+        # In `copy(buf, sizeof(buf))`, what is added must name what is carried.
+        echoes = b"(" in come and any(name in piece.old.tokens for name in brought)
+        return (slot + b" again" * echoes,)
     if decides:
         return (b"in " + piece.carried(change),)
     if source := piece.import_source(change):
         return (source,)
     if piece.role == "test" and _MODIFIERS.issuperset(changed):  # Nothing outside a test depends on them.
         return (b"modifier",)
-    where = piece.where(change)
-    return enclosing_kind(*where) if where else b"", piece.neighbours(change), left + brought
+    if not (where := piece.where(change)):
+        return (piece.neighbours(change),)
+    kind = enclosing_kind(*where, with_position=b"," in changed) + argument_round(*where[:2])
+    return kind + b" at the top" * (piece.new.tokens[0] == MARK + b"0"), piece.neighbours(change), left + brought
+
+
+def _leaves_a_diamond(tokens: list[Token], change: Span) -> bool:
+    """`new List<>(`, where a declared type says what is left out."""
+    is_empty = tokens[max(0, change.new_start - 1) : change.new_start + 2] == [b"<", b">", b"("]
+    return is_empty and b"var" not in tokens
+
+
+def _qualifier_place(piece: Piece, change: Span, adds: bool, names: tuple[Token, ...]) -> Place:
+    """`self.` or `util.` comes or goes. In source, each name that it stands before is a decision of its own."""
+    name = join(piece.new.tokens[change.new_stop :][:1])
+    tokens = piece.new.tokens if adds else piece.old.tokens
+    also_bare = any(token == name and before not in ACCESS for before, token in pairwise([b"", *tokens]))
+    place = b"qualifier" + b" in part" * also_bare
+    return (place + name,) if piece.role == "source" else (place, name, names)
 
 
 def _text_place(piece: Piece, change: Span, gone: list[Token], come: list[Token]) -> Place:
     """In strings, comments and unknown languages there is no syntax to go by, only the tokens on either hand."""
-    changed = gone + come
+    changed, tokens = gone + come, piece.new.tokens
     if any(map(is_value, changed)):
-        is_bump = len(gone) == len(come) == 1 and all(map(_VERSION.fullmatch, changed))
-        return (b"version",) if is_bump else (b"in " + piece.carried(change),)
+        if len(gone) == len(come) == 1 and all(map(_VERSION.fullmatch, changed)):
+            return (b"version of " + next(filter(is_name, tokens), b""),)
+        return (b"in " + piece.carried(change),)
     is_prose = piece.role in ("docs", "snapshot") or all(map(is_comment, changed))
-    computes = not is_prose and not OPERATORS.isdisjoint(map(bare, changed))
+    if not is_prose and piece.has_syntax and _changes_quoting(tokens, change, changed):
+        is_inert = not any(token[:1] == STRING and token[1:2] in b"{$#%\\" for token in tokens)
+        return (b"quoting" if is_inert else b"in " + piece.carried(change),)
+    computes = not is_prose and any(bare(token) in OPERATORS or bare(token) in b"<>" for token in changed)
     if (computes and not piece.has_syntax) or piece.fills_a_string(change):
         return (b"in " + piece.carried(change),)
     left, brought = telling(gone), telling(come)
+    is_source = not is_prose and piece.role == "source"
+    aside = b"aside " if not piece.has_syntax and _COMMENT_LEADER.match(b"".join(tokens[:3])) else b""
     if left and any(map(is_name, come)):
-        return _rename_place(piece, change, gone, left, None)
-    if not (is_prose or piece.role == "test"):
-        return (piece.word_round(change),)
+        # A plain word may be a keyword or a setting. Only a compound is surely a name.
+        if is_source and not any(map(_COMPOUND.search, left)) and not piece.import_source(change):
+            return (aside + piece.word_round(change) + piece.neighbours(change),)
+        return (aside,) if aside else _rename_place(piece, change, gone, come, None)
+    if is_source:
+        return (aside + piece.word_round(change),)
     # Here a slip costs a wrong sentence or a failing test, so it is enough that the same sorts of token adjoin.
-    tokens = piece.new.tokens
     beside = join(tokens[max(0, change.new_start - 1) : change.new_start]), join(tokens[change.new_stop :][:1])
     sorts = b"|".join(b"a" if is_name(token) else b" " if bare(token).isspace() else token for token in beside)
     return b"text " + sorts, piece.word_round(change) if computes or any(map(is_name, changed)) else b"", left + brought
 
 
-def _rename_place(piece: Piece, change: Span, gone: list[Token], names: tuple[Token, ...], slot: bytes | None) -> Place:
+def _changes_quoting(tokens: list[Token], change: Span, changed: list[Token]) -> bool:
+    """The quotes or the prefix of a string, which decide what its content means."""
+    return QUOTES.issuperset(changed) or (len(changed) == 1 and tokens[change.new_stop :][:1] == [OPEN_QUOTE])
+
+
+def _rename_place(piece: Piece, change: Span, gone: list[Token], come: list[Token], slot: bytes | None) -> Place:
     """A line that keeps the old name somewhere got only part of the rename."""
-    in_part = any(token in piece.new.tokens for token in gone if is_name(token))
-    return b"in part" if in_part else b"", slot or piece.neighbours(change), names
+    place = b"in part" if any(token in piece.new.tokens for token in gone if is_name(token)) else b""
+    context = slot or piece.neighbours(change)
+    if piece.role == "source" and piece.is_a_choice(gone, come):
+        return (place + context,)
+    return place, context, telling(gone) or telling(come)

@@ -6,17 +6,22 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from differential.change import Span
-from differential.shapes.lexer import COMMENTS
+from differential.shapes.directives import DIRECTIVE
+from differential.shapes.languages import COMMENTS
 from differential.shapes.side import Side
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+ANCHOR_BYTES = 200  # Enough of a statement to tell it from the others.
+
 _LISTS = ("named_imports", "use_list", "namespace_use_group")
 _WRAPPERS = ("import_declaration", "import_spec_list", "import_list")
 _WORD = re.compile(rb"\w+")
-# A wildcard can shadow a name, and an import that binds none is there for what it runs.
-_ORDER_MATTERS = re.compile(rb"""^from\b[^#]*\*|^import\s*['"]|^_\s""")
+# A wildcard can shadow a name. An import that binds none, a style sheet and cgo are there for what they run.
+ORDER_MATTERS = re.compile(
+    rb"""^from\b[^#]*\*|^import\s*['"]|^_\s|__future__|^"C"|\.(?:s?css|less)['"]|isort:|^#\s*include"""
+)
 
 
 class _Import(NamedTuple):
@@ -63,7 +68,7 @@ def _imports(side: Side, changed: set[int]) -> Iterator[_Import]:
 
 
 def _runs(side: Side) -> Iterator[tuple[bytes, list["Node"]]]:
-    """Each run of top-level imports, with the first line of the statement above it."""
+    """Each run of top-level imports, with the end of the statement above it."""
     assert side.language
     above = b""
     run: list[Node] = []
@@ -71,16 +76,24 @@ def _runs(side: Side) -> Iterator[tuple[bytes, list["Node"]]]:
         if node.type in COMMENTS:
             continue
         is_import = node.type in side.language.imports or node.type == "import_spec"
-        # A Rust attribute belongs to the one import below it.
-        is_bound = node.prev_sibling is not None and node.prev_sibling.type == "attribute_item" if is_import else False
-        if is_import and not is_bound and not _ORDER_MATTERS.match(side.text(node)):
+        if is_import and not _is_bound(side, node):
             run.append(node)
         else:
             if run:
                 yield above, run
             is_docstring = not above and not run and side.text(node).lstrip(b"ru")[:1] in (b'"', b"'")
-            above, run = b"" if is_docstring else side.lines[side.line_of(node.start_byte)], []
+            above, run = b"" if is_docstring else side.text(node)[-ANCHOR_BYTES:], []
     yield above, run
+
+
+def _is_bound(side: Side, node: "Node") -> bool:
+    """To its place; or to an attribute or a directive above it."""
+    line = side.line_of(node.start_byte)
+    above = node.prev_sibling
+    while above and above.type in COMMENTS and not DIRECTIVE.search(side.text(above)):
+        above = above.prev_sibling
+    is_marked = above is not None and above.type in (*COMMENTS, "attribute_item") and above.start_byte > 0
+    return is_marked or bool(ORDER_MATTERS.search(side.lines[line].strip()))
 
 
 def _unwrapped(side: Side, node: "Node") -> Iterator["Node"]:

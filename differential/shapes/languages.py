@@ -15,6 +15,9 @@ def node_types(names: str) -> frozenset[str]:
     return frozenset(names.split())
 
 
+COMMENTS = node_types("comment line_comment block_comment hash_bang_line shebang")
+
+
 @dataclass(frozen=True)
 class Language:
     name: str  # Dialects share a name, so an edit in one can vouch for the other.
@@ -148,7 +151,6 @@ C = Language(
         "namespace_definition"
     ),
     variables=node_types("declaration preproc_def preproc_function_def enumerator"),
-    bare_places=node_types("init_declarator"),
     directives=True,
 )
 CSHARP = Language(

@@ -12,28 +12,21 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
-from differential.shapes.languages import Language, node_types
+from differential.shapes.languages import COMMENTS, Language, node_types
+from differential.shapes.line_ends import blank_line_counts, ending
+from differential.shapes.punctuation import SIGNS, is_optional
 from differential.shapes.tokens import CLOSE_QUOTE, COMMENT, END, KEYWORD, MARK, OPEN_QUOTE, PIECE, STRING, Token
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-COMMENTS = frozenset(("comment", "line_comment", "block_comment", "hash_bang_line", "shebang"))
 # A hunk may be cut between their elements.
 LISTS = node_types(
     "dictionary list set tuple object array literal_value initializer_list array_initializer array_expression hash "
     "field_initializer_list field_declaration_list enum_variant_list enumerator_list enum_body object_type modifiers "
     "array_creation_expression initializer_expression named_imports export_clause use_list"
 )
-# In these, a lone comma makes a tuple.
-_TUPLES = frozenset(("tuple", "tuple_expression", "tuple_pattern", "tuple_type", "subscript", "type_parameter"))
-# Parentheses round these are never redundant.
-_NEED_PARENTHESES = node_types(
-    "sequence_expression comma_expression named_expression assignment_expression yield list_splat "
-    "compound_statement object function_expression"
-)
 _NAME_TYPES = frozenset(("name", "word", "constant", "variable_name", "bare_key", "hash_key_symbol", "simple_symbol"))
-_OPTIONAL = ("(", ")", ",", ";")
 _QUOTABLE = ("string", "encapsed_string", "single_quote_scalar", "double_quote_scalar")
 _LAYOUT = re.compile(rb"(?:[ \t\n]|\\?\r?\n)*")
 _CONTINUATION = re.compile(rb"\\\r?\n")
@@ -69,15 +62,8 @@ class Lexer:
     def run(self, root: "Node") -> list[Row]:
         self._visit(root, "", 0)
         self._gap(self.high, before_statement=True)
-        if self.first == 0 and self.data[:1].isspace() and self.data.lstrip().startswith((b"#!", b"<?")):
-            self.rows[0].tokens.insert(0, END)  # These count only as the first bytes of a file.
-            self.rows[0].offsets.insert(0, 0)
         for line, row in enumerate(self.rows, self.first):
-            start = self.starts[line]
-            if not row.tokens and self.data.endswith((b"\\\n", b"\\\r\n"), 0, start):
-                row.tokens, row.offsets = [END], [start]  # An empty line stops a continued one.
-            elif self.language.directives and self.data[start : self.starts[line + 1]].lstrip().startswith(b"#"):
-                self._respell_directive(row, line)
+            self._end_line(root, row, line)
         return self.rows
 
     def _visit(self, node: "Node", parent: str, depth: int) -> None:
@@ -105,10 +91,10 @@ class Lexer:
             if comment:
                 self._comment(start, end)
             elif named and child_kind in language.strings:
-                self._string(child_kind, start, end)
+                self._string(child_kind if kind != "jsx_attribute" else kind, start, end)
             elif child.child_count:
                 self._visit(child, kind, depth + statement)
-            elif named or self.exact or child_kind not in _OPTIONAL or not self._is_optional(node, parent, index):
+            elif named or self.exact or child_kind not in SIGNS or not is_optional(language, node, parent, index):
                 self._leaf(child_kind, start, end)
             else:
                 self.at = end
@@ -127,20 +113,6 @@ class Lexer:
             return b"%d" % depth
         before = self.data[self.starts[self.line] : start]
         return INSIDE_A_LINE if before.strip(b" \t-") else b"%d" % (len(before) + TAB_LEVELS * before.count(b"\t"))
-
-    def _is_optional(self, node: "Node", parent: str, index: int) -> bool:
-        """Whether this comma, semicolon or parenthesis of `node` could go without changing the syntax."""
-        language, kind, children = self.language, node.type, node.children
-        sign = children[index].type
-        if sign == ",":
-            return language.trailing_commas and _is_trailing_comma(node, index)
-        if sign == ";":
-            return language.name == "javascript" and kind != "empty_statement" and "for_statement" not in (kind, parent)
-        if kind == "parenthesized_expression":
-            return parent in language.bare_places and not any(c.type in _NEED_PARENTHESES for c in children)
-        if kind == "formal_parameters" and parent == "arrow_function":
-            return len(children) == 3 and (children[1].text or b"").decode("latin-1").isidentifier()
-        return kind == "import_from_statement"
 
     def _row_at(self, offset: int) -> Row:
         while self.starts[self.line + 1] <= offset:
@@ -212,6 +184,8 @@ class Lexer:
         for line in range(self.line, bisect_right(self.starts, min(end, self.high) - 1)):
             begin = max(start, self.starts[line])
             text = self.data[begin : min(end, self.starts[line + 1])]
+            if text.startswith(b"//go:") and begin > self.starts[line]:  # Indented, it is no longer a directive.
+                self._emit(COMMENT + b" ", begin)
             kept = text.rstrip(b"\n" if begin == 0 and text.startswith(b"#!") else b" \t\r\n")
             self._pieces(COMMENT, begin + len(text) - len(text.lstrip(b" \t")), begin + len(kept))
         self._open_lines(start, end)
@@ -223,29 +197,16 @@ class Lexer:
                 break
             self.rows[line - self.first].starts_unit = True
 
-    def _respell_directive(self, row: Row, line: int) -> None:
-        """A directive ends with its line, and `#define F (x)` is not `#define F(x)`."""
-        if row.tokens and row.tokens[0][:1] not in (COMMENT, STRING):
-            text = self.data[self.starts[line] : self.starts[line + 1]]
-            row.tokens.append(END + b"(" if re.match(rb"\s*#\s*define\s+\w+\(", text) else END)
-            row.offsets.append(row.offsets[-1])
-
-
-def _is_trailing_comma(node: "Node", index: int) -> bool:
-    kind, children = node.type, node.children
-    following = next(
-        (children[i].type for i in range(index + 1, len(children)) if children[i].type not in COMMENTS), ""
-    )
-    if following not in (")", "]", "}", ">") and (following or kind not in ("match_arm", "where_clause")):
-        return False
-    if node.has_error or children[index - 1].type in (",", "[", "("):  # `[a,,]` has a hole.
-        return False
-    if kind in _TUPLES or (kind == "token_tree" and following == ")"):
-        return (sum(child.type == "," for child in children) > 1 and kind != "token_tree") or _is_call_in_macro(node)
-    return True
-
-
-def _is_call_in_macro(node: "Node") -> bool:
-    """A Rust macro's own parentheses, or those after a name inside it, hold arguments rather than a tuple."""
-    before = node.prev_sibling
-    return node.type == "token_tree" and before is not None and before.type in ("!", "identifier")
+    def _end_line(self, root: "Node", row: Row, line: int) -> None:
+        start, stop = self.starts[line], self.starts[line + 1]
+        count = len(row.tokens)
+        while count and row.tokens[count - 1][:1] == COMMENT:
+            count -= 1
+        if count:
+            code = self.data[start : row.offsets[count] if count < len(row.tokens) else stop]
+            if token := ending(self.language, root, self.data, code, stop, row.tokens[:count]):
+                row.tokens.insert(count, token)
+                row.offsets.insert(count, row.offsets[count - 1])
+        if (not row.tokens or line == 0) and blank_line_counts(self.data, self.starts, line):
+            row.tokens.insert(0, END)
+            row.offsets.insert(0, start)

@@ -1,10 +1,12 @@
 """Edits of whole lines. Adjacent lines are one edit, and for a statement the placement is the review."""
 
+import re
 from collections.abc import Callable
 from itertools import pairwise
 from typing import TypeVar
 
 from differential.shapes import places
+from differential.shapes.imports import ORDER_MATTERS
 from differential.shapes.piece import Edit, Piece, telling
 from differential.shapes.side import Side, Stretch
 from differential.shapes.tokens import (
@@ -22,6 +24,8 @@ from differential.shapes.tokens import (
 Answer = TypeVar("Answer")
 
 SELF_EXPLAINING_WORDS = 4  # A comment or a line of prose this long means the same wherever it is put.
+
+_IMPORT = re.compile(rb"(?:import|from|#\s*include)\b")
 
 
 def whole_edit(piece: Piece) -> Edit:
@@ -43,9 +47,13 @@ def import_edits(piece: Piece) -> tuple[Edit, ...]:
     if None in _at_each_line(places.import_source, stretches):
         return ()
     gone, come = _statements(piece.old.tokens), _statements(piece.new.tokens)
-    if len(gone) == len(come):
+    if len(gone) == len(come) or _is_wedged(piece):
         return ()
-    return (*(Edit(one, b"", b"import") for one in gone), *(Edit(b"", one, b"import") for one in come))
+    place = b"import"
+    lines, first = piece.new.side.lines, piece.span.new_start
+    if any(ORDER_MATTERS.search(line.strip()) for line in lines[first : piece.span.new_stop]):
+        place += b" after others" if any(_IMPORT.match(line) for line in lines[:first]) else b" first"
+    return (*(Edit(one, b"", place) for one in gone), *(Edit(b"", one, place) for one in come))
 
 
 def trades_statements(before: list[Token], after: list[Token]) -> bool:
@@ -61,6 +69,8 @@ def _filled(piece: Piece) -> list[Stretch]:
 def _own_place(piece: Piece) -> bytes | None:
     """The place of lines whose neighbours do not matter."""
     stretches, tokens = _filled(piece), piece.old.tokens + piece.new.tokens
+    if piece.role != "docs" and _is_wedged(piece):
+        return None
     if piece.role == "docs" or all(map(is_comment, tokens)):
         explains_itself = sum(map(is_name, tokens)) >= SELF_EXPLAINING_WORDS
         return b"prose" if explains_itself and (piece.role == "docs" or not piece.is_directive()) else None
@@ -81,9 +91,17 @@ def _own_place(piece: Piece) -> bytes | None:
     if any(map(is_mark, tokens[1:])):
         return None
     is_statement = is_mark(tokens[0])
-    return places.keyed_slot(side, offsets[0]) or (
+    return places.keyed_slot(side, offsets[0], offsets[-1]) or (
         None if is_statement else places.argument_slot(side, offsets[0], offsets[-1])
     )
+
+
+def _is_wedged(piece: Piece) -> bool:
+    """It stands between a line and the one that this line applies to, or above one that must come first."""
+    lines, first, stop = piece.new.side.lines, piece.span.new_start, piece.span.new_stop
+    above = lines[first - 1].strip() if first else b""
+    is_attribute = above.startswith(b"#[") and not (piece.new.tokens or piece.old.tokens)[1:2] == [b"#"]
+    return is_attribute or above.endswith(b"\\") or (first == 0 and b"".join(lines[stop : stop + 1]).startswith(b"#!"))
 
 
 def _is_place_enough(before: list[Token], after: list[Token]) -> bool:

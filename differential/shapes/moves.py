@@ -1,6 +1,5 @@
 """Declarations that moved, within a file or to another, and the edits made to them on the way."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache
@@ -13,6 +12,7 @@ from differential.change import Span
 from differential.shapes.cutting import cut
 from differential.shapes.declarations import Declaration
 from differential.shapes.edits import edits_of
+from differential.shapes.landings import means_the_same
 from differential.shapes.ledger import NEW, OLD, Claim, Ledger, Lines, Shape
 from differential.shapes.side import language_for, sides_of
 from differential.shapes.sites import Site, may_have_moved
@@ -23,8 +23,6 @@ SAME_NAME_SHARE = 0.4  # Under its old name, less is needed to know it again.
 FEWEST_LINES_UNDER_A_NEW_NAME = 4  # Shorter declarations are alike by chance.
 COMMON_ROW = 20  # A line in more declarations than this does not tell which one it came from.
 CANDIDATES = 3  # Origins that are aligned with each landing.
-
-_BUILD_TAG = re.compile(rb"^(?://go:build|#!\[cfg).*", re.MULTILINE)
 
 
 class End(NamedTuple):
@@ -121,13 +119,9 @@ class _Mover:
         )
 
     def _same_scope(self, origin: End, landing: End) -> bool:
-        ledger = self.ledger
-        tags = (
-            _BUILD_TAG.findall(ledger.files[origin.file].old.data),
-            _BUILD_TAG.findall(ledger.files[landing.file].new.data),
-        )
-        same_role = ledger.roles[origin.file] == ledger.roles[landing.file]
-        return origin.declaration.nest == landing.declaration.nest and same_role and tags[0] == tags[1]
+        files, roles, dialect = self.ledger.files, self.ledger.roles, self.ledger.facts[origin.file].dialect
+        ends = files[origin.file], origin.declaration, files[landing.file], landing.declaration
+        return roles[origin.file] == roles[landing.file] and means_the_same(dialect, *ends)
 
     def _shape(self, origin: End, landing: End, unread: bool) -> Shape:
         name, path = landing.declaration.name, self.ledger.path(NEW, landing.file)

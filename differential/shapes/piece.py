@@ -1,6 +1,5 @@
 """Some old lines beside the new ones that they became, and what can be asked of a change within them."""
 
-import re
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
@@ -10,10 +9,14 @@ from differential.plan import Role
 from differential.shapes import places
 from differential.shapes.directives import DIRECTIVE
 from differential.shapes.side import Side, Stretch
-from differential.shapes.tokens import COMMENT, QUOTES, STRING, Token, bare, is_name, join, levelled
+from differential.shapes.tokens import ACCESS, COMMENT, QUOTES, STRING, Token, bare, has_words, is_name, join, levelled
 
 SHORTEST_TELLING_NAME = 3  # `i`, `r` and `ok` stand for something else in every function.
 
+# Operators and jumps, in the languages that spell them as names or have no grammar here.
+_CONTROL_WORDS = frozenset((b"and", b"not", b"break", b"continue", b"return", b"exit", b"goto", b"else", b"unless"))
+# As a place: the context counts unless the change itself renames the declaration of one of the names.
+RENAMED_TYPE = b"renamed type"
 _HERE = b"\n"  # Stands for the change among the tokens round it.
 
 
@@ -27,7 +30,7 @@ class Edit(NamedTuple):
 
 @lru_cache(maxsize=1 << 16)
 def _tells(token: Token) -> bool:
-    return is_name(token) and len(bare(token)) >= SHORTEST_TELLING_NAME
+    return is_name(token) and len(bare(token)) >= SHORTEST_TELLING_NAME and bare(token).lower() not in _CONTROL_WORDS
 
 
 def telling(tokens: Iterable[Token]) -> tuple[Token, ...]:
@@ -86,24 +89,32 @@ class Piece(NamedTuple):
         is_quoted = len(around) == 2 and QUOTES.issuperset(around)
         return (is_quoted or not any(token[:1] == STRING for token in around)) and not self.import_source(change)
 
-    def still_stands(self, name: Token) -> bool:
-        word = re.escape(bare(name))
-        return bool(re.search(rb"%b(?!\w)(?<!\w%b)" % (word, word), self.new.side.data))
+    def is_a_choice(self, gone: list[Token], come: list[Token]) -> bool:
+        """Both names were in the file and both still are. So this is no rename: one was chosen over the other."""
+        old_stays = any(self.new.side.has_word(bare(name)) for name in telling(gone))
+        return old_stays and all(self.old.side.has_word(bare(name)) for name in filter(is_name, come))
 
     def carried(self, change: Span) -> bytes:
-        """The rest of the piece; with the lines round it, if that names nothing."""
+        """The rest of the piece, and what it is part of. Where either names nothing, also the lines round it."""
         rest = [*self.new.tokens[: change.new_start], _HERE, *self.new.tokens[change.new_stop :]]
-        if any(map(_tells, rest)):
-            return levelled(join(rest))
-        return levelled(_HERE.join((join(rest), *places.surroundings(self.new.side, *self.span[2:]))))
+        above = self.owners()
+        is_placed = self.role != "source" or (self.has_syntax and all(map(has_words, above[-1:])))
+        if not (is_placed and any(map(_tells, rest))):
+            above += places.surroundings(self.new.side, *self.span[2:])
+        return levelled(_HERE.join((join(rest), *above)))
+
+    def owners(self) -> list[bytes]:
+        return places.owners(self.new.side, self.new.offsets[0]) if self.new.offsets and self.role == "source" else []
 
     def neighbours(self, change: Span) -> bytes:
-        """The tokens on either hand, as far as the nearest name."""
+        """The tokens on either hand, as far as the nearest name; in code, to the end of its dotted chain."""
         tokens, start, stop = self.new.tokens, change.new_start, change.new_stop
         while start > 0 and not is_name(tokens[start := start - 1]):
             pass
         while stop < len(tokens) and not is_name(tokens[(stop := stop + 1) - 1]):
             pass
+        while self.has_syntax and stop + 1 < len(tokens) and tokens[stop] in ACCESS:
+            stop += 2
         near = [*tokens[start : change.new_start], _HERE, *tokens[change.new_stop : stop]]
         return levelled(join(near)) if is_name(near[0]) or is_name(near[-1]) else self.carried(change)
 

@@ -1,11 +1,12 @@
 """The kind of place at which an edit is made. Two edits are the same only at the same kind of place."""
 
 import re
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from differential.shapes.declarations import declared_name
-from differential.shapes.languages import DATA
-from differential.shapes.lexer import COMMENTS, LISTS
+from differential.shapes.languages import COMMENTS, DATA
+from differential.shapes.lexer import LISTS
 from differential.shapes.side import Side
 from differential.shapes.tokens import Token, is_comment, is_name, join
 
@@ -43,6 +44,32 @@ def argument_slot(side: Side, start: int, end: int) -> bytes | None:
     return b"argument %d of %b" % (position, _name_before(side, node))
 
 
+def argument_round(side: Side, offset: int) -> bytes:
+    """The slot of the argument that holds this byte, if one does within its statement."""
+    path = side.path_to(offset)
+    for parent, node in reversed(list(pairwise(path))):
+        if side.language and node.type in side.language.blocks:
+            break
+        if parent.type in _ARGUMENTS:
+            return argument_slot(side, node.start_byte, node.start_byte) or b""
+    return b""
+
+
+def owners(side: Side, offset: int) -> list[bytes]:
+    """The first line of each key, list or call that holds this byte and starts above its line."""
+    line = side.line_of(offset)
+    firsts: set[int] = set()
+    for node in reversed(side.path_to(offset)[1:]):
+        if side.dialect in DATA:
+            if node.type not in ("block_node", "block_mapping", "block_sequence", "document"):
+                firsts.add(side.line_of(node.start_byte))
+        elif side.language and node.type in side.language.blocks:
+            break
+        elif not (side.language and node.type in side.language.strings):
+            firsts.add(side.line_of(node.start_byte))
+    return [side.lines[first].strip() for first in sorted(firsts) if first < line]
+
+
 def _is_keyword_value(argument: "Node", start: int) -> bool:
     return argument.type == "keyword_argument" and argument.children[-1].start_byte == start
 
@@ -53,7 +80,7 @@ def _name_before(side: Side, node: "Node") -> bytes:
     return found[1] if found else b""
 
 
-def keyed_slot(side: Side, start: int) -> bytes | None:
+def keyed_slot(side: Side, start: int, end: int) -> bytes | None:
     """If an entry with a key starts here: what holds it. The order of such entries means nothing."""
     path = side.path_to(start)
     for index in range(len(path) - 1, 0, -1):
@@ -61,11 +88,14 @@ def keyed_slot(side: Side, start: int) -> bytes | None:
         if node.start_byte != start:
             break
         keyed = node.type in ("pair", "keyed_element", "field_initializer", "initializer_pair", "block_mapping_pair")
+        if keyed and side.line_of(node.end_byte - 2) > side.line_of(end) and side.data[end : node.end_byte].split()[1:]:
+            return None  # It takes in lines that were there before.
         if keyed and side.dialect in DATA:
             keys = (side.text(declared_name(n)) for n in path[:index] if n.type.endswith(("pair", "table", "element")))
             in_list = any(n.type in ("array", "block_sequence", "table_array_element") for n in path[:index])
             return None if in_list else b"entry of " + b".".join(keys)
-        if keyed and parent.type in LISTS and _follows_a_name(side, parent):
+        spreads = keyed and any(child.type in ("spread_element", "dictionary_splat") for child in parent.children)
+        if keyed and parent.type in LISTS and not spreads and _follows_a_name(side, parent):
             return b"entry of " + _name_before(side, parent)
     return None
 
@@ -119,11 +149,12 @@ def in_annotation(side: Side, offset: int) -> bool:
     return any(node.type in _ANNOTATIONS for node in side.path_to(offset))
 
 
-def enclosing_kind(side: Side, start: int, end: int) -> bytes:
-    """The type of the smallest node that holds these bytes and more."""
+def enclosing_kind(side: Side, start: int, end: int, with_position: bool) -> bytes:
+    """The type of the smallest node that holds these bytes and more; and after how many of its commas they stand."""
     for node in reversed(side.path_to(start)):
         if node.end_byte > end and (node.start_byte < start or node.child_count) and node.type not in COMMENTS:
-            return node.type.encode()
+            position = sum(c.type == "," and c.start_byte <= start for c in node.children) if with_position else 0
+            return b"%b %d" % (node.type.encode(), position)
     return b""
 
 

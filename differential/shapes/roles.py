@@ -6,8 +6,9 @@ from differential.plan import Role
 
 _SNAPSHOT = re.compile(r"(^|/)__snapshots__/|\.(snap|golden|ambr)$|\.approved\.\w+$")
 _TEST = re.compile(
-    r"(^|/)(tests?|__tests__|testdata|e2e|test-dts)/|^t/|(^|/)(test_[^/]*|conftest\.py|tests\.(py|rs))$"
-    r"|[._-](test|spec|test-d)\.\w+$|[a-z0-9](Tests?|IT)\.(java|kt|cs|php)$"
+    r"(^|/)([Tt]ests?|[\w.]+\.Tests?|[a-z]+Test|__(tests|mocks)__|testdata|e2e)/|^t/|^spec/.*\.rb$"
+    r"|(^|/)(test_[^/]*|conftest\.py|tests\.(py|rs))$"
+    r"|[._-](test|spec|test-d|unittest)\.\w+$|[a-z0-9](Tests?|IT)\.(java|kt|cs|php)$"
 )
 _PROSE = re.compile(
     r"\.(md|markdown|rst|adoc|asciidoc|po|pot)$|(^|/)(docs?|Documentation)/.*\.txt$"

@@ -1,5 +1,6 @@
 """One version of one file, parsed on demand and lexed only where it is asked."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 # Parsing runs at about 3 MB a second, and its tree takes some thirty times the file's size.
 LARGEST_PARSED = 2_000_000
 
+_WORD_BYTE = re.compile(rb"\w")
+
 
 class Stretch(NamedTuple):
     """Some tokens of a side, and the byte at which each starts. In an unknown language there are no offsets."""
@@ -32,6 +35,7 @@ class Side:
         """`changed` are ranges of lines. Far from them, the tree may be incomplete."""
         self.data, self.lines, self.language, self.changed = version.data, version.lines, language, changed
         self._rows: list[Row | None] = [None] * len(self.lines)
+        self._words: dict[bytes, bool] = {}
         self._paths: dict[int, list[Node]] = {}
 
     @cached_property
@@ -62,8 +66,9 @@ class Side:
         """Every space counts, because the tree cannot be trusted to tell which ones do."""
         if not self.language:
             return True
-        keeps_blank_lines = self.language.name == "yaml" and (b"|+" in self.data or b">+" in self.data)
-        return keeps_blank_lines or (not self.language.free_form and self.root.has_error)
+        # YAML that keeps blank lines, or that is a template for some other tool.
+        is_odd_yaml = self.language.name == "yaml" and bool(re.search(rb"[|>]\+|(?<!\$)\{ ?\{", self.data))
+        return is_odd_yaml or (not self.language.free_form and self.root.has_error)
 
     def rows(self, first: int, stop: int) -> list[Row]:
         rows = self._rows[first:stop]
@@ -86,6 +91,14 @@ class Side:
     def stretch(self, first: int, stop: int) -> Stretch:
         offsets = [offset for row in self.rows(first, stop) for offset in row.offsets] if self.language else []
         return Stretch(self, self.tokens(first, stop), offsets)
+
+    def has_word(self, word: bytes) -> bool:
+        if word not in self._words:
+            at = self.data.find(word)
+            while at >= 0 and (_WORD_BYTE.match(self.data[at - 1 : at]) or _WORD_BYTE.match(self.data, at + len(word))):
+                at = self.data.find(word, at + 1)
+            self._words[word] = at >= 0
+        return self._words[word]
 
     def line_of(self, offset: int) -> int:
         return bisect_right(self.starts, offset) - 1

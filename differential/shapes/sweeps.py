@@ -1,13 +1,14 @@
 """Sites that make the same edits: one is read, and vouches for the rest."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from differential.check import MOST_SHOWN_BY
-from differential.shapes.ledger import AUTHORITY, NEW, Claim, Ledger, Shape, lines_of
-from differential.shapes.piece import Edit
+from differential.shapes.ledger import AUTHORITY, NEW, OLD, Claim, Ledger, Shape, lines_of
+from differential.shapes.piece import RENAMED_TYPE, Edit
 from differential.shapes.sites import Site
 from differential.shapes.tokens import Token, depth_of, has_words, spell, split
 from differential.similarity.tiers import Corpus, merge_equal
@@ -18,6 +19,8 @@ TELLING_BYTES = 60  # An exemplar with this much on its line explains itself; mo
 SMALL_CLASS = 3  # Sites. A larger class is a sweep, and gets an exemplar of its own.
 MOST_EDITS_IN_PASSING = 3  # Among more, a reader would not take note of each.
 MOST_HOLDERS = 50  # Classes that are looked through for one edit. It keeps the search linear.
+
+_EXAMPLE = re.compile(r"(^|/)(docs?|examples?|samples?|bench(es|marks?)?)/")
 
 EditKey = tuple[str, bytes, bytes, bytes]  # Dialect, old, new and place.
 Key = frozenset[EditKey]
@@ -107,7 +110,8 @@ class _Vouchers:
         usable = [s for e in edits for s in self.whole[e] if s.key < one.key and 2 * len(s.sites) >= len(one.sites)]
         if len(one.sites) <= SMALL_CLASS:
             usable += [shown for edit in edits for shown in self._in_passing(edit)]
-        usable = [shown for shown in usable if self.ledger.can_vouch(shown.exemplar.new_file, one.exemplar.new_file)]
+        needed = _authority(self.ledger, one.exemplar)
+        usable = [shown for shown in usable if _authority(self.ledger, shown.exemplar) >= needed]
         cover, left = [], one.key
         while left:
             shown = max(usable, key=lambda shown: (len(shown.key & left), len(shown.sites)), default=None)
@@ -135,31 +139,42 @@ class _Vouchers:
 def _keys(ledger: Ledger, sites: Sequence[Site]) -> dict[int, Key]:
     """An edit with no rare name in it says nothing without its context."""
     carried: dict[str, Corpus[Token]] = defaultdict(lambda: Corpus(()))
-    for facts in ledger.facts.values():
+    redeclared = set()
+    for file, facts in ledger.facts.items():
         carried[facts.dialect].absorb(facts.carried)
+        heads = ledger.claims[file][OLD]
+        redeclared |= {found.name.encode() for found in facts.sides[OLD].declarations if found.head in heads}
     keys = {}
     for site in sites:
         dialect = ledger.facts[site.new_file].dialect
-        is_rare = carried[dialect].is_rare
-        keys[id(site)] = frozenset(
-            [
-                (dialect, old, new, place if any(map(is_rare, names)) else place + context)
-                for old, new, place, context, names in site.edits
-            ]
-        )
+        key = []
+        for old, new, place, context, names in site.edits:
+            stands_alone = redeclared.__contains__ if place == RENAMED_TYPE else carried[dialect].is_rare
+            key.append((dialect, old, new, place if names and any(map(stands_alone, names)) else place + context))
+        keys[id(site)] = frozenset(key)
     return keys
+
+
+def _authority(ledger: Ledger, site: Site) -> float:
+    """Examples, and the tests that Rust keeps beside its source, rank below other source."""
+    side, file, line = ledger.start_of(site)
+    declaration = ledger.declaration_at(side, file, line)
+    is_aside = _EXAMPLE.search(ledger.files[file].path) or (
+        declaration and b"#[cfg(test)]" in b"".join(declaration.nest)
+    )
+    return AUTHORITY[ledger.roles[file]] - (0.5 if is_aside else 0)
 
 
 def _hunk_count(site: Site) -> int:
     return len(list(lines_of(site))) if site.moved else len(site.spans)
 
 
-def _rank(ledger: Ledger, site: Site) -> tuple[int, ...]:
+def _rank(ledger: Ledger, site: Site) -> tuple[float, ...]:
     """The best exemplar is in source, is short, and shows the declaration if the sweep changes one."""
     side, file, line = ledger.start_of(site)
     declaration, row = ledger.declaration_at(side, file, line), ledger.rows(side, file)[line]
     return (
-        -AUTHORITY[ledger.roles[file]],
+        -_authority(ledger, site),
         _hunk_count(site),
         sum(span.size for span in site.spans),
         not (declaration and declaration.head == line),

@@ -12,12 +12,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from differential.change import Span
 from differential.shapes.side import Side, Stretch
-from differential.shapes.tokens import CLOSERS, END, HOLE, OPENERS, Token, is_mark, is_name, is_value, join
+from differential.shapes.tokens import ACCESS, CLOSERS, END, HOLE, OPENERS, Token, is_mark, is_name, is_value, join
 
 if TYPE_CHECKING:
     from tree_sitter import Node
-
-_ACCESS = (b".", b"->", b"::", b"?.")
 
 
 class Template(NamedTuple):
@@ -88,7 +86,7 @@ def _nodes(stretch: Stretch) -> dict[tuple[int, int], bytes]:
         if not inside or node_start < offsets[0] or side.line_of(node_end - 1) > side.line_of(offsets[-1]):
             continue
         # The name of a function or a member is what an edit is about, never something that it carries.
-        is_member = start > 0 and tokens[start - 1] in _ACCESS
+        is_member = start > 0 and tokens[start - 1] in ACCESS
         is_callee = len(inside) == 1 and tokens[stop : stop + 1] in ([b"("], [b"!"])
         says_something = len(inside) > 1 or is_name(inside[0]) or is_value(inside[0]) or inside[0][1:].isalpha()
         if says_something and not is_member and not is_callee:

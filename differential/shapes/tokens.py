@@ -35,12 +35,13 @@ _LEVELS = re.compile(rb"\x04(\d+)")
 _MARKS = re.compile(rb"\x04-?\d+")
 _IS_VALUE = re.compile(rb"(?i)[\x01-\x03]?(?:[-.]?\d|(?:true|false|null|nil|none|nullptr|undefined|yes|no|on|off)$)")
 
+ACCESS = (b".", b"->", b"::", b"?.")
 OPENERS = frozenset((b"(", b"[", b"{"))
 CLOSERS = frozenset((b")", b"]", b"}"))
 JUMPS = frozenset(KEYWORD + word for word in b"return goto break continue throw raise yield".split())
-OPERATORS = frozenset(b"! == != === !== <= >= && || + - / % ^ | ~ << += -= *= /= |= &= ++ -- ?? ?. **".split()) | {
-    KEYWORD + word for word in b"not and or is in".split()
-}
+OPERATORS = frozenset(b"! == != === !== <= >= && || + - / % ^ | ~ << ++ -- ?? ?. ** .. ..=".split())
+OPERATORS |= {sign + b"=" for sign in b"+ - * / % | & ^ << >> ?? || &&".split()}
+OPERATORS |= {KEYWORD + word for word in b"not and or is in".split()}
 
 
 @lru_cache(maxsize=1 << 16)
