@@ -1,5 +1,6 @@
 """A change as plain values: what the read stage hands to the rest."""
 
+from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -59,6 +60,10 @@ class FileChange:
     @property
     def path(self) -> str:
         return self.new.path
+
+    def span_of_old(self, line: int) -> Span:
+        """The hunk that removes this line."""
+        return self.spans[bisect_right(self.spans, line, key=lambda span: span.old_stop)]
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ def decode(data: bytes) -> str:
 def printable(text: str) -> str:
     """One line in which nothing is invisible, and nothing can steer a terminal or a CI log."""
     shown = _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
-    return shown.replace("##[", "##\\[")
+    return shown.replace("##[", "##\\[").replace("##vso[", "##vso\\[")
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

@@ -18,7 +18,7 @@ from differential.shapes.runs import claim_copies, claim_moved_statements
 from differential.shapes.side import language_for
 from differential.shapes.sites import FileFacts, Site, study
 from differential.shapes.standing import standings_of
-from differential.shapes.sweeps import claim_both_ends, claim_format, claim_repeats, summary_of
+from differential.shapes.sweeps import claim_both_ends, claim_format, claim_repeats, summary_of, taken_apart
 from differential.text import count
 
 # Changed lines in files with no grammar. Past this they are translations or data, and comparing them takes longer
@@ -49,7 +49,9 @@ def classify(change: Change, rules: Rules, search: Search) -> Classification:
     edited = [site for site in sites if site.edits]
     claim_format(ledger, (site for site in sites if not site.edits))
     odd, families = claim_odd_ones(ledger, edited)
-    claim_repeats(ledger, list(filter(ledger.site_is_free, edited)) if odd else edited, families)
+    sites = taken_apart(ledger, list(filter(ledger.site_is_free, edited)) if odd else edited)
+    claim_format(ledger, (site for site in sites if not site.edits))
+    claim_repeats(ledger, [site for site in sites if site.edits], families)
     claim_moved_statements(ledger)
     claim_copies(ledger, NEW)
     claim_copies(ledger, OLD)

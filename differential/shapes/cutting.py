@@ -38,6 +38,16 @@ def cut(old: Side, new: Side, span: Span) -> list[Span]:
     ]
 
 
+def cut_by_line(old: Side, new: Side, span: Span) -> list[Span]:
+    """Like `cut`, but inside statements too."""
+    olds, news = (
+        [Unit(line, line + 1, row.tokens) for line, row in enumerate(side.rows(first, stop), first)]
+        for side, first, stop in ((old, *span[:2]), (new, *span[2:]))
+    )
+    pieces = _with_gaps(_pairs(olds, news), Span(0, len(olds), 0, len(news)))
+    return [Span(*(bound + span[index & 2] for index, bound in enumerate(piece))) for piece in pieces]
+
+
 def _whole_blocks(olds: list[Unit], news: list[Unit], pieces: Iterable[Span]) -> Iterator[Span]:
     """An edit that opens a bracket stays with the one that closes it."""
     held: list[Span] = []

@@ -18,6 +18,8 @@ _FUNCTIONS = ("arrow_function", "function_expression")
 _NEEDS_BODY = ("struct_specifier", "union_specifier", "enum_specifier", "class_specifier")
 _NAME_FIELDS = ("name", "declarator", "pattern", "left", "key", "property")
 _TEST_BLOCK = re.compile(rb"""(?:describe|context|it|test)(?:\.\w+)?[( ]\s*(['"`])(.*?)\1""")
+_INDENT = re.compile(rb"\s*")
+_REST = re.compile(rb"\n|.[ \t;,]*(?:\r?\n|\Z|/[/*]|#)")
 _IS_COMMENT = re.compile(rb"/[/*]|\*|# ")
 # For languages without a grammar.
 _LEXICAL = re.compile(
@@ -125,7 +127,15 @@ class _Finder:
         qualified = ".".join(filter(None, (scope, self._receiver(node), text)))
         # Inside a function, a declaration runs in turn with the statements round it.
         movable = (movable or is_function) and not (local and kind in language.declarations)
+        movable = movable and self._has_its_lines(parent if parent.type in _WRAPPERS else node)
         return Declaration(first, side.line_of(head), stop, text, qualified, nest, movable, symbol, holds_code)
+
+    def _has_its_lines(self, node: "Node") -> bool:
+        """No other code shares its first or its last line."""
+        side, start, end = self.side, node.start_byte, node.end_byte
+        return bool(
+            _INDENT.fullmatch(side.data, side.starts[side.line_of(start)], start) and _REST.match(side.data, end - 1)
+        )
 
     def _header(self, node: "Node", declaration: Declaration | None) -> bytes:
         """All that stands before its body, attributes included."""

@@ -11,7 +11,7 @@ from differential.change import Span
 from differential.plan import Role
 from differential.shapes.alignment import changes_between
 from differential.shapes.line_edits import import_edits, trades_statements, whole_edit
-from differential.shapes.piece import RENAMED_TYPE, Edit, Piece, telling
+from differential.shapes.piece import CONTROL_WORDS, IF_REDECLARED, Edit, Piece, telling
 from differential.shapes.places import argument_round, enclosing_kind
 from differential.shapes.side import Side
 from differential.shapes.templates import template_of
@@ -137,11 +137,17 @@ def _code_place(piece: Piece, change: Span, gone: list[Token], come: list[Token]
     names_anew = any(is_name(token) or token[:1] == KEYWORD for token in come)
     is_rename = names_anew and bool(left or (brought and any(map(is_name, gone))))
     if typed := piece.typed(change):
-        return (RENAMED_TYPE, typed, left) if is_rename and not piece.is_a_choice(gone, come) else (typed,)
-    computes = not OPERATORS.isdisjoint(changed) or (gone in _OTHER_SIGNS and come in _OTHER_SIGNS)
+        return (IF_REDECLARED, typed, left) if is_rename and not piece.is_a_choice(gone, come) else (typed,)
+    is_shell = piece.new.side.dialect == "shell"
+    signs = [token for token in changed if not (is_shell and brought + left and token in b"-/")]  # Flags and paths.
+    computes = not OPERATORS.isdisjoint(signs) or (gone in _OTHER_SIGNS and come in _OTHER_SIGNS)
     decides = computes or any(map(is_value, changed))
     slot = piece.slot(change)
     if is_rename and not decides:
+        if piece.role == "source" and _may_be_anothers(piece.new.tokens, change, gone):
+            where = piece.where(change)
+            before = next(filter(is_name, reversed(piece.new.tokens[: change.new_start])), b"")
+            return IF_REDECLARED, before + (argument_round(*where[:2]) if where else b""), left
         return _rename_place(piece, change, gone, come, slot)
     if slot and (b"," in changed or (not computes and (not gone or not come or is_rename or b"parameter" in slot))):
         # In `copy(buf, sizeof(buf))`, what is added must name what is carried.
@@ -156,7 +162,15 @@ def _code_place(piece: Piece, change: Span, gone: list[Token], come: list[Token]
     if not (where := piece.where(change)):
         return (piece.neighbours(change),)
     kind = enclosing_kind(*where, with_position=b"," in changed) + argument_round(*where[:2])
+    kind += next(filter(is_name, piece.new.tokens), b"") if is_shell else b""  # A command is a callee.
     return kind + b" at the top" * (piece.new.tokens[0] == MARK + b"0"), piece.neighbours(change), left + brought
+
+
+def _may_be_anothers(tokens: list[Token], change: Span, gone: list[Token]) -> bool:
+    """A plain word as a function, member, constant or flag: `min`, `.HIGH`, `--force`. Libraries have many such."""
+    before, after = join(tokens[: change.new_start][-1:]), join(tokens[change.new_stop :][:1])
+    is_plain = len(gone) == 1 and not _COMPOUND.search(gone[0])
+    return is_plain and (before in (*ACCESS, b"-") or after == b"(" or gone[0].isupper())
 
 
 def _leaves_a_diamond(tokens: list[Token], change: Span) -> bool:
@@ -186,7 +200,9 @@ def _text_place(piece: Piece, change: Span, gone: list[Token], come: list[Token]
         is_inert = not any(token[:1] == STRING and token[1:2] in b"{$#%\\" for token in tokens)
         return (b"quoting" if is_inert else b"in " + piece.carried(change),)
     computes = not is_prose and any(bare(token) in OPERATORS or bare(token) in b"<>" for token in changed)
-    if (computes and not piece.has_syntax) or piece.fills_a_string(change):
+    only_signs = piece.role == "source" and not any(map(is_name, changed))
+    steers = not is_prose and any(bare(token).lower() in CONTROL_WORDS for token in changed)
+    if (computes and (only_signs or not piece.has_syntax)) or steers or piece.fills_a_string(change):
         return (b"in " + piece.carried(change),)
     left, brought = telling(gone), telling(come)
     is_source = not is_prose and piece.role == "source"

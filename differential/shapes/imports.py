@@ -61,8 +61,9 @@ def _imports(side: Side, changed: set[int]) -> Iterator[_Import]:
         for node in [] if shadows else run:
             first, stop = side.line_of(node.start_byte), side.line_of(node.end_byte - 1) + 1
             lines = [line for line in range(first, stop) if line in changed]
-            before = side.data[side.starts[first] : node.start_byte].strip()
-            if lines and before in (b"", b"import"):
+            before = side.data[side.starts[first] : node.start_byte]
+            is_plain = not node.has_error and not any(child.type in COMMENTS for child in node.children)
+            if lines and is_plain and before.strip() in (b"", b"import"):
                 after = side.data[node.end_byte : side.starts[stop]].strip()
                 yield _Import((above, before, _canonical(side, node), after), lines)
 
@@ -92,7 +93,9 @@ def _is_bound(side: Side, node: "Node") -> bool:
     above = node.prev_sibling
     while above and above.type in COMMENTS and not DIRECTIVE.search(side.text(above)):
         above = above.prev_sibling
-    is_marked = above is not None and above.type in (*COMMENTS, "attribute_item") and above.start_byte > 0
+    is_marked = (
+        above is not None and above.type in (*COMMENTS, "attribute_item") and not side.text(above).startswith(b"#!")
+    )
     return is_marked or bool(ORDER_MATTERS.search(side.lines[line].strip()))
 
 

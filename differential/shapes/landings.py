@@ -2,15 +2,22 @@
 
 import posixpath
 import re
+from collections import Counter
+from functools import lru_cache
 
 from differential.change import FileChange
 from differential.shapes.declarations import Declaration
+
+MOST_CROSSED = 3000  # Lines that are looked through for one move. Past more, the landing is read.
 
 # In these a declaration is a statement that runs, so what stands before it counts, and a second one replaces it.
 _INTERPRETED = ("python", "javascript", "ruby", "shell")
 _KEYWORDS = rb"(?:def|class|module|function\*?|interface|type|enum)"
 _DECLARES = re.compile(
     rb"(?:(?:export|default|async|abstract|declare)\s+)*%b\s+([\w$]+)|([\w-]+)\s*\(\)\s*\{" % _KEYWORDS
+)
+_BINDS = re.compile(
+    rb"^(?:export )?(?:async )?(?:(?:%b|const|let|var) +([\w$]+)|([\w$]+) *(?:=|\(\) *\{))" % _KEYWORDS, re.MULTILINE
 )
 _HARMLESS = re.compile(rb"$|[#@)\]}{]|/[/*]|\*|end\b|import\b|from\b|(?:export )?const [\w$]+ = (?:async )?\(")
 _REGISTERS = re.compile(rb"\s*@[\w.]+\(")  # As a route does, where the first match wins.
@@ -38,11 +45,15 @@ def means_the_same(dialect: str, origin: FileChange, old: Declaration, landing: 
     text = b"".join(landing.new.lines[new.first : new.stop])
     if posixpath.dirname(origin.old.path) != posixpath.dirname(landing.path) and _FROM_ITS_FOLDER.search(text):
         return False
-    name = re.escape(new.name.encode())
-    binds = rb"^(?:export )?(?:async )?(?:(?:%b|const|let|var) +%b\b|%b *(?:=|\(\) *\{))" % (_KEYWORDS, name, name)
-    return dialect not in _INTERPRETED or len(re.findall(binds, landing.new.data, re.MULTILINE)) < 2
+    return dialect not in _INTERPRETED or _top_level_names(landing.new.data)[new.name.encode()] < 2
 
 
+@lru_cache(maxsize=8)  # Moves come in runs between the same two files.
+def _top_level_names(data: bytes) -> Counter[bytes]:
+    return Counter(map(b"".join, _BINDS.findall(data)))
+
+
+@lru_cache(maxsize=8)
 def _file_context(path: str, data: bytes) -> tuple[object, ...]:
     """What a file's name and first lines say of when its code is built or run."""
     name = posixpath.basename(path)
@@ -53,7 +64,9 @@ def _file_context(path: str, data: bytes) -> tuple[object, ...]:
 
 def _crosses_something(dialect: str, file: FileChange, old: Declaration, new: Declaration) -> bool:
     lines = file.new.lines
-    was = next(span.new_start for span in file.spans if span.old_start <= old.head < span.old_stop)
+    was = file.span_of_old(old.head).new_start
+    if abs(was - new.first) > MOST_CROSSED:
+        return True
     crossed = lines[was : new.first] if was <= new.first else lines[new.stop : was]
     if dialect not in _INTERPRETED:
         return any(_SETS_CONTEXT.match(line.lstrip()) for line in crossed)

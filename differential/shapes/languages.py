@@ -43,7 +43,7 @@ class Language:
         return not (self.indented or self.line_ends or self.name in ("json", "toml"))
 
 
-_NOTHING = re.compile(rb"(?!)")
+_NOTHING = re.compile(rb"\A(?!)")
 _ESCAPE_OR_FIELD = re.compile(rb"""[\\'"$#\n]""")
 
 PYTHON = Language(

@@ -29,6 +29,7 @@ LISTS = node_types(
 _NAME_TYPES = frozenset(("name", "word", "constant", "variable_name", "bare_key", "hash_key_symbol", "simple_symbol"))
 _QUOTABLE = ("string", "encapsed_string", "single_quote_scalar", "double_quote_scalar")
 _LAYOUT = re.compile(rb"(?:[ \t\n]|\\?\r?\n)*")
+_MARKUP_PIECE = re.compile(rb"([ \t]*\r?\n)|" + PIECE.pattern, re.DOTALL)
 _CONTINUATION = re.compile(rb"\\\r?\n")
 _QUOTED = re.compile(rb"""([A-Za-z]{0,2})('''|\"\"\"|'|")""")
 _ESCAPED_QUOTES = {b"\\'": b"'", b'\\"': b'"'}
@@ -90,6 +91,8 @@ class Lexer:
                     self._emit(MARK + self._level(start, depth), start)
             if comment:
                 self._comment(start, end)
+            elif child_kind == "jsx_text" and not self.exact:
+                self._markup_text(start, end)
             elif named and child_kind in language.strings:
                 self._string(child_kind if kind != "jsx_attribute" else kind, start, end)
             elif child.child_count:
@@ -177,6 +180,19 @@ class Lexer:
             self._emit(CLOSE_QUOTE, body_stop)
         self._open_lines(start, end)
 
+    def _markup_text(self, start: int, end: int) -> None:
+        """JSX drops the space round a line break, and between two words makes one space of the break."""
+        self.at = end
+        for piece in _MARKUP_PIECE.finditer(self.data, max(start, self.low), min(end, self.high)):
+            at, after = piece.span()
+            if piece[1] is None:
+                opens_line = at > start and self.data[at - 1 : at] == b"\n" and piece[0].isspace()
+                if not opens_line:
+                    self._emit(STRING + piece[0], at)
+            elif _is_between_words(self.data, start, at, after, end):
+                self._emit(STRING + b" ", at)
+        self._open_lines(start, end)
+
     def _comment(self, start: int, end: int) -> None:
         """Space at the ends of its lines is layout. Space inside is not: `//go:build` needs none."""
         self.at = end
@@ -210,3 +226,9 @@ class Lexer:
         if (not row.tokens or line == 0) and blank_line_counts(self.data, self.starts, line):
             row.tokens.insert(0, END)
             row.offsets.insert(0, start)
+
+
+def _is_between_words(data: bytes, start: int, at: int, after: int, end: int) -> bool:
+    """Of the bytes `at` to `after` in a text from `start` to `end`. An entity next to the text is a word too."""
+    follows = bool(data[start:at].strip()) or data[start - 1 : start] == b";"
+    return follows and (bool(data[after:end].strip()) or data[end : end + 1] == b"&")

@@ -100,7 +100,7 @@ def _is_wedged(piece: Piece) -> bool:
     """It stands between a line and the one that this line applies to, or above one that must come first."""
     lines, first, stop = piece.new.side.lines, piece.span.new_start, piece.span.new_stop
     above = lines[first - 1].strip() if first else b""
-    is_attribute = above.startswith(b"#[") and not (piece.new.tokens or piece.old.tokens)[1:2] == [b"#"]
+    is_attribute = above.startswith(b"#[") and (piece.new.tokens or piece.old.tokens)[1:2] != [b"#"]
     return is_attribute or above.endswith(b"\\") or (first == 0 and b"".join(lines[stop : stop + 1]).startswith(b"#!"))
 
 

@@ -4,7 +4,7 @@ import re
 from typing import TYPE_CHECKING
 
 from differential.shapes.languages import Language
-from differential.shapes.tokens import END, STRING, Token, is_mark
+from differential.shapes.tokens import END, KEYWORD, STRING, Token, is_mark
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -30,22 +30,23 @@ def blank_line_counts(data: bytes, starts: list[int], line: int) -> bool:
 def ending(language: Language, root: "Node", data: bytes, code: bytes, stop: int, tokens: list[Token]) -> Token | None:
     """The token that a line's end adds. `code` is the line without its comment, `tokens` are those of `code`."""
     last, text = tokens[-1], code.strip()
-    if last == STRING + b"\n" or last == END:
+    if last == STRING + b"\n":
         return None
-    if language.directives:
-        if text.endswith(b"\\"):
-            return b"\\"
-        # `#define F (x)` is not `#define F(x)`.
-        return (END + b"(" if _FUNCTION_MACRO.match(text) else END) if text.startswith(b"#") else None
-    if text.endswith(b"\\"):  # With no space before it, it joins two words.
-        return b"\\" if language.spaced and not text[-2:-1].isspace() else None
+    if data.endswith((b"\\\n", b"\\\r\n"), 0, stop) and language.name != "yaml":
+        # It may carry a macro on, or a command that the grammar took as ended, or join two words.
+        counts = language.directives or last == END or (language.spaced and not text[-2:-1].isspace())
+        return b"\\" if counts else None
+    if language.directives and text.startswith(b"#"):  # `#define F (x)` is not `#define F(x)`.
+        return END + b"(" if _FUNCTION_MACRO.match(text) else END
+    if language.name == "javascript" and _JS_RESTRICTED.search(text[-8:]):
+        return END + b"?"
+    if last == END:
+        return None
     match language.name:
         case "python":
-            ends = text[-1:] not in b":,([{" and not _is_in_brackets(root, stop - 1)
+            ends = text[-1:] not in b":([{" and not _is_in_brackets(root, stop - 1)
         case "go":
-            ends = bool(_GO_SEMICOLON.search(text[-2:])) and (last[:1] != b"\x03" or last[1:] not in (b"else", b"func"))
-        case "javascript":
-            ends = bool(_JS_RESTRICTED.search(text[-8:]))
+            ends = bool(_GO_SEMICOLON.search(text[-2:])) and (last not in (KEYWORD + b"else", KEYWORD + b"func"))
         case "shell":
             ends = not text.endswith((b"&&", b"|"))
         case "kotlin" | "ruby":

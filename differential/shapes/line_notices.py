@@ -110,7 +110,7 @@ def _deleted_tests(ledger: Ledger) -> list[Find]:
         lost = [(name, line) for name, line in lost if not ((claim := claims[line]) and claim.moved_with)]
         if lost and len(_TEST_HEAD.findall(file.new.data)) < len(_TEST_HEAD.findall(file.old.data)):
             for name, line in lost:
-                span = next(span for span in file.spans if span.old_start <= line < span.old_stop)
+                span = file.span_of_old(line)
                 if (
                     not any(span.new_start <= at < span.new_stop for _, at in added[index])
                     or span.old_stop - span.old_start > 2

@@ -16,7 +16,7 @@ from differential.shapes.landings import means_the_same
 from differential.shapes.ledger import NEW, OLD, Claim, Ledger, Lines, Shape
 from differential.shapes.side import language_for, sides_of
 from differential.shapes.sites import Site, may_have_moved
-from differential.shapes.tokens import has_words, unlevelled
+from differential.shapes.tokens import has_words, levelled_together, unlevelled
 
 SAME_SHARE = 0.6  # With fewer lines in common it was rewritten, and is better read whole.
 SAME_NAME_SHARE = 0.4  # Under its old name, less is needed to know it again.
@@ -98,7 +98,7 @@ class _Mover:
             self.taken |= {(OLD, origin.file, origin.declaration.head), (NEW, landing.file, landing.declaration.head)}
             return
         unread = self._same_scope(origin, landing)
-        olds, news = ([row if unread else unlevelled(row)[0] for row in end.rows] for end in (origin, landing))
+        olds, news = (end.rows if unread else levelled_together(*end.rows) for end in (origin, landing))
         blocks = [Span(*op[1:]) for op in Indel.opcodes(olds, news).as_list() if op[0] == "equal"]
         shape = self._shape(origin, landing, unread)
         edges = [Span(0, 0, 0, 0), *blocks, Span(len(olds), len(olds), len(news), len(news))]
@@ -112,11 +112,8 @@ class _Mover:
 
     def _in_place(self, origin: End, landing: End) -> bool:
         """Both heads are in one of git's hunks, and the sites there say more than a move would."""
-        old_head, new_head = origin.declaration.head, landing.declaration.head
-        return origin.file == landing.file and any(
-            span.old_start <= old_head < span.old_stop and span.new_start <= new_head < span.new_stop
-            for span in self.ledger.files[origin.file].spans
-        )
+        span = self.ledger.files[origin.file].span_of_old(origin.declaration.head)
+        return origin.file == landing.file and span.new_start <= landing.declaration.head < span.new_stop
 
     def _same_scope(self, origin: End, landing: End) -> bool:
         files, roles, dialect = self.ledger.files, self.ledger.roles, self.ledger.facts[origin.file].dialect

@@ -8,15 +8,16 @@ from differential.change import Span
 from differential.plan import Role
 from differential.shapes import places
 from differential.shapes.directives import DIRECTIVE
+from differential.shapes.languages import DATA
 from differential.shapes.side import Side, Stretch
 from differential.shapes.tokens import ACCESS, COMMENT, QUOTES, STRING, Token, bare, has_words, is_name, join, levelled
 
 SHORTEST_TELLING_NAME = 3  # `i`, `r` and `ok` stand for something else in every function.
 
 # Operators and jumps, in the languages that spell them as names or have no grammar here.
-_CONTROL_WORDS = frozenset((b"and", b"not", b"break", b"continue", b"return", b"exit", b"goto", b"else", b"unless"))
+CONTROL_WORDS = frozenset((b"and", b"not", b"break", b"continue", b"return", b"exit", b"goto", b"else", b"unless"))
 # As a place: the context counts unless the change itself renames the declaration of one of the names.
-RENAMED_TYPE = b"renamed type"
+IF_REDECLARED = b"if redeclared"
 _HERE = b"\n"  # Stands for the change among the tokens round it.
 
 
@@ -30,7 +31,7 @@ class Edit(NamedTuple):
 
 @lru_cache(maxsize=1 << 16)
 def _tells(token: Token) -> bool:
-    return is_name(token) and len(bare(token)) >= SHORTEST_TELLING_NAME and bare(token).lower() not in _CONTROL_WORDS
+    return is_name(token) and len(bare(token)) >= SHORTEST_TELLING_NAME and bare(token).lower() not in CONTROL_WORDS
 
 
 def telling(tokens: Iterable[Token]) -> tuple[Token, ...]:
@@ -84,6 +85,8 @@ class Piece(NamedTuple):
         """A whole string is a value, not a name."""
         tokens, start, stop = self.old.tokens, change.old_start, change.old_stop
         if start == stop or tokens[start][:1] != STRING:
+            return False
+        if self.old.side.dialect in DATA and b":" in tokens[stop : stop + 2]:  # A key is a name.
             return False
         around = tokens[max(0, start - 1) : start] + tokens[stop : stop + 1]
         is_quoted = len(around) == 2 and QUOTES.issuperset(around)

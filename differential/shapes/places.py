@@ -36,7 +36,7 @@ def argument_slot(side: Side, start: int, end: int) -> bytes | None:
     inner = path[path.index(node) + 1 :]
     if inner and inner[0].start_byte != start and not _is_keyword_value(inner[0], start):
         return None
-    position = sum(child.type == "," and child.start_byte <= start for child in node.children)
+    position = side.commas_before(node, start)
     if node.type in _PARAMETERS:
         return b"parameter %d" % position
     if inner and _is_keyword_value(inner[0], start):
@@ -153,7 +153,7 @@ def enclosing_kind(side: Side, start: int, end: int, with_position: bool) -> byt
     """The type of the smallest node that holds these bytes and more; and after how many of its commas they stand."""
     for node in reversed(side.path_to(start)):
         if node.end_byte > end and (node.start_byte < start or node.child_count) and node.type not in COMMENTS:
-            position = sum(c.type == "," and c.start_byte <= start for c in node.children) if with_position else 0
+            position = side.commas_before(node, start) if with_position else 0
             return b"%b %d" % (node.type.encode(), position)
     return b""
 

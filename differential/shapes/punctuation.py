@@ -16,6 +16,7 @@ _NEED_PARENTHESES = node_types(
     "sequence_expression comma_expression named_expression assignment_expression yield list_splat "
     "compound_statement object function_expression"
 )
+_MARKUP = ("jsx_element", "jsx_self_closing_element")  # Parentheses round these always are.
 
 
 def is_optional(language: Language, node: "Node", parent: str, index: int) -> bool:
@@ -27,7 +28,10 @@ def is_optional(language: Language, node: "Node", parent: str, index: int) -> bo
     if sign == ";":
         return language.name == "javascript" and kind != "empty_statement" and "for_statement" not in (kind, parent)
     if kind == "parenthesized_expression":
-        return parent in language.bare_places and not any(child.type in _NEED_PARENTHESES for child in children)
+        inside = {child.type for child in children}
+        return not inside.isdisjoint(_MARKUP) or (
+            parent in language.bare_places and inside.isdisjoint(_NEED_PARENTHESES)
+        )
     if kind == "formal_parameters" and parent == "arrow_function":
         return len(children) == 3 and (children[1].text or b"").decode("latin-1").isidentifier()
     return kind == "import_from_statement"

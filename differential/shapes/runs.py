@@ -58,7 +58,7 @@ def claim_moved_statements(ledger: Ledger) -> None:
 
 
 def claim_copies(ledger: Ledger, side: int) -> None:
-    """Runs that equal one that is read. A line on either hand of each is read: it shows where the copy stands."""
+    """Runs that equal one that is read. The first and last line of each are read too: they show where it stands."""
     index = _Index(ledger)
     runs = list(_runs(ledger, side, claimed_too=True))
     for run in runs:
@@ -67,7 +67,6 @@ def claim_copies(ledger: Ledger, side: int) -> None:
     shapes: dict[int, Shape] = {}
     for run in sorted(runs, key=lambda run: -AUTHORITY[ledger.roles[run.file]]):
         at = 0 if ledger.is_free(run.part(0, 1)) else len(run.rows)
-        read_from = 0
         while at + SEED_ROWS <= len(run.rows):
             match = index.longest(run, at, SHORTEST_COPY[ledger.roles[run.file]])
             if not match:
@@ -75,24 +74,21 @@ def claim_copies(ledger: Ledger, side: int) -> None:
                 at += 1
                 continue
             source, start, length = match
-            first, last = _inner(run, at, at + length, read_from)
+            first, last = _inner(run.rows, at, at + length)
             verb = "Copies of lines added to" if side == NEW else "Lines like those removed from"
-            reason = "A long run that is, line for line, one that is read. The lines round it are read."
+            reason = "A long run that is, line for line, one that is read. Its first and last lines are read here."
             shape = shapes.setdefault(source.file, Shape("copy", f"{verb} {ledger.path(side, source.file)}", reason))
             shown = source.part(start + first - at, start + last - at)
             ledger.claim(run.part(first, last), Claim(shape, "repeat", (shown,)))
             ledger.copied[side, source.file].update(range(shown.first, shown.stop))
             run.used[first:last] = [True] * (last - first)
-            read_from = last
             at += length
 
 
-def _inner(run: Run, start: int, stop: int, read_from: int) -> tuple[int, int]:
-    """The rows of a match that can go unread: all, if a row with words is read before it and another follows."""
-    worded = [at for at in range(start, stop) if has_words(run.rows[at])]
-    is_opened = any(map(has_words, run.rows[read_from:start]))
-    is_closed = any(has_words(run.rows[at]) for at in range(stop, len(run.rows)))
-    return start if is_opened else worded[0] + 1, stop if is_closed else worded[-1]
+def _inner(rows: list[bytes], start: int, stop: int) -> tuple[int, int]:
+    """What lies between the first and the last row that has words."""
+    worded = [at for at in range(start, stop) if has_words(rows[at])]
+    return worded[0] + 1, worded[-1]
 
 
 def _runs(ledger: Ledger, side: int, claimed_too: bool) -> Iterator[Run]:
@@ -120,7 +116,11 @@ class _Index:
 
     def longest(self, run: Run, at: int, shortest: int) -> Match | None:
         best = None
-        for source, start in self.places.get(tuple(run.rows[at : at + SEED_ROWS]), ()):
+        seed = tuple(run.rows[at : at + SEED_ROWS])
+        places = self.places.get(seed)
+        if not places or not any(map(has_words, seed)):
+            return None
+        for source, start in places:
             if self.ledger.can_vouch(source.file, run.file):
                 length = _equal_length(source, start, run, at)
                 if length > (best.length if best else 0):

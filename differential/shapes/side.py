@@ -35,6 +35,7 @@ class Side:
         """`changed` are ranges of lines. Far from them, the tree may be incomplete."""
         self.data, self.lines, self.language, self.changed = version.data, version.lines, language, changed
         self._rows: list[Row | None] = [None] * len(self.lines)
+        self._commas: dict[int, list[int]] = {}
         self._words: dict[bytes, bool] = {}
         self._paths: dict[int, list[Node]] = {}
 
@@ -116,6 +117,12 @@ class Side:
                 break
             path.append(children[index])
         return path
+
+    def commas_before(self, node: "Node", offset: int) -> int:
+        """Of those directly in `node`, and counting one at `offset`."""
+        if node.id not in self._commas:
+            self._commas[node.id] = [child.start_byte for child in node.children if child.type == ","]
+        return bisect_right(self._commas[node.id], offset)
 
     def children_in(self, node: "Node", low: int, high: int) -> Iterator["Node"]:
         """The children of `node` that overlap these bytes."""

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from differential.change import FileChange, Span
 from differential.plan import Role
-from differential.shapes.cutting import cut
+from differential.shapes.cutting import cut, cut_by_line
 from differential.shapes.declarations import Declaration, declarations_in
 from differential.shapes.edits import edits_of
 from differential.shapes.imports import reordered_imports
 from differential.shapes.languages import Language, suffix_of
 from differential.shapes.piece import Edit
 from differential.shapes.side import Side, language_for, sides_of
-from differential.shapes.tokens import Token, join
+from differential.shapes.tokens import Token, has_words, join
 from differential.similarity.tiers import Corpus
 
 SHORT_GAP = 4  # Git splits a rewrapped statement at lines that happen to match; they are few in a row.
@@ -29,6 +29,7 @@ class Site(NamedTuple):
     spans: tuple[Span, ...]
     edits: tuple[Edit, ...]  # Empty where only the format changes.
     moved: str = ""  # The moved declaration that it is in.
+    parts: tuple["Site", ...] = ()  # Its lines taken apart, for when the whole repeats nothing.
 
 
 class SideFacts(NamedTuple):
@@ -57,12 +58,24 @@ def _study(index: int, file: FileChange, role: Role, find_sites: bool, language:
     for spans, is_format in _pieces(old, new, file.spans) if find_sites else ():
         whole = extent(spans)
         edits = () if is_format else edits_of(old, new, whole, role)
-        sites.append(Site(index, index, tuple(spans), edits))
+        parts = tuple(_parts(index, old, new, spans, role)) if edits and language and whole.size > 3 else ()
+        sites.append(Site(index, index, tuple(spans), edits, "", parts))
         if edits:
             carried.append(set(old.tokens(*whole[:2])).intersection(new.tokens(*whole[2:])))
     facts = _facts(old, role), _facts(new, role)
     # Edits match only within one dialect.
     return FileFacts(new.dialect or "." + suffix_of(file.path), sites, facts, Corpus(carried))
+
+
+def _parts(index: int, old: Side, new: Side, spans: list[Span], role: Role) -> Iterator[Site]:
+    paired = [span for span in spans if span.old_stop > span.old_start and span.new_stop > span.new_start]
+    for part in (part for span in paired for part in cut_by_line(old, new, span)):
+        if [part] != spans and part.old_stop > part.old_start and part.new_stop > part.new_start:
+            edits = edits_of(old, new, part, role)
+            before, after = b"".join(old.lines[slice(*part[:2])]), b"".join(new.lines[slice(*part[2:])])
+            # Beside an edit, a comma that was optional may no longer be.
+            if edits or (b"".join(before.split()) == b"".join(after.split()) and has_words(before)):
+                yield Site(index, index, (part,), edits)
 
 
 def extent(spans: Sequence[Span]) -> Span:

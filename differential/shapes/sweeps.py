@@ -1,14 +1,14 @@
 """Sites that make the same edits: one is read, and vouches for the rest."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from differential.check import MOST_SHOWN_BY
 from differential.shapes.ledger import AUTHORITY, NEW, OLD, Claim, Ledger, Shape, lines_of
-from differential.shapes.piece import RENAMED_TYPE, Edit
+from differential.shapes.piece import IF_REDECLARED, Edit
 from differential.shapes.sites import Site
 from differential.shapes.tokens import Token, depth_of, has_words, spell, split
 from differential.similarity.tiers import Corpus, merge_equal
@@ -50,6 +50,17 @@ def claim_both_ends(ledger: Ledger, site: Site, old: Claim, new: Claim) -> None:
     old.moved_with, new.moved_with = new, old
     for lines in lines_of(site):
         ledger.claim(lines, new if lines.side == NEW else old)
+
+
+def taken_apart(ledger: Ledger, sites: Sequence[Site]) -> list[Site]:
+    """A site with an edit that is its alone will be read. Some of its lines may still be repeats."""
+    keys = _keys(ledger, sites)
+    holders = Counter(edit for key in keys.values() for edit in key)
+    return [
+        part
+        for site in sites
+        for part in (site.parts if site.parts and any(holders[edit] == 1 for edit in keys[id(site)]) else [site])
+    ]
 
 
 def claim_repeats(ledger: Ledger, sites: Sequence[Site], families: dict[int, int]) -> None:
@@ -149,7 +160,7 @@ def _keys(ledger: Ledger, sites: Sequence[Site]) -> dict[int, Key]:
         dialect = ledger.facts[site.new_file].dialect
         key = []
         for old, new, place, context, names in site.edits:
-            stands_alone = redeclared.__contains__ if place == RENAMED_TYPE else carried[dialect].is_rare
+            stands_alone = redeclared.__contains__ if place == IF_REDECLARED else carried[dialect].is_rare
             key.append((dialect, old, new, place if names and any(map(stands_alone, names)) else place + context))
         keys[id(site)] = frozenset(key)
     return keys

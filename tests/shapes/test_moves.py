@@ -71,6 +71,41 @@ def test_a_function_that_moves_into_the_tests_is_read_where_it_left():
     assert planned.whys == {None}
 
 
+@pytest.mark.parametrize(
+    ("path", "moving", "crossed"),
+    [
+        ("a.py", function("main", 3), 'if __name__ == "__main__":\n    main()\n'),
+        ("a.py", "class Base:\n    pass\n", "class Child(Base):\n    pass\n"),
+        ("a.py", '@app.get("/me")\n' + function("me", 3), '@app.get("/{name}")\n' + function("user", 3)),
+        ("a.js", "const run = () => {\n  go()\n}\n", "run()\n"),
+        ("a.c", "struct packet {\n\tchar kind;\n\tint size;\n};\n", "#pragma pack(pop)\n"),
+    ],
+)
+def test_a_declaration_that_crosses_what_depends_on_order_is_read(path, moving, crossed):
+    crossed += {"py": KEPT, "js": "function kept() {\n" + "  go()\n" * 9 + "}\n", "c": "int kept;\n" * 9}[path[2:]]
+    assert moving.split("\n")[0] in Planned({path: moving + crossed}, {path: crossed + moving}).read
+
+
+@pytest.mark.parametrize(
+    ("origin", "landing", "head", "text"),
+    [
+        ("a.go", "a_linux.go", "package a\n", "func run() {\n\tgo_on()\n}\n"),
+        ("tests/test_a.py", "tests/helpers.py", "import os\n", function("test_pay", 3)),
+        ("a/a.py", "b/b.py", "import os\n", "def here():\n    return __file__\n"),
+        ("a.py", "b.py", "parse = None\n", function("parse", 3)),
+    ],
+)
+def test_a_declaration_is_read_in_a_file_that_gives_it_another_meaning(origin, landing, head, text):
+    planned = Planned({origin: head + text, landing: head}, {origin: head, landing: head + text})
+    assert planned.read_paths == {landing}
+
+
+def test_a_method_that_moves_to_another_class_under_the_same_annotation_is_read():
+    method, shell = "  void pay() {\n    charge();\n  }\n", "@Controller\nclass %s {\n%s}\n"
+    before = {"A.java": shell % ("A", method), "B.java": shell % ("B", "")}
+    assert Planned(before, {"A.java": shell % ("A", ""), "B.java": shell % ("B", method)}).read_paths == {"B.java"}
+
+
 def test_a_decorator_that_stays_behind_is_noticed():
     before = {"a.py": "@requires_admin\n" + function("parse") + KEPT}
     planned = Planned(before, {"a.py": "@requires_admin\n" + KEPT, "b.py": function("parse")})
@@ -112,7 +147,7 @@ def read_in_copy(planned):
 
 def test_a_long_copy_is_read_only_where_it_starts_and_ends():
     planned = copy_of(range(30))
-    assert read_in_copy(planned) == [1, 31]
+    assert read_in_copy(planned) == [1, 2, 31]
     [repeat] = [hunk for hunk in planned.plan.hunks if hunk.why]
     assert [hunk.path for hunk in planned.plan.hunks if hunk.id in repeat.shown_by] == ["a.py"]
 
