@@ -1,7 +1,9 @@
 """A program that reads the prompt on stdin and prints the reply."""
 
 import contextlib
+import errno
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -14,13 +16,24 @@ from pathlib import Path
 from typing import IO, ClassVar, NamedTuple
 
 from differential.backends.builtin import BuiltIn
-from differential.backends.errors import LARGEST_BODY, OVERFLOW, BackendError, TooLongError, UnusableReplyError
+from differential.backends.errors import (
+    CHECK_HINT,
+    LARGEST_BODY,
+    OVERFLOW,
+    BackendError,
+    TooLongError,
+    UnusableReplyError,
+)
 from differential.backends.protocol import Reply, Request
 from differential.backends.secrets import environment_keys, quotable, redact
 from differential.config import Settings
 
 POLL = 0.05  # Seconds between looks at the clock and at the size of the output.
 LAST_LINES = 2  # Of a failed program's output: the cause, and perhaps a line of advice.
+
+# How shells, Python, Node and git say that what a script expects of its folder is not there.
+_NOT_THERE = re.compile(r"no such file|no module named|can(not|'t) (open|find)|not a git repository", re.IGNORECASE)
+_FOLDER_HINT = "It runs in an empty folder, not in the repository: give it full paths."
 
 
 class Finished(NamedTuple):
@@ -45,8 +58,14 @@ class Command(BuiltIn):
         return tuple(word.replace("{model}", self.model or "{model}") for word in self._words)
 
     def obstacle(self) -> BackendError | None:
-        if not _find(self.address[0]):
-            return BackendError(f"has no program: {self.address[0]} was not found", "Install it, or check PATH.")
+        if not _find(program := self.address[0]):
+            if not os.path.isabs(program):
+                hint = "Put it on PATH, or give its path."
+            elif os.path.isfile(program):
+                return BackendError(f"has no program: {program} is not executable", "Run `chmod +x` on it.")
+            else:
+                hint = "Check its command: a relative path starts at the config's folder."
+            return BackendError(f"has no program: {program} was not found", hint)
         if not self.model and any("{model}" in word for word in self._words):
             return BackendError("has no model for its {model}", "Set its model, or use --model.")
         return None
@@ -88,7 +107,9 @@ class Command(BuiltIn):
                         start_new_session=True,  # So that its own children can be ended with it.
                     )
                 except OSError as error:
-                    raise BackendError(f"could not be started: {error.strerror}", "Check its command.") from error
+                    script = error.errno in (errno.ENOEXEC, errno.ENOENT)  # The program itself was found.
+                    hint = "Start the script with a #! line that names its interpreter." if script else CHECK_HINT
+                    raise BackendError(f"could not be started: {error.strerror}", hint) from error
                 self._running.add(process)
             try:
                 return Finished(self._wait(process, (output, errors)), _text(output), _text(errors))
@@ -117,7 +138,9 @@ def succeeded(finished: Finished) -> str:
     said = finished.errors.strip() or finished.output.strip()  # The cause comes last, after any progress or trace.
     last = " ".join(filter(None, map(quotable, said.splitlines()[-LAST_LINES:])))
     message = f"exited with status {finished.status}" + (f": {last}" if last else "")
-    raise TooLongError(message) if OVERFLOW.search(last) else BackendError(message)
+    if OVERFLOW.search(last):
+        raise TooLongError(message)
+    raise BackendError(message, _FOLDER_HINT if _NOT_THERE.search(said) else CHECK_HINT)
 
 
 def _find(program: str) -> str | None:

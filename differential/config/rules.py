@@ -4,28 +4,40 @@ import re
 
 from differential.change import Rules
 from differential.config.table import Table, parse_table
+from differential.events import Events
 
 RULE_KEYS = ("generated", "not_generated", "always_close")
+MOVE_UP = "Move it above the first [table] of the file."
+
+_BACKEND_KEYS = ("backend", "backends", "kind", "model", "base_url", "api_key_env", "command")
 
 # In "api\new\tests", TOML reads a line break and a tab. No glob means those.
 _ESCAPED = str.maketrans({"\b": "\\b", "\t": "\\t", "\n": "\\n", "\f": "\\f", "\r": "\\r", "\x1b": "\\e"})
 
 
-def parse_rules(data: bytes, origin: str) -> Rules:
+def parse_rules(data: bytes, origin: str, events: Events | None = None) -> Rules:
+    """A reviewer may be unable to mend this file, so only a fault that could lose a rule stops the run."""
     table = parse_table(data, origin)
-    for key in ("backend", "backends"):
-        if key in table.values:
-            raise table.error(
-                key,
-                "is not allowed: a repository cannot choose a backend",
-                "Move it to your own config, which `differential init` writes.",
-            )
-    table.allow_only(RULE_KEYS)
+    table.allow_only(RULE_KEYS, also=_BACKEND_KEYS)
+    ignored = [key for key in table.values if key in _BACKEND_KEYS]
+    if lost := next((key for name in ignored for key in _keys_in(table.values[name]) if key in RULE_KEYS), None):
+        raise table.error(lost, "stands inside a table", MOVE_UP)
+    if ignored and events is not None:
+        events.warning(
+            f"{origin}: ignored {', '.join(f'`{key}`' for key in ignored)}: a repository cannot choose a backend. "
+            "Choose one with --backend, or in the config that `differential init` writes."
+        )
     return rules_of(table)
 
 
 def rules_of(table: Table) -> Rules:
     return Rules(*(tuple(glob for text in table.texts(key) if (glob := _clean(text))) for key in RULE_KEYS))
+
+
+def _keys_in(value: object) -> list[str]:
+    """Those of a table and of the tables directly inside it."""
+    tables = [value, *value.values()] if isinstance(value, dict) else []
+    return [key for table in tables if isinstance(table, dict) for key in table]
 
 
 def _clean(text: str) -> str:

@@ -31,9 +31,10 @@ class Table:
         """The value is left out of the message: it may be a key that was pasted in the wrong place."""
         return UsageError(f"{self.origin}: `{self.prefix}{shorten(key, 60)}` {fault}.", hint)
 
-    def allow_only(self, keys: Collection[str]) -> None:
+    def allow_only(self, keys: Collection[str], also: Collection[str] = ()) -> None:
+        """Those in `also` pass, but are never suggested."""
         for key in self.values:
-            if key not in keys:
+            if key not in keys and key not in also:
                 raise self.error(key, "is not a known key", suggest(key, keys))
 
     def text(self, key: str) -> str | None:

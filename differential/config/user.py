@@ -9,7 +9,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from differential.change import Rules
-from differential.config.rules import RULE_KEYS, rules_of
+from differential.config.rules import MOVE_UP, RULE_KEYS, rules_of
 from differential.config.table import Table, parse_table, suggest
 from differential.errors import UsageError
 
@@ -77,22 +77,26 @@ def load_config(path: Path | None) -> Config:
         if not (path.is_absolute() and os.path.exists(path)):
             return Config()
     try:
-        return parse_config(path.read_bytes(), str(path))
+        return parse_config(path.read_bytes(), str(path), os.path.abspath(path.parent))
     except OSError as error:
         raise UsageError(
             f"Cannot read the config {path}: {error.strerror}.", "Check the path. `differential init` writes a config."
         ) from error
 
 
-def parse_config(data: bytes, origin: str) -> Config:
+def parse_config(data: bytes, origin: str, folder: str | None = None) -> Config:
+    """A command's relative paths start at `folder`. A file from a commit has none: the checkout is the author's."""
     table = parse_table(data, origin)
+    for key in table.values:
+        if key in Settings._fields:
+            raise table.error(key, "belongs to a backend", "Move it under a line such as [backends.openai].")
     table.allow_only(("backend", "backends", *RULE_KEYS))
     tables = table.table("backends")
     backends: dict[str, Settings] = {}
     for name in tables.values:
         if name.lower() in backends:
             raise tables.error(name, "is defined twice", "Names ignore case. Rename one of the two.")
-        backends[name.lower()] = _settings(name.lower(), tables.table(name))
+        backends[name.lower()] = _settings(name.lower(), tables.table(name), folder)
     chosen = table.text("backend")
     config = Config(rules_of(table), chosen and chosen.lower(), backends)
     if config.backend and config.backend not in config.choices:
@@ -114,10 +118,10 @@ def url_fault(url: str) -> str | None:
     return None
 
 
-def _settings(name: str, table: Table) -> Settings:
+def _settings(name: str, table: Table, folder: str | None) -> Settings:
     for key in table.values:
         if key in ("backend", *RULE_KEYS):
-            raise table.error(key, "does not belong to a backend", "Move it above the first [table] of the file.")
+            raise table.error(key, "does not belong to a backend", MOVE_UP)
         if key in ("api_key", "key", "token"):
             raise table.error(key, "is not allowed", "Put the key in a variable, and give its name as api_key_env.")
     table.allow_only(Settings._fields)
@@ -134,7 +138,7 @@ def _settings(name: str, table: Table) -> Settings:
         table.text("model"),
         _base_url(table),
         _variable(table),
-        _command(table) if kind == "command" else (),
+        _command(table, folder) if kind == "command" else (),
         **{key: table.number(key, *bounds) for key, bounds in _LIMITS.items()},
     )
 
@@ -157,7 +161,7 @@ def _variable(table: Table) -> str | None:
     return found[1]
 
 
-def _command(table: Table) -> tuple[str, ...]:
+def _command(table: Table, folder: str | None) -> tuple[str, ...]:
     words = table.texts("command")
     hint = 'Write command = ["program", "argument"].'
     if isinstance(table.values.get("command"), str):
@@ -165,10 +169,23 @@ def _command(table: Table) -> tuple[str, ...]:
             words = shlex.split(words[0].replace("\\", "\\\\") if os.name == "nt" else words[0])
         except ValueError as error:
             raise table.error("command", "has a quote that is not closed", hint) from error
+        if {"|", "&&", "||", ";", "<", ">"}.intersection(words):
+            raise table.error("command", "needs a shell, and none is run", 'Write command = ["sh", "-c", "..."].')
     if not words or not words[0].strip():
         raise table.error("command", "is missing", hint)
     program = os.path.expanduser(words[0].strip())
     if os.path.dirname(program) and not os.path.isabs(program):
-        # It would be looked for in the repository, where the author of a change could put anything.
-        raise table.error("command", "starts with a relative path", "Give a full path, or a program on PATH.")
-    return (program, *(os.path.expanduser(word) if word.startswith("~/") else word for word in words[1:]))
+        if folder is None:
+            raise table.error("command", "starts with a relative path", "Give a full path, or a program on PATH.")
+        program = os.path.normpath(os.path.join(folder, program))
+    return (program, *(_argument(word, folder) for word in words[1:]))
+
+
+def _argument(word: str, folder: str | None) -> str:
+    """The program runs in an empty folder, so `python3 group.py` needs the script's full path."""
+    if word.startswith("~/"):
+        return os.path.expanduser(word)
+    # A plain word, such as `run`, stays one even if a file has its name.
+    if folder and re.search(r"[./\\]", word) and os.path.isfile(path := os.path.join(folder, word)):
+        return os.path.normpath(path)
+    return word

@@ -7,6 +7,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from differential import Reply, make_plan
+from differential.events import Events
 
 RANGE = "main...topic"
 
@@ -35,6 +36,11 @@ def answer(*groups):
 
 def one_group(prompt, effort="close"):
     return answer(group("Everything", ids_in(prompt), effort))
+
+
+class Warnings(Events, list):
+    def warning(self, message):
+        self.append(message)
 
 
 class Scripted:

@@ -17,15 +17,10 @@ from differential import Reply
 from differential.events import Events
 from differential.grouping import cache as module
 from differential.grouping.cache import ReplyCache
-from tests.backends.support import RANGE, Program, Scripted, one_group, plan_with, write_config
+from tests.backends.support import RANGE, Program, Scripted, Warnings, one_group, plan_with, write_config
 from tests.support import ROOT, Repo
 
 DAY = 86_400
-
-
-class Warnings(Events, list):
-    def warning(self, message):
-        self.append(message)
 
 
 def database(repo):

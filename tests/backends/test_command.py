@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from differential import DifferentialError
 from tests.backends.support import RANGE, Program, plan_with, with_classes, write_config
 from tests.support import ROOT
 
@@ -70,6 +71,28 @@ def test_a_failure_gives_its_reason(small, tmp_path, monkeypatch, code, reason):
     monkeypatch.setenv("MY_TOKEN", "not-a-real-token")
     config = write_config(tmp_path, kind="command", command=Program(tmp_path / "model.py", code).command)
     assert reason in plan_with(small, None, config=config).generator.degraded
+
+
+@pytest.mark.parametrize(
+    ("script", "mode", "hint"),
+    [
+        (None, 0, "starts at the config's folder"),
+        ("#!/bin/sh\n", 0o644, "chmod +x"),
+        ("echo\n", 0o755, "#! line"),
+        ("#!/no/such/shell\n", 0o755, "#! line"),
+        ("#!/bin/sh\ngit log\n", 0o755, "empty folder"),
+        (f"#!{sys.executable} -S\nopen('README.md')\n", 0o755, "empty folder"),
+    ],
+    ids=["absent", "not executable", "no interpreter", "wrong interpreter", "git", "relative file"],
+)
+def test_a_first_script_that_fails_is_told_the_next_step(small, tmp_path, monkeypatch, script, mode, hint):
+    if script:
+        (tmp_path / "group").write_text(script)
+        (tmp_path / "group").chmod(mode)
+    monkeypatch.chdir(small.path)
+    with pytest.raises(DifferentialError) as raised:
+        plan_with(small, None, config=write_config(tmp_path, kind="command", command="./group"), strict=True)
+    assert hint in raised.value.hint
 
 
 def test_a_program_in_the_repository_is_never_found(small, programs, monkeypatch):

@@ -111,8 +111,7 @@ def test_a_repositorys_file_runs_nothing_from_the_change_or_from_the_target(repo
     repo.change({}, {".differential.toml": rules})
     assert plan_with(repo, None).generator.backend == "local"
     repo.commit({"a.py": "x = 1\n"})
-    with pytest.raises(UsageError, match="cannot choose a backend"):
-        differential.make_plan(repo.path, "HEAD^!")
+    assert differential.make_plan(repo.path, "HEAD^!").generator.backend == "local"
     assert not program.calls
 
 

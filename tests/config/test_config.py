@@ -1,11 +1,14 @@
 """Both config files, as people save them and as they get them wrong."""
 
+from pathlib import Path
+
 import pytest
 
 from differential.change import Rules
 from differential.config import Config, Settings, default_path, load_config, parse_config, parse_rules
 from differential.errors import UsageError
 from differential.grouping.choose import choose
+from tests.backends.support import Warnings
 
 RULES = """# Règles
 generated = ["api/client/**"]
@@ -80,6 +83,8 @@ def test_gitignores_own_escapes_are_kept():
         ('kind = "openai"', "", "`backends.work.kind` is missing", "anthropic"),
         ('= "work"', '= "wrok"', "`backend` names no backend", "Did you mean `work`?"),
         ("timeout = 60", 'generated = "x"', "`backends.work.generated` does not belong", "above the first"),
+        ('backend = "work"', 'model = "x"', "`model` belongs to a backend", "[backends."),
+        ('["my-llm", "--json"]', '"my-llm | jq .text"', "needs a shell", '"sh", "-c"'),
         ("timeout = 60", 'command = "x"', "means nothing to the openai kind", "Remove it"),
         ("60", "true", "must be a whole number", "timeout = "),
         ("60", "nan", "must be a whole number", "timeout = "),
@@ -110,9 +115,30 @@ def test_a_mistake_names_the_file_the_key_and_the_next_step(clean, typed, messag
 
 
 @pytest.mark.parametrize("text", ['backend = "openai"', '[backends.x]\ncommand = ["x"]', 'base_url = "http://x"'])
-def test_a_repository_cannot_choose_a_backend(text):
-    with pytest.raises(UsageError, match=r"cannot choose a backend|not a known key"):
+def test_a_repositorys_choice_of_backend_is_ignored_with_a_warning(text):
+    assert parse_rules((RULES + text).encode(), ".differential.toml", warnings := Warnings()) == CLEAN.rules
+    assert len(warnings) == 1 and "cannot choose a backend" in warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "hint"),
+    [('alwaysclose = "a"', "Did you mean `always_close`?"), ('[backends.x]\nalways_close = "a"', "above the first")],
+)
+def test_a_repositorys_rule_is_never_lost_in_silence(text, hint):
+    with pytest.raises(UsageError) as raised:
         parse_rules(text.encode(), ".differential.toml")
+    assert hint in raised.value.hint
+
+
+def test_a_commands_relative_paths_start_at_its_config(tmp_path, monkeypatch):
+    (tmp_path / "mine").mkdir()
+    for name in ("mine/group.py", "mine/run", "here.py"):
+        (tmp_path / name).touch()
+    (tmp_path / "mine/my.toml").write_text('backends.command.command = "./bin/python run group.py here.py gpt-4.1"')
+    monkeypatch.chdir(tmp_path)
+    assert load_config(Path("mine/my.toml")).backends["command"].command == (
+        *(str(tmp_path / "mine/bin/python"), "run", str(tmp_path / "mine/group.py"), "here.py", "gpt-4.1"),
+    )
 
 
 def test_a_relative_config_home_cannot_lead_into_the_repository(tmp_path, monkeypatch):
