@@ -1,8 +1,11 @@
 """A change as plain values: what the read stage hands to the rest."""
 
+from array import array
 from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import Literal, NamedTuple
 
 from differential.text import split_lines
@@ -45,6 +48,14 @@ class Version:
     @cached_property
     def lines(self) -> list[bytes]:
         return split_lines(self.data)
+
+    @cached_property
+    def starts(self) -> Sequence[int]:
+        """The offset of each line, and of the end. It takes a tenth of the memory that `lines` does."""
+        return array("I", accumulate(map(len, split_lines(self.data)), initial=0))
+
+    def text(self, first: int, stop: int) -> bytes:
+        return self.data[self.starts[first] : self.starts[stop]]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The check on every run: the plan is whole, and what it skips is vouched for."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from differential.change import Change, FileChange
@@ -34,16 +34,16 @@ def _content_faults(plan: Plan, change: Change) -> Iterator[str]:
 
 def _apply(hunks: list[Hunk], file: FileChange) -> bytes | None:
     """The base with the hunks applied; None if they overlap or stand at the wrong line."""
-    old, new = file.old.lines, file.new.lines
+    old, new = file.old, file.new
     built: list[bytes] = []
-    at = 0
-    for span in (hunk.span for hunk in hunks if hunk.size):
-        built += old[at : span.old_start]
-        if span.old_start < at or span.new_start != len(built):
+    old_at = new_at = 0
+    for old_start, old_stop, new_start, new_stop in (hunk.span for hunk in hunks if hunk.kind == "text"):
+        is_inside = old_stop < len(old.starts) and new_stop < len(new.starts)
+        if not (is_inside and 0 <= old_start - old_at == new_start - new_at):
             return None
-        built += new[span.new_start : span.new_stop]
-        at = span.old_stop
-    return b"".join(built + old[at:])
+        built += old.text(old_at, old_start), new.text(new_start, new_stop)
+        old_at, new_at = old_stop, new_stop
+    return b"".join(built) + old.data[old.starts[old_at] :]
 
 
 def _partition_faults(plan: Plan) -> Iterator[str]:
@@ -57,7 +57,8 @@ def _partition_faults(plan: Plan) -> Iterator[str]:
 
 
 def _each_once(ids: list[str], placed: Iterable[str]) -> bool:
-    return dict(Counter(placed)) == dict.fromkeys(ids, 1)
+    placed = list(placed)
+    return len(placed) == len(ids) == len(set(ids)) and set(placed) == set(ids)
 
 
 def _evidence_faults(plan: Plan) -> Iterator[str]:

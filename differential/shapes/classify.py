@@ -2,9 +2,11 @@
 
 from bisect import bisect_right
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 
-from differential.change import Change, FileChange, Rules
+from differential.change import Change, Rules
 from differential.classes import Classification, Hold, Hunk, ShapeClass
+from differential.plan import Notice
 from differential.shapes.file_notices import file_notices
 from differential.shapes.hunks import Piece, cut_hunks
 from differential.shapes.ledger import NEW, OLD, Claim, Ledger, Lines, Shape, lines_of
@@ -15,15 +17,11 @@ from differential.shapes.odd import claim_odd_ones
 from differential.shapes.parallel import map_weighted
 from differential.shapes.roles import role_of
 from differential.shapes.runs import claim_copies, claim_moved_statements
-from differential.shapes.side import language_for
 from differential.shapes.sites import FileFacts, Site, study
 from differential.shapes.standing import standings_of
 from differential.shapes.sweeps import claim_both_ends, claim_format, claim_repeats, summary_of, taken_apart
+from differential.shapes.triage import not_worth_studying
 from differential.text import count
-
-# Changed lines in files with no grammar. Past this they are translations or data, and comparing them takes longer
-# than all the code does.
-MOST_PLAIN_LINES = 100_000
 
 _HELD: dict[Hold | None, str] = {
     None: "Nothing else in the change makes this edit at this kind of place.",
@@ -41,12 +39,28 @@ def classify(change: Change, rules: Rules, search: Search) -> Classification:
         return study(index, change.files[index], roles[index], find_sites=not standings[index].hold)
 
     texts = {index: file for index, file in enumerate(change.files) if file.spans and not standings[index].generated}
-    left_out = _past_the_limit(texts)
+    left_out = not_worth_studying(texts)
     sizes = {index: len(file.old.data) + len(file.new.data) for index, file in texts.items() if index not in left_out}
     ledger = Ledger(change, standings, roles, map_weighted(study_file, sizes))
 
     sites = _without_overlaps(ledger, claim_moved_declarations(ledger))
     edited = [site for site in sites if site.edits]
+    # The search is git's work, so it goes on beside the rest.
+    with ThreadPoolExecutor(1) as searcher:
+        missed = searcher.submit(missed_sites, ledger, edited, search)
+        odd = _claim_all(ledger, sites, edited)
+        pieces = cut_hunks(ledger)
+        hunks = _linked(ledger, pieces)
+        notices = [*odd, *missed.result(), *file_notices(change, standings, rules), *line_notices(ledger)]
+    cut_short = (
+        f"The change is very large, so {count(len(left_out), 'file')} in which little recurs got no search for repeats."
+    )
+    classes = _classes(ledger, pieces, hunks)
+    return Classification(change, standings, roles, hunks, classes, tuple(notices), (cut_short,) if left_out else ())
+
+
+def _claim_all(ledger: Ledger, sites: list[Site], edited: list[Site]) -> list[Notice]:
+    """Returns the notices of the odd ones out."""
     claim_format(ledger, (site for site in sites if not site.edits))
     odd, families = claim_odd_ones(ledger, edited)
     sites = taken_apart(ledger, list(filter(ledger.site_is_free, edited)) if odd else edited)
@@ -57,29 +71,7 @@ def classify(change: Change, rules: Rules, search: Search) -> Classification:
     claim_copies(ledger, OLD)
     _link_edits_in_moves(ledger, edited)
     _absorb_blank_lines(ledger)
-
-    pieces = cut_hunks(ledger)
-    hunks = _linked(pieces)
-    notices = [
-        *odd,
-        *missed_sites(ledger, edited, search),
-        *file_notices(change, standings, rules),
-        *line_notices(ledger),
-    ]
-    cut_short = f"Read whole, with no search for repeats: {count(len(left_out), 'large file')} with no grammar."
-    classes = _classes(ledger, pieces, hunks)
-    return Classification(change, standings, roles, hunks, classes, tuple(notices), (cut_short,) if left_out else ())
-
-
-def _past_the_limit(files: dict[int, FileChange]) -> set[int]:
-    """The files of plain text that are not compared with any other, the most changed first."""
-    sizes = {index: sum(span.size for span in file.spans) for index, file in files.items() if not language_for(file)}
-    left_out, total = set(), sum(sizes.values())
-    for index in sorted(sizes, key=lambda index: -sizes[index]):
-        if total > MOST_PLAIN_LINES:
-            left_out.add(index)
-            total -= sizes[index]
-    return left_out
+    return odd
 
 
 def _without_overlaps(ledger: Ledger, in_moves: list[Site]) -> list[Site]:
@@ -119,12 +111,12 @@ def _absorb_blank_lines(ledger: Ledger) -> None:
                     ledger.claim(lines, neighbour)
 
 
-def _linked(pieces: list[Piece]) -> tuple[Hunk, ...]:
+def _linked(ledger: Ledger, pieces: list[Piece]) -> tuple[Hunk, ...]:
     """The hunks, each with its evidence."""
     starts: dict[tuple[int, int], list[tuple[int, int]]] = defaultdict(list)
     for number, (hunk, claim) in enumerate(pieces):
         for side in () if claim and claim.why else (OLD, NEW):
-            if hunk.span[2 * side + 1] > hunk.span[2 * side]:
+            if ledger.copied.get((side, hunk.file)) and hunk.span[2 * side + 1] > hunk.span[2 * side]:
                 starts[side, hunk.file].append((hunk.span[2 * side], number))
 
     def ids(source: Claim | Lines) -> list[str]:
@@ -134,17 +126,14 @@ def _linked(pieces: list[Piece]) -> tuple[Hunk, ...]:
         first, last = (bisect_right(known, (line, len(pieces))) for line in (source.first, source.stop - 1))
         return [f"h{number}" for _, number in known[first - 1 : last]]
 
-    return tuple(
-        hunk._replace(
-            why=claim.why,
-            site=claim.hunks[0],
-            shown_by=tuple(name for source in claim.shown_by for name in ids(source)),
-            moved_with=tuple(ids(claim.moved_with)) if claim.moved_with else (),
-        )
-        if claim
-        else hunk
-        for hunk, claim in pieces
-    )
+    hunks = []
+    for hunk, claim in pieces:
+        if claim and (claim.why or hunk.file in ledger.facts):
+            shown_by = tuple([name for source in claim.shown_by for name in ids(source)])
+            moved_with = tuple(ids(claim.moved_with)) if claim.moved_with else ()
+            hunk = hunk._replace(why=claim.why, shown_by=shown_by, moved_with=moved_with, site=claim.hunks[0])
+        hunks.append(hunk)
+    return tuple(hunks)
 
 
 def _classes(ledger: Ledger, pieces: list[Piece], hunks: tuple[Hunk, ...]) -> dict[str, ShapeClass]:
@@ -162,13 +151,11 @@ def _classes(ledger: Ledger, pieces: list[Piece], hunks: tuple[Hunk, ...]) -> di
             )
         else:
             hold = ledger.standings[first.file].hold
-            classes[name] = ShapeClass(name, "unique", (first,), first, "", _why_read(ledger, first, hold), hold)
+            classes[name] = ShapeClass(name, "unique", (first,), first, "", _why_read(first, hold), hold)
     return classes
 
 
-def _why_read(ledger: Ledger, hunk: Hunk, hold: Hold | None) -> str:
-    if hunk.kind == "text" and not hold and hunk.file not in ledger.facts:
-        return "Its file is past the limit on plain text, so no repeats were sought in it."
+def _why_read(hunk: Hunk, hold: Hold | None) -> str:
     if hunk.moved_with:
         return "These lines moved here. They are statements, or their scope changed, so the landing is read."
     return "A change without text is always read." if hunk.kind != "text" and not hold else _HELD[hold]

@@ -3,12 +3,12 @@
 import re
 
 SUPPRESSION = re.compile(
-    rb"(?:#|//|/\*|<!--|--)\s*(?:(?:type|pyright|mypy|ty): ?ignore|(?:ruff: ?|flake8: ?)?noqa|nosec|nosemgrep|nolint"
+    rb"(?=[#/<@\[-])(?:(?:#|//|/\*|<!--|--)\s*(?:(?:type|pyright|mypy|ty): ?ignore|(?:ruff: ?|flake8: ?)?noqa|nosec|nosemgrep|nolint"
     rb"|NOLINT|NOSONAR|pragma: no ?cover|(?:pylint|rubocop|phpcs|swiftlint): ?(?:disable|ignore)|shellcheck disable"
     rb"|(?:eslint|tslint|stylelint|oxlint)[-:]disable|biome-ignore|@ts-(?:ignore|nocheck|expect-error)|lint:ignore"
     rb"|(?:istanbul|c8|v8) ignore|@phpstan-ignore|@psalm-suppress)"
     rb"|@Suppress(?:Warnings|FBWarnings|Lint)?\(|#!?\[(?:allow|expect)\(|#\s*pragma\s+warning\s*\(?\s*disable"
-    rb"|#\s*pragma\s+\w+\s+diagnostic\s+ignored|\[SuppressMessage\("
+    rb"|#\s*pragma\s+\w+\s+diagnostic\s+ignored|\[SuppressMessage\()"
 )
 SKIPPED_TEST = re.compile(
     rb"\bpytest\.(?:mark\.)?(?:skip|skipif|xfail)\b|@(?:unittest\.)?(?:skip|skipIf|skipUnless|expectedFailure)\b"

@@ -71,6 +71,8 @@ class Lexer:
         language, low, high = self.language, self.low, self.high
         kind, children = node.type, node.children
         in_block = kind in language.blocks
+        data, is_loose = self.data, not (self.exact or language.spaced)
+        clauses = language.clauses
         cuttable = in_block or kind in LISTS
         for index in range(bisect_right(children, low, key=end_byte), len(children)):
             child = children[index]
@@ -81,8 +83,19 @@ class Lexer:
                 continue
             child_kind, named = child.type, child.is_named
             comment = child_kind in COMMENTS
-            statement = named and not comment and self._is_statement(child_kind, in_block)
-            if start > self.at:
+            statement = (
+                named
+                and not comment
+                and (
+                    child_kind in clauses
+                    or (
+                        child_kind != "line_continuation"
+                        if in_block
+                        else child_kind.endswith("_statement") and child_kind not in language.blocks
+                    )
+                )
+            )
+            if start > self.at and not (is_loose and data[self.at : start] == b" "):
                 self._gap(start, before_statement=statement or comment)
             if start >= low and (statement or comment or cuttable):
                 row = self._row_at(start)
@@ -104,13 +117,6 @@ class Lexer:
             if statement and language.line_ends and end <= high:
                 self._end_statement()
 
-    def _is_statement(self, kind: str, in_block: bool) -> bool:
-        if kind in self.language.clauses:
-            return True
-        if kind == "line_continuation" or (kind in self.language.blocks and not in_block):
-            return False
-        return in_block or kind.endswith("_statement")
-
     def _level(self, start: int, depth: int) -> bytes:
         if not self.language.indented:
             return b"%d" % depth
@@ -123,7 +129,9 @@ class Lexer:
         return self.rows[self.line - self.first]
 
     def _emit(self, token: Token, offset: int) -> None:
-        row = self.last = self._row_at(offset)
+        if self.starts[self.line + 1] <= offset:
+            self._row_at(offset)
+        row = self.last = self.rows[self.line - self.first]
         row.tokens.append(token)
         row.offsets.append(offset)
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -21,9 +22,11 @@ _TEST_HEAD = re.compile(
     re.MULTILINE,
 )
 # Direction controls, zero-width spaces and fillers, line separators, tags and ESC. Joiners are part of many scripts.
+# It starts with one set of bytes, which lets the search leap over all others.
 _INVISIBLE = re.compile(
-    rb"\xe2\x80[\x8b\xa8-\xae]|\xe2\x81[\xa0-\xa4\xa6-\xa9]|\xe3\x85\xa4|\xe1\x85[\x9f\xa0]|\xf3\xa0[\x80\x81].|\x1b"
-    rb"|\xef\xbb\xbf|\r(?!\n)|\x00|\xe2\x80[\x8c-\x8f](?<=[ -~]...)(?=[ -~])|\xc2\xad",
+    rb"[\x00\x1b\r\xc2\xe1\xe2\xe3\xef\xf3](?:(?<=[\x00\x1b])|(?<=\r)(?!\n)|(?<=\xc2)\xad|(?<=\xe1)\x85[\x9f\xa0]"
+    rb"|(?<=\xe2)(?:\x80[\x8b\xa8-\xae]|\x81[\xa0-\xa4\xa6-\xa9]|\x80[\x8c-\x8f](?<=[ -~]...)(?=[ -~]))"
+    rb"|(?<=\xe3)\x85\xa4|(?<=\xef)\xbb\xbf|(?<=\xf3)\xa0[\x80\x81].)",
     re.DOTALL,
 )
 
@@ -63,13 +66,11 @@ def _notice(kind: NoticeKind, verb: str, noun: str, finds: list[Find]) -> Notice
 
 def _matches(file: FileChange, side: int, pattern: re.Pattern[bytes]) -> Iterator[tuple[re.Match[bytes], int]]:
     """The matches in one side's changed lines, with their zero-based lines."""
-    lines = file.new.lines if side == NEW else file.old.lines
+    version = file.new if side == NEW else file.old
     for span in file.spans:
-        line, at = span[2 * side], 0
-        text = b"".join(lines[line : span[2 * side + 1]])
-        for found in pattern.finditer(text):
-            line, at = line + text.count(b"\n", at, found.start()), found.start()
-            yield found, line
+        start, stop = version.starts[span[2 * side]], version.starts[span[2 * side + 1]]
+        for found in pattern.finditer(version.data, start, stop) if stop > start else ():
+            yield found, bisect_right(version.starts, found.start()) - 1
 
 
 def _added(files: list[FileChange], pattern: re.Pattern[bytes]) -> list[Find]:
@@ -81,10 +82,10 @@ def _added(files: list[FileChange], pattern: re.Pattern[bytes]) -> list[Find]:
     added = [(file, name(found), line) for file in files for found, line in _matches(file, NEW, pattern)]
     removed = [(file, name(found), line) for file in files if added for found, line in _matches(file, OLD, pattern)]
     in_file = Counter((file.path, what) for file, what, _ in removed)
-    as_line = Counter(file.old.lines[line].strip() for file, _, line in removed)
+    as_line = Counter(file.old.text(line, line + 1).strip() for file, _, line in removed)
     finds = []
-    for file, what, line in sorted(added, key=lambda one: one[0].new.lines[one[2]].strip() not in as_line):
-        text = file.new.lines[line].strip()
+    for file, what, line in sorted(added, key=lambda one: one[0].new.text(one[2], one[2] + 1).strip() not in as_line):
+        text = file.new.text(line, line + 1).strip()
         if as_line[text] > 0 or in_file[file.path, what] > 0:
             as_line[text] -= 1
             in_file[file.path, what] -= 1
@@ -121,15 +122,14 @@ def _deleted_tests(ledger: Ledger) -> list[Find]:
 
 def _invisible(file: FileChange, role: str) -> Iterator[Find]:
     data = file.new.data
-    if (data.isascii() and not any(byte in data for byte in b"\x00\x1b\r")) or data.startswith(
-        (b"\xff\xfe", b"\xfe\xff")
-    ):
+    is_plain = data.isascii() and not any(byte in data for byte in b"\x00\x1b\r")
+    if is_plain or data.startswith((b"\xff\xfe", b"\xfe\xff")):  # UTF-16 is full of NULs.
         return
     added = [(found[0], line, found.start()) for found, line in _matches(file, NEW, _INVISIBLE)]
     removed = Counter(found[0] for found, _ in _matches(file, OLD, _INVISIBLE)) if added else Counter()
     for raw, line, offset in added:
         removed[raw] -= 1
-        is_usual = (raw == b"\xef\xbb\xbf" and line == offset == 0) or (role == "snapshot" and raw in (b"\x1b", b"\r"))
+        is_usual = (raw == b"\xef\xbb\xbf" and offset == 0) or (role == "snapshot" and raw in (b"\x1b", b"\r"))
         if removed[raw] < 0 and not is_usual:
             character = raw.decode(errors="replace")[0]
             name = f"U+{ord(character):04X} {unicodedata.name(character, '')}".strip()

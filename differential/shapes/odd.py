@@ -90,9 +90,11 @@ def _few(odd: int, siblings: int) -> bool:
 def _with_more_or_less(ledger: Ledger, patterns: list[Pattern], sweeps: list[Pattern]) -> Iterator[Odd]:
     """Sites that make a sweep's edits and one more, or only some of them."""
     holding: dict[tuple[str, Change], list[Pattern]] = defaultdict(list)
+    times: Counter[tuple[str, Change]] = Counter()
     for pattern in patterns if sweeps else ():
         for change in pattern.changes:
             holding[pattern.dialect, change].append(pattern)
+            times[pattern.dialect, change] += len(pattern.sites)
     for sweep in sweeps:
         kin = {id(p): p for change in sorted(sweep.changes) for p in holding[sweep.dialect, change]}.values()
         more, less = [], []
@@ -100,7 +102,7 @@ def _with_more_or_less(ledger: Ledger, patterns: list[Pattern], sweeps: list[Pat
             extra = pattern.changes - sweep.changes
             if pattern.changes > sweep.changes and len(pattern.sites) <= TWICE_IS_A_SLIP:
                 # An edit that is made elsewhere too is a second sweep, not a slip.
-                if all(sum(len(p.sites) for p in holding[sweep.dialect, c]) == len(pattern.sites) for c in extra):
+                if all(times[sweep.dialect, c] == len(pattern.sites) for c in extra):
                     more += [(site, extra) for site in pattern.sites]
             elif pattern.changes < sweep.changes:
                 less += [(site, sweep.changes - pattern.changes) for site in pattern.sites]

@@ -4,7 +4,6 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
 from differential.change import SYMLINK, FileChange, Version
@@ -34,15 +33,11 @@ class Side:
     def __init__(self, version: Version, language: Language | None, changed: Sequence[tuple[int, int]]) -> None:
         """`changed` are ranges of lines. Far from them, the tree may be incomplete."""
         self.data, self.lines, self.language, self.changed = version.data, version.lines, language, changed
+        self.starts = list(version.starts) if language else []
         self._rows: list[Row | None] = [None] * len(self.lines)
         self._commas: dict[int, list[int]] = {}
         self._words: dict[bytes, bool] = {}
         self._paths: dict[int, list[Node]] = {}
-
-    @cached_property
-    def starts(self) -> list[int]:
-        """The offset of each line, and of the end."""
-        return list(accumulate(map(len, self.lines), initial=0))
 
     @property
     def dialect(self) -> str:

@@ -23,14 +23,14 @@ def _encode(value: Value) -> bytes:
         tag, body = b"s", value.encode("utf-8", "surrogatepass")
     elif isinstance(value, bytes):
         tag, body = b"b", value
+    elif isinstance(value, (tuple, list, Sequence)):  # The concrete types are much quicker to test for.
+        tag, body = b"l", b"".join(map(_encode, value))
     elif value is None or isinstance(value, bool):
         tag, body = b"c", repr(value).encode()
     elif isinstance(value, int):
         tag, body = b"i", b"%d" % value
     elif isinstance(value, float):
         tag, body = b"f", value.hex().encode()
-    elif isinstance(value, Mapping):
-        tag, body = b"m", b"".join(sorted(_encode(pair) for pair in value.items()))
     else:
-        tag, body = b"l", b"".join(map(_encode, value))
+        tag, body = b"m", b"".join(sorted(_encode(pair) for pair in value.items()))
     return b"%b%d:%b" % (tag, len(body), body)

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from differential.shapes import classify, parallel
+from differential.shapes import parallel, triage
 from differential.shapes.roles import role_of
 from tests.shapes.planning import Planned, sweep
 
@@ -66,11 +66,14 @@ def test_several_processes_give_the_same_plan_as_one(monkeypatch):
     assert sweep("py", "fetch_user(@)\n", "load_user(@)\n", odd="load_user(1, @)\n").plan == alone
 
 
-def test_past_the_limit_on_plain_text_more_is_read_and_the_plan_says_so(monkeypatch):
-    monkeypatch.setattr(classify, "MOST_PLAIN_LINES", 10)
-    plan = sweep("txt", "fetch_user @\n", "load_user @\n", sites=20).plan
-    assert plan.audit.read_hunks > 10
-    assert "no grammar" in plan.generator.cut_short[0]
+def test_in_a_very_large_change_a_sweep_is_still_found_and_the_rest_is_read(monkeypatch):
+    monkeypatch.setattr(triage, "VERY_LARGE", 50)
+    monkeypatch.setattr(triage, "SPARE_LINES", 10)
+    before = {f"m{n}.py": f"fetch_user({n})\n" for n in range(20)} | {f"new{n}.py": f"a_{n}()\n" for n in range(20)}
+    after = {path: text.replace("fetch", "load").replace("a_", "b_") for path, text in before.items()}
+    plan = Planned(before, after).plan
+    assert (plan.audit.skipped_hunks, plan.audit.read_hunks) == (19, 21)
+    assert "15 files" in plan.generator.cut_short[0]
 
 
 def test_the_plan_is_the_same_whatever_the_hash_seed(repo):
