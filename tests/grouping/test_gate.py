@@ -43,7 +43,7 @@ def test_a_close_group_is_left_whole_and_nothing_in_it_is_skipped(held):
 def test_local_keeps_the_holds_recognisable(held):
     assert paths_by_label(plan(held), "close") == {
         "Changes to the review rules": [".differential.toml"],
-        "Odd ones out": ["jobs/job3.py"],
+        "Odd one out in fetch_user → load_user": ["jobs/job3.py"],
         "Modified during move": ["new.py"],
         "Change job0 in auth/job0.py": ["auth/job0.py"],
     }

@@ -3,6 +3,7 @@ import random
 import pytest
 
 from differential.grouping.local.grouper import SITTING, group_locally
+from differential.grouping.local.skim import LARGE_TOPIC
 from differential.grouping.noise import offered_classes
 from tests.grouping.changes import classify, function, paths_by_label, plan, sites
 
@@ -56,10 +57,10 @@ def test_a_feature_too_large_for_a_sitting_is_split_into_definition_and_use(repo
         ({"a.py": "x = 1\n"}, {"a.py": "x = 1\n\n\n" + function("tally")}, "Add tally to a.py"),
         ({"a.py": "x = 1\n\n\n" + function("tally")}, {"a.py": "x = 1\n"}, "Remove tally from a.py"),
         ({"a.py": POLICY}, {"a.py": POLICY.replace("2**", "3**")}, "Change RetryPolicy.next_delay in a.py"),
-        ({"ci.yml": "jobs:\n  a: 1\n"}, {"ci.yml": "jobs:\n  a: 2\n"}, "Change ci.yml"),
+        ({"ci.yml": "jobs:\n  a: 1\n"}, {"ci.yml": "jobs:\n  a: 2\n"}, "Change ci.yml: jobs"),
         (START, {"tests/test_pay.py": function("test_pay")}, "Add tests in tests/test_pay.py"),
         (START, {"logo.png": b"\x89PNG\0"}, "Add logo.png"),
-        (START, {"README.md": "Hello, you.\n"}, "Docs in README.md"),
+        (START, {"README.md": "Hello, you.\n"}, "Update README.md"),
         ({"a.py": POLICY}, {"a.py": None, "b.py": POLICY}, "Rename a.py to b.py"),
         ({"a.py": POLICY}, {"a.py": None, "lib/a.py": POLICY}, "Move a.py to lib/"),
         ({"a.py": "x = f( 1,2 )\n"}, {"a.py": "x = f(1, 2)\n"}, "Formatting"),
@@ -97,13 +98,48 @@ def test_small_sweeps_are_gathered_and_lose_no_saving(repo):
         after |= sites(f"fresh{n}", 2, f"part{n}")
     classification = classify(repo, before, after)
     made = plan(classification)
-    assert list(paths_by_label(made, "skim")) == ["fetch_user → load_user", "20 small repeated edits"]
+    assert list(paths_by_label(made, "skim")) == ["fetch_user → load_user", "20 small repeats"]
     assert made.audit.skipped_hunks == sum(bool(hunk.why) for hunk in classification.hunks) == 39 + 20
 
 
 def test_a_small_sweep_still_leads_the_label_that_it_shares(repo):
     made = plan(classify(repo, {**START, **sites("fetch_user", 4)}, {"README.md": "Hi.\n", **sites("load_user", 4)}))
     assert list(paths_by_label(made)) == ["fetch_user → load_user, and docs"]
+
+
+def test_the_docs_of_two_features_go_each_with_its_own(repo):
+    def page(name):
+        return "".join(f"{name}_step{n} takes {name}_input.\n" for n in range(10))
+
+    before = {"docs/a.md": "A.\n", "docs/b.md": "B.\n"}
+    after = {
+        "mail/out.py": function("send_mail", lines=20),
+        "docs/a.md": "A.\n" + page("send_mail"),
+        "tax/sums.py": function("add_tax", lines=20),
+        "docs/b.md": "B.\n" + page("add_tax").replace("takes", "wants"),
+    }
+    assert paths_by_label(plan(classify(repo, before, after)), "skim") == {
+        "Docs for send_mail": ["docs/a.md"],
+        "Docs for add_tax": ["docs/b.md"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("number", "labels"),
+    [
+        (10, ["fetch_user → load_user, and docs"]),
+        (LARGE_TOPIC // 2, ["fetch_user → load_user", "Update guide.md"]),
+    ],
+)
+def test_a_sweep_shares_its_row_with_its_docs_unless_it_is_large(repo, number, labels):
+    before = {"guide.md": "Call fetch_user.\n", **sites("fetch_user", number)}
+    after = {"guide.md": "Use load_user instead.\n", **sites("load_user", number)}
+    assert list(paths_by_label(plan(classify(repo, before, after)))) == labels
+
+
+def test_a_sweep_keeps_its_row_from_docs_about_something_else(repo):
+    before, after = {**START, **sites("fetch_user", 10)}, {"README.md": "Hi.\n", **sites("load_user", 10)}
+    assert list(paths_by_label(plan(classify(repo, before, after)))) == ["fetch_user → load_user", "Update README.md"]
 
 
 def test_hundreds_of_unrelated_edits_make_a_short_plan_by_folder(repo):

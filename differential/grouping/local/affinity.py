@@ -46,9 +46,14 @@ def _pairs(holders: Collection[int]) -> Iterable[tuple[int, int]]:
     return pairwise(holders) if len(holders) > MOST_HOLDERS else combinations(holders, 2)
 
 
+def _first_positions(parts: Sequence[Part]) -> dict[int, int]:
+    """By file. A file has several parts where tiers are compared, and its close one comes first."""
+    return {part.file: at for at, part in reversed(list(enumerate(parts)))}
+
+
 def _symbols(parts: Sequence[Part], symbols: Symbols) -> Pulls:
     """A name that many files use pulls less on each."""
-    position = {part.file: at for at, part in enumerate(parts)}
+    position = _first_positions(parts)
     users: dict[tuple[str, int], set[int]] = defaultdict(set)
     for at, part in enumerate(parts):
         for name in sorted(part.uses & symbols.names):
@@ -64,7 +69,7 @@ def _symbols(parts: Sequence[Part], symbols: Symbols) -> Pulls:
 
 
 def _namesakes(parts: Sequence[Part], classification: Classification) -> Iterator[tuple[int, int]]:
-    position = {part.file: at for at, part in enumerate(parts)}
+    position = _first_positions(parts)
     for test, subject in tested_files(classification).items():
         if test in position and subject in position:
             yield min(position[test], position[subject]), max(position[test], position[subject])

@@ -6,12 +6,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate, pairwise, takewhile
 from operator import eq
 
-WEAKEST_PULL = 0.08  # Where two files come from one commit about as often as not.
 SMALL_SHARE = 1 / 8  # Of the room. Less may overfill a cluster, since it would be lost alone.
 MOST_GROUPS = 40  # In one tier. A longer list is no longer an overview.
 
 
-def join(sizes: Sequence[int], evidence: Iterable[Mapping[tuple[int, int], float]], room: int) -> list[list[int]]:
+def join(
+    sizes: Sequence[int], evidence: Iterable[Mapping[tuple[int, int], float]], room: int, weakest: float
+) -> list[list[int]]:
     """Join the two clusters whose members pull hardest on average, for as long as they pull and fit the room."""
     members = {at: [at] for at in range(len(sizes))}
     size = dict(enumerate(sizes))
@@ -24,7 +25,7 @@ def join(sizes: Sequence[int], evidence: Iterable[Mapping[tuple[int, int], float
         return near[first][second] / (len(members[first]) * len(members[second]))
 
     heap = sorted(
-        (-pull, at, other) for at in near for other, pull in near[at].items() if at < other and pull >= WEAKEST_PULL
+        (-pull, at, other) for at in near for other, pull in near[at].items() if at < other and pull >= weakest
     )
     while heap:
         claimed, first, second = heapq.heappop(heap)
@@ -32,7 +33,7 @@ def join(sizes: Sequence[int], evidence: Iterable[Mapping[tuple[int, int], float
             continue
         now = strength(first, second)
         small, large = sorted((size[first], size[second]))
-        if now < WEAKEST_PULL or (small + large > room and small > SMALL_SHARE * room):
+        if now < weakest or (small + large > room and small > SMALL_SHARE * room):
             continue
         if now < -claimed:
             heapq.heappush(heap, (-now, first, second))

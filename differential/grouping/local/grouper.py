@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from differential.classes import Classification, Group, ShapeClass
@@ -11,16 +11,18 @@ from differential.grouping.local.affinity import Evidence, Pulls, pulls_by_evide
 from differential.grouping.local.clusters import divide, group_budget, join
 from differential.grouping.local.labels import Labeller
 from differential.grouping.local.parts import Part, parts_of
-from differential.grouping.local.skim import skim_groups
+from differential.grouping.local.purposes import purposes_of
+from differential.grouping.local.skim import Topics, skim_groups, sort_topics
+from differential.grouping.local.sweep_labels import odd_label
 from differential.grouping.local.topics import Kind, kind_of
 from differential.grouping.local.wording import listed
 from differential.grouping.symbols import Symbols
 
 SITTING = 500  # Lines that a reviewer reads well without a break. A huge change makes groups larger, not more.
+WEAKEST_PULL = 0.08  # Where two files come from one commit about as often as not.
 TEST_LINE = 0.5  # What a line of a test, or one that is only removed, costs beside new source.
 STANDING_SHARE = 0.08  # A cluster with less of the reading is not worth a row, and is gathered with its neighbours.
 SMALL_CLUSTER = 25  # Lines. Nor is one under this in a change of many hunks, such as a formatter run.
-
 _TIES: dict[Evidence, str] = {
     "symbols": "what they define and use",
     "namesakes": "their names",
@@ -54,26 +56,40 @@ def group_locally(offered: Sequence[ShapeClass], classification: Classification)
         (code if (shape.hunks[0].file, shape.hunks[0].scope) in changing else skimmed["comments"]).append(shape)
 
     parts = parts_of(code, classification)
+    topics = sort_topics(skimmed, sum(part.lines for part in parts), classification)
+    symbols = Symbols((hunk for part in parts for hunk in part.hunks), classification)
+    purposes = purposes_of(parts, topics.all, symbols, classification)
+    labeller = Labeller(parts, symbols, classification)
+    close = _close_groups(parts, symbols, labeller, classification)
+    subjects = [labeller.subject([parts[at] for at in purpose.parts]) for purpose in purposes]
     return _told_apart(
         [
-            # The gate has a group for each hold, under words that are the same with every backend.
-            *gate([Group("", "", "", "skim", tuple(held))], classification),
-            *_close_groups(parts, classification),
-            *skim_groups(skimmed, sum(part.lines for part in parts), classification),
+            *_held_groups(held, topics, classification),
+            *close,
+            *skim_groups(topics, purposes, subjects, classification),
         ]
     )
 
 
-def _close_groups(parts: list[Part], classification: Classification) -> list[Group]:
+def _held_groups(held: Sequence[str], topics: Topics, classification: Classification) -> Iterator[Group]:
+    """The gate's group for each hold. That of the odd ones out names their sweep, where it can."""
+    for group in gate([Group("", "", "", "skim", tuple(held))], classification):
+        shapes = [classification.classes[name] for name in group.class_ids]
+        sweeps = [topic for topic in topics.all if topic.kind == "sweep"] if shapes[0].hold == "odd_one_out" else []
+        yield group._replace(label=odd_label(shapes, sweeps) or group.label)
+
+
+def _close_groups(
+    parts: list[Part], symbols: Symbols, labeller: Labeller, classification: Classification
+) -> list[Group]:
     """The largest clusters first, then the small ones, gathered by folder."""
     costs = list(map(_cost, parts))
     most = group_budget(sum(costs))
     room = max(SITTING, 2 * sum(costs) // most)
-    symbols = Symbols((hunk for part in parts for hunk in part.hunks), classification)
     evidence = pulls_by_evidence(parts, symbols, classification)
-    labeller = Labeller(parts, symbols, classification)
 
-    joined = [Cluster(found, sum(costs[at] for at in found)) for found in join(costs, evidence.values(), room)]
+    pulled = join(costs, evidence.values(), room, WEAKEST_PULL)
+    joined = [Cluster(found, sum(costs[at] for at in found)) for found in pulled]
     clusters = _by_theme(joined, lambda cluster: labeller.theme([parts[at] for at in cluster.members]), room)
     enough = max(
         STANDING_SHARE * min(sum(costs), 2 * room), min(SMALL_CLUSTER, STANDING_SHARE * len(classification.hunks))

@@ -6,6 +6,7 @@ from typing import Literal
 
 from differential.change import Status
 from differential.classes import Classification, Group, Hunk
+from differential.grouping.local.gists import bumps_in
 from differential.grouping.local.parts import Part, class_ids, lines_by_path
 from differential.grouping.local.wording import (
     LABEL_WIDTH,
@@ -40,6 +41,7 @@ THEMES_TRIED = 5  # Each costs a pass over the group.
 
 # What these declare says less than the file's name.
 _DATA = ("json", "yaml", "yml", "toml", "xml", "html", "txt")
+_MANIFESTS = (*_DATA, "mod", "in", "cfg", "gradle", "properties")  # Where a dotted number is a version.
 _INLINE_TESTS = ("tests", "test")  # Rust keeps them in a module of the source file.
 
 
@@ -72,13 +74,38 @@ class Labeller:
         has_code = code_lines >= SOURCE_SHARE * sum(part.lines for part in parts)
         main = source if has_code else parts
         deeds = self._deeds(main)
+        labels = list(self._bump_labels(parts))
         if assorted:
-            labels = list(_assorted_labels(parts, assorted, "Other edits" if self._taken else "Edits"))
+            labels += _assorted_labels(parts, assorted, "Other edits" if self._taken else "Edits")
         else:
-            labels = list(self._labels(main, deeds))
+            labels += self._labels(main, deeds)
         label = first_fitting([label for label in labels if label not in self._taken] or labels)
         self._taken.add(label)
         return Group(label, _description(parts, deeds), reason, "close", class_ids(parts))
+
+    def subject(self, parts: Sequence[Part]) -> str:
+        """The declaration that speaks for these parts, if a label so far has named it. Otherwise empty."""
+        source = [part for part in parts if part.role == "source"]
+        deeds = self._deeds(source)
+        said = {word for label in self._taken for word in label.split()}
+        return next((name for name in self._leading_names(source, _main_verb(deeds), deeds) if name in said), "")
+
+    def _bump_labels(self, parts: Sequence[Part]) -> Iterator[str]:
+        """For manifests in which little changes but versions."""
+        if not all(map(_is_manifest, parts)):
+            return
+        bumps = [bump for part in parts for hunk in part.hunks for bump in bumps_in(hunk, self._files[hunk.file])]
+        if 2 * len(bumps) < MAIN_SHARE * sum(part.lines for part in parts):
+            return
+        packages = list(dict.fromkeys(bump.package for bump in bumps))
+        if len({(bump.package, bump.new) for bump in bumps}) == 1:
+            package, old, new = bumps[0]
+            names = [package, package.rpartition("/")[2]] if package else ["version"]
+            yield from (f"{names[0]} {old} → {new} in {place}" for place in places(lines_by_path(parts)))
+            yield from (f"{name} {old} → {new}" for name in names)
+        elif all(packages):
+            yield from (f"New versions of {listed(packages, most)}" for most in (3, 2, 1))
+        yield from (f"New versions in {place}" for place in places(lines_by_path(parts)))
 
     def _deeds(self, parts: Sequence[Part]) -> Deeds:
         deeds: Deeds = {verb: Counter() for verb in _EMPHASIS}
@@ -113,17 +140,21 @@ class Labeller:
     def _labels(self, parts: Sequence[Part], deeds: Deeds) -> Iterator[str]:
         """Best first."""
         lines = lines_by_path(parts)
-        verb = max(deeds, key=lambda verb: deeds[verb].total() * _EMPHASIS[verb])
+        verb = _main_verb(deeds)
         if verb == "Change" and (theme := self.theme(parts)):
             yield from (f"{theme} in {place}" for place in places(lines))
             yield theme
-        tests = sum(part.lines for part in parts if part.role == "test" and language_of(part.path) not in _DATA)
-        if 2 * tests >= sum(lines.values()):
+        code = [part for part in parts if language_of(part.path) not in _DATA]
+        tests = sum(part.lines for part in code if part.role == "test")
+        if 2 * tests >= sum(part.lines for part in code) and tests >= FILE_SHARE * sum(lines.values()):
             yield from (f"{verb} tests in {place}" for place in places(lines))
         else:
             yield from self._by_declaration(parts, verb, deeds)
         verb, names = self._verb_of(parts), file_names(lines)
         if len(parts) == 1:
+            keys = {hunk.scope.partition(".")[0] for hunk in parts[0].hunks}
+            if verb == "Change" and _is_manifest(parts[0]) and len(keys) == 1 and (key := keys.pop()):
+                yield from (f"Change {place}: {key}" for place in places(lines))
             yield from (f"{verb} {place}" for place in places(lines))
             return
         by_file = [f"{verb} {listed(names, most)}" for most in (3, 2, 1)]
@@ -131,7 +162,8 @@ class Labeller:
         leads = max(lines.values()) >= FILE_SHARE * sum(lines.values())
         yield from by_file + by_place if leads or not main_folder(lines) else by_place + by_file
 
-    def _by_declaration(self, parts: Sequence[Part], verb: Verb, deeds: Deeds) -> Iterator[str]:
+    def _leading_names(self, parts: Sequence[Part], verb: Verb, deeds: Deeds) -> list[str]:
+        """The declaration that speaks for the parts, and its rival if it has one. Empty if none does."""
         subjects = {subject_of(part.path) for part in parts if self._verb_of([part]) == verb != "Change"}
 
         def has_own_file(name: str) -> bool:
@@ -148,11 +180,17 @@ class Labeller:
         names = ranked(weights)[:2]
         covered = sum(deeds[verb][name] for name in names)
         if not names or covered < _NAMING_SHARE[verb] * sum(lines.total() for lines in deeds.values()):
-            return
-        rivals = len(names) > 1 and 2 * weights[names[1]] >= weights[names[0]]
-        for chosen in [names, names[:1]] if rivals else [names[:1]]:
+            return []
+        return [name for name in names if 2 * weights[name] >= weights[names[0]]]
+
+    def _by_declaration(self, parts: Sequence[Part], verb: Verb, deeds: Deeds) -> Iterator[str]:
+        names = self._leading_names(parts, verb, deeds)
+        for chosen in (names[:most] for most in range(len(names), 0, -1)):
             homes = [part for part in parts if any(_is_about(hunk, chosen) for hunk in part.hunks)]
-            if homes and (verb == "Change" or self._verb_of(homes) != verb):
+            # A new file needs no naming, unless all that is said is a word such as `New`.
+            word = chosen[0].lower() if len(chosen) == len(split_name(chosen[0])) == 1 else ""
+            is_vague = word and all(subject_of(part.path) != word for part in homes)
+            if homes and (verb == "Change" or is_vague or self._verb_of(homes) != verb):
                 where = places(lines_by_path(homes))
                 yield from (f"{verb} {listed(chosen)} {_PREPOSITIONS[verb]} {place}" for place in where)
             yield f"{verb} {listed(chosen)}"
@@ -179,6 +217,14 @@ class Labeller:
             return False
         files, word = (self._files[part.file] for part in parts), name.encode()
         return 2 * sum(word in file.old.data and word in file.new.data for file in files) <= len(parts)
+
+
+def _is_manifest(part: Part) -> bool:
+    return part.role == "source" and language_of(part.path) in _MANIFESTS
+
+
+def _main_verb(deeds: Deeds) -> Verb:
+    return max(deeds, key=lambda verb: deeds[verb].total() * _EMPHASIS[verb])
 
 
 def _is_about(hunk: Hunk, names: Sequence[str]) -> bool:

@@ -24,22 +24,21 @@ def parts_of(shapes: Iterable[ShapeClass], classification: Classification) -> li
     by_file: dict[int, list[ShapeClass]] = defaultdict(list)
     for shape in shapes:
         by_file[shape.hunks[0].file].append(shape)
-    parts = []
-    for file, held in sorted(by_file.items()):
-        hunks = [hunk for shape in held for hunk in shape.hunks]
-        parts.append(
-            Part(
-                file,
-                classification.change.files[file].path,
-                classification.roles[file],
-                held,
-                hunks,
-                sum(hunk.span.size or 1 for hunk in hunks),
-                frozenset().union(*(hunk.uses for hunk in hunks)),
-                frozenset().union(*(hunk.used for hunk in hunks)),
-            )
-        )
-    return parts
+    return [part_of(file, held, classification) for file, held in sorted(by_file.items())]
+
+
+def part_of(file: int, shapes: list[ShapeClass], classification: Classification) -> Part:
+    hunks = [hunk for shape in shapes for hunk in shape.hunks]
+    return Part(
+        file,
+        classification.change.files[file].path,
+        classification.roles[file],
+        shapes,
+        hunks,
+        sum(hunk.span.size or 1 for hunk in hunks),
+        frozenset().union(*(hunk.uses for hunk in hunks)),
+        frozenset().union(*(hunk.used for hunk in hunks)),
+    )
 
 
 def class_ids(parts: Iterable[Part]) -> tuple[str, ...]:

@@ -6,23 +6,26 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from differential.classes import Classification, Group, ShapeClass
-from differential.grouping.local.topics import Kind, Topic, gist_of, landing_of, lines_by_file, lines_in, size_of
+from differential.grouping.local.gists import heading_of
+from differential.grouping.local.sweep_labels import (
+    AND_THE_LIKE,
+    LEADING_SHARE,
+    names_something,
+    summaries_of,
+    sweep_label,
+)
+from differential.grouping.local.topics import Kind, Topic, landing_of, lines_by_file, lines_in
 from differential.grouping.local.wording import (
     LABEL_WIDTH,
-    LONGEST_LABEL,
     NAMED,
     file_names,
     first_fitting,
     listed,
+    main_folder,
     places,
     ranked,
 )
-from differential.similarity.words import split_name
-from differential.text import count, shorten
-
-TYPICAL_SHARE = 0.6  # A summary speaks for its whole topic if it covers this much.
-LEADING_SHARE = 0.25  # A topic with this much of a gathering, or a name with this much of a sweep, is named.
-MOST_SWAPS = 4  # A site that changes more names does not say which became which.
+from differential.text import count
 
 _NOUNS: dict[Kind, str] = {
     "docs": "docs",
@@ -43,12 +46,15 @@ _REASONS: dict[Kind, str] = {
     "copy": "Each copy is, line for line, a run that is read.",
     "format": "Formatting leaves the syntax and the values of literals unchanged.",
 }
-_AND_THE_LIKE = ", and the like"
-_NAMES_SOMETHING = re.compile(r"→|^(Add|Remove) .*\w{3}")  # Unlike "Add ?" or "White space".
+_AND_MORE = ", and more"
+_CHANGELOG = re.compile(r"change(s|log)|news|history|rel(ease)?.?notes", re.IGNORECASE)
+MOST_SECTIONS = 20  # Hunks. A page with more is reworked as a whole, and no heading speaks for it.
 
 
-def skim_group(topics: Sequence[Topic], classification: Classification, name_place: bool) -> Group:
-    """`name_place` is for one of several groups that would otherwise have the same label."""
+def skim_group(
+    topics: Sequence[Topic], classification: Classification, subject: str = "", name_place: bool = False
+) -> Group:
+    """`subject` names what the topics go with. `name_place` is for one piece of a gathering that was divided."""
     shapes = [shape for topic in topics for shape in topic.classes]
     kinds = _kinds(topics)
     lines = _by_path((topic.files for topic in topics), classification)
@@ -56,18 +62,22 @@ def skim_group(topics: Sequence[Topic], classification: Classification, name_pla
     if kinds == ["move"]:
         label = first_fitting(_move_labels(shapes, classification))
     elif kinds == ["sweep"] and len(topics) == 1:
-        label = _sweep_label(topics[0], classification)
+        label = sweep_label(topics[0], classification)
     elif kinds == ["copy"]:
         added = sum(hunk.span.new_stop - hunk.span.new_start for shape in shapes for hunk in shape.hunks)
         what = "Copied lines" if 2 * added >= lines.total() else "Removed duplicates"
         label = first_fitting(f"{what} in {place}" for place in places(lines))
-    elif name_place or (kinds == ["docs"] and len(lines) == 1):
+    elif kinds == ["format"] and not name_place:
+        label = "Formatting"
+    elif name_place:
         whats = [_nouns(chosen).capitalize() for chosen in (kinds, kinds[:1])]
         label = first_fitting(f"{what} in {place}" for what in whats for place in places(lines))
+    elif kinds == ["docs"]:
+        label = first_fitting(_docs_labels(topics, subject, classification))
     else:
-        label = first_fitting(_gathering_labels(topics, classification))
+        label = _lead_label(topics, classification) or first_fitting(_gathering_labels(topics, subject, classification))
 
-    said = ranked(_summaries(shapes))
+    said = ranked(summaries_of(shapes))
     edits = "; ".join(said[:NAMED]) + (f"; and {len(said) - NAMED:,} more. " if len(said) > NAMED else ". ")
     description = f"{edits if said else ''}In {listed(file_names(lines))}."
     reason = " ".join(dict.fromkeys(_REASONS[kind] for kind in kinds))
@@ -91,65 +101,65 @@ def _by_path(lines: Iterable[Mapping[int, int]], classification: Classification)
     return total
 
 
-def _summaries(shapes: Sequence[ShapeClass]) -> Counter[str]:
-    lines: Counter[str] = Counter()
-    for shape in shapes:
-        if shape.summary:
-            lines[shape.summary] += size_of(shape)
-    return lines
+def _docs_labels(topics: Sequence[Topic], subject: str, classification: Classification) -> Iterator[str]:
+    files = [classification.change.files[file] for topic in topics for file in topic.files]
+    lines = _by_path((topic.files for topic in topics), classification)
+    statuses = {file.status for file in files}
+    verb = "Add" if statuses == {"added"} else "Remove" if statuses == {"deleted"} else "Update"
+    if all(_CHANGELOG.search(file.path) for file in files):
+        yield f"Changelog for {subject}" if subject else "Update the changelog"
+    elif len(files) == 1 and verb == "Update":
+        hunks = [hunk for topic in topics for shape in topic.classes for hunk in shape.hunks]
+        headings = {heading_of(hunk, files[0]) for hunk in hunks[: MOST_SECTIONS + 1]}
+        if len(headings) == 1 and len(hunks) <= MOST_SECTIONS and (heading := headings.pop()):
+            yield from (f"{what}: {heading}" for what in (posixpath.basename(files[0].path), "Docs"))
+    if subject and verb == "Update":
+        yield f"Docs for {subject}"
+    if len(lines) == 1:
+        yield from (f"{verb} {place}" for place in places(lines))
+    else:
+        yield from (f"{verb} {listed(file_names(lines), most)}" for most in (3, 2))
+        yield from (f"{verb} {count(len(lines), 'page')} in {place}" for place in _one_place(lines))
+        yield f"{verb} {count(len(lines), 'page')} of docs"
 
 
-def _gathering_labels(topics: Sequence[Topic], classification: Classification) -> Iterator[str]:
+def _gathering_labels(topics: Sequence[Topic], subject: str, classification: Classification) -> Iterator[str]:
+    kinds = _kinds(topics)
+    # The largest kinds are named first.
+    kinds.sort(key=lambda kind: -lines_in(topic for topic in topics if topic.kind == kind))
+    whats = [
+        _nouns(kinds),
+        *(f"{', '.join(map(_NOUNS.__getitem__, kinds[:most]))} and more" for most in (2, 1) if most < len(kinds)),
+    ]
+    whats = [what.capitalize() for what in whats]
+    if subject:
+        yield from (f"{what} for {subject}" for what in whats)
+    if kinds == ["sweep"]:
+        whats.insert(0, f"{len(topics):,} small repeats")
+    lines = _by_path((topic.files for topic in topics), classification)
+    yield from (f"{what} in {place}" for what in whats[:2] for place in _one_place(lines))
+    yield from whats
+
+
+def _lead_label(topics: Sequence[Topic], classification: Classification) -> str:
+    """Names the largest sweep or move: always if it is most of the group, else if it is much of it and says much."""
     decisions = [topic for topic in topics if topic.kind in ("sweep", "move")]
     lead = max(decisions, key=lambda topic: topic.lines, default=None)
-    if lead and lead.lines >= LEADING_SHARE * lines_in(topics):
-        if lead.kind == "move":
-            words = first_fitting(_move_labels(lead.classes, classification))
-        else:
-            words = _sweep_label(lead, classification).removesuffix(_AND_THE_LIKE)
-        if _NAMES_SOMETHING.search(words) or lead.kind == "move":
-            yield f"{words}, and {_nouns(_kinds([topic for topic in topics if topic is not lead]))}"
-            yield f"{words}, and more"
-    if _kinds(topics) == ["sweep"]:
-        yield f"{len(topics):,} small repeated edits"
-    yield _nouns(_kinds(topics)).capitalize()
-    for most in (3, 2, 1):
-        yield f"{', '.join(_NOUNS[kind] for kind in _kinds(topics)[:most]).capitalize()} and more"
+    if not lead or lead.lines < LEADING_SHARE * lines_in(topics):
+        return ""
+    if lead.kind == "move":
+        words = first_fitting(_move_labels(lead.classes, classification), LABEL_WIDTH - len(_AND_MORE))
+    else:
+        words = sweep_label(lead, classification).removesuffix(AND_THE_LIKE)
+    others = _kinds([topic for topic in topics if topic is not lead])
+    label = first_fitting([f"{words}, and {_nouns(others)}"] * (len(others) == 1) + [words + _AND_MORE])
+    says_much = len(label) <= LABEL_WIDTH and names_something(words.partition(" in ")[0])
+    return label if says_much or 2 * lead.lines >= lines_in(topics) else ""
 
 
-def _sweep_label(topic: Topic, classification: Classification) -> str:
-    """Its own words if they fit and speak for it, else the names that most of its sites lose and gain."""
-    summaries = _summaries(topic.classes)
-    gists: Counter[str] = Counter()
-    for summary, lines in summaries.items():
-        gists[gist_of(summary)] += lines
-    summary, gist, enough = ranked(summaries)[0], ranked(gists)[0], TYPICAL_SHARE * topic.lines
-    if summaries[summary] >= enough and len(summary) <= LABEL_WIDTH:
-        if _NAMES_SOMETHING.search(summary):
-            return summary
-        where = places(_by_path([topic.files], classification))
-        return first_fitting([*(f"{summary} in {place}" for place in where), summary])
-    wordings = [gist if gists[gist] >= enough else gist + _AND_THE_LIKE]
-    if gists[gist] < enough or len(gist) > LABEL_WIDTH:
-        swaps = _swaps(topic)
-        swap = next(iter(ranked(swaps)), "")
-        if swaps[swap] >= LEADING_SHARE * topic.lines:
-            wordings.insert(0, swap if swaps[swap] >= enough else swap + _AND_THE_LIKE)
-    return first_fitting([*wordings, shorten(gist, LABEL_WIDTH)], LONGEST_LABEL)
-
-
-def _swaps(topic: Topic) -> Counter[str]:
-    """Lines by "old → new", for each compound name that a site loses and each that the same site gains."""
-    swaps: Counter[str] = Counter()
-    for shape in topic.classes:
-        site = shape.exemplar or shape.hunks[0]
-        lost, gained = (
-            [name for name in names if len(split_name(name)) > 1]
-            for names in (site.used - site.uses, site.uses - site.used)
-        )
-        if len(lost) * len(gained) <= MOST_SWAPS:
-            swaps.update({f"{old} → {new}": size_of(shape) for old in lost for new in gained})
-    return swaps
+def _one_place(lines: Mapping[str, int]) -> list[str]:
+    """Ways to name the one file or folder that holds the lines. Empty if there is none."""
+    return [place for place in places(lines) if " and " not in place and (len(lines) == 1 or main_folder(lines))]
 
 
 def _move_labels(shapes: Sequence[ShapeClass], classification: Classification) -> Iterator[str]:
