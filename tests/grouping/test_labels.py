@@ -31,6 +31,7 @@ def labels(repo, before, after):
         ("rates.py", "print({})\n", "0.27", "0.28", "Change rates.py"),
         ("guide.md", "# Guide\n\n## Retries\n\n{}\n", "None.", "Four.", "guide.md: Retries"),
         ("guide.md", "# Guide\n\nHello.\n{}", "", "\n## Retries\n\nFour.\n", "guide.md: Retries"),
+        ("guide.md", "# Guide\n\nHello.\n{}", "\n## Retries\n\nFour.\n", "", "guide.md: Retries"),
         ("guide.md", FENCED, "make", "pip install .", "guide.md: Install"),
         ("guide.rst", "Guide\n=====\n\nRetries\n-------\n\n{}\n", "None.", "Four.", "guide.rst: Retries"),
         ("guide.md", "{}\n", "# A\none\n# B\ntwo", "# A\nthree\n# B\nfour", "Update guide.md"),
@@ -45,7 +46,7 @@ def test_a_small_edit_is_named_by_what_it_is_about(repo, path, text, old, new, l
     ("path", "old", "new", "label"),
     [
         ("src/m{}.js", "const a{} = /*#__PURE__*/ f()\n", "const a{} = /*@__PURE__*/ f()\n", "#__PURE__ → @__PURE__"),
-        ("src/m{}.rs", "fn f() {{\n    step{}()\n}}\n", "fn f() {{\n    step{}();\n}}\n", "Add semicolons in src/"),
+        ("src/m{}.rs", "fn f{}() {{\n    step()\n}}\n", "fn f{}() {{\n    step();\n}}\n", "Add semicolons in src/"),
         ("p{}/requirements.txt", "bstr==0.1.2\nx{}\n", "bstr==0.2.0\nx{}\n", "bstr 0.1.2 → 0.2.0"),
     ],
 )

@@ -66,6 +66,8 @@ def bumps_in(hunk: Hunk, file: FileChange) -> Iterator[Bump]:
 def heading_of(hunk: Hunk, file: FileChange) -> str:
     """Of the section of Markdown, reStructuredText or AsciiDoc that the hunk opens or is in. Empty if there is none."""
     lines, start, stop = file.new.lines, hunk.span.new_start, hunk.span.new_stop
+    if start == stop:
+        lines, start, stop = file.old.lines, hunk.span.old_start, hunk.span.old_stop
     first = next((at for at in range(start, stop) if lines[at].strip()), start - 1)
     in_code = sum(line.startswith(b"```") for line in lines[: first + 1]) % 2 == 1
     for at in islice(range(first, -1, -1), LONGEST_SECTION):

@@ -58,7 +58,7 @@ def group_locally(offered: Sequence[ShapeClass], classification: Classification)
     parts = parts_of(code, classification)
     topics = sort_topics(skimmed, sum(part.lines for part in parts), classification)
     symbols = Symbols((hunk for part in parts for hunk in part.hunks), classification)
-    purposes = purposes_of(parts, topics.all, symbols, classification)
+    purposes = purposes_of(parts, topics.all, symbols, classification) if topics.lesser else []
     labeller = Labeller(parts, symbols, classification)
     close = _close_groups(parts, symbols, labeller, classification)
     subjects = [labeller.subject([parts[at] for at in purpose.parts]) for purpose in purposes]

@@ -1,4 +1,4 @@
-"""The local grouper's skim groups. A large topic stands alone under its own label, and the rest are gathered."""
+"""The local grouper's skim groups. A large topic has its own row, and the rest are gathered by purpose."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -21,7 +21,7 @@ SHORTEST_MOVE = 16  # Lines, counting both ends.
 # What goes with one purpose has a row from so many lines and this share of the change. Less only lengthens the plan.
 SMALL_GATHERING, GATHERING_SHARE = 8, 0.05
 MOST_GATHERINGS = 2  # Beside the leftovers. A third was no truer to the commits, and hard to name apart.
-LARGE_TOPIC = 200  # Lines. A smaller sweep or move shares its row with the odds and ends of its purpose.
+LARGE_TOPIC = 200  # Lines. A smaller sweep shares its row with the odds and ends of its purpose.
 AMPLE_KIND = 500  # Lines. So much of one kind, such as docs, is a sitting apart from the rest of its gathering.
 COMPANION_SHARE = 0.8  # A small sweep with this many of its files among a large one's is part of that one.
 SKIMMED_LINE = 0.02  # What a line here costs beside one that is read closely.
@@ -85,8 +85,8 @@ def skim_groups(
 
 
 def _can_lead(standing: Topic, lesser: Sequence[Topic]) -> bool:
-    """It is most of the two together, so that the label can still be its own."""
-    return standing.kind in ("sweep", "move") and lines_in(lesser) <= standing.lines < LARGE_TOPIC
+    """It is most of the two together, so the label is still its own. A move stays alone, to be "moved unchanged"."""
+    return standing.kind == "sweep" and lines_in(lesser) <= standing.lines < LARGE_TOPIC
 
 
 def _largest(gatherings: Sequence[Gathering], topics: Topics) -> list[Gathering]:

@@ -47,7 +47,7 @@ _REASONS: dict[Kind, str] = {
     "format": "Formatting leaves the syntax and the values of literals unchanged.",
 }
 _AND_MORE = ", and more"
-_CHANGELOG = re.compile(r"change(s|log)|news|history|rel(ease)?.?notes", re.IGNORECASE)
+_CHANGELOG = re.compile(r"(^|/)(change(s|log)|news|rel(ease)?.?notes)([./]|$)", re.IGNORECASE)
 MOST_SECTIONS = 20  # Hunks. A page with more is reworked as a whole, and no heading speaks for it.
 
 
@@ -147,10 +147,11 @@ def _lead_label(topics: Sequence[Topic], classification: Classification) -> str:
     lead = max(decisions, key=lambda topic: topic.lines, default=None)
     if not lead or lead.lines < LEADING_SHARE * lines_in(topics):
         return ""
+    width = LABEL_WIDTH - len(_AND_MORE)
     if lead.kind == "move":
-        words = first_fitting(_move_labels(lead.classes, classification), LABEL_WIDTH - len(_AND_MORE))
+        words = first_fitting(_move_labels(lead.classes, classification), width)
     else:
-        words = sweep_label(lead, classification).removesuffix(AND_THE_LIKE)
+        words = sweep_label(lead, classification, width).removesuffix(AND_THE_LIKE)
     others = _kinds([topic for topic in topics if topic is not lead])
     label = first_fitting([f"{words}, and {_nouns(others)}"] * (len(others) == 1) + [words + _AND_MORE])
     says_much = len(label) <= LABEL_WIDTH and names_something(words.partition(" in ")[0])

@@ -39,7 +39,8 @@ def summaries_of(shapes: Sequence[ShapeClass]) -> Counter[str]:
     return lines
 
 
-def sweep_label(topic: Topic, classification: Classification) -> str:
+def sweep_label(topic: Topic, classification: Classification, width: int = LABEL_WIDTH) -> str:
+    """Its own words if they fit and speak for it, else what its sites show. A place is added only within `width`."""
     summaries = summaries_of(topic.classes)
     gists: Counter[str] = Counter()
     for summary, lines in summaries.items():
@@ -58,7 +59,7 @@ def sweep_label(topic: Topic, classification: Classification) -> str:
         if words := _in_its_word(topic, classification):
             return words
         words = marks_in_words(gist) or _with_letters(gist)
-        return first_fitting([*(f"{words} in {place}" for place in where), words])
+        return first_fitting([*(f"{words} in {place}" for place in where), words], width)
     if summaries[summary] >= enough and _is_whole(summary):
         return _with_letters(summary)
     wordings = [_with_letters(gist) + ("" if gists[gist] >= enough else AND_THE_LIKE)]
