@@ -1,5 +1,6 @@
 """The Python entry. See docs/python.md."""
 
+import re
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
@@ -45,7 +46,8 @@ def make_plan(
         strict=strict,
         events=events,
     )
-    comparison = resolve(opened, range.split() if range else [], staged=staged, uncommitted=uncommitted)
+    revisions = re.findall(r"(?:\{[^{}]*\}|\S)+", range or "")  # `main@{2 days ago}` is one.
+    comparison = resolve(opened, revisions, staged=staged, uncommitted=uncommitted)
     narrowed = [paths] if isinstance(paths, str) else paths
     classification = read_and_classify(opened, comparison, settings.rules, narrowed, events)
     return plan_classes(classification, grouper or local_grouper, events)

@@ -3,7 +3,7 @@
 from collections.abc import Set
 from typing import Any, ClassVar
 
-from differential.backends.builtin import dig, number
+from differential.backends.builtin import dig, number, text_of
 from differential.backends.errors import UnusableReplyError
 from differential.backends.faults import StatusError
 from differential.backends.http import SCHEMA_REFUSED, HttpBackend
@@ -39,15 +39,13 @@ class Anthropic(HttpBackend):
         return body
 
     def read(self, body: object, request: Request) -> Reply:
-        stop, blocks = dig(body, "stop_reason"), dig(body, "content")
+        stop = dig(body, "stop_reason")
         if stop == "schema_enforcement_failed":
             raise StatusError(200, stop, {})
         cut_off = stop in ("max_tokens", "model_context_window_exceeded")
         if stop != "end_turn" and not cut_off:
             raise UnusableReplyError("refused" if stop == "refusal" else f"stopped early: {quotable(str(stop))}")
-        parts = blocks if isinstance(blocks, list) else []
-        text = "".join(str(dig(part, "text")) for part in parts if dig(part, "type") == "text")
-        return Reply(text, *tokens_used(dig(body, "usage")), cut_off)
+        return Reply(text_of(dig(body, "content")), *tokens_used(dig(body, "usage")), cut_off)
 
 
 def tokens_used(usage: object) -> tuple[int | None, int | None]:

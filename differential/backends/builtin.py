@@ -51,6 +51,13 @@ def number(value: object) -> int | None:
     return value if type(value) is int and 0 <= value < 1 << 40 else None
 
 
+def text_of(content: object) -> str:
+    """A message's content: a string, or parts of which some are thinking."""
+    if isinstance(content, list):
+        return "".join(str(dig(part, "text")) for part in content if dig(part, "type") == "text")
+    return content if isinstance(content, str) else ""
+
+
 def dig(value: object, *path: str | int) -> object:
     """The value at `path` in parsed JSON, or None where the shape is not the documented one."""
     for step in path:

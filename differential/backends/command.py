@@ -71,7 +71,8 @@ class Command(BuiltIn):
         return None
 
     def complete(self, request: Request) -> Reply:
-        return Reply(succeeded(self.run(self.address, request.text)))
+        finished = self.run(self.address, request.text)
+        return Reply(succeeded(finished, _FOLDER_HINT if _NOT_THERE.search(finished.errors) else CHECK_HINT))
 
     def close(self) -> None:
         with self._lock:
@@ -131,16 +132,14 @@ class Command(BuiltIn):
                 raise self.timed_out()
 
 
-def succeeded(finished: Finished) -> str:
+def succeeded(finished: Finished, hint: str = CHECK_HINT) -> str:
     """Its output, if it did."""
     if finished.status == 0:
         return finished.output
     said = finished.errors.strip() or finished.output.strip()  # The cause comes last, after any progress or trace.
     last = " ".join(filter(None, map(quotable, said.splitlines()[-LAST_LINES:])))
     message = f"exited with status {finished.status}" + (f": {last}" if last else "")
-    if OVERFLOW.search(last):
-        raise TooLongError(message)
-    raise BackendError(message, _FOLDER_HINT if _NOT_THERE.search(said) else CHECK_HINT)
+    raise TooLongError(message) if OVERFLOW.search(last) else BackendError(message, hint)
 
 
 def _find(program: str) -> str | None:

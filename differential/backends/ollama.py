@@ -4,7 +4,7 @@ import re
 from collections.abc import Set
 from typing import Any, ClassVar
 
-from differential.backends.builtin import dig, number
+from differential.backends.builtin import dig, number, text_of
 from differential.backends.errors import BackendError
 from differential.backends.faults import StatusError
 from differential.backends.http import HttpBackend
@@ -69,7 +69,7 @@ class Ollama(HttpBackend):
         content, read = dig(body, "message", "content"), number(dig(body, "prompt_eval_count"))
         unfinished = dig(body, "done_reason") == "length" or dig(body, "done") is False
         cut_off = unfinished or was_truncated(request, read, self.window, self.window // 2)
-        return Reply(content if isinstance(content, str) else "", read, number(dig(body, "eval_count")), cut_off)
+        return Reply(text_of(content), read, number(dig(body, "eval_count")), cut_off)
 
 
 def was_truncated(request: Request, read: int | None, *windows: int) -> bool:

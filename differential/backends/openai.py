@@ -3,7 +3,7 @@
 from collections.abc import Set
 from typing import Any, ClassVar
 
-from differential.backends.builtin import dig, number
+from differential.backends.builtin import dig, number, text_of
 from differential.backends.errors import UnusableReplyError
 from differential.backends.faults import StatusError
 from differential.backends.http import SCHEMA_REFUSED, HttpBackend
@@ -27,18 +27,23 @@ class OpenAI(HttpBackend):
 
     @property
     def default_window(self) -> int:
-        return 128_000 if self.official or self._azure else 32_000
+        return 128_000 if self._hosted else 32_000
 
     @property
     def _azure(self) -> bool:
         return self.host.endswith((".azure.com", ".azure.us", ".azure.cn", ".azure-api.net"))
+
+    @property
+    def _hosted(self) -> bool:
+        """Whether it is known to be one of OpenAI's own models."""
+        return self.official or self._azure
 
     def headers(self, key: str) -> dict[str, str]:
         return {"api-key": key} if key and self._azure else super().headers(key)
 
     def body(self, request: Request, without: Set[str]) -> dict[str, Any]:
         # Reasoning models refuse the old field. Other servers may ignore the new one, and run on with no cap.
-        new_field = (self.official or self._azure) != ("cap_field" in without)
+        new_field = self._hosted != ("cap_field" in without)
         messages = [{"role": "system", "content": request.system}, {"role": "user", "content": request.prompt}]
         body: dict[str, Any] = {
             "model": self.model,
@@ -56,13 +61,10 @@ class OpenAI(HttpBackend):
         choice = dig(body, "choices", 0)
         if dig(choice, "error"):
             raise StatusError(200, choice, {})
-        finish, content = dig(choice, "finish_reason"), dig(choice, "message", "content")
+        finish, text = dig(choice, "finish_reason"), text_of(dig(choice, "message", "content"))
         if refusal := dig(choice, "message", "refusal") or (finish == "content_filter" and "its content filter"):
             raise UnusableReplyError(f"refused: {quotable(str(refusal))}")
-        if isinstance(content, list):  # Some reasoning models answer in parts.
-            content = "".join(str(dig(part, "text")) for part in content if dig(part, "type") == "text")
         read = number(dig(body, "usage", "prompt_tokens"))
         # Ollama's endpoint of this protocol cannot be told not to truncate.
-        truncated = not (self.official or self._azure) and was_truncated(request, read)
-        text = content if isinstance(content, str) else ""
+        truncated = not self._hosted and was_truncated(request, read)
         return Reply(text, read, number(dig(body, "usage", "completion_tokens")), finish == "length" or truncated)

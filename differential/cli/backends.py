@@ -16,7 +16,7 @@ from differential.grouping.asking import call, read_groups
 from differential.grouping.audit import audit
 from differential.grouping.batches import pack
 from differential.grouping.choose import Choice, choose
-from differential.grouping.question import GROUP, Entry
+from differential.grouping.question import GROUP, Context, Entry
 from differential.text import printable
 
 # Made up, so that a check sends nobody's code.
@@ -35,7 +35,7 @@ def command(
     if check:
         _check(choose(config, check, model))
         return
-    chosen = choose(config, None, None)
+    chosen = choose(config, None, model)
     rows = [("", "NAME", "KIND", "MODEL", "STATE")]
     for name, settings in (config.choices | dict([chosen])).items():
         rows.append(("*" * (name == chosen.name), name, settings.kind, *_state(name, settings)))
@@ -61,7 +61,7 @@ def _check(choice: Choice) -> None:
         write_text(f"{printable(choice.name)} works: it needs no model and no network.\n")
         return
     connection = connect(*choice)
-    [question] = pack(GROUP, (), [_SAMPLE], connection)
+    [question] = pack(GROUP, Context(), [_SAMPLE], connection)
     started = time.monotonic()
     try:
         with reporting() as events:

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from differential.backends.connection import connect
+from differential.backends.connection import build, connect
 from differential.classes import Classification
 from differential.cli.output import reporting, write_text
 from differential.config import Config
@@ -56,5 +56,7 @@ def dry_run(
         "Tokens": f"about {tokens:,} in, and at most {output:,} out",
         "Budget": count(connection.token_budget, "token") + over,
     }
+    if unsent and (obstacle := build(*choice).obstacle()):
+        facts["Problem"] = f"It {obstacle.message}. {obstacle.hint}"
     write_text("".join(f"{name:<9} {printable(fact)}\n" for name, fact in facts.items()))
     write_text("Nothing was sent. A real run may ask again, to split a request, repair a reply or merge groups.\n")

@@ -177,9 +177,19 @@ def read_groups(reply: Reply) -> list[Group]:
 
 
 def as_last_asked(questions: Sequence[Question], connection: Connection, cache: ReplyCache) -> Iterator[Question]:
-    """A question that had to be split last time is split again, rather than paid for again."""
+    """Rather than be paid for again, a question is put as it was answered: before later commits, or in halves."""
+
+    def answered(question: Question) -> Question | None:
+        return next((version for version in question.versions() if cache.peek(version.key(connection.identity))), None)
+
+    if not cache.readable:
+        yield from questions
+        return
     for question in questions:
-        part, splits = question, 0
-        while not (cached := cache.peek(part.key(connection.identity))) and len(part.entries) > 1 and cache.enabled:
-            part, splits = part.halves()[0], splits + 1
-        yield from as_last_asked(question.halves(), connection, cache) if cached and splits else [question]
+        part = question
+        while not (found := answered(part)) and len(part.entries) > 1:
+            part = part.halves()[0]
+        if found and part is not question:
+            yield from as_last_asked(question.halves(), connection, cache)
+        else:
+            yield found or question

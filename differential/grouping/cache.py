@@ -53,9 +53,14 @@ class ReplyCache:
         self._store: Any = None
         self._restarted = False
 
+    @property
+    def readable(self) -> bool:
+        """Whether it could have a reply for this run."""
+        return self.enabled and not self._refresh and os.path.exists(self.folder / DBNAME)
+
     def peek(self, key: str) -> str | None:
         """The reply, without counting as a use."""
-        if not self.enabled or self._refresh or not os.path.exists(self.folder / DBNAME):
+        if not self.readable:
             return None
         with self._guarded():
             value = self._open().get(key)

@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 from differential.classes import Classification, Hunk, ShapeClass
 from differential.grouping.masking import Masking
-from differential.grouping.question import Entry
+from differential.grouping.question import Context, Entry
 from differential.grouping.symbols import symbol_links
 from differential.plan import Notice
+from differential.similarity.hashing import canonical_hash
 from differential.text import count, printable, shorten
 
 # The model only has to tell what a class is for: the reviewer reads the rest.
@@ -31,7 +32,7 @@ _TELLING = re.compile(r"(?!(import|package|#include|use|using) |from \S+ import 
 
 
 class Description(NamedTuple):
-    context: list[str]  # Lines that every request starts with.
+    context: Context
     entries: list[Entry]  # One for each class, in the order of their files.
 
 
@@ -52,9 +53,12 @@ class _Describer:
     def description(self) -> Description:
         self._place_notices()
         subjects = list(dict.fromkeys(self.classification.change.subjects))[:MOST_SUBJECTS]
-        context = [f"Commit: {_sentence(self.masking.text(subject))}" for subject in subjects]
+        context = Context(
+            notices=tuple(self.notices[None][:MOST_NOTICES]),
+            subjects=tuple(f"Commit: {_sentence(self.masking.text(subject))}" for subject in subjects),
+        )
         ordered = sorted(self.offered, key=lambda shape: _shown_hunk(shape).file)
-        return Description(self.notices[None][:MOST_NOTICES] + context, list(map(self._entry, ordered)))
+        return Description(context, list(map(self._entry, ordered)))
 
     def _place_notices(self) -> None:
         hunks_in: dict[str, list[Hunk]] = defaultdict(list)
@@ -91,8 +95,8 @@ class _Describer:
         lines = [" ".join(head), *self.notices.get(shape.id, [])[:MOST_NOTICES]]
         if not secret:
             lines += [*self._facts(shape, hunk), *self._excerpt(hunk)]
-        digests = tuple(member.digest for member in shape.hunks)
-        return Entry(shape.id, self._heading(hunk.file), tuple(map(printable, lines)), digests, shape.family)
+        digest = canonical_hash([member.digest for member in shape.hunks])
+        return Entry(shape.id, self._heading(hunk.file), tuple(map(printable, lines)), digest, shape.family)
 
     def _heading(self, index: int) -> str:
         file = self.files[index]

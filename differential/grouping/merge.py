@@ -2,11 +2,13 @@
 
 import posixpath
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
+from differential.backends.connection import Connection
 from differential.classes import Classification, Group
-from differential.grouping.asking import Answer
-from differential.grouping.question import Entry
+from differential.grouping.asking import Asker
+from differential.grouping.batches import pack
+from differential.grouping.question import MERGE, Context, Entry
 from differential.similarity.tiers import merge_equal
 from differential.text import printable, shorten
 
@@ -20,13 +22,14 @@ def join_equal(groups: Sequence[Group]) -> list[Group]:
 
 
 def join_alike(
-    groups: Sequence[Group], classification: Classification, ask: Callable[[list[Entry]], list[Answer]]
+    groups: Sequence[Group], classification: Classification, connection: Connection, asker: Asker
 ) -> list[Group]:
     """Those that the backend, shown only their labels and folders, says have one purpose."""
     by_id = {str(number): group for number, group in enumerate(groups)}
     # Sorted, so that like labels share a request if there are too many for one.
     ordered = sorted(by_id, key=lambda name: (by_id[name].effort, by_id[name].label.casefold()))
-    for answer in ask([_entry(name, by_id[name], classification) for name in ordered]):
+    entries = [_entry(name, by_id[name], classification) for name in ordered]
+    for answer in asker.ask(pack(MERGE, Context(), entries, connection), "Merging groups"):
         for proposal in answer.audited.groups:
             for names in merge_equal(sorted(proposal.class_ids, key=int), lambda name: by_id[name].effort):
                 if len(names) > 1:

@@ -1,7 +1,6 @@
 """Grouping by a model: ask, repair what it left out, merge, and let `local` take what it could not."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from differential.backends.connection import Connection
@@ -16,7 +15,7 @@ from differential.grouping.cache import ReplyCache
 from differential.grouping.describe import Description, describe
 from differential.grouping.local import group_locally
 from differential.grouping.merge import join_alike, join_equal
-from differential.grouping.question import GROUP, MERGE
+from differential.grouping.question import GROUP, Question
 from differential.similarity.hashing import canonical_hash
 from differential.text import count
 
@@ -45,9 +44,7 @@ def group_with_model(
             raise DifferentialError(f"The backend {name} {failure.message}.", _next_step(failure, name))
         groups, unplaced = _repair(first, description, connection, asker)
         if len(first) > 1 and len(groups) > 1:
-            groups = join_alike(
-                groups, classification, lambda found: asker.ask(pack(MERGE, (), found, connection), "Merging groups")
-            )
+            groups = join_alike(groups, classification, connection, asker)
         cache.evict()
     finally:
         connection.close()
@@ -62,6 +59,7 @@ def group_with_model(
     elif asker.failure:
         events.warning(f"The backend {name} {asker.failure.message}, while repairing or merging its groups.")
     missing = _in_order(offered, (name for answer in first for name in answer.audited.missing))
+    total = sum(len(shape.hunks) for shape in offered)
     return Grouping(
         tuple(groups + backfill(_in_order(offered, unplaced))),
         backend="local" if failure and not first else name,
@@ -69,7 +67,7 @@ def group_with_model(
         cache=asker.cache_state,
         degraded=degraded,
         usage=asker.usage,
-        coverage=_hunks(answered - set(missing), classification) / _hunks(answered, classification) if first else 1.0,
+        coverage=(total - _hunks(missing, classification)) / total if total else 1.0,
         missing=missing,
         duplicated=_in_order(offered, (name for answer in first for name in answer.audited.duplicated)),
         hallucinated=tuple(dict.fromkeys(name for answer in first for name in answer.audited.hallucinated)),
@@ -82,19 +80,19 @@ def _repair(
     """The groups once the omitted ids have been asked for again, and the ids that are still in none."""
     groups = join_equal([group for answer in first for group in answer.audited.groups])
     missing = {name for answer in first for name in answer.audited.missing}
-    asked = Counter(canonical_hash(answer.question.request.prompt) for answer in first)
+    first_names = {class_id: name for answer in first for name, class_id in answer.question.ids.items()}
     exchanges = set(map(_exchange, first))
     given_up: set[str] = set()
-    for _ in range(MOST_REPAIRS):
+    for repair in range(1, MOST_REPAIRS + 1):
         wanted = missing - given_up
         if not (entries := [entry for entry in description.entries if entry.id in wanted]):
             break
         labels = [f"Existing {group.effort} group, to join by its label: {group.label}" for group in groups]
+        context = description.context._replace(labels=tuple(labels[:MOST_LABELS]))
         questions = [
-            replace(question, repeat=asked[canonical_hash(question.request.prompt)])
-            for question in pack(GROUP, labels[:MOST_LABELS] + description.context, entries, connection)
+            replace(question, repair=repair, names=_names(question, first_names))
+            for question in pack(GROUP, context, entries, connection)
         ]
-        asked.update(canonical_hash(question.request.prompt) for question in questions)
         answers = asker.ask(questions, "Repairing groups")
         for answer in answers:
             groups += answer.audited.groups
@@ -106,6 +104,12 @@ def _repair(
         if asker.failure:
             break
     return groups, missing
+
+
+def _names(question: Question, first_names: Mapping[str, str]) -> tuple[str, ...]:
+    """Under its old id, a class cannot be taken for another by a script. Ids from several batches may collide."""
+    names = tuple(first_names[entry.id] for entry in question.entries)
+    return names if len(set(names)) == len(names) else ()
 
 
 def _exchange(answer: Answer) -> str:

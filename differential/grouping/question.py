@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from importlib.resources import files
+from itertools import chain
 from typing import Any, NamedTuple
 
 from differential.backends.protocol import Request
@@ -35,8 +36,16 @@ class Entry(NamedTuple):
     id: str
     heading: str  # Written once for the entries under it.
     lines: tuple[str, ...]  # The first follows the id.
-    digests: tuple[str, ...] = ()
+    digest: str = ""  # Of its members' digests.
     family: int | None = None
+
+
+class Context(NamedTuple):
+    """The lines that come before the entries."""
+
+    labels: tuple[str, ...] = ()  # In a repair: the groups so far.
+    notices: tuple[str, ...] = ()  # Those that belong to no class.
+    subjects: tuple[str, ...] = ()  # Of the commits, oldest first.
 
 
 @dataclass(frozen=True)
@@ -44,21 +53,23 @@ class Question:
     """Its entries are numbered afresh, so that what lies in other requests cannot change it."""
 
     task: Task
-    context: tuple[str, ...]
+    context: Context
     entries: tuple[Entry, ...]
     max_output_tokens: int
     bounded: bool = False  # Whether the schema may limit the length of its lists.
-    repeat: int = 0  # How often it was asked before in this run. Each time has its own place in the cache.
+    repair: int = 0  # The round. The same text may be asked in several, and each has its own place in the cache.
+    names: tuple[str, ...] = ()  # The ids that a repair's entries had when they were left out.
 
     @cached_property
     def ids(self) -> dict[str, str]:
         """From the ids of the request to those of the plan."""
-        return {f"{self.task.letter}{number}": entry.id for number, entry in enumerate(self.entries)}
+        names = self.names or (f"{self.task.letter}{number}" for number in range(len(self.entries)))
+        return {name: entry.id for name, entry in zip(names, self.entries, strict=True)}
 
     @cached_property
     def request(self) -> Request:
         closing = self.task.closing.format(count=len(self.entries))
-        prompt = "\n".join(["<change>", *self.context, *self._listing(), "</change>", closing, ""])
+        prompt = "\n".join(["<change>", *chain(*self.context), *self._listing(), "</change>", closing, ""])
         return Request(_instructions(self.task), prompt, reply_schema(self.ids, self.bounded), self.max_output_tokens)
 
     @cached_property
@@ -67,14 +78,23 @@ class Question:
         return FRAMING_TOKENS + estimate_tokens(self.request.text + json.dumps(self.request.schema))
 
     def key(self, backend: Value) -> str:
-        members = {name: entry.digests for name, entry in zip(self.ids, self.entries, strict=True)}
+        members = {name: entry.digest for name, entry in zip(self.ids, self.entries, strict=True)}
         request = self.request
         sent = (request.system, request.prompt, request.schema, request.max_output_tokens)
-        return canonical_hash((backend, sent, __version__, batch_hash(members, list(self.ids)), self.repeat))
+        return canonical_hash((backend, sent, __version__, batch_hash(members, list(self.ids)), self.repair))
 
     def halves(self) -> tuple["Question", "Question"]:
         middle = len(self.entries) // 2
-        return replace(self, entries=self.entries[:middle]), replace(self, entries=self.entries[middle:])
+        return (
+            replace(self, entries=self.entries[:middle], names=self.names[:middle]),
+            replace(self, entries=self.entries[middle:], names=self.names[middle:]),
+        )
+
+    def versions(self) -> Iterator["Question"]:
+        """Itself, then as it would have been before each of the latest commits."""
+        yield self
+        for commits in reversed(range(len(self.context.subjects))):
+            yield replace(self, context=self.context._replace(subjects=self.context.subjects[:commits]))
 
     def _listing(self) -> Iterator[str]:
         sizes = Counter(entry.family for entry in self.entries if entry.family is not None)

@@ -1,5 +1,6 @@
 """A backend's reply is a proposal: the audit, the backfill, the repair and the gate."""
 
+import re
 import sys
 
 import pytest
@@ -81,6 +82,27 @@ def test_omitted_ids_are_asked_for_again_and_the_audit_keeps_the_first_answer(sm
     assert "Limits" in repair and "limit_2" in repair and "limit_1" not in repair
 
 
+def test_a_script_that_greps_the_whole_text_for_ids_finds_each_once(small):
+    backend = Scripted(lambda _: answer(group("All", re.findall(r"C\d+", backend.requests[-1].text))))
+    audit = plan_with(small, backend).audit
+    assert (audit.coverage, audit.duplicated, audit.hallucinated) == (1, [], [])
+
+
+def test_a_fixed_reply_is_not_applied_to_other_classes_in_a_repair(small):
+    plan = plan_with(small, Scripted(lambda _: answer(group("Two", ["C0", "C1"]))))
+    assert placed(plan) == {"Two": ["C0", "C1"], "Carried by no group": ["C2", "C3"]}
+
+
+def test_omissions_from_several_batches_are_repaired_together(repo):
+    def all_but_the_first(prompt):
+        return answer(group("Limits", ids_in(prompt)[0 if "Existing" in prompt else 1 :]))
+
+    backend = Scripted(all_but_the_first, context_window=2500)
+    plan = plan_with(repo.change({}, new_files(100)), backend)
+    assert len(plan.audit.missing) == len(backend.requests) - 1 > 1
+    assert len(placed(plan)["Limits"]) == 100
+
+
 def test_repair_stops_when_the_same_question_gets_the_same_answer(small):
     backend = first_then_nothing(answer(group("One", ["C0"])))
     plan = plan_with(small, backend)
@@ -92,7 +114,7 @@ def test_repair_stops_when_the_same_question_gets_the_same_answer(small):
 
 def test_repair_is_bounded(repo):
     repo.change({}, new_files(9))
-    backend = Scripted(lambda prompt: answer(group("One more", ["C0"])))
+    backend = Scripted(lambda prompt: answer(group("One more", ids_in(prompt)[:1])))
     plan = plan_with(repo, backend)
     assert len(backend.requests) == 4
     assert placed(plan)["Carried by no group"] == ["C4", "C5", "C6", "C7", "C8"]

@@ -10,7 +10,7 @@ from differential import DifferentialError, Reply
 from differential.backends.connection import adopt
 from differential.backends.tokens import estimate_tokens
 from differential.grouping.batches import pack
-from differential.grouping.question import GROUP, Entry
+from differential.grouping.question import GROUP, Context, Entry
 from tests.backends.support import (
     Scripted,
     answer,
@@ -48,7 +48,7 @@ def test_5000_classes_go_through_a_window_of_8000_tokens(repo):
 def test_families_stay_together_unless_they_fill_a_request():
     entries = [Entry(str(n), f"File {n}.py", ("+1", "+x = 1"), family=n % 40 or None) for n in range(400)]
     entries += [Entry(f"big{n}", "File big.py", ("+1", "+x = 1"), family=99) for n in range(300)]
-    questions = pack(GROUP, (), entries, adopt(Scripted(context_window=4000)))
+    questions = pack(GROUP, Context(), entries, adopt(Scripted(context_window=4000)))
     homes = {}
     for number, question in enumerate(questions):
         for entry in question.entries:
@@ -61,7 +61,8 @@ def test_families_stay_together_unless_they_fill_a_request():
 
 def test_the_longest_texts_fit_the_smallest_window():
     entries = [Entry(str(n), "File " + "排" * 900, ("排" * 200,) * 15) for n in range(3)]
-    questions = pack(GROUP, ["Commit: " + "排" * 160] * 20, entries, adopt(Scripted(context_window=2048)))
+    context = Context(*[("排" * 20,) * 20] * 3)
+    questions = pack(GROUP, context, entries, adopt(Scripted(context_window=2048)))
     assert sum(len(question.entries) for question in questions) == 3
     assert max(tokens_of(question.request) for question in questions) <= 2048
 
@@ -102,13 +103,21 @@ def test_groups_of_one_purpose_from_different_batches_are_merged(repo):
     }
 
 
-def test_batches_are_cached_one_by_one(repo):
-    backend = Scripted(context_window=2500)
-    plan_with(with_classes(repo, 100), backend)
+@pytest.mark.parametrize(
+    "push",
+    [{"src/part0399.py": "limit_399 = 77\n"}, {"src/part0003b.py": "extra = 1\n"}, {"src/part0003.py": None}],
+    ids=["edited", "added", "withdrawn"],
+)
+def test_a_later_push_asks_again_only_for_the_batch_that_it_changed(repo, push):
+    backend = Scripted(context_window=4000)
+    plan_with(with_classes(repo, 400), backend)
     asked = len(backend.requests)
-    repo.commit({"src/part0099.py": "limit_99 = 77\n"})
+    repo.commit(push, "Answer the review")
     assert plan_with(repo, backend).generator.cache == "partial"
-    assert asked > 2 and len(backend.requests) == asked + 1
+    assert asked > 5 and len(backend.requests) == asked + 1
+    assert "Commit: Change\nCommit: Answer the review\n" in backend.requests[-1].prompt
+    repo.commit(message="Run the checks again")
+    assert plan_with(repo, backend).generator.cache == "hit"
 
 
 def test_local_groups_only_what_is_left(repo):

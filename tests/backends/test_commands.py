@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 
 import pytest
 
@@ -9,7 +10,7 @@ import differential
 from differential.config import Config, default_path, load_config, parse_config
 from differential.errors import UsageError
 from fixtures.build_demo import build
-from tests.backends.support import RANGE, Program, Scripted, plan_with, write_config
+from tests.backends.support import RANGE, Program, Scripted, plan_with, with_classes, write_config
 from tests.support import ROOT
 
 
@@ -24,6 +25,11 @@ def test_a_dry_run_prints_exactly_what_is_then_sent(small, service, tmp_path):
     assert json.dumps(call.body["output_config"]["format"]["schema"]) in shown
     again = small.run("plan", RANGE, "--config", config, "--dry-run").stdout
     assert "1 more that the cache answers" in again and "<change>" not in again
+
+
+def test_a_dry_run_says_what_would_stop_a_real_run(small, service, tmp_path):
+    config = write_config(tmp_path, kind="openai", base_url=service.url, api_key_env="WORK_KEY")
+    assert "no key: WORK_KEY is not set" in small.run("plan", RANGE, "--config", config, "--dry-run").stdout
 
 
 def test_a_dry_run_of_local_sends_nothing(small):
@@ -100,6 +106,10 @@ def test_make_plan_prints_nothing_and_stores_nothing_but_the_cache(small, capfd)
     assert capfd.readouterr() == ("", "")
 
 
+def test_a_range_from_python_may_hold_a_space_inside_braces(small):
+    assert differential.make_plan(small.path, "main topic^{/Chan ?ge}").source.head == small.git("rev-parse", "topic")
+
+
 def test_an_object_without_the_protocol_is_refused(small):
     with pytest.raises(UsageError, match="complete"):
         plan_with(small, object())
@@ -113,6 +123,15 @@ def test_a_repositorys_file_runs_nothing_from_the_change_or_from_the_target(repo
     repo.commit({"a.py": "x = 1\n"})
     assert differential.make_plan(repo.path, "HEAD^!").generator.backend == "local"
     assert not program.calls
+
+
+def test_the_script_of_the_backends_page_groups_a_change_of_several_batches(repo, tmp_path):
+    [script] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/backends.md").read_text(encoding="utf-8"), re.S)
+    (tmp_path / "group.py").write_text(script)
+    config = write_config(tmp_path, kind="command", command=[sys.executable, "group.py"], context_window=4000)
+    plan = plan_with(with_classes(repo, 80), None, config=config, strict=True)
+    assert ([each.label for each in plan.groups], plan.audit.coverage) == (["Everything"], 1)
+    assert plan.generator.usage.requests > 1
 
 
 def test_the_examples_of_the_python_page_run(small, monkeypatch, capsys):
