@@ -87,7 +87,9 @@ def load_config(path: Path | None) -> Config:
 def parse_config(data: bytes, origin: str, folder: str | None = None) -> Config:
     """A command's relative paths start at `folder`. A file from a commit has none: the checkout is the author's."""
     table = parse_table(data, origin)
-    for key in table.values:
+    for key, value in table.values.items():
+        if key == "backend" and isinstance(value, dict):
+            raise table.error(key, "names a backend, and is no table", "Write [backends.NAME], with an s.")
         if key in Settings._fields:
             raise table.error(key, "belongs to a backend", "Move it under a line such as [backends.openai].")
     table.allow_only(("backend", "backends", *RULE_KEYS))
@@ -119,7 +121,9 @@ def url_fault(url: str) -> str | None:
 
 
 def _settings(name: str, table: Table, folder: str | None) -> Settings:
-    for key in table.values:
+    for key, value in table.values.items():
+        if isinstance(value, dict) and key not in Settings._fields:
+            raise table.error(key, "is a table inside a backend", 'Quote a name that holds a dot: [backends."a.b"].')
         if key in ("backend", *RULE_KEYS):
             raise table.error(key, "does not belong to a backend", MOVE_UP)
         if key in ("api_key", "key", "token"):

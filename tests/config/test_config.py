@@ -92,6 +92,8 @@ def test_gitignores_own_escapes_are_kept():
         ("auth/**", "caf\udce9/**", "is not UTF-8", "Save the file"),
         ("https://", "", "must be a URL", "https://"),
         ("example.com", "example.com:port", "must be a URL", "https://"),
+        ("backends.script", "backends.gpt-4.1", "`backends.gpt-4.1` is a table inside", "Quote a name"),
+        ('backend = "work"', "[backend.other]", "`backend` names a backend, and is no table", "[backends.NAME]"),
         ("backends.script", "backends.WORK", "is defined twice", "Rename"),
         ("backends.script", "backends.local", "local never sends anything", "another name"),
         ('"my-llm"', '"./my-llm"', "starts with a relative path", "full path"),
