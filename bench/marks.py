@@ -9,8 +9,9 @@ from dataclasses import replace
 
 from bench.corpus import classified, option_parser, rows, scratch_repository
 from differential.change import Rules
-from differential.review.describe import describe_classification
-from differential.review.passages import recognise
+from differential.review.last import texts_of
+from differential.review.pairing import recognise
+from differential.review.passages import describe_classification
 from differential.shapes.classify import classify
 
 
@@ -21,7 +22,8 @@ def main() -> None:
         with scratch_repository(options.clones, row.repository) as directory:
             before = classified(directory, row.base, row.head)
         after = classify(replace(before.change, files=before.change.files[::2]), Rules(), lambda words: [])
-        known = recognise(describe_classification(after), describe_classification(before).values())
+        marks = describe_classification(before).values()
+        known = recognise(describe_classification(after), marks, texts_of(after.change))
         digests = {hunk.digest for hunk in before.hunks}
         lines += sum(hunk.span.size for hunk in after.hunks)
         lost += sum(hunk.span.size for hunk in after.hunks if hunk.id not in known)

@@ -10,10 +10,11 @@ from differential.git.repository import Repository
 from differential.grouping.noise import offered_classes
 from differential.pipeline import Grouper, plan_classes, read_and_classify
 from differential.plan import Plan
-from differential.review.describe import describe_classification
 from differential.review.exemplars import keep_exemplars
+from differential.review.last import texts_of
 from differential.review.marks import seen_hunks, set_seen
-from differential.review.passages import Passage, recognise
+from differential.review.pairing import recognise
+from differential.review.passages import Passage, describe_classification
 from differential.review.since import Earlier, compare
 
 
@@ -41,8 +42,9 @@ def plan_again(
 ) -> tuple[Plan, set[str]]:
     """The plan with `seen` and `since`, and the hunks that are seen because the user says that `earlier` was read."""
     present = describe_classification(classification, None if earlier else {mark.path for mark in marks})
-    marked = recognise(present, marks)
-    kept = recognise(present, earlier.passages) if earlier else {}
+    texts = texts_of(classification.change)
+    marked = recognise(present, marks, texts)
+    kept = recognise(present, earlier.passages, texts) if earlier else {}
     read = {name for known in ([marked, kept] if was_read else [marked]) for name in known if known[name].read}
 
     def group_as_classified(_offered: Sequence[ShapeClass], _classification: Classification) -> Grouping:
@@ -52,7 +54,7 @@ def plan_again(
     plan = plan_classes(keep_exemplars(classification, read), group_as_classified, events)
     unchanged = seen_hunks(plan, kept)
     if earlier:
-        plan.since = compare(plan, present, earlier, unchanged)
+        plan.since = compare(plan, present, earlier, unchanged, texts)
     given = unchanged if was_read else set()
     set_seen(plan, seen_hunks(plan, marked) | given)
     return plan, given

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from differential.plan import Hunk, Plan
 from differential.review import store
-from differential.review.describe import describe_plan
 from differential.review.last import Review
-from differential.review.passages import Passage, recognise
+from differential.review.pairing import recognise
+from differential.review.passages import Passage, describe_plan
 from differential.similarity.hashing import canonical_hash
 
 
@@ -28,7 +28,7 @@ def set_seen(plan: Plan, seen: Collection[str]) -> None:
 
 
 def apply_marks(review: Review, marks: Collection[Passage]) -> None:
-    known = recognise(describe_plan(review, {mark.path for mark in marks}), marks)
+    known = recognise(describe_plan(review, {mark.path for mark in marks}), marks, review.texts)
     set_seen(review.plan, seen_hunks(review.plan, known).union(review.given))
 
 
@@ -43,7 +43,7 @@ def mark(path: Path, review: Review, chosen: Collection[Hunk]) -> list[Hunk]:
         is_stored = any((each.name, each.fingerprint) == (review.name, fingerprint) for each in versions)
         paths = {each.path for each in earlier} | {hunk.path for hunk in chosen}
         present = describe_plan(review, paths if is_stored else None)
-        known = recognise(present, earlier)
+        known = recognise(present, earlier, review.texts)
         before = seen_hunks(plan, known)
         fresh = [hunk for hunk in chosen if hunk.id not in before]
         step = versions[0].step + 1 if versions else 1
@@ -65,7 +65,7 @@ def unmark(path: Path, review: Review, chosen: Collection[Hunk] | None) -> list[
     with store.writing(path) as marks:
         earlier = marks.marks(file.path for file in plan.files)
         present = describe_plan(review, {each.path for each in earlier})
-        known = recognise(present, earlier)
+        known = recognise(present, earlier, review.texts)
         if chosen is None:
             last = max((each.step for each in known.values()), default=0)
             chosen = [hunk for hunk in plan.hunks if hunk.id in known and known[hunk.id].step == last]

@@ -7,9 +7,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from pathspec import GitIgnoreSpec
-
 from differential.errors import UsageError
+from differential.globs import matcher
 from differential.plan import Hunk, Plan
 
 Kind = Literal["group", "class", "hunk", "path", "line"]
@@ -100,7 +99,6 @@ def _paths(plan: Plan, pattern: str) -> set[str]:
     if named or not re.search(r"[*?\[]", pattern):
         return named
     try:
-        glob = GitIgnoreSpec.from_lines([pattern])
-    except (ValueError, re.error):
+        return set(filter(matcher([pattern]), paths))
+    except (UsageError, re.error):  # Not a glob after all, and so the name of nothing.
         return set()
-    return set(filter(glob.match_file, paths))

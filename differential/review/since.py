@@ -7,7 +7,9 @@ from typing import NamedTuple
 from differential.errors import UsageError
 from differential.plan import Plan, Since, Withdrawn
 from differential.review import store
-from differential.review.passages import Passage, find_sources
+from differential.review.last import Texts
+from differential.review.pairing import find_sources
+from differential.review.passages import Passage
 
 
 class Earlier(NamedTuple):
@@ -33,9 +35,11 @@ def version_last_marked(path: Path, name: str) -> Earlier:
         return Earlier(fitting[0].head, marks.version_passages(fitting[0].name), narrowed=False)
 
 
-def compare(plan: Plan, present: Mapping[str, Passage], earlier: Earlier, unchanged: Collection[str]) -> Since:
+def compare(
+    plan: Plan, present: Mapping[str, Passage], earlier: Earlier, unchanged: Collection[str], texts: Texts
+) -> Since:
     """A hunk that stands where a vanished one stood is changed. Any other is new, and any other withdrawn."""
-    surviving = find_sources(earlier.passages, present.values())
+    surviving = find_sources(earlier.passages, present.values(), texts)
     planned = {file.path for file in plan.files}
     renamed = {file.old_path: file.path for file in plan.files if file.old_path and file.old_path not in planned}
     gone = [each._replace(path=renamed.get(each.path, each.path)) for each in earlier.passages if each not in surviving]

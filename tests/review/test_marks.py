@@ -120,6 +120,43 @@ def test_a_mark_lapses_when_the_author_moves_a_statement_within_its_function(rep
     assert left(repo.plan()) == [("a.py", 4)]
 
 
+@pytest.mark.parametrize("rebased", [False, True])
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.lua", "function a()\n  one();\n  two();\nend\nfunction b()\n  three();\n  four();\nend\n"),
+        ("a.py", "one();\ntwo();\nthree();\nfour();\n"),
+        ("A.java", "class A {\nvoid f(int a) {\none();\ntwo();\n}\nvoid f(long a) {\nthree();\nfour();\n}\n}\n"),
+    ],
+    ids=["no grammar", "no function", "an overload"],
+)
+def test_a_mark_lapses_at_another_place_that_has_no_other_name(repo, path, text, rebased):
+    text = "\n" * 4 + text
+    repo.change({path: text}, {path: text.replace("one();", "one();\ncheck();")})
+    repo.plan()
+    repo.mark("--all")
+    if rebased:
+        text = "\n" + text
+        repo.rebase_onto({path: text})
+        assert left(repo.plan()) == []
+    old = repo.git("rev-parse", "HEAD")
+    repo.amend({path: text.replace("three();", "three();\ncheck();")})
+    assert seen_paths(repo.plan()) == seen_paths(repo.plan("--since", old)) == []
+
+
+def test_a_mark_stays_with_its_own_place_among_places_that_look_alike(repo):
+    def settings(*changed):
+        return {"a.conf": "".join(f"a\nb\nc\ndebug {'on' if n in changed else 'off'}\nd\ne\nf\n" for n in range(2))}
+
+    repo.change(settings(), settings(1))
+    repo.plan()
+    repo.mark("--all")
+    repo.amend(settings(0, 1))
+    assert seen_flags(repo.plan()) == [False, True]
+    repo.amend(settings(0))
+    assert seen_flags(repo.plan()) == [False]
+
+
 def with_calls(*places, eighth="step_8"):
     """One function, with the same line added after each of these steps."""
     text = function("run", *(f"step_{n}()" + "\n    retry()" * (n in places) for n in range(30)))

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from differential.change import Span
-from differential.review.passages import Piece, passages_of, recognise
+from differential.review import pairing
+from differential.review.passages import Piece, passages_of
 
 SIZE = 8
 CUTS = st.sets(st.integers(1, SIZE - 1))
@@ -18,6 +19,10 @@ def cut(lines, cuts):
     edges = [0, *sorted(cuts), len(lines)]
     pieces = [Piece(f"{a}:{b}", "run", Span(1, 1, 1 + a, 1 + b), "") for a, b in pairwise(edges)]
     return passages_of("a.py", b"top\nend\n", b"".join([b"top\n", *lines, b"end\n"]), pieces)
+
+
+def recognise(present, earlier):
+    return pairing.recognise(present, earlier, texts={})  # The base is the same, so it is not looked at.
 
 
 def numbers(names):
