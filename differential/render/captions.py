@@ -77,9 +77,7 @@ def _fate(hunk: Hunk, index: Index) -> str:
 def about_fold(hunks: Sequence[Hunk], index: Index) -> Caption:
     """How many hunks are folded, and why."""
     first = hunks[0]
-    paths = list(dict.fromkeys(hunk.path for hunk in hunks))
-    where = paths[0] if len(paths) == 1 else count(len(paths), "file")
-    size = count(lines_in(hunks), "line")
+    where, size = _where(hunks), count(lines_in(hunks), "line")
     if first.why == "repeat":
         shown_by = list(dict.fromkeys(name for hunk in hunks for name in hunk.shown_by))
         words = f"{count(len(hunks), 'repeat')} of {some(shown_by)} in {where}, {size}"
@@ -90,9 +88,16 @@ def about_fold(hunks: Sequence[Hunk], index: Index) -> Caption:
         return _about_move(hunks, index)
     if first.why == "format":
         return Caption(f"{count(len(hunks), 'hunk')} of layout only in {where}, {size}")
-    if first.why == "generated":
-        return Caption(f"{where}: generated, {size if lines_in(hunks) else first.note or 'no lines'}")
-    return Caption(f"{count(len(hunks), 'hunk')} already seen in {where}, {size}")
+    return Caption(f"{where}: generated, {size if lines_in(hunks) else first.note or 'no lines'}")
+
+
+def about_seen(hunks: Sequence[Hunk]) -> Caption:
+    return Caption(f"{count(len(hunks), 'hunk')} already seen in {_where(hunks)}, {count(lines_in(hunks), 'line')}")
+
+
+def _where(hunks: Sequence[Hunk]) -> str:
+    paths = {hunk.path for hunk in hunks}
+    return hunks[0].path if len(paths) == 1 else count(len(paths), "file")
 
 
 def _about_move(hunks: Sequence[Hunk], index: Index) -> Caption:

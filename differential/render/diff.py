@@ -68,8 +68,8 @@ class Drawer:
         self._links = Links(index)
         self._last_path = ""
 
-    def fold(self, hunks: Sequence[Hunk]) -> list[str]:
-        return self.pen.paragraph(captions.about_fold(hunks, self.index).text, CYAN, self.pen.say("▸ ", CYAN), 2)
+    def fold(self, caption: captions.Caption) -> list[str]:
+        return self.pen.paragraph(caption.text, CYAN, self.pen.say("▸ ", CYAN), 2)
 
     def block(self, block: Block) -> Iterator[str]:
         yield from self._heading(block)
@@ -79,9 +79,9 @@ class Drawer:
             yield from self.pen.paragraph(without_lines(block.hunks[0]), lead=lead, indent=len(name) + 2)
             return
         drawn = self._lines.of(block, syntax=self.pen.colour and block.hunks[0].why != "generated")
-        passages = [part for part in drawn if not isinstance(part, Elided)]
-        names = {part.piece.hunk.id: self._name(*part.piece) for part in passages if part.piece}
-        numbers = (line.new or line.old or 0 for part in passages for line in part.lines)
+        stretches = [part for part in drawn if not isinstance(part, Elided)]
+        names = {part.piece.hunk.id: self._name(*part.piece) for part in stretches if part.piece}
+        numbers = (line.new or line.old or 0 for part in stretches for line in part.lines)
         gutter = _Gutter(max(map(len, names.values())), len(str(max(numbers))))
         for part in drawn:
             if isinstance(part, Elided):

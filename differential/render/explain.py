@@ -24,12 +24,9 @@ def explain_hunk(drawer: Drawer, hunk: Hunk) -> str:
     if hunk.seen:
         lines += _field("Seen", "It needs no second reading.", pen)
     lines += _drawn(drawer, [hunk])
-    if hunk.shown_by:
-        lines += ["", pen.paint("Shown by", BOLD), *_drawn(drawer, [index.hunks[name] for name in hunk.shown_by])[1:]]
-    elif shape.exemplar and shape.exemplar != hunk.id and shape.exemplar not in hunk.moved_with:
-        lines += ["", pen.paint("Its class's exemplar", BOLD), *_drawn(drawer, [index.hunks[shape.exemplar]])[1:]]
-    if hunk.moved_with:
-        lines += ["", pen.paint("The other end", BOLD), *_drawn(drawer, [index.hunks[n] for n in hunk.moved_with])[1:]]
+    if not hunk.shown_by and shape.exemplar and shape.exemplar not in (hunk.id, *hunk.moved_with):
+        lines += _section("Its class's exemplar", [shape.exemplar], drawer)
+    lines += _evidence(hunk, drawer)
     return page_of(lines)
 
 
@@ -42,14 +39,8 @@ def explain_class(drawer: Drawer, shape: ShapeClass) -> str:
     lines = [*_class_fields(shape, index, pen), "", *_listing(members[:LISTED_MEMBERS], index, pen)]
     if more := len(members[LISTED_MEMBERS:]):
         lines += pen.paragraph(f"and {more:,} more: differential show --all {shape.id}", DIM)
-    lines += ["", pen.paint("The exemplar" if shape.exemplar else "The first", BOLD), *_drawn(drawer, [sample])[1:]]
-    if vouchers := [index.hunks[name] for name in sample.shown_by + sample.moved_with]:
-        lines += [
-            "",
-            pen.paint("Shown by" if sample.shown_by else "The other end", BOLD),
-            *_drawn(drawer, vouchers)[1:],
-        ]
-    return page_of(lines)
+    lines += _section("The exemplar" if shape.exemplar else "The first", [sample.id], drawer)
+    return page_of(lines + _evidence(sample, drawer))
 
 
 def explain_each(index: Index, hunks: Sequence[Hunk], pen: Pen) -> str:
@@ -111,6 +102,15 @@ def _class_fields(shape: ShapeClass, index: Index, pen: Pen) -> list[str]:
 
 def _field(name: str, text: str, pen: Pen) -> list[str]:
     return pen.paragraph(text, lead=pen.paint(pad(name, _FIELD), DIM), indent=_FIELD) if text else []
+
+
+def _evidence(hunk: Hunk, drawer: Drawer) -> list[str]:
+    return _section("Shown by", hunk.shown_by, drawer) + _section("The other end", hunk.moved_with, drawer)
+
+
+def _section(title: str, names: Sequence[str], drawer: Drawer) -> list[str]:
+    drawn = _drawn(drawer, [drawer.index.hunks[name] for name in names])
+    return ["", drawer.pen.paint(title, BOLD), *drawn[1:]] if drawn else []
 
 
 def _drawn(drawer: Drawer, hunks: list[Hunk]) -> list[str]:

@@ -48,7 +48,7 @@ class Block(NamedTuple):
 
 
 class Fold(NamedTuple):
-    """Hunks that need no reading, for one reason."""
+    """Hunks that are deferred for one reason."""
 
     hunks: list[Hunk]
     beside: str | None  # The open hunk that vouches for them, if there is one in the group.
@@ -78,7 +78,7 @@ class Layout:
         opened = {hunk.id: hunk for hunk in hunks if is_open(hunk)}
         beside: dict[str | None, list[Fold]] = defaultdict(list)
         for members in folds.values():
-            vouchers = [] if members[0].action == "read" else members[0].shown_by + members[0].moved_with
+            vouchers = members[0].shown_by + members[0].moved_with
             voucher = next((name for name in vouchers if name in opened), None)
             beside[voucher].append(Fold(members, voucher))
         for block in self.blocks(list(opened.values()), context):
@@ -101,15 +101,13 @@ class Layout:
         return sorted(blocks, key=lambda block: min(rank[hunk.id] for hunk in block.hunks))
 
     def _fold_key(self, hunk: Hunk) -> tuple[str, ...]:
-        if hunk.action == "read" or hunk.why is None:
-            return ("seen",)
         if hunk.why == "repeat":
             return (hunk.why, *hunk.shown_by[:1])
         if hunk.why == "move" and hunk.moved_with:  # Both ends get the same key.
             other = self.index.hunks[hunk.moved_with[0]]
             old, new = (other, hunk) if hunk.new_count else (hunk, other)
             return (hunk.why, old.path, new.path, other.id if other.action == "read" else "")
-        return (hunk.why, hunk.path) if hunk.why == "generated" else (hunk.why,)
+        return (hunk.why, hunk.path) if hunk.why == "generated" else ("format",)
 
 
 def _clusters(file: _File, positions: list[int], context: int) -> list[list[int]]:

@@ -1,6 +1,6 @@
 """A block's lines, with their syntax, their changed words and their notices."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
@@ -31,7 +31,7 @@ class Line(NamedTuple):
     notices: list[str]
 
 
-class Passage(NamedTuple):
+class Stretch(NamedTuple):
     """The lines of one hunk, or unchanged lines."""
 
     piece: Piece | None
@@ -58,17 +58,17 @@ class Lines:
         self._texts = texts
         self._sides: dict[str, tuple[_Side, _Side]] = {}
 
-    def of(self, block: Block, *, syntax: bool = True) -> list[Passage | Elided]:
-        drawn: list[Passage | Elided] = []
+    def of(self, block: Block, *, syntax: bool = True) -> list[Stretch | Elided]:
+        drawn: list[Stretch | Elided] = []
         for elided, run in groupby(block.parts, lambda part: isinstance(part, Elided)):
             parts = list(run)
             if elided:
                 drawn += [part for part in parts if isinstance(part, Elided)]
             else:
-                drawn += self._passages(block.path, [part for part in parts if not isinstance(part, Elided)], syntax)
+                drawn += self._stretches(block.path, [part for part in parts if not isinstance(part, Elided)], syntax)
         return drawn
 
-    def _passages(self, path: str, parts: list[Piece | Unchanged], syntax: bool) -> list[Passage]:
+    def _stretches(self, path: str, parts: list[Piece | Unchanged], syntax: bool) -> list[Stretch]:
         """Of parts that follow each other with no gap, so that each side is lexed once."""
         old, new = self._sides_of(path)
         hunks = [part.hunk for part in parts if isinstance(part, Piece)]
@@ -85,16 +85,16 @@ class Lines:
             before, after = (at + 1, None) if sign == "-" else (None if old_at is None else old_at + 1, at + 1)
             return Line(sign, before, after, segments, sign != " " and side.unended == at + 1, notices)
 
-        passages = []
+        stretches = []
         for part, added in zip(parts, new_ranges, strict=True):
             if isinstance(part, Unchanged):
                 shift = part.old_start - part.new_start
                 lines = [line(" ", at, at + shift) for at in added]
-                passages.append(Passage(None, lines))
+                stretches.append(Stretch(None, lines))
             else:
                 lines = [line("-", at) for at in range(*part.hunk.span[:2])]
-                passages.append(Passage(part, lines + [line("+", at) for at in added]))
-        return passages
+                stretches.append(Stretch(part, lines + [line("+", at) for at in added]))
+        return stretches
 
     def _sides_of(self, path: str) -> tuple[_Side, _Side]:
         if path not in self._sides:
@@ -111,10 +111,10 @@ def _new_range(part: Piece | Unchanged, length: int) -> range:
     return range(part.new_start, min(part.new_start + part.length, length))
 
 
-def _runs(side: _Side, ranges: list[range]) -> dict[int, list[Run]]:
+def _runs(side: _Side, ranges: list[range]) -> Mapping[int, list[Run]]:
     if not (filled := [lines for lines in ranges if lines]):
         return {}
-    return dict(enumerate(side.colourer.runs(filled[0].start, filled[-1].stop), filled[0].start))
+    return side.colourer.runs(range(filled[0].start, filled[-1].stop))
 
 
 def _marks(hunks: list[Hunk], old: _Side, new: _Side) -> tuple[dict[int, list[tuple[int, int]]], ...]:

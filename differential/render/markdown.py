@@ -96,7 +96,7 @@ class _Writer:
             yield f"`{bar}` " + " · ".join([f"**{read}**", *deferred])
         else:
             yield f"{compared} · no changes"
-        if remarks := overview.remarks(plan):
+        if remarks := list(overview.remarks(plan)):
             yield "\n".join(f"- {'**Warning:** ' * r.warning}{r.worded(self._code)}" for r in remarks)
 
     def _notices(self) -> Iterator[str]:

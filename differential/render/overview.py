@@ -99,11 +99,7 @@ def suggestion(plan: Plan) -> tuple[str, str]:
     return "Name the target first and the change second", "differential plan main...my-branch"
 
 
-def remarks(plan: Plan) -> list[Remark]:
-    return list(_remarks(plan))
-
-
-def _remarks(plan: Plan) -> Iterator[Remark]:
+def remarks(plan: Plan) -> Iterator[Remark]:
     source, generator = plan.source, plan.generator
     if generator.degraded:
         yield Remark("Grouping is degraded: {}", (generator.degraded,), warning=True)

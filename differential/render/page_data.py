@@ -10,7 +10,7 @@ from differential.render import captions
 from differential.render.captions import Caption
 from differential.render.index import Index, Texts, lines_in
 from differential.render.layout import CONTEXT, Block, Elided, Fold, Layout
-from differential.render.lines import Line, Lines, Passage
+from differential.render.lines import Line, Lines, Stretch
 from differential.render.links import Links
 from differential.render.overview import GroupRow, without_lines
 from differential.text import printable
@@ -20,7 +20,7 @@ Json = dict[str, Any]
 WIDE_CONTEXT = 25  # Lines, behind "More context": most functions fit.
 # What is to be read is always on the page, whole. These keep the rest from making it slow to write and to open.
 MOST_HUNKS_WITH_WIDE_CONTEXT = 600
-MOST_COLOURED_LINES = 60_000
+MOST_COLOURED_LINES = {"read": 60_000, "skip": 2_000, "fold": 0}  # By action. Colour is most of a line's cost.
 MOST_FOLDED_LINES = 200_000
 MOST_GENERATED_LINES = 2_000  # Of one file.
 MOST_GENERATED_BYTES = 2_000_000  # Likewise: a minified file has few lines.
@@ -50,7 +50,8 @@ class _Builder:
         self.layout, self.lines, self.links = Layout(index), Lines(index, texts), Links(index)
         self.file_numbers = {file.path: number for number, file in enumerate(index.plan.files)}
         self.widens = index.plan.audit.read_hunks <= MOST_HUNKS_WITH_WIDE_CONTEXT
-        self.coloured = self.folded = 0
+        self.coloured: Counter[str] = Counter()
+        self.folded = 0
 
     def build(self, rows: Sequence[GroupRow]) -> Json:
         first: dict[str, Hunk] = {}
@@ -74,14 +75,18 @@ class _Builder:
         }
 
     def _to_read(self) -> Json:
-        """A tick is kept under the digest, so it outlasts a rebase. Equal hunks are told apart by their order."""
+        """A tick is kept under the digest, so it outlasts a rebase. Equal hunks are told apart by their order.
+
+        Once there are more or fewer of them, the order says nothing, so their number is in the key too.
+        """
+        read = [hunk for hunk in self.index.plan.hunks if hunk.action == "read"]
+        equal = Counter(hunk.digest for hunk in read)
         earlier: Counter[str] = Counter()
         hunks = {}
-        for hunk in self.index.plan.hunks:
-            if hunk.action == "read":
-                key = f"{hunk.digest[:TICK_DIGITS]}.{earlier[hunk.digest]}"
-                hunks[hunk.id] = {"key": key, "seen": hunk.seen, "lines": hunk.size}
-                earlier[hunk.digest] += 1
+        for hunk in read:
+            key = f"{hunk.digest[:TICK_DIGITS]}.{earlier[hunk.digest]}.{equal[hunk.digest]}"
+            hunks[hunk.id] = {"key": key, "seen": hunk.seen, "lines": hunk.size}
+            earlier[hunk.digest] += 1
         return hunks
 
     def _group(self, row: GroupRow) -> Json:
@@ -113,26 +118,27 @@ class _Builder:
         for path, run in groupby(blocks, lambda block: block.path):
             own = list(run)
             hunks = [hunk for block in own for hunk in block.hunks]
-            widens = self.widens and hunks[0].action == "read" and lines_in(hunks)
-            wide = self.layout.blocks(hunks, WIDE_CONTEXT) if widens else own
             partial = self.index.files[path].status in ("modified", "renamed")
+            widens = self.widens and partial and hunks[0].action == "read" and lines_in(hunks)
+            wide = self.layout.blocks(hunks, WIDE_CONTEXT) if widens else own
             cards.append(
                 {
                     "file": self.file_numbers[path],
                     "hunks": [hunk.id for hunk in hunks],
                     "added": sum(hunk.new_count for hunk in hunks),
                     "removed": sum(hunk.old_count for hunk in hunks),
+                    # The wide ones go first: the others then find their lines lexed.
+                    "wide": [self._block(block) for block in wide] if wide != own else None,
                     "blocks": [self._block(block) for block in own],
-                    "wide": [self._block(block) for block in wide] if partial and wide != own else None,
                 }
             )
         return cards
 
     def _block(self, block: Block) -> Json:
         first = block.hunks[0]
-        syntax = first.why != "generated" and self.coloured < MOST_COLOURED_LINES
+        syntax = self.coloured[first.action] < MOST_COLOURED_LINES[first.action]
         drawn = self.lines.of(block, syntax=syntax)
-        self.coloured += sum(len(part.lines) for part in drawn if isinstance(part, Passage))
+        self.coloured[first.action] += syntax * sum(len(part.lines) for part in drawn if isinstance(part, Stretch))
         return {
             "hunks": [hunk.id for hunk in block.hunks],
             "scope": printable(captions.scope_of(block)),
@@ -141,7 +147,7 @@ class _Builder:
             "parts": [self._part(part) for part in drawn],
         }
 
-    def _part(self, part: Passage | Elided) -> Json:
+    def _part(self, part: Stretch | Elided) -> Json:
         if isinstance(part, Elided):
             return {"elided": _caption(captions.about_elided(part.hunks, self.index)), "lines": []}
         data: Json = {"lines": [_line(line) for line in part.lines]}

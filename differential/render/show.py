@@ -4,7 +4,7 @@ from collections.abc import Iterator, Set
 from typing import NamedTuple
 
 from differential.plan import Hunk, Plan
-from differential.render import overview
+from differential.render import captions, overview
 from differential.render.diff import Drawer
 from differential.render.layout import CONTEXT, Block, Layout
 from differential.render.overview import GroupRow
@@ -25,45 +25,47 @@ class Showing(NamedTuple):
 def render_show(drawer: Drawer, showing: Showing) -> Iterator[str]:
     """A few lines at a time, so that a pager can start at once."""
     index, pen = drawer.index, drawer.pen
-    plan, layout = index.plan, Layout(index)
-    if showing.only is None:
-        yield page_of(_preface(plan, pen))
-
-    def is_open(hunk: Hunk) -> bool:
-        return hunk.id in showing.opened or (hunk.action == "read" and (showing.everything or not hunk.seen))
-
+    layout, whole = Layout(index), showing.only is None
+    if whole:
+        yield page_of(_preface(index.plan, pen))
     folded = after_seen = False
     unread: list[str] = []
-    gap = [""] if showing.only is None else []
+    gap = [""] * whole
     for row in overview.group_rows(index):
         hunks = [hunk for hunk in row.hunks if showing.only is None or hunk.id in showing.only]
         if not hunks:
             continue
-        all_seen = not row.left and any(hunk.seen for hunk in hunks)
-        if all_seen and showing.only is None and not showing.everything:
+        if not showing.everything:
+            folded |= any((hunk.seen or hunk.action != "read") and hunk.id not in showing.opened for hunk in hunks)
+        if whole and not showing.everything and not row.left and any(hunk.seen for hunk in hunks):
             line = pen.paragraph(f"{row.group.id}  {row.group.label}: seen", DIM, pen.say("▸ ", GREEN), 2)
             yield page_of([""] * (not after_seen) + line)
-            folded = after_seen = True
+            after_seen = True
             continue
-        after_seen = False
         yield page_of([*gap, *_group_heading(row, len(hunks), pen)])
-        gap = ["", ""]
+        yield from map(page_of, _group_body(hunks, drawer, layout, showing))
+        gap, after_seen = ["", ""], False
         if row.left and len(hunks) == len(row.hunks):
             unread.append(row.group.id)
-        after_fold = False
-        for entry in layout.entries(hunks, is_open, showing.context):
-            if isinstance(entry, Block):
-                yield page_of(["", *drawer.block(entry)])
-                after_fold = False
-                continue
-            yield page_of([""] * (not after_fold) + drawer.fold(entry.hunks))
-            if showing.everything:
-                for block in layout.blocks(entry.hunks, showing.context):
-                    yield page_of(["", *drawer.block(block)])
-            else:
-                folded = after_fold = True
-    if advice := _advice(unread, folded, showing.only is None):
+    if advice := _advice(unread, folded, whole):
         yield page_of(["", *(line for words in advice for line in pen.paragraph(words, DIM))])
+
+
+def _group_body(hunks: list[Hunk], drawer: Drawer, layout: Layout, showing: Showing) -> Iterator[list[str]]:
+    """All that is seen is one last line, whether it was read or deferred."""
+    seen = {hunk.id: hunk for hunk in hunks if hunk.seen and not (showing.everything or hunk.id in showing.opened)}
+    rest = [hunk for hunk in hunks if hunk.id not in seen]
+    gap = [""]
+    for entry in layout.entries(rest, lambda hunk: hunk.action == "read" or hunk.id in showing.opened, showing.context):
+        if isinstance(entry, Block):
+            blocks = [entry]
+        else:
+            yield gap + drawer.fold(captions.about_fold(entry.hunks, drawer.index))
+            blocks = layout.blocks(entry.hunks, showing.context) if showing.everything else []
+        yield from (["", *drawer.block(block)] for block in blocks)
+        gap = [""] if blocks else []
+    if seen:
+        yield gap + drawer.fold(captions.about_seen(list(seen.values())))
 
 
 def _preface(plan: Plan, pen: Pen) -> list[str]:

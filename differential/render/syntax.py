@@ -3,7 +3,7 @@
 import posixpath
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from typing import Literal
 
@@ -55,16 +55,20 @@ class Colourer:
         extension = posixpath.splitext(name)[1]
         self._lexer = _lexer("file" + extension if extension else name)
         self._lines = lines
+        self._known: dict[int, list[Run]] = {}
 
-    def runs(self, start: int, stop: int) -> list[list[Run]]:
-        """For each line; an empty list is no colour."""
-        if self._lexer is None or start >= stop:
-            return [[]] * (stop - start)
+    def runs(self, lines: range) -> Mapping[int, list[Run]]:
+        """By line, for these at least. A line that is missing has no colour."""
+        if self._lexer and not all(line in self._known for line in lines):
+            self._known.update(zip(lines, self._lex(self._lexer, lines.start, lines.stop), strict=False))
+        return self._known
+
+    def _lex(self, lexer: Lexer, start: int, stop: int) -> list[list[Run]]:
         first, last = self._enclosing(start)[0], self._enclosing(stop - 1)[1]
         text = "".join((line if len(line) <= LONGEST_LINE else "") + "\n" for line in self._lines[first : last + 1])
         runs: list[list[Run]] = [[]]
         column = 0
-        for _, token, value in self._lexer.get_tokens_unprocessed(text):
+        for _, token, value in lexer.get_tokens_unprocessed(text):
             syntax = _syntax(token)
             for number, part in enumerate(value.split("\n")):
                 if number:
@@ -75,7 +79,7 @@ class Colourer:
                     if runs[-1] and runs[-1][-1][1] == syntax:
                         runs[-1].pop()
                     runs[-1].append((column, syntax))
-        return (runs + [[]] * (stop - first))[start - first : stop - first]
+        return runs[start - first :]
 
     def _enclosing(self, line: int) -> tuple[int, int]:
         """The first and last line of the comment or string that a line is in, so that the lexer sees its ends."""

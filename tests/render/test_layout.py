@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from differential.render.index import Index
 from differential.render.layout import Block, Elided, Layout
-from differential.render.lines import Lines, Passage
+from differential.render.lines import Lines, Stretch
 from differential.render.words import changed_words
 from tests.render.sample import Edit, build, filler
 
@@ -73,7 +73,7 @@ def segments(path, *parts):
     plan, texts = build({path: parts})
     index = Index(plan)
     drawn = [part for block in Layout(index).blocks(plan.hunks) for part in Lines(index, texts).of(block)]
-    return [line.segments for part in drawn if isinstance(part, Passage) and part.piece for line in part.lines]
+    return [line.segments for part in drawn if isinstance(part, Stretch) and part.piece for line in part.lines]
 
 
 @pytest.mark.parametrize(

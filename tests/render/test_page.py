@@ -139,6 +139,22 @@ def test_marks_start_as_ticks_and_equal_hunks_are_ticked_apart(visit):
     expect(page.get_by_label("All of g1 seen")).not_to_be_checked()
 
 
+def test_a_tick_does_not_pass_to_an_equal_hunk_that_is_new(visit):
+    groups = [("A", "close"), ("B", "close")]
+    visit(*build({"a.py": [filler(9), Edit("", "x\n")]}, groups[:1])).get_by_label("All of g1 seen").check()
+    page = visit(*build({"a.py": [Edit("", "x\n"), filler(9), Edit("", "x\n", 2)]}, groups))
+    expect(page.locator("#left")).to_have_text("2 lines left")
+
+
+def test_what_is_read_keeps_its_colour_however_much_is_folded(visit, monkeypatch):
+    monkeypatch.setitem(page_data.MOST_COLOURED_LINES, "skip", 0)
+    fold = card(page := visit(*shop()), "g3", "orders.py").locator(".fold")
+    fold.get_by_role("button").click()
+    expect(fold.locator("ins .changed").first).to_have_text("load_user")
+    expect(fold.locator(".code .number")).to_have_count(0)
+    expect(page.locator("#g3 .code .number").first).to_be_visible()
+
+
 def test_ticks_work_where_storage_is_refused(visit):
     visit.context.add_init_script("Object.defineProperty(window, 'localStorage', {get() { throw new Error() }})")
     page = visit(*shop())

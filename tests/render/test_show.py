@@ -81,6 +81,18 @@ def test_what_was_seen_is_folded_unless_it_is_named():
     assert "h10 seen 1 + class RetryPolicy" in show(plan, texts, only={"h10"}, opened={"h10"})
 
 
+def test_seen_repeats_join_the_line_of_what_was_seen_and_a_new_one_does_not():
+    plan, texts = shop()
+    repeats = [hunk for hunk in plan.hunks if hunk.why == "repeat"]
+    for hunk in [plan.hunks[0], *repeats[1:]]:
+        hunk.seen = True
+    view = show(plan, texts, only={"h0", *(hunk.id for hunk in repeats)})
+    assert [line.partition(" in ")[0] for line in view.splitlines() if line.startswith("▸")] == [
+        "▸ 1 repeat of h0",
+        "▸ 3 hunks already seen",
+    ]
+
+
 def test_what_was_withdrawn_is_listed():
     plan, texts = shop()
     gone = Withdrawn(path="auth.py", scope="login", old_count=0, new_count=2)
