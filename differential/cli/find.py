@@ -1,7 +1,6 @@
 """`differential find`."""
 
 import os
-import sys
 from enum import StrEnum
 from typing import Annotated
 
@@ -11,6 +10,7 @@ from differential.cli import terminal
 from differential.cli.options import HERE, Directory
 from differential.cli.output import say, write_document, write_text
 from differential.cli.session import last_review
+from differential.render.json import escape_for_logs
 from differential.render.overview import place
 from differential.render.pen import BOLD, DIM, GREEN, RED, TIER_STYLES, Pen, page_of
 from differential.review.search import Found, Hit, check_query, find
@@ -43,12 +43,11 @@ def command(
     review = last_review(directory)
     found = find(review.plan, review.texts, query, limit)
     if format is Format.json:
-        write_document(found.model_dump_json(indent=2).encode() + b"\n")
+        write_document(escape_for_logs(found.model_dump_json(indent=2).encode()) + b"\n")
     elif not found.hits:
         say(f"No changed line of {review.plan.source.description} matches.")
     else:
-        pen = Pen(terminal.width(), terminal.wants_colour(sys.stdout), terminal.is_ascii_only(sys.stdout))
-        write_text(page_of(_listing(found, pen)))
+        write_text(page_of(_listing(found, terminal.pen())))
 
 
 def _listing(found: Found, pen: Pen) -> list[str]:

@@ -22,7 +22,7 @@ GITLAB_REPORT = "code-quality.json"
 
 
 def write_log(job: Job | None, plan: Plan, failing: Collection[str]) -> None:
-    write_text(github.defuse(render(plan, {}, Format.text).decode()))
+    write_text(render(plan, {}, Format.text).decode())
     if job and job.forge == "github":
         write_text("".join(f"{line}\n" for line in github.annotations(plan.notices, failing)))
 

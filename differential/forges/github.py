@@ -80,11 +80,6 @@ def annotations(notices: Sequence[Notice], failing: Collection[str]) -> Iterator
         yield f"::notice title=differential::The job summary has {count(left_out, 'more notice')}."
 
 
-def defuse(log: str) -> str:
-    """The runner takes `::` after leading white space for the start of a command."""
-    return re.sub(r"(?m)^(\s*)::", r"\1\\::", log)
-
-
 def _data(text: str) -> str:
     return text.replace("%", "%25")  # `printable` has left no line break.
 

@@ -3,8 +3,9 @@
 import json
 import sys
 
-from differential.forges.github import annotations, defuse
+from differential.forges.github import annotations
 from differential.plan import Notice
+from differential.render.pen import page_of
 from tests.ci.forge import written_plan
 
 RULES_CHANGE = {".differential.toml": 'generated = ["pay.py"]\n'}
@@ -121,7 +122,7 @@ def test_text_of_the_change_starts_no_workflow_command(github, tmp_path):
     log = done.stdout + done.stderr
     assert "##[" not in log
     assert not [line for line in log.splitlines() if line.lstrip().startswith("::")]
-    assert defuse("a\n   ::add-mask::b") == "a\n   \\::add-mask::b"
+    assert page_of(["a", "   ::add-mask::b"]) == "a\n   \\::add-mask::b\n"
 
 
 def test_annotations_are_escaped_and_within_githubs_limits():

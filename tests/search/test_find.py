@@ -70,6 +70,8 @@ def test_text_from_the_change_stays_text(planned):
     assert r"\x1b[2J\u202e" in text
     assert "\x1b" not in text
     assert not any(line.lstrip().startswith("::") for line in text.splitlines())
+    assert "\u202e" not in planned.run("find", "--format", "json", "banner").stdout
+    assert "\u202e" in hits(planned, "banner")[0]["lines"][0]["text"]
 
 
 def test_no_match_is_not_a_failure_but_no_word_is_bad_usage(planned):
