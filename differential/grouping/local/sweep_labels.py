@@ -129,7 +129,7 @@ def odd_label(odd: Sequence[ShapeClass], sweeps: Sequence[Topic]) -> str:
     """Names the sweep, if one makes an edit that they all make, and there is room. Otherwise empty."""
     shared = set.intersection(*(set(shape.summary.split(", ")) for shape in odd))
     what = "Odd one out" if len(odd) == 1 else "Odd ones out"
-    for topic in sweeps:
+    for topic in sweeps if shared else ():
         gist = gist_of(ranked(summaries_of(topic.classes))[0])
         if (
             gist in shared
