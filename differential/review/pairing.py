@@ -63,7 +63,7 @@ class _Bases:
 
     def __init__(self, texts: Texts) -> None:
         self._texts = texts
-        self._surroundings: dict[str, list[tuple[str, str]]] = {}
+        self._windows: dict[str, dict[str, set[int]]] = {}  # By path and hash of a few lines, where they start.
 
     def moved(self, now: _Spot, then: _Spot) -> bool:
         """Whether the author put the text at another place. Placement is part of a review."""
@@ -79,14 +79,13 @@ class _Bases:
 
     def _starts(self, spot: _Spot) -> list[int]:
         """Where the lines that stood round the spot now stand."""
-        if spot.path not in self._surroundings:
+        if spot.path not in self._windows:
             lines = split_lines(self._texts[spot.path][0])
-            self._surroundings[spot.path] = [
-                (hash_of(lines, at - CONTEXT, at), hash_of(lines, at, at + CONTEXT)) for at in range(len(lines) + 1)
-            ]
-        known = self._surroundings[spot.path]
-        starts = range(len(known) - spot.length)
-        return [at for at in starts if known[at][0] == spot.before and known[at + spot.length][1] == spot.after]
+            self._windows[spot.path] = defaultdict(set)
+            for at in range(-CONTEXT, len(lines) + 1):
+                self._windows[spot.path][hash_of(lines, at, at + CONTEXT)].add(at)
+        before, after = (self._windows[spot.path][side] for side in (spot.before, spot.after))
+        return [at + CONTEXT for at in before if at + CONTEXT + spot.length in after]
 
 
 # What two spots of the same text must also share to be paired, from the surest down.
