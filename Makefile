@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-model lint schema
+.PHONY: demo test test-model lint docs
 
 demo: .venv/installed
 	@$(BIN)/python fixtures/build_demo.py build/demo
@@ -18,8 +18,8 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-schema: .venv/installed
-	$(BIN)/python -c "import json; from differential import Plan; print(json.dumps(Plan.model_json_schema(mode='serialization'), indent=2))" > spec/plan.schema.json
+docs: .venv/installed-dev
+	$(BIN)/python -m tests.generated_docs
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -3,7 +3,8 @@
 import re
 
 SUPPRESSION = re.compile(
-    rb"(?=[#/<@\[-])(?:(?:#|//|/\*|<!--|--)\s*(?:(?:type|pyright|mypy|ty): ?ignore|(?:ruff: ?|flake8: ?)?noqa|nosec|nosemgrep|nolint"
+    rb"(?=[#/<@\[-])(?:"  # Lets the search leap to the next byte that could start one.
+    rb"(?:#|//|/\*|<!--|--)\s*(?:(?:type|pyright|mypy|ty): ?ignore|(?:ruff: ?|flake8: ?)?noqa|nosec|nosemgrep|nolint"
     rb"|NOLINT|NOSONAR|pragma: no ?cover|(?:pylint|rubocop|phpcs|swiftlint): ?(?:disable|ignore)|shellcheck disable"
     rb"|(?:eslint|tslint|stylelint|oxlint)[-:]disable|biome-ignore|@ts-(?:ignore|nocheck|expect-error)|lint:ignore"
     rb"|(?:istanbul|c8|v8) ignore|@phpstan-ignore|@psalm-suppress)"

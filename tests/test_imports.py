@@ -1,0 +1,70 @@
+import ast
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import ROOT
+
+# A part may import from the rows above its own, and from itself.
+LAYERS = [
+    "version errors text files events similarity",
+    "change globs",
+    "plan",
+    "classes check config",
+    "git backends assemble",
+    "shapes",
+    "grouping",
+    "pipeline",
+    "render",
+    "review api",
+    "forges __init__",
+    "cli",
+    "__main__",
+]
+LAYER = {part: number for number, row in enumerate(LAYERS) for part in row.split()}
+SOURCES = sorted((ROOT / "differential").rglob("*.py"))
+
+
+def imports_of(path):
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def part_of(path):
+    return path.relative_to(ROOT / "differential").parts[0].removesuffix(".py")
+
+
+def test_imports_point_one_way():
+    wrong = [
+        f"{path.relative_to(ROOT)} imports {name}"
+        for path in SOURCES
+        for name in imports_of(path)
+        if name.startswith("differential.")
+        and (other := name.split(".")[1]) != part_of(path)
+        and LAYER[other] >= LAYER[part_of(path)]
+        and not (LAYER[other] == 0 and part_of(path) != "similarity")
+    ]
+    assert wrong == []
+
+
+@pytest.mark.parametrize(("library", "parts"), [("pygit2", {"git"}), ("typer", {"cli"}), ("tree_sitter", {"shapes"})])
+def test_a_library_stays_in_its_part(library, parts):
+    assert {part_of(path) for path in SOURCES if any(n.split(".")[0] == library for n in imports_of(path))} == parts
+
+
+def test_only_the_command_line_prints_or_exits():
+    for path in (path for path in SOURCES if part_of(path) != "cli"):
+        assert not any(word in path.read_text("utf-8") for word in ("sys.stdout", "sys.stderr", "sys.exit")), path
+
+
+def test_a_local_json_plan_loads_nothing_that_it_does_not_use(repo):
+    repo.change({"a.py": "a = 1\n"}, {"a.py": "a = 2\n"})
+    command = [sys.executable, "-X", "importtime", "-m", "differential", "plan", "-C", repo.path, "--format", "json"]
+    log = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stderr
+    loaded = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    assert "pygit2" in loaded
+    assert loaded.isdisjoint({"httpx", "diskcache", "rich", "jinja2", "pygments"})
