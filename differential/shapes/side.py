@@ -4,7 +4,8 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import groupby
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from differential.change import SYMLINK, FileChange, Version
 from differential.shapes.elision import untouched_bodies
@@ -67,14 +68,17 @@ class Side:
         return is_odd_yaml or (not self.language.free_form and self.root.has_error)
 
     def rows(self, first: int, stop: int) -> list[Row]:
-        rows = self._rows[first:stop]
-        if not all(rows):
-            if self.language:
-                lexed = Lexer(self.language, self.data, self.starts, first, stop, self.exact).run(self.root)
-            else:
-                lexed = [Row(PIECE.findall(line), [], True) for line in self.lines[first:stop]]
-            self._rows[first:stop] = rows = [known or row for known, row in zip(rows, lexed, strict=True)]
-        return rows  # type: ignore[return-value]
+        if not all(self._rows[first:stop]):
+            for is_known, run in groupby(range(first, stop), lambda line: bool(self._rows[line])):
+                lines = list(run)
+                if not is_known:
+                    self._rows[lines[0] : lines[-1] + 1] = self._lexed(lines[0], lines[-1] + 1)
+        return cast(list[Row], self._rows[first:stop])
+
+    def _lexed(self, first: int, stop: int) -> list[Row]:
+        if self.language:
+            return Lexer(self.language, self.data, self.starts, first, stop, self.exact).run(self.root)
+        return [Row(PIECE.findall(line), [], True) for line in self.lines[first:stop]]
 
     def row(self, line: int) -> Row:
         return self._rows[line] or self.rows(line, line + 1)[0]

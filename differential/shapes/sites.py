@@ -129,6 +129,9 @@ def _pieces(old: Side, new: Side, spans: tuple[Span, ...]) -> Iterator[tuple[lis
 
 def _jointly_formatted(old: Side, new: Side, spans: tuple[Span, ...], growth: list[int]) -> int:
     """How many of these hunks, from the first on, hold the same tokens when taken with the lines between them."""
+    before, after = old.tokens(*spans[0][:2]), new.tokens(*spans[0][2:])
+    if before[: len(after)] != after[: len(before)]:
+        return 0
     for taken, balance in enumerate(accumulate(growth), 1):
         if taken > 1 and spans[taken - 1].old_start - spans[taken - 2].old_stop > SHORT_GAP:
             break
