@@ -1,5 +1,6 @@
 """Gitignore-style globs, as the rules hold them."""
 
+import re
 from collections.abc import Callable, Sequence
 
 from differential.errors import UsageError
@@ -13,7 +14,7 @@ def matcher(globs: Sequence[str]) -> Callable[[str], bool]:
 
     try:
         spec = GitIgnoreSpec.from_lines(globs, backend="simple")
-    except ValueError as error:
+    except (ValueError, re.error) as error:
         raise UsageError(f"A glob in the rules is not valid: {error}.", "Write it as in .gitignore.") from error
     # The library's patterns stop at a line break, so a name that holds one could slip out from under a rule.
     return lambda path: spec.match_file(path.replace("\n", " "))

@@ -33,7 +33,7 @@ def read_and_classify(
     """`rules` are the user's; the target's own are added here."""
     events.progress("Reading the diff")
     if comparison.target and (saved := repository.file_at(comparison.target, RULES_FILE)) is not None:
-        rules = parse_rules(saved, f"{RULES_FILE} at {comparison.target[:10]}") + rules
+        rules = parse_rules(saved, f"{RULES_FILE} at {comparison.target[:10]}", events) + rules
     change = read_change(repository, comparison, paths)
     events.progress("Classifying hunks")
     return classify(change, rules, partial(find_words, repository, comparison))

@@ -116,8 +116,10 @@ def _with_more_or_less(ledger: Ledger, patterns: list[Pattern], sweeps: list[Pat
 
 
 def _is_slip(site: Site, extra: frozenset[Change]) -> bool:
-    """Comments, spaces, trailing punctuation and types are not worth a notice."""
-    if any(edit.place.startswith(b"type of") for edit in site.edits if edit[:2] in extra):
+    """Comments, spaces, trailing punctuation, types and imports are not worth a notice."""
+    if any(edit.place.startswith((b"type of", b"import")) for edit in site.edits if edit[:2] in extra):
+        return False
+    if all(spell(split(old)) == spell(split(new)) for old, new in extra):
         return False
     return any(not is_comment(token) and bare(token).strip(b" \t\n\\,;\x05") for token in _tokens(extra))
 
