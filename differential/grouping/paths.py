@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Sequence
 
 from differential.classes import Classification
 from differential.similarity.words import split_name
@@ -49,10 +48,6 @@ def subject_of(path: str) -> str:
 def shared_folders(first: str, second: str) -> int:
     """How many folders of one path are named in the other: tests often mirror the source tree."""
     return len(set(first.split("/")[:-1]) & set(second.split("/")[:-1]))
-
-
-def common_folder(paths: Sequence[str]) -> str:
-    return posixpath.commonpath([posixpath.dirname(path) for path in paths])
 
 
 def tested_files(classification: Classification) -> dict[int, int]:

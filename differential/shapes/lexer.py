@@ -72,7 +72,6 @@ class Lexer:
         kind, children = node.type, node.children
         in_block = kind in language.blocks
         data, is_loose = self.data, not (self.exact or language.spaced)
-        clauses = language.clauses
         cuttable = in_block or kind in LISTS
         for index in range(bisect_right(children, low, key=end_byte), len(children)):
             child = children[index]
@@ -83,18 +82,7 @@ class Lexer:
                 continue
             child_kind, named = child.type, child.is_named
             comment = child_kind in COMMENTS
-            statement = (
-                named
-                and not comment
-                and (
-                    child_kind in clauses
-                    or (
-                        child_kind != "line_continuation"
-                        if in_block
-                        else child_kind.endswith("_statement") and child_kind not in language.blocks
-                    )
-                )
-            )
+            statement = named and not comment and _is_statement(language, child_kind, in_block)
             if start > self.at and not (is_loose and data[self.at : start] == b" "):
                 self._gap(start, before_statement=statement or comment)
             if start >= low and (statement or comment or cuttable):
@@ -234,6 +222,12 @@ class Lexer:
         if (not row.tokens or line == 0) and blank_line_counts(self.data, self.starts, line):
             row.tokens.insert(0, END)
             row.offsets.insert(0, start)
+
+
+def _is_statement(language: Language, kind: str, in_block: bool) -> bool:
+    if in_block:
+        return kind != "line_continuation"
+    return kind in language.clauses or (kind.endswith("_statement") and kind not in language.blocks)
 
 
 def _is_between_words(data: bytes, start: int, at: int, after: int, end: int) -> bool:

@@ -152,3 +152,9 @@ def test_the_standing_of_a_rename(repo, old, new, lines, standing):
     rules = Rules(("named/**",), ("patched/**",), ("auth/**",), ("ci/review.toml",))
     (found,) = standings_of(between(repo, {old: numbered(lines)}, {new: BODY}), rules)
     assert (bool(found.generated), found.hold, found.crosses_rule) == standing
+
+
+def test_a_glob_that_cannot_be_compiled_is_a_config_error(repo):
+    repo.change({".differential.toml": 'generated = ["a[z-a]"]\n'}, {"a.py": "a = 1\n"})
+    done = repo.run("plan")
+    assert (done.returncode, "glob" in done.stderr, "Traceback" in done.stderr) == (2, True, False)
