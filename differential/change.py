@@ -2,7 +2,7 @@
 
 from array import array
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -11,6 +11,8 @@ from typing import Literal, NamedTuple
 from differential.text import split_lines
 
 Status = Literal["added", "deleted", "modified", "renamed"]
+
+Texts = Mapping[str, tuple[bytes, bytes]]  # A file's path, to its old and new content.
 
 RULES_FILE = ".differential.toml"
 

@@ -4,10 +4,10 @@ import os
 from enum import StrEnum
 from pathlib import Path
 
+from differential.change import Texts
 from differential.cli import terminal
 from differential.cli.output import say, warn, write_document, write_text
 from differential.plan import Plan
-from differential.render.index import Texts
 
 FILE_WIDTH = 100  # Of the text view in a file, which has no terminal to ask.
 

@@ -22,7 +22,8 @@ def is_binary(path: bytes, data: bytes, other_side: bytes = b"") -> bool:
         data.decode()
     except UnicodeDecodeError:
         return not (_is_plain(other_side) and _has_few_controls(data))
-    return not (_is_plain(other_side) or (b"\n" in data and _has_few_controls(data)))
+    has_header = data.startswith(b"\0")  # As packed tables of strings have, and no program.
+    return not (_is_plain(other_side) or (b"\n" in data and _has_few_controls(data) and not has_header))
 
 
 def _has_nul(data: bytes) -> bool:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from rich.cells import cell_len, chop_cells
 
+from differential.change import Texts
 from differential.plan import Hunk, Notice
 from differential.render import captions
-from differential.render.index import Index, Texts
+from differential.render.index import Index
 from differential.render.layout import Block, Elided
 from differential.render.lines import Line, Lines, Segment
 from differential.render.links import Links

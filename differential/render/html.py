@@ -8,9 +8,10 @@ from importlib.resources import files
 import jinja2
 from markupsafe import Markup
 
+from differential.change import Texts
 from differential.plan import Plan
 from differential.render import overview
-from differential.render.index import Index, Texts
+from differential.render.index import Index
 from differential.render.json import escape_for_logs
 from differential.render.links import Links
 from differential.render.page_data import page_data, shades

@@ -1,14 +1,13 @@
 """Look-ups into a plan, shared by the views."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cached_property
 
 from differential.change import Span
 from differential.plan import File, Group, Hunk, Notice, Plan, ShapeClass
 
 # A plan file's `path` -> its old and new content.
-Texts = Mapping[str, tuple[bytes, bytes]]
 
 
 class Index:

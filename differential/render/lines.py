@@ -5,9 +5,10 @@ from functools import cached_property
 from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
 
+from differential.change import Texts
 from differential.plan import Hunk
 from differential.render.captions import about_notice
-from differential.render.index import Index, Texts
+from differential.render.index import Index
 from differential.render.layout import Block, Elided, Piece, Unchanged
 from differential.render.syntax import Colourer, Run, Syntax
 from differential.render.words import Marks, changed_words

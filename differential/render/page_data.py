@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import Any
 
+from differential.change import Texts
 from differential.plan import File, Hunk
 from differential.render import captions
 from differential.render.captions import Caption
-from differential.render.index import Index, Texts, lines_in
+from differential.render.index import Index, lines_in
 from differential.render.layout import CONTEXT, Block, Elided, Fold, Layout
 from differential.render.lines import Line, Lines, Stretch
 from differential.render.links import Links

@@ -6,14 +6,14 @@ object store may not hold. Committed text is named by its blob id, which keeps s
 
 import json
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic_core import PydanticSerializationError, to_json
 
-from differential.change import Change, Version
+from differential.change import Change, Texts, Version
 from differential.errors import DifferentialError
 from differential.files import write_atomically
 from differential.git.objects import read_blobs
@@ -25,7 +25,6 @@ ABANDONED_AFTER_SECONDS = 600  # No save takes this long, so an older draft is f
 SINGLE_READS = 8  # Each starts git. A command that asks for more files than this is going through them all.
 _PLAN_AGAIN = "Make it again with `differential plan`."
 
-Texts = Mapping[str, tuple[bytes, bytes]]
 
 # Where one side of a file is kept: a blob id, or a start and a stop in the file's own tail.
 _Location = str | list[int]

@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from differential.change import Texts
 from differential.errors import UsageError
 from differential.plan import Plan, Since, Withdrawn
 from differential.review import store
-from differential.review.last import Texts
 from differential.review.pairing import find_sources
 from differential.review.passages import Passage
 

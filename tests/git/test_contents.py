@@ -103,6 +103,7 @@ def test_no_config_changes_what_is_read(repo, monkeypatch):
 @pytest.mark.parametrize(
     ("path", "old", "new", "binary"),
     [
+        ("names.list", None, b"\0\2" + b"some.name\n" * 9, True),
         ("pay.py", None, b"#" + b"\0" * 9000 + b"\xff\nfee = 2\n", False),
         ("tool", None, b"#!/bin/sh\n# \0\0\0\0\0\0\nrm x\n", False),
         ("rules.odd", None, b"# a comment \0\nallow everyone\n", False),
