@@ -113,7 +113,7 @@ def test_no_config_changes_what_is_read(repo, monkeypatch):
         ("logo.png", b"version 1\n", PNG, True),
         ("zeros.dat", None, b"name\n" + b"\0" * 500, True),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_nul_makes_only_real_data_binary(repo, path, old, new, binary):
     (file,) = between(repo, {path: old} if old else {}, {path: new}).files
