@@ -17,7 +17,10 @@ _PREFIXES = COMMENTS | {"attribute_item", "decorator"}
 _FUNCTIONS = ("arrow_function", "function_expression")
 _NEEDS_BODY = ("struct_specifier", "union_specifier", "enum_specifier", "class_specifier")
 _NAME_FIELDS = ("name", "declarator", "pattern", "left", "key", "property")
-_TEST_BLOCK = re.compile(rb"""(?:describe|context|it|test)(?:\.\w+)?[( ]\s*(['"`])(.*?)\1""")
+_TEST_BLOCK = re.compile(
+    rb"""(?:describe|context|it|test)(?:\.(?:only|skip|concurrent|todo))?[( ]\s*(['"`])(.*?)\1"""
+    rb"""(?:,\s*(?:async\s*)?(?:function\b|\([^()\n]*\)\s*=>|\w+\s*=>)|\)?\s+do\b)"""  # It holds the test's code.
+)
 _INDENT = re.compile(rb"\s*")
 _REST = re.compile(rb"\n|.[ \t;,]*(?:\r?\n|\Z|/[/*]|#)")
 _IS_COMMENT = re.compile(rb"/[/*]|\*|# ")

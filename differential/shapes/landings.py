@@ -19,7 +19,9 @@ _DECLARES = re.compile(
 _BINDS = re.compile(
     rb"^(?:export )?(?:async )?(?:(?:%b|const|let|var) +([\w$]+)|([\w$]+) *(?:=|\(\) *\{))" % _KEYWORDS, re.MULTILINE
 )
-_HARMLESS = re.compile(rb"$|[#@)\]}{]|/[/*]|\*|end\b|import\b|from\b|(?:export )?const [\w$]+ = (?:async )?\(")
+_HARMLESS = re.compile(
+    rb"$|[#@)\]}{]|/[/*]|\*|end\b|(?:describe|context|it|test)[( ]|import\b|from\b|(?:export )?const [\w$]+ = (?:async )?\("
+)
 _REGISTERS = re.compile(rb"\s*@[\w.]+\(")  # As a route does, where the first match wins.
 # In other languages: lines that change the meaning of all that follows them.
 _SETS_CONTEXT = re.compile(
@@ -74,7 +76,8 @@ def _crosses_something(dialect: str, file: FileChange, old: Declaration, new: De
     siblings = [line.strip() for line in crossed if _indent(line) <= indent]
     mentions = re.compile(rb"(?<![\w$])%b(?![\w$])" % re.escape(new.name.encode())).search
     declared = {found[found.lastindex or 0] for line in siblings if (found := _DECLARES.match(line))}
-    if dialect == "javascript" and (new.nest or not re.search(rb"\b(?:class|const|let|enum)\b", header[-1])):
+    is_hoisted = new.symbol and (new.nest or not re.search(rb"\b(?:class|const|let|enum)\b", header[-1]))
+    if dialect == "javascript" and is_hoisted:
         return new.name.encode() in declared  # Functions, methods and types are hoisted.
     is_class = re.search(rb"\bclass\b", header[-1])
     # The body of a class runs as it is declared; that of a function runs later.

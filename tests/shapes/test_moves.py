@@ -106,6 +106,20 @@ def test_a_method_that_moves_to_another_class_under_the_same_annotation_is_read(
     assert Planned(before, {"A.java": shell % ("A", ""), "B.java": shell % ("B", method)}).read_paths == {"B.java"}
 
 
+@pytest.mark.parametrize("first", ["context.push('a')", "test('a')", "it('runs', () => run())"])
+def test_a_call_that_looks_like_a_test_block_does_not_move_unread(first):
+    lines = [f"  {first}\n", "  emit(node)\n", "  emit(more)\n"]
+    before, after = ("function write() {\n" + "".join(body) + "}\n" for body in (lines, [*lines[1:], lines[0]]))
+    assert Planned({"a.js": before}, {"a.js": after}).read == [first]
+
+
+def test_test_blocks_swap_places_unread():
+    first, second = (
+        f"it('{name}', async () => {{\n" + f"  check({name})\n" * n + "})\n" for name, n in (("a", 3), ("b", 9))
+    )
+    assert "move" in Planned({"a.spec.js": first + second}, {"a.spec.js": second + first}).whys
+
+
 def test_a_decorator_that_stays_behind_is_noticed():
     before = {"a.py": "@requires_admin\n" + function("parse") + KEPT}
     planned = Planned(before, {"a.py": "@requires_admin\n" + KEPT, "b.py": function("parse")})
