@@ -19,6 +19,7 @@ MOST_ODD = 5  # The same, for a very large sweep.
 TWICE_IS_A_SLIP = 2  # A difference that is made more often is made on purpose.
 LONGEST_SLIP = 4  # Tokens. A longer difference is work done on purpose.
 LONGEST_PATTERN = 120  # Tokens. Longer edits are not sketched.
+SKETCHED_WORDS = 32  # The start of an edit is enough to tell its family, and each word costs 64 comparisons.
 
 _SUBWORD = re.compile(rb"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\w]")
 _SLOT = re.compile(rb"argument (\d+) of (.+)")
@@ -159,7 +160,9 @@ def _families(patterns: list[Pattern], sweeps: list[Pattern]) -> list[list[Patte
         and len(tokens := _tokens(pattern.changes)) <= LONGEST_PATTERN
         and (len(pattern.sites) > 1 or not swept.isdisjoint(tokens))
     ]
-    clusters = cluster([sketch(_subwords(pattern)) for pattern in chosen], [len(pattern.sites) for pattern in chosen])
+    clusters = cluster(
+        [sketch(_subwords(pattern)[:SKETCHED_WORDS]) for pattern in chosen], [len(pattern.sites) for pattern in chosen]
+    )
     return [[chosen[index] for index in members] for members in clusters]
 
 

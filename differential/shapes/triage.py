@@ -12,7 +12,7 @@ from differential.change import FileChange, Span
 from differential.text import split_lines
 
 VERY_LARGE = 100_000  # Changed lines. Up to here every file is studied, in some tens of seconds at most.
-SPARE_LINES = 10_000  # Past it, this many are studied beyond the promising files.
+SPARE_LINES = 5_000  # Past it, this many are studied beyond the promising files.
 PROMISING = 0.6  # Of a file's sampled lines: with this share in hunks that recur, most of it may be skipped.
 SAMPLED_HUNKS = 6
 TELLING_LINES = 3  # Of a hunk with one side: its longest, which are the same wherever it is moved or copied to.
