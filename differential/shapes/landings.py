@@ -20,7 +20,8 @@ _BINDS = re.compile(
     rb"^(?:export )?(?:async )?(?:(?:%b|const|let|var) +([\w$]+)|([\w$]+) *(?:=|\(\) *\{))" % _KEYWORDS, re.MULTILINE
 )
 _HARMLESS = re.compile(
-    rb"$|[#@)\]}{]|/[/*]|\*|end\b|(?:describe|context|it|test)[( ]|import\b|from\b|(?:export )?const [\w$]+ = (?:async )?\("
+    rb"$|[#@)\]}{]|/[/*]|\*|end\b"
+    rb"|(?:describe|context|it|test)[( ]|import\b|from\b|(?:export )?const [\w$]+ = (?:async )?\("
 )
 _REGISTERS = re.compile(rb"\s*@[\w.]+\(")  # As a route does, where the first match wins.
 # In other languages: lines that change the meaning of all that follows them.
