@@ -1,7 +1,7 @@
 """In a very large change: which files are worth studying. The rest are read whole.
 
 A sample of each file's hunks is compared by words alone. That says nothing of what may be skipped, only of where
-to look: a formatter run, a sweep or a move of any size is studied in full.
+to look: files that hold mostly a formatter run, a sweep or a move are still studied.
 """
 
 import re
