@@ -8,12 +8,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from differential.change import Rules
-from differential.classes import Classification
 from differential.events import Events
 from differential.git.ranges import resolve
 from differential.git.repository import Repository
-from differential.pipeline import read_and_classify
+from differential.grouping.choose import local_grouper
+from differential.grouping.noise import offered_classes
+from differential.model.classes import Classification
+from differential.model.plan import Plan
+from differential.pipeline import PlanRequest, checked_plan, read_and_classify
 
 
 class Row(NamedTuple):
@@ -62,4 +64,9 @@ def scratch_repository(clones: Path, repository: str) -> Iterator[Path]:
 
 def classified(directory: Path, base: str, head: str) -> Classification:
     repository = Repository.open(directory)
-    return read_and_classify(repository, resolve(repository, [base, head]), Rules(), (), Events())
+    return read_and_classify(PlanRequest(repository, resolve(repository, [base, head])), Events())
+
+
+def planned(classification: Classification) -> Plan:
+    """With the local grouper."""
+    return checked_plan(classification, local_grouper(offered_classes(classification), classification))

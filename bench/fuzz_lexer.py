@@ -7,8 +7,8 @@ import time
 from random import Random
 
 from bench.corpus import classified, option_parser, rows, scratch_repository
-from differential.shapes.languages import language_of
-from tests.shapes.planning import Planned
+from differential.syntax.languages import language_of
+from tests.evidence.planning import Planned
 
 JUNK = [*"(){}[],;:'\"`\\#<>$@\t\n\r\0é\u2028", "/*", "*/", "//", '"""', "<<E\n", "${", "?>", "\\\n", ""]
 FRESH = " qzx_fresh "

@@ -21,10 +21,8 @@ from pathlib import Path
 from statistics import mean, stdev
 from typing import NamedTuple
 
-from bench.corpus import classified, git, option_parser, rows, scratch_repository
-from differential.classes import Classification
-from differential.events import Events
-from differential.pipeline import local_grouper, plan_classes
+from bench.corpus import classified, git, option_parser, planned, rows, scratch_repository
+from differential.model.classes import Classification
 
 SINCE = "2018-01-01T00:00:00Z"  # As for the corpus.
 FEWEST_HUNKS, MOST_HUNKS = 10, 3_000  # Fewer have next to no pairs; the upper limit is the corpus's.
@@ -126,7 +124,7 @@ def pair_scores(found: Sequence[Hashable], truth: Sequence[Hashable]) -> tuple[f
 
 
 def scores(squash: Squash) -> Result:
-    plan = plan_classes(squash.classification, local_grouper, Events())
+    plan = planned(squash.classification)
     group_of = {class_id: group for group in plan.groups for class_id in group.class_ids}
     tiers = [group_of[hunk.class_id].effort for hunk in plan.hunks]
     labellings = {

@@ -8,11 +8,11 @@ Each change is marked whole. Then every second file is taken out of it, which ch
 from dataclasses import replace
 
 from bench.corpus import classified, option_parser, rows, scratch_repository
-from differential.change import Rules
+from differential.evidence.classify import classify
+from differential.model.change import Rules
 from differential.review.last import texts_of
 from differential.review.pairing import recognise
 from differential.review.passages import describe_classification
-from differential.shapes.classify import classify
 
 
 def main() -> None:

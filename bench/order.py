@@ -11,12 +11,10 @@ defines), which takes in false pairs too.
 from collections import Counter, defaultdict
 from statistics import mean
 
-from bench.corpus import classified, option_parser, rows, scratch_repository
-from differential.classes import Classification, Hunk
-from differential.events import Events
+from bench.corpus import classified, option_parser, planned, rows, scratch_repository
 from differential.grouping.graph import components
 from differential.grouping.symbols import Symbols
-from differential.pipeline import local_grouper, plan_classes
+from differential.model.classes import Classification, Hunk
 
 Pairs = set[tuple[str, str]]  # A user and a definer.
 
@@ -35,7 +33,7 @@ def plain_pairs(hunks: list[Hunk], classification: Classification) -> Pairs:
 
 
 def tally(classification: Classification) -> dict[str, Counter]:
-    plan = plan_classes(classification, local_grouper, Events())
+    plan = planned(classification)
     reading = [name for step in plan.reading_plan if step.action in ("read", "exemplars") for name in step.hunk_ids]
     in_plan = {name: at for at, name in enumerate(reading)}
     hunks = [hunk for hunk in classification.hunks if hunk.id in in_plan]

@@ -17,12 +17,10 @@ from pathlib import Path
 from random import Random
 from statistics import mean
 
-from bench.corpus import Row, classified, git, option_parser, rows, scratch_repository
+from bench.corpus import Row, classified, git, option_parser, planned, rows, scratch_repository
 from bench.slips import SLIPS
-from differential.change import FileChange, Span
-from differential.events import Events
-from differential.pipeline import local_grouper, plan_classes
-from differential.shapes.languages import language_of
+from differential.model.change import FileChange, Span
+from differential.syntax.languages import language_of
 
 _NOT_LOGIC = re.compile(rb"\s*($|#|//|/\*|\*|import\b|from\b|use\b)")
 _NAME_OR_LITERAL = re.compile(rb""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\w+""")
@@ -48,18 +46,16 @@ def judged(directory: Path, base: str, head: str, baseline: bool) -> tuple[list[
     files = list(classification.change.files)
     verdicts: Verdicts = {file.path: [] for file in files}
     if not baseline:
-        plan = plan_classes(classification, local_grouper, Events())
+        plan = planned(classification)
         for hunk in plan.hunks:
             verdicts[hunk.path].append((hunk.span, hunk.why))
         return files, verdicts, [notice.kind for notice in plan.notices]
     seen = set()
-    for file, standing in zip(files, classification.standings, strict=True):
+    for file, policy in zip(files, classification.policies, strict=True):
         for span in file.spans:
             sides = file.old.lines[span.old_start : span.old_stop], file.new.lines[span.new_start : span.new_stop]
             shape = tuple(b" ".join(_NAME_OR_LITERAL.sub(b"x", b"".join(lines)).split()) for lines in sides)
-            verdicts[file.path].append(
-                (span, "generated" if standing.generated else "repeat" if shape in seen else None)
-            )
+            verdicts[file.path].append((span, "generated" if policy.generated else "repeat" if shape in seen else None))
             seen.add(shape)
     return files, verdicts, []
 

@@ -9,10 +9,10 @@ import statistics
 from bench.corpus import classified, git, option_parser, rows, scratch_repository
 from differential.backends.connection import connect
 from differential.config import Settings
-from differential.grouping.batches import pack
-from differential.grouping.describe import describe
+from differential.grouping.llm.batches import pack
+from differential.grouping.llm.describe import describe
+from differential.grouping.llm.question import GROUP
 from differential.grouping.noise import offered_classes
-from differential.grouping.question import GROUP
 
 
 def main() -> None:

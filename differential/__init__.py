@@ -9,14 +9,14 @@ from differential.version import __version__
 if TYPE_CHECKING:
     from differential.api import make_plan
     from differential.backends.protocol import Backend, Reply, Request
-    from differential.plan import Plan
+    from differential.model.plan import Plan
 
 __all__ = ["Backend", "DifferentialError", "Plan", "Reply", "Request", "__version__", "make_plan"]
 
 # Loaded on first use, so that a command pays only for the imports that it needs.
 _HOMES = {
     "make_plan": "api",
-    "Plan": "plan",
+    "Plan": "model.plan",
     "Backend": "backends.protocol",
     "Reply": "backends.protocol",
     "Request": "backends.protocol",

@@ -10,9 +10,9 @@ from differential.config import load_config
 from differential.events import Events
 from differential.git.ranges import resolve
 from differential.git.repository import Repository
-from differential.grouping.choose import choose_grouper
-from differential.pipeline import local_grouper, plan_classes, read_and_classify
-from differential.plan import Plan
+from differential.grouping.choose import BackendOptions
+from differential.model.plan import Plan
+from differential.pipeline import PlanRequest, run
 
 
 def make_plan(
@@ -33,21 +33,10 @@ def make_plan(
 
     `backend` is a name, or any object with the `Backend` protocol. Raises `DifferentialError`.
     """
-    events = Events()
     settings = load_config(None if config is None else Path(config))
     opened = Repository.open(Path(repository))
-    grouper = choose_grouper(
-        settings,
-        backend=backend,
-        model=model,
-        common_dir=opened.common_dir,
-        use_cache=cache,
-        refresh=refresh,
-        strict=strict,
-        events=events,
-    )
     revisions = re.findall(r"(?:\{[^{}]*\}|\S)+", range or "")  # `main@{2 days ago}` is one.
     comparison = resolve(opened, revisions, staged=staged, uncommitted=uncommitted)
     narrowed = [paths] if isinstance(paths, str) else paths
-    classification = read_and_classify(opened, comparison, settings.rules, narrowed, events)
-    return plan_classes(classification, grouper or local_grouper, events)
+    options = BackendOptions(backend, model, cache, refresh, strict)
+    return run(PlanRequest(opened, comparison, settings, narrowed, options), Events()).plan

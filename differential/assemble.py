@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from differential.change import Version
-from differential.classes import Classification, Grouping, Hunk, Ordering, ShapeClass
-from differential.plan import Action, Effort, Plan, StepAction
+from differential.model.change import Version
+from differential.model.classes import Classification, Grouping, Hunk, Ordering, ShapeClass
+from differential.model.plan import Action, Effort, Plan, PullRequest, StepAction
 from differential.version import __version__
 
 STAGES = ["read", "classify", "group", "audit", "gate", "order", "check"]
@@ -16,7 +16,9 @@ STAGES = ["read", "classify", "group", "audit", "gate", "order", "check"]
 Row = dict[str, Any]
 
 
-def assemble(classification: Classification, grouping: Grouping, ordering: Ordering) -> Plan:
+def assemble(
+    classification: Classification, grouping: Grouping, ordering: Ordering, pull_request: PullRequest | None = None
+) -> Plan:
     ids = [f"g{number}" for number in range(1, len(ordering.groups) + 1)]
     actions = {
         hunk.id: _action(hunk, group.effort)
@@ -34,6 +36,7 @@ def assemble(classification: Classification, grouping: Grouping, ordering: Order
                 "paths": change.paths,
                 "left_out_files": change.left_out_files,
                 "left_out_lines": change.left_out_lines,
+                "pull_request": pull_request,
             },
             "generator": {
                 "version": __version__,
@@ -73,8 +76,8 @@ def _exact_path(version: Version) -> str | None:
 
 
 def _files(classification: Classification) -> Iterator[Row]:
-    for file, standing, role in zip(
-        classification.change.files, classification.standings, classification.roles, strict=True
+    for file, policy, role in zip(
+        classification.change.files, classification.policies, classification.roles, strict=True
     ):
         renamed = file.status == "renamed"
         yield {
@@ -84,7 +87,7 @@ def _files(classification: Classification) -> Iterator[Row]:
             "old_path_base64": _exact_path(file.old) if renamed else None,
             "status": file.status,
             "rename_similarity": file.rename_similarity,
-            "generated": standing.generated is not None,
+            "generated": policy.generated is not None,
             "binary": file.binary,
             "role": role,
         }

@@ -1,48 +1,68 @@
-"""The stages in order."""
+"""The one way from a request to a checked plan."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
+from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 
 from differential.assemble import assemble
-from differential.change import RULES_FILE, Comparison, Rules
-from differential.check import check
-from differential.classes import Classification, Grouping, ShapeClass
-from differential.config import parse_rules
+from differential.config import Config, parse_rules
 from differential.events import Events
+from differential.evidence.classify import classify
+from differential.evidence.exemplars import keep_exemplars
 from differential.git.read import read_change
 from differential.git.repository import Repository
 from differential.git.search import find_words
+from differential.grouping.choose import BackendOptions, choose_grouper
 from differential.grouping.gate import gate
-from differential.grouping.local import group_locally
 from differential.grouping.noise import noise_groups, offered_classes
 from differential.grouping.order import order
-from differential.plan import Plan
-from differential.shapes.classify import classify
+from differential.model.change import RULES_FILE, Comparison
+from differential.model.classes import Classification, Grouping
+from differential.model.plan import Plan, PullRequest
+from differential.verify.plan import check
 
-# Groups the offered classes and audits its own answer.
-Grouper = Callable[[Sequence[ShapeClass], Classification], Grouping]
-
-
-def local_grouper(offered: Sequence[ShapeClass], classification: Classification) -> Grouping:
-    return Grouping(tuple(group_locally(offered, classification)))
+# Gives the ids of the hunks that the reviewer has read in an earlier round.
+AlreadyRead = Callable[[Classification], Container[str]]
 
 
-def read_and_classify(
-    repository: Repository, comparison: Comparison, rules: Rules, paths: Sequence[str], events: Events
-) -> Classification:
-    """`rules` are the user's; the target's own are added here."""
+@dataclass(frozen=True)
+class PlanRequest:
+    repository: Repository
+    comparison: Comparison
+    config: Config = field(default_factory=Config)
+    paths: Sequence[str] = ()
+    backend: BackendOptions = field(default_factory=BackendOptions)
+    pull_request: PullRequest | None = None
+
+
+class Outcome(NamedTuple):
+    plan: Plan
+    classification: Classification
+
+
+def run(request: PlanRequest, events: Events, already_read: AlreadyRead | None = None) -> Outcome:
+    grouper = choose_grouper(request.config, request.backend, request.repository.common_dir, events)
+    classification = read_and_classify(request, events)
+    events.progress("Grouping classes")
+    grouping = grouper(offered_classes(classification), classification)
+    if already_read:  # Only now: marks must not alter a prompt, or they would cost a cached reply.
+        classification = keep_exemplars(classification, already_read(classification))
+    return Outcome(checked_plan(classification, grouping, request.pull_request), classification)
+
+
+def read_and_classify(request: PlanRequest, events: Events) -> Classification:
+    repository, comparison, rules = request.repository, request.comparison, request.config.rules
     events.progress("Reading the diff")
     if comparison.target and (saved := repository.file_at(comparison.target, RULES_FILE)) is not None:
         rules = parse_rules(saved, f"{RULES_FILE} at {comparison.target[:10]}", events) + rules
-    change = read_change(repository, comparison, paths)
+    change = read_change(repository, comparison, request.paths)
     events.progress("Classifying hunks")
     return classify(change, rules, partial(find_words, repository, comparison))
 
 
-def plan_classes(classification: Classification, grouper: Grouper, events: Events) -> Plan:
-    events.progress("Grouping classes")
-    grouping = grouper(offered_classes(classification), classification)
+def checked_plan(classification: Classification, grouping: Grouping, pull_request: PullRequest | None = None) -> Plan:
     groups = gate(grouping.groups, classification) + noise_groups(classification)
-    plan = assemble(classification, grouping, order(groups, classification))
+    plan = assemble(classification, grouping, order(groups, classification), pull_request)
     check(plan, classification.change)
     return plan

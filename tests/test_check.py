@@ -1,12 +1,11 @@
 import pytest
 
-from differential.change import Rules
-from differential.check import check
 from differential.errors import DifferentialError
 from differential.events import Events
 from differential.git.ranges import resolve
 from differential.git.repository import Repository
-from differential.pipeline import local_grouper, plan_classes, read_and_classify
+from differential.pipeline import PlanRequest, run
+from differential.verify.plan import check
 
 
 def unread_exemplar(plan):
@@ -31,8 +30,7 @@ def test_a_damaged_plan_fails_the_check(repo, damage, words):
     before = {"a.py": "fetch_user(1)\nkeep()\nfetch_user(2)\n", "b.py": "fetch_user(3)\n"}
     repo.change(before, {path: text.replace("fetch", "load") for path, text in before.items()})
     repository = Repository.open(repo.path)
-    classification = read_and_classify(repository, resolve(repository, ["main...topic"]), Rules(), (), Events())
-    plan = plan_classes(classification, local_grouper, Events())
+    plan, classification = run(PlanRequest(repository, resolve(repository, ["main...topic"])), Events())
     damage(plan)
     with pytest.raises(DifferentialError, match=words):
         check(plan, classification.change)

@@ -5,7 +5,7 @@ from typing import get_args
 import jsonschema
 import pytest
 
-from differential import plan
+from differential.model import plan
 from fixtures.build_demo import build
 from tests import generated_docs
 from tests.support import ROOT, Repo

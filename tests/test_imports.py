@@ -9,16 +9,16 @@ from tests.support import ROOT
 # A part may import from the rows above its own, and from itself.
 LAYERS = [
     "version errors text files events similarity",
-    "change globs",
-    "plan",
-    "classes check config",
-    "git backends assemble",
-    "shapes",
+    "model globs",
+    "config languages",
+    "git backends assemble syntax policy",
+    "verify edits forges",
+    "evidence notices",
     "grouping",
     "pipeline",
     "render",
     "review api",
-    "forges __init__",
+    "__init__",
     "cli",
     "__main__",
 ]
@@ -51,7 +51,9 @@ def test_imports_point_one_way():
     assert wrong == []
 
 
-@pytest.mark.parametrize(("library", "parts"), [("pygit2", {"git"}), ("typer", {"cli"}), ("tree_sitter", {"shapes"})])
+@pytest.mark.parametrize(
+    ("library", "parts"), [("pygit2", {"git"}), ("typer", {"cli"}), ("tree_sitter", {"syntax", "edits"})]
+)
 def test_a_library_stays_in_its_part(library, parts):
     assert {part_of(path) for path in SOURCES if any(n.split(".")[0] == library for n in imports_of(path))} == parts
 

@@ -12,11 +12,11 @@ from differential.cli import options
 from differential.cli.output import reporting, write_text
 from differential.config import Settings, load_config
 from differential.errors import DifferentialError
-from differential.grouping.asking import call, read_groups
 from differential.grouping.audit import audit
-from differential.grouping.batches import pack
 from differential.grouping.choose import Choice, choose
-from differential.grouping.question import GROUP, Context, Entry
+from differential.grouping.llm.asking import call, read_groups
+from differential.grouping.llm.batches import pack
+from differential.grouping.llm.question import GROUP, Context, Entry
 from differential.text import printable
 
 # Made up, so that a check sends nobody's code.

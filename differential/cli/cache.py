@@ -6,7 +6,7 @@ from differential.cli import options
 from differential.cli.output import reporting, write_text
 from differential.errors import DifferentialError
 from differential.git.repository import Repository
-from differential.grouping.cache import LIFETIME, MOST_ENTRIES, ReplyCache
+from differential.grouping.llm.cache import LIFETIME, MOST_ENTRIES, ReplyCache
 from differential.text import count, printable
 
 command = typer.Typer(help="Look at or empty the cache of backends' replies.", no_args_is_help=True)

@@ -7,25 +7,24 @@ from typing import Annotated, get_args
 
 import typer
 
-from differential.change import Comparison, Rules
 from differential.cli import options
 from differential.cli.output import reporting
 from differential.cli.publish import Commenter, write_files, write_log, write_summary
-from differential.cli.replan import plan_again, version_at
-from differential.cli.session import keep
 from differential.config.table import suggest
 from differential.errors import DifferentialError, LimitPassedError, UsageError
 from differential.events import Events
-from differential.forges import github, gitlab
+from differential.forges import current_job
 from differential.forges.checkout import trusted_config
-from differential.forges.job import Job
 from differential.forges.job_range import deepen_range, fetch_version, find_range
+from differential.forges.protocol import Job
 from differential.git.ranges import resolve
 from differential.git.repository import Repository
-from differential.grouping.choose import choose_grouper
-from differential.pipeline import local_grouper, read_and_classify
-from differential.plan import NoticeKind, Plan
-from differential.review.last import Review, texts_of
+from differential.grouping.choose import BackendOptions
+from differential.model.change import Comparison
+from differential.model.plan import NoticeKind, Plan
+from differential.pipeline import PlanRequest
+from differential.review.rounds import version_at
+from differential.review.session import start_review
 from differential.review.since import Earlier
 from differential.text import count
 
@@ -70,45 +69,25 @@ def command(
 ) -> None:
     """Plan a pull request in CI: a job summary, annotations, files to upload and, if asked, a comment."""
     failing, paths = _notice_kinds(fail_on or []), paths or []
-    job = _job()
+    job = current_job(os.environ)
     repository = Repository.open(directory)
     with reporting() as events:
         comparison = _comparison(repository, job, revisions or [], events)
         config = trusted_config(repository, comparison, config_file and directory / config_file, events)
-        grouper = choose_grouper(
-            config,
-            backend=backend,
-            model=model,
-            common_dir=repository.common_dir,
-            use_cache=not no_cache,
-            refresh=refresh,
-            strict=strict,
-            events=events,
-        )
+        backend_options = BackendOptions(backend, model, not no_cache, refresh, strict)
+        request = PlanRequest(repository, comparison, config, paths, backend_options, job.request if job else None)
         commenter = Commenter(job, paths, events) if comment else None
         old_head = (commenter and commenter.previous_head(comparison)) or (job and job.previous_head)
-        earlier = _earlier(repository, comparison, old_head, config.rules, paths, events) if old_head else None
-        classification = read_and_classify(repository, comparison, config.rules, paths, events)
-        # No marks: nobody has read anything here, whatever a restored folder may say.
-        plan, _ = plan_again(classification, grouper or local_grouper, events, earlier=earlier)
-        plan.source.pull_request = job.request if job else None
-        review = Review(plan, texts_of(classification.change), commit=comparison.head or "")
-        keep(repository, review, classification.change, events)
+        earlier = _earlier(request, old_head, events) if old_head else None
+        # Nobody has read anything here, whatever a restored folder may say.
+        review = start_review(request, events, earlier=earlier, use_marks=False)
 
-    write_log(job, plan, failing)
-    write_summary(job, plan)
+    write_log(job, review, failing)
+    write_summary(job, review)
     write_files(job, repository, review, directory / folder, failing)
     if commenter:
-        commenter.publish(plan)
-    _check_limits(plan, most_lines, failing)
-
-
-def _job() -> Job | None:
-    if os.environ.get("GITHUB_ACTIONS") == "true":
-        return github.read_job(os.environ)
-    if os.environ.get("GITLAB_CI") == "true" or os.environ.get("CI_MERGE_REQUEST_IID"):
-        return gitlab.read_job(os.environ)
-    return None
+        commenter.publish(review)
+    _check_limits(review.plan, most_lines, failing)
 
 
 def _notice_kinds(given: Sequence[str]) -> list[str]:
@@ -123,23 +102,22 @@ def _comparison(repository: Repository, job: Job | None, revisions: Sequence[str
     if revisions:
         deepen_range(repository, revisions, job)
         return resolve(repository, revisions)
-    if job is None or job.wanted is None:
+    if job is None or job.range is None:
         raise UsageError(
             "This is not a job for a pull request, a merge request or a merge queue, so the range is not known.",
             "Name it: differential ci origin/main...HEAD",
         )
-    return find_range(repository, job, job.wanted, events)
+    return find_range(repository, job, job.range, events)
 
 
-def _earlier(
-    repository: Repository, comparison: Comparison, old_head: str, rules: Rules, paths: Sequence[str], events: Events
-) -> Earlier | None:
+def _earlier(request: PlanRequest, old_head: str, events: Events) -> Earlier | None:
     """The change before the last push. The plan is whole without it."""
+    comparison = request.comparison
     if old_head == comparison.head or comparison.target is None:
         return None
     try:
-        fetch_version(repository, comparison.target, old_head)
-        return version_at(repository, comparison, old_head, rules, paths, events)
+        fetch_version(request.repository, comparison.target, old_head)
+        return version_at(request, old_head, events, was_read=False)
     except DifferentialError as error:
         events.warning(f"Cannot say what is new since {old_head[:10]}. {error.message}")
         return None

@@ -1,41 +1,31 @@
 """`differential plan --dry-run`: what would be sent, and where."""
 
 import json
-from pathlib import Path
 
 from differential.backends.connection import build, connect
-from differential.classes import Classification
 from differential.cli.output import reporting, write_text
-from differential.config import Config
-from differential.grouping.asking import as_last_asked
-from differential.grouping.batches import pack
-from differential.grouping.cache import ReplyCache
-from differential.grouping.choose import choose
-from differential.grouping.describe import describe
+from differential.grouping.choose import Choice
+from differential.grouping.llm.asking import as_last_asked
+from differential.grouping.llm.batches import pack
+from differential.grouping.llm.cache import ReplyCache
+from differential.grouping.llm.describe import describe
+from differential.grouping.llm.question import GROUP
 from differential.grouping.noise import offered_classes
-from differential.grouping.question import GROUP
+from differential.pipeline import PlanRequest, read_and_classify
 from differential.text import count, printable
 
 
-def dry_run(
-    classification: Classification,
-    config: Config,
-    *,
-    backend: str | None,
-    model: str | None,
-    common_dir: Path,
-    use_cache: bool,
-    refresh: bool,
-) -> None:
-    choice = choose(config, backend, model)
+def print_requests(request: PlanRequest, choice: Choice) -> None:
     if choice.settings.kind == "local":
         write_text("Nothing would be sent: the backend is local. Name another with --backend.\n")
         return
     connection = connect(*choice)
     with reporting() as events:
+        classification = read_and_classify(request, events)
         events.progress("Writing the requests")
         description = describe(offered_classes(classification), classification)
-        cache = ReplyCache(common_dir, events, enabled=use_cache, refresh=refresh)
+        options = request.backend
+        cache = ReplyCache(request.repository.common_dir, events, enabled=options.use_cache, refresh=options.refresh)
         questions = list(as_last_asked(pack(GROUP, *description, connection), connection, cache))
         unsent = [question for question in questions if not cache.peek(question.key(connection.identity))]
         cache.close()

@@ -10,7 +10,7 @@ from differential.cli.output import warn, write_text
 from differential.cli.session import saved_review, selected
 from differential.errors import UsageError
 from differential.git.repository import Repository
-from differential.plan import Hunk
+from differential.model.plan import Hunk
 from differential.render.index import Index, lines_in
 from differential.render.overview import deferral, place_of, what_is_left
 from differential.review.last import marks_path
@@ -48,16 +48,16 @@ def command(
     selections = selected(review, targets, directory) if targets else []
     chosen = list({hunk.id: hunk for each in selections for hunk in each.hunks}.values()) or plan.hunks
     if undo:
-        done = unmark(marks_path(repository), review, chosen if targets or everything else None)
+        review, done = unmark(marks_path(repository), review, chosen if targets or everything else None)
     else:
-        done = mark(marks_path(repository), review, chosen)
+        review, done = mark(marks_path(repository), review, chosen)
 
-    index = Index(plan)
+    index = Index(plan, review.state)
     names = [(_name(index, each), each.hunks) for each in selections]
     whole = plan.source.description + (f" ({', '.join(plan.source.paths)})" if plan.source.paths else "")
     lines = [*_report(names or [(whole, plan.hunks)], {hunk.id for hunk in done}, undo), *_next_step(index)]
     write_text("".join(f"{printable(line)}\n" for line in lines))
-    if undo and (stuck := [hunk for hunk in (chosen if targets or everything else done) if hunk.seen]):
+    if undo and (stuck := [hunk for hunk in (chosen if targets or everything else done) if index.is_seen(hunk)]):
         warn(f"The plan's --since still counts {count(len(stuck), 'hunk')} as seen. Plan again without it.")
 
 
@@ -92,8 +92,8 @@ def _amount(hunks: list[Hunk]) -> str:
 
 
 def _next_step(index: Index) -> Iterator[str]:
-    yield what_is_left(index.plan)
+    yield what_is_left(index)
     for group in index.plan.groups:
-        if any(hunk.action == "read" and not hunk.seen for hunk in index.in_group[group.id]):
+        if any(hunk.action == "read" and not index.is_seen(hunk) for hunk in index.in_group[group.id]):
             yield f"Next is {group.id} ({group.label}): differential show {group.id}"
             return

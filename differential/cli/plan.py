@@ -1,20 +1,28 @@
 """`differential plan`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from differential.cli import completion, options
 from differential.cli.output import reporting
-from differential.cli.session import start_review
 from differential.cli.views import Format, write_plan
 from differential.config import load_config
 from differential.errors import UsageError
+from differential.events import Events
+from differential.git.names import name_of
 from differential.git.ranges import resolve
 from differential.git.repository import Repository
-from differential.grouping.choose import choose_grouper
-from differential.pipeline import local_grouper, read_and_classify
+from differential.grouping.choose import BackendOptions, choose
+from differential.pipeline import PlanRequest
+from differential.review.last import marks_path
+from differential.review.session import start_review
+
+if TYPE_CHECKING:
+    from differential.review.since import Earlier
+
+LAST = "last"
 
 Range = Annotated[
     list[str] | None,
@@ -75,50 +83,38 @@ def command(
         raise UsageError("--dry-run makes no plan to write or open.", "Leave out --format, -o and --open.")
     config = load_config(config_file and directory / config_file)
     repository = Repository.open(directory)
-    common_dir, use_cache = repository.common_dir, not no_cache
 
     with reporting() as events:
         if number is None:
-            comparison, request = resolve(repository, revisions, staged=staged, uncommitted=uncommitted), None
+            comparison, pull_request = resolve(repository, revisions, staged=staged, uncommitted=uncommitted), None
         else:
             from differential.forges.request import fetch_request
 
-            comparison, request = fetch_request(repository, number, revisions[0] if revisions else None, events)
+            comparison, pull_request = fetch_request(repository, number, revisions[0] if revisions else None, events)
+    backend_options = BackendOptions(backend, model, not no_cache, refresh, strict)
+    request = PlanRequest(repository, comparison, config, paths, backend_options, pull_request)
 
     if dry_run:
-        from differential.cli.dry_run import dry_run as print_requests
+        from differential.cli.dry_run import print_requests
 
-        with reporting() as events:
-            classes = read_and_classify(repository, comparison, config.rules, paths, events)
-        print_requests(
-            classes, config, backend=backend, model=model, common_dir=common_dir, use_cache=use_cache, refresh=refresh
-        )
+        print_requests(request, choose(config, backend, model))
         return
 
+    name = name_of(repository, comparison, revisions) if number is None else f"pull request {number}"
     with reporting() as events:
-        grouper = choose_grouper(
-            config,
-            backend=backend,
-            model=model,
-            common_dir=common_dir,
-            use_cache=use_cache,
-            refresh=refresh,
-            strict=strict,
-            events=events,
-        )
-        review = start_review(
-            repository,
-            comparison,
-            config.rules,
-            grouper or local_grouper,
-            events,
-            revisions=revisions,
-            paths=paths,
-            request=request,
-            since=since,
-        )
+        earlier = None if since is None else _earlier(request, since, name, events)
+        review = start_review(request, events, name=name, earlier=earlier)
     to_file = None if output in (None, Path("-")) else directory / str(output)
-    write_plan(review.plan, review.texts, format or Format.text, to_file, open_page)
+    write_plan(review, format or Format.text, to_file, open_page)
+
+
+def _earlier(request: PlanRequest, since: str, name: str, events: Events) -> "Earlier":
+    from differential.review.rounds import version_at
+    from differential.review.since import version_last_marked
+
+    if since == LAST:
+        return version_last_marked(marks_path(request.repository), name)
+    return version_at(request, since, events, was_read=True)
 
 
 def _check_request(number: int, revisions: list[str], local_work: bool) -> None:

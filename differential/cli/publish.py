@@ -3,36 +3,34 @@
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from differential.change import Comparison
 from differential.cli.output import say, warn, write_document, write_text
 from differential.cli.views import Format, render
 from differential.errors import DifferentialError
 from differential.events import Events
-from differential.forges import github, gitlab
 from differential.forges.checkout import prepare_folder
-from differential.forges.comments import BODY_LIMITS, Marker, StickyComment, scope_of
-from differential.forges.job import Job
+from differential.forges.comments import Marker, StickyComment, scope_of
+from differential.forges.protocol import Job
 from differential.git.repository import Repository
-from differential.plan import Plan
+from differential.model.change import Comparison
 from differential.render.markdown import render_markdown
 from differential.review.last import Review
 
 FILES = {"plan.json": Format.json, "plan.md": Format.markdown, "plan.html": Format.html}
-GITLAB_REPORT = "code-quality.json"
 
 
-def write_log(job: Job | None, plan: Plan, failing: Collection[str]) -> None:
-    write_text(render(plan, {}, Format.text).decode())
-    if job and job.forge == "github":
-        write_text("".join(f"{line}\n" for line in github.annotations(plan.notices, failing)))
+def write_log(job: Job | None, review: Review, failing: Collection[str]) -> None:
+    write_text(render(review, Format.text).decode())
+    if job:
+        write_text("".join(f"{line}\n" for line in job.forge.log_lines(review.plan.notices, failing)))
 
 
-def write_summary(job: Job | None, plan: Plan) -> None:
+def write_summary(job: Job | None, review: Review) -> None:
     if job is None or job.summary is None:
         return
     try:
         with job.summary.open("ab") as file:
-            file.write(b"\n" + render_markdown(plan, limit=github.SUMMARY_BYTES - file.tell() - 1).encode())
+            room = job.forge.longest_summary - file.tell() - 1
+            file.write(b"\n" + render_markdown(review.plan, review.state, limit=room).encode())
     except OSError as error:
         warn(f"Cannot write the job summary: {error.strerror}.")
 
@@ -40,9 +38,9 @@ def write_summary(job: Job | None, plan: Plan) -> None:
 def write_files(
     job: Job | None, repository: Repository, review: Review, folder: Path, failing: Collection[str]
 ) -> None:
-    documents = {name: render(review.plan, review.texts, format) for name, format in FILES.items()}
-    if job and job.forge == "gitlab":
-        documents[GITLAB_REPORT] = gitlab.code_quality_report(review.plan.notices, failing)
+    documents = {name: render(review, format) for name, format in FILES.items()}
+    if job:
+        documents.update(job.forge.reports(review.plan.notices, failing))
     folder = prepare_folder(repository, folder, documents)
     for name, document in documents.items():
         write_document(document, folder / name)
@@ -56,12 +54,12 @@ class Commenter:
         self._scope = scope_of(paths)
         self._sticky: StickyComment | None = None
         self._last: Marker | None = None
-        if job is None or job.thread is None:
+        if job is None or job.conversation is None:
             events.warning("No comment is posted: this job is not for a pull or merge request.")
             return
-        self._limit = BODY_LIMITS[job.forge]
+        self._limit = job.forge.longest_comment
         try:
-            sticky = StickyComment(job.thread, self._scope)
+            sticky = StickyComment(job.forge, job.conversation, self._scope)
             found = sticky.find()
         except DifferentialError as error:
             events.warning(_not_posted(error))
@@ -74,12 +72,13 @@ class Commenter:
             return None
         return self._last.since if self._last.head == comparison.head else self._last.head
 
-    def publish(self, plan: Plan) -> None:
+    def publish(self, review: Review) -> None:
         if self._sticky is None:
             return
-        marker = Marker(self._scope, plan.source.head or "", plan.since.head if plan.since else "")
+        plan, state = review.plan, review.state
+        marker = Marker(self._scope, plan.source.head or "", state.since.head if state.since else "")
         try:
-            self._sticky.publish(marker, render_markdown(plan, limit=self._limit - len(str(marker))))
+            self._sticky.publish(marker, render_markdown(plan, state, limit=self._limit - len(str(marker))))
         except DifferentialError as error:
             warn(_not_posted(error))
         else:

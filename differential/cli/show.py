@@ -10,10 +10,10 @@ from differential.cli import options, terminal
 from differential.cli.mark import Targets
 from differential.cli.pager import page
 from differential.cli.session import last_review, selected
-from differential.render.diff import DARK, DARK_TRUE_COLOUR, LIGHT, Drawer, Theme
 from differential.render.index import Index
 from differential.render.layout import CONTEXT
 from differential.render.show import Showing, render_show
+from differential.render.terminal import DARK, DARK_TRUE_COLOUR, LIGHT, Drawer, Theme
 from differential.review.last import Review
 
 NoPager = Annotated[bool, typer.Option("--no-pager", help="Print straight to the terminal.")]
@@ -37,7 +37,7 @@ def command(
 
 
 def drawer(review: Review) -> Drawer:
-    return Drawer(Index(review.plan), review.texts, terminal.pen(), _theme(), wraps=sys.stdout.isatty())
+    return Drawer(Index(review.plan, review.state), review.texts, terminal.pen(), _theme(), wraps=sys.stdout.isatty())
 
 
 def _theme() -> Theme:

@@ -4,10 +4,9 @@ import os
 from enum import StrEnum
 from pathlib import Path
 
-from differential.change import Texts
 from differential.cli import terminal
 from differential.cli.output import say, warn, write_document, write_text
-from differential.plan import Plan
+from differential.review.last import Review
 
 FILE_WIDTH = 100  # Of the text view in a file, which has no terminal to ask.
 
@@ -19,38 +18,41 @@ class Format(StrEnum):
     html = "html"
 
 
-def write_plan(plan: Plan, texts: Texts, format: Format, output: Path | None, open_page: bool = False) -> None:
+def write_plan(review: Review, format: Format, output: Path | None, open_page: bool = False) -> None:
     """`open_page` makes it the page, whatever the format, and opens it from `output` or a temporary file."""
     if open_page:
         output = output or _temporary_page()
-        write_document(render(plan, texts, Format.html), output)
+        write_document(render(review, Format.html), output)
         _open(output)
     elif format == Format.text and output is None:
         from differential.render.text import render_text
 
         pen = terminal.pen()
-        write_text(render_text(plan, width=pen.width, colour=pen.colour, ascii_only=pen.ascii_only))
+        write_text(
+            render_text(review.plan, review.state, width=pen.width, colour=pen.colour, ascii_only=pen.ascii_only)
+        )
     else:
-        write_document(render(plan, texts, format), output)
+        write_document(render(review, format), output)
 
 
-def render(plan: Plan, texts: Texts, format: Format) -> bytes:
+def render(review: Review, format: Format) -> bytes:
     """The view as the content of a file."""
+    plan, state = review.plan, review.state
     if format == Format.json:
         from differential.render.json import render_json
 
-        return render_json(plan)
+        return render_json(plan, state)
     if format == Format.markdown:
         from differential.render.markdown import render_markdown
 
-        return render_markdown(plan).encode()
+        return render_markdown(plan, state).encode()
     if format == Format.html:
         from differential.render.html import render_html
 
-        return render_html(plan, texts).encode()
+        return render_html(plan, review.texts, state).encode()
     from differential.render.text import render_text
 
-    return render_text(plan, width=FILE_WIDTH, colour=False).encode()
+    return render_text(plan, state, width=FILE_WIDTH, colour=False).encode()
 
 
 def _temporary_page() -> Path:

@@ -2,9 +2,9 @@
 
 import re
 
-from differential.change import Rules
 from differential.config.table import Table, parse_table
 from differential.events import Events
+from differential.model.change import Rules
 
 RULE_KEYS = ("generated", "not_generated", "always_close")
 MOVE_UP = "Move it above the first [table] of the file."

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from differential.change import Rules
 from differential.config.rules import MOVE_UP, RULE_KEYS, rules_of
 from differential.config.table import Table, parse_table, suggest
 from differential.errors import UsageError
+from differential.model.change import Rules
 
 SMALLEST_WINDOW = 2048  # The instructions, a short reply and a few classes.
 

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from differential.change import Comparison, Rules
 from differential.config import Config, default_path, load_config, parse_config
 from differential.errors import DifferentialError, UsageError
 from differential.events import Events
 from differential.git.repository import Repository
+from differential.model.change import Comparison, Rules
 
 
 def trusted_config(repository: Repository, comparison: Comparison, path: Path | None, events: Events) -> Config:

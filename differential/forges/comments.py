@@ -8,12 +8,10 @@ from typing import Any, NamedTuple
 import httpx
 
 from differential.errors import DifferentialError
-from differential.forges.job import Thread
+from differential.forges.protocol import Conversation, Forge
 from differential.similarity.hashing import canonical_hash
 from differential.version import __version__
 
-BODY_LIMITS = {"github": 65_536, "gitlab": 1_000_000}
-WORKFLOW_LOGIN = "github-actions[bot]"  # A workflow's token may not ask who it is.
 TIMEOUT_SECONDS = 30
 ATTEMPTS = 4
 THROTTLE_SECONDS = 60  # GitHub's advice where it gives no time. A longer wait is not worth holding a runner for.
@@ -46,14 +44,16 @@ def scope_of(paths: Sequence[str]) -> str:
 class StickyComment:
     """Anyone can paste the marker, so a comment is ours only if its author is too. Faults are DifferentialErrors."""
 
-    def __init__(self, thread: Thread, scope: str) -> None:
-        token = (thread.token or "").strip()
+    def __init__(self, forge: Forge, conversation: Conversation, scope: str) -> None:
+        token = (conversation.token or "").strip()
         if not re.fullmatch(r"[!-~]+", token):  # An error about a malformed header would quote it.
-            raise DifferentialError("There is no usable token.", thread.advice)
-        self._thread = thread
-        self._headers = {"Authorization": f"Bearer {token}", "User-Agent": f"differential/{__version__}"}
-        if thread.forge == "github":
-            self._headers |= {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
+            raise DifferentialError("There is no usable token.", forge.token_advice)
+        self._forge, self._conversation = forge, conversation
+        self._headers = {
+            "Authorization": f"Bearer {token}",
+            "User-Agent": f"differential/{__version__}",
+            **forge.headers,
+        }
         self._scope = scope
         self._author = self._who_am_i()
 
@@ -65,30 +65,29 @@ class StickyComment:
         marked = list(self._marked())
         body = f"{marker}{text}"
         if own := self._own(marked):
-            method = "PATCH" if self._thread.forge == "github" else "PUT"
-            reply = self._send(method, f"{self._thread.comment}/{own.id}", body)
+            reply = self._send(self._forge.edit_method, f"{self._conversation.comment}/{own.id}", body)
             if reply.status_code != 404:  # Deleted a moment ago.
                 self._parse(reply, dict)
                 return
-        author = _author_of(self._parse(self._send("POST", self._thread.comments, body), dict))
+        author = _author_of(self._parse(self._send("POST", self._conversation.comments, body), dict))
         # An app's token cannot ask who it is either. Only now is it known which earlier comments are its own.
         for comment in marked:
             if author and comment.author == author != self._author:
-                self._send("DELETE", f"{self._thread.comment}/{comment.id}")
+                self._send("DELETE", f"{self._conversation.comment}/{comment.id}")
 
     def _own(self, comments: Sequence[Comment]) -> Comment | None:
         return min((comment for comment in comments if comment.author == self._author), default=None)
 
     def _who_am_i(self) -> str:
-        reply = self._send("GET", f"{self._thread.api}/user")
-        if self._thread.forge == "github" and reply.status_code in (403, 404):
-            return WORKFLOW_LOGIN
+        reply = self._send("GET", f"{self._conversation.api}/user")
+        if self._forge.unnamed_login and reply.status_code in (403, 404):
+            return self._forge.unnamed_login
         if author := _author_of({"user": self._parse(reply, dict)}):
             return author
-        raise DifferentialError("The forge does not say whose the token is.", self._thread.advice)
+        raise DifferentialError("The forge does not say whose the token is.", self._forge.token_advice)
 
     def _marked(self) -> Iterator[Comment]:
-        url = f"{self._thread.comments}?per_page=100"
+        url = f"{self._conversation.comments}?per_page=100"
         for _ in range(MOST_PAGES):
             reply = self._send("GET", url)
             for comment in self._parse(reply, list):
@@ -98,7 +97,7 @@ class StickyComment:
             url = reply.links.get("next", {}).get("url", "")
             if not url:
                 return
-            if not url.startswith(f"{self._thread.api}/"):
+            if not url.startswith(f"{self._conversation.api}/"):
                 raise DifferentialError("The next page of comments is at another address.", "The token was not sent.")
         raise DifferentialError(f"The comments do not end after {MOST_PAGES} pages.", "Check the forge's API.")
 
@@ -127,7 +126,7 @@ class StickyComment:
         if reply.is_success and isinstance(value, shape):
             return value
         reason = value.get("message") if isinstance(value, dict) else None
-        hint = self._thread.advice if reply.status_code in (401, 403, 404) else "The next run will try again."
+        hint = self._forge.token_advice if reply.status_code in (401, 403, 404) else "The next run will try again."
         raise DifferentialError(f"The forge answered {reply.status_code}: {reason or 'no usable reply'}.", hint)
 
 

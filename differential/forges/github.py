@@ -1,5 +1,6 @@
-"""GitHub Actions: what its variables and its event say about the job, and its annotations."""
+"""GitHub, and GitHub Actions."""
 
+import hashlib
 import json
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -7,48 +8,78 @@ from pathlib import Path
 from typing import Any
 
 from differential.errors import UsageError
-from differential.forges.job import Job, Thread, Wanted, object_id
-from differential.forges.request import describe_request
-from differential.plan import Notice
+from differential.forges.protocol import Conversation, DiffLine, Job, JobRange, describe_request
+from differential.git.names import object_id
+from differential.model.plan import ForgeName, Notice
 from differential.text import count, printable, shorten
 
 # GitHub's own limits. It drops what is past them, without a word.
-SUMMARY_BYTES = 1024 * 1024
 ANNOTATIONS_PER_LEVEL = 10
 ANNOTATION_CHARACTERS = 4096
 
-_DEEPEN = "Set `fetch-depth: 0` on actions/checkout, or let it keep its credentials."
-_TOKEN = "It needs GITHUB_TOKEN with `pull-requests: write`, which a pull request from a fork does not get."
 
+class GitHub:
+    name: ForgeName = "github"
+    sign = "#"
+    ssh_hosts: Mapping[str, str] = {"ssh.github.com": "github.com"}
+    headers: Mapping[str, str] = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
+    edit_method = "PATCH"
+    longest_comment = 65_536
+    unnamed_login: str | None = "github-actions[bot]"
+    token_advice = "It needs GITHUB_TOKEN with `pull-requests: write`, which a pull request from a fork does not get."
+    deepen_advice = "Set `fetch-depth: 0` on actions/checkout, or let it keep its credentials."
+    longest_summary = 1024 * 1024
 
-def read_job(environment: Mapping[str, str]) -> Job:
-    event = _event(environment.get("GITHUB_EVENT_PATH"))
-    summary = Path(name) if (name := environment.get("GITHUB_STEP_SUMMARY")) else None
-    if queue := event.get("merge_group"):
-        branch = _field(queue, "base_ref").removeprefix("refs/heads/")
-        head, base = (object_id(_field(queue, name)) for name in ("head_sha", "base_sha"))
-        return Job("github", _DEEPEN, Wanted(head, base, branch), summary=summary)
+    def request_ref(self, number: int) -> str:
+        return f"refs/pull/{number}"
 
-    pull = event.get("pull_request")
-    merge_ref = re.fullmatch(r"refs/pull/(\d+)/merge", environment.get("GITHUB_REF", ""))
-    number = _field(pull, "number") or (merge_ref[1] if merge_ref else "")
-    if not number.isdecimal():
-        return Job("github", _DEEPEN, summary=summary)
-    wanted = Wanted(
-        head=object_id(_field(pull, "head", "sha")),
-        branch=_field(pull, "base", "ref") or environment.get("GITHUB_BASE_REF"),
-        # On pull_request_target, GITHUB_SHA is the default branch and not a trial merge.
-        merge=object_id(environment.get("GITHUB_SHA")) if merge_ref else None,
-        once_on_target=object_id(_field(pull, "base", "sha")),
-    )
-    project, server, api = (environment.get(f"GITHUB_{name}") for name in ("REPOSITORY", "SERVER_URL", "API_URL"))
-    request = describe_request("github", int(number), f"{server}/{project}" if server and project else None)
-    thread = None
-    if api and project:
+    def request_url(self, project_url: str, number: int) -> str:
+        return f"{project_url}/pull/{number}"
+
+    def diff_url(self, request_url: str, path: bytes, line: DiffLine | None) -> str:
+        anchor = "" if line is None else f"R{line.new}" if line.added else f"L{line.old}"
+        return f"{request_url}/files#diff-{hashlib.sha256(path).hexdigest()}{anchor}"
+
+    def files_url(self, request_url: str, commit: str) -> str:
+        return re.sub(r"/pull/\d+$", "", request_url) + f"/blob/{commit}"
+
+    def conversation(self, api: str, project: str, number: int, environment: Mapping[str, str]) -> Conversation:
         issues = f"{api}/repos/{project}/issues"
         token = environment.get("GITHUB_TOKEN") or environment.get("GH_TOKEN")
-        thread = Thread("github", api, f"{issues}/{number}/comments", f"{issues}/comments", token, _TOKEN)
-    return Job("github", _DEEPEN, wanted, request, thread, object_id(_field(event, "before")), summary)
+        return Conversation(api, f"{issues}/{number}/comments", f"{issues}/comments", token)
+
+    def read_job(self, environment: Mapping[str, str]) -> Job | None:
+        if environment.get("GITHUB_ACTIONS") != "true":
+            return None
+        event = _event(environment.get("GITHUB_EVENT_PATH"))
+        summary = Path(name) if (name := environment.get("GITHUB_STEP_SUMMARY")) else None
+        if queue := event.get("merge_group"):
+            branch = _field(queue, "base_ref").removeprefix("refs/heads/")
+            head, base = (object_id(_field(queue, name)) for name in ("head_sha", "base_sha"))
+            return Job(self, JobRange(head, base, branch), summary=summary)
+
+        pull = event.get("pull_request")
+        merge_ref = re.fullmatch(r"refs/pull/(\d+)/merge", environment.get("GITHUB_REF", ""))
+        number = _field(pull, "number") or (merge_ref[1] if merge_ref else "")
+        if not number.isdecimal():
+            return Job(self, summary=summary)
+        job_range = JobRange(
+            head=object_id(_field(pull, "head", "sha")),
+            branch=_field(pull, "base", "ref") or environment.get("GITHUB_BASE_REF"),
+            # On pull_request_target, GITHUB_SHA is the default branch and not a trial merge.
+            merge=object_id(environment.get("GITHUB_SHA")) if merge_ref else None,
+            once_on_target=object_id(_field(pull, "base", "sha")),
+        )
+        project, server, api = (environment.get(f"GITHUB_{name}") for name in ("REPOSITORY", "SERVER_URL", "API_URL"))
+        request = describe_request(self, int(number), f"{server}/{project}" if server and project else None)
+        conversation = self.conversation(api, project, int(number), environment) if api and project else None
+        return Job(self, job_range, request, conversation, object_id(_field(event, "before")), summary)
+
+    def log_lines(self, notices: Sequence[Notice], failing: Collection[str]) -> Iterator[str]:
+        return annotations(notices, failing)
+
+    def reports(self, notices: Sequence[Notice], failing: Collection[str]) -> Mapping[str, bytes]:
+        return {}
 
 
 def _event(path: str | None) -> dict[str, Any]:

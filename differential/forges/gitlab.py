@@ -1,43 +1,77 @@
-"""GitLab CI: what its variables say about the job, and notices as its code quality report."""
+"""GitLab, and GitLab CI."""
 
+import hashlib
 import json
+import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from differential.forges.job import Job, Thread, Wanted, object_id
-from differential.forges.request import describe_request
-from differential.plan import Notice
+from differential.forges.protocol import Conversation, DiffLine, Job, JobRange, describe_request
+from differential.git.names import object_id
+from differential.model.plan import ForgeName, Notice
 from differential.similarity.hashing import canonical_hash
 from differential.text import printable
 
-_DEEPEN = 'Set `GIT_DEPTH: "0"` on the job, and let it fetch the target branch.'
-_TOKEN = "It needs GITLAB_TOKEN, a token with the scope `api`. CI_JOB_TOKEN cannot write."
 
+class GitLab:
+    name: ForgeName = "gitlab"
+    sign = "!"
+    ssh_hosts: Mapping[str, str] = {"altssh.gitlab.com": "gitlab.com"}
+    headers: Mapping[str, str] = {}
+    edit_method = "PUT"
+    longest_comment = 1_000_000
+    unnamed_login: str | None = None
+    token_advice = "It needs GITLAB_TOKEN, a token with the scope `api`. CI_JOB_TOKEN cannot write."
+    deepen_advice = 'Set `GIT_DEPTH: "0"` on the job, and let it fetch the target branch.'
+    longest_summary = 0  # Its jobs have none.
 
-def read_job(environment: Mapping[str, str]) -> Job:
-    def about(name: str) -> str:
-        return environment.get(f"CI_MERGE_REQUEST_{name}", "")
+    def request_ref(self, number: int) -> str:
+        return f"refs/merge-requests/{number}"
 
-    number, project = about("IID"), about("PROJECT_ID")
-    if not number.isdecimal():
-        return Job("gitlab", _DEEPEN)
-    in_fork = bool(project) and environment.get("CI_PROJECT_ID", project) != project
-    # The two branch commits are given only where the pipeline runs on a trial merge.
-    head, commit = object_id(about("SOURCE_BRANCH_SHA")), object_id(environment.get("CI_COMMIT_SHA"))
-    is_merge = about("EVENT_TYPE") in ("merged_result", "merge_train")
-    wanted = Wanted(
-        head=head or (None if is_merge else commit),
-        target=object_id(about("TARGET_BRANCH_SHA")),
-        branch=about("TARGET_BRANCH_NAME") or None,
-        merge=commit if is_merge else None,
-        once_on_target=object_id(about("DIFF_BASE_SHA")),
-        target_remote=f"{about('PROJECT_URL')}.git" if in_fork else "origin",
-    )
-    thread = None
-    if (api := environment.get("CI_API_V4_URL")) and project:
+    def request_url(self, project_url: str, number: int) -> str:
+        return f"{project_url}/-/merge_requests/{number}"
+
+    def diff_url(self, request_url: str, path: bytes, line: DiffLine | None) -> str:
+        anchor = "" if line is None else f"_{line.old}_{line.new}"
+        return f"{request_url}/diffs#{hashlib.sha1(path, usedforsecurity=False).hexdigest()}{anchor}"
+
+    def files_url(self, request_url: str, commit: str) -> str:
+        return re.sub(r"/(-/)?merge_requests/\d+$", "", request_url) + f"/-/blob/{commit}"
+
+    def conversation(self, api: str, project: str, number: int, environment: Mapping[str, str]) -> Conversation:
         notes = f"{api}/projects/{project}/merge_requests/{number}/notes"
-        thread = Thread("gitlab", api, notes, notes, environment.get("GITLAB_TOKEN"), _TOKEN)
-    return Job("gitlab", _DEEPEN, wanted, describe_request("gitlab", int(number), about("PROJECT_URL") or None), thread)
+        return Conversation(api, notes, notes, environment.get("GITLAB_TOKEN"))
+
+    def read_job(self, environment: Mapping[str, str]) -> Job | None:
+        def about(name: str) -> str:
+            return environment.get(f"CI_MERGE_REQUEST_{name}", "")
+
+        number, project = about("IID"), about("PROJECT_ID")
+        if environment.get("GITLAB_CI") != "true" and not number:
+            return None
+        if not number.isdecimal():
+            return Job(self)
+        in_fork = bool(project) and environment.get("CI_PROJECT_ID", project) != project
+        # The two branch commits are given only where the pipeline runs on a trial merge.
+        head, commit = object_id(about("SOURCE_BRANCH_SHA")), object_id(environment.get("CI_COMMIT_SHA"))
+        is_merge = about("EVENT_TYPE") in ("merged_result", "merge_train")
+        job_range = JobRange(
+            head=head or (None if is_merge else commit),
+            target=object_id(about("TARGET_BRANCH_SHA")),
+            branch=about("TARGET_BRANCH_NAME") or None,
+            merge=commit if is_merge else None,
+            once_on_target=object_id(about("DIFF_BASE_SHA")),
+            target_remote=f"{about('PROJECT_URL')}.git" if in_fork else "origin",
+        )
+        api = environment.get("CI_API_V4_URL")
+        conversation = self.conversation(api, project, int(number), environment) if api and project else None
+        return Job(self, job_range, describe_request(self, int(number), about("PROJECT_URL") or None), conversation)
+
+    def log_lines(self, notices: Sequence[Notice], failing: Collection[str]) -> Iterable[str]:
+        return ()
+
+    def reports(self, notices: Sequence[Notice], failing: Collection[str]) -> Mapping[str, bytes]:
+        return {"code-quality.json": code_quality_report(notices, failing)}
 
 
 def code_quality_report(notices: Sequence[Notice], failing: Collection[str]) -> bytes:

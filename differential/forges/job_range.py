@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 
-from differential.change import Comparison
 from differential.errors import DifferentialError
 from differential.events import Events
-from differential.forges.job import Job, Wanted
-from differential.forges.request import REQUEST_REFS, compare_request, short_name
+from differential.forges.protocol import Job, JobRange
+from differential.forges.request import compare_request, short_name
 from differential.git import remote as git
 from differential.git.history import lookup, parents
 from differential.git.repository import Repository
+from differential.model.change import Comparison
 
 ORIGIN = "origin"
 
 
-def find_range(repository: Repository, job: Job, wanted: Wanted, events: Events) -> Comparison:
+def find_range(repository: Repository, job: Job, wanted: JobRange, events: Events) -> Comparison:
     """The target's merge base with the request's own head: never the trial merge, and never a stale base."""
     events.progress("Finding the range")
     try:
@@ -22,7 +22,9 @@ def find_range(repository: Repository, job: Job, wanted: Wanted, events: Events)
         target = _target(repository, wanted, head)
         git.deepen(repository, target, head, {target: wanted.target_remote, head: ORIGIN})
     except DifferentialError as error:
-        raise DifferentialError(f"Cannot find the range of this job. {error.message}", job.deepen_advice) from error
+        raise DifferentialError(
+            f"Cannot find the range of this job. {error.message}", job.forge.deepen_advice
+        ) from error
     name = short_name(job.request) if job.request else head[:10]
     description = f"{wanted.branch or target[:10]}...{name}"
     if wanted.once_on_target == head:  # A request with no commit yet, as GitLab makes from an issue.
@@ -38,7 +40,7 @@ def deepen_range(repository: Repository, revisions: Sequence[str], job: Job | No
         try:
             git.deepen(repository, target, head, {target: ORIGIN, head: ORIGIN})
         except DifferentialError as error:
-            hint = job.deepen_advice if job else "Check out the whole history, or run `git fetch --unshallow`."
+            hint = job.forge.deepen_advice if job else "Check out the whole history, or run `git fetch --unshallow`."
             raise DifferentialError(f"The clone is too shallow for {revisions[0]}. {error.message}", hint) from error
 
 
@@ -48,7 +50,7 @@ def fetch_version(repository: Repository, target: str, old_head: str) -> None:
     git.deepen(repository, target, old_head, {target: ORIGIN, old_head: ORIGIN})
 
 
-def _head(repository: Repository, job: Job, wanted: Wanted) -> str:
+def _head(repository: Repository, job: Job, wanted: JobRange) -> str:
     head = wanted.head
     if head is None and wanted.merge:
         sides = parents(repository, _obtain(repository, ORIGIN, wanted.merge, "merge"))
@@ -61,13 +63,13 @@ def _head(repository: Repository, job: Job, wanted: Wanted) -> str:
         if job.request is None:
             raise
         # Some servers give out no commit by its id. The ref serves, unless a later push has replaced the commit.
-        git.fetch(repository, ORIGIN, {"ci/head": f"{REQUEST_REFS[job.forge].format(job.request.number)}/head"})
+        git.fetch(repository, ORIGIN, {"ci/head": f"{job.forge.request_ref(job.request.number)}/head"})
         if lookup(repository, head) is None:
             raise
         return head
 
 
-def _target(repository: Repository, wanted: Wanted, head: str) -> str:
+def _target(repository: Repository, wanted: JobRange, head: str) -> str:
     if wanted.target:
         return _obtain(repository, wanted.target_remote, wanted.target, "target")
     if not wanted.branch:
@@ -81,7 +83,7 @@ def _target(repository: Repository, wanted: Wanted, head: str) -> str:
         return target
 
 
-def _target_at_checkout(repository: Repository, wanted: Wanted, head: str) -> str | None:
+def _target_at_checkout(repository: Repository, wanted: JobRange, head: str) -> str | None:
     """For a job that has no credentials to fetch with. A runner that is kept may hold a stale branch."""
     sides = parents(repository, wanted.merge) if wanted.merge else []
     if sides[1:] == [head] and lookup(repository, sides[0]):

@@ -2,35 +2,25 @@
 
 import re
 from dataclasses import replace
-from typing import Literal
 
-from differential.change import Comparison
 from differential.errors import DifferentialError, UsageError
 from differential.events import Events
+from differential.forges import FORGES
+from differential.forges.protocol import describe_request
 from differential.git import remote as git
 from differential.git.history import parents
 from differential.git.ranges import commit_id, merge_base, resolve
 from differential.git.repository import Repository
-from differential.plan import PullRequest
-
-Forge = Literal["github", "gitlab"]
-
-# Each forge keeps `head` there, and `merge`, a trial merge into the target, while there is no conflict.
-REQUEST_REFS: dict[Forge, str] = {"github": "refs/pull/{}", "gitlab": "refs/merge-requests/{}"}
-_PAGES: dict[Forge, str] = {"github": "{}/pull/{}", "gitlab": "{}/-/merge_requests/{}"}
-_SIGNS: dict[Forge, str] = {"github": "#", "gitlab": "!"}
+from differential.model.change import Comparison
+from differential.model.plan import PullRequest
 
 _URL = re.compile(r"(https?|ssh|git|git\+ssh)://(?:[^/]*@)?([\w.-]+)(:\d+)?/(.+)")
 _SCP_ADDRESS = re.compile(r"(?:[^/@]+@)?([\w.-]{2,}):(?!//)/?(.+)")  # One letter would be a Windows drive.
-_SSH_HOSTS = {"ssh.github.com": "github.com", "altssh.gitlab.com": "gitlab.com"}
-
-
-def describe_request(forge: Forge, number: int, project_url: str | None) -> PullRequest:
-    return PullRequest(forge=forge, number=number, url=project_url and _PAGES[forge].format(project_url, number))
+_SSH_HOSTS = {host: pages for forge in FORGES.values() for host, pages in forge.ssh_hosts.items()}
 
 
 def short_name(request: PullRequest) -> str:
-    return f"{_SIGNS[request.forge]}{request.number}"
+    return f"{FORGES[request.forge].sign}{request.number}"
 
 
 def web_address(remote_url: str) -> str | None:
@@ -52,7 +42,7 @@ def fetch_request(
     """`branch` is the target, where the user named it."""
     remote = git.choose_remote(repository)
     events.progress(f"Fetching request {number} from {remote}")
-    homes = {forge: home.format(number) for forge, home in REQUEST_REFS.items()}
+    homes = {forge: forge.request_ref(number) for forge in FORGES.values()}
     patterns = [f"{home}/{end}" for home in homes.values() for end in ("head", "merge")]
     refs = git.list_refs(repository, remote, ["HEAD", "refs/heads/*", *patterns])
     forge = next((forge for forge, home in homes.items() if f"{home}/head" in refs), None)

@@ -5,12 +5,12 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from differential.change import SYMLINK
 from differential.errors import DifferentialError
 from differential.git.limits import FILE_BYTES
 from differential.git.listing import Entry, Listing
 from differential.git.objects import blob_sizes, read_blobs
 from differential.git.repository import Repository, aside, quoted, scratch_folder
+from differential.model.change import SYMLINK
 from differential.text import decode
 
 

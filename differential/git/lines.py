@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from differential.change import Span
 from differential.git import limits
 from differential.git.binary import is_binary
 from differential.git.listing import Pair
+from differential.model.change import Span
 from differential.text import split_lines
 
 

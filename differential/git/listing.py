@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from differential.change import ABSENT, SUBMODULE, Comparison
 from differential.errors import DifferentialError, UsageError
 from differential.git import limits
 from differential.git.repository import Environment, Repository, aside, scratch_folder
+from differential.model.change import ABSENT, SUBMODULE, Comparison
 from differential.text import decode
 
 _RAW = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none")

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from differential.change import Comparison
 from differential.git.repository import Repository
+from differential.model.change import Comparison
 from differential.text import decode
 
 
@@ -21,3 +21,8 @@ def name_of(repository: Repository, comparison: Comparison, revisions: Sequence[
 def ref_names(repository: Repository) -> list[str]:
     listed = repository.run("for-each-ref", "--format=%(refname:short)", "refs/heads", "refs/remotes", "refs/tags")
     return ["HEAD", *decode(listed).splitlines()]
+
+
+def object_id(text: str | None) -> str | None:
+    """None for anything else, including the zeros by which a forge says "no commit"."""
+    return text if text and text.strip("0") and re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", text) else None

@@ -3,10 +3,10 @@
 import os
 from collections.abc import Sequence
 
-from differential.change import Comparison
 from differential.errors import DifferentialError, UsageError
 from differential.git.history import is_deep_enough, lookup, parents
 from differential.git.repository import Repository
+from differential.model.change import Comparison
 from differential.text import decode
 
 _FORMS = "Give BRANCH, A..B, A...B, A B or REV^!. To narrow the plan to a folder, use --path."

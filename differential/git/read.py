@@ -4,7 +4,6 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from differential.change import ABSENT, Change, Comparison, FileChange, Status, Version
 from differential.git import limits
 from differential.git.attributes import generated_attributes
 from differential.git.contents import Contents
@@ -12,6 +11,7 @@ from differential.git.lines import TOO_LARGE, Difference, compare
 from differential.git.listing import Entry, Listing, Pair, empty_tree, list_changes
 from differential.git.renames import LEAST_SIMILARITY, edited_renames, exact_renames
 from differential.git.repository import Repository
+from differential.model.change import ABSENT, Change, Comparison, FileChange, Status, Version
 from differential.text import decode
 
 MOST_SUBJECTS = 100  # The newest. More would say nothing about one change.

@@ -6,13 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from differential.change import Comparison, Occurrence
 from differential.errors import DifferentialError
 from differential.git.binary import is_binary
 from differential.git.limits import FILE_BYTES
 from differential.git.listing import update_index
 from differential.git.objects import blob_headers, read_blobs
 from differential.git.repository import Environment, Repository, scratch_folder
+from differential.model.change import Comparison, Occurrence
 from differential.text import decode, shorten, split_lines
 
 MOST_LINES = 500  # For each word. One that stands more often than this was not missed: it was left.

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from differential.classes import Group
+from differential.model.classes import Group
 
 
 class Audited(NamedTuple):

@@ -1,6 +1,7 @@
 """Which backend groups the classes: the flag, else the environment, else the user's file."""
 
 import os
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -9,12 +10,22 @@ from differential.config import Config, Settings
 from differential.config.table import suggest
 from differential.errors import UsageError
 from differential.events import Events
+from differential.grouping.local import group_locally
+from differential.model.classes import Classification, Grouping, ShapeClass
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-
     from differential.backends.protocol import Backend
-    from differential.classes import Classification, Grouping, ShapeClass
+
+# Groups the offered classes and audits its own answer.
+Grouper = Callable[[Sequence[ShapeClass], Classification], Grouping]
+
+
+class BackendOptions(NamedTuple):
+    backend: "str | Backend | None" = None
+    model: str | None = None
+    use_cache: bool = True
+    refresh: bool = False
+    strict: bool = False
 
 
 class Choice(NamedTuple):
@@ -38,30 +49,25 @@ def choose(config: Config, backend: str | None, model: str | None) -> Choice:
     return Choice(name, settings._replace(model=model))
 
 
-def choose_grouper(
-    config: Config,
-    *,
-    backend: "str | Backend | None",
-    model: str | None,
-    common_dir: Path,
-    use_cache: bool,
-    refresh: bool,
-    strict: bool,
-    events: Events,
-) -> "Callable[[Sequence[ShapeClass], Classification], Grouping] | None":
-    """None stands for `local`, whose runs import nothing of the model side."""
-    choice = choose(config, backend, model) if backend is None or isinstance(backend, str) else backend
-    if isinstance(choice, Choice) and choice.settings.kind == "local":
-        return None
+def local_grouper(offered: Sequence[ShapeClass], classification: Classification) -> Grouping:
+    return Grouping(tuple(group_locally(offered, classification)))
 
+
+def choose_grouper(config: Config, options: BackendOptions, common_dir: Path, events: Events) -> Grouper:
+    backend = options.backend
+    choice = choose(config, backend, options.model) if backend is None or isinstance(backend, str) else backend
+    if isinstance(choice, Choice) and choice.settings.kind == "local":
+        return local_grouper
+
+    # A run of `local` imports nothing of the model side.
     from differential.backends.connection import adopt, connect
-    from differential.grouping.cache import ReplyCache
-    from differential.grouping.model import group_with_model
+    from differential.grouping.llm.cache import ReplyCache
+    from differential.grouping.llm.grouper import group_with_model
 
     return partial(
         group_with_model,
         connection=connect(*choice) if isinstance(choice, Choice) else adopt(choice),
-        cache=ReplyCache(common_dir, events, enabled=use_cache, refresh=refresh),
-        strict=strict,
+        cache=ReplyCache(common_dir, events, enabled=options.use_cache, refresh=options.refresh),
+        strict=options.strict,
         events=events,
     )

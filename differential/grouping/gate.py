@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from differential.classes import Classification, Group, Hold
+from differential.model.classes import Classification, Group, Hold
 
 _GATES: dict[Hold, tuple[str, str, str]] = {
     "rules": (

@@ -6,10 +6,10 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import groupby
 from operator import attrgetter
 
-from differential.classes import Classification, Group, Hunk, Link, Ordering
 from differential.grouping.graph import arrange, components
 from differential.grouping.paths import tested_files
 from differential.grouping.symbols import Symbols, Use
+from differential.model.classes import Classification, Group, Hunk, Link, Ordering
 
 _TIERS = ("close", "skim", "noise")
 _ROLES = ("source", "test", "snapshot", "docs")

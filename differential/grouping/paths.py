@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 
-from differential.classes import Classification
+from differential.model.classes import Classification
 from differential.similarity.words import split_name
 
 MOST_NAMESAKES = 100  # Keeps a thousand folders that each hold a `view.ts` from costing a million comparisons.

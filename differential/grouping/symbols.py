@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from differential.classes import Classification, Hunk
 from differential.grouping.paths import MOST_NAMESAKES, language_of, module_of
+from differential.model.classes import Classification, Hunk
 from differential.similarity.words import split_name
 
 MOST_DEFINING_FILES = 2  # A header and its source, or an interface and its implementation.

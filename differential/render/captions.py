@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from differential.plan import File, Hunk, Notice
+from differential.model.plan import File, Hunk, Notice
 from differential.render.index import Index, first_line, lines_in
 from differential.render.layout import Block
 from differential.render.overview import churn, place_of, some
@@ -39,8 +39,8 @@ def about_hunk(hunk: Hunk, index: Index) -> list[Caption]:
         files = len({repeat.path for repeat in repeats})
         captions.append(Caption(f"stands for {count(len(repeats), 'skipped repeat')} in {count(files, 'file')}"))
     # Where marks fold all that is old, it goes without saying that the rest is new.
-    if index.plan.since and (news := index.news.get(hunk.id)) and (news == "changed" or not index.any_seen):
-        captions.append(Caption(f"{news} since {index.plan.since.head[:10]}"))
+    if index.since and (news := index.news.get(hunk.id)) and (news == "changed" or not index.seen):
+        captions.append(Caption(f"{news} since {index.since.head[:10]}"))
     if hunk.size and hunk.note:
         captions.append(Caption(hunk.note))
     return captions
@@ -49,7 +49,7 @@ def about_hunk(hunk: Hunk, index: Index) -> list[Caption]:
 def tag(hunk: Hunk, index: Index) -> str:
     """In a word, what becomes of a hunk that is set aside: the group that reads it, or that none does."""
     if hunk.action == "read":
-        return "seen" if hunk.seen else index.group_of(hunk).id
+        return "seen" if index.is_seen(hunk) else index.group_of(hunk).id
     return hunk.action
 
 
@@ -67,7 +67,7 @@ def about_elided(hunks: Sequence[Hunk], index: Index) -> Caption:
 
 def _fate(hunk: Hunk, index: Index) -> str:
     if hunk.action == "read":
-        return "seen" if hunk.seen else f"read in {index.group_of(hunk).id}"
+        return "seen" if index.is_seen(hunk) else f"read in {index.group_of(hunk).id}"
     if hunk.why == "move" and hunk.moved_with:
         path = index.hunks[hunk.moved_with[0]].path
         return "moved within the file" if path == hunk.path else f"moved {'from' if hunk.new_count else 'to'} {path}"

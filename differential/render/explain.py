@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from differential.plan import Hunk, ShapeClass
-from differential.render.diff import Drawer
+from differential.model.plan import Hunk, ShapeClass
 from differential.render.index import Index, lines_in
 from differential.render.layout import Layout
 from differential.render.overview import place, place_of, some
 from differential.render.pen import BOLD, DIM, Pen, pad, page_of
+from differential.render.terminal import Drawer
 from differential.text import count
 
 LISTED_MEMBERS = 20  # Of a class. `show` has them all.
@@ -21,7 +21,7 @@ def explain_hunk(drawer: Drawer, hunk: Hunk) -> str:
     shape = index.classes[hunk.class_id]
     lines = pen.paragraph(f"{hunk.id} at {place_of(hunk)} {verdict(hunk, index)}.", BOLD)
     lines += _class_fields(shape, index, pen)
-    if hunk.seen:
+    if index.is_seen(hunk):
         lines += _field("Seen", "It needs no second reading.", pen)
     lines += _drawn(drawer, [hunk])
     if not hunk.shown_by and shape.exemplar and shape.exemplar not in (hunk.id, *hunk.moved_with):

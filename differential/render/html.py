@@ -8,8 +8,9 @@ from importlib.resources import files
 import jinja2
 from markupsafe import Markup
 
-from differential.change import Texts
-from differential.plan import Plan
+from differential.model.change import Texts
+from differential.model.plan import Plan
+from differential.model.review import NOT_STARTED, ReviewState
 from differential.render import overview
 from differential.render.index import Index
 from differential.render.json import escape_for_logs
@@ -23,8 +24,8 @@ _STYLES = ("page.css", "diff.css")
 _SCRIPTS = ("dom.js", "table.js", "cards.js", "ticks.js", "map.js", "search.js", "contents.js", "page.js")
 
 
-def render_html(plan: Plan, texts: Texts) -> str:
-    index = Index(plan)
+def render_html(plan: Plan, texts: Texts, state: ReviewState = NOT_STARTED) -> str:
+    index = Index(plan, state)
     rows = overview.group_rows(index)
     links = Links(index)
     style, script = ("\n".join(map(_asset, names)) for names in (_STYLES, _SCRIPTS))
@@ -46,6 +47,7 @@ def render_html(plan: Plan, texts: Texts) -> str:
     )
     return environment.from_string(_asset("page.html")).render(
         plan=plan,
+        index=index,
         rows=rows,
         shades=shades(index, plan.hunks),
         overview=overview,

@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
-from differential.change import Span
-from differential.plan import File, Group, Hunk, Notice, Plan, ShapeClass
-
-# A plan file's `path` -> its old and new content.
+from differential.model.change import Span
+from differential.model.plan import File, Group, Hunk, Notice, Plan, ShapeClass
+from differential.model.review import NOT_STARTED, ReviewState
 
 
 class Index:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, state: ReviewState = NOT_STARTED) -> None:
         self.plan = plan
+        self.seen, self.since = state
         self.hunks: dict[str, Hunk] = {hunk.id: hunk for hunk in plan.hunks}
         self.files: dict[str, File] = {file.path: file for file in plan.files}
         self._git_spans: dict[str, Span] = {}
@@ -60,12 +60,11 @@ class Index:
     @cached_property
     def news(self) -> dict[str, str]:
         """By hunk id: "new" or "changed", since the earlier version that the plan was compared with."""
-        since = self.plan.since
+        since = self.since
         return dict.fromkeys(since.new, "new") | dict.fromkeys(since.changed, "changed") if since else {}
 
-    @cached_property
-    def any_seen(self) -> bool:
-        return any(hunk.seen for hunk in self.plan.hunks)
+    def is_seen(self, hunk: Hunk) -> bool:
+        return hunk.id in self.seen
 
     def git_span(self, hunk: Hunk) -> Span:
         """Of git's hunk, which this one is the whole or a piece of."""

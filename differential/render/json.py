@@ -4,7 +4,8 @@ import json
 
 from pydantic_core import PydanticSerializationError, to_json
 
-from differential.plan import Plan
+from differential.model.plan import Plan
+from differential.model.review import NOT_STARTED, ReviewState, with_state
 from differential.text import printable
 
 MOST_INDENTED_HUNKS = 10_000  # Nobody reads more by eye, and indenting adds half to the size and the time.
@@ -12,7 +13,8 @@ MOST_INDENTED_HUNKS = 10_000  # Nobody reads more by eye, and indenting adds hal
 _PLAIN_ASCII = bytes(range(0x7F))
 
 
-def render_json(plan: Plan) -> bytes:
+def render_json(plan: Plan, state: ReviewState = NOT_STARTED) -> bytes:
+    plan = with_state(plan, state)
     indent = 2 if len(plan.hunks) <= MOST_INDENTED_HUNKS else None
     try:
         document = to_json(plan, indent=indent)

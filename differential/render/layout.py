@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from differential.change import Span
-from differential.plan import Hunk
+from differential.model.change import Span
+from differential.model.plan import Hunk
 from differential.render.index import Index, by_path, lines_in
 
 CONTEXT = 3  # Lines, as in git.
@@ -18,7 +18,9 @@ LONGEST_ASIDE = 12  # Lines. Up to here, glancing over them costs less than a ga
 ASIDE_EDGE = 4  # Lines of a longer stretch that stay, as context for the hunk that they touch.
 
 
-class Piece(NamedTuple):
+class Placed(NamedTuple):
+    """A hunk in a block."""
+
     hunk: Hunk
     aside: bool  # It is here only as context.
 
@@ -35,7 +37,7 @@ class Unchanged(NamedTuple):
     length: int  # May run past the end of the file.
 
 
-Part = Piece | Elided | Unchanged
+Part = Placed | Elided | Unchanged
 
 
 class Block(NamedTuple):
@@ -142,7 +144,7 @@ def _block(file: _File, positions: list[int], context: int) -> Block:
         start, stop = stretch[0], stretch[-1] + 1
         parts += _unchanged_before(spans[start], line)
         if is_own:
-            parts += [Piece(hunk, aside=False) for hunk in file.hunks[start:stop]]
+            parts += [Placed(hunk, aside=False) for hunk in file.hunks[start:stop]]
         else:
             parts += _aside(file.hunks[start:stop], head=start > positions[0], tail=start < positions[-1])
         line = spans[stop - 1].new_stop
@@ -159,10 +161,10 @@ def _unchanged_before(span: Span, line: int) -> list[Unchanged]:
 def _aside(hunks: list[Hunk], head: bool, tail: bool) -> list[Part]:
     """`head` and `tail` say which ends face a hunk of the block."""
     if lines_in(hunks) <= LONGEST_ASIDE:
-        return [Piece(hunk, aside=True) for hunk in hunks]
+        return [Placed(hunk, aside=True) for hunk in hunks]
     start = _edge(hunks) if head else 0
     stop = len(hunks) - (_edge(hunks[::-1]) if tail else 0)
-    before, after = ([Piece(hunk, aside=True) for hunk in edge] for edge in (hunks[:start], hunks[stop:]))
+    before, after = ([Placed(hunk, aside=True) for hunk in edge] for edge in (hunks[:start], hunks[stop:]))
     return [*before, Elided(hunks[start:stop]), *after]
 
 

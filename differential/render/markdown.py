@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from differential.plan import Hunk, Notice, Plan
+from differential.model.plan import Hunk, Notice, Plan
+from differential.model.review import NOT_STARTED, ReviewState
 from differential.render import overview
 from differential.render.index import Index, by_path, first_line, lines_in
 from differential.render.links import Links
@@ -46,9 +47,9 @@ _DETAILS = (
 _DROPPED = "_Some detail was left out to fit. `differential show` has all of it._"
 
 
-def render_markdown(plan: Plan, *, limit: int = GITHUB_COMMENT_LIMIT) -> str:
+def render_markdown(plan: Plan, state: ReviewState = NOT_STARTED, *, limit: int = GITHUB_COMMENT_LIMIT) -> str:
     """At most `limit` bytes, and so characters, unless not even the headline and the tiers fit in that."""
-    index = Index(plan)
+    index = Index(plan, state)
     rows = overview.group_rows(index)
     for detail in _DETAILS:
         text = _Writer(index, rows, detail).document()
@@ -96,7 +97,7 @@ class _Writer:
             yield f"`{bar}` " + " · ".join([f"**{read}**", *deferred])
         else:
             yield f"{compared} · no changes"
-        if remarks := list(overview.remarks(plan)):
+        if remarks := list(overview.remarks(self.index)):
             yield "\n".join(f"- {'**Warning:** ' * r.warning}{r.worded(self._code)}" for r in remarks)
 
     def _notices(self) -> Iterator[str]:
@@ -149,7 +150,7 @@ class _Writer:
         if read:
             starts = [self._line(hunk) for hunk in read[: self.detail.hunks]]
             listed = " ".join([", ".join(starts), *self._more(len(read), self.detail.hunks, "hunk")])
-            seen = ", seen" * all(hunk.seen for hunk in read)
+            seen = ", seen" * all(map(self.index.is_seen, read))
             parts.append(f"**read {count(lines_in(read), 'line')}** at {listed}{seen}")
         if deferred := [hunk for hunk in hunks if hunk.action != "read" and hunk.size]:
             parts.append(overview.deferral(deferred))

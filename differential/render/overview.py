@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from differential.plan import Effort, Generator, Group, Hunk, Notice, Plan, Since, Why
+from differential.model.plan import Effort, Generator, Group, Hunk, Notice, Plan, Since, Why
 from differential.render.index import Index, first_line, lines_in
 from differential.text import count
 
@@ -99,7 +99,8 @@ def suggestion(plan: Plan) -> tuple[str, str]:
     return "Name the target first and the change second", "differential plan main...my-branch"
 
 
-def remarks(plan: Plan) -> Iterator[Remark]:
+def remarks(index: Index) -> Iterator[Remark]:
+    plan = index.plan
     source, generator = plan.source, plan.generator
     if generator.degraded:
         yield Remark("Grouping is degraded: {}", (generator.degraded,), warning=True)
@@ -110,18 +111,19 @@ def remarks(plan: Plan) -> Iterator[Remark]:
         yield Remark(f"Only {{}}: {left_out if source.left_out_files else 'nothing'} left out.", (some(source.paths),))
     if generator.backend != "local" or generator.usage:
         yield _backend(generator, plan.audit.coverage)
-    if plan.since:
-        yield _since(plan.since)
-    if any(hunk.seen for hunk in plan.hunks):
-        yield Remark(what_is_left(plan))
+    if index.since:
+        yield _since(index.since)
+    if index.seen:
+        yield Remark(what_is_left(index))
     if plan.cycles:
         cycles = "; ".join(some(cycle, 6) for cycle in plan.cycles[:NAMED_IN_A_LIST])
         more = len(plan.cycles[NAMED_IN_A_LIST:])
         yield Remark(f"In a cycle, each using the other's definitions: {cycles}{f'; and {more} more' * bool(more)}.")
 
 
-def what_is_left(plan: Plan) -> str:
-    left = [hunk for hunk in plan.hunks if hunk.action == "read" and not hunk.seen]
+def what_is_left(index: Index) -> str:
+    plan = index.plan
+    left = [hunk for hunk in plan.hunks if hunk.action == "read" and not index.is_seen(hunk)]
     if not left:
         return "Nothing is left to read."
     return f"Left to read: {lines_in(left):,} of {count(plan.audit.read_lines, 'line')}, in {count(len(left), 'hunk')}."
@@ -146,11 +148,11 @@ def _since(since: Since) -> Remark:
     return Remark(words, (since.head[:10], some(paths)))
 
 
-def withdrawn(plan: Plan) -> list[str]:
+def withdrawn(index: Index) -> list[str]:
     """What an earlier version changed and this one does not. It has no hunk here, so no mark can show it."""
     return [
         f"{gone.path}{f' in {gone.scope}' if gone.scope else ''}: {churn(gone.old_count, gone.new_count)}"
-        for gone in (plan.since.withdrawn if plan.since else ())
+        for gone in (index.since.withdrawn if index.since else ())
     ]
 
 
@@ -172,7 +174,7 @@ def group_rows(index: Index) -> list[GroupRow]:
         follows = {name: symbols for name, symbols in after[group.id].items() if name in earlier}
         files = len({hunk.path for hunk in hunks})
         reason = "" if index.plan.generator.backend == "local" else group.reason
-        left = sum(not hunk.seen for hunk in read)
+        left = sum(not index.is_seen(hunk) for hunk in read)
         rows.append(
             GroupRow(group, hunks, files, reason, _effort(hunks, read), follows, len(read), left, news(hunks, index))
         )

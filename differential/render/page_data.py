@@ -3,17 +3,17 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby
-from typing import Any
+from typing import Any, assert_never
 
-from differential.change import Texts
-from differential.plan import File, Hunk
+from differential.model.change import Texts
+from differential.model.plan import File, Hunk
 from differential.render import captions
 from differential.render.captions import Caption
 from differential.render.index import Index, lines_in
-from differential.render.layout import CONTEXT, Block, Elided, Fold, Layout
-from differential.render.lines import Line, Lines, Stretch
-from differential.render.links import Links
-from differential.render.overview import GroupRow, without_lines
+from differential.render.layout import CONTEXT, Block, Fold, Layout
+from differential.render.overview import GroupRow
+from differential.render.rows import Heading, Line, Note, Row, Rows
+from differential.render.segments import Segment
 from differential.text import printable
 
 Json = dict[str, Any]
@@ -48,7 +48,7 @@ def page_data(index: Index, rows: Sequence[GroupRow], texts: Texts) -> Json:
 class _Builder:
     def __init__(self, index: Index, texts: Texts) -> None:
         self.index, self.texts = index, texts
-        self.layout, self.lines, self.links = Layout(index), Lines(index, texts), Links(index)
+        self.layout, self.rows = Layout(index), Rows(index, texts)
         self.file_numbers = {file.path: number for number, file in enumerate(index.plan.files)}
         self.widens = index.plan.audit.read_hunks <= MOST_HUNKS_WITH_WIDE_CONTEXT
         self.coloured: Counter[str] = Counter()
@@ -86,7 +86,7 @@ class _Builder:
         hunks = {}
         for hunk in read:
             key = f"{hunk.digest[:TICK_DIGITS]}.{earlier[hunk.digest]}.{equal[hunk.digest]}"
-            hunks[hunk.id] = {"key": key, "seen": hunk.seen, "lines": hunk.size}
+            hunks[hunk.id] = {"key": key, "seen": self.index.is_seen(hunk), "lines": hunk.size}
             earlier[hunk.digest] += 1
         return hunks
 
@@ -136,45 +136,36 @@ class _Builder:
         return cards
 
     def _block(self, block: Block) -> Json:
-        first = block.hunks[0]
-        syntax = self.coloured[first.action] < MOST_COLOURED_LINES[first.action]
-        drawn = self.lines.of(block, syntax=syntax)
-        self.coloured[first.action] += syntax * sum(len(part.lines) for part in drawn if isinstance(part, Stretch))
-        return {
-            "hunks": [hunk.id for hunk in block.hunks],
-            "scope": printable(captions.scope_of(block)),
-            "url": self.links.to_hunk(first),
-            "note": None if block.parts else printable(without_lines(first)),
-            "parts": [self._part(part) for part in drawn],
-        }
+        action = block.hunks[0].action
+        syntax = self.coloured[action] < MOST_COLOURED_LINES[action]
+        rows = self.rows.of(block, syntax=syntax)
+        self.coloured[action] += syntax * len(rows)
+        return {"hunks": [hunk.id for hunk in block.hunks], "rows": list(map(self._row, rows))}
 
-    def _part(self, part: Stretch | Elided) -> Json:
-        if isinstance(part, Elided):
-            return {"elided": _caption(captions.about_elided(part.hunks, self.index)), "lines": []}
-        data: Json = {"lines": [_line(line) for line in part.lines]}
-        if part.piece:
-            hunk = part.piece.hunk
-            data["hunk"] = hunk.id
-            if part.piece.aside:
-                data["aside"] = captions.tag(hunk, self.index)
-            else:
-                data["captions"] = [_caption(caption) for caption in captions.about_hunk(hunk, self.index)]
-        return data
+    def _row(self, row: Row) -> Json:
+        match row:
+            case Heading():
+                return {"kind": "scope", "text": printable(row.scope), "url": row.url}
+            case Note():
+                return {"kind": row.kind, **_caption(Caption(row.text, row.other))}
+            case Line():
+                data: Json = {"sign": row.sign, "old": row.old, "new": row.new, "code": _code(row.segments)}
+                if row.hunk and row.opens:
+                    data["opens"] = row.hunk.id
+                if row.hunk and row.aside:
+                    data["aside"] = captions.tag(row.hunk, self.index)
+                return data
+            case _:
+                assert_never(row)
 
 
 def _caption(caption: Caption) -> Json:
     return {"text": printable(caption.text), "other": caption.other.id if caption.other else None}
 
 
-def _line(line: Line) -> Json:
-    """`code` holds plain text, and [text, CSS classes] for the rest."""
-    code = [
+def _code(segments: Sequence[Segment]) -> list[str | list[str]]:
+    """Plain text, and [text, CSS classes] for the rest."""
+    return [
         [text, f"{syntax}{' changed' * changed}".strip()] if syntax or changed else text
-        for text, syntax, changed in line.segments
+        for text, syntax, changed in segments
     ]
-    data: Json = {"sign": line.sign, "old": line.old, "new": line.new, "code": code}
-    if line.unended:
-        data["unended"] = True
-    if line.notices:
-        data["notices"] = list(map(printable, line.notices))
-    return data

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Set
 from typing import NamedTuple
 
-from differential.plan import Hunk, Plan
+from differential.model.plan import Hunk
 from differential.render import captions, overview
-from differential.render.diff import Drawer
+from differential.render.index import Index
 from differential.render.layout import CONTEXT, Block, Layout
 from differential.render.overview import GroupRow
 from differential.render.pen import BOLD, DIM, GREEN, TIER_STYLES, Pen, page_of
+from differential.render.terminal import Drawer
 from differential.render.text import heading, notice_lines
 from differential.text import count
 
@@ -27,7 +28,7 @@ def render_show(drawer: Drawer, showing: Showing) -> Iterator[str]:
     index, pen = drawer.index, drawer.pen
     layout, whole = Layout(index), showing.only is None
     if whole:
-        yield page_of(_preface(index.plan, pen))
+        yield page_of(_preface(index, pen))
     folded = after_seen = False
     unread: list[str] = []
     gap = [""] * whole
@@ -36,8 +37,10 @@ def render_show(drawer: Drawer, showing: Showing) -> Iterator[str]:
         if not hunks:
             continue
         if not showing.everything:
-            folded |= any((hunk.seen or hunk.action != "read") and hunk.id not in showing.opened for hunk in hunks)
-        if whole and not showing.everything and not row.left and any(hunk.seen for hunk in hunks):
+            folded |= any(
+                (index.is_seen(hunk) or hunk.action != "read") and hunk.id not in showing.opened for hunk in hunks
+            )
+        if whole and not showing.everything and not row.left and any(map(index.is_seen, hunks)):
             line = pen.paragraph(f"{row.group.id}  {row.group.label}: seen", DIM, pen.say("▸ ", GREEN), 2)
             yield page_of([""] * (not after_seen) + line)
             after_seen = True
@@ -53,7 +56,11 @@ def render_show(drawer: Drawer, showing: Showing) -> Iterator[str]:
 
 def _group_body(hunks: list[Hunk], drawer: Drawer, layout: Layout, showing: Showing) -> Iterator[list[str]]:
     """All that is seen is one last line, whether it was read or deferred."""
-    seen = {hunk.id: hunk for hunk in hunks if hunk.seen and not (showing.everything or hunk.id in showing.opened)}
+    seen = {
+        hunk.id: hunk
+        for hunk in hunks
+        if drawer.index.is_seen(hunk) and not (showing.everything or hunk.id in showing.opened)
+    }
     rest = [hunk for hunk in hunks if hunk.id not in seen]
     gap = [""]
     for entry in layout.entries(rest, lambda hunk: hunk.action == "read" or hunk.id in showing.opened, showing.context):
@@ -68,11 +75,11 @@ def _group_body(hunks: list[Hunk], drawer: Drawer, layout: Layout, showing: Show
         yield gap + drawer.fold(captions.about_seen(list(seen.values())))
 
 
-def _preface(plan: Plan, pen: Pen) -> list[str]:
-    lines = heading(plan, pen)
+def _preface(index: Index, pen: Pen) -> list[str]:
+    plan, lines = index.plan, heading(index, pen)
     if plan.notices:
         lines += ["", *notice_lines(plan.notices, pen)]
-    if withdrawn := overview.withdrawn(plan):
+    if withdrawn := overview.withdrawn(index):
         lines += ["", pen.paint("Withdrawn", BOLD)]
         lines += (line for words in withdrawn for line in pen.paragraph(words, indent=2))
     return lines

@@ -6,7 +6,8 @@ from itertools import groupby
 
 from rich.cells import cell_len
 
-from differential.plan import Notice, Plan
+from differential.model.plan import Notice, Plan
+from differential.model.review import NOT_STARTED, ReviewState
 from differential.render import overview
 from differential.render.index import Index
 from differential.render.overview import GroupRow, place, some
@@ -22,16 +23,18 @@ PLACES_OF_A_NOTICE = 10  # In `show`, which also flags each one where its line i
 _BAR = (("█", TIER_STYLES["close"]), ("░", TIER_STYLES["skim"]), ("·", TIER_STYLES["noise"]))
 
 
-def render_text(plan: Plan, *, width: int, colour: bool, ascii_only: bool = False) -> str:
-    pen = Pen(width, colour, ascii_only)
-    lines = heading(plan, pen)
+def render_text(
+    plan: Plan, state: ReviewState = NOT_STARTED, *, width: int, colour: bool, ascii_only: bool = False
+) -> str:
+    index, pen = Index(plan, state), Pen(width, colour, ascii_only)
+    lines = heading(index, pen)
     if plan.notices:
         lines += ["", *notice_lines(plan.notices, pen, NOTICES_OF_A_KIND)]
     if plan.hunks:
-        rows = overview.group_rows(Index(plan))
+        rows = overview.group_rows(index)
         lines += ["", *_table(rows, pen, describe=plan.generator.backend != "local")]
-        lines += ["", *(_recap(plan, pen) if len(lines) > SCREEN_LINES else [])]
-        done = any(hunk.seen for hunk in plan.hunks) and not any(row.left for row in rows)
+        lines += ["", *(_recap(index, pen) if len(lines) > SCREEN_LINES else [])]
+        done = bool(index.seen) and not any(row.left for row in rows)
         lead, command = (
             ("All seen. To look again", "differential show --all") if done else ("Read it", "differential show")
         )
@@ -39,23 +42,25 @@ def render_text(plan: Plan, *, width: int, colour: bool, ascii_only: bool = Fals
     return page_of(lines)
 
 
-def heading(plan: Plan, pen: Pen) -> list[str]:
+def heading(index: Index, pen: Pen) -> list[str]:
     """What was compared, how much of it is read, and the remarks."""
+    plan = index.plan
     if plan.hunks:
         lines = [*pen.paragraph(f"{plan.source.description} · {overview.size_of_change(plan)}", BOLD), *_bar(plan, pen)]
     else:
         lines = pen.paragraph(f"{plan.source.description} · no changes", BOLD)
-    for remark in overview.remarks(plan):
+    for remark in overview.remarks(index):
         lines += pen.paragraph(remark.worded(), YELLOW if remark.warning else "")
     if not plan.hunks:
         lines += pen.paragraph(": ".join(overview.suggestion(plan)))
     return lines
 
 
-def _recap(plan: Plan, pen: Pen) -> list[str]:
+def _recap(index: Index, pen: Pen) -> list[str]:
     """For when the top has scrolled away."""
+    plan = index.plan
     notices = [f"{count(len(plan.notices), 'notice')} above"] if plan.notices else []
-    warnings = ["see the warning at the top"] if any(remark.warning for remark in overview.remarks(plan)) else []
+    warnings = ["see the warning at the top"] if any(remark.warning for remark in overview.remarks(index)) else []
     return pen.paragraph(" · ".join([*overview.shares(plan).values(), *notices, *warnings]))
 
 

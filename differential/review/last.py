@@ -13,14 +13,15 @@ from pathlib import Path
 
 from pydantic_core import PydanticSerializationError, to_json
 
-from differential.change import Change, Texts, Version
 from differential.errors import DifferentialError
 from differential.files import write_atomically
 from differential.git.objects import read_blobs
 from differential.git.repository import Repository
-from differential.plan import Plan
+from differential.model.change import Change, Texts, Version
+from differential.model.plan import Plan, Since
+from differential.model.review import NOT_STARTED, ReviewState
 
-FORMAT = 1
+FORMAT = 2
 ABANDONED_AFTER_SECONDS = 600  # No save takes this long, so an older draft is from a run that was killed.
 SINGLE_READS = 8  # Each starts git. A command that asks for more files than this is going through them all.
 _PLAN_AGAIN = "Make it again with `differential plan`."
@@ -36,7 +37,8 @@ class Review:
     texts: Texts  # A plan file's path, to its old and new content.
     name: str = ""  # Of the change, whatever its version: its pull request or its branch. Empty if it has none.
     commit: str = ""  # Its head; for uncommitted work, the commit that was checked out.
-    given: tuple[str, ...] = ()  # Hunks that are seen by `--since OLD_HEAD`, with no mark.
+    state: ReviewState = NOT_STARTED
+    given: frozenset[str] = frozenset()  # Hunks that are seen by `--since OLD_HEAD`, with no mark.
 
 
 def texts_of(change: Change) -> Texts:
@@ -62,7 +64,8 @@ def save_review(repository: Repository, review: Review, change: Change) -> None:
         return [len(tail) - len(version.data), len(tail)]
 
     texts = {file.path: (locate(file.old), locate(file.new)) for file in change.files}
-    about = {"name": review.name, "commit": review.commit, "given": review.given}
+    since = review.state.since and review.state.since.model_dump()
+    about = {"name": review.name, "commit": review.commit, "given": sorted(review.given), "since": since}
     header = json.dumps({"format": FORMAT, "texts": texts, "tail": len(tail), **about})
     path = last_plan_path(repository)
     try:
@@ -90,7 +93,7 @@ def _sweep_drafts(path: Path) -> None:
 
 
 def load_review(repository: Repository) -> Review | None:
-    """None if no plan was made here. One that cannot be read is an error, since a fresh one has other ids."""
+    """Without its marks. None if there is none. A damaged one is an error, since a fresh plan has other ids."""
     path = last_plan_path(repository)
     try:
         first, second, tail = path.read_bytes().split(b"\n", 2)
@@ -98,7 +101,9 @@ def load_review(repository: Repository) -> Review | None:
         if header["format"] != FORMAT or header["tail"] != len(tail):
             raise ValueError
         texts = _SavedTexts(repository, header["texts"], tail)
-        return Review(Plan.model_validate_json(second), texts, header["name"], header["commit"], (*header["given"],))
+        given, since = frozenset(header["given"]), header["since"] and Since.model_validate(header["since"])
+        state = ReviewState(given, since)
+        return Review(Plan.model_validate_json(second), texts, header["name"], header["commit"], state, given)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:

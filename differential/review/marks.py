@@ -1,9 +1,10 @@
 """Marks: which hunks of a plan the user has finished with."""
 
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
-from differential.plan import Hunk, Plan
+from differential.model.plan import Hunk, Plan
 from differential.review import store
 from differential.review.last import Review
 from differential.review.pairing import recognise
@@ -16,24 +17,21 @@ def stored_marks(path: Path, paths: Iterable[str]) -> list[Passage]:
         return marks.marks(paths) if marks else []
 
 
-def seen_hunks(plan: Plan, known: Mapping[str, Passage]) -> set[str]:
+def seen_hunks(plan: Plan, known: Mapping[str, Passage]) -> frozenset[str]:
     """A mark on text that was deferred unread does not count once that text is to be read."""
-    return {hunk.id for hunk in plan.hunks if hunk.id in known and (known[hunk.id].read or hunk.action != "read")}
+    return frozenset(h.id for h in plan.hunks if h.id in known and (known[h.id].read or h.action != "read"))
 
 
-def set_seen(plan: Plan, seen: Collection[str]) -> None:
-    for hunk in plan.hunks:
-        if hunk.seen != (hunk.id in seen):  # Setting a model's field is slow.
-            hunk.seen = not hunk.seen
+def with_marks(review: Review, marks: Collection[Passage]) -> Review:
+    return _with_seen(review, recognise(describe_plan(review, {mark.path for mark in marks}), marks, review.texts))
 
 
-def apply_marks(review: Review, marks: Collection[Passage]) -> None:
-    known = recognise(describe_plan(review, {mark.path for mark in marks}), marks, review.texts)
-    set_seen(review.plan, seen_hunks(review.plan, known).union(review.given))
+def _with_seen(review: Review, known: Mapping[str, Passage]) -> Review:
+    return replace(review, state=review.state._replace(seen=seen_hunks(review.plan, known) | review.given))
 
 
-def mark(path: Path, review: Review, chosen: Collection[Hunk]) -> list[Hunk]:
-    """Mark hunks of the plan, and return those that had no mark. The plan's `seen` is brought up to date."""
+def mark(path: Path, review: Review, chosen: Collection[Hunk]) -> tuple[Review, list[Hunk]]:
+    """Mark hunks of the plan. Returns the review as it now stands, and the hunks that had no mark."""
     plan = review.plan
     fingerprint = canonical_hash("".join(hunk.digest for hunk in plan.hunks))
     with store.writing(path) as marks:
@@ -55,12 +53,11 @@ def mark(path: Path, review: Review, chosen: Collection[Hunk]) -> list[Hunk]:
         _rewrite(marks, chosen, present, earlier, known)
         version = store.MarkedVersion(review.name, review.commit, fingerprint, step)
         marks.put_version(version, None if is_stored else present.values())
-    set_seen(plan, seen)
-    return fresh
+    return replace(review, state=review.state._replace(seen=seen)), fresh
 
 
-def unmark(path: Path, review: Review, chosen: Collection[Hunk] | None) -> list[Hunk]:
-    """Take the marks off hunks, or with None off those that were marked last. Returns the hunks that had one."""
+def unmark(path: Path, review: Review, chosen: Collection[Hunk] | None) -> tuple[Review, list[Hunk]]:
+    """Take the marks off hunks, or with None off those that were marked last. Also returns the hunks that had one."""
     plan = review.plan
     with store.writing(path) as marks:
         earlier = marks.marks(file.path for file in plan.files)
@@ -74,8 +71,7 @@ def unmark(path: Path, review: Review, chosen: Collection[Hunk] | None) -> list[
         unvouched = [hunk for hunk in plan.hunks if hunk.id in known and not unread.isdisjoint(hunk.shown_by)]
         known |= {hunk.id: known[hunk.id]._replace(read=False) for hunk in unvouched}
         _rewrite(marks, undone + unvouched, present, earlier, known)
-    set_seen(plan, seen_hunks(plan, known).union(review.given))
-    return undone
+    return _with_seen(review, known), undone
 
 
 def _rewrite(

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from differential.change import Texts
+from differential.model.change import Texts
 from differential.review.passages import CONTEXT, Passage, hash_of
 from differential.text import split_lines
 

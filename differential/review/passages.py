@@ -9,8 +9,8 @@ from collections.abc import Container, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from differential.change import Span
-from differential.classes import Classification
+from differential.model.change import Span
+from differential.model.classes import Classification
 from differential.review.last import Review
 from differential.similarity.hashing import canonical_hash
 from differential.text import split_lines
@@ -21,7 +21,7 @@ CONTEXT = 3  # Lines of the base on each side, as in a diff. They only tell iden
 _UNREAD = ("move", "generated")
 
 
-class Piece(NamedTuple):
+class HunkText(NamedTuple):
     """What is needed of a hunk, whether it comes from a plan or from a classification."""
 
     id: str
@@ -56,56 +56,58 @@ class Passage(NamedTuple):
 
 def describe_plan(review: Review, paths: Container[str] | None = None) -> dict[str, Passage]:
     """By hunk id, as they stand for someone who has read the whole plan."""
-    files: dict[str, list[Piece]] = defaultdict(list)
+    files: dict[str, list[HunkText]] = defaultdict(list)
     for hunk in review.plan.hunks:
         if paths is None or hunk.path in paths:
-            files[hunk.path].append(Piece(hunk.id, hunk.scope or "", hunk.span, hunk.digest, hunk.why not in _UNREAD))
+            files[hunk.path].append(
+                HunkText(hunk.id, hunk.scope or "", hunk.span, hunk.digest, hunk.why not in _UNREAD)
+            )
     found: dict[str, Passage] = {}
-    for path, pieces in files.items():
-        found |= passages_of(path, *review.texts[path], pieces)
+    for path, hunks in files.items():
+        found |= passages_of(path, *review.texts[path], hunks)
     return found
 
 
 def describe_classification(classification: Classification, paths: Container[str] | None = None) -> dict[str, Passage]:
     changed = classification.change.files
-    files: dict[int, list[Piece]] = defaultdict(list)
+    files: dict[int, list[HunkText]] = defaultdict(list)
     for hunk in classification.hunks:
         if paths is None or changed[hunk.file].path in paths:
-            files[hunk.file].append(Piece(hunk.id, hunk.scope, hunk.span, hunk.digest, hunk.why not in _UNREAD))
+            files[hunk.file].append(HunkText(hunk.id, hunk.scope, hunk.span, hunk.digest, hunk.why not in _UNREAD))
     found: dict[str, Passage] = {}
-    for index, pieces in files.items():
-        found |= passages_of(changed[index].path, changed[index].old.data, changed[index].new.data, pieces)
+    for index, hunks in files.items():
+        found |= passages_of(changed[index].path, changed[index].old.data, changed[index].new.data, hunks)
     return found
 
 
-def passages_of(path: str, old: bytes, new: bytes, pieces: Sequence[Piece]) -> dict[str, Passage]:
-    """By hunk id. `pieces` are all the hunks of one file, in line order."""
+def passages_of(path: str, old: bytes, new: bytes, hunks: Sequence[HunkText]) -> dict[str, Passage]:
+    """By hunk id. `hunks` are all the hunks of one file, in line order."""
     old_lines, new_lines = split_lines(old), split_lines(new)
     base, base_hash = canonical_hash(old), partial(hash_of, old_lines)
-    hunks: Counter[tuple[str, ...]] = Counter()
+    alike: Counter[tuple[str, ...]] = Counter()
     runs: Counter[tuple[str, ...]] = Counter()
 
-    def text_of(piece: Piece, span: Span) -> str:
+    def text_of(hunk: HunkText, span: Span) -> str:
         if not span.size:
-            return piece.digest
+            return hunk.digest
         sides = old_lines[span.old_start : span.old_stop], new_lines[span.new_start : span.new_stop]
-        return canonical_hash((piece.scope, *map(b"".join, sides)))
+        return canonical_hash((hunk.scope, *map(b"".join, sides)))
 
     found = {}
-    for run in _runs(pieces):
+    for run in _runs(hunks):
         first, last = run[0], run[-1]
         whole = Span(first.span.old_start, last.span.old_stop, first.span.new_start, last.span.new_stop)
         run_text = text_of(first, whole)
         before = base_hash(whole.old_start - CONTEXT, whole.old_start) if whole.size else ""
         after = base_hash(whole.old_stop, whole.old_stop + CONTEXT) if whole.size else ""
-        for piece in run:
-            text = run_text if len(run) == 1 else text_of(piece, piece.span)
-            found[piece.id] = Passage(
+        for hunk in run:
+            text = run_text if len(run) == 1 else text_of(hunk, hunk.span)
+            found[hunk.id] = Passage(
                 path=path,
-                scope=piece.scope,
+                scope=hunk.scope,
                 text=text,
-                nth=hunks[text, before, after],
-                removed=base_hash(piece.span.old_start, piece.span.old_stop),
+                nth=alike[text, before, after],
+                removed=base_hash(hunk.span.old_start, hunk.span.old_stop),
                 run_text=run_text,
                 run_nth=runs[run_text, before, after],
                 run_start=whole.old_start,
@@ -113,13 +115,13 @@ def passages_of(path: str, old: bytes, new: bytes, pieces: Sequence[Piece]) -> d
                 before=before,
                 after=after,
                 base=base,
-                old_start=piece.span.old_start - whole.old_start,
-                old_stop=piece.span.old_stop - whole.old_start,
-                new_start=piece.span.new_start - whole.new_start,
-                new_stop=piece.span.new_stop - whole.new_start,
-                read=piece.read,
+                old_start=hunk.span.old_start - whole.old_start,
+                old_stop=hunk.span.old_stop - whole.old_start,
+                new_start=hunk.span.new_start - whole.new_start,
+                new_stop=hunk.span.new_stop - whole.new_start,
+                read=hunk.read,
             )
-            hunks[text, before, after] += 1
+            alike[text, before, after] += 1
         runs[run_text, before, after] += 1
     return found
 
@@ -129,13 +131,13 @@ def hash_of(lines: Sequence[bytes], start: int, stop: int) -> str:
     return canonical_hash(b"".join(part)) if part else ""
 
 
-def _runs(pieces: Sequence[Piece]) -> Iterator[list[Piece]]:
-    run: list[Piece] = []
-    for piece in pieces:
-        if run and not _joins(run[-1].span, piece.span):
+def _runs(hunks: Sequence[HunkText]) -> Iterator[list[HunkText]]:
+    run: list[HunkText] = []
+    for hunk in hunks:
+        if run and not _joins(run[-1].span, hunk.span):
             yield run
             run = []
-        run.append(piece)
+        run.append(hunk)
     if run:
         yield run
 

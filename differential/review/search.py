@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from differential.change import Texts
 from differential.errors import UsageError
-from differential.plan import Action, Effort, File, Hunk, Model, Plan, Role
+from differential.model.change import Texts
+from differential.model.plan import Action, Effort, File, Hunk, Model, Plan, Role
 from differential.similarity.search import Document, Index, terms_of
 from differential.text import decode, shorten, split_lines
 

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from differential.errors import UsageError
 from differential.globs import matcher
-from differential.plan import Hunk, Plan
+from differential.model.plan import Hunk, Plan
 
 Kind = Literal["group", "class", "hunk", "path", "line"]
 

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from differential.change import Texts
 from differential.errors import UsageError
-from differential.plan import Plan, Since, Withdrawn
+from differential.model.change import Texts
+from differential.model.plan import Plan, Since, Withdrawn
 from differential.review import store
 from differential.review.pairing import find_sources
 from differential.review.passages import Passage
@@ -16,6 +16,7 @@ class Earlier(NamedTuple):
     head: str
     passages: list[Passage]
     narrowed: bool  # Whether the present `--path` was applied to it.
+    was_read: bool = False  # The user says that all of it was read, marked or not.
 
 
 def version_last_marked(path: Path, name: str) -> Earlier:

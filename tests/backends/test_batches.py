@@ -9,8 +9,8 @@ import pytest
 from differential import DifferentialError, Reply
 from differential.backends.connection import adopt
 from differential.backends.tokens import estimate_tokens
-from differential.grouping.batches import pack
-from differential.grouping.question import GROUP, Context, Entry
+from differential.grouping.llm.batches import pack
+from differential.grouping.llm.question import GROUP, Context, Entry
 from tests.backends.support import (
     Scripted,
     answer,

@@ -15,8 +15,8 @@ import pytest
 
 from differential import Reply
 from differential.events import Events
-from differential.grouping import cache as module
-from differential.grouping.cache import ReplyCache
+from differential.grouping.llm import cache as module
+from differential.grouping.llm.cache import ReplyCache
 from tests.backends.support import RANGE, Program, Scripted, Warnings, one_group, plan_with, write_config
 from tests.support import ROOT, Repo
 
@@ -211,7 +211,7 @@ def test_eight_runs_at_once(small, tmp_path):
 WRITER = """
 import pathlib, sys, time
 from differential.events import Events
-from differential.grouping.cache import ReplyCache
+from differential.grouping.llm.cache import ReplyCache
 cache = ReplyCache(pathlib.Path(sys.argv[1]), Events())
 cache.put("whole", "kept")
 with cache._store.transact():

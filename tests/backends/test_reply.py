@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from differential.backends.errors import LARGEST_REPLY, TooLongError, UnusableReplyError
-from differential.grouping.reply import parse_reply
+from differential.grouping.llm.reply import parse_reply
 from differential.text import printable
 from tests.backends.support import Scripted, answer, group, plan_with
 

@@ -6,8 +6,8 @@ import pytest
 
 from bench.corpus import classified
 from differential.backends.secrets import mask_line
-from differential.grouping.describe import describe
-from differential.plan import Notice
+from differential.grouping.llm.describe import describe
+from differential.model.plan import Notice
 from tests.backends.support import Scripted, plan_with
 
 # Put together here, so that no scanner takes this file for a leak.

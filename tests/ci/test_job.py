@@ -4,7 +4,7 @@ import json
 import sys
 
 from differential.forges.github import annotations
-from differential.plan import Notice
+from differential.model.plan import Notice
 from differential.render.pen import page_of
 from tests.ci.forge import written_plan
 

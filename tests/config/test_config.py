@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from differential.change import Rules
 from differential.config import Config, Settings, default_path, load_config, parse_config, parse_rules
 from differential.errors import UsageError
 from differential.grouping.choose import choose
+from differential.model.change import Rules
 from tests.backends.support import Warnings
 
 RULES = """# Règles

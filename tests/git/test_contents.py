@@ -4,8 +4,8 @@ import base64
 
 import pytest
 
-from differential.change import EXECUTABLE, SUBMODULE, SYMLINK
 from differential.errors import DifferentialError, UsageError
+from differential.model.change import EXECUTABLE, SUBMODULE, SYMLINK
 from tests.git.reading import between, edits, numbered, read
 
 PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"

@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
-from differential.change import SUBMODULE
 from differential.errors import DifferentialError
+from differential.model.change import SUBMODULE
 from tests.git.reading import edits, found, opened, posix_only, read, snapshot
 from tests.support import ROOT, Repo
 
@@ -141,7 +141,7 @@ def test_a_shallow_clone_never_gives_a_merge_base_that_is_too_old(repo):
     repo.git("branch", "topic")
     for _ in range(5):
         repo.commit()
-    side = repo.git("commit-tree", "-p", root, "-m", "Side", f"{root}^{{tree}}")
+    side = repo.git("commit-tree", "-p", root, "-m", "ParsedFile", f"{root}^{{tree}}")
     repo.git("merge", "-q", "--no-edit", side)
     repo.git("checkout", "-q", "topic")
     repo.commit({"ours": "2\n"})

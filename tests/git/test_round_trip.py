@@ -5,9 +5,8 @@ import base64
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from differential.change import Rules
 from differential.events import Events
-from differential.pipeline import local_grouper, plan_classes, read_and_classify
+from differential.pipeline import PlanRequest, run
 from tests.git.reading import between, opened
 
 PATHS = [b"a.py", b"b.py", b"src/a.py", b"c.go", b"d.yaml", b"doc.md", b"uv.lock", b"caf\xe9", b"caf\\xe9", b'q"\n.js']
@@ -46,7 +45,7 @@ def raw(path, exact):
 def test_random_trees_round_trip(repo, sides):
     before, after = sides
     comparison = between(repo, before, after).comparison
-    plan = plan_classes(read_and_classify(opened(repo), comparison, Rules(), (), Events()), local_grouper, Events())
+    plan = run(PlanRequest(opened(repo), comparison), Events()).plan
     listed = set()
     for file in plan.files:
         new_path = raw(file.path, file.path_base64)

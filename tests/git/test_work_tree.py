@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from differential.change import EXECUTABLE, SUBMODULE, SYMLINK
+from differential.model.change import EXECUTABLE, SUBMODULE, SYMLINK
 from tests.git.reading import edits, found, numbered, posix_only, read, snapshot
 from tests.support import Repo
 

@@ -1,9 +1,8 @@
 """Small real changes, classified and planned in process."""
 
-from bench.corpus import classified
-from differential.classes import Grouping
-from differential.events import Events
-from differential.pipeline import local_grouper, plan_classes
+from bench.corpus import classified, planned
+from differential.model.classes import Grouping
+from differential.pipeline import checked_plan
 
 
 def classify(repo, before, after):
@@ -13,8 +12,7 @@ def classify(repo, before, after):
 
 def plan(classification, groups=None):
     """With the local grouper, or as if a backend had answered with these groups."""
-    grouper = local_grouper if groups is None else lambda *_: Grouping(tuple(groups))
-    return plan_classes(classification, grouper, Events())
+    return planned(classification) if groups is None else checked_plan(classification, Grouping(tuple(groups)))
 
 
 def classes_in(classification, *paths):

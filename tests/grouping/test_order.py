@@ -1,7 +1,7 @@
 import pytest
 
-from differential.classes import Group
 from differential.grouping.symbols import symbol_links
+from differential.model.classes import Group
 from tests.grouping.changes import classes_in, classify, function, paths_by_label, plan
 
 START = {"README.md": "Hello.\n"}

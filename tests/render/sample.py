@@ -8,16 +8,17 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from differential.assemble import assemble
-from differential.change import Change, Comparison, FileChange, Span, Version
-from differential.check import check
-from differential.classes import Classification, Group, Grouping, Hunk, Link, Ordering, ShapeClass, Standing
-from differential.plan import Notice, Place, PullRequest
-from differential.render.diff import Drawer
+from differential.model.change import Change, Comparison, FileChange, Span, Version
+from differential.model.classes import Classification, FilePolicy, Group, Grouping, Hunk, Link, Ordering, ShapeClass
+from differential.model.plan import Location, Notice, PullRequest
+from differential.model.review import NOT_STARTED
 from differential.render.index import Index
 from differential.render.pen import Pen
 from differential.render.show import Showing, render_show
+from differential.render.terminal import Drawer
 from differential.similarity.hashing import canonical_hash
 from differential.text import split_lines
+from differential.verify.plan import check
 
 GITHUB = PullRequest(forge="github", number=7, url="https://forge.example/shop/api/pull/7")
 GITLAB = PullRequest(forge="gitlab", number=7, url="https://forge.example/shop/api/-/merge_requests/7")
@@ -86,7 +87,7 @@ def build(files, groups=(("Everything", "close"),), notices=(), links=(), cycles
 
     change = Change(Comparison("a" * 40, "b" * 40, "a" * 40, "main...HEAD"), tuple(changes))
     size = len(changes)
-    classification = Classification(change, (Standing(),) * size, ("source",) * size, tuple(hunks), classes, notices)
+    classification = Classification(change, (FilePolicy(),) * size, ("source",) * size, tuple(hunks), classes, notices)
     made = tuple(
         Group(label, "".join(about), "".join(about), effort, tuple(placed[number]))
         for number, (label, effort, *about) in enumerate(groups, 1)
@@ -155,7 +156,7 @@ def shop(**grouping):
                 message="still says fetch_user",
                 path="jobs/sync.py",
                 line=12,
-                also_at=[Place(path="jobs/mail.py", line=3)],
+                also_at=[Location(path="jobs/mail.py", line=3)],
             ),
         ),
         links=(Link(1, 0, ("RetryPolicy",)),),
@@ -163,8 +164,10 @@ def shop(**grouping):
     )
 
 
-def show(plan, texts, pen=None, wraps=False, **showing):
-    return "".join(render_show(Drawer(Index(plan), texts, pen or Pen(100, False), wraps=wraps), Showing(**showing)))
+def show(plan, texts, pen=None, wraps=False, state=NOT_STARTED, **showing):
+    return "".join(
+        render_show(Drawer(Index(plan, state), texts, pen or Pen(100, False), wraps=wraps), Showing(**showing))
+    )
 
 
 def without_colour(text):

@@ -7,29 +7,30 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from differential.plan import Notice, Place, PullRequest, Since, Usage, Withdrawn
-from differential.render.diff import Drawer
+from differential.model.plan import Location, Notice, PullRequest, Since, Usage, Withdrawn
+from differential.model.review import ReviewState
 from differential.render.explain import explain_class, explain_each, explain_hunk
 from differential.render.html import render_html
 from differential.render.index import Index
 from differential.render.json import render_json
 from differential.render.markdown import render_markdown
 from differential.render.pen import Pen
+from differential.render.terminal import Drawer
 from differential.render.text import render_text
 from differential.text import printable
 from tests.render.sample import Edit, build, shop, show, squeezed, without_colour
 
 
-def page_words(plan, texts):
-    page = render_html(plan, texts)
+def page_words(plan, texts, state):
+    page = render_html(plan, texts, state)
     data = json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])
     return html.unescape(re.sub("<.*?>", "", page[: page.index("<script")])) + json.dumps(data, ensure_ascii=False)
 
 
 VIEWS = {
-    "text": lambda plan, texts: render_text(plan, width=80, colour=False),
-    "show": show,
-    "markdown": lambda plan, texts: re.sub("[`*]", "", render_markdown(plan)),
+    "text": lambda plan, texts, state: render_text(plan, state, width=80, colour=False),
+    "show": lambda plan, texts, state: show(plan, texts, state=state),
+    "markdown": lambda plan, texts, state: re.sub("[`*]", "", render_markdown(plan, state)),
     "page": page_words,
 }
 
@@ -42,9 +43,8 @@ def test_every_view_says_what_qualifies_the_plan(view):
     plan.source.paths, plan.source.left_out_files, plan.source.left_out_lines = ["api"], 3, 1200
     plan.cycles = [["g1", "g2"]]
     gone = Withdrawn(path="old.py", scope=None, old_count=1, new_count=1)
-    plan.since = Since(head="c" * 40, new=["h2"], changed=["h9"], withdrawn=[gone])
-    plan.hunks[0].seen = True
-    said = squeezed(VIEWS[view](plan, texts))
+    since = Since(head="c" * 40, new=["h2"], changed=["h9"], withdrawn=[gone])
+    said = squeezed(VIEWS[view](plan, texts, ReviewState(frozenset({"h0"}), since)))
     for words in (
         "read 10 (prose 1) · skip 11 · generated 2",
         "the key was refused",
@@ -65,7 +65,7 @@ def test_every_view_says_what_qualifies_the_plan(view):
 
 @pytest.mark.parametrize("view", VIEWS)
 def test_every_view_says_that_a_change_is_empty(view):
-    assert "no changes" in VIEWS[view](*build({}, ()))
+    assert "no changes" in VIEWS[view](*build({}, ()), ReviewState())
 
 
 HOSTILE = [
@@ -90,7 +90,9 @@ def hostile_plan(attack):
             f"{attack}.py": [Edit(line, "y" + line, repeats="first"), Edit(kind="binary", note=attack)],
         },
         [(attack, "skim", attack)],
-        notices=(Notice(kind="symlink", message=attack, path=attack, line=2, also_at=[Place(path=attack, line=None)]),),
+        notices=(
+            Notice(kind="symlink", message=attack, path=attack, line=2, also_at=[Location(path=attack, line=None)]),
+        ),
         backend=attack,
         model=attack,
         degraded=attack,

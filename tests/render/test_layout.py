@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from differential.render.index import Index
 from differential.render.layout import Block, Elided, Layout
-from differential.render.lines import Lines, Stretch
+from differential.render.rows import Line, Note, Rows
 from differential.render.words import changed_words
 from tests.render.sample import Edit, build, filler
 
@@ -31,17 +31,17 @@ def test_each_line_is_drawn_as_what_it_is_and_each_hunk_once(edits, context):
         assert len(wholes) == len(set(wholes))  # Pieces of one of git's hunks are never in two blocks.
         for block in blocks:
             numbers = []
-            for part in Lines(index, texts).of(block):
-                if isinstance(part, Elided):
-                    numbers += [n + 1 for hunk in part.hunks for n in range(*hunk.span[2:])]
-                    continue
-                own += [part.piece.hunk.id] if part.piece and not part.piece.aside else []
-                for line in part.lines:
-                    text = "".join(segment.text for segment in line.segments)
-                    assert text.startswith({" ": "same", "-": "old", "+": "new"}[line.sign])
-                    assert line.old is None or old[line.old - 1] == text
-                    assert line.new is None or new[line.new - 1] == text
-                    numbers += [line.new] if line.new else []
+            for row in Rows(index, texts).of(block):
+                if isinstance(row, Line):
+                    own += [row.hunk.id] if row.opens and not row.aside else []
+                    text = "".join(segment.text for segment in row.segments)
+                    assert text.startswith({" ": "same", "-": "old", "+": "new"}[row.sign])
+                    assert row.old is None or old[row.old - 1] == text
+                    assert row.new is None or new[row.new - 1] == text
+                    numbers += [row.new] if row.new else []
+                elif isinstance(row, Note) and row.kind == "elided":
+                    [hunks] = [p.hunks for p in block.parts if isinstance(p, Elided) and p.hunks[0] is row.other]
+                    numbers += [n + 1 for hunk in hunks for n in range(*hunk.span[2:])]
             top, bottom = block.hunks[0].span.new_start, block.hunks[-1].span.new_stop
             assert set(numbers) >= set(range(max(top - context, 0) + 1, min(bottom + context, len(new)) + 1))
             assert not numbers or numbers == list(range(numbers[0], numbers[-1] + 1))
@@ -72,8 +72,8 @@ def test_a_fold_stands_after_the_block_of_its_exemplar():
 def segments(path, *parts):
     plan, texts = build({path: parts})
     index = Index(plan)
-    drawn = [part for block in Layout(index).blocks(plan.hunks) for part in Lines(index, texts).of(block)]
-    return [line.segments for part in drawn if isinstance(part, Stretch) and part.piece for line in part.lines]
+    rows = [row for block in Layout(index).blocks(plan.hunks) for row in Rows(index, texts).of(block)]
+    return [row.segments for row in rows if isinstance(row, Line) and row.hunk]
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from differential.model.review import ReviewState
 from differential.render import page_data
 from differential.render.html import render_html
 from tests.render.sample import GITHUB, Edit, build, filler, shop
@@ -130,8 +131,7 @@ def test_ticks_persist_and_follow_content(visit):
 
 def test_marks_start_as_ticks_and_equal_hunks_are_ticked_apart(visit):
     plan, texts = build({"a.py": [Edit("", "x\n"), filler(9), Edit("", "x\n", 2)]}, [("A", "close"), ("B", "close")])
-    plan.hunks[0].seen = True
-    page = visit(plan, texts)
+    page = visit(plan, texts, state=ReviewState(frozenset({"h0"})))
     expect(page.locator("#left")).to_have_text("1 line left")
     page.get_by_label("All of g1 seen").uncheck()
     page.get_by_label("All of g2 seen").check()

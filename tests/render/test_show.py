@@ -2,11 +2,12 @@ import hashlib
 
 from rich.cells import cell_len
 
-from differential.plan import Since, Withdrawn
-from differential.render.diff import DARK, Drawer
+from differential.model.plan import Since, Withdrawn
+from differential.model.review import ReviewState
 from differential.render.explain import explain_class, explain_hunk, explain_notices
 from differential.render.index import Index
 from differential.render.pen import Pen
+from differential.render.terminal import DARK, Drawer
 from tests.render.sample import GITHUB, Edit, build, filler, shop, show, squeezed, without_colour
 
 
@@ -75,18 +76,17 @@ def test_a_landing_that_is_read_says_where_it_came_from():
 
 def test_what_was_seen_is_folded_unless_it_is_named():
     plan, texts = shop()
-    plan.hunks[10].seen = plan.hunks[0].seen = True
-    assert "\n▸ g3  fetch_user → load_user: seen\n" in show(plan, texts)
-    assert "▸ 1 hunk already seen in http/retry.py, 2 lines" in show(plan, texts)
-    assert "h10 seen 1 + class RetryPolicy" in show(plan, texts, only={"h10"}, opened={"h10"})
+    state = ReviewState(frozenset({"h0", "h10"}))
+    assert "\n▸ g3  fetch_user → load_user: seen\n" in show(plan, texts, state=state)
+    assert "▸ 1 hunk already seen in http/retry.py, 2 lines" in show(plan, texts, state=state)
+    assert "h10 seen 1 + class RetryPolicy" in show(plan, texts, only={"h10"}, opened={"h10"}, state=state)
 
 
 def test_seen_repeats_join_the_line_of_what_was_seen_and_a_new_one_does_not():
     plan, texts = shop()
     repeats = [hunk for hunk in plan.hunks if hunk.why == "repeat"]
-    for hunk in [plan.hunks[0], *repeats[1:]]:
-        hunk.seen = True
-    view = show(plan, texts, only={"h0", *(hunk.id for hunk in repeats)})
+    state = ReviewState(frozenset(hunk.id for hunk in [plan.hunks[0], *repeats[1:]]))
+    view = show(plan, texts, state=state, only={"h0", *(hunk.id for hunk in repeats)})
     assert [line.partition(" in ")[0] for line in view.splitlines() if line.startswith("▸")] == [
         "▸ 1 repeat of h0",
         "▸ 3 hunks already seen",
@@ -96,8 +96,8 @@ def test_seen_repeats_join_the_line_of_what_was_seen_and_a_new_one_does_not():
 def test_what_was_withdrawn_is_listed():
     plan, texts = shop()
     gone = Withdrawn(path="auth.py", scope="login", old_count=0, new_count=2)
-    plan.since = Since(head="c" * 40, new=[], changed=[], withdrawn=[gone])
-    assert "Withdrawn\n  auth.py in login: 2 lines added\n" in show(plan, texts)
+    state = ReviewState(since=Since(head="c" * 40, new=[], changed=[], withdrawn=[gone]))
+    assert "Withdrawn\n  auth.py in login: 2 lines added\n" in show(plan, texts, state=state)
 
 
 def test_changed_words_and_syntax_are_coloured():

@@ -1,7 +1,8 @@
 import pytest
 from rich.cells import cell_len
 
-from differential.plan import Notice, Place
+from differential.model.plan import Location, Notice
+from differential.model.review import ReviewState
 from differential.render.text import render_text
 from tests.render.sample import Edit, build, shop, squeezed, without_colour
 
@@ -64,7 +65,7 @@ def test_a_tiny_share_still_shows_in_the_bar():
 
 def test_a_flood_of_notices_is_counted_and_hides_no_other_kind():
     odd = [Notice(kind="odd_one_out", message="differs", path="a.py", line=n) for n in range(1, 30)]
-    places = [Place(path="b.py", line=n) for n in range(1, 11)]
+    places = [Location(path="b.py", line=n) for n in range(1, 11)]
     last = Notice(kind="deleted_test", message="deletes a test", path="t.py", line=1, also_at=places)
     view = squeezed(text(build({"a.py": [Edit("a\n", "b\n")]}, notices=(*odd, last))[0]))
     assert view.count("differs") == 5
@@ -82,9 +83,9 @@ def test_the_last_lines_say_what_has_scrolled_away_and_what_to_do():
     notice = Notice(kind="symlink", message="now a link", path="0.py", line=None)
     plan, _ = build(files, [("Edit", "close")] * 30, notices=(notice,))
     assert text(plan).endswith("read 60 · skip 0 · 1 notice above\nRead it: differential show\n")
-    for hunk in plan.hunks:
-        hunk.seen = True
-    assert text(plan).endswith("All seen. To look again: differential show --all\n")
+    assert text(plan, state=ReviewState(frozenset(hunk.id for hunk in plan.hunks))).endswith(
+        "All seen. To look again: differential show --all\n"
+    )
 
 
 def test_a_backend_that_left_hunks_out_is_not_rounded_up():

@@ -1,8 +1,8 @@
 """A new repeat of a marked exemplar needs no second reading."""
 
-from differential.change import Span
-from differential.classes import Classification, Hunk, ShapeClass
-from differential.review.exemplars import keep_exemplars
+from differential.evidence.exemplars import keep_exemplars
+from differential.model.change import Span
+from differential.model.classes import Classification, Hunk, ShapeClass
 from tests.review.support import function, left
 
 SOURCE = [f"lib/m{n}.py" for n in range(6)]

@@ -5,9 +5,9 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from differential.change import Span
+from differential.model.change import Span
 from differential.review import pairing
-from differential.review.passages import Piece, passages_of
+from differential.review.passages import HunkText, passages_of
 
 SIZE = 8
 CUTS = st.sets(st.integers(1, SIZE - 1))
@@ -17,7 +17,7 @@ LINES = [b"line %d\n" % number for number in range(SIZE)]
 def cut(lines, cuts):
     """An insertion between two lines, in pieces. Each is named by its range."""
     edges = [0, *sorted(cuts), len(lines)]
-    pieces = [Piece(f"{a}:{b}", "run", Span(1, 1, 1 + a, 1 + b), "") for a, b in pairwise(edges)]
+    pieces = [HunkText(f"{a}:{b}", "run", Span(1, 1, 1 + a, 1 + b), "") for a, b in pairwise(edges)]
     return passages_of("a.py", b"top\nend\n", b"".join([b"top\n", *lines, b"end\n"]), pieces)
 
 

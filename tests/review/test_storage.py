@@ -54,7 +54,9 @@ def test_a_git_folder_that_cannot_be_written_costs_a_warning(change):
     assert change.run("mark", "--all").returncode == 1
 
 
-@pytest.mark.parametrize("damage", [lambda data: data[:-9], lambda data: b"", lambda data: data.replace(b"1", b"7", 1)])
+@pytest.mark.parametrize(
+    "damage", [lambda data: data[:-9], lambda data: b"", lambda data: data.replace(b": ", b": 7", 1)]
+)
 def test_a_damaged_last_plan_is_not_replaced_by_one_with_other_ids(change, damage):
     change.plan()
     saved = folder(change) / "last-plan"

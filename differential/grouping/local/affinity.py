@@ -7,10 +7,10 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import combinations, pairwise
 from typing import Literal
 
-from differential.classes import Classification
 from differential.grouping.local.parts import Part
 from differential.grouping.paths import subject_of, tested_files
 from differential.grouping.symbols import Symbols
+from differential.model.classes import Classification
 from differential.similarity.tiers import Corpus
 
 Evidence = Literal["symbols", "namesakes", "words", "folder"]

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Postfix, Prefix
 
-from differential.change import FileChange
-from differential.classes import Hunk
+from differential.model.change import FileChange
+from differential.model.classes import Hunk
 from differential.text import decode
 
 LONGEST_LINE = 300  # Bytes. A longer line is minified or is prose, and is not searched.

@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from differential.classes import Classification, Group, ShapeClass
 from differential.grouping.gate import gate
 from differential.grouping.local.affinity import Evidence, Pulls, pulls_by_evidence
 from differential.grouping.local.clusters import divide, group_budget, join
@@ -17,6 +16,7 @@ from differential.grouping.local.sweep_labels import odd_label
 from differential.grouping.local.topics import Kind, kind_of
 from differential.grouping.local.wording import listed
 from differential.grouping.symbols import Symbols
+from differential.model.classes import Classification, Group, ShapeClass
 
 SITTING = 500  # Lines that a reviewer reads well without a break. A huge change makes groups larger, not more.
 WEAKEST_PULL = 0.08  # Where two files come from one commit about as often as not.
@@ -110,7 +110,7 @@ def _close_groups(
     for found in [[entry] for entry in placed[:alone]] + [rest[run.start : run.stop] for run in runs]:
         members = {at for _, cluster in found for at in cluster.members}
         reason = _reason(members, evidence) if len(found) == 1 else f"{_NEW} They are gathered by place alone."
-        if any(classification.standings[parts[at].file].hold for at in members):
+        if any(classification.policies[parts[at].file].hold for at in members):
             reason += " An always_close rule asks for them to be read."
         assorted = [path for path, _ in found] if len(found) > 1 else []
         groups.append(labeller.group([parts[at] for at in sorted(members)], reason, assorted))

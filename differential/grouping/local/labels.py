@@ -4,8 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from differential.change import Status
-from differential.classes import Classification, Group, Hunk
 from differential.grouping.local.gists import bumps_in
 from differential.grouping.local.parts import Part, class_ids, lines_by_path
 from differential.grouping.local.wording import (
@@ -20,6 +18,8 @@ from differential.grouping.local.wording import (
 )
 from differential.grouping.paths import language_of, subject_of
 from differential.grouping.symbols import Symbols
+from differential.model.change import Status
+from differential.model.classes import Classification, Group, Hunk
 from differential.similarity.words import split_name
 from differential.text import count, shorten
 

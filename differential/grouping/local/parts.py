@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from differential.classes import Classification, Hunk, ShapeClass
-from differential.plan import Role
+from differential.model.classes import Classification, Hunk, ShapeClass
+from differential.model.plan import Role
 
 
 class Part(NamedTuple):

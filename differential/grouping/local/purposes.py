@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from differential.classes import Classification
 from differential.grouping.local.affinity import Pulls, pulls_by_evidence
 from differential.grouping.local.clusters import join
 from differential.grouping.local.parts import Part, part_of
 from differential.grouping.local.topics import Topic
 from differential.grouping.symbols import Symbols
+from differential.model.classes import Classification
 
 WEAKEST_PULL = 0.04  # Half of what joins close files: a sweep or a page of docs has fewer words to go by.
 SHARED_FILES = 1.0  # Times the cosine of the two sets of files.

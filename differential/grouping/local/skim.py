@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from differential.classes import Classification, Group, ShapeClass
 from differential.grouping.local.clusters import divide, group_budget
 from differential.grouping.local.purposes import Purpose
 from differential.grouping.local.skim_labels import skim_group
 from differential.grouping.local.sweep_labels import TYPICAL_SHARE
 from differential.grouping.local.topics import PROSE, Kind, Topic, lines_in, topic_of, topics_of
+from differential.model.classes import Classification, Group, ShapeClass
 
 # A topic stands alone with this share of the change, or with so many lines that it is a subject in any change.
 STANDING_SHARE, STANDING_LINES = 0.15, 100

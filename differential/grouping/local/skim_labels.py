@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from differential.classes import Classification, Group, ShapeClass
 from differential.grouping.local.gists import heading_of
 from differential.grouping.local.sweep_labels import (
     AND_THE_LIKE,
@@ -25,6 +24,7 @@ from differential.grouping.local.wording import (
     places,
     ranked,
 )
+from differential.model.classes import Classification, Group, ShapeClass
 from differential.text import count
 
 _NOUNS: dict[Kind, str] = {

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from differential.classes import Classification, Hunk, ShapeClass
 from differential.grouping.local.gists import bumps_in, line_pairs, marks_in_words, word_changes
 from differential.grouping.local.topics import Topic, gist_of, size_of
 from differential.grouping.local.wording import LABEL_WIDTH, LONGEST_LABEL, first_fitting, places, ranked
+from differential.model.classes import Classification, Hunk, ShapeClass
 from differential.similarity.words import split_name
 from differential.text import count, shorten
 

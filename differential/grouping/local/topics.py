@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from differential.classes import Classification, Hunk, ShapeClass
+from differential.model.classes import Classification, Hunk, ShapeClass
 
 Kind = Literal["sweep", "move", "copy", "format", "docs", "comments", "snapshot"]
 PROSE: tuple[Kind, ...] = ("docs", "comments")

@@ -29,7 +29,7 @@ function forget(box) {
   nearScreen.unobserve(box);
 }
 
-const rowsIn = (block) => block.parts.reduce((sum, part) => sum + part.lines.length, 1);
+const rowsIn = (block) => block.rows.length;
 
 class Card {
   constructor(card, fold) {

@@ -28,11 +28,11 @@ function follow(address) {
   if (!home) return goTo(groups.find((group) => group.id === id)?.heading);
   const block = home.shownBlocks?.find((block) => block.hunks.includes(id));
   home.reveal(block);
-  const lines = block?.parts.find((part) => part.hunk === id)?.lines;
-  if (!lines) return goTo(home.heading);
-  const line = lines.find((line) => line.new === Number(number));
+  const first = block?.rows.find((row) => row.opens === id);
+  if (!first) return goTo(home.heading);
+  const line = block.rows.find((row) => row.new === Number(number));
   home.heading.focus({ preventScroll: true });
-  point(codeCells.get(line ?? lines[0]), home.heading);
+  point(codeCells.get(line ?? first), home.heading);
 }
 
 function isOnScreen(heading) {

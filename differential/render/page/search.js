@@ -18,9 +18,7 @@ function* matchesOf(pattern) {
     for (const card of group.allCards) {
       if (pattern.test(card.file.path)) yield { card };
       for (const block of card.shownBlocks) {
-        for (const part of block.parts.filter((part) => !part.aside)) {
-          for (const line of part.lines) if (pattern.test(textOf(line))) yield { card, block, line };
-        }
+        for (const line of block.rows) if (line.code && !line.aside && pattern.test(textOf(line))) yield { card, block, line };
       }
     }
   }

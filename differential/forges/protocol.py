@@ -1,0 +1,89 @@
+"""What differs between forges. Nothing here needs a CI job but `read_job`."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from differential.model.plan import ForgeName, Notice, PullRequest
+
+
+class DiffLine(NamedTuple):
+    """A changed line, and where both sides of git's diff stand at it. A side that has no file stands at 0."""
+
+    added: bool
+    old: int
+    new: int
+
+
+@dataclass(frozen=True)
+class Conversation:
+    """Where the comments of one request are."""
+
+    api: str
+    comments: str  # The URL that lists and creates them.
+    comment: str  # The URL that, with an id after it, names one.
+    token: str | None
+
+
+@dataclass(frozen=True)
+class JobRange:
+    """What a job is to plan. Only the forge speaks here, never the checkout."""
+
+    head: str | None  # None where the forge gave only its trial merge.
+    target: str | None = None  # The target's tip, where the forge knows it for certain.
+    branch: str | None = None  # The target's name.
+    merge: str | None = None  # The forge's trial merge of head into the target.
+    once_on_target: str | None = None  # A commit that the target is known to hold. It may be stale.
+    target_remote: str = "origin"  # In a fork's own pipeline, origin is the author's.
+
+
+@dataclass(frozen=True)
+class Job:
+    forge: "Forge"
+    range: JobRange | None = None  # None for a job that is not about a request.
+    request: PullRequest | None = None
+    conversation: Conversation | None = None
+    previous_head: str | None = None  # Before the push that started the job.
+    summary: Path | None = None
+
+
+class Forge(Protocol):
+    name: ForgeName
+    sign: str  # What stands before a request's number.
+    ssh_hosts: Mapping[str, str]  # Hosts that serve only git, each with the host of its pages.
+
+    def request_ref(self, number: int) -> str:
+        """Under it are `head`, and `merge`, a trial merge into the target, while there is no conflict."""
+
+    # Links
+    def request_url(self, project_url: str, number: int) -> str: ...
+    def diff_url(self, request_url: str, path: bytes, line: DiffLine | None) -> str: ...
+    def files_url(self, request_url: str, commit: str) -> str:
+        """With a path after it, it names a file of the commit."""
+
+    # The API
+    headers: Mapping[str, str]
+    edit_method: str
+    longest_comment: int
+    unnamed_login: str | None  # Whose a token is that may not ask who it is.
+    token_advice: str
+
+    def conversation(self, api: str, project: str, number: int, environment: Mapping[str, str]) -> Conversation: ...
+
+    # CI
+    deepen_advice: str
+    longest_summary: int
+
+    def read_job(self, environment: Mapping[str, str]) -> Job | None:
+        """None outside this forge's CI."""
+
+    def log_lines(self, notices: Sequence[Notice], failing: Collection[str]) -> Iterable[str]:
+        """What a job prints to have the forge show its notices."""
+
+    def reports(self, notices: Sequence[Notice], failing: Collection[str]) -> Mapping[str, bytes]:
+        """The files that a job writes to the same end, by name."""
+
+
+def describe_request(forge: Forge, number: int, project_url: str | None) -> PullRequest:
+    return PullRequest(forge=forge.name, number=number, url=project_url and forge.request_url(project_url, number))

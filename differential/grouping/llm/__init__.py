@@ -1,0 +1,1 @@
+"""Grouping by a language model."""

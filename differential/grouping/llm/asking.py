@@ -1,0 +1,195 @@
+"""Getting answers: from the cache, or from the backend within its limits of concurrency, tokens and time."""
+
+import contextlib
+import queue
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from differential.backends.builtin import number
+from differential.backends.connection import Connection
+from differential.backends.errors import BackendError, TooLongError, UnusableReplyError
+from differential.backends.protocol import Backend, Reply, Request
+from differential.backends.secrets import quotable
+from differential.backends.tokens import estimate_tokens
+from differential.events import Events
+from differential.grouping.audit import Audited, audit
+from differential.grouping.llm.cache import ReplyCache
+from differential.grouping.llm.question import Question
+from differential.grouping.llm.reply import parse_reply
+from differential.model.classes import Group
+from differential.model.plan import CacheState, Usage
+from differential.text import count
+
+MOST_UNUSABLE = 3  # Replies in a row. After that the model is taken to be unfit, and is paid no more.
+TICK = 0.2  # On Windows, Ctrl-C is noticed only between waits.
+
+
+class Answer(NamedTuple):
+    question: Question
+    audited: Audited
+
+
+class Asker:
+    """One run's dealings with a backend. Only `Backend.complete` runs outside the calling thread."""
+
+    def __init__(self, connection: Connection, cache: ReplyCache, events: Events) -> None:
+        self.failure: BackendError | None = None  # Why the latest question went unanswered.
+        self.usage = Usage(requests=0, input_tokens=0, output_tokens=0, estimated=False)
+        self._connection = connection
+        self._cache = cache
+        self._events = events
+        self._deadline = time.monotonic() + connection.deadline
+        self._stopped = False
+        self._hits = self._misses = self._unusable = 0
+        self._waiting: deque[Question] = deque()
+        self._flying: dict[int, Question] = {}
+        self._landed: queue.SimpleQueue[tuple[int, Reply | BackendError]] = queue.SimpleQueue()
+        self._answers: list[Answer] = []
+
+    @property
+    def cache_state(self) -> CacheState:
+        if self._hits:
+            return "partial" if self._misses else "hit"
+        return "miss" if self._misses and self._cache.enabled else "off"
+
+    def ask(self, questions: Sequence[Question], doing: str) -> list[Answer]:
+        """The answers that could be had, in the order of their entries however they arrived."""
+        self._answers, self._waiting = [], deque()
+        self._enqueue(questions)
+        total = sum(len(question.entries) for question in questions)
+        try:
+            while self._launch():
+                done = sum(len(answer.question.entries) for answer in self._answers)
+                self._events.progress(f"{doing} with {self._connection.backend.name}: {done:,} of {total:,}")
+                with contextlib.suppress(queue.Empty):
+                    self._land(*self._landed.get(timeout=TICK))
+        except BaseException:  # Ctrl-C: what has arrived is paid for.
+            while not self._landed.empty():
+                self._land(*self._landed.get())
+            raise
+        position = {entry.id: at for at, entry in enumerate(e for question in questions for e in question.entries)}
+        return sorted(self._answers, key=lambda answer: position[answer.question.entries[0].id])
+
+    def _enqueue(self, questions: Sequence[Question]) -> None:
+        unanswered = []
+        for question in as_last_asked(questions, self._connection, self._cache):
+            try:
+                self._answer(question, parse_reply(self._cache.get(question.key(self._connection.identity)) or ""))
+                self._hits += 1
+            except BackendError:
+                unanswered.append(question)
+                self._misses += 1
+        # Halves go first, so that a backend for which nothing is small enough is found out in a few requests.
+        self._waiting.extendleft(reversed(unanswered))
+
+    def _launch(self) -> bool:
+        """Send what may be sent now. False once there is nothing to wait for."""
+        limits = self._connection
+        if (self._waiting or self._flying) and time.monotonic() > self._deadline and self._landed.empty():
+            self._stop(BackendError(f"passed its deadline of {limits.deadline} s", "Raise its deadline, or run again."))
+            for question in self._flying.values():
+                self._count(question, Reply(""))
+            self._flying.clear()
+            self._landed = queue.SimpleQueue()  # A late reply lands in the old one.
+        while self._waiting and not self._stopped and len(self._flying) < limits.concurrency:
+            # Each request in flight is taken to use all the output that it may, so the budget is never passed.
+            held = sum(asked.tokens + asked.max_output_tokens for asked in (*self._flying.values(), self._waiting[0]))
+            if self.usage.input_tokens + self.usage.output_tokens + held > limits.token_budget:
+                if not self._flying:
+                    reached = f"reached its budget of {count(limits.token_budget, 'token')}"
+                    self._stop(BackendError(reached, "Raise its token_budget, or run again to go on from the cache."))
+                break
+            question = self._waiting.popleft()
+            self._flying[id(question)] = question
+            # A daemon, since a read from a socket cannot be interrupted and must not hold up the exit.
+            threading.Thread(target=self._fly, args=(question, self._landed), daemon=True).start()
+        return bool(self._flying)
+
+    def _fly(self, question: Question, landed: "queue.SimpleQueue[tuple[int, Reply | BackendError]]") -> None:
+        try:
+            landed.put((id(question), call(self._connection.backend, question.request)))
+        except BackendError as error:
+            landed.put((id(question), error))
+        except BaseException as error:  # Such as SystemExit. Unreported, it would be waited for until the deadline.
+            landed.put((id(question), BackendError(f"raised {type(error).__name__}")))
+
+    def _land(self, ticket: int, outcome: Reply | BackendError) -> None:
+        question = self._flying.pop(ticket)
+        self._count(question, outcome)
+        try:
+            if isinstance(outcome, BackendError):
+                raise outcome
+            groups = read_groups(outcome)
+        except TooLongError as error:
+            if len(question.entries) > 1:
+                self._enqueue(question.halves())
+            else:
+                self._stop(error)
+        except UnusableReplyError as error:
+            self._unusable += 1
+            self.failure = self.failure if self._stopped else error
+            self._stopped |= self._unusable >= MOST_UNUSABLE
+        except BackendError as error:
+            self._stop(error)
+        else:
+            self._unusable = 0
+            self._cache.put(question.key(self._connection.identity), outcome.text)
+            self._answer(question, groups)
+
+    def _answer(self, question: Question, groups: list[Group]) -> None:
+        self._answers.append(Answer(question, audit(groups, question.ids)))
+
+    def _stop(self, error: BackendError) -> None:
+        if not self._stopped:
+            self.failure, self._stopped = error, True
+
+    def _count(self, question: Question, outcome: Reply | BackendError) -> None:
+        if not isinstance(outcome, Reply | UnusableReplyError):  # An error is not billed; a refusal is.
+            return
+        reply = outcome if isinstance(outcome, Reply) else Reply("")
+        self.usage.requests += 1
+        self.usage.input_tokens += question.tokens if reply.input_tokens is None else reply.input_tokens
+        self.usage.output_tokens += estimate_tokens(reply.text) if reply.output_tokens is None else reply.output_tokens
+        self.usage.estimated |= reply.input_tokens is None or reply.output_tokens is None
+
+
+def call(backend: Backend, request: Request) -> Reply:
+    """Whatever goes wrong is a `BackendError`: the backend may be anybody's code."""
+    try:
+        reply = backend.complete(request)
+    except BackendError:
+        raise
+    except Exception as error:
+        raise BackendError(f"raised {type(error).__name__}: {quotable(str(error))}") from error
+    if not isinstance(reply, Reply) or not isinstance(reply.text, str):
+        raise BackendError("returned something other than a Reply with text", "See docs/python.md.")
+    return replace(reply, input_tokens=number(reply.input_tokens), output_tokens=number(reply.output_tokens))
+
+
+def read_groups(reply: Reply) -> list[Group]:
+    if reply.cut_off:
+        raise TooLongError("cut the request or the reply short")
+    return parse_reply(reply.text)
+
+
+def as_last_asked(questions: Sequence[Question], connection: Connection, cache: ReplyCache) -> Iterator[Question]:
+    """Rather than be paid for again, a question is put as it was answered: before later commits, or in halves."""
+
+    def answered(question: Question) -> Question | None:
+        return next((version for version in question.versions() if cache.peek(version.key(connection.identity))), None)
+
+    if not cache.readable:
+        yield from questions
+        return
+    for question in questions:
+        part = question
+        while not (found := answered(part)) and len(part.entries) > 1:
+            part = part.halves()[0]
+        if found and part is not question:
+            yield from as_last_asked(question.halves(), connection, cache)
+        else:
+            yield found or question

@@ -1,0 +1,154 @@
+"""What a backend is told about each class, and about the change as a whole.
+
+Nothing here holds a line number, a commit id or a date, so a rebase leaves it as it is.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from differential.grouping.llm.masking import Masking
+from differential.grouping.llm.question import Context, Entry
+from differential.grouping.symbols import symbol_links
+from differential.model.classes import Classification, Hunk, ShapeClass
+from differential.model.plan import Notice
+from differential.similarity.hashing import canonical_hash
+from differential.text import count, printable, shorten
+
+# The model only has to tell what a class is for: the reviewer reads the rest.
+WIDTH = 80
+LINES_PER_SHOWN = 12  # A long hunk shows one line in this many,
+MOST_SHOWN = 5  # up to this many of each side.
+MOST_NAMES = 4
+MOST_SUBJECTS = 20
+MOST_NOTICES = 3
+LONGEST_SENTENCE = 160
+MOST_SEARCHED = 100  # Lines of a hunk, for those to show: enough to pass a licence and the imports.
+
+# Holds a word, and is not how any new file starts.
+_TELLING = re.compile(r"(?!(import|package|#include|use|using) |from \S+ import |\W*(Copyright|SPDX-))\W*\w")
+
+
+class Description(NamedTuple):
+    context: Context
+    entries: list[Entry]  # One for each class, in the order of their files.
+
+
+def describe(offered: Sequence[ShapeClass], classification: Classification) -> Description:
+    return _Describer(offered, classification).description()
+
+
+class _Describer:
+    def __init__(self, offered: Sequence[ShapeClass], classification: Classification) -> None:
+        self.offered = offered
+        self.classification = classification
+        self.files = classification.change.files
+        self.masking = Masking(classification, (hunk for shape in offered for hunk in shape.hunks))
+        self.links = symbol_links(classification)
+        self.used = {name for definers in self.links.values() for names in definers.values() for name in names}
+        self.notices: dict[str | None, list[str]] = defaultdict(list)  # By class; None for those of no class.
+
+    def description(self) -> Description:
+        self._place_notices()
+        subjects = list(dict.fromkeys(self.classification.change.subjects))[:MOST_SUBJECTS]
+        context = Context(
+            notices=tuple(self.notices[None][:MOST_NOTICES]),
+            subjects=tuple(f"Commit: {_sentence(self.masking.text(subject))}" for subject in subjects),
+        )
+        ordered = sorted(self.offered, key=lambda shape: _shown_hunk(shape).file)
+        return Description(context, list(map(self._entry, ordered)))
+
+    def _place_notices(self) -> None:
+        hunks_in: dict[str, list[Hunk]] = defaultdict(list)
+        class_of = {}
+        for shape in self.offered:
+            for hunk in shape.hunks:
+                hunks_in[self.files[hunk.file].path].append(hunk)
+                class_of[hunk.id] = shape.id
+        changed = {file.path for file in self.files}
+        for notice in self.classification.notices:
+            hunks = hunks_in.get(notice.path, [])
+            if notice.path in changed and not hunks:  # A generated file.
+                continue
+            about = next((hunk for hunk in hunks if _holds(hunk, notice)), None)
+            words = _sentence(self.masking.about(notice.message, [about] if about else hunks))
+            if about:
+                self.notices[class_of[about.id]].append(f"Notice, {notice.kind}: {words}")
+            else:
+                self.notices[None].append(f"Notice, {notice.kind} in {_sentence(notice.path)}: {words}")
+
+    def _entry(self, shape: ShapeClass) -> Entry:
+        hunk = _shown_hunk(shape)
+        secret = any(member.file in self.masking.secret_files for member in shape.hunks)
+        added = sum(member.span.new_stop - member.span.new_start for member in shape.hunks)
+        removed = sum(member.span.old_stop - member.span.old_start for member in shape.hunks)
+        head = [shape.kind] * (shape.kind != "unique") + [f"+{added}"] * bool(added) + [f"-{removed}"] * bool(removed)
+        if len(shape.hunks) > 1:
+            files = len({member.file for member in shape.hunks})
+            head.append(count(len(shape.hunks), "hunk") + (f" in {files:,} files" if files > 1 else ""))
+        if secret:
+            head.append("(text withheld)")
+        elif hunk.scope:
+            head.append(f"in {shorten(self.masking.text(hunk.scope), WIDTH)}")
+        lines = [" ".join(head), *self.notices.get(shape.id, [])[:MOST_NOTICES]]
+        if not secret:
+            lines += [*self._facts(shape, hunk), *self._excerpt(hunk)]
+        digest = canonical_hash([member.digest for member in shape.hunks])
+        return Entry(shape.id, self._heading(hunk.file), tuple(map(printable, lines)), digest, shape.family)
+
+    def _heading(self, index: int) -> str:
+        file = self.files[index]
+        notes = {"added": " (new)", "deleted": " (deleted)", "modified": ""}
+        note = notes.get(file.status, f" (renamed from {file.old.path}, {file.rename_similarity}% similar)")
+        return printable(f"File {file.path}{note}")
+
+    def _facts(self, shape: ShapeClass, hunk: Hunk) -> Iterator[str]:
+        if summary := shape.summary or hunk.note:
+            yield f"Summary: {_sentence(self.masking.about(summary, shape.hunks))}"
+        # Names that other classes use come first: they are what ties classes together.
+        defines = sorted(hunk.defines, key=lambda name: name not in self.used)
+        uses = sorted({name for names in self.links.get(shape.id, {}).values() for name in names})
+        parts = [f"{verb} {_names(names)}" for verb, names in (("defines", defines), ("uses", uses)) if names]
+        if parts:
+            yield _sentence(self.masking.about("; ".join(parts), ()))
+
+    def _excerpt(self, hunk: Hunk) -> Iterator[str]:
+        span = hunk.span
+        old = self._telling(hunk, "-", range(span.old_start, span.old_stop))
+        new = self._telling(hunk, "+", range(span.new_start, span.new_stop))
+        # Where both lines start alike, the cut must not take the part that differs.
+        start = _cut_before(old[0], new[0]) if old and new else 0
+        for sign, lines in (("-", old), ("+", new)):
+            for position, line in enumerate(lines):
+                yield sign + shorten("…" + line[start:] if start and not position else line, WIDTH)
+
+    def _telling(self, hunk: Hunk, sign: str, numbers: range) -> list[str]:
+        """The first lines that say something, or the very first if none does."""
+        lines = (" ".join(self.masking.line(hunk.file, sign, number).split()) for number in numbers[:MOST_SEARCHED])
+        wanted = min(1 + len(numbers) // LINES_PER_SHOWN, MOST_SHOWN)
+        shown = list(islice(filter(_TELLING.match, lines), wanted))
+        return shown or [self.masking.line(hunk.file, sign, number) for number in numbers[:1]]
+
+
+def _shown_hunk(shape: ShapeClass) -> Hunk:
+    return shape.exemplar or shape.hunks[0]
+
+
+def _holds(hunk: Hunk, notice: Notice) -> bool:
+    span = hunk.span
+    return notice.line is None or span.new_start < notice.line <= max(span.new_stop, span.new_start + 1)
+
+
+def _cut_before(old: str, new: str) -> int:
+    same = next((at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
+    return same - WIDTH // 4 if same > WIDTH // 2 else 0
+
+
+def _names(names: Iterable[str]) -> str:
+    return ", ".join(islice(dict.fromkeys(names), MOST_NAMES))
+
+
+def _sentence(text: str) -> str:
+    return printable(shorten(text, LONGEST_SENTENCE))

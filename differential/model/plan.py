@@ -1,0 +1,203 @@
+"""The plan: what every view draws from, and what `--format json` prints. See spec/plan.md."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from differential.model.change import Span, Status
+
+Effort = Literal["close", "skim", "noise"]
+Action = Literal["read", "skip", "fold"]
+StepAction = Literal["read", "exemplars", "skip", "fold"]
+Why = Literal["repeat", "move", "format", "generated"]
+CacheState = Literal["hit", "miss", "partial", "off"]
+ForgeName = Literal["github", "gitlab"]
+Role = Literal["source", "test", "docs", "snapshot"]
+HunkKind = Literal["text", "binary", "mode", "empty", "submodule", "rename", "not_analysed"]
+ClassKind = Literal["unique", "sweep", "combination", "copy", "move", "format", "generated"]
+NoticeKind = Literal[
+    "odd_one_out",
+    "missed_site",
+    "suppression",
+    "skipped_test",
+    "deleted_test",
+    "rules_changed",
+    "generated_claim",
+    "generated_alone",
+    "invisible_character",
+    "executable",
+    "symlink",
+    "submodule",
+    "download_host",
+    "not_analysed",
+]
+
+
+class Model(BaseModel):
+    # A validator is built on first use, to keep start-up short. Absent values are null, never omitted.
+    model_config = ConfigDict(defer_build=True, json_schema_serialization_defaults_required=True)
+
+
+class PullRequest(Model):
+    forge: ForgeName
+    number: int
+    url: str | None
+
+
+class Source(Model):
+    base: str | None
+    head: str | None
+    target: str | None
+    description: str
+    paths: list[str]
+    left_out_files: int
+    left_out_lines: int
+    pull_request: PullRequest | None = None
+
+
+class Usage(Model):
+    requests: int
+    input_tokens: int
+    output_tokens: int
+    estimated: bool
+
+
+class Generator(Model):
+    version: str
+    stages: list[str]
+    backend: str
+    model: str | None
+    cache: CacheState
+    degraded: str | None
+    usage: Usage | None
+    cut_short: list[str]
+
+
+class File(Model):
+    path: str
+    old_path: str | None
+    path_base64: str | None
+    old_path_base64: str | None
+    status: Status
+    rename_similarity: int | None
+    generated: bool
+    binary: bool
+    role: Role
+
+
+class Hunk(Model):
+    id: str
+    kind: HunkKind
+    path: str
+    old_start: int
+    old_count: int
+    new_start: int
+    new_count: int
+    scope: str | None
+    prose: bool
+    note: str | None
+    digest: str
+    class_id: str
+    action: Action
+    why: Why | None
+    shown_by: list[str]
+    moved_with: list[str]
+    seen: bool = False
+
+    @property
+    def size(self) -> int:
+        return self.old_count + self.new_count
+
+    @property
+    def span(self) -> Span:
+        """Zero-based. A unified diff numbers an empty side by the line before it."""
+        old, new = self.old_start - bool(self.old_count), self.new_start - bool(self.new_count)
+        return Span(old, old + self.old_count, new, new + self.new_count)
+
+
+class ShapeClass(Model):
+    id: str
+    kind: ClassKind
+    hunk_ids: list[str]
+    exemplar: str | None
+    summary: str | None
+    reason: str
+
+
+class Group(Model):
+    id: str
+    label: str
+    description: str
+    reason: str
+    effort: Effort
+    class_ids: list[str]
+    backfill: bool
+
+
+class Dependency(Model):
+    group: str
+    after: str
+    symbols: list[str]
+
+
+class Step(Model):
+    group: str
+    action: StepAction
+    hunk_ids: list[str]
+
+
+class Location(Model):
+    path: str
+    line: int | None
+
+
+class Notice(Model):
+    kind: NoticeKind
+    message: str
+    path: str
+    line: int | None
+    also_at: list[Location] = []
+
+
+class Audit(Model):
+    coverage: float
+    missing: list[str]
+    duplicated: list[str]
+    hallucinated: list[str]
+    read_hunks: int
+    skipped_hunks: int
+    folded_hunks: int
+    read_lines: int
+    skipped_lines: int
+    folded_lines: int
+    prose_lines: int
+
+
+class Withdrawn(Model):
+    path: str
+    scope: str | None
+    old_count: int
+    new_count: int
+
+
+class Since(Model):
+    head: str
+    new: list[str]
+    changed: list[str]
+    withdrawn: list[Withdrawn]
+
+
+class Plan(Model):
+    schema_version: Literal[1] = 1
+    source: Source
+    generator: Generator
+    files: list[File]
+    hunks: list[Hunk]
+    classes: list[ShapeClass]
+    groups: list[Group]
+    dependencies: list[Dependency]
+    cycles: list[list[str]]
+    reading_plan: list[Step]
+    notices: list[Notice]
+    audit: Audit
+    since: Since | None = None

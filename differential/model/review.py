@@ -1,0 +1,19 @@
+"""How far a review has got. It stands beside a plan, which is never changed once it is checked."""
+
+from typing import NamedTuple
+
+from differential.model.plan import Plan, Since
+
+
+class ReviewState(NamedTuple):
+    seen: frozenset[str] = frozenset()  # Hunk ids.
+    since: Since | None = None
+
+
+NOT_STARTED = ReviewState()
+
+
+def with_state(plan: Plan, state: ReviewState) -> Plan:
+    """A copy with `seen` and `since` filled in, since JSON gives both as one object."""
+    hunks = [hunk.model_copy(update={"seen": True}) if hunk.id in state.seen else hunk for hunk in plan.hunks]
+    return plan.model_copy(update={"hunks": hunks, "since": state.since})

@@ -1,0 +1,1 @@
+"""Computed facts that a reviewer should not miss. See spec/notices.md."""

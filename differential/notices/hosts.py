@@ -1,0 +1,46 @@
+"""The hosts that a lockfile downloads from."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from differential.model.change import FileChange
+from differential.text import decode
+
+# After `scheme://` and any credentials, or as in `git@host:path`.
+_HOST = re.compile(r"(?:://(?:[^\s/\"'\\?#]*@)?|\bgit@(?=[\w.-]+\.[a-z]+:))(\[[\da-f:]+\]|[\w.-]+)", re.IGNORECASE)
+# Lockfiles also quote links that a package shows to people. Nothing is fetched from those.
+_LINK_KEYS = ("funding", "homepage", "support", "authors", "deprecated", "description", "license", "_readme")
+_REMARK = re.compile(r"\s*(#|//|deprecated:)")
+
+
+def gained_hosts(file: FileChange) -> dict[str, int | None]:
+    """Each host that only the new version downloads from, and the first line that names it."""
+    gained = _download_hosts(file.new.data) - _download_hosts(file.old.data)
+    return {host: _first_line(file.new.data, host) for host in sorted(gained)}
+
+
+def _download_hosts(data: bytes) -> set[str]:
+    try:
+        texts = list(_values(json.loads(data)))
+    except (ValueError, RecursionError):
+        texts = [line for line in map(decode, data.splitlines()) if not _REMARK.match(line)]
+    return {host.lower() for host in _HOST.findall("\n".join(texts))}
+
+
+def _values(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list):
+        for item in value:
+            yield from _values(item)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            if key not in _LINK_KEYS or (isinstance(item, dict) and "version" in item):  # A package of that name.
+                yield key
+                yield from _values(item)
+
+
+def _first_line(data: bytes, host: str) -> int | None:
+    found = re.search(rb"[/@]%b(?![\w.-])" % re.escape(host.encode()), data, re.IGNORECASE)
+    return data.count(b"\n", 0, found.start()) + 1 if found else None

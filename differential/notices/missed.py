@@ -1,0 +1,75 @@
+"""The missed site: a name that a sweep replaced nearly everywhere, and that still stands in head."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+
+from differential.edits.sites import Site
+from differential.evidence.ledger import Ledger
+from differential.model.change import Occurrence
+from differential.model.plan import Location, Notice
+from differential.model.tokens import bare
+
+Search = Callable[[Sequence[str]], list[Occurrence]]
+
+FEWEST_REPLACED = 5  # With fewer it is not clear that the name was meant to go.
+LEFT_SHARE = 0.2  # If more still stand, the name was meant to stay.
+MOST_LEFT = 5  # The same, for a very large sweep.
+MOST_SEARCHED = 40  # Names that are searched for, the most replaced first. Each costs a pass over head.
+
+# In a string or a comment, only a compound is surely a name rather than a word.
+_IDENTIFIER = re.compile(rb"(?:[\x01\x02](?=\w*(?:_|[a-z][A-Z])))?[A-Za-z_]\w{3,}")
+_HISTORY = re.compile(r"(?i)(^|/)(change(s|log)|history|news|rel(ease)?[-_]?notes|releases|upgrad|migrat)[^/]*(/|$)")
+
+
+def missed_sites(ledger: Ledger, sites: Sequence[Site], search: Search) -> list[Notice]:
+    renames = _renames(ledger, sites)
+    changed = [ledger.files[index].new.data for index in ledger.facts if ledger.roles[index] != "docs"]
+    # Most names are ruled out by the changed files alone, which saves a search of the whole tree.
+    names = [old for old, (_, times) in renames.items() if _stands_at_most(old, changed, 2 * _allowed(times))]
+    generated = {file.path for file, policy in zip(ledger.files, ledger.policies, strict=True) if policy.generated}
+    left: dict[str, list[Occurrence]] = defaultdict(list)
+    for found in search(names) if names else ():
+        # A line with both names is an alias or a note on the renaming.
+        explains = re.search(rf"\b{renames[found.word][0]}\b", found.text)
+        if not (explains or found.path in generated or _HISTORY.search(found.path)):
+            left[found.word].append(found)
+    notices = []
+    for old, (first, *rest) in left.items():
+        new, times = renames[old]
+        if len(rest) < _allowed(times):
+            message = f"still says {old}, which became {new} in {times} places"
+            also_at = [Location(path=found.path, line=found.line) for found in rest]
+            notices.append(
+                Notice(kind="missed_site", message=message, path=first.path, line=first.line, also_at=also_at)
+            )
+    return notices
+
+
+def _allowed(times: int) -> int:
+    return min(MOST_LEFT, int(LEFT_SHARE * times))
+
+
+def _renames(ledger: Ledger, sites: Sequence[Site]) -> dict[str, tuple[str, int]]:
+    """Each replaced name, with what it became and how often."""
+    pairs = Counter(
+        (bare(edit.old).decode(), bare(edit.new).decode())
+        for site in sites
+        if ledger.roles[site.new_file] != "docs"
+        for edit in site.edits
+        if _IDENTIFIER.fullmatch(edit.old) and _IDENTIFIER.fullmatch(edit.new)
+    )
+    renames: dict[str, tuple[str, int]] = {}
+    for (old, new), times in pairs.most_common(MOST_SEARCHED):
+        if times >= FEWEST_REPLACED:
+            renames.setdefault(old, (new, times))
+    return renames
+
+
+def _stands_at_most(name: str, texts: list[bytes], most: int) -> bool:
+    word = re.compile(rb"%b\b(?<!\w%b)" % (name.encode(), name.encode()))
+    for text in texts:
+        most -= len(word.findall(text))
+        if most < 0:
+            return False
+    return True

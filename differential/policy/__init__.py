@@ -1,0 +1,1 @@
+"""What a path and the target's rules say of a file: its role, and whether it is generated or held."""

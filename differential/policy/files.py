@@ -1,0 +1,94 @@
+"""What the target's rules make of each file: folded, held for close reading, or neither. See spec/trust.md."""
+
+from typing import NamedTuple
+
+from differential.globs import matcher
+from differential.model.change import ABSENT, RULES_FILE, SUBMODULE, SYMLINK, Change, FileChange, Rules, Version
+from differential.model.classes import FilePolicy, Hold
+from differential.policy.generated import banner_line, generator_glob, is_lockfile
+
+RELOCATED_FROM = 95  # Percent. Below it a renamed file was rewritten; see adrs/0004-the-relocation-gate.md.
+
+
+class PathRules(NamedTuple):
+    """All that the rules say of one path, whatever the file holds."""
+
+    holds_rules: bool
+    always_close: bool
+    not_generated: bool
+    named: str | None  # The rule that calls it generated, and is enough even for a new file.
+    generator_glob: str | None  # Enough only for a file that the target already has there.
+
+
+class Rulebook:
+    def __init__(self, rules: Rules) -> None:
+        # On a file system that ignores case, git reads `.GitAttributes` too.
+        self._rule_files = {path.casefold() for path in (RULES_FILE, *rules.files)}
+        self._generated = matcher(rules.generated)
+        self._not_generated = matcher(rules.not_generated)
+        self._always_close = matcher(rules.always_close)
+
+    def of(self, version: Version) -> PathRules:
+        path, folded = version.path, version.path.casefold()
+        return PathRules(
+            holds_rules=folded in self._rule_files or folded.rpartition("/")[2] == ".gitattributes",
+            always_close=self._always_close(path),
+            not_generated=version.generated_attribute is False or self._not_generated(path),
+            named=self._named(version),
+            generator_glob=generator_glob(path),
+        )
+
+    def _named(self, version: Version) -> str | None:
+        if is_lockfile(version.path):
+            return "a well-known lockfile"
+        if version.generated_attribute:
+            return "marked as generated in the target's .gitattributes"
+        return "named by a generated glob" if self._generated(version.path) else None
+
+
+def policies_of(change: Change, rules: Rules) -> tuple[FilePolicy, ...]:
+    book = Rulebook(rules)
+    return tuple(_policy(file, book) for file in change.files)
+
+
+def _policy(file: FileChange, book: Rulebook) -> FilePolicy:
+    new = book.of(file.new)
+    old = book.of(file.old) if file.status == "renamed" else new
+    rewritten = file.rename_similarity is not None and file.rename_similarity < RELOCATED_FROM
+    hold: Hold | None = None
+    generated = None
+    if old.holds_rules or new.holds_rules:
+        hold = "rules"
+    elif old.always_close or new.always_close:
+        hold = "always_close"
+    else:
+        generated = _generated(file, old, new, is_new=rewritten or file.status == "added")
+        hold = "rewritten" if rewritten and not generated else None
+    return FilePolicy(generated, hold, crosses_rule=_in_force(old) != _in_force(new))
+
+
+def _in_force(rules: PathRules) -> tuple[bool, ...]:
+    return tuple(map(bool, rules))
+
+
+def _generated(file: FileChange, old: PathRules, new: PathRules, *, is_new: bool) -> str | None:
+    """A file is folded only if it was generated before the change and still is after it.
+
+    A rewritten rename is as good as a deletion and a new file, and must pass as both.
+    """
+    if old.not_generated or new.not_generated or {file.old.mode, file.new.mode} & {SYMLINK, SUBMODULE}:
+        return None
+    was = _sign(file.old, old)
+    if file.old.mode != ABSENT and not was:
+        return None
+    if is_new:
+        return new.named
+    return was if file.new.mode == ABSENT or _sign(file.new, new) else None
+
+
+def _sign(version: Version, rules: PathRules) -> str | None:
+    if rules.named:
+        return rules.named
+    if rules.generator_glob:
+        return f"in a well-known generator path, {rules.generator_glob}"
+    return "a generator's banner in its leading comment" if banner_line(version.path, version.data) else None

@@ -1,0 +1,99 @@
+"""A file's lines, cut into segments by their syntax and their changed words."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from differential.model.plan import Hunk
+from differential.render.syntax import Colourer, Run, Syntax
+from differential.render.words import Marks, changed_words
+from differential.text import printable
+
+
+class Segment(NamedTuple):
+    text: str  # Printable. With the syntax "hidden", it is the escape for something that is not.
+    syntax: Syntax
+    changed: bool
+
+
+Segments = dict[int, list[Segment]]  # By zero-based line.
+
+
+class _Text:
+    def __init__(self, path: str, data: bytes, hide_returns: bool) -> None:
+        text = data.decode("utf-8", "surrogateescape")
+        self.lines = (text.replace("\r\n", "\n") if hide_returns else text).split("\n")
+        self.unended = len(self.lines) if self.lines[-1] else None
+        if not self.lines[-1]:
+            self.lines.pop()
+        self._path = path
+
+    @cached_property
+    def colourer(self) -> Colourer:
+        return Colourer(self._path, self.lines)
+
+    def segments(self, ranges: Sequence[range], marks: Mapping[int, list[tuple[int, int]]], syntax: bool) -> Segments:
+        filled = [lines for lines in ranges if lines]
+        runs = self.colourer.runs(range(filled[0].start, filled[-1].stop)) if syntax and filled else {}
+        return {at: _segments(self.lines[at], runs.get(at, ()), marks.get(at, ())) for lines in filled for at in lines}
+
+
+class StyledFile:
+    def __init__(self, path: str, old: bytes, new: bytes) -> None:
+        # A return at the end of every line is not news. Anywhere else it is drawn.
+        uniform = all(data.count(b"\r\n") == data.count(b"\n") for data in (old, new))
+        self.old, self.new = _Text(path, old, uniform), _Text(path, new, uniform)
+
+    def segments(self, hunks: list[Hunk], new_ranges: Sequence[range], syntax: bool) -> tuple[Segments, Segments]:
+        """Of the old lines of `hunks`, and of these new lines."""
+        old_marks, new_marks = _marks(hunks, self.old, self.new)
+        old_ranges = [range(*hunk.span[:2]) for hunk in hunks]
+        return self.old.segments(old_ranges, old_marks, syntax), self.new.segments(new_ranges, new_marks, syntax)
+
+
+def _marks(hunks: list[Hunk], old: _Text, new: _Text) -> tuple[dict[int, list[tuple[int, int]]], ...]:
+    """By line, for each side. A removal that an addition follows at once is one replacement to a reader."""
+    spans = [hunk.span for hunk in hunks if hunk.old_count and hunk.new_count]
+    for first, second in pairwise(hunks):
+        touching = first.span.new_stop == second.span.new_start
+        if touching and not (first.new_count or second.old_count or first.moved_with or second.moved_with):
+            spans.append(first.span._replace(new_stop=second.span.new_stop))
+    removed: dict[int, list[tuple[int, int]]] = {}
+    added: dict[int, list[tuple[int, int]]] = {}
+    for span in spans:
+        marks: tuple[Marks, Marks] = changed_words(
+            old.lines[span.old_start : span.old_stop], new.lines[span.new_start : span.new_stop]
+        )
+        removed.update(enumerate(marks[0], span.old_start))
+        added.update(enumerate(marks[1], span.new_start))
+    return removed, added
+
+
+def _segments(text: str, runs: Sequence[Run], marks: Sequence[tuple[int, int]]) -> list[Segment]:
+    """The text always comes from the file: a lexer only says where to cut it."""
+    edges = {edge for mark in marks for edge in mark}
+    stops = sorted(stop for stop in {*edges, *(stop for stop, _ in runs), len(text)} if 0 < stop <= len(text))
+    segments = []
+    start = run = mark = 0
+    for stop in stops:
+        while run < len(runs) and runs[run][0] <= start:
+            run += 1
+        while mark < len(marks) and marks[mark][1] <= start:
+            mark += 1
+        changed = mark < len(marks) and marks[mark][0] <= start
+        segments.append(Segment(text[start:stop], runs[run][1] if run < len(runs) else "", changed))
+        start = stop
+    if printable(text) == text:
+        return segments
+    return [
+        Segment("".join(map(_escape, characters)), "hidden" if hidden else segment.syntax, segment.changed)
+        for segment in segments
+        for hidden, characters in groupby(segment.text, lambda character: printable(character) != character)
+    ]
+
+
+def _escape(character: str) -> str:
+    if "\udc80" <= character <= "\udcff":  # A byte that is not UTF-8.
+        return f"\\x{ord(character) - 0xDC00:02x}"
+    return printable(character)

@@ -1,0 +1,1 @@
+"""Parse a file, lex its changed lines, and answer questions about its tree."""

@@ -1,0 +1,76 @@
+import pytest
+
+from differential import make_plan
+from tests.evidence.planning import Planned
+
+
+def renamed(repo, untouched, sites=12):
+    before = {f"app/m{n}.py": f"user = fetch_user({n})\n" for n in range(sites)}
+    repo.change(before | untouched, {path: text.replace("fetch", "load") for path, text in before.items()})
+    return [notice for notice in make_plan(repo.path, "main...topic").notices if notice.kind == "missed_site"]
+
+
+def test_a_missed_site_is_found_in_a_file_that_did_not_change(repo):
+    [notice] = renamed(repo, {"jobs/sync.py": "import db\n\ndb.fetch_user(1)\nprefetch_users()\n"})
+    assert (notice.path, notice.line) == ("jobs/sync.py", 3)
+    assert notice.message == "still says fetch_user, which became load_user in 12 places"
+
+
+@pytest.mark.parametrize(
+    "untouched",
+    [
+        {"CHANGELOG.md": "Add fetch_user.\n"},
+        {"compat.py": "fetch_user = load_user\n"},
+        {"others.py": "fetch_user(1)\n" * 10},
+    ],
+)
+def test_history_an_alias_and_a_name_meant_to_stay_are_no_missed_sites(repo, untouched):
+    assert renamed(repo, untouched) == []
+
+
+def test_suppressions_are_listed_in_one_notice():
+    before = {"a.py": "f()\n", "b.ts": "g()\n", "c.py": "h(1)  # noqa\n"}
+    after = {"a.py": "f()  # type: ignore\n", "b.ts": "// @ts-ignore\ng()\n", "c.py": "h(2)  # noqa\n"}
+    [notice] = Planned(before, after).notices("suppression")
+    assert notice.message == "adds 2 suppressions: type: ignore, @ts-ignore"
+    assert [(notice.path, notice.line), *((place.path, place.line) for place in notice.also_at)] == [
+        ("a.py", 1),
+        ("b.ts", 1),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("path", "test", "skipped"),
+    [
+        ("tests/test_a.py", "def test_pay():\n    pass\n", "@pytest.mark.skip\ndef test_pay():\n    pass\n"),
+        ("a.spec.ts", "it('test_pay', () => {})\n", "it.skip('test_pay', () => {})\n"),
+        ("a_test.go", "func Test_pay(t *T) {\n}\n", "func Test_pay(t *T) {\n\tt.Skip()\n}\n"),
+        ("a.rs", "#[test]\nfn test_pay() {}\n", "#[test]\n#[ignore]\nfn test_pay() {}\n"),
+        ("PayTest.java", "@Test\nvoid pay() {}\n", "@Disabled\n@Test\nvoid pay() {}\n"),
+    ],
+)
+def test_a_test_that_is_skipped_or_deleted_is_a_notice(path, test, skipped):
+    assert [notice.kind for notice in Planned({path: test}, {path: skipped}).plan.notices] == ["skipped_test"]
+    [notice] = Planned({path: test}, {}).plan.notices
+    assert notice.kind == "deleted_test"
+    assert notice.message.lower().endswith("pay")
+
+
+def test_a_test_that_is_renamed_or_moved_is_not_deleted():
+    before = {"tests/test_a.py": "def test_pay():\n    pay()\n\n\ndef test_refund():\n    refund()\n"}
+    after = {
+        "tests/test_a.py": "def test_paying():\n    pay()\n",
+        "tests/test_b.py": "def test_refund():\n    refund()\n",
+    }
+    assert Planned(before, after).plan.notices == []
+
+
+@pytest.mark.parametrize("character", ["\u202e", "\u200b", "\u2066", "\u3164", "\U000e0041", "\u200d", "\x1b"])
+def test_an_invisible_character_is_a_notice(character):
+    [notice] = Planned({"a.py": "x = 1\n"}, {"a.py": f"x = 1\nrole = 'ad{character}min'\n"}).plan.notices
+    assert (notice.kind, notice.line) == ("invisible_character", 2)
+    assert f"U+{ord(character):04X}" in notice.message
+
+
+def test_a_byte_order_mark_and_joined_emoji_are_no_notice():
+    assert Planned({}, {"a.md": "\ufeffA team: \U0001f469\u200d\U0001f4bb\r\n"}).plan.notices == []
