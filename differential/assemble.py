@@ -8,9 +8,10 @@ from typing import Any
 from differential.model.change import Version
 from differential.model.classes import Classification, Grouping, Hunk, Ordering, ShapeClass
 from differential.model.plan import Action, Effort, Plan, PullRequest, StepAction
+from differential.model.summaries import summarise
 from differential.version import __version__
 
-STAGES = ["read", "classify", "group", "audit", "gate", "order", "check"]
+STAGES = ["read", "classify", "verify", "group", "audit", "gate", "order", "check"]
 
 # Plain rows are validated in one call, which is far quicker than building each model in Python.
 Row = dict[str, Any]
@@ -76,9 +77,7 @@ def _exact_path(version: Version) -> str | None:
 
 
 def _files(classification: Classification) -> Iterator[Row]:
-    for file, policy, role in zip(
-        classification.change.files, classification.policies, classification.roles, strict=True
-    ):
+    for file, policy in zip(classification.change.files, classification.policies, strict=True):
         renamed = file.status == "renamed"
         yield {
             "path": file.path,
@@ -89,7 +88,7 @@ def _files(classification: Classification) -> Iterator[Row]:
             "rename_similarity": file.rename_similarity,
             "generated": policy.generated is not None,
             "binary": file.binary,
-            "role": role,
+            "role": policy.role,
         }
 
 
@@ -114,6 +113,7 @@ def _hunks(classification: Classification, actions: dict[str, Action]) -> Iterat
             "class_id": class_of[hunk.id],
             "action": actions[hunk.id],
             "why": hunk.why if deferred else None,
+            "proof": summarise(hunk.proof) if deferred and hunk.proof else None,
             "shown_by": hunk.shown_by if deferred else (),
             "moved_with": hunk.moved_with,
         }
@@ -155,5 +155,6 @@ def _audit(classification: Classification, grouping: Grouping, actions: dict[str
         "read_lines": lines["read"],
         "skipped_lines": lines["skip"],
         "folded_lines": lines["fold"],
+        "failed_proofs": classification.failed_proofs,
         "prose_lines": sum(h.span.size for h in classification.hunks if h.prose and actions[h.id] == "read"),
     }

@@ -1,6 +1,6 @@
 """The one way from a request to a checked plan."""
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
@@ -17,13 +17,17 @@ from differential.grouping.choose import BackendOptions, choose_grouper
 from differential.grouping.gate import gate
 from differential.grouping.noise import noise_groups, offered_classes
 from differential.grouping.order import order
-from differential.model.change import RULES_FILE, Comparison
+from differential.model.change import RULES_FILE, Change, Comparison, Rules
 from differential.model.classes import Classification, Grouping
 from differential.model.plan import Plan, PullRequest
+from differential.notices.missed import Search
+from differential.syntax.workers import Workers
+from differential.text import count
 from differential.verify.plan import check
+from differential.verify.proofs import failed_proofs, without_proofs
 
 # Gives the ids of the hunks that the reviewer has read in an earlier round.
-AlreadyRead = Callable[[Classification], Container[str]]
+AlreadyRead = Callable[[Classification], Collection[str]]
 
 
 @dataclass(frozen=True)
@@ -43,22 +47,44 @@ class Outcome(NamedTuple):
 
 def run(request: PlanRequest, events: Events, already_read: AlreadyRead | None = None) -> Outcome:
     grouper = choose_grouper(request.config, request.backend, request.repository.common_dir, events)
-    classification = read_and_classify(request, events)
+    change, rules, search = _read(request, events)
+    with Workers(change.files) as workers:
+        events.progress("Classifying hunks")
+        classification = classify(change, rules, search, workers)
+        shown = keep_exemplars(classification, already_read(classification)) if already_read else classification
+        shown = verified(shown, workers, events)
     events.progress("Grouping classes")
+    # Marks must not alter a prompt, or they would cost a cached reply.
     grouping = grouper(offered_classes(classification), classification)
-    if already_read:  # Only now: marks must not alter a prompt, or they would cost a cached reply.
-        classification = keep_exemplars(classification, already_read(classification))
-    return Outcome(checked_plan(classification, grouping, request.pull_request), classification)
+    return Outcome(checked_plan(shown, grouping, request.pull_request), shown)
 
 
 def read_and_classify(request: PlanRequest, events: Events) -> Classification:
+    """For what needs the classes but shows no plan of them."""
+    change, rules, search = _read(request, events)
+    with Workers(change.files) as workers:
+        events.progress("Classifying hunks")
+        return classify(change, rules, search, workers)
+
+
+def _read(request: PlanRequest, events: Events) -> tuple[Change, Rules, Search]:
     repository, comparison, rules = request.repository, request.comparison, request.config.rules
     events.progress("Reading the diff")
     if comparison.target and (saved := repository.file_at(comparison.target, RULES_FILE)) is not None:
         rules = parse_rules(saved, f"{RULES_FILE} at {comparison.target[:10]}", events) + rules
-    change = read_change(repository, comparison, request.paths)
-    events.progress("Classifying hunks")
-    return classify(change, rules, partial(find_words, repository, comparison))
+    return read_change(repository, comparison, request.paths), rules, partial(find_words, repository, comparison)
+
+
+def verified(classification: Classification, workers: Workers, events: Events) -> Classification:
+    failures = failed_proofs(classification, workers)
+    if not failures:
+        return classification
+    (first, *_), fault = failures[0]
+    events.warning(
+        f"{count(len(failures), 'proof')} failed, and what they were for is read. The first, for {first.id} in"
+        f" {classification.change.files[first.file].path}: {fault}. This is a bug in differential; please report it."
+    )
+    return without_proofs(classification, failures)
 
 
 def checked_plan(classification: Classification, grouping: Grouping, pull_request: PullRequest | None = None) -> Plan:

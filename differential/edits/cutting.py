@@ -24,7 +24,7 @@ class Unit(NamedTuple):
 
 
 def cut(old: ParsedFile, new: ParsedFile, span: Span) -> list[Span]:
-    """Pieces that cover `span` in order. Adjacent lines that pair with none stay one piece."""
+    """Parts that cover `span` in order. Adjacent lines that pair with none stay one part."""
     if span.old_start == span.old_stop or span.new_start == span.new_stop or span.size == 2:
         return [span]
     olds, news = _units(old, span.old_start, span.old_stop), _units(new, span.new_start, span.new_stop)
@@ -41,36 +41,36 @@ def cut(old: ParsedFile, new: ParsedFile, span: Span) -> list[Span]:
 def cut_by_line(old: ParsedFile, new: ParsedFile, span: Span) -> list[Span]:
     """Like `cut`, but inside statements too."""
     olds, news = (
-        [Unit(line, line + 1, row.tokens) for line, row in enumerate(side.rows(first, stop), first)]
-        for side, first, stop in ((old, *span[:2]), (new, *span[2:]))
+        [Unit(line, line + 1, lexed.tokens) for line, lexed in enumerate(file.lexed(first, stop), first)]
+        for file, first, stop in ((old, *span[:2]), (new, *span[2:]))
     )
-    pieces = _with_gaps(_pairs(olds, news), Span(0, len(olds), 0, len(news)))
-    return [Span(*(bound + span[index & 2] for index, bound in enumerate(piece))) for piece in pieces]
+    parts = _with_gaps(_pairs(olds, news), Span(0, len(olds), 0, len(news)))
+    return [Span(*(bound + span[index & 2] for index, bound in enumerate(part))) for part in parts]
 
 
-def _whole_blocks(olds: list[Unit], news: list[Unit], pieces: Iterable[Span]) -> Iterator[Span]:
+def _whole_blocks(olds: list[Unit], news: list[Unit], parts: Iterable[Span]) -> Iterator[Span]:
     """An edit that opens a bracket stays with the one that closes it."""
     held: list[Span] = []
     depth = 0
-    for piece in pieces:
-        old, new = _flat(olds[piece.old_start : piece.old_stop]), _flat(news[piece.new_start : piece.new_stop])
+    for part in parts:
+        old, new = _flat(olds[part.old_start : part.old_stop]), _flat(news[part.new_start : part.new_stop])
         depth += depth_of(new) - depth_of(old)
-        held.append(piece)
+        held.append(part)
         if not depth:
-            whole = Span(held[0].old_start, piece.old_stop, held[0].new_start, piece.new_stop)
+            whole = Span(held[0].old_start, part.old_stop, held[0].new_start, part.new_stop)
             yield from _statement_by_statement(olds, news, whole) if whole.size > 2 else [whole]
             held = []
     yield from held
 
 
-def _statement_by_statement(olds: list[Unit], news: list[Unit], piece: Span) -> list[Span]:
+def _statement_by_statement(olds: list[Unit], news: list[Unit], part: Span) -> list[Span]:
     """As many outermost statements on each side, each akin to its partner, are paired one to one."""
-    old_cuts, new_cuts = _outermost(olds, *piece[:2]), _outermost(news, *piece[2:])
-    if len(old_cuts) != len(new_cuts) or _flat(olds[slice(*piece[:2])]) == _flat(news[slice(*piece[2:])]):
-        return [piece]
+    old_cuts, new_cuts = _outermost(olds, *part[:2]), _outermost(news, *part[2:])
+    if len(old_cuts) != len(new_cuts) or _flat(olds[slice(*part[:2])]) == _flat(news[slice(*part[2:])]):
+        return [part]
     parts = [Span(*old, *new) for old, new in zip(pairwise(old_cuts), pairwise(new_cuts), strict=True)]
     shares = (Indel.normalized_similarity(_flat(olds[slice(*p[:2])]), _flat(news[slice(*p[2:])])) for p in parts)
-    return parts if len(parts) > 1 and min(shares) >= AKIN else [piece]
+    return parts if len(parts) > 1 and min(shares) >= AKIN else [part]
 
 
 def _outermost(units: list[Unit], start: int, stop: int) -> list[int]:
@@ -82,16 +82,16 @@ def _outermost(units: list[Unit], start: int, stop: int) -> list[int]:
     return cuts
 
 
-def _units(side: ParsedFile, first: int, stop: int) -> list[Unit]:
+def _units(file: ParsedFile, first: int, stop: int) -> list[Unit]:
     """A blank line goes with the unit above it."""
     units: list[Unit] = []
     start = first
     tokens: list[Token] = []
-    for line, row in enumerate(side.rows(first, stop), first):
-        if row.starts_unit and row.tokens and tokens:
+    for line, lexed in enumerate(file.lexed(first, stop), first):
+        if lexed.starts_unit and lexed.tokens and tokens:
             units.append(Unit(start, line, tokens))
             start, tokens = line, []
-        tokens += row.tokens
+        tokens += lexed.tokens
     return [*units, Unit(start, stop, tokens)]
 
 
@@ -104,25 +104,25 @@ def _pairs(olds: list[Unit], news: list[Unit]) -> list[Span]:
     pairs: list[Span] = []
     equal = Indel.opcodes([join(unit.tokens) for unit in olds], [join(unit.tokens) for unit in news])
     anchors = [Span(op.src_start, op.src_end, op.dest_start, op.dest_end) for op in equal if op.tag == "equal"]
-    for piece in _with_gaps(anchors, Span(0, len(olds), 0, len(news))):
-        if olds[piece.old_start : piece.old_stop] and news[piece.new_start : piece.new_stop]:
-            pairs += _rewrapped_or_similar(olds, news, piece)
+    for part in _with_gaps(anchors, Span(0, len(olds), 0, len(news))):
+        if olds[part.old_start : part.old_stop] and news[part.new_start : part.new_stop]:
+            pairs += _rewrapped_or_similar(olds, news, part)
     return pairs
 
 
-def _rewrapped_or_similar(olds: list[Unit], news: list[Unit], piece: Span) -> list[Span]:
-    old_start, old_stop, new_start, new_stop = piece
+def _rewrapped_or_similar(olds: list[Unit], news: list[Unit], part: Span) -> list[Span]:
+    old_start, old_stop, new_start, new_stop = part
     head = _equal_run(olds[old_start:old_stop], news[new_start:new_stop], 1)
     old_start, new_start = old_start + head[0], new_start + head[1]
     tail = _equal_run(olds[old_start:old_stop], news[new_start:new_stop], -1)
     old_stop, new_stop = old_stop - tail[0], new_stop - tail[1]
     middle = Span(old_start, old_stop, new_start, new_stop)
-    pieces = [
-        Span(piece.old_start, old_start, piece.new_start, new_start),
+    parts = [
+        Span(part.old_start, old_start, part.new_start, new_start),
         *_widened(olds, news, _similar(olds, news, middle), middle),
-        Span(old_stop, piece.old_stop, new_stop, piece.new_stop),
+        Span(old_stop, part.old_stop, new_stop, part.new_stop),
     ]
-    return [piece for piece in pieces if piece.size]
+    return [part for part in parts if part.size]
 
 
 def _equal_run(olds: list[Unit], news: list[Unit], step: int) -> tuple[int, int]:
@@ -145,9 +145,9 @@ def _equal_run(olds: list[Unit], news: list[Unit], step: int) -> tuple[int, int]
     return best
 
 
-def _similar(olds: list[Unit], news: list[Unit], piece: Span) -> list[Span]:
+def _similar(olds: list[Unit], news: list[Unit], part: Span) -> list[Span]:
     """The pairs of units, in order, whose similarities have the greatest sum."""
-    rows, columns = piece.old_stop - piece.old_start, piece.new_stop - piece.new_start
+    rows, columns = part.old_stop - part.old_start, part.new_stop - part.new_start
     # best[c]: the score and the chain of pairs that are possible with the first c new units.
     best: dict[int, tuple[float, tuple[int, int, object] | None]] = {}
     carried: tuple[float, tuple[int, int, object] | None] = (0.0, None)
@@ -155,11 +155,11 @@ def _similar(olds: list[Unit], news: list[Unit], piece: Span) -> list[Span]:
     for row in range(rows if columns else 0):
         centre = row * columns // rows
         low, high = max(0, centre - BAND), min(columns, centre + BAND + 1 + columns // rows)
-        tokens = olds[piece.old_start + row].tokens
+        tokens = olds[part.old_start + row].tokens
         current = {low: best.get(low, carried)}
         for column in range(low, high):
             choice = max(current[column], best.get(column + 1, carried), key=_score)
-            share = similarity(tokens, news[piece.new_start + column].tokens, score_cutoff=PAIRING_SIMILARITY)
+            share = similarity(tokens, news[part.new_start + column].tokens, score_cutoff=PAIRING_SIMILARITY)
             score, pairs = best.get(column, carried)
             current[column + 1] = (
                 (score + share, (row, column, pairs)) if share and score + share > choice[0] else choice
@@ -169,7 +169,7 @@ def _similar(olds: list[Unit], news: list[Unit], piece: Span) -> list[Span]:
     link: object = carried[1]
     while isinstance(link, tuple):
         row, column, link = link
-        old_at, new_at = piece.old_start + row, piece.new_start + column
+        old_at, new_at = part.old_start + row, part.new_start + column
         found.append(Span(old_at, old_at + 1, new_at, new_at + 1))
     return found[::-1]
 
@@ -202,11 +202,11 @@ def _widened(olds: list[Unit], news: list[Unit], pairs: list[Span], whole: Span)
         before = pair
 
 
-def _with_gaps(pieces: list[Span], whole: Span) -> Iterator[Span]:
-    """The pieces, and what lies between them."""
+def _with_gaps(parts: list[Span], whole: Span) -> Iterator[Span]:
+    """The parts, and what lies between them."""
     old_at, new_at = whole.old_start, whole.new_start
-    for piece in [*pieces, Span(whole.old_stop, whole.old_stop, whole.new_stop, whole.new_stop)]:
-        for part in (Span(old_at, piece.old_start, new_at, piece.new_start), piece):
+    for known in [*parts, Span(whole.old_stop, whole.old_stop, whole.new_stop, whole.new_stop)]:
+        for part in (Span(old_at, known.old_start, new_at, known.new_start), known):
             if part.size:
                 yield part
-        old_at, new_at = piece.old_stop, piece.new_stop
+        old_at, new_at = known.old_stop, known.new_stop

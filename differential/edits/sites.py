@@ -1,164 +1,143 @@
-"""All that can be learnt of one file alone: its sites and their edits, its declarations and its rows."""
+"""Cut the hunks of one file into sites, and tell which change only layout."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby
-from typing import NamedTuple
 
 from differential.edits.cutting import cut, cut_by_line
-from differential.edits.edits import edits_of
-from differential.edits.imports import reordered_imports
-from differential.edits.piece import Edit
-from differential.model.change import FileChange, Span
-from differential.model.plan import Role
-from differential.model.tokens import Token, has_words, join
-from differential.similarity.tiers import Corpus
-from differential.syntax.declarations import Declaration, declarations_in
-from differential.syntax.languages import Language, suffix_of
-from differential.syntax.parsed import ParsedFile, language_for, sides_of
+from differential.edits.extract import edits_of
+from differential.model.change import NEW, OLD, Span
+from differential.model.proof import Site
+from differential.model.tokens import has_words
+from differential.syntax.imports import sortable_imports
+from differential.syntax.parsed import ParsedFile
 
 SHORT_GAP = 4  # Git splits a rewrapped statement at lines that happen to match; they are few in a row.
-MOST_JOINED = 8  # Hunks that are tried together for being one piece of formatting.
-MOVED_SHARE = 0.5  # A declaration with fewer of its lines changed was edited where it stands.
+MOST_JOINED = 8  # Hunks that are tried together for being one change of layout.
 
 
-class Site(NamedTuple):
-    """Old and new lines that belong together. It has several spans where git split one statement."""
-
-    old_file: int
-    new_file: int  # Another file where the site is inside a moved declaration.
-    spans: tuple[Span, ...]
-    edits: tuple[Edit, ...]  # Empty where only the format changes.
-    moved: str = ""  # The moved declaration that it is in.
-    parts: tuple["Site", ...] = ()  # Its lines taken apart, for when the whole repeats nothing.
+def site_of(old: ParsedFile, new: ParsedFile, site: Site) -> Site | None:
+    """The site with its edits, which are none where only the layout changes. None if neither can be told."""
+    edits = edits_of(old, new, site.extent)
+    return site._replace(edits=edits) if edits or _has_same_tree(old, new, site.extent) else None
 
 
-class SideFacts(NamedTuple):
-    rows: dict[int, bytes]  # The joined tokens of each changed line, and of each declaration that may have moved.
-    declarations: list[Declaration]
+def sites_in(index: int, old: ParsedFile, new: ParsedFile, spans: Sequence[Span]) -> Iterator[Site]:
+    for together in _statements(old, new, spans):
+        if site := site_of(old, new, Site(index, index, tuple(together))):
+            yield site
 
 
-class FileFacts(NamedTuple):
-    dialect: str
-    sites: list[Site]
-    sides: tuple[SideFacts, SideFacts]
-    carried: Corpus[Token]  # For each site, the tokens that it leaves alone.
-
-
-def study(index: int, file: FileChange, role: Role, find_sites: bool) -> FileFacts:
-    try:
-        return _study(index, file, role, find_sites, language_for(file))
-    except RecursionError:  # Nested too deeply to walk.
-        return _study(index, file, role, find_sites, None)
-
-
-def _study(index: int, file: FileChange, role: Role, find_sites: bool, language: Language | None) -> FileFacts:
-    old, new = sides_of(file, language)
-    sites = []
-    carried: list[set[Token]] = []
-    for spans, is_format in _pieces(old, new, file.spans) if find_sites else ():
-        whole = extent(spans)
-        edits = () if is_format else edits_of(old, new, whole, role)
-        parts = tuple(_parts(index, old, new, spans, role)) if edits and language and whole.size > 3 else ()
-        sites.append(Site(index, index, tuple(spans), edits, "", parts))
-        if edits:
-            carried.append(set(old.tokens(*whole[:2])).intersection(new.tokens(*whole[2:])))
-    facts = _facts(old, role), _facts(new, role)
-    # Edits match only within one dialect.
-    return FileFacts(new.dialect or "." + suffix_of(file.path), sites, facts, Corpus(carried))
-
-
-def _parts(index: int, old: ParsedFile, new: ParsedFile, spans: list[Span], role: Role) -> Iterator[Site]:
-    paired = [span for span in spans if span.old_stop > span.old_start and span.new_stop > span.new_start]
+def lines_apart(old: ParsedFile, new: ParsedFile, site: Site) -> Iterator[Site]:
+    """A site for each line of one, for when the whole repeats nothing."""
+    paired = [span for span in site.spans if span.on(OLD) and span.on(NEW)]
     for part in (part for span in paired for part in cut_by_line(old, new, span)):
-        if [part] != spans and part.old_stop > part.old_start and part.new_stop > part.new_start:
-            edits = edits_of(old, new, part, role)
+        if (part,) != site.spans and part.on(OLD) and part.on(NEW):
+            found = site_of(old, new, site._replace(spans=(part,)))
             before, after = b"".join(old.lines[slice(*part[:2])]), b"".join(new.lines[slice(*part[2:])])
             # Beside an edit, a comma that was optional may no longer be.
-            if edits or (b"".join(before.split()) == b"".join(after.split()) and has_words(before)):
-                yield Site(index, index, (part,), edits)
+            if found and (found.edits or (b"".join(before.split()) == b"".join(after.split()) and has_words(before))):
+                yield found
 
 
-def extent(spans: Sequence[Span]) -> Span:
-    return spans[0] if len(spans) == 1 else Span(spans[0][0], spans[-1][1], spans[0][2], spans[-1][3])
+def sorted_imports(old: ParsedFile, new: ParsedFile, spans: Sequence[Span]) -> list[Span]:
+    """Each import that has changed lines and stands on both sides, in the same run of imports."""
+    removed, added = ({line for span in spans for line in span.on(side)} for side in (OLD, NEW))
+    if not (removed and added and old.language.imports):
+        return []
+    waiting = defaultdict(list)
+    for gone in sortable_imports(old, removed):
+        waiting[gone.run, gone.text].append(gone)
+    pairs = []
+    for come in sortable_imports(new, added) if waiting else ():
+        if waiting[come.run, come.text]:
+            gone = waiting[come.run, come.text].pop()
+            # Git may have matched some lines of one import with those of another.
+            if _changed_words(old, gone[:2], removed) == _changed_words(new, come[:2], added):
+                pairs.append(Span(gone.first, gone.stop, come.first, come.stop))
+    return pairs
 
 
-def _facts(side: ParsedFile, role: Role) -> SideFacts:
-    ranges = [(first, stop) for first, stop in side.changed if stop > first]
-    if role == "docs" and not side.language:  # Most of a huge change can be this, and nothing needs its tokens.
-        return SideFacts({line: side.lines[line] for first, stop in ranges for line in range(first, stop)}, [])
-    rows = {line: join(row.tokens) for first, stop in ranges for line, row in enumerate(side.rows(first, stop), first)}
-    declarations = [] if role == "docs" else declarations_in(side, ranges)
-    changed = set(rows)
-    for found in declarations:
-        if may_have_moved(found, changed) and not changed.issuperset(range(found.first, found.stop)):
-            lexed = enumerate(side.rows(found.first, found.stop), found.first)
-            rows.update((line, join(row.tokens)) for line, row in lexed)
-    return SideFacts(rows, declarations)
+def without(spans: Sequence[Span], taken: Sequence[Span]) -> Iterator[Span]:
+    """What is left of git's hunks once some lines are taken out."""
+    old_lines, new_lines = ({line for span in taken for line in span.on(side)} for side in (OLD, NEW))
+    for span in spans:
+        if old_lines.isdisjoint(span.on(OLD)) and new_lines.isdisjoint(span.on(NEW)):
+            yield span
+            continue
+        for run in (list(run) for is_taken, run in groupby(span.on(OLD), old_lines.__contains__) if not is_taken):
+            yield Span(run[0], run[-1] + 1, span.new_start, span.new_start)
+        for run in (list(run) for is_taken, run in groupby(span.on(NEW), new_lines.__contains__) if not is_taken):
+            yield Span(span.old_stop, span.old_stop, run[0], run[-1] + 1)
 
 
-def may_have_moved(found: Declaration, changed: set[int]) -> bool:
-    lines = range(found.first, found.stop)
-    return found.movable and found.head in changed and len(changed.intersection(lines)) >= MOVED_SHARE * len(lines)
+def _changed_words(file: ParsedFile, lines: tuple[int, int], changed: set[int]) -> list[bytes]:
+    return sorted(word for line in range(*lines) if line in changed for word in re.findall(rb"\w+", file.lines[line]))
 
 
-def _pieces(old: ParsedFile, new: ParsedFile, spans: tuple[Span, ...]) -> Iterator[tuple[list[Span], bool]]:
-    """The spans of each site, and whether they are already known to change nothing but format."""
-    reordered = reordered_imports(old, new, spans)
-    growth = [len(new.tokens(*span[2:])) - len(old.tokens(*span[:2])) for span in spans] if old.language else []
+def _has_same_tree(old: ParsedFile, new: ParsedFile, span: Span) -> bool:
+    """Of lines with the same tokens. The line below is taken along, as it may now belong to another node."""
+    old_start, old_stop, new_start, new_stop = span
+    if not (old.has_syntax(old_start, old_stop) and new.has_syntax(new_start, new_stop)):
+        return False
+    if any(line in file.error_lines for side, file in enumerate((old, new)) for line in span.on(side)):
+        return False
+    more = int(old_stop < len(old.lines) and old.lines[old_stop : old_stop + 1] == new.lines[new_stop : new_stop + 1])
+    return _nodes(old, old_start, old_stop + more) == _nodes(new, new_start, new_stop + more)
+
+
+def _nodes(file: ParsedFile, first: int, stop: int) -> list[tuple[int, str]]:
+    found = [node for line in file.lexed(first, stop) for node in line.nodes]
+    return [(depth - found[0][0], kind) for depth, kind in found]
+
+
+def _statements(old: ParsedFile, new: ParsedFile, spans: Sequence[Span]) -> Iterator[list[Span]]:
+    """The spans of each site."""
+    growth = [len(new.tokens(*s[2:])) - len(old.tokens(*s[:2])) for s in spans] if old.has_code else []
     pending: list[Span] = []
     at = 0
     while at < len(spans):
-        if growth and (
-            joined := _jointly_formatted(old, new, spans[at : at + MOST_JOINED], growth[at : at + MOST_JOINED])
-        ):
-            yield list(spans[at : at + joined]), True
+        near = slice(at, at + MOST_JOINED)
+        if growth and (joined := _jointly_formatted(old, new, spans[near], growth[near])):
+            yield list(spans[at : at + joined])
             at += joined
             continue
-        sorted_away, rest = _without(spans[at], *reordered) if reordered[0] or reordered[1] else ([], [spans[at]])
-        yield from (([span], True) for span in sorted_away)
-        for piece in (piece for span in rest for piece in cut(old, new, span)):
-            is_next = pending and at and pending[-1][1::2] == spans[at - 1][1::2] and piece[::2] == spans[at][::2]
-            if pending and not (is_next and _in_one_statement(old, new, pending[-1], piece)):
-                yield pending, False
+        for part in cut(old, new, spans[at]):
+            is_next = pending and at and pending[-1][1::2] == spans[at - 1][1::2] and part[::2] == spans[at][::2]
+            if pending and not (is_next and _in_one_statement(old, new, pending[-1], part)):
+                yield pending
                 pending = []
-            pending.append(piece)
+            pending.append(part)
         at += 1
     if pending:
-        yield pending, False
+        yield pending
 
 
-def _jointly_formatted(old: ParsedFile, new: ParsedFile, spans: tuple[Span, ...], growth: list[int]) -> int:
+def _jointly_formatted(old: ParsedFile, new: ParsedFile, spans: Sequence[Span], growth: list[int]) -> int:
     """How many of these hunks, from the first on, hold the same tokens when taken with the lines between them."""
     before, after = old.tokens(*spans[0][:2]), new.tokens(*spans[0][2:])
     if before[: len(after)] != after[: len(before)]:
         return 0
-    for taken, balance in enumerate(accumulate(growth), 1):
-        if taken > 1 and spans[taken - 1].old_start - spans[taken - 2].old_stop > SHORT_GAP:
+    first = spans[0]
+    for taken, (span, balance) in enumerate(zip(spans, accumulate(growth), strict=True), 1):
+        if taken > 1 and not _is_near(old, new, spans[taken - 2], span):
             break
-        whole = extent(spans[:taken])
-        if abs(balance) < taken and old.tokens(*whole[:2]) == new.tokens(*whole[2:]):
+        if abs(balance) < taken and old.tokens(first[0], span[1]) == new.tokens(first[2], span[3]):
             return taken
     return 0
 
 
-def _in_one_statement(old: ParsedFile, new: ParsedFile, last: Span, piece: Span) -> bool:
-    """`last` ended one of git's hunks, and `piece` opens the next before the statement is over."""
-    if not old.language or piece.old_start - last.old_stop > SHORT_GAP:
+def _is_near(old: ParsedFile, new: ParsedFile, last: Span, span: Span) -> bool:
+    """Only a few lines part them, and those are unchanged."""
+    between = old.lines[last.old_stop : span.old_start]
+    return len(between) <= SHORT_GAP and between == new.lines[last.new_stop : span.new_start]
+
+
+def _in_one_statement(old: ParsedFile, new: ParsedFile, last: Span, part: Span) -> bool:
+    """`last` ended one of git's hunks, and `part` opens the next before the statement is over."""
+    if not old.has_code or not _is_near(old, new, last, part):
         return False
-    rows = old.rows(last.old_stop, min(piece.old_start + 1, piece.old_stop))
-    rows += new.rows(last.new_stop, min(piece.new_start + 1, piece.new_stop))
-    return not any(row.starts_unit or not row.tokens for row in rows)
-
-
-def _without(span: Span, old_lines: set[int], new_lines: set[int]) -> tuple[list[Span], list[Span]]:
-    """The parts of `span` that are among these lines, and the rest."""
-    olds = [(taken, list(run)) for taken, run in groupby(range(*span[:2]), old_lines.__contains__)]
-    news = [(taken, list(run)) for taken, run in groupby(range(*span[2:]), new_lines.__contains__)]
-    if not any(taken for taken, _ in olds + news):
-        return [], [span]
-    parts: dict[bool, list[Span]] = {True: [], False: []}
-    for taken, run in olds:
-        parts[taken].append(Span(run[0], run[-1] + 1, span.new_start, span.new_start))
-    for taken, run in news:
-        parts[taken].append(Span(span.old_stop, span.old_stop, run[0], run[-1] + 1))
-    return parts[True], parts[False]
+    lines = old.lexed(last.old_stop, min(part.old_start + 1, part.old_stop))
+    lines += new.lexed(last.new_stop, min(part.new_start + 1, part.new_stop))
+    return not any(line.starts_unit or not line.tokens for line in lines)

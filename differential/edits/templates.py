@@ -7,112 +7,80 @@ A hole is a whole node on both sides. So `try!(a + b)` → `a + b?` does not fit
 """
 
 from bisect import bisect_left
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
 
 from differential.model.change import Span
-from differential.model.tokens import ACCESS, CLOSERS, END, HOLE, OPENERS, Token, is_mark, is_name, is_value, join
-from differential.syntax.parsed import ParsedFile, Stretch
+from differential.model.edit import Edit
+from differential.model.tokens import ACCESS, END, HOLE, Token, first_level, is_name, is_start, is_value, relative
+from differential.syntax.nodes import expressions_in
+from differential.syntax.parsed import Excerpt
 
-if TYPE_CHECKING:
-    from tree_sitter import Node
-
-
-class Template(NamedTuple):
-    old: list[Token]
-    new: list[Token]
-    carried: bytes  # What filled the holes.
-    change: Span  # The tokens that it stands for.
+Filling = tuple[Token, ...]
+Parts = list[tuple[Token | Filling, int]]  # Each token or hole, with the index at which it starts.
 
 
-def template_of(old: Stretch, new: Stretch) -> Template:
+def template_of(old: Excerpt, new: Excerpt) -> Edit:
     old_nodes, new_nodes = _nodes(old), _nodes(new)
     shared = set(old_nodes.values()) & set(new_nodes.values())
     while True:  # A node that is swallowed by a larger hole on one side cannot be a hole on the other.
         olds, news = _with_holes(old, old_nodes, shared), _with_holes(new, new_nodes, shared)
-        lone = {t[1:] for t in {t for t, _ in olds} ^ {t for t, _ in news} if t[:1] == HOLE and len(t) > 1}
-        if not lone & shared:
+        lone = shared & ({part for part, _ in olds} ^ {part for part, _ in news})
+        if not lone:
             break
         shared -= lone
-    head = _common([t for t, _ in olds], [t for t, _ in news])
-    tail = _common([t for t, _ in olds[head:]][::-1], [t for t, _ in news[head:]][::-1])
-    numbers: dict[Token, Token] = {}
+    head = _common(olds, news)
+    tail = _common(olds[head:][::-1], news[head:][::-1])
+    holes: dict[Filling, Token] = {}
 
-    def numbered(part: list[tuple[Token, int]]) -> list[Token]:
-        kept = [token for token, _ in part[head : len(part) - tail]]
-        return [numbers.setdefault(t, HOLE + b"%d" % (len(numbers) + 1)) if t[:1] == HOLE else t for t in kept]
+    def numbered(parts: Parts) -> list[Token]:
+        kept = [part for part, _ in parts[head : len(parts) - tail]]
+        return [p if isinstance(p, bytes) else holes.setdefault(p, HOLE + b"%d" % (len(holes) + 1)) for p in kept]
 
-    def covered(part: list[tuple[Token, int]], total: int) -> tuple[int, int]:
-        starts = [at for _, at in part] + [total]
-        return starts[head], starts[len(part) - tail]
+    def covered(parts: Parts, total: int) -> tuple[int, int]:
+        starts = [at for _, at in parts] + [total]
+        return starts[head], starts[len(parts) - tail]
 
     before, after = numbered(olds), numbered(news)
-    return Template(
-        before, after, join(numbers), Span(*covered(olds, len(old.tokens)), *covered(news, len(new.tokens)))
-    )
+    level, at = first_level(before, after), Span(*covered(olds, len(old.tokens)), *covered(news, len(new.tokens)))
+    return Edit(relative(before, level), relative(after, level), "template", at, tuple(holes))
 
 
-def _common(first: list[Token], second: list[Token]) -> int:
-    return next(
-        (i for i, (a, b) in enumerate(zip(first, second, strict=False)) if a != b), min(len(first), len(second))
-    )
+def _common(first: Parts, second: Parts) -> int:
+    differing = (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a[0] != b[0])
+    return next(differing, min(len(first), len(second)))
 
 
-def _with_holes(stretch: Stretch, nodes: dict[tuple[int, int], bytes], shared: set[bytes]) -> list[tuple[Token, int]]:
-    """Each token or hole, with the index at which it starts. The largest node wins."""
+def _with_holes(excerpt: Excerpt, nodes: dict[tuple[int, int], Filling], shared: set[Filling]) -> Parts:
+    """The largest node wins."""
     widest: dict[int, int] = {}
-    for (start, stop), text in nodes.items():
-        if text in shared:
+    for (start, stop), filling in nodes.items():
+        if filling in shared:
             widest[start] = max(stop, widest.get(start, 0))
-    result: list[tuple[Token, int]] = []
+    parts: Parts = []
     at = 0
-    while at < len(stretch.tokens):
-        result.append((HOLE + nodes[at, widest[at]] if at in widest else stretch.tokens[at], at))
+    while at < len(excerpt.tokens):
+        parts.append((nodes[at, widest[at]] if at in widest else excerpt.tokens[at], at))
         at = widest.get(at, at + 1)
-    return result
+    return parts
 
 
-def _nodes(stretch: Stretch) -> dict[tuple[int, int], bytes]:
-    """The token ranges that could be holes, with their text."""
-    side, tokens, offsets = stretch
+def _nodes(excerpt: Excerpt) -> dict[tuple[int, int], Filling]:
+    """The ranges of tokens that could be holes."""
+    file, tokens, offsets = excerpt.file, excerpt.tokens, excerpt.offsets
+    low, high = offsets[0], file.starts[excerpt.stop]
     found = {}
-    for node_start, node_end in _extents(side, side.root, offsets[0], offsets[-1] + 1):
+    for node_start, node_end in expressions_in(file, file.root, low, offsets[-1] + 1):
+        if node_start < low or node_end > high:
+            continue
         start, stop = bisect_left(offsets, node_start), bisect_left(offsets, node_end)
-        while start < stop and is_mark(tokens[start]):
+        while start < stop and (is_start(tokens[start]) or tokens[start] == b" "):
             start += 1
         while start < stop and tokens[stop - 1] == END:
             stop -= 1
-        inside = tokens[start:stop]
-        if not inside or node_start < offsets[0] or side.line_of(node_end - 1) > side.line_of(offsets[-1]):
-            continue
+        inside = tuple(tokens[start:stop])
         # The name of a function or a member is what an edit is about, never something that it carries.
         is_member = start > 0 and tokens[start - 1] in ACCESS
         is_callee = len(inside) == 1 and tokens[stop : stop + 1] in ([b"("], [b"!"])
-        says_something = len(inside) > 1 or is_name(inside[0]) or is_value(inside[0]) or inside[0][1:].isalpha()
+        says_something = len(inside) > 1 or any(is_name(t) or is_value(t) or t[1:].isalpha() for t in inside)
         if says_something and not is_member and not is_callee:
-            found[start, stop] = join(inside)
+            found[start, stop] = inside
     return found
-
-
-def _extents(side: ParsedFile, node: "Node", low: int, high: int) -> Iterator[tuple[int, int]]:
-    assert side.language
-    if node.type == "token_tree":
-        yield from _macro_arguments(node)
-    for child in side.children_in(node, low, high):
-        if child.is_named:
-            if not child.type.endswith(("argument_list", "arguments", "token_tree", "parameters", "parameter_list")):
-                yield child.start_byte, child.end_byte
-            if child.type not in side.language.strings:
-                yield from _extents(side, child, low, high)
-
-
-def _macro_arguments(node: "Node") -> Iterator[tuple[int, int]]:
-    """Rust leaves a macro's arguments unparsed; each stretch between its commas is one expression."""
-    start = None
-    for child in node.children:
-        if child.type == "," or child.type.encode() in OPENERS | CLOSERS:
-            if start is not None:
-                yield start, child.start_byte
-            start = None
-        elif start is None:
-            start = child.start_byte

@@ -1,67 +1,59 @@
 """Keep the exemplar that the user has read, when a push adds a site that the classifier would show instead."""
 
 from collections import defaultdict
-from collections.abc import Container, Sequence
-from dataclasses import replace
+from collections.abc import Collection
 
+from differential.evidence.repeats import hunk_count
 from differential.model.classes import Classification, Hunk, ShapeClass
+from differential.model.links import HunkFinder
+from differential.model.proof import Copy, Repeat, Site
+from differential.model.vouching import may_vouch
 
 
-def keep_exemplars(classification: Classification, read: Container[str]) -> Classification:
+def keep_exemplars(classification: Classification, read: Collection[str]) -> Classification:
     """The sites of a sweep make the same edits, so one that was read can stand for a new one, which is skipped."""
-    shapes = classification.classes.values()
-    # A copy repeats its source's very lines, not only its edits.
-    copied = {name for shape in shapes if shape.kind == "copy" for hunk in shape.hunks for name in hunk.shown_by}
-    successors: dict[str, tuple[str, ...]] = {}
-    for shape in shapes:
-        if shape.kind == "sweep" and not shape.hold:
-            shown = [hunk for hunk in shape.hunks if not hunk.why]
-            if not all(hunk.id in read for hunk in shown) and not any(hunk.id in copied for hunk in shown):
-                witness = _witness(classification, shape, shown, read)
-                successors |= {hunk.id: witness for hunk in shown if witness}
+    if not read:
+        return classification
+    # A copy repeats its original's very lines, not only its edits.
+    copied = {name for hunk in classification.hunks if isinstance(hunk.proof, Copy) for name in hunk.shown_by}
+    successors: dict[Site, Site] = {}
+    proofs: dict[str, Repeat | None] = {}
+    for shape in classification.classes.values():
+        shown = [hunk for hunk in shape.hunks if not hunk.proof] if shape.kind == "sweep" and not shape.hold else []
+        is_free = not any(hunk.id in copied for hunk in shown)
+        if is_free and not all(hunk.id in read for hunk in shown) and (found := _read_site(shape, read)):
+            proof, hunks = found
+            [exemplar] = proof.exemplars
+            successors[exemplar] = proof.site
+            proofs |= dict.fromkeys((hunk.id for hunk in shown), Repeat(exemplar, (proof.site,)))
+            proofs |= dict.fromkeys(hunk.id for hunk in hunks)
     if not successors:
         return classification
 
-    promoted = {name for witness in successors.values() for name in witness}
+    finder = HunkFinder(classification.hunks)
 
     def recast(hunk: Hunk) -> Hunk:
-        if hunk.id in promoted:
-            return hunk._replace(why=None, shown_by=())
-        if hunk.id in successors:
-            return hunk._replace(why="repeat", shown_by=successors[hunk.id])
-        if any(name in successors for name in hunk.shown_by):
-            shown_by = (each for name in hunk.shown_by for each in successors.get(name, (name,)))
-            return hunk._replace(shown_by=tuple(dict.fromkeys(shown_by)))
-        return hunk
-
-    hunks = {hunk.id: recast(hunk) for hunk in classification.hunks}
-    classes = {
-        name: shape._replace(
-            hunks=tuple(hunks[hunk.id] for hunk in shape.hunks),
-            exemplar=shape.exemplar and hunks[successors.get(shape.exemplar.id, (shape.exemplar.id,))[-1]],
+        proof = proofs.get(hunk.id, hunk.proof)
+        if isinstance(proof, Repeat) and any(site in successors for site in proof.exemplars):
+            proof = Repeat(proof.site, tuple(successors.get(site, site) for site in proof.exemplars))
+        return (
+            hunk
+            if proof is hunk.proof
+            else hunk._replace(proof=proof, shown_by=finder.shown_by(proof) if proof else ())
         )
-        for name, shape in classification.classes.items()
-    }
-    return replace(classification, hunks=tuple(hunks.values()), classes=classes)
+
+    return classification.with_hunks(map(recast, classification.hunks))
 
 
-def _witness(
-    classification: Classification, shape: ShapeClass, shown: Sequence[Hunk], read: Container[str]
-) -> tuple[str, ...]:
-    """The hunks of a site that was read whole. It has no more of them than `shown`, so no `shown_by` grows."""
-    sites: dict[int | None, list[Hunk]] = defaultdict(list)
+def _read_site(shape: ShapeClass, read: Collection[str]) -> tuple[Repeat, list[Hunk]] | None:
+    """One that was read whole. It has no more hunks than the exemplar, so no `shown_by` grows."""
+    sites: dict[Repeat, list[Hunk]] = defaultdict(list)
     for hunk in shape.hunks:
-        if hunk.why == "repeat":
-            sites[hunk.site].append(hunk)
-    for site in sites.values():
-        if len(site) <= len(shown) and all(
-            hunk.id in read and _vouches(classification, hunk, other) for hunk in site for other in shown
-        ):
-            return tuple(hunk.id for hunk in site)
-    return ()
-
-
-def _vouches(classification: Classification, witness: Hunk, other: Hunk) -> bool:
-    """Tests, docs and comments never vouch for source."""
-    standing = classification.roles[witness.file], witness.prose
-    return standing in (("source", False), (classification.roles[other.file], other.prose))
+        if isinstance(hunk.proof, Repeat):
+            sites[hunk.proof].append(hunk)
+    for proof, hunks in sites.items():
+        exemplar = proof.exemplars[0]
+        is_fit = len(hunks) <= hunk_count(exemplar) and may_vouch(proof.site.provenance, exemplar.provenance)
+        if is_fit and all(hunk.id in read for hunk in hunks):
+            return proof, hunks
+    return None

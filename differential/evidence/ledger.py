@@ -2,133 +2,112 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import groupby
 
-from differential.edits.sites import FileFacts, Site
-from differential.model.change import Change
+from differential.edits.study import FileStudy
+from differential.model.change import NEW, OLD, FileChange
 from differential.model.classes import FilePolicy, Hold
-from differential.model.plan import ClassKind, Role, Why
+from differential.model.edit import Rewrite
+from differential.model.plan import ClassKind
+from differential.model.proof import Lines, Proof, Site
+from differential.model.vouching import Provenance
 from differential.syntax.declarations import Declaration
-
-OLD, NEW = 0, 1
-
-# Tests and docs never vouch for source.
-AUTHORITY: dict[Role, int] = {"source": 3, "test": 2, "snapshot": 1, "docs": 0}
+from differential.syntax.workers import Workers
 
 
 @dataclass(eq=False, slots=True)
-class Shape:
-    """A class in the making."""
+class ClassDraft:
+    """A shape class, before the hunks are cut."""
 
     kind: ClassKind
     summary: str
     reason: str
     hold: Hold | None = None
     family: int | None = None
+    rewrites: tuple[Rewrite, ...] = ()
 
 
 @dataclass(eq=False, slots=True)
 class Claim:
-    """Some lines that share one verdict."""
+    """Some lines that share one verdict. With no proof, they are read."""
 
-    shape: Shape | None  # None: each of its hunks is a class of its own.
-    why: Why | None = None
-    shown_by: Sequence["Claim | Lines"] = ()
+    draft: ClassDraft | None  # None: each of its hunks is a class of its own.
+    proof: Proof | None = None
     moved_with: "Claim | None" = None
-    hunks: list[int] = field(default_factory=list)  # Filled in when the hunks are cut.
-
-
-@dataclass(frozen=True, slots=True)
-class Lines:
-    side: int
-    file: int
-    first: int
-    stop: int
 
 
 class Ledger:
     def __init__(
-        self, change: Change, policies: Sequence[FilePolicy], roles: Sequence[Role], facts: dict[int, FileFacts]
+        self,
+        files: Sequence[FileChange],
+        policies: Sequence[FilePolicy],
+        studies: dict[int, FileStudy],
+        workers: Workers,
     ) -> None:
-        self.files, self.policies, self.roles, self.facts = change.files, policies, roles, facts
+        self.files, self.policies, self.studies, self.workers = files, policies, studies, workers
         # For each side of each file: its changed lines, and their claims.
         self.claims: dict[int, tuple[dict[int, Claim | None], ...]] = {
-            index: tuple(
-                dict.fromkeys(
-                    line for span in self.files[index].spans for line in range(span[2 * side], span[2 * side + 1])
-                )
-                for side in (OLD, NEW)
-            )
-            for index in facts
+            index: tuple(dict.fromkeys(n for span in files[index].spans for n in span.on(side)) for side in (OLD, NEW))
+            for index in studies
         }
+        self.renames: dict[int, Claim] = {}  # By file, for the hunk that stands for its change of path.
         # Files that are held share no evidence with any other.
-        self.open_files = [index for index in facts if not policies[index].hold]
+        self.open_files = [index for index in studies if not policies[index].hold]
+        self.sites = [site for found in studies.values() for site in found.sites]
+        self.families: dict[frozenset[Rewrite], int] = {}
+        self.odd_ones: list[tuple[Site, str]] = []  # Each with how it differs.
         # For each side and file, the lines that a copy points at. They stay one hunk.
         self.copied: dict[tuple[int, int], set[int]] = defaultdict(set)
         self._scopes: dict[tuple[int, int], dict[int, Declaration]] = {}
 
-    def rows(self, side: int, file: int) -> dict[int, bytes]:
-        return self.facts[file].sides[side].rows
+    def tokens(self, side: int, file: int) -> dict[int, bytes]:
+        return self.studies[file].versions[side].tokens
 
     def path(self, side: int, file: int) -> str:
         return self.files[file].new.path if side == NEW else self.files[file].old.path
 
-    def can_vouch(self, file: int, other: int) -> bool:
-        same_dialect = self.facts[file].dialect == self.facts[other].dialect
-        return same_dialect and AUTHORITY[self.roles[file]] >= AUTHORITY[self.roles[other]]
+    def provenance(self, side: int, file: int, line: int) -> Provenance:
+        found = Provenance(self.studies[file].language, self.policies[file].rank)
+        tests = self.studies[file].versions[side].test_lines
+        return found.in_a_test() if tests and any(first <= line < stop for first, stop in tests) else found
 
     def is_free(self, lines: Lines) -> bool:
         """They are all changed, and none is claimed."""
         claims = self.claims[lines.file][lines.side]
-        return not any(claims.get(line, True) for line in range(lines.first, lines.stop))
+        return not any(claims.get(line, True) for line in lines.numbers)
 
-    def claim(self, lines: Lines, claim: Claim) -> None:
-        claims = self.claims[lines.file][lines.side]
-        for line in range(lines.first, lines.stop):
-            claims[line] = claim
-
-    def is_copied(self, lines: Lines) -> bool:
-        return not self.copied[lines.side, lines.file].isdisjoint(range(lines.first, lines.stop))
+    def claim(self, lines: Lines, claim: Claim | None) -> None:
+        self.claims[lines.file][lines.side].update(dict.fromkeys(lines.numbers, claim))
 
     def site_is_free(self, site: Site) -> bool:
-        return all(map(self.is_free, lines_of(site)))
+        return all(map(self.is_free, site.lines))
 
-    def claim_site(self, site: Site, claim: Claim) -> Claim:
-        for lines in lines_of(site):
-            self.claim(lines, claim)
-        return claim
+    def claim_site(self, site: Site, draft: ClassDraft | None, proof: Proof | None = None) -> None:
+        """The two sides of a site in a move stand far apart, so each has a claim that names the other."""
+        old = new = Claim(draft, proof)
+        if site.move and len(list(site.lines)) == 2:
+            new = old.moved_with = Claim(draft, proof, old)
+        for lines in site.lines:
+            self.claim(lines, new if lines.side == NEW else old)
+
+    def runs_in(self, lines: Lines) -> Iterator[tuple[Lines, Claim | None]]:
+        """Each run of these changed lines that has the same claim."""
+        side, file, first, _ = lines
+        for claim, run in groupby(map(self.claims[file][side].__getitem__, lines.numbers)):
+            stop = first + len(list(run))
+            yield Lines(side, file, first, stop), claim
+            first = stop
 
     def runs(self, side: int, file: int) -> Iterator[tuple[Lines, Claim | None]]:
-        """Each run of changed lines that have the same claim."""
-        claims = self.claims[file][side]
         for span in self.files[file].spans:
-            first = span[2 * side]
-            for claim, run in groupby(map(claims.__getitem__, range(first, span[2 * side + 1]))):
-                stop = first + len(list(run))
-                yield Lines(side, file, first, stop), claim
-                first = stop
+            yield from self.runs_in(Lines(side, file, span[2 * side], span[2 * side + 1]))
 
     def declaration_at(self, side: int, file: int, line: int) -> Declaration | None:
         """The innermost one that holds this changed line."""
         if (side, file) not in self._scopes:
+            found = self.studies[file].versions[side].declarations
             self._scopes[side, file] = {
-                inside: found
-                for found in self.facts[file].sides[side].declarations
-                if found.holds_code
-                for inside in range(found.first, found.stop)
+                n: each for each in found if each.is_scope for n in range(each.first, each.stop)
             }
         return self._scopes[side, file].get(line)
-
-    def start_of(self, site: Site) -> tuple[int, int, int]:
-        """Its first line as side, file and line; on the new side if it has one."""
-        lines = max(lines_of(site), key=lambda lines: lines.side)
-        return lines.side, lines.file, lines.first
-
-
-def lines_of(site: Site) -> Iterator[Lines]:
-    for old_start, old_stop, new_start, new_stop in site.spans:
-        if old_stop > old_start:
-            yield Lines(OLD, site.old_file, old_start, old_stop)
-        if new_stop > new_start:
-            yield Lines(NEW, site.new_file, new_start, new_stop)

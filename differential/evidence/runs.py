@@ -1,17 +1,21 @@
-"""Long runs of lines that stand elsewhere in the change: moved statements, and copies."""
+"""Long runs of lines that stand elsewhere in the change: moved lines, and copies."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import groupby
 from typing import NamedTuple
 
-from differential.evidence.ledger import AUTHORITY, NEW, OLD, Claim, Ledger, Lines, Shape
-from differential.evidence.moves import claim_move
-from differential.model.tokens import has_words, unlevelled
+from differential.evidence.ledger import Claim, ClassDraft, Ledger
+from differential.evidence.moves import REASON, claim_move, may_move
+from differential.model.change import NEW, OLD
+from differential.model.proof import Copy, Lines
+from differential.model.tokens import has_words, split_level
+from differential.model.vouching import Provenance, Rank, may_vouch
 
-SEED_ROWS = 3  # A match is sought from this many equal rows on.
+SEED_LINES = 3  # A match is sought from this many equal lines on.
 SEED_PLACES = 8  # Places that are tried for one seed. It keeps a file of one repeated line linear.
 # All count lines with words in them. Shorter runs are idioms, such as Go's error check, and match by chance.
 SHORTEST_MOVE = 3
-SHORTEST_COPY = {"source": 8, "test": 5, "snapshot": 5, "docs": 4}
+SHORTEST_COPY = {Rank.SOURCE: 8, Rank.EXAMPLE: 8, Rank.TEST: 5, Rank.SNAPSHOT: 5, Rank.DOCS: 4}
 
 
 class Run(NamedTuple):
@@ -19,10 +23,11 @@ class Run(NamedTuple):
 
     side: int
     file: int
+    provenance: Provenance
     lines: list[int]
-    rows: list[bytes]
+    tokens: list[bytes]
     levels: list[int | None]
-    used: list[bool]  # Rows that can no longer be matched against.
+    used: list[bool]  # Lines that can no longer be matched against.
 
     def part(self, start: int, stop: int) -> Lines:
         return Lines(self.side, self.file, self.lines[start], self.lines[stop - 1] + 1)
@@ -34,15 +39,15 @@ class Match(NamedTuple):
     length: int
 
 
-def claim_moved_statements(ledger: Ledger) -> None:
-    """Removed lines that stand in the same order among added ones. Their landing is read."""
-    index = _Index(ledger)
+def claim_moved_lines(ledger: Ledger) -> None:
+    """Removed lines that stand in the same order among added ones."""
+    index = _Index(may_move)
     for run in _runs(ledger, NEW, claimed_too=False):
-        index.add(run, 0, len(run.rows))
-    shapes: dict[tuple[int, int], Shape] = {}
+        index.add(run, 0, len(run.lines))
+    drafts: dict[tuple[int, int], ClassDraft] = {}
     for run in _runs(ledger, OLD, claimed_too=False) if index.places else ():
         at = 0
-        while at + SEED_ROWS <= len(run.rows):
+        while at + SEED_LINES <= len(run.lines):
             match = index.longest(run, at, SHORTEST_MOVE)
             if not match:
                 at += 1
@@ -51,90 +56,94 @@ def claim_moved_statements(ledger: Ledger) -> None:
             landing.used[start : start + length] = [True] * length
             where = "within" if landing.file == run.file else f"from {ledger.path(OLD, run.file)} to"
             summary = f"Move lines {where} {ledger.path(NEW, landing.file)}"
-            reason = "These lines stand in the same order at their landing, which is read."
-            shape = shapes.setdefault((run.file, landing.file), Shape("move", summary, reason))
-            claim_move(ledger, run.part(at, at + length), landing.part(start, start + length), shape, unread=False)
+            draft = drafts.setdefault((run.file, landing.file), ClassDraft("move", summary, REASON))
+            pairs = list(zip(run.lines[at : at + length], landing.lines[start : start + length], strict=True))
+            # What follows a statement counts as much as what comes before it, so the last line is read too.
+            claim_move(ledger, (run.file, landing.file), [pairs], {pairs[-1]}, draft, is_whole=False)
             at += length
 
 
-def claim_copies(ledger: Ledger, side: int) -> None:
+def claim_copies(ledger: Ledger) -> None:
     """Runs that equal one that is read. The first and last line of each are read too: they show where it stands."""
-    index = _Index(ledger)
-    runs = list(_runs(ledger, side, claimed_too=True))
-    for run in runs:
-        if not ledger.is_free(run.part(0, 1)):
-            index.add(run, 0, len(run.rows))
-    shapes: dict[int, Shape] = {}
-    for run in sorted(runs, key=lambda run: -AUTHORITY[ledger.roles[run.file]]):
-        at = 0 if ledger.is_free(run.part(0, 1)) else len(run.rows)
-        while at + SEED_ROWS <= len(run.rows):
-            match = index.longest(run, at, SHORTEST_COPY[ledger.roles[run.file]])
-            if not match:
-                index.add(run, at, at + SEED_ROWS)
-                at += 1
-                continue
-            source, start, length = match
-            first, last = _inner(run.rows, at, at + length)
-            verb = "Copies of lines added to" if side == NEW else "Lines like those removed from"
-            reason = "A long run that is, line for line, one that is read. Its first and last lines are read here."
-            shape = shapes.setdefault(source.file, Shape("copy", f"{verb} {ledger.path(side, source.file)}", reason))
-            shown = source.part(start + first - at, start + last - at)
-            ledger.claim(run.part(first, last), Claim(shape, "repeat", (shown,)))
-            ledger.copied[side, source.file].update(range(shown.first, shown.stop))
-            run.used[first:last] = [True] * (last - first)
-            at += length
+    for side in (NEW, OLD):
+        index = _Index(may_vouch)
+        runs = list(_runs(ledger, side, claimed_too=True))
+        for run in runs:
+            if not ledger.is_free(run.part(0, 1)):
+                index.add(run, 0, len(run.lines))
+        drafts: dict[int, ClassDraft] = {}
+        for run in sorted(runs, key=lambda run: -run.provenance.rank):
+            at = 0 if ledger.is_free(run.part(0, 1)) else len(run.lines)
+            while at + SEED_LINES <= len(run.lines):
+                if match := index.longest(run, at, SHORTEST_COPY[run.provenance.rank]):
+                    _claim_copy(ledger, run, at, match, drafts)
+                    at += match.length
+                else:
+                    index.add(run, at, at + SEED_LINES)
+                    at += 1
 
 
-def _inner(rows: list[bytes], start: int, stop: int) -> tuple[int, int]:
-    """What lies between the first and the last row that has words."""
-    worded = [at for at in range(start, stop) if has_words(rows[at])]
-    return worded[0] + 1, worded[-1]
+def _claim_copy(ledger: Ledger, run: Run, at: int, match: Match, drafts: dict[int, ClassDraft]) -> None:
+    source, start, length = match
+    worded = [number for number in range(at, at + length) if has_words(run.tokens[number])]
+    first, last = worded[0] + 1, worded[-1]
+    verb = "Copies of lines added to" if run.side == NEW else "Lines like those removed from"
+    reason = "A long run that is, line for line, one that is read. Its first and last lines are read here."
+    draft = drafts.setdefault(source.file, ClassDraft("copy", f"{verb} {ledger.path(run.side, source.file)}", reason))
+    lines, original = run.part(first, last), source.part(start + first - at, start + last - at)
+    ledger.claim(lines, Claim(draft, Copy(lines, original)))
+    ledger.copied[original[:2]].update(original.numbers)
+    run.used[first:last] = [True] * (last - first)
 
 
 def _runs(ledger: Ledger, side: int, claimed_too: bool) -> Iterator[Run]:
     """The runs that are read."""
     for file in ledger.open_files:
-        known = ledger.rows(side, file)
+        known = ledger.tokens(side, file)
+        has_tests = bool(ledger.studies[file].versions[side].test_lines)
         for run, claim in ledger.runs(side, file):
-            if run.stop - run.first >= SHORTEST_MOVE and (claim is None or (claimed_too and not claim.why)):
-                lines = [line for line in range(run.first, run.stop) if known[line]]
-                pairs = [unlevelled(known[line]) for line in lines]
-                if lines:
-                    yield Run(side, file, lines, [p[0] for p in pairs], [p[1] for p in pairs], [False] * len(lines))
+            if run.stop - run.first >= SHORTEST_MOVE and (claim is None or (claimed_too and not claim.proof)):
+                filled = filter(known.__getitem__, run.numbers)
+                for _, same in groupby(filled, lambda n: has_tests and ledger.provenance(side, run.file, n)):  # noqa: B023
+                    lines = list(same)
+                    tokens, levels = map(list, zip(*(split_level(known[line]) for line in lines), strict=True))
+                    yield Run(
+                        side, file, ledger.provenance(side, file, lines[0]), lines, tokens, levels, [False] * len(lines)
+                    )
 
 
 class _Index:
-    def __init__(self, ledger: Ledger) -> None:
-        self.ledger = ledger
+    def __init__(self, may_match: Callable[[Provenance, Provenance], bool]) -> None:
+        self.may_match = may_match
         self.places: dict[tuple[bytes, ...], list[tuple[Run, int]]] = {}
 
     def add(self, run: Run, start: int, stop: int) -> None:
-        for at in range(start, stop - SEED_ROWS + 1):
-            places = self.places.setdefault(tuple(run.rows[at : at + SEED_ROWS]), [])
+        for at in range(start, stop - SEED_LINES + 1):
+            places = self.places.setdefault(tuple(run.tokens[at : at + SEED_LINES]), [])
             if len(places) < SEED_PLACES:
                 places.append((run, at))
 
     def longest(self, run: Run, at: int, shortest: int) -> Match | None:
         best = None
-        seed = tuple(run.rows[at : at + SEED_ROWS])
+        seed = tuple(run.tokens[at : at + SEED_LINES])
         places = self.places.get(seed)
         if not places or not any(map(has_words, seed)):
             return None
         for source, start in places:
-            if self.ledger.can_vouch(source.file, run.file):
+            if self.may_match(source.provenance, run.provenance):
                 length = _equal_length(source, start, run, at)
                 if length > (best.length if best else 0):
                     best = Match(source, start, length)
-        return best if best and sum(map(has_words, run.rows[at : at + best.length])) >= shortest else None
+        return best if best and sum(map(has_words, run.tokens[at : at + best.length])) >= shortest else None
 
 
 def _equal_length(source: Run, start: int, run: Run, at: int) -> int:
-    """Rows are equal when their tokens are, and their levels differ by the same amount throughout."""
-    most = min((at if source is run else len(source.rows)) - start, len(run.rows) - at)
+    """Lines are equal when their tokens are, and their levels differ by the same amount throughout."""
+    most = min((at if source is run else len(source.lines)) - start, len(run.lines) - at)
     shift = None
     for length in range(most):
         there, here = source.levels[start + length], run.levels[at + length]
-        if source.used[start + length] or source.rows[start + length] != run.rows[at + length]:
+        if source.used[start + length] or source.tokens[start + length] != run.tokens[at + length]:
             return length
         if there is not None and here is not None:
             shift = here - there if shift is None else shift

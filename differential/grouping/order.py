@@ -9,11 +9,12 @@ from operator import attrgetter
 from differential.grouping.graph import arrange, components
 from differential.grouping.paths import tested_files
 from differential.grouping.symbols import Symbols, Use
+from differential.languages import LANGUAGES
 from differential.model.classes import Classification, Group, Hunk, Link, Ordering
 
 _TIERS = ("close", "skim", "noise")
 _ROLES = ("source", "test", "snapshot", "docs")
-_HEADERS = (".h", ".hh", ".hpp", ".hxx")
+_HEADERS = {suffix for language in LANGUAGES for suffix in language.header_suffixes}
 _BINDING = 1_000_000  # What a symbol weighs against the name of a test: more than any number of them.
 
 

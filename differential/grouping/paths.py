@@ -1,4 +1,4 @@
-"""What paths say: a file's subject, its language, and the source that a test is about."""
+"""What paths say: a file's subject, and the source that a test is about."""
 
 import posixpath
 import re
@@ -13,24 +13,6 @@ _TEST_WORDS = frozenset({"test", "tests", "spec", "it"})
 _NUMBERED_TEST = re.compile(r"^t\d{3,}-")
 # These are named after their place in a folder, so the folder says what they are about.
 _FOLDER_FILES = frozenset({"__init__", "index", "mod", "lib", "main"})
-
-# Languages that can call each other.
-_DIALECTS = {
-    suffix: suffixes[0]
-    for suffixes in (
-        ("c", "h", "cc", "cpp", "cxx", "hh", "hpp", "hxx", "m", "mm"),
-        ("js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte"),
-        ("java", "kt", "kts", "scala", "groovy"),
-        ("py", "pyi", "pyx"),
-        ("sh", "bash", "zsh", ""),
-    )
-    for suffix in suffixes
-}
-
-
-def language_of(path: str) -> str:
-    suffix = posixpath.splitext(path)[1][1:].lower()
-    return _DIALECTS.get(suffix, suffix)
 
 
 def module_of(path: str) -> str:

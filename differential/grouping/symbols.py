@@ -9,7 +9,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from differential.grouping.paths import MOST_NAMESAKES, language_of, module_of
+from differential.grouping.paths import MOST_NAMESAKES, module_of
+from differential.languages import language_of, runtime_of
 from differential.model.classes import Classification, Hunk
 from differential.similarity.words import split_name
 
@@ -30,7 +31,7 @@ class Symbols:
     def __init__(self, hunks: Iterable[Hunk], classification: Classification) -> None:
         self._files = classification.change.files
         self._roles = classification.roles
-        self._languages = [language_of(file.path) for file in self._files]
+        self._languages = [runtime_of(file.path) for file in self._files]
         self._folders = [posixpath.dirname(file.path) for file in self._files]
         self._defined: dict[str, dict[int, list[Hunk]]] = defaultdict(dict)
         for hunk in hunks:
@@ -82,14 +83,14 @@ class Symbols:
     def _knows(self, file: int, definer: Hunk, name: str) -> bool:
         owner = definer.scope.removesuffix(name).rstrip(".").rpartition(".")[2]
         if not owner and name[0].isupper() and self._folders[file] == self._folders[definer.file]:
-            return True  # Go and Java need no import inside a package.
+            return True  # Many languages need no import inside a package.
         if len(name) < SHORTEST_PLAIN_NAME:
             return False
         if owner and name.islower() and not any(self._names(file, sign + name) for sign in (".", "::", "->")):
             return False  # A member that is never written as one: this `err` is a local.
         path = self._files[definer.file].path
         homes = [owner] if owner else [module_of(path)]
-        if self._languages[file] == "go":
+        if language_of(path).folder_is_module:
             homes.append(posixpath.basename(self._folders[definer.file]))
         return any(self._names(file, home) for home in homes if home)
 

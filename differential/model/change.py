@@ -16,6 +16,8 @@ Texts = Mapping[str, tuple[bytes, bytes]]  # A file's path, to its old and new c
 
 RULES_FILE = ".differential.toml"
 
+OLD, NEW = 0, 1  # The sides of a change, as indexes.
+
 ABSENT = 0
 EXECUTABLE = 0o100755
 SYMLINK = 0o120000
@@ -33,6 +35,9 @@ class Span(NamedTuple):
     @property
     def size(self) -> int:
         return self.old_stop - self.old_start + self.new_stop - self.new_start
+
+    def on(self, side: int) -> range:
+        return range(self[2 * side], self[2 * side + 1])
 
 
 @dataclass(frozen=True)
@@ -73,6 +78,16 @@ class FileChange:
     @property
     def path(self) -> str:
         return self.new.path
+
+    def has_span(self, part: Span) -> bool:
+        """It lies within one of git's hunks."""
+        at = bisect_right(self.spans, part.old_start, key=lambda span: span.old_start) - 1
+        whole = self.spans[at]
+        return (
+            at >= 0
+            and part.old_stop <= whole.old_stop
+            and whole.new_start <= part.new_start <= part.new_stop <= whole.new_stop
+        )
 
     def span_of_old(self, line: int) -> Span:
         """The hunk that removes this line."""

@@ -1,21 +1,28 @@
 """Hunks, shape classes and groups: the values that pass between the stages."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from differential.model.change import Change, Span
+from differential.model.edit import Rewrite
 from differential.model.plan import CacheState, ClassKind, Effort, HunkKind, Notice, Role, Usage, Why
+from differential.model.proof import Proof, why_of
+from differential.model.vouching import Rank
 
 # Why a class is read closely whatever a backend says.
 Hold = Literal["rewritten", "always_close", "rules", "odd_one_out"]
 
 
 class FilePolicy(NamedTuple):
-    """What the target's rules make of one file."""
+    """What a file's path and the target's rules make of it."""
 
+    role: Role = "source"
+    rank: Rank = Rank.SOURCE
     generated: str | None = None  # The rule that folds it, in words.
     hold: Hold | None = None
-    crosses_rule: bool = False  # A rename that enters or leaves a path with a rule on it.
+    crosses_rule: bool = False  # A rename that changes its role, or enters or leaves a path with a rule on it.
 
 
 class Hunk(NamedTuple):
@@ -31,10 +38,13 @@ class Hunk(NamedTuple):
     removes: tuple[str, ...] = ()  # Names whose declaration starts in the old lines.
     uses: frozenset[str] = frozenset()  # Names in the code of the new lines.
     used: frozenset[str] = frozenset()  # Names in the code of the old lines.
-    why: Why | None = None  # The evidence on which it may be deferred.
+    proof: Proof | None = None  # Why it may be skipped or folded.
     shown_by: tuple[str, ...] = ()
     moved_with: tuple[str, ...] = ()
-    site: int | None = None  # Hunks with the same number are one site of a sweep, and vouch only together.
+
+    @property
+    def why(self) -> Why | None:
+        return why_of(self.proof) if self.proof else None
 
 
 class ShapeClass(NamedTuple):
@@ -46,17 +56,33 @@ class ShapeClass(NamedTuple):
     reason: str = ""  # Why its hunks are read or deferred, as a sentence.
     hold: Hold | None = None
     family: int | None = None
+    rewrites: tuple[Rewrite, ...] = ()  # What each site of a sweep does.
 
 
 @dataclass(frozen=True)
 class Classification:
     change: Change
     policies: tuple[FilePolicy, ...]  # One for each file.
-    roles: tuple[Role, ...]  # One for each file.
     hunks: tuple[Hunk, ...]
     classes: dict[str, ShapeClass]  # By id, in the order of their first hunks.
     notices: tuple[Notice, ...]
     cut_short: tuple[str, ...] = ()
+    failed_proofs: tuple[str, ...] = ()  # The hunks that are read because the verifier rejected their proofs.
+
+    @cached_property
+    def roles(self) -> tuple[Role, ...]:
+        return tuple(policy.role for policy in self.policies)
+
+    def with_hunks(self, hunks: Iterable[Hunk]) -> "Classification":
+        """The same classes, after some of their hunks gained or lost a proof."""
+        by_id = {hunk.id: hunk for hunk in hunks}
+        classes = {}
+        for name, shape in self.classes.items():
+            members = tuple(by_id[hunk.id] for hunk in shape.hunks)
+            candidates = [by_id[shape.exemplar.id], *members] if shape.exemplar else members
+            exemplar = next((hunk for hunk in candidates if not hunk.proof), None)
+            classes[name] = shape._replace(hunks=members, exemplar=exemplar)
+        return replace(self, hunks=tuple(by_id.values()), classes=classes)
 
 
 class Group(NamedTuple):

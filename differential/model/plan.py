@@ -5,6 +5,9 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from differential.model.change import Span, Status
+from differential.model.edit import Fact
+
+MOST_SHOWN_BY = 3  # A reader cannot hold more exemplars than this against one hunk.
 
 Effort = Literal["close", "skim", "noise"]
 Action = Literal["read", "skip", "fold"]
@@ -14,6 +17,7 @@ CacheState = Literal["hit", "miss", "partial", "off"]
 ForgeName = Literal["github", "gitlab"]
 Role = Literal["source", "test", "docs", "snapshot"]
 HunkKind = Literal["text", "binary", "mode", "empty", "submodule", "rename", "not_analysed"]
+ProofKind = Literal["format", "imports", "repeat", "copy", "move", "rename"]
 ClassKind = Literal["unique", "sweep", "combination", "copy", "move", "format", "generated"]
 NoticeKind = Literal[
     "odd_one_out",
@@ -85,6 +89,18 @@ class File(Model):
     role: Role
 
 
+class ProvenEdit(Model):
+    old: str
+    new: str
+    rule: str
+    context: dict[Fact, str]
+
+
+class ProofSummary(Model):
+    kind: ProofKind
+    edits: list[ProvenEdit]
+
+
 class Hunk(Model):
     id: str
     kind: HunkKind
@@ -100,6 +116,7 @@ class Hunk(Model):
     class_id: str
     action: Action
     why: Why | None
+    proof: ProofSummary | None = None
     shown_by: list[str]
     moved_with: list[str]
     seen: bool = False
@@ -171,6 +188,7 @@ class Audit(Model):
     skipped_lines: int
     folded_lines: int
     prose_lines: int
+    failed_proofs: list[str] = []
 
 
 class Withdrawn(Model):

@@ -7,20 +7,14 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from differential.evidence.ledger import NEW, OLD, Ledger
-from differential.model.change import FileChange
-from differential.model.plan import Location, Notice, NoticeKind
-from differential.syntax.directives import SKIPPED_TEST, SUPPRESSION
+from differential.languages import language_of, pattern_of
+from differential.model.change import NEW, OLD, FileChange
+from differential.model.plan import Location, Notice, NoticeKind, Role
+from differential.notices.findings import Findings
 from differential.text import count, decode, shorten
 
 NAMED = 3  # Things that one notice names before it only counts.
 
-_TEST_HEAD = re.compile(
-    rb"""^\s*(?:(?:async )?def (test_?\w+)|func (Test[A-Z_]\w*)|(?:public )?(?:void|function) (test[A-Z_]\w*)"""
-    rb"""|(?:it|test|test_expect_success(?: [A-Z!][A-Z_,!0-9]+)?)[( ]\s*(?:'([^'\n]+)'|"([^"\n]+)"|`([^`\n]+)`)"""
-    rb"""|(?:#\[(?:\w+::)?test\]|@Test\b.*|\[(?:Test|Fact|Theory)\])\s*\n(?:\s*[@#\[].*\n)*[^(\n]*?(\w+)\s*\()""",
-    re.MULTILINE,
-)
 # Direction controls, zero-width spaces and fillers, line separators, tags and ESC. Joiners are part of many scripts.
 # It starts with one set of bytes, which lets the search leap over all others.
 _INVISIBLE = re.compile(
@@ -37,31 +31,47 @@ class Find(NamedTuple):
     line: int | None
 
 
-def line_notices(ledger: Ledger) -> list[Notice]:
-    texts = [index for index, file in enumerate(ledger.files) if file.spans and not ledger.policies[index].generated]
-    code = [ledger.files[index] for index in texts if ledger.roles[index] in ("source", "test")]
-    tests = [ledger.files[index] for index in ledger.facts if _may_hold_tests(ledger, index)]
-    invisible = [find for index in texts for find in _invisible(ledger.files[index], ledger.roles[index])]
-    kinds: list[tuple[NoticeKind, str, str, list[Find]]] = [
-        ("invisible_character", "adds", "invisible or direction-changing character", invisible),
-        ("suppression", "adds", "suppression", _added(code, SUPPRESSION)),
-        ("skipped_test", "adds", "test skip", _added(tests, SKIPPED_TEST)),
-        ("deleted_test", "deletes", "test", _deleted_tests(ledger)),
-    ]
-    return [_notice(*kind) for kind in kinds if kind[-1]]
+def suppressions(findings: Findings) -> list[Notice]:
+    code = [file for _, file, role in _texts(findings) if role in ("source", "test")]
+    return _notice("suppression", "adds", "suppression", _added(code, pattern_of("suppression")))
 
 
-def _may_hold_tests(ledger: Ledger, index: int) -> bool:
-    return ledger.roles[index] == "test" or ledger.facts[index].dialect == "rust"
+def skipped_tests(findings: Findings) -> list[Notice]:
+    return _notice(
+        "skipped_test", "adds", "test skip", _added(list(_with_tests(findings).values()), pattern_of("skipped_test"))
+    )
 
 
-def _notice(kind: NoticeKind, verb: str, noun: str, finds: list[Find]) -> Notice:
+def deleted_tests(findings: Findings) -> list[Notice]:
+    return _notice("deleted_test", "deletes", "test", _deleted_tests(findings))
+
+
+def invisible_characters(findings: Findings) -> list[Notice]:
+    finds = [find for _, file, role in _texts(findings) for find in _invisible(file, role)]
+    return _notice("invisible_character", "adds", "invisible or direction-changing character", finds)
+
+
+def _texts(findings: Findings) -> Iterator[tuple[int, FileChange, Role]]:
+    files = enumerate(zip(findings.change.files, findings.policies, strict=True))
+    return ((index, file, policy.role) for index, (file, policy) in files if file.spans and not policy.generated)
+
+
+def _with_tests(findings: Findings) -> dict[int, FileChange]:
+    return {
+        at: file for at, file, role in _texts(findings) if role == "test" or language_of(file.path).has_inline_tests
+    }
+
+
+def _notice(kind: NoticeKind, verb: str, noun: str, finds: list[Find]) -> list[Notice]:
+    """One for the whole change."""
+    if not finds:
+        return []
     names = list(dict.fromkeys(find.what for find in finds))
     listed = ", ".join(shorten(name, 40) for name in names[:NAMED]) + (", …" if len(names) > NAMED else "")
     first, *rest = finds
     also_at = [Location(path=find.path, line=find.line) for find in rest]
     message = f"{verb} {count(len(finds), noun)}: {listed}"
-    return Notice(kind=kind, message=message, path=first.path, line=first.line, also_at=also_at)
+    return [Notice(kind=kind, message=message, path=first.path, line=first.line, also_at=also_at)]
 
 
 def _matches(file: FileChange, side: int, pattern: re.Pattern[bytes]) -> Iterator[tuple[re.Match[bytes], int]]:
@@ -94,22 +104,23 @@ def _added(files: list[FileChange], pattern: re.Pattern[bytes]) -> list[Find]:
     return sorted(finds, key=lambda find: find[1:])
 
 
-def _deleted_tests(ledger: Ledger) -> list[Find]:
+def _deleted_tests(findings: Findings) -> list[Find]:
     """Tests whose head is removed, and that were neither renamed in place nor moved."""
-    indexes = [index for index in ledger.facts if _may_hold_tests(ledger, index)]
+    files, heading = _with_tests(findings), pattern_of("test_heading")
 
     def heads(index: int, side: int) -> list[tuple[bytes, int]]:
-        return [(found[found.lastindex or 0], line) for found, line in _matches(ledger.files[index], side, _TEST_HEAD)]
+        return [(found[found.lastindex or 0], line) for found, line in _matches(files[index], side, heading)]
 
-    removed = {index: found for index in indexes if (found := heads(index, OLD))}
-    added = {index: heads(index, NEW) for index in indexes if removed}
+    removed = {index: found for index in files if (found := heads(index, OLD))}
+    added = {index: heads(index, NEW) for index in files if removed}
     kept = {name for found in added.values() for name, _ in found}
+    moved = {(h.file, line) for h in findings.hunks if h.moved_with and h.file in removed for line in h.span.on(OLD)}
     finds = []
     for index, gone in removed.items():
-        file, claims = ledger.files[index], ledger.claims[index][OLD]
+        file = files[index]
         lost = [(name, line) for name, line in gone if name not in kept and name not in file.new.data]
-        lost = [(name, line) for name, line in lost if not ((claim := claims[line]) and claim.moved_with)]
-        if lost and len(_TEST_HEAD.findall(file.new.data)) < len(_TEST_HEAD.findall(file.old.data)):
+        lost = [(name, line) for name, line in lost if (index, line) not in moved]
+        if lost and len(heading.findall(file.new.data)) < len(heading.findall(file.old.data)):
             for name, line in lost:
                 span = file.span_of_old(line)
                 if (

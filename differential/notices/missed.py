@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
-from differential.edits.sites import Site
-from differential.evidence.ledger import Ledger
-from differential.model.change import Occurrence
+from differential.model.change import Change, Occurrence
+from differential.model.classes import FilePolicy
 from differential.model.plan import Location, Notice
+from differential.model.proof import Site
 from differential.model.tokens import bare
 
 Search = Callable[[Sequence[str]], list[Occurrence]]
@@ -18,16 +18,17 @@ MOST_LEFT = 5  # The same, for a very large sweep.
 MOST_SEARCHED = 40  # Names that are searched for, the most replaced first. Each costs a pass over head.
 
 # In a string or a comment, only a compound is surely a name rather than a word.
-_IDENTIFIER = re.compile(rb"(?:[\x01\x02](?=\w*(?:_|[a-z][A-Z])))?[A-Za-z_]\w{3,}")
+_IDENTIFIER = re.compile(rb"(?:[\x01\x02\x07](?=\w*(?:_|[a-z][A-Z])))?[A-Za-z_]\w{3,}")
 _HISTORY = re.compile(r"(?i)(^|/)(change(s|log)|history|news|rel(ease)?[-_]?notes|releases|upgrad|migrat)[^/]*(/|$)")
 
 
-def missed_sites(ledger: Ledger, sites: Sequence[Site], search: Search) -> list[Notice]:
-    renames = _renames(ledger, sites)
-    changed = [ledger.files[index].new.data for index in ledger.facts if ledger.roles[index] != "docs"]
+def missed_sites(change: Change, policies: Sequence[FilePolicy], sites: Sequence[Site], search: Search) -> list[Notice]:
+    renames = _renames(site for site in sites if policies[site.new_file].role != "docs")
+    files = list(zip(change.files, policies, strict=True))
+    changed = [file.new.data for file, policy in files if policy.role != "docs" and not policy.generated]
     # Most names are ruled out by the changed files alone, which saves a search of the whole tree.
     names = [old for old, (_, times) in renames.items() if _stands_at_most(old, changed, 2 * _allowed(times))]
-    generated = {file.path for file, policy in zip(ledger.files, ledger.policies, strict=True) if policy.generated}
+    generated = {file.path for file, policy in files if policy.generated}
     left: dict[str, list[Occurrence]] = defaultdict(list)
     for found in search(names) if names else ():
         # A line with both names is an alias or a note on the renaming.
@@ -50,14 +51,13 @@ def _allowed(times: int) -> int:
     return min(MOST_LEFT, int(LEFT_SHARE * times))
 
 
-def _renames(ledger: Ledger, sites: Sequence[Site]) -> dict[str, tuple[str, int]]:
+def _renames(sites: Iterable[Site]) -> dict[str, tuple[str, int]]:
     """Each replaced name, with what it became and how often."""
     pairs = Counter(
-        (bare(edit.old).decode(), bare(edit.new).decode())
+        (bare(edit.old[0]).decode(), bare(edit.new[0]).decode())
         for site in sites
-        if ledger.roles[site.new_file] != "docs"
         for edit in site.edits
-        if _IDENTIFIER.fullmatch(edit.old) and _IDENTIFIER.fullmatch(edit.new)
+        if len(edit.old) == len(edit.new) == 1 and all(map(_IDENTIFIER.fullmatch, edit.old + edit.new))
     )
     renames: dict[str, tuple[str, int]] = {}
     for (old, new), times in pairs.most_common(MOST_SEARCHED):

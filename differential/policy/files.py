@@ -6,6 +6,7 @@ from differential.globs import matcher
 from differential.model.change import ABSENT, RULES_FILE, SUBMODULE, SYMLINK, Change, FileChange, Rules, Version
 from differential.model.classes import FilePolicy, Hold
 from differential.policy.generated import banner_line, generator_glob, is_lockfile
+from differential.policy.roles import rank_of, role_of
 
 RELOCATED_FROM = 95  # Percent. Below it a renamed file was rewritten; see adrs/0004-the-relocation-gate.md.
 
@@ -64,7 +65,10 @@ def _policy(file: FileChange, book: Rulebook) -> FilePolicy:
     else:
         generated = _generated(file, old, new, is_new=rewritten or file.status == "added")
         hold = "rewritten" if rewritten and not generated else None
-    return FilePolicy(generated, hold, crosses_rule=_in_force(old) != _in_force(new))
+    crosses_rule = file.status == "renamed" and (
+        _in_force(old) != _in_force(new) or rank_of(file.old.path) != rank_of(file.path)
+    )
+    return FilePolicy(role_of(file.path), rank_of(file.path), generated, hold, crosses_rule)
 
 
 def _in_force(rules: PathRules) -> tuple[bool, ...]:

@@ -1,12 +1,14 @@
 """Why a hunk is read or deferred, with the hunks that vouch for it."""
 
 from collections.abc import Iterator, Sequence
+from typing import assert_never
 
 from differential.model.plan import Hunk, ShapeClass
 from differential.render.index import Index, lines_in
 from differential.render.layout import Layout
 from differential.render.overview import place, place_of, some
 from differential.render.pen import BOLD, DIM, Pen, pad, page_of
+from differential.render.proofs import in_words
 from differential.render.terminal import Drawer
 from differential.text import count
 
@@ -20,7 +22,7 @@ def explain_hunk(drawer: Drawer, hunk: Hunk) -> str:
     index, pen = drawer.index, drawer.pen
     shape = index.classes[hunk.class_id]
     lines = pen.paragraph(f"{hunk.id} at {place_of(hunk)} {verdict(hunk, index)}.", BOLD)
-    lines += _class_fields(shape, index, pen)
+    lines += _class_fields(shape, index, pen) + _proof(hunk, pen)
     if index.is_seen(hunk):
         lines += _field("Seen", "It needs no second reading.", pen)
     lines += _drawn(drawer, [hunk])
@@ -36,7 +38,13 @@ def explain_class(drawer: Drawer, shape: ShapeClass) -> str:
     sample = index.hunks[shape.exemplar] if shape.exemplar else members[0]
     if shape.kind == "generated":  # Folded whole, for one reason.
         return page_of(_class_fields(shape, index, pen))
-    lines = [*_class_fields(shape, index, pen), "", *_listing(members[:LISTED_MEMBERS], index, pen)]
+    proven = next((hunk for hunk in members if hunk.proof), sample)
+    lines = [
+        *_class_fields(shape, index, pen),
+        *_proof(proven, pen),
+        "",
+        *_listing(members[:LISTED_MEMBERS], index, pen),
+    ]
     if more := len(members[LISTED_MEMBERS:]):
         lines += pen.paragraph(f"and {more:,} more: differential show --all {shape.id}", DIM)
     lines += _section("The exemplar" if shape.exemplar else "The first", [sample.id], drawer)
@@ -62,15 +70,25 @@ def explain_notices(drawer: Drawer, target: str) -> str | None:
 
 
 def verdict(hunk: Hunk, index: Index) -> str:
-    if hunk.why == "repeat":
-        return f"is skipped: it repeats {some(hunk.shown_by)}"
-    if hunk.why == "move":
-        other = f" {'from' if hunk.new_count else 'to'} {some(hunk.moved_with)}" if hunk.moved_with else ""
-        return f"is skipped: it moved unchanged{other}"
-    if hunk.why == "format":
-        return "is skipped: only its layout changes"
-    if hunk.why == "generated":
-        return "is folded: its file is generated"
+    match hunk.why:
+        case "repeat":
+            return f"is skipped: it repeats {some(hunk.shown_by)}"
+        case "move":
+            other = f" {'from' if hunk.new_count else 'to'} {some(hunk.moved_with)}" if hunk.moved_with else ""
+            return f"is skipped: it moved unchanged{other}"
+        case "format":
+            return "is skipped: only its layout changes"
+        case "generated":
+            return "is folded: its file is generated"
+        case None:
+            return _why_read(hunk, index)
+        case _:
+            assert_never(hunk.why)
+
+
+def _why_read(hunk: Hunk, index: Index) -> str:
+    if hunk.id in index.plan.audit.failed_proofs:
+        return "is read, because its proof failed"
     if repeats := index.repeats_of.get(hunk.id):
         return f"is read, for itself and {count(len(repeats), 'skipped repeat')}"
     if index.classes[hunk.class_id].kind != "unique" and (group := index.group_of(hunk)).effort == "close":
@@ -98,6 +116,10 @@ def _class_fields(shape: ShapeClass, index: Index, pen: Pen) -> list[str]:
         *_field("Group", f"{group.id} · {group.label}", pen),
         *_field("Tier", f"{group.effort}: {_TIERS[group.effort]}. {group.reason}".strip(), pen),
     ]
+
+
+def _proof(hunk: Hunk, pen: Pen) -> list[str]:
+    return [line for at, words in enumerate(in_words(hunk)) for line in _field("" if at else "Proof", words, pen)]
 
 
 def _field(name: str, text: str, pen: Pen) -> list[str]:

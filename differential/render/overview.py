@@ -106,6 +106,8 @@ def remarks(index: Index) -> Iterator[Remark]:
         yield Remark("Grouping is degraded: {}", (generator.degraded,), warning=True)
     if generator.cut_short:
         yield Remark("Cut short: {}", (some(generator.cut_short, 5),), warning=True)
+    if failed := plan.audit.failed_proofs:
+        yield Remark(f"Read because a proof failed, which is a bug in differential: {some(failed)}.", warning=True)
     if source.paths:
         left_out = f"{count(source.left_out_files, 'file')} and {count(source.left_out_lines, 'changed line')}"
         yield Remark(f"Only {{}}: {left_out if source.left_out_files else 'nothing'} left out.", (some(source.paths),))

@@ -1,233 +1,293 @@
-"""Turn some lines of a syntax tree into tokens. What the language gives no meaning is left out.
+"""Turn some lines of a syntax tree into tokens. What the language declares harmless is left out.
 
-    x = ('a',        MARK x = ( "a" ,
-         b,)  # why       b ) END # why
+    x = ('a',        START x = ( "a" ,
+         b,)  # Why      b ) END # Why
 
-Two stretches with equal tokens differ only in format, so each omission here is a claim about a language.
+A line has the same tokens whichever lines are lexed with it.
 """
 
 import re
 from bisect import bisect_right
 from dataclasses import dataclass, field
-from operator import attrgetter
 from typing import TYPE_CHECKING
 
-from differential.model.tokens import CLOSE_QUOTE, COMMENT, END, KEYWORD, MARK, OPEN_QUOTE, PIECE, STRING, Token
-from differential.syntax.languages import COMMENTS, Language, node_types
-from differential.syntax.line_ends import blank_line_counts, ending
-from differential.syntax.punctuation import SIGNS, is_optional
+from differential.languages.base import LineEnd, is_beside_punctuation
+from differential.model.tokens import (
+    BREAK,
+    CLOSE_QUOTE,
+    COMMENT,
+    DIRECTIVE,
+    END,
+    KEYWORD,
+    OPEN_QUOTE,
+    SPACE,
+    START,
+    STRING,
+    TEXT_TOKEN,
+    Token,
+    is_comment,
+    is_start,
+)
+from differential.syntax.tree import Tree, end_byte
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-# A hunk may be cut between their elements.
-LISTS = node_types(
-    "dictionary list set tuple object array literal_value initializer_list array_initializer array_expression hash "
-    "field_initializer_list field_declaration_list enum_variant_list enumerator_list enum_body object_type modifiers "
-    "array_creation_expression initializer_expression named_imports export_clause use_list"
-)
-_NAME_TYPES = frozenset(("name", "word", "constant", "variable_name", "bare_key", "hash_key_symbol", "simple_symbol"))
-_QUOTABLE = ("string", "encapsed_string", "single_quote_scalar", "double_quote_scalar")
-_LAYOUT = re.compile(rb"(?:[ \t\n]|\\?\r?\n)*")
-_MARKUP_PIECE = re.compile(rb"([ \t]*\r?\n)|" + PIECE.pattern, re.DOTALL)
-_CONTINUATION = re.compile(rb"\\\r?\n")
-_QUOTED = re.compile(rb"""([A-Za-z]{0,2})('''|\"\"\"|'|")""")
-_ESCAPED_QUOTES = {b"\\'": b"'", b'\\"': b'"'}
-
+SIGNS = ("(", ")", ",", ";")  # Those that a language may call optional.
 INSIDE_A_LINE = b"-1"  # The level of a statement that does not start its line, where indentation is the level.
 TAB_LEVELS = 1000  # So that no count of spaces passes for a tab.
 
-end_byte = attrgetter("end_byte")
+_LINE = re.compile(rb"[^\n]*\n|[^\n]+")
+_MARKUP_TOKEN = re.compile(rb"([ \t]*\r?\n)|" + TEXT_TOKEN.pattern, re.DOTALL)
+_CONTINUATIONS = (b"\\\n", b"\\\r\n")
+_ESCAPED_QUOTES = {b"\\'": b"'", b'\\"': b'"'}
 
 
 @dataclass(slots=True)
-class Row:
-    """The tokens of one line."""
-
+class TokenLine:
     tokens: list[Token] = field(default_factory=list)
     offsets: list[int] = field(default_factory=list)
+    nodes: list[tuple[int, str]] = field(default_factory=list)  # The depth and type of each that starts here.
     starts_unit: bool = False  # A statement, an element of a list or a comment starts the line.
 
 
 class Lexer:
     """One pass over the lines `first` to `stop`. With `exact`, layout is kept as well."""
 
-    def __init__(self, language: Language, data: bytes, starts: list[int], first: int, stop: int, exact: bool) -> None:
-        self.language, self.data, self.starts, self.first, self.exact = language, data, starts, first, exact
-        self.low, self.high = starts[first], starts[stop]
-        self.rows = [Row() for _ in range(first, stop)]
+    def __init__(self, tree: Tree, first: int, stop: int, exact: bool) -> None:
+        self.tree, self.language, self.data, self.starts = tree, tree.language, tree.data, tree.starts
+        self.first, self.exact = first, exact
+        self.low, self.high = self.starts[first], self.starts[stop]
+        self.lines = [TokenLine() for _ in range(first, stop)]
         self.at = self.low
-        self.line = first
-        self.last: Row | None = None
+        self.number, self.line, self.line_stop = first, self.lines[0], self.starts[first + 1]
+        self.optional: dict[int, list[tuple[Token, int]]] = {}  # By line: the signs that were left out.
+        self.directives: set[int] = set()  # The lines that hold one.
+        self.space = b" \t\n\r" if self.language.returns_are_space else b" \t\n"
 
-    def run(self, root: "Node") -> list[Row]:
-        self._visit(root, "", 0)
-        self._gap(self.high, before_statement=True)
-        for line, row in enumerate(self.rows, self.first):
-            self._end_line(root, row, line)
-        return self.rows
+    def run(self) -> list[TokenLine]:
+        self._visit(self.tree.root, "", 0, 0, in_macro=False)
+        self._gap(self.high)
+        for number, line in enumerate(self.lines, self.first):
+            self._end_line(line, number)
+        return self.lines
 
-    def _visit(self, node: "Node", parent: str, depth: int) -> None:
-        language, low, high = self.language, self.low, self.high
+    def _visit(self, node: "Node", parent: str, level: int, depth: int, in_macro: bool) -> None:
+        language, low, high, data = self.language, self.low, self.high, self.data
         kind, children = node.type, node.children
         in_block = kind in language.blocks
-        data, is_loose = self.data, not (self.exact or language.spaced)
-        cuttable = in_block or kind in LISTS
+        cuttable = in_block or kind in language.lists
+        spaced = not self.exact and (in_macro or language.layout == "spaced")
         for index in range(bisect_right(children, low, key=end_byte), len(children)):
             child = children[index]
             start, end = child.start_byte, child.end_byte
             if start >= high:
                 break
-            if start == end:
-                continue
             child_kind, named = child.type, child.is_named
-            comment = child_kind in COMMENTS
-            statement = named and not comment and _is_statement(language, child_kind, in_block)
-            if start > self.at and not (is_loose and data[self.at : start] == b" "):
-                self._gap(start, before_statement=statement or comment)
-            if start >= low and (statement or comment or cuttable):
-                row = self._row_at(start)
-                row.starts_unit |= not row.tokens
-                if statement and not (row.tokens and row.offsets[-1] == start):
-                    self._emit(MARK + self._level(start, depth), start)
+            if start == end or child_kind in language.ignored:
+                continue
+            if start > self.at and (self.exact or data[self.at : start] != b" "):
+                self._gap(start)
+            comment = child_kind in language.comments
+            statement = named and not comment and language.is_statement(child_kind, in_block)
+            optional = not named and child_kind in SIGNS and not in_macro and language.is_optional(node, index, parent)
+            is_string = named and child_kind in language.strings
+            wraps = child_kind in language.parentheses and not in_macro and language.is_redundant(child, kind)
+            if start >= low:
+                if start >= self.line_stop:
+                    self._go_to(start)
+                line = self.line
+                if not line.tokens and (statement or comment or cuttable):
+                    line.starts_unit = True
+                if statement and not (line.tokens and line.offsets[-1] == start):
+                    self._emit(START + self._level(start, level), start)
+                elif spaced and index and not (comment or optional):
+                    self._space_before(start, kind, in_macro)
+                if not (comment or optional or wraps or child_kind in language.markup_text):
+                    line.nodes.append((depth, "" if is_string else child_kind))
             if comment:
-                self._comment(start, end)
-            elif child_kind == "jsx_text" and not self.exact:
+                self._comment(child, start, end)
+            elif is_string:
+                self._string(
+                    child_kind in language.quotable and not in_macro and kind not in language.markup_attributes,
+                    start,
+                    end,
+                )
+            elif child_kind in language.markup_text and not self.exact:
                 self._markup_text(start, end)
-            elif named and child_kind in language.strings:
-                self._string(child_kind if kind != "jsx_attribute" else kind, start, end)
             elif child.child_count:
-                self._visit(child, kind, depth + statement)
-            elif named or self.exact or child_kind not in SIGNS or not is_optional(language, node, parent, index):
-                self._leaf(child_kind, start, end)
-            else:
+                is_macro = in_macro or (child_kind in language.macros and language.is_macro(child))
+                self._visit(child, kind, level + statement, depth + (not wraps), is_macro)
+            elif optional and not self.exact:
+                self.optional.setdefault(self.number, []).append((data[start:end], start))
                 self.at = end
+            else:
+                self._leaf(child_kind, start, end)
             if statement and language.line_ends and end <= high:
-                self._end_statement()
+                self._end_statement(end)
 
-    def _level(self, start: int, depth: int) -> bytes:
+    def _level(self, start: int, level: int) -> bytes:
         if not self.language.indented:
-            return b"%d" % depth
-        before = self.data[self.starts[self.line] : start]
+            return b"%d" % level
+        before = self.data[self.starts[self.number] : start]
         return INSIDE_A_LINE if before.strip(b" \t-") else b"%d" % (len(before) + TAB_LEVELS * before.count(b"\t"))
 
-    def _row_at(self, offset: int) -> Row:
-        while self.starts[self.line + 1] <= offset:
-            self.line += 1
-        return self.rows[self.line - self.first]
+    def _go_to(self, offset: int) -> None:
+        while self.starts[self.number + 1] <= offset:
+            self.number += 1
+        self.line, self.line_stop = self.lines[self.number - self.first], self.starts[self.number + 1]
 
     def _emit(self, token: Token, offset: int) -> None:
-        if self.starts[self.line + 1] <= offset:
-            self._row_at(offset)
-        row = self.last = self.rows[self.line - self.first]
-        row.tokens.append(token)
-        row.offsets.append(offset)
+        if offset >= self.line_stop:
+            self._go_to(offset)
+        self.line.tokens.append(token)
+        self.line.offsets.append(offset)
 
-    def _end_statement(self) -> None:
-        row = self.last
-        if row and row.tokens[-1] != END and row.tokens[-1][:1] != COMMENT:
-            row.tokens.append(END)
-            row.offsets.append(max(self.at - 1, row.offsets[-1]))
+    def _end_statement(self, end: int) -> None:
+        """A node may take in the line breaks after it."""
+        while end > self.low and self.data[end - 1] in b" \t\r\n":
+            end -= 1
+        if end > self.low:
+            line = self.lines[bisect_right(self.starts, end - 1) - 1 - self.first]
+            if not (line.tokens and (line.tokens[-1] == END or is_comment(line.tokens[-1]))):
+                line.tokens.append(END)
+                line.offsets.append(max([end - 1, *line.offsets[-1:]]))
 
-    def _gap(self, stop: int, before_statement: bool) -> None:
+    def _space_before(self, stop: int, parent: str, in_macro: bool) -> None:
+        data, start, has_space = self.data, stop, False
+        while start and data[start - 1] in self.space:
+            if self.language.continuation and data.endswith(_CONTINUATIONS, 0, start):
+                start = data.rindex(b"\\", 0, start)
+            else:
+                start, has_space = start - 1, True
+        if has_space and not (self.line.tokens and self.line.offsets[-1] == stop):
+            counts = self.language.space_counts
+            if not is_beside_punctuation(data, start, stop) if in_macro else counts(data, start, stop, parent):
+                self._emit(SPACE, stop)
+
+    def _gap(self, stop: int) -> None:
         """What the grammar passed over between two nodes."""
         start, self.at = self.at, stop
-        if self.exact or not _LAYOUT.fullmatch(self.data, start, stop):
-            self._pieces(b"", start, stop)
-        elif self.language.spaced:
-            gap = self.data[start:stop]
-            if b"\r" in gap and self.language.name == "shell":  # To a shell, CR is a letter.
-                self._pieces(b"", start, stop)
-            elif self.language.name != "shell" and self.data[start - 1 : start] == b",":
-                return
-            elif not before_statement and _CONTINUATION.sub(b"", gap):
-                self._emit(b" ", start if gap[:1] in b" \t" else stop - 1)
+        if self.exact:
+            self._text(b"", start, stop)
+        elif self.data[start:stop].strip(self.space):
+            for found in _LINE.finditer(self.data, start, stop):
+                rest = found[0].lstrip(self.space)
+                if rest and not (self.language.continuation and rest in _CONTINUATIONS):
+                    self._text(b"", found.end() - len(rest), found.start() + len(found[0].rstrip(self.space)))
 
-    def _pieces(self, prefix: bytes, start: int, stop: int) -> None:
-        for piece in PIECE.finditer(self.data, max(start, self.low), min(stop, self.high)):
-            self._emit(prefix + piece[0], piece.start())
+    def _text(self, prefix: bytes, start: int, stop: int) -> None:
+        for found in TEXT_TOKEN.finditer(self.data, max(start, self.low), min(stop, self.high)):
+            self._emit(prefix + found[0], found.start())
 
     def _leaf(self, kind: str, start: int, end: int) -> None:
         text = self.data[start:end]
-        if b"\n" in text:
-            return self._gap(min(end, self.high), before_statement=False)
+        if text.isspace() and b"\n" in text:  # Some grammars have a node for the break that ends a statement.
+            return self._gap(min(end, self.high))
         self.at = end
-        if kind == "word":  # To a shell, a whole path or flag is one word.
-            return self._pieces(b"", start, end)
-        is_keyword = text[:1].isalpha() and not (kind.endswith("identifier") or kind in _NAME_TYPES)
-        return self._emit(KEYWORD + text if is_keyword else text, start)
+        if kind in self.language.compound_words or b"\n" in text:
+            return self._text(b"", start, end)
+        return self._emit(KEYWORD + text if text[:1].isalpha() and not self.language.is_name(kind) else text, start)
 
-    def _string(self, kind: str, start: int, end: int) -> None:
+    def _string(self, is_quotable: bool, start: int, end: int) -> None:
         self.at = end
-        bound = self.language.quote_bound
-        quoted = _QUOTED.match(self.data, start, end) if bound and kind in _QUOTABLE and not self.exact else None
-        body_stop = end - len(quoted[2]) if quoted else end
-        if bound and quoted and (body_stop < quoted.end() or bound.search(self.data, quoted.end(), body_stop)):
-            quoted, body_stop = None, end
-        if quoted and start >= self.low:
-            if quoted[1]:
-                self._emit(STRING + quoted[1].lower(), start)
-            self._emit(OPEN_QUOTE, start + len(quoted[1]))
-        same = _ESCAPED_QUOTES if quoted and b"r" not in quoted[1].lower() else {}
-        body_start = quoted.end() if quoted else start
-        for piece in PIECE.finditer(self.data, max(body_start, self.low), min(body_stop, self.high)):
-            self._emit(STRING + same.get(piece[0], piece[0]), piece.start())
-        if quoted and body_stop < self.high:
-            self._emit(CLOSE_QUOTE, body_stop)
+        parts = self.language.quoting(self.data[start:end]) if is_quotable and not self.exact else None
+        if parts is None:
+            self._text(STRING, start, end)
+        else:
+            prefix, quote = parts.prefix.lower(), len(parts.quote)
+            if start >= self.low:
+                if prefix:
+                    self._emit(STRING + prefix, start)
+                self._emit(OPEN_QUOTE, start + len(prefix))
+            same = {} if b"r" in prefix else _ESCAPED_QUOTES
+            body = max(start + len(prefix) + quote, self.low), min(end - quote, self.high)
+            for found in TEXT_TOKEN.finditer(self.data, *body):
+                self._emit(STRING + same.get(found[0], found[0]), found.start())
+            if end - quote < self.high:
+                self._emit(CLOSE_QUOTE, end - quote)
         self._open_lines(start, end)
 
     def _markup_text(self, start: int, end: int) -> None:
-        """JSX drops the space round a line break, and between two words makes one space of the break."""
+        """The space round a line break goes, and between two words the break is one space."""
         self.at = end
-        for piece in _MARKUP_PIECE.finditer(self.data, max(start, self.low), min(end, self.high)):
-            at, after = piece.span()
-            if piece[1] is None:
-                opens_line = at > start and self.data[at - 1 : at] == b"\n" and piece[0].isspace()
+        for found in _MARKUP_TOKEN.finditer(self.data, max(start, self.low), min(end, self.high)):
+            at, after = found.span()
+            if found[1] is None:
+                opens_line = at > start and self.data[at - 1 : at] == b"\n" and found[0].isspace()
                 if not opens_line:
-                    self._emit(STRING + piece[0], at)
+                    self._emit(STRING + found[0], at)
             elif _is_between_words(self.data, start, at, after, end):
                 self._emit(STRING + b" ", at)
         self._open_lines(start, end)
 
-    def _comment(self, start: int, end: int) -> None:
-        """Space at the ends of its lines is layout. Space inside is not: `//go:build` needs none."""
+    def _comment(self, node: "Node", start: int, end: int) -> None:
+        """Space at the ends of its lines is layout. A directive keeps its CR, and whether it stands at the margin."""
         self.at = end
-        self._row_at(max(start, self.low))
-        for line in range(self.line, bisect_right(self.starts, min(end, self.high) - 1)):
-            begin = max(start, self.starts[line])
-            text = self.data[begin : min(end, self.starts[line + 1])]
-            if text.startswith(b"//go:") and begin > self.starts[line]:  # Indented, it is no longer a directive.
-                self._emit(COMMENT + b" ", begin)
-            kept = text.rstrip(b"\n" if begin == 0 and text.startswith(b"#!") else b" \t\r\n")
-            self._pieces(COMMENT, begin + len(text) - len(text.lstrip(b" \t")), begin + len(kept))
+        self._go_to(max(start, self.low))
+        for number in range(self.number, bisect_right(self.starts, min(end, self.high) - 1)):
+            begin = max(start, self.starts[number])
+            text = self.data[begin : min(end, self.starts[number + 1])]
+            is_directive = self.tree.is_directive(node, number)
+            if is_directive:
+                self.directives.add(number)
+            if is_directive and begin > self.starts[number] and self.data[self.starts[number] : begin].isspace():
+                self._emit(DIRECTIVE + b" ", begin)
+            kept = text.rstrip(b" \t\n" if is_directive else b" \t\r\n")
+            self._text(
+                DIRECTIVE if is_directive else COMMENT, begin + len(text) - len(text.lstrip(b" \t")), begin + len(kept)
+            )
         self._open_lines(start, end)
 
     def _open_lines(self, start: int, end: int) -> None:
         """A hunk may be cut at each line inside a long string or comment."""
-        for line in range(max(bisect_right(self.starts, start), self.first), self.first + len(self.rows)):
-            if self.starts[line] >= end:
+        for number in range(max(bisect_right(self.starts, start), self.first), self.first + len(self.lines)):
+            if self.starts[number] >= end:
                 break
-            self.rows[line - self.first].starts_unit = True
+            self.lines[number - self.first].starts_unit = True
 
-    def _end_line(self, root: "Node", row: Row, line: int) -> None:
-        start, stop = self.starts[line], self.starts[line + 1]
-        count = len(row.tokens)
-        while count and row.tokens[count - 1][:1] == COMMENT:
-            count -= 1
-        if count:
-            code = self.data[start : row.offsets[count] if count < len(row.tokens) else stop]
-            if token := ending(self.language, root, self.data, code, stop, row.tokens[:count]):
-                row.tokens.insert(count, token)
-                row.offsets.insert(count, row.offsets[count - 1])
-        if (not row.tokens or line == 0) and blank_line_counts(self.data, self.starts, line):
-            row.tokens.insert(0, END)
-            row.offsets.insert(0, start)
+    def _end_line(self, line: TokenLine, number: int) -> None:
+        tree, tokens, start = self.tree, line.tokens, self.starts[number]
+        code = len(tokens)
+        while code and is_comment(tokens[code - 1]):
+            code -= 1
+        if not code and number not in self.optional:
+            if not tokens and self._blank_line_counts(number):
+                self._insert(line, 0, END, start)
+            return
+        if code and (token := self._ending(line, number, code)):
+            self._insert(line, code, token, line.offsets[code - 1])
+        if number in self.directives or tree.is_directive_line(number - 1):
+            for sign, offset in self.optional.get(number, ()):
+                self._insert(line, bisect_right(line.offsets, offset - 1), sign, offset)
+            self._insert(line, int(is_start(tokens[0])), BREAK, line.offsets[0])
+            if not is_comment(tokens[-1]):
+                self._insert(line, len(tokens), BREAK, line.offsets[-1])
 
+    def _insert(self, line: TokenLine, index: int, token: Token, offset: int) -> None:
+        line.tokens.insert(index, token)
+        line.offsets.insert(index, offset)
 
-def _is_statement(language: Language, kind: str, in_block: bool) -> bool:
-    if in_block:
-        return kind != "line_continuation"
-    return kind in language.clauses or (kind.endswith("_statement") and kind not in language.blocks)
+    def _blank_line_counts(self, number: int) -> bool:
+        """It parts a directive from what that is about, or ends a line that was to go on."""
+        tree = self.tree
+        ends_continued = self.language.continuation and number > 0 and tree.lines[number - 1].endswith(_CONTINUATIONS)
+        return ends_continued or tree.is_directive_line(number - 1) or tree.is_directive_line(number + 1)
+
+    def _ending(self, line: TokenLine, number: int, count: int) -> Token | None:
+        """The token that the break after `count` tokens of code adds."""
+        language, last, stop = self.language, line.tokens[count - 1], self.starts[number + 1]
+        if self.exact or last == STRING + b"\n":
+            return None
+        code = self.data[self.starts[number] : line.offsets[count] if count < len(line.tokens) else stop]
+        if language.continuation and code.endswith(_CONTINUATIONS):
+            # It may carry on a command that the grammar took as ended, or join two words.
+            joins = language.layout == "spaced" and not code.rstrip()[-2:-1].isspace()
+            return b"\\" if last == END or joins else None
+        if last == END:
+            return None
+        end = LineEnd(code, self.data, stop, self.tree.root, is_start(line.tokens[0]))
+        return END if language.break_counts(end) else None
 
 
 def _is_between_words(data: bytes, start: int, at: int, after: int, end: int) -> bool:

@@ -1,96 +1,71 @@
-"""One version of one file, parsed on demand and lexed only where it is asked."""
+"""The files of a change, each parsed once and lexed only where it is asked."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import NamedTuple, cast
 
+from differential.languages import as_text, language_of
+from differential.languages.base import Language, Range
 from differential.model.change import SYMLINK, FileChange, Version
-from differential.model.tokens import PIECE, Token
-from differential.syntax.elision import untouched_bodies
-from differential.syntax.languages import Language, language_of, parse
-from differential.syntax.lexer import Lexer, Row, end_byte
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
+from differential.model.tokens import TEXT_TOKEN, Token
+from differential.syntax.lexer import Lexer, TokenLine
+from differential.syntax.tree import Tree
 
 # Parsing runs at about 3 MB a second, and its tree takes some thirty times the file's size.
 LARGEST_PARSED = 2_000_000
+MOST_KEPT = 6_000_000  # Bytes whose trees one process keeps. Any further file is parsed again by each stage.
 
 _WORD_BYTE = re.compile(rb"\w")
 
 
-class Stretch(NamedTuple):
-    """Some tokens of a side, and the byte at which each starts. In an unknown language there are no offsets."""
+class Excerpt(NamedTuple):
+    """Some lines of a file as tokens, and the byte at which each starts. In plain text there are no offsets."""
 
-    side: "ParsedFile"
+    file: "ParsedFile"
+    first: int
+    stop: int
     tokens: list[Token]
     offsets: list[int]
+    has_syntax: bool
 
 
-class ParsedFile:
-    def __init__(self, version: Version, language: Language | None, changed: Sequence[tuple[int, int]]) -> None:
-        """`changed` are ranges of lines. Far from them, the tree may be incomplete."""
-        self.data, self.lines, self.language, self.changed = version.data, version.lines, language, changed
-        self.starts = list(version.starts) if language else []
-        self._rows: list[Row | None] = [None] * len(self.lines)
-        self._commas: dict[int, list[int]] = {}
+class ParsedFile(Tree):
+    def __init__(self, version: Version, language: Language, changed: Sequence[Range]) -> None:
+        super().__init__(version, language, changed)
+        self._lexed: list[TokenLine | None] = [None] * len(self.lines)
         self._words: dict[bytes, bool] = {}
-        self._paths: dict[int, list[Node]] = {}
 
-    @property
-    def dialect(self) -> str:
-        return self.language.name if self.language else ""
+    def lexed(self, first: int, stop: int) -> list[TokenLine]:
+        if not all(self._lexed[first:stop]):
+            for mode, run in groupby(range(first, stop), self._mode):
+                numbers = list(run)
+                start, end = numbers[0], numbers[-1] + 1
+                if mode == "plain":
+                    self._lexed[start:end] = [
+                        TokenLine(TEXT_TOKEN.findall(line), [], [], True) for line in self.lines[start:end]
+                    ]
+                elif mode != "lexed":
+                    self._lexed[start:end] = Lexer(self, start, end, exact=mode == "exact").run()
+        return cast(list[TokenLine], self._lexed[first:stop])
 
-    @cached_property
-    def root(self) -> "Node":
-        assert self.language
-        grammar, data = self.language.grammar, self.data
-        if grammar == "rust":  # The grammar takes the old `try!` macro for a keyword. Any other name parses.
-            data = data.replace(b"try!(", b"trY!(")
-        if grammar == "c":
-            left_out = untouched_bodies(data, [(self.starts[first], self.starts[stop]) for first, stop in self.changed])
-            root = parse(grammar, data, left_out)
-            braces = (root.descendant_for_byte_range(start - 1, start) for start, _ in left_out)
-            if all(brace and brace.type == "{" for brace in braces):
-                return root
-        return parse(grammar, data, [])
-
-    @cached_property
-    def exact(self) -> bool:
-        """Every space counts, because the tree cannot be trusted to tell which ones do."""
-        if not self.language:
-            return True
-        # YAML that keeps blank lines, or that is a template for some other tool.
-        is_odd_yaml = self.language.name == "yaml" and bool(re.search(rb"[|>]\+|(?<!\$)\{ ?\{", self.data))
-        return is_odd_yaml or (not self.language.free_form and self.root.has_error)
-
-    def rows(self, first: int, stop: int) -> list[Row]:
-        if not all(self._rows[first:stop]):
-            for is_known, run in groupby(range(first, stop), lambda line: bool(self._rows[line])):
-                lines = list(run)
-                if not is_known:
-                    self._rows[lines[0] : lines[-1] + 1] = self._lexed(lines[0], lines[-1] + 1)
-        return cast(list[Row], self._rows[first:stop])
-
-    def _lexed(self, first: int, stop: int) -> list[Row]:
-        if self.language:
-            return Lexer(self.language, self.data, self.starts, first, stop, self.exact).run(self.root)
-        return [Row(PIECE.findall(line), [], True) for line in self.lines[first:stop]]
-
-    def row(self, line: int) -> Row:
-        return self._rows[line] or self.rows(line, line + 1)[0]
+    def _mode(self, line: int) -> str:
+        if self._lexed[line]:
+            return "lexed"
+        if not self.has_syntax(line, line + 1):
+            return "plain"
+        return "exact" if line in self.exact_lines else "free"
 
     def tokens(self, first: int, stop: int) -> list[Token]:
+        """Callers must not change the list."""
         if stop - first == 1:
-            return self.row(first).tokens
-        return [token for row in self.rows(first, stop) for token in row.tokens]
+            return (self._lexed[first] or self.lexed(first, stop)[0]).tokens
+        return [token for line in self.lexed(first, stop) for token in line.tokens]
 
-    def stretch(self, first: int, stop: int) -> Stretch:
-        offsets = [offset for row in self.rows(first, stop) for offset in row.offsets] if self.language else []
-        return Stretch(self, self.tokens(first, stop), offsets)
+    def excerpt(self, first: int, stop: int) -> Excerpt:
+        has_syntax = self.has_syntax(first, stop)
+        offsets = [offset for line in self.lexed(first, stop) for offset in line.offsets] if has_syntax else []
+        return Excerpt(self, first, stop, self.tokens(first, stop), offsets, has_syntax)
 
     def has_word(self, word: bytes) -> bool:
         if word not in self._words:
@@ -100,50 +75,41 @@ class ParsedFile:
             self._words[word] = at >= 0
         return self._words[word]
 
-    def line_of(self, offset: int) -> int:
-        return bisect_right(self.starts, offset) - 1
 
-    def path_to(self, offset: int) -> list["Node"]:
-        """The nodes that hold this byte, from the root down. Empty in an unknown language."""
-        if not self.language:
-            return []
-        if offset in self._paths:
-            return self._paths[offset]
-        path = self._paths[offset] = [self.root]
-        while children := path[-1].children:
-            index = bisect_right(children, offset, key=end_byte)
-            if index == len(children) or children[index].start_byte > offset:
-                break
-            path.append(children[index])
-        return path
+class Parser:
+    """Gives the old and the new version of each file, by its index in the change."""
 
-    def commas_before(self, node: "Node", offset: int) -> int:
-        """Of those directly in `node`, and counting one at `offset`."""
-        if node.id not in self._commas:
-            self._commas[node.id] = [child.start_byte for child in node.children if child.type == ","]
-        return bisect_right(self._commas[node.id], offset)
+    def __init__(self, files: Sequence[FileChange]) -> None:
+        self.files = files
+        self._kept: dict[int, tuple[ParsedFile, ParsedFile]] = {}
+        self._last: dict[int, tuple[ParsedFile, ParsedFile]] = {}
+        self._plain: set[int] = set()
+        self._room = MOST_KEPT
 
-    def children_in(self, node: "Node", low: int, high: int) -> Iterator["Node"]:
-        """The children of `node` that overlap these bytes."""
-        children = node.children
-        for index in range(bisect_right(children, low, key=end_byte), len(children)):
-            if children[index].start_byte >= high:
-                return
-            yield children[index]
+    def __getitem__(self, index: int) -> tuple[ParsedFile, ParsedFile]:
+        if known := self._kept.get(index) or self._last.get(index):
+            return known
+        file = self.files[index]
+        language = as_text(file.path) if index in self._plain else _language_for(file)
+        old, new = [span[:2] for span in file.spans], [span[2:] for span in file.spans]
+        both = ParsedFile(file.old, language, old), ParsedFile(file.new, language, new)
+        size = len(file.old.data) + len(file.new.data)
+        if size <= self._room:
+            self._kept[index], self._room = both, self._room - size
+        else:
+            self._last = {index: both}
+        return both
 
-    def text(self, node: "Node | None") -> bytes:
-        return self.data[node.start_byte : node.end_byte] if node else b""
+    def give_up(self, index: int) -> None:
+        """From now on the file is plain text."""
+        self._plain.add(index)
+        self._kept.pop(index, None)
+        self._last.pop(index, None)
 
 
-def language_for(file: FileChange) -> Language | None:
+def _language_for(file: FileChange) -> Language:
     """The language of both sides. Tokens of two languages cannot be compared."""
     versions = [version for version in (file.new, file.old) if version.data]
-    if any(version.mode == SYMLINK or len(version.data) > LARGEST_PARSED for version in versions):
-        return None
     languages = [language_of(version.path, version.data) for version in versions]
-    return languages[0] if len({language and language.name for language in languages}) == 1 else None
-
-
-def sides_of(file: FileChange, language: Language | None) -> tuple[ParsedFile, ParsedFile]:
-    old, new = [span[:2] for span in file.spans], [span[2:] for span in file.spans]
-    return ParsedFile(file.old, language, old), ParsedFile(file.new, language, new)
+    is_parsable = all(version.mode != SYMLINK and len(version.data) <= LARGEST_PARSED for version in versions)
+    return languages[0] if is_parsable and len({each.name for each in languages}) == 1 else as_text(file.path)

@@ -1,53 +1,111 @@
-"""Share work among cores. Parsing holds the GIL, so that takes processes."""
+"""Share the files among cores. Parsing holds the GIL, so that takes processes.
+
+A tree cannot be sent from one process to another. So each file stays with the process that first parsed it, and the
+stages send their questions there.
+"""
 
 import os
 import signal
 import sys
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-Result = TypeVar("Result")
+from differential.model.change import FileChange
+from differential.syntax.parsed import Parser
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+    from multiprocessing.process import BaseProcess
+
+Question = TypeVar("Question")
+Answer = TypeVar("Answer")
 
 WORTH_A_PROCESS = 150_000  # Bytes to parse. Less is done sooner than a process can start and report.
 MOST_PROCESSES = 8  # Beyond this, the one process that gathers the results is the limit.
-BATCHES_A_PROCESS = 8  # Enough to even out the load, and few enough to cost nothing.
-
-_work: Callable[[int], Any]
+BYTES_A_CHANGED_LINE = 300  # Lexing and aligning one takes about as long as parsing this many.
 
 
-def map_weighted(work: Callable[[int], Result], weights: dict[int, int]) -> dict[int, Result]:
-    """`work` for each key of `weights`, in their order."""
-    # Only on Linux is a fork both safe and free of copying; elsewhere the work is done here.
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
-    processes = min(cores, MOST_PROCESSES, len(weights), sum(weights.values()) // WORTH_A_PROCESS)
-    done = _in_processes(work, weights, processes) if processes > 1 else {}
-    return {key: done[key] if key in done else work(key) for key in weights}
+class Workers:
+    def __init__(self, files: Sequence[FileChange]) -> None:
+        self._parser = Parser(files)
+        self._children: list[tuple[BaseProcess, Connection]] = []
+        self._homes: dict[int, int] = {}  # By file: 0 for this process, and from 1 for a child.
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for process, connection in self._children:
+            connection.close()
+            process.kill()
+            process.join()
+
+    def share_out(self, indexes: Sequence[int]) -> None:
+        files = self._parser.files
+        sizes = {index: len(files[index].old.data) + len(files[index].new.data) for index in indexes}
+        # Only on Linux is a fork both safe and free of copying; elsewhere the work is done here.
+        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
+        for _ in range(1, min(cores, MOST_PROCESSES, len(sizes), sum(sizes.values()) // WORTH_A_PROCESS)):
+            with suppress(OSError):  # A machine that refuses a process only makes the run slower.
+                self._start_child()
+        costs = {at: size + BYTES_A_CHANGED_LINE * sum(s.size for s in files[at].spans) for at, size in sizes.items()}
+        loads = [0] * (len(self._children) + 1)
+        for index in sorted(costs, key=lambda index: -costs[index]):
+            home = self._homes[index] = loads.index(min(loads))
+            loads[home] += costs[index]
+
+    def ask(
+        self, work: Callable[[Parser, int, Question], Answer], questions: Mapping[int, Question]
+    ) -> dict[int, Answer]:
+        """`work` for each file, in the order of `questions`. What a child fails to answer is worked out here."""
+        shares: list[dict[int, Question]] = [{} for _ in range(len(self._children) + 1)]
+        for index, question in questions.items():
+            shares[self._homes.get(index, 0)][index] = question
+        busy = []
+        for (_, connection), share in zip(self._children, shares[1:], strict=True):
+            with suppress(OSError):
+                if share:
+                    connection.send((work, share))
+                    busy.append(connection)
+        answers = _answer(self._parser, work, shares[0])
+        for connection in busy:
+            with suppress(OSError, EOFError):
+                answers |= connection.recv()
+        answers |= _answer(self._parser, work, {at: each for at, each in questions.items() if at not in answers})
+        return {index: answers[index] for index in questions}
+
+    def _start_child(self) -> None:
+        from multiprocessing import current_process, get_context
+
+        if current_process().daemon:
+            return
+        context = get_context("fork")
+        here, there = context.Pipe()
+        others = [here, *(connection for _, connection in self._children)]
+        process = context.Process(target=_serve, args=(self._parser, there, others), daemon=True)
+        process.start()
+        there.close()
+        self._children.append((process, here))
 
 
-def _in_processes(work: Callable[[int], Result], weights: dict[int, int], processes: int) -> dict[int, Result]:
-    """Whatever gets done. A machine that refuses a process, or kills one, only makes the run slower."""
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-    from multiprocessing import current_process, get_context
-
-    heaviest = sorted(weights, key=lambda key: -weights[key])
-    count = processes * BATCHES_A_PROCESS
-    done: dict[int, Result] = {}
-    if current_process().daemon:
-        return done
-    try:
-        with ProcessPoolExecutor(processes, get_context("fork"), _adopt, (work,)) as pool:
-            for batch in pool.map(_run, [heaviest[start::count] for start in range(count)]):
-                done.update(batch)
-    except (OSError, NotImplementedError, BrokenProcessPool):
-        pass
-    return done
+def _answer(parser: Parser, work: Callable[[Parser, int, Any], Answer], share: Mapping[int, Any]) -> dict[int, Answer]:
+    answers = {}
+    for index, question in share.items():
+        try:
+            answers[index] = work(parser, index, question)
+        except RecursionError:  # Nested too deeply to walk.
+            parser.give_up(index)
+            answers[index] = work(parser, index, question)
+    return answers
 
 
-def _adopt(work: Callable[[int], Any]) -> None:
-    global _work
-    _work = work
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C is the parent's to report.
-
-
-def _run(keys: list[int]) -> dict[int, Any]:
-    return {key: _work(key) for key in keys}
+def _serve(parser: Parser, connection: "Connection", inherited: Sequence["Connection"]) -> None:
+    """Until the parent's end closes, as it does however the parent dies. The parent meets any fault again."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    for other in inherited:
+        other.close()
+    with suppress(Exception):
+        while True:
+            connection.send(_answer(parser, *connection.recv()))
+    os._exit(0)

@@ -5,9 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from differential.errors import DifferentialError
 from differential.model.change import Change, FileChange
-from differential.model.plan import Hunk, Plan
-
-MOST_SHOWN_BY = 3  # A reader cannot hold more exemplars than this against one hunk.
+from differential.model.plan import MOST_SHOWN_BY, Hunk, Plan
 
 _ACTIONS = {"close": {"read"}, "skim": {"read", "skip"}, "noise": {"fold"}}
 

@@ -6,6 +6,8 @@ from differential.git.lines import compare
 from differential.git.listing import Entry, Pair
 from differential.model.change import ABSENT, Change, Comparison, FileChange, Rules, Version
 from differential.similarity.hashing import canonical_hash
+from differential.syntax.workers import Workers
+from differential.verify.proofs import failed_proofs
 
 
 class Planned:
@@ -13,7 +15,10 @@ class Planned:
         self.before, self.after = before, after
         files = [_file(path, before.get(path), after.get(path)) for path in sorted({*before, *after})]
         change = Change(Comparison(None, None, None, "test"), tuple(file for file in files if file.spans))
-        self.plan = planned(classify(change, rules or Rules(), lambda words: []))
+        with Workers(change.files) as workers:
+            self.classification = classify(change, rules or Rules(), lambda words: [], workers)
+            assert failed_proofs(self.classification, workers) == []
+        self.plan = planned(self.classification)
 
     def lines(self, action, side):
         """The stripped lines of one side that have this action, blank ones aside."""

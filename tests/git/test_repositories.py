@@ -141,7 +141,7 @@ def test_a_shallow_clone_never_gives_a_merge_base_that_is_too_old(repo):
     repo.git("branch", "topic")
     for _ in range(5):
         repo.commit()
-    side = repo.git("commit-tree", "-p", root, "-m", "ParsedFile", f"{root}^{{tree}}")
+    side = repo.git("commit-tree", "-p", root, "-m", "Side", f"{root}^{{tree}}")
     repo.git("merge", "-q", "--no-edit", side)
     repo.git("checkout", "-q", "topic")
     repo.commit({"ours": "2\n"})

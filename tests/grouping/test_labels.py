@@ -1,6 +1,6 @@
 import pytest
 
-from differential.grouping.local.gists import marks_in_words
+from differential.grouping.local.line_changes import marks_in_words
 from tests.grouping.changes import classify, paths_by_label, plan
 
 POM = "<dependency>\n<artifactId>truth</artifactId>\n<version>{}</version>\n</dependency>\n"

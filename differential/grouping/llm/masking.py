@@ -5,13 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from differential.backends.secrets import MASK, SECRET_NAME, Masked, environment_keys, is_secret_file, mask_line, redact
+from differential.languages import language_of
 from differential.model.classes import Classification, Hunk
 from differential.text import decode
 
 LONGEST_LINE = 500  # Bytes of a line that are looked at. Far fewer are ever sent.
 
-# Where a value without quotes is an expression. In any other file it is taken for a literal.
-_CODE = re.compile(r"\.(pyi?|[cm]?[jt]sx?|vue|go|rs|java|kts?|scala|swift|[ch](pp)?|cc|cs|rb|php|dart|lua|exs?)$")
 _WORD = re.compile(r"""[^\s"'`,;()=:<>]+""")
 
 
@@ -61,7 +60,8 @@ class Masking:
     def _masked(self, index: int, sign: str, number: int) -> Masked:
         side = self._files[index].old if sign == "-" else self._files[index].new
         line, previous = (decode(side.lines[at][:LONGEST_LINE]) if at >= 0 else "" for at in (number, number - 1))
-        return mask_line(redact(line.strip(), self._keys), previous, code=bool(_CODE.search(side.path)))
+        # In code, a value without quotes is an expression. In any other file it is taken for a literal.
+        return mask_line(redact(line.strip(), self._keys), previous, code=language_of(side.path).content == "code")
 
     def _without_values(self, text: str) -> str:
         if not self._values:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from differential.grouping.local.gists import bumps_in
+from differential.grouping.local.line_changes import bumps_in
 from differential.grouping.local.parts import Part, class_ids, lines_by_path
 from differential.grouping.local.wording import (
     LABEL_WIDTH,
@@ -16,8 +16,9 @@ from differential.grouping.local.wording import (
     places,
     ranked,
 )
-from differential.grouping.paths import language_of, subject_of
+from differential.grouping.paths import subject_of
 from differential.grouping.symbols import Symbols
+from differential.languages import language_of
 from differential.model.change import Status
 from differential.model.classes import Classification, Group, Hunk
 from differential.similarity.words import split_name
@@ -39,10 +40,7 @@ FEWEST_THEME_FILES = 3  # For a name that the change does not define.
 FEWEST_IN_A_RANGE = 25  # Clusters. So many are better told by the first and the last than by the largest.
 THEMES_TRIED = 5  # Each costs a pass over the group.
 
-# What these declare says less than the file's name.
-_DATA = ("json", "yaml", "yml", "toml", "xml", "html", "txt")
-_MANIFESTS = (*_DATA, "mod", "in", "cfg", "gradle", "properties")  # Where a dotted number is a version.
-_INLINE_TESTS = ("tests", "test")  # Rust keeps them in a module of the source file.
+_INLINE_TESTS = ("tests", "test")  # Some languages keep them in a module of the source file.
 
 
 class Labeller:
@@ -70,7 +68,7 @@ class Labeller:
     def group(self, parts: Sequence[Part], reason: str, assorted: Sequence[str] = ()) -> Group:
         """For parts with no one purpose, `assorted` holds the sorted paths by which they were gathered."""
         source = [part for part in parts if part.role == "source"]
-        code_lines = sum(part.lines for part in source if language_of(part.path) not in _DATA)
+        code_lines = sum(part.lines for part in source if not _is_data(part))
         has_code = code_lines >= SOURCE_SHARE * sum(part.lines for part in parts)
         main = source if has_code else parts
         deeds = self._deeds(main)
@@ -110,7 +108,7 @@ class Labeller:
     def _deeds(self, parts: Sequence[Part]) -> Deeds:
         deeds: Deeds = {verb: Counter() for verb in _EMPHASIS}
         for part in parts:
-            whole, is_data = self._verb_of([part]), language_of(part.path) in _DATA
+            whole, is_data = self._verb_of([part]), _is_data(part)
             for hunk in part.hunks:
                 verb, name = (whole, "") if is_data else self._deed(hunk, part.file, whole)
                 if name not in _INLINE_TESTS:
@@ -144,7 +142,7 @@ class Labeller:
         if verb == "Change" and (theme := self.theme(parts)):
             yield from (f"{theme} in {place}" for place in places(lines))
             yield theme
-        code = [part for part in parts if language_of(part.path) not in _DATA]
+        code = [part for part in parts if not _is_data(part)]
         tests = sum(part.lines for part in code if part.role == "test")
         if 2 * tests >= sum(part.lines for part in code) and tests >= FILE_SHARE * sum(lines.values()):
             yield from (f"{verb} tests in {place}" for place in places(lines))
@@ -219,8 +217,13 @@ class Labeller:
         return 2 * sum(word in file.old.data and word in file.new.data for file in files) <= len(parts)
 
 
+def _is_data(part: Part) -> bool:
+    """What it declares says less than its name."""
+    return language_of(part.path).content == "data"
+
+
 def _is_manifest(part: Part) -> bool:
-    return part.role == "source" and language_of(part.path) in _MANIFESTS
+    return part.role == "source" and language_of(part.path).is_manifest
 
 
 def _main_verb(deeds: Deeds) -> Verb:

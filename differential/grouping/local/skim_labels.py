@@ -5,14 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from differential.grouping.local.gists import heading_of
-from differential.grouping.local.sweep_labels import (
-    AND_THE_LIKE,
-    LEADING_SHARE,
-    names_something,
-    summaries_of,
-    sweep_label,
-)
+from differential.grouping.local.sweep_labels import LEADING_SHARE, summaries_of, sweep_label
 from differential.grouping.local.topics import Kind, Topic, landing_of, lines_by_file, lines_in
 from differential.grouping.local.wording import (
     LABEL_WIDTH,
@@ -62,7 +55,7 @@ def skim_group(
     if kinds == ["move"]:
         label = first_fitting(_move_labels(shapes, classification))
     elif kinds == ["sweep"] and len(topics) == 1:
-        label = sweep_label(topics[0], classification)
+        label = str(sweep_label(topics[0], classification))
     elif kinds == ["copy"]:
         added = sum(hunk.span.new_stop - hunk.span.new_start for shape in shapes for hunk in shape.hunks)
         what = "Copied lines" if 2 * added >= lines.total() else "Removed duplicates"
@@ -110,7 +103,7 @@ def _docs_labels(topics: Sequence[Topic], subject: str, classification: Classifi
         yield f"Changelog for {subject}" if subject else "Update the changelog"
     elif len(files) == 1 and verb == "Update":
         hunks = [hunk for topic in topics for shape in topic.classes for hunk in shape.hunks]
-        headings = {heading_of(hunk, files[0]) for hunk in hunks[: MOST_SECTIONS + 1]}
+        headings = {hunk.scope for hunk in hunks}
         if len(headings) == 1 and len(hunks) <= MOST_SECTIONS and (heading := headings.pop()):
             yield from (f"{what}: {heading}" for what in (posixpath.basename(files[0].path), "Docs"))
     if subject and verb == "Update":
@@ -149,12 +142,12 @@ def _lead_label(topics: Sequence[Topic], classification: Classification) -> str:
         return ""
     width = LABEL_WIDTH - len(_AND_MORE)
     if lead.kind == "move":
-        words = first_fitting(_move_labels(lead.classes, classification), width)
+        words, has_name = first_fitting(_move_labels(lead.classes, classification), width), True
     else:
-        words = sweep_label(lead, classification, width).removesuffix(AND_THE_LIKE)
+        words, _, has_name = sweep_label(lead, classification, width)
     others = _kinds([topic for topic in topics if topic is not lead])
     label = first_fitting([f"{words}, and {_nouns(others)}"] * (len(others) == 1) + [words + _AND_MORE])
-    says_much = len(label) <= LABEL_WIDTH and names_something(words.partition(" in ")[0])
+    says_much = len(label) <= LABEL_WIDTH and has_name
     return label if says_much or 2 * lead.lines >= lines_in(topics) else ""
 
 

@@ -1,19 +1,19 @@
 """A topic is the classes of one decision that can be skimmed: a sweep in all its forms, or a move to one file."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from differential.model.classes import Classification, Hunk, ShapeClass
+from differential.model.edit import Rewrite
+from differential.model.tokens import ACCESS, Tokens, bare, is_name
+from differential.model.wording import summary_of
 
 Kind = Literal["sweep", "move", "copy", "format", "docs", "comments", "snapshot"]
 PROSE: tuple[Kind, ...] = ("docs", "comments")
 
 RENAME_LINES = 10  # What a hunk of no lines counts for: it stands for a whole file.
-SHORTEST_TELLING_NAME = 4  # Two sweeps that both bring in `r` or `ctx` need not be one.
-
-_RENAME = re.compile(r"[\w$.]{4,} → [\w$.>-]{4,}(?=, |$)")
+SHORTEST_SHARED_NAME = 4  # Two sweeps that both bring in `r` or `ctx` need not be one.
 
 
 class Topic(NamedTuple):
@@ -65,9 +65,15 @@ def topics_of(kind: Kind, shapes: list[ShapeClass], classification: Classificati
     return [topic_of(kind, [shapes[at] for at in found]) for found in _sharing_a_key(keys)]
 
 
-def gist_of(summary: str) -> str:
+def main_rewrites(shape: ShapeClass) -> tuple[Rewrite, ...]:
     """Of a sweep that renames something and does more besides, the rename."""
-    return found[0] if (found := _RENAME.match(summary)) else summary
+    is_rename = shape.rewrites and all(_is_a_name(part) for part in shape.rewrites[0])
+    return shape.rewrites[:1] if is_rename else shape.rewrites
+
+
+def _is_a_name(tokens: Tokens) -> bool:
+    is_dotted = all(is_name(token) or token in ACCESS for token in tokens)
+    return is_dotted and sum(len(bare(token)) for token in tokens) >= SHORTEST_SHARED_NAME
 
 
 def landing_of(hunk: Hunk, classification: Classification) -> Hunk:
@@ -79,7 +85,7 @@ def landing_of(hunk: Hunk, classification: Classification) -> Hunk:
 
 def _move_keys(shape: ShapeClass, classification: Classification) -> list[Hashable]:
     first = shape.hunks[0]
-    return [landing_of(first, classification).file if first.span.size else shape.summary]
+    return [landing_of(first, classification).file if first.span.size else shape.id]
 
 
 def _sweep_keys(shapes: Sequence[ShapeClass]) -> Iterator[list[Hashable]]:
@@ -90,12 +96,12 @@ def _sweep_keys(shapes: Sequence[ShapeClass]) -> Iterator[list[Hashable]]:
         for name in names:
             spread[name] += len(shape.hunks)
     for shape, names in zip(shapes, brought, strict=True):
-        keys: list[Hashable] = [("summary", gist_of(shape.summary))]
+        keys: list[Hashable] = [("summary", summary_of(main_rewrites(shape)))]
         keys += [("exemplar", name) for hunk in shape.hunks[:2] for name in hunk.shown_by[:1]]
         if shape.family is not None:
             keys.append(("family", shape.family))
-        if telling := [name for name in names if len(name) >= SHORTEST_TELLING_NAME]:
-            keys.append(("name", max(telling, key=lambda name: (spread[name], name))))
+        if long_names := [name for name in names if len(name) >= SHORTEST_SHARED_NAME]:
+            keys.append(("name", max(long_names, key=lambda name: (spread[name], name))))
         yield keys
 
 

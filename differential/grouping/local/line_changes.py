@@ -1,27 +1,26 @@
-"""What a few changed lines are about, read from their text: a version that is bumped, a heading, a mark."""
+"""What a few changed lines are about, read from their text: a version that is bumped, or punctuation."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from rapidfuzz.distance import Postfix, Prefix
 
-from differential.model.change import FileChange
+from differential.model.change import NEW, OLD, FileChange
 from differential.model.classes import Hunk
+from differential.model.edit import Rewrite
+from differential.model.tokens import HOLE, Tokens
+from differential.model.wording import spell
 from differential.text import decode
 
 LONGEST_LINE = 300  # Bytes. A longer line is minified or is prose, and is not searched.
-LONGEST_SECTION = 400  # Lines. No heading is looked for further up.
 
 _VERSION = re.compile(r"(?<![\d.])(\d+(?:\.\d+)+(?:-[\w.]+)?|(?<=[@\s]v)\d+\b)")
 _PACKAGE = re.compile(r"[A-Za-z][\w./-]*\w")
 _FIELDS = ("version", "rev", "tag")  # These name the field, not what has the version.
 _ARTIFACT = re.compile(r"<artifactId>([\w.-]+)<")
-_HASH_HEADING = re.compile(r"#{1,6} +(.*?)[ #]*")
-_UNDERLINE = re.compile(r"([=~^-])\1{2,}")
-_MARKS = {
+_SIGNS = {
     ";": "semicolons",
     ",": "commas",
     "\\": "backslashes",
@@ -63,24 +62,6 @@ def bumps_in(hunk: Hunk, file: FileChange) -> Iterator[Bump]:
         yield Bump("".join(names[-1:] or _ARTIFACT.findall(decode(above))[:1]), old[n], new[n])
 
 
-def heading_of(hunk: Hunk, file: FileChange) -> str:
-    """Of the section of Markdown, reStructuredText or AsciiDoc that the hunk opens or is in. Empty if there is none."""
-    lines, start, stop = file.new.lines, hunk.span.new_start, hunk.span.new_stop
-    if start == stop:
-        lines, start, stop = file.old.lines, hunk.span.old_start, hunk.span.old_stop
-    first = next((at for at in range(start, stop) if lines[at].strip()), start - 1)
-    in_code = sum(line.startswith(b"```") for line in lines[: first + 1]) % 2 == 1
-    for at in islice(range(first, -1, -1), LONGEST_SECTION):
-        line, below = (decode(b"".join(lines[n : n + 1])[:LONGEST_LINE]).rstrip() for n in (at, at + 1))
-        if line.startswith("```"):
-            in_code = not in_code
-        elif not in_code and (found := _HASH_HEADING.fullmatch(line)):
-            return found[1].replace("`", "")
-        elif not in_code and _UNDERLINE.fullmatch(below) and 0 < len(line) <= len(below) and line != below:
-            return line.strip().replace("`", "")
-    return ""
-
-
 def word_changes(pairs: Iterable[tuple[str, str]]) -> Counter[str]:
     """Such as "#__PURE__ → @__PURE__": what differs in each pair of lines, widened to the words that it touches."""
     found: Counter[str] = Counter()
@@ -97,14 +78,16 @@ def _word_at_start(text: str) -> str:
     return re.split(r"\W", text, maxsplit=1)[0]
 
 
-def marks_in_words(summary: str) -> str:
-    """Such as "Add semicolons", for a summary of nothing but marks that have names. Otherwise empty."""
-    verb, _, marks = summary.partition(" ")
-    sides = {"Add": ("", marks), "Remove": (marks, "")}.get(verb) or summary.partition(" → ")[::2]
-    old, new = (Counter(re.sub(r"\$\d+|\s", "", side)) for side in sides)
-    gone, come = ({_MARKS.get(mark, "") for mark in side} for side in (old - new, new - old))
+def signs_in_words(rewrites: Sequence[Rewrite]) -> str:
+    """Such as "Add semicolons", for edits of nothing but punctuation that has a name. Otherwise empty."""
+    old, new = (Counter(sign for rewrite in rewrites for sign in _signs(rewrite[side])) for side in (OLD, NEW))
+    gone, come = ({_SIGNS.get(sign, "") for sign in side} for side in (old - new, new - old))
     if len(gone) > 1 or len(come) > 1 or "" in gone | come or not gone | come:
         return ""
     if gone and come:
         return f"{min(gone).capitalize()} → {min(come)}"
     return f"Add {min(come)}" if come else f"Remove {min(gone)}"
+
+
+def _signs(tokens: Tokens) -> str:
+    return spell([token for token in tokens if token[:1] != HOLE]).replace(" ", "")

@@ -1,0 +1,89 @@
+"""All that can be learnt of one file alone. These run in the process that holds the file's trees."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from differential.edits.cutting import cut
+from differential.edits.rules import context_of
+from differential.edits.sites import lines_apart, site_of, sites_in, sorted_imports, without
+from differential.edits.traits import Names
+from differential.languages.base import Range
+from differential.model.change import NEW, OLD, Span
+from differential.model.edit import Context
+from differential.model.proof import Site
+from differential.model.tokens import Token, is_name, join
+from differential.similarity.tiers import Corpus
+from differential.syntax.declarations import Declaration, declarations_in
+from differential.syntax.parsed import ParsedFile, Parser
+from differential.syntax.position import Position
+
+MOVED_SHARE = 0.5  # A declaration with fewer of its lines changed was edited where it stands.
+FEWEST_LINES_APART = 4  # A shorter site is one line on a side, which cannot be taken apart.
+
+
+class VersionStudy(NamedTuple):
+    tokens: dict[int, bytes]  # Joined, for each changed line and each line of a declaration that may have moved.
+    declarations: list[Declaration]
+    test_lines: list[Range]
+
+
+class FileStudy(NamedTuple):
+    language: str
+    sites: list[Site]
+    parts: dict[tuple[Span, ...], list[Site]]  # By the spans of a site: its lines, taken apart.
+    sorted_imports: list[Span]
+    versions: tuple[VersionStudy, VersionStudy]
+    carried: Corpus[Token]  # For each site, the names that it leaves alone.
+
+
+def study(parser: Parser, index: int, is_held: bool) -> FileStudy:
+    old, new = parser[index]
+    spans = () if is_held else parser.files[index].spans
+    imports = sorted_imports(old, new, spans)
+    sites = list(sites_in(index, old, new, list(without(spans, imports)) if imports else spans))
+    edited = [(site, site.extent) for site in sites if site.edits]
+    parts = {
+        site.spans: found
+        for site, whole in edited
+        if old.has_code and whole.size >= FEWEST_LINES_APART and (found := list(lines_apart(old, new, site)))
+    }
+    carried = Corpus(filter(is_name, set(old.tokens(*s[:2])).intersection(new.tokens(*s[2:]))) for _, s in edited)
+    return FileStudy(new.language.name, sites, parts, imports, (_version(old), _version(new)), carried)
+
+
+def sites_in_moves(parser: Parser, index: int, gaps: Sequence[Site]) -> list[list[Site]]:
+    """For each stretch that differs between the ends of a move to this file, its sites."""
+    found = []
+    for gap in gaps:
+        old, new = parser[gap.old_file][OLD], parser[index][NEW]
+        sites = (site_of(old, new, gap._replace(spans=(part,))) for part in cut(old, new, gap.extent))
+        found.append(list(filter(None, sites)))
+    return found
+
+
+def contexts_of(parser: Parser, index: int, question: tuple[Sequence[Site], Names]) -> list[list[Context | None]]:
+    """For each site, the context of each edit."""
+    sites, names = question
+    found = []
+    for site in sites:
+        whole = site.extent
+        old, new = parser[site.old_file][OLD].excerpt(*whole[:2]), parser[index][NEW].excerpt(*whole[2:])
+        found.append([context_of(Position(old, new, edit), site.provenance.rank, names) for edit in site.edits])
+    return found
+
+
+def may_have_moved(found: Declaration, changed: set[int]) -> bool:
+    lines = range(found.first, found.stop)
+    return found.is_whole and found.head in changed and len(changed.intersection(lines)) >= MOVED_SHARE * len(lines)
+
+
+def _version(file: ParsedFile) -> VersionStudy:
+    ranges = [(first, stop) for first, stop in file.changed if stop > first]
+    declarations = declarations_in(file, ranges)
+    tokens = {at: join(line.tokens) for first, stop in ranges for at, line in enumerate(file.lexed(first, stop), first)}
+    changed = set(tokens)
+    for found in declarations:
+        if may_have_moved(found, changed) and not changed.issuperset(range(found.first, found.stop)):
+            lexed = enumerate(file.lexed(found.first, found.stop), found.first)
+            tokens.update((at, join(line.tokens)) for at, line in lexed)
+    return VersionStudy(tokens, declarations, file.test_lines if ranges else [])

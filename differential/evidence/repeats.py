@@ -1,0 +1,162 @@
+"""Sites that make the same edits: one is read, and vouches for the rest."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable
+from functools import partial
+from itertools import count
+from typing import NamedTuple
+
+from differential.evidence.ledger import ClassDraft, Ledger
+from differential.model.edit import Fact
+from differential.model.plan import MOST_SHOWN_BY, ClassKind
+from differential.model.proof import Repeat, Site
+from differential.model.tokens import has_words
+from differential.model.vouching import may_vouch
+from differential.model.wording import summary_of
+from differential.similarity.tiers import merge_equal
+
+AMPLE_LINE = 60  # Bytes. An exemplar with this much on its line explains itself; more does not help.
+SMALL_CLASS = 3  # Sites. A larger class is a sweep, and gets an exemplar of its own.
+MOST_EDITS_IN_PASSING = 3  # Among more, a reader would not take note of each.
+MOST_HOLDERS = 50  # Classes that are looked through for one edit. It keeps the search linear.
+
+Key = frozenset[int]  # A number for each edit, the same wherever language, tokens and context are.
+
+
+class _Class(NamedTuple):
+    """The sites that make the same edits."""
+
+    key: Key
+    sites: list[Site]
+    exemplar: Site
+
+
+class _Keys:
+    def __init__(self) -> None:
+        self._numbers: dict[Hashable, int] = {}
+        self._next = count()
+
+    def of(self, site: Site) -> Key:
+        """An edit with no context is like no other."""
+        language, numbers = site.provenance.language, self._numbers
+        return frozenset(
+            numbers.setdefault((language, edit.old, edit.new, edit.context), next(self._next))
+            if edit.context
+            else next(self._next)
+            for edit in site.edits
+        )
+
+
+def take_sites_apart(ledger: Ledger) -> None:
+    """A site with an edit that is its alone will be read. Some of its lines may still be repeats."""
+    sites = [site for site in ledger.sites if not site.edits or ledger.site_is_free(site)]
+    keys = list(map(_Keys().of, sites))
+    holders = Counter(edit for key in keys for edit in key)
+    ledger.sites = []
+    for site, key in zip(sites, keys, strict=True):
+        parts = None if site.move else ledger.studies[site.new_file].parts.get(site.spans)
+        ledger.sites += parts if parts and any(holders[edit] == 1 for edit in key) else [site]
+
+
+def claim_repeats(ledger: Ledger) -> None:
+    keys = _Keys()
+    sites = [(keys.of(site), site) for site in ledger.sites if any(edit.context for edit in site.edits)]
+    classes = []
+    for same in merge_equal(sites, lambda entry: entry[0]):
+        members = [site for _, site in same]
+        exemplar = min(members, key=partial(_rank, ledger)) if members[1:] else members[0]
+        classes.append(_Class(same[0][0], members, exemplar))
+    vouchers = _Vouchers(classes)
+    drafts: dict[Key, ClassDraft | None] = {}
+
+    def show(one: _Class) -> ClassDraft | None:
+        """Claimed only once it vouches for something. Until then its lines may still prove to be a move or a copy."""
+        if one.key not in drafts:
+            reason = f"The same edit is made at {len(one.sites):,} sites. One is read, and vouches for the rest."
+            drafts[one.key] = _draft(ledger, "sweep", one.exemplar, reason) if one.sites[1:] else None
+            ledger.claim_site(one.exemplar, drafts[one.key])
+        return drafts[one.key]
+
+    for one in sorted(classes, key=lambda one: len(one.key)):
+        if cover := vouchers.cover(one):
+            draft = _draft(ledger, "combination", one.exemplar, "Each of its edits is one that is read elsewhere.")
+            for shown in cover:
+                show(shown)
+            for site in one.sites:
+                ledger.claim_site(site, draft, Repeat(site, tuple(shown.exemplar for shown in cover)))
+        elif hunk_count(one.exemplar) <= MOST_SHOWN_BY:
+            vouchers.add(one)
+            for site in one.sites:
+                if site is not one.exemplar:
+                    ledger.claim_site(site, show(one), Repeat(site, (one.exemplar,)))
+
+
+def hunk_count(site: Site) -> int:
+    return len(list(site.lines)) if site.move else len(site.spans)
+
+
+def _draft(ledger: Ledger, kind: ClassKind, site: Site, reason: str) -> ClassDraft:
+    rewrites = tuple(dict.fromkeys(edit.rewrite for edit in site.edits))
+    return ClassDraft(kind, summary_of(rewrites), reason, None, ledger.families.get(frozenset(rewrites)), rewrites)
+
+
+class _Vouchers:
+    """The classes that are read, by the edits that they can vouch for."""
+
+    def __init__(self, classes: list[_Class]) -> None:
+        self.holders: dict[int, list[_Class]] = defaultdict(list)
+        self.whole: dict[int, list[_Class]] = defaultdict(list)
+        for one in classes:
+            for edit in one.key:
+                self.holders[edit].append(one)
+
+    def add(self, one: _Class) -> None:
+        rarest = min(one.key, key=lambda edit: (len(self.holders[edit]), edit))
+        self.whole[rarest].append(one)
+
+    def cover(self, one: _Class) -> list[_Class]:
+        """A few classes that are read and that, together, make all of this one's edits."""
+        if any(len(self.holders[edit]) == 1 for edit in one.key):
+            return []
+        edits = sorted(one.key)
+        # A sweep vouches only for a site that got all of it.
+        usable = [s for e in edits for s in self.whole[e] if s.key < one.key and 2 * len(s.sites) >= len(one.sites)]
+        if len(one.sites) <= SMALL_CLASS:
+            usable += [shown for edit in edits for shown in self._in_passing(edit)]
+        usable = [shown for shown in usable if may_vouch(shown.exemplar.provenance, one.exemplar.provenance)]
+        cover, left = [], one.key
+        while left:
+            shown = max(usable, key=lambda shown: (len(shown.key & left), len(shown.sites)), default=None)
+            if shown is None or not shown.key & left:
+                return []
+            cover.append(shown)
+            left -= shown.key
+        return cover if sum(hunk_count(shown.exemplar) for shown in cover) <= MOST_SHOWN_BY else []
+
+    def _in_passing(self, edit: int) -> list[_Class]:
+        """Short sites that make this edit and are read anyway, for an edit that is theirs alone."""
+        holders = self.holders[edit]
+        if len(holders) > MOST_HOLDERS or any(len(one.sites) > 1 and len(one.key) > 1 for one in holders):
+            return []  # It may be one half of a sweep.
+        return [
+            one
+            for one in holders
+            if len(one.key) <= MOST_EDITS_IN_PASSING
+            and any(len(self.holders[other]) == 1 for other in one.key)
+            # A renamed function that takes another argument here may need it everywhere.
+            and not any(each.fact(Fact.ARGUMENT) for each in one.exemplar.edits)
+        ]
+
+
+def _rank(ledger: Ledger, site: Site) -> tuple[int, ...]:
+    """The best exemplar can vouch for all the others, is short, and shows the declaration if the sweep changes one."""
+    side, file, line, _ = site.start
+    declaration, tokens = ledger.declaration_at(side, file, line), ledger.tokens(side, file)[line]
+    return (
+        -site.provenance.rank,
+        hunk_count(site),
+        sum(span.size for span in site.spans),
+        not (declaration and declaration.head == line),
+        not (declaration and has_words(tokens)),
+        -min(len(tokens), AMPLE_LINE),
+    )

@@ -1,0 +1,303 @@
+"""What the rest of the code may ask of a language. Every default is the strict answer.
+
+A language that overrides nothing is plain text, in which every space counts. Each override that lets a difference
+pass is a claim about the language, and gets a case in fixtures/cases/.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+Content = Literal["code", "data", "prose", "other"]
+Range = tuple[int, int]  # Half-open.
+
+_QUOTED = re.compile(rb"""([A-Za-z]{0,2})('''|\"\"\"|'|")""")
+_ESCAPE_OR_FIELD = re.compile(rb"""[\\'"`$#!\n]""")
+_LAST_NAMES = re.compile(rb"""([\w$]+)["']?\s*(?:[,;})]|\Z)""")
+_NAME_FIELDS = ("name", "declarator", "pattern", "left", "key", "property")
+_TYPE_FIELDS = ("type", "return_type", "result", "returns")
+_NOT_DECLARED = ("expression", "literal", "invocation", "type", "descriptor", "arguments", "specifier")
+
+
+def types(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+def text_of(node: "Node | None") -> bytes:
+    return (node.text or b"") if node else b""
+
+
+class Quoting(NamedTuple):
+    prefix: bytes
+    quote: bytes
+    body: bytes
+
+
+class LineEnd(NamedTuple):
+    """A line break after some code."""
+
+    code: bytes  # The line up to its comment.
+    data: bytes  # The whole file.
+    stop: int  # Where the next line starts.
+    root: "Node"
+    starts_statement: bool
+
+
+class Heading(NamedTuple):
+    line: int
+    title: bytes
+
+
+class Binding(NamedTuple):
+    name: bytes
+    source: bytes  # Two bindings of one name agree if this is the same.
+
+
+class Language:
+    name = ""  # Dialects share a name, so an edit in one can vouch for the other.
+    content: Content = "other"
+    runtime = ""  # Shared by languages that can call each other.
+    grammar = ""  # After `tree_sitter_`: "module" or "module:function".
+
+    # Files
+    test_paths = ""  # A pattern for the paths of tests, beyond the usual folders and endings.
+    header_suffixes: tuple[str, ...] = ()  # Such a file is read before the source of the same name.
+    is_manifest = False  # A dotted number in it is a version.
+    hash_is_comment = True
+    folder_is_module = False
+    has_inline_tests = False
+    generated_suffixes: tuple[str, ...] = ()
+
+    # Node types
+    comments = types("comment")
+    strings = types("")  # Lexed as a whole, with every space kept.
+    markup_text = types("")  # Text in which a line break, with the space round it, is one space at most.
+    markup_attributes = types("")  # Their strings have no escapes.
+    names = types("")  # Identifiers, beside the types that end in "identifier".
+    compound_words = types("")  # Leaves that hold several names, such as a path.
+    blocks = types("")  # Their children are statements.
+    clauses = types("")  # Statements too, wherever they stand.
+    lists = types("")  # A hunk may be cut between their elements.
+    arguments = types("")
+    unparsed_arguments = types("")  # Among `arguments`: each stretch between two commas is an expression.
+    parameters = types("")
+    commands = types("")  # Calls with no brackets.
+    entries = types("")  # A key with its value.
+    sequences = types("")  # In data: nodes whose members have no key.
+    spreads = types("")  # Among entries, these make the order count.
+    annotations = types("")
+    type_nodes = types("")
+    declarations = types("")  # Functions, types and modules.
+    variables = types("")  # They declare a name too, outside functions.
+    functions = types("")  # What is declared in one is local.
+    wrappers = types("")  # They stand for the one node inside them.
+    extensions = types("")  # Declarations that add to a name, rather than declare it.
+    whole_names = types("")  # Names with parts.
+    imports = types("")
+    import_groups = types("")  # They hold imports.
+    unordered: Mapping[str, int] = {}  # In an import: nodes whose parts, after so many, may be in any order.
+
+    # Layout
+    layout: Literal["exact", "spaced", "free"] = "exact"  # With "spaced", it counts whether there is a space at all.
+    indented = True  # Indentation means something.
+    line_ends = True  # A line break can end a statement.
+    recovers = False  # A syntax error casts doubt on its statement alone.
+    preprocessor = False  # A line that starts with `#` is for one.
+    continuation = False  # A backslash joins two lines.
+    returns_are_space = True  # A CR before a line break is.
+    ignored = types("")  # Nodes that are nothing but layout.
+    macros = types("")  # Nodes that may be one. See `is_macro`.
+    trailing_commas = types("")  # Nodes in which one is optional,
+    no_comma_after = types("")  # except after these.
+    tuples = types("")  # Nodes in which a lone comma counts.
+    parentheses = types("")  # Nodes that are a pair of parentheses,
+    bare_parents = types("")  # which are redundant directly under these,
+    need_parentheses = types("")  # unless they hold one of these.
+    quotable = types("")  # Strings whose quotes may be a matter of style. See `quoting`.
+    doc_comments: tuple[bytes, ...] = ()  # Openers after which no tool takes orders.
+
+    # Patterns for notices
+    suppression = rb""
+    skipped_test = rb""
+    test_heading = rb""  # Its one group, or the last that matched, is the test's name.
+
+    def dialect(self, data: bytes) -> "Language":
+        """For a suffix that several share."""
+        return self
+
+    def code_lines(self, lines: Sequence[bytes]) -> list[Range] | None:
+        """The lines that the grammar is for, where those are not all."""
+        return None
+
+    def for_parser(self, data: bytes) -> bytes:
+        """Of the same length."""
+        return data
+
+    def skippable(self, data: bytes, changed: Sequence[Range]) -> list[Range]:
+        """Bytes that need no parsing, each from just after a `{` to just before its `}`."""
+        return []
+
+    def is_template(self, data: bytes) -> bool:
+        """Some other tool reads the file first, so the grammar cannot tell which spaces count."""
+        return False
+
+    def is_statement(self, kind: str, in_block: bool) -> bool:
+        return in_block or kind in self.clauses or (kind.endswith("_statement") and kind not in self.blocks)
+
+    def is_name(self, kind: str) -> bool:
+        return kind.endswith("identifier") or kind in self.names
+
+    def is_macro(self, node: "Node") -> bool:
+        """Inside one, spaces count and no comma is optional."""
+        return True
+
+    def space_counts(self, data: bytes, start: int, stop: int, parent: str) -> bool:
+        """Of the space between two tokens, where the layout is "spaced"."""
+        return True
+
+    def break_counts(self, end: LineEnd) -> bool:
+        """Beyond the breaks at which the grammar ends a statement. Grammars forgive more than languages do."""
+        return self.line_ends
+
+    def is_redundant(self, node: "Node", parent: str) -> bool:
+        """Of a node among `parentheses`."""
+        return parent in self.bare_parents and not any(child.type in self.need_parentheses for child in node.children)
+
+    def is_optional(self, node: "Node", index: int, parent: str) -> bool:
+        """Of the comma, semicolon or parenthesis that is this child of `node`."""
+        kind, children = node.type, node.children
+        if children[index].type != ",":
+            return kind in self.parentheses and self.is_redundant(node, parent)
+        if kind not in self.trailing_commas or node.has_error:
+            return False
+        after = (children[at] for at in range(index + 1, len(children)) if children[at].type not in self.comments)
+        before = (children[at] for at in range(index - 1, -1, -1) if children[at].type not in self.comments)
+        following, last = next(after, None), next(before, None)
+        if following and text_of(following) not in (b")", b"]", b"}", b">"):
+            return False
+        if last is None or text_of(last) in (b",", b"(", b"[", b"{", b"<") or not self.may_end_with_comma(last):
+            return False
+        return kind not in self.tuples or sum(child.type == "," for child in children) > 1
+
+    def may_end_with_comma(self, last: "Node") -> bool:
+        return last.type not in self.no_comma_after
+
+    def quoting(self, text: bytes) -> Quoting | None:
+        """The parts of a string among `quotable`, if it would mean the same in the other quotes."""
+        parts = split_quotes(text)
+        return parts if parts and not _ESCAPE_OR_FIELD.search(parts.body) else None
+
+    def plain_value(self, node: "Node") -> bytes | None:
+        """The text that a literal stands for, where it is surely a string and surely nothing more."""
+        return None
+
+    def is_docstring(self, path: Sequence["Node"]) -> bool:
+        """Of the string at the end of a path from the root."""
+        return False
+
+    def directive_comments(self, root: "Node") -> Iterator["Node"]:
+        """Those that are directives by where they stand, whatever they say."""
+        return iter(())
+
+    def is_type(self, node: "Node", parent: "Node") -> bool:
+        """It is the type of what `parent` declares."""
+        is_type = node.type in self.type_nodes or node in map(parent.child_by_field_name, _TYPE_FIELDS)
+        return is_type and not parent.type.endswith(_NOT_DECLARED) and parent.type not in self.extensions
+
+    def key_of(self, entry: "Node") -> "Node | None":
+        """Of a node among `entries`. None where this one has no key."""
+        return entry.named_children[0] if entry.named_child_count > 1 else None
+
+    def is_declaration(self, node: "Node") -> bool:
+        return node.type in self.declarations
+
+    def extends(self, node: "Node") -> bool:
+        return node.type in self.extensions
+
+    def declared_name(self, node: "Node") -> "Node | None":
+        """Follow a declaration down to the name that it declares."""
+        while node.named_child_count and node.type not in self.whole_names and node.type not in self.strings:
+            inner = self.toward_name(node)
+            if inner is None:
+                return None
+            node = inner
+        return node
+
+    def toward_name(self, node: "Node") -> "Node | None":
+        if inner := next(filter(None, map(node.child_by_field_name, _NAME_FIELDS)), None):
+            return inner
+        asides = self.comments | self.annotations | {"modifiers", "modifier"}
+        named = [child for child in node.named_children if child.type not in asides]
+        declaring = (child for child in named if child.type.endswith(("declarator", "declaration", "element")))
+        return next(declaring, None) or next(iter(named), None)
+
+    def title(self, node: "Node") -> bytes | None:
+        """For a node that is a declaration in all but form, such as a test's block. Nothing can use this name."""
+        return None
+
+    def receiver(self, node: "Node") -> bytes:
+        """The type that a method belongs to, where it stands outside it."""
+        return b""
+
+    def body_of(self, node: "Node") -> "Node | None":
+        return node.child_by_field_name("body")
+
+    def inline_tests(self, root: "Node") -> Iterator[Range]:
+        """The bytes of a source file that are built only for tests."""
+        return iter(())
+
+    def headings(self, lines: Sequence[bytes]) -> Iterator[Heading]:
+        return iter(())
+
+    def bindings(self, statement: "Node") -> list[Binding]:
+        """Of an import."""
+        text = text_of(statement)
+        return [Binding(name, text) for name in _LAST_NAMES.findall(text)]
+
+    def import_source(self, statement: "Node") -> "Node | None":
+        """The module, in an import that takes several names from it."""
+        return None
+
+    def is_sortable(self, statement: "Node") -> bool:
+        """Where this import stands among its neighbours is a matter of style."""
+        return False
+
+
+class FreeForm(Language):
+    """Code in which space only parts tokens."""
+
+    content = "code"
+    layout = "free"
+    indented = False
+    line_ends = False
+    recovers = True
+
+
+def split_quotes(text: bytes) -> Quoting | None:
+    found = _QUOTED.match(text)
+    if not found or len(text) < found.end() + len(found[2]) or not text.endswith(found[2]):
+        return None
+    return Quoting(found[1], found[2], text[found.end() : -len(found[2])])
+
+
+def is_beside_punctuation(data: bytes, start: int, stop: int) -> bool:
+    """The space from `start` to `stop` is just inside a bracket, or is beside a comma or a semicolon."""
+    return data[start - 1 : start] in b"([{,;" or data[stop : stop + 1] in b")]},;"
+
+
+def block_title(node: "Node", opening: re.Pattern[bytes]) -> bytes | None:
+    """The title of `describe("…")` or `it("…")`, where `opening` matches what follows it."""
+    text = text_of(node)
+    found = _TEST_BLOCK.match(text)
+    return found[2] if found and opening.match(text, found.end()) else None
+
+
+_TEST_BLOCK = re.compile(
+    rb"""(?:describe|context|it|test)(?:\.(?:only|skip|concurrent|todo))?[( ]\s*(['"`])((?:\\.|(?!\1).)*)\1"""
+)
+QUOTED_TITLE = rb"""(?:'([^'\n]+)'|"([^"\n]+)"|`([^`\n]+)`)"""
+# After a test's annotation: any others, and then its name.
+NAME_BELOW = rb"\s*\n(?:\s*[@#\[].*\n)*[^(\n]*?(\w+)\s*\("

@@ -1,0 +1,51 @@
+from typing import TYPE_CHECKING
+
+from differential.languages.base import NAME_BELOW, Binding, FreeForm, text_of, types
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+
+class CSharp(FreeForm):
+    name = "csharp"
+    grammar = "c_sharp"
+    test_paths = r"[a-z0-9](Tests?|IT)\.cs$"
+    hash_is_comment = False
+
+    strings = types(
+        "string_literal verbatim_string_literal raw_string_literal interpolated_string_expression character_literal "
+        "preproc_arg"
+    )
+    blocks = types("compilation_unit block declaration_list switch_body")
+    clauses = types("preproc_if preproc_else preproc_elif")
+    lists = types("initializer_expression enum_member_declaration_list")
+    arguments = types("argument_list")
+    parameters = types("parameter_list")
+    entries = types("argument")
+    annotations = types("attribute_list")
+    declarations = types(
+        "class_declaration struct_declaration interface_declaration enum_declaration record_declaration "
+        "namespace_declaration method_declaration constructor_declaration delegate_declaration"
+    )
+    variables = types("field_declaration property_declaration")
+    functions = types("method_declaration constructor_declaration lambda_expression local_function_statement")
+    wrappers = types("expression_statement")
+    imports = types("using_directive")
+
+    preprocessor = True
+    trailing_commas = types("initializer_expression enum_member_declaration_list switch_expression")
+    parentheses = types("parenthesized_expression")
+    bare_parents = types("return_statement variable_declarator")
+    need_parentheses = types("assignment_expression")
+    doc_comments = (b"///",)
+
+    suppression = rb"\[SuppressMessage\("
+    skipped_test = rb"\[Ignore\b|\(Skip ?="
+    test_heading = rb"\[(?:Test|Fact|Theory)\]" + NAME_BELOW
+
+    def bindings(self, statement: "Node") -> list[Binding]:
+        alias = statement.child_by_field_name("name")
+        return [Binding(text_of(alias), text_of(statement))] if alias else []
+
+    def is_sortable(self, statement: "Node") -> bool:
+        return not text_of(statement).startswith(b"global")

@@ -1,0 +1,67 @@
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from differential.languages.base import Binding, Language, LineEnd, text_of, types
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_SEMICOLON_AFTER = re.compile(rb"""(?:[\w\x80-\xff)\]}"'`]|\+\+|--)\Z""")
+_NO_SEMICOLON_AFTER = re.compile(rb"\b(?:else|func)\Z")
+
+
+class Go(Language):
+    name = "go"
+    content = "code"
+    grammar = "go"
+    folder_is_module = True
+    generated_suffixes = (".pb.go",)
+
+    strings = types("interpreted_string_literal raw_string_literal rune_literal")
+    blocks = types("source_file statement_list field_declaration_list interface_type import_spec_list var_spec_list")
+    clauses = types("expression_case default_case type_case communication_case const_spec")
+    lists = types("literal_value")
+    arguments = types("argument_list")
+    parameters = types("parameter_list")
+    entries = types("keyed_element")
+    declarations = types("function_declaration method_declaration type_declaration")
+    variables = types("const_spec var_spec field_declaration method_elem")
+    functions = types("function_declaration method_declaration func_literal")
+    imports = types("import_spec")
+    import_groups = types("import_declaration import_spec_list")
+
+    layout = "free"
+    indented = False
+    trailing_commas = types("argument_list parameter_list literal_value")
+    parentheses = types("parenthesized_expression")
+    bare_parents = types("argument_list")
+
+    suppression = rb"//\s*(?:nolint|lint:ignore)"
+    skipped_test = rb"\b[tb]\.Skip(?:f|Now)?\("
+    test_heading = rb"func (Test[A-Z_]\w*)"
+
+    def break_counts(self, end: LineEnd) -> bool:
+        last = end.code.rstrip()[-6:]
+        return bool(_SEMICOLON_AFTER.search(last)) and not _NO_SEMICOLON_AFTER.search(last)
+
+    def directive_comments(self, root: "Node") -> Iterator["Node"]:
+        """The comments above `import "C"` are C."""
+        above: list[Node] = []
+        for node in root.children:
+            if node.type == "import_declaration" and b'"C"' in text_of(node):
+                yield from above
+                yield from (child for group in node.children for child in group.children if child.type == "comment")
+            elif node.type.endswith("declaration") and node.type != "import_declaration":
+                return
+            above = [*above, node] if node.type == "comment" else []
+
+    def receiver(self, node: "Node") -> bytes:
+        return b"".join(re.findall(rb"\w+", text_of(node.child_by_field_name("receiver")).partition(b"[")[0])[-1:])
+
+    def bindings(self, statement: "Node") -> list[Binding]:
+        alias = text_of(statement.child_by_field_name("name"))
+        return [Binding(alias, text_of(statement))] * (alias != b"_") if alias else super().bindings(statement)
+
+    def is_sortable(self, statement: "Node") -> bool:
+        return not text_of(statement).startswith((b"_", b".", b'"C"'))

@@ -1,0 +1,42 @@
+from typing import TYPE_CHECKING
+
+from differential.languages.base import NAME_BELOW, FreeForm, types
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+
+class Java(FreeForm):
+    name = "java"
+    runtime = "jvm"
+    grammar = "java"
+    test_paths = r"[a-z0-9](Tests?|IT)\.java$"
+
+    comments = types("line_comment block_comment")
+    strings = types("string_literal character_literal")
+    blocks = types("program block class_body interface_body constructor_body enum_body_declarations switch_block")
+    lists = types("array_initializer enum_body modifiers")
+    arguments = types("argument_list annotation_argument_list")
+    parameters = types("formal_parameters")
+    entries = types("element_value_pair")
+    annotations = types("marker_annotation annotation")
+    declarations = types(
+        "class_declaration interface_declaration enum_declaration record_declaration annotation_type_declaration "
+        "method_declaration constructor_declaration"
+    )
+    variables = types("field_declaration constant_declaration enum_constant")
+    functions = types("method_declaration constructor_declaration lambda_expression")
+    wrappers = types("expression_statement")
+    imports = types("import_declaration")
+
+    trailing_commas = types("array_initializer element_value_array_initializer enum_body")
+    parentheses = types("parenthesized_expression")
+    bare_parents = types("return_statement variable_declarator argument_list")
+    need_parentheses = types("assignment_expression")
+
+    suppression = rb"@Suppress(?:Warnings|FBWarnings|Lint)?\("
+    skipped_test = rb"^\s*@(?:Ignore|Disabled)\b"
+    test_heading = rb"(?:public )?void (test[A-Z_]\w*)|@Test\b.*" + NAME_BELOW
+
+    def is_sortable(self, statement: "Node") -> bool:
+        return True

@@ -1,0 +1,157 @@
+"""With TypeScript, and the scripts of Vue and Svelte components."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from differential.languages.base import (
+    QUOTED_TITLE,
+    Binding,
+    Language,
+    LineEnd,
+    Quoting,
+    Range,
+    block_title,
+    split_quotes,
+    text_of,
+    types,
+)
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+
+# No line break may follow these words.
+_RESTRICTED = re.compile(
+    rb"(?<![\w.$])(?:return|throw|yield|break|continue|get|set|static|async|type|declare|abstract)\Z"
+)
+_BEFORE_RESTRICTED = re.compile(rb"\s*(?:=>|\+\+|--|as\b|satisfies\b)")
+_CALLBACK = re.compile(rb",\s*(?:async\s*)?(?:function\b|\([^()\n]*\)\s*=>|\w+\s*=>)")
+_SCRIPT_TAG = re.compile(rb"<script\b([^>\n]*)>[ \t]*\r?\n")
+_LANG = re.compile(rb"""\blang=["']?(\w+)""")
+_STYLE_SHEET = re.compile(rb"""\.(?:s?css|less)['"]""")
+
+
+class JavaScript(Language):
+    name = "javascript"
+    content = "code"
+    grammar = "javascript"
+    generated_suffixes = (".min.js", ".js.map")
+
+    comments = types("comment hash_bang_line")
+    strings = types("string template_string regex template_literal_type")
+    markup_text = types("jsx_text")
+    markup_attributes = types("jsx_attribute")
+    names = types("shorthand_property_identifier_pattern")
+    blocks = types("program statement_block class_body switch_body interface_body")
+    lists = types("object array enum_body object_type named_imports export_clause")
+    arguments = types("arguments")
+    parameters = types("formal_parameters")
+    entries = types("pair jsx_attribute")
+    spreads = types("spread_element")
+    annotations = types("decorator")
+    type_nodes = types("type_annotation")
+    declarations = types(
+        "function_declaration generator_function_declaration class_declaration abstract_class_declaration "
+        "method_definition interface_declaration type_alias_declaration enum_declaration internal_module"
+    )
+    variables = types("lexical_declaration variable_declaration public_field_definition field_definition")
+    functions = types(
+        "function_declaration generator_function_declaration method_definition arrow_function function_expression "
+        "generator_function"
+    )
+    wrappers = types("export_statement ambient_declaration expression_statement")
+    imports = types("import_statement")
+    unordered: Mapping[str, int] = {"named_imports": 0}
+
+    layout = "free"
+    indented = False
+    trailing_commas = types(
+        "arguments formal_parameters object array object_pattern array_pattern named_imports export_clause enum_body "
+        "object_type interface_body tuple_type type_parameters"
+    )
+    parentheses = types("parenthesized_expression formal_parameters required_parameter")
+    bare_parents = types("return_statement variable_declarator arguments pair array throw_statement jsx_expression")
+    need_parentheses = types("sequence_expression assignment_expression function_expression object")
+    quotable = types("string")
+
+    suppression = (
+        rb"(?://|/\*|<!--)\s*(?:(?:eslint|tslint|oxlint)[-:]disable|biome-ignore|@ts-(?:ignore|nocheck|expect-error)"
+        rb"|(?:istanbul|c8|v8) ignore)"
+    )
+    skipped_test = (
+        rb"\b(?:it|test|describe|context)\.(?:skip|only|todo)\b|^\s*(?:xit|xtest|xdescribe|fit|fdescribe)[( ]"
+    )
+    test_heading = rb"(?:it|test)[( ]\s*" + QUOTED_TITLE
+
+    def break_counts(self, end: LineEnd) -> bool:
+        return bool(_RESTRICTED.search(end.code.rstrip()[-10:]) or _BEFORE_RESTRICTED.match(end.data, end.stop))
+
+    def is_redundant(self, node: "Node", parent: str) -> bool:
+        if node.type == "required_parameter":  # TypeScript's grammar wraps a name that has parentheses.
+            return node.child_count == 1
+        if node.type == "formal_parameters":
+            is_one = parent == "arrow_function" and node.child_count == 3
+            return is_one and text_of(node.children[1]).decode("latin-1").isidentifier()
+        holds_markup = any(child.type in ("jsx_element", "jsx_self_closing_element") for child in node.children)
+        is_operand = parent in ("arrow_function", "binary_expression", "ternary_expression", "assignment_expression")
+        return (holds_markup and is_operand) or super().is_redundant(node, parent)
+
+    def is_optional(self, node: "Node", index: int, parent: str) -> bool:
+        if node.children[index].type == ";":
+            return node.type != "empty_statement" and "for_statement" not in (node.type, parent)
+        return super().is_optional(node, index, parent)
+
+    def may_end_with_comma(self, last: "Node") -> bool:
+        return last.type == "spread_element" or not text_of(last).startswith(b"...")
+
+    def quoting(self, text: bytes) -> Quoting | None:
+        return split_quotes(text)
+
+    def plain_value(self, node: "Node") -> bytes | None:
+        is_tagged = node.parent is not None and node.parent.type == "call_expression"
+        is_plain = node.type in ("string", "template_string") and not is_tagged
+        return text_of(node)[1:-1] if is_plain and not re.search(rb"\\|\$\{|\n", text_of(node)) else None
+
+    def is_declaration(self, node: "Node") -> bool:
+        if node.type == "lexical_declaration" and node.named_child_count == 1:
+            value = node.named_children[0].child_by_field_name("value")
+            return value is not None and value.type in ("arrow_function", "function_expression")
+        return node.type in self.declarations
+
+    def title(self, node: "Node") -> bytes | None:
+        return block_title(node, _CALLBACK) if node.type == "expression_statement" else None
+
+    def bindings(self, statement: "Node") -> list[Binding]:
+        clause = next((child for child in statement.children if child.type == "import_clause"), None)
+        return [Binding(name, text_of(statement)) for name, _ in super().bindings(clause)] if clause else []
+
+    def import_source(self, statement: "Node") -> "Node | None":
+        return statement.child_by_field_name("source")
+
+    def is_sortable(self, statement: "Node") -> bool:
+        """One that binds nothing, or loads a style sheet, is there for what it does."""
+        return bool(self.bindings(statement)) and not _STYLE_SHEET.search(text_of(statement))
+
+
+class TypeScript(JavaScript):
+    grammar = "typescript:language_typescript"
+
+
+class Tsx(JavaScript):
+    grammar = "typescript:language_tsx"
+
+
+class Component(TypeScript):
+    """Its script blocks are code. Its template and styles are plain text."""
+
+    def code_lines(self, lines: Sequence[bytes]) -> list[Range]:
+        blocks, first = [], None
+        for number, line in enumerate(lines):
+            if first is None and (tag := _SCRIPT_TAG.fullmatch(line)):
+                lang = _LANG.search(tag[1])
+                first = number + 1 if not lang or lang[1] in (b"js", b"ts") else None
+            elif first is not None and b"</script" in line:
+                blocks += [(first, number)] if first < number and line.lstrip().startswith(b"</script") else []
+                first = None
+        return blocks

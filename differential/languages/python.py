@@ -1,0 +1,112 @@
+import re
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from differential.languages.base import Binding, Language, LineEnd, Quoting, split_quotes, text_of, types
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+# Before 3.12, a field may not hold its string's own quote.
+_QUOTE_IN_FIELD = re.compile(rb"""\{[^}]*['"]""")
+
+
+class Python(Language):
+    name = "python"
+    content = "code"
+    grammar = "python"
+    test_paths = r"(^|/)(conftest|tests)\.py$"
+    generated_suffixes = ("_pb2.py",)
+
+    strings = types("string")
+    blocks = types("module block decorated_definition")
+    clauses = types("elif_clause else_clause except_clause finally_clause case_clause")
+    lists = types("dictionary list set tuple")
+    arguments = types("argument_list")
+    parameters = types("parameters")
+    entries = types("pair keyword_argument")
+    spreads = types("dictionary_splat")
+    annotations = types("decorator")
+    declarations = types("function_definition class_definition")
+    variables = types("assignment type_alias_statement")
+    functions = types("function_definition lambda")
+    wrappers = types("decorated_definition expression_statement")
+    imports = types("import_statement import_from_statement future_import_statement")
+    unordered: Mapping[str, int] = {"import_from_statement": 3}
+
+    layout = "free"
+    continuation = True
+    ignored = types("line_continuation")
+    trailing_commas = types(
+        "argument_list parameters dictionary list set tuple list_pattern tuple_pattern subscript type_parameter "
+        "import_from_statement"
+    )
+    tuples = types("tuple tuple_pattern subscript type_parameter")
+    parentheses = types("parenthesized_expression")
+    bare_parents = types(
+        "assignment augmented_assignment return_statement if_statement elif_clause while_statement assert_statement "
+        "for_statement argument_list keyword_argument pair list tuple set expression_statement raise_statement "
+        "parenthesized_expression"
+    )
+    need_parentheses = types("named_expression yield list_splat")
+    quotable = strings
+    doc_comments = (b"#:",)
+
+    suppression = (
+        rb"#\s*(?:(?:type|pyright|mypy|ty): ?ignore|(?:ruff: ?|flake8: ?)?noqa|nosec|pragma: no ?cover"
+        rb"|pylint: ?(?:disable|ignore))"
+    )
+    skipped_test = (
+        rb"\bpytest\.(?:mark\.)?(?:skip|skipif|xfail)\b|@(?:unittest\.)?(?:skip|skipIf|skipUnless|expectedFailure)\b"
+        rb"|\.skipTest\("
+    )
+    test_heading = rb"(?:async )?def (test_?\w+)"
+
+    def break_counts(self, end: LineEnd) -> bool:
+        if end.code.rstrip()[-1:] in b":([{":
+            return False
+        node = end.root.descendant_for_byte_range(end.stop - 1, end.stop)
+        while node and node.type != "block":
+            if node.child_count and (closer := node.child(node.child_count - 1)) and closer.type in (")", "]", "}"):
+                return False
+            node = node.parent
+        return True
+
+    def is_optional(self, node: "Node", index: int, parent: str) -> bool:
+        if node.type == "import_from_statement":
+            sign = node.children[index].type
+            if sign != "," or node.children[-1].type != ")":
+                return sign != ","
+        return super().is_optional(node, index, parent)
+
+    def quoting(self, text: bytes) -> Quoting | None:
+        parts = split_quotes(text)
+        has_fields = parts and any(letter in parts.prefix.lower() for letter in b"ft")
+        return None if parts and has_fields and _QUOTE_IN_FIELD.search(parts.body) else parts
+
+    def plain_value(self, node: "Node") -> bytes | None:
+        parts = split_quotes(text_of(node)) if node.type == "string" else None
+        if parts is None or b"\\" in parts.body:
+            return None
+        prefix = parts.prefix.lower()
+        has_no_field = b"{" not in parts.body and b"}" not in parts.body
+        return parts.body if prefix in (b"", b"u", b"r") or (prefix == b"f" and has_no_field) else None
+
+    def is_docstring(self, path: Sequence["Node"]) -> bool:
+        return path[-2].type == "expression_statement"
+
+    def bindings(self, statement: "Node") -> list[Binding]:
+        module = text_of(statement.child_by_field_name("module_name"))
+        found = []
+        for name in statement.children_by_field_name("name"):
+            alias, source = name.child_by_field_name("alias"), text_of(name.child_by_field_name("name") or name)
+            if not (alias or module):  # `import a.b` binds `a`.
+                source = source.partition(b".")[0]
+            found.append(Binding(text_of(alias) or source, module + b":" + source))
+        return found
+
+    def import_source(self, statement: "Node") -> "Node | None":
+        return statement.child_by_field_name("module_name")
+
+    def is_sortable(self, statement: "Node") -> bool:
+        return statement.type != "future_import_statement" and b"*" not in text_of(statement)

@@ -1,0 +1,54 @@
+import re
+from typing import TYPE_CHECKING
+
+from differential.languages.base import Language, LineEnd, block_title, is_beside_punctuation, types
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_GOES_ON = re.compile(rb"\s*(?:[)\]}]|&?\.[^.])")
+_DO = re.compile(rb"\)?\s+do\b")
+
+
+class Ruby(Language):
+    name = "ruby"
+    content = "code"
+    grammar = "ruby"
+    test_paths = r"^spec/.*\.rb$"
+
+    strings = types(
+        "string heredoc_body regex subshell string_array symbol_array delimited_symbol character uninterpreted"
+    )
+    names = types("constant hash_key_symbol simple_symbol")
+    blocks = types("program body_statement block_body then else do begin ensure parenthesized_statements")
+    clauses = types("when elsif rescue")
+    lists = types("array hash")
+    arguments = types("argument_list")
+    parameters = types("method_parameters")
+    entries = types("pair")
+    spreads = types("hash_splat_argument")
+    declarations = types("class module method singleton_method")
+    functions = types("method singleton_method lambda")
+
+    layout = "spaced"
+    indented = False
+    continuation = True
+    trailing_commas = types("argument_list array hash")
+    no_comma_after = types("block_argument forward_argument")
+    quotable = types("string")
+
+    suppression = rb"#\s*rubocop: ?(?:disable|ignore)"
+
+    def space_counts(self, data: bytes, start: int, stop: int, parent: str) -> bool:
+        is_chained = b"\n" in data[start:stop] and data[stop : stop + 1] == b"."
+        return not (is_chained or is_beside_punctuation(data, start, stop))
+
+    def break_counts(self, end: LineEnd) -> bool:
+        return not (end.code.rstrip()[-1:] in b",([{=" or _GOES_ON.match(end.data, end.stop))
+
+    def is_optional(self, node: "Node", index: int, parent: str) -> bool:
+        """Without brackets, a comma carries the list on to the next line."""
+        return node.children[-1].type in (")", "]", "}") and super().is_optional(node, index, parent)
+
+    def title(self, node: "Node") -> bytes | None:
+        return block_title(node, _DO) if node.type == "call" else None

@@ -1,0 +1,100 @@
+import re
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from differential.languages.base import NAME_BELOW, Binding, FreeForm, Range, text_of, types
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+# The standard library's macros that take a list of expressions, as a function does.
+_LIKE_CALLS = re.compile(
+    rb"(?:e?print(?:ln)?|write(?:ln)?|format(?:_args)?|(?:debug_)?assert(?:_eq|_ne)?|vec|panic|unreachable"
+    rb"|unimplemented|todo|matches|tr[yY])\Z"
+)
+_FOR_TESTS = re.compile(rb"#!?\[(?:(?:\w+::)*(?:test|bench)\b|cfg\((?!not\().*\btest\b)")
+
+
+class Rust(FreeForm):
+    name = "rust"
+    grammar = "rust"
+    test_paths = r"(^|/)tests\.rs$"
+    hash_is_comment = False
+
+    comments = types("line_comment block_comment shebang")
+    strings = types("string_literal raw_string_literal char_literal")
+    blocks = types("source_file block declaration_list match_block")
+    lists = types("array_expression field_initializer_list field_declaration_list enum_variant_list use_list")
+    arguments = types("arguments token_tree")
+    unparsed_arguments = types("token_tree")
+    parameters = types("parameters")
+    entries = types("field_initializer")
+    annotations = types("attribute_item")
+    declarations = types(
+        "function_item function_signature_item struct_item enum_item union_item trait_item impl_item mod_item "
+        "type_item const_item static_item"
+    )
+    variables = types("macro_definition field_declaration enum_variant")
+    functions = types("function_item closure_expression")
+    wrappers = types("expression_statement")
+    extensions = types("impl_item")
+    imports = types("use_declaration extern_crate_declaration")
+    unordered: Mapping[str, int] = {"use_list": 0}
+
+    macros = types("macro_invocation macro_definition")
+    trailing_commas = types(
+        "arguments parameters array_expression field_initializer_list field_declaration_list enum_variant_list "
+        "ordered_field_declaration_list use_list match_arm where_clause type_arguments type_parameters token_tree "
+        "tuple_expression tuple_pattern tuple_type tuple_struct_pattern struct_pattern slice_pattern"
+    )
+    no_comma_after = types("base_field_initializer remaining_field_pattern")
+    tuples = types("tuple_expression tuple_pattern tuple_type")
+    parentheses = types("parenthesized_expression")
+    bare_parents = types("let_declaration arguments return_expression")
+    doc_comments = (b"///", b"//!")
+
+    suppression = rb"#!?\[(?:allow|expect)\("
+    skipped_test = rb"#\[ignore\b"
+    test_heading = rb"#\[(?:\w+::)?test\]" + NAME_BELOW
+    has_inline_tests = True
+
+    def for_parser(self, data: bytes) -> bytes:
+        return data.replace(b"try!(", b"trY!(")  # The grammar takes the old macro for a keyword.
+
+    def is_macro(self, node: "Node") -> bool:
+        return not _LIKE_CALLS.match(text_of(node.child_by_field_name("macro")))
+
+    def is_optional(self, node: "Node", index: int, parent: str) -> bool:
+        if node.type == "token_tree" and text_of(node.children[0]) == b"(":
+            # Only parentheses right after a name hold arguments. Others may hold a tuple.
+            before = node.prev_sibling
+            if not (before and before.type in ("!", "identifier") and before.end_byte == node.start_byte):
+                return False
+        return super().is_optional(node, index, parent)
+
+    def toward_name(self, node: "Node") -> "Node | None":
+        is_typed = node.type in ("impl_item", "generic_type")
+        return node.child_by_field_name("type") if is_typed else super().toward_name(node)
+
+    def inline_tests(self, root: "Node") -> Iterator[Range]:
+        start = None
+        for node in root.named_children:
+            if node.type == "inner_attribute_item" and _FOR_TESTS.match(text_of(node)):
+                yield root.start_byte, root.end_byte
+            elif node.type == "attribute_item":
+                start = node.start_byte if start is None and _FOR_TESTS.match(text_of(node)) else start
+            elif start is not None and node.type not in self.comments:
+                yield start, node.end_byte
+                start = None
+            elif node.type in ("mod_item", "impl_item") and (body := self.body_of(node)) and b"test" in text_of(body):
+                yield from self.inline_tests(body)
+
+    def bindings(self, statement: "Node") -> list[Binding]:
+        return [found for found in super().bindings(statement) if found.name not in (b"_", b"self")]
+
+    def import_source(self, statement: "Node") -> "Node | None":
+        listing = statement.child_by_field_name("argument")
+        return listing.child_by_field_name("path") if listing and listing.type == "scoped_use_list" else None
+
+    def is_sortable(self, statement: "Node") -> bool:
+        return True

@@ -1,0 +1,48 @@
+import re
+from typing import TYPE_CHECKING
+
+from differential.languages.base import Binding, Language, LineEnd, types
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_GOES_ON = re.compile(rb"\s*(?:[)\]}.]|(?:else|catch|finally|extends|with|yield)\b)")
+
+
+class Scala(Language):
+    name = "scala"
+    content = "code"
+    runtime = "jvm"
+    grammar = "scala"
+    test_paths = r"[a-z0-9](Tests?|Spec|Suite)\.scala$"
+
+    comments = types("comment block_comment")
+    strings = types("string interpolated_string_expression character_literal")
+    blocks = types("compilation_unit block indented_block template_body enum_body case_block indented_cases")
+    lists = types("namespace_selectors")
+    arguments = types("arguments")
+    parameters = types("parameters class_parameters")
+    annotations = types("annotation")
+    declarations = types(
+        "class_definition object_definition trait_definition enum_definition function_definition "
+        "function_declaration type_definition"
+    )
+    variables = types("val_definition var_definition val_declaration var_declaration given_definition")
+    functions = types("function_definition lambda_expression")
+    imports = types("import_declaration")  # Each may be relative to the ones above, so none is sortable.
+
+    layout = "free"  # The grammar follows Scala 3's indentation, so a change that counts shows in the tree.
+    indented = False
+
+    suppression = rb"@nowarn\b|//\s*scalastyle:(?:off|ignore)|//\s*scalafix:(?:off|ok)"
+
+    def is_template(self, data: bytes) -> bool:
+        """The grammar does not know XML literals."""
+        return bool(re.search(rb"[ ({]<\w[^\n]*/\w*>", data))
+
+    def break_counts(self, end: LineEnd) -> bool:
+        code = end.code.rstrip()
+        return not (code[-1:] in b",([{" or code.endswith((b" =", b" =>")) or _GOES_ON.match(end.data, end.stop))
+
+    def bindings(self, statement: "Node") -> list[Binding]:
+        return [found for found in super().bindings(statement) if found.name != b"_"]

@@ -1,0 +1,38 @@
+import re
+from typing import TYPE_CHECKING
+
+from differential.languages.base import QUOTED_TITLE, Language, LineEnd, text_of, types
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_INERT = re.compile(rb"""[^\\'"`$!\n]*""")
+
+
+class Shell(Language):
+    name = "shell"
+    grammar = "bash"
+
+    strings = types("string raw_string ansi_c_string translated_string heredoc_redirect expansion regex")
+    names = types("word variable_name")
+    compound_words = types("word")
+    blocks = types("program compound_statement do_group subshell if_statement elif_clause else_clause")
+    clauses = types("case_item command")
+    commands = types("command")
+    declarations = types("function_definition")
+    functions = declarations
+
+    layout = "spaced"
+    indented = False
+    continuation = True
+    returns_are_space = False
+
+    suppression = rb"#\s*shellcheck disable"
+    test_heading = rb"test_expect_success(?: [A-Z!][A-Z_,!0-9]+)? \s*" + QUOTED_TITLE
+
+    def break_counts(self, end: LineEnd) -> bool:
+        return not end.code.rstrip().endswith((b"&&", b"|"))
+
+    def plain_value(self, node: "Node") -> bytes | None:
+        body = text_of(node)[1:-1]
+        return body if node.type in ("string", "raw_string") and _INERT.fullmatch(body) else None

@@ -1,0 +1,45 @@
+import re
+from typing import TYPE_CHECKING
+
+from differential.languages.base import Language, LineEnd, text_of, types
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+# Bare, such a word is a string in every version of YAML.
+_SURELY_TEXT = re.compile(rb"(?!(?i:y|n|yes|no|on|off|true|false|null)\Z)[A-Za-z/][\w ./@-]*(?<! )")
+
+
+class Yaml(Language):
+    name = "yaml"
+    content = "data"
+    grammar = "yaml"
+    is_manifest = True
+
+    strings = types("string_scalar single_quote_scalar double_quote_scalar block_scalar")
+    blocks = types("block_mapping block_sequence")
+    entries = types("block_mapping_pair")
+    variables = entries
+    wrappers = types("block_node document")
+    sequences = types("block_sequence flow_sequence")
+    whole_names = types("flow_node")
+
+    layout = "free"
+    line_ends = False
+    trailing_commas = types("flow_sequence flow_mapping")
+    quotable = types("single_quote_scalar double_quote_scalar")
+
+    def is_template(self, data: bytes) -> bool:
+        """Or it keeps the blank lines after a block of text."""
+        return bool(re.search(rb"[|>]\+|(?<!\$)\{ ?\{", data))
+
+    def break_counts(self, end: LineEnd) -> bool:
+        """The grammar leaves the last spaces of a block of text out of it."""
+        return not end.starts_statement and end.code.rstrip(b"\r\n")[-1:].isspace()
+
+    def key_of(self, entry: "Node") -> "Node | None":
+        return entry.child_by_field_name("key")
+
+    def plain_value(self, node: "Node") -> bytes | None:
+        text = text_of(node)[1:-1] if node.type in self.quotable else text_of(node)
+        return text if node.type in self.strings and _SURELY_TEXT.fullmatch(text) else None

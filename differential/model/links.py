@@ -1,0 +1,42 @@
+"""From a proof, which names lines, to the hunks that hold them."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import assert_never
+
+from differential.model.change import NEW, OLD
+from differential.model.classes import Hunk
+from differential.model.proof import Copy, Format, Generated, Lines, Move, Proof, Rename, Repeat, SortedImports
+
+
+class HunkFinder:
+    def __init__(self, hunks: Iterable[Hunk]) -> None:
+        self._in_file: dict[tuple[int, int], list[Hunk]] = defaultdict(list)
+        self.renames: dict[int, Hunk] = {}
+        for hunk in hunks:
+            if hunk.kind == "rename":
+                self.renames[hunk.file] = hunk
+            for side in (OLD, NEW):
+                if hunk.span.on(side):
+                    self._in_file[side, hunk.file].append(hunk)
+
+    def holding(self, lines: Lines) -> Sequence[Hunk]:
+        hunks, start, stop = self._in_file[lines[:2]], 2 * lines.side, 2 * lines.side + 1
+        first = bisect_right(hunks, lines.first, key=lambda hunk: hunk.span[stop])
+        return hunks[first : bisect_right(hunks, lines.stop - 1, key=lambda hunk: hunk.span[start])]
+
+    def shown_by(self, proof: Proof) -> tuple[str, ...]:
+        """The hunks that are read in place of those that have this proof."""
+        match proof:
+            case Repeat(_, exemplars):
+                found = [hunk for site in exemplars for lines in site.lines for hunk in self.holding(lines)]
+            case Copy(_, original):
+                found = list(self.holding(original))
+            case Rename(_, exemplar):
+                found = [self.renames[exemplar]]
+            case Format() | SortedImports() | Move() | Generated():
+                found = []
+            case _:
+                assert_never(proof)
+        return tuple(dict.fromkeys(hunk.id for hunk in found))

@@ -1,0 +1,128 @@
+"""Why lines need no reading. Each proof can be replayed against the blobs: see verify/ and spec/classes.md."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, assert_never
+
+from differential.model.change import NEW, OLD, Span
+from differential.model.edit import Edit
+from differential.model.plan import Why
+from differential.model.vouching import Provenance, Rank
+
+
+class Lines(NamedTuple):
+    side: int
+    file: int
+    first: int
+    stop: int
+
+    @property
+    def numbers(self) -> range:
+        return range(self.first, self.stop)
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Move:
+    """In each stretch, the old lines equal the new ones. The first changed line at each end is read."""
+
+    old_file: int
+    new_file: int
+    stretches: tuple[Span, ...]  # In order at both ends. What lies between them has evidence of its own, or is read.
+
+
+class Site(NamedTuple):
+    """Old and new lines that belong together. It has several spans where git split one statement."""
+
+    old_file: int
+    new_file: int
+    spans: tuple[Span, ...]
+    edits: tuple[Edit, ...] = ()
+    move: Move | None = None  # The move that it lies in, if its two sides stand apart.
+    provenance: Provenance = Provenance("", Rank.SOURCE)  # Known, like its edits' contexts, once an edit recurs.
+
+    @property
+    def extent(self) -> Span:
+        first, last = self.spans[0], self.spans[-1]
+        return first if first is last else Span(first.old_start, last.old_stop, first.new_start, last.new_stop)
+
+    @property
+    def lines(self) -> Iterator[Lines]:
+        return lines_of(self.old_file, self.new_file, self.spans)
+
+    @property
+    def start(self) -> Lines:
+        """Its first lines; on the new side if it has one."""
+        return max(self.lines, key=lambda lines: lines.side)
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Format:
+    """The two sides of the site have the same syntax tree."""
+
+    site: Site
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class SortedImports:
+    """Each span is one import on both sides, in the same run of imports."""
+
+    file: int
+    imports: tuple[Span, ...]
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Repeat:
+    """Each edit of the site is made in the same context at one of the exemplars, which are read."""
+
+    site: Site
+    exemplars: tuple[Site, ...]
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Copy:
+    """The lines equal those of the original, which are read."""
+
+    lines: Lines
+    original: Lines
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Rename:
+    """The file keeps its name and role, and changes folder as the exemplar does, whose rename is read."""
+
+    file: int
+    exemplar: int
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Generated:
+    """The target's rules say that a machine wrote the file. Only that they say so is checked."""
+
+    file: int
+
+
+Proof = Format | SortedImports | Repeat | Copy | Move | Rename | Generated
+
+
+def why_of(proof: Proof) -> Why:
+    match proof:
+        case Format(site):
+            return "move" if site.move else "format"
+        case SortedImports():
+            return "format"
+        case Repeat() | Copy():
+            return "repeat"
+        case Move() | Rename():
+            return "move"
+        case Generated():
+            return "generated"
+        case _:
+            assert_never(proof)
+
+
+def lines_of(old_file: int, new_file: int, spans: tuple[Span, ...]) -> Iterator[Lines]:
+    for old_start, old_stop, new_start, new_stop in spans:
+        if old_stop > old_start:
+            yield Lines(OLD, old_file, old_start, old_stop)
+        if new_stop > new_start:
+            yield Lines(NEW, new_file, new_start, new_stop)

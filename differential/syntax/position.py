@@ -1,0 +1,142 @@
+"""An edit where it is made: among the tokens of its site, and in the trees of both versions."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from differential.model.edit import Edit, Slot
+from differential.model.tokens import QUOTES, STRING, Token, is_comment, is_value
+from differential.syntax import nodes
+from differential.syntax.parsed import Excerpt, ParsedFile
+from differential.syntax.tree import children_in
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+
+class Run(NamedTuple):
+    """Whole lines that come or go, as children of one node."""
+
+    path: list["Node"]  # To the node that holds them.
+    above: list["Node"]  # Its named children before them,
+    inside: list["Node"]
+    below: list["Node"]
+
+
+class Position:
+    def __init__(self, old: Excerpt, new: Excerpt, edit: Edit) -> None:
+        self.old, self.new, self.edit, self.at = old, new, edit, edit.at
+        self.gone, self.come = old.tokens[slice(*edit.at[:2])], new.tokens[slice(*edit.at[2:])]
+        self.has_syntax = old.has_syntax and new.has_syntax
+        # Questions are put to the new side, unless the edit only removes.
+        self.excerpt, (self.start, self.stop) = (new, edit.at[2:]) if self.come else (old, edit.at[:2])
+        self.file: ParsedFile = self.excerpt.file
+        offsets = self.excerpt.offsets[self.start : self.stop] if self.has_syntax else []
+        self.first, self.last = (offsets[0], offsets[-1]) if offsets else (0, 0)
+        self.is_in_tree = bool(offsets)
+
+    @property
+    def before(self) -> list[Token]:
+        """The new side's tokens before it."""
+        return self.new.tokens[: self.at.new_start]
+
+    @property
+    def after(self) -> list[Token]:
+        return self.new.tokens[self.at.new_stop :]
+
+    @property
+    def adds_or_removes_lines(self) -> bool:
+        return self.edit.form == "lines" and not (self.gone and self.come)
+
+    @cached_property
+    def slot(self) -> Slot | None:
+        return nodes.slot_at(self.file, self.first, self.last) if self.is_in_tree else None
+
+    @cached_property
+    def import_source(self) -> bytes | None:
+        return nodes.import_over(self.file, self.first) if self.is_in_tree else None
+
+    @cached_property
+    def typed(self) -> tuple[bytes, bytes] | None:
+        """An edit that brings the declared name along with its type needs no other tie to it."""
+        if not self.is_in_tree:
+            return None
+        typed = nodes.typed_name(self.file, self.last) or nodes.typed_name(self.file, self.first)
+        return None if typed is None or typed[0] in self.gone + self.come else typed
+
+    @cached_property
+    def replaces_value(self) -> bool:
+        """A number, a boolean or a whole string gives way to something else."""
+        if self.edit.form != "tokens" or not (self.gone and self.come) or any(map(is_comment, self.gone)):
+            return False
+        return any(map(is_value, self.gone)) or (self.fills_string and not self.keeps_value)
+
+    @cached_property
+    def fills_string(self) -> bool:
+        """What goes is all of a string that is neither a key nor a module's name."""
+        tokens, (start, stop) = self.old.tokens, self.at[:2]
+        if not (self.gone and self.has_syntax) or self.gone[0][:1] != STRING or self.import_source is not None:
+            return False
+        if self.old.file.language.content == "data" and nodes.is_key(self.old.file, self.old.offsets[start]):
+            return False
+        around = tokens[max(0, start - 1) : start] + tokens[stop : stop + 1]
+        return (len(around) == 2 and QUOTES.issuperset(around)) or not any(token[:1] == STRING for token in around)
+
+    @cached_property
+    def keeps_value(self) -> bool:
+        """It changes how a string is written, and the language says that both forms are the same string."""
+        if not self.has_syntax or any(token[:1] != STRING for token in self.gone + self.come):
+            return False
+        old, new = _plain_value(self.old, *self.at[:2]), _plain_value(self.new, *self.at[2:])
+        return old is not None and old == new
+
+    @cached_property
+    def run(self) -> Run | None:
+        """For whole lines. None in plain text."""
+        if not self.is_in_tree:
+            return None
+        file, first = self.file, self.first
+        stop = file.starts[file.line_of(self.last) + 1]
+        path = nodes.enclosing(file, first, self.last)
+        while len(path) > 1 and path[-1].start_byte >= first and not file.data[stop : path[-1].end_byte].strip():
+            path = path[:-1]
+        children = path[-1].named_children
+        above = [child for child in children if child.start_byte < first]
+        inside = [
+            child for _, child in children_in(path[-1], first, stop) if child.is_named and child.start_byte >= first
+        ]
+        return Run(path, above, inside, children[len(above) + len(inside) :])
+
+    @cached_property
+    def rebinds(self) -> bool:
+        """Its lines bind a name that other lines bind in the same node, or in a scope round it."""
+        if self.run is None or not self.adds_or_removes_lines:
+            return False
+        file, inside = self.file, self.run.inside
+        if self.import_source:  # Names in a list.
+            statement = next(node for node in self.run.path if node.type in file.language.imports)
+            names = set(nodes.bound_names(file, [statement])).intersection(self.gone + self.come)
+            inside = [statement]
+        else:
+            names = set(nodes.bound_names(file, inside))
+        scopes = self.run.path[-1:] if inside and inside[0].type in file.language.entries else self.run.path
+        return bool(names) and not names.isdisjoint(nodes.bound_names(file, list(self._others(scopes, inside, names))))
+
+    def _others(self, scopes: list["Node"], inside: list["Node"], names: set[bytes]) -> Iterator["Node"]:
+        """The nodes beside these that mention one of the names. The keys of an outer entry bind nothing here."""
+        data, entries, own = self.file.data, self.file.language.entries, {node.id for node in [*scopes, *inside]}
+        words = [name.rpartition(b".")[2] for name in names]
+        for scope in scopes:
+            for child in scope.named_children:
+                is_beside = child.id not in own and (scope is scopes[-1] or child.type not in entries)
+                if is_beside and any(data.find(word, child.start_byte, child.end_byte) >= 0 for word in words):
+                    yield child
+
+
+def _plain_value(excerpt: Excerpt, start: int, stop: int) -> bytes | None:
+    """Of the string that these tokens are in, or next to."""
+    for index in range(start, stop) if stop > start else (start, start - 1):
+        if 0 <= index < len(excerpt.tokens) and excerpt.tokens[index][:1] == STRING:
+            path = nodes.to_string(excerpt.file, excerpt.offsets[index])
+            return excerpt.file.language.plain_value(path[-1]) if path else None
+    return None

@@ -1,0 +1,185 @@
+"""One version of one file, with its syntax tree and what can be said of each line before it is lexed."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
+from importlib import import_module
+from operator import attrgetter
+from typing import TYPE_CHECKING
+
+from differential.languages.base import Language, Range
+from differential.model.change import Version
+from differential.syntax.comments import may_be_directive
+
+if TYPE_CHECKING:
+    import tree_sitter
+    from tree_sitter import Node
+
+_PREPROCESSOR_LINE = re.compile(rb"^[ \t]*#(?:[^\n]*\\\r?\n)*[^\n]*", re.MULTILINE)
+_COMMENT_SIGNS = (b"#", b"/", b"*", b"--")
+
+end_byte = attrgetter("end_byte")
+
+
+class Tree:
+    def __init__(self, version: Version, language: Language, changed: Sequence[Range]) -> None:
+        """`changed` are ranges of lines. Far from them, the tree may be incomplete."""
+        self.data, self.lines, self.language, self.changed = version.data, version.lines, language, changed
+        self.starts = list(version.starts) if language.grammar else []
+        self._code_lines = language.code_lines(self.lines)
+        self._paths: dict[int, list[Node]] = {}
+        self._commas: dict[int, list[int]] = {}
+        self._directive_lines: dict[int, bool] = {}
+
+    @cached_property
+    def root(self) -> "Node":
+        language, starts = self.language, self.starts
+        data = language.for_parser(self.data)
+        if self._code_lines is not None:
+            return _parse(language.grammar, data, [(starts[first], starts[stop]) for first, stop in self._code_lines])
+        if skipped := language.skippable(data, [(starts[first], starts[stop]) for first, stop in self.changed]):
+            edges = [0, *(edge for gap in skipped for edge in gap), len(data)]
+            root = _parse(language.grammar, data, list(zip(edges[::2], edges[1::2], strict=True)))
+            braces = (root.descendant_for_byte_range(start - 1, start) for start, _ in skipped)
+            if all(brace and brace.type == "{" for brace in braces):
+                return root
+        return _parse(language.grammar, data, [])
+
+    def has_syntax(self, first: int, stop: int) -> bool:
+        """The grammar is for all these lines."""
+        if self._code_lines is None:
+            return bool(self.language.grammar)
+        return any(start <= first and stop <= end for start, end in self._code_lines)
+
+    @cached_property
+    def error_lines(self) -> frozenset[int] | range:
+        """The lines of each statement that a syntax error touches."""
+        if not (self.has_code and self.root.has_error):
+            return frozenset()
+        if not self.language.recovers or self.root.is_error:
+            return range(len(self.lines))
+        return frozenset(
+            line for start, stop in self._errors(self.root, None) for line in range(*self.lines_over(start, stop))
+        )
+
+    @property
+    def has_code(self) -> bool:
+        return bool(self.language.grammar) and self._code_lines != []
+
+    def _errors(self, node: "Node", statement: "Node | None") -> Iterator[Range]:
+        language, children = self.language, node.children
+        in_block = node.type in language.blocks
+        for index, child in enumerate(children):
+            if child.is_error or child.is_missing:
+                if in_block or statement is None:  # It may be the end of the one before, or the start of the next.
+                    before, after = children[max(index - 1, 0)], children[min(index + 1, len(children) - 1)]
+                    yield min(before.end_byte - 1, child.start_byte), max(after.start_byte + 1, child.end_byte)
+                else:
+                    body = language.body_of(statement)
+                    stop = body.start_byte if body and body.start_byte >= child.end_byte else statement.end_byte
+                    yield statement.start_byte, stop
+            elif child.has_error:
+                yield from self._errors(child, child if language.is_statement(child.type, in_block) else statement)
+
+    @cached_property
+    def exact_lines(self) -> frozenset[int] | range:
+        """Where every space counts, because the tree cannot be trusted to tell which ones do."""
+        language, errors = self.language, self.error_lines
+        if language.layout == "exact" or language.is_template(self.data) or isinstance(errors, range):
+            return range(len(self.lines))
+        found = _PREPROCESSOR_LINE.finditer(self.data) if language.preprocessor else ()
+        return errors.union(*(range(*self.lines_over(*each.span())) for each in found))
+
+    @cached_property
+    def test_lines(self) -> list[Range]:
+        """Those of a source file that are built only for tests."""
+        found = self.language.inline_tests(self.root) if self.language.has_inline_tests and b"test" in self.data else ()
+        return [self.lines_over(start, stop) for start, stop in found]
+
+    def is_directive(self, comment: "Node", line: int) -> bool:
+        """Of one line of a comment. A directive lasts to the end of the comments that adjoin it."""
+        starts_line = not self.data[self.starts[line] : max(comment.start_byte, self.starts[line])].strip()
+        return self._speaks_to_tool(comment, line) or (starts_line and self.is_directive_line(line - 1))
+
+    def is_directive_line(self, line: int) -> bool:
+        """It holds nothing but a directive, or part of one."""
+        known, run = self._directive_lines, []
+        top = line
+        while top not in known and (comment := self._comment_on(top)):
+            run.append((top, comment))
+            top -= 1
+        found = known.get(top, False)
+        for number, comment in reversed(run):
+            found = known[number] = found or self._speaks_to_tool(comment, number)
+        return found
+
+    def _comment_on(self, line: int) -> "Node | None":
+        if not (0 <= line < len(self.lines) and self.lines[line].lstrip().startswith(_COMMENT_SIGNS)):
+            return None
+        text = self.lines[line]
+        start = self.starts[line] + len(text) - len(text.lstrip())
+        comment = next((node for node in self.path_to(start) if node.type in self.language.comments), None)
+        return comment if comment and not self.data[comment.end_byte : self.starts[line + 1]].strip() else None
+
+    def _speaks_to_tool(self, comment: "Node", line: int) -> bool:
+        start = max(comment.start_byte, self.starts[line])
+        text = self.data[start : min(comment.end_byte, self.starts[line + 1])]
+        is_opening = start == comment.start_byte and not text.startswith(self.language.doc_comments)
+        return comment.start_byte in self._placed_directives or may_be_directive(text, is_opening=is_opening)
+
+    @cached_property
+    def _placed_directives(self) -> set[int]:
+        return {comment.start_byte for comment in self.language.directive_comments(self.root)}
+
+    def line_of(self, offset: int) -> int:
+        return bisect_right(self.starts, offset) - 1
+
+    def lines_over(self, start: int, stop: int) -> Range:
+        return self.line_of(max(start, 0)), min(self.line_of(max(stop - 1, start)) + 1, len(self.lines))
+
+    def path_to(self, offset: int) -> list["Node"]:
+        """The nodes that hold this byte, from the root down."""
+        if offset in self._paths:
+            return self._paths[offset]
+        path = self._paths[offset] = [self.root]
+        while children := path[-1].children:
+            index = bisect_right(children, offset, key=end_byte)
+            if index == len(children) or children[index].start_byte > offset:
+                break
+            path.append(children[index])
+        return path
+
+    def commas_before(self, node: "Node", offset: int) -> int:
+        """Of those directly in `node`, and counting one at `offset`."""
+        if node.id not in self._commas:
+            self._commas[node.id] = [child.start_byte for child in node.children if child.type == ","]
+        return bisect_right(self._commas[node.id], offset)
+
+    def text(self, node: "Node | None") -> bytes:
+        return self.data[node.start_byte : node.end_byte] if node else b""
+
+
+def children_in(node: "Node", low: int, high: int) -> Iterator[tuple[int, "Node"]]:
+    """The children of `node` that overlap these bytes, with their indexes."""
+    children = node.children
+    for index in range(bisect_right(children, low, key=end_byte), len(children)):
+        if children[index].start_byte >= high:
+            return
+        yield index, children[index]
+
+
+def _parse(grammar: str, data: bytes, included: Sequence[Range]) -> "Node":
+    from tree_sitter import Parser, Range
+
+    # Only byte offsets are ever asked of the tree, so rows and columns need not be true.
+    ranges = [Range((0, start), (0, stop), start, stop) for start, stop in included]
+    return Parser(load_grammar(grammar), included_ranges=ranges or None).parse(data).root_node
+
+
+@cache
+def load_grammar(grammar: str) -> "tree_sitter.Language":
+    import tree_sitter
+
+    module, _, function = grammar.partition(":")
+    return tree_sitter.Language(getattr(import_module(f"tree_sitter_{module}"), function or "language")())
