@@ -7,7 +7,7 @@ import time
 from random import Random
 
 from bench.corpus import classified, option_parser, rows, scratch_repository
-from differential.syntax.languages import language_of
+from differential.languages import language_of
 from tests.evidence.planning import Planned
 
 JUNK = [*"(){}[],;:'\"`\\#<>$@\t\n\r\0é\u2028", "/*", "*/", "//", '"""', "<<E\n", "${", "?>", "\\\n", ""]
@@ -30,7 +30,9 @@ def main() -> None:
     for row in rows(options)[::2]:
         with scratch_repository(options.clones, row.repository) as directory:
             files = classified(directory, row.base, row.head).change.files
-        samples += [(f.path, f.new.data.decode(errors="replace")) for f in files if language_of(f.path, f.new.data)]
+        samples += [
+            (f.path, f.new.data.decode(errors="replace")) for f in files if language_of(f.path, f.new.data).grammar
+        ]
     runs, faults, deadline = 0, 0, time.monotonic() + options.seconds
     while time.monotonic() < deadline:
         random = Random(runs := runs + 1)

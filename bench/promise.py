@@ -19,8 +19,8 @@ from statistics import mean
 
 from bench.corpus import Row, classified, git, option_parser, planned, rows, scratch_repository
 from bench.slips import SLIPS
+from differential.languages import language_of
 from differential.model.change import FileChange, Span
-from differential.syntax.languages import language_of
 
 _NOT_LOGIC = re.compile(rb"\s*($|#|//|/\*|\*|import\b|from\b|use\b)")
 _NAME_OR_LITERAL = re.compile(rb""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\w+""")
@@ -65,7 +65,7 @@ def plant(files: list[FileChange], verdicts: Verdicts, random: Random) -> dict[s
     sites = [
         (file, line, span.new_stop)
         for file in files
-        if language_of(file.path, file.new.data)
+        if language_of(file.path, file.new.data).grammar
         for span, why in verdicts[file.path]
         if why not in (None, "generated")
         for line in range(span.new_start, span.new_stop)

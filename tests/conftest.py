@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
+from differential import pipeline
 from tests.support import Repo
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -27,6 +28,12 @@ def isolated(monkeypatch, tmp_path_factory):
         monkeypatch.setenv(f"GIT_{who}_NAME", "test")
         monkeypatch.setenv(f"GIT_{who}_EMAIL", "test@example.invalid")
         monkeypatch.setenv(f"GIT_{who}_DATE", "2026-01-01T00:00:00Z")
+
+
+@pytest.fixture(autouse=True)
+def proofs_must_hold(monkeypatch):
+    """For a user, a proof that fails is a warning. Here it is an error."""
+    monkeypatch.setattr(pipeline, "without_proofs", lambda _, failures: pytest.fail(f"A proof failed: {failures}"))
 
 
 @pytest.fixture

@@ -12,8 +12,8 @@ LAYERS = [
     "model globs",
     "config languages",
     "git backends assemble syntax policy",
-    "verify edits forges",
-    "evidence notices",
+    "verify edits forges notices",
+    "evidence",
     "grouping",
     "pipeline",
     "render",
@@ -52,10 +52,16 @@ def test_imports_point_one_way():
 
 
 @pytest.mark.parametrize(
-    ("library", "parts"), [("pygit2", {"git"}), ("typer", {"cli"}), ("tree_sitter", {"syntax", "edits"})]
+    ("library", "parts"), [("pygit2", {"git"}), ("typer", {"cli"}), ("tree_sitter", {"languages", "syntax", "verify"})]
 )
 def test_a_library_stays_in_its_part(library, parts):
     assert {part_of(path) for path in SOURCES if any(n.split(".")[0] == library for n in imports_of(path))} == parts
+
+
+def test_the_verifier_shares_only_the_parser_and_the_languages():
+    names = (name for path in SOURCES if part_of(path) == "verify" for name in imports_of(path))
+    parts = {name.split(".")[1] for name in names if name.startswith("differential.")}
+    assert parts <= {"verify", "model", "syntax", "languages", "errors"}
 
 
 def test_only_the_command_line_prints_or_exits():

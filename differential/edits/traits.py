@@ -58,6 +58,10 @@ class Traits:
         """A rare name says by itself what an edit is about."""
         return not self._names.common.issuperset(names)
 
+    @property
+    def has_rare_name(self) -> bool:
+        return self.has_rare(self.left | self.brought)
+
     # Whole lines
 
     @property
@@ -163,6 +167,21 @@ class Traits:
         steers = any(bare(token).lower() in CONTROL_WORDS for token in self.changed)
         return self.has_value or is_operator or steers or self.at.fills_string
 
+    @property
+    def is_source_text(self) -> bool:
+        """A string in source, or source with no grammar."""
+        return self.is_text and self.in_source and not self.is_prose
+
+    @property
+    def says_enough_in_prose(self) -> bool:
+        """A rare word, or nothing but punctuation. A slip here costs only a sentence or a failing test."""
+        is_punctuation = not any(is_name(token) or bare(token) in OPERATORS for token in self.changed)
+        return is_punctuation or (self.has_rare_name and not self.is_rename)
+
+    @property
+    def renames_compound(self) -> bool:
+        return self.at.has_syntax and self.is_rename and self.is_compound
+
     @cached_property
     def is_rename(self) -> bool:
         if self.is_text:
@@ -180,7 +199,8 @@ class Traits:
 
     @property
     def renames_declaration(self) -> bool:
-        return self.is_plain_rename and not self._names.redeclared.isdisjoint(self.left) and not self.is_choice
+        is_declared = not self.is_text and not self._names.redeclared.isdisjoint(self.left)
+        return is_declared and self.is_plain_rename and not self.is_choice
 
     @cached_property
     def is_choice(self) -> bool:
@@ -197,7 +217,8 @@ class Traits:
     def may_be_a_librarys(self) -> bool:
         """A plain word as a function, member, constant or flag: `min`, `.HIGH`, `--force`."""
         before, after = join(self.at.before[-1:]), join(self.at.after[:1])
-        is_plain = len(self.gone) == 1 and not self.is_compound
+        is_plain = self.in_source and self.is_plain_rename and not self.is_text and len(self.gone) == 1
+        is_plain = is_plain and not self.is_compound
         return is_plain and (before in (*ACCESS, b"-") or after == b"(" or self.gone[0].isupper())
 
     @property

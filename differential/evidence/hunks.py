@@ -163,7 +163,7 @@ class _FileCutter:
 
     def _enclosing(self, side: int, first: int, lines: list[bytes]) -> Declaration | None:
         return self.ledger.declaration_at(
-            side, self.index, next((n for n, tokens in enumerate(lines, first) if tokens), first)
+            side, self.index, next((n for n, tokens in enumerate(lines, first) if tokens.strip()), first)
         )
 
     def _declared(self, side: int, first: int, stop: int) -> tuple[str, ...]:

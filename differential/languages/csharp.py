@@ -17,7 +17,7 @@ class CSharp(FreeForm):
         "preproc_arg"
     )
     blocks = types("compilation_unit block declaration_list switch_body")
-    clauses = types("preproc_if preproc_else preproc_elif")
+    clauses = types("preproc_if preproc_else")
     lists = types("initializer_expression enum_member_declaration_list")
     arguments = types("argument_list")
     parameters = types("parameter_list")

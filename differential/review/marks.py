@@ -8,7 +8,7 @@ from differential.model.plan import Hunk, Plan
 from differential.review import store
 from differential.review.last import Review
 from differential.review.pairing import recognise
-from differential.review.passages import Passage, describe_plan
+from differential.review.passages import Passage, describe_plan, rescoped
 from differential.similarity.hashing import canonical_hash
 
 
@@ -23,7 +23,8 @@ def seen_hunks(plan: Plan, known: Mapping[str, Passage]) -> frozenset[str]:
 
 
 def with_marks(review: Review, marks: Collection[Passage]) -> Review:
-    return _with_seen(review, recognise(describe_plan(review, {mark.path for mark in marks}), marks, review.texts))
+    present = describe_plan(review, {mark.path for mark in marks})
+    return _with_seen(review, recognise(present, rescoped(marks, present.values(), review.texts), review.texts))
 
 
 def _with_seen(review: Review, known: Mapping[str, Passage]) -> Review:
@@ -41,6 +42,7 @@ def mark(path: Path, review: Review, chosen: Collection[Hunk]) -> tuple[Review, 
         is_stored = any((each.name, each.fingerprint) == (review.name, fingerprint) for each in versions)
         paths = {each.path for each in earlier} | {hunk.path for hunk in chosen}
         present = describe_plan(review, paths if is_stored else None)
+        earlier = rescoped(earlier, present.values(), review.texts)
         known = recognise(present, earlier, review.texts)
         before = seen_hunks(plan, known)
         fresh = [hunk for hunk in chosen if hunk.id not in before]
@@ -62,6 +64,7 @@ def unmark(path: Path, review: Review, chosen: Collection[Hunk] | None) -> tuple
     with store.writing(path) as marks:
         earlier = marks.marks(file.path for file in plan.files)
         present = describe_plan(review, {each.path for each in earlier})
+        earlier = rescoped(earlier, present.values(), review.texts)
         known = recognise(present, earlier, review.texts)
         if chosen is None:
             last = max((each.step for each in known.values()), default=0)

@@ -5,11 +5,12 @@ is cut at other places. Passages are stored: see spec/storage.md.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import groupby
 from typing import NamedTuple
 
-from differential.model.change import Span
+from differential.model.change import Span, Texts
 from differential.model.classes import Classification
 from differential.review.last import Review
 from differential.similarity.hashing import canonical_hash
@@ -124,6 +125,35 @@ def passages_of(path: str, old: bytes, new: bytes, hunks: Sequence[HunkText]) ->
             alike[text, before, after] += 1
         runs[run_text, before, after] += 1
     return found
+
+
+def rescoped(earlier: Iterable[Passage], present: Collection[Passage], texts: Texts) -> list[Passage]:
+    """The earlier passages, with today's hash for each run that was stored under another scope.
+
+    A release may learn a language's declarations, or cut a run elsewhere, so that another of its hunks comes first.
+    The run must then be the same text between the same lines.
+    """
+    earlier = list(earlier)
+    known = {(each.path, each.run_text) for each in present}
+    strays = {(each.path, each.before, each.after) for each in earlier if (each.path, each.run_text) not in known}
+    hashes = {}
+    for path in {path for path, _, _ in strays}.intersection(texts):
+        old, new = map(split_lines, texts[path])
+        growth = 0
+        for _, same in groupby(
+            (each for each in present if each.path == path), lambda each: (each.run_start, each.run_text)
+        ):
+            run = list(same)
+            first, start, length = run[0], run[0].run_start + growth, run[-1].new_stop
+            growth += length - (first.run_stop - first.run_start)
+            if (path, first.before, first.after) in strays:
+                sides = b"".join(old[first.run_start : first.run_stop]), b"".join(new[start : start + length])
+                for scope in {"", *(each.scope for each in run)}:
+                    hashes[path, canonical_hash((scope, *sides)), first.before, first.after] = first.run_text
+    return [
+        each._replace(run_text=hashes.get((each.path, each.run_text, each.before, each.after), each.run_text))
+        for each in earlier
+    ]
 
 
 def hash_of(lines: Sequence[bytes], start: int, stop: int) -> str:

@@ -13,7 +13,7 @@ from differential.pipeline import PlanRequest, read_and_classify
 from differential.review.last import texts_of
 from differential.review.marks import seen_hunks
 from differential.review.pairing import recognise
-from differential.review.passages import Passage, describe_classification
+from differential.review.passages import Passage, describe_classification, rescoped
 from differential.review.since import Earlier, compare
 
 
@@ -27,9 +27,12 @@ def version_at(request: PlanRequest, old_head: str, events: Events, *, was_read:
 
 class Round:
     def __init__(self, classification: Classification, marks: Sequence[Passage], earlier: Earlier | None) -> None:
-        self._earlier = earlier
         self._texts = texts_of(classification.change)
         self._present = describe_classification(classification, None if earlier else {mark.path for mark in marks})
+        marks = rescoped(marks, self._present.values(), self._texts)
+        if earlier:
+            earlier = earlier._replace(passages=rescoped(earlier.passages, self._present.values(), self._texts))
+        self._earlier = earlier
         self._marked = recognise(self._present, marks, self._texts)
         self._unchanged = recognise(self._present, earlier.passages, self._texts) if earlier else {}
         self._given = self._unchanged if earlier and earlier.was_read else {}

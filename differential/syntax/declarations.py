@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _REST_OF_LINE = re.compile(rb"\n|.[ \t;,]*(?:\r?\n|\Z|/[/*]|#)")
+_MARKUP = re.compile(rb"\[([^\]]*)\]\([^)]*\)|</?a\b[^>]*>|`")  # In a heading: a link, an anchor, a code span.
 
 LONGEST_NAME = 60  # A test's title can be a paragraph.
 DEEPEST_KEY = 3  # In a data file, keys below this depth no longer tell a reader where they are.
@@ -114,7 +115,7 @@ def _sections(tree: Tree, ranges: Sequence[Range]) -> Iterator[Declaration]:
     for (line, title), stop in zip(headings, [*(each.line for each in headings[1:]), len(tree.lines)], strict=False):
         index = bisect_right(stops, line)
         if index < len(ranges) and ranges[index][0] < stop:
-            name = shorten(decode(re.sub(rb"\[([^\]]*)\]\([^)]*\)", rb"\1", title)).replace("`", ""), LONGEST_NAME)
+            name = shorten(decode(_MARKUP.sub(rb"\1", title)).strip(), LONGEST_NAME)
             yield Declaration(line, line, stop, name, name, is_whole=False, is_symbol=False, is_scope=True)
 
 

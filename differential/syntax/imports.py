@@ -40,7 +40,7 @@ def sortable_imports(file: ParsedFile, lines: set[int]) -> Iterator[Import]:
                     or before.strip()
                     or any(child.type in file.language.comments for child in node.children)
                 ):
-                    yield Import(first, stop, (above, below), _canonical(file, node) + after.strip())
+                    yield Import(first, stop, (above, below), before + _canonical(file, node) + after.strip())
 
 
 def _runs(file: ParsedFile) -> Iterator[tuple[bytes, list["Node"], bytes]]:
@@ -86,6 +86,8 @@ def _canonical(file: ParsedFile, node: "Node") -> bytes:
     if not node.child_count or node.type in file.language.strings:
         return file.text(node).replace(b"'", b'"')
     parts = [_canonical(file, child) for child in node.children if child.type not in ("(", ")", ",", ";")]
+    if node.children[-1].type == ",":  # With no bracket after it, it is an error.
+        parts.append(b",")
     if (fixed := file.language.unordered.get(node.type)) is not None:
         parts[fixed:] = sorted(parts[fixed:])
     return b"<%b>" % b" ".join(parts)

@@ -100,6 +100,8 @@ class Lexer:
                 if not line.tokens and (statement or comment or cuttable):
                     line.starts_unit = True
                 if statement and not (line.tokens and line.offsets[-1] == start):
+                    if line.tokens[-1:] == [END] and data[line.offsets[-1] : start].rstrip()[-1:] not in b";}":
+                        self._emit(SPACE, start)  # Nothing parts it from the last, which a grammar may forgive.
                     self._emit(START + self._level(start, level), start)
                 elif spaced and index and not (comment or optional):
                     self._space_before(start, kind, in_macro)

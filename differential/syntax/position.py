@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from differential.model.edit import Edit, Slot
-from differential.model.tokens import QUOTES, STRING, Token, is_comment, is_value
+from differential.model.tokens import QUOTES, STRING, Token, is_comment, is_text, is_value
 from differential.syntax import nodes
 from differential.syntax.parsed import Excerpt, ParsedFile
 from differential.syntax.tree import children_in
@@ -66,10 +66,13 @@ class Position:
 
     @cached_property
     def replaces_value(self) -> bool:
-        """A number, a boolean or a whole string gives way to something else."""
+        """A number, a boolean or a whole string gives way to anything but a name in a list of arguments."""
         if self.edit.form != "tokens" or not (self.gone and self.come) or any(map(is_comment, self.gone)):
             return False
-        return any(map(is_value, self.gone)) or (self.fills_string and not self.keeps_value)
+        if not (any(map(is_value, self.gone)) or (self.fills_string and not self.keeps_value)):
+            return False
+        is_positional = self.slot is not None and bool(self.slot.callee) and isinstance(self.slot.position, int)
+        return not is_positional or any(is_value(token) or is_text(token) for token in self.come)
 
     @cached_property
     def fills_string(self) -> bool:

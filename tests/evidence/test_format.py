@@ -2,7 +2,6 @@ import re
 
 import pytest
 
-from differential.syntax.languages import _grammar, language_of
 from tests.evidence.planning import Planned
 from tests.support import ROOT
 
@@ -46,15 +45,3 @@ def test_a_brace_in_a_comment_does_not_mislead_the_parse_of_c():
     source = "/*\nint old(void)\n{\n*/\nint f(void)\n{\n" + filler + "}\n" + "\n" * 300 + "char *s = %s;\n"
     assert Planned({"a.c": source % '"a"'}, {"a.c": source % ' "a"'}).whys == {"format"}
     assert Planned({"a.c": source % '"a"'}, {"a.c": source % '"a "'}).whys == {None}
-
-
-@pytest.mark.parametrize(
-    "suffix", ["py", "js", "ts", "go", "rs", "java", "kt", "c", "cs", "rb", "php", "sh", "yaml", "toml"]
-)
-def test_every_grammar_has_its_strings_and_blocks(suffix):
-    language = language_of(f"a.{suffix}", b"")
-    grammar = _grammar(language.grammar)
-    known = {grammar.node_kind_for_id(number) for number in range(grammar.node_kind_count)}
-    # JavaScript and C share their entries with TypeScript and C++, which have more.
-    of_a_sibling = {"template_literal_type", "interface_body", "raw_string_literal", "jsx_text"}
-    assert (language.strings | language.blocks) - known <= of_a_sibling

@@ -20,8 +20,8 @@ def mixed_change():
             after[f"m{n}.{suffix}"] = text.replace("CALL", "load_user").replace("@", str(n))
     before["check.js"] = "".join(f"assertEqual({n}, size(list{n}))\n" for n in range(4))
     after["check.js"] = "".join(f"expect(size(list{n})).toBe({n})\n" for n in range(4))
-    before["style.py"] = "limits = {'low':1,'high':[2,3]} # bounds\n"
-    after["style.py"] = 'limits = {\n    "low": 1,\n    "high": [2, 3],\n}  # bounds\n'
+    before["style.py"] = "limits = {'low':1,'high':[2,3]} # The bounds\n"
+    after["style.py"] = 'limits = {\n    "low": 1,\n    "high": [2, 3],\n}  # The bounds\n'
     body = "".join(f'\tif size_{n} > {n} {{\n\t\ttotal += read("part {n}")\n\t}}\n' for n in range(6))
     before["from.go"], after["from.go"] = f"package a\n\nfunc parse() {{\n{body}}}\n", "package a\n"
     after["to.go"] = f"package a\n\nfunc parse() {{\n{body}}}\n"

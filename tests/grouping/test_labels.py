@@ -1,6 +1,7 @@
 import pytest
 
-from differential.grouping.local.line_changes import marks_in_words
+from differential.grouping.local.line_changes import signs_in_words
+from differential.model.tokens import HOLE
 from tests.grouping.changes import classify, paths_by_label, plan
 
 POM = "<dependency>\n<artifactId>truth</artifactId>\n<version>{}</version>\n</dependency>\n"
@@ -45,9 +46,14 @@ def test_a_small_edit_is_named_by_what_it_is_about(repo, path, text, old, new, l
 @pytest.mark.parametrize(
     ("path", "old", "new", "label"),
     [
-        ("src/m{}.js", "const a{} = /*#__PURE__*/ f()\n", "const a{} = /*@__PURE__*/ f()\n", "#__PURE__ → @__PURE__"),
+        (
+            "src/m{}.js",
+            "const map = /*#__PURE__*/ f()\nx{}\n",
+            "const map = /*@__PURE__*/ f()\nx{}\n",
+            "#__PURE__ → @__PURE__",
+        ),
         ("src/m{}.rs", "fn f{}() {{\n    step()\n}}\n", "fn f{}() {{\n    step();\n}}\n", "Add semicolons in src/"),
-        ("p{}/requirements.txt", "bstr==0.1.2\nx{}\n", "bstr==0.2.0\nx{}\n", "bstr 0.1.2 → 0.2.0"),
+        ("p{}/requirements.txt", "bstr==0.1.2\nbyte\nx{}\n", "bstr==0.2.0\nbyte\nx{}\n", "bstr 0.1.2 → 0.2.0"),
     ],
 )
 def test_a_sweep_whose_summary_says_little_is_put_in_words(repo, path, old, new, label):
@@ -56,17 +62,18 @@ def test_a_sweep_whose_summary_says_little_is_put_in_words(repo, path, old, new,
 
 
 @pytest.mark.parametrize(
-    ("summary", "words"),
+    ("old", "new", "words"),
     [
-        ("{ $1} → $1", "Remove braces"),
-        ("$1 → {$1", "Add braces"),
-        ('" → `', "Double quotes → backticks"),
-        ("Remove \\\\", "Remove backslashes"),
-        ("# → @", ""),
-        ("Add ();", ""),
-        ("($1, $2) → ($2, $1)", ""),
-        ("White space", ""),
+        ("{ $1 }", "$1", "Remove braces"),
+        ("$1", "{ $1", "Add braces"),
+        ('"', "`", "Double quotes → backticks"),
+        ("\\", "", "Remove backslashes"),
+        ("#", "@", ""),
+        ("", "( ) ;", ""),
+        ("( $1 , $2 )", "( $2 , $1 )", ""),
+        ("", "", ""),
     ],
 )
-def test_marks_are_named_only_where_one_name_says_it_all(summary, words):
-    assert marks_in_words(summary) == words
+def test_punctuation_is_named_only_where_one_name_says_it_all(old, new, words):
+    rewrite = tuple(tuple(side.encode().replace(b"$", HOLE).split()) for side in (old, new))
+    assert signs_in_words([rewrite]) == words

@@ -11,6 +11,7 @@ from differential.assemble import assemble
 from differential.model.change import Change, Comparison, FileChange, Span, Version
 from differential.model.classes import Classification, FilePolicy, Group, Grouping, Hunk, Link, Ordering, ShapeClass
 from differential.model.plan import Location, Notice, PullRequest
+from differential.model.proof import Format, Generated, Move, Repeat, Site
 from differential.model.review import NOT_STARTED
 from differential.render.index import Index
 from differential.render.pen import Pen
@@ -23,6 +24,8 @@ from differential.verify.plan import check
 GITHUB = PullRequest(forge="github", number=7, url="https://forge.example/shop/api/pull/7")
 GITLAB = PullRequest(forge="gitlab", number=7, url="https://forge.example/shop/api/-/merge_requests/7")
 
+_SITE = Site(0, 0, ())
+_PROOFS = {"repeat": Repeat(_SITE, ()), "move": Move(0, 0, ()), "format": Format(_SITE), "generated": Generated(0)}
 _KINDS = {"repeat": "sweep", "move": "move", "format": "format", "generated": "generated"}
 
 
@@ -66,7 +69,7 @@ def build(files, groups=(("Everything", "close"),), notices=(), links=(), cycles
                         scope=part.scope,
                         note=part.note,
                         prose=part.prose,
-                        why="repeat" if part.repeats else part.why,
+                        proof=_PROOFS.get("repeat" if part.repeats else part.why),
                         shown_by=(ids[part.repeats],) if part.repeats else (),
                         moved_with=(ids[part.moved_with],) if part.moved_with else (),
                     )
@@ -87,7 +90,7 @@ def build(files, groups=(("Everything", "close"),), notices=(), links=(), cycles
 
     change = Change(Comparison("a" * 40, "b" * 40, "a" * 40, "main...HEAD"), tuple(changes))
     size = len(changes)
-    classification = Classification(change, (FilePolicy(),) * size, ("source",) * size, tuple(hunks), classes, notices)
+    classification = Classification(change, (FilePolicy(),) * size, tuple(hunks), classes, notices)
     made = tuple(
         Group(label, "".join(about), "".join(about), effort, tuple(placed[number]))
         for number, (label, effort, *about) in enumerate(groups, 1)

@@ -1,8 +1,10 @@
 """A new repeat of a marked exemplar needs no second reading."""
 
 from differential.evidence.exemplars import keep_exemplars
-from differential.model.change import Span
-from differential.model.classes import Classification, Hunk, ShapeClass
+from differential.syntax.workers import Workers
+from differential.verify.proofs import failed_proofs
+from tests.evidence.planning import Planned
+from tests.evidence.planning import sweep as swept
 from tests.review.support import function, left
 
 SOURCE = [f"lib/m{n}.py" for n in range(6)]
@@ -74,30 +76,23 @@ def test_undoing_the_exemplar_alone_brings_the_edit_back(repo):
     assert left(repo.plan()) == [exemplar]
 
 
-def classified(*classes):
-    """Each class is a kind and its hunks, as (site, shown_by)."""
-    shapes, hunks = {}, []
-    for kind, members in classes:
-        start = len(hunks)
-        for site, shown_by in members:
-            evidence = {"why": "repeat" if shown_by else None, "shown_by": shown_by, "site": site}
-            hunks.append(Hunk(f"h{len(hunks)}", 0, "text", Span(0, 1, 0, 1), "", **evidence))
-        shapes[kind] = ShapeClass(kind, kind, tuple(hunks[start:]), None)
-    return Classification(None, (), ("source",), tuple(hunks), shapes, ())
-
-
-def shown(classification, *read):
-    return [hunk.id for hunk in keep_exemplars(classification, read).hunks if not hunk.why]
+def shown(planned, *read):
+    kept = keep_exemplars(planned.classification, read)
+    with Workers(kept.change.files) as workers:
+        assert failed_proofs(kept, workers) == []
+    return [hunk.id for hunk in kept.hunks if not hunk.why]
 
 
 def test_a_site_of_two_hunks_vouches_only_whole():
-    both = ("h0", "h1")
-    classification = classified(("sweep", [(0, ()), (0, ()), (2, both), (2, both)]))
-    assert shown(classification, "h2") == ["h0", "h1"]
-    assert shown(classification, "h2", "h3") == ["h2", "h3"]
+    old = "call@(\n    old_first,\n    kept,\n    old_last,\n)\n"
+    planned = swept("py", old, old.replace("old_", "new_"), sites=8)
+    assert shown(planned, "h2") == ["h0", "h1"]
+    assert shown(planned, "h2", "h3") == ["h2", "h3"]
 
 
 def test_an_exemplar_whose_lines_were_copied_stays():
-    sites = "sweep", [(0, ()), (1, ("h0",))]
-    assert shown(classified(sites), "h1") == ["h1"]
-    assert shown(classified(sites, ("copy", [(2, ("h0",))])), "h1") == ["h0"]
+    steps = "".join(f"    step_{n}()\n" for n in range(20))
+    old, new = "def run():\n    begin()\n%s    finish()\n", "def other():\n" + steps
+    before, after = ({f"m{n}.py": old % inside for n in range(8)} for inside in ("", steps))
+    assert shown(Planned(before, after), "h1") == ["h1"]
+    assert shown(Planned(before, after | {"z.py": new}), "h1")[0] == "h0"

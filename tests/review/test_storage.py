@@ -156,3 +156,22 @@ def test_a_kill_during_a_write_loses_nothing(change, marked):
     change.mark("api/log.py")
     assert seen_paths(change.plan()) == ["api/log.py", *marked]
     assert sorted(os.listdir(folder(change))) == ["last-plan", "marks.sqlite"]
+
+
+# The release that wrote this sample knew no scopes in these files.
+WITHOUT_SCOPES = {
+    "guide.md": "# Guide\n\nIntro.\n\n## Retries\n\nWait %d seconds.\n",
+    "Client.swift": "class Client {\n  func wait() -> Int {\n    return %d\n  }\n}\n",
+    "main.tf": 'module "queue" {\n  wait = %d\n}\n',
+}
+
+
+def test_marks_hold_in_files_that_have_gained_scopes(repo):
+    repo.change(*({path: text % wait for path, text in WITHOUT_SCOPES.items()} for wait in (3, 5)))
+    folder(repo).mkdir()
+    shutil.copy(SAMPLE / "format-1-without-scopes.sqlite", folder(repo) / "marks.sqlite")
+    plan = repo.plan("--since", "last")
+    assert all(hunk["scope"] and hunk["seen"] for hunk in plan["hunks"])
+    assert (plan["since"]["new"], plan["since"]["changed"], plan["since"]["withdrawn"]) == ([], [], [])
+    repo.mark("--undo", "guide.md")
+    assert left(repo.plan()) == [("guide.md", 7)]

@@ -4,7 +4,8 @@ import pytest
 
 from differential.globs import matcher
 from differential.model.change import Rules
-from differential.notices.files import file_notices
+from differential.notices import notices_of
+from differential.notices.findings import Findings
 from differential.policy.files import policies_of
 from tests.git.reading import between, numbered, read
 
@@ -14,7 +15,7 @@ OLD_SOURCE, NEW_SOURCE = {"main.go": "1\n"}, {"main.go": "2\n"}
 
 def notices(change, rules=None):
     rules = rules or Rules()
-    return file_notices(change, policies_of(change, rules), rules)
+    return list(notices_of(Findings(change, policies_of(change, rules), rules)))
 
 
 def beside_source(repo, before, after):

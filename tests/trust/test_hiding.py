@@ -79,9 +79,11 @@ def test_a_swap_in_a_renamed_file_is_read_though_git_scores_it_100(repo):
     assert is_read(plan, "b.py", 2) or is_read(plan, "b.py", 3)
 
 
-@pytest.mark.parametrize(("landing", "action"), [("shop/pay.py", "skip"), ("vendor/pay.py", "read")])
-def test_a_pure_rename_is_read_if_it_crosses_a_rule(repo, landing, action):
-    assert actions(plan_of(repo.change({"pay.py": PAY}, {"pay.py": None, landing: PAY})), landing) == {action}
+@pytest.mark.parametrize(("folder", "action"), [("shop", "skip"), ("vendor", "read")])
+def test_files_that_change_folder_together_are_each_read_if_they_cross_a_rule(repo, folder, action):
+    before = {"a.py": "first = 1\n", "pay.py": PAY}
+    repo.change(before, dict.fromkeys(before) | {f"{folder}/{path}": text for path, text in before.items()})
+    assert actions(plan_of(repo), f"{folder}/pay.py") == {action}
 
 
 def test_a_bumped_submodule_is_not_noise(repo):

@@ -15,6 +15,7 @@ from differential.grouping.local.wording import (
     main_folder,
     places,
     ranked,
+    rename_labels,
 )
 from differential.grouping.paths import subject_of
 from differential.grouping.symbols import Symbols
@@ -73,7 +74,9 @@ class Labeller:
         main = source if has_code else parts
         deeds = self._deeds(main)
         labels = list(self._bump_labels(parts))
-        if assorted:
+        if [hunk.kind for part in parts for hunk in part.hunks] == ["rename"]:
+            labels += rename_labels(self._files[parts[0].file].old.path, parts[0].path)
+        elif assorted:
             labels += _assorted_labels(parts, assorted, "Other edits" if self._taken else "Edits")
         else:
             labels += self._labels(main, deeds)

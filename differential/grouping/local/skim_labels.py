@@ -161,10 +161,6 @@ def _move_labels(shapes: Sequence[ShapeClass], classification: Classification) -
     landings = [landing_of(hunk, classification) for hunk in hunks]
     where = places(_by_path([lines_by_file(landings)], classification))
     if not any(hunk.span.size for hunk in hunks):
-        if len(hunks) == 1:
-            file = classification.change.files[hunks[0].file]
-            yield from _rename_labels(file.old.path, file.path)
-            return
         if len(shapes) == 1:
             yield shapes[0].summary
         yield from (f"Move {count(len(hunks), 'file')} to {place}" for place in where)
@@ -178,11 +174,3 @@ def _move_labels(shapes: Sequence[ShapeClass], classification: Classification) -
     whats = [listed(names, 2), listed(names, 1)] if names else ["lines"]
     whats += [count(len(names), "declaration")] if len(names) > 1 else []
     yield from (f"Move {what} {way} {place}" for what in whats for place in where)
-
-
-def _rename_labels(old: str, new: str) -> Iterator[str]:
-    (_, old_name), (folder, new_name) = posixpath.split(old), posixpath.split(new)
-    if old_name == new_name:
-        yield from (f"Move {what} to {folder or '.'}/" for what in (old, old_name))
-    else:
-        yield from (f"Rename {old} to {new}", f"Rename {old_name} to {new_name}")

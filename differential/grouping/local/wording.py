@@ -2,8 +2,9 @@
 
 import posixpath
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from differential.languages import LANGUAGES
 from differential.text import shorten
 
 LABEL_WIDTH = 42  # What the text view can give a label on an 80-column screen.
@@ -12,23 +13,8 @@ NAMED = 6  # How many things a description lists.
 MAIN_SHARE = 0.8  # Files are "in" the deepest folder that holds this much of their changed lines.
 
 # These say nothing of what they hold, so a neighbour in the path is named.
-_PLAIN_FOLDERS = frozenset(
-    {
-        "packages",
-        "crates",
-        "pkg",
-        "src",
-        "lib",
-        "main",
-        "java",
-        "test",
-        "tests",
-        "__tests__",
-        "fixtures",
-        "shared",
-        "util",
-    }
-)
+_PLAIN_FOLDERS = {"packages", "crates", "pkg", "src", "lib", "main", "test", "tests", "__tests__", "fixtures"}
+_PLAIN_FOLDERS |= {"shared", "util", *(language.name for language in LANGUAGES if language.runtime == "jvm")}
 
 
 def first_fitting(labels: Iterable[str], width: int = LABEL_WIDTH) -> str:
@@ -80,3 +66,11 @@ def file_names(lines: Mapping[str, int]) -> list[str]:
     """Largest first, each by its path if its name alone would not tell it from another."""
     names = Counter(map(posixpath.basename, lines))
     return [path if names[name := posixpath.basename(path)] > 1 else name for path in ranked(lines)]
+
+
+def rename_labels(old: str, new: str) -> Iterator[str]:
+    (_, old_name), (folder, new_name) = posixpath.split(old), posixpath.split(new)
+    if old_name == new_name:
+        yield from (f"Move {what} to {folder or '.'}/" for what in (old, old_name))
+    else:
+        yield from (f"Rename {old} to {new}", f"Rename {old_name} to {new_name}")
