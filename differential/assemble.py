@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from differential.model.change import Version
+from differential.model.change import SIDE_NAMES, Version
 from differential.model.classes import Classification, Grouping, Hunk, Ordering, ShapeClass
 from differential.model.plan import Action, Effort, Plan, PullRequest, StepAction
+from differential.model.proof import Original
 from differential.model.summaries import summarise
 from differential.version import __version__
 
@@ -97,7 +98,7 @@ def _hunks(classification: Classification, actions: dict[str, Action]) -> Iterat
     paths = [file.path for file in classification.change.files]
     for hunk in classification.hunks:
         old_start, old_stop, new_start, new_stop = hunk.span
-        deferred = actions[hunk.id] != "read"
+        deferred, original = actions[hunk.id] != "read", hunk.original
         yield {
             "id": hunk.id,
             "kind": hunk.kind,
@@ -112,11 +113,18 @@ def _hunks(classification: Classification, actions: dict[str, Action]) -> Iterat
             "digest": hunk.digest,
             "class_id": class_of[hunk.id],
             "action": actions[hunk.id],
+            "listed": hunk.listed,
             "why": hunk.why if deferred else None,
             "proof": summarise(hunk.proof) if deferred and hunk.proof else None,
             "shown_by": hunk.shown_by if deferred else (),
             "moved_with": hunk.moved_with,
+            "original": _original(original) if original and (deferred or not hunk.proof) else None,
         }
+
+
+def _original(original: Original) -> Row:
+    side, version, first, stop, _ = original
+    return {"side": SIDE_NAMES[side], "path": version.path, "start": first + 1, "count": stop - first}
 
 
 def _class(shape: ShapeClass, actions: dict[str, Action]) -> Row:
@@ -155,6 +163,7 @@ def _audit(classification: Classification, grouping: Grouping, actions: dict[str
         "read_lines": lines["read"],
         "skipped_lines": lines["skip"],
         "folded_lines": lines["fold"],
+        "listed_lines": sum(hunk.span.size for hunk in classification.hunks if hunk.listed),
         "failed_proofs": classification.failed_proofs,
         "prose_lines": sum(h.span.size for h in classification.hunks if h.prose and actions[h.id] == "read"),
     }

@@ -1,19 +1,22 @@
 """All that can be learnt of one file alone. These run in the process that holds the file's trees."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from differential.edits.cutting import cut
 from differential.edits.rules import context_of
 from differential.edits.sites import lines_apart, site_of, sites_in, sorted_imports, without
+from differential.edits.subjects import subject_of
 from differential.edits.traits import Names
 from differential.languages.base import Range
 from differential.model.change import NEW, OLD, Span
+from differential.model.classes import FilePolicy
 from differential.model.edit import Context
 from differential.model.proof import Site
 from differential.model.tokens import Token, is_name, join
 from differential.similarity.tiers import Corpus
 from differential.syntax.declarations import Declaration, declarations_in
+from differential.syntax.nodes import preamble_of
 from differential.syntax.parsed import ParsedFile, Parser
 from differential.syntax.position import Position
 
@@ -33,22 +36,29 @@ class FileStudy(NamedTuple):
     parts: dict[tuple[Span, ...], list[Site]]  # By the spans of a site: its lines, taken apart.
     sorted_imports: list[Span]
     versions: tuple[VersionStudy, VersionStudy]
+    preamble: list[int]  # In a deleted file, the lines of its imports and comments.
     carried: Corpus[Token]  # For each site, the names that it leaves alone.
 
 
-def study(parser: Parser, index: int, is_held: bool) -> FileStudy:
+def study(parser: Parser, index: int, policy: FilePolicy) -> FileStudy:
     old, new = parser[index]
-    spans = () if is_held else parser.files[index].spans
+    spans = () if policy.hold else parser.files[index].spans
     imports = sorted_imports(old, new, spans)
-    sites = list(sites_in(index, old, new, list(without(spans, imports)) if imports else spans))
+
+    def with_subjects(sites: Iterable[Site]) -> list[Site]:
+        is_docs = policy.role == "docs"
+        return [site._replace(subject=subject_of(old, new, site, is_docs)) if site.edits else site for site in sites]
+
+    sites = with_subjects(sites_in(index, old, new, list(without(spans, imports)) if imports else spans))
     edited = [(site, site.extent) for site in sites if site.edits]
     parts = {
         site.spans: found
         for site, whole in edited
-        if old.has_code and whole.size >= FEWEST_LINES_APART and (found := list(lines_apart(old, new, site)))
+        if old.has_code and whole.size >= FEWEST_LINES_APART and (found := with_subjects(lines_apart(old, new, site)))
     }
     carried = Corpus(filter(is_name, set(old.tokens(*s[:2])).intersection(new.tokens(*s[2:]))) for _, s in edited)
-    return FileStudy(new.language.name, sites, parts, imports, (_version(old), _version(new)), carried)
+    preamble = preamble_of(old) if parser.files[index].status == "deleted" else []
+    return FileStudy(new.language.name, sites, parts, imports, (_version(old), _version(new)), preamble, carried)
 
 
 def sites_in_moves(parser: Parser, index: int, gaps: Sequence[Site]) -> list[list[Site]]:

@@ -13,13 +13,16 @@ from differential.model.tokens import (
     COMMENT,
     CONTROL_WORDS,
     DIRECTIVE,
+    END,
     JUMPS,
     KEYWORD,
     OPERATORS,
+    SPACE,
     Token,
     bare,
     distinctive_names,
     is_balanced,
+    is_comment,
     is_name,
     is_start,
     is_text,
@@ -34,6 +37,7 @@ SELF_EXPLAINING_WORDS = 4  # A comment or a line of prose this long means the sa
 
 _QUALIFIER = re.compile(rb"(?:\x03?[\w$]+\x1f(?:\.|::|->)\x1f?)+")
 _COMPOUND = re.compile(rb"_|[a-z\d][A-Z]|[a-z]\d")
+_VALUE_ENDS = (END, b",", b";", b")", b"}")
 _OTHER_SIGNS = ([b"<"], [b">"], [b"*"], [b"&"])  # Operators too, when one becomes another.
 
 
@@ -180,7 +184,7 @@ class Traits:
 
     @property
     def renames_compound(self) -> bool:
-        return self.at.has_syntax and self.is_rename and self.is_compound
+        return self.is_rename and self.is_compound
 
     @cached_property
     def is_rename(self) -> bool:
@@ -220,6 +224,20 @@ class Traits:
         is_plain = self.in_source and self.is_plain_rename and not self.is_text and len(self.gone) == 1
         is_plain = is_plain and not self.is_compound
         return is_plain and (before in (*ACCESS, b"-") or after == b"(" or self.gone[0].isupper())
+
+    @property
+    def replaces_named_value(self) -> bool:
+        """A constant or a symbol that is all of what a key or a variable is given: `level = WARN`, `color: red`."""
+        before = [token for token in self.at.before if token != SPACE]
+        after = [token for token in self.at.after if not is_comment(token)]
+        if not (self.gone and self.come and self.at.has_syntax) or (after and after[0] not in _VALUE_ENDS):
+            return False
+        start = len(before)
+        while start and (before[start - 1] in (*ACCESS, b"#") or is_name(before[start - 1])):
+            start -= 1
+        is_given = start > 0 and before[start - 1] in (b"=", b":", b"=>")
+        is_constant = self.gone[0].isupper() or self.gone[0][:1] == b":" or before[start:] == [b"."]
+        return is_given and (is_constant or self.at.file.language.content != "code") and not self.renames_declaration
 
     @property
     def is_qualifier(self) -> bool:

@@ -1,15 +1,18 @@
-"""Bucket the hunks into shape classes."""
+"""Bucket the hunks into classes. What is read in one declaration is one class, so that no backend can scatter it."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
 from differential.evidence.hunks import ClaimedHunk
 from differential.evidence.ledger import ClassDraft
+from differential.evidence.reach import is_new_work
 from differential.model.change import NEW
 from differential.model.classes import FilePolicy, Hold, Hunk, ShapeClass
+from differential.model.plan import CONTEXT
+from differential.similarity.tiers import sharing_a_key
 
 _HELD: dict[Hold | None, str] = {
-    None: "Nothing else in the change makes this edit in the same context.",
+    None: "Nothing else in the change vouches for it.",
     "rewritten": "Its file was renamed and rewritten at once, so all of it is read.",
     "always_close": "An always_close rule names its file.",
     "rules": "It changes the rules by which plans are made.",
@@ -17,31 +20,56 @@ _HELD: dict[Hold | None, str] = {
 
 
 def classes_of(claimed: Sequence[ClaimedHunk], policies: Sequence[FilePolicy]) -> dict[str, ShapeClass]:
-    members: dict[ClassDraft | str, list[Hunk]] = defaultdict(list)
-    for hunk, claim in claimed:
-        members[claim.draft if claim and claim.draft else hunk.id].append(hunk)
     classes: dict[str, ShapeClass] = {}
-    for draft, hunks in members.items():
-        if not isinstance(draft, ClassDraft):
-            hold = policies[hunks[0].file].hold
-            draft = ClassDraft("unique", "", _why_read(hunks[0], hold), hold)
+    for positions in sharing_a_key(_keys(claimed)):
+        members = [claimed[at] for at in positions]
+        hunks, draft = tuple(hunk for hunk, _ in members), _draft(members, policies)
         name = f"C{len(classes)}"
         exemplar = max((h for h in hunks if not h.proof), key=lambda hunk: bool(hunk.span.on(NEW)), default=None)
         classes[name] = ShapeClass(
             name,
             draft.kind,
-            tuple(hunks),
+            hunks,
             exemplar,
             draft.summary,
             draft.reason,
             draft.hold,
             draft.family,
             draft.rewrites,
+            draft.is_copy,
         )
     return classes
 
 
-def _why_read(hunk: Hunk, hold: Hold | None) -> str:
-    if hunk.moved_with:
-        return "It is an edge of some moved lines, and shows where they stand."
-    return "A change without text is always read." if hunk.kind != "text" and not hold else _HELD[hold]
+def _keys(claimed: Sequence[ClaimedHunk]) -> Iterator[list[Hashable]]:
+    """Hunks that share a key are one class."""
+    drafts: dict[tuple[int, str], set[ClassDraft | None]] = defaultdict(set)
+    for hunk, claim in claimed:
+        if hunk.scope and not hunk.proof:
+            drafts[hunk.file, hunk.scope].add(None if is_new_work(claim) or not claim else claim.draft)
+    above: Hunk | None = None  # The last hunk of new work.
+    for hunk, claim in claimed:
+        draft, place = claim.draft if claim else None, (hunk.file, hunk.scope)
+        if hunk.proof or not hunk.span.size or not (is_new_work(claim) or None in drafts.get(place, ())):
+            yield [draft] if draft else []
+            continue
+        keys: list[Hashable] = [hunk.id, *[place] * bool(hunk.scope), *[draft] * bool(draft and draft.kind == "unique")]
+        # Outside a declaration, and for a comment, what is on the screen together is read together.
+        if above and above.file == hunk.file and hunk.span.new_start - above.span.new_stop <= 2 * CONTEXT:
+            keys += [above.id] * (not (above.scope and hunk.scope) or (above.prose != hunk.prose))
+        above = hunk
+        yield keys
+
+
+def _draft(members: Sequence[ClaimedHunk], policies: Sequence[FilePolicy]) -> ClassDraft:
+    drafts = [claim.draft for _, claim in members if claim and claim.draft]
+    if len(drafts) == len(members) and all(draft is drafts[0] for draft in drafts):
+        return drafts[0]
+    # New work keeps the words of an odd one out or a copy that is part of it.
+    if notable := [draft for draft in drafts if draft.hold] or [draft for draft in drafts if draft.is_copy]:
+        return notable[0]
+    first = members[0].hunk
+    hold = policies[first.file].hold
+    return ClassDraft(
+        "unique", "", _HELD[hold] if first.span.size or hold else "A change without text is always read.", hold
+    )

@@ -9,22 +9,27 @@ from differential.evidence.contexts import find_contexts
 from differential.evidence.format import claim_blank_lines, claim_format
 from differential.evidence.hunks import cut_hunks
 from differential.evidence.ledger import Ledger
+from differential.evidence.lists import claim_lists
 from differential.evidence.moved_declarations import claim_moved_declarations, link_edits_in_moves
+from differential.evidence.near_copies import claim_near_copies
 from differential.evidence.odd import claim_odd_ones
+from differential.evidence.reach import read_nearby_lines
+from differential.evidence.removals import claim_removals
 from differential.evidence.renames import claim_renames
 from differential.evidence.repeats import claim_repeats, take_sites_apart
 from differential.evidence.runs import claim_copies, claim_moved_lines
 from differential.evidence.triage import not_worth_studying
 from differential.model.change import Change, Rules
 from differential.model.classes import Classification
+from differential.model.codebase import Codebase
 from differential.notices import notices_of
 from differential.notices.findings import Findings
-from differential.notices.missed import Search, missed_sites
+from differential.notices.missed import missed_sites
 from differential.policy.files import policies_of
 from differential.syntax.workers import Workers
 from differential.text import count
 
-# Each leaves alone what an earlier one claimed.
+# Each leaves alone what an earlier one claimed, but for the last, which gives up the claims that save nothing.
 PASSES: tuple[Callable[[Ledger], None], ...] = (
     claim_renames,
     claim_moved_declarations,
@@ -34,22 +39,26 @@ PASSES: tuple[Callable[[Ledger], None], ...] = (
     claim_format,
     claim_repeats,
     claim_moved_lines,
+    claim_removals,
+    claim_near_copies,
     claim_copies,
     link_edits_in_moves,
     claim_blank_lines,
+    claim_lists,
+    read_nearby_lines,
 )
 
 
-def classify(change: Change, rules: Rules, search: Search, workers: Workers) -> Classification:
+def classify(change: Change, rules: Rules, codebase: Codebase, workers: Workers) -> Classification:
     policies = policies_of(change, rules)
     texts = {index: file for index, file in enumerate(change.files) if file.spans and not policies[index].generated}
     left_out = not_worth_studying(texts)
-    is_held = {index: bool(policies[index].hold) for index in texts if index not in left_out}
-    workers.share_out(list(is_held))
-    ledger = Ledger(change.files, policies, workers.ask(study, is_held), workers)
+    studied = {index: policies[index] for index in texts if index not in left_out}
+    workers.share_out(list(studied))
+    ledger = Ledger(change.files, policies, workers.ask(study, studied), workers, rules, codebase)
 
     with ThreadPoolExecutor(1) as searcher:  # The search is git's work, so it goes on beside the rest.
-        missed = searcher.submit(missed_sites, change, policies, list(ledger.sites), search)
+        missed = searcher.submit(missed_sites, change, policies, list(ledger.sites), codebase.find_words)
         for find_evidence in PASSES:
             find_evidence(ledger)
         claimed = cut_hunks(ledger)

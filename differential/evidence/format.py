@@ -24,5 +24,9 @@ def claim_blank_lines(ledger: Ledger) -> None:
             tokens = ledger.tokens(side, file)
             for lines, claim in list(ledger.runs(side, file)) if b"" in tokens.values() else ():
                 neighbour = claims.get(lines.first - 1) or claims.get(lines.stop)
-                if neighbour and not claim and not any(tokens[line] for line in lines.numbers):
+                if (
+                    neighbour
+                    and not (claim or neighbour.listed or neighbour.original)
+                    and not any(tokens[line] for line in lines.numbers)
+                ):
                     ledger.claim(lines, neighbour)

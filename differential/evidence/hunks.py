@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from differential.evidence.ledger import Claim, ClassDraft, Ledger
+from differential.evidence.parts import parts_of, scope_of
 from differential.model.change import ABSENT, NEW, OLD, SUBMODULE, SYMLINK, FileChange, Span
 from differential.model.classes import Hunk
 from differential.model.links import HunkFinder
 from differential.model.plan import HunkKind
-from differential.model.proof import Generated, Lines
+from differential.model.proof import Generated
 from differential.model.tokens import code_names, is_prose
 from differential.similarity.hashing import canonical_hash
-from differential.syntax.declarations import Declaration
 
 # A run of new code this long is cut at its declarations, so that each can be grouped, ordered and marked.
 LONG_RUN = 40
@@ -45,7 +45,14 @@ def cut_hunks(ledger: Ledger) -> list[ClaimedHunk]:
     def linked(hunk: Hunk, claim: Claim) -> Hunk:
         shown_by = finder.shown_by(claim.proof) if claim.proof else ()
         moved_with = tuple(ids[claim.moved_with]) if claim.moved_with else ()
-        return hunk._replace(proof=claim.proof, shown_by=shown_by, moved_with=moved_with)
+        return hunk._replace(
+            proof=claim.proof,
+            shown_by=shown_by,
+            moved_with=moved_with,
+            listed=claim.listed,
+            order=claim.order,
+            original=claim.original,
+        )
 
     return [ClaimedHunk(linked(hunk, claim) if claim else hunk, claim) for hunk, claim in cut]
 
@@ -63,9 +70,7 @@ def _of_file(ledger: Ledger, index: int) -> Iterator[ClaimedHunk]:
         yield ClaimedHunk(Hunk("", index, kind, _NO_LINES, digest, note=note), claim)
     if index in ledger.studies:
         cutter = _FileCutter(ledger, index)
-        yield from (
-            ClaimedHunk(cutter.describe(part), claim) for span in file.spans for part, claim in cutter.cut(span)
-        )
+        yield from (ClaimedHunk(cutter.describe(part), claim) for part, claim in cutter.cut())
     else:
         claim = folded or Claim(ClassDraft("unique", "", _NOT_STUDIED, policy.hold))
         for span in file.spans:
@@ -109,26 +114,12 @@ class _FileCutter:
             sorted((d.head, d.name) for d in version.declarations if d.is_symbol) for version in self.versions
         ]
 
-    def cut(self, span: Span) -> Iterator[tuple[Span, Claim | None]]:
-        """Old and new lines stay together where they have the same claim, or none."""
-        olds, news = self._runs(OLD, *span[:2]), self._runs(NEW, *span[2:])
-        later = {claim: at for at, (claim, _) in enumerate(news) if claim}
-        old_at, new_at, old_line, new_line = 0, 0, span.old_start, span.new_start
-        while old_at < len(olds) or new_at < len(news):
-            old_claim, old_stop = olds[old_at] if old_at < len(olds) else (None, old_line)
-            new_claim, new_stop = news[new_at] if new_at < len(news) else (None, new_line)
-            takes_old = old_at < len(olds) and (not old_claim or later.get(old_claim, -1) <= new_at)
-            takes_new = new_at < len(news) and (not takes_old or old_claim is new_claim)
-            part = Span(old_line, old_stop if takes_old else old_line, new_line, new_stop if takes_new else new_line)
-            claim = old_claim if takes_old else new_claim
-            if claim is None and takes_old != takes_new and part.size >= LONG_RUN:
-                yield from ((chunk, None) for chunk in self._chunks(part, NEW if takes_new else OLD))
+    def cut(self) -> Iterator[tuple[Span, Claim | None]]:
+        for span, claim, _ in parts_of(self.ledger, self.index):
+            if claim is None and span.size >= LONG_RUN and not (span.on(OLD) and span.on(NEW)):
+                yield from ((chunk, None) for chunk in self._chunks(span, NEW if span.on(NEW) else OLD))
             else:
-                yield part, claim
-            old_at, new_at, old_line, new_line = old_at + takes_old, new_at + takes_new, part.old_stop, part.new_stop
-
-    def _runs(self, side: int, first: int, stop: int) -> list[tuple[Claim | None, int]]:
-        return [(claim, lines.stop) for lines, claim in self.ledger.runs_in(Lines(side, self.index, first, stop))]
+                yield span, claim
 
     def _chunks(self, span: Span, side: int) -> Iterator[Span]:
         first, stop = span[2 * side : 2 * side + 2]
@@ -136,7 +127,7 @@ class _FileCutter:
         for found in self.versions[side].declarations:
             if found.is_scope and found.is_symbol and end <= found.first and found.stop <= stop:
                 end = found.stop
-                splits_a_source = self.ledger.copied[side, self.index] >= {found.first - 1, found.first}
+                splits_a_source = self.ledger.pinned[side, self.index] >= {found.first - 1, found.first}
                 if found.first - cuts[-1] >= SHORTEST_CHUNK and not splits_a_source:
                     cuts.append(found.first)
         for start, end in zip(cuts, [*cuts[1:], stop], strict=True):
@@ -144,12 +135,7 @@ class _FileCutter:
 
     def describe(self, span: Span) -> Hunk:
         old, new = ([version.tokens[line] for line in span.on(side)] for side, version in enumerate(self.versions))
-        found = (
-            self._enclosing(NEW, span.new_start, new)
-            if any(new) or not old
-            else self._enclosing(OLD, span.old_start, old)
-        )
-        scope = found.scope if found else ""
+        scope = scope_of(self.ledger, self.index, span)
         hunk = Hunk("", self.index, "text", span, _digest(self.file, span, scope), scope, prose=True)
         if self.is_docs:
             return hunk
@@ -159,11 +145,6 @@ class _FileCutter:
             removes=self._declared(OLD, *span[:2]),
             uses=code_names(new),
             used=code_names(old),
-        )
-
-    def _enclosing(self, side: int, first: int, lines: list[bytes]) -> Declaration | None:
-        return self.ledger.declaration_at(
-            side, self.index, next((n for n, tokens in enumerate(lines, first) if tokens.strip()), first)
         )
 
     def _declared(self, side: int, first: int, stop: int) -> tuple[str, ...]:

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from differential.edits.study import FileStudy
-from differential.model.change import NEW, OLD, FileChange
+from differential.model.change import NEW, OLD, FileChange, Rules
 from differential.model.classes import FilePolicy, Hold
+from differential.model.codebase import Codebase
 from differential.model.edit import Rewrite
 from differential.model.plan import ClassKind
-from differential.model.proof import Lines, Proof, Site
+from differential.model.proof import Lines, Original, Proof, Site
 from differential.model.vouching import Provenance
 from differential.syntax.declarations import Declaration
 from differential.syntax.workers import Workers
@@ -26,6 +27,7 @@ class ClassDraft:
     hold: Hold | None = None
     family: int | None = None
     rewrites: tuple[Rewrite, ...] = ()
+    is_copy: bool = False
 
 
 @dataclass(eq=False, slots=True)
@@ -35,6 +37,9 @@ class Claim:
     draft: ClassDraft | None  # None: each of its hunks is a class of its own.
     proof: Proof | None = None
     moved_with: "Claim | None" = None
+    listed: bool = False
+    order: int = 0
+    original: Original | None = None
 
 
 class Ledger:
@@ -44,7 +49,10 @@ class Ledger:
         policies: Sequence[FilePolicy],
         studies: dict[int, FileStudy],
         workers: Workers,
+        rules: Rules,
+        codebase: Codebase,
     ) -> None:
+        self.rules, self.codebase = rules, codebase
         self.files, self.policies, self.studies, self.workers = files, policies, studies, workers
         # For each side of each file: its changed lines, and their claims.
         self.claims: dict[int, tuple[dict[int, Claim | None], ...]] = {
@@ -57,8 +65,8 @@ class Ledger:
         self.sites = [site for found in studies.values() for site in found.sites]
         self.families: dict[frozenset[Rewrite], int] = {}
         self.odd_ones: list[tuple[Site, str]] = []  # Each with how it differs.
-        # For each side and file, the lines that a copy points at. They stay one hunk.
-        self.copied: dict[tuple[int, int], set[int]] = defaultdict(set)
+        # For each side and file, the lines that a copy rests on. They stay read, with their context, in one hunk.
+        self.pinned: dict[tuple[int, int], set[int]] = defaultdict(set)
         self._scopes: dict[tuple[int, int], dict[int, Declaration]] = {}
 
     def tokens(self, side: int, file: int) -> dict[int, bytes]:
@@ -79,6 +87,17 @@ class Ledger:
 
     def claim(self, lines: Lines, claim: Claim | None) -> None:
         self.claims[lines.file][lines.side].update(dict.fromkeys(lines.numbers, claim))
+
+    def claim_free(self, lines: Lines, claim: Claim) -> None:
+        """Those of the lines that are changed and have no claim."""
+        claims = self.claims[lines.file][lines.side]
+        claims.update({line: claim for line in lines.numbers if not claims.get(line, True)})
+
+    def pin(self, lines: Lines) -> None:
+        self.pinned[lines[:2]].update(lines.numbers)
+
+    def is_pinned(self, lines: Lines) -> bool:
+        return not self.pinned[lines[:2]].isdisjoint(lines.numbers)
 
     def site_is_free(self, site: Site) -> bool:
         return all(map(self.is_free, site.lines))

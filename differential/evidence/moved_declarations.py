@@ -57,8 +57,7 @@ def link_edits_in_moves(ledger: Ledger) -> None:
     """The two halves of an edit in a moved declaration stand far apart, and are read as one."""
     for site in ledger.sites:
         ends = list(site.lines) if site.move else []
-        is_copied = any(not ledger.copied[end[:2]].isdisjoint(end.numbers) for end in ends)
-        if len(ends) == 2 and ledger.site_is_free(site) and not is_copied:
+        if len(ends) == 2 and ledger.site_is_free(site) and not any(map(ledger.is_pinned, ends)):
             declaration = ledger.declaration_at(*site.start[:3])
             what = summary_of(edit.rewrite for edit in site.edits)
             summary = f"Edit {declaration.name if declaration else 'code'} as it moves: {what}"

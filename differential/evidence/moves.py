@@ -46,8 +46,8 @@ def claim_move(
             (old_first, new_first), *_, (old_last, new_last) = [*same] * 2
             origin = Claim(draft if is_whole or not is_shown else None, None if is_shown else move)
             landing = origin.moved_with = Claim(origin.draft, origin.proof, origin)
-            _claim_changed(ledger, Lines(OLD, old_file, old_first, old_last + 1), origin)
-            _claim_changed(ledger, Lines(NEW, new_file, new_first, new_last + 1), landing)
+            ledger.claim_free(Lines(OLD, old_file, old_first, old_last + 1), origin)
+            ledger.claim_free(Lines(NEW, new_file, new_first, new_last + 1), landing)
     return move
 
 
@@ -64,8 +64,3 @@ def _changed_runs(ledger: Ledger, files: Pair, block: Sequence[Pair]) -> Iterato
             run = []
     if run:
         yield run
-
-
-def _claim_changed(ledger: Ledger, lines: Lines, claim: Claim) -> None:
-    claims = ledger.claims[lines.file][lines.side]
-    claims.update({line: claim for line in lines.numbers if not claims.get(line, True)})

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from differential.evidence.families import SKETCHED_WORDS, subwords
 from differential.evidence.ledger import ClassDraft, Ledger
 from differential.model.change import OLD
 from differential.model.edit import Fact, Rewrite, Slot
@@ -20,9 +21,6 @@ MOST_ODD = 5  # The same, for a very large sweep.
 TWICE_IS_A_SLIP = 2  # A difference that is made more often is made on purpose.
 LONGEST_SLIP = 4  # Tokens. A longer difference is work done on purpose.
 LONGEST_PATTERN = 120  # Tokens. Longer edits are not sketched.
-SKETCHED_WORDS = 32  # The start of an edit is enough to tell its family, and each word costs 64 comparisons.
-
-_SUBWORD = re.compile(rb"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\w]")
 
 
 class Pattern(NamedTuple):
@@ -144,11 +142,6 @@ def _in_words(rewrites: frozenset[Rewrite], plural: bool = False) -> str:
     return " and ".join(phrases)
 
 
-def _subwords(pattern: Pattern) -> list[bytes]:
-    parts = (b"".join(map(bare, part)) for change in sorted(pattern.rewrites) for part in (*change, (b"=",)))
-    return [word.lower() for part in parts for word in _SUBWORD.findall(part) if word.strip()]
-
-
 def _families(patterns: list[Pattern], sweeps: list[Pattern]) -> list[list[Pattern]]:
     """Patterns that are alike. One that is made once is sketched only if it changes a name that a sweep does."""
     swept = {token for sweep in sweeps for token in _tokens(sweep.rewrites) if is_name(token)}
@@ -160,7 +153,8 @@ def _families(patterns: list[Pattern], sweeps: list[Pattern]) -> list[list[Patte
         and (len(pattern.sites) > 1 or not swept.isdisjoint(tokens))
     ]
     clusters = cluster(
-        [sketch(_subwords(pattern)[:SKETCHED_WORDS]) for pattern in chosen], [len(pattern.sites) for pattern in chosen]
+        [sketch(subwords(pattern.rewrites)[:SKETCHED_WORDS]) for pattern in chosen],
+        [len(pattern.sites) for pattern in chosen],
     )
     return [[chosen[index] for index in members] for members in clusters]
 
@@ -182,7 +176,7 @@ def _variants(patterns: list[Pattern], sweeps: list[Pattern], families: dict[fro
     for sweep in sweeps:
         rivals = list({id(p): p for tie in ties(sweep) for p in kin[tie] if p is not sweep}.values())
         if rivals and _few(sum(len(rival.sites) for rival in rivals), len(sweep.sites)):
-            corpus = Corpus(words for p in [sweep, *rivals] for words in [_subwords(p)] * len(p.sites))
+            corpus = Corpus(words for p in [sweep, *rivals] for words in [subwords(p.rewrites)] * len(p.sites))
             for rival in rivals:
                 if difference := _difference(sweep, rival, corpus):
                     yield from (Odd(site, len(sweep.sites), difference) for site in rival.sites)
@@ -195,7 +189,7 @@ def _difference(sweep: Pattern, rival: Pattern, corpus: Corpus[bytes]) -> str | 
         return None
     if not gained:
         return f"lacks {_listed(lacking)}" if lacking else "makes the edit in another order"
-    nominated, vetoed_by = corpus.compare(_subwords(sweep), _subwords(rival))
+    nominated, vetoed_by = corpus.compare(subwords(sweep.rewrites), subwords(rival.rewrites))
     is_akin = nominated or any(map(is_name, old)) or gained.total() == 1
     if is_akin and vetoed_by and lacking and gained.total() <= LONGEST_SLIP:
         return f"says {_listed(gained)} where they say {_listed(lacking)}"

@@ -1,16 +1,16 @@
 """Sites that make the same edits: one is read, and vouches for the rest."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping, Sized
 from functools import partial
 from itertools import count
 from typing import NamedTuple
 
 from differential.evidence.ledger import ClassDraft, Ledger
-from differential.model.edit import Fact
+from differential.model.edit import Edit, Fact
 from differential.model.plan import MOST_SHOWN_BY, ClassKind
 from differential.model.proof import Repeat, Site
-from differential.model.tokens import has_words
+from differential.model.tokens import has_words, is_name, is_value
 from differential.model.vouching import may_vouch
 from differential.model.wording import summary_of
 from differential.similarity.tiers import merge_equal
@@ -18,7 +18,11 @@ from differential.similarity.tiers import merge_equal
 AMPLE_LINE = 60  # Bytes. An exemplar with this much on its line explains itself; more does not help.
 SMALL_CLASS = 3  # Sites. A larger class is a sweep, and gets an exemplar of its own.
 MOST_EDITS_IN_PASSING = 3  # Among more, a reader would not take note of each.
+FEWEST_SKIPPED = 8  # Sites. A short edit at fewer is listed or read, unless it is a plain rename.
+MOST_WORDS_IN_SHORT = 6  # Names and values that go and come.
 MOST_HOLDERS = 50  # Classes that are looked through for one edit. It keeps the search linear.
+
+_OF_A_RENAME = {Fact.NODE, Fact.LEFTOVER, Fact.OWNER}
 
 Key = frozenset[int]  # A number for each edit, the same wherever language, tokens and context are.
 
@@ -37,13 +41,15 @@ class _Keys:
         self._next = count()
 
     def of(self, site: Site) -> Key:
+        return frozenset(self.number(site, edit) for edit in site.edits)
+
+    def number(self, site: Site, edit: Edit) -> int:
         """An edit with no context is like no other."""
-        language, numbers = site.provenance.language, self._numbers
-        return frozenset(
-            numbers.setdefault((language, edit.old, edit.new, edit.context), next(self._next))
+        fresh = next(self._next)
+        return (
+            self._numbers.setdefault((site.provenance.language, edit.old, edit.new, edit.context), fresh)
             if edit.context
-            else next(self._next)
-            for edit in site.edits
+            else fresh
         )
 
 
@@ -61,10 +67,21 @@ def take_sites_apart(ledger: Ledger) -> None:
 def claim_repeats(ledger: Ledger) -> None:
     keys = _Keys()
     sites = [(keys.of(site), site) for site in ledger.sites if any(edit.context for edit in site.edits)]
+    times = Counter(keys.number(site, edit) for _, site in sites for edit in site.edits if edit.context)
+    crowds: dict[tuple[int, str], set[Key | int]] = defaultdict(set)
+    key_of = {id(site): key for key, site in sites}
+    for site in ledger.sites:
+        if site.edits:
+            crowds[_declaration(ledger, site)].add(key_of.get(id(site), id(site)))
+
+    def is_worth_skipping(site: Site) -> bool:
+        """A short edit at a few sites is as quickly listed, which hides nothing."""
+        return all(not _is_short(edit) or times[keys.number(site, edit)] >= FEWEST_SKIPPED for edit in site.edits)
+
     classes = []
     for same in merge_equal(sites, lambda entry: entry[0]):
         members = [site for _, site in same]
-        exemplar = min(members, key=partial(_rank, ledger)) if members[1:] else members[0]
+        exemplar = min(members, key=partial(_rank, ledger, crowds)) if members[1:] else members[0]
         classes.append(_Class(same[0][0], members, exemplar))
     vouchers = _Vouchers(classes)
     drafts: dict[Key, ClassDraft | None] = {}
@@ -78,6 +95,8 @@ def claim_repeats(ledger: Ledger) -> None:
         return drafts[one.key]
 
     for one in sorted(classes, key=lambda one: len(one.key)):
+        if not is_worth_skipping(one.exemplar):
+            continue
         if cover := vouchers.cover(one):
             draft = _draft(ledger, "combination", one.exemplar, "Each of its edits is one that is read elsewhere.")
             for shown in cover:
@@ -148,13 +167,25 @@ class _Vouchers:
         ]
 
 
-def _rank(ledger: Ledger, site: Site) -> tuple[int, ...]:
-    """The best exemplar can vouch for all the others, is short, and shows the declaration if the sweep changes one."""
+def _is_short(edit: Edit) -> bool:
+    is_plain_rename = all(edit.rewrite) and edit.context and _OF_A_RENAME.issuperset(dict(edit.context.facts))
+    words = sum(is_name(token) or is_value(token) for token in edit.old + edit.new)
+    return words <= MOST_WORDS_IN_SHORT and not (is_plain_rename and edit.form == "tokens")
+
+
+def _declaration(ledger: Ledger, site: Site) -> tuple[int, str]:
+    found = ledger.declaration_at(*site.start[:3])
+    return site.new_file, found.scope if found else ""
+
+
+def _rank(ledger: Ledger, crowds: Mapping[tuple[int, str], Sized], site: Site) -> tuple[int, ...]:
+    """The best exemplar can vouch for all the others, and is short. Its declaration has no other work to read."""
     side, file, line, _ = site.start
     declaration, tokens = ledger.declaration_at(side, file, line), ledger.tokens(side, file)[line]
     return (
         -site.provenance.rank,
         hunk_count(site),
+        len(crowds[_declaration(ledger, site)]) > 1,
         sum(span.size for span in site.spans),
         not (declaration and declaration.head == line),
         not (declaration and has_words(tokens)),

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from differential.evidence.ledger import Claim, ClassDraft, Ledger
 from differential.evidence.moves import REASON, claim_move, may_move
-from differential.model.change import NEW, OLD
-from differential.model.proof import Copy, Lines
+from differential.model.change import NEW, OLD, Span
+from differential.model.proof import Copy, Lines, Original
 from differential.model.tokens import has_words, split_level
 from differential.model.vouching import Provenance, Rank, may_vouch
 
@@ -75,7 +75,8 @@ def claim_copies(ledger: Ledger) -> None:
         for run in sorted(runs, key=lambda run: -run.provenance.rank):
             at = 0 if ledger.is_free(run.part(0, 1)) else len(run.lines)
             while at + SEED_LINES <= len(run.lines):
-                if match := index.longest(run, at, SHORTEST_COPY[run.provenance.rank]):
+                match = index.longest(run, at, SHORTEST_COPY[run.provenance.rank])
+                if match and not ledger.is_pinned(run.part(at, at + match.length)):
                     _claim_copy(ledger, run, at, match, drafts)
                     at += match.length
                 else:
@@ -90,9 +91,15 @@ def _claim_copy(ledger: Ledger, run: Run, at: int, match: Match, drafts: dict[in
     verb = "Copies of lines added to" if run.side == NEW else "Lines like those removed from"
     reason = "A long run that is, line for line, one that is read. Its first and last lines are read here."
     draft = drafts.setdefault(source.file, ClassDraft("copy", f"{verb} {ledger.path(run.side, source.file)}", reason))
-    lines, original = run.part(first, last), source.part(start + first - at, start + last - at)
-    ledger.claim(lines, Claim(draft, Copy(lines, original)))
-    ledger.copied[original[:2]].update(original.numbers)
+    edges, source_edges = run.part(first - 1, last + 1), source.part(start + first - at - 1, start + last - at + 1)
+    version = ledger.files[source.file].new if run.side == NEW else ledger.files[source.file].old
+    original = Original(run.side, version, source_edges.first, source_edges.stop, source.file)
+    proof = Copy(edges, original, (Span(*source_edges[2:], *edges[2:]),))
+    inside = source.part(start + first - at, start + last - at)
+    stands_for = original._replace(first=inside.first, stop=inside.stop) if run.side == NEW else None
+    ledger.claim(run.part(first, last), Claim(draft, proof, original=stands_for))
+    for lines in (source_edges, run.part(first - 1, first), run.part(last, last + 1)):
+        ledger.pin(lines)
     run.used[first:last] = [True] * (last - first)
 
 
@@ -102,7 +109,9 @@ def _runs(ledger: Ledger, side: int, claimed_too: bool) -> Iterator[Run]:
         known = ledger.tokens(side, file)
         has_tests = bool(ledger.studies[file].versions[side].test_lines)
         for run, claim in ledger.runs(side, file):
-            if run.stop - run.first >= SHORTEST_MOVE and (claim is None or (claimed_too and not claim.proof)):
+            if run.stop - run.first >= SHORTEST_MOVE and (
+                claim is None or (claimed_too and not (claim.proof or claim.listed))
+            ):
                 filled = filter(known.__getitem__, run.numbers)
                 for _, same in groupby(filled, lambda n: has_tests and ledger.provenance(side, run.file, n)):  # noqa: B023
                     lines = list(same)

@@ -37,11 +37,30 @@ def find_words(repository: Repository, comparison: Comparison, words: Sequence[s
         return _occurrences(sheltered, comparison, wanted)
 
 
-def _occurrences(repository: Repository, comparison: Comparison, wanted: list[bytes]) -> list[Occurrence]:
+def files_with_words(repository: Repository, comparison: Comparison, words: Sequence[str]) -> dict[str, set[str]]:
+    """For each word, every file that holds it. A word is left out where that cannot be known."""
+    wanted = sorted({word.encode() for word in words if 0 < len(word) <= LONGEST_WORD and word.isprintable()})
+    if repository.is_partial or not wanted:
+        return {}
+    with repository.sheltered() as sheltered:
+        hits = _hits(sheltered, comparison, wanted)
+    paths: dict[str, list[str]] = {decode(word): [] for word in wanted}
+    for path, found in hits.items():
+        for _, word in found:
+            paths[decode(word)].append(decode(path))
+    return {word: set(found) for word, found in paths.items() if len(found) < MOST_LINES}
+
+
+def _hits(repository: Repository, comparison: Comparison, wanted: list[bytes]) -> Hits:
     hits: Hits = defaultdict(set)
     with _head(repository, comparison) as (where, env):
         for start in range(0, len(wanted), WORDS_AT_ONCE):
             _search(repository, wanted[start : start + WORDS_AT_ONCE], where, env, hits)
+    return hits
+
+
+def _occurrences(repository: Repository, comparison: Comparison, wanted: list[bytes]) -> list[Occurrence]:
+    hits = _hits(repository, comparison, wanted)
     found = []
     for path, data in _files(repository, comparison, sorted(hits)):
         if not is_binary(path, data):

@@ -69,6 +69,7 @@ class Language:
     hash_is_comment = True
     folder_is_module = False
     has_inline_tests = False
+    shares_scope = False  # What a branch or a loop binds is still bound after it.
     generated_suffixes: tuple[str, ...] = ()
 
     # Node types
@@ -87,6 +88,7 @@ class Language:
     commands = types("")  # Calls with no brackets.
     entries = types("")  # A key with its value.
     sequences = types("")  # In data: nodes whose members have no key.
+    shorthands = types("")  # A name in one is both a key and its value.
     spreads = types("")  # Among entries, these make the order count.
     annotations = types("")
     type_nodes = types("")
@@ -233,6 +235,10 @@ class Language:
         named = [child for child in node.named_children if child.type not in asides]
         declaring = (child for child in named if child.type.endswith(("declarator", "declaration", "element")))
         return next(declaring, None) or next(iter(named), None)
+
+    def purpose(self, path: Sequence["Node"]) -> bytes:
+        """What the statement at this path does, where the same clause can serve several kinds."""
+        return b""
 
     def title(self, node: "Node") -> bytes | None:
         """For a node that is a declaration in all but form, such as a test's block. Nothing can use this name."""

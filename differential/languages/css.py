@@ -22,12 +22,15 @@ class Css(Language):
     layout = "spaced"  # `a :hover` is not `a:hover`, nor `calc(1 -2)` `calc(1 - 2)`.
     indented = False
     line_ends = False
+    recovers = True
     quotable = strings
 
     suppression = rb"/\*\s*stylelint-disable"
 
     def space_counts(self, data: bytes, start: int, stop: int, parent: str) -> bool:
         before, after = data[start - 1 : start], data[stop : stop + 1]
+        if data.rfind(b"url(", 0, start) > data.rfind(b")", 0, start):
+            return True
         if parent in ("declaration", "feature_query") and (b":" in (before, after) or after == b"!"):
             return False
         return not (after == b"{" or parent in _COMBINED or is_beside_punctuation(data, start, stop))

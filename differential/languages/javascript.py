@@ -29,7 +29,7 @@ _BEFORE_RESTRICTED = re.compile(rb"\s*(?:=>|\+\+|--|as\b|satisfies\b)")
 _CALLBACK = re.compile(rb",\s*(?:async\s*)?(?:function\b|\([^()\n]*\)\s*=>|\w+\s*=>)")
 _SCRIPT_TAG = re.compile(rb"<script\b([^>\n]*)>[ \t]*\r?\n")
 _LANG = re.compile(rb"""\blang=["']?(\w+)""")
-_STYLE_SHEET = re.compile(rb"""\.(?:s?css|less)['"]""")
+_STYLE_SHEET = re.compile(rb"""\.(?:s?css|sass|less|styl)['"?]""")
 
 
 class JavaScript(Language):

@@ -52,7 +52,7 @@ class Kotlin(Language):
     def break_counts(self, end: LineEnd) -> bool:
         code = end.code.rstrip()
         is_open = code[-1:] in b",([{=:" or code.endswith((b"->", b"&&", b"||"))
-        return not (is_open or _GOES_ON.match(end.data, end.stop))
+        return code.endswith(b"return") or not (is_open or _GOES_ON.match(end.data, end.stop))
 
     def body_of(self, node: "Node") -> "Node | None":
         return next((child for child in node.children if child.type.endswith("_body")), None)

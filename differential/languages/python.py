@@ -16,6 +16,7 @@ class Python(Language):
     content = "code"
     grammar = "python"
     test_paths = r"(^|/)(conftest|tests)\.py$"
+    shares_scope = True
     generated_suffixes = ("_pb2.py",)
 
     strings = types("string")

@@ -29,6 +29,7 @@ class Rust(FreeForm):
     unparsed_arguments = types("token_tree")
     parameters = types("parameters")
     entries = types("field_initializer")
+    shorthands = types("shorthand_field_initializer")
     annotations = types("attribute_item")
     declarations = types(
         "function_item function_signature_item struct_item enum_item union_item trait_item impl_item mod_item "

@@ -6,6 +6,8 @@ from differential.languages.base import Binding, Language, LineEnd, types
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+_COMMENT = re.compile(rb"//[^\n]*|/\*.*?\*/", re.DOTALL)
+_XML_OR_BRACELESS = re.compile(rb"[ ({]<\w[^\n]*/\w*>|\bthen\b|(?:\w:|\w: \w+ =>|\bmatch|\btry|\bdo)[ \t]*\r?\n")
 _GOES_ON = re.compile(rb"\s*(?:[)\]}.]|(?:else|catch|finally|extends|with|yield)\b)")
 
 
@@ -31,14 +33,14 @@ class Scala(Language):
     functions = types("function_definition lambda_expression")
     imports = types("import_declaration")  # Each may be relative to the ones above, so none is sortable.
 
-    layout = "free"  # The grammar follows Scala 3's indentation, so a change that counts shows in the tree.
+    layout = "free"
     indented = False
 
     suppression = rb"@nowarn\b|//\s*scalastyle:(?:off|ignore)|//\s*scalafix:(?:off|ok)"
 
     def is_template(self, data: bytes) -> bool:
-        """The grammar does not know XML literals."""
-        return bool(re.search(rb"[ ({]<\w[^\n]*/\w*>", data))
+        """The grammar knows no XML literals, and forgives too much where indentation stands for braces."""
+        return bool(_XML_OR_BRACELESS.search(_COMMENT.sub(b"", data)))
 
     def break_counts(self, end: LineEnd) -> bool:
         code = end.code.rstrip()

@@ -1,7 +1,8 @@
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from differential.languages.base import Language, types
+from differential.languages.base import Language, text_of, types
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -31,7 +32,11 @@ class Sql(Language):
 
     def is_template(self, data: bytes) -> bool:
         """Jinja, a client's own commands, or MySQL's conditional comments."""
-        return bool(re.search(rb"\{[{%]|^\s*(?:\\|(?i:go|delimiter)\b)|/\*!", data, re.MULTILINE))
+        return bool(re.search(rb"\{[{%]|^\s*(?:\\|(?i:go|delimiter)\b)|/\*!|@\s", data, re.MULTILINE))
+
+    def purpose(self, path: Sequence["Node"]) -> bytes:
+        statement = next((node for node in path if node.type == "statement"), None)
+        return b"".join(text_of(statement).lower().split()[:1])
 
     def toward_name(self, node: "Node") -> "Node | None":
         named = next((child for child in node.children if child.type == "object_reference"), None)

@@ -14,9 +14,16 @@ Status = Literal["added", "deleted", "modified", "renamed"]
 
 Texts = Mapping[str, tuple[bytes, bytes]]  # A file's path, to its old and new content.
 
+
+def original_key(side: str, path: str) -> str:
+    """Under this, `Texts` also has the file that an original is in, as its old content. No path has a NUL."""
+    return f"{side}\0{path}"
+
+
 RULES_FILE = ".differential.toml"
 
 OLD, NEW = 0, 1  # The sides of a change, as indexes.
+SIDE_NAMES = ("base", "head")
 
 ABSENT = 0
 EXECUTABLE = 0o100755

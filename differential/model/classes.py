@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from differential.model.change import Change, Span
 from differential.model.edit import Rewrite
 from differential.model.plan import CacheState, ClassKind, Effort, HunkKind, Notice, Role, Usage, Why
-from differential.model.proof import Proof, why_of
+from differential.model.proof import Original, Proof, why_of
 from differential.model.vouching import Rank
 
 # Why a class is read closely whatever a backend says.
@@ -41,6 +41,9 @@ class Hunk(NamedTuple):
     proof: Proof | None = None  # Why it may be skipped or folded.
     shown_by: tuple[str, ...] = ()
     moved_with: tuple[str, ...] = ()
+    listed: bool = False  # It is read in a list, without its context.
+    order: int = 0  # In a list, hunks with the same number are alike.
+    original: Original | None = None  # The lines that it equals, or stands in the place of.
 
     @property
     def why(self) -> Why | None:
@@ -57,6 +60,7 @@ class ShapeClass(NamedTuple):
     hold: Hold | None = None
     family: int | None = None
     rewrites: tuple[Rewrite, ...] = ()  # What each site of a sweep does.
+    is_copy: bool = False  # Its hunks are what differs in a near copy.
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import assert_never
 
 from differential.model.change import NEW, OLD
 from differential.model.classes import Hunk
-from differential.model.proof import Copy, Format, Generated, Lines, Move, Proof, Rename, Repeat, SortedImports
+from differential.model.proof import Copy, Format, Generated, Lines, Move, Proof, Removal, Rename, Repeat, SortedImports
 
 
 class HunkFinder:
@@ -31,11 +31,11 @@ class HunkFinder:
         match proof:
             case Repeat(_, exemplars):
                 found = [hunk for site in exemplars for lines in site.lines for hunk in self.holding(lines)]
-            case Copy(_, original):
-                found = list(self.holding(original))
+            case Copy(_, (side, _, first, stop, file)):
+                found = [] if file is None else list(self.holding(Lines(side, file, first, stop)))
             case Rename(_, exemplar):
                 found = [self.renames[exemplar]]
-            case Format() | SortedImports() | Move() | Generated():
+            case Format() | SortedImports() | Move() | Removal() | Generated():
                 found = []
             case _:
                 assert_never(proof)

@@ -7,18 +7,20 @@ from pydantic import BaseModel, ConfigDict
 from differential.model.change import Span, Status
 from differential.model.edit import Fact
 
+CONTEXT = 3  # Lines on each side of a hunk that is read, as in git.
+LONGEST_LISTED = 3  # Lines on one side of a listed hunk, unless it is of imports.
 MOST_SHOWN_BY = 3  # A reader cannot hold more exemplars than this against one hunk.
 
 Effort = Literal["close", "skim", "noise"]
 Action = Literal["read", "skip", "fold"]
 StepAction = Literal["read", "exemplars", "skip", "fold"]
-Why = Literal["repeat", "move", "format", "generated"]
+Why = Literal["repeat", "move", "format", "removal", "copy", "generated"]
 CacheState = Literal["hit", "miss", "partial", "off"]
 ForgeName = Literal["github", "gitlab"]
 Role = Literal["source", "test", "docs", "snapshot"]
 HunkKind = Literal["text", "binary", "mode", "empty", "submodule", "rename", "not_analysed"]
-ProofKind = Literal["format", "imports", "repeat", "copy", "move", "rename"]
-ClassKind = Literal["unique", "sweep", "combination", "copy", "move", "format", "generated"]
+ProofKind = Literal["format", "imports", "repeat", "copy", "move", "rename", "removal"]
+ClassKind = Literal["unique", "sweep", "combination", "copy", "move", "format", "list", "removal", "generated"]
 NoticeKind = Literal[
     "odd_one_out",
     "missed_site",
@@ -101,6 +103,13 @@ class ProofSummary(Model):
     edits: list[ProvenEdit]
 
 
+class Original(Model):
+    side: Literal["base", "head"]
+    path: str
+    start: int
+    count: int
+
+
 class Hunk(Model):
     id: str
     kind: HunkKind
@@ -115,10 +124,12 @@ class Hunk(Model):
     digest: str
     class_id: str
     action: Action
+    listed: bool = False
     why: Why | None
     proof: ProofSummary | None = None
     shown_by: list[str]
     moved_with: list[str]
+    original: Original | None = None
     seen: bool = False
 
     @property
@@ -188,6 +199,7 @@ class Audit(Model):
     skipped_lines: int
     folded_lines: int
     prose_lines: int
+    listed_lines: int = 0
     failed_proofs: list[str] = []
 
 

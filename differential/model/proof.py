@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, assert_never
+from typing import Literal, NamedTuple, assert_never
 
-from differential.model.change import NEW, OLD, Span
+from differential.model.change import NEW, OLD, Span, Version
 from differential.model.edit import Edit
 from differential.model.plan import Why
+from differential.model.tokens import Token
 from differential.model.vouching import Provenance, Rank
+
+# What a short site is about: "text" is a string or a comment, and an "entry" has a key.
+Subject = Literal["import", "prose", "entry", "text", "type", "code"]
 
 
 class Lines(NamedTuple):
@@ -38,6 +42,7 @@ class Site(NamedTuple):
     spans: tuple[Span, ...]
     edits: tuple[Edit, ...] = ()
     move: Move | None = None  # The move that it lies in, if its two sides stand apart.
+    subject: Subject | None = None  # None where it needs its context to be understood.
     provenance: Provenance = Provenance("", Rank.SOURCE)  # Known, like its edits' contexts, once an edit recurs.
 
     @property
@@ -78,12 +83,42 @@ class Repeat:
     exemplars: tuple[Site, ...]
 
 
+class Original(NamedTuple):
+    """Some lines of any file, changed or not."""
+
+    side: int
+    version: Version
+    first: int
+    stop: int
+    file: int | None = None  # Set where they are changed lines that vouch by being read.
+
+
 @dataclass(frozen=True, eq=False, slots=True)
 class Copy:
-    """The lines equal those of the original, which are read."""
+    """In each stretch, the original's lines equal the copy's once the renames are made.
+
+    The copy's first and last line are read. So is each rename, and all that lies between the stretches on either side.
+    """
 
     lines: Lines
-    original: Lines
+    original: Original
+    stretches: tuple[Span, ...]
+    renames: tuple[tuple[Token, Token], ...] = ()
+
+    @property
+    def has_differences(self) -> bool:
+        return len(self.stretches) > 1 or bool(self.renames)
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Removal:
+    """The old lines are a whole declaration or file. Its headers are read, and nothing in head has its name."""
+
+    file: int
+    first: int
+    stop: int
+    headers: tuple[int, ...]
+    name: str  # Empty for the comments and imports of a deleted file, which go with its declarations.
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -101,7 +136,7 @@ class Generated:
     file: int
 
 
-Proof = Format | SortedImports | Repeat | Copy | Move | Rename | Generated
+Proof = Format | SortedImports | Repeat | Copy | Move | Removal | Rename | Generated
 
 
 def why_of(proof: Proof) -> Why:
@@ -110,8 +145,12 @@ def why_of(proof: Proof) -> Why:
             return "move" if site.move else "format"
         case SortedImports():
             return "format"
-        case Repeat() | Copy():
+        case Repeat():
             return "repeat"
+        case Copy(lines):
+            return "copy" if lines.side == NEW else "repeat"
+        case Removal():
+            return "removal"
         case Move() | Rename():
             return "move"
         case Generated():

@@ -5,7 +5,7 @@ from typing import assert_never, cast
 
 from differential.model.edit import Context, Fact, Rewrite, Slot, Value
 from differential.model.plan import ProofKind, ProofSummary, ProvenEdit
-from differential.model.proof import Copy, Format, Generated, Move, Proof, Rename, Repeat, SortedImports
+from differential.model.proof import Copy, Format, Generated, Move, Proof, Removal, Rename, Repeat, SortedImports
 from differential.model.tokens import HERE, Tokens
 from differential.model.wording import spell
 from differential.text import decode, shorten
@@ -29,6 +29,8 @@ def summarise(proof: Proof) -> ProofSummary | None:
             return _summary("move")
         case Rename():
             return _summary("rename")
+        case Removal():
+            return _summary("removal")
         case Generated():
             return None
         case _:

@@ -39,6 +39,11 @@ class Rulebook:
             generator_glob=generator_glob(path),
         )
 
+    def is_ordinary(self, version: Version) -> bool:
+        """Of a file outside the change: no rule holds it, and nothing says that it is generated."""
+        rules = self.of(version)
+        return not (rules.holds_rules or rules.always_close or _sign(version, rules))
+
     def _named(self, version: Version) -> str | None:
         if is_lockfile(version.path):
             return "a well-known lockfile"

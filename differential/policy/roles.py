@@ -18,7 +18,7 @@ _PROSE = re.compile(
 )
 # These read like docs but steer a build, a server or an agent.
 _NOT_PROSE = re.compile(
-    r"(?i:requirements|constraints)[\w./-]*\.txt$|(^|/)((CMakeLists|robots|runtime|packages|apt)\.txt|(AGENTS|CLAUDE|SKILL)\.md)$"
+    r"(^|/)\.changeset/|(?i:requirements|constraints|\breqs\b)[\w./-]*\.txt$|(^|/)((CMakeLists|robots|runtime|packages|apt)\.txt|(AGENTS|CLAUDE|SKILL)\.md)$"
 )
 _EXAMPLE = re.compile(r"(^|/)(docs?|examples?|samples?|bench(es|marks?)?)/")
 _RANKS: dict[Role, Rank] = {"source": Rank.SOURCE, "test": Rank.TEST, "snapshot": Rank.SNAPSHOT, "docs": Rank.DOCS}

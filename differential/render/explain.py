@@ -78,6 +78,10 @@ def verdict(hunk: Hunk, index: Index) -> str:
             return f"is skipped: it moved unchanged{other}"
         case "format":
             return "is skipped: only its layout changes"
+        case "removal":
+            return "is skipped: it is inside something that is removed and no longer named"
+        case "copy":
+            return "is skipped: it equals its original"
         case "generated":
             return "is folded: its file is generated"
         case None:

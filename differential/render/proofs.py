@@ -20,7 +20,11 @@ def in_words(hunk: Hunk) -> list[str]:
         case "repeat":
             said = f"It makes these edits and no other. Each is also made, and read, in {shown_by}."
         case "copy":
-            said = f"Its lines equal those of {shown_by}, which are read. So are the lines at its edges."
+            where = shown_by or (hunk.original and f"{hunk.original.path}:{hunk.original.start} in the base")
+            said = f"Its lines equal those at {where}, but for depth and renames."
+            said += " Each rename, each difference and both edges are read."
+        case "removal":
+            said = "It is inside something that is removed whole. Its header is read, and nothing in head names it."
         case "move":
             said = "Its lines stand in the same order at the other end. The first line is read at both ends."
         case "rename":

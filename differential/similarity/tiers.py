@@ -1,7 +1,7 @@
 """Two tiers of likeness: equal keys merge; a high cosine only nominates."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
@@ -65,3 +65,24 @@ class Corpus(Generic[Token]):
             return Likeness(False, frozenset())
         rare = frozenset(filter(self.is_rare, set(first) ^ set(second)))
         return Likeness(self.cosine(first, second) >= NOMINATING_COSINE, rare)
+
+
+def sharing_a_key(keys: Iterable[Sequence[Hashable]]) -> list[list[int]]:
+    """The positions that are joined by any chain of shared keys."""
+    leader: list[int] = []
+
+    def leader_of(at: int) -> int:
+        while leader[at] != at:
+            leader[at] = leader[leader[at]]
+            at = leader[at]
+        return at
+
+    first_with: dict[Hashable, int] = {}
+    for at, own in enumerate(keys):
+        leader.append(at)
+        for key in own:
+            leader[leader_of(at)] = leader_of(first_with.setdefault(key, at))
+    members: dict[int, list[int]] = defaultdict(list)
+    for at in range(len(leader)):
+        members[leader_of(at)].append(at)
+    return list(members.values())

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from differential.languages.base import Range
@@ -29,6 +29,17 @@ class Declaration(NamedTuple):
     is_whole: bool  # A function, type, module or test that has its lines to itself.
     is_symbol: bool  # Code elsewhere can use its name.
     is_scope: bool  # It can be a hunk's scope.
+    owner: str = ""  # The type that it belongs to, where it stands outside that.
+    is_titled: bool = False  # It has no name that code could use: a test's block, or a rule of a style sheet.
+
+    @property
+    def is_removable(self) -> bool:
+        return self.is_whole and not self.is_titled
+
+    @property
+    def known_by(self) -> tuple[str, ...]:
+        """Nothing can use it without each of these names."""
+        return (self.name, self.owner) if self.owner else (self.name,)
 
 
 def declarations_in(tree: Tree, ranges: Sequence[Range]) -> list[Declaration]:
@@ -40,6 +51,16 @@ def declarations_in(tree: Tree, ranges: Sequence[Range]) -> list[Declaration]:
     finder = _Finder(tree, ranges)
     finder.visit(tree.root, "", 0, local=False)
     return finder.found
+
+
+def outline_of(declarations: Iterable[Declaration]) -> list[int]:
+    """The line of each one's name, for those that are in no other."""
+    heads, stop = [], 0
+    for found in declarations:
+        if found.head >= stop:
+            heads.append(found.head)
+            stop = found.stop
+    return heads
 
 
 class _Finder:
@@ -72,7 +93,7 @@ class _Finder:
         language, tree = self.language, self.tree
         is_data = language.content == "data"
         is_variable = node.type in language.variables and not local and not (is_data and depth >= DEEPEST_KEY)
-        holds_code = language.is_declaration(node)
+        holds_code, title = language.is_declaration(node), None
         if holds_code or is_variable:
             named = language.declared_name(node)
             if named is None:
@@ -86,9 +107,11 @@ class _Finder:
         outer = parent if parent.type in language.wrappers and not is_data else node
         first, stop = self._extent(outer)
         text = shorten(decode(name).rpartition("::")[2], LONGEST_NAME)
-        qualified = ".".join(filter(None, (scope, decode(language.receiver(node)), text)))
+        owner = decode(language.receiver(node))
+        qualified = ".".join(filter(None, (scope, owner, text)))
         is_whole = holds_code and not local and self._has_its_lines(outer)
-        return Declaration(first, head, stop, text, qualified, is_whole, is_symbol, holds_code or stop - head > 1)
+        is_scope, is_titled = holds_code or stop - head > 1, title is not None or len(name) > LONGEST_NAME
+        return Declaration(first, head, stop, text, qualified, is_whole, is_symbol, is_scope, owner, is_titled)
 
     def _has_its_lines(self, node: "Node") -> bool:
         """No other code shares its first or its last line."""

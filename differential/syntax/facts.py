@@ -1,8 +1,8 @@
 """Measure each fact of a context. edits/rules.py chooses the facts; the verifier measures them again."""
 
-from collections.abc import Sequence
+import re
 from itertools import pairwise
-from typing import TYPE_CHECKING, assert_never
+from typing import assert_never
 
 from differential.model.edit import Fact, Value
 from differential.model.tokens import (
@@ -24,8 +24,8 @@ from differential.syntax import nodes
 from differential.syntax.parsed import Excerpt
 from differential.syntax.position import Position
 
-if TYPE_CHECKING:
-    from tree_sitter import Node
+_CONDITION = re.compile(rb"^[ \t]*#[ \t]*(?:if|el|endif).*", re.MULTILINE)
+_COMMENT_OPENER = re.compile(rb"//|#|--|;;|/\*")
 
 NEIGHBOUR_LINES = 12  # How far the statement above or below is followed.
 
@@ -94,12 +94,29 @@ def _node(excerpt: Excerpt, start: int, stop: int) -> bytes:
     if all(map(is_comment, tokens[start:stop])):
         return b"comment"
     first, last = excerpt.offsets[start], excerpt.offsets[stop - 1]
-    part = b"key " if nodes.is_key(file, first) else b"member " if start and tokens[start - 1] in MEMBER_ACCESS else b""
+    part = _part(excerpt, start) + language.purpose(file.path_to(first))
     string = nodes.to_string(file, first) if is_text(tokens[start]) else []
     if string and last < string[-1].end_byte:
         in_field = language.is_name(file.path_to(first)[-1].type)
         return b"docstring" if language.is_docstring(string) else part + b"string" + b" field" * in_field
-    return part * (stop - start == 1) + nodes.enclosing(file, first, last)[-1].type.encode()
+    return (part if stop - start == 1 else language.purpose(file.path_to(first))) + nodes.enclosing(file, first, last)[
+        -1
+    ].type.encode()
+
+
+def _part(excerpt: Excerpt, index: int) -> bytes:
+    """What a name is to the code round it, where the kind of its node may not say."""
+    file, language, offset = excerpt.file, excerpt.file.language, excerpt.offsets[index]
+    path = file.path_to(offset)
+    if nodes.is_key(file, offset) or (path[1:] and path[-2].type in language.shorthands):
+        return b"key "
+    if index and excerpt.tokens[index - 1] in MEMBER_ACCESS:
+        return b"member "
+    holders = [node for node in path if node.type in language.variables or node.type in language.functions]
+    is_field = (
+        len(holders) == 1 and holders[0].type in language.variables and any(map(language.is_declaration, path[:-1]))
+    )
+    return b"field " if is_field and language.declared_name(holders[0]) == path[-1] else b""
 
 
 def _holder(at: Position) -> tuple[bytes, ...]:
@@ -108,6 +125,9 @@ def _holder(at: Position) -> tuple[bytes, ...]:
         return ()
     file, language = at.file, at.file.language
     found = [at.run.path[-1].type.encode()]
+    if language.preprocessor:  # Not every grammar makes a node of a condition.
+        last = b"".join(_CONDITION.findall(file.data, 0, at.first)[-1:]).strip()
+        found += [last] * (b"endif" not in last and not last.startswith(b"#ifndef") and bool(last))
     for parent, node in reversed(list(pairwise(at.run.path))):
         if node.type in language.functions or language.is_declaration(node) or language.title(node) is not None:
             return (*found, node.type.encode())
@@ -121,17 +141,20 @@ def _holder(at: Position) -> tuple[bytes, ...]:
 
 def _neighbours(at: Position) -> tuple[bytes, ...]:
     """The kinds of the nodes above and below. A comment just above counts too: it may be about what was below it."""
-    if at.run is None:
-        return ()
-    file = at.file
-
-    def nearest(siblings: Sequence["Node"]) -> bytes:
-        return next((kind for node in siblings if (kind := nodes.kind_of(file, node)) != b"comment"), b"nothing")
-
+    file, first, stop = at.excerpt[:3]
+    if at.run is None:  # In plain text, only the very top of a file is special.
+        return (HERE, *re.findall(rb"\A[^\w\s]{2}", b"".join(file.lines[stop : stop + 1]))) if first == 0 else ()
+    if first and file.lines[first - 1].rstrip().endswith(b"\\"):
+        return b"continued line", HERE
     above = at.run.above
     adjoins = above and file.line_of(above[-1].end_byte - 1) >= file.line_of(at.first) - 1
     is_under_comment = bool(adjoins) and above[-1].type in file.language.comments
-    return nearest(above[::-1]), *[b"comment"] * is_under_comment, HERE, nearest(at.run.below)
+    return (
+        nodes.nearest_kind(file, above[::-1]),
+        *[b"comment"] * is_under_comment,
+        HERE,
+        nodes.nearest_kind(file, at.run.below),
+    )
 
 
 def _surroundings(excerpt: Excerpt) -> list[Token]:
@@ -189,9 +212,14 @@ def _word(at: Position) -> tuple[Token, ...]:
 
 
 def _owner(at: Position) -> bytes:
-    """The callee, key or variable that is given the string or the list. In plain text, how the line opens."""
+    """The callee, key or variable that is given the string or the list. In plain text, any comment that is open."""
     if not at.is_in_tree:
-        return next((token for token in _solid(at.before)[:1] if not is_name(token)), b"")
+        above = b"".join(at.new.file.lines[max(0, at.new.first - NEIGHBOUR_LINES) : at.new.first])
+        in_block = any(
+            above.rfind(opener) > above.rfind(closer) for opener, closer in ((b"/*", b"*/"), (b"<!--", b"-->"))
+        )
+        opener = _COMMENT_OPENER.search(b"".join(map(bare, at.before)))
+        return b"/*" if in_block else opener[0] if opener else b""
     if at.adds_or_removes_lines and at.run:
         return nodes.name_before(at.file, at.run.path[-1])
     string = nodes.to_string(at.file, at.first)

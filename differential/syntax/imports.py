@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from differential.model.tokens import DIRECTIVE
+from differential.syntax.nodes import is_free_import
 from differential.syntax.parsed import ParsedFile
 
 if TYPE_CHECKING:
@@ -66,12 +67,9 @@ def _runs(file: ParsedFile) -> Iterator[tuple[bytes, list["Node"], bytes]]:
 
 
 def _is_sortable(file: ParsedFile, node: "Node", first: int, stop: int) -> bool:
-    before = node.prev_named_sibling
-    while before and before.type in file.language.comments:
-        before = before.prev_named_sibling
-    if node.has_error or first in file.exact_lines or (before and before.type in file.language.annotations):
+    if node.has_error or first in file.exact_lines or not is_free_import(file, node):
         return False
-    return file.language.is_sortable(node) and not any(token[:1] == DIRECTIVE for token in file.tokens(first, stop))
+    return not any(token[:1] == DIRECTIVE for token in file.tokens(first, stop))
 
 
 def _top_level(file: ParsedFile, node: "Node") -> Iterator["Node"]:

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 
 SIGNS = ("(", ")", ",", ";")  # Those that a language may call optional.
 INSIDE_A_LINE = b"-1"  # The level of a statement that does not start its line, where indentation is the level.
+BLANK_LINES_PASSED = 1  # With more between them, a comment is not about the next line.
 TAB_LEVELS = 1000  # So that no count of spaces passes for a tab.
 
 _LINE = re.compile(rb"[^\n]*\n|[^\n]+")
@@ -249,7 +250,7 @@ class Lexer:
             self.lines[number - self.first].starts_unit = True
 
     def _end_line(self, line: TokenLine, number: int) -> None:
-        tree, tokens, start = self.tree, line.tokens, self.starts[number]
+        tokens, start = line.tokens, self.starts[number]
         code = len(tokens)
         while code and is_comment(tokens[code - 1]):
             code -= 1
@@ -259,12 +260,19 @@ class Lexer:
             return
         if code and (token := self._ending(line, number, code)):
             self._insert(line, code, token, line.offsets[code - 1])
-        if number in self.directives or tree.is_directive_line(number - 1):
+        if number in self.directives or self._is_under_directive(number):
             for sign, offset in self.optional.get(number, ()):
                 self._insert(line, bisect_right(line.offsets, offset - 1), sign, offset)
             self._insert(line, int(is_start(tokens[0])), BREAK, line.offsets[0])
             if not is_comment(tokens[-1]):
                 self._insert(line, len(tokens), BREAK, line.offsets[-1])
+
+    def _is_under_directive(self, number: int) -> bool:
+        """Some tools pass over blank lines, on their way to the line that a directive is for."""
+        above = number - 1
+        while above > 0 and number - above <= BLANK_LINES_PASSED and self.tree.lines[above].isspace():
+            above -= 1
+        return self.tree.is_directive_line(above)
 
     def _insert(self, line: TokenLine, index: int, token: Token, offset: int) -> None:
         line.tokens.insert(index, token)

@@ -16,7 +16,7 @@ OWNER_BYTES = 120  # How far before a bracket or a quote its owner's name is sou
 _LAST_WORD = re.compile(rb"(?<![\w$])([\w$]+)\W*\Z")
 _TYPE_ARGUMENTS = re.compile(rb"<[\w\s,.:?<>]*>\Z")
 _NAMED = re.compile(rb"\w\s*[(=:]?\s*\Z")
-_FIRST_WORD = re.compile(rb"\W*(\w*)")
+_FIRST_WORD = re.compile(rb"\W*(\w*)([.\[]?)")
 
 
 def enclosing(tree: Tree, first: int, last: int) -> list["Node"]:
@@ -80,13 +80,20 @@ def call_round(tree: Tree, offset: int) -> Slot | None:
 
 
 def keys_over(tree: Tree, offset: int) -> tuple[bytes, ...]:
-    """The first line of each key, list or call that holds this byte and starts above its line."""
-    language, firsts = tree.language, set()
-    for node in reversed(tree.path_to(offset)[1:]):
-        if node.type in language.blocks and language.content != "data":
+    """The first line of each key, call or branch that holds this byte, up to the nearest declaration.
+
+    A member of a list, or a call over several lines, is also known by the first thing in it.
+    """
+    language, path, firsts = tree.language, tree.path_to(offset), set()
+    for parent, node in reversed(list(pairwise(path))):
+        if node.type in language.declarations and language.content == "code":
             break
         if node.type not in language.blocks | language.wrappers | language.strings:
             firsts.add(tree.line_of(node.start_byte))
+        if node.type in language.arguments or node.type in language.sequences or parent.type in language.sequences:
+            is_list = node.type in language.sequences and node.type not in language.variables
+            named = node.named_children[: 2 if node.type in language.variables else 1]
+            firsts.update(tree.line_of(child.start_byte) for child in named if not is_list)
     return tuple(tree.lines[first].strip() for first in sorted(firsts) if first < tree.line_of(offset))
 
 
@@ -109,7 +116,10 @@ def declarations_over(tree: Tree, offset: int) -> tuple[bytes, ...]:
     """The names of the functions, types and tests that hold this byte."""
     language, names = tree.language, []
     for node in tree.path_to(offset):
-        if language.is_declaration(node):
+        is_annotation = node.type in language.annotations
+        while node.type in language.annotations and (annotated := node.next_named_sibling):
+            node = annotated
+        if language.is_declaration(node) or (is_annotation and node.type in language.variables):
             names += [language.receiver(node), tree.text(language.declared_name(node))]
         else:
             names.append(language.title(node) or b"")
@@ -185,19 +195,57 @@ def kind_of(tree: Tree, node: "Node") -> bytes:
         return b"directive" if tree.is_directive(node, tree.line_of(node.start_byte)) else b"comment"
     inner = unwrapped(tree, node)
     if inner.type in language.imports or inner.type in language.import_groups:
-        return b"import"
+        return b"import" if is_free_import(tree, inner) else b"import-fixed"
     if language.is_declaration(inner) or language.title(node) is not None:
         return b"declaration"
     if inner.type in language.strings and language.is_docstring([node, inner]):
         return b"docstring"
-    if (
-        inner.type in language.entries
-        or inner.type in language.variables
-        or not language.is_statement(node.type, False)
-    ):
-        return inner.type.encode()
     word = _FIRST_WORD.match(tree.data, node.start_byte, node.end_byte)
-    return b"%b %b" % (inner.type.encode(), word[1] if word else b"")
+    assert word
+    # `a.b = 1` is no variable of this file.
+    is_plain = inner.type in language.entries or (inner.type in language.variables and not word[2])
+    if is_plain or not language.is_statement(node.type, False):
+        return inner.type.encode()
+    return b"%b %b" % (inner.type.encode(), word[1])
+
+
+def is_free_import(tree: Tree, node: "Node") -> bool:
+    """Its place among other imports is a matter of style, and no comment on or above it says otherwise."""
+    language = tree.language
+    if node.type in language.import_groups:
+        return True
+    before, after = node.prev_named_sibling, node.next_named_sibling
+    first, stop = tree.lines_over(node.start_byte, node.end_byte)
+    if after and after.type in language.comments and after.start_byte < tree.starts[stop]:
+        return False
+    if before and before.type in language.comments and tree.line_of(before.end_byte - 1) == first - 1:
+        return bool(
+            tree.data[tree.starts[tree.line_of(before.start_byte)] : before.start_byte].strip()
+        ) and language.is_sortable(node)
+    while before and before.type in language.comments:
+        before = before.prev_named_sibling
+    return language.is_sortable(node) and not (before and before.type in language.annotations)
+
+
+def runs(kind: bytes) -> bool:
+    """Of what `kind_of` gives: it is a statement that runs."""
+    return b" " in kind
+
+
+def nearest_kind(tree: Tree, siblings: Sequence["Node"]) -> bytes:
+    return next((kind for node in siblings if (kind := kind_of(tree, node)) != b"comment"), b"nothing")
+
+
+def preamble_of(tree: Tree) -> list[int]:
+    """The lines of the imports and the plain comments at the top level."""
+    language, lines, code = tree.language, set[int](), set[int]()
+    for node in tree.root.named_children if tree.has_code and not tree.error_lines else ():
+        is_aside = node.type in language.imports | language.import_groups or kind_of(tree, node) in (
+            b"comment",
+            b"docstring",
+        )
+        (lines if is_aside else code).update(range(*tree.lines_over(node.start_byte, node.end_byte)))
+    return sorted(lines - code)
 
 
 def unwrapped(tree: Tree, node: "Node") -> "Node":
@@ -217,6 +265,22 @@ def bound_names(tree: Tree, nodes: Sequence["Node"]) -> Iterator[bytes]:
         elif node.type in language.parameters:
             yield from (tree.text(language.declared_name(child)) for child in node.named_children)
         elif node.type in language.entries:
-            yield from (tree.text(key).strip(b"\"'") for key in [language.key_of(node)] if key)
+            yield from (tree.text(key).strip(b"\"':") for key in [language.key_of(node)] if key)
+        elif language.is_name(node.type):  # A key that stands for its own value.
+            yield from [tree.text(node)] * bool(node.parent and node.parent.type in language.lists)
         elif (node.type in language.declarations or node.type in language.variables) and not language.extends(node):
-            yield b".".join(filter(None, [language.receiver(node), tree.text(language.declared_name(node))]))
+            targets = node.child_by_field_name("left")
+            if targets and b"," in tree.text(targets):
+                yield from (tree.text(child) for child in targets.named_children)
+            else:
+                yield b".".join(filter(None, [language.receiver(node), tree.text(language.declared_name(node))]))
+        elif language.shares_scope and (node.type in language.blocks or language.is_statement(node.type, False)):
+            inner = (child for child in node.named_children if child.type not in language.entries)
+            yield from bound_names(
+                tree,
+                [
+                    child
+                    for child in inner
+                    if child.type in language.blocks or language.is_statement(child.type, node.type in language.blocks)
+                ],
+            )

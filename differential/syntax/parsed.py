@@ -83,6 +83,7 @@ class Parser:
         self.files = files
         self._kept: dict[int, tuple[ParsedFile, ParsedFile]] = {}
         self._last: dict[int, tuple[ParsedFile, ParsedFile]] = {}
+        self._originals: dict[Version, ParsedFile] = {}
         self._plain: set[int] = set()
         self._room = MOST_KEPT
 
@@ -90,7 +91,7 @@ class Parser:
         if known := self._kept.get(index) or self._last.get(index):
             return known
         file = self.files[index]
-        language = as_text(file.path) if index in self._plain else _language_for(file)
+        language = as_text(file.path) if index in self._plain else language_for([file.new, file.old])
         old, new = [span[:2] for span in file.spans], [span[2:] for span in file.spans]
         both = ParsedFile(file.old, language, old), ParsedFile(file.new, language, new)
         size = len(file.old.data) + len(file.new.data)
@@ -100,6 +101,14 @@ class Parser:
             self._last = {index: both}
         return both
 
+    def whole(self, version: Version) -> ParsedFile:
+        """Any file, changed or not, with none of it left unparsed."""
+        if version not in self._originals:
+            if sum(len(each.data) for each in self._originals) > MOST_KEPT:
+                self._originals.clear()
+            self._originals[version] = ParsedFile(version, language_for([version]), [(0, len(version.lines))])
+        return self._originals[version]
+
     def give_up(self, index: int) -> None:
         """From now on the file is plain text."""
         self._plain.add(index)
@@ -107,9 +116,9 @@ class Parser:
         self._last.pop(index, None)
 
 
-def _language_for(file: FileChange) -> Language:
+def language_for(sides: Sequence[Version]) -> Language:
     """The language of both sides. Tokens of two languages cannot be compared."""
-    versions = [version for version in (file.new, file.old) if version.data]
+    versions = [version for version in sides if version.data]
     languages = [language_of(version.path, version.data) for version in versions]
     is_parsable = all(version.mode != SYMLINK and len(version.data) <= LARGEST_PARSED for version in versions)
-    return languages[0] if is_parsable and len({each.name for each in languages}) == 1 else as_text(file.path)
+    return languages[0] if is_parsable and len({each.name for each in languages}) == 1 else as_text(sides[0].path)

@@ -1,17 +1,22 @@
 """An edit where it is made: among the tokens of its site, and in the trees of both versions."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from differential.model.edit import Edit, Slot
-from differential.model.tokens import QUOTES, STRING, Token, is_comment, is_text, is_value
+from differential.model.tokens import QUOTES, STRING, Token, is_comment, is_name, is_text, is_value
 from differential.syntax import nodes
 from differential.syntax.parsed import Excerpt, ParsedFile
 from differential.syntax.tree import children_in
 
 if TYPE_CHECKING:
     from tree_sitter import Node
+
+
+_OPENING = re.compile(rb"""[\w@$#]{0,4}["'`]""")
+_CLOSING = re.compile(rb"""["'`]#*\Z""")
 
 
 class Run(NamedTuple):
@@ -67,12 +72,29 @@ class Position:
     @cached_property
     def replaces_value(self) -> bool:
         """A number, a boolean or a whole string gives way to anything but a name in a list of arguments."""
+        if self.requotes and not self.keeps_value:
+            return True
         if self.edit.form != "tokens" or not (self.gone and self.come) or any(map(is_comment, self.gone)):
             return False
         if not (any(map(is_value, self.gone)) or (self.fills_string and not self.keeps_value)):
             return False
         is_positional = self.slot is not None and bool(self.slot.callee) and isinstance(self.slot.position, int)
         return not is_positional or any(is_value(token) or is_text(token) for token in self.come)
+
+    @cached_property
+    def requotes(self) -> bool:
+        """It changes the quotes or the prefix of a string, which say what all of the rest means."""
+        if self.edit.form != "tokens" or not self.is_in_tree or any(t[:1] != STRING for t in self.gone + self.come):
+            return False
+        string = nodes.to_string(self.file, self.first)
+        if not string:
+            return False
+        start, end = string[-1].start_byte, string[-1].end_byte
+        opening, closing = (
+            _OPENING.match(self.file.data, start),
+            _CLOSING.search(self.file.data, max(start, end - 8), end),
+        )
+        return bool(opening and closing and (self.first < opening.end() or self.last >= closing.start()))
 
     @cached_property
     def fills_string(self) -> bool:
@@ -112,18 +134,24 @@ class Position:
 
     @cached_property
     def rebinds(self) -> bool:
-        """Its lines bind a name that other lines bind in the same node, or in a scope round it."""
-        if self.run is None or not self.adds_or_removes_lines:
+        """It binds a name that something else binds in the same node, or in a scope round it."""
+        if not self.is_in_tree:
             return False
-        file, inside = self.file, self.run.inside
-        if self.import_source:  # Names in a list.
-            statement = next(node for node in self.run.path if node.type in file.language.imports)
-            names = set(nodes.bound_names(file, [statement])).intersection(self.gone + self.come)
-            inside = [statement]
-        else:
+        file, language = self.file, self.file.language
+        if self.adds_or_removes_lines and self.run and not self.import_source:
+            scopes, inside = self.run.path, self.run.inside
             names = set(nodes.bound_names(file, inside))
-        scopes = self.run.path[-1:] if inside and inside[0].type in file.language.entries else self.run.path
-        return bool(names) and not names.isdisjoint(nodes.bound_names(file, list(self._others(scopes, inside, names))))
+        else:
+            path = file.path_to(self.first)
+            binders = language.imports | language.declarations | language.variables
+            at = max((at for at, node in enumerate(path) if node.type in binders), default=0)
+            scopes, inside = path[:at], path[at : at + 1]
+            changed = set(filter(is_name, self.come or self.gone)).difference(self.gone if self.come else ())
+            names = changed.intersection(nodes.bound_names(file, inside)) if at and changed else set()
+        if inside and inside[0].type in language.entries:
+            scopes = scopes[-1:]
+        others = list(self._others(scopes, inside, names)) if names else []
+        return not names.isdisjoint(nodes.bound_names(file, others))
 
     def _others(self, scopes: list["Node"], inside: list["Node"], names: set[bytes]) -> Iterator["Node"]:
         """The nodes beside these that mention one of the names. The keys of an outer entry bind nothing here."""

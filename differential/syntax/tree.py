@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _PREPROCESSOR_LINE = re.compile(rb"^[ \t]*#(?:[^\n]*\\\r?\n)*[^\n]*", re.MULTILINE)
-_COMMENT_SIGNS = (b"#", b"/", b"*", b"--")
+_COMMENT_SIGNS = (b"#", b"/", b"*", b"--", b"{/*")
 
 end_byte = attrgetter("end_byte")
 
@@ -118,14 +118,19 @@ class Tree:
         if not (0 <= line < len(self.lines) and self.lines[line].lstrip().startswith(_COMMENT_SIGNS)):
             return None
         text = self.lines[line]
-        start = self.starts[line] + len(text) - len(text.lstrip())
+        start = self.starts[line] + len(text) - len(text.lstrip().removeprefix(b"{"))
         comment = next((node for node in self.path_to(start) if node.type in self.language.comments), None)
-        return comment if comment and not self.data[comment.end_byte : self.starts[line + 1]].strip() else None
+        return (
+            comment if comment and not self.data[comment.end_byte : self.starts[line + 1]].strip(b" \t\r\n}") else None
+        )
 
     def _speaks_to_tool(self, comment: "Node", line: int) -> bool:
         start = max(comment.start_byte, self.starts[line])
         text = self.data[start : min(comment.end_byte, self.starts[line + 1])]
-        is_opening = start == comment.start_byte and not text.startswith(self.language.doc_comments)
+        is_first = not self.data[comment.start_byte : start].strip(b"/* \t\r\n")
+        is_opening = is_first and not text.startswith(self.language.doc_comments)
+        if start > comment.start_byte and is_opening:  # The first words of a block, on a line of their own.
+            text = b"/* " + text.lstrip(b"* \t")
         return comment.start_byte in self._placed_directives or may_be_directive(text, is_opening=is_opening)
 
     @cached_property

@@ -28,7 +28,7 @@ BYTES_A_CHANGED_LINE = 300  # Lexing and aligning one takes about as long as par
 
 class Workers:
     def __init__(self, files: Sequence[FileChange]) -> None:
-        self._parser = Parser(files)
+        self.parser = Parser(files)
         self._children: list[tuple[BaseProcess, Connection]] = []
         self._homes: dict[int, int] = {}  # By file: 0 for this process, and from 1 for a child.
 
@@ -42,7 +42,7 @@ class Workers:
             process.join()
 
     def share_out(self, indexes: Sequence[int]) -> None:
-        files = self._parser.files
+        files = self.parser.files
         sizes = {index: len(files[index].old.data) + len(files[index].new.data) for index in indexes}
         # Only on Linux is a fork both safe and free of copying; elsewhere the work is done here.
         cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
@@ -68,11 +68,11 @@ class Workers:
                 if share:
                     connection.send((work, share))
                     busy.append(connection)
-        answers = _answer(self._parser, work, shares[0])
+        answers = _answer(self.parser, work, shares[0])
         for connection in busy:
             with suppress(OSError, EOFError):
                 answers |= connection.recv()
-        answers |= _answer(self._parser, work, {at: each for at, each in questions.items() if at not in answers})
+        answers |= _answer(self.parser, work, {at: each for at, each in questions.items() if at not in answers})
         return {index: answers[index] for index in questions}
 
     def _start_child(self) -> None:
@@ -83,7 +83,7 @@ class Workers:
         context = get_context("fork")
         here, there = context.Pipe()
         others = [here, *(connection for _, connection in self._children)]
-        process = context.Process(target=_serve, args=(self._parser, there, others), daemon=True)
+        process = context.Process(target=_serve, args=(self.parser, there, others), daemon=True)
         process.start()
         there.close()
         self._children.append((process, here))

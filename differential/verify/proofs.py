@@ -4,11 +4,13 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar, assert_never
 
 from differential.model.change import NEW, OLD
 from differential.model.classes import Classification, Hunk
+from differential.model.codebase import Codebase
 from differential.model.links import HunkFinder
 from differential.model.proof import (
     Copy,
@@ -16,19 +18,22 @@ from differential.model.proof import (
     Generated,
     Lines,
     Move,
+    Original,
     Proof,
+    Removal,
     Rename,
     Repeat,
     Site,
     SortedImports,
     lines_of,
 )
-from differential.model.tokens import first_level, has_words, relative, split
-from differential.model.vouching import Provenance, may_vouch
+from differential.model.tokens import first_level, has_words, join, relative, split
+from differential.model.vouching import Provenance, Rank, may_vouch
 from differential.syntax.parsed import Parser
 from differential.syntax.workers import Workers
 from differential.verify.edits import edit_fault
-from differential.verify.text import Text, text_of
+from differential.verify.removals import removable_lines
+from differential.verify.text import Text, text_in, text_of
 from differential.verify.trees import import_fault, tree_fault
 
 Answer = TypeVar("Answer")
@@ -41,7 +46,9 @@ class Failure(NamedTuple):
     fault: str
 
 
-def failed_proofs(classification: Classification, workers: Workers) -> list[Failure]:
+def failed_proofs(
+    classification: Classification, workers: Workers, codebase: Codebase, rank_of: Callable[[str], Rank]
+) -> list[Failure]:
     proven: dict[Proof, list[Hunk]] = defaultdict(list)
     for hunk in classification.hunks:
         if hunk.proof:
@@ -53,15 +60,22 @@ def failed_proofs(classification: Classification, workers: Workers) -> list[Fail
             questions[file][question] = None
     found = workers.ask(_answer, {file: list(asked) for file, asked in questions.items()})
     answers = {each: answer for file in found for each, answer in zip(questions[file], found[file], strict=True)}
-    verifier = _Verifier(classification, answers)
+    in_use = codebase.names_in_use({proof.name for proof in proven if isinstance(proof, Removal) and proof.name})
+    verifier = _Verifier(classification, answers, in_use, partial(_original, workers.parser, rank_of))
     faults = ((hunks, next(verifier.faults(proof, hunks), None)) for proof, hunks in proven.items())
     return [Failure(hunks, fault) for hunks, fault in faults if fault]
 
 
 def without_proofs(classification: Classification, failures: Sequence[Failure]) -> Classification:
-    failed = {hunk.id: hunk._replace(proof=None, shown_by=()) for failure in failures for hunk in failure.hunks}
+    failed = {
+        hunk.id: hunk._replace(proof=None, shown_by=(), original=None) for failure in failures for hunk in failure.hunks
+    }
     changed = classification.with_hunks(failed.get(hunk.id, hunk) for hunk in classification.hunks)
     return replace(changed, failed_proofs=tuple(failed))
+
+
+def _original(parser: Parser, rank_of: Callable[[str], Rank], original: Original) -> tuple[Text, Rank]:
+    return text_in(parser.whole(original.version), range(original.first, original.stop)), rank_of(original.version.path)
 
 
 def _answer(parser: Parser, _file: int, questions: Sequence[Question]) -> list[Any]:
@@ -81,8 +95,11 @@ def _questions(proof: Proof, hunks: Sequence[Hunk]) -> Iterator[tuple[int, Quest
             sites = [site, *exemplars]
             texts += (each.start for each in sites)
             yield from ((each.new_file, (edit_fault, each)) for each in sites)
-        case Copy(lines, original):
-            texts += [lines, original]
+        case Copy(lines):
+            texts.append(lines)
+        case Removal(file, first, stop):
+            texts.append(Lines(OLD, file, first, stop))
+            yield file, (removable_lines, proof)
         case Move():
             texts += _proven_lines(proof)
         case Rename() | Generated():
@@ -99,8 +116,10 @@ def _proven_lines(proof: Proof) -> list[Lines]:
             return list(site.lines)
         case SortedImports(file, imports):
             return list(lines_of(file, file, imports))
-        case Copy(lines):
-            return [lines]
+        case Copy(lines, _, stretches):
+            return [lines._replace(first=span.new_start, stop=span.new_stop) for span in stretches]
+        case Removal(file, first, stop):
+            return [Lines(OLD, file, first, stop)]
         case Move(old_file, new_file, stretches):
             return list(lines_of(old_file, new_file, stretches))
         case Rename() | Generated():
@@ -119,7 +138,14 @@ def _beyond(proof: Proof, hunks: Sequence[Hunk]) -> Iterator[Lines]:
 
 
 class _Verifier:
-    def __init__(self, classification: Classification, answers: dict[Question, Any]) -> None:
+    def __init__(
+        self,
+        classification: Classification,
+        answers: dict[Question, Any],
+        in_use: set[str],
+        original: Callable[[Original], tuple[Text, Rank]],
+    ) -> None:
+        self.in_use, self.original = in_use, original
         self.files, self.policies = classification.change.files, classification.policies
         self.finder, self.answers = HunkFinder(classification.hunks), answers
         self.sound_moves: set[Move] = set()
@@ -145,7 +171,9 @@ class _Verifier:
             case Repeat():
                 yield from self._repeat_faults(proof)
             case Copy():
-                yield from self._copy_faults(proof)
+                yield from self._copy_faults(proof, hunks)
+            case Removal():
+                yield from self._removal_faults(proof, hunks)
             case Move():
                 yield from self._move_faults(proof)
             case Rename():
@@ -178,16 +206,54 @@ class _Verifier:
             if not may_vouch(self._provenances(site.start)[0], own):
                 yield "its exemplar may not vouch for it"
 
-    def _copy_faults(self, proof: Copy) -> Iterator[str]:
-        lines, original = proof.lines, proof.original
-        if lines.side != original.side or not _are_equal(
-            [self.answer(text_of, lines)], [self.answer(text_of, original)]
-        ):
+    def _copy_faults(self, proof: Copy, hunks: Sequence[Hunk]) -> Iterator[str]:
+        lines, original, renames = proof.lines, proof.original, dict(proof.renames)
+        (source, rank), copy = self.original(original), self.answer(text_of, lines)
+        equal = [[_part(text, span.on(side)) for span in proof.stretches] for side, text in enumerate((source, copy))]
+        renamed = [
+            text._replace(tokens={n: join(renames.get(t, t) for t in split(line)) for n, line in text.tokens.items()})
+            for text in equal[OLD]
+        ]
+        is_in_order = all(a.old_stop <= b.old_start and a.new_stop <= b.new_start for a, b in pairwise(proof.stretches))
+        if not (is_in_order and _are_equal(renamed, equal[NEW])):
             yield "its lines differ from the original's"
-        if not self._is_read(original):
+        if original.file is not None and not self._is_read(
+            Lines(original.side, original.file, original.first, original.stop)
+        ):
             yield "its original is not read"
-        if not self._may_vouch(original, lines):
+        if original.file is None and (original.side, lines.side) != (OLD, NEW):
+            yield "its original is not in the base"
+        whole = Provenance(source.language, rank)
+        shown_by = [whole.in_a_test() if in_test else whole for in_test in source.in_test]
+        if not all(may_vouch(one, other) for one in shown_by for other in self._provenances(lines)):
             yield "its original may not vouch for it"
+        read = [hunk for hunk in self.finder.holding(lines) if not hunk.proof]
+        differing = set(copy.tokens).difference(*(text.tokens for text in equal[NEW]))
+        if not (differing | {min(copy.tokens), max(copy.tokens)}).issubset(
+            n for hunk in read for n in hunk.span.on(lines.side)
+        ):
+            yield "an edge or a difference is not read"
+        drawn = [(hunk, range(hunk.original.first, hunk.original.stop)) for hunk in read if hunk.original]
+        if set(source.tokens).difference(*(text.tokens for text in equal[OLD]), *(old for _, old in drawn)):
+            yield "a line that the copy left out is not shown"
+        for old_name, new_name in proof.renames:
+            if not any(
+                _holds(source, old, old_name) and _holds(copy, hunk.span.on(NEW), new_name) for hunk, old in drawn
+            ):
+                yield "a rename is not shown"
+
+    def _removal_faults(self, proof: Removal, hunks: Sequence[Hunk]) -> Iterator[str]:
+        lines = Lines(OLD, proof.file, proof.first, proof.stop)
+        filled, removable = self.answer(text_of, lines).tokens, self.answer(removable_lines, proof)
+        if any(line in filled and line not in removable for hunk in hunks for line in hunk.span.on(OLD)):
+            yield "it is not inside a whole declaration or file that is removed"
+        if not (proof.headers and all(self._is_read(lines._replace(first=n, stop=n + 1)) for n in proof.headers)):
+            yield "its header is not read"
+        if proof.name in self.in_use:
+            yield "head still names it"
+        is_file = proof.name == posixpath.basename(self.files[proof.file].path)
+        if proof.name and not is_file and any(each.rank <= Rank.TEST for each in self._provenances(lines)):
+            yield "it is a test"
 
     def _move_faults(self, move: Move) -> Iterator[str]:
         if move in self.sound_moves:
@@ -255,3 +321,11 @@ def _are_equal(first: Sequence[Text], second: Sequence[Text]) -> bool:
         return [[relative(line, level) for line in part] for part in parts]
 
     return levelled(first) == levelled(second)
+
+
+def _part(text: Text, lines: range) -> Text:
+    return text._replace(tokens={line: text.tokens[line] for line in lines if line in text.tokens})
+
+
+def _holds(text: Text, lines: range, token: bytes) -> bool:
+    return any(token in split(text.tokens.get(line, b"")) for line in lines)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from differential.model.proof import Lines
 from differential.model.tokens import join
-from differential.syntax.parsed import Parser
+from differential.syntax.parsed import ParsedFile, Parser
 
 
 class Text(NamedTuple):
@@ -14,9 +14,12 @@ class Text(NamedTuple):
 
 
 def text_of(parser: Parser, lines: Lines) -> Text:
-    file = parser[lines.file][lines.side]
-    lexed = enumerate(file.lexed(lines.first, lines.stop), lines.first)
-    in_test = dict.fromkeys(any(first <= line < stop for first, stop in file.test_lines) for line in lines.numbers)
+    return text_in(parser[lines.file][lines.side], lines.numbers)
+
+
+def text_in(file: ParsedFile, lines: range) -> Text:
+    lexed = zip(lines, file.lexed(lines.start, lines.stop), strict=True)
+    in_test = dict.fromkeys(any(first <= line < stop for first, stop in file.test_lines) for line in lines)
     return Text(
         file.language.name, {number: join(line.tokens) for number, line in lexed if line.tokens}, tuple(in_test)
     )

@@ -1,13 +1,33 @@
 """Plans of changes given as texts. Reading them from git is tested elsewhere."""
 
+import re
+
 from bench.corpus import planned
 from differential.evidence.classify import classify
 from differential.git.lines import compare
 from differential.git.listing import Entry, Pair
 from differential.model.change import ABSENT, Change, Comparison, FileChange, Rules, Version
+from differential.policy.roles import rank_of
 from differential.similarity.hashing import canonical_hash
 from differential.syntax.workers import Workers
 from differential.verify.proofs import failed_proofs
+
+
+class Texts:
+    """The codebase round a change, of which git would be asked."""
+
+    def __init__(self, before, after):
+        self.before, self.after = before, after
+
+    def find_words(self, words):
+        return []
+
+    def names_in_use(self, names):
+        code = "\n".join(text for path, text in self.after.items() if not path.endswith(".md"))
+        return {name for name in names if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", code)}
+
+    def files_near(self, paths):
+        return [_file(path, text, text).old for path, text in self.before.items()]
 
 
 class Planned:
@@ -15,9 +35,10 @@ class Planned:
         self.before, self.after = before, after
         files = [_file(path, before.get(path), after.get(path)) for path in sorted({*before, *after})]
         change = Change(Comparison(None, None, None, "test"), tuple(file for file in files if file.spans))
+        codebase = self.codebase = Texts(before, after)
         with Workers(change.files) as workers:
-            self.classification = classify(change, rules or Rules(), lambda words: [], workers)
-            assert failed_proofs(self.classification, workers) == []
+            self.classification = classify(change, rules or Rules(), codebase, workers)
+            assert failed_proofs(self.classification, workers, codebase, rank_of) == []
         self.plan = planned(self.classification)
 
     def lines(self, action, side):

@@ -160,7 +160,7 @@ def _divided(topics: list[Topic], classification: Classification) -> list[list[T
 
 def _by_file(topic: Topic) -> list[Topic]:
     """A sweep or a move is one decision, and stays whole."""
-    if topic.kind in ("sweep", "move"):
+    if topic.kind in ("sweep", "list", "move"):
         return [topic]
     shapes: dict[int, list[ShapeClass]] = defaultdict(list)
     for shape in topic.classes:

@@ -2,14 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, assert_never
 
 from differential.model.classes import Classification, Hunk, ShapeClass
 from differential.model.edit import Rewrite
 from differential.model.tokens import ACCESS, Tokens, bare, is_name
 from differential.model.wording import summary_of
+from differential.similarity.tiers import sharing_a_key
 
-Kind = Literal["sweep", "move", "copy", "format", "docs", "comments", "snapshot"]
+Kind = Literal["sweep", "move", "copy", "format", "list", "removal", "docs", "comments", "snapshot"]
 PROSE: tuple[Kind, ...] = ("docs", "comments")
 
 RENAME_LINES = 10  # What a hunk of no lines counts for: it stands for a whole file.
@@ -47,10 +48,15 @@ def kind_of(shape: ShapeClass, classification: Classification) -> Kind | None:
     """None for a class that is read closely."""
     if shape.hold:
         return None
-    if shape.kind in ("move", "copy", "format"):
-        return shape.kind
-    if shape.kind != "unique":
-        return "sweep"
+    match shape.kind:
+        case "move" | "copy" | "format" | "list" | "removal":
+            return shape.kind
+        case "sweep" | "combination":
+            return "sweep"
+        case "unique" | "generated":
+            pass
+        case _:
+            assert_never(shape.kind)
     role = classification.roles[shape.hunks[0].file]
     if role in ("docs", "snapshot"):
         return role
@@ -58,11 +64,13 @@ def kind_of(shape: ShapeClass, classification: Classification) -> Kind | None:
 
 
 def topics_of(kind: Kind, shapes: list[ShapeClass], classification: Classification) -> list[Topic]:
-    """Each kind but sweeps and moves is a single topic."""
+    """Each kind but sweeps, lists and moves is a single topic."""
+    if kind == "list":
+        return [topic_of(kind, [shape]) for shape in shapes]
     if kind not in ("sweep", "move"):
         return [topic_of(kind, shapes)]
     keys = _sweep_keys(shapes) if kind == "sweep" else (_move_keys(shape, classification) for shape in shapes)
-    return [topic_of(kind, [shapes[at] for at in found]) for found in _sharing_a_key(keys)]
+    return [topic_of(kind, [shapes[at] for at in found]) for found in sharing_a_key(keys)]
 
 
 def main_rewrites(shape: ShapeClass) -> tuple[Rewrite, ...]:
@@ -103,24 +111,3 @@ def _sweep_keys(shapes: Sequence[ShapeClass]) -> Iterator[list[Hashable]]:
         if long_names := [name for name in names if len(name) >= SHORTEST_SHARED_NAME]:
             keys.append(("name", max(long_names, key=lambda name: (spread[name], name))))
         yield keys
-
-
-def _sharing_a_key(keys: Iterable[Sequence[Hashable]]) -> list[list[int]]:
-    """The positions that are joined by any chain of shared keys."""
-    leader: list[int] = []
-
-    def leader_of(at: int) -> int:
-        while leader[at] != at:
-            leader[at] = leader[leader[at]]
-            at = leader[at]
-        return at
-
-    first_with: dict[Hashable, int] = {}
-    for at, own in enumerate(keys):
-        leader.append(at)
-        for key in own:
-            leader[leader_of(at)] = leader_of(first_with.setdefault(key, at))
-    members: dict[int, list[int]] = defaultdict(list)
-    for at in range(len(leader)):
-        members[leader_of(at)].append(at)
-    return list(members.values())

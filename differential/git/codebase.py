@@ -1,0 +1,60 @@
+"""What lies outside the change, read from git."""
+
+import posixpath
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+
+from differential.git.objects import blob_headers, read_blobs
+from differential.git.repository import Repository
+from differential.git.search import files_with_words, find_words
+from differential.languages import language_of
+from differential.model.change import Comparison, Occurrence, Version
+from differential.text import decode
+
+# These bound the search for originals. What lies past them is not found, so its copies are read.
+MOST_NEAR_FILES = 1_000
+MOST_NEAR_BYTES = 12_000_000
+LARGEST_NEAR_FILE = 500_000
+
+
+class GitCodebase:
+    def __init__(self, repository: Repository, comparison: Comparison) -> None:
+        self._repository, self._comparison = repository, comparison
+        self._in_use: dict[str, bool] = {}
+
+    def find_words(self, words: Sequence[str]) -> list[Occurrence]:
+        return find_words(self._repository, self._comparison, words)
+
+    def names_in_use(self, names: Collection[str]) -> set[str]:
+        if unknown := [name for name in names if name not in self._in_use]:
+            found = files_with_words(self._repository, self._comparison, unknown)
+            for name in unknown:
+                self._in_use[name] = name not in found or any(
+                    language_of(path).content != "prose" for path in found[name]
+                )
+        return {name for name in names if self._in_use[name]}
+
+    def files_near(self, paths: Collection[str]) -> Iterator[Version]:
+        if not self._comparison.base:
+            return
+        names, kinds = set(map(posixpath.basename, paths)), set(map(_folder_and_suffix, paths))
+        rows = self._repository.run("ls-tree", "-r", "-z", "--full-tree", self._comparison.base).split(b"\0")
+        near = []
+        for entry, _, raw_path in (row.partition(b"\t") for row in rows if row.startswith(b"100")):
+            path = decode(raw_path)
+            if posixpath.basename(path) in names or _folder_and_suffix(path) in kinds:
+                mode, _, id = entry.decode().split()
+                near.append(Version(path, raw_path, int(mode, 8), id))
+        near = sorted(near, key=lambda version: posixpath.basename(version.path) not in names)[:MOST_NEAR_FILES]
+        headers = blob_headers(self._repository, [str(version.id).encode() for version in near])
+        chosen, room = [], MOST_NEAR_BYTES
+        for version, header in zip(near, headers, strict=True):
+            if header and header.size <= min(LARGEST_NEAR_FILE, room):
+                chosen.append(version)
+                room -= header.size
+        blobs = read_blobs(self._repository, [version.id or "" for version in chosen])
+        yield from (replace(version, data=data) for version, data in zip(chosen, blobs, strict=True))
+
+
+def _folder_and_suffix(path: str) -> tuple[str, str]:
+    return path.rpartition("/")[0], path.rpartition(".")[2]

@@ -1,0 +1,17 @@
+"""What lies outside the change."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Protocol
+
+from differential.model.change import Occurrence, Version
+
+
+class Codebase(Protocol):
+    def find_words(self, words: Sequence[str]) -> list[Occurrence]:
+        """The lines of head that hold them."""
+
+    def names_in_use(self, names: Collection[str]) -> set[str]:
+        """Those that stand anywhere in head but its docs, or that cannot be ruled out."""
+
+    def files_near(self, paths: Collection[str]) -> Iterable[Version]:
+        """Files of the base with the name of one of these paths, or with its folder and suffix."""
