@@ -1,4 +1,6 @@
-"""Which tokens differ between two lists."""
+"""Which parts of two lists differ."""
+
+from collections.abc import Iterator
 
 from rapidfuzz.distance import Indel
 
@@ -45,3 +47,13 @@ def _slid(change: Span, before: list[Token], after: list[Token], room_before: in
 
     shift = max(range(low, high + 1), key=fitness)
     return Span(*(bound + shift for bound in change))
+
+
+def with_gaps(parts: list[Span], whole: Span) -> Iterator[Span]:
+    """The parts, and what lies between them."""
+    old_at, new_at = whole.old_start, whole.new_start
+    for known in [*parts, Span(whole.old_stop, whole.old_stop, whole.new_stop, whole.new_stop)]:
+        for part in (Span(old_at, known.old_start, new_at, known.new_start), known):
+            if part.size:
+                yield part
+        old_at, new_at = known.old_stop, known.new_stop

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
-from differential.model.change import Span
+from differential.edits.alignment import with_gaps
+from differential.edits.keys import cut_by_key
+from differential.model.change import NEW, OLD, Span
 from differential.model.tokens import Token, depth_of, join
 from differential.syntax.parsed import ParsedFile
 
@@ -25,16 +27,20 @@ class Unit(NamedTuple):
 
 def cut(old: ParsedFile, new: ParsedFile, span: Span) -> list[Span]:
     """Parts that cover `span` in order. Adjacent lines that pair with none stay one part."""
-    if span.old_start == span.old_stop or span.new_start == span.new_stop or span.size == 2:
+    if not (span.on(OLD) and span.on(NEW)) or old.tokens(*span[:2]) == new.tokens(*span[2:]):
         return [span]
+    if old.language.content == "data" and (parts := cut_by_key(old, new, span)) != [span]:
+        return [each for part in parts for each in cut(old, new, part)]
+    return [span] if span.size == 2 else _cut_by_likeness(old, new, span)
+
+
+def _cut_by_likeness(old: ParsedFile, new: ParsedFile, span: Span) -> list[Span]:
     olds, news = _units(old, span.old_start, span.old_stop), _units(new, span.new_start, span.new_stop)
-    if _flat(olds) == _flat(news):
-        return [span]
     old_lines = [unit.first for unit in olds] + [span.old_stop]
     new_lines = [unit.first for unit in news] + [span.new_stop]
     return [
         Span(old_lines[p.old_start], old_lines[p.old_stop], new_lines[p.new_start], new_lines[p.new_stop])
-        for p in _whole_blocks(olds, news, _with_gaps(_pairs(olds, news), Span(0, len(olds), 0, len(news))))
+        for p in _whole_blocks(olds, news, with_gaps(_pairs(olds, news), Span(0, len(olds), 0, len(news))))
     ]
 
 
@@ -44,7 +50,7 @@ def cut_by_line(old: ParsedFile, new: ParsedFile, span: Span) -> list[Span]:
         [Unit(line, line + 1, lexed.tokens) for line, lexed in enumerate(file.lexed(first, stop), first)]
         for file, first, stop in ((old, *span[:2]), (new, *span[2:]))
     )
-    parts = _with_gaps(_pairs(olds, news), Span(0, len(olds), 0, len(news)))
+    parts = with_gaps(_pairs(olds, news), Span(0, len(olds), 0, len(news)))
     return [Span(*(bound + span[index & 2] for index, bound in enumerate(part))) for part in parts]
 
 
@@ -104,7 +110,7 @@ def _pairs(olds: list[Unit], news: list[Unit]) -> list[Span]:
     pairs: list[Span] = []
     equal = Indel.opcodes([join(unit.tokens) for unit in olds], [join(unit.tokens) for unit in news])
     anchors = [Span(op.src_start, op.src_end, op.dest_start, op.dest_end) for op in equal if op.tag == "equal"]
-    for part in _with_gaps(anchors, Span(0, len(olds), 0, len(news))):
+    for part in with_gaps(anchors, Span(0, len(olds), 0, len(news))):
         if olds[part.old_start : part.old_stop] and news[part.new_start : part.new_stop]:
             pairs += _rewrapped_or_similar(olds, news, part)
     return pairs
@@ -200,13 +206,3 @@ def _widened(olds: list[Unit], news: list[Unit], pairs: list[Span], whole: Span)
                     break
         yield pair
         before = pair
-
-
-def _with_gaps(parts: list[Span], whole: Span) -> Iterator[Span]:
-    """The parts, and what lies between them."""
-    old_at, new_at = whole.old_start, whole.new_start
-    for known in [*parts, Span(whole.old_stop, whole.old_stop, whole.new_stop, whole.new_stop)]:
-        for part in (Span(old_at, known.old_start, new_at, known.new_start), known):
-            if part.size:
-                yield part
-        old_at, new_at = known.old_stop, known.new_stop
