@@ -9,10 +9,13 @@ from dataclasses import replace
 
 from bench.corpus import classified, option_parser, rows, scratch_repository
 from differential.evidence.classify import classify
+from differential.git.codebase import GitCodebase
+from differential.git.repository import Repository
 from differential.model.change import Rules
 from differential.review.last import texts_of
 from differential.review.pairing import recognise
 from differential.review.passages import describe_classification
+from differential.syntax.workers import Workers
 
 
 def main() -> None:
@@ -21,9 +24,11 @@ def main() -> None:
     for row in rows(options):
         with scratch_repository(options.clones, row.repository) as directory:
             before = classified(directory, row.base, row.head)
-        after = classify(replace(before.change, files=before.change.files[::2]), Rules(), lambda words: [])
+            change = replace(before.change, files=before.change.files[::2])
+            with Workers(change.files) as workers:
+                after = classify(change, Rules(), GitCodebase(Repository.open(directory), change.comparison), workers)
         marks = describe_classification(before).values()
-        known = recognise(describe_classification(after), marks, texts_of(after.change))
+        known = recognise(describe_classification(after), marks, texts_of(after))
         digests = {hunk.digest for hunk in before.hunks}
         lines += sum(hunk.span.size for hunk in after.hunks)
         lost += sum(hunk.span.size for hunk in after.hunks if hunk.id not in known)

@@ -10,8 +10,9 @@ from differential.cli import options, terminal
 from differential.cli.mark import Targets
 from differential.cli.pager import page
 from differential.cli.session import last_review, selected
+from differential.model.plan import CONTEXT
 from differential.render.index import Index
-from differential.render.layout import CONTEXT
+from differential.render.layout import is_inside
 from differential.render.show import Showing, render_show
 from differential.render.terminal import DARK, DARK_TRUE_COLOUR, LIGHT, Drawer, Theme
 from differential.review.last import Review
@@ -22,6 +23,9 @@ NoPager = Annotated[bool, typer.Option("--no-pager", help="Print straight to the
 def command(
     targets: Targets = None,
     everything: Annotated[bool, typer.Option("--all", help="Also open what is skipped, generated or seen.")] = False,
+    as_list: Annotated[
+        bool, typer.Option("--list", help="Open the repeats and layout changes that are skipped, without context.")
+    ] = False,
     context: Annotated[
         int, typer.Option("-U", "--unified", metavar="LINES", min=0, help="Lines of context around a hunk.")
     ] = CONTEXT,
@@ -33,7 +37,12 @@ def command(
     selections = selected(review, targets, directory) if targets else []
     only = {hunk.id for each in selections for hunk in each.hunks} if targets else None
     opened = {hunk.id for each in selections if each.kind in ("hunk", "line") for hunk in each.hunks}
-    page(render_show(drawer(review), Showing(only, opened, everything, context)), directory, wanted=not no_pager)
+    # A file or class that is asked for by name, and has nothing to read, would show no line at all.
+    wanted = [each.hunks for each in selections if each.kind != "group" and all(h.action != "read" for h in each.hunks)]
+    sweeps = [review.plan.hunks] if as_list else [] if everything else wanted
+    listed = {hunk.id for hunks in sweeps for hunk in hunks if hunk.action == "skip" and not is_inside(hunk)}
+    showing = Showing(only, opened, everything, context, listed)
+    page(render_show(drawer(review), showing), directory, wanted=not no_pager)
 
 
 def drawer(review: Review) -> Drawer:

@@ -49,7 +49,13 @@ def order(groups: Sequence[Group], classification: Classification) -> Ordering:
     position = {at: number for number, at in enumerate(ordered)}
     return Ordering(
         tuple(groups[at] for at in ordered),
-        tuple((*_hunk_order(read[at], inside[at], tested, classification), *deferred[at]) for at in ordered),
+        tuple(
+            (
+                *_listed_last(_hunk_order(read[at], inside[at], tested, classification), groups[at], classification),
+                *deferred[at],
+            )
+            for at in ordered
+        ),
         tuple(
             sorted(
                 Link(position[user], position[definer], tuple(name for name, _ in Counter(names).most_common()))
@@ -94,6 +100,13 @@ def _group_order(
         if tiers[user] == tiers[needed] and run_of[user] != run_of[needed]:
             run_needs[run_of[user]][run_of[needed]] += weight
     return [runs[number] for number in arrange(range(len(runs)), run_needs)]
+
+
+def _listed_last(hunks: Sequence[Hunk], group: Group, classification: Classification) -> list[Hunk]:
+    """In a list, like stands beside like: class by class, and the commonest edit first."""
+    classes = (classification.classes[name].hunks for name in group.class_ids)
+    listed = [hunk for members in classes for hunk in sorted(members, key=attrgetter("order")) if hunk.listed]
+    return [hunk for hunk in hunks if not hunk.listed] + listed
 
 
 def _hunk_order(

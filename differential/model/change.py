@@ -16,7 +16,7 @@ Texts = Mapping[str, tuple[bytes, bytes]]  # A file's path, to its old and new c
 
 
 def original_key(side: str, path: str) -> str:
-    """Under this, `Texts` also has the file that an original is in, as its old content. No path has a NUL."""
+    """Under this, `Texts` also has the file that an original is in, as both contents. No path has a NUL."""
     return f"{side}\0{path}"
 
 

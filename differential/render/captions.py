@@ -1,12 +1,12 @@
 """What `show`, `explain` and the page say about a file, a hunk or a fold. Nothing here is escaped yet."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from differential.model.plan import File, Hunk, Notice
 from differential.render.index import Index, first_line, lines_in
-from differential.render.layout import Block
-from differential.render.overview import churn, place_of, some
+from differential.render.layout import Block, Elided, Placed, is_inside
+from differential.render.overview import place, place_of, some
 from differential.text import count
 
 
@@ -23,21 +23,26 @@ def about_file(file: File) -> str:
 
 
 def scope_of(block: Block) -> str:
-    """The declaration that the block starts in. The top of a file needs no saying."""
+    """The declaration that the block starts in, and what it is read against. The top of a file needs no saying."""
     first = block.hunks[0]
-    return "" if first_line(first) == 1 else first.scope or ""
+    near = (part.hunk for part in block.parts if isinstance(part, Placed))
+    original = next((hunk.original for hunk in near if hunk.original), None)
+    against = (
+        f"against {place(original.path, original.start)}{' in the base' * (original.side == 'base')}"
+        if original
+        else ""
+    )
+    return " · ".join(filter(None, ["" if first_line(first) == 1 else first.scope, against]))
 
 
 def about_hunk(hunk: Hunk, index: Index) -> list[Caption]:
     """What a reader of a hunk must know, and cannot tell from its lines."""
     captions = []
-    for other in (index.hunks[name] for name in hunk.moved_with):
-        scope = f" in {other.scope}" if other.scope else ""
-        where = f"{place_of(other)}{scope} ({other.id}, {'read' if other.action == 'read' else 'skipped'})"
-        captions.append(Caption(f"moved here from {where}" if hunk.new_count else f"moved to {where}", other))
-    if repeats := index.repeats_of.get(hunk.id):
-        files = len({repeat.path for repeat in repeats})
-        captions.append(Caption(f"stands for {count(len(repeats), 'skipped repeat')} in {count(files, 'file')}"))
+    if hunk.moved_with and not is_inside(hunk):
+        other = index.hunks[hunk.moved_with[0]]
+        start = index.start_of_move(other)
+        where = place_of(start) + (f" in {start.scope}" if start.scope not in (None, hunk.scope) else "")
+        captions.append(Caption(f"moved here from {where}" if hunk.new_count else f"moved to {where}", start))
     # Where marks fold all that is old, it goes without saying that the rest is new.
     if index.since and (news := index.news.get(hunk.id)) and (news == "changed" or not index.seen):
         captions.append(Caption(f"{news} since {index.since.head[:10]}"))
@@ -58,37 +63,55 @@ def about_notice(notice: Notice, where: tuple[str, int]) -> str:
     return notice.message if where == (notice.path, notice.line) else notice.kind.replace("_", " ")
 
 
-def about_elided(hunks: Sequence[Hunk], index: Index) -> Caption:
-    ids = hunks[0].id if len(hunks) == 1 else f"{hunks[0].id} to {hunks[-1].id}"
-    size = churn(sum(hunk.old_count for hunk in hunks), sum(hunk.new_count for hunk in hunks))
-    fates = some(list(dict.fromkeys(_fate(hunk, index) for hunk in hunks)))
-    return Caption(f"{ids}: {size}, {fates}", hunks[0])
+def about_elided(elided: Elided, index: Index) -> Caption:
+    fates = some(list(dict.fromkeys(_fate(hunk, index) for hunk in elided.hunks)))
+    return Caption(f"{count(elided.lines, 'more line')}, {fates}", elided.hunks[0])
 
 
 def _fate(hunk: Hunk, index: Index) -> str:
-    if hunk.action == "read":
-        return "seen" if index.is_seen(hunk) else f"read in {index.group_of(hunk).id}"
-    if hunk.why == "move" and hunk.moved_with:
-        path = index.hunks[hunk.moved_with[0]].path
-        return "moved within the file" if path == hunk.path else f"moved {'from' if hunk.new_count else 'to'} {path}"
-    return {"repeat": "repeated from elsewhere", "format": "layout only"}.get(hunk.why or "", "generated")
+    match hunk.why:
+        case None:
+            return "seen" if index.is_seen(hunk) else f"read in {index.group_of(hunk).id}"
+        case "move":
+            return "moved unchanged"
+        case "removal":
+            return "removed with it"
+        case "copy":
+            return "as in the original"
+        case "repeat":
+            return "repeated from elsewhere"
+        case "format":
+            return "layout only"
+        case "generated":
+            return "generated"
+        case _:
+            assert_never(hunk.why)
 
 
 def about_fold(hunks: Sequence[Hunk], index: Index) -> Caption:
     """How many hunks are folded, and why."""
     first = hunks[0]
     where, size = _where(hunks), count(lines_in(hunks), "line")
-    if first.why == "repeat":
-        shown_by = list(dict.fromkeys(name for hunk in hunks for name in hunk.shown_by))
-        words = f"{count(len(hunks), 'repeat')} of {some(shown_by)} in {where}, {size}"
-        summaries = {index.classes[hunk.class_id].summary for hunk in hunks}
-        summary = summaries.pop() if len(summaries) == 1 else None
-        return Caption(f"{words}: {summary}" if summary else words, index.hunks[shown_by[0]])
-    if first.why == "move":
-        return _about_move(hunks, index)
-    if first.why == "format":
-        return Caption(f"{count(len(hunks), 'hunk')} of layout only in {where}, {size}")
-    return Caption(f"{where}: generated, {size if lines_in(hunks) else first.note or 'no lines'}")
+    match first.why:
+        case "repeat":
+            shown_by = list(dict.fromkeys(name for hunk in hunks for name in hunk.shown_by))
+            return Caption(f"{count(len(hunks), 'repeat')} of {some(shown_by)} in {where}", index.hunks[shown_by[0]])
+        case "move":
+            return _about_move(hunks, index)
+        case "format":
+            return Caption(f"{count(len(hunks), 'hunk')} of layout only in {where}")
+        case "removal":
+            return Caption(f"{size} inside what is removed from {where}")
+        case "copy":
+            return Caption(f"{size} of {where} as in the original")
+        case "generated" | None:
+            return Caption(f"{where}: generated, {size if lines_in(hunks) else first.note or 'no lines'}")
+        case _:
+            assert_never(first.why)
+
+
+def about_list(hunks: Sequence[Hunk]) -> str:
+    return f"List of {count(len(hunks), 'hunk')} in {count(len({hunk.path for hunk in hunks}), 'file')}"
 
 
 def about_seen(hunks: Sequence[Hunk]) -> Caption:
@@ -110,7 +133,7 @@ def _about_move(hunks: Sequence[Hunk], index: Index) -> Caption:
     old, new = (other, first) if first.new_count else (first, other)
     size = count(lines_in(hunks), "line")
     way = f"within {old.path}" if old.path == new.path else f"from {old.path} to {new.path}"
-    if other.action == "read":
-        return Caption(f"moved {way} and read as {other.id}, {size}", other)
+    if not {hunk.path for hunk in hunks} <= {old.path, new.path}:
+        way = f"among {_where(hunks)}"
     names = some(list(dict.fromkeys(hunk.scope for hunk in hunks if hunk.scope and hunk.new_count)))
     return Caption(f"moved unchanged {way}, {size}" + (f": {names}" if names else ""))

@@ -93,6 +93,10 @@ def verdict(hunk: Hunk, index: Index) -> str:
 def _why_read(hunk: Hunk, index: Index) -> str:
     if hunk.id in index.plan.audit.failed_proofs:
         return "is read, because its proof failed"
+    if hunk.listed:
+        return "is listed: its lines are shown without their context"
+    if hunk.original:
+        return f"is read, against {place(hunk.original.path, hunk.original.start)}"
     if repeats := index.repeats_of.get(hunk.id):
         return f"is read, for itself and {count(len(repeats), 'skipped repeat')}"
     if index.classes[hunk.class_id].kind != "unique" and (group := index.group_of(hunk)).effort == "close":
@@ -131,7 +135,11 @@ def _field(name: str, text: str, pen: Pen) -> list[str]:
 
 
 def _evidence(hunk: Hunk, drawer: Drawer) -> list[str]:
-    return _section("Shown by", hunk.shown_by, drawer) + _section("The other end", hunk.moved_with, drawer)
+    lines = _section("Shown by", hunk.shown_by, drawer) + _section("The other end", hunk.moved_with, drawer)
+    if (original := hunk.original) and hunk.why == "copy" and not hunk.shown_by:
+        title = f"The original, at {place(original.path, original.start)} in the {original.side}"
+        lines += ["", *drawer.pen.paragraph(title, BOLD), *drawer.original(original)]
+    return lines
 
 
 def _section(title: str, names: Sequence[str], drawer: Drawer) -> list[str]:

@@ -79,6 +79,21 @@ class Index:
                 self._git_spans.update((piece.id, whole) for piece in run)
         return self._git_spans[hunk.id]
 
+    def start_of_move(self, hunk: Hunk) -> Hunk:
+        """The first of the adjoining hunks that moved together with this one."""
+        return self._move_starts[hunk.id]
+
+    @cached_property
+    def _move_starts(self) -> dict[str, Hunk]:
+        starts: dict[str, Hunk] = {}
+        for above, hunk in zip([None, *self.plan.hunks], self.plan.hunks, strict=False):
+            if hunk.moved_with:
+                goes_on = above and above.moved_with and (above.path, above.class_id) == (hunk.path, hunk.class_id)
+                touches = above and (above.span.old_stop, above.span.new_stop) == hunk.span[::2]
+                is_same_end = above and bool(above.new_count) == bool(hunk.new_count)
+                starts[hunk.id] = starts[above.id] if above and goes_on and touches and is_same_end else hunk
+        return starts
+
     def hunk_at(self, path: str, line: int) -> Hunk | None:
         """The hunk that holds a line of head, or else one that only removes, and stood just before or after it."""
         if path not in self._by_line:

@@ -4,31 +4,31 @@ The classifier cuts one of git's hunks into pieces, which may be in different gr
 together: the hunks that it is for, and beside them, set aside, any other hunk that its context runs into.
 """
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
-from typing import NamedTuple
+from itertools import groupby, pairwise, takewhile
+from typing import Literal, NamedTuple, assert_never
 
 from differential.model.change import Span
-from differential.model.plan import Hunk
-from differential.render.index import Index, by_path, lines_in
+from differential.model.plan import CONTEXT, Hunk
+from differential.render.index import Index, by_path
 
-CONTEXT = 3  # Lines, as in git.
-LONGEST_ASIDE = 12  # Lines. Up to here, glancing over them costs less than a gap in the code.
-ASIDE_EDGE = 4  # Lines of a longer stretch that stay, as context for the hunk that they touch.
+Way = Literal["read", "list", "fold"]  # How a view draws a hunk: with context, without, or as part of one row.
 
 
 class Placed(NamedTuple):
     """A hunk in a block."""
 
     hunk: Hunk
-    aside: bool  # It is here only as context.
+    aside: range | None = None  # For one that is only context: which of its lines, new ones if it has any.
 
 
 class Elided(NamedTuple):
-    """Adjacent hunks that are context, and too long to draw."""
+    """Changed lines that are beyond the context."""
 
     hunks: Sequence[Hunk]
+    lines: int
 
 
 class Unchanged(NamedTuple):
@@ -43,6 +43,7 @@ Part = Placed | Elided | Unchanged
 class Block(NamedTuple):
     hunks: list[Hunk]  # Those that it is for, in line order.
     parts: list[Part]
+    listed: bool = False
 
     @property
     def path(self) -> str:
@@ -56,14 +57,45 @@ class Fold(NamedTuple):
     beside: str | None  # The open hunk that vouches for them, if there is one in the group.
 
 
+def as_planned(hunk: Hunk) -> Way:
+    return "fold" if hunk.action != "read" else "list" if hunk.listed else "read"
+
+
+def is_inside(hunk: Hunk) -> bool:
+    """It is skipped between edges that are read, so it makes no sense in a list."""
+    return bool(hunk.size) and hunk.why in ("move", "removal", "copy")
+
+
 class _File:
-    """A file's hunks of text, and the hunk of git's that each is a piece of."""
+    """A file's hunks of text, and the rows that each takes as context: of head, with what is only removed put back."""
 
     def __init__(self, index: Index, path: str) -> None:
         self.hunks = [hunk for hunk in index.in_file[path] if hunk.size]
-        self.spans = [hunk.span for hunk in self.hunks]
         self.position = {hunk.id: at for at, hunk in enumerate(self.hunks)}
         self.whole = [index.git_span(hunk) for hunk in self.hunks]
+        self.rows: list[range] = []
+        removed = 0
+        for hunk in self.hunks:
+            start = hunk.span.new_start + removed
+            self.rows.append(range(start, start + (hunk.new_count or hunk.old_count)))
+            removed += 0 if hunk.new_count else hunk.old_count
+
+    def hunk_at(self, row: int) -> int:
+        """The position of the first hunk that ends below this row."""
+        return bisect_right(self.rows, row, key=lambda rows: rows.stop)
+
+    def context(self, start: int, stop: int) -> Iterator[Part]:
+        at = self.hunk_at(start)
+        while start < stop:
+            if at < len(self.rows) and start in (rows := self.rows[at]):
+                end = min(stop, rows.stop)
+                yield Placed(self.hunks[at], range(start - rows.start, end - rows.start))
+                at += 1
+            else:
+                end = min(stop, self.rows[at].start) if at < len(self.rows) else stop
+                above, row = (self.hunks[at - 1].span, self.rows[at - 1].stop) if at else (Span(0, 0, 0, 0), 0)
+                yield Unchanged(above.old_stop + start - row, above.new_stop + start - row, end - start)
+            start = end
 
 
 class Layout:
@@ -71,19 +103,22 @@ class Layout:
         self.index = index
         self._files: dict[str, _File] = {}
 
-    def entries(self, hunks: Sequence[Hunk], is_open: Callable[[Hunk], bool], context: int) -> Iterator[Block | Fold]:
-        """Blocks in reading order, each followed by the folds that it vouches for, and then the other folds."""
-        folds: dict[tuple[str, ...], list[Hunk]] = defaultdict(list)
+    def entries(
+        self, hunks: Sequence[Hunk], way: Callable[[Hunk], Way] = as_planned, context: int = CONTEXT
+    ) -> Iterator[Block | Fold]:
+        """Blocks in reading order, and the list, each followed by the folds that it vouches for; then the others."""
+        ways: dict[Way, list[Hunk]] = defaultdict(list)
         for hunk in hunks:
-            if not is_open(hunk):
-                folds[self._fold_key(hunk)].append(hunk)
-        opened = {hunk.id: hunk for hunk in hunks if is_open(hunk)}
+            ways[way(hunk)].append(hunk)
+        opened = {hunk.id for hunk in ways["read"] + ways["list"]}
+        folds: dict[tuple[str | None, tuple[str, ...]], list[Hunk]] = defaultdict(list)
+        for hunk in ways["fold"]:
+            voucher = next((name for name in hunk.shown_by + hunk.moved_with if name in opened), None)
+            folds[voucher, self._fold_key(hunk)].append(hunk)
         beside: dict[str | None, list[Fold]] = defaultdict(list)
-        for members in folds.values():
-            vouchers = members[0].shown_by + members[0].moved_with
-            voucher = next((name for name in vouchers if name in opened), None)
+        for (voucher, _), members in folds.items():
             beside[voucher].append(Fold(members, voucher))
-        for block in self.blocks(list(opened.values()), context):
+        for block in self.blocks(ways["read"], context) + self.listed(ways["list"]):
             yield block
             for hunk in block.hunks:
                 yield from beside.get(hunk.id, ())
@@ -102,74 +137,57 @@ class Layout:
             blocks += [_block(file, near, context) for near in _clusters(file, positions, context)]
         return sorted(blocks, key=lambda block: min(rank[hunk.id] for hunk in block.hunks))
 
+    def listed(self, hunks: Sequence[Hunk]) -> list[Block]:
+        """In the order given. Those that follow each other in one declaration share a heading."""
+        runs = (list(run) for _, run in groupby(hunks, lambda hunk: (hunk.path, hunk.scope, hunk.size > 0 or hunk.id)))
+        return [Block(run, [Placed(hunk) for hunk in run if hunk.size], listed=True) for run in runs]
+
     def _fold_key(self, hunk: Hunk) -> tuple[str, ...]:
-        if hunk.why == "repeat":
-            return (hunk.why, *hunk.shown_by[:1])
-        if hunk.why == "move" and hunk.moved_with:  # Both ends get the same key.
-            other = self.index.hunks[hunk.moved_with[0]]
-            old, new = (other, hunk) if hunk.new_count else (hunk, other)
-            return (hunk.why, old.path, new.path, other.id if other.action == "read" else "")
-        return (hunk.why, hunk.path) if hunk.why == "generated" else ("format",)
+        match hunk.why:
+            case "move" if hunk.moved_with:  # Both ends get the same key.
+                other = self.index.hunks[hunk.moved_with[0]]
+                old, new = (other, hunk) if hunk.new_count else (hunk, other)
+                return (hunk.why, old.path, new.path)
+            case "generated" | "removal" | "copy":
+                return (hunk.why, hunk.path)
+            case "repeat" | "format" | "move" | None:
+                return (hunk.why or "",)
+            case _:
+                assert_never(hunk.why)
 
 
 def _clusters(file: _File, positions: list[int], context: int) -> list[list[int]]:
-    clusters: list[list[int]] = []
-    for at in positions:
-        last = clusters[-1][-1] if clusters else None
-        # A gap of one line is drawn rather than replaced by a heading, which is a line too.
-        if last is not None and (
-            file.whole[last] == file.whole[at]
-            or file.spans[at].new_start - file.spans[last].new_stop <= 2 * context + 1
-        ):
+    clusters = [positions[:1]] if positions else []
+    for last, at in pairwise(positions):
+        if file.whole[last] == file.whole[at] or _is_near(file, last, at, context):
             clusters[-1].append(at)
         else:
             clusters.append([at])
     return clusters
 
 
+def _is_near(file: _File, above: int, below: int, context: int) -> bool:
+    """A gap of one line is drawn rather than replaced by a row that says so."""
+    return file.rows[below].start - file.rows[above].stop <= 2 * context + 1
+
+
 def _block(file: _File, positions: list[int], context: int) -> Block:
-    spans, whole = file.spans, file.whole
-    first, last = positions[0], positions[-1]
-    top, bottom = max(spans[first].new_start - context, 0), spans[last].new_stop + context
-    while first and (whole[first - 1] == whole[first] or spans[first - 1].new_stop > top):
-        first -= 1
-    while last + 1 < len(spans) and (whole[last + 1] == whole[last] or spans[last + 1].new_start < bottom):
-        last += 1
-
-    own = set(positions)
-    parts: list[Part] = []
-    line = top
-    for (is_own, _), run in groupby(range(first, last + 1), lambda at: (at in own, whole[at])):
-        stretch = list(run)
-        start, stop = stretch[0], stretch[-1] + 1
-        parts += _unchanged_before(spans[start], line)
-        if is_own:
-            parts += [Placed(hunk, aside=False) for hunk in file.hunks[start:stop]]
+    rows = file.rows
+    top = rows[positions[0]].start
+    parts = [*file.context(max(top - context, 0), top), Placed(file.hunks[positions[0]])]
+    for last, at in pairwise(positions):
+        start, stop = rows[last].stop, rows[at].start
+        if _is_near(file, last, at, context):
+            parts += file.context(start, stop)
         else:
-            parts += _aside(file.hunks[start:stop], head=start > positions[0], tail=start < positions[-1])
-        line = spans[stop - 1].new_stop
-    if line < bottom:
-        parts.append(Unchanged(spans[last].old_stop, line, bottom - line))
+            between = file.hunks[file.hunk_at(start + context) : file.hunk_at(stop - context - 1) + 1]
+            elided = Elided(between, stop - start - 2 * context)
+            parts += [*file.context(start, start + context), elided, *file.context(stop - context, stop)]
+        parts.append(Placed(file.hunks[at]))
+    last = positions[-1]
+    bottom = rows[last].stop + context
+    parts += file.context(rows[last].stop, bottom)
+    below = range(file.hunk_at(bottom), len(rows))
+    if rest := list(takewhile(lambda at: file.whole[at] == file.whole[last] and is_inside(file.hunks[at]), below)):
+        parts.append(Elided([file.hunks[at] for at in rest], rows[rest[-1]].stop - bottom))
     return Block([file.hunks[at] for at in positions], parts)
-
-
-def _unchanged_before(span: Span, line: int) -> list[Unchanged]:
-    length = span.new_start - line
-    return [Unchanged(span.old_start - length, line, length)] if length > 0 else []
-
-
-def _aside(hunks: list[Hunk], head: bool, tail: bool) -> list[Part]:
-    """`head` and `tail` say which ends face a hunk of the block."""
-    if lines_in(hunks) <= LONGEST_ASIDE:
-        return [Placed(hunk, aside=True) for hunk in hunks]
-    start = _edge(hunks) if head else 0
-    stop = len(hunks) - (_edge(hunks[::-1]) if tail else 0)
-    before, after = ([Placed(hunk, aside=True) for hunk in edge] for edge in (hunks[:start], hunks[stop:]))
-    return [*before, Elided(hunks[start:stop]), *after]
-
-
-def _edge(hunks: list[Hunk]) -> int:
-    taken = lines = 0
-    while (lines := lines + hunks[taken].size) <= ASIDE_EDGE:
-        taken += 1
-    return taken

@@ -13,6 +13,7 @@ from differential.model.plan import Hunk, Notice, Plan
 from differential.model.review import NOT_STARTED, ReviewState
 from differential.render import overview
 from differential.render.index import Index, by_path, first_line, lines_in
+from differential.render.layout import as_planned
 from differential.render.links import Links
 from differential.render.overview import GroupRow, place
 from differential.text import count, printable, shorten
@@ -92,7 +93,7 @@ class _Writer:
         compared = self._code(plan.source.description)
         if plan.hunks:
             read, *deferred = overview.shares(plan).values()
-            bar = "".join(sign * cells for sign, cells in zip("█░·", overview.bar(plan, BAR_CELLS), strict=True))
+            bar = "".join(overview.bar(plan, BAR_CELLS))
             yield f"{compared} · {overview.size_of_change(plan)}"
             yield f"`{bar}` " + " · ".join([f"**{read}**", *deferred])
         else:
@@ -144,14 +145,15 @@ class _Writer:
             yield "\n  </details>\n"
 
     def _file(self, hunks: list[Hunk]) -> str:
-        read = [hunk for hunk in hunks if hunk.action == "read" and hunk.size]
-        read.sort(key=lambda hunk: hunk.span)
         parts = [self._code(overview.without_lines(hunk)) for hunk in hunks if not hunk.size]
-        if read:
-            starts = [self._line(hunk) for hunk in read[: self.detail.hunks]]
-            listed = " ".join([", ".join(starts), *self._more(len(read), self.detail.hunks, "hunk")])
-            seen = ", seen" * all(map(self.index.is_seen, read))
-            parts.append(f"**read {count(lines_in(read), 'line')}** at {listed}{seen}")
+        for way, bold in (("read", "**"), ("list", "")):
+            if shown := sorted((h for h in hunks if h.size and as_planned(h) == way), key=lambda hunk: hunk.span):
+                starts = [self._line(hunk) for hunk in shown[: self.detail.hunks]]
+                places = " ".join([", ".join(starts), *self._more(len(shown), self.detail.hunks, "hunk")])
+                seen = ", seen" * all(map(self.index.is_seen, shown))
+                parts.append(f"{bold}{way} {count(lines_in(shown), 'line')}{bold} at {places}{seen}")
+        originals = dict.fromkeys(hunk.original.path for hunk in hunks if hunk.original)
+        parts += [f"against {self._code(path)}" for path in list(originals)[: self.detail.hunks]]
         if deferred := [hunk for hunk in hunks if hunk.action != "read" and hunk.size]:
             parts.append(overview.deferral(deferred))
         if news := overview.news(hunks, self.index):

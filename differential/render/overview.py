@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from differential.model.plan import Effort, Generator, Group, Hunk, Notice, Plan, Since, Why
 from differential.render.index import Index, first_line, lines_in
@@ -11,13 +11,6 @@ from differential.text import count
 TIER_TITLES: dict[Effort, str] = {"close": "Read closely", "skim": "Skim", "noise": "Generated"}
 
 NAMED_IN_A_LIST = 3  # More than this no longer reads as a phrase.
-
-_DEFERRED: dict[Why, str] = {
-    "repeat": "repeat",
-    "move": "unchanged move",
-    "format": "layout change",
-    "generated": "generated hunk",
-}
 
 
 class Remark(NamedTuple):
@@ -70,24 +63,28 @@ def size_of_change(plan: Plan) -> str:
 
 
 def shares(plan: Plan) -> dict[str, str]:
-    """The headline's lines by action: "read 760 (prose 180)", "skip 1,140", "generated 410"."""
+    """The headline's lines: "read 760 (prose 180)", "list 120", "skip 1,140", "generated 410"."""
     audit = plan.audit
-    parts = {"read": f"read {audit.read_lines:,}" + (f" (prose {audit.prose_lines:,})" if audit.prose_lines else "")}
+    read = audit.read_lines - audit.listed_lines
+    prose = lines_in(hunk for hunk in plan.hunks if hunk.prose and hunk.action == "read" and not hunk.listed)
+    parts = {"read": f"read {read:,}" + (f" (prose {prose:,})" if prose else "")}
+    if audit.listed_lines:
+        parts["list"] = f"list {audit.listed_lines:,}"
     parts["skip"] = f"skip {audit.skipped_lines:,}"
     if audit.folded_hunks:
         parts["fold"] = f"generated {audit.folded_lines:,}"
     return parts
 
 
-def bar(plan: Plan, length: int) -> list[int]:
-    """Cells for what is read, skipped and folded. No share is rounded away."""
+def bar(plan: Plan, length: int) -> list[str]:
+    """The cells for what is read, listed, skipped and folded. No share is rounded away."""
     audit = plan.audit
-    sizes = [audit.read_lines, audit.skipped_lines, audit.folded_lines]
+    sizes = [audit.read_lines - audit.listed_lines, audit.listed_lines, audit.skipped_lines, audit.folded_lines]
     if not any(sizes):
-        sizes = [audit.read_hunks, audit.skipped_hunks, audit.folded_hunks]
+        sizes = [audit.read_hunks, 0, audit.skipped_hunks, audit.folded_hunks]
     cells = [max(round(length * size / sum(sizes)), 1) if size else 0 for size in sizes]
     cells[cells.index(max(cells))] += length - sum(cells)
-    return cells
+    return [sign * number for sign, number in zip("█▒░·", cells, strict=True)]
 
 
 def suggestion(plan: Plan) -> tuple[str, str]:
@@ -202,8 +199,12 @@ def _effort(hunks: list[Hunk], read: list[Hunk]) -> str:
         return f"moved unchanged, {size}" if lines else "moved unchanged"
     if whys == {"format"}:
         return f"layout only, {size}"
+    if read and all(hunk.listed for hunk in hunks):
+        return f"{len(hunks):,} listed"
     if len(read) == len(hunks) or whys == {"generated"}:
         return size
+    if read and whys <= {None, "move", "removal", "copy"} and lines:  # How these are cut into hunks says nothing.
+        return f"read {lines_in(read):,} of {size}"
     return f"read {len(read):,} of {len(hunks):,}" if read else f"skip {size}"
 
 
@@ -215,5 +216,23 @@ def without_lines(hunk: Hunk) -> str:
 def deferral(hunks: Sequence[Hunk]) -> str:
     """How many hunks are deferred and why: "61 repeats, 2 moves (130 lines)"."""
     whys = Counter(hunk.why for hunk in hunks if hunk.why)
-    words = ", ".join(count(number, _DEFERRED[why]) for why, number in whys.items())
+    words = ", ".join(count(number, _deferred(why)) for why, number in whys.items())
     return f"{words} ({count(lines, 'line')})" if (lines := lines_in(hunks)) else words
+
+
+def _deferred(why: Why) -> str:
+    match why:
+        case "repeat":
+            return "repeat"
+        case "move":
+            return "unchanged move"
+        case "format":
+            return "layout change"
+        case "removal":
+            return "removed block"
+        case "copy":
+            return "copied block"
+        case "generated":
+            return "generated hunk"
+        case _:
+            assert_never(why)

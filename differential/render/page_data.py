@@ -6,11 +6,11 @@ from itertools import groupby
 from typing import Any, assert_never
 
 from differential.model.change import Texts
-from differential.model.plan import File, Hunk
+from differential.model.plan import CONTEXT, File, Hunk
 from differential.render import captions
 from differential.render.captions import Caption
 from differential.render.index import Index, lines_in
-from differential.render.layout import CONTEXT, Block, Fold, Layout
+from differential.render.layout import Block, Fold, Layout, is_inside
 from differential.render.overview import GroupRow
 from differential.render.rows import Heading, Line, Note, Row, Rows
 from differential.render.segments import Segment
@@ -21,6 +21,7 @@ Json = dict[str, Any]
 WIDE_CONTEXT = 25  # Lines, behind "More context": most functions fit.
 # What is to be read is always on the page, whole. These keep the rest from making it slow to write and to open.
 MOST_HUNKS_WITH_WIDE_CONTEXT = 600
+MOST_SKIPPED_WITH_CONTEXT = 3_000
 MOST_COLOURED_LINES = {"read": 60_000, "skip": 2_000, "fold": 0}  # By action. Colour is most of a line's cost.
 MOST_FOLDED_LINES = 200_000
 MOST_GENERATED_LINES = 2_000  # Of one file.
@@ -50,7 +51,12 @@ class _Builder:
         self.index, self.texts = index, texts
         self.layout, self.rows = Layout(index), Rows(index, texts)
         self.file_numbers = {file.path: number for number, file in enumerate(index.plan.files)}
-        self.widens = index.plan.audit.read_hunks <= MOST_HUNKS_WITH_WIDE_CONTEXT
+        audit = index.plan.audit
+        self.widens = {
+            "read": audit.read_hunks <= MOST_HUNKS_WITH_WIDE_CONTEXT,
+            "skip": audit.skipped_hunks <= MOST_SKIPPED_WITH_CONTEXT,
+            "fold": False,
+        }
         self.coloured: Counter[str] = Counter()
         self.folded = 0
 
@@ -91,7 +97,7 @@ class _Builder:
         return hunks
 
     def _group(self, row: GroupRow) -> Json:
-        entries = list(self.layout.entries(row.hunks, lambda hunk: hunk.action == "read", CONTEXT))
+        entries = list(self.layout.entries(row.hunks))
         return {
             "id": row.group.id,
             "cards": self._cards([entry for entry in entries if isinstance(entry, Block)]),
@@ -105,26 +111,29 @@ class _Builder:
             fits &= size <= MOST_GENERATED_LINES and max(map(len, self.texts[first.path])) <= MOST_GENERATED_BYTES
         self.folded += size * fits
         ends = sorted(fold.hunks, key=lambda hunk: bool(hunk.new_count)) if first.why == "move" else fold.hunks
+        is_sweep = first.action == "skip" and not is_inside(first)
         return {
             **_caption(captions.about_fold(fold.hunks, self.index)),
             "beside": fold.beside,
             "hunks": [hunk.id for hunk in fold.hunks],
-            "cards": self._cards(self.layout.blocks(ends)) if fits else [],
+            "cards": self._cards(self.layout.listed(ends) if is_sweep else self.layout.blocks(ends)) if fits else [],
             "command": f"differential show --all {group}",
         }
 
     def _cards(self, blocks: list[Block]) -> list[Json]:
-        """Blocks that follow each other in one file share a card."""
+        """Blocks that follow each other in one file share a card, and so does a whole list."""
         cards = []
-        for path, run in groupby(blocks, lambda block: block.path):
+        for _, run in groupby(blocks, lambda block: block.listed or block.path):
             own = list(run)
+            path, listed = own[0].path, own[0].listed
             hunks = [hunk for block in own for hunk in block.hunks]
             partial = self.index.files[path].status in ("modified", "renamed")
-            widens = self.widens and partial and hunks[0].action == "read" and lines_in(hunks)
-            wide = self.layout.blocks(hunks, WIDE_CONTEXT) if widens else own
+            widens = self.widens[hunks[0].action] and (listed or (partial and hunks[0].action == "read"))
+            wide = self.layout.blocks(hunks, CONTEXT if listed else WIDE_CONTEXT) if widens and lines_in(hunks) else own
             cards.append(
                 {
                     "file": self.file_numbers[path],
+                    "list": captions.about_list(hunks) if listed else None,
                     "hunks": [hunk.id for hunk in hunks],
                     "added": sum(hunk.new_count for hunk in hunks),
                     "removed": sum(hunk.old_count for hunk in hunks),
@@ -140,7 +149,8 @@ class _Builder:
         syntax = self.coloured[action] < MOST_COLOURED_LINES[action]
         rows = self.rows.of(block, syntax=syntax)
         self.coloured[action] += syntax * len(rows)
-        return {"hunks": [hunk.id for hunk in block.hunks], "rows": list(map(self._row, rows))}
+        hunks = [hunk.id for hunk in block.hunks]
+        return {"file": self.file_numbers[block.path], "hunks": hunks, "rows": list(map(self._row, rows))}
 
     def _row(self, row: Row) -> Json:
         match row:

@@ -13,7 +13,7 @@ BOLD, DIM, RED, GREEN, YELLOW, BLUE, MAGENTA, CYAN = "1", "2", "31", "32", "33",
 WARNING = f"{BOLD};{YELLOW}"
 TIER_STYLES: dict[Effort, str] = {"close": MAGENTA, "skim": CYAN, "noise": DIM}
 
-_ASCII_SIGNS = str.maketrans(dict(zip("█░·─━┌┆▸↪→…", [*"#=.-=/|>>", "->", "..."], strict=True)))
+_ASCII_SIGNS = str.maketrans(dict(zip("█▒░·─━┌┆▸↪→…", [*"#+=.-=/|>>", "->", "..."], strict=True)))
 
 # GitHub Actions runs a line that starts with `::`, and `##[` anywhere.
 _COMMAND_START = re.compile(r"^((?:[^\S\n]|\x1b\[[\d;]*m)*)::", re.MULTILINE)

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from differential.model.change import Texts
-from differential.model.plan import Hunk
+from differential.model.change import Texts, original_key
+from differential.model.plan import Hunk, Original
 from differential.render import captions
 from differential.render.index import Index, first_line
 from differential.render.layout import Block, Elided, Placed, Unchanged
@@ -16,25 +16,26 @@ from differential.render.links import Links
 from differential.render.overview import without_lines
 from differential.render.segments import Segment, StyledFile
 
-Sign = Literal[" ", "-", "+"]
+Sign = Literal[" ", "-", "+", "~"]  # The last is for context that another hunk rewrote, drawn as it is in head.
 NoteKind = Literal["caption", "elided", "unended", "notice", "lineless"]
 
 
 class Heading(NamedTuple):
-    hunk: Hunk
+    hunks: list[Hunk]
     line: int | None
     scope: str
     url: str | None
+    listed: bool
 
 
 class Line(NamedTuple):
     sign: Sign
-    old: int | None  # One-based.
+    old: int | None  # One-based. For a line of an original, in the original's file.
     new: int | None
     segments: list[Segment]
     hunk: Hunk | None = None  # None for an unchanged line.
     aside: bool = False  # Its hunk is here only as context.
-    opens: bool = False  # It is the first line of its hunk.
+    opens: bool = False  # It is the first line of its hunk here.
 
 
 class Note(NamedTuple):
@@ -55,48 +56,93 @@ class Rows:
 
     def of(self, block: Block, *, syntax: bool = True) -> list[Row]:
         first = block.hunks[0]
-        rows: list[Row] = [Heading(first, first_line(first), captions.scope_of(block), self._links.to_hunk(first))]
+        scope, url = captions.scope_of(block), self._links.to_hunk(first)
+        rows: list[Row] = [Heading(block.hunks, first_line(first), scope, url, block.listed)]
         if not block.parts:
             return [*rows, Note("lineless", without_lines(first), first)]
-        for _, run in groupby(block.parts, lambda part: isinstance(part, Elided)):
+        # Those of a list do not adjoin.
+        for _, run in groupby(block.parts, lambda part: id(part) if block.listed else isinstance(part, Elided)):
             parts = list(run)
-            rows += (
-                Note("elided", *captions.about_elided(p.hunks, self._index)) for p in parts if isinstance(p, Elided)
-            )
+            rows += (Note("elided", *captions.about_elided(p, self._index)) for p in parts if isinstance(p, Elided))
             rows += self._adjoining(block.path, [part for part in parts if not isinstance(part, Elided)], syntax)
-        return rows
+        return list(_once(rows))
+
+    def original(self, original: Original, *, syntax: bool = True) -> list[Line]:
+        """As unchanged lines."""
+        numbers = _numbers(original)
+        segments = self._file_of(original).old.segments([numbers], {}, syntax)
+        return [Line(" ", at + 1, None, segments[at]) for at in numbers]
+
+    def _file(self, key: str, path: str) -> StyledFile:
+        if key not in self._files:
+            self._files[key] = StyledFile(path, *self._texts[key])
+        return self._files[key]
+
+    def _file_of(self, original: Original) -> StyledFile:
+        return self._file(original_key(original.side, original.path), original.path)
 
     def _adjoining(self, path: str, parts: list[Placed | Unchanged], syntax: bool) -> Iterator[Row]:
         """Parts that follow each other with no gap, so that each side is coloured in one pass."""
-        if path not in self._files:
-            self._files[path] = StyledFile(path, *self._texts[path])
-        file = self._files[path]
+        file = self._file(path, path)
+        ranges = [_ranges(part, len(file.new.lines)) for part in parts]
         hunks = [part.hunk for part in parts if isinstance(part, Placed)]
-        new_ranges = [_new_range(part, len(file.new.lines)) for part in parts]
-        old, new = file.segments(hunks, new_ranges, syntax)
-        for part, added in zip(parts, new_ranges, strict=True):
+        old, new = file.segments(hunks, ranges, syntax)
+        for part, (removed, added) in zip(parts, ranges, strict=True):
             if isinstance(part, Unchanged):
                 shift = part.old_start - part.new_start
                 lines = [Line(" ", at + shift + 1, at + 1, new[at]) for at in added]
             else:
-                lines = [Line("-", at + 1, None, old[at], *part) for at in range(*part.hunk.span[:2])]
-                lines += [Line("+", None, at + 1, new[at], *part) for at in added]
+                hunk, aside = part.hunk, part.aside is not None
+                lines = [Line("-", at + 1, None, old[at], hunk, aside) for at in removed]
+                if hunk.original and hunk.action == "read" and not aside:
+                    theirs, own = file.against(self._file_of(hunk.original), _numbers(hunk.original), added, syntax)
+                    lines += [Line("-", at + 1, None, segments, hunk) for at, segments in theirs.items()]
+                    new |= own
+                lines += [Line(_sign(part), None, at + 1, new[at], hunk, aside) for at in added]
                 lines[0] = lines[0]._replace(opens=True)
-                if not part.aside:
-                    yield from (Note("caption", *caption) for caption in captions.about_hunk(part.hunk, self._index))
+                if not aside:
+                    yield from (Note("caption", *caption) for caption in captions.about_hunk(hunk, self._index))
             for line in lines:
                 yield line
                 yield from self._notes_under(path, line, file)
 
     def _notes_under(self, path: str, line: Line, file: StyledFile) -> Iterator[Note]:
-        if line.hunk and (line.new or line.old) == (file.new if line.new else file.old).unended:
+        is_own = line.hunk and (line.new or line.hunk.old_count)  # An original's line is not of this file.
+        if is_own and (line.new or line.old) == (file.new if line.new else file.old).unended:
             yield Note("unended", "no newline at the end of the file")
         if line.new:
             for notice in self._index.notices_at.get((path, line.new), ()):
                 yield Note("notice", captions.about_notice(notice, (path, line.new)))
 
 
-def _new_range(part: Placed | Unchanged, length: int) -> range:
-    if isinstance(part, Placed):
-        return range(*part.hunk.span[2:])
-    return range(part.new_start, min(part.new_start + part.length, length))
+def _once(rows: list[Row]) -> Iterator[Row]:
+    """A caption that would only repeat the one before it is left out."""
+    last = ""
+    for row in rows:
+        if isinstance(row, Note) and row.kind == "caption":
+            if row.text == last:
+                continue
+            last = row.text
+        yield row
+
+
+def _numbers(original: Original) -> range:
+    return range(original.start - 1, original.start - 1 + original.count)
+
+
+def _sign(part: Placed) -> Sign:
+    """A copy is read against its original, so the lines that equal it are its unchanged ones."""
+    if part.aside is None:
+        return "+"
+    return " " if part.hunk.why == "copy" else "~" if part.hunk.old_count else "+"
+
+
+def _ranges(part: Placed | Unchanged, length: int) -> tuple[range, range]:
+    """The old and the new lines that are drawn."""
+    if isinstance(part, Unchanged):
+        return range(0), range(part.new_start, min(part.new_start + part.length, length))
+    old, new = range(*part.hunk.span[:2]), range(*part.hunk.span[2:])
+    if part.aside is None:
+        return old, new
+    drawn = slice(part.aside.start, part.aside.stop)
+    return (range(0), new[drawn]) if new else (old[drawn], range(0))

@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
+from differential.model.change import NEW, OLD
 from differential.model.plan import Hunk
 from differential.render.syntax import Colourer, Run, Syntax
 from differential.render.words import Marks, changed_words
@@ -45,11 +46,21 @@ class StyledFile:
         uniform = all(data.count(b"\r\n") == data.count(b"\n") for data in (old, new))
         self.old, self.new = _Text(path, old, uniform), _Text(path, new, uniform)
 
-    def segments(self, hunks: list[Hunk], new_ranges: Sequence[range], syntax: bool) -> tuple[Segments, Segments]:
-        """Of the old lines of `hunks`, and of these new lines."""
+    def segments(
+        self, hunks: list[Hunk], ranges: Sequence[tuple[range, range]], syntax: bool
+    ) -> tuple[Segments, Segments]:
+        """Of these old and new lines, with the words that `hunks` change."""
         old_marks, new_marks = _marks(hunks, self.old, self.new)
-        old_ranges = [range(*hunk.span[:2]) for hunk in hunks]
-        return self.old.segments(old_ranges, old_marks, syntax), self.new.segments(new_ranges, new_marks, syntax)
+        olds, news = ([pair[side] for pair in ranges] for side in (OLD, NEW))
+        return self.old.segments(olds, old_marks, syntax), self.new.segments(news, new_marks, syntax)
+
+    def against(self, original: "StyledFile", theirs: range, own: range, syntax: bool) -> tuple[Segments, Segments]:
+        """Of an original's lines, and of the new lines that stand in their place."""
+        marks = changed_words(original.old.lines[theirs.start : theirs.stop], self.new.lines[own.start : own.stop])
+        return (
+            original.old.segments([theirs], dict(enumerate(marks[OLD], theirs.start)), syntax),
+            self.new.segments([own], dict(enumerate(marks[NEW], own.start)), syntax),
+        )
 
 
 def _marks(hunks: list[Hunk], old: _Text, new: _Text) -> tuple[dict[int, list[tuple[int, int]]], ...]:

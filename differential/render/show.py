@@ -1,12 +1,15 @@
 """The diff in the plan's order."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Set
 from typing import NamedTuple
 
-from differential.model.plan import Hunk
+from rich.cells import cell_len
+
+from differential.model.plan import CONTEXT, Hunk, Why
 from differential.render import captions, overview
 from differential.render.index import Index
-from differential.render.layout import CONTEXT, Block, Layout
+from differential.render.layout import Block, Elided, Layout, Placed, Way, as_planned, is_inside
 from differential.render.overview import GroupRow
 from differential.render.pen import BOLD, DIM, GREEN, TIER_STYLES, Pen, page_of
 from differential.render.terminal import Drawer
@@ -21,6 +24,12 @@ class Showing(NamedTuple):
     opened: Set[str] = frozenset()  # Hunks that were asked for by name, and so are never folded.
     everything: bool = False  # Open the folds too.
     context: int = CONTEXT
+    listed: Set[str] = frozenset()  # Skipped hunks to list.
+
+    def way(self, hunk: Hunk) -> Way:
+        if hunk.id in self.listed and hunk.id not in self.opened:
+            return "list"
+        return "read" if self.everything or hunk.id in self.opened else as_planned(hunk)
 
 
 def render_show(drawer: Drawer, showing: Showing) -> Iterator[str]:
@@ -37,17 +46,15 @@ def render_show(drawer: Drawer, showing: Showing) -> Iterator[str]:
         if not hunks:
             continue
         if not showing.everything:
-            folded |= any(
-                (index.is_seen(hunk) or hunk.action != "read") and hunk.id not in showing.opened for hunk in hunks
-            )
+            folded |= any(showing.way(h) == "fold" or (index.is_seen(h) and h.id not in showing.opened) for h in hunks)
         if whole and not showing.everything and not row.left and any(map(index.is_seen, hunks)):
             line = pen.paragraph(f"{row.group.id}  {row.group.label}: seen", DIM, pen.say("▸ ", GREEN), 2)
             yield page_of([""] * (not after_seen) + line)
             after_seen = True
             continue
-        yield page_of([*gap, *_group_heading(row, len(hunks), pen)])
+        yield page_of([*gap, *_group_heading(row, len(hunks), index, pen)])
         yield from map(page_of, _group_body(hunks, drawer, layout, showing))
-        gap, after_seen = ["", ""], False
+        gap, after_seen = [""], False
         if row.left and len(hunks) == len(row.hunks):
             unread.append(row.group.id)
     if advice := _advice(unread, folded, whole):
@@ -62,17 +69,22 @@ def _group_body(hunks: list[Hunk], drawer: Drawer, layout: Layout, showing: Show
         if drawer.index.is_seen(hunk) and not (showing.everything or hunk.id in showing.opened)
     }
     rest = [hunk for hunk in hunks if hunk.id not in seen]
-    gap = [""]
-    for entry in layout.entries(rest, lambda hunk: hunk.action == "read" or hunk.id in showing.opened, showing.context):
+    placed: set[str] = set()
+    insides: dict[Why | None, list[Hunk]] = defaultdict(list)
+    for entry in layout.entries(rest, showing.way, showing.context):
         if isinstance(entry, Block):
-            blocks = [entry]
+            placed.update(part.hunk.id for part in entry.parts if isinstance(part, Placed))
+            placed.update(hunk.id for part in entry.parts if isinstance(part, Elided) for hunk in part.hunks)
+            yield list(drawer.block(entry))
+        elif is_inside(entry.hunks[0]):
+            insides[entry.hunks[0].why] += entry.hunks
         else:
-            yield gap + drawer.fold(captions.about_fold(entry.hunks, drawer.index))
-            blocks = layout.blocks(entry.hunks, showing.context) if showing.everything else []
-        yield from (["", *drawer.block(block)] for block in blocks)
-        gap = [""] if blocks else []
+            yield drawer.fold(captions.about_fold(entry.hunks, drawer.index))
+    for inside in insides.values():  # The inside of something has its row where it stands, if its edges are drawn.
+        if unplaced := [hunk for hunk in inside if hunk.id not in placed]:
+            yield drawer.fold(captions.about_fold(unplaced, drawer.index))
     if seen:
-        yield gap + drawer.fold(captions.about_seen(list(seen.values())))
+        yield drawer.fold(captions.about_seen(list(seen.values())))
 
 
 def _preface(index: Index, pen: Pen) -> list[str]:
@@ -88,20 +100,29 @@ def _preface(index: Index, pen: Pen) -> list[str]:
 def _advice(unread: list[str], folded: bool, whole: bool) -> list[str]:
     """`unread` are the groups that were shown whole, with something left to read."""
     marks = f"When you have read it: differential mark {'--all' if whole else ' '.join(unread)}" if unread else ""
-    return list(filter(None, ["To open what is folded, add --all." * folded, marks]))
+    return list(filter(None, ["To open what is folded, add --list or --all." * folded, marks]))
 
 
-def _group_heading(row: GroupRow, shown: int, pen: Pen) -> list[str]:
+def _group_heading(row: GroupRow, shown: int, index: Index, pen: Pen) -> list[str]:
+    """One row where it fits. The local grouper's descriptions only restate the label."""
     group, style = row.group, TIER_STYLES[row.group.effort]
-    indent = len(group.id) + 2
     figures = [_TIERS[group.effort], count(row.files, "file"), row.effort, row.progress]
     if shown < len(row.hunks):
-        figures.append(f"showing {shown:,} of its {len(row.hunks):,} hunks")
-    lines = [pen.say("━" * pen.width, style)]
-    lines += pen.paragraph(group.label, BOLD, pen.paint(group.id, f"{BOLD};{style}") + "  ", indent)
-    lines += pen.paragraph(" · ".join(filter(None, figures)), style, indent=indent)
+        figures = [_TIERS[group.effort], f"{shown:,} of its {len(row.hunks):,} hunks"]
     if row.after:
-        lines += pen.paragraph(overview.follows(row), DIM, indent=indent)
-    for words in filter(None, [group.description, row.reason]):
-        lines += pen.paragraph(words, DIM, indent=indent)
+        figures.append(overview.follows(row))
+    lead, label = f"━━ {group.id}  ", pen.words(group.label)
+    said = pen.words(" · ".join(filter(None, figures)))
+    start, indent = pen.say(lead, f"{BOLD};{style}"), len(lead)
+    if (room := pen.width - cell_len(f"{lead}{label}  {said} ")) >= 0:
+        lines = [f"{start}{pen.paint(label, BOLD)}  {pen.say(f'{said} ' + '━' * room, style)}".rstrip()]
+    else:
+        lines = pen.paragraph(label, BOLD, start, indent) + pen.paragraph(said, style, indent=indent)
+    if index.plan.generator.backend != "local":
+        lines += (
+            line
+            for words in (group.description, row.reason)
+            if words
+            for line in pen.paragraph(words, DIM, indent=indent)
+        )
     return lines

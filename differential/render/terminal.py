@@ -7,16 +7,18 @@ from typing import NamedTuple, assert_never
 from rich.cells import cell_len, chop_cells
 
 from differential.model.change import Texts
-from differential.model.plan import Notice
+from differential.model.plan import Hunk, Notice, Original
 from differential.render import captions
 from differential.render.index import Index
 from differential.render.layout import Block
 from differential.render.overview import place
 from differential.render.pen import BLUE, BOLD, CYAN, DIM, GREEN, MAGENTA, RED, WARNING, YELLOW, Pen
-from differential.render.rows import Heading, Line, Note, Rows
+from differential.render.rows import Heading, Line, Note, Row, Rows
 from differential.render.segments import Segment
 
 TAB = 4
+MOST_NAMES = 3  # Of hunks in a heading. Any other is found by its PATH:LINE.
+FEWEST_DIGITS = 4  # Of a line number, so that the code of most blocks starts in one column.
 
 
 class Theme(NamedTuple):
@@ -48,16 +50,7 @@ LIGHT = Theme(
 _UNTINTED = {"keyword": MAGENTA, "string": CYAN, "comment": DIM, "number": CYAN, "function": BLUE, "type": YELLOW}
 _UNDERLINED = "4"
 _HIDDEN = "1;7;33"
-_SIGNS = {"-": RED, "+": GREEN, " ": ""}
-
-
-class _Gutter(NamedTuple):
-    name: int
-    number: int
-
-    @property
-    def width(self) -> int:
-        return self.name + 1 + self.number + 2
+_SIGNS = {"-": RED, "+": GREEN, "~": YELLOW, " ": ""}
 
 
 class Drawer:
@@ -72,49 +65,41 @@ class Drawer:
         return self.pen.paragraph(caption.text, CYAN, self.pen.say("▸ ", CYAN), 2)
 
     def block(self, block: Block) -> Iterator[str]:
-        rows = self._rows.of(block, syntax=self.pen.colour and block.hunks[0].action != "fold")
-        lines = [row for row in rows if isinstance(row, Line)]
-        names = max((len(self._name(line)) for line in lines), default=0)
-        gutter = _Gutter(names, len(str(max((line.new or line.old or 0 for line in lines), default=0))))
+        return self._draw(self._rows.of(block, syntax=self.pen.colour and block.hunks[0].action != "fold"))
+
+    def original(self, original: Original) -> Iterator[str]:
+        return self._draw(self._rows.original(original, syntax=self.pen.colour))
+
+    def _draw(self, rows: Sequence[Row]) -> Iterator[str]:
+        numbers = (row.new or row.old or 0 for row in rows if isinstance(row, Line))
+        digits = max(len(str(max(numbers, default=0))), FEWEST_DIGITS)
         for row in rows:
             match row:
                 case Heading():
                     yield from self._heading(row)
                 case Line():
-                    yield from self._line(row, gutter)
+                    yield from self._line(row, digits)
                 case Note():
-                    yield from self._note(row, gutter)
+                    yield from self._note(row, digits)
                 case _:
                     assert_never(row)
 
-    def _name(self, line: Line) -> str:
-        hunk = line.hunk
-        if not (hunk and line.opens):
-            return "┆" if line.aside else ""
-        return f"{hunk.id} {captions.tag(hunk, self.index)}" if line.aside or self.index.is_seen(hunk) else hunk.id
-
     def _heading(self, heading: Heading) -> Iterator[str]:
-        pen, first = self.pen, heading.hunk
-        where = place(first.path, heading.line)
-        title = pen.words(" · ".join(filter(None, [where, heading.scope])))
+        """One row. That of a list has no rule after it, which would outweigh the two lines below."""
+        pen, first = self.pen, heading.hunks[0]
         is_another_file = first.path != self._last_path
-        about = (
-            pen.words(captions.about_file(self.index.files[first.path]))
-            if is_another_file and first.kind != "rename"
-            else ""
-        )
-        if about and cell_len(f"── {title} · {about} ") <= pen.width:
-            title, about = f"{title} {pen.words('·')} {about}", ""
         self._last_path = first.path
-        rule = pen.say("── ", DIM)
-        if (room := pen.width - cell_len(title) - 4) >= 0:
-            named = pen.words(where)
-            yield f"{rule}{pen.paint(named, BOLD)}{title[len(named) :]} {pen.say('─' * room, DIM)}".rstrip()
+        about = captions.about_file(self.index.files[first.path]) * (is_another_file and first.kind != "rename")
+        where = pen.words(place(first.path, heading.line))
+        rest = pen.words("".join(f" · {words}" for words in (heading.scope, about) if words))
+        names = _names(heading.hunks) + " seen" * all(map(self.index.is_seen, heading.hunks))
+        room = pen.width - cell_len(f"── {where}{rest}  {names}")
+        if room < 0 and self._wraps:
+            yield from pen.paragraph(f"{where}{rest}  {names}", BOLD, pen.say("── ", DIM), 3)
         else:
-            yield from pen.paragraph(title, BOLD, rule, 3)
-        if about:
-            yield from pen.paragraph(about, indent=3)
-        if heading.url:
+            rule = "─" * max(room, 0) * (not heading.listed)
+            yield f"{pen.say('── ', DIM)}{pen.paint(where, BOLD)}{rest} {pen.say(f'{rule} {names}', DIM)}"
+        if heading.url and not heading.listed and is_another_file:
             yield "   " + pen.paint(heading.url, DIM)
         if is_another_file:
             yield from self.notices(self.index.notices_at.get((first.path, None), ()))
@@ -123,42 +108,43 @@ class Drawer:
         for notice in notices:
             yield from self.pen.paragraph(notice.message, WARNING, self.pen.paint("! ", WARNING), 2)
 
-    def _note(self, note: Note, gutter: _Gutter) -> list[str]:
+    def _note(self, note: Note, digits: int) -> list[str]:
         match note.kind:
             case "lineless":
-                name = note.other.id if note.other else ""
-                return self.pen.paragraph(note.text, lead=self.pen.paint(name, BLUE) + "  ", indent=len(name) + 2)
+                sign, style = " ", ""
             case "caption":
                 sign, style = "┌", CYAN
             case "elided":
-                sign, style = "▸", DIM
+                sign, style = "▸", CYAN
             case "unended":
                 sign, style = "\\", DIM
             case "notice":
                 sign, style = "!", WARNING
             case _:
                 assert_never(note.kind)
-        lead = " " * (gutter.width - 1) + self.pen.say(sign, style) + " "
-        return self.pen.paragraph(note.text, style, lead, gutter.width + 1)
+        lead = " " * (digits + 1) + self.pen.say(sign, style) + " "
+        return (
+            self.pen.paragraph(note.text, style, lead, digits + 3)
+            if self._wraps
+            else [lead + self.pen.say(note.text, style)]
+        )
 
-    def _line(self, line: Line, gutter: _Gutter) -> Iterator[str]:
-        name, aside = self._name(line), line.aside
-        pen = self.pen
-        room = max(pen.width - gutter.width - 1, 20)
+    def _line(self, line: Line, digits: int) -> Iterator[str]:
+        pen, aside = self.pen, line.aside
+        room = max(pen.width - digits - 3, 20)
         tint = "" if aside or line.sign == " " else self._theme.tints[line.sign][0]
         number = str(line.new or line.old)
         for row in self._wrapped(line.segments, room):
-            left = pen.say(name.ljust(gutter.name), DIM if aside else BLUE)
-            left += " " + pen.say(number.rjust(gutter.number), DIM if aside else _SIGNS[line.sign] or DIM)
+            left = pen.say(number.rjust(digits) + ("┆" if aside else " "), DIM if aside else _SIGNS[line.sign] or DIM)
             code = "".join(pen.paint(part.text, self._style(part, line.sign, aside)) for part in row)
             if tint and pen.colour:
                 filler = " " * (room - sum(cell_len(part.text) for part in row)) if self._wraps else ""
                 sign = pen.paint(f"{line.sign} ", f"{self._theme.plain};{tint}")
-                yield f"{left} {sign}{code}{pen.paint(filler, tint)}"
+                yield f"{left}{sign}{code}{pen.paint(filler, tint)}"
             else:
-                start = f"{left} {pen.paint(line.sign, _SIGNS[line.sign])}"
+                start = left + pen.paint(line.sign, _SIGNS[line.sign])
                 yield f"{start} {code}" if code else start.rstrip()
-            name, number = "┆" if aside else "", "↪"
+            number = "↪"
 
     def _style(self, segment: Segment, sign: str, aside: bool) -> str:
         if segment.syntax == "hidden":
@@ -187,3 +173,9 @@ class Drawer:
                     rows[-1].append(segment._replace(text=part))
                     used += cell_len(part)
         return rows
+
+
+def _names(hunks: Sequence[Hunk]) -> str:
+    """Their ids, as `mark` and `explain` take them."""
+    names = [hunk.id for hunk in hunks]
+    return " ".join(names if len(names) <= MOST_NAMES else [names[0], "…", names[-1]])

@@ -20,7 +20,7 @@ NOTICES_OF_A_KIND = 5  # More would push the groups off the screen; `show` has t
 LINELESS_IN_A_GROUP = 5  # Likewise.
 PLACES_OF_A_NOTICE = 10  # In `show`, which also flags each one where its line is drawn.
 
-_BAR = (("█", TIER_STYLES["close"]), ("░", TIER_STYLES["skim"]), ("·", TIER_STYLES["noise"]))
+_BAR_STYLES = (TIER_STYLES["close"], TIER_STYLES["close"], TIER_STYLES["skim"], TIER_STYLES["noise"])
 
 
 def render_text(
@@ -65,8 +65,7 @@ def _recap(index: Index, pen: Pen) -> list[str]:
 
 
 def _bar(plan: Plan, pen: Pen) -> list[str]:
-    cells = overview.bar(plan, BAR_CELLS)
-    bar = "".join(pen.say(sign * length, style) for (sign, style), length in zip(_BAR, cells, strict=True))
+    bar = "".join(map(pen.say, overview.bar(plan, BAR_CELLS), _BAR_STYLES))
     legend = " · ".join(overview.shares(plan).values())
     if BAR_CELLS + 2 + len(legend) > pen.width:
         return [bar, *pen.paragraph(legend)]

@@ -17,11 +17,12 @@ from differential.errors import DifferentialError
 from differential.files import write_atomically
 from differential.git.objects import read_blobs
 from differential.git.repository import Repository
-from differential.model.change import Change, Texts, Version
+from differential.model.change import SIDE_NAMES, Texts, Version, original_key
+from differential.model.classes import Classification
 from differential.model.plan import Plan, Since
 from differential.model.review import NOT_STARTED, ReviewState
 
-FORMAT = 2
+FORMAT = 3
 ABANDONED_AFTER_SECONDS = 600  # No save takes this long, so an older draft is from a run that was killed.
 SINGLE_READS = 8  # Each starts git. A command that asks for more files than this is going through them all.
 _PLAN_AGAIN = "Make it again with `differential plan`."
@@ -41,8 +42,16 @@ class Review:
     given: frozenset[str] = frozenset()  # Hunks that are seen by `--since OLD_HEAD`, with no mark.
 
 
-def texts_of(change: Change) -> Texts:
-    return {file.path: (file.old.data, file.new.data) for file in change.files}
+def _versions(classification: Classification) -> dict[str, tuple[Version, Version]]:
+    """Of the changed files, and of the files that hunks are read against."""
+    versions = {file.path: (file.old, file.new) for file in classification.change.files}
+    for side, version, *_ in (hunk.original for hunk in classification.hunks if hunk.original):
+        versions[original_key(SIDE_NAMES[side], version.path)] = (version, version)
+    return versions
+
+
+def texts_of(classification: Classification) -> Texts:
+    return {key: (old.data, new.data) for key, (old, new) in _versions(classification).items()}
 
 
 def last_plan_path(repository: Repository) -> Path:
@@ -53,7 +62,7 @@ def marks_path(repository: Repository) -> Path:
     return repository.common_dir / "differential" / "marks.sqlite"
 
 
-def save_review(repository: Repository, review: Review, change: Change) -> None:
+def save_review(repository: Repository, review: Review, classification: Classification) -> None:
     """Raises OSError where the git directory cannot be written."""
     tail = bytearray()
 
@@ -63,7 +72,7 @@ def save_review(repository: Repository, review: Review, change: Change) -> None:
         tail.extend(version.data)
         return [len(tail) - len(version.data), len(tail)]
 
-    texts = {file.path: (locate(file.old), locate(file.new)) for file in change.files}
+    texts = {key: (locate(old), locate(new)) for key, (old, new) in _versions(classification).items()}
     since = review.state.since and review.state.since.model_dump()
     about = {"name": review.name, "commit": review.commit, "given": sorted(review.given), "since": since}
     header = json.dumps({"format": FORMAT, "texts": texts, "tail": len(tail), **about})

@@ -18,8 +18,8 @@ from differential.text import split_lines
 
 CONTEXT = 3  # Lines of the base on each side, as in a diff. They only tell identical hunks apart.
 
-# A move or a fold rests on something outside the hunk, which a push can take away. Its text was never read.
-_UNREAD = ("move", "generated")
+# These rest on something outside the hunk, which a push can take away. Their text was never read.
+_UNREAD = ("move", "removal", "copy", "generated")
 
 
 class HunkText(NamedTuple):

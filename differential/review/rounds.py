@@ -27,7 +27,7 @@ def version_at(request: PlanRequest, old_head: str, events: Events, *, was_read:
 
 class Round:
     def __init__(self, classification: Classification, marks: Sequence[Passage], earlier: Earlier | None) -> None:
-        self._texts = texts_of(classification.change)
+        self._texts = texts_of(classification)
         self._present = describe_classification(classification, None if earlier else {mark.path for mark in marks})
         marks = rescoped(marks, self._present.values(), self._texts)
         if earlier:

@@ -40,11 +40,11 @@ def start_review(
 
     plan, classification = pipeline.run(request, events, already_read)
     commit = request.comparison.head or lookup(repository, "HEAD") or ""
-    review = Review(plan, texts_of(classification.change), name, commit)
+    review = Review(plan, texts_of(classification), name, commit)
     if this_round:
         review = replace(review, state=this_round.state(plan), given=this_round.given(plan))
     try:
-        save_review(repository, review, classification.change)
+        save_review(repository, review, classification)
     except OSError as error:
         events.warning(f"Cannot save the plan ({error.strerror}), so show, mark, find and explain will not see it.")
     return review

@@ -1,4 +1,4 @@
-// Cards, each with the blocks of one file, and folds, which hold the cards of deferred hunks.
+// Cards, each with the blocks of one file or of a list, and folds, which hold the cards of deferred hunks.
 
 const ROW_HEIGHT = 20; // Pixels, as in diff.css: a block that is not drawn yet keeps about its room.
 const homes = new Map(); // By hunk id: its card, or its fold if its text is not on the page.
@@ -46,7 +46,7 @@ class Card {
   }
 
   mount() {
-    const { path, about, notices } = this.file;
+    const { path, about, notices } = this.list ? { path: this.list, notices: [] } : this.file;
     const cut = path.lastIndexOf("/") + 1;
     const name = element("bdi", "path", element("span", "folder", path.slice(0, cut)), path.slice(cut));
     this.heading = button("heading", () => this.setOpen(!this.isOpen), name);
@@ -78,11 +78,15 @@ class Card {
   }
 
   placeBlocks() {
-    const split = splitView && !["added", "deleted"].includes(this.file.status);
+    const named = new Set(); // In a list, the files whose notices are shown.
     for (const block of this.shownBlocks) {
+      const file = data.files[block.file];
+      const split = splitView && !["added", "deleted"].includes(file.status);
+      if (this.list && !named.has(file)) this.body.append(...file.notices.map((text) => element("p", "notice", `${file.path}: ${text}`)));
+      named.add(file);
       const box = element("div", "block");
       box.style.containIntrinsicBlockSize = `auto ${rowsIn(block) * ROW_HEIGHT}px`;
-      drawWhenNear(box, rowsIn(block), () => box.append(...drawBlock(block, this.file, split)));
+      drawWhenNear(box, rowsIn(block), () => box.append(...drawBlock(block, file, split, Boolean(this.list))));
       this.boxes.set(block, box);
       this.body.append(box);
       for (const fold of this.folds) if (block.hunks.includes(fold.beside)) this.body.append(fold.mount());

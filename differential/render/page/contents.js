@@ -5,9 +5,9 @@ function fileList(group) {
   const names = [...new Set(group.cards.map((card) => card.file.path))].map((path) => ending(path, 1));
   const shared = new Set(names.filter((name, at) => names.indexOf(name) !== at));
   const items = group.cards.map((card) => {
-    const name = ending(card.file.path, shared.has(ending(card.file.path, 1)) ? 2 : 1);
+    const name = card.list ?? ending(card.file.path, shared.has(ending(card.file.path, 1)) ? 2 : 1);
     card.entry = button("file", () => goTo(card.heading), name);
-    card.entry.title = card.file.path;
+    card.entry.title = card.list ?? card.file.path;
     card.entry.classList.toggle("seen", Boolean(card.seen));
     return element("li", "", card.entry);
   });

@@ -16,7 +16,7 @@ function* matchesOf(pattern) {
   for (const group of groups) {
     if (pattern.test(group.heading.querySelector(".label").textContent)) yield { group };
     for (const card of group.allCards) {
-      if (pattern.test(card.file.path)) yield { card };
+      if (card.blocks.some((block) => pattern.test(data.files[block.file].path))) yield { card };
       for (const block of card.shownBlocks) {
         for (const line of block.rows) if (line.code && !line.aside && pattern.test(textOf(line))) yield { card, block, line };
       }

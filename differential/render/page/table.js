@@ -1,11 +1,11 @@
 // One block of a diff as a table, unified or side by side.
 
-const LINE_KINDS = { "+": "added", "-": "removed", " ": "same" };
+const LINE_KINDS = { "+": "added", "-": "removed", "~": "added rewritten", " ": "same" };
 const codeCells = new WeakMap(); // By line, where it was last drawn.
 
-function drawBlock(block, file, split) {
+function drawBlock(block, file, split, inList) {
   const [heading, ...rows] = block.rows;
-  if (rows[0].kind === "lineless") return [element("p", "note", link(`#${rows[0].other}`, "hunk", rows[0].other), rows[0].text)];
+  if (rows[0].kind === "lineless") return [element("p", "note", link(`#${rows[0].other}`, "hunk", rows[0].other), inList && `${file.path}: `, rows[0].text)];
   const columns = split ? ["name", "number", "", "name", "number", ""] : ["name", "number old", "number", ""];
   const body = element("tbody");
   const table = element("table", split ? "split" : "unified", element("colgroup", "", ...columns.map((name) => element("col", name))), body);
@@ -17,7 +17,7 @@ function drawBlock(block, file, split) {
     [gutter.colSpan, cell.colSpan] = split ? [2, 4] : [3, 1];
     body.append(element("tr", className, gutter, cell));
   };
-  across("scope", element("span", "", heading.text), heading.url && link(heading.url, "forge", "Open on the forge"));
+  across("scope", inList && element("bdi", "path", file.path), element("span", "", heading.text), heading.url && link(heading.url, "forge", "Open on the forge"));
   for (const row of split ? sideBySide(rows) : rows) {
     if (row.kind) across(row.kind, row.other ? link(`#${row.other}`, "", row.text) : row.text);
     else body.append(element("tr", "", ...(split ? [...half(row[0], "old"), ...half(row[1], "new")] : unified(row))));
@@ -31,7 +31,7 @@ function sideBySide(rows) {
   let waiting = []; // Removed lines with nothing opposite them yet.
   let previous = " ";
   for (const row of rows) {
-    const goesOn = row.kind ? row.kind === "notice" || row.kind === "unended" : row.sign !== " " && !(row.opens && previous === "+");
+    const goesOn = row.kind ? row.kind === "notice" || row.kind === "unended" : "+-".includes(row.sign) && !(row.opens && previous === "+");
     if (!goesOn) waiting = [];
     if (row.kind) drawn.push(row);
     else if (row.sign === " ") drawn.push([row, row]);
