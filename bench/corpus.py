@@ -10,9 +10,11 @@ from typing import NamedTuple
 
 from differential.events import Events
 from differential.git.ranges import resolve
+from differential.git.read import read_change
 from differential.git.repository import Repository
 from differential.grouping.choose import local_grouper
 from differential.grouping.noise import offered_classes
+from differential.model.change import Change
 from differential.model.classes import Classification
 from differential.model.plan import Plan
 from differential.pipeline import PlanRequest, checked_plan, read_and_classify
@@ -60,6 +62,11 @@ def scratch_repository(clones: Path, repository: str) -> Iterator[Path]:
         git(Path(folder), "init", "--quiet", "--bare")
         Path(folder, "objects/info/alternates").write_text(f"{find_clone(clones, repository) / 'objects'}\n")
         yield Path(folder)
+
+
+def read(directory: Path, *revisions: str) -> Change:
+    repository = Repository.open(directory)
+    return read_change(repository, resolve(repository, revisions))
 
 
 def classified(directory: Path, base: str, head: str) -> Classification:

@@ -60,7 +60,7 @@ def report(tallies: list[dict[str, Counter]]) -> None:
         counted = [found[rule] for found in tallies if found[rule]["free"]]
         total = sum(counted, Counter())
         print(f"{rule}: {total['free']:,} of {total['pairs']:,} pairs are in no cycle, in {len(counted)} changes")
-        for order in ("plan", "paths"):
+        for order in ("plan", "paths") if counted else ():
             each = mean(found[order] / found["free"] for found in counted)
             print(f"  {order:6} honours {total[order] / total['free']:.1%}; the mean over changes is {each:.1%}")
 

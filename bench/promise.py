@@ -1,10 +1,9 @@
-"""How much a plan defers, and how many slips it hides when they are planted in what it deferred.
+"""How many slips a plan hides when they are planted in what it skips.
 
     python -m bench.promise --clones DIR [--seed N] [--baseline]
 
 Each round plants at most one slip of each kind, each in a file of its own, and plans the change again. A slip is
-hidden unless a hunk that is read holds one of its lines. The baseline erases names and literals from each of git's
-hunks, and reads one of those that are then equal.
+hidden unless a hunk that is read, in a list or with its context, holds one of its lines.
 """
 
 import argparse
@@ -17,64 +16,49 @@ from pathlib import Path
 from random import Random
 from statistics import mean
 
+from bench.baseline import baseline
 from bench.corpus import Row, classified, git, option_parser, planned, rows, scratch_repository
+from bench.effort import Verdict, rows_saved, verdicts_of
 from bench.slips import SLIPS
 from differential.languages import language_of
-from differential.model.change import FileChange, Span
+from differential.model.change import NEW, FileChange
 
 _NOT_LOGIC = re.compile(rb"\s*($|#|//|/\*|\*|import\b|from\b|use\b)")
-_NAME_OR_LITERAL = re.compile(rb""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\w+""")
-
-# For each path, its hunks and why each is deferred: None if it is read.
-Verdicts = dict[str, list[tuple[Span, str | None]]]
 
 
 @dataclass
 class Result:
     name: str
-    lines: Counter[str | None]  # By why they are deferred.
+    saved: float
     notices: Counter[str]
     planted: int = 0
     hidden: list[str] = field(default_factory=list)
 
-    def share(self, *whys: str) -> float:
-        return sum(self.lines[why] for why in whys) / self.lines.total()
 
-
-def judged(directory: Path, base: str, head: str, baseline: bool) -> tuple[list[FileChange], Verdicts, list[str]]:
+def judged(directory: Path, base: str, head: str, unsafe: bool) -> tuple[list[FileChange], list[Verdict], list[str]]:
     classification = classified(directory, base, head)
     files = list(classification.change.files)
-    verdicts: Verdicts = {file.path: [] for file in files}
-    if not baseline:
-        plan = planned(classification)
-        for hunk in plan.hunks:
-            verdicts[hunk.path].append((hunk.span, hunk.why))
-        return files, verdicts, [notice.kind for notice in plan.notices]
-    seen = set()
-    for file, policy in zip(files, classification.policies, strict=True):
-        for span in file.spans:
-            sides = file.old.lines[span.old_start : span.old_stop], file.new.lines[span.new_start : span.new_stop]
-            shape = tuple(b" ".join(_NAME_OR_LITERAL.sub(b"x", b"".join(lines)).split()) for lines in sides)
-            verdicts[file.path].append((span, "generated" if policy.generated else "repeat" if shape in seen else None))
-            seen.add(shape)
-    return files, verdicts, []
+    if unsafe:
+        generated = {file.path for file, policy in zip(files, classification.policies, strict=True) if policy.generated}
+        return files, baseline(files, generated), []
+    plan = planned(classification)
+    return files, verdicts_of(plan), [notice.kind for notice in plan.notices]
 
 
-def plant(files: list[FileChange], verdicts: Verdicts, random: Random) -> dict[str, tuple[str, range, bytes]]:
+def plant(files: list[FileChange], verdicts: list[Verdict], random: Random) -> dict[str, tuple[str, range, bytes]]:
     """For each path that got a slip: what it is, its lines, and the file's new content."""
+    parsed = {file.path: file for file in files if language_of(file.path, file.new.data).grammar}
     sites = [
-        (file, line, span.new_stop)
-        for file in files
-        if language_of(file.path, file.new.data).grammar
-        for span, why in verdicts[file.path]
-        if why not in (None, "generated")
-        for line in range(span.new_start, span.new_stop)
-        if not _NOT_LOGIC.match(file.new.lines[line])
+        (parsed[verdict.path], line)
+        for verdict in verdicts
+        if verdict.path in parsed and verdict.why not in (None, "generated")
+        for line in verdict.span.on(NEW)
+        if not _NOT_LOGIC.match(parsed[verdict.path].new.lines[line])
     ]
     known = {line.strip() for file in files for line in file.old.lines + file.new.lines}
     planted: dict[str, tuple[str, range, bytes]] = {}
     for kind in random.sample(list(SLIPS), len(SLIPS)):
-        for file, at, _ in random.sample(sites, min(len(sites), 300)):
+        for file, at in random.sample(sites, min(len(sites), 300)):
             lines = file.new.lines
             if file.path in planted or not (slip := SLIPS[kind](lines[at : at + 40], random)):
                 continue
@@ -102,9 +86,7 @@ def with_contents(directory: Path, head: str, files: list[FileChange], contents:
 def measure(options: argparse.Namespace, row: Row) -> Result:
     with scratch_repository(options.clones, row.repository) as directory:
         files, verdicts, notices = judged(directory, row.base, row.head, options.baseline)
-        result = Result(row.name, Counter(), Counter(notices))
-        for span, why in (verdict for hunks in verdicts.values() for verdict in hunks):
-            result.lines[why] += span.size
+        result = Result(row.name, rows_saved(verdicts), Counter(notices))
         for turn in range(options.rounds):
             planted = plant(files, verdicts, Random(f"{options.seed} {row.head} {turn}"))
             if not planted:
@@ -112,7 +94,7 @@ def measure(options: argparse.Namespace, row: Row) -> Result:
             head = with_contents(directory, row.head, files, {path: slip[2] for path, slip in planted.items()})
             _, after, _ = judged(directory, row.base, head, options.baseline)
             for path, (text, lines, _) in planted.items():
-                whys = [why for span, why in after.get(path, []) if set(lines) & set(range(*span[2:]))]
+                whys = [each.why for each in after if each.path == path and set(lines).intersection(each.span.on(NEW))]
                 result.planted += bool(whys)  # With none, the slip undid the change.
                 result.hidden += [text] if whys and all(whys) else []
     return result
@@ -126,11 +108,9 @@ def main() -> None:
     options = parser.parse_args()
     with ProcessPoolExecutor() as pool:
         results = list(pool.map(partial(measure, options), rows(options)))
-    whys = ("repeat", "generated", "format", "move")
     for result in results:
-        print(f"{result.name}: {result.share(*whys):.0%} deferred", *result.hidden, sep="\n    hidden: ")
-    shares = ", ".join(f"{why} {mean(result.share(why) for result in results):.1%}" for why in whys)
-    print(f"{len(results)} changes: {mean(result.share(*whys) for result in results):.1%} of lines deferred ({shares})")
+        print(f"{result.name}: {result.saved:.0%} of rows saved", *result.hidden, sep="\n    hidden: ")
+    print(f"{len(results)} changes: {mean(result.saved for result in results):.1%} of rows saved")
     print(
         f"{sum(len(result.hidden) for result in results)} of {sum(result.planted for result in results)} slips hidden"
     )

@@ -10,20 +10,11 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from bench.corpus import git, option_parser, rows, scratch_repository
-from differential.git.ranges import resolve
-from differential.git.read import read_change
-from differential.git.repository import Repository
-from differential.model.change import Change
+from bench.corpus import git, option_parser, read, rows, scratch_repository
 from differential.policy.files import RELOCATED_FROM
 
 COMMITS = 150  # For each repository: the newest that rename a file, up to its first row in the corpus.
 LARGE = ("git/git", "2d9685d47a7e516281aa093bf0cddc8aafa72448", "8be58deda2ccce7d036072ec34439f9fad88204f")
-
-
-def read(directory: Path, *revisions: str) -> Change:
-    repository = Repository.open(directory)
-    return read_change(repository, resolve(repository, revisions))
 
 
 def renames_by_git(directory: Path, commit: str) -> dict[tuple[bytes, bytes], int]:
