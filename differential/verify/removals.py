@@ -1,13 +1,32 @@
 """Check that some removed lines are what a proof of removal says that they are."""
 
 import posixpath
+from collections.abc import Iterator, Sequence
 
 from differential.model.change import OLD
-from differential.model.proof import Removal
+from differential.model.classes import Hunk
+from differential.model.proof import Lines, Removal
 from differential.model.tokens import has_words, is_comment, join
+from differential.model.vouching import Rank
 from differential.syntax.declarations import declarations_in, outline_of
 from differential.syntax.nodes import preamble_of
 from differential.syntax.parsed import Parser
+from differential.verify.replay import Replay
+from differential.verify.text import text_of
+
+
+def removal_faults(replay: Replay, proof: Removal, hunks: Sequence[Hunk]) -> Iterator[str]:
+    lines = Lines(OLD, proof.file, proof.first, proof.stop)
+    filled, removable = replay.answer(text_of, lines).tokens, replay.answer(removable_lines, proof)
+    if any(line in filled and line not in removable for hunk in hunks for line in hunk.span.on(OLD)):
+        yield "it is not inside a whole declaration or file that is removed"
+    if not (proof.headers and all(replay.is_read(lines._replace(first=n, stop=n + 1)) for n in proof.headers)):
+        yield "its header is not read"
+    if proof.name in replay.in_use:
+        yield "head still names it"
+    is_file = proof.name == posixpath.basename(replay.files[proof.file].path)
+    if proof.name and not is_file and any(each.rank <= Rank.TEST for each in replay.provenances(lines)):
+        yield "it is a test"
 
 
 def removable_lines(parser: Parser, proof: Removal) -> frozenset[int]:

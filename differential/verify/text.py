@@ -1,9 +1,10 @@
 """Lines as the verifier reads them from the blobs."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from differential.model.proof import Lines
-from differential.model.tokens import join
+from differential.model.tokens import first_level, join, relative, split
 from differential.syntax.parsed import ParsedFile, Parser
 
 
@@ -23,3 +24,14 @@ def text_in(file: ParsedFile, lines: range) -> Text:
     return Text(
         file.language.name, {number: join(line.tokens) for number, line in lexed if line.tokens}, tuple(in_test)
     )
+
+
+def are_equal(first: Sequence[Text], second: Sequence[Text]) -> bool:
+    """Line for line, at any one difference of depth."""
+
+    def levelled(texts: Sequence[Text]) -> list[list[tuple[bytes, ...]]]:
+        parts = [list(map(split, text.tokens.values())) for text in texts]
+        level = first_level(*(line for part in parts for line in part))
+        return [[relative(line, level) for line in part] for part in parts]
+
+    return levelled(first) == levelled(second)

@@ -74,10 +74,11 @@ def test_a_declaration_moves_to_another_depth(head):
 
 
 @pytest.mark.parametrize(("origin", "landing"), [("a.py", "tests/test_a.py"), ("tests/test_a.py", "a.py")])
-def test_a_function_that_moves_between_source_and_tests_is_read(origin, landing):
+def test_a_function_that_leaves_source_for_tests_or_tests_for_source_is_no_move(origin, landing):
     planned = Planned({origin: KEPT + function("parse")}, {origin: KEPT, landing: function("parse")})
     assert "move" not in planned.whys
-    assert len(planned.read) == 21
+    assert len(planned.lines("read", "old")) == 21
+    assert len(planned.read) == (21 if landing == "a.py" else 2), "only source vouches for its copy"
 
 
 def test_a_function_that_leaves_an_inline_test_module_is_read():
@@ -123,14 +124,19 @@ def read_in_copy(planned):
 
 def test_a_long_copy_is_read_only_where_it_starts_and_ends():
     planned = copy_of(range(30))
-    assert read_in_copy(planned) == [1, 2, 31]
+    assert read_in_copy(planned) == [1, 31]
     [repeat] = [hunk for hunk in planned.plan.hunks if hunk.why]
     assert [hunk.path for hunk in planned.plan.hunks if hunk.id in repeat.shown_by] == ["a.py"]
 
 
 def test_a_copy_that_drops_or_swaps_lines_is_read_there():
     assert 17 in read_in_copy(copy_of([*range(15), *range(16, 30)]))
-    assert {17, 18} <= set(read_in_copy(copy_of([*range(15), 16, 15, *range(17, 30)])))
+    swapped = copy_of([*range(15), 16, 15, *range(17, 30)])
+    assert read_in_copy(swapped) == [1, 17, 19, 31]
+    [left_out] = [
+        hunk.original for hunk in swapped.plan.hunks if hunk.original and not hunk.why and hunk.new_start == 19
+    ]
+    assert (left_out.start, left_out.count) == (18, 1), "the line that came early is drawn as removed where it stood"
 
 
 def test_a_short_copy_is_read():

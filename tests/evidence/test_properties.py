@@ -34,7 +34,7 @@ def mixed_change():
 def deferred_tokens():
     before, after = mixed_change()
     plan = Planned(before, after).plan
-    assert {hunk.why for hunk in plan.hunks} == {None, "repeat", "move", "format"}
+    assert {hunk.why for hunk in plan.hunks} == {None, "repeat", "move", "format", "copy"}
     return [
         (hunk.path, line, token.span())
         for hunk in plan.hunks

@@ -50,7 +50,7 @@ def test_an_added_argument_is_tied_to_its_position(suffix, text):
 
 
 def test_an_added_argument_is_tied_to_its_callee():
-    assert sweep("py", "send@(key)\n", "send@(context, key)\n", sites=5).whys == {None}
+    assert sweep("py", "send@(key)\n", "send@(context, key)\n", sites=9).whys == {None}
 
 
 @pytest.mark.parametrize(
@@ -151,13 +151,13 @@ def test_a_function_that_lacks_the_companion_edit_is_read():
 )
 def test_edits_that_only_look_alike_are_each_read(suffix, old, new):
     marker = "N" if "view_N" in old else "@"
-    before, after = ({f"m{n}.{suffix}": text.replace(marker, str(n)) for n in range(6)} for text in (old, new))
+    before, after = ({f"m{n}.{suffix}": text.replace(marker, str(n)) for n in range(9)} for text in (old, new))
     assert Planned(before, after).whys == {None}
 
 
 def test_a_statement_repeats_between_the_same_statements():
     old = "void f@()\n{\n\tuse(path);\n\treturn;\n}\n"
-    assert len(sweep("c", old, old.replace("\treturn", "\tfree(path);\n\treturn"), sites=5).read_paths) == 1
+    assert len(sweep("c", old, old.replace("\treturn", "\tfree(path);\n\treturn"), sites=8).read_paths) == 1
 
 
 def test_a_template_carries_what_it_rearranges():
@@ -170,8 +170,8 @@ def test_a_template_carries_what_it_rearranges():
 
 
 def test_a_hole_must_stay_a_whole_expression():
-    before = {f"m{n}.rs": f"fn f() {{\n    let x = try!(read_{n}());\n}}\n" for n in range(5)}
-    after = {f"m{n}.rs": f"fn f() {{\n    let x = read_{n}()?;\n}}\n" for n in range(5)}
+    before = {f"m{n}.rs": f"fn f() {{\n    let x = try!(read_{n}());\n}}\n" for n in range(8)}
+    after = {f"m{n}.rs": f"fn f() {{\n    let x = read_{n}()?;\n}}\n" for n in range(8)}
     before["odd.rs"], after["odd.rs"] = (
         f"fn f() {{\n    let x = {e};\n}}\n" for e in ("try!(one + two)", "one + two?")
     )
@@ -185,8 +185,8 @@ def test_one_new_line_does_not_force_forty_repeats_to_be_read():
     after = [line.replace("fetch", "load") for line in before]
     after.insert(20, "drop_table()\n")
     planned = Planned({"a.py": "".join(before)}, {"a.py": "".join(after)})
-    assert len(planned.read) == 2
-    assert "drop_table()" in planned.read
+    beside = [f"load_user(key_{n})" for n in range(18, 22)]
+    assert planned.read[1:] == [*beside[:2], "drop_table()", *beside[2:]]
 
 
 def test_a_hunk_that_combines_two_sweeps_repeats_both():

@@ -1,6 +1,7 @@
 """A new repeat of a marked exemplar needs no second reading."""
 
 from differential.evidence.exemplars import keep_exemplars
+from differential.policy.roles import rank_of
 from differential.syntax.workers import Workers
 from differential.verify.proofs import failed_proofs
 from tests.evidence.planning import Planned
@@ -79,7 +80,7 @@ def test_undoing_the_exemplar_alone_brings_the_edit_back(repo):
 def shown(planned, *read):
     kept = keep_exemplars(planned.classification, read)
     with Workers(kept.change.files) as workers:
-        assert failed_proofs(kept, workers) == []
+        assert failed_proofs(kept, workers, planned.codebase, rank_of) == []
     return [hunk.id for hunk in kept.hunks if not hunk.why]
 
 

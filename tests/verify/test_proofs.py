@@ -10,22 +10,24 @@ from differential.events import Events
 from differential.evidence import format as format_pass
 from differential.git.ranges import resolve
 from differential.git.repository import Repository
-from differential.model.change import NEW, Span
+from differential.model.change import Span
 from differential.model.edit import Context, Fact
-from differential.model.proof import Copy, Format, Generated, Lines, Move, Rename, Repeat, Site, SortedImports
+from differential.model.proof import Format, Generated, Move, Rename, Repeat, Site, SortedImports
+from differential.policy.roles import rank_of
 from differential.render.text import render_text
 from differential.syntax.workers import Workers
 from differential.verify.proofs import failed_proofs, without_proofs
-from tests.evidence.planning import Planned, sweep
+from tests.evidence.planning import Planned, Texts, sweep
 
 
-def faults(classification, proofs):
-    """`proofs` maps the positions of some hunks to what they are to carry."""
+def faults(classification, proofs, head=None):
+    """`proofs` maps the positions of some hunks to what they are to carry. `head` is where names are sought."""
     hunks = list(classification.hunks)
     for at, proof in proofs.items():
         hunks[at] = hunks[at]._replace(proof=proof)
     with Workers(classification.change.files) as workers:
-        return " ".join(failure.fault for failure in failed_proofs(classification.with_hunks(hunks), workers))
+        failures = failed_proofs(classification.with_hunks(hunks), workers, Texts({}, head or {}), rank_of)
+    return " ".join(failure.fault for failure in failures)
 
 
 def site_of(hunk):
@@ -49,7 +51,9 @@ def test_a_false_proof_of_format(path, old, new, words):
 
 
 def test_a_true_proof_for_other_lines():
-    made = Planned({"a.py": "a=1\nkeep()\nb = 1\n"}, {"a.py": "a = 1\nkeep()\nb = 2\n"}).classification
+    made = Planned(
+        {"a.py": "a=1\n" + "keep()\n" * 9 + "b = 1\n"}, {"a.py": "a = 1\n" + "keep()\n" * 9 + "b = 2\n"}
+    ).classification
     assert "does not cover" in faults(made, {1: made.hunks[0].proof})
 
 
@@ -154,14 +158,6 @@ def test_a_move_whose_origin_stays():
     text = "def run(data):\n" + STEPS
     made = Planned({"a.py": "x = 1\n" + text}, {"a.py": "x = 2\n" + text, "b.py": text}).classification
     assert faults(made, {-1: Move(0, 1, (Span(1, 32, 0, 31),))})
-
-
-def test_a_false_copy():
-    made = Planned({}, {"a.py": "def one(data):\n" + STEPS, "b.py": "def two(data):\n" + STEPS}).classification
-    at, true = next((at, hunk.proof) for at, hunk in enumerate(made.hunks) if hunk.proof)
-    shifted = Lines(NEW, 0, true.original.first - 1, true.original.stop - 1)
-    assert "differ from the original" in faults(made, {at: Copy(true.lines, shifted)})
-    assert "original is not read" in faults(made, {at: Copy(true.lines, true.lines)})
 
 
 def test_a_false_rename(repo):

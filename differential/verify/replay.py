@@ -1,0 +1,50 @@
+"""What the check of each kind of proof may ask."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+from differential.model.classes import Classification
+from differential.model.links import HunkFinder
+from differential.model.proof import (
+    Lines,
+    Move,
+    Original,
+)
+from differential.model.vouching import Provenance, Rank, may_vouch
+from differential.syntax.parsed import Parser
+from differential.verify.text import Text, text_of
+
+Answer = TypeVar("Answer")
+Subject = TypeVar("Subject", bound=Hashable)
+Question = tuple[Callable[[Parser, Any], Any], Any]
+
+
+class Replay:
+    def __init__(
+        self,
+        classification: Classification,
+        answers: dict[Question, Any],
+        in_use: set[str],
+        original: Callable[[Original], tuple[Text, Rank]],
+    ) -> None:
+        self.in_use, self.original = in_use, original
+        self.files, self.policies = classification.change.files, classification.policies
+        self.finder, self.answers = HunkFinder(classification.hunks), answers
+        self.sound_moves: set[Move] = set()
+
+    def answer(self, ask: Callable[[Parser, Subject], Answer], subject: Subject) -> Answer:
+        found: Answer = self.answers[ask, subject]
+        return found
+
+    def is_read(self, lines: Lines) -> bool:
+        read = {line for hunk in self.finder.holding(lines) if not hunk.proof for line in hunk.span.on(lines.side)}
+        return read.issuperset(lines.numbers)
+
+    def provenances(self, lines: Lines) -> list[Provenance]:
+        """That of the first line comes first."""
+        text = self.answer(text_of, lines)
+        whole = Provenance(text.language, self.policies[lines.file].rank)
+        return [whole.in_a_test() if in_test else whole for in_test in text.in_test]
+
+    def may_vouch(self, shown: Lines, skipped: Lines) -> bool:
+        return all(may_vouch(one, other) for one in self.provenances(shown) for other in self.provenances(skipped))
