@@ -43,6 +43,13 @@ def best_stretch(pairs: Sequence[Pair]) -> Sequence[Pair]:
     return pairs[-best[1] : best[2]]
 
 
+def without_mergers(pairs: Sequence[Pair], original: Sequence[bytes], renames: dict[Token, Token]) -> list[Pair]:
+    """A rename to a name that the equal lines keep makes two things one, so no line is equal by it."""
+    kept = {token for old, _ in pairs for token in split(original[old])}.difference(renames)
+    merged = {old for old, new in renames.items() if new in kept}
+    return [(old, new) for old, new in pairs if merged.isdisjoint(split(original[old]))]
+
+
 def _equal(olds: Sequence[bytes], news: Sequence[bytes]) -> Iterator[Pair]:
     for old, new, size in Indel.opcodes(list(olds), list(news)).as_matching_blocks():
         yield from zip(range(old, old + size), range(new, new + size), strict=True)

@@ -1,18 +1,21 @@
 """New code that is mostly a copy of other code is read as its differences from the original."""
 
 import posixpath
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from differential.edits.copies import Pair, best_stretch, compare
+from differential.edits.copies import Pair, best_stretch, compare, without_mergers
 from differential.evidence.ledger import Claim, ClassDraft, Ledger
 from differential.evidence.originals import Originals
 from differential.evidence.reach import JUMP
-from differential.model.change import NEW, Span
+from differential.evidence.removals import claim_rewritten
+from differential.model.change import NEW, OLD, Span
 from differential.model.plan import CONTEXT
 from differential.model.proof import Copy, Lines, Original, Site
 from differential.model.tokens import Token, has_words, is_text, join, split
+from differential.model.vouching import Rank
 from differential.model.wording import spell
 from differential.syntax.declarations import Declaration, declarations_in
 from differential.syntax.parsed import ParsedFile
@@ -20,6 +23,7 @@ from differential.syntax.parsed import ParsedFile
 SHORTEST_COPY = 14  # Lines. The two edges of a shorter one, with their context, leave nothing to skip.
 LONGEST_COPY = 5_000  # Aligning is quadratic. A longer run is tried one declaration at a time.
 EQUAL_SHARE = 0.6  # With fewer of its lines equal it is no copy, and is better read whole.
+GONE_SHARE = 0.8  # An original that loses this much of its lines is removed, not edited.
 FEWEST_ROWS_SAVED = 6
 SAVED_SHARE = 0.2  # Of its rows. A second file to keep in mind must be worth it.
 FEWEST_RENAMED_FOR_A_NOTICE = 3
@@ -43,17 +47,33 @@ def claim_near_copies(ledger: Ledger) -> None:
     if not runs:
         return
     originals = Originals(ledger, runs)
+    changed = {ledger.files[file].old: file for file in ledger.open_files}
+    rewritten = []
     for run in sorted(runs, key=lambda run: -ledger.provenance(*run[:3]).rank):
         pending = [run]
         while pending:
             lines = pending.pop()
             original = originals.best_for(lines) if _is_long(lines) and len(lines.numbers) <= LONGEST_COPY else None
-            if original and (match := _match(ledger, lines, original)) and _claim(ledger, match):
+            match = _match(ledger, lines, original) if original else None
+            file = changed.get(match.original.version) if match and match.original.side == OLD else None
+            if match and _claim(ledger, match, set() if file is None else _outdated(ledger, file, match.original)):
+                if file is not None:
+                    rewritten.append(Lines(OLD, file, match.original.first, match.original.stop))
                 pending += [lines._replace(first=match.lines.stop), lines._replace(stop=match.lines.first)]
             elif _is_long(lines) and len(inner := _by_declaration(ledger, lines)) > 1:
                 pending += reversed(inner)
             else:
                 originals.add_new(lines)
+    claim_rewritten(ledger, rewritten)
+
+
+def _outdated(ledger: Ledger, file: int, original: Original) -> set[int]:
+    """Its lines that the change edits, or adds lines beside. A copy of them may lack a fix."""
+    lines, removed = range(original.first, original.stop), ledger.claims[file][OLD]
+    if sum(line in removed for line in lines) >= GONE_SHARE * len(lines):
+        return set()
+    spans = (span for span in ledger.files[file].spans if lines.start < span.old_stop and span.old_start < lines.stop)
+    return {line for span in spans for line in span.on(OLD) or [span.old_start]}
 
 
 def _is_long(lines: Lines) -> bool:
@@ -83,7 +103,8 @@ def _match(ledger: Ledger, lines: Lines, window: Original) -> _Match | None:
         return None
     equal, renames = compare(list(olds.values()), [tokens[line] for line in news])
     numbers = list(olds)
-    pairs = [(numbers[old], news[new]) for old, new in best_stretch(equal)]
+    stretch = without_mergers(best_stretch(equal), list(olds.values()), renames)
+    pairs = [(numbers[old], news[new]) for old, new in stretch]
     while pairs and not has_words(tokens[pairs[0][NEW]]):
         del pairs[0]
     if not pairs:
@@ -91,10 +112,7 @@ def _match(ledger: Ledger, lines: Lines, window: Original) -> _Match | None:
     lines, original, name = _extents(ledger, lines, window, file, pairs)
     inside = sum(bool(tokens[line]) for line in lines.numbers)
     in_test = any(first < original.stop and original.first < stop for first, stop in file.test_lines)
-    is_source = any(
-        ledger.provenance(NEW, lines.file, line).in_a_test() != ledger.provenance(NEW, lines.file, line)
-        for line in (lines.first, lines.stop - 1)
-    )
+    is_source = any(ledger.provenance(NEW, lines.file, line).rank > Rank.TEST for line in lines.numbers)
     if len(pairs) < EQUAL_SHARE * inside or (in_test and is_source):
         return None
     used = {token for old, _ in pairs for token in split(olds[old])}
@@ -133,13 +151,15 @@ def _extents(
     return lines._replace(first=first, stop=last + 1), window._replace(first=old_first, stop=old_last + 1), name
 
 
-def _claim(ledger: Ledger, match: _Match) -> bool:
-    """Unless it would save too little."""
+def _claim(ledger: Ledger, match: _Match, outdated: set[int]) -> bool:
+    """Unless it would save too little. Lines that equal `outdated` ones of the original are read."""
     lines, original, pairs = match[:3]
     tokens = ledger.tokens(NEW, lines.file)
     shown = dict(_differences(match, tokens))
     edges = [line for line in lines.numbers if tokens[line]]
     read = {edges[0], edges[-1]}.union(*shown)
+    equalled = [old for old, _ in pairs]
+    read.update(pairs[at][NEW] for line in outdated if (at := bisect_left(equalled, line)) < len(pairs))
     skipped = [(old, new) for old, new in pairs if new not in read]
     saved = _rows_saved(sorted(read)) - sum(len(each) for each in shown.values())
     if saved < max(FEWEST_ROWS_SAVED, SAVED_SHARE * len(lines.numbers)):
@@ -148,13 +168,7 @@ def _claim(ledger: Ledger, match: _Match) -> bool:
     found = ledger.declaration_at(NEW, lines.file, edges[0]) if match.name else None
     path, source = ledger.path(NEW, lines.file), original.version.path
     what = found.name if found else posixpath.basename(path)
-    of = (
-        match.name
-        if match.name not in ("", what)
-        else source
-        if posixpath.basename(source) == what
-        else posixpath.basename(source)
-    )
+    of = next((name for name in (match.name, posixpath.basename(source)) if name not in ("", what)), source)
     summary = f"{what}, a copy of {of}" if found or source != path else f"Lines copied within {what}"
     differences = ClassDraft("unique", summary, "It is an edge of a copy, or differs from the original.", is_copy=True)
     equal = ClassDraft(
@@ -168,7 +182,7 @@ def _claim(ledger: Ledger, match: _Match) -> bool:
     for old_start, old_stop, first, stop in _stretches(skipped, match.tokens, tokens):
         while not tokens[stop]:  # The last line is read, so this ends.
             stop += 1
-        while not tokens[first - 1] and ledger.claims[lines.file][NEW][first - 1].draft is differences:  # type: ignore[union-attr]
+        while not tokens[first - 1]:  # So is the first.
             first -= 1
         ledger.claim(
             lines._replace(first=first, stop=stop),
@@ -176,7 +190,7 @@ def _claim(ledger: Ledger, match: _Match) -> bool:
         )
     if original.file is not None:
         ledger.pin(Lines(NEW, original.file, original.first, original.stop))
-    ledger.odd_ones += _names_left(match, tokens, read)
+    ledger.odd_ones += _names_left(match, tokens)
     return True
 
 
@@ -217,7 +231,7 @@ def _rows_saved(read: Sequence[int]) -> int:
     return sum(max(0, below - above - 1 - 2 * CONTEXT - JUMP) for above, below in pairwise(read))
 
 
-def _names_left(match: _Match, tokens: dict[int, bytes], read: set[int]) -> Iterator[tuple[Site, str]]:
+def _names_left(match: _Match, tokens: dict[int, bytes]) -> Iterator[tuple[Site, str]]:
     """A name that the copy renamed everywhere but once."""
     file = match.lines.file
     for old, new in match.renames.items():

@@ -1,97 +1,162 @@
 """A declaration or a file that is removed is read by its header or outline, once nothing in head names it."""
 
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
 
-from differential.edits.study import VersionStudy
 from differential.evidence.ledger import Claim, ClassDraft, Ledger
 from differential.evidence.lists import FEWEST_ALIKE
 from differential.languages import language_of
-from differential.model.change import OLD
+from differential.model.change import NEW, OLD
 from differential.model.plan import CONTEXT, LONGEST_LISTED
 from differential.model.proof import Lines, Removal
-from differential.model.tokens import has_words, is_comment
+from differential.model.tokens import Token, bare, distinctive_names, has_words, is_comment, split
 from differential.model.vouching import Rank
 from differential.syntax.declarations import outline_of
 
 SHORTEST_INSIDE = CONTEXT + 1  # Lines. Fewer are on the screen anyway, as the header's context.
+# What lives on elsewhere is not just removed: the lines that it lost on the way are the point.
+MOVED_SHARE = 0.25  # Of its lines.
+REWRITTEN_SHARE = 0.6  # Of its names and those of something new.
+MOST_HOLDERS = 200  # A name that more new declarations hold is not counted. It keeps the search linear.
 
 _REASON = "All of it is removed, its header is read, and nothing in head names it."
 
 
+class _Candidate(NamedTuple):
+    lines: Lines
+    headers: tuple[int, ...]
+    title: str
+    known_by: tuple[str, ...]  # The absence of any one of these from head is enough.
+
+
 def claim_removals(ledger: Ledger) -> None:
-    found = {file: candidates for file in ledger.open_files if (candidates := list(_candidates(ledger, file)))}
-    names = {
-        name for candidates in found.values() for choices in candidates for each in choices for name in [each.name]
-    }
+    successors = _Successors(ledger)
+    _claim_unused(ledger, lambda lines: not successors.has_one_for(lines))
+
+
+def claim_rewritten(ledger: Ledger, originals: Sequence[Lines]) -> None:
+    """What lives on can be skipped after all, where a near copy shows all that became of it."""
+
+    def is_shown(lines: Lines) -> bool:
+        return any(
+            each.file == lines.file and each.first <= lines.first and lines.stop <= each.stop for each in originals
+        )
+
+    if originals:
+        _claim_unused(ledger, is_shown)
+
+
+def _claim_unused(ledger: Ledger, is_wanted: Callable[[Lines], bool]) -> None:
+    found = {file: [each for each in _candidates(ledger, file) if is_wanted(each.lines)] for file in ledger.open_files}
+    names = {name for candidates in found.values() for each in candidates for name in each.known_by}
     # Most names are ruled out by the changed files alone, which saves a search of the whole tree.
-    in_use = names.intersection(name for study in ledger.studies.values() for name in _declared(study.versions[1]))
+    declared = (each for study in ledger.studies.values() for each in study.versions[NEW].declarations)
+    in_use = names.intersection(each.name for each in declared if each.is_symbol)
     in_use |= ledger.codebase.names_in_use(names - in_use)
     for file, candidates in found.items():
         removals: list[Removal] = []
-        for choices in candidates:
-            removal = next((each for each in choices if each.name not in in_use), None)
-            if removal and not (removals and removal.first < removals[-1].stop):
-                removals.append(removal)
+        titles = []
+        for lines, headers, title, known_by in candidates:
+            name = next((name for name in known_by if name not in in_use), None)
+            if name and not (removals and lines.first < removals[-1].stop):
+                removals.append(Removal(file, lines.first, lines.stop, headers, name))
+                titles.append(title)
         if removals:
-            _claim(ledger, file, removals)
+            _claim(ledger, file, removals, titles)
 
 
-def _declared(version: VersionStudy) -> Iterator[str]:
-    return (found.name for found in version.declarations if found.is_symbol)
+def _candidates(ledger: Ledger, file: int) -> Iterator[_Candidate]:
+    claims = ledger.claims[file][OLD]
+    for each in _removed(ledger, file):
+        moved = sum(bool((claim := claims.get(line)) and claim.moved_with) for line in each.lines.numbers)
+        if moved < MOVED_SHARE * len(each.lines.numbers) and not any(claims.get(line, True) for line in each.headers):
+            yield each
 
 
-def _candidates(ledger: Ledger, file: int) -> Iterator[list[Removal]]:
-    """For each thing that is removed, a proof for each name whose absence would be enough."""
+def _removed(ledger: Ledger, file: int) -> Iterator[_Candidate]:
     change, claims = ledger.files[file], ledger.claims[file][OLD]
-    tokens, declarations, _ = ledger.studies[file].versions[OLD]
+    tokens, declarations, tests = ledger.studies[file].versions[OLD]
     if change.status == "deleted" and language_of(change.path, change.old.data).content in ("data", "prose"):
-        yield [Removal(file, 0, len(claims), tuple(outline_of(declarations) or [0]), posixpath.basename(change.path))]
+        name = posixpath.basename(change.path)
+        yield _Candidate(Lines(OLD, file, 0, len(claims)), tuple(outline_of(declarations) or [0]), name, (name,))
         return
-    for found in declarations:
-        lines = range(found.first, found.stop)
-        if not (found.is_removable and claims.get(found.head, True) is None):
+    for found in declarations if ledger.policies[file].rank > Rank.TEST else ():
+        if not (found.is_removable and found.head in claims):
             continue
-        is_gone = all(line in claims or not has_words(tokens.get(line, b"?x")) for line in lines)
-        is_test = any(ledger.provenance(OLD, file, line).rank <= Rank.TEST for line in (lines[0], lines[-1]))
-        if is_gone and not is_test and (change.status == "deleted" or found.stop - found.head > SHORTEST_INSIDE):
+        lines = Lines(OLD, file, found.first, found.stop)
+        is_gone = all(line in claims or (line in tokens and not has_words(tokens[line])) for line in lines.numbers)
+        has_test = any(first < found.stop and found.first < stop for first, stop in tests)
+        if is_gone and not has_test and (change.status == "deleted" or found.stop - found.head > SHORTEST_INSIDE):
             headers = tuple(line for line in range(found.first, found.head + 1) if _is_code(tokens[line]))
-            yield [Removal(file, found.first, found.stop, headers, name) for name in found.known_by]
+            yield _Candidate(lines, headers, found.name, found.known_by)
 
 
 def _is_code(tokens: bytes) -> bool:
     return bool(tokens) and not is_comment(tokens)
 
 
-def _claim(ledger: Ledger, file: int, removals: Sequence[Removal]) -> None:
-    change, claims, tokens = ledger.files[file], ledger.claims[file][OLD], ledger.tokens(OLD, file)
+class _Successors:
+    """The new declarations and files, by the names in them."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+
+    def has_one_for(self, lines: Lines) -> bool:
+        names = self._names(lines)
+        holders = (self._holders.get(name, []) for name in names)
+        shared = Counter(each for found in holders if len(found) <= MOST_HOLDERS for each in found)
+        return any(2 * count >= REWRITTEN_SHARE * (len(names) + size) for (_, size), count in shared.items())
+
+    @cached_property
+    def _holders(self) -> dict[Token, list[tuple[Lines, int]]]:
+        """Each with the number of its names."""
+        holders = defaultdict(list)
+        for lines in self._new():
+            names = self._names(lines)
+            for name in names:
+                holders[name].append((lines, len(names)))
+        return holders
+
+    def _new(self) -> Iterator[Lines]:
+        for file, study in self._ledger.studies.items():
+            claims = self._ledger.claims[file][NEW]
+            if self._ledger.files[file].status == "added":
+                yield Lines(NEW, file, 0, len(claims))
+            for found in study.versions[NEW].declarations:
+                # One that is moved or repeated is accounted for.
+                if found.is_whole and claims.get(found.head, True) is None:
+                    yield Lines(NEW, file, found.first, found.stop)
+
+    def _names(self, lines: Lines) -> set[Token]:
+        tokens = self._ledger.tokens(lines.side, lines.file)
+        found = {token for line in lines.numbers for token in split(tokens.get(line, b""))}
+        return {bare(name) for name in distinctive_names(found) if not is_comment(name)}
+
+
+def _claim(ledger: Ledger, file: int, removals: Sequence[Removal], titles: Sequence[str]) -> None:
+    change, tokens = ledger.files[file], ledger.tokens(OLD, file)
     is_deleted = change.status == "deleted"
-    what = change.path if is_deleted else " and ".join(removal.name for removal in removals[:2])
+    what = change.path if is_deleted else " and ".join(list(dict.fromkeys(titles))[:2])
     more = "" if is_deleted or len(removals) <= 2 else f", among {len(removals)} declarations"
     draft = ClassDraft("removal", f"Remove {what}{more}", _REASON)
+
+    def follows(at: int) -> bool:
+        between = Lines(OLD, file, removals[at - 1].stop, removals[at].first)
+        return at > 0 and ledger.is_free(between) and not any(tokens[line] for line in between.numbers)
+
     # The first header of a run shows where the run stood. The rest, and a deleted file's outline, can be a list.
-    follows = [
-        is_deleted
-        or (
-            at > 0
-            and all(
-                line in claims and not claims[line] and not tokens[line]
-                for line in range(removals[at - 1].stop, each.first)
-            )
-        )
-        for at, each in enumerate(removals)
-    ]
+    listable = [is_deleted or follows(at) for at in range(len(removals))]
     runs = [_runs(each.headers) for each in removals]
-    listable = [
-        is_next and all(len(run) <= LONGEST_LISTED for run in own) for is_next, own in zip(follows, runs, strict=True)
-    ]
     has_list = sum(len(own) for own, can in zip(runs, listable, strict=True) if can) >= FEWEST_ALIKE
     for removal, own, can in zip(removals, runs, listable, strict=True):
         for run in own:
             ledger.claim_free(Lines(OLD, file, run.start, run.stop), Claim(draft, listed=can and has_list))
         ledger.claim_free(Lines(OLD, file, removal.first, removal.stop), Claim(draft, removal))
     if is_deleted:
-        rest = Claim(draft, Removal(file, 0, len(claims), removals[0].headers, ""))
+        rest = Claim(draft, Removal(file, 0, len(change.old.lines), removals[0].headers, ""))
         for line in ledger.studies[file].preamble:
             ledger.claim_free(Lines(OLD, file, line, line + 1), rest)
 

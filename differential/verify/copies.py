@@ -8,7 +8,7 @@ from differential.model.proof import (
     Copy,
     Lines,
 )
-from differential.model.tokens import join, split
+from differential.model.tokens import is_name, join, split
 from differential.model.vouching import Provenance, may_vouch
 from differential.verify.replay import Replay
 from differential.verify.text import Text, are_equal, text_of
@@ -44,6 +44,11 @@ def copy_faults(replay: Replay, proof: Copy) -> Iterator[str]:
     drawn = [(hunk, range(hunk.original.first, hunk.original.stop)) for hunk in read if hunk.original]
     if set(source.tokens).difference(*(text.tokens for text in equal[OLD]), *(old for _, old in drawn)):
         yield "a line that the copy left out is not shown"
+    used = {token for text in equal[OLD] for line in text.tokens.values() for token in split(line)}
+    if len({renames.get(token, token) for token in used}) < len(used):
+        yield "a rename makes two names one"
+    if not all(is_name(name) for rename in proof.renames for name in rename):
+        yield "it renames what is no name"
     for old_name, new_name in proof.renames:
         if not any(_holds(source, old, old_name) and _holds(copy, hunk.span.on(NEW), new_name) for hunk, old in drawn):
             yield "a rename is not shown"
