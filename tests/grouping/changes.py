@@ -40,5 +40,10 @@ def function(name, *calls, lines=3):
     return f"def {name}({name}_input):\n" + "".join(f"    {line}\n" for line in body)
 
 
+def steps(name, prefix="", lines=30):
+    """A function that is long enough for a copy of it to be read as its differences."""
+    return f"def {name}(order):\n" + "".join(f"    {prefix}step{n}(order, {n})\n" for n in range(lines))
+
+
 def sites(name, number, folder="jobs"):
     return {f"{folder}/job{n}.py": f"def job{n}(key):\n    return {name}(key, {n})\n" for n in range(number)}

@@ -8,15 +8,18 @@ from typing import NamedTuple
 from differential.grouping.gate import gate
 from differential.grouping.local.affinity import Evidence, Pulls, pulls_by_evidence
 from differential.grouping.local.clusters import divide, group_budget, join
+from differential.grouping.local.copies import mostly_copied, near_copy_labels
 from differential.grouping.local.labels import Labeller
+from differential.grouping.local.neighbours import hosts_of
 from differential.grouping.local.parts import Part, parts_of
 from differential.grouping.local.purposes import purposes_of
-from differential.grouping.local.skim import Topics, skim_groups, sort_topics
+from differential.grouping.local.skim import MOST_PIECES, Topics, skim_groups, sort_topics
 from differential.grouping.local.sweep_labels import odd_label
 from differential.grouping.local.topics import Kind, kind_of
 from differential.grouping.local.wording import listed
 from differential.grouping.symbols import Symbols
 from differential.model.classes import Classification, Group, ShapeClass
+from differential.model.proof import Copy
 
 SITTING = 500  # Lines that a reviewer reads well without a break. A huge change makes groups larger, not more.
 WEAKEST_PULL = 0.08  # Where two files come from one commit about as often as not.
@@ -30,6 +33,7 @@ _TIES: dict[Evidence, str] = {
     "folder": "their folder",
 }
 _NEW = "Nothing else in the change vouches for these edits."
+_COPIED = "A near copy is read as its differences from the original, with the lines that it left out."
 
 
 class Cluster(NamedTuple):
@@ -55,17 +59,24 @@ def group_locally(offered: Sequence[ShapeClass], classification: Classification)
     for shape in skimmed.pop("comments", []):
         (code if (shape.hunks[0].file, shape.hunks[0].scope) in changing else skimmed["comments"]).append(shape)
 
+    hosts = hosts_of([shape for shapes in skimmed.values() for shape in shapes], code)
+    skimmed = {kind: left for kind, shapes in skimmed.items() if (left := [s for s in shapes if s.id not in hosts])}
+
     parts = parts_of(code, classification)
     topics = sort_topics(skimmed, sum(part.lines for part in parts), classification)
     symbols = Symbols((hunk for part in parts for hunk in part.hunks), classification)
     purposes = purposes_of(parts, topics.all, symbols, classification) if topics.lesser else []
     labeller = Labeller(parts, symbols, classification)
-    close = _close_groups(parts, symbols, labeller, classification)
+    copied = mostly_copied(parts, classification)
+    close = [
+        *_close_groups([part for part in parts if part.file not in copied], symbols, labeller, classification),
+        *_copy_groups([part for part in parts if part.file in copied], copied, labeller, classification),
+    ]
     subjects = [labeller.subject([parts[at] for at in purpose.parts]) for purpose in purposes]
     return _told_apart(
         [
             *_held_groups(held, topics, classification),
-            *close,
+            *_with_guests(close, hosts),
             *skim_groups(topics, purposes, subjects, classification),
         ]
     )
@@ -115,6 +126,27 @@ def _close_groups(
         assorted = [path for path, _ in found] if len(found) > 1 else []
         groups.append(labeller.group([parts[at] for at in sorted(members)], reason, assorted))
     return groups
+
+
+def _copy_groups(
+    parts: list[Part], copied: Mapping[int, list[Copy]], labeller: Labeller, classification: Classification
+) -> Iterator[Group]:
+    """Source and tests stand apart, as each has its own originals."""
+    for is_test in (False, True):
+        same = [part for part in parts if (part.role == "test") == is_test]
+        for run in divide([part.path for part in same], list(map(_cost, same)), SITTING, MOST_PIECES):
+            members = same[run.start : run.stop]
+            shapes = [shape for part in members for shape in part.classes if shape.is_copy]
+            copies = [copy for part in members for copy in copied[part.file]]
+            yield labeller.named(members, _COPIED, list(near_copy_labels(shapes, copies, classification)))
+
+
+def _with_guests(groups: Sequence[Group], hosts: Mapping[str, str]) -> list[Group]:
+    home = {name: at for at, group in enumerate(groups) for name in group.class_ids}
+    guests: dict[int, list[str]] = defaultdict(list)
+    for guest, host in hosts.items():
+        guests[home[host]].append(guest)
+    return [group._replace(class_ids=(*group.class_ids, *guests[at])) for at, group in enumerate(groups)]
 
 
 def _by_theme(clusters: Sequence[Cluster], theme_of: Callable[[Cluster], str], room: int) -> list[Cluster]:

@@ -8,9 +8,11 @@ from differential.grouping.local.line_changes import bumps_in
 from differential.grouping.local.parts import Part, class_ids, lines_by_path
 from differential.grouping.local.wording import (
     LABEL_WIDTH,
+    LONGEST_LABEL,
     MAIN_SHARE,
     file_names,
     first_fitting,
+    in_a_row,
     listed,
     main_folder,
     places,
@@ -80,7 +82,14 @@ class Labeller:
             labels += _assorted_labels(parts, assorted, "Other edits" if self._taken else "Edits")
         else:
             labels += self._labels(main, deeds)
-        label = first_fitting([label for label in labels if label not in self._taken] or labels)
+        return self._group(parts, reason, labels, deeds, LABEL_WIDTH)
+
+    def named(self, parts: Sequence[Part], reason: str, labels: Sequence[str]) -> Group:
+        """Under one of these labels. They name two things, so they get more room."""
+        return self._group(parts, reason, labels, self._deeds(parts), LONGEST_LABEL)
+
+    def _group(self, parts: Sequence[Part], reason: str, labels: Sequence[str], deeds: Deeds, width: int) -> Group:
+        label = first_fitting([label for label in labels if label not in self._taken] or labels, width)
         self._taken.add(label)
         return Group(label, _description(parts, deeds), reason, "close", class_ids(parts))
 
@@ -255,4 +264,6 @@ def _assorted_labels(parts: Sequence[Part], mains: Sequence[str], what: str) -> 
 
 def _description(parts: Sequence[Part], deeds: Deeds) -> str:
     said = [f"{verb}s {listed(names)}." for verb in deeds if (names := [name for name in ranked(deeds[verb]) if name])]
+    if copies := list(dict.fromkeys(shape.summary for part in parts for shape in part.classes if shape.is_copy)):
+        said.append(f"Read as differences: {in_a_row(copies)}.")
     return " ".join([*said, f"In {listed(file_names(lines_by_path(parts)))}."])

@@ -1,24 +1,28 @@
-"""What a few changed lines are about, read from their text: a version that is bumped, or punctuation."""
+"""What a few changed lines are about, read from their text: a version that is bumped, a word, or punctuation."""
 
+import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from rapidfuzz.distance import Postfix, Prefix
 
 from differential.model.change import NEW, OLD, FileChange
-from differential.model.classes import Hunk
+from differential.model.classes import Classification, Hunk, ShapeClass
 from differential.model.edit import Rewrite
 from differential.model.tokens import HOLE, Tokens
 from differential.model.wording import spell
 from differential.text import decode
 
 LONGEST_LINE = 300  # Bytes. A longer line is minified or is prose, and is not searched.
+TYPICAL_SHARE = 0.6  # Words speak for many sites if they are true of this share.
+SAMPLED_SITES = 50  # Enough to tell whether they all touch one word.
 
 _VERSION = re.compile(r"(?<![\d.])(\d+(?:\.\d+)+(?:-[\w.]+)?|(?<=[@\s]v)\d+\b)")
 _PACKAGE = re.compile(r"[A-Za-z][\w./-]*\w")
 _FIELDS = ("version", "rev", "tag")  # These name the field, not what has the version.
+_WORD = re.compile(r"(?:\w|[.:-](?=\d)|(?<=\d)[.:-](?=\w))+")  # A date or a version is one word.
 _ARTIFACT = re.compile(r"<artifactId>([\w.-]+)<")
 _SIGNS = {
     ";": "semicolons",
@@ -50,6 +54,23 @@ def line_pairs(hunk: Hunk, file: FileChange) -> list[tuple[str, str]]:
     return [(decode(before).strip(), decode(after).strip()) for before, after in zip(old, new, strict=True)]
 
 
+def sampled(shapes: Sequence[ShapeClass]) -> list[Hunk]:
+    hunks = [hunk for shape in shapes for hunk in shape.hunks]
+    return hunks[:: math.ceil(len(hunks) / SAMPLED_SITES)]
+
+
+def typical(
+    describe: Callable[[Iterable[tuple[str, str]]], Counter[str]],
+    shapes: Sequence[ShapeClass],
+    classification: Classification,
+) -> str:
+    """What `describe` says of the changed lines, if that is the same at most sites. Otherwise empty."""
+    hunks = sampled(shapes)
+    found = describe(pair for hunk in hunks for pair in line_pairs(hunk, classification.change.files[hunk.file]))
+    enough = TYPICAL_SHARE * max(len(hunks), found.total())
+    return next((words for words, times in found.items() if times >= enough), "")
+
+
 def bumps_in(hunk: Hunk, file: FileChange) -> Iterator[Bump]:
     """One for each line in which nothing changes but one version."""
     for at, (before, after) in enumerate(line_pairs(hunk, file)):
@@ -70,12 +91,29 @@ def word_changes(pairs: Iterable[tuple[str, str]]) -> Counter[str]:
         tail = old[len(old) - Postfix.similarity(old[len(head) :], new[len(head) :]) :]
         start = len(head) - len(_word_at_start(head[::-1]))
         stop = len(tail) - len(_word_at_start(tail))
-        found[f"{old[start : len(old) - stop].strip()} → {new[start : len(new) - stop].strip()}"] += 1
+        gone, come = (line[start : len(line) - stop].strip() for line in (old, new))
+        if re.search(r"\w\w", f"{gone} {come}"):
+            found[_in_words(gone, come)] += 1
     return found
 
 
+def word_swaps(pairs: Iterable[tuple[str, str]]) -> Counter[str]:
+    """Such as "Add any": the pairs of lines in which one word comes, goes or takes another's place."""
+    found: Counter[str] = Counter()
+    for pair in pairs:
+        old, new = (Counter(word for word in _WORD.findall(line) if word.strip("_")) for line in pair)
+        gone, come = list(old - new), list(new - old)
+        if max(len(gone), len(come)) == 1:
+            found[_in_words("".join(gone), "".join(come))] += 1
+    return found
+
+
+def _in_words(gone: str, come: str) -> str:
+    return f"{gone} → {come}" if gone and come else f"Add {come}" if come else f"Remove {gone}"
+
+
 def _word_at_start(text: str) -> str:
-    return re.split(r"\W", text, maxsplit=1)[0]
+    return text[: found.end()] if (found := _WORD.match(text)) else ""
 
 
 def signs_in_words(rewrites: Sequence[Rewrite]) -> str:

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from differential.grouping.local.clusters import divide, group_budget
+from differential.grouping.local.line_changes import TYPICAL_SHARE
 from differential.grouping.local.purposes import Purpose
 from differential.grouping.local.skim_labels import skim_group
-from differential.grouping.local.sweep_labels import TYPICAL_SHARE
-from differential.grouping.local.topics import PROSE, Kind, Topic, lines_in, topic_of, topics_of
+from differential.grouping.local.topics import DECISIONS, EDITS, PROSE, Kind, Topic, lines_in, topic_of, topics_of
 from differential.model.classes import Classification, Group, ShapeClass
 
 # A topic stands alone with this share of the change, or with so many lines that it is a subject in any change.
@@ -36,7 +36,7 @@ class Gathering(NamedTuple):
 
 class Topics(NamedTuple):
     standing: list[Topic]  # Each has a row of its own.
-    lesser: list[Topic]  # Sweeps and moves whole, and the other kinds file by file.
+    lesser: list[Topic]  # Decisions whole, and the other kinds file by file.
     most: int  # How many groups they may fill.
     change_lines: int
 
@@ -47,8 +47,7 @@ class Topics(NamedTuple):
 
 def sort_topics(by_kind: Mapping[Kind, list[ShapeClass]], close_lines: int, classification: Classification) -> Topics:
     """`close_lines` is the size of the rest of the change."""
-    topics = [topic for kind, shapes in by_kind.items() for topic in topics_of(kind, shapes, classification)]
-    topics.sort(key=lambda topic: -topic.lines)
+    topics = sorted(topics_of(by_kind, classification), key=lambda topic: -topic.lines)
     change_lines = close_lines + lines_in(topics)
     enough = min(STANDING_LINES, STANDING_SHARE * change_lines)
     most = group_budget(SKIMMED_LINE * lines_in(topics))
@@ -86,7 +85,7 @@ def skim_groups(
 
 def _can_lead(standing: Topic, lesser: Sequence[Topic]) -> bool:
     """It is most of the two together, so the label is still its own. A move stays alone, to be "moved unchanged"."""
-    return standing.kind == "sweep" and lines_in(lesser) <= standing.lines < LARGE_TOPIC
+    return standing.kind in EDITS and lines_in(lesser) <= standing.lines < LARGE_TOPIC
 
 
 def _largest(gatherings: Sequence[Gathering], topics: Topics) -> list[Gathering]:
@@ -109,7 +108,7 @@ def _by_kind(topics: Sequence[Topic]) -> list[list[Topic]]:
     """Each kind that is ample is set apart from the rest."""
     kinds: dict[Kind, list[Topic]] = defaultdict(list)
     for topic in topics:
-        kinds["docs" if topic.kind in PROSE else topic.kind].append(topic)
+        kinds["docs" if topic.kind in PROSE else "sweep" if topic.kind in EDITS else topic.kind].append(topic)
     ample = [same for same in kinds.values() if lines_in(same) >= AMPLE_KIND]
     rest = [topic for same in kinds.values() if lines_in(same) < AMPLE_KIND for topic in same]
     return sorted(filter(None, [*ample, rest]), key=lambda same: (same[0].kind in PROSE, -lines_in(same)))
@@ -118,7 +117,7 @@ def _by_kind(topics: Sequence[Topic]) -> list[list[Topic]]:
 def _is_worth_a_row(topic: Topic, classification: Classification) -> bool:
     if topic.kind == "move":
         return topic.lines >= SHORTEST_MOVE and classification.roles[min(topic.files)] != "docs"
-    if topic.kind == "sweep" and sum(len(shape.hunks) for shape in topic.classes) >= FEWEST_SITES:
+    if topic.kind in EDITS and sum(len(shape.hunks) for shape in topic.classes) >= FEWEST_SITES:
         return True
     return topic.kind not in PROSE and topic.lines >= SMALL_TOPIC
 
@@ -126,13 +125,12 @@ def _is_worth_a_row(topic: Topic, classification: Classification) -> bool:
 def _with_companions(standing: Sequence[Topic], lesser: Sequence[Topic]) -> tuple[list[Topic], list[Topic]]:
     """A sweep brings small ones along, such as the import that it needs. Returns the standing and the rest."""
     # A sweep's label must stay true of most of its group.
-    room = {at: topic.lines * (1 / TYPICAL_SHARE - 1) for at, topic in enumerate(standing) if topic.kind == "sweep"}
+    room = {at: topic.lines * (1 / TYPICAL_SHARE - 1) for at, topic in enumerate(standing) if topic.kind in EDITS}
     companions: dict[int, list[ShapeClass]] = defaultdict(list)
     left = []
     for topic in lesser:
-        hosts = (
-            at for at in room if topic.kind == "sweep" and topic.lines <= room[at] and _is_among(topic, standing[at])
-        )
+        is_edit = topic.kind in (*EDITS, "imports")
+        hosts = (at for at in room if is_edit and topic.lines <= room[at] and _is_among(topic, standing[at]))
         if (host := next(hosts, None)) is None:
             left.append(topic)
         else:
@@ -159,8 +157,7 @@ def _divided(topics: list[Topic], classification: Classification) -> list[list[T
 
 
 def _by_file(topic: Topic) -> list[Topic]:
-    """A sweep or a move is one decision, and stays whole."""
-    if topic.kind in ("sweep", "list", "move"):
+    if topic.kind in DECISIONS:
         return [topic]
     shapes: dict[int, list[ShapeClass]] = defaultdict(list)
     for shape in topic.classes:

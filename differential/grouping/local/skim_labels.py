@@ -4,20 +4,35 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import assert_never
 
-from differential.grouping.local.sweep_labels import LEADING_SHARE, summaries_of, sweep_label
-from differential.grouping.local.topics import Kind, Topic, landing_of, lines_by_file, lines_in
+from differential.grouping.local.copies import copies_in, originals_of
+from differential.grouping.local.sweep_labels import LEADING_SHARE, SweepLabel, summaries_of, sweep_label
+from differential.grouping.local.topics import (
+    DECISIONS,
+    EDITS,
+    Kind,
+    Topic,
+    landing_of,
+    lines_by_file,
+    lines_in,
+    size_of,
+    topic_of,
+)
 from differential.grouping.local.wording import (
     LABEL_WIDTH,
-    NAMED,
+    LONGEST_LABEL,
     file_names,
     first_fitting,
+    in_a_row,
     listed,
-    main_folder,
+    one_place,
     places,
     ranked,
 )
+from differential.model.change import NEW
 from differential.model.classes import Classification, Group, ShapeClass
+from differential.model.proof import Removal
 from differential.text import count
 
 _NOUNS: dict[Kind, str] = {
@@ -25,7 +40,8 @@ _NOUNS: dict[Kind, str] = {
     "comments": "comments",
     "snapshot": "test snapshots",
     "sweep": "small repeats",
-    "list": "lists",
+    "list": "small repeats",
+    "imports": "imports",
     "removal": "removals",
     "move": "moves",
     "copy": "copies",
@@ -38,13 +54,14 @@ _REASONS: dict[Kind, str] = {
     "snapshot": "Snapshots record what the code now does.",
     "sweep": "Each edit that is skipped repeats one that is read.",
     "list": "Short edits are shown side by side, without their context.",
+    "imports": "Imports are listed, as their context would add nothing.",
     "removal": "What is removed whole, and named nowhere in head, is read by its header.",
     "move": "Moved lines stand in the same order at the other end.",
-    "copy": "Each copy is, line for line, a run that is read.",
+    "copy": "Copied lines equal those of an original. What differs is read.",
     "format": "Formatting leaves the syntax and the values of literals unchanged.",
 }
-_AND_MORE = ", and more"
 _CHANGELOG = re.compile(r"(^|/)(change(s|log)|news|rel(ease)?.?notes)([./]|$)", re.IGNORECASE)
+MOST_NAMES = 3  # In a label. More are counted.
 MOST_SECTIONS = 20  # Hunks. A page with more is reworked as a whole, and no heading speaks for it.
 
 
@@ -56,27 +73,17 @@ def skim_group(
     kinds = _kinds(topics)
     lines = _by_path((topic.files for topic in topics), classification)
 
-    if kinds == ["move"]:
-        label = first_fitting(_move_labels(shapes, classification))
-    elif kinds == ["sweep"] and len(topics) == 1:
+    if len(topics) == 1 and kinds[0] in EDITS:
         label = str(sweep_label(topics[0], classification))
-    elif kinds == ["copy"]:
-        added = sum(hunk.span.new_stop - hunk.span.new_start for shape in shapes for hunk in shape.hunks)
-        what = "Copied lines" if 2 * added >= lines.total() else "Removed duplicates"
-        label = first_fitting(f"{what} in {place}" for place in places(lines))
-    elif kinds == ["format"] and not name_place:
-        label = "Formatting"
     elif name_place:
-        whats = [_nouns(chosen).capitalize() for chosen in (kinds, kinds[:1])]
-        label = first_fitting(f"{what} in {place}" for what in whats for place in places(lines))
-    elif kinds == ["docs"]:
+        label = first_fitting(f"{what.capitalize()} in {place}" for what in _nouns(topics) for place in places(lines))
+    elif kinds == ["docs"] and all(classification.roles[file] == "docs" for topic in topics for file in topic.files):
         label = first_fitting(_docs_labels(topics, subject, classification))
     else:
         label = _lead_label(topics, classification) or first_fitting(_gathering_labels(topics, subject, classification))
 
-    said = ranked(summaries_of(shapes))
-    edits = "; ".join(said[:NAMED]) + (f"; and {len(said) - NAMED:,} more. " if len(said) > NAMED else ". ")
-    description = f"{edits if said else ''}In {listed(file_names(lines))}."
+    said = ranked(summaries_of(shapes, classification))
+    description = f"{in_a_row(said)}. " * bool(said) + f"In {listed(file_names(lines))}."
     reason = " ".join(dict.fromkeys(_REASONS[kind] for kind in kinds))
     return Group(label, description, reason, "skim", tuple(shape.id for shape in shapes))
 
@@ -86,8 +93,12 @@ def _kinds(topics: Sequence[Topic]) -> list[Kind]:
     return [kind for kind in _NOUNS if kind in present]
 
 
-def _nouns(kinds: Sequence[Kind]) -> str:
-    return listed([_NOUNS[kind] for kind in kinds])
+def _nouns(topics: Sequence[Topic]) -> list[str]:
+    """What kinds they are of, the largest first: all of them, then ever fewer."""
+    lines: Counter[str] = Counter()
+    for topic in topics:
+        lines[_NOUNS[topic.kind]] += topic.lines
+    return [listed(ranked(lines)[:most]) for most in range(len(lines), 0, -1)]
 
 
 def _by_path(lines: Iterable[Mapping[int, int]], classification: Classification) -> Counter[str]:
@@ -115,49 +126,91 @@ def _docs_labels(topics: Sequence[Topic], subject: str, classification: Classifi
     if len(lines) == 1:
         yield from (f"{verb} {place}" for place in places(lines))
     else:
-        yield from (f"{verb} {listed(file_names(lines), most)}" for most in (3, 2))
-        yield from (f"{verb} {count(len(lines), 'page')} in {place}" for place in _one_place(lines))
+        yield from [f"{verb} {listed(file_names(lines))}"] * (len(lines) <= MOST_NAMES)
+        yield from (f"{verb} {count(len(lines), 'page')} in {place}" for place in one_place(lines))
         yield f"{verb} {count(len(lines), 'page')} of docs"
 
 
 def _gathering_labels(topics: Sequence[Topic], subject: str, classification: Classification) -> Iterator[str]:
-    kinds = _kinds(topics)
-    # The largest kinds are named first.
-    kinds.sort(key=lambda kind: -lines_in(topic for topic in topics if topic.kind == kind))
-    whats = [
-        _nouns(kinds),
-        *(f"{', '.join(map(_NOUNS.__getitem__, kinds[:most]))} and more" for most in (2, 1) if most < len(kinds)),
-    ]
-    whats = [what.capitalize() for what in whats]
+    whats = [what.capitalize() for what in _nouns(topics)]
     if subject:
         yield from (f"{what} for {subject}" for what in whats)
-    if kinds == ["sweep"]:
+    if all(topic.kind in EDITS for topic in topics):
         whats.insert(0, f"{len(topics):,} small repeats")
-    lines = _by_path((topic.files for topic in topics), classification)
-    yield from (f"{what} in {place}" for what in whats[:2] for place in _one_place(lines))
-    yield from whats
+    where = one_place(_by_path((topic.files for topic in topics), classification))
+    for what in whats:
+        yield from (f"{what} in {place}" for place in where)
+        yield what
 
 
 def _lead_label(topics: Sequence[Topic], classification: Classification) -> str:
-    """Names the largest sweep or move: always if it is most of the group, else if it is much of it and says much."""
-    decisions = [topic for topic in topics if topic.kind in ("sweep", "move")]
-    lead = max(decisions, key=lambda topic: topic.lines, default=None)
-    if not lead or lead.lines < LEADING_SHARE * lines_in(topics):
+    """Names the largest decision: always if it is most of the group, else if it is much of it and says much."""
+    decisions = [[topic] for topic in topics if topic.kind in EDITS]
+    decisions += ([topic for topic in topics if topic.kind == kind] for kind in _kinds(topics) if kind not in EDITS)
+    decisions = [each for each in decisions if each[0].kind in DECISIONS or len(each) == len(topics)]
+    lead, total = max(decisions, key=lines_in, default=[]), lines_in(topics)
+    if lines_in(lead) < LEADING_SHARE * total:
         return ""
-    width = LABEL_WIDTH - len(_AND_MORE)
-    if lead.kind == "move":
-        words, has_name = first_fitting(_move_labels(lead.classes, classification), width), True
-    else:
-        words, _, has_name = sweep_label(lead, classification, width)
-    others = _kinds([topic for topic in topics if topic is not lead])
-    label = first_fitting([f"{words}, and {_nouns(others)}"] * (len(others) == 1) + [words + _AND_MORE])
+    others = [topic for topic in topics if not any(topic is each for each in lead)]
+    rests = [f", with {what}" if " and " in what else f", and {what}" for what in _nouns(others)] or [""]
+    whole = topic_of(lead[0].kind, [shape for topic in lead for shape in topic.classes])
+    words, _, has_name = _own_label(whole, classification, LABEL_WIDTH - len(rests[-1]))
+    label = first_fitting([words + rest for rest in rests if len(words + rest) <= LONGEST_LABEL] or [words])
     says_much = len(label) <= LABEL_WIDTH and has_name
-    return label if says_much or 2 * lead.lines >= lines_in(topics) else ""
+    return label if words and (says_much or 2 * lines_in(lead) >= total) else ""
 
 
-def _one_place(lines: Mapping[str, int]) -> list[str]:
-    """Ways to name the one file or folder that holds the lines. Empty if there is none."""
-    return [place for place in places(lines) if " and " not in place and (len(lines) == 1 or main_folder(lines))]
+def _own_label(topic: Topic, classification: Classification, width: int) -> SweepLabel:
+    """Empty where its kind and place say it best."""
+    match topic.kind:
+        case "sweep" | "list":
+            return sweep_label(topic, classification, width)
+        case "move":
+            labels = _move_labels(topic.classes, classification)
+        case "removal":
+            labels = _removal_labels(topic, classification)
+        case "copy":
+            labels = _copy_labels(topic, classification)
+        case "format" | "imports":
+            return SweepLabel(_NOUNS[topic.kind].capitalize())
+        case "docs" | "comments" | "snapshot":
+            return SweepLabel("")
+        case _:
+            assert_never(topic.kind)
+    return SweepLabel(first_fitting(labels, width))
+
+
+def _removal_labels(topic: Topic, classification: Classification) -> Iterator[str]:
+    """A deleted file goes by its name, unless all that goes is its one declaration."""
+    files: list[str] = []
+    declarations: list[str] = []
+    for shape in sorted(topic.classes, key=size_of, reverse=True):
+        file = classification.change.files[shape.hunks[0].file]
+        proven = [hunk.proof.name for hunk in shape.hunks if isinstance(hunk.proof, Removal) and hunk.proof.name]
+        names = list(dict.fromkeys(proven or (name for hunk in shape.hunks for name in hunk.removes[:1])))
+        name = posixpath.basename(file.path)
+        if file.status == "deleted" and (len(names) != 1 or len(topic.classes) > 1):
+            files.append(name)
+        else:
+            declarations += names or [f"lines of {name}"]
+    if len(names := list(dict.fromkeys(files + declarations))) <= MOST_NAMES:
+        yield f"Remove {listed(names)}"
+    if len(files + declarations) > 1:
+        kinds = ((files, "file"), (declarations, "declaration"))
+        what = listed([found[0] if len(found) == 1 else count(len(found), noun) for found, noun in kinds if found])
+        yield from (f"Remove {what} from {place}" for place in one_place(_by_path([topic.files], classification)))
+        yield f"Remove {what}"
+
+
+def _copy_labels(topic: Topic, classification: Classification) -> Iterator[str]:
+    copies = copies_in(hunk for shape in topic.classes for hunk in shape.hunks)
+    added = originals_of([copy for copy in copies if copy.lines.side == NEW])
+    is_added = 2 * added.total() >= originals_of(copies).total()
+    if is_added and added:
+        yield from (f"Lines copied from {place}" for place in one_place(added))
+    what = "Copied lines" if is_added else "Removed duplicates"
+    yield from (f"{what} in {place}" for place in one_place(_by_path([topic.files], classification)))
+    yield what
 
 
 def _move_labels(shapes: Sequence[ShapeClass], classification: Classification) -> Iterator[str]:
@@ -175,6 +228,6 @@ def _move_labels(shapes: Sequence[ShapeClass], classification: Classification) -
             sizes[name] += hunk.span.size
     names = ranked(sizes)
     way = "within" if all(hunk.file == landing.file for hunk, landing in zip(hunks, landings, strict=True)) else "to"
-    whats = [listed(names, 2), listed(names, 1)] if names else ["lines"]
-    whats += [count(len(names), "declaration")] if len(names) > 1 else []
+    whats = [listed(names) or "lines"] * (len(names) <= MOST_NAMES)
+    whats += [count(len(names), "declaration")] * (len(names) > 1)
     yield from (f"Move {what} {way} {place}" for what in whats for place in where)

@@ -1,4 +1,4 @@
-"""Words for a sweep. A summary is exact, but may be too long for a label or say nothing out of its place."""
+"""Words for a sweep or a list. A summary is exact, but may be too long for a label or say nothing out of its place."""
 
 import posixpath
 import re
@@ -7,10 +7,18 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from differential.grouping.local.line_changes import bumps_in, line_pairs, signs_in_words, word_changes
+from differential.grouping.local.line_changes import (
+    TYPICAL_SHARE,
+    bumps_in,
+    sampled,
+    signs_in_words,
+    typical,
+    word_changes,
+    word_swaps,
+)
 from differential.grouping.local.topics import Topic, main_rewrites, size_of
-from differential.grouping.local.wording import LABEL_WIDTH, LONGEST_LABEL, first_fitting, places, ranked
-from differential.model.classes import Classification, Hunk, ShapeClass
+from differential.grouping.local.wording import LABEL_WIDTH, LONGEST_LABEL, first_fitting, is_whole, one_place, ranked
+from differential.model.classes import Classification, ShapeClass
 from differential.model.edit import Fact, Rewrite
 from differential.model.proof import Repeat
 from differential.model.tokens import HOLE, START, bare
@@ -18,11 +26,10 @@ from differential.model.wording import summary_of
 from differential.similarity.words import split_name
 from differential.text import count, shorten
 
-TYPICAL_SHARE = 0.6  # A summary speaks for its whole topic if it covers this much.
 LEADING_SHARE = 0.25  # A topic with this much of a gathering, or a name with this much of a sweep, is named.
 MOST_SWAPS = 4  # A site that changes more names does not say which became which.
-SAMPLED_SITES = 50  # Enough to tell whether they all touch one word.
 
+_UNNAMED = "Similar edits"
 _WORDS = re.compile(rb"\w\w|\d\.\d")
 
 Rewrites = tuple[Rewrite, ...]
@@ -48,12 +55,13 @@ def names_something(rewrites: Rewrites) -> bool:
     )
 
 
-def summaries_of(shapes: Sequence[ShapeClass]) -> Counter[str]:
-    """The lines under each."""
+def summaries_of(shapes: Sequence[ShapeClass], classification: Classification) -> Counter[str]:
+    """The lines under each. One that was cut short gives way to the word that changes."""
     lines: Counter[str] = Counter()
     for shape in shapes:
-        if shape.summary:
-            lines[shape.summary] += size_of(shape)
+        is_cut = shape.rewrites and not is_whole(shape.summary)
+        if summary := (is_cut and typical(word_swaps, [shape], classification)) or shape.summary:
+            lines[summary] += size_of(shape)
     return lines
 
 
@@ -64,6 +72,10 @@ def sweep_label(topic: Topic, classification: Classification, width: int = LABEL
         _commonest(topic, main_rewrites),
     )
     enough, files = TYPICAL_SHARE * topic.lines, classification.change.files
+    where = one_place({files[file].path: lines for file, lines in topic.files.items()})
+
+    def placed(words: str) -> str:
+        return first_fitting([*(f"{words} in {place}" for place in where), words], width)
 
     if all(files[file].status == "added" for file in topic.files):
         names = {posixpath.basename(files[file].path) for file in topic.files}
@@ -71,19 +83,30 @@ def sweep_label(topic: Topic, classification: Classification, width: int = LABEL
             return SweepLabel(shorten(f"Add {min(names)} to {count(len(topic.files), 'folder')}", LONGEST_LABEL))
     if main_lines >= enough and (words := _as_a_bump(topic, main, classification)):
         return SweepLabel(words)
-    own = summary_of(main, letters=True)
+    swap = typical(word_swaps, topic.classes, classification)
+    if not main:  # Most of it is a list whose sites share no one edit.
+        family = max((shape for shape in topic.classes if not shape.rewrites), key=size_of).summary
+        return SweepLabel(swap if _fits(swap) else placed(family) if family.isalpha() else family)
+    own = _spelled(main)
     if not names_something(main):
-        if words := _in_its_word(topic, classification):
+        if _fits(words := typical(word_changes, topic.classes, classification)):
             return SweepLabel(words)
-        words, where = signs_in_words(main), places({files[file].path: lines for file, lines in topic.files.items()})
-        label = first_fitting([*(f"{words or own} in {place}" for place in where), words or own], width)
-        return SweepLabel(label, names_something=bool(words))
-    if whole_lines >= enough and _fits(words := summary_of(whole, letters=True)):
+        words = signs_in_words(main)
+        return SweepLabel(placed(words or own or _UNNAMED), names_something=bool(words))
+    if whole_lines >= enough and _fits(words := _spelled(whole)):
         return SweepLabel(words)
     labels = [SweepLabel(own, main_lines >= enough)]
     if main_lines < enough or not _fits(own):
-        labels[:0] = islice(_by_names(topic, only_swaps=_fits(own)), 1)
-    return next((label for label in labels if len(str(label)) <= LONGEST_LABEL), SweepLabel(shorten(own, LABEL_WIDTH)))
+        labels[:0] = [SweepLabel(swap), *islice(_by_names(topic, only_swaps=_fits(own)), 1)]
+    sound = (label for label in labels if label.words and len(str(label)) <= LONGEST_LABEL)
+    return next(sound, SweepLabel(placed(_UNNAMED), names_something=False))
+
+
+def _spelled(rewrites: Rewrites) -> str:
+    """Empty unless it is one edit, or several swaps, in whole words."""
+    is_one = len(rewrites) == 1 or all(map(all, rewrites))
+    words = summary_of(rewrites, letters=True)
+    return words if is_one and is_whole(words) and all(is_whole(summary_of([each])) for each in rewrites) else ""
 
 
 def _commonest(topic: Topic, rewrites_of: Callable[[ShapeClass], Rewrites]) -> tuple[Rewrites, int]:
@@ -94,30 +117,18 @@ def _commonest(topic: Topic, rewrites_of: Callable[[ShapeClass], Rewrites]) -> t
 
 
 def _fits(words: str) -> bool:
-    return len(words) <= LABEL_WIDTH
-
-
-def _sampled(topic: Topic) -> list[Hunk]:
-    return list(islice((hunk for shape in topic.classes for hunk in shape.hunks), SAMPLED_SITES))
+    return 0 < len(words) <= LABEL_WIDTH and is_whole(words)
 
 
 def _as_a_bump(topic: Topic, rewrites: Rewrites, classification: Classification) -> str:
     """Such as "bstr 0.1.2 → 0.2.0", where a sweep changes nothing but one package's version."""
     if len(rewrites) != 1 or not all(part and bare(part[-1])[-1:].isdigit() for part in rewrites[0]):
         return ""
-    bumps = {bump for hunk in _sampled(topic) for bump in bumps_in(hunk, classification.change.files[hunk.file])}
+    files = classification.change.files
+    bumps = {bump for hunk in sampled(topic.classes) for bump in bumps_in(hunk, files[hunk.file])}
     if len(bumps) != 1 or not (bump := min(bumps)).package:
         return ""
     return first_fitting([f"{bump.package} {bump.old} → {bump.new}", summary_of(rewrites)])
-
-
-def _in_its_word(topic: Topic, classification: Classification) -> str:
-    """The edit with the word that it touches, if that is the same at most sites."""
-    hunks = _sampled(topic)
-    found = word_changes(pair for hunk in hunks for pair in line_pairs(hunk, classification.change.files[hunk.file]))
-    words = "".join(ranked(found)[:1])
-    is_typical = found[words] >= TYPICAL_SHARE * max(len(hunks), found.total())
-    return words if is_typical and _WORDS.search(words.encode()) and _fits(words) else ""
 
 
 def _by_names(topic: Topic, only_swaps: bool) -> Iterator[SweepLabel]:

@@ -1,17 +1,20 @@
-"""A topic is the classes of one decision that can be skimmed: a sweep in all its forms, or a move to one file."""
+"""A topic is the classes of one decision that can be skimmed: an edit in all its forms, or a move to one file."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, assert_never
 
+from differential.grouping.local.line_changes import typical, word_swaps
 from differential.model.classes import Classification, Hunk, ShapeClass
 from differential.model.edit import Rewrite
 from differential.model.tokens import ACCESS, Tokens, bare, is_name
 from differential.model.wording import summary_of
 from differential.similarity.tiers import sharing_a_key
 
-Kind = Literal["sweep", "move", "copy", "format", "list", "removal", "docs", "comments", "snapshot"]
+Kind = Literal["sweep", "move", "copy", "format", "list", "imports", "removal", "docs", "comments", "snapshot"]
 PROSE: tuple[Kind, ...] = ("docs", "comments")
+EDITS: tuple[Kind, ...] = ("sweep", "list")  # One edit, or one family of edits, at many sites.
+DECISIONS: tuple[Kind, ...] = (*EDITS, "move", "removal")  # Such a topic stays whole, and has words of its own.
 
 RENAME_LINES = 10  # What a hunk of no lines counts for: it stands for a whole file.
 SHORTEST_SHARED_NAME = 4  # Two sweeps that both bring in `r` or `ctx` need not be one.
@@ -49,8 +52,10 @@ def kind_of(shape: ShapeClass, classification: Classification) -> Kind | None:
     if shape.hold:
         return None
     match shape.kind:
-        case "move" | "copy" | "format" | "list" | "removal":
+        case "move" | "copy" | "format" | "removal":
             return shape.kind
+        case "list":
+            return _kind_of_list(shape, classification)
         case "sweep" | "combination":
             return "sweep"
         case "unique" | "generated":
@@ -63,14 +68,23 @@ def kind_of(shape: ShapeClass, classification: Classification) -> Kind | None:
     return "comments" if shape.hunks[0].prose and all(hunk.prose for hunk in shape.hunks) else None
 
 
-def topics_of(kind: Kind, shapes: list[ShapeClass], classification: Classification) -> list[Topic]:
-    """Each kind but sweeps, lists and moves is a single topic."""
-    if kind == "list":
-        return [topic_of(kind, [shape]) for shape in shapes]
-    if kind not in ("sweep", "move"):
-        return [topic_of(kind, shapes)]
-    keys = _sweep_keys(shapes) if kind == "sweep" else (_move_keys(shape, classification) for shape in shapes)
-    return [topic_of(kind, [shapes[at] for at in found]) for found in sharing_a_key(keys)]
+def _kind_of_list(shape: ShapeClass, classification: Classification) -> Kind:
+    if shape.summary == "Imports":
+        return "imports"
+    if shape.rewrites or not all(hunk.prose for hunk in shape.hunks):
+        return "list"
+    return "docs" if any(classification.roles[hunk.file] == "docs" for hunk in shape.hunks) else "comments"
+
+
+def topics_of(by_kind: Mapping[Kind, list[ShapeClass]], classification: Classification) -> Iterator[Topic]:
+    """A list joins the sweep that makes its edit. Each other kind but moves is a single topic."""
+    edits = [shape for kind in EDITS for shape in by_kind.get(kind, ())]
+    for found in sharing_a_key(_edit_keys(edits, classification)):
+        yield topic_of("list" if edits[found[0]].kind == "list" else "sweep", [edits[at] for at in found])
+    moves = by_kind.get("move", [])
+    for found in sharing_a_key(_move_keys(shape, classification) for shape in moves):
+        yield topic_of("move", [moves[at] for at in found])
+    yield from (topic_of(kind, shapes) for kind, shapes in by_kind.items() if kind not in (*EDITS, "move"))
 
 
 def main_rewrites(shape: ShapeClass) -> tuple[Rewrite, ...]:
@@ -96,18 +110,26 @@ def _move_keys(shape: ShapeClass, classification: Classification) -> list[Hashab
     return [landing_of(first, classification).file if first.span.size else shape.id]
 
 
-def _sweep_keys(shapes: Sequence[ShapeClass]) -> Iterator[list[Hashable]]:
-    """Its words, its family, its exemplar, and the most widespread name that it brings in."""
-    brought = [shape.exemplar.uses - shape.exemplar.used if shape.exemplar else frozenset() for shape in shapes]
+def _edit_keys(shapes: Sequence[ShapeClass], classification: Classification) -> Iterator[list[Hashable]]:
+    """Its summary, the word that it changes, its family, its exemplar, and the commonest name that it brings in."""
+    brought = list(map(_brought_in, shapes))
     spread: Counter[str] = Counter()
     for shape, names in zip(shapes, brought, strict=True):
         for name in names:
             spread[name] += len(shape.hunks)
     for shape, names in zip(shapes, brought, strict=True):
-        keys: list[Hashable] = [("summary", summary_of(main_rewrites(shape)))]
+        keys: list[Hashable] = [("summary", summary_of(main_rewrites(shape)) if shape.rewrites else shape.summary)]
+        if words := typical(word_swaps, [shape], classification):
+            keys.append(("summary", words))
         keys += [("exemplar", name) for hunk in shape.hunks[:2] for name in hunk.shown_by[:1]]
         if shape.family is not None:
             keys.append(("family", shape.family))
         if long_names := [name for name in names if len(name) >= SHORTEST_SHARED_NAME]:
             keys.append(("name", max(long_names, key=lambda name: (spread[name], name))))
         yield keys
+
+
+def _brought_in(shape: ShapeClass) -> frozenset[str]:
+    """The sites of a list differ, so only what they all bring in counts."""
+    sites = shape.hunks if shape.kind == "list" else [shape.exemplar] if shape.exemplar else []
+    return frozenset.intersection(*(site.uses - site.used for site in sites)) if sites else frozenset()

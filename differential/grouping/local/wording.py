@@ -29,6 +29,20 @@ def listed(names: Sequence[str], most: int = NAMED) -> str:
     return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else "".join(shown)
 
 
+def in_a_row(phrases: Sequence[str]) -> str:
+    """Like `listed`, for phrases that may hold commas."""
+    return "; ".join(phrases[:NAMED]) + f"; and {len(phrases) - NAMED:,} more" * (len(phrases) > NAMED)
+
+
+def is_whole(words: str) -> bool:
+    """Nothing was cut out of them, and each bracket and quote has its mate."""
+    for side in words.split(" → "):
+        is_paired = all(side.count(opening) == side.count(closing) for opening, closing in ("()", "[]", "{}"))
+        if not is_paired or "…" in side or any(side.count(quote) % 2 for quote in '"`'):
+            return False
+    return True
+
+
 def ranked(weights: Mapping[str, float]) -> list[str]:
     return sorted(weights, key=lambda name: (-weights[name], name))
 
@@ -50,6 +64,11 @@ def places(lines: Mapping[str, int]) -> list[str]:
     telling = max((at for at, name in enumerate(names) if name not in _PLAIN_FOLDERS), default=0)
     cut = "…/" if telling else ""
     return [folder, f"{cut}{'/'.join(names[telling:])}/", f"{cut}{names[telling]}/"]
+
+
+def one_place(lines: Mapping[str, int]) -> list[str]:
+    """Ways to name the one file or folder that holds the lines. Empty if there is none."""
+    return [place for place in places(lines) if " and " not in place and (len(lines) == 1 or main_folder(lines))]
 
 
 def main_folder(lines: Mapping[str, int]) -> str:
