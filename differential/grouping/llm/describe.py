@@ -5,7 +5,8 @@ Nothing here holds a line number, a commit id or a date, so a rebase leaves it a
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from heapq import nlargest
 from itertools import islice
 from typing import NamedTuple
 
@@ -19,8 +20,9 @@ from differential.text import count, printable, shorten
 
 # The model only has to tell what a class is for: the reviewer reads the rest.
 WIDTH = 80
-LINES_PER_SHOWN = 12  # A long hunk shows one line in this many,
-MOST_SHOWN = 5  # up to this many of each side.
+LINES_PER_SHOWN = 6  # A long hunk shows one line in this many, up to its share of the next.
+MOST_SHOWN = 8  # Lines of each side, for a class.
+MOST_HUNKS = 4  # Of a class.
 MOST_NAMES = 4
 MOST_SUBJECTS = 20
 MOST_NOTICES = 3
@@ -84,7 +86,8 @@ class _Describer:
         secret = any(member.file in self.masking.secret_files for member in shape.hunks)
         added = sum(member.span.new_stop - member.span.new_start for member in shape.hunks)
         removed = sum(member.span.old_stop - member.span.old_start for member in shape.hunks)
-        head = [shape.kind] * (shape.kind != "unique") + [f"+{added}"] * bool(added) + [f"-{removed}"] * bool(removed)
+        head = ["near copy"] if shape.is_copy else [shape.kind] * (shape.kind != "unique")
+        head += [f"+{added}"] * bool(added) + [f"-{removed}"] * bool(removed)
         if len(shape.hunks) > 1:
             files = len({member.file for member in shape.hunks})
             head.append(count(len(shape.hunks), "hunk") + (f" in {files:,} files" if files > 1 else ""))
@@ -94,7 +97,7 @@ class _Describer:
             head.append(f"in {shorten(self.masking.text(hunk.scope), WIDTH)}")
         lines = [" ".join(head), *self.notices.get(shape.id, [])[:MOST_NOTICES]]
         if not secret:
-            lines += [*self._facts(shape, hunk), *self._excerpt(hunk)]
+            lines += [*self._facts(shape, hunk), *self._excerpts(shape)]
         digest = canonical_hash([member.digest for member in shape.hunks])
         return Entry(shape.id, self._heading(hunk.file), tuple(map(printable, lines)), digest, shape.family)
 
@@ -108,32 +111,54 @@ class _Describer:
         if summary := shape.summary or hunk.note:
             yield f"Summary: {_sentence(self.masking.about(summary, shape.hunks))}"
         # Names that other classes use come first: they are what ties classes together.
-        defines = sorted(hunk.defines, key=lambda name: name not in self.used)
+        defined = (name for member in (hunk, *shape.hunks) for name in member.defines)
+        defines = sorted(defined, key=lambda name: name not in self.used)
         uses = sorted({name for names in self.links.get(shape.id, {}).values() for name in names})
         parts = [f"{verb} {_names(names)}" for verb, names in (("defines", defines), ("uses", uses)) if names]
         if parts:
             yield _sentence(self.masking.about("; ".join(parts), ()))
 
-    def _excerpt(self, hunk: Hunk) -> Iterator[str]:
+    def _excerpts(self, shape: ShapeClass) -> Iterator[str]:
+        hunks = _sample(shape)
+        for above, hunk in zip([None, *hunks], hunks, strict=False):
+            if above:
+                path = [self.files[hunk.file].path] * (hunk.file != above.file)
+                scope = [self.masking.text(hunk.scope)] * (hunk.scope != above.scope)
+                yield shorten(" ".join(["@", *path, *scope]).rstrip(), WIDTH)
+            yield from self._excerpt(hunk, MOST_SHOWN // len(hunks))
+
+    def _excerpt(self, hunk: Hunk, most: int) -> Iterator[str]:
         span = hunk.span
-        old = self._telling(hunk, "-", range(span.old_start, span.old_stop))
-        new = self._telling(hunk, "+", range(span.new_start, span.new_stop))
+        old = self._telling(hunk, "-", range(span.old_start, span.old_stop), most)
+        new = self._telling(hunk, "+", range(span.new_start, span.new_stop), most)
         # Where both lines start alike, the cut must not take the part that differs.
         start = _cut_before(old[0], new[0]) if old and new else 0
         for sign, lines in (("-", old), ("+", new)):
             for position, line in enumerate(lines):
                 yield sign + shorten("…" + line[start:] if start and not position else line, WIDTH)
 
-    def _telling(self, hunk: Hunk, sign: str, numbers: range) -> list[str]:
+    def _telling(self, hunk: Hunk, sign: str, numbers: range, most: int) -> list[str]:
         """The first lines that say something, or the very first if none does."""
         lines = (" ".join(self.masking.line(hunk.file, sign, number).split()) for number in numbers[:MOST_SEARCHED])
-        wanted = min(1 + len(numbers) // LINES_PER_SHOWN, MOST_SHOWN)
+        wanted = min(1 + len(numbers) // LINES_PER_SHOWN, most)
         shown = list(islice(filter(_TELLING.match, lines), wanted))
         return shown or [self.masking.line(hunk.file, sign, number) for number in numbers[:1]]
 
 
 def _shown_hunk(shape: ShapeClass) -> Hunk:
     return shape.exemplar or shape.hunks[0]
+
+
+def _sample(shape: ShapeClass) -> list[Hunk]:
+    """The exemplar, then others that are read: those that declare a name, then the largest. Like ones count once."""
+    first = _shown_hunk(shape)
+    unlike: dict[Hashable, Hunk] = {}
+    for hunk in (first, *shape.hunks):
+        if hunk is first or (hunk.span.size and not hunk.proof):
+            unlike.setdefault(hunk.order if hunk.listed and shape.rewrites else hunk.id, hunk)
+    others = list(unlike.values())[1:]
+    best = nlargest(MOST_HUNKS - 1, others, key=lambda hunk: (bool(hunk.defines or hunk.removes), hunk.span.size))
+    return [first, *(hunk for hunk in others if hunk in best)]
 
 
 def _holds(hunk: Hunk, notice: Notice) -> bool:

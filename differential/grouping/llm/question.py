@@ -26,7 +26,7 @@ class Task(NamedTuple):
     closing: str  # Said again after the data, where a model heeds it most.
 
 
-GROUP = Task("group.v1.txt", "C", "Put each of the {count} ids above in exactly one group.")
+GROUP = Task("group.v2.txt", "C", "Put each of the {count} ids above in exactly one group.")
 MERGE = Task("merge.v1.txt", "G", "Join those of the {count} groups above that have one purpose.")
 
 
