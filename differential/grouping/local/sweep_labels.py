@@ -86,7 +86,7 @@ def sweep_label(topic: Topic, classification: Classification, width: int = LABEL
     swap = typical(word_swaps, topic.classes, classification)
     if not main:  # Most of it is a list whose sites share no one edit.
         family = max((shape for shape in topic.classes if not shape.rewrites), key=size_of).summary
-        return SweepLabel(swap if _fits(swap) else placed(family) if family.isalpha() else family)
+        return SweepLabel(swap if _fits(swap) else family if " in " in family else placed(family))
     own = _spelled(main)
     if not names_something(main):
         if _fits(words := typical(word_changes, topic.classes, classification)):
