@@ -27,18 +27,43 @@ def subject_of(old_file: ParsedFile, new_file: ParsedFile, site: Site, is_docs: 
     changed = [token for at in positions for token in at.gone + at.come]
     if all(token[:1] == COMMENT for token in changed):
         return "prose" if all(token[:1] == COMMENT for token in old.tokens + new.tokens) else "text"
+    if all(map(_is_in_docstring, positions)) and all(map(is_text, changed)):
+        return "prose"
     if positions[0].adds_or_removes_lines:
-        return "entry" if _is_entry(positions[0]) else None
+        return "entry" if _is_entry(positions[0]) else "lines" if any(map(is_name, changed)) else None
     # Where a statement starts, ends or belongs is told by the lines round it.
     gone, come = ([token for token in each.tokens if token[:1] not in _LAYOUT] for each in (old, new))
     levels = [[token for token in each.tokens if is_start(token)][:1] for each in (old, new)]
-    if (has_syntax and gone == come) or levels[OLD] != levels[NEW] or not any(map(is_name, gone + come)):
+    if (has_syntax and gone == come) or levels[OLD] != levels[NEW] :
+        return None
+    if all(at.typed for at in positions):
+        return "type"
+    if not any(map(is_name, gone + come)):
         return None
     if new_file.language.content == "data":
         return "entry"
     if has_syntax and all(map(is_text, changed)):
         return "text"
-    return "type" if all(at.typed for at in positions) else "code"
+    return "signature" if all(map(_is_in_signature, positions)) else "code"
+
+
+def _is_in_docstring(at: Position) -> bool:
+    path = nodes.to_string(at.file, at.first) if at.is_in_tree else []
+    return bool(path) and at.file.language.is_docstring(path)
+
+
+def _is_in_signature(at: Position) -> bool:
+    """In a function's declaration, and not in its body."""
+    language = at.file.language
+    for node in reversed(at.file.path_to(at.last)) if at.is_in_tree else ():
+        if node.type in language.blocks:
+            return False
+        if node.type in language.parameters:
+            return True
+        if node.type in language.functions and node.type in language.declarations:
+            body = language.body_of(node)
+            return body is None or at.last < body.start_byte
+    return False
 
 
 def _is_ordinary_import(at: Position) -> bool:
@@ -62,7 +87,7 @@ def _is_ordinary_import(at: Position) -> bool:
 
 
 def _is_entry(at: Position) -> bool:
-    """Lines whose order means nothing: keyed entries, or all the annotations of a declaration."""
+    """Lines whose order means nothing: keyed entries, fields, or all the annotations of a declaration."""
     run, language = at.run, at.file.language
     if run is None:
         return not at.has_syntax and language.is_manifest and language.content != "data"
@@ -71,5 +96,8 @@ def _is_entry(at: Position) -> bool:
         return False
     if all(node.type in language.annotations for node in code):
         return len(nodes.annotations_round(at.file, at.first)) == len(code)
+    if all(node.type in language.variables for node in code):
+        if language.content == "code" and not any(node.type in language.functions for node in run.path):
+            return True
     has_spread = any(node.type in language.spreads for node in run.above + run.below)
     return not has_spread and all(node.type in language.entries and language.key_of(node) for node in code)

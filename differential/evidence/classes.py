@@ -50,7 +50,7 @@ def _keys(claimed: Sequence[ClaimedHunk]) -> Iterator[list[Hashable]]:
     above: Hunk | None = None  # The last hunk of new work.
     for hunk, claim in claimed:
         draft, place = claim.draft if claim else None, (hunk.file, hunk.scope)
-        if hunk.proof or not hunk.span.size or not (is_new_work(claim) or None in drafts.get(place, ())):
+        if hunk.proof or hunk.listed or not hunk.span.size or not (is_new_work(claim) or None in drafts.get(place, ())):
             yield [draft] if draft else []
             continue
         keys: list[Hashable] = [hunk.id, *[place] * bool(hunk.scope), *[draft] * bool(draft and draft.kind == "unique")]

@@ -1,21 +1,24 @@
 """Lists: imports, one-line edits to prose, and look-alikes. Every line is shown, without its context."""
 
 import heapq
+from bisect import bisect_right
 import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
+from itertools import pairwise
 
 from differential.evidence.families import SKETCHED_WORDS, subwords
 from differential.evidence.ledger import Claim, ClassDraft, Ledger
 from differential.evidence.parts import Part, parts_of, scope_of
 from differential.evidence.reach import distances, is_drawn, is_new_work, release
-from differential.model.change import NEW, OLD
+from differential.model.change import NEW, OLD, Span
 from differential.model.edit import Rewrite
-from differential.model.plan import CONTEXT
+from differential.model.plan import CONTEXT, LONGEST_LISTED
 from differential.model.proof import Repeat, Site
-from differential.model.tokens import JUMPS, OPERATORS, bare, distinctive_names, is_name, is_text, is_value, split
+from differential.model.tokens import JUMPS, OPERATORS, bare, distinctive_names, has_words, is_comment, is_distinctive, is_name, is_text, is_value, split
+from differential.model.vouching import Rank
 from differential.model.wording import spell, summary_of
 from differential.similarity.minhash import cluster, sketch
 
@@ -112,14 +115,28 @@ def _lists(ledger: Ledger, sites: Sequence[Site]) -> dict[ClassDraft, list[Site]
         for site in sites
         if site.subject == "prose" and id(site) not in placed and all(len(each.numbers) == 1 for each in site.lines)
     ]
+    homes = {_git_hunk(ledger, site): members for members in lists.values() for site in members if site.subject not in ("import", "prose")}
+    placed = {id(site) for members in lists.values() for site in members}
+    for site in sites:  # A short hunk of git's is one edit to its reader. Data has no logic to lose sight of.
+        file, span = place = _git_hunk(ledger, site)
+        is_short = max(len(span.on(OLD)), len(span.on(NEW))) <= LONGEST_LISTED and span.on(OLD) and span.on(NEW)
+        if X(10) and id(site) not in placed and place in homes and (is_short or site.subject == "entry"):
+            homes[place].append(site)
     return {draft: members for draft, members in lists.items() if members}
+
+
+def _git_hunk(ledger: Ledger, site: Site) -> tuple[int, Span]:
+    spans, own = ledger.files[site.new_file].spans, site.spans[0]
+    at = bisect_right(spans, own.old_start + own.new_start, key=lambda span: span.old_start + span.new_start)
+    return site.new_file, spans[at - 1]
 
 
 def _families(ledger: Ledger, sites: Sequence[Site]) -> dict[ClassDraft, list[Site]]:
     """The likeness that most sites share goes first, and each site joins one family."""
     sharing: dict[Likeness, list[int]] = defaultdict(list)
+    times = Counter(map(_repeat_key, sites))
     for at, site in enumerate(sites):
-        for likeness in dict.fromkeys(_likenesses(ledger, site)):
+        for likeness in dict.fromkeys(_likenesses(ledger, site, times)):
             sharing[likeness].append(at)
     sharing |= _by_sketch(sites)
     queue = [
@@ -150,34 +167,76 @@ def _rewrites(site: Site) -> tuple[Rewrite, ...]:
     return tuple(dict.fromkeys(edit.rewrite for edit in site.edits))
 
 
-def _likenesses(ledger: Ledger, site: Site) -> Iterator[Likeness]:
+def _likenesses(ledger: Ledger, site: Site, times: Counter[Hashable]) -> Iterator[Likeness]:
     rewrites = _rewrites(site)
     gone, come = ({token for rewrite in rewrites for token in rewrite[side]} for side in (OLD, NEW))
     changed = gone ^ come
+    # An edit to logic is like another only if it is nearly the same.
+    is_logic = not (OPERATORS.isdisjoint(changed) and JUMPS.isdisjoint(changed))
+    if X(1) and _repeat_key(site) and times[_repeat_key(site)] > 1 and not (is_logic and site.subject in ("code", "lines")):
+        yield Likeness("repeats", "Edits that are each made at a few sites")
+    side, file, line, _ = site.start
+    tokens = split(ledger.tokens(side, file)[line])
+    if X(11) and ledger.provenance(side, file, line).rank < Rank.SOURCE and site.subject in ("lines", "code", "text"):
+        if word := next((token for token in tokens if has_words(token)), None):
+            yield Likeness(("test", word), f"{spell([word])} in tests")
+    if site.subject == "lines":  # Where a statement stands matters, so its surroundings must be the same too.
+        if X(2) and (key := _repeat_key(site)):
+            yield Likeness(key)
+        return
     yield Likeness(frozenset(rewrites))
     if site.subject == "type":
-        yield Likeness(("type", ledger.studies[site.new_file].language), "Types")
+        yield Likeness(("type", ledger.studies[file].language), "Types")
+    if X(3) and site.subject in ("signature", "type"):
+        yield Likeness(("signature", ledger.studies[file].language), "Signatures and types")
     if site.subject == "entry":
-        side, file, line, _ = site.start
-        key = next(filter(is_name, split(ledger.tokens(side, file)[line])), b"")
+        key = next(filter(is_name, tokens), b"")
         yield Likeness(("key", key, bool(gone), bool(come)), f"Entries for {spell([key])}")
         if gone and come and all(_VERSION.fullmatch(bare(token)) for token in changed):
             yield Likeness("version", "Versions")
+        if X(4):
+            yield Likeness(("entries", bool(gone), bool(come)), "Entries")
+    if X(5) and changed and all(map(is_comment, changed)) and site.subject != "prose":
+        yield Likeness("comments", "Comments beside code")
+    if X(6) and site.subject == "prose":
+        yield Likeness("prose", "Short edits to prose")
     is_of_words = ledger.policies[site.new_file].role != "source" or site.subject == "entry"
-    if site.subject in ("text", "entry") and is_of_words and gone and come and all(map(is_text, changed)):
+    if site.subject in ("text", "entry") and is_of_words and all(site.spans[0].on(each) for each in (OLD, NEW)) and all(map(is_text, changed)):
         yield Likeness(("text", site.new_file), f"Strings in {posixpath.basename(ledger.path(NEW, site.new_file))}")
-    # An edit to logic is like another only if it is nearly the same.
-    is_logic = site.subject == "code" and not (OPERATORS.isdisjoint(changed) and JUMPS.isdisjoint(changed))
-    if not is_logic and site.subject != "prose" and sum(is_name(t) or is_value(t) for t in changed) <= MOST_WORDS:
+    if X(7) and site.subject in ("text", "code") and all(is_text(t) or is_value(t) for t in changed):
+        if is_of_words or site.subject == "text":
+            yield Likeness(("values", is_of_words), "Strings and values")
+    if site.subject == "prose" or (is_logic and site.subject == "code"):
+        return
+    if X(8) and (callee := next((name for name, after in pairwise(tokens) if after == b"(" and is_distinctive(name)), None)):
+        yield Likeness(("call", callee), f"Calls of {spell([callee])}")
+    if sum(is_name(token) or is_value(token) for token in changed) <= MOST_WORDS:
         for verb, names in (("Use", come - gone), ("Stop using", gone - come)):
             yield from (Likeness((verb, name), f"{verb} {spell([name])}") for name in sorted(distinctive_names(names)))
+        if X(9):
+            old, new = (set(subwords([((t,), ()) for t in each if is_name(t)])) for each in (gone, come))
+            for verb, words in (("Names with", new - old), ("Names without", old - new)):
+                yield from (Likeness((verb, word), f"{verb} {spell([word])}") for word in sorted(words) if len(word) > 3)
+
+
+OFF = set()
+
+
+def X(n):
+    return n not in OFF
+
+
+def _repeat_key(site: Site) -> Hashable:
+    """The same for sites that could vouch for each other, and None for one that is like no other."""
+    return frozenset((edit.old, edit.new, edit.context) for edit in site.edits) if all(e.context for e in site.edits) else None
 
 
 def _by_sketch(sites: Sequence[Site]) -> dict[Likeness, list[int]]:
     """MinHash finds the edits that share most of their words, in order."""
     same: dict[frozenset[Rewrite], list[int]] = defaultdict(list)
     for at, site in enumerate(sites):
-        same[frozenset(_rewrites(site))].append(at)
+        if site.subject != "lines":
+            same[frozenset(_rewrites(site))].append(at)
     members = list(same.values())
     clusters = cluster([sketch(subwords(rewrites)[:SKETCHED_WORDS]) for rewrites in same], list(map(len, members)))
     return {

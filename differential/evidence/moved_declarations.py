@@ -1,7 +1,7 @@
 """Declarations that moved, within a file or to another, and the edits made to them on the way."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -36,13 +36,16 @@ class End(NamedTuple):
 def claim_moved_declarations(ledger: Ledger) -> None:
     """The edits inside them become sites, in place of those that git's hunks gave."""
     taken: set[tuple[int, int, int]] = set()
-    gaps: dict[int, list[Site]] = defaultdict(list)
+    moved = []
     for ends in _matches(ledger, list(_ends(ledger, OLD)), list(_ends(ledger, NEW))):
-        heads = {(end.side, end.file, end.declaration.head) for end in ends}
-        if taken.isdisjoint(heads) and not any(ledger.claims[e.file][e.side].get(n) for e in ends for n in e.lines):
-            taken |= heads
-            if not _in_place(ledger, *ends):
-                gaps[ends[NEW].file] += _move(ledger, *ends)
+        lines = {(end.side, end.file, line) for end in ends for line in end.lines}
+        if taken.isdisjoint(lines):
+            in_place = _in_place(ledger, *ends)  # What is inside it may still have moved.
+            taken |= {(end.side, end.file, end.declaration.head) for end in ends} if in_place else lines
+            moved += [ends] * (not in_place)
+    gaps: dict[int, list[Site]] = defaultdict(list)
+    for run in _runs(ledger, moved):
+        gaps[run[0][NEW].file] += _move(ledger, run)
     answers = ledger.workers.ask(sites_in_moves, gaps)
     inside = [
         s._replace(move=gap.move)
@@ -112,8 +115,31 @@ def _in_place(ledger: Ledger, origin: End, landing: End) -> bool:
     return origin.file == landing.file and span.new_start <= landing.declaration.head < span.new_stop
 
 
-def _move(ledger: Ledger, origin: End, landing: End) -> Iterator[Site]:
+def _runs(ledger: Ledger, moved: list[tuple[End, End]]) -> list[list[tuple[End, End]]]:
+    """Declarations that follow each other at both ends moved as one, and have one first line."""
+
+    def follows(above: End, below: End) -> bool:
+        tokens, between = ledger.tokens(above.side, above.file), range(above.declaration.stop, below.declaration.first)
+        is_below = above.file == below.file and between.start <= between.stop
+        same_depth = first_level(split(above.tokens[0])) == first_level(split(below.tokens[0]))
+        return is_below and same_depth and not any(tokens.get(line, True) for line in between)
+
+    runs: list[list[tuple[End, End]]] = []
+    for ends in sorted(moved, key=lambda ends: (ends[NEW].file, ends[NEW].declaration.first)):
+        if runs and all(map(follows, runs[-1][-1], ends)):
+            runs[-1].append(ends)
+        else:
+            runs.append([ends])
+    return runs
+
+
+def _joined(ends: Sequence[End]) -> End:
+    return ends[0]._replace(lines=[n for end in ends for n in end.lines], tokens=[t for end in ends for t in end.tokens])
+
+
+def _move(ledger: Ledger, run: Sequence[tuple[End, End]]) -> Iterator[Site]:
     """Claims what is equal. Yields what differs, where the two ends are at one depth and so can be compared."""
+    origin, landing = map(_joined, zip(*run, strict=True))
     levels = [first_level(*map(split, end.tokens)) for end in (origin, landing)]
     olds, news = (
         end.tokens if levels[OLD] == levels[NEW] else [join(relative(split(line), level)) for line in end.tokens]
@@ -128,8 +154,9 @@ def _move(ledger: Ledger, origin: End, landing: End) -> Iterator[Site]:
     shown = {block[0] for block, before in zip(blocks, dropped, strict=False) if before}
     shown |= {block[-1] for block, after in zip(blocks, dropped[1:], strict=True) if after}
 
+    names = " … ".join(dict.fromkeys(ends[NEW].declaration.name for ends in (run[0], run[-1])))
     where = f"{'within' if origin.file == landing.file else 'to'} {ledger.path(NEW, landing.file)}"
-    draft = ClassDraft("move", f"Move {landing.declaration.name} {where}", REASON)
+    draft = ClassDraft("move", f"Move {names} {where}", REASON)
     move = claim_move(ledger, (origin.file, landing.file), blocks, shown, draft, is_whole=True)
     for gap in gaps if move and levels[OLD] == levels[NEW] else ():
         old, new = origin.lines[slice(*gap[:2])], landing.lines[slice(*gap[2:])]
