@@ -2,7 +2,7 @@
 
 import posixpath
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from differential.evidence.removals import claim_rewritten
 from differential.model.change import NEW, OLD, Span
 from differential.model.plan import CONTEXT
 from differential.model.proof import Copy, Lines, Original, Site
-from differential.model.tokens import Token, has_words, is_text, join, split
+from differential.model.tokens import Token, has_words, is_text, join, split, split_level
 from differential.model.vouching import Rank
 from differential.model.wording import spell
 from differential.syntax.declarations import Declaration, declarations_in
@@ -123,7 +123,29 @@ def _match(ledger: Ledger, lines: Lines, window: Original) -> _Match | None:
             kept.append((old, new))
         unshown.difference_update(split(olds[old]))
     renames = {old: new for old, new in renames.items() if old in used}
+    heads = (
+        _level(olds.get(n, b"") for n in range(original.first, original.stop)),
+        _level(tokens[n] for n in lines.numbers),
+    )
+    kept = list(_without_steps(kept, olds, tokens, heads[NEW] - heads[OLD]))
     return _Match(lines, original, kept, renames, olds, name) if kept else None
+
+
+def _level(lines: Iterable[bytes]) -> int:
+    return next((level for line in lines if (level := split_level(line)[1]) is not None), 0)
+
+
+def _without_steps(pairs: Sequence[Pair], olds: dict[int, bytes], news: dict[int, bytes], shift: int) -> Iterator[Pair]:
+    """Where equal lines left a block or entered one, the first of each stretch is a difference, and shows that."""
+    starts = {span.new_start for span in _stretches(pairs, olds, news)}
+    is_first = False
+    for old, new in pairs:
+        there, here = split_level(olds[old])[1], split_level(news[new])[1]
+        is_first |= new in starts
+        if is_first and there is not None and here is not None and here - there != shift:
+            is_first = False
+        else:
+            yield old, new
 
 
 def _extents(

@@ -87,6 +87,22 @@ def test_a_line_that_leaves_its_block_is_read():
     assert planned.read == [HEAD, GUARD.strip(), LAST]
 
 
+def test_where_most_lines_leave_their_block_the_first_of_them_is_read():
+    inside = "    with lock:\n        prepare(order)\n"
+    original = f"def charge(order, card):\n{inside}{steps(range(40)).replace('    ', ' ' * 8)}"
+    planned = copied(f"{HEAD}\n{inside}{steps(range(40))}", original)
+    assert "copy" in planned.whys
+    assert steps([0]).strip() in planned.read
+    assert steps([0]).strip() in drawn_as_removed(planned)
+
+
+def test_a_key_that_changes_its_parent_is_read():
+    original = "service:\n" + "".join(f"  part_{n}:\n    enabled_{n}: true\n    public_{n}: false\n" for n in range(15))
+    planned = copied(original.replace("    public_7", "  public_7"), original, "a.yaml", "b.yaml")
+    assert "copy" in planned.whys
+    assert "public_7: false" in drawn_as_removed(planned)
+
+
 def test_a_line_that_leaves_its_braces_is_read():
     def function(name, middle):
         return f"function {name}(order) {{\n{steps(range(20))}{middle}{steps(range(20, 40))}}}\n"
