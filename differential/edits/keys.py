@@ -12,7 +12,7 @@ from differential.syntax.nodes import key_path
 from differential.syntax.parsed import ParsedFile
 
 if TYPE_CHECKING:
-    from tree_sitter import Node
+    from differential.syntax.tree import Node
 
 
 class Entry(NamedTuple):

@@ -30,11 +30,11 @@ def subject_of(old_file: ParsedFile, new_file: ParsedFile, site: Site, is_docs: 
     if all(map(_is_in_docstring, positions)) and all(map(is_text, changed)):
         return "prose"
     if positions[0].adds_or_removes_lines:
-        return "entry" if _is_entry(positions[0]) else "lines" if any(map(is_name, changed)) else None
+        return _of_lines(positions[0]) if any(map(is_name, changed)) else None
     # Where a statement starts, ends or belongs is told by the lines round it.
     gone, come = ([token for token in each.tokens if token[:1] not in _LAYOUT] for each in (old, new))
     levels = [[token for token in each.tokens if is_start(token)][:1] for each in (old, new)]
-    if (has_syntax and gone == come) or levels[OLD] != levels[NEW] :
+    if (has_syntax and gone == come) or levels[OLD] != levels[NEW]:
         return None
     if all(at.typed for at in positions):
         return "type"
@@ -44,7 +44,8 @@ def subject_of(old_file: ParsedFile, new_file: ParsedFile, site: Site, is_docs: 
         return "entry"
     if has_syntax and all(map(is_text, changed)):
         return "text"
-    return "signature" if all(map(_is_in_signature, positions)) else "code"
+    parts = set(map(_part_of_code, positions))
+    return parts.pop() if len(parts) == 1 else "code"
 
 
 def _is_in_docstring(at: Position) -> bool:
@@ -52,28 +53,31 @@ def _is_in_docstring(at: Position) -> bool:
     return bool(path) and at.file.language.is_docstring(path)
 
 
-def _is_in_signature(at: Position) -> bool:
-    """In a function's declaration, and not in its body."""
+def _part_of_code(at: Position) -> Subject:
     language = at.file.language
-    for node in reversed(at.file.path_to(at.last)) if at.is_in_tree else ():
+    path = at.file.path_to(at.last) if at.is_in_tree else []
+    if any(node.type in language.annotations for node in path):
+        return "annotation"
+    for node in reversed(path):
         if node.type in language.blocks:
-            return False
+            break
         if node.type in language.parameters:
-            return True
+            return "signature"
         if node.type in language.functions and node.type in language.declarations:
             body = language.body_of(node)
-            return body is None or at.last < body.start_byte
-    return False
+            return "signature" if body is None or at.last < body.start_byte else "code"
+    is_argument = at.slot is not None and at.slot.callee and b"," in at.gone + at.come
+    return "argument" if is_argument else "code"
 
 
 def _is_ordinary_import(at: Position) -> bool:
-    """It stands at the top level among other imports, and binds nothing that was bound."""
+    """It binds nothing that was bound. If it is a new line, it stands at the top level among other imports."""
     file, language = at.file, at.file.language
     path = file.path_to(at.first)
     index = next((n for n, node in enumerate(path) if node.type in language.imports | language.import_groups), None)
     if index is None:  # A comment beside one.
         return not any(token[:1] == DIRECTIVE for token in at.gone + at.come)
-    if index != 1 or at.rebinds:
+    if at.come and (at.rebinds or (index != 1 and at.adds_or_removes_lines)):
         return False
     if not at.adds_or_removes_lines or at.run is None or len(at.run.path) > 1:
         return True
@@ -86,18 +90,19 @@ def _is_ordinary_import(at: Position) -> bool:
     )
 
 
-def _is_entry(at: Position) -> bool:
-    """Lines whose order means nothing: keyed entries, fields, or all the annotations of a declaration."""
+def _of_lines(at: Position) -> Subject:
+    """Order means nothing among keyed entries and fields, nor for all the annotations of a declaration."""
     run, language = at.run, at.file.language
     if run is None:
-        return not at.has_syntax and language.is_manifest and language.content != "data"
+        return "entry" if not at.has_syntax and language.is_manifest and language.content != "data" else "lines"
     code = [node for node in run.inside if node.type not in language.comments]
     if not code or at.rebinds or not is_balanced(at.gone + at.come):
-        return False
+        return "lines"
     if all(node.type in language.annotations for node in code):
-        return len(nodes.annotations_round(at.file, at.first)) == len(code)
-    if all(node.type in language.variables for node in code):
-        if language.content == "code" and not any(node.type in language.functions for node in run.path):
-            return True
+        return "annotation" if len(nodes.annotations_round(at.file, at.first)) == len(code) else "lines"
+    is_local = any(node.type in language.functions for node in run.path)
+    if language.content == "code" and not is_local and all(node.type in language.variables for node in code):
+        return "entry"
     has_spread = any(node.type in language.spreads for node in run.above + run.below)
-    return not has_spread and all(node.type in language.entries and language.key_of(node) for node in code)
+    is_keyed = all(node.type in language.entries and language.key_of(node) for node in code)
+    return "entry" if is_keyed and not has_spread else "lines"

@@ -1,16 +1,171 @@
-"""The words of an edit, by which its family is told."""
+"""Look-alikes: short edits of one family. A site may have many likenesses, and joins the largest family."""
 
+import heapq
+import posixpath
 import re
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple, assert_never
 
+from differential.evidence.ledger import Ledger
+from differential.model.change import NEW, OLD
 from differential.model.edit import Rewrite
-from differential.model.tokens import bare
+from differential.model.proof import Site
+from differential.model.tokens import (
+    JUMPS,
+    OPERATORS,
+    Token,
+    bare,
+    distinctive_names,
+    has_words,
+    is_comment,
+    is_distinctive,
+    is_name,
+    is_text,
+    is_value,
+    split,
+)
+from differential.model.vouching import Rank
+from differential.model.wording import spell
+from differential.similarity.minhash import cluster, sketch
 
+FEWEST_ALIKE = 4  # Fewer are no family, and each keeps its context.
+MOST_WORDS = 12  # Names and values that a site changes. With more it is a rewrite, and like nothing.
 SKETCHED_WORDS = 32  # The start of an edit is enough to tell its family, and each word costs 64 comparisons.
+SHORTEST_PART = 4  # Letters, of a part of a name. Shorter ones are shared by chance.
 
 _SUBWORD = re.compile(rb"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\w]")
+_VERSION = re.compile(rb"v?\d[\w.]*|[-^~.<>=]|alpha|beta|rc")
+
+
+class Likeness(NamedTuple):
+    """Something that sites can share."""
+
+    key: Hashable
+    summary: str = ""  # Empty where the commonest edit says it best.
 
 
 def subwords(rewrites: Iterable[Rewrite]) -> list[bytes]:
     parts = (b"".join(map(bare, part)) for rewrite in sorted(rewrites) for part in (*rewrite, (b"=",)))
     return [word.lower() for part in parts for word in _SUBWORD.findall(part) if word.strip()]
+
+
+def rewrites_of(site: Site) -> tuple[Rewrite, ...]:
+    return tuple(dict.fromkeys(edit.rewrite for edit in site.edits))
+
+
+def families(ledger: Ledger, sites: Sequence[Site]) -> Iterator[tuple[Likeness, list[Site]]]:
+    sharing: dict[Likeness, list[int]] = defaultdict(list)
+    times = Counter(map(_sameness, sites))
+    for at, site in enumerate(sites):
+        for likeness in dict.fromkeys(_Traits(ledger, site).likenesses(times[_sameness(site)] > 1)):
+            sharing[likeness].append(at)
+    sharing |= _by_sketch(sites)
+    queue = [(-len(found), at, key) for at, (key, found) in enumerate(sharing.items()) if len(found) >= FEWEST_ALIKE]
+    heapq.heapify(queue)
+    taken: set[int] = set()
+    while queue:
+        size, order, likeness = heapq.heappop(queue)
+        free = [at for at in sharing[likeness] if at not in taken]
+        if len(free) == -size:
+            taken.update(free)
+            yield likeness, [sites[at] for at in free]
+        elif len(free) >= FEWEST_ALIKE:
+            heapq.heappush(queue, (-len(free), order, likeness))
+
+
+def _sameness(site: Site) -> Hashable:
+    """Where a statement stands matters, so whole lines are the same edit only in the same surroundings."""
+    if site.subject != "lines":
+        return frozenset(rewrites_of(site))
+    return frozenset((edit.rewrite, edit.context or id(site)) for edit in site.edits)
+
+
+class _Traits:
+    def __init__(self, ledger: Ledger, site: Site) -> None:
+        side, file, line, _ = site.start
+        self.site, self.path = site, ledger.path(NEW, site.new_file)
+        self.language, rank = ledger.provenance(side, file, line)
+        self.is_test = rank < Rank.EXAMPLE
+        self.line = split(ledger.tokens(side, file)[line])
+        self.gone, self.come = ({token for edit in site.edits for token in edit.rewrite[each]} for each in (OLD, NEW))
+        self.changed = self.gone ^ self.come
+        self.is_replaced = all(site.spans[0].on(each) for each in (OLD, NEW))
+        self.is_logic = site.subject in ("code", "argument", "lines") and not self.changed.isdisjoint(OPERATORS | JUMPS)
+
+    def likenesses(self, recurs: bool) -> Iterator[Likeness]:
+        """The most telling first, which wins among families of one size."""
+        subject = self.site.subject
+        yield Likeness(_sameness(self.site))
+        if self.is_test and subject in ("lines", "code", "argument", "text"):
+            word = next(filter(has_words, self.line), b"")
+            yield Likeness(("test", word), f"Lines of tests that start with {spell([word])}")
+        if self.is_logic:  # An edit to logic is like another only if it is nearly the same.
+            return
+        if subject != "prose" and not (subject == "lines" and self.come):
+            yield from self._by_names()
+        yield from self._by_subject()
+        if recurs:
+            yield Likeness("recurs", "Edits that are each made at a few sites")
+
+    def _by_names(self) -> Iterator[Likeness]:
+        if sum(is_name(token) or is_value(token) for token in self.changed) <= MOST_WORDS:
+            for verb, names in (("Use", self.come - self.gone), ("Stop using", self.gone - self.come)):
+                yield from (
+                    Likeness((verb, each), f"{verb} {spell([each])}") for each in sorted(distinctive_names(names))
+                )
+        if self.is_replaced:
+            if callee := next((n for n, after in pairwise(self.line) if after == b"(" and is_distinctive(n)), None):
+                yield Likeness(("call", callee), f"Calls of {spell([callee])}")
+            old, new = _parts(self.gone), _parts(self.come)
+            for verb, parts in (("gain", new - old), ("lose", old - new)):
+                yield from (Likeness((verb, part), f"Names that {verb} {spell([part])}") for part in sorted(parts))
+
+    def _by_subject(self) -> Iterator[Likeness]:
+        subject = self.site.subject
+        calls = Likeness(("signature", self.language), "Signatures and arguments")
+        only_values = self.is_replaced and all(is_text(token) or is_value(token) for token in self.changed)
+        if only_values and subject != "prose" and (self.is_test or subject in ("entry", "text")):
+            if all(_VERSION.fullmatch(bare(token)) for token in self.changed) and subject == "entry":
+                yield Likeness("version", "Versions")
+            yield Likeness(("values", self.path), f"Strings and values in {posixpath.basename(self.path)}")
+            yield Likeness(("values", self.is_test), "Strings and values")
+        if subject != "prose" and self.is_replaced and all(map(is_comment, self.changed)):
+            yield Likeness("comments", "Comments beside code")
+        match subject:
+            case "type":
+                yield from (Likeness(("type", self.language), "Types"), calls)
+            case "signature" | "argument":
+                yield calls
+            case "entry":
+                key = next(filter(is_name, self.line), b"")
+                yield Likeness(("key", key, bool(self.gone), bool(self.come)), f"Entries for {spell([key])}")
+                yield Likeness("entries", "Entries and fields")
+            case "annotation":
+                yield Likeness("annotations", "Annotations")
+            case "prose":
+                yield Likeness("prose", "Short edits to prose")
+            case "import" | "text" | "code" | "lines" | None:
+                pass
+            case _:
+                assert_never(subject)
+
+
+def _parts(tokens: set[Token]) -> set[bytes]:
+    words = (word for token in tokens if is_name(token) for word in _SUBWORD.findall(bare(token)))
+    return {word.lower() for word in words if len(word) >= SHORTEST_PART}
+
+
+def _by_sketch(sites: Sequence[Site]) -> dict[Likeness, list[int]]:
+    """MinHash finds the edits that share most of their words, in order."""
+    same: dict[frozenset[Rewrite], list[int]] = defaultdict(list)
+    for at, site in enumerate(sites):
+        if site.subject != "lines":
+            same[frozenset(rewrites_of(site))].append(at)
+    members = list(same.values())
+    clusters = cluster([sketch(subwords(rewrites)[:SKETCHED_WORDS]) for rewrites in same], list(map(len, members)))
+    return {
+        Likeness(("sketch", number)): [at for each in found for at in members[each]]
+        for number, found in enumerate(clusters)
+    }

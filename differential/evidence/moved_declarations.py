@@ -134,7 +134,9 @@ def _runs(ledger: Ledger, moved: list[tuple[End, End]]) -> list[list[tuple[End, 
 
 
 def _joined(ends: Sequence[End]) -> End:
-    return ends[0]._replace(lines=[n for end in ends for n in end.lines], tokens=[t for end in ends for t in end.tokens])
+    return ends[0]._replace(
+        lines=[n for end in ends for n in end.lines], tokens=[t for end in ends for t in end.tokens]
+    )
 
 
 def _move(ledger: Ledger, run: Sequence[tuple[End, End]]) -> Iterator[Site]:

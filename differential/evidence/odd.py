@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from differential.evidence.families import SKETCHED_WORDS, subwords
 from differential.evidence.ledger import ClassDraft, Ledger
+from differential.languages import language_of
 from differential.model.change import OLD
 from differential.model.edit import Fact, Rewrite, Slot
 from differential.model.proof import Site
@@ -225,7 +226,8 @@ def _without_companion(ledger: Ledger, patterns: list[Pattern]) -> Iterator[Odd]
     for pattern in patterns:
         for site in pattern.sites if len(pattern.sites) >= FEWEST_SIBLINGS and _is_code(pattern) else ():
             side, file, line = site.start[:3]
-            if declaration := ledger.declaration_at(side, file, line):
+            is_data = language_of(ledger.path(side, file)).content == "data"  # It has no functions.
+            if not is_data and (declaration := ledger.declaration_at(side, file, line)):
                 functions[file, declaration.scope].update(dict.fromkeys(sorted(pattern.rewrites), site))
     having: dict[Rewrite, list[dict[Rewrite, Site]]] = defaultdict(list)
     for rewrites in functions.values():

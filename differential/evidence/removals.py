@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from differential.evidence.families import FEWEST_ALIKE
 from differential.evidence.ledger import Claim, ClassDraft, Ledger
-from differential.evidence.lists import FEWEST_ALIKE
 from differential.languages import language_of
 from differential.model.change import NEW, OLD
 from differential.model.plan import CONTEXT, LONGEST_LISTED

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import count
 from typing import NamedTuple
 
+from differential.evidence.families import FEWEST_ALIKE
 from differential.evidence.ledger import ClassDraft, Ledger
 from differential.model.edit import Edit, Fact
 from differential.model.plan import MOST_SHOWN_BY, ClassKind
@@ -68,6 +69,7 @@ def claim_repeats(ledger: Ledger) -> None:
     keys = _Keys()
     sites = [(keys.of(site), site) for site in ledger.sites if any(edit.context for edit in site.edits)]
     times = Counter(keys.number(site, edit) for _, site in sites for edit in site.edits if edit.context)
+    anywhere = Counter(edit.rewrite for _, site in sites for edit in site.edits)
     crowds: dict[tuple[int, str], set[Key | int]] = defaultdict(set)
     key_of = {id(site): key for key, site in sites}
     for site in ledger.sites:
@@ -76,7 +78,10 @@ def claim_repeats(ledger: Ledger) -> None:
 
     def is_worth_skipping(site: Site) -> bool:
         """A short edit at a few sites is as quickly listed, which hides nothing."""
-        return all(not _is_short(edit) or times[keys.number(site, edit)] >= FEWEST_SKIPPED for edit in site.edits)
+        return all(
+            anywhere[edit.rewrite] >= FEWEST_SKIPPED and times[keys.number(site, edit)] >= FEWEST_ALIKE
+            for edit in filter(_is_short, site.edits)
+        )
 
     classes = []
     for same in merge_equal(sites, lambda entry: entry[0]):

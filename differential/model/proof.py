@@ -11,7 +11,7 @@ from differential.model.tokens import Token
 from differential.model.vouching import Provenance, Rank
 
 # What a short site is about: "text" is a string or a comment, and an "entry" has a key.
-Subject = Literal["import", "prose", "entry", "text", "type", "signature", "code", "lines"]
+Subject = Literal["import", "prose", "entry", "text", "type", "signature", "argument", "annotation", "code", "lines"]
 
 
 class Lines(NamedTuple):

@@ -19,6 +19,7 @@ from differential.model.tokens import (
 from differential.text import decode, shorten
 
 LONGEST_SUMMARY = 90
+LEAD = 4  # Tokens that are kept before the first difference.
 
 _TIGHT = (b"!", b"~", b"?.", b"++", b"--")  # Operators that are written without spaces.
 _WORD_PAIR = re.compile(rb"[\w$][\w$\"]")
@@ -50,6 +51,9 @@ def describe(rewrite: Rewrite, *, letters: bool = False) -> str:
     gone, come = rewrite
     closing = (b")",) * min(depth_of(gone), depth_of(come))  # A template stops short of the bracket that both share.
     before, after = spell(gone + closing, letters=letters), spell(come + closing, letters=letters)
+    shared = next((at for at, pair in enumerate(zip(gone, come, strict=False)) if pair[0] != pair[1]), 0)
+    if before == after and before.endswith("…") and shared > LEAD:  # They differ beyond what a summary has room for.
+        return describe((gone[shared - LEAD :], come[shared - LEAD :]), letters=letters)
     if before and after:
         return f"{before} → {after}" if before != after else f"the layout of {before}"
     return f"Add {after.strip(' ,')}" if after else f"Remove {before.strip(' ,')}" if before else ""

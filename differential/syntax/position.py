@@ -143,7 +143,7 @@ class Position:
             names = set(nodes.bound_names(file, inside))
         else:
             path = file.path_to(self.first)
-            binders = language.imports | language.declarations | language.variables
+            binders = language.imports | language.declarations | language.variables | language.entries
             at = max((at for at, node in enumerate(path) if node.type in binders), default=0)
             scopes, inside = path[:at], path[at : at + 1]
             changed = set(filter(is_name, self.come or self.gone)).difference(self.gone if self.come else ())

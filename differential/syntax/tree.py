@@ -14,7 +14,7 @@ from differential.syntax.comments import may_be_directive
 
 if TYPE_CHECKING:
     import tree_sitter
-    from tree_sitter import Node
+    from tree_sitter import Node as Node
 
 _PREPROCESSOR_LINE = re.compile(rb"^[ \t]*#(?:[^\n]*\\\r?\n)*[^\n]*", re.MULTILINE)
 _COMMENT_SIGNS = (b"#", b"/", b"*", b"--", b"{/*")
