@@ -79,12 +79,12 @@ def _is_ordinary_import(at: Position) -> bool:
         return not any(token[:1] == DIRECTIVE for token in at.gone + at.come)
     if at.come and (at.rebinds or (index != 1 and at.adds_or_removes_lines)):
         return False
-    if not at.adds_or_removes_lines or at.run is None or len(at.run.path) > 1:
+    if not (at.come and at.adds_or_removes_lines) or at.run is None or len(at.run.path) > 1:
         return True
     above, below = (nodes.nearest_kind(file, siblings) for siblings in (at.run.above[::-1], at.run.below))
     is_before_fixed = below == b"import-fixed" and language.is_sortable(path[1])
     # A statement that runs may have to come first or last, and the first of some languages' imports is special.
-    is_first = not above.startswith(b"import") and bool(at.come) and not language.is_sortable(path[1])
+    is_first = not above.startswith(b"import") and not language.is_sortable(path[1])
     return not (
         is_first or nodes.runs(above) or nodes.runs(below) or below in (b"docstring", b"directive") or is_before_fixed
     )

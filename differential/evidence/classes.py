@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from itertools import pairwise
 
 from differential.evidence.hunks import ClaimedHunk
 from differential.evidence.ledger import ClassDraft
-from differential.evidence.reach import is_new_work
+from differential.evidence.reach import is_drawn, is_new_work
 from differential.model.change import NEW
 from differential.model.classes import FilePolicy, Hold, Hunk, ShapeClass
 from differential.model.plan import CONTEXT
@@ -47,9 +48,13 @@ def _keys(claimed: Sequence[ClaimedHunk]) -> Iterator[list[Hashable]]:
     for hunk, claim in claimed:
         if hunk.scope and not hunk.proof:
             drafts[hunk.file, hunk.scope].add(None if is_new_work(claim) or not claim else claim.draft)
+    hosts = _hosts(claimed)
     above: Hunk | None = None  # The last hunk of new work.
     for hunk, claim in claimed:
         draft, place = claim.draft if claim else None, (hunk.file, hunk.scope)
+        if hunk.id in hosts and None not in drafts.get(place, ()):
+            yield [hosts[hunk.id]]
+            continue
         if hunk.proof or hunk.listed or not hunk.span.size or not (is_new_work(claim) or None in drafts.get(place, ())):
             yield [draft] if draft else []
             continue
@@ -59,6 +64,20 @@ def _keys(claimed: Sequence[ClaimedHunk]) -> Iterator[list[Hashable]]:
             keys += [above.id] * (not (above.scope and hunk.scope) or (above.prose != hunk.prose))
         above = hunk
         yield keys
+
+
+def _hosts(claimed: Sequence[ClaimedHunk]) -> dict[str, str]:
+    """For the edge of a move or a removal, the new work whose context it shares. Apart, both would draw that."""
+    drawn = [(hunk, claim) for hunk, claim in claimed if hunk.span.size and is_drawn(claim)]
+    hosts = {}
+    for pair in pairwise(drawn):
+        (above, _), (below, _) = pair
+        gap = max(below.span.old_start - above.span.old_stop, below.span.new_start - above.span.new_stop)
+        if above.file == below.file and gap <= 2 * CONTEXT:
+            for (edge, claim), (host, work) in (pair, pair[::-1]):
+                if claim and claim.draft and claim.draft.kind in ("move", "removal") and is_new_work(work):
+                    hosts[edge.id] = host.id
+    return hosts
 
 
 def _draft(members: Sequence[ClaimedHunk], policies: Sequence[FilePolicy]) -> ClassDraft:

@@ -106,6 +106,8 @@ class _Traits:
         if subject != "prose" and not (subject == "lines" and self.come):
             yield from self._by_names()
         yield from self._by_subject()
+        if self.is_test and self.is_replaced and subject != "prose":
+            yield Likeness("tests", "Short edits to tests")
         if recurs:
             yield Likeness("recurs", "Edits that are each made at a few sites")
 

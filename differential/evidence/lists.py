@@ -14,7 +14,7 @@ from differential.model.proof import Repeat, Site
 from differential.model.wording import summary_of
 
 # Rows. This near to new work in its declaration, a site is on the same screen, and is read with it.
-SAME_SCREEN = 16
+SAME_SCREEN = 12
 
 _REASONS = {
     "import": "An import needs no context.",
