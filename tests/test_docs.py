@@ -33,7 +33,7 @@ def test_a_real_plan_fits_the_schema(demo):
 def test_the_spec_names_every_field_and_kind():
     schema = json.loads(generated_docs.schema())
     models = [schema, *(model for name, model in schema["$defs"].items() if name != "Audit")]
-    names = {name for model in models for name in model["properties"]}
+    names = {name for model in models for name in model.get("properties", ())}
     names |= {kind for kinds in (plan.HunkKind, plan.ClassKind, plan.NoticeKind, plan.Why) for kind in get_args(kinds)}
     assert names - set(re.findall(r"`(\w+)(?:\[\])?`", text_of("spec/plan.md") + text_of("spec/notices.md"))) == set()
 

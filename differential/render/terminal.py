@@ -99,7 +99,7 @@ class Drawer:
         else:
             rule = "─" * max(room, 0) * (not heading.listed)
             yield f"{pen.say('── ', DIM)}{pen.paint(where, BOLD)}{rest} {pen.say(f'{rule} {names}', DIM)}"
-        if heading.url and not heading.listed and is_another_file:
+        if heading.url and not heading.listed:
             yield "   " + pen.paint(heading.url, DIM)
         if is_another_file:
             yield from self.notices(self.index.notices_at.get((first.path, None), ()))

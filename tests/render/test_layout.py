@@ -1,11 +1,13 @@
 """The layout that `show` and the page share."""
 
+from itertools import groupby
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from differential.render.index import Index
-from differential.render.layout import Block, Elided, Layout
+from differential.render.layout import Block, Layout
 from differential.render.rows import Line, Note, Rows
 from differential.render.words import changed_words
 from tests.render.sample import Edit, build, filler
@@ -35,16 +37,20 @@ def test_each_line_is_drawn_as_what_it_is_and_each_hunk_once(edits, context):
                 if isinstance(row, Line):
                     own += [row.hunk.id] if row.opens and not row.aside else []
                     text = "".join(segment.text for segment in row.segments)
-                    assert text.startswith({" ": "same", "-": "old", "+": "new"}[row.sign])
+                    assert text.startswith({" ": "same", "-": "old", "+": "new", "~": "new"}[row.sign])
                     assert row.old is None or old[row.old - 1] == text
                     assert row.new is None or new[row.new - 1] == text
                     numbers += [row.new] if row.new else []
                 elif isinstance(row, Note) and row.kind == "elided":
-                    [hunks] = [p.hunks for p in block.parts if isinstance(p, Elided) and p.hunks[0] is row.other]
-                    numbers += [n + 1 for hunk in hunks for n in range(*hunk.span[2:])]
-            top, bottom = block.hunks[0].span.new_start, block.hunks[-1].span.new_stop
-            assert set(numbers) >= set(range(max(top - context, 0) + 1, min(bottom + context, len(new)) + 1))
-            assert not numbers or numbers == list(range(numbers[0], numbers[-1] + 1))
+                    numbers.append(None)
+            for run in (list(run) for is_gap, run in groupby(numbers, lambda n: n is None) if not is_gap):
+                assert run == list(range(run[0], run[-1] + 1))
+            lines = [row for row in Rows(index, texts).of(block) if isinstance(row, Line)]
+            for hunk in block.hunks:  # Each keeps its context, unless the file ends first.
+                at = [number for number, line in enumerate(lines) if line.hunk is hunk]
+                assert len(at) == hunk.size
+                assert at[0] >= min(context, hunk.span.new_start)
+                assert len(lines) - at[-1] - 1 >= min(context, len(new) - hunk.span.new_stop)
     assert sorted(own) == sorted(index.hunks)
 
 
@@ -60,7 +66,7 @@ def test_a_fold_stands_after_the_block_of_its_exemplar():
         "c.py": [Edit("a\n", "b\n", repeats="one"), Edit("c\n", "d\n", repeats="two")],
     }
     plan, _ = build(files, [("Sweeps", "skim")])
-    entries = Layout(Index(plan)).entries(plan.hunks, lambda hunk: hunk.action == "read", 3)
+    entries = Layout(Index(plan)).entries(plan.hunks)
     assert [(isinstance(entry, Block), entry.hunks[0].id) for entry in entries] == [
         (True, "h0"),
         (False, "h2"),

@@ -19,20 +19,15 @@ def test_an_exemplar_and_its_fold():
     plan, texts = shop()
     assert show(plan, texts, Pen(72, False), only=group(plan, "g3"), context=1) == (
         """\
-━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━
-g3  fetch_user → load_user
-    skim · 2 files · read 1 of 4
-
-── api/orders.py:6 · checkout ──────────────────────────────────────────
+━━ g3  fetch_user → load_user  skim · 2 files · read 1 of 4 ━━━━━━━━━━━━
+── api/orders.py:6 · checkout ─────────────────────────────────────── h0
    5   keep_4 = 4
-     ┌ stands for 3 skipped repeats in 2 files
-h0 6 - buyer = fetch_user(30)
+   6 - buyer = fetch_user(30)
    6 + buyer = load_user(30)
    7   gap_0 = 0
+▸ 3 repeats of h0 in 2 files
 
-▸ 3 repeats of h0 in 2 files, 6 lines: fetch_user → load_user
-
-To open what is folded, add --all.
+To open what is folded, add --list or --all.
 When you have read it: differential mark g3
 """
     )
@@ -46,19 +41,18 @@ def test_groups_come_in_plan_order_and_deferred_text_only_with_all():
     for deferred in ("+ guest = load_user", "- def parse_headers", "+ def parse_headers", "+ httpx 0.28"):
         assert deferred in whole
         assert deferred not in brief
-    assert "▸ moved unchanged from http/client.py to http/util.py, 4 lines" in brief
+    assert "▸ moved unchanged from http/client.py to http/util.py, 5 lines" in brief
     assert "▸ uv.lock: generated, 2 lines" in brief
 
 
 def test_a_skipped_piece_stays_beside_the_one_that_is_read_and_a_notice_under_its_line():
     assert (
         """\
-        46   gap_39 = 39
-h1 skip 47 - seller = fetch_user(30)
-┆       47 + seller = load_user(30)
-h2      48 - admin = fetch_user(30)
-        48 + admin = load_user(3000)
-           ! also changes 30 → 3000
+  46   gap_39 = 39
+  47┆~ seller = load_user(30)
+  48 - admin = fetch_user(30)
+  48 + admin = load_user(3000)
+     ! also changes 30 → 3000
 """
     ) in show(*shop())
 
@@ -67,11 +61,11 @@ def test_a_long_run_of_other_pieces_keeps_its_edges():
     others = [Edit(f"a{n}\n", f"b{n}\n", 2) for n in range(20)]
     plan, texts = build({"a.py": [Edit("x\n", "y\n"), *others, Edit("v\n", "w\n")]}, [("A", "close"), ("B", "close")])
     view = squeezed(show(plan, texts, only=group(plan, "g1")))
-    assert "h2 g2 3 - a1 ┆ 3 + b1 ▸ h3 to h18: 16 lines removed and 16 lines added, read in g2 h19 g2 20 - a18" in view
+    assert "3┆~ b1 4┆~ b2 ▸ 14 more lines, read in g2 19┆~ b17 20┆~ b18 21┆~ b19 22 - v" in view
 
 
 def test_a_landing_that_is_read_says_where_it_came_from():
-    assert "moved here from http/client.py:13 in get (h7, skipped) h8 21 + check_auth()" in squeezed(show(*shop()))
+    assert "moved here from http/client.py:13 in get 21 + check_auth()" in squeezed(show(*shop()))
 
 
 def test_what_was_seen_is_folded_unless_it_is_named():
@@ -79,7 +73,7 @@ def test_what_was_seen_is_folded_unless_it_is_named():
     state = ReviewState(frozenset({"h0", "h10"}))
     assert "\n▸ g3  fetch_user → load_user: seen\n" in show(plan, texts, state=state)
     assert "▸ 1 hunk already seen in http/retry.py, 2 lines" in show(plan, texts, state=state)
-    assert "h10 seen 1 + class RetryPolicy" in show(plan, texts, only={"h10"}, opened={"h10"}, state=state)
+    assert "h10 seen 1 + class RetryPolicy" in squeezed(show(plan, texts, only={"h10"}, opened={"h10"}, state=state))
 
 
 def test_seen_repeats_join_the_line_of_what_was_seen_and_a_new_one_does_not():
