@@ -199,8 +199,13 @@ def _effort(hunks: list[Hunk], read: list[Hunk]) -> str:
         return f"moved unchanged, {size}" if lines else "moved unchanged"
     if whys == {"format"}:
         return f"layout only, {size}"
-    if read and all(hunk.listed for hunk in hunks):
-        return f"{len(hunks):,} listed"
+    if listed := sum(hunk.listed for hunk in read):
+        drawn = f"read {len(read) - listed:,} and " * (listed < len(read))
+        return (
+            f"{listed:,} listed"
+            if listed == len(hunks)
+            else f"{drawn}list {listed:,}" + f" of {len(hunks):,}" * (len(read) < len(hunks))
+        )
     if len(read) == len(hunks) or whys == {"generated"}:
         return size
     if read and whys <= {None, "move", "removal", "copy"} and lines:  # How these are cut into hunks says nothing.

@@ -43,6 +43,7 @@ class Edit:
     kind: str = "text"
     note: str | None = None
     prose: bool = False
+    listed: bool = False
 
 
 def _encoded(text):
@@ -68,6 +69,7 @@ def build(files, groups=(("Everything", "close"),), notices=(), links=(), cycles
                     hunk._replace(
                         scope=part.scope,
                         note=part.note,
+                        listed=part.listed,
                         prose=part.prose,
                         proof=_PROOFS.get("repeat" if part.repeats else part.why),
                         shown_by=(ids[part.repeats],) if part.repeats else (),

@@ -46,6 +46,16 @@ def test_repeats_are_folded_beside_their_exemplar(visit):
     expect(fold.locator("ins", has_text="guest = load_user")).to_be_hidden()
 
 
+def test_a_list_is_one_card_that_names_each_file_and_can_be_drawn_in_full(visit):
+    files = {f"m{n}.py": [filler(5), Edit("f()\n", f"f({n})\n", scope="run", listed=True)] for n in range(4)}
+    page = visit(*build(files))
+    listed = card(page, "g1", "List of 4 hunks in 4 files")
+    expect(listed.locator("tr.scope")).to_have_text([f"m{n}.pyrun" for n in range(4)])
+    expect(listed.locator(".code.same")).to_have_count(0)
+    listed.get_by_role("button", name="More context").click()
+    expect(listed.locator(".code.same")).to_have_count(12)
+
+
 def test_a_move_shows_both_ends_and_a_landing_leads_to_its_old_end(visit):
     page = visit(*shop())
     page.get_by_role("button", name="moved unchanged from http/client.py to http/util.py").click()
