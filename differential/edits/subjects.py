@@ -20,7 +20,7 @@ def subject_of(old_file: ParsedFile, new_file: ParsedFile, site: Site, is_docs: 
     old, new = old_file.excerpt(*whole[:2]), new_file.excerpt(*whole[2:])
     has_syntax = old.has_syntax and new.has_syntax
     if has_syntax and old_file.language.imports and all(is_all_imports(each) for each in (old, new) if each.tokens):
-        return "import" if all(_is_ordinary_import(Position(old, new, edit)) for edit in site.edits) else None
+        return "import" if all(_is_ordinary_import(Position(old, new, edit), is_short) for edit in site.edits) else None
     if not is_short:
         return None
     positions = [Position(old, new, edit) for edit in site.edits]
@@ -70,13 +70,18 @@ def _part_of_code(at: Position) -> Subject:
     return "argument" if is_argument else "code"
 
 
-def _is_ordinary_import(at: Position) -> bool:
+def _is_ordinary_import(at: Position, is_short: bool) -> bool:
     """It binds nothing that was bound. If it is a new line, it stands at the top level among other imports."""
     file, language = at.file, at.file.language
     path = file.path_to(at.first)
     index = next((n for n, node in enumerate(path) if node.type in language.imports | language.import_groups), None)
     if index is None:  # A comment beside one.
         return not any(token[:1] == DIRECTIVE for token in at.gone + at.come)
+    is_there_for_effect = path[index].type in language.imports and not language.is_sortable(path[index])
+    if is_there_for_effect and not is_short:
+        return False
+    if at.adds_or_removes_lines and at.run and at.run.above and at.run.above[-1].type in language.annotations:
+        return False  # The annotation is now about something else.
     if at.come and (at.rebinds or (index != 1 and at.adds_or_removes_lines)):
         return False
     if not (at.come and at.adds_or_removes_lines) or at.run is None or len(at.run.path) > 1:

@@ -98,4 +98,5 @@ class Rust(FreeForm):
         return listing.child_by_field_name("path") if listing and listing.type == "scoped_use_list" else None
 
     def is_sortable(self, statement: "Node") -> bool:
-        return True
+        """An `extern crate` also links a crate, and can bring macros that replace earlier ones."""
+        return statement.type == "use_declaration"

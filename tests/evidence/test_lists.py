@@ -97,6 +97,17 @@ def test_a_site_that_its_surroundings_keep_out_of_a_sweep_has_its_context():
     assert [ways(planned, f"keep{n}.c") for n in range(9, 13)] == [{"read"}] * 4
 
 
+def test_an_import_that_leaves_its_annotation_to_the_next_one_has_its_context():
+    text = "use a::one;\n#[cfg(test)]\n%suse c::three;\n"
+    assert ways(Planned({"a.rs": text % "use b::two;\n"}, {"a.rs": text % ""})) == {"read"}
+
+
+def test_a_long_run_of_imports_whose_order_counts_has_its_context():
+    text = '#include "a.h"\n%s#include "z.h"\n'
+    added = "".join(f'#include "part_{n}.h"\n' for n in range(4))
+    assert ways(Planned({"a.c": text % ""}, {"a.c": text % added})) == {"read"}
+
+
 def test_imports_of_any_length_are_listed():
     added = "".join(f"import part_{n}\n" for n in range(9))
     assert ways(Planned({"a.py": "import a\nimport z\n"}, {"a.py": f"import a\n{added}import z\n"})) == {"list"}
