@@ -84,17 +84,20 @@ def test_a_plain_rename_is_skipped_from_two_sites_on():
     assert ways(sweep("py", "fetch_user(key_@)\n", "load_user(key_@)\n", sites=2)) == {"read", "skip"}
 
 
-def test_a_site_that_its_surroundings_keep_out_of_a_sweep_has_its_context():
+@pytest.mark.parametrize(("others", "expected"), [(3, ["read"] * 3), (4, ["read", "skip", "skip", "skip"])])
+def test_a_site_that_its_surroundings_keep_out_of_a_sweep_has_its_context(others, expected):
+    """Four in the same other surroundings are a sweep of their own, with an exemplar that shows those."""
+
     def function(n, call, added=""):
         return f"void f{n}()\n{{\n\t{call}(path);\n{added}\treturn;\n}}\n"
 
-    calls = ["use"] * 9 + ["keep"] * 4
+    calls = ["use"] * 9 + ["keep"] * others
     before, after = (
         {f"{call}{n}.c": function(n, call, added) for n, call in enumerate(calls)} for added in ("", "\tfree(path);\n")
     )
     planned = Planned(before, after)
     assert "skip" in ways(planned)
-    assert [ways(planned, f"keep{n}.c") for n in range(9, 13)] == [{"read"}] * 4
+    assert sorted(way for n in range(9, 9 + others) for way in ways(planned, f"keep{n}.c")) == expected
 
 
 def test_an_import_that_leaves_its_annotation_to_the_next_one_has_its_context():
