@@ -9,6 +9,7 @@ from differential.evidence.ledger import Claim, ClassDraft, Ledger
 from differential.evidence.parts import Part, parts_of, scope_of
 from differential.evidence.reach import distances, is_drawn, is_new_work, release
 from differential.model.change import NEW, OLD, Span
+from differential.model.edit import Rewrite
 from differential.model.plan import CONTEXT, LONGEST_LISTED
 from differential.model.proof import Repeat, Site
 from differential.model.wording import summary_of
@@ -135,14 +136,27 @@ def _one_list_a_declaration(ledger: Ledger, lists: dict[ClassDraft, list[Site]])
 
 
 def _claim(ledger: Ledger, draft: ClassDraft, sites: Sequence[Site]) -> None:
-    """Like ones stand together, the commonest first. Those that adjoin are one hunk, while that is short."""
-    ranks = {rewrites: rank for rank, (rewrites, _) in enumerate(Counter(map(rewrites_of, sites)).most_common())}
-    file, span, claim = -1, Span(0, 0, 0, 0), Claim(draft)
+    """Those that adjoin are one hunk, while that is short. An entry that comes is no pair with one that goes."""
+    order = _order(sites)
+    last, span, claim = None, Span(0, 0, 0, 0), Claim(draft)
     for site in sorted(sites, key=lambda site: (site.new_file, site.spans)):
         own, is_import = site.extent, site.subject == "import"
-        adjoins = (file, span.old_stop, span.new_stop) == (site.new_file, own.old_start, own.new_start)
-        file, span = site.new_file, Span(span.old_start, own.old_stop, span.new_start, own.new_stop)
+        kind = site.new_file, site.subject == "entry" and _sides(site)
+        adjoins = kind == last and (span.old_stop, span.new_stop) == (own.old_start, own.new_start)
+        last, span = kind, Span(span.old_start, own.old_stop, span.new_start, own.new_stop)
         if not (adjoins and (is_import or max(len(span.on(side)) for side in (OLD, NEW)) <= LONGEST_LISTED)):
-            span, claim = own, Claim(draft, listed=True, order=0 if is_import else ranks[rewrites_of(site)])
+            span, claim = own, Claim(draft, listed=True, order=0 if is_import else order[rewrites_of(site)])
         for lines in site.lines:
             ledger.claim(lines, claim)
+
+
+def _sides(site: Site) -> tuple[bool, ...]:
+    return tuple(bool(site.extent.on(side)) for side in (OLD, NEW))
+
+
+def _order(sites: Sequence[Site]) -> dict[tuple[Rewrite, ...], int]:
+    """Like beside like: what comes, goes or is replaced stands together, and in that the commonest edit is first."""
+    edits = Counter((_sides(site), rewrites_of(site)) for site in sites).most_common()
+    return {
+        rewrites: at for at, ((_, rewrites), _) in enumerate(sorted(edits, key=lambda each: each[0][0], reverse=True))
+    }

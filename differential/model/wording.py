@@ -53,7 +53,7 @@ def describe(rewrite: Rewrite, *, letters: bool = False) -> str:
     before, after = spell(gone + closing, letters=letters), spell(come + closing, letters=letters)
     shared = next((at for at, pair in enumerate(zip(gone, come, strict=False)) if pair[0] != pair[1]), 0)
     if before == after and before.endswith("…") and shared > LEAD:  # They differ beyond what a summary has room for.
-        return describe((gone[shared - LEAD :], come[shared - LEAD :]), letters=letters)
+        return "…" + describe((gone[shared - LEAD :], come[shared - LEAD :]), letters=letters)
     if before and after:
         return f"{before} → {after}" if before != after else f"the layout of {before}"
     return f"Add {after.strip(' ,')}" if after else f"Remove {before.strip(' ,')}" if before else ""
