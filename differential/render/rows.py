@@ -116,13 +116,15 @@ class Rows:
 
 
 def _once(rows: list[Row]) -> Iterator[Row]:
-    """A caption that would only repeat the one before it is left out."""
-    last = ""
+    """A block names the other end of a move once for each declaration, and not at all if it draws that end too."""
+    drawn = {row.hunk.id for row in rows if isinstance(row, Line) and row.hunk}
+    named = set()
     for row in rows:
-        if isinstance(row, Note) and row.kind == "caption":
-            if row.text == last:
+        if isinstance(row, Note) and row.kind == "caption" and (other := row.other):
+            end = other.path, other.scope, bool(other.new_count)
+            if other.id in drawn or end in named:
                 continue
-            last = row.text
+            named.add(end)
         yield row
 
 

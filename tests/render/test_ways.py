@@ -1,6 +1,7 @@
 """Lists, removals, moves and near copies, in each view of a real change."""
 
 import json
+from textwrap import indent
 
 from tests.render.sample import squeezed
 
@@ -72,3 +73,14 @@ def test_a_near_copy_is_drawn_against_an_original_that_did_not_change(repo):
     assert "The original, at pay/charge.py:" in repo.run("explain", inside).stdout
     assert "against `pay/charge.py`" in repo.run("plan", "HEAD^!", "--format", "markdown").stdout
     assert "check_limit" in repo.run("plan", "HEAD^!", "--format", "html").stdout
+
+
+def test_lines_that_only_change_depth_are_not_each_said_to_move(repo):
+    members = "".join(f"    public int Get{n}()\n    {{\n        return Load({n});\n    }}\n\n" for n in range(6))
+    body = f"public class Store\n{{\n{members}}}\n"
+    reviewed(
+        repo,
+        {"Store.cs": f"namespace Shop\n{{\n{indent(body, '    ')}}}\n"},
+        {"Store.cs": f"namespace Shop;\n\n{body}"},
+    )
+    assert "┌" not in repo.run("show").stdout
