@@ -1,6 +1,5 @@
 """Bucket the hunks into classes. What is read in one declaration is one class, so that no backend can scatter it."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import pairwise
 
@@ -44,18 +43,19 @@ def classes_of(claimed: Sequence[ClaimedHunk], policies: Sequence[FilePolicy]) -
 
 def _keys(claimed: Sequence[ClaimedHunk]) -> Iterator[list[Hashable]]:
     """Hunks that share a key are one class."""
-    drafts: dict[tuple[int, str], set[ClassDraft | None]] = defaultdict(set)
-    for hunk, claim in claimed:
-        if hunk.scope and not hunk.proof:
-            drafts[hunk.file, hunk.scope].add(None if is_new_work(claim) or not claim else claim.draft)
+    with_work = {
+        (hunk.file, hunk.scope)
+        for hunk, claim in claimed
+        if hunk.scope and not hunk.proof and (is_new_work(claim) or not (claim and claim.draft))
+    }
     hosts = _hosts(claimed)
     above: Hunk | None = None  # The last hunk of new work.
     for hunk, claim in claimed:
         draft, place = claim.draft if claim else None, (hunk.file, hunk.scope)
-        if hunk.id in hosts and None not in drafts.get(place, ()):
+        if hunk.id in hosts and place not in with_work:
             yield [hosts[hunk.id]]
             continue
-        if hunk.proof or hunk.listed or not hunk.span.size or not (is_new_work(claim) or None in drafts.get(place, ())):
+        if hunk.proof or hunk.listed or not hunk.span.size or not (is_new_work(claim) or place in with_work):
             yield [draft] if draft else []
             continue
         keys: list[Hashable] = [hunk.id, *[place] * bool(hunk.scope), *[draft] * bool(draft and draft.kind == "unique")]

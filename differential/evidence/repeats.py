@@ -6,7 +6,7 @@ from functools import partial
 from itertools import count
 from typing import NamedTuple
 
-from differential.evidence.families import FEWEST_ALIKE
+from differential.evidence.families import FEWEST_ALIKE, rewrites_of
 from differential.evidence.ledger import ClassDraft, Ledger
 from differential.model.edit import Edit, Fact
 from differential.model.plan import MOST_SHOWN_BY, ClassKind
@@ -120,7 +120,7 @@ def hunk_count(site: Site) -> int:
 
 
 def _draft(ledger: Ledger, kind: ClassKind, site: Site, reason: str) -> ClassDraft:
-    rewrites = tuple(dict.fromkeys(edit.rewrite for edit in site.edits))
+    rewrites = rewrites_of(site)
     return ClassDraft(kind, summary_of(rewrites), reason, None, ledger.families.get(frozenset(rewrites)), rewrites)
 
 
