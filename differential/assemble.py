@@ -61,6 +61,7 @@ def assemble(
             "cycles": [[ids[position] for position in cycle] for cycle in ordering.cycles],
             "reading_plan": _steps(ids, ordering, actions),
             "notices": classification.notices,
+            "packages": classification.packages,
             "audit": _audit(classification, grouping, actions),
         }
     )

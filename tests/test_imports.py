@@ -12,6 +12,7 @@ LAYERS = [
     "model globs",
     "config languages",
     "git backends assemble syntax policy",
+    "packages",
     "verify edits forges notices",
     "evidence",
     "grouping",
@@ -19,6 +20,7 @@ LAYERS = [
     "render",
     "review api",
     "__init__",
+    "tui",
     "cli",
     "__main__",
 ]

@@ -19,18 +19,21 @@ from differential.evidence.renames import claim_renames
 from differential.evidence.repeats import claim_repeats, take_sites_apart
 from differential.evidence.runs import claim_copies, claim_moved_lines
 from differential.evidence.triage import not_worth_studying
+from differential.evidence.upgrades import claim_major_upgrades
 from differential.model.change import Change, Rules
 from differential.model.classes import Classification
 from differential.model.codebase import Codebase
 from differential.notices import notices_of
 from differential.notices.findings import Findings
 from differential.notices.missed import missed_sites
+from differential.packages import package_changes
 from differential.policy.files import policies_of
 from differential.syntax.workers import Workers
 from differential.text import count
 
 # Each leaves alone what an earlier one claimed, but for the last, which gives up the claims that save nothing.
 PASSES: tuple[Callable[[Ledger], None], ...] = (
+    claim_major_upgrades,
     claim_renames,
     claim_moved_declarations,
     find_contexts,
@@ -55,7 +58,8 @@ def classify(change: Change, rules: Rules, codebase: Codebase, workers: Workers)
     left_out = not_worth_studying(texts)
     studied = {index: policies[index] for index in texts if index not in left_out}
     workers.share_out(list(studied))
-    ledger = Ledger(change.files, policies, workers.ask(study, studied), workers, rules, codebase)
+    packages = package_changes(change, codebase)
+    ledger = Ledger(change.files, policies, workers.ask(study, studied), workers, rules, codebase, packages)
 
     with ThreadPoolExecutor(1) as searcher:  # The search is git's work, so it goes on beside the rest.
         missed = searcher.submit(missed_sites, change, policies, list(ledger.sites), codebase.find_words)
@@ -63,9 +67,11 @@ def classify(change: Change, rules: Rules, codebase: Codebase, workers: Workers)
             find_evidence(ledger)
         claimed = cut_hunks(ledger)
         hunks = tuple(hunk for hunk, _ in claimed)
-        notices = notices_of(Findings(change, policies, rules, hunks, ledger.odd_ones, missed.result()))
+        notices = notices_of(Findings(change, policies, rules, hunks, ledger.odd_ones, missed.result(), packages))
     cut_short = (
         f"The change is very large, so {count(len(left_out), 'file')} in which little recurs got no search for repeats."
     )
     classes = classes_of(claimed, policies)
-    return Classification(change, policies, hunks, classes, notices, (cut_short,) if left_out else ())
+    return Classification(
+        change, policies, hunks, classes, notices, (cut_short,) if left_out else (), packages=packages.changed
+    )

@@ -13,6 +13,7 @@ from differential.model.edit import Rewrite
 from differential.model.plan import ClassKind
 from differential.model.proof import Lines, Original, Proof, Site
 from differential.model.vouching import Provenance
+from differential.packages import PackageChanges
 from differential.syntax.declarations import Declaration
 from differential.syntax.workers import Workers
 
@@ -51,8 +52,9 @@ class Ledger:
         workers: Workers,
         rules: Rules,
         codebase: Codebase,
+        packages: PackageChanges,
     ) -> None:
-        self.rules, self.codebase = rules, codebase
+        self.rules, self.codebase, self.packages = rules, codebase, packages
         self.files, self.policies, self.studies, self.workers = files, policies, studies, workers
         # For each side of each file: its changed lines, and their claims.
         self.claims: dict[int, tuple[dict[int, Claim | None], ...]] = {

@@ -16,6 +16,16 @@ _GATES: dict[Hold, tuple[str, str, str]] = {
         "Sites that resemble a sweep but differ from it.",
         "A slip in a sweep looks like one more repeat.",
     ),
+    "notice": (
+        "Edits with a notice",
+        "Edits that a notice is about.",
+        "A mistake that is made many times is still a mistake.",
+    ),
+    "major_upgrade": (
+        "Major upgrades",
+        "Packages that move to another major version.",
+        "A major version may break its users.",
+    ),
     "rewritten": (
         "Modified during move",
         "Files that were renamed and rewritten at once.",

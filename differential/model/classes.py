@@ -7,12 +7,12 @@ from typing import Literal, NamedTuple
 
 from differential.model.change import Change, Span
 from differential.model.edit import Rewrite
-from differential.model.plan import CacheState, ClassKind, Effort, HunkKind, Notice, Role, Usage, Why
+from differential.model.plan import CacheState, ClassKind, Effort, HunkKind, Notice, Package, Role, Usage, Why
 from differential.model.proof import Original, Proof, why_of
 from differential.model.vouching import Rank
 
 # Why a class is read closely whatever a backend says.
-Hold = Literal["rewritten", "always_close", "rules", "odd_one_out"]
+Hold = Literal["rewritten", "always_close", "rules", "odd_one_out", "notice", "major_upgrade"]
 
 
 class FilePolicy(NamedTuple):
@@ -72,6 +72,7 @@ class Classification:
     notices: tuple[Notice, ...]
     cut_short: tuple[str, ...] = ()
     failed_proofs: tuple[str, ...] = ()  # The hunks that are read because the verifier rejected their proofs.
+    packages: tuple[Package, ...] = ()
 
     @cached_property
     def roles(self) -> tuple[Role, ...]:

@@ -21,22 +21,30 @@ Role = Literal["source", "test", "docs", "snapshot"]
 HunkKind = Literal["text", "binary", "mode", "empty", "submodule", "rename", "not_analysed"]
 ProofKind = Literal["format", "imports", "repeat", "copy", "move", "rename", "removal"]
 ClassKind = Literal["unique", "sweep", "combination", "copy", "move", "format", "list", "removal", "generated"]
+# The gravest first, which is the order of a plan's notices.
 NoticeKind = Literal[
-    "odd_one_out",
+    "secret",
+    "invisible_character",
+    "dangling_reference",
+    "weakened_test",
+    "weakened_check",
     "missed_site",
-    "suppression",
+    "odd_one_out",
+    "swallowed_error",
+    "rules_changed",
+    "download_host",
     "skipped_test",
     "deleted_test",
-    "rules_changed",
     "generated_claim",
     "generated_alone",
-    "invisible_character",
-    "executable",
     "symlink",
     "submodule",
-    "download_host",
+    "executable",
     "not_analysed",
+    "suppression",
 ]
+Verb = Literal["added", "removed", "changed"]
+PackageChange = Literal["added", "removed", "upgraded", "downgraded", "changed"]
 
 
 class Model(BaseModel):
@@ -48,6 +56,12 @@ class PullRequest(Model):
     forge: ForgeName
     number: int
     url: str | None
+    title: str | None = None
+
+
+class Commit(Model):
+    id: str
+    subject: str
 
 
 class Source(Model):
@@ -59,6 +73,8 @@ class Source(Model):
     left_out_files: int
     left_out_lines: int
     pull_request: PullRequest | None = None
+    commits: list[Commit] = []
+    commit_count: int = 0
 
 
 class Usage(Model):
@@ -152,6 +168,19 @@ class ShapeClass(Model):
     reason: str
 
 
+class OutlineEntry(Model):
+    change: Verb
+    name: str
+    path: str
+    line: int
+    public: bool
+    old_name: str | None
+    old_signature: str | None
+    new_signature: str | None
+    added_parameters: list[str]
+    removed_parameters: list[str]
+
+
 class Group(Model):
     id: str
     label: str
@@ -160,6 +189,8 @@ class Group(Model):
     effort: Effort
     class_ids: list[str]
     backfill: bool
+    commit: str | None = None
+    outline: list[OutlineEntry] = []
 
 
 class Dependency(Model):
@@ -185,6 +216,18 @@ class Notice(Model):
     path: str
     line: int | None
     also_at: list[Location] = []
+    text: str | None = None
+
+
+class Package(Model):
+    name: str
+    ecosystem: str
+    change: PackageChange
+    old: str | None
+    new: str | None
+    direct: bool
+    major: bool
+    locations: list[Location]
 
 
 class Audit(Model):
@@ -230,4 +273,5 @@ class Plan(Model):
     reading_plan: list[Step]
     notices: list[Notice]
     audit: Audit
+    packages: list[Package] = []
     since: Since | None = None

@@ -42,7 +42,9 @@ def _of_kind(kind: NoticeKind, findings: Findings) -> Iterable[Notice]:
         case "download_host":
             return files.gathered(kind, files.download_hosts(findings))
         case "not_analysed":
-            return files.gathered(kind, files.not_analysed(findings))
+            return [*files.gathered(kind, files.not_analysed(findings)), *findings.packages.notices]
+        case "secret" | "dangling_reference" | "weakened_test" | "weakened_check" | "swallowed_error":
+            return ()
         case _:
             assert_never(kind)
 

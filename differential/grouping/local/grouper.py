@@ -49,7 +49,7 @@ def group_locally(offered: Sequence[ShapeClass], classification: Classification)
     for shape in offered:
         if kind := kind_of(shape, classification):
             skimmed[kind].append(shape)
-        elif shape.hold in (None, "always_close"):
+        elif shape.hold in (None, "always_close", "notice", "major_upgrade"):
             code.append(shape)
         else:
             held.append(shape.id)
