@@ -17,9 +17,9 @@ class Comment(Model):
     body: str
     state: CommentState
     suggestion: str | None = None  # What should stand in place of the lines.
-    quote: list[str] = []  # The lines as they were when it was written.
+    quote: tuple[str, ...] = ()  # The lines as they were when it was written.
     changed: bool = False  # The lines are no longer as quoted.
-    also_at: list[Location] = []  # The other sites, for a comment that holds for all the sites of an exemplar.
+    also_at: tuple[Location, ...] = ()  # The other sites, for a comment that holds for all the sites of an exemplar.
     author: str | None = None  # None for the reviewer's own. Others come from the forge, and cannot be edited.
     reply_to: str | None = None  # The id of the comment that starts its thread.
     forge_id: str | None = None  # The forge's name for its thread, once it is there.
