@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, assert_never
 
 from differential.model.plan import File, Hunk, Notice
+from differential.render import packages
 from differential.render.index import Index, first_line, lines_in
 from differential.render.layout import Block, Elided, Placed, is_inside
 from differential.render.overview import place, place_of, some
@@ -105,7 +106,9 @@ def about_fold(hunks: Sequence[Hunk], index: Index) -> Caption:
         case "copy":
             return Caption(f"{size} of {where} as in the original")
         case "generated" | None:
-            return Caption(f"{where}: generated, {size if lines_in(hunks) else first.note or 'no lines'}")
+            changed = packages.in_file(index.plan.packages, first.path)
+            about = f"{where}: generated, {size if lines_in(hunks) else first.note or 'no lines'}"
+            return Caption(f"{about}, {packages.how_many(changed)}" if changed else about)
         case _:
             assert_never(first.why)
 

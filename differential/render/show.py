@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rich.cells import cell_len
 
 from differential.model.plan import CONTEXT, Hunk, Why
-from differential.render import captions, overview
+from differential.render import captions, overview, packages
 from differential.render.index import Index
 from differential.render.layout import Block, Elided, Layout, Placed, Way, as_planned, is_inside
 from differential.render.overview import GroupRow
@@ -80,11 +80,20 @@ def _group_body(hunks: list[Hunk], drawer: Drawer, layout: Layout, showing: Show
             insides[entry.hunks[0].why] += entry.hunks
         else:
             yield drawer.fold(captions.about_fold(entry.hunks, drawer.index))
+            if showing.only is not None and entry.hunks[0].action == "fold":
+                yield list(_packages(entry.hunks[0].path, drawer))
     for inside in insides.values():  # The inside of something has its row where it stands, if its edges are drawn.
         if unplaced := [hunk for hunk in inside if hunk.id not in placed]:
             yield drawer.fold(captions.about_fold(unplaced, drawer.index))
     if seen:
         yield drawer.fold(captions.about_seen(list(seen.values())))
+
+
+def _packages(path: str, drawer: Drawer) -> Iterator[str]:
+    """All that change in a folded file."""
+    for title, rows in packages.listing(packages.in_file(drawer.index.plan.packages, path)):
+        yield from drawer.pen.paragraph(title, BOLD, indent=2)
+        yield from (line for row in rows for line in drawer.pen.paragraph(row, indent=4))
 
 
 def _preface(index: Index, pen: Pen) -> list[str]:
