@@ -1,8 +1,9 @@
 """What lies outside the change, read from git."""
 
 import posixpath
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from differential.git.objects import blob_headers, read_blobs
 from differential.git.repository import Repository
@@ -11,7 +12,7 @@ from differential.languages import language_of
 from differential.model.change import Comparison, Occurrence, Version
 from differential.text import decode
 
-# These bound the search for originals. What lies past them is not found, so its copies are read.
+# These bound what is read of unchanged files. An original past them is not found, so its copies are read.
 MOST_NEAR_FILES = 1_000
 MOST_NEAR_BYTES = 12_000_000
 LARGEST_NEAR_FILE = 500_000
@@ -34,18 +35,29 @@ class GitCodebase:
                 )
         return {name for name in names if self._in_use[name]}
 
+    def base_files(self, is_wanted: Callable[[str], bool]) -> Iterator[Version]:
+        return self._read(self._listed(is_wanted))
+
     def files_near(self, paths: Collection[str]) -> Iterator[Version]:
-        if not self._comparison.base:
-            return
         names, kinds = set(map(posixpath.basename, paths)), set(map(_folder_and_suffix, paths))
-        rows = self._repository.run("ls-tree", "-r", "-z", "--full-tree", self._comparison.base).split(b"\0")
-        near = []
-        for entry, _, raw_path in (row.partition(b"\t") for row in rows if row.startswith(b"100")):
-            path = decode(raw_path)
-            if posixpath.basename(path) in names or _folder_and_suffix(path) in kinds:
+        near = self._listed(lambda path: posixpath.basename(path) in names or _folder_and_suffix(path) in kinds)
+        return self._read(sorted(near, key=lambda version: posixpath.basename(version.path) not in names))
+
+    @cached_property
+    def _base_tree(self) -> list[bytes]:
+        base = self._comparison.base
+        return self._repository.run("ls-tree", "-r", "-z", "--full-tree", base).split(b"\0") if base else []
+
+    def _listed(self, is_wanted: Callable[[str], bool]) -> list[Version]:
+        found = []
+        for entry, _, raw_path in (row.partition(b"\t") for row in self._base_tree if row.startswith(b"100")):
+            if is_wanted(path := decode(raw_path)):
                 mode, _, id = entry.decode().split()
-                near.append(Version(path, raw_path, int(mode, 8), id))
-        near = sorted(near, key=lambda version: posixpath.basename(version.path) not in names)[:MOST_NEAR_FILES]
+                found.append(Version(path, raw_path, int(mode, 8), id))
+        return found
+
+    def _read(self, versions: list[Version]) -> Iterator[Version]:
+        near = versions[:MOST_NEAR_FILES]
         headers = blob_headers(self._repository, [str(version.id).encode() for version in near])
         chosen, room = [], MOST_NEAR_BYTES
         for version, header in zip(near, headers, strict=True):

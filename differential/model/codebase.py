@@ -1,6 +1,6 @@
 """What lies outside the change."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Protocol
 
 from differential.model.change import Occurrence, Version
@@ -12,6 +12,9 @@ class Codebase(Protocol):
 
     def names_in_use(self, names: Collection[str]) -> set[str]:
         """Those that stand anywhere in head but its docs, or that cannot be ruled out."""
+
+    def base_files(self, is_wanted: Callable[[str], bool]) -> Iterable[Version]:
+        """The files of the base whose paths are wanted."""
 
     def files_near(self, paths: Collection[str]) -> Iterable[Version]:
         """Files of the base with the name of one of these paths, or with its folder and suffix."""

@@ -1,16 +1,33 @@
-"""The packages that a change adds, removes, upgrades and downgrades."""
+"""The packages that a change adds, removes, upgrades and downgrades. See spec/packages.md."""
 
 from typing import NamedTuple
 
 from differential.model.change import Change
 from differential.model.codebase import Codebase
 from differential.model.plan import Notice, Package
+from differential.model.proof import Lines
+from differential.packages.formats import format_of
+
+
+class MajorUpgrade(NamedTuple):
+    summary: str  # "react 17 → 18"
+    lines: tuple[Lines, ...]
 
 
 class PackageChanges(NamedTuple):
     changed: tuple[Package, ...] = ()
     notices: tuple[Notice, ...] = ()  # For the files that cannot be parsed.
+    majors: tuple[MajorUpgrade, ...] = ()
 
 
 def package_changes(change: Change, codebase: Codebase) -> PackageChanges:
-    return PackageChanges()
+    if not any(format_of(side.path) for file in change.files for side in (file.old, file.new)):
+        return PackageChanges()
+    # Most changes touch no such file, and do not wait for these imports.
+    from differential.packages.merge import merged
+    from differential.packages.read import read_files
+
+    files, notices = read_files(change, codebase)
+    found = merged(files)
+    majors = (MajorUpgrade(each.summary(), each.lines()) for each in found if each.first.is_major)
+    return PackageChanges(tuple(each.package() for each in found), notices, tuple(majors))

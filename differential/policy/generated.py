@@ -12,8 +12,13 @@ _LOCKFILES = frozenset(
     uv.lock poetry.lock pdm.lock Pipfile.lock pixi.lock Cargo.lock go.sum go.work.sum Gopkg.lock glide.lock
     Gemfile.lock composer.lock mix.lock rebar.lock pubspec.lock Podfile.lock
     paket.lock MODULE.bazel.lock conan.lock flake.lock Chart.lock renv.lock
+    packages.lock.json Package.resolved Cartfile.resolved gradle.lockfile gems.locked Berksfile.lock
+    buildscript-gradle.lockfile settings-gradle.lockfile maven_install.json Brewfile.lock.json
+    conda-lock.yml .terraform.lock.hcl cabal.project.freeze stack.yaml.lock shard.lock cpanfile.snapshot
+    devbox.lock devenv.lock mise.lock buf.lock jsonnetfile.lock.json devcontainer-lock.json symfony.lock
     """.split()  # noqa: SIM905
 )
+_NAMED_LOCKFILE = re.compile(r"pylock(\.[^.]+)?\.toml|.+\.gemfile\.lock")
 
 # Each with the glob that would name such files. Deeper down, `vendor` is as likely to be a shop's own code, so there
 # it counts only in Go's layout or among static files.
@@ -50,7 +55,8 @@ _INVITES_EDITS = re.compile(
 
 
 def is_lockfile(path: str) -> bool:
-    return path.rpartition("/")[2] in _LOCKFILES
+    name = path.rpartition("/")[2]
+    return name in _LOCKFILES or bool(_NAMED_LOCKFILE.fullmatch(name))
 
 
 def generator_glob(path: str) -> str | None:

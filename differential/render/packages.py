@@ -1,5 +1,6 @@
 """What the views say about packages. Nothing here is escaped yet."""
 
+import re
 from collections.abc import Sequence
 
 from differential.model.plan import Package
@@ -8,6 +9,7 @@ from differential.text import count, shorten
 MOST_NAMED = 5  # With the counts after them, about two rows of 80 columns.
 LONGEST_VERSION = 28  # On the first screen. A git source or a range of many clauses is longer, and `show` has it whole.
 
+_REVISION = re.compile(r"[-.]\d{14}-([\da-f]{7})[\da-f]{5}$|@([\da-f]{7})$")  # Go's pseudo-version, or a git source.
 _ORDER = ("downgraded", "added", "removed", "changed", "upgraded")  # A small upgrade is the least surprising.
 
 
@@ -30,13 +32,20 @@ def summary(packages: Sequence[Package], most: int = MOST_NAMED) -> list[str]:
 
 def describe(package: Package, width: int | None = None) -> str:
     """Such as "httpx 0.27 → 1.0 (major)" or "+ tenacity 9.1". `width` is the most for each version."""
-    old, new = (shorten(version, width) if version and width else version for version in (package.old, package.new))
+    old, new = (_short(version, width) if version and width else version for version in (package.old, package.new))
     if package.change == "added":
         return f"+ {package.name} {new or ''}".rstrip()
     if package.change == "removed":
         return f"- {package.name} {old or ''}".rstrip()
     remarks = ", ".join(["major"] * package.major + ["downgrade"] * (package.change == "downgraded"))
     return f"{package.name} {old or 'any'} → {new or 'any'}" + f" ({remarks})" * bool(remarks)
+
+
+def _short(version: str, width: int) -> str:
+    """What tells two revisions apart is at their end."""
+    if found := _REVISION.search(version):
+        return f"@{found[1] or found[2]}"
+    return shorten(version, width)
 
 
 def in_file(packages: Sequence[Package], path: str) -> list[Package]:

@@ -1,0 +1,73 @@
+"""The changed lines that give a package's version. The parsers of JSON and TOML keep no positions."""
+
+import re
+from collections import defaultdict
+from functools import cached_property
+
+from differential.model.change import NEW, FileChange
+from differential.packages.listing import Entry
+from differential.text import decode
+
+# Lines from a version up to its name. Pipfile.lock has a hash for each wheel in between.
+FARTHEST_NAME = 300
+
+_WORD = re.compile(r"[^\W_]+(?:\.[^\W_]+)*")
+_VERSION_KEY = re.compile(r'\s*"?version"?\s*[=: ]')
+_CHECKSUM = re.compile(
+    rb'\s*(\{ ?(url|file) =|"?(integrity|resolved|resolution|checksum|sdist)\b"?\s?[=: ]|"sha|--hash)'
+)
+
+
+class ChangedLines:
+    """One side of a file."""
+
+    def __init__(self, file: FileChange, side: int) -> None:
+        self._version = file.new if side == NEW else file.old
+        self._ranges = [span.on(side) for span in file.spans]
+
+    @cached_property
+    def _holding(self) -> dict[str, set[int]]:
+        lines, found = self._version.lines, defaultdict(set)
+        for number in (number for numbers in self._ranges for number in numbers):
+            if not _CHECKSUM.match(lines[number]):
+                for word in _WORD.findall(decode(lines[number])):
+                    found[word].add(number)
+        return found
+
+    def of(self, entry: Entry) -> list[int]:
+        """Zero-based: a `version` key under the package's name, or else a line with both."""
+        name = entry.spelling or entry.name
+        below = [n for n in self._with(f"version {entry.version}") if entry.version and self._is_under(n, name)]
+        return below + [n for n in self._with(f"{name} {entry.version}") if _names(self._text(n), name)]
+
+    def _with(self, text: str) -> list[int]:
+        sets = sorted((self._holding.get(word, set()) for word in _WORD.findall(text)), key=len)
+        return sorted(set.intersection(*sets)) if sets else []
+
+    def _text(self, number: int) -> str:
+        return decode(self._version.lines[number])
+
+    def _is_under(self, number: int, name: str) -> bool:
+        """The name stands in the line's own table, or heads it."""
+        line = self._text(number)
+        if not _VERSION_KEY.match(line):
+            return False
+        for above in map(self._text, range(number - 1, max(number - FARTHEST_NAME, -1), -1)):
+            if _names(above, name):
+                return True
+            if above.startswith("[") or (above.strip() and _indent(above) < _indent(line)):
+                break
+        return False
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _names(line: str, name: str) -> bool:
+    """`react` is not named by `@types/react` or `react-dom`."""
+    if name not in line:
+        return False
+    before, _, after = line.rpartition(name) if "node_modules/" in line else line.partition(name)
+    starts = not re.search(r"[\w-]/?$", before[-2:]) or before.endswith("node_modules/")
+    return starts and not re.match(r"[\w-]|[./][a-zA-Z]", after.removeprefix(".version"))

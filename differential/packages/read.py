@@ -1,0 +1,150 @@
+"""Parse both sides of each changed manifest and lockfile, and settle which packages are direct."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from differential.model.change import NEW, OLD, SIDE_NAMES, SUBMODULE, SYMLINK, Change, FileChange, Version
+from differential.model.codebase import Codebase
+from differential.model.plan import Location, Notice
+from differential.packages.formats import Format, format_of
+from differential.packages.lines import ChangedLines
+from differential.packages.listing import Entry, Kind, Listing
+from differential.policy.generated import is_lockfile
+from differential.text import count, shorten
+
+LONGEST_CAUSE = 80  # A parser's message may quote the file.
+
+# A parser takes the shape of its format for granted, and these are how it finds that a file has another.
+_MISSHAPEN = (TypeError, AttributeError, LookupError, RecursionError)
+
+
+@dataclass(eq=False)
+class PackageFile:
+    index: int  # Into `Change.files`.
+    path: str
+    ecosystem: str
+    kind: Kind
+    entries: list[list[Entry]]  # For each side.
+    members: list[Entry]
+    lines: list[ChangedLines]  # For each side.
+
+    def covers(self, other: "PackageFile") -> bool:
+        """The other is in its folder, or below."""
+        return other.path.startswith(self.path[: self.path.rfind("/") + 1])
+
+
+def read_files(change: Change, codebase: Codebase) -> tuple[list[PackageFile], tuple[Notice, ...]]:
+    manifests, files, causes = _Manifests(change, codebase), [], {}
+    for index, file in enumerate(change.files):
+        format = format_of(file.path) or format_of(file.old.path)
+        if not format or {file.old.mode, file.new.mode} & {SYMLINK, SUBMODULE}:
+            continue
+        if file.binary and not is_lockfile(file.path):  # A lockfile has a notice for this already.
+            causes[file.path] = "binary"
+        elif file.spans:
+            try:
+                files.append(_read(index, file, format, manifests))
+            except ValueError as error:
+                causes[file.path] = str(error)
+    return files, _notices(causes)
+
+
+def _read(index: int, file: FileChange, format: Format, manifests: "_Manifests") -> PackageFile:
+    listings = {}
+    for side, version in ((NEW, file.new), (OLD, file.old)):
+        try:
+            if listing := _parsed(version):
+                listings[side] = manifests.completed(listing, version.path, side)
+        except ValueError as error:
+            where = f"in the {SIDE_NAMES[OLD]}: " * (side == OLD)
+            raise ValueError(where + shorten(str(error), LONGEST_CAUSE)) from error
+    return PackageFile(
+        index,
+        file.path,
+        format.ecosystem,
+        next((listing.kind for listing in listings.values()), "manifest"),
+        [list(listings[side].entries) if side in listings else [] for side in (OLD, NEW)],
+        [member for listing in listings.values() for member in listing.members],
+        [ChangedLines(file, side) for side in (OLD, NEW)],
+    )
+
+
+def _parsed(version: Version) -> Listing | None:
+    format = format_of(version.path)
+    try:
+        return format.parse(version.data) if format and version.data.strip() else None
+    except _MISSHAPEN as error:
+        raise ValueError("it is not laid out as this format is") from error
+
+
+def _notices(causes: dict[str, str]) -> tuple[Notice, ...]:
+    if not causes:
+        return ()
+    (path, cause), *others = causes.items()
+    message = f"{path} could not be parsed ({cause}), so its packages are not listed"
+    if others:
+        message += f"; nor are those of {count(len(others), 'other file')}"
+    also_at = [Location(path=other, line=None) for other, _ in others]
+    return (Notice(kind="not_analysed", message=message, path=path, line=None, also_at=also_at),)
+
+
+class _Manifests:
+    """The manifests of both sides, changed or not. One that has not changed is read from the base."""
+
+    def __init__(self, change: Change, codebase: Codebase) -> None:
+        self._codebase = codebase
+        touched = [file for file in change.files if file.spans]
+        self._changed = [{file.old.path: file.old for file in touched}, {file.path: file.new for file in touched}]
+        self._unchanged: dict[tuple[str, ...], list[Version]] = {}
+
+    def completed(self, listing: Listing, path: str, side: int) -> Listing:
+        """A lockfile, with what its manifests say of which packages are direct and which are the project's own."""
+        format = format_of(path)
+        if not format or all(entry.direct is not None for entry in listing.entries):
+            return listing
+        root = posixpath.join(posixpath.dirname(path), format.manifest)
+        found = self._listings((root,), root.__eq__, side)
+        if globs := [glob for manifest in found for glob in manifest.workspaces]:
+            found += self._listings((root, *globs), _in_workspace(root, globs), side)
+        wanted: dict[str, set[str]] = defaultdict(set)
+        for entry in (entry for manifest in found for entry in manifest.entries):
+            wanted[entry.name].update(entry.ranges)
+
+        def is_direct(entry: Entry) -> bool:
+            return entry.name in wanted and (not entry.ranges or not wanted[entry.name].isdisjoint(entry.ranges))
+
+        entries = [each._replace(direct=is_direct(each)) if each.direct is None else each for each in listing.entries]
+        members = [*listing.members, *(member for manifest in found for member in manifest.members)]
+        return listing._replace(entries=entries, members=members)
+
+    def _listings(self, key: tuple[str, ...], is_wanted: Callable[[str], bool], side: int) -> list[Listing]:
+        if key not in self._unchanged:
+            changed = self._changed[OLD]
+            self._unchanged[key] = list(self._codebase.base_files(lambda path: path not in changed and is_wanted(path)))
+        found = []
+        for version in (*self._unchanged[key], *(v for path, v in self._changed[side].items() if is_wanted(path))):
+            try:
+                found.append(_parsed(version))
+            except ValueError:
+                continue  # If it has changed, it has a notice of its own.
+        return list(filter(None, found))
+
+
+def _in_workspace(root: str, globs: Sequence[str]) -> Callable[[str], bool]:
+    folder, name = root[: root.rfind("/") + 1], posixpath.basename(root)
+
+    def is_member(path: str) -> bool:
+        if not (path.endswith(f"/{name}") and path.startswith(folder)):
+            return False
+        inner = posixpath.dirname(path.removeprefix(folder))
+        matching = [glob for glob in globs if _matches(inner, posixpath.normpath(glob.lstrip("!")))]
+        return bool(matching) and not matching[-1].startswith("!")
+
+    return is_member
+
+
+def _matches(folder: str, glob: str) -> bool:
+    return fnmatchcase(folder, glob) and ("**" in glob or folder.count("/") == glob.count("/"))
