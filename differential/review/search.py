@@ -1,11 +1,14 @@
 """Find the hunks of a plan that answer a question. See spec/search.md."""
 
+import re
+from collections.abc import Sequence
 from typing import Literal
 
 from differential.errors import UsageError
 from differential.model.change import Texts
 from differential.model.plan import Action, Effort, File, Hunk, Model, Plan, Role
 from differential.similarity.search import Document, Index, terms_of
+from differential.similarity.words import stems
 from differential.text import decode, shorten, split_lines
 
 SHOWN_LINES = 3  # Enough to recognise a hit, and ten hits still fit a tall terminal.
@@ -14,6 +17,26 @@ LONGEST_LINE = 500  # A minified line is no use whole.
 # Tests and docs repeat the words of the code that they are about, and a lockfile holds every word.
 _WEIGHTS: dict[Role, float] = {"source": 1.0, "test": 0.7, "docs": 0.7, "snapshot": 0.5}
 GENERATED_WEIGHT = 0.25
+
+# Added to a fused score, which is far below either, where the query is a name.
+DECLARES = 1.0
+INSIDE_DECLARATION = 0.5
+
+_KEYWORDS = (
+    "class const def defp enum fn fun func function interface let macro mod module namespace object protocol "
+    "record static struct trait type typealias typedef union val var"
+)
+# Words that ask for a declaration, or say what kind it is, and so are no part of its name.
+_ABOUT_DECLARATIONS = frozenset(
+    stems(f"{_KEYWORDS} definition define declaration declare implementation implement alias constant method variable")
+)
+_DECLARATION = re.compile(
+    rf"""\s*(?!import\b)(?:(?:[a-z]+|pub\(\w+\))\s+){{0,4}}
+    (?:{"|".join(_KEYWORDS.split())}|\#\s*define)\*?\s+
+    (?:\([^()]*\)\s*)?(?:self\.)?(\w+)(?!\w|\s*[,*&}}]|\s+(?:as|from)\b)""",
+    re.VERBOSE,
+)
+_LOCAL = re.compile(r"\s+(const|let|var|val|struct \w+ \w+)\b")  # `const foo: Foo` is a use, though it has Foo's words.
 
 
 class Line(Model):
@@ -62,7 +85,20 @@ def find(plan: Plan, texts: Texts, query: str, limit: int) -> Found:
 
     index = Index(_document(hunk, files[hunk.path], *changed(hunk)) for hunk in plan.hunks)
     by_class: dict[str, list[tuple[Hunk, float]]] = {}
+    names = _names_asked_for(query)
+    declared: dict[str, Line] = {}
+    matches = []
     for at, score in index.search(query):
+        hunk = plan.hunks[at]
+        if hunk.action != "fold" and not hunk.prose:
+            weight = _WEIGHTS[files[hunk.path].role]
+            if header := _header(_numbered(hunk, *changed(hunk)), names):
+                declared[hunk.id] = header
+                score += DECLARES * weight
+            elif hunk.scope and any(tuple(stems(".".join(hunk.scope.split(".")[-n:]))) in names for n in (1, 2)):
+                score += INSIDE_DECLARATION * weight
+        matches.append((at, score))
+    for at, score in sorted(matches, key=lambda match: -match[1]):
         by_class.setdefault(plan.hunks[at].class_id, []).append((plan.hunks[at], score))
     group_of = {class_id: group for group in plan.groups for class_id in group.class_ids}
     hits = []
@@ -71,7 +107,9 @@ def find(plan: Plan, texts: Texts, query: str, limit: int) -> Found:
         lines = _numbered(hunk, *changed(hunk))
         scores = index.line_scores(query, (line.text for line in lines))
         # Where only the path or the enclosing declaration matched, the first lines stand for the hunk.
-        best = sorted(range(len(lines)), key=lambda at: (-scores[at], lines[at].side == "old"))
+        best = sorted(
+            range(len(lines)), key=lambda at: (lines[at] != declared.get(hunk.id), -scores[at], lines[at].side == "old")
+        )
         shown = [at for at in best if scores[at] or not any(scores)][:SHOWN_LINES]
         hits.append(
             Hit(
@@ -91,6 +129,27 @@ def find(plan: Plan, texts: Texts, query: str, limit: int) -> Found:
             )
         )
     return Found(query=query, total=len(by_class), hits=hits)
+
+
+def _names_asked_for(query: str) -> set[tuple[str, ...]]:
+    """The query as one name, in stems. `user type definition` may ask for `User` or for `UserType`."""
+    terms = list(terms_of(query))
+    about = [len(term) == 1 and term[0] in _ABOUT_DECLARATIONS for term in terms]
+    named = [at for at in range(len(terms)) if not about[at]] or list(range(len(terms)))
+    return {
+        sum(terms[first:stop], ())
+        for first in range(max(named[0] - 1, 0), named[0] + 1)
+        for stop in range(named[-1] + 1, named[-1] + 3)
+    }
+
+
+def _header(lines: Sequence[Line], names: set[tuple[str, ...]]) -> Line | None:
+    """The line that declares one of the names: a new one, if there is one."""
+    for line in reversed(lines):
+        found = _DECLARATION.match(line.text[:LONGEST_LINE])
+        if found and tuple(stems(found[1])) in names and not _LOCAL.match(line.text):
+            return line
+    return None
 
 
 def _document(hunk: Hunk, file: File, old: list[bytes], new: list[bytes]) -> Document:

@@ -81,3 +81,32 @@ def test_no_match_is_not_a_failure_but_no_word_is_bad_usage(planned):
     done = planned.run("find", "?!")
     assert done.returncode == 2
     assert "no word" in done.stderr
+
+
+def test_a_name_gives_its_declaration_before_its_many_uses(repo):
+    uses = {
+        f"use{n}.ts": f"import type {{ Foo }} from './shapes';\n// The type definition of Foo.\n"
+        f"export function use{n}(a: Foo) {{\n  const foo: Foo = a.x{n};\n  return foo as Foo;\n}}\n"
+        for n in range(70)
+    }
+    members = "".join(f"  field{n}: number;\n" for n in range(8))
+    before = {"inside.ts": f"export interface Bar {{\n{members}}}\n", "Sender.java": "class Sender {\n}\n"}
+    after = {
+        "shapes.ts": f"export const sides = 4;\n\nexport interface Foo {{\n{members}}}\n",
+        "inside.ts": f"export interface Bar {{\n{members}  added: string;\n}}\n",
+        "bar_user.ts": "import type { Bar } from './inside';\nexport const both: [Bar, Bar] = make<Bar>();\n",
+        "policy.go": "package a\n\nfunc (c *Client) RetryPolicy() int {\n\treturn 1\n}\n",
+        "policy_user.go": "package a\n\nvar n = c.RetryPolicy() + d.RetryPolicy() + e.RetryPolicy()\n",
+        **uses,
+    }
+    repo.change(before, after).plan("main...topic")
+    for query, place in {
+        "Foo type definition": ("shapes.ts", 3),
+        "where is Foo defined": ("shapes.ts", 3),
+        "Foo": ("shapes.ts", 3),
+        "Bar type definition": ("inside.ts", 10),
+        "retry policy function": ("policy.go", 3),
+    }.items():
+        first, *rest = hits(repo, query)
+        assert (first["path"], first["line"]) == place, query
+        assert first["score"] > rest[0]["score"]
