@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cached_property
 
 from differential.model.change import NEW, FileChange
@@ -12,6 +13,8 @@ from differential.text import decode
 FARTHEST_NAME = 300
 
 _WORD = re.compile(r"[^\W_]+(?:\.[^\W_]+)*")
+_RUNS_IN = re.compile(r"[\w-]/?$")  # With either of these beside it, a name is part of a longer one.
+_RUNS_ON = re.compile(r"[\w-]|[./](?!version\b)[a-zA-Z]")
 _VERSION_KEY = re.compile(r'\s*"?version"?\s*[=: ]')
 _CHECKSUM = re.compile(
     rb'\s*(\{ ?(url|file) =|"?(integrity|resolved|resolution|checksum|sdist)\b"?\s?[=: ]|"sha|--hash)'
@@ -66,8 +69,14 @@ def _indent(line: str) -> int:
 
 def _names(line: str, name: str) -> bool:
     """`react` is not named by `@types/react` or `react-dom`."""
-    if name not in line:
-        return False
-    before, _, after = line.rpartition(name) if "node_modules/" in line else line.partition(name)
-    starts = not re.search(r"[\w-]/?$", before[-2:]) or before.endswith("node_modules/")
-    return starts and not re.match(r"[\w-]|[./][a-zA-Z]", after.removeprefix(".version"))
+    return name in line and any(
+        (line.endswith("node_modules/", 0, at) or not _RUNS_IN.search(line[max(at - 2, 0) : at]))
+        and not _RUNS_ON.match(line, at + len(name))
+        for at in _offsets(line, name)
+    )
+
+
+def _offsets(line: str, name: str) -> Iterator[int]:
+    at = -1
+    while (at := line.find(name, at + 1)) >= 0:
+        yield at

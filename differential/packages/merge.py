@@ -56,7 +56,8 @@ def merged(files: Sequence[PackageFile]) -> list[Merged]:
     for step in (step for file in files for step in steps_in(file)):
         if not _is_member(step, members[step.file.ecosystem, step.name]):
             steps[step.file.ecosystem, step.name].append(step)
-    return [found for key in sorted(steps) for found in _of_package(steps[key])]
+    lockfiles = [file for file in files if file.kind == "lockfile"]
+    return [found for key in sorted(steps) for found in _of_package(steps[key], lockfiles)]
 
 
 def _is_member(step: Step, members: Sequence[tuple[PackageFile, Entry]]) -> bool:
@@ -71,7 +72,7 @@ def _is_member(step: Step, members: Sequence[tuple[PackageFile, Entry]]) -> bool
     )
 
 
-def _of_package(steps: list[Step]) -> list[Merged]:
+def _of_package(steps: list[Step], lockfiles: Sequence[PackageFile]) -> list[Merged]:
     locked, required = (
         list(_across_files([step for step in steps if step.file.kind == kind])) for kind in ("lockfile", "manifest")
     )
@@ -80,7 +81,7 @@ def _of_package(steps: list[Step]) -> list[Merged]:
     for each in required:
         if host := _shown_by(each.first, found):
             host.steps += each.steps
-        else:
+        elif not _is_known(each.first, lockfiles):
             alone.append(each)
     for each in _gathered([(_rough(each.first), each) for each in alone]):
         # A member of a workspace has left a version that another keeps, so the lockfile shows half of the change.
@@ -92,6 +93,19 @@ def _of_package(steps: list[Step]) -> list[Merged]:
             if any(step.file.covers(other.file) and other.file.covers(step.file) for other in each.steps):
                 each.steps.append(step)
     return found
+
+
+def _is_known(step: Step, lockfiles: Sequence[PackageFile]) -> bool:
+    """A whole member of a workspace comes or goes, and other members use this package before and after."""
+    wanted = step.new or step.old
+    return not all(step.file.entries) and any(
+        all(
+            wanted and any(may_allow(wanted.version, each.version, file.ecosystem) for each in side.get(step.name, ()))
+            for side in file.direct
+        )
+        for file in lockfiles
+        if file.ecosystem == step.file.ecosystem and file.covers(step.file)
+    )
 
 
 def _across_files(steps: list[Step]) -> Iterator[Merged]:

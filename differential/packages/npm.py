@@ -11,7 +11,7 @@ _SECTIONS = ("dependencies", "devDependencies", "optionalDependencies", "peerDep
 _LOCAL = ("workspace:", "file:", "link:", "portal:", "catalog:", "./", "../")
 _NAMED = re.compile(r"(@?[^@]+)@(.*)")
 _ROW = re.compile(r"""( *)("[^"]*"|'[^']*'|[^\s"'#].*?):(?: +(.*))?""")
-_YARN_FIELD = re.compile(r'\n  "?(version|resolved|resolution)"?:? "?([^"\n]*)')
+_YARN_FIELD = re.compile(r'\n  "?(version|resolved|resolution)"?:? "?([^"\s]*)')
 _FROM_GIT = re.compile(r"^git|\.git#|#commit=|//codeload\.")
 
 

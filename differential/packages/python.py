@@ -10,7 +10,7 @@ import tomli
 from differential.packages.listing import Entry, Listing, source_of
 
 _REQUIREMENT = re.compile(r"([A-Za-z0-9][\w.-]*+)\s*+(?:\[[^\]]*\])?\s*+(?:@\s*(\S+).*|\(?([<>=!~][^;)]*).*|;.*)?")
-_NAMED_URL = re.compile(r"(?:-e\s+|--editable[\s=]+)?((?:git|hg|svn|bzr|https?)[+:]\S*?[#&]egg=([\w.-]+))\S*")
+_URL = re.compile(r"(?:-e\s+|--editable[\s=]+)?((?:git|hg|svn|bzr|https?)[+:]\S+).*")
 _COMPILED = re.compile(r"#\s+via\b|generated (by|via) (pip-compile|uv)")
 _VIA_THE_PROJECT = re.compile(r"\s-r\s|\((\S*/)?(pyproject\.toml|setup\.py|setup\.cfg)\b")
 # One row for each wheel is nine tenths of a lockfile, and says nothing that is needed here.
@@ -25,8 +25,11 @@ def _entry(name: str, version: str = "", source: str = "", direct: bool | None =
 
 def _requirement(text: str) -> Entry | None:
     """None for what names no package of another project, such as an option or a path."""
-    if found := _NAMED_URL.fullmatch(text):
-        return _entry(found[2], source=source_of(found[1]))
+    if found := _URL.fullmatch(text):  # With no `egg`, its repository or file is all the name that it has.
+        egg, source = re.search(r"[#&]egg=([\w.-]+)", found[1]), source_of(found[1])
+        return _entry(
+            egg[1] if egg else re.split(r"-\d", source.partition("@")[0].rpartition("/")[2])[0], source=source
+        )
     found = _REQUIREMENT.fullmatch(text)
     if not found or found[1].endswith((".whl", ".tar.gz", ".zip")):
         return None
@@ -110,7 +113,7 @@ def _source(spec: Mapping[str, Any]) -> str:
 
 def toml_lock(text: str) -> Listing:
     """uv.lock, poetry.lock, pdm.lock or pylock.toml. Only the first has the project's own requirements."""
-    document = tomli.loads(_WHEEL.sub("", text))
+    document = tomli.loads(_WHEEL.sub("\n", text))
     entries: list[Entry] = []
     members: list[Entry] = []
     wanted = set()

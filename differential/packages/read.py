@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cached_property
 
 from differential.model.change import NEW, OLD, SIDE_NAMES, SUBMODULE, SYMLINK, Change, FileChange, Version
 from differential.model.codebase import Codebase
@@ -30,6 +31,15 @@ class PackageFile:
     entries: list[list[Entry]]  # For each side.
     members: list[Entry]
     lines: list[ChangedLines]  # For each side.
+
+    @cached_property
+    def direct(self) -> list[dict[str, list[Entry]]]:
+        """For each side, by name."""
+        sides: list[dict[str, list[Entry]]] = [defaultdict(list), defaultdict(list)]
+        for side, entries in zip(sides, self.entries, strict=True):
+            for entry in (entry for entry in entries if entry.direct):
+                side[entry.name].append(entry)
+        return sides
 
     def covers(self, other: "PackageFile") -> bool:
         """The other is in its folder, or below."""

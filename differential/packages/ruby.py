@@ -10,7 +10,7 @@ _CALL = re.compile(
 )
 _RANGE = re.compile(r"""[,\[]\s*["']([<>=~! ]*\d[\w.]*)["']""")
 _OPTION = re.compile(r"""\b(path|git|github|ref|tag|branch)(?::|\s*=>)\s*["']([^"']*)""")
-_SPEC = re.compile(r"^( +)([\w.-]+)(?: \(([^)\n]*)\))?!?$", re.MULTILINE)
+_SPEC = re.compile(r"^( +)([\w.-]+)(?: \(([^)\n]*)\))?!? *$", re.MULTILINE)
 
 
 def gemfile(text: str) -> Listing:

@@ -12,6 +12,7 @@ _STRICT_ABOUT_ZERO = ("npm", "cargo", "php")
 _CLAUSE = re.compile(
     r"(?<![^\s,(])([<>=!~^]{0,3}) ?v?(?:\d!)?(\d{1,20}(?:\.\d{1,20})*)(?:\.[*xX])*([-.]?[a-zA-Z][\w.-]*|-[\w.-]+)?"
 )
+_COMMIT = re.compile(r"[a-z][-.][\da-f]{7,}(?<!\d{8})\b|[a-z][-.][\da-f]{7,}-\d{8}")  # As in 19.0.0-canary-b4546cd0.
 _AFTER_RELEASE = ("post", "p", "pl", "patch")
 
 Numbers = tuple[float, ...]
@@ -79,7 +80,10 @@ def _compared(old: str, new: str) -> list[tuple[Version, Version]]:
 
 def direction(old: str, new: str) -> int:
     """1 for an upgrade, -1 for a downgrade, and 0 where the two have no order."""
-    return next((1 if after > before else -1 for before, after in _compared(old, new)), 0)
+    for before, after in _compared(old, new):
+        if before.numbers != after.numbers or not (_COMMIT.search(old) and _COMMIT.search(new)):
+            return 1 if after > before else -1
+    return 0
 
 
 def major_step(old: str, new: str, ecosystem: str) -> tuple[str, str] | None:
