@@ -20,9 +20,10 @@ class Format(NamedTuple):
             line = text.count("\n", 0, marker.start()) + 1
             raise ValueError(f"a merge conflict at line {line}")
         listing: Listing = getattr(import_module(f"differential.packages.{self.ecosystem}"), self.parser)(text)
-        if not all(isinstance(field, str) for entry in (*listing.entries, *listing.members) for field in entry[:4]):
-            raise ValueError("a name or a version is not a string")
-        return listing
+        # This fails on what is not a string, and on half a surrogate pair, which JSON can spell but no plan can hold.
+        for entry in (*listing.entries, *listing.members):
+            "".join((entry.name, entry.version, entry.source, entry.spelling)).encode()
+        return listing._replace(entries=[entry for entry in listing.entries if entry.name])
 
 
 _CONFLICT = re.compile(r"\n<{7}[ \n]")

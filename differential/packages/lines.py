@@ -1,8 +1,9 @@
 """The changed lines that give a package's version. The parsers of JSON and TOML keep no positions."""
 
 import re
+from codecs import BOM_UTF8
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from differential.model.change import NEW, FileChange
@@ -12,10 +13,11 @@ from differential.text import decode
 # Lines from a version up to its name. Pipfile.lock has a hash for each wheel in between.
 FARTHEST_NAME = 300
 
-_WORD = re.compile(r"[^\W_]+(?:\.[^\W_]+)*")
+_WORD = re.compile(r"\d+(?:\.\d+)*|[^\W\d_]+")
 _RUNS_IN = re.compile(r"[\w-]/?$")  # With either of these beside it, a name is part of a longer one.
 _RUNS_ON = re.compile(r"[\w-]|[./](?!version\b)[a-zA-Z]")
-_VERSION_KEY = re.compile(r'\s*"?version"?\s*[=: ]')
+_VERSION_KEY = re.compile(rb'\s*"?version"?\s*[=: ]')
+_NAME_KEY = re.compile(rb'\s*"?name"?\s*[=:]')
 _CHECKSUM = re.compile(
     rb'\s*(\{ ?(url|file) =|"?(integrity|resolved|resolution|checksum|sdist)\b"?\s?[=: ]|"sha|--hash)'
 )
@@ -29,41 +31,48 @@ class ChangedLines:
         self._ranges = [span.on(side) for span in file.spans]
 
     @cached_property
+    def _texts(self) -> dict[int, str]:
+        """Each changed line. A `version` key has the line of its package's name before it."""
+        lines = self._version.lines
+        changed = (number for numbers in self._ranges for number in numbers if not _CHECKSUM.match(lines[number]))
+        return {number: decode(_owner(lines, number) + lines[number]) for number in changed}
+
+    @cached_property
     def _holding(self) -> dict[str, set[int]]:
-        lines, found = self._version.lines, defaultdict(set)
-        for number in (number for numbers in self._ranges for number in numbers):
-            if not _CHECKSUM.match(lines[number]):
-                for word in _WORD.findall(decode(lines[number])):
-                    found[word].add(number)
+        found = defaultdict(set)
+        for number, text in self._texts.items():
+            for word in _WORD.findall(text):
+                found[word].add(number)
         return found
 
     def of(self, entry: Entry) -> list[int]:
-        """Zero-based: a `version` key under the package's name, or else a line with both."""
+        """Zero-based. A `version` key comes first, as other lines may only be of packages that need this one."""
         name = entry.spelling or entry.name
-        below = [n for n in self._with(f"version {entry.version}") if entry.version and self._is_under(n, name)]
-        return below + [n for n in self._with(f"{name} {entry.version}") if _names(self._text(n), name)]
+        found = (number for number in self._with(f"{name} {entry.version}") if _names(self._texts[number], name))
+        return sorted(found, key=lambda number: (not _VERSION_KEY.match(self._version.lines[number]), number))
 
-    def _with(self, text: str) -> list[int]:
+    def surely_of(self, entry: Entry) -> list[int]:
+        """Where name and version stand apart, every line that may be the version's."""
+        return self.of(entry) or sorted(set().union(*map(self._with, re.findall(r"\d[\d.]*", entry.version))))
+
+    def _with(self, text: str) -> set[int]:
         sets = sorted((self._holding.get(word, set()) for word in _WORD.findall(text)), key=len)
-        return sorted(set.intersection(*sets)) if sets else []
-
-    def _text(self, number: int) -> str:
-        return decode(self._version.lines[number])
-
-    def _is_under(self, number: int, name: str) -> bool:
-        """The name stands in the line's own table, or heads it."""
-        line = self._text(number)
-        if not _VERSION_KEY.match(line):
-            return False
-        for above in map(self._text, range(number - 1, max(number - FARTHEST_NAME, -1), -1)):
-            if _names(above, name):
-                return True
-            if above.startswith("[") or (above.strip() and _indent(above) < _indent(line)):
-                break
-        return False
+        return set.intersection(*sets) if sets else set()
 
 
-def _indent(line: str) -> int:
+def _owner(lines: Sequence[bytes], number: int) -> bytes:
+    """For a `version` key: the `name` key above it in its table, or else the table's heading."""
+    if _VERSION_KEY.match(lines[number]):
+        indent = _indent(lines[number])
+        for above in range(number - 1, max(number - FARTHEST_NAME, -1), -1):
+            line = lines[above]
+            is_heading = line.removeprefix(BOM_UTF8).startswith(b"[") or (line.strip() and _indent(line) < indent)
+            if is_heading or _NAME_KEY.match(line):
+                return line
+    return b""
+
+
+def _indent(line: bytes) -> int:
     return len(line) - len(line.lstrip())
 
 

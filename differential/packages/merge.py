@@ -9,7 +9,7 @@ from differential.model.plan import Location, Package
 from differential.model.proof import Lines
 from differential.packages.listing import Entry
 from differential.packages.read import PackageFile
-from differential.packages.steps import Step, is_same, steps_in
+from differential.packages.steps import MOST_PAIRED, Step, key_of, steps_in
 from differential.packages.versions import bounds, may_allow
 
 
@@ -43,7 +43,7 @@ class Merged:
             for step in self.steps
             for side, entry in ((OLD, step.old), (NEW, step.new))
             if entry
-            for number in step.file.lines[side].of(entry)
+            for number in step.file.lines[side].surely_of(entry)
         )
 
 
@@ -62,12 +62,10 @@ def merged(files: Sequence[PackageFile]) -> list[Merged]:
 
 def _is_member(step: Step, members: Sequence[tuple[PackageFile, Entry]]) -> bool:
     """It asks for one of the project's own packages. An example or a fixture may only share a package's name."""
-    wanted = step.new or step.old
     return step.file.kind == "manifest" and any(
         file is not step.file
         and (member.version or file.kind == "lockfile")
-        and wanted
-        and may_allow(wanted.version, member.version, file.ecosystem)
+        and may_allow(step.entry.version, member.version, file.ecosystem)
         for file, member in members
     )
 
@@ -97,10 +95,9 @@ def _of_package(steps: list[Step], lockfiles: Sequence[PackageFile]) -> list[Mer
 
 def _is_known(step: Step, lockfiles: Sequence[PackageFile]) -> bool:
     """A whole member of a workspace comes or goes, and other members use this package before and after."""
-    wanted = step.new or step.old
     return not all(step.file.entries) and any(
         all(
-            wanted and any(may_allow(wanted.version, each.version, file.ecosystem) for each in side.get(step.name, ()))
+            any(may_allow(step.entry.version, each.version, file.ecosystem) for each in side.get(step.name, ()))
             for side in file.direct
         )
         for file in lockfiles
@@ -110,19 +107,17 @@ def _is_known(step: Step, lockfiles: Sequence[PackageFile]) -> bool:
 
 def _across_files(steps: list[Step]) -> Iterator[Merged]:
     """What leaves one file and enters another has moved, as when a project changes its package manager."""
+    left = {key_of(step.old) for step in steps if step.old and not step.new}
+    moved = left & {key_of(step.new) for step in steps if step.new and not step.old}
+    steps = [step for step in steps if (step.old and step.new) or key_of(step.entry) not in moved]
     gone = [step for step in steps if not step.new]
-    taken: list[Step] = []
+    taken: set[Step] = set()
     for step in (step for step in steps if step.new):
-        others = [] if step.old else [other for other in gone if other.file is not step.file]
-        if same := [other for other in others if other.old and step.new and is_same(other.old, step.new)]:
-            taken += same
-        elif near := [other for other in others if other.file.covers(step.file) or step.file.covers(other.file)]:
-            taken += near
-            yield Merged(step._replace(old=near[0].old), [step, *near])
-        else:
-            yield Merged(step, [step])
-    moved = set(taken)
-    yield from (Merged(step, [step]) for step in gone if step not in moved)
+        others = () if step.old else (other for other in gone[:MOST_PAIRED] if other.file is not step.file)
+        near = [other for other in others if other.file.covers(step.file) or step.file.covers(other.file)]
+        taken.update(near)
+        yield Merged(step._replace(old=near[0].old) if near else step, [step, *near])
+    yield from (Merged(step, [step]) for step in gone if step not in taken)
 
 
 def _gathered(keyed: Sequence[tuple[Hashable, Merged]]) -> list[Merged]:

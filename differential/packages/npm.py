@@ -31,7 +31,7 @@ def package_json(text: str) -> Listing:
     entries = (_required(*item) for section in _SECTIONS for item in (document.get(section) or {}).items())
     globs = document.get("workspaces") or ()
     globs = globs.get("packages", ()) if isinstance(globs, dict) else globs
-    own = Entry(document.get("name") or "", document.get("version") or "")
+    own = Entry(str(document.get("name") or ""), str(document.get("version") or ""))
     return Listing("manifest", list(filter(None, entries)), [own], list(map(str, globs)))
 
 

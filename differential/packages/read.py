@@ -19,7 +19,7 @@ from differential.text import count, shorten
 LONGEST_CAUSE = 80  # A parser's message may quote the file.
 
 # A parser takes the shape of its format for granted, and these are how it finds that a file has another.
-_MISSHAPEN = (TypeError, AttributeError, LookupError, RecursionError)
+_MISSHAPEN = (TypeError, AttributeError, LookupError, RecursionError, UnicodeError)
 
 
 @dataclass(eq=False)

@@ -23,6 +23,11 @@ class Step(NamedTuple):
     direct: bool
 
     @property
+    def entry(self) -> Entry:
+        """The new one, if there is one."""
+        return self.new or self.old or Entry(self.name)
+
+    @property
     def change(self) -> PackageChange:
         if not (self.old and self.new):
             return "added" if self.new else "removed"
@@ -58,8 +63,8 @@ def steps_in(file: PackageFile) -> Iterator[Step]:
 
 def _required(old: list[Entry], new: list[Entry], ecosystem: str) -> list[Pair]:
     """A manifest may name a package in several sections. One mention more or less is no change."""
-    by_key = {_key(entry): entry for entry in old}, {_key(entry): entry for entry in new}
-    before, after = Counter(map(_key, old)), Counter(map(_key, new))
+    by_key = {key_of(entry): entry for entry in old}, {key_of(entry): entry for entry in new}
+    before, after = Counter(map(key_of, old)), Counter(map(key_of, new))
     gone, came = [by_key[0][key] for key in before - after], [by_key[1][key] for key in after - before]
     pairs = _paired(gone, came, ecosystem)
     if gone and came:  # Several ranges became one, or one became several.
@@ -87,18 +92,14 @@ def _locked(old: list[Entry], new: list[Entry], ecosystem: str) -> Iterator[tupl
         yield (was, now), False
 
 
-def _key(entry: Entry) -> tuple[frozenset[str], str]:
+def key_of(entry: Entry) -> tuple[frozenset[str], str]:
     """Spaces, and the order of a range's clauses, mean nothing."""
     return frozenset(entry.version.replace(" ", "").split(",")), entry.source
 
 
-def is_same(old: Entry, new: Entry) -> bool:
-    return _key(old) == _key(new)
-
-
 def _without(entries: Iterable[Entry], others: Iterable[Entry]) -> list[Entry]:
-    taken = set(map(_key, others))
-    return [entry for key, entry in {_key(entry): entry for entry in entries}.items() if key not in taken]
+    taken = set(map(key_of, others))
+    return [entry for key, entry in {key_of(entry): entry for entry in entries}.items() if key not in taken]
 
 
 def _compatible(entry: Entry, others: Sequence[Entry], ecosystem: str) -> Entry | None:

@@ -78,11 +78,12 @@ def test_a_git_source_is_given_by_its_place_and_revision(path, text):
         ("package-lock.json", '{"packages": ', "Expecting value"),
         ("package.json", "[]", "not laid out"),
         ("package.json", '{"dependencies": {"a": 1}}', "not laid out"),
+        ("package.json", '{"dependencies": {"a": "\\ud800"}}', "not laid out"),
         ("package.json", "[" * 100_000, "not laid out"),
         ("composer.lock", '{"packages": [{"name": "a/b", "version": null}]}', "not laid out"),
         ("uv.lock", '[[package]]\nname = "a"\nversion = "1\n', "line 3"),
         ("uv.lock", '[[package]]\nwheels = [\n    { url = "a" },\n]\nversion = "1\n', "line 5"),
-        ("Cargo.toml", "[dependencies]\na = { version = 1 }\n", "not a string"),
+        ("Cargo.toml", "[dependencies]\na = { version = 1 }\n", "not laid out"),
         ("yarn.lock", yarn_lock(("a@1", "1.0.0")) + "<<<<<<< HEAD\n", "a merge conflict at line 5"),
         ("yarn.lock", "a@1:\n", "no version"),
         ("pnpm-lock.yaml", "<html>\n", "lockfileVersion"),
@@ -112,6 +113,16 @@ def test_a_manifest_on_one_line_or_of_an_installed_package():
     (package,) = changes({"package.json": before}, {"package.json": after}).changed
     assert (package.name, package.locations[0].line) == ("react", 1)
     assert said({}, {"node_modules/a/package.json": pretty({"dependencies": {"b": "1"}})}) == []
+
+
+def test_a_major_version_on_a_line_of_its_own_is_found():
+    gemfile = {"Gemfile": 'gem "rails",\n  "~> $A",\n  ">= 6.0"\n'}
+    (major,) = changes(filled(gemfile, "6.1"), filled(gemfile, "7.0")).majors
+    assert [(lines.side, lines.first) for lines in major.lines] == [(0, 1), (1, 1)]
+
+
+def test_a_package_with_no_name_is_left_out():
+    assert said({}, {"pnpm-lock.yaml": "lockfileVersion: 5.4\npackages:\n  alpha:\n    dev: false\n"}) == []
 
 
 SAMPLES = [*(next(iter(files.items())) for files in LOCKFILES.values()), *MANIFESTS.items()]
