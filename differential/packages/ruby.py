@@ -5,7 +5,8 @@ import re
 from differential.packages.listing import Entry, Listing, source_of
 
 _CALL = re.compile(
-    r"""^[ \t]*(?:gem|\w+\.add_(?:runtime_|development_)?dependency)[ (]+(?:["']|%q<)([\w.-]+)["'>]((?:.*,\n){0,9}.*)""",
+    r"""^[ \t]*(?:gem|\w+\.add_(?:runtime_|development_)?dependency)[ (]+(?:["']|%q<)([\w.-]+)["'>]"""
+    r"""((?:.*,\n){0,9}.*)""",
     re.MULTILINE,
 )
 _RANGE = re.compile(r"""[,\[]\s*["']([<>=~! ]*\d[\w.]*)["']""")

@@ -121,6 +121,12 @@ def test_a_major_version_on_a_line_of_its_own_is_found():
     assert [(lines.side, lines.first) for lines in major.lines] == [(0, 1), (1, 1)]
 
 
+@pytest.mark.parametrize("name", LOCKFILES)
+def test_lines_may_end_in_a_carriage_return_alone(name):
+    files = filled(LOCKFILES[name], "1.0.0", "2.0.0")
+    assert said({}, {path: text.replace("\n", "\r") for path, text in files.items()}) == said({}, files)
+
+
 def test_a_package_with_no_name_is_left_out():
     assert said({}, {"pnpm-lock.yaml": "lockfileVersion: 5.4\npackages:\n  alpha:\n    dev: false\n"}) == []
 
