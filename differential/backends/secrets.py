@@ -1,16 +1,19 @@
-"""Finding secrets in text, so that they reach neither a prompt nor a message.
+"""Finding secrets in text, so that they reach neither a prompt nor a message, and so that a new one is noticed.
 
-It errs towards masking: a masked string costs the model a little, and a leaked one cannot be called back.
+Masking errs towards too much: a masked string costs the model a little, and a leaked one cannot be called back.
+`credentials_in` errs the other way, since each of its finds is put before a reviewer.
 """
 
 import os
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from differential.text import printable, shorten
 
 MASK = "[masked]"
 SHORTEST_KEY = 8  # Shorter ones are placeholders, such as "ollama", and replacing them would garble a reply.
+SHORTEST_MADE = 16  # Characters. No service issues a shorter key.
 LONGEST_MESSAGE = 300  # Of a service's or a program's own words, in an error.
 
 _SECRET_PATH = re.compile(
@@ -37,18 +40,60 @@ _VALUE_FOLLOWS = re.compile(r"(?:[=:(,+\\]|^\s*(?:- )?[\"']?(?:name|key)[\"']?: 
 _VALUE_LINE = re.compile(r"\s*(?:[\"']?value[\"']?:\s*|[a-z]?[\"'`])")
 _BLOCK_FOLLOWS = re.compile(r"(?::\s*[|>][+-]?|=\s*[a-z]?(?:\"\"\"|'''|`))\s*$")
 
-# What is a secret wherever it stands. The first group, where there is one, is kept.
+# The keys that services issue, by how they start.
+ISSUED = {
+    "an AWS access key": "AKIA ASIA",
+    "a GitHub token": "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_",
+    "a GitLab token": "glpat-",
+    "a Slack token": "xoxa- xoxb- xoxe- xoxp- xoxr- xoxs- xapp-",
+    "a Slack webhook": "hooks.slack.com/",
+    "a Stripe key": "sk_live_ rk_live_ sk_test_ rk_test_ whsec_",
+    "a Google key": "AIza GOCSPX-",
+    "a SendGrid key": "SG.",
+    "an npm token": "npm_",
+    "a PyPI token": "pypi-AgE",
+    "a Hugging Face token": "hf_",
+    "an API key": "sk-",
+    "a JSON web token": "eyJ",
+}
+_ISSUER = {start: what for what, starts in ISSUED.items() for start in starts.split()}
+_ALSO_NAMES = ("AKIA", "ASIA", "npm_", "hf_")  # These start ordinary names too, but no `_` follows in a key.
+_ISSUED = re.compile(
+    r"\b(?P<start>{})(?P<rest>[\w./-]{{12,}})".format(
+        "|".join(re.escape(start) + "(?=[A-Za-z0-9]{16})" * (start in _ALSO_NAMES) for start in _ISSUER)
+    )
+)
+_IN_ADDRESS = r"(://[^\s/:@]*:)[^\s/]+(?=@)"
+_IN_HEADER = r"(\b(?:Bearer|Basic) )(?=[A-Za-z]*[\d._=-]|[A-Za-z]{16})[\w.~+/=-]{8,}"
+# What else is a secret wherever it stands. The first group, where there is one, is kept.
 _SHAPED = re.compile(
-    r"(://[^\s/:@]*:)[^\s/]+(?=@)|(://)[\w-]{16,}(?=@)"
-    r"|(\b(?:Bearer|Basic) )(?=[A-Za-z]*[\d._=-]|[A-Za-z]{16})[\w.~+/=-]{8,}"
+    rf"{_IN_ADDRESS}|(://)[\w-]{{16,}}(?=@)|{_IN_HEADER}"
     r"|(hooks\.slack\.com/)\S+|( (?:-u|--user) [\"']?[\w.@-]+:)[^\s$]\S*"
-    r"|\b(?:AKIA|ASIA)[0-9A-Z]{16}|\beyJ[\w-]{8,}\.[\w.-]+"
-    r"|\b(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|sk-|[sr]k_(?:live|test)_|whsec_|AIza|SG\.)[\w.-]{12,}"
-    r"|\b(?:npm|hf)_[A-Za-z0-9]{30,}|\b[0-9a-fA-F]{32,}\b|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"
+    r"|\b[0-9a-fA-F]{32,}\b|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"
 )
 _LONG_RUN = re.compile(r"[A-Za-z0-9+/_-]{20,}={0,2}")
 _WORDS = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}(?![a-z])|[_/-]|(?<![A-Za-z0-9])v?[0-9]+[bk]?(?![A-Za-z0-9])")
 _SWITCH = re.compile(r"[A-Za-z](?=[0-9])|[0-9](?=[A-Za-z])")
+
+_ASSIGNED = re.compile(
+    r"""(?<![\w.-])(?P<name>[\w.-]{3,80})["']?\]?(?:: ?[\w&' ]{1,16}(?==)| string)?"""
+    r"""\s*(?::=|=>|[:=>]|,(?= ?["'])| (?="))\s*"""
+    r"""(?=[bru@]?(?P<quote>["'`])(?P<quoted>\S+?)(?P=quote)|(?P<bare>[^\s"'`<;,]+))"""
+)
+# Such a name holds where a secret is or what it is called, or a value that is public.
+_ABOUT_A_SECRET = re.compile(
+    r"(?i)public|(?:url|uri|path|file|dir|name|id|type|env|var|header|field|label|hash|pattern|regex|prefix|format)$"
+)
+_PLACEHOLDER = re.compile(
+    r"(?i)example|sample|dummy|fake|placeholder|change.?(?:me|this)|your|redacted|x{4}|\*{3}|\.{3}|0{8}|123456|abcdef"
+)
+_NOT_A_VALUE = re.compile(r"^[$%<@!/~.\[(*&]|[$#%]?\{.*\}|\$\(|%[s(]|://|\(.*\)|\\[wsd]|(?i:test|mock)")
+
+
+class Credential(NamedTuple):
+    what: str  # "a GitHub token"
+    value: str
+    is_issued: bool  # Its own shape tells what it is, wherever it stands.
 
 
 class Masked(NamedTuple):
@@ -71,7 +116,25 @@ def mask_line(line: str, previous: str = "", *, code: bool = False) -> Masked:
 
 def mask_shaped(text: str) -> str:
     text = _SHAPED.sub(lambda found: "".join(filter(None, found.groups())) + MASK, text)
-    return _LONG_RUN.sub(lambda found: MASK if _is_random(found[0]) else found[0], text)
+    return _LONG_RUN.sub(lambda found: MASK if _is_random(found[0]) else found[0], _ISSUED.sub(MASK, text))
+
+
+def credentials_in(line: str, *, code: bool) -> Iterator[Credential]:
+    """Those that look real, the surest first. In `code`, a value without quotes is an expression."""
+    for found in _ISSUED.finditer(line):
+        is_whole = found["start"] != "eyJ" or found["rest"].count(".") == 2  # Else it is any JSON, in base 64.
+        if is_whole and _looks_made(found["rest"]) and not _PLACEHOLDER.search(found["rest"]):
+            yield Credential(_ISSUER[found["start"]], found[0], is_issued=True)
+    for what, pattern in (("a password in a URL", _IN_ADDRESS), ("an authorization header", _IN_HEADER)):
+        for found in re.finditer(pattern, line):
+            if _is_real(value := found[0].removeprefix(found[1])):
+                yield Credential(what, value, is_issued=False)
+    for found in _ASSIGNED.finditer(line):
+        name, value = found["name"], found["quoted"] or ("" if code else found["bare"] or "")
+        is_named = SECRET_NAME.search(name + "=") and not _ABOUT_A_SECRET.search(name)
+        is_password = bool(re.search(r"(?i)pass|pwd", name))
+        if is_named and _is_real(value) and (is_password or _looks_made(value)):
+            yield Credential("a password" if is_password else "a key or token", value, is_issued=False)
 
 
 def environment_keys() -> list[str]:
@@ -120,3 +183,16 @@ def _is_random(run: str) -> bool:
     switches = len(_SWITCH.findall(run))
     in_words = sum(map(len, _WORDS.findall(run)))
     return switches > 2 + len(run) / 10 or (switches > 0 and in_words < 0.6 * len(run))
+
+
+def _looks_made(value: str) -> bool:
+    """By a machine, at random."""
+    is_key_id = value.isalnum() and value.isupper()
+    return len(value) >= SHORTEST_MADE and value.isascii() and (is_key_id or _is_random(value))
+
+
+def _is_real(value: str) -> bool:
+    """No placeholder, reference or word. Words with no digit among them are a label or a name far more often."""
+    if len(value) < SHORTEST_KEY or not value.isascii() or _PLACEHOLDER.search(value) or _NOT_A_VALUE.search(value):
+        return False
+    return bool(re.search(r"\d", value) and re.search(r"[A-Za-z]", value))

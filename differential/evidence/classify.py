@@ -17,6 +17,7 @@ from differential.evidence.reach import read_nearby_lines
 from differential.evidence.removals import claim_removals
 from differential.evidence.renames import claim_renames
 from differential.evidence.repeats import claim_repeats, take_sites_apart
+from differential.evidence.risks import claim_risks
 from differential.evidence.runs import claim_copies, claim_moved_lines
 from differential.evidence.triage import not_worth_studying
 from differential.evidence.upgrades import claim_major_upgrades
@@ -25,7 +26,8 @@ from differential.model.classes import Classification
 from differential.model.codebase import Codebase
 from differential.notices import notices_of
 from differential.notices.findings import Findings
-from differential.notices.missed import missed_sites
+from differential.notices.leftovers import Leftovers
+from differential.notices.risks import risks_of
 from differential.packages import package_changes
 from differential.policy.files import policies_of
 from differential.syntax.workers import Workers
@@ -61,13 +63,18 @@ def classify(change: Change, rules: Rules, codebase: Codebase, workers: Workers)
     packages = package_changes(change, codebase)
     ledger = Ledger(change.files, policies, workers.ask(study, studied), workers, rules, codebase, packages)
 
+    declarations = {at: [side.declarations for side in found.versions] for at, found in ledger.studies.items()}
+    leftovers = Leftovers(change, policies, ledger.sites, declarations)
     with ThreadPoolExecutor(1) as searcher:  # The search is git's work, so it goes on beside the rest.
-        missed = searcher.submit(missed_sites, change, policies, list(ledger.sites), codebase.find_words)
+        search = searcher.submit(leftovers.search, codebase)
+        risks = risks_of(change.files, policies, studied, workers)
+        claim_risks(ledger, risks)
         for find_evidence in PASSES:
             find_evidence(ledger)
         claimed = cut_hunks(ledger)
         hunks = tuple(hunk for hunk, _ in claimed)
-        notices = notices_of(Findings(change, policies, rules, hunks, ledger.odd_ones, missed.result(), packages))
+        left = leftovers.notices(search.result(), codebase, workers)
+    notices = notices_of(Findings(change, policies, rules, hunks, ledger.odd_ones, left, packages, risks))
     cut_short = (
         f"The change is very large, so {count(len(left_out), 'file')} in which little recurs got no search for repeats."
     )

@@ -8,10 +8,22 @@ from typing import NamedTuple
 from differential.evidence.families import SKETCHED_WORDS, subwords
 from differential.evidence.ledger import ClassDraft, Ledger
 from differential.languages import language_of
-from differential.model.change import OLD
+from differential.model.change import NEW, OLD
 from differential.model.edit import Fact, Rewrite, Slot
 from differential.model.proof import Site
-from differential.model.tokens import HOLE, STRING, Tokens, bare, is_comment, is_name, is_start, is_value, split
+from differential.model.tokens import (
+    HOLE,
+    STRING,
+    Tokens,
+    bare,
+    is_comment,
+    is_name,
+    is_start,
+    is_text,
+    is_value,
+    split,
+)
+from differential.model.vouching import Rank
 from differential.model.wording import describe, spell, summary_of
 from differential.similarity.minhash import cluster, sketch
 from differential.similarity.tiers import Corpus, merge_equal
@@ -36,6 +48,7 @@ class Odd(NamedTuple):
     site: Site
     siblings: int
     difference: str
+    tokens: Tokens = ()  # Those in which it differs, where it says something that its siblings do not.
 
 
 def claim_odd_ones(ledger: Ledger) -> None:
@@ -56,7 +69,13 @@ def claim_odd_ones(ledger: Ledger) -> None:
         *(odd for sweep in sweeps for odd in _misplaced(sweep)),
         *_without_companion(ledger, patterns),
     ]
-    for site, siblings, difference in found:
+    declared = {
+        each.name.encode()
+        for file, study in (ledger.studies.items() if found else ())
+        for each in study.versions[NEW].declarations
+        if each.is_symbol and each.head in ledger.claims[file][NEW]
+    }
+    for site, siblings, difference, tokens in found:
         if ledger.site_is_free(site):
             message, rewrites = (
                 f"differs from its {siblings} siblings: {difference}",
@@ -65,7 +84,14 @@ def claim_odd_ones(ledger: Ledger) -> None:
             ledger.claim_site(
                 site, ClassDraft("unique", summary_of(rewrites), f"It {message}.", "odd_one_out", None, rewrites)
             )
-            ledger.odd_ones.append((site, message))
+            if not _is_explained(tokens, ledger.policies[site.new_file].role == "test", declared):
+                ledger.odd_ones.append((site, message))
+
+
+def _is_explained(tokens: Tokens, in_test: bool, declared: set[bytes]) -> bool:
+    """A wrong name in a test fails that test. Elsewhere, a name that the change declares is part of its work."""
+    is_names = bool(tokens) and all(is_name(token) and not is_text(token) for token in tokens)
+    return is_names and (in_test or (len(tokens) == 2 and tokens[1] in declared))
 
 
 def _rewrites(site: Site) -> frozenset[Rewrite]:
@@ -108,7 +134,7 @@ def _with_more_or_less(ledger: Ledger, patterns: list[Pattern], sweeps: list[Pat
         for site, extra in more if _few(len(more), len(sweep.sites)) else ():
             tokens = _tokens(extra)
             if len(tokens) <= LONGEST_SLIP and _is_slip(site, extra):
-                yield Odd(site, len(sweep.sites), "also " + _in_words(extra))
+                yield Odd(site, len(sweep.sites), "also " + _in_words(extra), tokens)
         for site, lacking in less if _few(len(less), len(sweep.sites)) else ():
             if _signs(ledger, site) >= set.intersection(*(_signs(ledger, sibling) for sibling in sweep.sites)):
                 yield Odd(site, len(sweep.sites), "only they " + _in_words(lacking, plural=True))
@@ -180,7 +206,9 @@ def _variants(patterns: list[Pattern], sweeps: list[Pattern], families: dict[fro
             corpus = Corpus(words for p in [sweep, *rivals] for words in [subwords(p.rewrites)] * len(p.sites))
             for rival in rivals:
                 if difference := _difference(sweep, rival, corpus):
-                    yield from (Odd(site, len(sweep.sites), difference) for site in rival.sites)
+                    said = sorted(set(_said(_tokens(rival.rewrites))) - set(_tokens(sweep.rewrites)))
+                    in_tests = said if all(site.provenance.rank <= Rank.TEST for site in sweep.sites) else ()
+                    yield from (Odd(site, len(sweep.sites), difference, in_tests) for site in rival.sites)
 
 
 def _difference(sweep: Pattern, rival: Pattern, corpus: Corpus[bytes]) -> str | None:

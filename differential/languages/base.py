@@ -125,6 +125,12 @@ class Language:
     suppression = rb""
     skipped_test = rb""
     test_heading = rb""  # Its one group, or the last that matched, is the test's name.
+    assertion = rb""  # Where one starts, or the word that makes a statement one.
+    handler = rb""  # Where code that handles errors starts.
+    swallowed_error = rb""  # All of a handler that discards every error, without its comments and spaces.
+    strictness = rb""  # A line of code that turns checks on.
+    tests_are_strings = False  # A test's body is quoted.
+    imports_names = False  # A name from another file must be imported, or follow the name of its module.
 
     def dialect(self, data: bytes) -> "Language":
         """For a suffix that several share."""
@@ -307,3 +313,6 @@ _TEST_BLOCK = re.compile(
 QUOTED_TITLE = rb"""(?:'([^'\n]+)'|"([^"\n]+)"|`([^`\n]+)`)"""
 # After a test's annotation: any others, and then its name.
 NAME_BELOW = rb"\s*\n(?:\s*[@#\[].*\n)*[^(\n]*?(\w+)\s*\("
+# In a handler without its spaces: a value that says nothing of the error, and a block that does nothing with it.
+NO_VALUE = rb"""(?:null(?:ptr)?|nil|None|undefined|default|[Ff]alse|[Tt]rue|-?[01]|""|\'\'|\[\]|\{\}|\(\)|Unit)"""
+NO_HANDLING = rb"\{(?:continue|break|return%b?|%b)?;?\}" % (NO_VALUE, NO_VALUE)

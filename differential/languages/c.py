@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from differential.languages.base import Binding, FreeForm, Language, Range, text_of, types
+from differential.languages.base import NO_HANDLING, QUOTED_TITLE, Binding, FreeForm, Language, Range, text_of, types
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -48,6 +48,10 @@ class C(FreeForm):
 
     suppression = rb"(?://|/\*)\s*NOLINT|#\s*pragma\s+(?:warning\s*\(?\s*disable|\w+\s+diagnostic\s+ignored)"
     skipped_test = rb"\bGTEST_SKIP\(|, DISABLED_\w"
+    test_heading = rb"TEST(?:_[FP])?\(\w+, *(\w+)\)|TEST_CASE\(" + QUOTED_TITLE
+    assertion = rb"\b(?:(?:EXPECT|ASSERT|REQUIRE|CHECK|TEST_ASSERT|BOOST_(?:CHECK|REQUIRE|TEST))\w*|\w*assert\w*)\("
+    handler = rb"\bcatch\b"
+    swallowed_error = rb"catch\((?:\.\.\.|(?:const)?std::exception(?:const)?&?\w*)\)" + NO_HANDLING
 
     def skippable(self, data: bytes, changed: Sequence[Range]) -> list[Range]:
         """C is slow to parse, and most of a changed file is the bodies of functions that did not change.

@@ -1,6 +1,6 @@
 from typing import TYPE_CHECKING
 
-from differential.languages.base import NAME_BELOW, Binding, FreeForm, text_of, types
+from differential.languages.base import NAME_BELOW, NO_HANDLING, Binding, FreeForm, text_of, types
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -42,6 +42,9 @@ class CSharp(FreeForm):
     suppression = rb"\[SuppressMessage\("
     skipped_test = rb"\[Ignore\b|\(Skip ?="
     test_heading = rb"\[(?:Test|Fact|Theory)\]" + NAME_BELOW
+    assertion = rb"\b(?:\w*Assert\.\w|Should(?:[A-Z]\w*)?[(<]|Verify\w*\(|ExpectedException\()"
+    handler = rb"\bcatch\b"
+    swallowed_error = rb"catch(?:\((?:System\.)?Exception\w*\))?" + NO_HANDLING
 
     def bindings(self, statement: "Node") -> list[Binding]:
         alias = statement.child_by_field_name("name")

@@ -40,6 +40,9 @@ class Go(Language):
     suppression = rb"//\s*(?:nolint|lint:ignore)"
     skipped_test = rb"\b[tb]\.Skip(?:f|Now)?\("
     test_heading = rb"func (Test[A-Z_]\w*)"
+    assertion = rb"\b(?:(?:assert|require)\.[A-Z]\w*\(|assert[A-Z]\w*\(|Expect\(|[tb]\.(?:Error|Fatal|Fail)\w*\()"
+    handler = rb"\bif\b(?=.*\berr != nil)|\brecover\("
+    swallowed_error = rb"if(?:.*;)?err!=nil\{(?:_=err|return(?:\w+,)*nil)?\}|recover\(\)(?:;\w+!=nil\{\})?\}\(\)"
 
     def break_counts(self, end: LineEnd) -> bool:
         last = end.code.rstrip()[-6:]

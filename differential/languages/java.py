@@ -1,6 +1,6 @@
 from typing import TYPE_CHECKING
 
-from differential.languages.base import NAME_BELOW, FreeForm, types
+from differential.languages.base import NAME_BELOW, NO_HANDLING, FreeForm, types
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -37,6 +37,9 @@ class Java(FreeForm):
     suppression = rb"@Suppress(?:Warnings|FBWarnings|Lint)?\("
     skipped_test = rb"^\s*@(?:Ignore|Disabled)\b"
     test_heading = rb"(?:public )?void (test[A-Z_]\w*)|@Test\b.*" + NAME_BELOW
+    assertion = rb"\b(?:assert\b|(?:assert|verify)\w*\(|fail\(|expected ?= ?\w+\.class)"
+    handler = rb"\bcatch\b"
+    swallowed_error = rb"catch\((?:final)?(?:[\w.]+\|)*(?:Exception|RuntimeException|Throwable)\w+\)" + NO_HANDLING
 
     def is_sortable(self, statement: "Node") -> bool:
         return True

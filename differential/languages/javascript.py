@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from differential.languages.base import (
+    NO_HANDLING,
+    NO_VALUE,
     QUOTED_TITLE,
     Binding,
     Language,
@@ -80,9 +82,22 @@ class JavaScript(Language):
         rb"|(?:istanbul|c8|v8) ignore)"
     )
     skipped_test = (
-        rb"\b(?:it|test|describe|context)\.(?:skip|only|todo)\b|^\s*(?:xit|xtest|xdescribe|fit|fdescribe)[( ]"
+        rb"\b(?:it|test|describe|context)\.(?:only|todo|skip(?!\(\s*(?!true\b)[\w!(]))\b"
+        rb"|^\s*(?:xit|xtest|xdescribe|fit|fdescribe)[( ]"
     )
     test_heading = rb"(?:it|test)[( ]\s*" + QUOTED_TITLE
+    assertion = (
+        rb"\b(?:expect(?:TypeOf|Type|\.soft)?[(<]|assert\w*[.(]|should\.\w"
+        rb"|t\.(?:is|not|true|false|truthy|falsy|ok|equal|deepEqual|like|regex|throws|throwsAsync)\()"
+    )
+    handler = rb"\bcatch\b"
+    swallowed_error = rb"catch(?:\([\w:]+\))?%b|catch\((?:noop|(?:\([\w:]*\)|\w+)=>(?:%b|%b)|function\(\w*\)%b),?\)" % (
+        NO_HANDLING,
+        NO_HANDLING,
+        NO_VALUE,
+        NO_HANDLING,
+    )
+    imports_names = True
 
     def break_counts(self, end: LineEnd) -> bool:
         return bool(_RESTRICTED.search(end.code.rstrip()[-10:]) or _BEFORE_RESTRICTED.match(end.data, end.stop))

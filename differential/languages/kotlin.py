@@ -1,7 +1,7 @@
 import re
 from typing import TYPE_CHECKING
 
-from differential.languages.base import Language, LineEnd, types
+from differential.languages.base import NO_HANDLING, Language, LineEnd, types
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -41,6 +41,11 @@ class Kotlin(Language):
         "value_arguments function_value_parameters class_parameters collection_literal enum_class_body type_arguments "
         "type_parameters"
     )
+
+    test_heading = rb"@Test\s+fun `([^`\n]+)`|@Test fun (\w+)"
+    assertion = rb"\b(?:(?:assert|verify|coVerify)\w* ?[({<]|fail\(|should[A-Z]\w*|expected ?= ?\w+::class)"
+    handler = rb"\bcatch\b"
+    swallowed_error = rb"catch\(\w+:(?:Exception|RuntimeException|Throwable)\)" + NO_HANDLING
 
     def space_counts(self, data: bytes, start: int, stop: int, parent: str) -> bool:
         """`@A (b)` is not `@A(b)`, nor `return @a` `return@a`, nor `? .` `?.`."""

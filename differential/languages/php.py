@@ -1,7 +1,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from differential.languages.base import FreeForm, types
+from differential.languages.base import NO_HANDLING, FreeForm, types
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -41,6 +41,10 @@ class Php(FreeForm):
     suppression = rb"(?:#|//|/\*)\s*(?:phpcs: ?(?:disable|ignore)|@phpstan-ignore|@psalm-suppress)"
     skipped_test = rb"->markTestSkipped\("
     test_heading = rb"(?:public )?function (test[A-Z_]\w*)"
+    assertion = rb"\b(?:assert\w*|expect(?:Exception\w*)?|fail)\("
+    handler = rb"\bcatch\b"
+    swallowed_error = rb"catch\(\\?(?:Exception|Throwable)(?:\$\w+)?\)" + NO_HANDLING
+    strictness = rb"declare\(strict_types ?= ?1\)"
 
     def is_template(self, data: bytes) -> bool:
         """All that stands outside the tags is output, spaces included."""

@@ -2,7 +2,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from differential.languages.base import Binding, Language, LineEnd, Quoting, split_quotes, text_of, types
+from differential.languages.base import NO_VALUE, Binding, Language, LineEnd, Quoting, split_quotes, text_of, types
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -57,11 +57,18 @@ class Python(Language):
         rb"#\s*(?:(?:type|pyright|mypy|ty): ?ignore|(?:ruff: ?|flake8: ?)?noqa|nosec|pragma: no ?cover"
         rb"|pylint: ?(?:disable|ignore))"
     )
-    skipped_test = (
-        rb"\bpytest\.(?:mark\.)?(?:skip|skipif|xfail)\b|@(?:unittest\.)?(?:skip|skipIf|skipUnless|expectedFailure)\b"
-        rb"|\.skipTest\("
-    )
     test_heading = rb"(?:async )?def (test_?\w+)"
+    skipped_test = (
+        rb"\bpytest\.(?:mark\.)?(?:skip|xfail)\b|@(?:unittest\.)?(?:skip|expectedFailure)\b|\.skipTest\("
+        rb"|\b(?:skip[Ii]f(?=\(True\b)|skipUnless(?=\(False\b))"
+    )
+    assertion = rb"\b(?:assert\b|assert\w+\(|(?:pytest|self)\.fail\(|(?:raises|warns|deprecated_call)\()"
+    handler = rb"\b(?:except|suppress)\b"
+    swallowed_error = (
+        rb"except\*?(?:\(?(?:[\w.]+,)*(?:Base)?Exception(?:,[\w.]+)*\)?(?:as\w+)?)?:"
+        rb"(?:pass|\.\.\.|continue|break|return%b?|[\w.]+=%b)|suppress\((?:Base)?Exception\)" % (NO_VALUE, NO_VALUE)
+    )
+    imports_names = True
 
     def break_counts(self, end: LineEnd) -> bool:
         if end.code.rstrip()[-1:] in b":([{":

@@ -1,7 +1,7 @@
 import re
 from typing import TYPE_CHECKING
 
-from differential.languages.base import Language, LineEnd, block_title, is_beside_punctuation, types
+from differential.languages.base import NO_VALUE, Language, LineEnd, block_title, is_beside_punctuation, types
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -38,6 +38,9 @@ class Ruby(Language):
     quotable = types("string")
 
     suppression = rb"#\s*rubocop: ?(?:disable|ignore)"
+    assertion = rb"\b(?:(?:assert|refute)\w*[( ]|expect ?[({]|is_expected\b|(?:must|wont)_\w+|should(?:_not)?\b)"
+    handler = rb"\brescue\b"
+    swallowed_error = rb"rescue(?:Exception|StandardError)?(?:=>\w+)?(?:next|return%b?|%b)?" % (NO_VALUE, NO_VALUE)
 
     def space_counts(self, data: bytes, start: int, stop: int, parent: str) -> bool:
         is_chained = b"\n" in data[start:stop] and data[stop : stop + 1] == b"."

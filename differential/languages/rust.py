@@ -57,6 +57,11 @@ class Rust(FreeForm):
     suppression = rb"#!?\[(?:allow|expect)\("
     skipped_test = rb"#\[ignore\b"
     test_heading = rb"#\[(?:\w+::)?test\]" + NAME_BELOW
+    assertion = rb"\b(?:(?:debug_|prop_)?assert\w*!?\(|assert\w*!|should_panic\b|(?:unwrap|expect)_err\()"
+    handler = rb"\bErr\(_|\bif let Err\(_"
+    swallowed_error = rb"Err\(_\w*\)=>(?:\{\}|\(\)|\{?returnOk\(\(\)\);?\}?),?|ifletErr\(_\w*\)=.*\{\}"
+    strictness = rb"#!\[(?:deny|forbid)\(.*\)\]"
+    imports_names = True
     has_inline_tests = True
 
     def for_parser(self, data: bytes) -> bytes:

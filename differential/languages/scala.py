@@ -1,7 +1,7 @@
 import re
 from typing import TYPE_CHECKING
 
-from differential.languages.base import Binding, Language, LineEnd, types
+from differential.languages.base import NO_VALUE, Binding, Language, LineEnd, types
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -37,6 +37,9 @@ class Scala(Language):
     indented = False
 
     suppression = rb"@nowarn\b|//\s*scalastyle:(?:off|ignore)|//\s*scalafix:(?:off|ok)"
+    assertion = rb"\b(?:assert\w*[(\[]|intercept\[|fail\(|(?:should|must)(?:[A-Z]\w*)?\b(?! \"))"
+    handler = rb"\bcatch\b"
+    swallowed_error = rb"catch\{case(?:\w+|\w+:(?:Exception|Throwable)|NonFatal\(\w+\))=>%b?\}" % NO_VALUE
 
     def is_template(self, data: bytes) -> bool:
         """The grammar knows no XML literals, and forgives too much where indentation stands for braces."""

@@ -28,7 +28,9 @@ class Shell(Language):
     returns_are_space = False
 
     suppression = rb"#\s*shellcheck disable"
-    test_heading = rb"test_expect_success(?: [A-Z!][A-Z_,!0-9]+)? \s*" + QUOTED_TITLE
+    test_heading = rb"test_expect_success(?: [A-Z!][A-Z_,!0-9]+)? \s*" + QUOTED_TITLE + rb"|@test " + QUOTED_TITLE
+    assertion = rb"\b(?:test_(?:cmp|must|path|line|grep|i18n)\w*|(?:assert|refute)\w*|(?<!\| )grep) "
+    tests_are_strings = True
 
     def break_counts(self, end: LineEnd) -> bool:
         return not end.code.rstrip().endswith((b"&&", b"|"))

@@ -1,7 +1,7 @@
 import re
 from typing import TYPE_CHECKING
 
-from differential.languages.base import Language, LineEnd, is_beside_punctuation, text_of, types
+from differential.languages.base import NO_HANDLING, Language, LineEnd, is_beside_punctuation, text_of, types
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -40,8 +40,11 @@ class Swift(Language):
     doc_comments = (b"///", b"// MARK:")
 
     suppression = rb"//\s*swiftlint: ?(?:disable|ignore)"
-    skipped_test = rb"\bXCTSkip|\bXCTExpectFailure"
+    skipped_test = rb"\bXCTSkip\b|\bXCTExpectFailure"
     test_heading = rb"(?:@\w+ )*func (test[A-Z_]\w*)"
+    assertion = rb"\b(?:XCT(?:Assert\w*|Fail|Unwrap)|assert\w*)\(|#(?:expect|require)\("
+    handler = rb"\bcatch\b"
+    swallowed_error = rb"catch(?:_|let\w+)?" + NO_HANDLING
 
     def space_counts(self, data: bytes, start: int, stop: int, parent: str) -> bool:
         before, after = data[start - 1 : start], data[stop : stop + 1]

@@ -3,22 +3,24 @@
 from collections.abc import Iterable
 from typing import assert_never, get_args
 
-from differential.model.change import OLD
 from differential.model.plan import Notice, NoticeKind
 from differential.notices import files, lines
-from differential.notices.findings import Findings
+from differential.notices.findings import Find, Findings, notice_at
+from differential.notices.texts import with_texts
+from differential.similarity.tiers import merge_equal
 
 
 def notices_of(findings: Findings) -> tuple[Notice, ...]:
-    return tuple(notice for kind in get_args(NoticeKind) for notice in _of_kind(kind, findings))
+    """The gravest first."""
+    return with_texts([notice for kind in get_args(NoticeKind) for notice in _of_kind(kind, findings)], findings)
 
 
 def _of_kind(kind: NoticeKind, findings: Findings) -> Iterable[Notice]:
     match kind:
         case "odd_one_out":
             return _odd_ones(findings)
-        case "missed_site":
-            return findings.missed_sites
+        case "dangling_reference" | "missed_site":
+            return [notice for notice in findings.leftovers if notice.kind == kind]
         case "suppression":
             return lines.suppressions(findings)
         case "skipped_test":
@@ -43,14 +45,13 @@ def _of_kind(kind: NoticeKind, findings: Findings) -> Iterable[Notice]:
             return files.gathered(kind, files.download_hosts(findings))
         case "not_analysed":
             return [*files.gathered(kind, files.not_analysed(findings)), *findings.packages.notices]
-        case "secret" | "dangling_reference" | "weakened_test" | "weakened_check" | "swallowed_error":
-            return ()
+        case "secret" | "weakened_test" | "weakened_check" | "swallowed_error":
+            return [risk.notice for risk in findings.risks if risk.notice.kind == kind]
         case _:
             assert_never(kind)
 
 
 def _odd_ones(findings: Findings) -> Iterable[Notice]:
-    for site, message in findings.odd_ones:
-        side, file, line, _ = site.start
-        line = site.spans[0].new_start if side == OLD and not site.move else line
-        yield Notice(kind="odd_one_out", message=message, path=findings.change.files[file].path, line=line + 1)
+    for same in merge_equal(findings.odd_ones, lambda odd: odd[1]):
+        finds = [Find("", (site.start,)) for site, _ in same]
+        yield notice_at("odd_one_out", same[0][1], finds, findings.change.files)

@@ -11,12 +11,19 @@ from differential.text import decode
 _HOST = re.compile(r"(?:://(?:[^\s/\"'\\?#]*@)?|\bgit@(?=[\w.-]+\.[a-z]+:))(\[[\da-f:]+\]|[\w.-]+)", re.IGNORECASE)
 # Lockfiles also quote links that a package shows to people. Nothing is fetched from those.
 _LINK_KEYS = ("funding", "homepage", "support", "authors", "deprecated", "description", "license", "_readme")
+# Where each package manager downloads from unless it is told otherwise.
+_DEFAULT_HOSTS = frozenset(
+    {"registry.npmjs.org", "registry.yarnpkg.com", "pypi.org", "files.pythonhosted.org", "rubygems.org", "pub.dev"}
+)
 _REMARK = re.compile(r"\s*(#|//|deprecated:)")
 
 
 def gained_hosts(file: FileChange) -> dict[str, int | None]:
     """Each host that only the new version downloads from, and the first line that names it."""
-    gained = _download_hosts(file.new.data) - _download_hosts(file.old.data)
+    before = _download_hosts(file.old.data)
+    gained = _download_hosts(file.new.data) - before
+    if before <= _DEFAULT_HOSTS:  # After a private registry, the public one may serve a stranger's namesake.
+        gained -= _DEFAULT_HOSTS
     return {host: _first_line(file.new.data, host) for host in sorted(gained)}
 
 

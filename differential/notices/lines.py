@@ -4,16 +4,19 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from itertools import pairwise
 
 from differential.languages import language_of, pattern_of
 from differential.model.change import NEW, OLD, FileChange
-from differential.model.plan import Location, Notice, NoticeKind, Role
-from differential.notices.findings import Findings
-from differential.text import count, decode, shorten
+from differential.model.classes import FilePolicy
+from differential.model.plan import Notice, NoticeKind
+from differential.model.vouching import Rank
+from differential.notices.findings import Find, Findings, listed, notice_at, unmatched
+from differential.text import count, decode
 
-NAMED = 3  # Things that one notice names before it only counts.
+KEPT_SHARE = 0.7  # Of a test's lines. If so many are added elsewhere, it lives on under another name.
+FEWEST_TO_KNOW_AGAIN = 4  # Lines. Shorter tests are alike by chance.
 
 # Direction controls, zero-width spaces and fillers, line separators, tags and ESC. Joiners are part of many scripts.
 # It starts with one set of bytes, which lets the search leap over all others.
@@ -23,55 +26,48 @@ _INVISIBLE = re.compile(
     rb"|(?<=\xe3)\x85\xa4|(?<=\xef)\xbb\xbf|(?<=\xf3)\xa0[\x80\x81].)",
     re.DOTALL,
 )
-
-
-class Find(NamedTuple):
-    what: str
-    path: str
-    line: int | None
+_RIGHT_TO_LEFT = re.compile(rb"[\xd6-\xdb][\x80-\xbf]")  # Hebrew and Arabic letters.
+_MARKS = "\u200c\u200d\u200e\u200f"
+_EMBEDDINGS = "\u202a\u202b\u202c\u2066\u2067\u2068\u2069"  # Unlike an override, none turns a word round.
+_CONDITION = re.compile(rb"\s*(?:\} *)?(?:if|unless|elif|else|except|catch|guard|case)\b(?![ (]*[Tt]rue\b)")
 
 
 def suppressions(findings: Findings) -> list[Notice]:
-    code = [file for _, file, role in _texts(findings) if role in ("source", "test")]
-    return _notice("suppression", "adds", "suppression", _added(code, pattern_of("suppression")))
+    """Tests and examples misuse things on purpose."""
+    code = _texts(findings, lambda _, policy: policy.rank == Rank.SOURCE)
+    return _notice(findings, "suppression", "adds", "suppression", _added(code, pattern_of("suppression")))
 
 
 def skipped_tests(findings: Findings) -> list[Notice]:
-    return _notice(
-        "skipped_test", "adds", "test skip", _added(list(_with_tests(findings).values()), pattern_of("skipped_test"))
-    )
+    """One that is skipped on a condition still runs somewhere."""
+    files = _texts(findings, _has_tests)
+    finds = [find for find in _added(files, pattern_of("skipped_test")) if not _is_conditional(files, find)]
+    return _notice(findings, "skipped_test", "adds", "test skip", finds)
 
 
 def deleted_tests(findings: Findings) -> list[Notice]:
-    return _notice("deleted_test", "deletes", "test", _deleted_tests(findings))
+    return _notice(findings, "deleted_test", "deletes", "test", _deleted_tests(findings))
 
 
 def invisible_characters(findings: Findings) -> list[Notice]:
-    finds = [find for _, file, role in _texts(findings) for find in _invisible(file, role)]
-    return _notice("invisible_character", "adds", "invisible or direction-changing character", finds)
+    files = _texts(findings, lambda *_: True)
+    finds = [find for at, file in files.items() for find in _invisible(at, file, findings.policies[at].role)]
+    return _notice(findings, "invisible_character", "adds", "invisible character", finds)
 
 
-def _texts(findings: Findings) -> Iterator[tuple[int, FileChange, Role]]:
+def _texts(findings: Findings, is_wanted: Callable[[FileChange, FilePolicy], bool]) -> dict[int, FileChange]:
     files = enumerate(zip(findings.change.files, findings.policies, strict=True))
-    return ((index, file, policy.role) for index, (file, policy) in files if file.spans and not policy.generated)
+    return {at: file for at, (file, policy) in files if file.spans and not policy.generated and is_wanted(file, policy)}
 
 
-def _with_tests(findings: Findings) -> dict[int, FileChange]:
-    return {
-        at: file for at, file, role in _texts(findings) if role == "test" or language_of(file.path).has_inline_tests
-    }
+def _has_tests(file: FileChange, policy: FilePolicy) -> bool:
+    return policy.role == "test" or language_of(file.path).has_inline_tests
 
 
-def _notice(kind: NoticeKind, verb: str, noun: str, finds: list[Find]) -> list[Notice]:
+def _notice(findings: Findings, kind: NoticeKind, verb: str, noun: str, finds: list[Find]) -> list[Notice]:
     """One for the whole change."""
-    if not finds:
-        return []
-    names = list(dict.fromkeys(find.what for find in finds))
-    listed = ", ".join(shorten(name, 40) for name in names[:NAMED]) + (", …" if len(names) > NAMED else "")
-    first, *rest = finds
-    also_at = [Location(path=find.path, line=find.line) for find in rest]
-    message = f"{verb} {count(len(finds), noun)}: {listed}"
-    return [Notice(kind=kind, message=message, path=first.path, line=first.line, also_at=also_at)]
+    message = f"{verb} {count(len(finds), noun)}: {listed(finds)}"
+    return [notice_at(kind, message, finds, findings.change.files)] if finds else []
 
 
 def _matches(file: FileChange, side: int, pattern: re.Pattern[bytes]) -> Iterator[tuple[re.Match[bytes], int]]:
@@ -80,68 +76,96 @@ def _matches(file: FileChange, side: int, pattern: re.Pattern[bytes]) -> Iterato
     for span in file.spans:
         start, stop = version.starts[span[2 * side]], version.starts[span[2 * side + 1]]
         for found in pattern.finditer(version.data, start, stop) if stop > start else ():
-            yield found, bisect_right(version.starts, found.start()) - 1
+            yield found, bisect_right(version.starts, found.end() - 1) - 1
 
 
-def _added(files: list[FileChange], pattern: re.Pattern[bytes]) -> list[Find]:
-    """Those that were only edited where they stand, or that moved with their line, are not new."""
+def _added(files: Mapping[int, FileChange], pattern: re.Pattern[bytes]) -> list[Find]:
+    """Those that moved with their line, or take the place of another, are not new."""
 
-    def name(found: re.Match[bytes]) -> str:
-        return decode(found[0]).strip(" \t\n#/*<!-([")
+    def found_on(side: int) -> list[Find]:
+        found = ((at, *each) for at, file in files.items() for each in _matches(file, side, pattern))
+        return [Find.on_line(decode(match[0]).strip(" \t\n#/*<!-([,"), side, at, line) for at, match, line in found]
 
-    added = [(file, name(found), line) for file in files for found, line in _matches(file, NEW, pattern)]
-    removed = [(file, name(found), line) for file in files if added for found, line in _matches(file, OLD, pattern)]
-    in_file = Counter((file.path, what) for file, what, _ in removed)
-    as_line = Counter(file.old.text(line, line + 1).strip() for file, _, line in removed)
-    finds = []
-    for file, what, line in sorted(added, key=lambda one: one[0].new.text(one[2], one[2] + 1).strip() not in as_line):
-        text = file.new.text(line, line + 1).strip()
-        if as_line[text] > 0 or in_file[file.path, what] > 0:
-            as_line[text] -= 1
-            in_file[file.path, what] -= 1
-        else:
-            finds.append(Find(what, file.path, line + 1))
-    return sorted(finds, key=lambda find: find[1:])
+    def text(find: Find) -> bytes:
+        side, at, first, stop = find.lines[0]
+        return (files[at].new if side == NEW else files[at].old).text(first, stop).strip()
+
+    def hunk(find: Find) -> tuple[int, int]:
+        side, at, line, _ = find.lines[0]
+        return at, bisect_right(files[at].spans, line, key=lambda span: span.on(side).stop)
+
+    added = found_on(NEW)
+    removed = found_on(OLD) if added else []
+    removed, added = unmatched(removed, added, lambda find: (hunk(find), find.what))
+    removed, added = unmatched(removed, added, text)
+    removed, added = unmatched(removed, added, lambda find: (find.lines[0].file, find.what))
+    # `.skip` in place of `.only` is news.
+    return unmatched(removed, added, hunk)[NEW] if pattern is pattern_of("suppression") else added
+
+
+def _is_conditional(files: Mapping[int, FileChange], find: Find) -> bool:
+    _, at, line, _ = find.lines[0]
+    above, own = files[at].new.text(max(line - 1, 0), line), files[at].new.text(line, line + 1)
+    is_inside = len(own) - len(own.lstrip()) > len(above) - len(above.lstrip())
+    return bool(_CONDITION.match(own) or (is_inside and _CONDITION.match(above)))
 
 
 def _deleted_tests(findings: Findings) -> list[Find]:
-    """Tests whose head is removed, and that were neither renamed in place nor moved."""
-    files, heading = _with_tests(findings), pattern_of("test_heading")
+    """Tests whose head is removed, and that were neither renamed nor moved."""
+    files, heading = _texts(findings, _has_tests), pattern_of("test_heading")
 
     def heads(index: int, side: int) -> list[tuple[bytes, int]]:
         return [(found[found.lastindex or 0], line) for found, line in _matches(files[index], side, heading)]
 
     removed = {index: found for index in files if (found := heads(index, OLD))}
-    added = {index: heads(index, NEW) for index in files if removed}
+    if not removed:
+        return []
+    added = {index: heads(index, NEW) for index in files}
     kept = {name for found in added.values() for name, _ in found}
     moved = {(h.file, line) for h in findings.hunks if h.moved_with and h.file in removed for line in h.span.on(OLD)}
+    new_lines = Counter(n for file in files.values() for s in file.spans for n in _worded(file.new.text(*s[2:])))
     finds = []
     for index, gone in removed.items():
         file = files[index]
-        lost = [(name, line) for name, line in gone if name not in kept and name not in file.new.data]
-        lost = [(name, line) for name, line in lost if (index, line) not in moved]
-        if lost and len(heading.findall(file.new.data)) < len(heading.findall(file.old.data)):
-            for name, line in lost:
-                span = file.span_of_old(line)
-                if (
-                    not any(span.new_start <= at < span.new_stop for _, at in added[index])
-                    or span.old_stop - span.old_start > 2
-                ):
-                    finds.append(Find(decode(name), file.path, min(span.new_start + 1, len(file.new.lines)) or None))
+        if len(heading.findall(file.new.data)) >= len(heading.findall(file.old.data)):
+            continue
+        for (name, line), (_, following) in pairwise([*gone, (b"", len(file.old.lines))]):
+            span = file.span_of_old(line)
+            is_renamed = len(span.on(OLD)) <= 2 and any(at in span.on(NEW) for _, at in added[index])
+            if not (is_renamed or name in kept or _is_named(name, file.new.data) or (index, line) in moved):
+                body = Counter(_worded(file.old.text(line + 1, max(line + 1, min(following, span.old_stop)))))
+                if body.total() >= FEWEST_TO_KNOW_AGAIN and (body & new_lines).total() >= KEPT_SHARE * body.total():
+                    new_lines -= body
+                else:
+                    finds.append(Find.on_line(decode(name), OLD, index, line))
     return finds
 
 
-def _invisible(file: FileChange, role: str) -> Iterator[Find]:
+def _is_named(name: bytes, data: bytes) -> bool:
+    return bool(re.search(rb"%b(?!\w)" % re.escape(name), data))
+
+
+def _worded(text: bytes) -> list[bytes]:
+    return [b" ".join(words) for line in text.splitlines() if (words := re.findall(rb"\w+", line))]
+
+
+def _invisible(index: int, file: FileChange, role: str) -> Iterator[Find]:
     data = file.new.data
     is_plain = data.isascii() and not any(byte in data for byte in b"\x00\x1b\r")
     if is_plain or data.startswith((b"\xff\xfe", b"\xfe\xff")):  # UTF-16 is full of NULs.
         return
     added = [(found[0], line, found.start()) for found, line in _matches(file, NEW, _INVISIBLE)]
     removed = Counter(found[0] for found, _ in _matches(file, OLD, _INVISIBLE)) if added else Counter()
+    is_translation = added and language_of(file.path, data).content != "code" and _RIGHT_TO_LEFT.search(data)
     for raw, line, offset in added:
         removed[raw] -= 1
-        is_usual = (raw == b"\xef\xbb\xbf" and offset == 0) or (role == "snapshot" and raw in (b"\x1b", b"\r"))
+        character = raw.decode(errors="replace")[0]
+        is_usual = (
+            (character == "\ufeff" and offset == 0)
+            or (role == "snapshot" and character in "\x1b\r")
+            or (is_translation and character in _MARKS + _EMBEDDINGS)
+            or (character in _MARKS and _RIGHT_TO_LEFT.search(file.new.text(line, line + 1)))
+        )
         if removed[raw] < 0 and not is_usual:
-            character = raw.decode(errors="replace")[0]
             name = f"U+{ord(character):04X} {unicodedata.name(character, '')}".strip()
-            yield Find(name, file.path, line + 1)
+            yield Find.on_line(name, NEW, index, line)

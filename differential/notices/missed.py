@@ -2,17 +2,19 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
+from differential.languages.text import DECLARATION
 from differential.model.change import Change, Occurrence
 from differential.model.classes import FilePolicy
 from differential.model.plan import Location, Notice
 from differential.model.proof import Site
 from differential.model.tokens import bare
 
-Search = Callable[[Sequence[str]], list[Occurrence]]
+Renames = dict[str, tuple[str, int]]  # Each replaced name, with what it became and how often.
 
 FEWEST_REPLACED = 5  # With fewer it is not clear that the name was meant to go.
+SAME_SHARE = 0.8  # A name that became now one thing and now another was not renamed.
 LEFT_SHARE = 0.2  # If more still stand, the name was meant to stay.
 MOST_LEFT = 5  # The same, for a very large sweep.
 MOST_SEARCHED = 40  # Names that are searched for, the most replaced first. Each costs a pass over head.
@@ -22,46 +24,58 @@ _IDENTIFIER = re.compile(rb"(?:[\x01\x02\x07](?=\w*(?:_|[a-z][A-Z])))?[A-Za-z_]\
 _HISTORY = re.compile(r"(?i)(^|/)(change(s|log)|history|news|rel(ease)?[-_]?notes|releases|upgrad|migrat)[^/]*(/|$)")
 
 
-def missed_sites(change: Change, policies: Sequence[FilePolicy], sites: Sequence[Site], search: Search) -> list[Notice]:
+def replaced_names(change: Change, policies: Sequence[FilePolicy], sites: Sequence[Site]) -> Renames:
+    """Most names are ruled out by the changed files alone, which saves a search of the whole tree."""
     renames = _renames(site for site in sites if policies[site.new_file].role != "docs")
-    files = list(zip(change.files, policies, strict=True))
+    files = zip(change.files, policies, strict=True)
     changed = [file.new.data for file, policy in files if policy.role != "docs" and not policy.generated]
-    # Most names are ruled out by the changed files alone, which saves a search of the whole tree.
-    names = [old for old, (_, times) in renames.items() if _stands_at_most(old, changed, 2 * _allowed(times))]
-    generated = {file.path for file, policy in files if policy.generated}
+    return {old: new for old, new in renames.items() if _stands_at_most(old, changed, 2 * _allowed(new[1]))}
+
+
+def missed_sites(
+    change: Change, policies: Sequence[FilePolicy], renames: Renames, occurrences: Iterable[Occurrence]
+) -> dict[str, Notice]:
+    """By the old name."""
+    generated = {file.path for file, policy in zip(change.files, policies, strict=True) if policy.generated}
     left: dict[str, list[Occurrence]] = defaultdict(list)
-    for found in search(names) if names else ():
+    for found in (each for each in occurrences if each.word in renames):
         # A line with both names is an alias or a note on the renaming.
         explains = re.search(rf"\b{renames[found.word][0]}\b", found.text)
-        if not (explains or found.path in generated or _HISTORY.search(found.path)):
+        is_meant = explains or _declares(found)
+        if not (is_meant or found.path in generated or _HISTORY.search(found.path)):
             left[found.word].append(found)
-    notices = []
+    notices = {}
     for old, (first, *rest) in left.items():
         new, times = renames[old]
         if len(rest) < _allowed(times):
             message = f"still says {old}, which became {new} in {times} places"
             also_at = [Location(path=found.path, line=found.line) for found in rest]
-            notices.append(
-                Notice(kind="missed_site", message=message, path=first.path, line=first.line, also_at=also_at)
+            notices[old] = Notice(
+                kind="missed_site", message=message, path=first.path, line=first.line, also_at=also_at, text=first.text
             )
     return notices
+
+
+def _declares(found: Occurrence) -> bool:
+    declaration = DECLARATION.match(found.text.encode())
+    return bool(declaration and declaration[1].decode() == found.word)
 
 
 def _allowed(times: int) -> int:
     return min(MOST_LEFT, int(LEFT_SHARE * times))
 
 
-def _renames(sites: Iterable[Site]) -> dict[str, tuple[str, int]]:
-    """Each replaced name, with what it became and how often."""
+def _renames(sites: Iterable[Site]) -> Renames:
     pairs = Counter(
         (bare(edit.old[0]).decode(), bare(edit.new[0]).decode())
         for site in sites
         for edit in site.edits
         if len(edit.old) == len(edit.new) == 1 and all(map(_IDENTIFIER.fullmatch, edit.old + edit.new))
     )
-    renames: dict[str, tuple[str, int]] = {}
+    renames: Renames = {}
+    replaced = Counter(old for old, _ in pairs.elements())
     for (old, new), times in pairs.most_common(MOST_SEARCHED):
-        if times >= FEWEST_REPLACED:
+        if times >= max(FEWEST_REPLACED, SAME_SHARE * replaced[old]):
             renames.setdefault(old, (new, times))
     return renames
 

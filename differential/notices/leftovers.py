@@ -1,0 +1,34 @@
+"""Names that a change takes away and head still has: one search serves dangling references and missed sites."""
+
+from collections.abc import Sequence
+
+from differential.model.change import Change, Occurrence
+from differential.model.classes import FilePolicy
+from differential.model.codebase import Codebase
+from differential.model.plan import Location, Notice
+from differential.model.proof import Site
+from differential.notices.dangling import Declarations, dangling_references, gone_declarations, worth_searching
+from differential.notices.missed import missed_sites, replaced_names
+from differential.syntax.workers import Workers
+
+
+class Leftovers:
+    def __init__(
+        self, change: Change, policies: Sequence[FilePolicy], sites: Sequence[Site], declarations: Declarations
+    ) -> None:
+        self._change, self._policies = change, policies
+        self._replaced = replaced_names(change, policies, sites)
+        self._gone = gone_declarations(change.files, declarations)
+
+    def search(self, codebase: Codebase) -> list[Occurrence]:
+        """This is git's work, and may run in a thread of its own."""
+        return codebase.find_words([*self._replaced, *worth_searching(self._gone)])
+
+    def notices(self, found: Sequence[Occurrence], codebase: Codebase, workers: Workers) -> list[Notice]:
+        notices = dangling_references(self._change.files, self._gone, found, codebase, workers)
+        for name, missed in missed_sites(self._change, self._policies, self._replaced, found).items():
+            told = notices.setdefault(name, missed)
+            places = [Location(path=missed.path, line=missed.line), *missed.also_at]
+            known = [Location(path=told.path, line=told.line), *told.also_at]
+            told.also_at += [place for place in places if place not in known]
+        return list(notices.values())

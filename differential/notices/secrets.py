@@ -1,0 +1,67 @@
+"""Credentials on added lines. backends/secrets.py knows what one looks like."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from differential.backends.secrets import ISSUED, Credential, credentials_in
+from differential.languages import language_of
+from differential.model.change import NEW, FileChange
+from differential.model.classes import FilePolicy
+from differential.model.vouching import Rank
+from differential.notices.findings import Find, Risk, risk_at
+from differential.similarity.tiers import merge_equal
+from differential.text import decode
+
+REACH = 2_000  # Bytes on each side of a hint that are looked at. A minified file is one line.
+
+# Looking for these few bytes is far quicker than any pattern, and leaves few lines to look at.
+_STARTS = (*(start.encode() for starts in ISSUED.values() for start in starts.split()), b"PRIVATE KEY")
+_NAMES = (b"secret", b"pass", b"pwd", b"token", b"key", b"auth", b"credential", b"bearer", b"basic ", b"://")
+_PRIVATE_KEY = re.compile(rb"BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----(?s:.){0,200}?([A-Za-z0-9+/]{40,})")
+_SAMPLE = re.compile(r"(?i)[._-](example|sample|template|dist)(\.|$)")
+
+
+def secrets(files: Sequence[FileChange], policies: Sequence[FilePolicy]) -> Iterator[Risk]:
+    added = [
+        (Find.on_line(found.what, NEW, index, line), found.value)
+        for index, (file, policy) in enumerate(zip(files, policies, strict=True))
+        for line, found in _credentials(file, policy)
+    ]
+    known = {value for value in {value for _, value in added} if any(value.encode() in file.old.data for file in files)}
+    for same in merge_equal((each for each in added if each[1] not in known), lambda each: each[0].what):
+        finds = list(dict.fromkeys(find for find, _ in same))
+        message = f"adds {finds[0].what}" + (f" in {len(finds):,} places" if finds[1:] else "")
+        yield risk_at("secret", message, finds, files)._replace(secrets=[value for _, value in same])
+
+
+def _credentials(file: FileChange, policy: FilePolicy) -> Iterator[tuple[int, Credential]]:
+    # Tests, examples and docs are full of passwords that open nothing.
+    is_live = policy.rank == Rank.SOURCE and not policy.generated and not _SAMPLE.search(file.path)
+    code = language_of(file.path, file.new.data).content == "code" and language_of(file.path).name != "shell"
+    for span in file.spans:
+        added = file.new.text(span.new_start, span.new_stop)
+        hints = [*_places(added, _STARTS), *(_places(added.lower(), _NAMES) if is_live else ())]
+        line, counted, seen = span.new_start, 0, 0
+        for at in sorted(hints):
+            if at < seen:
+                continue
+            line, counted = line + added.count(b"\n", counted, at), at
+            low = max(0, at - REACH)
+            start, stop = added.rfind(b"\n", low, at) + 1 or low, added.find(b"\n", at, at + REACH)
+            stop, seen = (stop, stop) if stop >= 0 else (at + REACH, at + REACH // 2)
+            if (key := _PRIVATE_KEY.search(added, start, stop + REACH)) and key.start() < stop:
+                yield line, Credential("a private key", decode(key[1]), is_issued=True)
+            else:
+                values: list[str] = []
+                for found in credentials_in(decode(added[start:stop]), code=code):
+                    if (found.is_issued or is_live) and not any(value in found.value for value in values):
+                        values.append(found.value)
+                        yield line, found
+
+
+def _places(data: bytes, hints: Sequence[bytes]) -> Iterator[int]:
+    for hint in hints:
+        at = data.find(hint)
+        while at >= 0:
+            yield at
+            at = data.find(hint, at + 1)

@@ -1,0 +1,170 @@
+"""Tests that still stand, and demand less than they did."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal
+
+from differential.languages import language_of
+from differential.model.change import NEW, OLD, FileChange
+from differential.model.classes import FilePolicy
+from differential.notices.assertions import OUTSIDE, Assertion, Test, asserted_in
+from differential.notices.findings import Find, Risk, listed, risk_at, unmatched
+from differential.notices.strength import Demand, Strength, demand_of, is_predicate
+from differential.syntax.workers import Workers
+from differential.text import count
+
+SAME_SHARE = 0.5  # Of the operands of the shorter. With fewer in common, two assertions are about different things.
+MOVED_SHARE = 0.75  # Of its operands. With so many in a new assertion elsewhere, it moved there.
+MOST_PAIRED = 200  # Assertions of one test. Pairing is quadratic, and more are a table that was rewritten.
+MOST_GAINED = 2  # Operands. An assertion that gains more than it loses by over this many asks something else.
+USUAL_TOLERANCE = 1e-6  # What frameworks allow where none is given.
+
+Way = Literal["weaker", "tolerance", "failure", "removed"]
+
+_LAYOUT = re.compile(r"""[\s,;()'"]+""")
+_ANY_FAILURE = frozenset({"Exception", "BaseException", "Throwable", "Error", "StandardError", "RuntimeException"})
+_CHECKS = re.compile(r"(?i)assert|check|verify|expect|ensure|validate|compare")
+
+
+def weakened_tests(files: Sequence[FileChange], policies: Mapping[int, FilePolicy], workers: Workers) -> Iterator[Risk]:
+    questions = {
+        at: policy.role == "test"
+        for at, policy in policies.items()
+        if policy.role == "test" or language_of(files[at].path).has_inline_tests
+    }
+    if not any(files[at].status != "added" for at in questions):
+        return
+    answers = workers.ask(asserted_in, questions)
+    olds, news = ([a for found in answers.values() for a in found.assertions if a.lines.side == s] for s in (OLD, NEW))
+    helpers = {each.test[-1] for each in news if each.test}
+    olds, news = unmatched(olds, news, lambda each: (each.lines.file, each.test, _text(each)))
+    olds, news = unmatched([each for each in olds if each.test], news, _text)
+    tests: dict[tuple[int, Test], tuple[list[Demand], list[Demand]]] = defaultdict(lambda: ([], []))
+    for each in [*olds, *news] if olds else ():
+        tests[each.lines.file, each.test][each.lines.side].append(demand_of(each))
+    elsewhere = _Elsewhere([new for removed, added in tests.values() if len(added) > len(removed) for new in added])
+    found: dict[Way, list[Find]] = defaultdict(list)
+    for (file, test), (removed, added) in tests.items():
+        if removed and (test != OUTSIDE or len(removed) == len(added)) and len(removed) + len(added) <= MOST_PAIRED:
+            calls = answers[file].new_calls.get(test, set()) - {word for new in added for word in _names(new)}
+            delegates = any(name in helpers or _CHECKS.search(name) for name in calls)
+            for way, find in _compare(removed, added, elsewhere, delegates):
+                found[way].append(find)
+    for way in ("weaker", "failure", "tolerance", "removed"):
+        if finds := found.get(way):
+            yield risk_at("weakened_test", _message(way, finds), finds, files)
+
+
+def _message(way: Way, finds: Sequence[Find]) -> str:
+    match way:
+        case "weaker":
+            return f"{count(len(finds), 'assertion')} got weaker: {listed(finds, 1)}"
+        case "tolerance":
+            return f"{count(len(finds), 'tolerance')} got wider: {listed(finds, 1)}"
+        case "failure":
+            return f"no longer expects {count(len(finds), 'failure') if finds[1:] else 'a failure'}"
+        case "removed":
+            return f"removes {count(len(finds), 'assertion')} from {listed(finds, 1)}"
+
+
+def _text(assertion: Assertion) -> str:
+    return _LAYOUT.sub("", assertion.before + assertion.code)
+
+
+def _names(demand: Demand) -> list[str]:
+    return re.findall(r"\w+", demand.assertion.before + demand.assertion.code)
+
+
+class _Elsewhere:
+    """The assertions that other tests gain."""
+
+    def __init__(self, added: Sequence[Demand]) -> None:
+        self._holders: dict[str, list[Demand]] = defaultdict(list)
+        for new in added:
+            for operand in new.operands:
+                self._holders[operand].append(new)
+
+    def has(self, old: Demand) -> bool:
+        near = (new for operand in old.operands for new in self._holders[operand][:MOST_PAIRED])
+        return any(
+            len(old.operands & new.operands) >= MOVED_SHARE * len(old.operands) and old.fails == new.fails
+            for new in near
+        )
+
+
+def _compare(
+    olds: list[Demand], news: list[Demand], elsewhere: _Elsewhere, delegates: bool
+) -> Iterator[tuple[Way, Find]]:
+    """Within one test. It `delegates` if it now calls a helper, which may assert what it no longer does."""
+    kept = frozenset().union(*(new.operands for new in news))
+    pairs = _pairs(olds, news)
+    loses_failure = sum(bool(old.fails) for old in olds) > sum(bool(new.fails) for new in news) and not delegates
+    # That nothing went wrong on the way is not what a test is about.
+    lost = sum(old.fails is not False for old in olds) - sum(new.fails is not False for new in news)
+    paired = set(pairs.values())
+    # Where new assertions take the place of old ones, the test is rewritten, and their number says little.
+    rewritten = {new.assertion.hunk for new in news if new not in paired or new.strength is None}
+    for at, old in enumerate(olds):
+        new = pairs.get(at)
+        both = (*([new.assertion.lines] if new else []), old.assertion.lines)
+        if old.fails and loses_failure and not (new and new.fails):
+            if not elsewhere.has(old) and not (new and new.fails is None and old.operands <= kept):
+                yield "failure", Find("", both[::-1])
+        elif new:
+            if weakening := _weakening(old, new, olds, news, kept):
+                yield weakening[0], Find(weakening[1], both)
+        elif lost > 0 and old.fails is not False and not delegates and old.assertion.hunk not in rewritten:
+            is_merged = old.operands and all(map(is_predicate, old.operands - kept))
+            if not (is_merged or elsewhere.has(old) or old.strength == Strength.NOTHING):
+                lost -= 1
+                yield "removed", Find(old.assertion.test[-1], both)
+
+
+def _pairs(olds: Sequence[Demand], news: Sequence[Demand]) -> dict[int, Demand]:
+    """For each old assertion, the new one that is most about the same things."""
+    scored = []
+    for at, old in enumerate(olds):
+        for to, new in enumerate(news):
+            shared, sizes = len(old.operands & new.operands), (len(old.operands), len(new.operands))
+            if shared >= SAME_SHARE * min(sizes):
+                scored.append((-shared / max(*sizes, 1), old.fails != new.fails, abs(at - to), at, to))
+    pairs: dict[int, int] = {}
+    for *_, at, to in sorted(scored):
+        if at not in pairs and to not in pairs.values():
+            pairs[at] = to
+    return {at: news[to] for at, to in pairs.items()}
+
+
+def _weakening(
+    old: Demand, new: Demand, olds: Sequence[Demand], news: Sequence[Demand], kept: frozenset[str]
+) -> tuple[Way, str] | None:
+    gone, gained = old.operands - kept, new.operands - old.operands
+    if old.fails and new.fails:
+        if gone and (broad := gained & _ANY_FAILURE):
+            return "weaker", f"any {min(broad)} will do"
+        loses_message = any(each[0] == '"' for each in gone) and not any(each[0] == '"' for each in new.operands)
+        return ("weaker", "any message will do") if loses_message and not gained else None
+    if new.slack is not None and old.name == new.name and len(gone) <= 1 and len(gained) <= 2:
+        was = USUAL_TOLERANCE if old.slack is None else old.slack
+        if new.slack > was and (old.slack is not None or not gone):
+            return "tolerance", f"{abs(was):g} → {abs(new.slack):g}"
+    if old.strength is None or new.strength is None:
+        return None
+    if new.strength < old.strength and not _is_restyled(old, new):
+        before, after = (sum(e.strength is None or e.strength >= old.strength for e in side) for side in (olds, news))
+        if after < before:
+            return "weaker", f"{old.name} → {new.name}"
+    if new.clauses < old.clauses and len(news) <= len(olds) and (old.operands <= new.operands or not gained):
+        return "weaker", "fewer conditions must hold"
+    return None
+
+
+def _is_restyled(old: Demand, new: Demand) -> bool:
+    """The new one has a weaker word, and says no less."""
+    gone, gained = old.operands - new.operands, new.operands - old.operands
+    if gone and all(map(is_predicate, gone)):  # `assertEquals(2, all.size())` and `assertThat(all).hasSize(2)`
+        return True
+    if new.is_plain and new.strength == Strength.SOMETHING:  # `assertEqual(done, True)` and `assertTrue(done)`
+        return (not gone or not all(map(is_predicate, gained))) and "0" not in _names(new)
+    return len(gained) > len(gone) + MOST_GAINED
