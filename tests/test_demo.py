@@ -11,8 +11,8 @@ def test_the_demo_shows_what_it_is_meant_to(tmp_path):
     demo = Repo(build(tmp_path / "demo"))
     plan = demo.plan()
     assert [(notice["kind"], notice["path"]) for notice in plan["notices"]] == [
+        ("dangling_reference", MISSED),
         ("odd_one_out", SLIP),
-        ("missed_site", MISSED),
     ]
     whys = [hunk["why"] for hunk in plan["hunks"]]
     assert whys.count("repeat") >= 12

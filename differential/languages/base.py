@@ -17,6 +17,8 @@ Range = tuple[int, int]  # Half-open.
 _QUOTED = re.compile(rb"""([A-Za-z]{0,2})('''|\"\"\"|'|")""")
 _ESCAPE_OR_FIELD = re.compile(rb"""[\\'"`$#!\n]""")
 _LAST_NAMES = re.compile(rb"""([\w$]+)["']?\s*(?:[,;})]|\Z)""")
+_BINDING = re.compile(r"parameter|declarator|pattern|assignment|var(?:iable)?_declaration|for_|range_clause")
+_MEMBER = re.compile(r"signature|field_declaration|enum|method_elem|alias")
 _NAME_FIELDS = ("name", "declarator", "pattern", "left", "key", "property")
 _TYPE_FIELDS = ("type", "return_type", "result", "returns")
 _NOT_DECLARED = ("expression", "literal", "invocation", "type", "descriptor", "arguments", "specifier")
@@ -157,6 +159,17 @@ class Language:
 
     def is_name(self, kind: str) -> bool:
         return kind.endswith("identifier") or kind in self.names
+
+    def is_import(self, node: "Node") -> bool:
+        return node.type in self.imports
+
+    def binds(self, kind: str) -> bool:
+        """A name directly in such a node, and neither its type nor its value, is a local one."""
+        return bool(_BINDING.search(kind))
+
+    def declares_member(self, kind: str) -> bool:
+        """The same for a name that other files can use, beside those of `declarations` and `variables`."""
+        return bool(_MEMBER.search(kind))
 
     def is_macro(self, node: "Node") -> bool:
         """Inside one, spaces count and no comma is optional."""

@@ -99,6 +99,12 @@ class JavaScript(Language):
     )
     imports_names = True
 
+    def is_import(self, node: "Node") -> bool:
+        if node.type == "variable_declarator":
+            return text_of(node.child_by_field_name("value")).startswith((b"require(", b"await import("))
+        is_passed_on = node.type == "export_statement" and node.child_by_field_name("source") is not None
+        return is_passed_on or super().is_import(node)
+
     def break_counts(self, end: LineEnd) -> bool:
         return bool(_RESTRICTED.search(end.code.rstrip()[-10:]) or _BEFORE_RESTRICTED.match(end.data, end.stop))
 

@@ -38,7 +38,9 @@ class Ruby(Language):
     quotable = types("string")
 
     suppression = rb"#\s*rubocop: ?(?:disable|ignore)"
-    assertion = rb"\b(?:(?:assert|refute)\w*[( ]|expect ?[({]|is_expected\b|(?:must|wont)_\w+|should(?:_not)?\b)"
+    assertion = (
+        rb"\b(?:(?:assert|refute)\w*[( ]|expect ?(?:[({]|do\b)|is_expected\b|(?:must|wont)_\w+|should(?:_not)?\b)"
+    )
     handler = rb"\brescue\b"
     swallowed_error = rb"rescue(?:Exception|StandardError)?(?:=>\w+)?(?:next|return%b?|%b)?" % (NO_VALUE, NO_VALUE)
 

@@ -37,7 +37,7 @@ _NUMBER = re.compile(r"(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\w\s]+|\d+")
 _NULL = r"(?:null|nil|none|undefined|nullptr)"
 _NOT = r"(?:not|non|no|never|refute|wont|!=|!==|ne)(?: to| be| is| equal)*"
-_FAILURE = r"(?:throws?|thrown|raises?|rejects|panics?|fails?|failure|exception|error|err|intercept|warns|class)"
+_FAILURE = r"(?:throws?|thrown|raises?|rejects|panics?|fails?|failure|exception|error|err|intercept|class)"
 _EXPECTS_NO_FAILURE = re.compile(rf"\b(?:{_NOT} {_FAILURE}|err ==? {_NULL}|{_NULL} err)\b")
 _EXPECTS_FAILURE = re.compile(rf"\b{_FAILURE}\b")
 _IS_EQUAL = re.compile(r"(?:to|should) be$|^t is$")
@@ -69,6 +69,8 @@ _INVERSE = {"==": "!=", "!=": "==", "===": "!==", "!==": "===", "<": ">=", ">": 
 
 def demand_of(assertion: Assertion) -> Demand:
     tokens = _TOKEN.findall(assertion.code)
+    if tokens[1:2] == ["do"]:
+        tokens = [{"do": "{", "end": "}"}.get(token, token) for token in tokens]
     if assertion.is_guard:
         tokens = ["assert", *(_INVERSE.get(token, token) for token in tokens[1:] if token != "!")]
     verbs, arguments = _parts(tokens)
@@ -84,12 +86,17 @@ def demand_of(assertion: Assertion) -> Demand:
     if "err" in arguments and "nil" in words:  # An error that is a value.
         fails = bool(re.search(_NOT, words))
     strength = _strength(words, is_plain)
+    if words.endswith("false") and _OPERATORS.intersection(arguments) - {"<", ">"}:
+        strength = Strength.PART  # It rules one thing out.
     if strength == Strength.VALUE and (loose := _LOOSE.intersection(tokens)):
         strength, name = Strength.PART, min(loose)
     if _QUALIFIER.fullmatch(assertion.before) and _is_tautology(arguments, words):
         strength, name = Strength.NOTHING, "always true"
     operands = frozenset(map(_operand, filter(_is_operand, [*_TOKEN.findall(assertion.before), *tokens])))
     clauses = sum((token in ("and", "&&")) - (token in ("or", "||")) for token in arguments)
+    clauses = -clauses if assertion.is_guard else clauses
+    if clauses < 0 and strength == Strength.VALUE:
+        strength, name = Strength.PART, "one of several"
     return Demand(
         assertion,
         name,
@@ -98,7 +105,7 @@ def demand_of(assertion: Assertion) -> Demand:
         operands - set(verbs),
         _slack(tokens, words, arguments),
         is_plain,
-        -clauses if assertion.is_guard else clauses,
+        clauses,
     )
 
 

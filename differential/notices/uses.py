@@ -18,8 +18,6 @@ Role = Literal["calls", "uses", "imports", "declares", "binds", "mentions"]
 NODES_UP = 4  # Between a name and what declares it.
 LONGEST_QUALIFIER = 100  # Bytes.
 _QUALIFIER = re.compile(rb"(\w*)\s*(?:(?<!\.)\.|->|::)\s*\Z")
-_BINDING = re.compile(r"parameter|declarator|pattern|assignment|var_declaration|variable_declaration|for_|range_clause")
-_MEMBER = re.compile(r"signature|field_declaration|enum|method_elem|alias")
 _NOT_THE_NAME = ("type", "value", "right", "body", "default_value", "return_type", "result")
 _CALL = re.compile(rb"!?\(")
 
@@ -42,7 +40,7 @@ def _uses(file: ParsedFile, names: set[str]) -> Iterator[Use]:
     for found in re.finditer(rb"\b(?:%b)\b" % "|".join(sorted(names)).encode(), file.data):
         name, line, path = decode(found[0]), file.line_of(found.start()), file.path_to(found.start())
         before = _QUALIFIER.search(file.data, max(found.start() - LONGEST_QUALIFIER, 0), found.start())
-        statement = next((node for node in reversed(path) if _is_import(file, node)), None)
+        statement = next((node for node in reversed(path) if file.language.is_import(node)), None)
         role = _role(file, path, found, bool(before))
         if statement and role != "mentions":
             is_alias = file.data.endswith(b" as ", 0, found.start()) or file.language.folder_is_module
@@ -54,14 +52,6 @@ def _uses(file: ParsedFile, names: set[str]) -> Iterator[Use]:
         yield Use(name, line + 1, decode(file.lines[line]), role, qualifier, frozenset(source))
 
 
-def _is_import(file: ParsedFile, node: "Node") -> bool:
-    if node.type == "variable_declarator":
-        return file.text(node.child_by_field_name("value")).startswith((b"require(", b"await import("))
-    return node.type in file.language.imports or bool(
-        node.type == "export_statement" and node.child_by_field_name("source")
-    )
-
-
 def _role(file: ParsedFile, path: Sequence["Node"], found: re.Match[bytes], is_qualified: bool) -> Role:
     language, name = file.language, path[-1]
     if not is_code(file, path) or file.text(name).lstrip(b":@$") != found[0]:
@@ -70,7 +60,9 @@ def _role(file: ParsedFile, path: Sequence["Node"], found: re.Match[bytes], is_q
         return "binds"  # A variable with a sigil, or a symbol from which a method may be made.
     is_local = any(node.type in language.functions for node in path[:-3])
     holder = path[-2]
-    if holder.type.endswith("_list") and holder == path[-3].child_by_field_name("left"):  # `a, b := …`
+    if (
+        holder.type.endswith("_list") and holder.parent and holder == holder.parent.child_by_field_name("left")
+    ):  # `a, b := …`
         return "binds"
     inner = name
     for node in path[-2 : -NODES_UP - 2 : -1]:
@@ -81,11 +73,11 @@ def _role(file: ParsedFile, path: Sequence["Node"], found: re.Match[bytes], is_q
         if inner in map(node.child_by_field_name, _NOT_THE_NAME) or inner.end_byte != name.end_byte:
             break
         if node.type in language.entries and language.key_of(node) == name:
-            return "declares" if node.type == "pair" else "mentions"  # An object's key may be its method.
+            return "mentions" if path[-3].type in language.arguments else "declares"  # A key may name a method.
         is_a_type = "type" in name.type or "type" in inner.type
-        if inner == name and _MEMBER.search(node.type) and not is_a_type:
+        if inner == name and language.declares_member(node.type) and not is_a_type:
             return "declares"
-        if inner == name and _BINDING.search(node.type) and not is_a_type:
+        if inner == name and language.binds(node.type) and not is_a_type:
             return "binds"
         if is_qualified and node.type.startswith("assignment") and node.child_by_field_name("left") == inner:
             return "declares" if language.imports_names else "uses"

@@ -115,10 +115,14 @@ def _compare(
             if weakening := _weakening(old, new, olds, news, kept):
                 yield weakening[0], Find(weakening[1], both)
         elif lost > 0 and old.fails is not False and not delegates and old.assertion.hunk not in rewritten:
-            is_merged = old.operands and all(map(is_predicate, old.operands - kept))
+            is_merged = old.operands and all(is_predicate(each) or _is_within(each, kept) for each in old.operands)
             if not (is_merged or elsewhere.has(old) or old.strength == Strength.NOTHING):
                 lost -= 1
                 yield "removed", Find(old.assertion.test[-1], both)
+
+
+def _is_within(operand: str, others: frozenset[str]) -> bool:
+    return operand in others or (operand[0] == '"' and any(operand[1:] in other for other in others))
 
 
 def _pairs(olds: Sequence[Demand], news: Sequence[Demand]) -> dict[int, Demand]:
@@ -163,7 +167,8 @@ def _weakening(
 def _is_restyled(old: Demand, new: Demand) -> bool:
     """The new one has a weaker word, and says no less."""
     gone, gained = old.operands - new.operands, new.operands - old.operands
-    if gone and all(map(is_predicate, gone)):  # `assertEquals(2, all.size())` and `assertThat(all).hasSize(2)`
+    is_absorbed = gone or any(is_predicate(each) and each.lower() in new.name.lower() for each in old.operands)
+    if is_absorbed and all(map(is_predicate, gone)):  # `assertEquals(2, all.size())` and `assertThat(all).hasSize(2)`
         return True
     if new.is_plain and new.strength == Strength.SOMETHING:  # `assertEqual(done, True)` and `assertTrue(done)`
         return (not gone or not all(map(is_predicate, gained))) and "0" not in _names(new)

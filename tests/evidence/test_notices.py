@@ -74,3 +74,35 @@ def test_an_invisible_character_is_a_notice(character):
 
 def test_a_byte_order_mark_and_joined_emoji_are_no_notice():
     assert Planned({}, {"a.md": "\ufeffA team: \U0001f469\u200d\U0001f4bb\r\n"}).plan.notices == []
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("locales/he.json", '{\n"a": "\u05e9",\n"b": "x"\n}\n', '{\n"a": "\u05e9",\n"b": "\u200f{{name}}"\n}\n'),
+        ("locales/he.js", "a = 1\n", "a = '\u05e9 (\u200f1)'\n"),
+        ("test_a.py", "def test_a(): ...\n", "@pytest.mark.skipif(not has_redis)\ndef test_a(): ...\n"),
+        ("a_test.go", "func TestA() {\n}\n", "func TestA() {\n\tif testing.Short() {\n\t\tt.Skip()\n\t}\n}\n"),
+        ("a.spec.ts", "go()\n", "test.skip(isWebkit, 'slow')\ngo()\n"),
+        ("a.spec.ts", "go(1)\n", "// @ts-expect-error\ngo(1)\n"),
+        ("a.ts", "// @ts-ignore\ngo()\n", "// @ts-expect-error\ngo()\n"),
+        ("yarn.lock", "\n", 'a@1:\n  resolved "https://registry.yarnpkg.com/a.tgz"\n'),
+    ],
+)
+def test_what_is_usual_is_no_notice(path, old, new):
+    notices = Planned({path: old, "b.py": "1\n"}, {path: new, "b.py": "2\n"}).plan.notices
+    assert [notice for notice in notices if notice.kind != "not_analysed"] == []
+
+
+def test_a_skip_whose_condition_always_holds_and_an_override_in_a_translation_are_notices():
+    after = {"test_a.py": "@pytest.mark.skipif(True)\ndef test_a(): ...\n", "he.json": '["\u05e9\u202e"]\n'}
+    assert [notice.kind for notice in Planned({}, after).plan.notices] == ["invisible_character", "skipped_test"]
+
+
+def test_a_notice_has_the_text_of_its_line(repo):
+    [missed] = renamed(repo, {"jobs/sync.py": "if due:\n    fetch_user(1)  # " + "and so on " * 50 + "\n"})
+    assert missed.text.startswith("fetch_user(1)  # and so on")
+    assert len(missed.text) == 160
+    before = "def test_pay():\n    pay()\n\n\ndef test_mail():\n    mail()\n"
+    [deleted] = Planned({"test_a.py": before}, {"test_a.py": before[before.index("def test_mail") :]}).plan.notices
+    assert deleted.text == "def test_pay():"

@@ -96,6 +96,10 @@ py ¦ note = "assert order.total == 30" ¦ note = ""
 ts ¦ expect(items.length).toBe(2) ¦ expect(items).toHaveLength(2)
 go ¦ if order.Total != 30 {\nt.Errorf("total")\n} ¦ assert.Equal(t, 30, order.Total)
 go ¦ if err != nil {\nt.Fatal(err)\n} ¦
+rb ¦ expect { pay }.to raise_error Late ¦ expect do\n pay\n end.to raise_error Late
+java ¦ assertFalse(total == 20); ¦ assertThat(total).isNotEqualTo(20);
+java ¦ assertEquals(a.size(), b.size()); ¦ assertThat(b).hasSize(a.size());
+java ¦ assertTrue(s.contains("a"));\nassertTrue(s.contains("b")); ¦ assertThat(s).isEqualTo("a b");
 java ¦ assertEquals(2, items.size()); ¦ assertThat(items).hasSize(2);
 java ¦ assertFalse(items.isEmpty()); ¦ assertThat(items).isNotEmpty();
 java ¦ assertFalse(items.contains(a)); ¦ assertThat(items).doesNotContain(a);
