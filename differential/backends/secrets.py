@@ -77,7 +77,7 @@ _SWITCH = re.compile(r"[A-Za-z](?=[0-9])|[0-9](?=[A-Za-z])")
 
 _ASSIGNED = re.compile(
     r"""(?<![\w.-])(?P<name>[\w.-]{3,80})["']?\]?(?:: ?[\w&' ]{1,16}(?==)| string)?"""
-    r"""\s*(?::=|=>|[:=>]|,(?= ?["'])| (?="))\s*"""
+    r"""\s*(?::=|=>|[:=>]|\|\||\?\?|or |,(?= ?["'])| (?="))\s*"""
     r"""(?=[bru@]?(?P<quote>["'`])(?P<quoted>\S+?)(?P=quote)|(?P<bare>[^\s"'`<;,]+))"""
 )
 # Such a name holds where a secret is or what it is called, or a value that is public.
@@ -132,7 +132,7 @@ def credentials_in(line: str, *, code: bool) -> Iterator[Credential]:
     for found in _ASSIGNED.finditer(line):
         name, value = found["name"], found["quoted"] or ("" if code else found["bare"] or "")
         is_named = SECRET_NAME.search(name + "=") and not _ABOUT_A_SECRET.search(name)
-        is_password = bool(re.search(r"(?i)pass|pwd", name))
+        is_password = bool(re.search(r"(?i)(?:pass(?:word|wd|phrase)?|pwd)$", name))
         if is_named and _is_real(value) and (is_password or _looks_made(value)):
             yield Credential("a password" if is_password else "a key or token", value, is_issued=False)
 
@@ -186,13 +186,15 @@ def _is_random(run: str) -> bool:
 
 
 def _looks_made(value: str) -> bool:
-    """By a machine, at random."""
+    """By a machine, at random. Words have one capital each, at most."""
     is_key_id = value.isalnum() and value.isupper()
-    return len(value) >= SHORTEST_MADE and value.isascii() and (is_key_id or _is_random(value))
+    is_jumbled = len(re.findall(r"[a-z][A-Z]{2}|[A-Z]{2}[a-z]|[A-Z][a-z][A-Z]", value)) > 2
+    return len(value) >= SHORTEST_MADE and value.isascii() and (is_key_id or is_jumbled or _is_random(value))
 
 
 def _is_real(value: str) -> bool:
-    """No placeholder, reference or word. Words with no digit among them are a label or a name far more often."""
+    """No placeholder, reference or label."""
     if len(value) < SHORTEST_KEY or not value.isascii() or _PLACEHOLDER.search(value) or _NOT_A_VALUE.search(value):
         return False
-    return bool(re.search(r"\d", value) and re.search(r"[A-Za-z]", value))
+    is_phrase = value.isalpha() and value.islower() and len(value) >= SHORTEST_MADE and not SECRET_NAME.search(value)
+    return is_phrase or _looks_made(value) or bool(re.search(r"\d", value) and re.search(r"[A-Za-z]", value))

@@ -130,6 +130,7 @@ class Language:
     assertion = rb""  # Where one starts, or the word that makes a statement one.
     handler = rb""  # Where code that handles errors starts.
     swallowed_error = rb""  # All of a handler that discards every error, without its comments and spaces.
+    dropped_result = rb""  # A line that throws away the error of a call, which is its last group that matched.
     strictness = rb""  # A line of code that turns checks on.
     tests_are_strings = False  # A test's body is quoted.
     imports_names = False  # A name from another file must be imported, or follow the name of its module.

@@ -42,6 +42,7 @@ class Go(Language):
     test_heading = rb"func (Test[A-Z_]\w*)"
     assertion = rb"\b(?:(?:assert|require)\.[A-Z]\w*\(|assert[A-Z]\w*\(|Expect\(|[tb]\.(?:Error|Fatal|Fail)\w*\()"
     handler = rb"\bif\b(?=.*\berr != nil)|\brecover\("
+    dropped_result = rb"(?:\w+, )*_ :?= (.+\))"
     swallowed_error = rb"if(?:.*;)?err!=nil\{(?:_=err|return(?:\w+,)*nil)?\}|recover\(\)(?:;\w+!=nil\{\})?\}\(\)"
 
     def break_counts(self, end: LineEnd) -> bool:

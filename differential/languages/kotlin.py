@@ -45,6 +45,7 @@ class Kotlin(Language):
     test_heading = rb"@Test\s+fun `([^`\n]+)`|@Test fun (\w+)"
     assertion = rb"\b(?:(?:assert|verify|coVerify)\w* ?[({<]|fail\(|should[A-Z]\w*|expected ?= ?\w+::class)"
     handler = rb"\bcatch\b"
+    dropped_result = rb"runCatching \{ (.+) \}"
     swallowed_error = rb"catch\(\w+:(?:Exception|RuntimeException|Throwable)\)" + NO_HANDLING
 
     def space_counts(self, data: bytes, start: int, stop: int, parent: str) -> bool:

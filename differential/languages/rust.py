@@ -60,6 +60,7 @@ class Rust(FreeForm):
     assertion = rb"\b(?:(?:debug_|prop_)?assert\w*!?\(|assert\w*!|should_panic\b|(?:unwrap|expect)_err\()"
     handler = rb"\bErr\(_|\bif let Err\(_"
     swallowed_error = rb"Err\(_\w*\)=>(?:\{\}|\(\)|\{?returnOk\(\(\)\);?\}?),?|ifletErr\(_\w*\)=.*\{\}"
+    dropped_result = rb"(?:let )?_ = (.+);|(.+)\.ok\(\);"
     strictness = rb"#!\[(?:deny|forbid)\(.*\)\]"
     imports_names = True
     has_inline_tests = True

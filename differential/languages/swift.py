@@ -44,6 +44,7 @@ class Swift(Language):
     test_heading = rb"(?:@\w+ )*func (test[A-Z_]\w*)"
     assertion = rb"\b(?:XCT(?:Assert\w*|Fail|Unwrap)|assert\w*)\(|#(?:expect|require)\("
     handler = rb"\bcatch\b"
+    dropped_result = rb"(?:_ = )?try\? (.+)"
     swallowed_error = rb"catch(?:_|let\w+)?" + NO_HANDLING
 
     def space_counts(self, data: bytes, start: int, stop: int, parent: str) -> bool:

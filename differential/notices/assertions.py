@@ -33,6 +33,7 @@ class Assertion(NamedTuple):
     test: Test  # As head knows it; empty if it is gone.
     before: str  # The statement up to the word that makes it an assertion.
     code: str  # The rest.
+    is_alone: bool  # Its hunk has nothing else on this side.
     is_guard: bool  # It is the condition under which a test fails.
 
 
@@ -41,13 +42,15 @@ class Asserted(NamedTuple):
 
     assertions: list[Assertion]
     new_calls: dict[Test, set[str]]  # For each test, the names that only its added lines call.
+    early_returns: list[Lines]
 
 
 def asserted_in(parser: Parser, index: int, is_test: bool) -> Asserted:
     files = parser[index]
     found = [list(_assertions(file, side, index, is_test)) for side, file in enumerate(files)]
+    early = [Lines(NEW, index, line, line + 1) for line in _early_returns(files[NEW])] if is_test else []
     if not any(found):
-        return Asserted([], {})
+        return Asserted([], {}, early)
     tests = [_Tests(file) for file in files]
     spans = parser.files[index].spans
     in_head = {test: test for test in tests[NEW].heads}
@@ -67,7 +70,20 @@ def asserted_in(parser: Parser, index: int, is_test: bool) -> Asserted:
         for line in (line for span in spans for line in span.on(side)):
             names = map(decode, _CALLED.findall(files[side].lines[line]))
             calls[side].setdefault(in_head.get(tests[side].at(line), ()), set()).update(names)
-    return Asserted(assertions, {test: names - calls[OLD].get(test, set()) for test, names in calls[NEW].items()})
+    new_calls = {test: names - calls[OLD].get(test, set()) for test, names in calls[NEW].items()}
+    return Asserted(assertions, new_calls, early)
+
+
+def _early_returns(file: ParsedFile) -> Iterator[int]:
+    """Added ones that stand in the same block as an assertion below them."""
+    language = file.language
+    for found in near_changes(file, rb"(?m)^[ \t]+(return);?[ \t]*(?://.*|#.*)?\r?$", 0):
+        path = file.path_to(found.start(1))
+        block = next((node for node in reversed(path) if node.type in language.blocks), None)
+        # After an `if` with no braces, it is one level further down.
+        rest = file.data[found.end() : block.end_byte] if block and block in path[-3:] else b""
+        if language.assertion and is_code(file, path) and re.search(language.assertion, rest):
+            yield file.line_of(found.start())
 
 
 class _Tests:
@@ -117,8 +133,9 @@ def _assertions(file: ParsedFile, side: int, index: int, is_test: bool) -> Itera
         if is_touched(file.changed, first, last):
             at = start if is_guard else at
             hunk = bisect_right(file.changed, first, key=lambda lines: lines[1])
+            is_alone = not is_guard and tuple(file.changed[hunk]) == (first, last)
             before, code = (decode(without_comments(file, node, *part)) for part in ((start, at), (at, stop)))
-            yield Assertion(Lines(side, index, first, last), hunk, (), before, code, is_guard)
+            yield Assertion(Lines(side, index, first, last), hunk, (), before, code, is_alone, is_guard)
 
 
 def _extent(file: ParsedFile, found: re.Match[bytes]) -> tuple["Node", int, int, bool] | None:

@@ -74,14 +74,17 @@ def _commands(files: Sequence[FileChange], texts: Mapping[int, tuple[list[str], 
             yield "removes a step that runs {}", Find(old.what, (old.lines,))
     for new in unmatched(saying(tools.MAY_FAIL, OLD), saying(tools.MAY_FAIL, NEW), lambda each: each.key)[NEW]:
         text = texts[new.lines.file][NEW][new.lines.first]
-        is_about_a_check = not new.what.startswith(("|", ";")) or any(tools.checks_run_by(text))
+        is_about_a_check = not new.what.startswith(("|", ";")) or _is_a_check(text)
         if files[new.lines.file].status != "added" and is_about_a_check:
             yield "lets a check fail or skips it: {}", Find(new.what, (new.lines,))
     for old in unmatched(saying(tools.STRICT_FLAG, OLD), saying(tools.STRICT_FLAG, NEW), lambda each: each.key)[OLD]:
-        if files[old.lines.file].status != "deleted" and not any(
-            old.what in line for line in texts[old.lines.file][NEW]
-        ):
+        if files[old.lines.file].status != "deleted":
             yield "turns off {}", Find(old.what, (old.lines,))
+
+
+def _is_a_check(line: str) -> bool:
+    is_a_step = re.match(r"""[\s-]*(?:(?:run|script):|"[\w:-]+":)""", line)
+    return any(tools.checks_run_by(line)) or bool(is_a_step and tools.SOUNDS_LIKE_A_CHECK.search(line))
 
 
 def _settings(files: Sequence[FileChange], texts: Mapping[int, tuple[list[str], list[str]]]) -> Iterator[Weakening]:
@@ -120,7 +123,7 @@ def _place(path: str, setting: Setting) -> str:
 def _loosened(path: str, old: Setting | None, new: Setting) -> tuple[str, str] | None:
     key, place, value = _plain(new.key), _place(path, new), new.value.lower()
     was = old.value.lower() if old else ""
-    if old and (first := _NUMBER.fullmatch(was)) and (second := _NUMBER.fullmatch(value)):
+    if old and (first := _NUMBER.fullmatch(was.replace("max", "99"))) and (second := _NUMBER.fullmatch(value)):
         rise, what = float(second[1]) - float(first[1]), f"{new.key} from {old.value} to {new.value}"
         if rise < 0 and tools.is_floor(key, place):
             return "lowers {}", what
@@ -147,6 +150,8 @@ def _dropped(path: str, old: Setting, is_unset: bool) -> tuple[str, str] | None:
     key, place, value = _plain(old.key), _place(path, old), old.value.lower()
     if tools.LINTER.search(place) and tools.SELECTED.fullmatch(key):
         return "turns off {}", old.value
+    if (key, value) == ("filterwarnings", "error"):
+        return "turns off {}", "warnings as errors"
     if not is_unset:
         return None
     if tools.is_floor(key, place) and _NUMBER.fullmatch(value):

@@ -39,6 +39,13 @@ class Gone(NamedTuple):
     owner: str  # The type that it was a member of.
 
     @property
+    def spellings(self) -> list[str]:
+        """What is searched for. A member with a plain name, such as `close`, has too many namesakes on its own."""
+        if self.owner and not _COMPOUND.search(self.name):
+            return [f"{self.owner}{dot}{self.name}" for dot in (".", "::")]
+        return [self.name]
+
+    @property
     def modules(self) -> set[str]:
         """The words by which an import may lead to it."""
         *folders, name = self.path.replace("-", "_").split("/")
@@ -69,9 +76,7 @@ def gone_declarations(files: Sequence[FileChange], declarations: Declarations) -
 
 
 def worth_searching(gone: Sequence[Gone]) -> list[str]:
-    """A member with a plain name, such as `close`, has too many namesakes. Only its own file is looked at."""
-    names = (each.name for each in gone if _COMPOUND.search(each.name) or not each.owner)
-    return list(dict.fromkeys(names))[:MOST_SEARCHED]
+    return list(dict.fromkeys(word for each in gone for word in each.spellings))[:MOST_SEARCHED]
 
 
 def dangling_references(
@@ -84,7 +89,8 @@ def dangling_references(
     holders: dict[Gone, set[str]] = {}
     for old in gone:
         own = files[old.file].new
-        near = paths[runtime_of(old.path), old.name] | ({own.path} if old.name.encode() in own.data else set())
+        near = {path for word in old.spellings for path in paths[runtime_of(old.path), word]}
+        near |= {own.path} if old.name.encode() in own.data else set()
         if 0 < len(near) <= MOST_FILES:
             holders[old] = near
     texts, uses = _uses(files, holders, codebase, workers)
@@ -127,42 +133,53 @@ def _left(
     """The uses that can only mean the old declaration. `home` is the path that its file has now."""
     language = language_of(old.path)
     roles = {path: {use.role for use in found} for path, found in uses.items()}
-    declarers = [path for path in uses if "declares" in roles[path]]
-    is_forwarded = "imports" in roles.get(home, ()) or home in declarers
-    if is_forwarded or (declarers and (old.owner or not language.imports_names)):
-        return
-    namesakes = {word for path in declarers for word in re.findall(r"[^\W_]+", path)} - set(old.path.split("/")[:-1])
     folder = posixpath.dirname(old.path)
-    for path, found in uses.items():
+    declarers = [path for path in uses if "declares" in roles[path]]
+    if "imports" in roles.get(home, ()) or home in declarers:
+        return  # Its module still offers the name.
+    # Those that may stand in for it: in the same type or package, or in a language with one space for all names.
+    if old.owner:
+        rivals = [path for path in declarers if _has_word(texts[path], old.owner)]
+    elif language.folder_is_module:
+        rivals = [path for path in declarers if posixpath.dirname(path) == folder]
+    else:
+        rivals = [] if language.imports_names else declarers
+    namesakes = {word for path in declarers for word in re.findall(r"[^\W_]+", path)} - set(folder.split("/"))
+    # A package may pass on the names of all its files.
+    leads = {*old.modules, old.owner, *folder.replace("-", "_").split("/")[-2:] * (not declarers)}
+    for path, found in () if rivals else uses.items():
         source = {word for use in found if use.role == "imports" for word in use.source}
-        leads = {*old.modules, old.owner, *[posixpath.basename(folder)] * (not language.imports_names)}
-        is_another = "imports" in roles[path] and (source.isdisjoint(leads) or not source.isdisjoint(namesakes))
-        if is_another or not roles[path].isdisjoint(("binds", "declares")):
+        if "imports" in roles[path] and (source.isdisjoint(leads) or not source.isdisjoint(namesakes)):
             continue
-        is_global = not language.imports_names and not (language.folder_is_module and posixpath.dirname(path) != folder)
-        sees_it = path == home or "imports" in roles[path] or is_global
-        for use in found:
-            if use.role == "imports" or (
-                use.role != "mentions"
-                and (_is_member(old, use, path == home, texts[path]) if old.owner else _is_top_level(old, use, sees_it))
-            ):
+        has_its_own = not roles[path].isdisjoint(("binds", "declares"))
+        is_global = not (language.imports_names or language.folder_is_module)
+        is_beside = language.folder_is_module and posixpath.dirname(path) == folder
+        for use in (use for use in found if use.role in ("calls", "uses", "imports")):
+            if use.qualifier in ({old.owner} if old.owner else old.modules) or use.role == "imports":
+                is_meant = not (has_its_own and use.role == "imports")
+            elif old.owner:
+                is_meant = not (has_its_own or declarers) and _is_member(old, use, path == home, texts[path])
+            else:
+                sees_it = path == home or "imports" in roles[path] or is_global or is_beside
+                is_meant = sees_it and use.qualifier is None and not has_its_own
+            if is_meant:
                 yield path, use
 
 
-def _is_top_level(old: Gone, use: Use, sees_it: bool) -> bool:
-    return sees_it if use.qualifier is None else use.qualifier in old.modules
+def _has_word(file: Version, word: str) -> bool:
+    return bool(re.search(rb"\b%b\b" % re.escape(word.encode()), file.data))
 
 
 def _is_member(old: Gone, use: Use, is_home: bool, file: Version) -> bool:
     """No type is worked out. A member of a library's type may have the same name."""
     if use.qualifier is None:
         return is_home and not language_of(old.path).imports_names
-    if use.qualifier == old.owner or (is_home and use.qualifier in _SELF):
+    if is_home and use.qualifier in _SELF:
         return True
     if not _COMPOUND.search(old.name) or use.qualifier[:1].isupper() or not (is_home or use.role == "calls"):
         return False
     is_named_after_it = bool(use.qualifier) and use.qualifier.lower().replace("_", "") in old.owner.lower()
-    return is_named_after_it or bool(re.search(rb"\b%b\b" % re.escape(old.owner.encode()), file.data))
+    return is_named_after_it or _has_word(file, old.owner)
 
 
 def _notice(left: Sequence[tuple[str, Use]]) -> Notice:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from differential.languages import language_of
 from differential.model.change import NEW, OLD, FileChange
 from differential.model.classes import FilePolicy
 from differential.model.proof import Lines
@@ -11,6 +12,7 @@ from differential.notices.code import is_code, is_touched, near_changes, without
 from differential.notices.findings import Find, Risk, risk_at, unmatched
 from differential.syntax.parsed import ParsedFile, Parser
 from differential.syntax.workers import Workers
+from differential.text import count
 
 LONGEST_HANDLER = 8  # Lines, with its comments. A longer one does something.
 NODES_UP = 8  # From its first word, a handler ends with one of so many nodes.
@@ -31,9 +33,28 @@ def swallowed_errors(
     removed, added = unmatched(removed, added, lambda each: (each.lines.file, each.code))
     removed, added = unmatched(removed, added, lambda each: each.lines.file)  # Edited where it stands.
     removed, added = unmatched(removed, added, lambda each: each.code)  # Moved.
+    dropped = [find for at, is_test in questions.items() if not is_test for find in _dropped(at, files[at])]
+    if dropped:
+        yield risk_at("swallowed_error", f"now ignores the error of {count(len(dropped), 'call')}", dropped, files)
     if added:
         message = f"{len(added):,} new handlers discard" if added[1:] else "a new handler discards"
         yield risk_at("swallowed_error", f"{message} every error", [Find("", (each.lines,)) for each in added], files)
+
+
+def _dropped(index: int, file: FileChange) -> Iterator[Find]:
+    """To drop a result is an idiom. It is news where the same call's error went somewhere before."""
+    pattern = language_of(file.path).dropped_result
+    for span in file.spans if pattern else ():
+        for line in span.on(NEW) if 0 < len(span.on(OLD)) <= LONGEST_HANDLER else ():
+            if found := re.fullmatch(pattern, file.new.text(line, line + 1).strip()):
+                call = found[found.lastindex or 0]
+                for at in span.on(OLD):
+                    old = file.old.text(at, at + 1).strip()
+                    # As a statement of its own, a call fails aloud only in a language with exceptions.
+                    is_ignored = re.fullmatch(pattern, old) or (old.rstrip(b";") == call and b"_ =" in found[0])
+                    if call in old and not is_ignored:
+                        yield Find("", (Lines(NEW, index, line, line + 1), Lines(OLD, index, at, at + 1)))
+                        break
 
 
 def _silent_handlers(parser: Parser, index: int, is_test: bool) -> list[Handler]:

@@ -17,7 +17,7 @@ SETS_CHECKS = re.compile(
     rf"(?i)(^|/)\.?(({_LINTERS}|[tj]sconfig|codecov|coveragerc|nycrc|c8rc|simplecov|phpunit|pytest)[^/]*"
     r"(?<!\.md)(?<!\.go)(?<!\.py)(?<!\.rs)|(jest|vitest|vite|karma)\.conf[^/]*|(spec|test)_helper\.rb|pyproject\.toml"
     r"|setup\.cfg|Cargo\.toml|pom\.xml|CMakeLists\.txt|meson\.build|editorconfig|Package\.swift)$"
-    r"|\.(gradle(\.kts)?|sbt|csproj|props|cmake|xcconfig)$"
+    r"|\.(gradle(\.kts)?|sbt|csproj|props|cmake|mk|mak(\.\w+)?|xcconfig)$"
 )
 FIXTURE = re.compile(r"(?i)(^|/)(_*fixtures?_*|testdata|templates?|playground)/")
 
@@ -32,6 +32,7 @@ _PURPOSES = {
     "lint": rf"\b(?:{_LINTERS}|pre-commit run|staticcheck)\b|{_TASK}(?:lint|vet|check)",
     "security": rf"\b(?:codeql-action/analyze|bandit|trivy|gitleaks|govulncheck|pip-audit|semgrep)\b"
     rf"|{_TASK}(?:audit|deny)",
+    "script": r"\b(?:scripts?|ci|bin)/(?:run-)?(?:[\w-]+-)?(?:tests?|lint|check|coverage)(?!-fail)[\w-]*(?:\.sh)?",
     "format": r"\b(?:black|prettier|fmt|format)\b.* --check",
 }
 _COMMAND = re.compile("|".join(rf"(?P<{purpose}>(?:{pattern})[\w:-]*)" for purpose, pattern in _PURPOSES.items()))
@@ -44,6 +45,7 @@ MAY_FAIL = re.compile(
     r"""\b(?:continue-on-error|continueOnError|allow_failure|soft_fail): *["']?true|\ballow_failures:|\bwhen: *never"""
     r"|\bif: *(?:\$\{\{ *)?false\b|(?:\|\||;) *(?:true\b|exit 0|:(?!\S))|\|\| *echo\b|--exit-zero|--passWithNoTests"
     r"|-DskipTests|-Dmaven\.test\.(?:skip|failure\.ignore)|--issues-exit-code[= ]0|-x test\b"
+    r"""|"(?:test|lint|type-?check)": *"(?:echo\b[^&]*|exit 0|true)(?=")"""
 )
 STRICT_FLAG = re.compile(
     r"(?<![\w-])(?:-Werror|/WX|-Xfatal-warnings|-warnings-as-errors|-D ?warnings|--deny[= ]warnings|--strict[\w-]*"
@@ -68,6 +70,9 @@ LINTER = re.compile(rf"{_LINTERS}|\blints\b|editorconfig|\bnowarn\b")
 RULES = re.compile(r"\b(?:rules|lints|severity|enabled|active|report\w+)\b")
 IGNORED = re.compile(r"(?:extend)?ignore|disabled?(?:rules|errorcodes?)?|nowarn")
 SELECTED = re.compile(r"(?:extend)?select|enable(?:errorcode)?|optinrules")
+
+# A line that may run a check whose tool we do not know.
+SOUNDS_LIKE_A_CHECK = re.compile(r"(?i)test|lint|check|verify|\brake\b|coverage")
 
 ON = frozenset({"true", "yes", "on", "enable", "1"})
 OFF = frozenset({"false", "no", "off", "disable", "0"})

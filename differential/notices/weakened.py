@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal
+from typing import Literal, get_args
 
 from differential.languages import language_of
 from differential.model.change import NEW, OLD, FileChange
@@ -17,10 +17,10 @@ from differential.text import count
 SAME_SHARE = 0.5  # Of the operands of the shorter. With fewer in common, two assertions are about different things.
 MOVED_SHARE = 0.75  # Of its operands. With so many in a new assertion elsewhere, it moved there.
 MOST_PAIRED = 200  # Assertions of one test. Pairing is quadratic, and more are a table that was rewritten.
-MOST_GAINED = 2  # Operands. An assertion that gains more than it loses by over this many asks something else.
+MOST_GAINED = 2  # Names. An assertion that gains more than it loses by over this many asks something else.
 USUAL_TOLERANCE = 1e-6  # What frameworks allow where none is given.
 
-Way = Literal["weaker", "tolerance", "failure", "removed"]
+Way = Literal["weaker", "failure", "tolerance", "removed", "cut short"]
 
 _LAYOUT = re.compile(r"""[\s,;()'"]+""")
 _ANY_FAILURE = frozenset({"Exception", "BaseException", "Throwable", "Error", "StandardError", "RuntimeException"})
@@ -46,12 +46,17 @@ def weakened_tests(files: Sequence[FileChange], policies: Mapping[int, FilePolic
     elsewhere = _Elsewhere([new for removed, added in tests.values() if len(added) > len(removed) for new in added])
     found: dict[Way, list[Find]] = defaultdict(list)
     for (file, test), (removed, added) in tests.items():
-        if removed and (test != OUTSIDE or len(removed) == len(added)) and len(removed) + len(added) <= MOST_PAIRED:
+        if (
+            removed
+            and (test != OUTSIDE or len(removed) == len(added) or all(old.assertion.is_alone for old in removed))
+            and len(removed) + len(added) <= MOST_PAIRED
+        ):
             calls = answers[file].new_calls.get(test, set()) - {word for new in added for word in _names(new)}
             delegates = any(name in helpers or _CHECKS.search(name) for name in calls)
             for way, find in _compare(removed, added, elsewhere, delegates):
                 found[way].append(find)
-    for way in ("weaker", "failure", "tolerance", "removed"):
+    found["cut short"] = [Find("", (lines,)) for answer in answers.values() for lines in answer.early_returns]
+    for way in get_args(Way):
         if finds := found.get(way):
             yield risk_at("weakened_test", _message(way, finds), finds, files)
 
@@ -64,6 +69,8 @@ def _message(way: Way, finds: Sequence[Find]) -> str:
             return f"{count(len(finds), 'tolerance')} got wider: {listed(finds, 1)}"
         case "failure":
             return f"no longer expects {count(len(finds), 'failure') if finds[1:] else 'a failure'}"
+        case "cut short":
+            return f"returns early from {count(len(finds), 'test')}"
         case "removed":
             return f"removes {count(len(finds), 'assertion')} from {listed(finds, 1)}"
 
@@ -100,8 +107,7 @@ def _compare(
     kept = frozenset().union(*(new.operands for new in news))
     pairs = _pairs(olds, news)
     loses_failure = sum(bool(old.fails) for old in olds) > sum(bool(new.fails) for new in news) and not delegates
-    # That nothing went wrong on the way is not what a test is about.
-    lost = sum(old.fails is not False for old in olds) - sum(new.fails is not False for new in news)
+    lost = sum(map(_counts, olds)) - sum(new.fails is not False for new in news)
     paired = set(pairs.values())
     # Where new assertions take the place of old ones, the test is rewritten, and their number says little.
     rewritten = {new.assertion.hunk for new in news if new not in paired or new.strength is None}
@@ -114,11 +120,17 @@ def _compare(
         elif new:
             if weakening := _weakening(old, new, olds, news, kept):
                 yield weakening[0], Find(weakening[1], both)
-        elif lost > 0 and old.fails is not False and not delegates and old.assertion.hunk not in rewritten:
+        elif lost > 0 and _counts(old) and not delegates and old.assertion.hunk not in rewritten:
             is_merged = old.operands and all(is_predicate(each) or _is_within(each, kept) for each in old.operands)
-            if not (is_merged or elsewhere.has(old) or old.strength == Strength.NOTHING):
+            is_moved = not old.assertion.is_alone and elsewhere.has(old)
+            if not (is_merged or is_moved or old.strength == Strength.NOTHING):
                 lost -= 1
                 yield "removed", Find(old.assertion.test[-1], both)
+
+
+def _counts(old: Demand) -> bool:
+    """That a step did not fail needs no assertion once the step has changed."""
+    return old.fails is not False or old.assertion.is_alone
 
 
 def _is_within(operand: str, others: frozenset[str]) -> bool:
@@ -149,10 +161,14 @@ def _weakening(
             return "weaker", f"any {min(broad)} will do"
         loses_message = any(each[0] == '"' for each in gone) and not any(each[0] == '"' for each in new.operands)
         return ("weaker", "any message will do") if loses_message and not gained else None
-    if new.slack is not None and old.name == new.name and len(gone) <= 1 and len(gained) <= 2:
+    is_alike = old.name == new.name and len(gained) <= 2
+    if new.slack is not None and len(gone) <= 1 and (is_alike or (new.name.lower() == "approx" and not gone)):
         was = USUAL_TOLERANCE if old.slack is None else old.slack
         if new.slack > was and (old.slack is not None or not gone):
-            return "tolerance", f"{abs(was):g} → {abs(new.slack):g}"
+            return (
+                "tolerance",
+                f"{0 if old.strength == Strength.VALUE and old.slack is None else abs(was):g} → {abs(new.slack):g}",
+            )
     if old.strength is None or new.strength is None:
         return None
     if new.strength < old.strength and not _is_restyled(old, new):
@@ -172,4 +188,4 @@ def _is_restyled(old: Demand, new: Demand) -> bool:
         return True
     if new.is_plain and new.strength == Strength.SOMETHING:  # `assertEqual(done, True)` and `assertTrue(done)`
         return (not gone or not all(map(is_predicate, gained))) and "0" not in _names(new)
-    return len(gained) > len(gone) + MOST_GAINED
+    return sum(not each.isdigit() for each in gained) > len(gone) + MOST_GAINED

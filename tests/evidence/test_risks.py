@@ -1,6 +1,7 @@
 """Secrets, swallowed errors and dangling references."""
 
 import random
+import re
 import string
 
 import pytest
@@ -22,6 +23,7 @@ KEY = "".join(random.Random(1).choices(string.ascii_letters + string.digits, k=3
         ("a.go", f'const apiKey = "{KEY}"', "a key or token"),
         ("a.ts", f'const secret: string = "{KEY}"', "a key or token"),
         ("a.py", f'token = os.environ.get("API_TOKEN", "{KEY}")', "a key or token"),
+        ("a.js", f"const token = process.env.TOKEN || '{KEY}'", "a key or token"),
         (".env", f"DB_PASSWORD={KEY[:12]}7", "a password"),
         ("a.yml", f"url: postgres://app:{KEY[:12]}7@db/app", "a password in a URL"),
         ("package-lock.json", f'"resolved": "https://ghp_{KEY}@host/a.tgz"', "a GitHub token"),
@@ -98,6 +100,20 @@ def test_a_new_handler_that_discards_every_error_is_a_notice(suffix, frame, sile
     assert Planned({path: silent}, {f"b.{suffix}": silent}).plan.notices == []
 
 
+@pytest.mark.parametrize(
+    ("path", "frame", "checked", "dropped"),
+    [
+        ("a.rs", "fn f() {\n@\n}\n", "save(a)?;", "let _ = save(a);"),
+        ("a.go", "package a\nfunc f() {\n@\n}\n", "if err := save(a); err != nil {\nlog(err)\n}", "_ = save(a)"),
+    ],
+)
+def test_a_dropped_result_is_a_notice_only_if_it_was_checked(path, frame, checked, dropped):
+    after = {path: frame.replace("@", dropped)}
+    [notice] = Planned({path: frame.replace("@", checked)}, after).plan.notices
+    assert (notice.message, notice.text) == ("now ignores the error of 1 call", dropped)
+    assert Planned({path: frame.replace("@", "save(a)")}, after).plan.notices == []
+
+
 def test_a_handler_that_loses_its_raise_is_a_notice():
     before = "try:\n    go()\nexcept Exception:\n    ok = False\n"
     assert Planned({"a.py": before + "    raise\n"}, {"a.py": before}).notices("swallowed_error")
@@ -123,6 +139,7 @@ users/a.go ¦ package users\nfunc FetchUser() {} ¦ jobs/a.go ¦ package jobs\nf
 src/users.rs ¦ pub fn fetch_user() {} ¦ src/a.rs ¦ fn f() { crate::users::fetch_user(); }
 Db.java ¦ class Db {\nvoid fetchUser() {}\n} ¦ A.kt ¦ fun f(store: Db) { store.fetchUser() }
 Db.cs ¦ class Db {\nvoid FetchUser() {}\n} ¦ A.cs ¦ class A { void F() { Db.FetchUser(); } }
+Db.cs ¦ class Db {\nstatic void Fetch() {}\n} ¦ A.cs ¦ class A { void F() { Db.Fetch(); } }
 users.c ¦ int fetch_user(void) { return 1; } ¦ a.c ¦ int f(void) { return fetch_user(); }
 users.rb ¦ def fetch_user(id)\nend ¦ a.rb ¦ fetch_user(1)
 users.php ¦ <?php\nfunction fetch_user() {} ¦ a.php ¦ <?php\nfetch_user();
@@ -134,7 +151,7 @@ Users.swift ¦ func fetchUser() {} ¦ A.swift ¦ fetchUser()
 def test_a_name_that_is_gone_and_still_called_is_a_notice(repo, path, text, user, use):
     [notice] = notices_after_renaming(repo, path, text + "\n", {user: use + "\n"})
     assert (notice.kind, notice.path, notice.text) == ("dangling_reference", user, use.splitlines()[-1])
-    assert notice.message.lower().replace("_", "") == "still calls fetchuser, which is gone"
+    assert re.fullmatch(r"(?i)still calls fetch(_?user)?, which is gone", notice.message)
 
 
 def test_a_comment_a_string_a_namesake_and_another_language_are_no_references(repo):

@@ -48,6 +48,9 @@ py ¦ with pytest.raises(Declined):\n        pay() ¦ pay() ¦ no longer expects
 py ¦ with raises(Declined):\n        pay() ¦ with raises(Exception):\n        pay() ¦ any Exception
 py ¦ with raises(E, match="no"):\n        pay() ¦ with raises(E):\n        pay() ¦ any message
 py ¦ send.assert_called_once_with(order) ¦ send.assert_called() ¦ → assert_called
+py ¦ assert order.total == 30 ¦ assert order.total == pytest.approx(30, abs=5) ¦ 0 → 5
+py ¦ assert order.total == 30 ¦ return\n    assert order.total == 30 ¦ returns early
+go ¦ assert.NoError(t, err) ¦ // assert.NoError(t, err) ¦ removes 1 assertion
 ts ¦ expect(order.total).toBe(30) ¦ expect(order.total).toBeDefined() ¦ toBe → toBeDefined
 ts ¦ expect(order).toEqual({ a: 1 }) ¦ expect(order).toMatchObject({ a: 1 }) ¦ toEqual → toMatchObject
 ts ¦ expect(total).toBeCloseTo(0.3, 5) ¦ expect(total).toBeCloseTo(0.3, 1) ¦ 1e-05 → 0.1
@@ -93,6 +96,7 @@ py ¦ self.assertRaises(Declined, pay) ¦ with pytest.raises(Declined):\n       
 py ¦ assert total == approx(3, rel=0.1) ¦ assert total == approx(3, rel=0.01)
 py ¦ assert total == approx(3, rel=0.1) ¦ assert total == approx(4, rel=0.1)
 py ¦ note = "assert order.total == 30" ¦ note = ""
+ts ¦ expect(a).toBe(2) ¦ if (old)\n    return\n  expect(a).toBe(2)
 ts ¦ expect(items.length).toBe(2) ¦ expect(items).toHaveLength(2)
 go ¦ if order.Total != 30 {\nt.Errorf("total")\n} ¦ assert.Equal(t, 30, order.Total)
 go ¦ if err != nil {\nt.Fatal(err)\n} ¦
@@ -152,6 +156,8 @@ CHECKS = rf"""
 {CI} ¦ - run: go test ./... ¦ - run: go test ./... || true ¦ || true
 {CI} ¦ - run: cargo clippy -- -D warnings ¦ - run: cargo clippy ¦ turns off -D warnings
 {CI} ¦ - run: pytest --cov-fail-under=90 ¦ - run: pytest --cov-fail-under=60 ¦ lowers cov-fail-under from 90 to 60
+{CI} ¦ - run: scripts/test\n- run: x ¦ - run: x ¦ removes a step that runs scripts/test
+tox.ini ¦ [pytest]\nfilterwarnings =\n  error ¦ [pytest]\nfilterwarnings =\n  ignore ¦ warnings as errors
 .gitlab-ci.yml ¦ test:\n  script: rspec ¦ test:\n  script: rspec\n  allow_failure: true ¦ allow_failure: true
 pyproject.toml ¦ [tool.coverage.report]\nfail_under = 95 ¦ [tool.coverage.report]\nfail_under = 80 ¦ from 95 to 80
 pyproject.toml ¦ [tool.mypy]\nstrict = true ¦ [tool.mypy] ¦ turns off strict
