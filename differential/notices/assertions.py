@@ -41,7 +41,7 @@ class Asserted(NamedTuple):
     """Of one file."""
 
     assertions: list[Assertion]
-    new_calls: dict[Test, set[str]]  # For each test, the names that only its added lines call.
+    new_calls: dict[Test, set[str]]  # For each test, the names that it calls only now.
     early_returns: list[Lines]
 
 
@@ -60,17 +60,19 @@ def asserted_in(parser: Parser, index: int, is_test: bool) -> Asserted:
         )
         if old and new and new[-1] not in tests[OLD].heads:
             in_head.setdefault(old[-1], new[-1])
-    assertions = [
-        each._replace(test=in_head.get(tests[side].at(each.lines.first), ()))
-        for side in (OLD, NEW)
-        for each in found[side]
-    ]
-    calls: list[dict[Test, set[str]]] = [{}, {}]
-    for side in (OLD, NEW) if found[OLD] else ():
-        for line in (line for span in spans for line in span.on(side)):
-            names = map(decode, _CALLED.findall(files[side].lines[line]))
-            calls[side].setdefault(in_head.get(tests[side].at(line), ()), set()).update(names)
-    new_calls = {test: names - calls[OLD].get(test, set()) for test, names in calls[NEW].items()}
+    bodies = [each.bodies(file) for each, file in zip(tests, files, strict=True)] if found[OLD] else [{}, {}]
+    assertions = [each._replace(test=tests[NEW].at(each.lines.first)) for each in found[NEW]]
+    new_calls, added = {}, {each.code for each in found[NEW]}
+    for each in found[OLD]:
+        was = tests[OLD].at(each.lines.first)
+        test = in_head.get(was, ())
+        before, after = bodies[OLD].get(was, b""), bodies[NEW].get(test, b"")
+        text = b"".join(files[OLD].lines[each.lines.first : each.lines.stop])
+        # Among tests that are alike, git may remove a line from one and leave it the same line of another.
+        if each.code in added or not 0 < before.count(text) <= after.count(text):
+            assertions.append(each._replace(test=test))
+        if test not in new_calls:
+            new_calls[test] = set(map(decode, set(_CALLED.findall(after)) - set(_CALLED.findall(before))))
     return Asserted(assertions, new_calls, early)
 
 
@@ -105,6 +107,12 @@ class _Tests:
         self._holders = {line: test for first, _, stop, test in extents for line in range(first, stop)}
         self.at_head = {head: test for _, head, _, test in extents}
         self.heads: set[Test] = {test for *_, test in extents} | ({OUTSIDE} if file.data else set())
+
+    def bodies(self, file: ParsedFile) -> dict[Test, bytes]:
+        lines: dict[Test, list[bytes]] = {}
+        for line, test in sorted(self._holders.items()):
+            lines.setdefault(test, []).append(file.lines[line])
+        return {test: b"".join(own) for test, own in lines.items()}
 
     def at(self, line: int) -> Test:
         return self._holders.get(line, OUTSIDE)

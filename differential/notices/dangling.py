@@ -27,6 +27,7 @@ _COMPOUND = re.compile(r"[a-zA-Z\d]_[a-zA-Z]|[a-z\d][A-Z]")
 # Such a name is declared elsewhere too.
 _SHARED = re.compile(rb"(?im)^[^/#*\n]*\b(?:override|namespace|declare|extern|partial)\b")
 _SELF = frozenset({"self", "this", "cls", "Self", "static"})
+_IMPORT_WORDS = frozenset({"import", "use", "using", "static", "function", "const", "as"})
 _WHOLE_MODULE = frozenset({"__init__", "index", "mod", "lib", "main"})
 
 Declarations = Mapping[int, Sequence[Sequence[Declaration]]]  # For each side of each file, those at changed lines.
@@ -72,7 +73,8 @@ def gone_declarations(files: Sequence[FileChange], declarations: Declarations) -
                 and not _SHARED.search(old.text(each.first, each.head + 1))
             ):
                 gone.append(Gone(each.name, at, old.path, each.scope.rpartition(".")[0].rpartition(".")[2]))
-    return gone
+    names = {each.name for each in gone}
+    return [each for each in gone if each.owner not in names]  # A type that is gone speaks for its members.
 
 
 def worth_searching(gone: Sequence[Gone]) -> list[str]:
@@ -98,7 +100,7 @@ def dangling_references(
     for old, near in holders.items():
         if near <= uses.keys() and old.name not in notices:
             named = {path: [use for use in uses[path] if use.name == old.name] for path in sorted(near)}
-            if left := list(_left(old, files[old.file].path, named, texts)):
+            if left := list(_left(old, files[old.file], named, texts)):
                 notices[old.name] = _notice(left)
     return notices
 
@@ -128,10 +130,10 @@ def _uses(
 
 
 def _left(
-    old: Gone, home: str, uses: Mapping[str, Sequence[Use]], texts: Mapping[str, Version]
+    old: Gone, change: FileChange, uses: Mapping[str, Sequence[Use]], texts: Mapping[str, Version]
 ) -> Iterator[tuple[str, Use]]:
-    """The uses that can only mean the old declaration. `home` is the path that its file has now."""
-    language = language_of(old.path)
+    """The uses that can only mean the old declaration."""
+    language, home = language_of(old.path), change.path
     roles = {path: {use.role for use in found} for path, found in uses.items()}
     folder = posixpath.dirname(old.path)
     declarers = [path for path in uses if "declares" in roles[path]]
@@ -150,6 +152,9 @@ def _left(
     for path, found in () if rivals else uses.items():
         source = {word for use in found if use.role == "imports" for word in use.source}
         if "imports" in roles[path] and (source.isdisjoint(leads) or not source.isdisjoint(namesakes)):
+            continue
+        # Where an import spells out a package, the old file said that it was in that package.
+        if not (language.imports_names or all(_has_word(change.old, word) for word in source - _IMPORT_WORDS)):
             continue
         has_its_own = not roles[path].isdisjoint(("binds", "declares"))
         is_global = not (language.imports_names or language.folder_is_module)

@@ -101,8 +101,10 @@ def generated_alone(findings: Findings) -> Iterator[Finding]:
         return
     files = list(_files(findings))
     inputs = {kind for file, policy in files for kind in _input_kinds(file.path, policy)}
+    # The plan names the packages that change in these, which says more.
+    explained = {place.path for package in findings.packages.changed for place in package.locations}
     for file, policy in files:
-        if policy.generated and file.new.mode != ABSENT and file.old.id != file.new.id:
+        if policy.generated and file.new.mode != ABSENT and file.old.id != file.new.id and file.path not in explained:
             needed = _made_from(file.path)
             # Docs may be what other docs are generated from.
             if needed not in inputs and not (role_of(file.path) == "docs" and "docs" in inputs):

@@ -52,7 +52,7 @@ def _dropped(index: int, file: FileChange) -> Iterator[Find]:
                     old = file.old.text(at, at + 1).strip()
                     # As a statement of its own, a call fails aloud only in a language with exceptions.
                     is_ignored = re.fullmatch(pattern, old) or (old.rstrip(b";") == call and b"_ =" in found[0])
-                    if call in old and not is_ignored:
+                    if call in old and not is_ignored and b"assert" not in old:
                         yield Find("", (Lines(NEW, index, line, line + 1), Lines(OLD, index, at, at + 1)))
                         break
 

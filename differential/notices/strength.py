@@ -150,12 +150,12 @@ def _condition(arguments: Sequence[str], is_matcher: bool) -> Iterator[str]:
     outer = [token for depth, token in _with_depths(arguments) if not depth]
     if is_matcher and "," in outer:
         yield from filter(str.isidentifier, outer[outer.index(",") :] + list(arguments[arguments.index(",") :]))
-    elif _OPERATORS.intersection(outer):
+    elif _OPERATORS.intersection(outer[1:]):
         for before, token in zip(["", *outer], outer, strict=False):
             if token in _OPERATORS or (before in _OPERATORS and token.lower() in _TRIVIAL):
                 yield token
     else:
-        yield from ["!"] * (outer[:1] == ["!"])
+        yield from [token for token in outer[:1] if token in ("!", "not")]
         yield from [token for token, after in pairwise(outer) if after in "(?!" and token.isidentifier()][-1:]
 
 

@@ -106,3 +106,11 @@ def test_a_notice_has_the_text_of_its_line(repo):
     before = "def test_pay():\n    pay()\n\n\ndef test_mail():\n    mail()\n"
     [deleted] = Planned({"test_a.py": before}, {"test_a.py": before[before.index("def test_mail") :]}).plan.notices
     assert deleted.text == "def test_pay():"
+
+
+def test_a_lockfile_that_changes_alone_is_a_notice_unless_its_packages_are_named():
+    lock = 'version = 3\n\n[[package]]\nname = "a"\nversion = "1.0.0"\nsource = "registry+x"\nchecksum = "f0"\n'
+    assert Planned({"Cargo.lock": lock}, {"Cargo.lock": lock.replace("1.0.0", "1.0.1")}).plan.notices == []
+    assert Planned({"Cargo.lock": lock}, {"Cargo.lock": lock.replace("version = 3", "version = 4")}).notices(
+        "generated_alone"
+    )

@@ -172,6 +172,16 @@ def test_a_name_that_its_module_still_offers_is_not_gone(repo, rest):
     assert make_plan(repo.path, "main...topic").notices == []
 
 
+def test_a_type_that_a_library_takes_over_is_not_dangling(repo):
+    own = "package shop.http;\nclass Request {\nvoid getHost() {}\n}\n"
+    user = "import shop.http.Request;\nclass A { void f(Request request) { request.getHost(); } }\n"
+    after = {"shop/http/Request.java": None, "A.java": user.replace("shop", "library")}
+    repo.change({"shop/http/Request.java": own, "A.java": user, "B.java": user}, after)
+    [notice] = make_plan(repo.path, "main...topic").notices
+    assert (notice.message, notice.path) == ("still uses Request, which is gone", "B.java")
+    assert {place.path for place in notice.also_at} == {"B.java"}
+
+
 def test_a_dangling_reference_is_not_told_again_as_a_missed_site(repo):
     call = "import users\nusers.fetch_user(1)\n"
     before = {"users.py": USERS} | {f"m{n}.py": call for n in range(12)}

@@ -87,6 +87,7 @@ AS_STRONG = r"""
 py ¦ self.assertEqual(order.total, 30) ¦ assert order.total == 30
 py ¦ self.assertEqual(order.paid, True) ¦ assert order.paid
 py ¦ self.assertIsNone(order.error) ¦ assert order.error is None
+py ¦ assert not isinstance(order, Late) ¦ assert isinstance(order, Late)
 py ¦ assert order.total == 30 ¦ assert order.total == 40
 py ¦ assert order.total ¦ assert order.total == 30
 py ¦ assert order.paid and order.sent ¦ assert order.paid\n    assert order.sent
@@ -128,6 +129,13 @@ def test_an_assertion_that_moves_to_another_test_is_no_notice():
     one = "def test_pay():\n    assert pay().total == 30\n"
     after = one + "\n\ndef test_mail():\n    assert outbox.count == 1\n"
     assert Planned({"test_a.py": one + "    assert outbox.count == 1\n"}, {"test_a.py": after}).plan.notices == []
+
+
+def test_tests_that_now_share_a_helper_are_no_notice():
+    body = "    order = pay()\n    assert order.total == 30\n    assert order.paid\n"
+    before = f"def test_a():\n{body}\n\ndef test_b():\n    strict()\n{body}"
+    after = f"def verify():\n{body}\n\ndef test_a():\n    verify()\n\n\ndef test_b():\n    strict()\n    verify()\n"
+    assert Planned({"test_a.py": before}, {"test_a.py": after}).plan.notices == []
 
 
 def test_a_renamed_test_is_still_compared():
