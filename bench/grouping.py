@@ -22,6 +22,7 @@ from statistics import mean, stdev
 from typing import NamedTuple
 
 from bench.corpus import classified, git, option_parser, planned, rows, scratch_repository
+from differential.model.change import History
 from differential.model.classes import Classification
 
 SINCE = "2018-01-01T00:00:00Z"  # As for the corpus.
@@ -105,8 +106,8 @@ def squashes(options) -> Iterator[Squash]:
                 commits = origins(directory, run, classification)
                 if len(set(commits)) < 2:
                     continue
-                # A squashed run has no subjects to give its commits away.
-                change = dataclasses.replace(classification.change, subjects=())
+                # A squashed run has no history to give its commits away.
+                change = dataclasses.replace(classification.change, history=History())
                 yield Squash(
                     f"{repository} {run[-1][:10]}", dataclasses.replace(classification, change=change), commits
                 )

@@ -39,6 +39,8 @@ def assemble(
                 "left_out_files": change.left_out_files,
                 "left_out_lines": change.left_out_lines,
                 "pull_request": pull_request,
+                "commits": [commit._asdict() for commit in change.history.commits],
+                "commit_count": change.history.count,
             },
             "generator": {
                 "version": __version__,
@@ -53,7 +55,10 @@ def assemble(
             "files": _files(classification),
             "hunks": _hunks(classification, actions),
             "classes": (_class(shape, actions) for shape in classification.classes.values()),
-            "groups": [{"id": name, **group._asdict()} for name, group in zip(ids, ordering.groups, strict=True)],
+            "groups": [
+                {"id": name, **group._asdict(), **facts._asdict()}
+                for name, group, facts in zip(ids, ordering.groups, ordering.facts, strict=True)
+            ],
             "dependencies": [
                 {"group": ids[link.user], "after": ids[link.definer], "symbols": link.symbols}
                 for link in ordering.links

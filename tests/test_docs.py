@@ -35,7 +35,8 @@ def test_the_spec_names_every_field_and_kind():
     models = [schema, *(model for name, model in schema["$defs"].items() if name != "Audit")]
     names = {name for model in models for name in model.get("properties", ())}
     names |= {kind for kinds in (plan.HunkKind, plan.ClassKind, plan.NoticeKind, plan.Why) for kind in get_args(kinds)}
-    assert names - set(re.findall(r"`(\w+)(?:\[\])?`", text_of("spec/plan.md") + text_of("spec/notices.md"))) == set()
+    spec = "".join(text_of(f"spec/{page}.md") for page in ("plan", "notices", "grouping", "packages"))
+    assert names - set(re.findall(r"`(\w+)(?:\[\])?`", spec)) == set()
 
 
 def test_the_command_reference_has_every_flag():

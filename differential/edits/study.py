@@ -4,13 +4,14 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from differential.edits.cutting import cut
+from differential.edits.outline import declaration_changes
 from differential.edits.rules import context_of
 from differential.edits.sites import lines_apart, site_of, sites_in, sorted_imports, without
 from differential.edits.subjects import subject_of
 from differential.edits.traits import Names
 from differential.languages.base import Range
 from differential.model.change import NEW, OLD, Span
-from differential.model.classes import FilePolicy
+from differential.model.classes import DeclarationChange, FilePolicy
 from differential.model.edit import Context
 from differential.model.proof import Site
 from differential.model.tokens import Token, is_name, join
@@ -38,6 +39,7 @@ class FileStudy(NamedTuple):
     versions: tuple[VersionStudy, VersionStudy]
     preamble: list[int]  # In a deleted file, the lines of its imports and comments.
     carried: Corpus[Token]  # For each site, the names that it leaves alone.
+    outline: list[DeclarationChange]
 
 
 def study(parser: Parser, index: int, policy: FilePolicy) -> FileStudy:
@@ -58,7 +60,10 @@ def study(parser: Parser, index: int, policy: FilePolicy) -> FileStudy:
     }
     carried = Corpus(filter(is_name, set(old.tokens(*s[:2])).intersection(new.tokens(*s[2:]))) for _, s in edited)
     preamble = preamble_of(old) if parser.files[index].status == "deleted" else []
-    return FileStudy(new.language.name, sites, parts, imports, (_version(old), _version(new)), preamble, carried)
+    versions = _version(old), _version(new)
+    touched = [version.declarations for version in versions]
+    outline = declaration_changes((old, new), parser.files[index].spans, touched, policy.role == "test")
+    return FileStudy(new.language.name, sites, parts, imports, versions, preamble, carried, outline)
 
 
 def sites_in_moves(parser: Parser, index: int, gaps: Sequence[Site]) -> list[list[Site]]:

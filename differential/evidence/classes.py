@@ -37,6 +37,7 @@ def classes_of(claimed: Sequence[ClaimedHunk], policies: Sequence[FilePolicy]) -
             draft.family,
             draft.rewrites,
             draft.is_copy,
+            draft.is_imports,
         )
     return classes
 

@@ -109,7 +109,7 @@ class _Traits:
         if self.is_test and self.is_replaced and subject != "prose":
             yield Likeness("tests", "Short edits to tests")
         if recurs:
-            yield Likeness("recurs", "Edits that are each made at a few sites")
+            yield Likeness("recurs", "Small edits")
 
     def _by_names(self) -> Iterator[Likeness]:
         if sum(is_name(token) or is_value(token) for token in self.changed) <= MOST_WORDS:

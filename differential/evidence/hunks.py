@@ -8,7 +8,7 @@ from typing import NamedTuple
 from differential.evidence.ledger import Claim, ClassDraft, Ledger
 from differential.evidence.parts import parts_of, scope_of
 from differential.model.change import ABSENT, NEW, OLD, SUBMODULE, SYMLINK, FileChange, Span
-from differential.model.classes import Hunk
+from differential.model.classes import DeclarationChange, Hunk
 from differential.model.links import HunkFinder
 from differential.model.plan import HunkKind
 from differential.model.proof import Generated
@@ -113,6 +113,11 @@ class _FileCutter:
         self.symbols = [
             sorted((d.head, d.name) for d in version.declarations if d.is_symbol) for version in self.versions
         ]
+        self.by_scope = {each.scope: each for each in ledger.studies[index].outline if each.change == "changed"}
+        self.by_line: dict[tuple[int, int], list[DeclarationChange]] = defaultdict(list)
+        for each in ledger.studies[index].outline:
+            for line in range(each.line, max(each.line + 1, each.signature_stop)):
+                self.by_line[OLD if each.change == "removed" else NEW, line].append(each)
 
     def cut(self) -> Iterator[tuple[Span, Claim | None]]:
         for span, claim, _ in parts_of(self.ledger, self.index):
@@ -137,6 +142,7 @@ class _FileCutter:
         old, new = ([version.tokens[line] for line in span.on(side)] for side, version in enumerate(self.versions))
         scope = scope_of(self.ledger, self.index, span)
         hunk = Hunk("", self.index, "text", span, _digest(self.file, span, scope), scope, prose=True)
+        hunk = hunk._replace(declarations=self._declarations(span, scope))
         if self.is_docs:
             return hunk
         return hunk._replace(
@@ -146,6 +152,13 @@ class _FileCutter:
             uses=code_names(new),
             used=code_names(old),
         )
+
+    def _declarations(self, span: Span, scope: str) -> tuple[DeclarationChange, ...]:
+        found = [each for side in (NEW, OLD) for line in span.on(side) for each in self.by_line.get((side, line), ())]
+        if not found and (around := self.by_scope.get(scope)):
+            is_in_signature = around.line < span.new_start < around.signature_stop
+            found.append(around if is_in_signature else around.of_body)
+        return tuple(dict.fromkeys(found))
 
     def _declared(self, side: int, first: int, stop: int) -> tuple[str, ...]:
         symbols = self.symbols[side]

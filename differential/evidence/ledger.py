@@ -29,6 +29,7 @@ class ClassDraft:
     family: int | None = None
     rewrites: tuple[Rewrite, ...] = ()
     is_copy: bool = False
+    is_imports: bool = False
 
 
 @dataclass(eq=False, slots=True)

@@ -9,9 +9,11 @@ from differential.evidence.ledger import Claim, ClassDraft, Ledger
 from differential.evidence.parts import Part, parts_of, scope_of
 from differential.evidence.reach import distances, is_drawn, is_new_work, release
 from differential.model.change import NEW, OLD, Span
+from differential.model.classes import FEWEST_EXPLAINED
 from differential.model.edit import Rewrite
 from differential.model.plan import CONTEXT, LONGEST_LISTED
 from differential.model.proof import Repeat, Site
+from differential.model.tokens import split
 from differential.model.wording import summary_of
 
 # Rows. This near to new work in its declaration, a site is on the same screen, and is read with it.
@@ -27,10 +29,12 @@ _REASONS = {
 def claim_lists(ledger: Ledger) -> None:
     # Where a sweep stops short of a site, the lines round that site are the point.
     swept = {edit.rewrite for proof in _repeats(ledger) for edit in proof.site.edits if edit.form == "lines"}
+    causes = _causes(ledger)
     candidates = [
         site
         for site in ledger.sites
         if site.subject
+        and causes[site.new_file].isdisjoint(site.extent.on(NEW))
         and ledger.site_is_free(site)
         and not any(map(ledger.is_pinned, site.lines))
         and (site.subject in ("import", "prose") or not any(edit.rewrite in swept for edit in site.edits))
@@ -44,6 +48,29 @@ def claim_lists(ledger: Ledger) -> None:
         candidates = kept
     for draft, sites in _one_list_a_declaration(ledger, lists).items():
         _claim(ledger, draft, sites)
+
+
+def _causes(ledger: Ledger) -> dict[int, set[int]]:
+    """By file, the lines of each new field, and each signature with a parameter more or less, that many sites name.
+
+    It is why those changed, so it is read with its context, and not as one more of them.
+    """
+    changed = [
+        (file, each, each.name.rpartition(".")[2].encode())
+        for file, found in ledger.studies.items()
+        for each in found.outline
+        if len(each.added_parameters) != len(each.removed_parameters) or (each.change == "added" and each.is_field)
+    ]
+    names = {name for _, _, name in changed}
+    sites = (site for site in ledger.sites if names and site.subject)
+    lines = (ledger.tokens(NEW, site.new_file).get(line, b"") for site in sites for line in site.extent.on(NEW))
+    uses = Counter(name for line in lines for name in names.intersection(split(line)))
+    uses.subtract(name for _, _, name in changed)
+    causes: dict[int, set[int]] = defaultdict(set)
+    for file, each, name in changed:
+        if uses[name] >= FEWEST_EXPLAINED:
+            causes[file].update(range(each.line, max(each.line + 1, each.signature_stop)))
+    return causes
 
 
 def _repeats(ledger: Ledger) -> set[Repeat]:
@@ -90,7 +117,8 @@ def _is_blank(ledger: Ledger, file: int, part: Part) -> bool:
 
 
 def _lists(ledger: Ledger, sites: Sequence[Site]) -> dict[ClassDraft, list[Site]]:
-    lists = {ClassDraft("list", "Imports", _REASONS["import"]): [site for site in sites if site.subject == "import"]}
+    imports = ClassDraft("list", "Imports", _REASONS["import"], is_imports=True)
+    lists = {imports: [site for site in sites if site.subject == "import"]}
     homes: dict[tuple[int, Span], list[Site]] = {}
     for likeness, members in families(ledger, [site for site in sites if site.subject != "import"]):
         [(rewrites, _)] = Counter(map(rewrites_of, members)).most_common(1)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from differential.git import limits
 from differential.git.attributes import generated_attributes
+from differential.git.commits import history_of, list_commits
 from differential.git.contents import Contents
 from differential.git.lines import TOO_LARGE, Difference, compare
 from differential.git.listing import Entry, Listing, Pair, empty_tree, list_changes
@@ -14,24 +15,29 @@ from differential.git.repository import Repository
 from differential.model.change import ABSENT, Change, Comparison, FileChange, Status, Version
 from differential.text import decode
 
-MOST_SUBJECTS = 100  # The newest. More would say nothing about one change.
-
 _RENAMES_CUT_SHORT = "Not every added file was compared with every deleted one, so a rename may be listed as both."
 
 
 def read_change(repository: Repository, comparison: Comparison, paths: Sequence[str] = ()) -> Change:
     # Walking a long history takes git a while, so it does that meanwhile. With no commit to walk from, it fails.
-    with repository.stream(*_list_subjects(comparison), fine=(0, 128)) as history:
+    with repository.stream(*list_commits(comparison), fine=(0, 128)) as output:
         change = _read(repository, comparison, paths)
-        rows = history.read().split(b"\n")
-    return replace(change, subjects=tuple(decode(row[1:]) for row in rows if row.startswith(b" ") and row[1:]))
+        listing = output.read()
+    changed = {version.raw_path for file in change.files for version in (file.old, file.new)}
+    history = history_of(repository, comparison, listing, changed)
+    return replace(change, history=history, new_folders=_new_folders(repository, change))
 
 
-def _list_subjects(comparison: Comparison) -> list[str]:
-    """Each subject follows a space, which tells it from the line that names its commit."""
-    options = ["--no-merges", f"--max-count={MOST_SUBJECTS}", "--reverse", "--encoding=UTF-8", "--format=format: %s"]
-    since = [f"^{comparison.base}^{{commit}}"] if comparison.base else []
-    return ["rev-list", *options, comparison.head or "HEAD", *since, "--"]
+def _new_folders(repository: Repository, change: Change) -> frozenset[str]:
+    def folders(paths: Iterable[str]) -> set[str]:
+        return {path[: at + 1] for path in paths for at, letter in enumerate(path) if letter == "/"}
+
+    new = folders(file.path for file in change.files if file.old.path != file.path or file.old.mode == ABSENT)
+    new -= folders(file.old.path for file in change.files if file.old.mode != ABSENT)
+    if new and change.comparison.base:
+        listing = repository.run("ls-tree", "-r", "-d", "-z", "--name-only", "--full-tree", change.comparison.base)
+        new -= {decode(path) + "/" for path in listing.split(b"\0")}
+    return frozenset(new)
 
 
 def _read(repository: Repository, comparison: Comparison, paths: Sequence[str]) -> Change:

@@ -6,11 +6,14 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import groupby
 from operator import attrgetter
 
+from differential.grouping.causes import causes_in
+from differential.grouping.commits import main_commit
 from differential.grouping.graph import arrange, components
+from differential.grouping.outline import Outliner
 from differential.grouping.paths import tested_files
 from differential.grouping.symbols import Symbols, Use
 from differential.languages import LANGUAGES
-from differential.model.classes import Classification, Group, Hunk, Link, Ordering
+from differential.model.classes import Classification, Group, GroupFacts, Hunk, Link, Ordering
 
 _TIERS = ("close", "skim", "noise")
 _ROLES = ("source", "test", "snapshot", "docs")
@@ -44,18 +47,28 @@ def order(groups: Sequence[Group], classification: Classification) -> Ordering:
             between[user, definer].append(use.symbol)
 
     tested = tested_files(classification)
-    runs = _group_order(groups, read, between, tested, classification)
+    causes: dict[int, str] = {}  # By group, the hunk that explains most. The first of them leads the plan.
+    for cause in causes_in(classification):
+        causes.setdefault(group_of.get(cause.hunk.id, 0), cause.hunk.id)
+    leader = next((at for at in causes if groups[at].effort == "close"), None)
+    runs = _group_order(groups, read, between, tested, leader, classification)
     ordered = [at for run in runs for at in run]
     position = {at: number for number, at in enumerate(ordered)}
+    outliner = Outliner(classification)
     return Ordering(
         tuple(groups[at] for at in ordered),
         tuple(
             (
-                *_listed_last(_hunk_order(read[at], inside[at], tested, classification), groups[at], classification),
+                *_listed_last(
+                    _hunk_order(read[at], inside[at], tested, causes.get(at), classification),
+                    groups[at],
+                    classification,
+                ),
                 *deferred[at],
             )
             for at in ordered
         ),
+        tuple(_facts(groups[at], outliner, classification) for at in ordered),
         tuple(
             sorted(
                 Link(position[user], position[definer], tuple(name for name, _ in Counter(names).most_common()))
@@ -66,18 +79,26 @@ def order(groups: Sequence[Group], classification: Classification) -> Ordering:
     )
 
 
+def _facts(group: Group, outliner: Outliner, classification: Classification) -> GroupFacts:
+    shapes = [classification.classes[name] for name in group.class_ids if group.effort != "noise"]
+    change = classification.change
+    commit = main_commit((hunk for shape in shapes for hunk in shape.hunks), change)
+    return GroupFacts(outliner.outline(shapes), None if commit is None else change.history.commits[commit].id)
+
+
 def _group_order(
     groups: Sequence[Group],
     read: Sequence[Sequence[Hunk]],
     between: Mapping[tuple[int, int], Sequence[str]],
     tested: Mapping[int, int],
+    leader: int | None,
     classification: Classification,
 ) -> list[list[int]]:
     """The groups in order, each alone or with the others of its cycle."""
     tiers = [(_TIERS.index(group.effort), group.backfill) for group in groups]
     needs: dict[int, dict[int, int]] = defaultdict(dict)
     for (user, definer), names in between.items():
-        if tiers[user] == tiers[definer]:
+        if tiers[user] == tiers[definer] and user != leader:
             needs[user][definer] = len(names)
 
     files = [{hunk.file for hunk in hunks} for hunks in read]
@@ -85,7 +106,7 @@ def _group_order(
         group.effort == "close" and all(classification.roles[file] == "test" for file in held)
         for group, held in zip(groups, files, strict=True)
     ]
-    runs = list(components(sorted(range(len(groups)), key=lambda at: (tiers[at], only_tests[at])), needs))
+    runs = list(components(sorted(range(len(groups)), key=lambda at: (tiers[at], at != leader, only_tests[at])), needs))
 
     # A test's name is weaker evidence than a symbol, so it orders only what the symbols leave free.
     run_of = {at: number for number, run in enumerate(runs) for at in run}
@@ -97,7 +118,7 @@ def _group_order(
     pairs += [(user, subject, 1) for test in tested for user in holders[test] for subject in holders[tested[test]]]
     run_needs: dict[int, Counter[int]] = defaultdict(Counter)
     for user, needed, weight in pairs:
-        if tiers[user] == tiers[needed] and run_of[user] != run_of[needed]:
+        if tiers[user] == tiers[needed] and user != leader and run_of[user] != run_of[needed]:
             run_needs[run_of[user]][run_of[needed]] += weight
     return [runs[number] for number in arrange(range(len(runs)), run_needs)]
 
@@ -110,13 +131,18 @@ def _listed_last(hunks: Sequence[Hunk], group: Group, classification: Classifica
 
 
 def _hunk_order(
-    hunks: Sequence[Hunk], uses: Sequence[Use], tested: Mapping[int, int], classification: Classification
+    hunks: Sequence[Hunk],
+    uses: Sequence[Use],
+    tested: Mapping[int, int],
+    cause: str | None,
+    classification: Classification,
 ) -> list[Hunk]:
     """File by file and line by line, but with each definition drawn ahead of its first user."""
     passages: list[list[Hunk]] = []  # The hunks of one declaration are never parted.
     passage_of: dict[str, int] = {}
     in_file: dict[int, list[int]] = defaultdict(list)
     linked = {use.user.file for use in uses} | {use.definer.file for use in uses}
+    linked |= {hunk.file for hunk in hunks if hunk.id == cause}
     for file, found in groupby(hunks, key=attrgetter("file")):
         if file not in linked:
             in_file[file].append(len(passages))
@@ -139,7 +165,9 @@ def _hunk_order(
             needs[passage_of[user.id]][passage_of[definer.id]] = 1
     users = Counter(definer for found in file_needs.values() for definer in found)
     files = arrange(_file_order(in_file, users, tested, classification), file_needs)
-    return [hunk for at in arrange((at for file in files for at in in_file[file]), needs) for hunk in passages[at]]
+    first = [passage_of[cause]] if cause in passage_of else []
+    ordered = dict.fromkeys([*first, *(at for file in files for at in in_file[file])])
+    return [hunk for at in arrange(ordered, needs) for hunk in passages[at]]
 
 
 def _file_order(

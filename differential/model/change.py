@@ -3,7 +3,7 @@
 from array import array
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
 from typing import Literal, NamedTuple
@@ -112,11 +112,28 @@ class Comparison:
     staged: bool = False  # With no head: the index, rather than the work tree.
 
 
+class Commit(NamedTuple):
+    id: str
+    subject: str
+
+
+@dataclass(frozen=True)
+class History:
+    """The commits that a change is made of, without merges."""
+
+    commits: tuple[Commit, ...] = ()  # Oldest first. Of a long range, only the newest.
+    count: int = 0
+    # By path, and by a line as a diff gives it, with its sign: the position of the last commit that wrote it.
+    # The empty line stands for the file as a whole.
+    writers: Mapping[bytes, Mapping[bytes, int]] = field(default_factory=dict)
+
+
 @dataclass(frozen=True)
 class Change:
     comparison: Comparison
     files: tuple[FileChange, ...]  # In path order.
-    subjects: tuple[str, ...] = ()  # Of the commits, oldest first.
+    history: History = field(default_factory=History)
+    new_folders: frozenset[str] = frozenset()  # Those that the base lacks, each with its last slash.
     paths: tuple[str, ...] = ()  # What `--path` narrowed it to.
     left_out_files: int = 0
     left_out_lines: int = 0

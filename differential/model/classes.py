@@ -7,9 +7,24 @@ from typing import Literal, NamedTuple
 
 from differential.model.change import Change, Span
 from differential.model.edit import Rewrite
-from differential.model.plan import CacheState, ClassKind, Effort, HunkKind, Notice, Package, Role, Usage, Why
+from differential.model.plan import (
+    CacheState,
+    ClassKind,
+    DeclarationKind,
+    Effort,
+    HunkKind,
+    Notice,
+    OutlineEntry,
+    Package,
+    Role,
+    Usage,
+    Verb,
+    Why,
+)
 from differential.model.proof import Original, Proof, why_of
 from differential.model.vouching import Rank
+
+FEWEST_EXPLAINED = 8  # Edits that follow from a signature. Fewer are read in one go with it, wherever it stands.
 
 # Why a class is read closely whatever a backend says.
 Hold = Literal["rewritten", "always_close", "rules", "odd_one_out", "notice", "major_upgrade"]
@@ -23,6 +38,36 @@ class FilePolicy(NamedTuple):
     generated: str | None = None  # The rule that folds it, in words.
     hold: Hold | None = None
     crosses_rule: bool = False  # A rename that changes its role, or enters or leaves a path with a rule on it.
+
+
+class DeclarationChange(NamedTuple):
+    change: Verb
+    kind: DeclarationKind
+    name: str  # With the types round it: "Client.send".
+    scope: str  # With its namespaces too, as a hunk has it.
+    line: int  # Of its name: in the base if it is removed, and otherwise in head.
+    public: bool
+    size: int  # Its lines.
+    old_name: str | None = None
+    # These are given only where the signature changes.
+    old_signature: str | None = None
+    new_signature: str | None = None
+    signature_stop: int = 0  # The line after its last, in head.
+    added_parameters: tuple[str, ...] = ()
+    removed_parameters: tuple[str, ...] = ()
+
+    @property
+    def is_of_body(self) -> bool:
+        """Its users can see no difference in how it is declared."""
+        return self.change == "changed" and not (self.old_name or self.new_signature)
+
+    @property
+    def is_field(self) -> bool:
+        return self.kind == "variable" and "." in self.name
+
+    @property
+    def of_body(self) -> "DeclarationChange":
+        return DeclarationChange("changed", self.kind, self.name, self.scope, self.line, self.public, self.size)
 
 
 class Hunk(NamedTuple):
@@ -44,6 +89,7 @@ class Hunk(NamedTuple):
     listed: bool = False  # It is read in a list, without its context.
     order: int = 0  # In a list, hunks with the same number are alike.
     original: Original | None = None  # The lines that it equals, or stands in the place of.
+    declarations: tuple[DeclarationChange, ...] = ()  # Those whose signature it has part of, or else the one it is in.
 
     @property
     def why(self) -> Why | None:
@@ -61,6 +107,7 @@ class ShapeClass(NamedTuple):
     family: int | None = None
     rewrites: tuple[Rewrite, ...] = ()  # What each site of a sweep does.
     is_copy: bool = False  # Its hunks are what differs in a near copy.
+    is_imports: bool = False  # It is the list of imports.
 
 
 @dataclass(frozen=True)
@@ -123,9 +170,17 @@ class Link(NamedTuple):
     symbols: tuple[str, ...]
 
 
+class GroupFacts(NamedTuple):
+    """What is computed of a group, whichever backend made it."""
+
+    outline: list[OutlineEntry]
+    commit: str | None  # The one that wrote it, in a change of several.
+
+
 @dataclass(frozen=True)
 class Ordering:
     groups: tuple[Group, ...]  # In reading order.
     hunks: tuple[tuple[Hunk, ...], ...]  # For each group, all its hunks in reading order.
+    facts: tuple[GroupFacts, ...]
     links: tuple[Link, ...] = ()
     cycles: tuple[tuple[int, ...], ...] = ()

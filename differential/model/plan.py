@@ -10,6 +10,8 @@ from differential.model.edit import Fact
 CONTEXT = 3  # Lines on each side of a hunk that is read, as in git.
 LONGEST_LISTED = 3  # Lines on one side of a listed hunk, unless it is of imports.
 MOST_SHOWN_BY = 3  # A reader cannot hold more exemplars than this against one hunk.
+LABEL_WIDTH = 48  # What the first screen can give a label at 80 columns.
+SIGNATURE_LINES = 10  # What a new name or parameter weighs in an outline, since every user is affected.
 
 Effort = Literal["close", "skim", "noise"]
 Action = Literal["read", "skip", "fold"]
@@ -43,7 +45,8 @@ NoticeKind = Literal[
     "not_analysed",
     "suppression",
 ]
-Verb = Literal["added", "removed", "changed"]
+Verb = Literal["added", "removed", "moved", "changed"]
+DeclarationKind = Literal["type", "function", "variable", "key", "heading", "test", "file"]
 PackageChange = Literal["added", "removed", "upgraded", "downgraded", "changed"]
 
 
@@ -170,15 +173,37 @@ class ShapeClass(Model):
 
 class OutlineEntry(Model):
     change: Verb
+    kind: DeclarationKind
     name: str
     path: str
     line: int
+    lines: int
     public: bool
     old_name: str | None
     old_signature: str | None
     new_signature: str | None
     added_parameters: list[str]
     removed_parameters: list[str]
+
+    @property
+    def is_code(self) -> bool:
+        return self.kind in ("type", "function", "variable")
+
+    @property
+    def is_of_body(self) -> bool:
+        return self.change == "changed" and not (self.old_name or self.new_signature)
+
+    @property
+    def short_name(self) -> str:
+        """With one type before it at most, and a constructor by its type alone."""
+        return ".".join(dict.fromkeys(self.name.split(".")[-2:])) if self.is_code else self.name
+
+    @property
+    def weight(self) -> float:
+        """How much it says of its group. What is added is usually why the rest was changed or removed."""
+        emphasis = {"added": 2.5, "changed": 1.0, "removed": 0.8, "moved": 0.5}[self.change]
+        lines = self.lines + SIGNATURE_LINES * bool(self.old_name or self.added_parameters or self.removed_parameters)
+        return lines * emphasis * (1 + self.public)
 
 
 class Group(Model):

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from differential.model.change import Texts
 from differential.model.plan import Plan
 from differential.model.review import NOT_STARTED, ReviewState
-from differential.render import overview
+from differential.render import outline, overview, packages
 from differential.render.index import Index
 from differential.render.json import escape_for_logs
 from differential.render.links import Links
@@ -19,6 +19,7 @@ from differential.render.page_data import page_data, shades
 from differential.text import count, printable
 
 OPEN_NOTICES = 10  # More would push the groups off the first screen, so the rest are folded.
+OUTLINE_ROOM = 300  # Characters: two or three rows under a heading.
 
 _STYLES = ("page.css", "diff.css")
 _SCRIPTS = ("dom.js", "table.js", "cards.js", "ticks.js", "map.js", "search.js", "contents.js", "page.js")
@@ -51,6 +52,9 @@ def render_html(plan: Plan, texts: Texts, state: ReviewState = NOT_STARTED) -> s
         rows=rows,
         shades=shades(index, plan.hunks),
         overview=overview,
+        outline=outline,
+        packages=packages,
+        outline_room=OUTLINE_ROOM,
         count=count,
         open_notices=OPEN_NOTICES,
         address=address,

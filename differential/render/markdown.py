@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from differential.model.plan import Hunk, Notice, Plan
 from differential.model.review import NOT_STARTED, ReviewState
-from differential.render import overview
+from differential.render import outline, overview, packages
 from differential.render.index import Index, by_path, first_line, lines_in
 from differential.render.layout import as_planned
 from differential.render.links import Links
@@ -76,7 +76,7 @@ class _Writer:
         self.dropped = not (detail.files and detail.table)
 
     def document(self) -> str:
-        blocks = ["## Reading plan", *self._heading(), *self._notices(), *self._tiers()]
+        blocks = ["## Reading plan", *self._heading(), *self._notices(), *self._packages(), *self._tiers()]
         return "\n\n".join(blocks + [_DROPPED] * self.dropped) + "\n"
 
     def _code(self, text: str, url: str | None = None) -> str:
@@ -94,7 +94,8 @@ class _Writer:
         if plan.hunks:
             read, *deferred = overview.shares(plan).values()
             bar = "".join(overview.bar(plan, BAR_CELLS))
-            yield f"{compared} · {overview.size_of_change(plan)}"
+            subject, more = outline.claim(self.index)
+            yield " · ".join([compared, *[self._code(subject) + more] * bool(subject), overview.size_of_change(plan)])
             yield f"`{bar}` " + " · ".join([f"**{read}**", *deferred])
         else:
             yield f"{compared} · no changes"
@@ -113,7 +114,13 @@ class _Writer:
         others = [self._place(*other) for other in places[:most]]
         also = " ".join([", ".join(others), *self._more(len(places), most, "place")]).strip()
         also = f" ({'also at ' * bool(others)}{also})" if also else ""
-        return f"{self._place(notice.path, notice.line)}: {self._code(notice.message)}{also}"
+        text = f"<br>{self._code(notice.text)}" if notice.text and most else ""
+        return f"{self._place(notice.path, notice.line)}: {self._code(notice.message)}{also}{text}"
+
+    def _packages(self) -> Iterator[str]:
+        if self.plan.packages:
+            yield "### Packages"
+            yield " · ".join(map(self._code, packages.summary(self.plan.packages, self.detail.notices)))
 
     def _place(self, path: str, line: int | None) -> str:
         return self._code(place(path, line), self.links.to_place(path, line))
@@ -136,6 +143,9 @@ class _Writer:
         label = self._code(row.group.label, self.links.to_hunk(row.hunks[0]) if row.hunks else None)
         yield f"- **{row.group.id}** {label} · {figures}"
         if self.detail.files:
+            subject = outline.subject_of(self.index, row.group.commit)
+            entries = outline.outline_words(outline.worth_saying(row.group, self.plan), self.detail.text)
+            yield from (f"  <br>{' '.join(map(self._code, words))}" for words in ([subject], entries) if any(words))
             yield "  <details><summary>Where</summary>\n"
             if row.group.description:
                 yield f"  About: {self._code(row.group.description)}\n"

@@ -2,6 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from itertools import takewhile
+from operator import eq
 from typing import NamedTuple, assert_never
 
 from differential.model.plan import Effort, Generator, Group, Hunk, Notice, Plan, Since, Why
@@ -59,7 +61,7 @@ def some(names: Sequence[str], most: int = NAMED_IN_A_LIST) -> str:
 
 def size_of_change(plan: Plan) -> str:
     lines = plan.audit.read_lines + plan.audit.skipped_lines + plan.audit.folded_lines
-    return f"{count(len(plan.files), 'file')} · {count(lines, 'changed line')}"
+    return f"{count(len(plan.files), 'file')} · {count(lines, 'line')}"
 
 
 def shares(plan: Plan) -> dict[str, str]:
@@ -114,10 +116,6 @@ def remarks(index: Index) -> Iterator[Remark]:
         yield _since(index.since)
     if index.seen:
         yield Remark(what_is_left(index))
-    if plan.cycles:
-        cycles = "; ".join(some(cycle, 6) for cycle in plan.cycles[:NAMED_IN_A_LIST])
-        more = len(plan.cycles[NAMED_IN_A_LIST:])
-        yield Remark(f"In a cycle, each using the other's definitions: {cycles}{f'; and {more} more' * bool(more)}.")
 
 
 def what_is_left(index: Index) -> str:
@@ -199,13 +197,8 @@ def _effort(hunks: list[Hunk], read: list[Hunk]) -> str:
         return f"moved unchanged, {size}" if lines else "moved unchanged"
     if whys == {"format"}:
         return f"layout only, {size}"
-    if listed := sum(hunk.listed for hunk in read):
-        drawn = f"read {len(read) - listed:,} and " * (listed < len(read))
-        return (
-            f"{listed:,} listed"
-            if listed == len(hunks)
-            else f"{drawn}list {listed:,}" + f" of {len(hunks):,}" * (len(read) < len(hunks))
-        )
+    if all(hunk.listed for hunk in hunks):
+        return f"{len(hunks):,} listed"
     if len(read) == len(hunks) or whys == {"generated"}:
         return size
     if read and whys <= {None, "move", "removal", "copy"} and lines:  # How these are cut into hunks says nothing.
@@ -216,6 +209,16 @@ def _effort(hunks: list[Hunk], read: list[Hunk]) -> str:
 def without_lines(hunk: Hunk) -> str:
     """What a hunk of no lines changes."""
     return hunk.note or hunk.kind.replace("_", " ")
+
+
+def renamed(old: str, new: str) -> str:
+    """As git writes it: "src/{old → new}/a.py"."""
+    before, after = old.split("/"), new.split("/")
+    start = sum(takewhile(bool, map(eq, before[:-1], after[:-1])))
+    stop = sum(takewhile(bool, map(eq, before[start:][::-1], after[start:][::-1])))
+    was, now = ("/".join(names[start : len(names) - stop]) for names in (before, after))
+    edit = f"{{{was} → {now}}}" if start or stop else f"{was} → {now}"
+    return "/".join([*before[:start], edit, *before[len(before) - stop :]])
 
 
 def deferral(hunks: Sequence[Hunk]) -> str:

@@ -31,6 +31,7 @@ class Declaration(NamedTuple):
     is_scope: bool  # It can be a hunk's scope.
     owner: str = ""  # The type that it belongs to, where it stands outside that.
     is_titled: bool = False  # It has no name that code could use: a test's block, or a rule of a style sheet.
+    offset: int = 0  # The byte at which its name starts.
 
     @property
     def is_removable(self) -> bool:
@@ -98,20 +99,20 @@ class _Finder:
             named = language.declared_name(node)
             if named is None:
                 return None
-            name, head = tree.text(named).strip(b"\"'"), tree.line_of(named.start_byte)
+            name, offset = tree.text(named).strip(b"\"'"), named.start_byte
             is_symbol = not (is_data or local or language.extends(node))
         elif (title := language.title(node)) is not None:
-            name, head, is_symbol, holds_code, local = title, tree.line_of(node.start_byte), False, True, False
+            name, offset, is_symbol, holds_code, local = title, node.start_byte, False, True, False
         else:
             return None
         outer = parent if parent.type in language.wrappers and not is_data else node
-        first, stop = self._extent(outer)
+        head, (first, stop) = tree.line_of(offset), self._extent(outer)
         text = shorten(decode(name).rpartition("::")[2], LONGEST_NAME)
         owner = decode(language.receiver(node))
         qualified = ".".join(filter(None, (scope, owner, text)))
         is_whole = holds_code and not local and self._has_its_lines(outer)
         is_scope, is_titled = holds_code or stop - head > 1, title is not None or len(name) > LONGEST_NAME
-        return Declaration(first, head, stop, text, qualified, is_whole, is_symbol, is_scope, owner, is_titled)
+        return Declaration(first, head, stop, text, qualified, is_whole, is_symbol, is_scope, owner, is_titled, offset)
 
     def _has_its_lines(self, node: "Node") -> bool:
         """No other code shares its first or its last line."""

@@ -66,13 +66,13 @@ def test_a_side_may_be_a_tag_or_a_tree(forked):
     forked.git("tag", "-a", "-m", "One", "v1", "main~")
     assert read(forked, "v1..topic").comparison.base == forked.git("rev-parse", "main~")
     change = read(forked, "v1^{tree}..topic")
-    assert (list(edits(change)), change.subjects) == (["ours"], ())
+    assert (list(edits(change)), change.history.commits) == (["ours"], ())
 
 
 def test_subjects_are_the_branch_s_own_oldest_first(forked):
     forked.commit(message="Add the rest\n\nA body.")
-    assert read(forked).subjects == ("Add ours", "Add the rest")
-    assert read(forked, uncommitted=True).subjects == ()
+    assert [commit.subject for commit in read(forked).history.commits] == ["Add ours", "Add the rest"]
+    assert read(forked, uncommitted=True).history.commits == ()
 
 
 def test_work_before_the_first_commit(repo):

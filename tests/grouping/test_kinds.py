@@ -3,9 +3,9 @@
 import pytest
 
 from differential.grouping.local import group_locally
-from differential.grouping.local.wording import is_whole
+from differential.grouping.local.word_changes import is_whole
 from differential.grouping.noise import offered_classes
-from tests.grouping.changes import classify, function, paths_by_label, plan, sites, steps
+from tests.grouping.changes import classify, function, paths_by_label, plan, steps
 
 KEPT = "def kept():\n    return 1\n"
 CLIENT = "class LegacyClient:\n" + "".join(f"    limit_{n} = {n}\n" for n in range(12))
@@ -23,7 +23,7 @@ def test_imports_are_one_group(repo):
     names = ["json", "shutil", "typing"]
     before = {f"m{n}.py": f"import os\nimport zlib\n\nx = {n}\n" for n in range(3)}
     after = {f"m{n}.py": f"import os\nimport {name}\nimport zlib\n\nx = {n}\n" for n, name in enumerate(names)}
-    assert tiers(repo, before, after) == {"Imports": "skim"}
+    assert tiers(repo, before, after) == {"Imports in m0.py, m1.py and m2.py": "skim"}
 
 
 def test_a_family_is_named_with_its_place(repo):
@@ -39,7 +39,7 @@ def test_a_list_joins_the_sweep_that_changes_the_same_word(repo):
         same = {f"a/s{n}.swift": f"func run{n}(error: {word}Error) {{\n    stop{n}()\n}}\n" for n in range(9)}
         return same | {f"b/t{n}.swift": f"var held{n}: [{word}Kind{n}] = []\n" for n in range(5)}
 
-    assert tiers(repo, files(""), files("any ")) == {"Add any": "skim"}
+    assert tiers(repo, files(""), files("any ")) == {"Add any in a/ and b/": "skim"}
 
 
 def test_a_date_at_the_end_of_a_long_line_is_named(repo):
@@ -50,7 +50,6 @@ def test_a_date_at_the_end_of_a_long_line_is_named(repo):
     )
     [group] = plan(classify(repo, before, after)).groups
     assert group.label == "2026-04-05 → 2026-05-04"
-    assert group.description.startswith(group.label)
 
 
 @pytest.mark.parametrize(
@@ -82,7 +81,7 @@ def test_a_copied_folder_stands_apart_from_the_new_work_in_it(repo):
     after["pool_alt/idle.py"] = function("wake_idle", lines=30)
     assert paths_by_label(plan(classify(repo, before, after)), "close") == {
         "Add wake_idle": ["pool_alt/idle.py"],
-        "Copies from pool/ in pool_alt/": ["pool_alt/park.py", "pool_alt/queue.py"],
+        "Add pool_alt/, copied from pool/": ["pool_alt/park.py", "pool_alt/queue.py"],
     }
 
 
@@ -97,12 +96,6 @@ def test_a_class_with_nothing_to_skip_is_read_with_the_code_in_its_context(repo)
     assert [(group.effort, len(group.class_ids)) for group in without] == [("close", 2)]
 
 
-def test_a_mixed_group_names_its_kinds(repo):
-    before = {**sites("fetch_user", 4), "guide.md": "One.\n", "m.py": "import os\n\nx = 1\n"}
-    after = {**sites("load_user", 4), "guide.md": "Two.\n", "m.py": "import os\nimport re\n\nx = 1\n"}
-    assert list(tiers(repo, before, after)) == ["fetch_user → load_user, and docs"]
-
-
-@pytest.mark.parametrize("words", ["Remove try!(", "f( → g(x)", 'Add "name', "the layout of <p…"])
+@pytest.mark.parametrize("words", ["try!(", "f(x))", '"name'])
 def test_words_that_were_cut_are_no_label(words):
     assert not is_whole(words)

@@ -1,7 +1,5 @@
 import pytest
 
-from differential.grouping.local.line_changes import signs_in_words
-from differential.model.tokens import HOLE
 from tests.grouping.changes import classify, paths_by_label, plan
 
 POM = "<dependency>\n<artifactId>truth</artifactId>\n<version>{}</version>\n</dependency>\n"
@@ -17,18 +15,18 @@ def labels(repo, before, after):
     [
         (
             "pyproject.toml",
-            'needs = ["rich>=13.0", "httpx>={}"]\n',
+            '[project]\ndependencies = ["rich>=13.0", "httpx>={}"]\n',
             "0.27",
             "0.28",
-            "httpx 0.27 → 0.28 in pyproject.toml",
+            "Upgrade httpx >=0.27 → >=0.28",
         ),
-        ("Cargo.toml", 'bstr = {{ version = "{}" }}\n', "0.1.2", "0.2.0", "bstr 0.1.2 → 0.2.0 in Cargo.toml"),
+        ("Cargo.toml", '[dependencies]\nbstr = "{}"\n', "0.1.2", "0.1.3", "Upgrade bstr 0.1.2 → 0.1.3"),
         ("Cargo.toml", 'version = "{}"\n', "1.0.0", "1.1.0", "version 1.0.0 → 1.1.0 in Cargo.toml"),
-        ("pom.xml", POM, "1.1", "1.2", "truth 1.1 → 1.2 in pom.xml"),
+        ("pom.xml", POM, "1.1", "1.2", "version 1.1 → 1.2 in pom.xml"),
         ("ci.yml", "- uses: actions/cache@v{}\n", "3", "4", "actions/cache 3 → 4 in ci.yml"),
-        ("requirements.txt", "{}\n", "rich==1.0\nidna==2.0", "rich==1.1\nidna==2.4", "New versions of rich and idna"),
+        ("requirements.txt", "{}\n", "rich==1.0\nidna==2.0", "rich==1.1\nidna==2.4", "Upgrade idna and rich"),
         # A label that told of the version alone would hide that the package is another.
-        ("requirements.txt", "{}\n", "httpx==0.27", "htpx==0.28", "Change requirements.txt"),
+        ("requirements.txt", "{}\n", "httpx==0.27", "htpx==0.28", "Replace httpx with htpx"),
         ("rates.py", "print({})\n", "0.27", "0.28", "Change rates.py"),
         ("guide.md", "# Guide\n\n## Retries\n\n{}\n", "None.", "Four.", "guide.md: Retries"),
         ("guide.md", "# Guide\n\nHello.\n{}", "", "\n## Retries\n\nFour.\n", "guide.md: Retries"),
@@ -52,28 +50,10 @@ def test_a_small_edit_is_named_by_what_it_is_about(repo, path, text, old, new, l
             "const map = /*@__PURE__*/ f()\nx{}\n",
             "#__PURE__ → @__PURE__",
         ),
-        ("src/m{}.rs", "fn f{}() {{\n    step()\n}}\n", "fn f{}() {{\n    step();\n}}\n", "Add semicolons in src/"),
-        ("p{}/requirements.txt", "bstr==0.1.2\nbyte\nx{}\n", "bstr==0.2.0\nbyte\nx{}\n", "bstr 0.1.2 → 0.2.0"),
+        ("src/m{}.rs", "fn f{}() {{\n    step()\n}}\n", "fn f{}() {{\n    step();\n}}\n", "Add semicolons"),
+        ("p{}/requirements.txt", "bstr==0.1.2\nbyte\nx{}\n", "bstr==0.2.0\nbyte\nx{}\n", "Upgrade bstr 0.1.2 → 0.2.0"),
     ],
 )
 def test_a_sweep_whose_summary_says_little_is_put_in_words(repo, path, old, new, label):
     before, after = ({path.format(n): text.format(n) for n in range(9)} for text in (old, new))
     assert labels(repo, before, after) == [label]
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "words"),
-    [
-        ("{ $1 }", "$1", "Remove braces"),
-        ("$1", "{ $1", "Add braces"),
-        ('"', "`", "Double quotes → backticks"),
-        ("\\", "", "Remove backslashes"),
-        ("#", "@", ""),
-        ("", "( ) ;", ""),
-        ("( $1 , $2 )", "( $2 , $1 )", ""),
-        ("", "", ""),
-    ],
-)
-def test_punctuation_is_named_only_where_one_name_says_it_all(old, new, words):
-    rewrite = tuple(tuple(side.encode().replace(b"$", HOLE).split()) for side in (old, new))
-    assert signs_in_words([rewrite]) == words

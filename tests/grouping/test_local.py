@@ -3,7 +3,6 @@ import random
 import pytest
 
 from differential.grouping.local.grouper import SITTING, group_locally
-from differential.grouping.local.skim import LARGE_TOPIC
 from differential.grouping.noise import offered_classes
 from tests.grouping.changes import classify, function, paths_by_label, plan, sites
 
@@ -20,8 +19,8 @@ def test_two_features_in_the_same_folders_are_told_apart(repo):
         "app/billing.py": function("bill", "render_invoice", lines=0),
     }
     assert paths_by_label(plan(classify(repo, START, after))) == {
-        "Add RetryPolicy": ["core/retry.py", "app/client.py", "tests/test_retry.py"],
-        "Add render_invoice": ["core/invoice.py", "app/billing.py"],
+        "Add RetryPolicy and send_request": ["core/retry.py", "app/client.py", "tests/test_retry.py"],
+        "Add render_invoice and bill": ["core/invoice.py", "app/billing.py"],
     }
 
 
@@ -57,13 +56,13 @@ def test_a_feature_too_large_for_a_sitting_is_split_into_definition_and_use(repo
         ({"a.py": "x = 1\n"}, {"a.py": "x = 1\n\n\n" + function("tally")}, "Add tally to a.py"),
         ({"a.py": "x = 1\n\n\n" + function("tally")}, {"a.py": "x = 1\n"}, "Remove tally from a.py"),
         ({"a.py": POLICY}, {"a.py": POLICY.replace("2**", "3**")}, "Change RetryPolicy.next_delay in a.py"),
-        ({"ci.yml": "jobs:\n  a: 1\n"}, {"ci.yml": "jobs:\n  a: 2\n"}, "Change ci.yml: jobs"),
-        (START, {"tests/test_pay.py": function("test_pay")}, "Add tests in tests/test_pay.py"),
+        ({"ci.yml": "jobs:\n  a: 1\n"}, {"ci.yml": "jobs:\n  a: 2\n"}, "Change jobs.a in ci.yml"),
+        (START, {"tests/test_pay.py": function("test_pay")}, "Add tests/test_pay.py"),
         (START, {"logo.png": b"\x89PNG\0"}, "Add logo.png"),
         (START, {"README.md": "Hello, you.\n"}, "Update README.md"),
         ({"a.py": POLICY}, {"a.py": None, "b.py": POLICY}, "Rename a.py to b.py"),
         ({"a.py": POLICY}, {"a.py": None, "lib/a.py": POLICY}, "Move a.py to lib/"),
-        ({"a.py": "x = f( 1,2 )\n"}, {"a.py": "x = f(1, 2)\n"}, "Formatting"),
+        ({"a.py": "x = f( 1,2 )\n"}, {"a.py": "x = f(1, 2)\n"}, "Formatting in a.py"),
         (sites("fetch_user", 3), sites("load_user", 3), "fetch_user → load_user"),
         (
             {"a.py": "x = 1\n\n\n" + function("parse_headers"), "http/util.py": "y = 2\n"},
@@ -98,43 +97,14 @@ def test_small_sweeps_are_gathered_and_lose_no_saving(repo):
         after |= sites(f"fresh{n}", 2, f"part{n}")
     classification = classify(repo, before, after)
     made = plan(classification)
-    assert list(paths_by_label(made, "skim")) == ["fetch_user → load_user", "20 small repeats"]
+    assert list(paths_by_label(made, "skim")) == ["fetch_user → load_user", "Edits such as old_name0 → fresh0"]
     assert made.audit.skipped_hunks == sum(bool(hunk.why) for hunk in classification.hunks) == 39 + 20
 
 
-def test_a_small_sweep_still_leads_the_label_that_it_shares(repo):
+def test_what_is_gathered_is_named_by_its_largest_part_and_described_by_the_rest(repo):
     made = plan(classify(repo, {**START, **sites("fetch_user", 4)}, {"README.md": "Hi.\n", **sites("load_user", 4)}))
-    assert list(paths_by_label(made)) == ["fetch_user → load_user, and docs"]
-
-
-def test_the_docs_of_two_features_go_each_with_its_own(repo):
-    def page(name):
-        return "".join(f"{name}_step{n} takes {name}_input.\n" for n in range(10))
-
-    before = {"docs/a.md": "A.\n", "docs/b.md": "B.\n"}
-    after = {
-        "mail/out.py": function("send_mail", lines=20),
-        "docs/a.md": "A.\n" + page("send_mail"),
-        "tax/sums.py": function("add_tax", lines=20),
-        "docs/b.md": "B.\n" + page("add_tax").replace("takes", "wants"),
-    }
-    assert paths_by_label(plan(classify(repo, before, after)), "skim") == {
-        "Docs for send_mail": ["docs/a.md"],
-        "Docs for add_tax": ["docs/b.md"],
-    }
-
-
-@pytest.mark.parametrize(
-    ("number", "labels"),
-    [
-        (10, ["fetch_user → load_user, and docs"]),
-        (LARGE_TOPIC // 2, ["fetch_user → load_user", "Update guide.md"]),
-    ],
-)
-def test_a_sweep_shares_its_row_with_its_docs_unless_it_is_large(repo, number, labels):
-    before = {"guide.md": "Call fetch_user.\n", **sites("fetch_user", number)}
-    after = {"guide.md": "Use load_user instead.\n", **sites("load_user", number)}
-    assert list(paths_by_label(plan(classify(repo, before, after)))) == labels
+    [group] = made.groups
+    assert (group.label, group.description) == ("fetch_user → load_user", "Also: Update README.md.")
 
 
 def test_a_sweep_keeps_its_row_from_docs_about_something_else(repo):
@@ -168,7 +138,7 @@ def test_any_subset_of_the_classes_is_partitioned(mixed):
         subset = draw.sample(offered, size)
         groups = group_locally(subset, mixed)
         assert sorted(name for group in groups for name in group.class_ids) == sorted(shape.id for shape in subset)
-        assert all(group.class_ids and group.label and group.description and group.reason for group in groups)
+        assert all(group.class_ids and group.label and group.reason for group in groups)
         assert len({group.label for group in groups}) == len(groups)
 
 

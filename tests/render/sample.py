@@ -9,7 +9,17 @@ from dataclasses import dataclass
 
 from differential.assemble import assemble
 from differential.model.change import Change, Comparison, FileChange, Span, Version
-from differential.model.classes import Classification, FilePolicy, Group, Grouping, Hunk, Link, Ordering, ShapeClass
+from differential.model.classes import (
+    Classification,
+    FilePolicy,
+    Group,
+    GroupFacts,
+    Grouping,
+    Hunk,
+    Link,
+    Ordering,
+    ShapeClass,
+)
 from differential.model.plan import Location, Notice, PullRequest
 from differential.model.proof import Format, Generated, Move, Repeat, Site
 from differential.model.review import NOT_STARTED
@@ -50,7 +60,7 @@ def _encoded(text):
     return text.encode() if isinstance(text, str) else text
 
 
-def build(files, groups=(("Everything", "close"),), notices=(), links=(), cycles=(), **grouping):
+def build(files, groups=(("Everything", "close"),), notices=(), links=(), **grouping):
     """The plan and its texts."""
     edits = [edit for parts in files.values() for edit in parts if isinstance(edit, Edit)]
     ids = {edit.name: f"h{number}" for number, edit in enumerate(edits) if edit.name}
@@ -98,7 +108,8 @@ def build(files, groups=(("Everything", "close"),), notices=(), links=(), cycles
         for number, (label, effort, *about) in enumerate(groups, 1)
     )
     ordered = tuple(tuple(hunk for name in group.class_ids for hunk in classes[name].hunks) for group in made)
-    plan = assemble(classification, Grouping(made, **grouping), Ordering(made, ordered, links, cycles))
+    facts = (GroupFacts([], None),) * len(made)
+    plan = assemble(classification, Grouping(made, **grouping), Ordering(made, ordered, facts, links))
     check(plan, change)
     return plan, {file.path: (file.old.data, file.new.data) for file in changes}
 

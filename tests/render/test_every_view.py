@@ -7,7 +7,17 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from differential.model.plan import Location, Notice, PullRequest, Since, Usage, Withdrawn
+from differential.model.plan import (
+    Commit,
+    Location,
+    Notice,
+    OutlineEntry,
+    Package,
+    PullRequest,
+    Since,
+    Usage,
+    Withdrawn,
+)
 from differential.model.review import ReviewState
 from differential.render.explain import explain_class, explain_each, explain_hunk
 from differential.render.html import render_html
@@ -41,7 +51,6 @@ def test_every_view_says_what_qualifies_the_plan(view):
     plan, texts = shop(backend="work", model="small", cache="partial", degraded="the key was refused", usage=usage)
     plan.generator.cut_short = ["too many renames to pair"]
     plan.source.paths, plan.source.left_out_files, plan.source.left_out_lines = ["api"], 3, 1200
-    plan.cycles = [["g1", "g2"]]
     gone = Withdrawn(path="old.py", scope=None, old_count=1, new_count=1)
     since = Since(head="c" * 40, new=["h2"], changed=["h9"], withdrawn=[gone])
     said = squeezed(VIEWS[view](plan, texts, ReviewState(frozenset({"h0"}), since)))
@@ -54,7 +63,6 @@ def test_every_view_says_what_qualifies_the_plan(view):
         "Since cccccccccc: 1 hunk new, 1 changed, 1 withdrawn (from old.py)",
         "1 new, 1 changed",
         "Left to read: 8 of 10 lines, in 6 hunks",
-        "cycle, each using the other's definitions: g1, g2",
         "after g1",
         "jobs/mail.py:3",
         "bin/run",
@@ -100,7 +108,14 @@ def hostile_plan(attack):
     plan.source.description, plan.source.paths, plan.generator.cut_short = attack, [attack], [attack]
     plan.source.pull_request = PullRequest(forge="github", number=1, url=f"https://forge.example/{attack}/pull/1")
     plan.files[0].status, plan.files[0].old_path = "renamed", attack
-    plan.classes[0].reason = attack
+    plan.classes[0].reason = plan.notices[0].text = plan.groups[0].commit = attack
+    plan.source.commits, plan.source.commit_count = [Commit(id=attack, subject=attack)], 2
+    texts_of = dict.fromkeys(("name", "path", "old_name", "old_signature", "new_signature"), attack)
+    parameters = {"added_parameters": [attack], "removed_parameters": []}
+    entry = OutlineEntry(change="changed", kind="function", line=1, lines=1, public=True, **texts_of, **parameters)
+    plan.groups[0].outline = [entry]
+    versions = dict.fromkeys(("name", "ecosystem", "old", "new"), attack)
+    plan.packages = [Package(change="upgraded", direct=True, major=True, locations=[], **versions)]
     return plan, texts
 
 
@@ -146,7 +161,7 @@ def test_hostile_text_stays_in_code_spans_in_markdown(attack, limit):
     blocks = MarkdownIt().parse(document)
     inline = [child for block in blocks for child in block.children or ()]
     markup = {token.content.strip() for token in blocks + inline if token.type.startswith("html")}
-    assert markup <= {"<details><summary>Where</summary>", "</details>"}
+    assert markup <= {"<br>", "<details><summary>Where</summary>", "</details>"}
     assert not [token for token in blocks + inline if token.type in ("image", "fence", "code_block")]
     assert all(
         token.attrs["href"].startswith("https://forge.example/") for token in inline if token.type == "link_open"

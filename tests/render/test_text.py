@@ -1,9 +1,11 @@
 import pytest
 from rich.cells import cell_len
 
-from differential.model.plan import Location, Notice
+from bench.corpus import planned
+from differential.model.plan import Commit, Location, Notice, PullRequest
 from differential.model.review import ReviewState
 from differential.render.text import render_text
+from tests.grouping.changes import classify, function
 from tests.render.sample import Edit, build, shop, squeezed, without_colour
 
 
@@ -14,7 +16,7 @@ def text(plan, width=80, **options):
 def test_the_whole_view():
     assert text(shop()[0]) == (
         """\
-main...HEAD · 7 files · 23 changed lines
+main...HEAD · 7 files · 23 lines
 ██████████░░░░░░░░░░░░··  read 10 (prose 1) · skip 11 · generated 2
 
 ! api/orders.py:48  also changes 30 → 3000
@@ -23,8 +25,8 @@ main...HEAD · 7 files · 23 changed lines
 
 Read closely
   g1  Add RetryPolicy                     1 file   3 lines
-  g2  Use RetryPolicy in the client       3 files  5 lines  after g1
-        bin/run: mode 100644 → 100755
+  g2  Use RetryPolicy in the client       3 files  5 lines
+      bin/run: mode 100644 → 100755
 Skim
   g3  fetch_user → load_user              2 files  read 1 of 4
   g4  Move parse_headers to http/util.py  2 files  moved unchanged, 5 lines
@@ -72,10 +74,29 @@ def test_a_flood_of_notices_is_counted_and_hides_no_other_kind():
     assert "deletes a test also at b.py:1 +9 ! and 24 more odd_one_out" in view
 
 
-def test_after_never_names_a_later_group():
+def test_a_notice_stands_with_its_line():
+    notice = Notice(kind="dangling_reference", message="still calls it", path="b.py", line=9, text="x = " + "f()" * 40)
+    view = text(build({"a.py": [Edit("a\n", "b\n")]}, notices=(notice,))[0])
+    assert f"! b.py:9  still calls it\n          x = {'f()' * 21}...\n" in view
+
+
+def test_a_request_s_title_takes_the_place_of_a_subject():
     plan, _ = shop()
-    plan.dependencies[0].group, plan.dependencies[0].after = "g1", "g2"
-    assert "after" not in text(plan)
+    plan.source.commits, plan.source.commit_count = [Commit(id="a", subject="wip")], 1
+    assert text(plan).startswith('main...HEAD · "wip" · 7 files')
+    plan.source.pull_request = PullRequest(forge="github", number=1, url=None, title="Retry failed calls")
+    assert text(plan).startswith('main...HEAD · "Retry failed calls" · 7 files')
+
+
+def test_outlines_give_way_so_that_every_group_is_on_the_screen(repo):
+    def module(n):
+        return "\n\n".join(function(f"a_rather_long_name_{n}_{k}", lines=16) for k in range(20))
+
+    after = {f"area{n}/m{n}.py": module(n) for n in range(11)}
+    lines = text(planned(classify(repo, {"README.md": "Hi.\n"}, after))).splitlines()
+    groups = [at for at, line in enumerate(lines) if line.startswith("  g")]
+    assert (len(groups) > 8, len(lines) <= 40) == (True, True)
+    assert all(lines[at + 1].strip().startswith("+ a_rather") for at in groups)
 
 
 def test_the_last_lines_say_what_has_scrolled_away_and_what_to_do():

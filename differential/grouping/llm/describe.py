@@ -54,7 +54,8 @@ class _Describer:
 
     def description(self) -> Description:
         self._place_notices()
-        subjects = list(dict.fromkeys(self.classification.change.subjects))[:MOST_SUBJECTS]
+        commits = self.classification.change.history.commits
+        subjects = list(dict.fromkeys(filter(None, (commit.subject for commit in commits))))[:MOST_SUBJECTS]
         context = Context(
             notices=tuple(self.notices[None][:MOST_NOTICES]),
             subjects=tuple(f"Commit: {_sentence(self.masking.text(subject))}" for subject in subjects),

@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import combinations, pairwise
-from typing import Literal
 
 from differential.grouping.local.parts import Part
 from differential.grouping.paths import subject_of, tested_files
@@ -13,7 +12,6 @@ from differential.grouping.symbols import Symbols
 from differential.model.classes import Classification
 from differential.similarity.tiers import Corpus
 
-Evidence = Literal["symbols", "namesakes", "words", "folder"]
 Pulls = dict[tuple[int, int], float]  # By two positions among the parts, the lower first.
 
 # The strengths follow how often such pairs came from one commit in the tuning sample of bench/grouping.py.
@@ -21,7 +19,6 @@ SYMBOL = 1.0  # 95%.
 NAMESAKE = 2.0  # 98%: a test and its subject, or a header and its source.
 WORDS = 2.0  # Times the cosine: 53% at 0.05, and 90% from 0.4.
 CHANCE_COSINE = 0.02  # Below this, no more often than any two files.
-FOLDER = 0.03  # Under 60%, so it only adds to other evidence.
 
 MOST_HOLDERS = 12  # Beyond this, each is compared with the next alone, which keeps the work linear.
 SAMPLED_LINES = 100  # Of a part, which is enough to tell what it is about.
@@ -30,15 +27,11 @@ SAMPLED_BYTES = 20_000  # For minified lines.
 _WORD = re.compile(rb"\w+")
 
 
-def pulls_by_evidence(parts: Sequence[Part], symbols: Symbols, classification: Classification) -> dict[Evidence, Pulls]:
-    folders: dict[str, list[int]] = defaultdict(list)
-    for at, part in enumerate(parts):
-        folders[part.path.rpartition("/")[0]].append(at)
+def pulls_by_evidence(parts: Sequence[Part], symbols: Symbols, classification: Classification) -> dict[str, Pulls]:
     return {
         "symbols": _symbols(parts, symbols),
         "namesakes": dict.fromkeys(_namesakes(parts, classification), NAMESAKE),
         "words": _words(parts, classification),
-        "folder": {pair: FOLDER for found in folders.values() for pair in _pairs(found)},
     }
 
 
@@ -46,14 +39,13 @@ def _pairs(holders: Collection[int]) -> Iterable[tuple[int, int]]:
     return pairwise(holders) if len(holders) > MOST_HOLDERS else combinations(holders, 2)
 
 
-def _first_positions(parts: Sequence[Part]) -> dict[int, int]:
-    """By file. A file has several parts where tiers are compared, and its close one comes first."""
-    return {part.file: at for at, part in reversed(list(enumerate(parts)))}
+def _positions(parts: Sequence[Part]) -> dict[int, int]:
+    return {part.file: at for at, part in enumerate(parts)}
 
 
 def _symbols(parts: Sequence[Part], symbols: Symbols) -> Pulls:
     """A name that many files use pulls less on each."""
-    position = _first_positions(parts)
+    position = _positions(parts)
     users: dict[tuple[str, int], set[int]] = defaultdict(set)
     for at, part in enumerate(parts):
         for name in sorted(part.uses & symbols.names):
@@ -69,7 +61,7 @@ def _symbols(parts: Sequence[Part], symbols: Symbols) -> Pulls:
 
 
 def _namesakes(parts: Sequence[Part], classification: Classification) -> Iterator[tuple[int, int]]:
-    position = _first_positions(parts)
+    position = _positions(parts)
     for test, subject in tested_files(classification).items():
         if test in position and subject in position:
             yield min(position[test], position[subject]), max(position[test], position[subject])

@@ -2,43 +2,31 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
 
+from differential.grouping.causes import causes_in
+from differential.grouping.commits import main_commit
 from differential.grouping.gate import gate
-from differential.grouping.local.affinity import Evidence, Pulls, pulls_by_evidence
+from differential.grouping.local.affinity import pulls_by_evidence
 from differential.grouping.local.clusters import divide, group_budget, join
-from differential.grouping.local.copies import mostly_copied, near_copy_labels
 from differential.grouping.local.labels import Labeller
 from differential.grouping.local.neighbours import hosts_of
-from differential.grouping.local.parts import Part, parts_of
-from differential.grouping.local.purposes import purposes_of
-from differential.grouping.local.skim import MOST_PIECES, Topics, skim_groups, sort_topics
-from differential.grouping.local.sweep_labels import odd_label
-from differential.grouping.local.topics import Kind, kind_of
-from differential.grouping.local.wording import listed
+from differential.grouping.local.parts import Part, class_ids, lines_by_path, parts_of
+from differential.grouping.local.skim import skim_groups
+from differential.grouping.local.topic_labels import odd_labels
+from differential.grouping.local.topics import Kind, kind_of, topics_of
+from differential.grouping.local.wording import file_names, first_fitting, listed
 from differential.grouping.symbols import Symbols
 from differential.model.classes import Classification, Group, ShapeClass
-from differential.model.proof import Copy
 
 SITTING = 500  # Lines that a reviewer reads well without a break. A huge change makes groups larger, not more.
 WEAKEST_PULL = 0.08  # Where two files come from one commit about as often as not.
 TEST_LINE = 0.5  # What a line of a test, or one that is only removed, costs beside new source.
 STANDING_SHARE = 0.08  # A cluster with less of the reading is not worth a row, and is gathered with its neighbours.
 SMALL_CLUSTER = 25  # Lines. Nor is one under this in a change of many hunks, such as a formatter run.
-_TIES: dict[Evidence, str] = {
-    "symbols": "what they define and use",
-    "namesakes": "their names",
-    "words": "the words that change in them",
-    "folder": "their folder",
-}
+
+_NO_COMMIT = -1
 _NEW = "Nothing else in the change vouches for these edits."
-_COPIED = "A near copy is read as its differences from the original, with the lines that it left out."
-
-
-class Cluster(NamedTuple):
-    members: list[int]  # Positions among the parts.
-    cost: int
 
 
 def group_locally(offered: Sequence[ShapeClass], classification: Classification) -> list[Group]:
@@ -49,7 +37,7 @@ def group_locally(offered: Sequence[ShapeClass], classification: Classification)
     for shape in offered:
         if kind := kind_of(shape, classification):
             skimmed[kind].append(shape)
-        elif shape.hold in (None, "always_close", "notice", "major_upgrade"):
+        elif shape.hold in (None, "always_close", "notice"):
             code.append(shape)
         else:
             held.append(shape.id)
@@ -62,83 +50,101 @@ def group_locally(offered: Sequence[ShapeClass], classification: Classification)
     hosts = hosts_of([shape for shapes in skimmed.values() for shape in shapes], code)
     skimmed = {kind: left for kind, shapes in skimmed.items() if (left := [s for s in shapes if s.id not in hosts])}
 
-    parts = parts_of(code, classification)
-    topics = sort_topics(skimmed, sum(part.lines for part in parts), classification)
-    symbols = Symbols((hunk for part in parts for hunk in part.hunks), classification)
-    purposes = purposes_of(parts, topics.all, symbols, classification) if topics.lesser else []
-    labeller = Labeller(parts, symbols, classification)
-    copied = mostly_copied(parts, classification)
-    close = [
-        *_close_groups([part for part in parts if part.file not in copied], symbols, labeller, classification),
-        *_copy_groups([part for part in parts if part.file in copied], copied, labeller, classification),
-    ]
-    subjects = [labeller.subject([parts[at] for at in purpose.parts]) for purpose in purposes]
+    symbols = Symbols((hunk for shape in code for hunk in shape.hunks), classification)
+    causes = causes_in(classification)
+    labeller = Labeller(classification, symbols, causes)
+    close: list[Group] = []
+    for parts in _Clustering(code, symbols, {cause.hunk.id for cause in causes[:1]}, classification).clusters():
+        taken = {group.label for group in close}
+        label = first_fitting(sorted(labeller.labels(parts), key=taken.__contains__))
+        description = f"In {listed(file_names(lines_by_path(parts)))}."
+        close.append(Group(label, description, _NEW, "close", class_ids(parts)))
+    topics = list(topics_of(skimmed, classification))
+    close_lines = sum(hunk.span.size for shape in code for hunk in shape.hunks)
     return _told_apart(
         [
-            *_held_groups(held, topics, classification),
+            *_held_groups(held, labeller, classification),
             *_with_guests(close, hosts),
-            *skim_groups(topics, purposes, subjects, classification),
+            *skim_groups(topics, close_lines, classification, labeller.outliner),
         ]
     )
 
 
-def _held_groups(held: Sequence[str], topics: Topics, classification: Classification) -> Iterator[Group]:
-    """The gate's group for each hold. That of the odd ones out names their sweep, where it can."""
+def _held_groups(held: Sequence[str], labeller: Labeller, classification: Classification) -> Iterator[Group]:
+    """The gate's group for each hold, with what it is about."""
     for group in gate([Group("", "", "", "skim", tuple(held))], classification):
         shapes = [classification.classes[name] for name in group.class_ids]
-        sweeps = [topic for topic in topics.all if topic.kind == "sweep"] if shapes[0].hold == "odd_one_out" else []
-        yield group._replace(label=odd_label(shapes, sweeps) or group.label)
+        parts = parts_of(shapes, classification)
+        if shapes[0].hold == "major_upgrade":
+            yield group._replace(label=first_fitting(labeller.labels(parts)))
+        elif shapes[0].hold == "odd_one_out":
+            yield group._replace(label=first_fitting(odd_labels(shapes, lines_by_path(parts), classification)))
+        else:
+            yield group
 
 
-def _close_groups(
-    parts: list[Part], symbols: Symbols, labeller: Labeller, classification: Classification
-) -> list[Group]:
-    """The largest clusters first, then the small ones, gathered by folder."""
-    costs = list(map(_cost, parts))
-    most = group_budget(sum(costs))
-    room = max(SITTING, 2 * sum(costs) // most)
-    evidence = pulls_by_evidence(parts, symbols, classification)
+class _Clustering:
+    def __init__(
+        self, code: Sequence[ShapeClass], symbols: Symbols, leading: set[str], classification: Classification
+    ) -> None:
+        """A cluster with one of the `leading` hunks has a row, however small it is."""
+        self.code, self.symbols, self.leading, self.classification = code, symbols, leading, classification
+        total = sum(map(_cost, parts_of(code, classification)))
+        self.most = group_budget(total)
+        self.room = max(SITTING, 2 * total // self.most)
+        self.enough = max(
+            STANDING_SHARE * min(total, 2 * self.room), min(SMALL_CLUSTER, STANDING_SHARE * len(classification.hunks))
+        )
 
-    pulled = join(costs, evidence.values(), room, WEAKEST_PULL)
-    joined = [Cluster(found, sum(costs[at] for at in found)) for found in pulled]
-    clusters = _by_theme(joined, lambda cluster: labeller.theme([parts[at] for at in cluster.members]), room)
-    enough = max(
-        STANDING_SHARE * min(sum(costs), 2 * room), min(SMALL_CLUSTER, STANDING_SHARE * len(classification.hunks))
-    )
-    alone = sum(cluster.cost >= enough for cluster in clusters[:most])
-    while alone and alone + math.ceil(sum(cluster.cost for cluster in clusters[alone:]) / room) > most:
-        alone -= 1
+    def clusters(self) -> list[list[Part]]:
+        """Each large commit's, in the author's order, and then those of the rest."""
+        by_commit = self._by_commit()
+        rest = by_commit.pop(_NO_COMMIT, [])
+        found: list[list[Part]] = []
+        for parts in (parts_of(by_commit[commit], self.classification) for commit in sorted(by_commit)):
+            rows = math.ceil(sum(map(_cost, parts)) / self.room)
+            found += self._by_evidence(parts, rows + 1) if rows > 1 else [parts]
+        return found + self._by_evidence(parts_of(rest, self.classification), max(self.most - len(found), 1))
 
-    # A cluster's place is that of its largest source file.
-    placed = [
-        (parts[max(cluster.members, key=lambda at: (parts[at].role == "source", costs[at]))].path, cluster)
-        for cluster in clusters
-    ]
-    rest = sorted(placed[alone:])
-    runs = divide([path for path, _ in rest], [cluster.cost for _, cluster in rest], room, most - alone)
+    def _by_commit(self) -> dict[int, list[ShapeClass]]:
+        """A small commit often mends an earlier one, so its work joins that of a large one in the same file."""
+        change = self.classification.change
+        by_commit: dict[int, list[ShapeClass]] = defaultdict(list)
+        for shape in self.code:
+            commit = main_commit(shape.hunks, change, share=0)
+            by_commit[_NO_COMMIT if commit is None else commit].append(shape)
+        costs = Counter({at: sum(map(_cost, parts_of(each, self.classification))) for at, each in by_commit.items()})
+        large = [at for at, cost in costs.most_common(self.most - 1) if at != _NO_COMMIT and cost >= self.enough]
+        homes = {shape.hunks[0].file: commit for commit in reversed(large) for shape in by_commit[commit]}
+        joined: dict[int, list[ShapeClass]] = defaultdict(list)
+        for commit, shapes in by_commit.items():
+            for shape in shapes:
+                joined[commit if commit in large else homes.get(shape.hunks[0].file, _NO_COMMIT)].append(shape)
+        return joined
 
-    groups = []
-    for found in [[entry] for entry in placed[:alone]] + [rest[run.start : run.stop] for run in runs]:
-        members = {at for _, cluster in found for at in cluster.members}
-        reason = _reason(members, evidence) if len(found) == 1 else f"{_NEW} They are gathered by place alone."
-        if any(classification.policies[parts[at].file].hold for at in members):
-            reason += " An always_close rule asks for them to be read."
-        assorted = [path for path, _ in found] if len(found) > 1 else []
-        groups.append(labeller.group([parts[at] for at in sorted(members)], reason, assorted))
-    return groups
+    def _by_evidence(self, parts: list[Part], most: int) -> list[list[Part]]:
+        """The largest clusters first, then the small ones, gathered by folder."""
+        costs = list(map(_cost, parts))
+        evidence = pulls_by_evidence(parts, self.symbols, self.classification)
 
+        def cost(members: list[int]) -> int:
+            return sum(costs[at] for at in members)
 
-def _copy_groups(
-    parts: list[Part], copied: Mapping[int, list[Copy]], labeller: Labeller, classification: Classification
-) -> Iterator[Group]:
-    """Source and tests stand apart, as each has its own originals."""
-    for is_test in (False, True):
-        same = [part for part in parts if (part.role == "test") == is_test]
-        for run in divide([part.path for part in same], list(map(_cost, same)), SITTING, MOST_PIECES):
-            members = same[run.start : run.stop]
-            shapes = [shape for part in members for shape in part.classes if shape.is_copy]
-            copies = [copy for part in members for copy in copied[part.file]]
-            yield labeller.named(members, _COPIED, list(near_copy_labels(shapes, copies, classification)))
+        def leads(members: list[int]) -> bool:
+            return any(hunk.id in self.leading for at in members for hunk in parts[at].hunks)
+
+        def place(members: list[int]) -> str:
+            return parts[max(members, key=lambda at: (parts[at].role == "source", costs[at]))].path
+
+        joined = join(costs, evidence.values(), self.room, WEAKEST_PULL)
+        joined.sort(key=lambda members: (not leads(members), -cost(members)))
+        alone = sum(leads(members) or cost(members) >= self.enough for members in joined[:most])
+        while alone and alone + math.ceil(sum(map(cost, joined[alone:])) / self.room) > most:
+            alone -= 1
+        rest = sorted(joined[alone:], key=place)
+        runs = divide(list(map(place, rest)), list(map(cost, rest)), self.room, most - alone)
+        gathered = [[at for number in run for at in rest[number]] for run in runs]
+        return [[parts[at] for at in sorted(members)] for members in joined[:alone] + gathered]
 
 
 def _with_guests(groups: Sequence[Group], hosts: Mapping[str, str]) -> list[Group]:
@@ -147,21 +153,6 @@ def _with_guests(groups: Sequence[Group], hosts: Mapping[str, str]) -> list[Grou
     for guest, host in hosts.items():
         guests[home[host]].append(guest)
     return [group._replace(class_ids=(*group.class_ids, *guests[at])) for at, group in enumerate(groups)]
-
-
-def _by_theme(clusters: Sequence[Cluster], theme_of: Callable[[Cluster], str], room: int) -> list[Cluster]:
-    """Join the clusters that would all be called "Use X". Returns the largest first."""
-    joined: list[Cluster] = []
-    open_at: dict[str, int] = {}
-    for cluster in clusters:
-        theme = theme_of(cluster) if cluster.cost < room else ""
-        at = open_at.get(theme) if theme else None
-        if at is not None and joined[at].cost + cluster.cost <= room:
-            joined[at] = Cluster(joined[at].members + cluster.members, joined[at].cost + cluster.cost)
-        else:
-            open_at[theme] = len(joined)
-            joined.append(cluster)
-    return sorted(joined, key=lambda cluster: -cluster.cost)
 
 
 def _told_apart(groups: Sequence[Group]) -> list[Group]:
@@ -178,8 +169,3 @@ def _told_apart(groups: Sequence[Group]) -> list[Group]:
 def _cost(part: Part) -> int:
     added = sum(hunk.span.new_stop - hunk.span.new_start for hunk in part.hunks) if part.role == "source" else 0
     return math.ceil(added + TEST_LINE * (part.lines - added))
-
-
-def _reason(members: set[int], evidence: Mapping[Evidence, Pulls]) -> str:
-    ties = [_TIES[kind] for kind, pulls in evidence.items() if any(map(members.issuperset, pulls))]
-    return f"{_NEW} The files are joined by {listed(ties)}." if ties else _NEW

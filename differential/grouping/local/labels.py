@@ -1,269 +1,210 @@
-"""Words for a close group, taken from what it adds, removes, uses and changes."""
+"""The label of a close group: whole names, taken from its outline, its packages and its files."""
 
-from collections import Counter, defaultdict
+import posixpath
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Literal
 
-from differential.grouping.local.line_changes import bumps_in
-from differential.grouping.local.parts import Part, class_ids, lines_by_path
+from differential.grouping.causes import Cause
+from differential.grouping.local.parts import Part, lines_by_path
+from differential.grouping.local.word_changes import TYPICAL_SHARE, common_changes
 from differential.grouping.local.wording import (
-    LABEL_WIDTH,
-    LONGEST_LABEL,
     MAIN_SHARE,
+    PLAIN_FOLDERS,
     file_names,
     first_fitting,
-    in_a_row,
+    leading,
     listed,
+    main_files,
     main_folder,
+    placed,
     places,
-    ranked,
-    rename_labels,
+    whole_files,
 )
-from differential.grouping.paths import subject_of
+from differential.grouping.outline import Outliner
 from differential.grouping.symbols import Symbols
 from differential.languages import language_of
-from differential.model.change import Status
-from differential.model.classes import Classification, Group, Hunk
+from differential.model.change import OLD
+from differential.model.classes import Classification
+from differential.model.plan import OutlineEntry, Package, PackageChange, Verb
+from differential.model.proof import Copy
 from differential.similarity.words import split_name
-from differential.text import count, shorten
 
-Verb = Literal["Add", "Remove", "Change"]
-Deeds = dict[Verb, Counter[str]]  # Changed lines by declaration. Those in none are under "".
-
-# What is added is usually why the rest was changed or removed.
-_EMPHASIS: dict[Verb, float] = {"Add": 2.5, "Change": 1.0, "Remove": 0.8}
-# The share of a group's lines that two names must cover to speak for it.
-_NAMING_SHARE: dict[Verb, float] = {"Add": 0.1, "Change": 0.45, "Remove": 0.3}
-_PREPOSITIONS: dict[Verb, str] = {"Add": "to", "Change": "in", "Remove": "from"}
-_WHOLE_FILES: dict[Status, Verb] = {"added": "Add", "deleted": "Remove"}
-SOURCE_SHARE = 0.1  # With less source than this, a group is named after its tests.
-THEME_SHARE = 0.3  # Of the lines, in hunks that bring in or take out one name.
-FILE_SHARE = 0.25  # A file with less does not speak for its group.
-FEWEST_THEME_FILES = 3  # For a name that the change does not define.
-FEWEST_IN_A_RANGE = 25  # Clusters. So many are better told by the first and the last than by the largest.
-THEMES_TRIED = 5  # Each costs a pass over the group.
-
-_INLINE_TESTS = ("tests", "test")  # Some languages keep them in a module of the source file.
+VERBS: dict[Verb, str] = {"added": "Add", "removed": "Remove", "changed": "Change", "moved": "Move"}
+_PREPOSITIONS: dict[Verb, str] = {"added": "to", "removed": "from", "changed": "in", "moved": "to"}
+_PACKAGE_VERBS: dict[PackageChange, str] = {
+    "added": "Add the dependency",
+    "removed": "Remove the dependency",
+    "upgraded": "Upgrade",
+    "downgraded": "Downgrade",
+    "changed": "Change the dependency",
+}
+CODE_SHARE = 0.1  # With less code than this, a group is named after its tests or its settings.
+EXPLAINED_WEIGHT = 10  # What each edit that a declaration explains adds to its weight: about its rows on the screen.
+FEWEST_ALIKE = 4  # Hunks. Fewer have a word in common by chance.
+LINES_A_PACKAGE = 4  # In a manifest: its old line and its new, and as many again of something else.
 
 
 class Labeller:
-    """Gives no two groups the same label, where it has a choice."""
-
-    def __init__(self, parts: Sequence[Part], symbols: Symbols, classification: Classification) -> None:
-        self._files = classification.change.files
-        self._symbols = symbols
-        self._taken: set[str] = set()
-        defined: dict[int, set[str]] = defaultdict(set)
-        removed: dict[int, set[str]] = defaultdict(set)
-        for hunk in classification.hunks:
-            if hunk.defines or hunk.removes:
-                defined[hunk.file].update(hunk.defines)
-                removed[hunk.file].update(hunk.removes)
-        self._new = {part.file: defined[part.file] - removed[part.file] for part in parts}
-        self._gone = {part.file: removed[part.file] - defined[part.file] for part in parts}
+    def __init__(self, classification: Classification, symbols: Symbols, causes: Sequence[Cause]) -> None:
+        self._classification, self._files = classification, classification.change.files
+        self._symbols, self._causes, self.outliner = symbols, causes, Outliner(classification)
         self._users = Counter(
             name
-            for part in parts
-            for name in part.uses & symbols.names
-            if any(definer.file != part.file for definer in symbols.definers(part.file, name))
+            for file, name in {(hunk.file, name) for hunk in classification.hunks for name in hunk.uses & symbols.names}
+            if any(definer.file != file for definer in symbols.definers(file, name))
         )
 
-    def group(self, parts: Sequence[Part], reason: str, assorted: Sequence[str] = ()) -> Group:
-        """For parts with no one purpose, `assorted` holds the sorted paths by which they were gathered."""
+    def labels(self, parts: Sequence[Part]) -> Iterator[str]:
+        """Best first."""
+        lines = lines_by_path(parts)
+        outline = self.outliner.outline(shape for part in parts for shape in part.classes)
+        code = [entry for entry in outline if entry.is_code]
         source = [part for part in parts if part.role == "source"]
-        code_lines = sum(part.lines for part in source if not _is_data(part))
-        has_code = code_lines >= SOURCE_SHARE * sum(part.lines for part in parts)
-        main = source if has_code else parts
-        deeds = self._deeds(main)
-        labels = list(self._bump_labels(parts))
-        if [hunk.kind for part in parts for hunk in part.hunks] == ["rename"]:
-            labels += rename_labels(self._files[parts[0].file].old.path, parts[0].path)
-        elif assorted:
-            labels += _assorted_labels(parts, assorted, "Other edits" if self._taken else "Edits")
+        own = sum(part.lines for part in source)
+        has_code = code and sum(entry.lines for entry in code) >= CODE_SHARE * (own + (lines.total() - own) / 4)
+        main = source if has_code or 2 * own >= lines.total() else parts
+        yield from package_labels(lines, self._classification.packages)
+        yield from self._by_folder(parts)
+        yield from self._by_copy(parts)
+        if has_code:
+            yield from self._by_declaration(main, code)
         else:
-            labels += self._labels(main, deeds)
-        return self._group(parts, reason, labels, deeds, LABEL_WIDTH)
+            yield from self._by_edit(main)
+        yield from self._by_files(main, outline)
 
-    def named(self, parts: Sequence[Part], reason: str, labels: Sequence[str]) -> Group:
-        """Under one of these labels. They name two things, so they get more room."""
-        return self._group(parts, reason, labels, self._deeds(parts), LONGEST_LABEL)
+    def _by_folder(self, parts: Sequence[Part]) -> Iterator[str]:
+        """A folder that is new is a new module."""
+        lines = lines_by_path([part for part in parts if part.role != "test"])
+        folder = main_folder(lines)
+        new = [each for each in self._classification.change.new_folders if folder.startswith(each)]
+        if len(lines) > 1 and (named := [f for f in new if _last_folder(f)[:-1].lower() not in PLAIN_FOLDERS]):
+            deepest = max(named, key=len)
+            names = [deepest, _last_folder(deepest)]
+            if source := main_folder(self._originals(parts)):
+                yield from (f"Add {name}, copied from {_last_folder(source)}" for name in names)
+            yield first_fitting(f"Add {name}" for name in names)
 
-    def _group(self, parts: Sequence[Part], reason: str, labels: Sequence[str], deeds: Deeds, width: int) -> Group:
-        label = first_fitting([label for label in labels if label not in self._taken] or labels, width)
-        self._taken.add(label)
-        return Group(label, _description(parts, deeds), reason, "close", class_ids(parts))
+    def _originals(self, parts: Sequence[Part]) -> Counter[str]:
+        """The lines that these files copy from each other file. Empty unless they outweigh what is read here."""
+        files, lines = {part.file for part in parts}, Counter[str]()
+        for hunk in self._classification.hunks:
+            if hunk.file in files and isinstance(hunk.proof, Copy) and hunk.proof.original.file not in files:
+                lines[hunk.proof.original.version.path] += hunk.span.size
+        return lines if lines.total() >= sum(part.lines for part in parts) else Counter()
 
-    def subject(self, parts: Sequence[Part]) -> str:
-        """The declaration that speaks for these parts, if a label so far has named it. Otherwise empty."""
-        source = [part for part in parts if part.role == "source"]
-        deeds = self._deeds(source)
-        said = {word for label in self._taken for word in label.split()}
-        return next((name for name in self._leading_names(source, _main_verb(deeds), deeds) if name in said), "")
+    def _by_copy(self, parts: Sequence[Part]) -> Iterator[str]:
+        shapes = [shape for part in parts for shape in part.classes]
+        sizes = Counter({shape.id: sum(hunk.span.size for hunk in shape.hunks) for shape in shapes})
+        copies = sorted((shape for shape in shapes if shape.is_copy), key=lambda shape: -sizes[shape.id])
+        if copies and 2 * sizes[copies[0].id] >= sizes.total():
+            yield f"Add {copies[0].summary}"
+        if copies:
+            yield from (f"Copies of {names} that differ" for names in leading(file_names(self._originals(parts)), 2))
 
-    def _bump_labels(self, parts: Sequence[Part]) -> Iterator[str]:
-        """For manifests in which little changes but versions."""
-        if not all(map(_is_manifest, parts)):
-            return
-        bumps = [bump for part in parts for hunk in part.hunks for bump in bumps_in(hunk, self._files[hunk.file])]
-        if 2 * len(bumps) < MAIN_SHARE * sum(part.lines for part in parts):
-            return
-        packages = list(dict.fromkeys(bump.package for bump in bumps))
-        if len({(bump.package, bump.new) for bump in bumps}) == 1:
-            package, old, new = bumps[0]
-            names = [package, package.rpartition("/")[2]] if package else ["version"]
-            yield from (f"{names[0]} {old} → {new} in {place}" for place in places(lines_by_path(parts)))
-            yield from (f"{name} {old} → {new}" for name in names)
-        elif all(packages):
-            yield from (f"New versions of {listed(packages, most)}" for most in (3, 2, 1))
-        yield from (f"New versions in {place}" for place in places(lines_by_path(parts)))
+    def _by_declaration(self, parts: Sequence[Part], code: Sequence[OutlineEntry]) -> Iterator[str]:
+        hunks = {hunk.id for part in parts for hunk in part.hunks}
+        causes = {cause.declaration.name: cause.explained for cause in reversed(self._causes) if cause.hunk.id in hunks}
 
-    def _deeds(self, parts: Sequence[Part]) -> Deeds:
-        deeds: Deeds = {verb: Counter() for verb in _EMPHASIS}
-        for part in parts:
-            whole, is_data = self._verb_of([part]), _is_data(part)
-            for hunk in part.hunks:
-                verb, name = (whole, "") if is_data else self._deed(hunk, part.file, whole)
-                if name not in _INLINE_TESTS:
-                    deeds[verb][name] += hunk.span.size or 1
-        return deeds
+        def weight(entry: OutlineEntry) -> float:
+            """Use by other files marks the declaration that matters, and so do the edits that it explains."""
+            users = min(self._users[entry.name.rpartition(".")[2]], 4)
+            return entry.weight * (1 + users / 2) + EXPLAINED_WEIGHT * causes.get(entry.name, 0)
 
-    def _deed(self, hunk: Hunk, file: int, whole: Verb) -> tuple[Verb, str]:
-        """A new class speaks for its methods, so the outermost name that came or went is taken."""
-        new, gone = self._new[file], self._gone[file]
-        for name in hunk.scope.split("."):
-            if name in new or name in gone or name in _INLINE_TESTS:
-                return "Add" if name in new else "Remove", name
-        if hunk.defines and (names := [name for name in hunk.defines if name in new]):
-            return "Add", max(names, key=self._users.__getitem__)
-        if hunk.removes and (names := [name for name in hunk.removes if name in gone]):
-            return "Remove", names[0]
-        return whole, "" if " " in hunk.scope else hunk.scope
+        entries = sorted(code, key=lambda entry: -weight(entry))
+        first, verb = entries[0], entries[0].change
+        if (first.name in causes or len(entries) == 1) and not first.is_of_body:
+            yield from _of_interface(first)
+        if verb == "changed":
+            yield from self._by_edit(parts)
+        removed = sum(len(hunk.span.on(OLD)) for part in parts for hunk in part.hunks)
+        only_goes = verb == "changed" and removed >= MAIN_SHARE * sum(part.lines for part in parts)
+        words, preposition = ("Remove code from", "in") if only_goes else (VERBS[verb], _PREPOSITIONS[verb])
+        chosen = [entry for entry in entries if entry.change == verb and 3 * weight(entry) >= weight(first)][:2]
+        for most in range(len(chosen), 0, -1):
+            names = list(dict.fromkeys(entry.short_name for entry in chosen[:most]))
+            # `New` or `run` could be anybody's.
+            if verb == "changed" or all(len(split_name(name)) == 1 for name in names):
+                where = places(Counter(entry.path for entry in chosen[:most]))
+                yield from (f"{words} {listed(names)} {preposition} {place}" for place in where)
+            yield f"{words} {listed(names)}"
 
-    def _verb_of(self, parts: Sequence[Part]) -> Verb:
+    def _by_edit(self, parts: Sequence[Part]) -> Iterator[str]:
+        """Such as "Use RetryPolicy", where many hunks have something in common."""
+        hunks = [hunk for part in parts for hunk in part.hunks if hunk.span.size]
+        is_data = all(language_of(part.path).is_manifest for part in parts)
+        for phrase in common_changes(
+            hunks, self._classification.change, 1 if len(hunks) < FEWEST_ALIKE else TYPICAL_SHARE
+        ):
+            is_common = len(hunks) >= FEWEST_ALIKE or (is_data and phrase.is_bump)
+            if (is_common and phrase.is_telling) or (phrase.verb == "Use" and self._users[phrase.what]):
+                yield from placed(str(phrase), lines_by_path(parts))
+
+    def _by_files(self, parts: Sequence[Part], outline: Sequence[OutlineEntry]) -> Iterator[str]:
+        lines, verb = lines_by_path(parts), self._verb_of(parts)
+        if [hunk.kind for part in parts for hunk in part.hunks] == ["rename"]:
+            yield from rename_labels(self._files[parts[0].file].old.path, parts[0].path)
+        if len(parts) == 1 and len(outline) == 1 and (only := outline[0]).kind == "key":
+            yield from (f"{VERBS[only.change]} {only.name} {_PREPOSITIONS[only.change]} {at}" for at in places(lines))
+        tests: Counter[Verb] = Counter()
+        for entry in (entry for entry in outline if entry.kind == "test" and entry.path in lines):
+            tests[entry.change] += entry.lines
+        if verb == "Change" and 2 * tests.total() >= lines.total():
+            verb = f"{VERBS[tests.most_common(1)[0][0]]} tests in"
+        if verb in ("Add", "Remove"):
+            yield from whole_files(verb, "to" if verb == "Add" else "from", lines)
+        yield from (f"{verb} {names}" for names in main_files(lines))
+
+    def _verb_of(self, parts: Sequence[Part]) -> str:
         """What happens to the files as wholes."""
         total = sum(part.lines for part in parts)
-        for status, verb in _WHOLE_FILES.items():
+        for status, verb in (("added", "Add"), ("deleted", "Remove")):
             if sum(part.lines for part in parts if self._files[part.file].status == status) >= MAIN_SHARE * total:
                 return verb
         return "Change"
 
-    def _labels(self, parts: Sequence[Part], deeds: Deeds) -> Iterator[str]:
-        """Best first."""
-        lines = lines_by_path(parts)
-        verb = _main_verb(deeds)
-        if verb == "Change" and (theme := self.theme(parts)):
-            yield from (f"{theme} in {place}" for place in places(lines))
-            yield theme
-        code = [part for part in parts if not _is_data(part)]
-        tests = sum(part.lines for part in code if part.role == "test")
-        if 2 * tests >= sum(part.lines for part in code) and tests >= FILE_SHARE * sum(lines.values()):
-            yield from (f"{verb} tests in {place}" for place in places(lines))
-        else:
-            yield from self._by_declaration(parts, verb, deeds)
-        verb, names = self._verb_of(parts), file_names(lines)
-        if len(parts) == 1:
-            keys = {hunk.scope.partition(".")[0] for hunk in parts[0].hunks}
-            if verb == "Change" and _is_manifest(parts[0]) and len(keys) == 1 and (key := keys.pop()):
-                yield from (f"Change {place}: {key}" for place in places(lines))
-            yield from (f"{verb} {place}" for place in places(lines))
-            return
-        by_file = [f"{verb} {listed(names, most)}" for most in (3, 2, 1)]
-        by_place = [f"{verb} {count(len(parts), 'file')} in {place}" for place in places(lines)]
-        leads = max(lines.values()) >= FILE_SHARE * sum(lines.values())
-        yield from by_file + by_place if leads or not main_folder(lines) else by_place + by_file
 
-    def _leading_names(self, parts: Sequence[Part], verb: Verb, deeds: Deeds) -> list[str]:
-        """The declaration that speaks for the parts, and its rival if it has one. Empty if none does."""
-        subjects = {subject_of(part.path) for part in parts if self._verb_of([part]) == verb != "Change"}
-
-        def has_own_file(name: str) -> bool:
-            return "".join(split_name(name)) in subjects
-
-        def weight(name: str) -> float:
-            """Other files' use of a name, a file named after it and a capital all mark the one that matters."""
-            marks = (
-                min(self._users[name], 4) / 2 + 2 * has_own_file(name) + name[0].isupper() - name.startswith("_") / 2
-            )
-            return deeds[verb][name] * (1 + marks)
-
-        weights = {name: weight(name) for name in deeds[verb] if name and not name.endswith("__")}
-        names = ranked(weights)[:2]
-        covered = sum(deeds[verb][name] for name in names)
-        if not names or covered < _NAMING_SHARE[verb] * sum(lines.total() for lines in deeds.values()):
-            return []
-        return [name for name in names if 2 * weights[name] >= weights[names[0]]]
-
-    def _by_declaration(self, parts: Sequence[Part], verb: Verb, deeds: Deeds) -> Iterator[str]:
-        names = self._leading_names(parts, verb, deeds)
-        for chosen in (names[:most] for most in range(len(names), 0, -1)):
-            homes = [part for part in parts if any(_is_about(hunk, chosen) for hunk in part.hunks)]
-            # A new file needs no naming, unless all that is said is a word such as `New`.
-            word = chosen[0].lower() if len(chosen) == len(split_name(chosen[0])) == 1 else ""
-            is_vague = word and all(subject_of(part.path) != word for part in homes)
-            if homes and (verb == "Change" or is_vague or self._verb_of(homes) != verb):
-                where = places(lines_by_path(homes))
-                yield from (f"{verb} {listed(chosen)} {_PREPOSITIONS[verb]} {place}" for place in where)
-            yield f"{verb} {listed(chosen)}"
-
-    def theme(self, parts: Sequence[Part]) -> str:
-        """Such as "Use RetryPolicy": a name that most of the files start or stop using. Empty if there is none."""
-        gained: Counter[str] = Counter()
-        lost: Counter[str] = Counter()
-        for part in parts:
-            gained.update(part.uses - part.used)
-            lost.update(part.used - part.uses)
-        for verb, files in (("Use", gained), ("Stop using", lost)):
-            common = ranked({name: number for name, number in files.items() if 2 * number >= len(parts)})
-            defined = [name for name in common if files is gained and self._users[name]]
-            others = [name for name in common if files[name] >= FEWEST_THEME_FILES and len(split_name(name)) > 1]
-            if name := next((name for name in (defined + others)[:THEMES_TRIED] if self._is_theme(name, parts)), None):
-                return f"{verb} {name}"
-        return ""
-
-    def _is_theme(self, name: str, parts: Sequence[Part]) -> bool:
-        """It is in much of the change, and is not what the files have always used."""
-        held = sum(hunk.span.size for part in parts for hunk in part.hunks if name in hunk.uses or name in hunk.used)
-        if held < THEME_SHARE * sum(part.lines for part in parts):
-            return False
-        files, word = (self._files[part.file] for part in parts), name.encode()
-        return 2 * sum(word in file.old.data and word in file.new.data for file in files) <= len(parts)
+def _last_folder(folder: str) -> str:
+    return posixpath.basename(folder[:-1]) + "/"
 
 
-def _is_data(part: Part) -> bool:
-    """What it declares says less than its name."""
-    return language_of(part.path).content == "data"
+def _of_interface(change: OutlineEntry) -> Iterator[str]:
+    *owners, own = change.name.split(".")
+    if change.change != "changed":
+        if change.kind == "variable" and owners:
+            yield f"{VERBS[change.change]} {own} {_PREPOSITIONS[change.change]} {owners[-1]}"
+        return
+    for name in dict.fromkeys([change.short_name, own]):
+        if change.old_name:
+            yield f"Rename {change.old_name.rpartition('.')[2]} to {own}"
+        elif bool(change.added_parameters) != bool(change.removed_parameters):
+            verb: Verb = "added" if change.added_parameters else "removed"
+            names = change.added_parameters or change.removed_parameters
+            what = f"{'parameters' if names[1:] else 'parameter'} {listed(names)}"
+            yield f"{VERBS[verb]} {what} {_PREPOSITIONS[verb]} {name}"
+        yield f"Change {'the signature of ' * (change.kind == 'function')}{name}"
 
 
-def _is_manifest(part: Part) -> bool:
-    return part.role == "source" and language_of(part.path).is_manifest
+def package_labels(lines: Counter[str], packages: Sequence[Package]) -> Iterator[str]:
+    """For manifests in which little changes but packages."""
+    found = [package for package in packages if any(each.path in lines for each in package.locations)]
+    sites = Counter(each.path for package in found for each in package.locations)
+    if not found or sum(min(size, LINES_A_PACKAGE * sites[path]) for path, size in lines.items()) < lines.total() / 2:
+        return
+    first, *rest = sorted(found, key=lambda package: (not package.major, not package.direct))
+    alike = [first, *(package for package in rest if (package.change, package.major) == (first.change, first.major))]
+    verb = _PACKAGE_VERBS[first.change]
+    if sorted(package.change for package in found if package.direct) == ["added", "removed"]:
+        names = {package.change: package.name for package in found if package.direct}
+        yield f"Replace {names['removed']} with {names['added']}"
+    if len(alike) == 1 and first.old and first.new:
+        yield f"{verb} {first.name} {first.old} → {first.new}"
+    for some in leading(list(dict.fromkeys(package.name for package in alike))):
+        yield f"{verb.replace('dependency', 'dependencies') if ' and ' in some else verb} {some}"
 
 
-def _main_verb(deeds: Deeds) -> Verb:
-    return max(deeds, key=lambda verb: deeds[verb].total() * _EMPHASIS[verb])
-
-
-def _is_about(hunk: Hunk, names: Sequence[str]) -> bool:
-    return any(name in hunk.defines or name in hunk.removes or name == hunk.scope for name in names)
-
-
-def _assorted_labels(parts: Sequence[Part], mains: Sequence[str], what: str) -> Iterator[str]:
-    lines = lines_by_path(parts)
-    names = file_names(lines)
-    if len(names) <= 3:
-        yield f"Change {listed(names)}"
-    if len(mains) >= FEWEST_IN_A_RANGE:
-        # As on the spines of an encyclopaedia.
-        first, last = ("".join(path.partition("/")[:2]) for path in (mains[0], mains[-1]))
-        if first != last and not main_folder(lines):
-            yield f"{what}, {first} to {last}"
-            yield f"Edits, {shorten(first, LABEL_WIDTH // 3)} to {shorten(last, LABEL_WIDTH // 3)}"
-    yield from (f"{what} in {place}" for place in places(lines))
-    yield from (f"{what} in {listed(names, most)}" for most in (2, 1))
-    yield f"{what} in {count(len(parts), 'file')}"
-
-
-def _description(parts: Sequence[Part], deeds: Deeds) -> str:
-    said = [f"{verb}s {listed(names)}." for verb in deeds if (names := [name for name in ranked(deeds[verb]) if name])]
-    if copies := list(dict.fromkeys(shape.summary for part in parts for shape in part.classes if shape.is_copy)):
-        said.append(f"Read as differences: {in_a_row(copies)}.")
-    return " ".join([*said, f"In {listed(file_names(lines_by_path(parts)))}."])
+def rename_labels(old: str, new: str) -> Iterator[str]:
+    (_, old_name), (folder, new_name) = posixpath.split(old), posixpath.split(new)
+    if old_name == new_name:
+        yield from (f"Move {what} to {folder or '.'}/" for what in (old, old_name))
+    else:
+        yield from (f"Rename {old} to {new}", f"Rename {old_name} to {new_name}")

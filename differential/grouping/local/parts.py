@@ -1,6 +1,6 @@
 """A part is what one file brings to a tier. The local grouper never divides one."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -24,10 +24,10 @@ def parts_of(shapes: Iterable[ShapeClass], classification: Classification) -> li
     by_file: dict[int, list[ShapeClass]] = defaultdict(list)
     for shape in shapes:
         by_file[shape.hunks[0].file].append(shape)
-    return [part_of(file, held, classification) for file, held in sorted(by_file.items())]
+    return [_part(file, held, classification) for file, held in sorted(by_file.items())]
 
 
-def part_of(file: int, shapes: list[ShapeClass], classification: Classification) -> Part:
+def _part(file: int, shapes: list[ShapeClass], classification: Classification) -> Part:
     hunks = [hunk for shape in shapes for hunk in shape.hunks]
     return Part(
         file,
@@ -45,5 +45,5 @@ def class_ids(parts: Iterable[Part]) -> tuple[str, ...]:
     return tuple(shape.id for part in parts for shape in part.classes)
 
 
-def lines_by_path(parts: Iterable[Part]) -> dict[str, int]:
-    return {part.path: part.lines for part in parts}
+def lines_by_path(parts: Iterable[Part]) -> Counter[str]:
+    return Counter({part.path: part.lines for part in parts})

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, assert_never
 
-from differential.grouping.local.line_changes import typical, word_swaps
+from differential.grouping.local.word_changes import common_changes
 from differential.model.classes import Classification, Hunk, ShapeClass
 from differential.model.edit import Rewrite
 from differential.model.tokens import ACCESS, Tokens, bare, is_name
@@ -14,7 +14,6 @@ from differential.similarity.tiers import sharing_a_key
 Kind = Literal["sweep", "move", "copy", "format", "list", "imports", "removal", "docs", "comments", "snapshot"]
 PROSE: tuple[Kind, ...] = ("docs", "comments")
 EDITS: tuple[Kind, ...] = ("sweep", "list")  # One edit, or one family of edits, at many sites.
-DECISIONS: tuple[Kind, ...] = (*EDITS, "move", "removal")  # Such a topic stays whole, and has words of its own.
 
 RENAME_LINES = 10  # What a hunk of no lines counts for: it stands for a whole file.
 SHORTEST_SHARED_NAME = 4  # Two sweeps that both bring in `r` or `ctx` need not be one.
@@ -69,7 +68,7 @@ def kind_of(shape: ShapeClass, classification: Classification) -> Kind | None:
 
 
 def _kind_of_list(shape: ShapeClass, classification: Classification) -> Kind:
-    if shape.summary == "Imports":
+    if shape.is_imports:
         return "imports"
     if shape.rewrites or not all(hunk.prose for hunk in shape.hunks):
         return "list"
@@ -87,7 +86,7 @@ def topics_of(by_kind: Mapping[Kind, list[ShapeClass]], classification: Classifi
     yield from (topic_of(kind, shapes) for kind, shapes in by_kind.items() if kind not in (*EDITS, "move"))
 
 
-def main_rewrites(shape: ShapeClass) -> tuple[Rewrite, ...]:
+def _main_rewrites(shape: ShapeClass) -> tuple[Rewrite, ...]:
     """Of a sweep that renames something and does more besides, the rename."""
     is_rename = shape.rewrites and all(_is_a_name(part) for part in shape.rewrites[0])
     return shape.rewrites[:1] if is_rename else shape.rewrites
@@ -118,9 +117,8 @@ def _edit_keys(shapes: Sequence[ShapeClass], classification: Classification) -> 
         for name in names:
             spread[name] += len(shape.hunks)
     for shape, names in zip(shapes, brought, strict=True):
-        keys: list[Hashable] = [("summary", summary_of(main_rewrites(shape)) if shape.rewrites else shape.summary)]
-        if words := typical(word_swaps, [shape], classification):
-            keys.append(("summary", words))
+        keys: list[Hashable] = [("summary", summary_of(_main_rewrites(shape)) if shape.rewrites else shape.summary)]
+        keys += [("summary", str(words)) for words in common_changes(shape.hunks, classification.change)[:1]]
         keys += [("exemplar", name) for hunk in shape.hunks[:2] for name in hunk.shown_by[:1]]
         if shape.family is not None:
             keys.append(("family", shape.family))

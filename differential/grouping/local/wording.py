@@ -3,24 +3,30 @@
 import posixpath
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate
 
 from differential.languages import LANGUAGES
-from differential.text import shorten
+from differential.model.plan import LABEL_WIDTH
 
-LABEL_WIDTH = 42  # What the text view can give a label on an 80-column screen.
-LONGEST_LABEL = 60  # A name is worth more whole than its row is worth short, up to here.
 NAMED = 6  # How many things a description lists.
 MAIN_SHARE = 0.8  # Files are "in" the deepest folder that holds this much of their changed lines.
+MOST_NAMES = 3  # In a label.
 
-# These say nothing of what they hold, so a neighbour in the path is named.
-_PLAIN_FOLDERS = {"packages", "crates", "pkg", "src", "lib", "main", "test", "tests", "__tests__", "fixtures"}
-_PLAIN_FOLDERS |= {"shared", "util", *(language.name for language in LANGUAGES if language.runtime == "jvm")}
+# These say nothing of what they hold, so what is in them is named.
+PLAIN_FOLDERS = {"packages", "crates", "pkg", "src", "source", "sources", "lib", "include", "main", "internal", "app"}
+PLAIN_FOLDERS |= {"t", "test", "tests", "__tests__", "spec", "fixtures", "docs", "doc", "documentation"}
+PLAIN_FOLDERS |= {"shared", "util", "utils", "com", "org"}
+PLAIN_FOLDERS |= {*(language.name for language in LANGUAGES if language.runtime == "jvm")}
 
 
 def first_fitting(labels: Iterable[str], width: int = LABEL_WIDTH) -> str:
-    """The labels come best first. If none fits, the shortest is taken."""
-    labels = list(labels)
-    return next((label for label in labels if len(label) <= width), shorten(min(labels, key=len), LONGEST_LABEL))
+    """The labels come best first. If none fits, the shortest is taken whole."""
+    tried = []
+    for label in labels:
+        if len(label) <= width:
+            return label
+        tried.append(label)
+    return min(tried, key=len)
 
 
 def listed(names: Sequence[str], most: int = NAMED) -> str:
@@ -29,18 +35,9 @@ def listed(names: Sequence[str], most: int = NAMED) -> str:
     return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else "".join(shown)
 
 
-def in_a_row(phrases: Sequence[str]) -> str:
-    """Like `listed`, for phrases that may hold commas."""
-    return "; ".join(phrases[:NAMED]) + f"; and {len(phrases) - NAMED:,} more" * (len(phrases) > NAMED)
-
-
-def is_whole(words: str) -> bool:
-    """Nothing was cut out of them, and each bracket and quote has its mate."""
-    for side in words.split(" → "):
-        is_paired = all(side.count(opening) == side.count(closing) for opening, closing in ("()", "[]", "{}"))
-        if not is_paired or "…" in side or any(side.count(quote) % 2 for quote in '"`'):
-            return False
-    return True
+def leading(names: Sequence[str], most: int = MOST_NAMES) -> Iterator[str]:
+    """The first few as a phrase, then ever fewer."""
+    return (listed(names[:number]) for number in range(min(most, len(names)), 0, -1))
 
 
 def ranked(weights: Mapping[str, float]) -> list[str]:
@@ -48,27 +45,37 @@ def ranked(weights: Mapping[str, float]) -> list[str]:
 
 
 def places(lines: Mapping[str, int]) -> list[str]:
-    """Ways to say where some files are, fullest first, given each one's changed lines."""
-    paths = ranked(lines)
-    if len(paths) == 1:
-        return [paths[0], posixpath.basename(paths[0])]
+    """Ways to say where most of some lines are, best first, given those of each file. Empty if they are all over."""
+    if len(lines) == 1:
+        return [*lines, posixpath.basename(min(lines))]
     folder = main_folder(lines)
-    below: Counter[str] = Counter()
-    for path in paths:
-        if path.startswith(folder):
-            below["".join(path.removeprefix(folder).partition("/")[:2])] += lines[path]
-    inside = ranked(below)
-    names = folder.split("/")[:-1]
-    if not names or (_PLAIN_FOLDERS.issuperset(names) and inside[0].endswith("/")):
-        return [*(listed(inside, most) for most in (3, 2, 1)), *filter(None, [folder])]
-    telling = max((at for at, name in enumerate(names) if name not in _PLAIN_FOLDERS), default=0)
-    cut = "…/" if telling else ""
-    return [folder, f"{cut}{'/'.join(names[telling:])}/", f"{cut}{names[telling]}/"]
+    modules: Counter[str] = Counter()
+    for path, size in lines.items():
+        *folders, name = path.removeprefix(folder).split("/")
+        modules[next((each + "/" for each in folders if each.lower() not in PLAIN_FOLDERS), name)] += size
+    largest = ranked(modules)[:MOST_NAMES]
+    held = accumulate(modules[name] for name in largest)
+    few = [listed(largest[:number]) for number, size in enumerate(held, 1) if size >= MAIN_SHARE * modules.total()]
+    own = [name + "/" for name in folder.split("/")[:-1] if name.lower() not in PLAIN_FOLDERS][-1:]
+    return few[:1] + own
 
 
-def one_place(lines: Mapping[str, int]) -> list[str]:
-    """Ways to name the one file or folder that holds the lines. Empty if there is none."""
-    return [place for place in places(lines) if " and " not in place and (len(lines) == 1 or main_folder(lines))]
+def placed(words: str, lines: Mapping[str, int], preposition: str = "in") -> list[str]:
+    """With a place, and then without."""
+    return [*(f"{words} {preposition} {place}" for place in places(lines)), words]
+
+
+def main_files(lines: Mapping[str, int]) -> Iterator[str]:
+    """The largest files by name, for a label that has nothing else to name."""
+    return iter(places(lines)) if len(lines) == 1 else leading(file_names(lines), 2)
+
+
+def whole_files(verb: str, preposition: str, lines: Mapping[str, int]) -> Iterator[str]:
+    """Such as "Remove old.py", or "Remove 5 files from old/"."""
+    if len(lines) > 2:
+        folders = (place for place in places(lines) if place.endswith("/"))
+        yield from (f"{verb} {len(lines):,} files {preposition} {folder}" for folder in folders)
+    yield from (f"{verb} {names}" for names in main_files(lines))
 
 
 def main_folder(lines: Mapping[str, int]) -> str:
@@ -85,11 +92,3 @@ def file_names(lines: Mapping[str, int]) -> list[str]:
     """Largest first, each by its path if its name alone would not tell it from another."""
     names = Counter(map(posixpath.basename, lines))
     return [path if names[name := posixpath.basename(path)] > 1 else name for path in ranked(lines)]
-
-
-def rename_labels(old: str, new: str) -> Iterator[str]:
-    (_, old_name), (folder, new_name) = posixpath.split(old), posixpath.split(new)
-    if old_name == new_name:
-        yield from (f"Move {what} to {folder or '.'}/" for what in (old, old_name))
-    else:
-        yield from (f"Rename {old} to {new}", f"Rename {old_name} to {new_name}")

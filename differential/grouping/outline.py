@@ -1,0 +1,82 @@
+"""A group's outline: the declarations that it adds, removes, moves and changes."""
+
+import posixpath
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+
+from differential.model.classes import Classification, DeclarationChange, Hunk, ShapeClass
+from differential.model.plan import OutlineEntry, Verb
+
+_WHOLE_FILES: dict[str, Verb] = {"added": "added", "deleted": "removed"}
+
+
+class Outliner:
+    def __init__(self, classification: Classification) -> None:
+        self._files, self._roles = classification.change.files, classification.roles
+        homes: dict[tuple[str, str], dict[Verb, set[int]]] = defaultdict(lambda: defaultdict(set))
+        self._declaring: set[int] = set()  # The files that say more by their declarations than by their names.
+        for hunk in classification.hunks:
+            for each in hunk.declarations:
+                homes[each.kind, each.name][each.change].add(hunk.file)
+                if each.kind not in ("key", "heading"):
+                    self._declaring.add(hunk.file)
+        self._moved = {
+            key for key, files in homes.items() if len(files["added"]) == len(files["removed"]) == 1 and key[0] != "key"
+        }
+
+    def outline(self, shapes: Iterable[ShapeClass]) -> list[OutlineEntry]:
+        """Code before tests, settings and docs. In that, public before private, and then the weightiest first."""
+        lines: Counter[tuple[int, Verb, str]] = Counter()
+        found: dict[tuple[int, Verb, str], DeclarationChange] = {}
+        for shape in shapes:
+            for hunk in shape.hunks:
+                for each in self._changes(hunk, shape):
+                    key = hunk.file, each.change, each.scope
+                    is_whole = each.change in ("added", "removed")
+                    lines[key] = each.size if is_whole else lines[key] + hunk.span.size // len(hunk.declarations)
+                    if key not in found or found[key].is_of_body:
+                        found[key] = each
+        # A new class speaks for its members.
+        wholes = {(verb, each.scope) for (_, verb, _), each in found.items() if verb != "changed"}
+        members: Counter[tuple[Verb, str]] = Counter()
+        for key, each in list(found.items()):
+            if owner := next((owner for owner in _owners(each) if (each.change, owner) in wholes), None):
+                members[each.change, owner] += lines[key]
+                del found[key]
+        entries = [self._entry(key[0], each, max(lines[key], members[key[1:]])) for key, each in found.items()]
+        return sorted(entries, key=lambda entry: (not entry.is_code, not entry.public, -entry.weight))
+
+    def _changes(self, hunk: Hunk, shape: ShapeClass) -> Iterator[DeclarationChange]:
+        file = self._files[hunk.file]
+        if file.status in _WHOLE_FILES and hunk.file not in self._declaring:
+            size, name = sum(span.size for span in file.spans), posixpath.basename(file.path)
+            yield DeclarationChange(_WHOLE_FILES[file.status], "file", name, file.path, 0, False, size)
+            return
+        for each in hunk.declarations:
+            if each.change != "changed" and (each.kind, each.name) in self._moved:
+                yield from [each._replace(change="moved")] * (each.change == "added")
+            # One site of a sweep says nothing of its function.
+            elif shape.kind == "unique" or each.kind == "heading" or not each.is_of_body:
+                yield each
+
+    def _entry(self, file: int, change: DeclarationChange, lines: int) -> OutlineEntry:
+        return OutlineEntry(
+            change=change.change,
+            kind=change.kind,
+            name=change.name,
+            path=self._files[file].path,
+            line=change.line + 1,
+            lines=max(lines, 1),
+            public=change.public,
+            old_name=change.old_name,
+            old_signature=change.old_signature,
+            new_signature=change.new_signature,
+            added_parameters=list(change.added_parameters),
+            removed_parameters=list(change.removed_parameters),
+        )
+
+
+def _owners(change: DeclarationChange) -> Iterator[str]:
+    scope = change.scope
+    while change.kind not in ("file", "heading") and (scope := scope.rpartition(".")[0]):
+        yield scope
