@@ -15,7 +15,21 @@ from differential.errors import DifferentialError
 from differential.version import __version__
 
 # Each is a module in this package with a `command`: a function, or a Typer of subcommands.
-COMMANDS = ("plan", "show", "mark", "find", "explain", "ci", "backends", "init", "cache")
+COMMANDS = (
+    "plan",
+    "review",
+    "show",
+    "mark",
+    "comment",
+    "comments",
+    "submit",
+    "find",
+    "explain",
+    "ci",
+    "backends",
+    "init",
+    "cache",
+)
 
 INTERRUPTED = 130  # As a shell reports Ctrl-C.
 
