@@ -5,6 +5,32 @@ from typing import Annotated
 
 import typer
 
+from differential.cli import completion
+
+Range = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="RANGE",
+        show_default=False,
+        autocompletion=completion.revisions,
+        help="BRANCH, A..B, A B, A...B or REV^!. With none: the default branch against your files.",
+    ),
+]
+Staged = Annotated[bool, typer.Option("--staged", help="Plan what is staged.")]
+Uncommitted = Annotated[bool, typer.Option("--uncommitted", help="Plan what is not committed yet.")]
+Request = Annotated[
+    int | None,
+    typer.Option("--pr", metavar="N", help="Fetch and plan a pull or merge request. RANGE may name its target."),
+]
+Since = Annotated[
+    str | None,
+    typer.Option(
+        "--since",
+        metavar="OLD_HEAD",
+        autocompletion=completion.earlier_versions,
+        help="Say what is new since this version of the change. `last` is the version last marked.",
+    ),
+]
 Directory = Annotated[Path, typer.Option("-C", metavar="DIR", show_default=False, help="Run as if started in DIR.")]
 BackendName = Annotated[
     str | None, typer.Option("--backend", metavar="NAME", help="What groups the classes. The default is local.")
