@@ -13,7 +13,7 @@ from differential.pipeline import PlanRequest
 from differential.review.last import Review, load_review
 from differential.review.marks import with_marks
 from differential.review.select import Selection, select_from
-from differential.review.session import readable_marks, start_review
+from differential.review.session import readable_comments, readable_marks, start_review
 
 
 def saved_review(repository: Repository) -> Review:
@@ -29,11 +29,12 @@ def saved_review(repository: Repository) -> Review:
 
 
 def last_review(directory: Path) -> Review:
-    """The saved review, with the marks as they are now."""
+    """The saved review, with the marks and comments as they are now."""
     repository = Repository.open(directory)
     review = saved_review(repository)
     with reporting() as events:
-        return with_marks(review, readable_marks(repository, (file.path for file in review.plan.files), events))
+        review = with_marks(review, readable_marks(repository, (file.path for file in review.plan.files), events))
+        return readable_comments(repository, review, events)
 
 
 def selected(review: Review, targets: Sequence[str], directory: Path) -> list[Selection]:

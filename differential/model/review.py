@@ -2,12 +2,14 @@
 
 from typing import NamedTuple
 
+from differential.model.comment import Comment
 from differential.model.plan import Plan, Since
 
 
 class ReviewState(NamedTuple):
     seen: frozenset[str] = frozenset()  # Hunk ids.
     since: Since | None = None
+    comments: tuple[Comment, ...] = ()  # In the order of their places. Replies follow the comment that they answer.
 
 
 NOT_STARTED = ReviewState()

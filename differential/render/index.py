@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from differential.model.change import Span
+from differential.model.comment import Comment
 from differential.model.plan import File, Group, Hunk, Notice, Plan, ShapeClass
 from differential.model.review import NOT_STARTED, ReviewState
 
@@ -12,7 +13,7 @@ from differential.model.review import NOT_STARTED, ReviewState
 class Index:
     def __init__(self, plan: Plan, state: ReviewState = NOT_STARTED) -> None:
         self.plan = plan
-        self.seen, self.since = state
+        self.seen, self.since, self.comments = state.seen, state.since, state.comments
         self.hunks: dict[str, Hunk] = {hunk.id: hunk for hunk in plan.hunks}
         self.files: dict[str, File] = {file.path: file for file in plan.files}
         self._git_spans: dict[str, Span] = {}
@@ -56,6 +57,14 @@ class Index:
             for where in dict.fromkeys([(notice.path, notice.line), *((at.path, at.line) for at in notice.also_at)]):
                 notices.setdefault(where, []).append(notice)
         return notices
+
+    @cached_property
+    def comments_at(self) -> dict[tuple[str | None, str, int | None], list[Comment]]:
+        """By path, side and last line, which is the one that they are drawn under."""
+        comments: dict[tuple[str | None, str, int | None], list[Comment]] = {}
+        for comment in self.comments:
+            comments.setdefault((comment.path, comment.side, comment.end_line), []).append(comment)
+        return comments
 
     @cached_property
     def news(self) -> dict[str, str]:

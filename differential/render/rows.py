@@ -3,13 +3,15 @@
 Each row knows its hunk and each line its numbers, so a view can mark, search or jump from any of them.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Literal, NamedTuple
 
 from differential.model.change import Texts, original_key
+from differential.model.comment import Comment
 from differential.model.plan import Hunk, Original
 from differential.render import captions
+from differential.render.comments import comment_lines
 from differential.render.index import Index, first_line
 from differential.render.layout import Block, Elided, Placed, Unchanged
 from differential.render.links import Links
@@ -17,7 +19,7 @@ from differential.render.overview import without_lines
 from differential.render.segments import Segment, StyledFile
 
 Sign = Literal[" ", "-", "+", "~"]  # The last is for context that another hunk rewrote, drawn as it is in head.
-NoteKind = Literal["caption", "elided", "unended", "notice", "lineless"]
+NoteKind = Literal["caption", "elided", "unended", "notice", "lineless", "comment"]
 
 
 class Heading(NamedTuple):
@@ -44,6 +46,7 @@ class Note(NamedTuple):
     kind: NoteKind
     text: str
     other: Hunk | None = None  # A hunk that a view can link to.
+    comment: Comment | None = None  # The comment that this is a line of. Its first line names it.
 
 
 Row = Heading | Line | Note
@@ -113,6 +116,16 @@ class Rows:
         if line.new:
             for notice in self._index.notices_at.get((path, line.new), ()):
                 yield Note("notice", captions.about_notice(notice, (path, line.new)))
+        if self._index.comments:
+            is_of_base = not line.hunk or line.old in range(line.hunk.span.old_start + 1, line.hunk.span.old_stop + 1)
+            for side, number in (("base", is_of_base and line.old), ("head", line.new)):
+                if number:
+                    yield from comment_rows(self._index.comments_at.get((path, side, number), ()))
+
+
+def comment_rows(comments: Iterable[Comment]) -> list[Note]:
+    """A row for each line of each comment."""
+    return [Note("comment", text, comment=comment) for comment in comments for text in comment_lines(comment)]
 
 
 def _once(rows: list[Row]) -> Iterator[Row]:

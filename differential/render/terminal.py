@@ -120,6 +120,8 @@ class Drawer:
                 sign, style = "\\", DIM
             case "notice":
                 sign, style = "!", WARNING
+            case "comment":
+                sign, style = "┃" if not self.pen.ascii_only else "|", MAGENTA
             case _:
                 assert_never(note.kind)
         lead = " " * (digits + 1) + self.pen.say(sign, style) + " "

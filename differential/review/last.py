@@ -22,7 +22,7 @@ from differential.model.classes import Classification
 from differential.model.plan import Plan, Since
 from differential.model.review import NOT_STARTED, ReviewState
 
-FORMAT = 3
+FORMAT = 4
 ABANDONED_AFTER_SECONDS = 600  # No save takes this long, so an older draft is from a run that was killed.
 SINGLE_READS = 8  # Each starts git. A command that asks for more files than this is going through them all.
 _PLAN_AGAIN = "Make it again with `differential plan`."
@@ -40,6 +40,7 @@ class Review:
     commit: str = ""  # Its head; for uncommitted work, the commit that was checked out.
     state: ReviewState = NOT_STARTED
     given: frozenset[str] = frozenset()  # Hunks that are seen by `--since OLD_HEAD`, with no mark.
+    key: str = ""  # What its comments are stored under: its name, or else its first commit.
 
 
 def _versions(classification: Classification) -> dict[str, tuple[Version, Version]]:
@@ -74,7 +75,13 @@ def save_review(repository: Repository, review: Review, classification: Classifi
 
     texts = {key: (locate(old), locate(new)) for key, (old, new) in _versions(classification).items()}
     since = review.state.since and review.state.since.model_dump()
-    about = {"name": review.name, "commit": review.commit, "given": sorted(review.given), "since": since}
+    about = {
+        "name": review.name,
+        "key": review.key,
+        "commit": review.commit,
+        "given": sorted(review.given),
+        "since": since,
+    }
     header = json.dumps({"format": FORMAT, "texts": texts, "tail": len(tail), **about})
     path = last_plan_path(repository)
     try:
@@ -112,7 +119,8 @@ def load_review(repository: Repository) -> Review | None:
         texts = _SavedTexts(repository, header["texts"], tail)
         given, since = frozenset(header["given"]), header["since"] and Since.model_validate(header["since"])
         state = ReviewState(given, since)
-        return Review(Plan.model_validate_json(second), texts, header["name"], header["commit"], state, given)
+        plan = Plan.model_validate_json(second)
+        return Review(plan, texts, header["name"], header["commit"], state, given, header["key"])
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:

@@ -8,6 +8,7 @@ from differential import pipeline
 from differential.errors import DifferentialError
 from differential.events import Events
 from differential.git.history import lookup
+from differential.git.lineage import first_commit
 from differential.git.repository import Repository
 from differential.model.classes import Classification
 from differential.pipeline import PlanRequest
@@ -40,14 +41,35 @@ def start_review(
 
     plan, classification = pipeline.run(request, events, already_read)
     commit = request.comparison.head or lookup(repository, "HEAD") or ""
-    review = Review(plan, texts_of(classification), name, commit)
+    review = Review(plan, texts_of(classification), name, commit, key=name or _key(request, commit))
     if this_round:
         review = replace(review, state=this_round.state(plan), given=this_round.given(plan))
     try:
         save_review(repository, review, classification)
     except OSError as error:
         events.warning(f"Cannot save the plan ({error.strerror}), so show, mark, find and explain will not see it.")
-    return review
+    return readable_comments(repository, review, events) if use_marks else review
+
+
+def _key(request: PlanRequest, commit: str) -> str:
+    """For a change with no name. An amendment or a rebase keeps the date and the subject of its first commit."""
+    first = first_commit(request.repository, request.comparison.base, commit) if commit else None
+    return first or f"work on {commit[:12] or 'no commit'}"
+
+
+def readable_comments(repository: Repository, review: Review, events: Events) -> Review:
+    """With its comments. If they cannot be read, neither can the marks, whose warning has said so."""
+    if not marks_path(repository).exists():
+        return review
+    from differential.review.comments import with_comments
+    from differential.review.store import StoreError
+
+    try:
+        return with_comments(repository, review)
+    except DifferentialError as error:
+        if not isinstance(error, StoreError):
+            events.warning(f"The comments cannot be placed. {error.message} {error.hint}")
+        return review
 
 
 def readable_marks(repository: Repository, paths: Iterable[str], events: Events) -> "Sequence[Passage]":

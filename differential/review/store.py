@@ -1,9 +1,10 @@
-"""The marks file: one SQLite database for all worktrees. Its format is in spec/storage.md.
+"""The store of marks and comments: one SQLite database for all worktrees. Its format is in spec/storage.md.
 
 SQLite's transactions make each `mark` whole or absent, under other processes and under a kill.
 """
 
 import sqlite3
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -11,23 +12,41 @@ from typing import NamedTuple
 
 from differential.errors import DifferentialError
 from differential.review.passages import Passage
+from differential.similarity.hashing import canonical_hash
 
-FORMAT = 1
+FORMAT = 2
 APPLICATION_ID = 0x4466664D  # "DffM"
 LOCK_WAIT_SECONDS = 60  # Well above the longest write, which is `mark --all` on a huge change.
 KEPT_VERSIONS = 100  # More changes than anyone has under review at once.
 
 _COLUMNS = ", ".join(f'"{name}"' for name in Passage._fields)
 _SLOTS = ", ".join("?" * len(Passage._fields))
-_SCHEMA = (
-    f"CREATE TABLE marks ({_COLUMNS})",
-    "CREATE INDEX marks_by_path ON marks (path)",
-    "CREATE TABLE versions (name PRIMARY KEY, head, fingerprint, step)",
-    f"CREATE TABLE version_passages (name, {_COLUMNS})",
-    "CREATE INDEX version_passages_by_name ON version_passages (name)",
-    f"PRAGMA application_id = {APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT}",
+# For each format, what makes it from the one before.
+_MIGRATIONS = (
+    (
+        f"CREATE TABLE marks ({_COLUMNS})",
+        "CREATE INDEX marks_by_path ON marks (path)",
+        "CREATE TABLE versions (name PRIMARY KEY, head, fingerprint, step)",
+        f"CREATE TABLE version_passages (name, {_COLUMNS})",
+        "CREATE INDEX version_passages_by_name ON version_passages (name)",
+        f"PRAGMA application_id = {APPLICATION_ID}",
+    ),
+    (
+        "CREATE TABLE texts (hash PRIMARY KEY, data)",
+        "CREATE TABLE readings (path, review, base, seen, head, stretches, step, PRIMARY KEY (path, review))",
+        "CREATE TABLE reviews (review PRIMARY KEY, last_comment, submission)",
+        "CREATE TABLE comments (review, number, body, path, quote, suggestion, resolved, reply_to, author, forge_id,"
+        " forge_comment, posted, PRIMARY KEY (review, number))",
+        "CREATE TABLE anchors (review, number, path, side, start, stop, text)",
+    ),
 )
+_DROP_UNUSED_TEXTS = """DELETE FROM texts WHERE hash NOT IN (
+    SELECT base FROM readings UNION SELECT seen FROM readings UNION SELECT text FROM anchors
+)"""
+
+
+class StoreError(DifferentialError):
+    """The file cannot be used."""
 
 
 class MarkedVersion(NamedTuple):
@@ -42,36 +61,51 @@ class MarkedVersion(NamedTuple):
 class Store:
     """The marks, inside one transaction."""
 
-    def __init__(self, database: sqlite3.Connection) -> None:
-        self._database = database
+    def __init__(self, database: sqlite3.Connection, format: int) -> None:
+        self.database = database
+        self.has_texts = format >= 2  # Reading never migrates, so that it works where the file cannot be written.
+        self._texts: dict[str, bytes] = {}
+
+    def text(self, hash: str) -> bytes:
+        if hash not in self._texts:
+            row = self.database.execute("SELECT data FROM texts WHERE hash = ?", (hash,)).fetchone()
+            self._texts[hash] = zlib.decompress(row[0] if row else b"")  # Which fails if it is missing.
+        return self._texts[hash]
+
+    def put_text(self, text: bytes) -> str:
+        """Returns its hash. It is kept for as long as a row holds that."""
+        hash = canonical_hash(text)
+        if not self.database.execute("SELECT 1 FROM texts WHERE hash = ?", (hash,)).fetchone():
+            self.database.execute("INSERT INTO texts VALUES (?, ?)", (hash, zlib.compress(text, 1)))
+        return hash
 
     def marks(self, paths: Iterable[str]) -> list[Passage]:
         query = f"SELECT {_COLUMNS} FROM marks WHERE path = ? ORDER BY rowid"
-        return [Passage(*row) for path in paths for row in self._database.execute(query, (path,))]
+        return [Passage(*row) for path in paths for row in self.database.execute(query, (path,))]
 
     def replace_marks(self, paths: Iterable[str], marks: Iterable[Passage]) -> None:
-        self._database.executemany("DELETE FROM marks WHERE path = ?", ((path,) for path in paths))
-        self._database.executemany(f"INSERT INTO marks VALUES ({_SLOTS})", marks)
+        self.database.executemany("DELETE FROM marks WHERE path = ?", ((path,) for path in paths))
+        self.database.executemany(f"INSERT INTO marks VALUES ({_SLOTS})", marks)
 
     def versions(self) -> list[MarkedVersion]:
         """Newest first."""
-        rows = self._database.execute("SELECT name, head, fingerprint, step FROM versions ORDER BY step DESC")
+        rows = self.database.execute("SELECT name, head, fingerprint, step FROM versions ORDER BY step DESC")
         return [MarkedVersion(*row) for row in rows]
 
     def version_passages(self, name: str) -> list[Passage]:
         query = f"SELECT {_COLUMNS} FROM version_passages WHERE name = ? ORDER BY rowid"
-        return [Passage(*row) for row in self._database.execute(query, (name,))]
+        return [Passage(*row) for row in self.database.execute(query, (name,))]
 
     def put_version(self, version: MarkedVersion, passages: Iterable[Passage] | None) -> None:
         """With None, the passages that are stored under its name stay."""
-        self._database.execute("INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?)", version)
+        self.database.execute("INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?)", version)
         if passages is not None:
-            self._database.execute("DELETE FROM version_passages WHERE name = ?", (version.name,))
+            self.database.execute("DELETE FROM version_passages WHERE name = ?", (version.name,))
             rows = ((version.name, *passage) for passage in passages)
-            self._database.executemany(f"INSERT INTO version_passages VALUES (?, {_SLOTS})", rows)
+            self.database.executemany(f"INSERT INTO version_passages VALUES (?, {_SLOTS})", rows)
         for old in self.versions()[KEPT_VERSIONS:]:
-            self._database.execute("DELETE FROM versions WHERE name = ?", (old.name,))
-            self._database.execute("DELETE FROM version_passages WHERE name = ?", (old.name,))
+            self.database.execute("DELETE FROM versions WHERE name = ?", (old.name,))
+            self.database.execute("DELETE FROM version_passages WHERE name = ?", (old.name,))
 
 
 @contextmanager
@@ -81,19 +115,22 @@ def reading(path: Path) -> Iterator[Store | None]:
         yield None
         return
     with _transaction(path, "BEGIN") as database:
-        yield None if _is_blank(database, path) else Store(database)
+        format = _format(database, path)
+        yield Store(database, format) if format else None
 
 
 @contextmanager
 def writing(path: Path) -> Iterator[Store]:
     """Commits if the block ends well. A file that is damaged or newer is left as it is."""
     with _transaction(path, "BEGIN IMMEDIATE") as database:
-        if _is_blank(database, path):
-            for statement in _SCHEMA:
-                database.execute(statement)
-        elif database.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+        format = _format(database, path)
+        if database.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
             raise _damaged(path)
-        yield Store(database)
+        for number, statements in enumerate(_MIGRATIONS[format:], format + 1):
+            for statement in (*statements, f"PRAGMA user_version = {number}"):
+                database.execute(statement)
+        yield Store(database, FORMAT)
+        database.execute(_DROP_UNUSED_TEXTS)
 
 
 @contextmanager
@@ -105,32 +142,32 @@ def _transaction(path: Path, begin: str) -> Iterator[sqlite3.Connection]:
             yield database
             database.execute("COMMIT")
     except (OSError, sqlite3.OperationalError) as error:
-        raise DifferentialError(
+        raise StoreError(
             f"Cannot use the marks in {path}: {getattr(error, 'strerror', error)}.",
-            "No mark was changed. Check that the folder is writable and has room, and that no other run is stuck.",
+            "Nothing was changed. Check that the folder is writable and has room, and that no other run is stuck.",
         ) from error
-    except sqlite3.DatabaseError as error:
+    except (sqlite3.DatabaseError, zlib.error) as error:
         raise _damaged(path) from error
 
 
-def _is_blank(database: sqlite3.Connection, path: Path) -> bool:
-    """Whether the first write has yet to happen. Anything but that or our own format is an error."""
+def _format(database: sqlite3.Connection, path: Path) -> int:
+    """Zero if the first write has yet to happen. Anything but that or a format of ours is an error."""
     (owner,) = database.execute("PRAGMA application_id").fetchone()
     (version,) = database.execute("PRAGMA user_version").fetchone()
     if owner == APPLICATION_ID and version > FORMAT:
-        raise DifferentialError(
+        raise StoreError(
             f"The marks in {path} are from a later release (format {version}).",
             "They were left as they are. Upgrade differential to use them.",
         )
-    if (owner, version) == (APPLICATION_ID, FORMAT):
-        return False
+    if owner == APPLICATION_ID and version > 0:
+        return int(version)
     # SQLite takes a file of one byte for an empty database.
     if owner or version or path.stat().st_size:
         raise _damaged(path)
-    return True
+    return 0
 
 
-def _damaged(path: Path) -> DifferentialError:
-    return DifferentialError(
+def _damaged(path: Path) -> StoreError:
+    return StoreError(
         f"The marks in {path} are damaged.", "The file was left as it is. Restore it, or move it away to start afresh."
     )

@@ -78,7 +78,7 @@ def test_the_draft_of_a_killed_save_is_swept_up(change):
 
 def from_a_later_release(path):
     with closing(sqlite3.connect(path)) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
 
 
 @pytest.mark.parametrize(
