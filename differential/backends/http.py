@@ -2,9 +2,7 @@
 
 import json
 import os
-import random
 import re
-import ssl
 import threading
 import time
 from abc import abstractmethod
@@ -20,14 +18,11 @@ from differential.backends.errors import LARGEST_BODY, OVERFLOW, BackendError, T
 from differential.backends.faults import StatusError
 from differential.backends.protocol import Reply, Request
 from differential.backends.secrets import quotable, redact
+from differential.backends.transport import FIRST_WAIT, PassingError, is_loopback, open_client, read_body, retrying
 from differential.config import Settings
 from differential.config.user import url_fault
-from differential.version import __version__
 
-ATTEMPTS = 4  # With the waits below, an outage costs under four seconds before `local` takes over.
-FIRST_WAIT = 0.5  # Doubled each time, as the makers' SDKs do.
-LONGEST_WAIT = 120  # Their limit too: a longer Retry-After is taken as a no.
-CONNECT_TIMEOUT = 5
+LONGEST_WAIT = 120  # The limit of the makers' SDKs: a longer Retry-After is taken as a no.
 SMALLEST_CAP = 1024  # Under this, a refused output cap means that the prompt is too long.
 
 _CAP_TOO_HIGH = re.compile(r"max_(completion_)?tokens.{0,60}(too large|>|at most|less than)|in the completion\)")
@@ -48,7 +43,7 @@ class HttpBackend(BuiltIn):
         self.base_url = settings.base_url or self.url_from_environment() or self.default_url
         self.host = "" if url_fault(self.base_url) else urlsplit(self.base_url).hostname or ""
         self.official = bool(self.host) and urlsplit(self.base_url)[:2] == urlsplit(self.default_url)[:2]
-        self.loopback = bool(re.fullmatch(r"localhost|127(\.\d+){3}|0\.0\.0\.0|::1?", self.host))
+        self.loopback = is_loopback(self.host)
         # The maker's key never goes to another URL in the config, unless that backend names it.
         inherited = self.key_variable if self.official or not settings.base_url else None
         self.variable = settings.api_key_env or inherited
@@ -122,36 +117,32 @@ class HttpBackend(BuiltIn):
         return next((feature for feature in in_use if re.search(self.features[feature], error.words, re.I)), None)
 
     def _post(self, body: dict[str, Any]) -> object:
-        attempt = 0
-        while True:
-            attempt += 1
-            wait = FIRST_WAIT * 2 ** (attempt - 1) * random.uniform(0.75, 1)
-            try:
-                return self._exchange(body)
-            except StatusError as error:
-                failure: BackendError = error
-                again, wait = error.passing, wait if error.wait is None else error.wait
-            except (httpx.ReadTimeout, httpx.WriteTimeout) as error:  # The service may still bill it: ask only once.
-                raise self.timed_out() from error
-            except (httpx.HTTPError, httpx.InvalidURL) as error:
-                cause = quotable(redact(str(error), [self._key])) or type(error).__name__
-                failure = BackendError(
-                    f"could not be reached at {self.address}: {cause}", "Check that it is running, and its base_url."
-                )
-                again = not (self.loopback and isinstance(error, httpx.ConnectError))
-            if not again or attempt == ATTEMPTS or wait > LONGEST_WAIT or self.closed.wait(wait):
-                raise failure
+        return retrying(lambda: self._attempt(body), FIRST_WAIT, LONGEST_WAIT, self.closed.wait)
+
+    def _attempt(self, body: dict[str, Any]) -> object:
+        try:
+            return self._exchange(body)
+        except StatusError as error:
+            if error.passing:
+                raise PassingError(error, error.wait) from error
+            raise
+        except (httpx.ReadTimeout, httpx.WriteTimeout) as error:  # The service may still bill it: ask only once.
+            raise self.timed_out() from error
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            cause = quotable(redact(str(error), [self._key])) or type(error).__name__
+            failure = BackendError(
+                f"could not be reached at {self.address}: {cause}", "Check that it is running, and its base_url."
+            )
+            if self.loopback and isinstance(error, httpx.ConnectError):
+                raise failure from error
+            raise PassingError(failure) from error
 
     def _exchange(self, body: dict[str, Any]) -> object:
-        started = time.monotonic()
-        data = bytearray()
+        deadline = time.monotonic() + self.timeout
         with self._open().stream("POST", self.address, content=json.dumps(body)) as response:
-            for chunk in response.iter_bytes():
-                data += chunk
-                if len(data) > LARGEST_BODY:
-                    raise UnusableReplyError(f"sent more than {LARGEST_BODY >> 20} MiB")
-                if time.monotonic() - started > self.timeout:  # httpx times only the gaps between chunks.
-                    raise self.timed_out()
+            data = read_body(response, deadline, LARGEST_BODY)
+        if data is None:
+            raise UnusableReplyError(f"sent more than {LARGEST_BODY >> 20} MiB")
         text = redact(data.decode("utf-8", "replace"), [self._key])  # Some services quote the key back.
         try:
             parsed = json.loads(text)
@@ -166,12 +157,5 @@ class HttpBackend(BuiltIn):
     def _open(self) -> httpx.Client:
         with self._lock:
             if self._client is None:
-                headers = {"content-type": "application/json", "user-agent": f"differential/{__version__}"}
-                self._client = httpx.Client(
-                    headers=headers | self.headers(self._key),
-                    timeout=httpx.Timeout(self.timeout, connect=CONNECT_TIMEOUT),
-                    trust_env=not self.loopback,  # What is meant for this machine must not leave it by a proxy.
-                    # Loading the certificates is slow, and plain HTTP has no use for them.
-                    verify=self.address.startswith("https") or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
-                )
+                self._client = open_client(self.address, self.headers(self._key), self.timeout)
             return self._client

@@ -5,13 +5,17 @@ import json
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from differential.errors import UsageError
 from differential.forges.protocol import Conversation, DiffLine, Job, JobRange, describe_request
 from differential.git.names import object_id
 from differential.model.plan import ForgeName, Notice
 from differential.text import count, printable, shorten
+
+if TYPE_CHECKING:
+    from differential.forges.client import Client
+    from differential.forges.reviews import Reviews
 
 # GitHub's own limits. It drops what is past them, without a word.
 ANNOTATIONS_PER_LEVEL = 10
@@ -20,6 +24,7 @@ ANNOTATION_CHARACTERS = 4096
 
 class GitHub:
     name: ForgeName = "github"
+    label = "GitHub"
     sign = "#"
     ssh_hosts: Mapping[str, str] = {"ssh.github.com": "github.com"}
     headers: Mapping[str, str] = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
@@ -29,12 +34,20 @@ class GitHub:
     token_advice = "It needs GITHUB_TOKEN with `pull-requests: write`, which a pull request from a fork does not get."
     deepen_advice = "Set `fetch-depth: 0` on actions/checkout, or let it keep its credentials."
     longest_summary = 1024 * 1024
+    public_site = "https://github.com"
+    site_variables: Sequence[str] = ("GH_HOST", "GITHUB_SERVER_URL")
+    token_variables: Sequence[str] = ("GH_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GITHUB_TOKEN")
+    needs_body = True
 
     def request_ref(self, number: int) -> str:
         return f"refs/pull/{number}"
 
     def request_url(self, project_url: str, number: int) -> str:
         return f"{project_url}/pull/{number}"
+
+    def split_request_url(self, url: str) -> tuple[str, int] | None:
+        found = re.fullmatch(r"(https?://[^/]+/[^/]+/[^/]+)/pull/([0-9]+)([/?#].*)?", url)
+        return (found[1], int(found[2])) if found else None
 
     def diff_url(self, request_url: str, path: bytes, line: DiffLine | None) -> str:
         anchor = "" if line is None else f"R{line.new}" if line.added else f"L{line.old}"
@@ -47,6 +60,33 @@ class GitHub:
         issues = f"{api}/repos/{project}/issues"
         token = environment.get("GITHUB_TOKEN") or environment.get("GH_TOKEN")
         return Conversation(api, f"{issues}/{number}/comments", f"{issues}/comments", token)
+
+    def api_url(self, site: str) -> str:
+        return site.replace("://", "://api.") if _is_cloud(site) else f"{site}/api/v3"
+
+    def site_of_token(self, variable: str, environment: Mapping[str, str]) -> str:
+        named, job = (environment.get(name, "").strip() for name in self.site_variables)
+        if "ENTERPRISE" in variable:
+            return "" if _is_cloud(named or job) else named or job
+        if job and (variable == "GITHUB_TOKEN" or not named):  # A job's token is for the server that runs it.
+            return job
+        return named if _is_cloud(named) else self.public_site
+
+    def token_commands(self, host: str) -> Sequence[Sequence[str]]:
+        return [("gh", "auth", "token", "--hostname", host)]
+
+    def login_advice(self, host: str) -> str:
+        variables = "GH_TOKEN" if _is_cloud(host) else "GH_ENTERPRISE_TOKEN"
+        variables += "" if host == "github.com" else f" and GH_HOST={host}"
+        return f"Run `gh auth login --hostname {host}`, or set {variables}. The token must reach pull requests."
+
+    def suggestion_tag(self, lines: int) -> str | None:
+        return "suggestion"
+
+    def reviews(self, client: "Client", project: str, number: int) -> "Reviews":
+        from differential.forges.github_reviews import GitHubReviews
+
+        return GitHubReviews(client, project, number)
 
     def read_job(self, environment: Mapping[str, str]) -> Job | None:
         if environment.get("GITHUB_ACTIONS") != "true":
@@ -71,7 +111,8 @@ class GitHub:
             once_on_target=object_id(_field(pull, "base", "sha")),
         )
         project, server, api = (environment.get(f"GITHUB_{name}") for name in ("REPOSITORY", "SERVER_URL", "API_URL"))
-        request = describe_request(self, int(number), f"{server}/{project}" if server and project else None)
+        project_url = f"{server}/{project}" if server and project else None
+        request = describe_request(self, int(number), project_url, _field(pull, "title"))
         conversation = self.conversation(api, project, int(number), environment) if api and project else None
         return Job(self, job_range, request, conversation, object_id(_field(event, "before")), summary)
 
@@ -80,6 +121,11 @@ class GitHub:
 
     def reports(self, notices: Sequence[Notice], failing: Collection[str]) -> Mapping[str, bytes]:
         return {}
+
+
+def _is_cloud(site: str) -> bool:
+    """Whether GitHub itself runs the host, unlike an Enterprise Server."""
+    return bool(re.fullmatch(r"(https://)?(github\.com|[\w-]+\.ghe\.com)/?", site.lower()))
 
 
 def _event(path: str | None) -> dict[str, Any]:

@@ -5,6 +5,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from differential.forges.protocol import Conversation, DiffLine, Job, JobRange, describe_request
 from differential.git.names import object_id
@@ -12,9 +13,16 @@ from differential.model.plan import ForgeName, Notice
 from differential.similarity.hashing import canonical_hash
 from differential.text import printable
 
+if TYPE_CHECKING:
+    from differential.forges.client import Client
+    from differential.forges.reviews import Reviews
+
+LONGEST_SUGGESTION = 101  # GitLab's limit: the comment's line, and 100 above it.
+
 
 class GitLab:
     name: ForgeName = "gitlab"
+    label = "GitLab"
     sign = "!"
     ssh_hosts: Mapping[str, str] = {"altssh.gitlab.com": "gitlab.com"}
     headers: Mapping[str, str] = {}
@@ -24,12 +32,20 @@ class GitLab:
     token_advice = "It needs GITLAB_TOKEN, a token with the scope `api`. CI_JOB_TOKEN cannot write."
     deepen_advice = 'Set `GIT_DEPTH: "0"` on the job, and let it fetch the target branch.'
     longest_summary = 0  # Its jobs have none.
+    public_site = "https://gitlab.com"
+    site_variables: Sequence[str] = ("GITLAB_HOST", "GITLAB_URI", "GL_HOST", "CI_SERVER_URL")
+    token_variables: Sequence[str] = ("GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN", "OAUTH_TOKEN")
+    needs_body = False
 
     def request_ref(self, number: int) -> str:
         return f"refs/merge-requests/{number}"
 
     def request_url(self, project_url: str, number: int) -> str:
         return f"{project_url}/-/merge_requests/{number}"
+
+    def split_request_url(self, url: str) -> tuple[str, int] | None:
+        found = re.fullmatch(r"(https?://[^/]+/.+?)(?:/-)?/merge_requests/([0-9]+)([/?#].*)?", url)
+        return (found[1], int(found[2])) if found else None
 
     def diff_url(self, request_url: str, path: bytes, line: DiffLine | None) -> str:
         anchor = "" if line is None else f"_{line.old}_{line.new}"
@@ -41,6 +57,31 @@ class GitLab:
     def conversation(self, api: str, project: str, number: int, environment: Mapping[str, str]) -> Conversation:
         notes = f"{api}/projects/{project}/merge_requests/{number}/notes"
         return Conversation(api, notes, notes, environment.get("GITLAB_TOKEN"))
+
+    def api_url(self, site: str) -> str:
+        return f"{site}/api/v4"
+
+    def site_of_token(self, variable: str, environment: Mapping[str, str]) -> str:
+        named = next(filter(None, (environment.get(name, "").strip() for name in self.site_variables)), "")
+        # A name as general as OAUTH_TOKEN may hold some other service's token.
+        return named or ("" if variable == "OAUTH_TOKEN" else self.public_site)
+
+    def token_commands(self, host: str) -> Sequence[Sequence[str]]:
+        # The first renews a login that has expired. It fails for an unknown host, which the second would answer
+        # with a token that is stored for no host in particular.
+        return [("glab", "auth", "status", "--hostname", host), ("glab", "config", "get", "token", "--host", host)]
+
+    def login_advice(self, host: str) -> str:
+        variables = "GITLAB_TOKEN" if host == "gitlab.com" else f"GITLAB_TOKEN and GITLAB_HOST={host}"
+        return f"Run `glab auth login --hostname {host}`, or set {variables}. The token needs the scope `api`."
+
+    def suggestion_tag(self, lines: int) -> str | None:
+        return f"suggestion:-{lines - 1}+0" if lines <= LONGEST_SUGGESTION else None
+
+    def reviews(self, client: "Client", project: str, number: int) -> "Reviews":
+        from differential.forges.gitlab_reviews import GitLabReviews
+
+        return GitLabReviews(client, project, number)
 
     def read_job(self, environment: Mapping[str, str]) -> Job | None:
         def about(name: str) -> str:
@@ -65,7 +106,8 @@ class GitLab:
         )
         api = environment.get("CI_API_V4_URL")
         conversation = self.conversation(api, project, int(number), environment) if api and project else None
-        return Job(self, job_range, describe_request(self, int(number), about("PROJECT_URL") or None), conversation)
+        request = describe_request(self, int(number), about("PROJECT_URL") or None, about("TITLE"))
+        return Job(self, job_range, request, conversation)
 
     def log_lines(self, notices: Sequence[Notice], failing: Collection[str]) -> Iterable[str]:
         return ()

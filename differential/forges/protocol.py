@@ -3,9 +3,13 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from differential.model.plan import ForgeName, Notice, PullRequest
+
+if TYPE_CHECKING:
+    from differential.forges.client import Client
+    from differential.forges.reviews import Reviews
 
 
 class DiffLine(NamedTuple):
@@ -50,6 +54,7 @@ class Job:
 
 class Forge(Protocol):
     name: ForgeName
+    label: str  # Its name for people.
     sign: str  # What stands before a request's number.
     ssh_hosts: Mapping[str, str]  # Hosts that serve only git, each with the host of its pages.
 
@@ -58,6 +63,9 @@ class Forge(Protocol):
 
     # Links
     def request_url(self, project_url: str, number: int) -> str: ...
+    def split_request_url(self, url: str) -> tuple[str, int] | None:
+        """The project's URL and the number, if this is one of a request's pages."""
+
     def diff_url(self, request_url: str, path: bytes, line: DiffLine | None) -> str: ...
     def files_url(self, request_url: str, commit: str) -> str:
         """With a path after it, it names a file of the commit."""
@@ -70,6 +78,30 @@ class Forge(Protocol):
     token_advice: str
 
     def conversation(self, api: str, project: str, number: int, environment: Mapping[str, str]) -> Conversation: ...
+
+    def api_url(self, site: str) -> str:
+        """`site` is where its pages are, such as https://github.com."""
+
+    # The reviewer's login
+    public_site: str
+    site_variables: Sequence[str]  # They name another site.
+    token_variables: Sequence[str]  # The first that is set counts.
+
+    def site_of_token(self, variable: str, environment: Mapping[str, str]) -> str:
+        """The one host or URL that the variable's token may go to. Empty if none is named."""
+
+    def token_commands(self, host: str) -> Sequence[Sequence[str]]:
+        """Of its own CLI. Each must succeed, and the last prints the token of that host."""
+
+    def login_advice(self, host: str) -> str: ...
+
+    # Reviews
+    needs_body: bool  # Whether a review must have some text of its own.
+
+    def suggestion_tag(self, lines: int) -> str | None:
+        """Of a fence that replaces so many lines, up to the comment's last. None if they are too many."""
+
+    def reviews(self, client: "Client", project: str, number: int) -> "Reviews": ...
 
     # CI
     deepen_advice: str
@@ -85,5 +117,6 @@ class Forge(Protocol):
         """The files that a job writes to the same end, by name."""
 
 
-def describe_request(forge: Forge, number: int, project_url: str | None) -> PullRequest:
-    return PullRequest(forge=forge.name, number=number, url=project_url and forge.request_url(project_url, number))
+def describe_request(forge: Forge, number: int, project_url: str | None, title: str = "") -> PullRequest:
+    url = project_url and forge.request_url(project_url, number)
+    return PullRequest(forge=forge.name, number=number, url=url, title=title.strip() or None)

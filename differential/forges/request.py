@@ -1,4 +1,4 @@
-"""A pull or merge request, found and fetched with git alone."""
+"""A pull or merge request, found and fetched with git alone. Only its title needs the API."""
 
 import re
 from dataclasses import replace
@@ -6,6 +6,7 @@ from dataclasses import replace
 from differential.errors import DifferentialError, UsageError
 from differential.events import Events
 from differential.forges import FORGES
+from differential.forges.login import connect
 from differential.forges.protocol import describe_request
 from differential.git import remote as git
 from differential.git.history import parents
@@ -13,6 +14,8 @@ from differential.git.ranges import commit_id, merge_base, resolve
 from differential.git.repository import Repository
 from differential.model.change import Comparison
 from differential.model.plan import PullRequest
+
+TITLE_SECONDS = 3  # One small request, to a host that git has just reached.
 
 _URL = re.compile(r"(https?|ssh|git|git\+ssh)://(?:[^/]*@)?([\w.-]+)(:\d+)?/(.+)")
 _SCP_ADDRESS = re.compile(r"(?:[^/@]+@)?([\w.-]{2,}):(?!//)/?(.+)")  # One letter would be a Windows drive.
@@ -47,17 +50,65 @@ def fetch_request(
     refs = git.list_refs(repository, remote, ["HEAD", "refs/heads/*", *patterns])
     forge = next((forge for forge, home in homes.items() if f"{home}/head" in refs), None)
     if forge is None:
-        raise UsageError(
-            f"{remote} has no pull or merge request {number}.",
-            f"Check the number, and that {remote} is the GitHub or GitLab project that the request is meant for.",
-        )
-    request = describe_request(forge, number, web_address(git.remote_url(repository, remote)))
+        raise _no_such_request(remote, number)
+    request = _with_title(describe_request(forge, number, web_address(git.remote_url(repository, remote))))
     here = f"pull/{number}"
     wanted = {f"{here}/{end}": f"{homes[forge]}/{end}" for end in ("head", "merge") if f"{homes[forge]}/{end}" in refs}
     fetched = git.fetch(repository, remote, wanted)
     target = _Target(repository, remote, refs, here, fetched[f"{here}/head"])
     name, commit = target.named(branch) if branch else target.found(fetched.get(f"{here}/merge"), request, events)
     return compare_request(repository, commit, target.head, f"{name}...{short_name(request)}"), request
+
+
+def named_request(repository: Repository, name: str) -> PullRequest:
+    """By its number on the remote, or by the URL of its page."""
+    for forge in FORGES.values():
+        if (found := forge.split_request_url(name)) and (project_url := web_address(found[0])):
+            return describe_request(forge, found[1], project_url)
+    if not re.fullmatch("[#!]?[0-9]{1,12}", name):
+        raise UsageError("--pr names no request.", "Give its number, or the URL of its page.")
+    number, remote = int(name.lstrip("#!")), git.choose_remote(repository)
+    if requests := _requests(repository, remote, number):
+        return requests[0][1]
+    raise _no_such_request(remote, number)
+
+
+def request_with_head(repository: Repository, head: str) -> PullRequest:
+    remote = git.choose_remote(repository)
+    requests = [request for commit, request in _requests(repository, remote, None) if commit == head]
+    if len(requests) != 1:
+        which = f"Each of {', '.join(map(short_name, requests))}" if requests else "No request"
+        raise UsageError(
+            f"{which} on {remote} has the head that was planned, {head[:10]}.", "Name the request with --pr N."
+        )
+    return requests[0]
+
+
+def _requests(repository: Repository, remote: str, number: int | None) -> list[tuple[str, PullRequest]]:
+    """One or all of the remote's requests, each after its head."""
+    homes = {forge.request_ref(0).removesuffix("0"): forge for forge in FORGES.values()}
+    refs = git.list_refs(repository, remote, [f"{home}{'*' if number is None else number}/head" for home in homes])
+    project_url = web_address(git.remote_url(repository, remote))
+    return [
+        (commit, describe_request(homes[found[1]], int(found[2]), project_url))
+        for ref, commit in refs.items()
+        if (found := re.fullmatch("(.+/)([0-9]+)/head", ref)) and found[1] in homes
+    ]
+
+
+def _no_such_request(remote: str, number: int) -> UsageError:
+    return UsageError(
+        f"{remote} has no pull or merge request {number}.",
+        f"Check the number, and that {remote} is the GitHub or GitLab project that the request is meant for.",
+    )
+
+
+def _with_title(request: PullRequest) -> PullRequest:
+    """Only the API knows it, and the plan is whole without it."""
+    try:
+        return request.model_copy(update={"title": connect(request, TITLE_SECONDS).title() or None})
+    except DifferentialError:
+        return request
 
 
 class _Target:

@@ -3,6 +3,11 @@ import pytest
 from tests.ci.forge import Api, Project
 
 
+@pytest.fixture(autouse=True)
+def offline(only_loopback):
+    pass
+
+
 @pytest.fixture
 def github(tmp_path):
     return Project.start(tmp_path / "project")
@@ -19,8 +24,7 @@ def project(request):
 
 
 @pytest.fixture
-def api(project, monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
+def api(project):
     with Api(project.forge) as server:
         yield server
         server.shutdown()

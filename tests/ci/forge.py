@@ -11,6 +11,7 @@ from tests.review.support import QuickRepo
 NUMBER = 7
 HOMES = {"github": f"refs/pull/{NUMBER}", "gitlab": f"refs/merge-requests/{NUMBER}"}
 TOKEN = "token-for-tests"
+TITLE = "Raise the limit"
 
 
 class Project(QuickRepo):
@@ -57,6 +58,7 @@ class Project(QuickRepo):
 
     def _github(self, api, event):
         pull = {"number": NUMBER, "head": {"sha": self.head}, "base": {"sha": self.stale_base, "ref": "main"}}
+        pull["title"] = TITLE
         (self.path.parent / "event.json").write_text(json.dumps({"pull_request": pull} | event))
         return {
             "GITHUB_ACTIONS": "true",
@@ -79,6 +81,7 @@ class Project(QuickRepo):
             "CI_COMMIT_SHA": self.head,
             "CI_PROJECT_ID": "42",
             "CI_MERGE_REQUEST_IID": str(NUMBER),
+            "CI_MERGE_REQUEST_TITLE": TITLE,
             "CI_MERGE_REQUEST_PROJECT_ID": "42",
             "CI_MERGE_REQUEST_PROJECT_URL": "https://forge.example/shop/till",
             "CI_MERGE_REQUEST_EVENT_TYPE": "detached",

@@ -20,7 +20,7 @@ def test_a_trial_merge_with_a_stale_base(github, tmp_path, depth):
     clone = github.checkout(tmp_path / "job", depth=depth)
     plan = assert_plans_the_request(github, clone, github.variables())
     url = "https://forge.example/shop/till/pull/7"
-    assert plan["source"]["pull_request"] == {"forge": "github", "number": 7, "url": url}
+    assert plan["source"]["pull_request"] == {"forge": "github", "number": 7, "url": url, "title": TITLE}
     assert clone.git("rev-parse", "HEAD") == github.merge
 
 

@@ -1,0 +1,177 @@
+"""Requests to a forge's API. The token goes to no other address, and a POST that may have landed is not sent again."""
+
+import json
+import re
+import time
+import weakref
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import httpx
+
+from differential.backends.transport import FIRST_WAIT, PassingError, is_loopback, open_client, read_body, retrying
+from differential.errors import DifferentialError
+from differential.text import decode, shorten
+
+TIMEOUT_SECONDS = 30
+THROTTLE_SECONDS = 60  # GitHub's advice where it gives no time. A longer wait is not worth holding a runner for.
+MOST_PAGES = 200  # 20,000 entries; only a server whose pages go round in a circle gets here.
+MOST_REDIRECTS = 3  # A project that was renamed takes one.
+LARGEST_BODY = 128 << 20  # A page of 100 diffs, each at GitLab's highest limit, with room for JSON's escapes.
+LONGEST_REASON = 300  # Room for a forge's own words, but not for a proxy's page of HTML.
+
+TRY_LATER = "Try again later."
+
+
+class RefusedError(DifferentialError):
+    """The forge understood the request, and did not do it."""
+
+    def __init__(self, status: int, reason: str, hint: str) -> None:
+        super().__init__(f"The forge answered {status}: {reason}.", hint)
+        self.status, self.reason = status, reason
+
+
+class Client:
+    def __init__(
+        self, api: str, token: str, headers: Mapping[str, str], token_advice: str, deadline: float | None = None
+    ) -> None:
+        """With a `deadline`, by the monotonic clock, every request ends by then and none is tried twice."""
+        self.api, self.token_advice, self._token, self._deadline = api, token_advice, token.strip(), deadline
+        if not re.fullmatch(r"[!-~]+", self._token):  # An error about a malformed header would quote it.
+            raise DifferentialError("There is no usable token.", token_advice)
+        try:
+            self._http = open_client(api, {"Authorization": f"Bearer {self._token}", **headers}, TIMEOUT_SECONDS)
+        except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:
+            hint = "Check the variables for proxies and certificates."
+            raise DifferentialError(f"Cannot reach the forge: {self.quotable(error)}.", hint) from error
+        weakref.finalize(self, self._http.close)
+
+    def send(self, method: str, url: str, payload: object = None) -> Any:
+        """The answer as parsed JSON."""
+        return self._request(method, url, payload, repeatable=method != "POST")[1]
+
+    def query(self, url: str, payload: object) -> Any:
+        """A POST that changes nothing."""
+        return self._request("POST", url, payload, repeatable=True)[1]
+
+    def delete(self, url: str) -> None:
+        try:
+            self.send("DELETE", url)
+        except RefusedError as error:
+            if error.status != 404:  # Gone already, perhaps by an attempt whose answer was lost.
+                raise
+
+    def pages(self, url: str) -> Iterator[Any]:
+        """The entries of a list, on all of its pages."""
+        first = url = f"{url}?per_page=100"
+        for _ in range(MOST_PAGES):
+            reply, entries = self._request("GET", url, None, repeatable=True)
+            if not isinstance(entries, list):
+                raise _unexpected()
+            yield from entries
+            # Behind a proxy, GitLab's links can name an inner address. Its page numbers always hold.
+            page = reply.headers.get("x-next-page", "")
+            url = f"{first}&page={page}" if page.isdecimal() else reply.links.get("next", {}).get("url", "")
+            if not url:
+                return
+            self._check_address(url, "The next page")
+        raise endless()
+
+    def quotable(self, said: object) -> str:
+        """What a server or a library said, without the token."""
+        return shorten(" ".join(str(said).replace(self._token, "[masked]").split()).rstrip("."), LONGEST_REASON)
+
+    def _check_address(self, url: str, what: str) -> None:
+        if not url.startswith(f"{self.api}/"):
+            raise DifferentialError(
+                f"{what} is at another address: {self.quotable(url)}.",
+                "The token was not sent there. If the project has moved, correct the remote's URL.",
+            )
+
+    def _request(self, method: str, url: str, payload: object, *, repeatable: bool) -> tuple[httpx.Response, Any]:
+        content = None if payload is None else json.dumps(payload)
+        longest_wait = THROTTLE_SECONDS if self._deadline is None else -1
+
+        def attempt() -> tuple[httpx.Response, Any]:
+            return self._attempt(method, url, content, repeatable)
+
+        for _ in range(MOST_REDIRECTS + 1):
+            reply, value = retrying(attempt, FIRST_WAIT, longest_wait)
+            if reply.next_request is None:
+                return reply, value
+            url = str(reply.next_request.url)
+            self._check_address(url, "The forge's answer")
+            if method != "GET" and reply.status_code not in (307, 308):  # Only these say that nothing was done.
+                break
+        raise DifferentialError("The forge keeps redirecting.", "If the project has moved, correct the remote's URL.")
+
+    def _attempt(self, method: str, url: str, content: str | None, repeatable: bool) -> tuple[httpx.Response, Any]:
+        deadline = self._deadline or time.monotonic() + TIMEOUT_SECONDS
+        timeout = max(deadline - time.monotonic(), 0.001) if self._deadline else self._http.timeout
+        try:
+            with self._http.stream(method, url, content=content, timeout=timeout) as reply:
+                data = read_body(reply, deadline, LARGEST_BODY)
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            cause = self.quotable(error) or type(error).__name__
+            if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):  # Nothing was sent.
+                failure = DifferentialError(f"Cannot reach the forge: {cause}.", "Check the network, and try again.")
+                repeatable = not is_loopback(httpx.URL(url).host)
+            else:
+                failure = DifferentialError(f"The forge's answer did not arrive: {cause}.", TRY_LATER)
+            raise PassingError(failure) if repeatable else failure from error
+        if data is None:
+            raise _unexpected()
+        try:
+            value = json.loads(data or "null")
+        except (ValueError, RecursionError):
+            if reply.is_success:
+                raise _unexpected() from None
+            value = None
+        if reply.is_success or reply.next_request:
+            return reply, value
+        if (wait := _throttled_for(reply, data)) is not None:  # It did nothing, so even a POST can go again.
+            raise PassingError(DifferentialError("The forge's rate limit is spent.", TRY_LATER), wait)
+        reason = self.quotable(_reason(value)) or "no usable reply"
+        if reply.is_client_error:
+            about_access = reply.status_code in (401, 403, 404)
+            raise RefusedError(reply.status_code, reason, self.token_advice if about_access else "Mend what it names.")
+        failure = DifferentialError(f"The forge answered {reply.status_code}: {reason}.", TRY_LATER)
+        raise PassingError(failure) if repeatable else failure
+
+
+@contextmanager
+def as_documented() -> Iterator[None]:
+    """Round code that picks an answer apart. An answer of another shape is then an error like any other."""
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise _unexpected() from error
+
+
+def endless() -> DifferentialError:
+    return DifferentialError(f"A list does not end after {MOST_PAGES} pages.", "Check the forge's API.")
+
+
+def _unexpected() -> DifferentialError:
+    return DifferentialError("The forge's answer is not what its API documents.", "Check the remote's URL.")
+
+
+def _reason(value: object) -> str:
+    """GitHub's message says little, and its list of errors says the rest."""
+    if isinstance(value, dict):
+        value = [value.get(key) for key in ("message", "error", "error_description", "errors")]
+        return ": ".join(str(part) if isinstance(part, dict) else _reason(part) for part in value if part)
+    return "; ".join(map(_reason, value)) if isinstance(value, list) else str(value or "")
+
+
+def _throttled_for(reply: httpx.Response, data: bytes) -> float | None:
+    """Seconds to wait. None if the reply is not throttling, as a 403 for want of permission is not."""
+    if reply.status_code not in (403, 429):
+        return None
+    after, reset = reply.headers.get("retry-after", ""), reply.headers.get("x-ratelimit-reset", "")
+    if after.isdecimal():
+        return int(after)
+    if reply.headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
+        return max(int(reset) - time.time(), 0)
+    return THROTTLE_SECONDS if reply.status_code == 429 or "rate limit" in decode(data).lower() else None

@@ -1,0 +1,214 @@
+"""Reviews on GitHub: a pending review is filled, and then submitted.
+
+Only GraphQL tells whether a thread is resolved, and only it adds a reply or a comment on a file to a review.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from differential.errors import DifferentialError
+from differential.forges.client import MOST_PAGES, TRY_LATER, Client, RefusedError, as_documented, endless
+from differential.forges.patches import Patch, PatchLine, patch_lines
+from differential.forges.reviews import Draft, Note, RequestState, Thread, Verdict, head_moved, is_marked, marked
+
+_EVENTS = {None: "COMMENT", "approve": "APPROVE", "request_changes": "REQUEST_CHANGES"}
+_STATES = {"approve": "APPROVED", "request_changes": "CHANGES_REQUESTED"}
+
+_PAGE = "pageInfo { hasNextPage endCursor }"
+_NOTES = _PAGE + " nodes { id body state viewerDidAuthor author { login } }"
+_THREADS = (
+    """query Threads($owner: String!, $name: String!, $number: Int!, $after: String) {
+  viewer { login }
+  repository(owner: $owner, name: $name) { pullRequest(number: $number) {
+    title closed headRefOid viewerDidAuthor
+    reviewThreads(first: 100, after: $after) { PAGE nodes {
+      id path isResolved isOutdated subjectType diffSide startDiffSide line startLine originalLine originalStartLine
+      start: comments(first: 1) { nodes { diffHunk } }
+      comments(first: 100) { NOTES }
+    } }
+  } }
+}"""
+).replace("PAGE", _PAGE).replace("NOTES", _NOTES)  # fmt: skip
+_MORE_NOTES = """query Notes($id: ID!, $after: String) {
+  node(id: $id) { ... on PullRequestReviewThread { comments(first: 100, after: $after) { NOTES } } }
+}""".replace("NOTES", _NOTES)
+_ADD_THREAD = """mutation AddThread($input: AddPullRequestReviewThreadInput!) {
+  added: addPullRequestReviewThread(input: $input) { made: thread { id } }
+}"""
+_ADD_REPLY = """mutation AddReply($input: AddPullRequestReviewThreadReplyInput!) {
+  added: addPullRequestReviewThreadReply(input: $input) { made: comment { id } }
+}"""
+
+
+class GitHubReviews:
+    def __init__(self, client: Client, project: str, number: int) -> None:
+        self._client = client
+        self._url = f"{client.api}/repos/{project}/pulls/{number}"
+        self._graphql = f"{client.api.removesuffix('/v3')}/graphql"
+        owner, _, name = project.partition("/")
+        self._names = {"owner": owner, "name": name, "number": number}
+        self._head = ""
+        self._reviews: list[Any] = []  # The user's own, oldest first.
+        self._pending_notes: list[str] = []
+        self._pending: Any = None  # The review that is being filled.
+
+    @as_documented()
+    def title(self) -> str:
+        return str(self._client.send("GET", self._url)["title"])
+
+    @as_documented()
+    def read(self) -> RequestState:
+        nodes, after = [], None
+        for _ in range(MOST_PAGES):
+            data = self._data(self._client.query(self._graphql, _ask(_THREADS, **self._names, after=after)))
+            pull = data["repository"]["pullRequest"]
+            nodes += pull["reviewThreads"]["nodes"]
+            if not (after := _next_page(pull["reviewThreads"])):
+                break
+        else:
+            raise endless()
+        notes = [self._notes(node) for node in nodes]
+        self._pending_notes = [note["body"] for each in notes for note in each if note["state"] == "PENDING"]
+        threads = [thread for thread in map(_thread, nodes, notes) if thread.notes]
+        self._head, self._login = pull["headRefOid"], data["viewer"]["login"]
+        self._list_reviews()
+        bodies = [review["body"] or "" for review in self._reviews if review["state"] != "PENDING"]
+        takes_verdict = not pull["viewerDidAuthor"]
+        return RequestState(self._head, pull["title"], pull["closed"], self._login, takes_verdict, threads, bodies)
+
+    def patches(self) -> Iterator[Patch]:
+        with as_documented():
+            for file in self._client.pages(f"{self._url}/files"):
+                yield Patch(
+                    file.get("previous_filename") or file["filename"], file["filename"], file.get("patch") or ""
+                )
+
+    @as_documented()
+    def has_verdict(self, verdict: Verdict) -> bool:
+        given = [(each["state"], each["commit_id"]) for each in self._reviews if each["state"] in _STATES.values()]
+        return given[-1:] == [(_STATES[verdict], self._head)]
+
+    def has_other_drafts(self) -> bool:
+        bodies = [review["body"] or "" for review in self._reviews if review["state"] == "PENDING"]
+        return not all(map(is_marked, bodies + self._pending_notes))
+
+    @as_documented()
+    def discard_drafts(self) -> None:
+        for review in self._reviews:
+            if review["state"] == "PENDING" and not self.has_other_drafts():
+                self._client.delete(f"{self._url}/reviews/{review['id']}")
+
+    @as_documented()
+    def post_drafts(self, drafts: Sequence[Draft]) -> list[Draft]:
+        """Comments on lines go in one request, since GitHub throttles a burst of them."""
+        on_lines = [
+            {"body": draft.body, **_place(draft, "start_line", "start_side")} for draft in drafts if draft.lines
+        ]
+        try:
+            self._begin(on_lines)
+            drafts = [draft for draft in drafts if not draft.lines]
+        except RefusedError as error:
+            if error.status != 422 or not on_lines:
+                raise
+            # It does not say which comment it cannot place, and it may have left a review behind.
+            self._list_reviews()
+            self.discard_drafts()
+            self._begin([])
+        return [draft for draft in drafts if not self._add(draft)]
+
+    @as_documented()
+    def finish(self, body: str, verdict: Verdict | None) -> None:
+        # GitHub takes a review of an earlier commit without a word, and counts its approval.
+        if (head := self._client.send("GET", self._url)["head"]["sha"]) != self._head:
+            raise head_moved(self._head, head)
+        events = f"{self._url}/reviews/{self._pending['id']}/events"
+        self._client.send("POST", events, {"event": _EVENTS[verdict], "body": body})
+
+    def _list_reviews(self) -> None:
+        reviews = self._client.pages(f"{self._url}/reviews")
+        login = self._login.removesuffix("[bot]")
+        self._reviews = [
+            each for each in reviews if each["user"] and each["user"]["login"].removesuffix("[bot]") == login
+        ]
+
+    def _notes(self, thread: Any) -> list[Any]:
+        notes, page = [], thread["comments"]
+        for _ in range(MOST_PAGES):
+            notes += page["nodes"]
+            if not (after := _next_page(page)):
+                return notes
+            answer = self._client.query(self._graphql, _ask(_MORE_NOTES, id=thread["id"], after=after))
+            page = self._data(answer)["node"]["comments"]
+        raise endless()
+
+    def _begin(self, comments: list[dict[str, Any]]) -> None:
+        review = {"commit_id": self._head, "body": marked([], ""), "comments": comments}
+        self._pending = self._client.send("POST", f"{self._url}/reviews", review)
+
+    def _add(self, draft: Draft) -> bool:
+        given = {"pullRequestReviewId": self._pending["node_id"], "body": draft.body}
+        if draft.thread:
+            question = _ask(_ADD_REPLY, input=given | {"pullRequestReviewThreadId": draft.thread.id})
+        else:
+            subject = {"subjectType": "LINE" if draft.lines else "FILE"}
+            question = _ask(_ADD_THREAD, input=given | subject | _place(draft, "startLine", "startSide"))
+        answer = self._client.send("POST", self._graphql, question)
+        if any(_is_about_the_place(error) for error in answer.get("errors") or []):
+            return False
+        return bool(self._data(answer)["added"]["made"])  # It can report success, and have made nothing.
+
+    def _data(self, answer: Any) -> Any:
+        """GraphQL reports a failure with the status of success."""
+        if errors := answer.get("errors"):
+            about_access = errors[0].get("type") in ("NOT_FOUND", "FORBIDDEN", "INSUFFICIENT_SCOPES")
+            hint = self._client.token_advice if about_access else TRY_LATER
+            raise DifferentialError(f"The forge answered: {self._client.quotable(errors[0]['message'])}.", hint)
+        return answer["data"]
+
+
+def _ask(query: str, **variables: object) -> dict[str, object]:
+    return {"query": query, "variables": variables}
+
+
+def _next_page(connection: Any) -> str | None:
+    return connection["pageInfo"]["endCursor"] if connection["pageInfo"]["hasNextPage"] else None
+
+
+def _is_about_the_place(error: Any) -> bool:
+    return error.get("type") in ("UNPROCESSABLE", "NOT_FOUND") and "too quickly" not in error["message"]
+
+
+def _place(draft: Draft, start_line: str, start_side: str) -> dict[str, Any]:
+    """REST and GraphQL spell two of the names differently."""
+    assert draft.patch
+    place: dict[str, Any] = {"path": draft.patch.path}
+    if draft.lines:
+        first, last = draft.lines
+        place["line"], place["side"] = _line_and_side(last)
+        if first != last:
+            place[start_line], place[start_side] = _line_and_side(first)
+    return place
+
+
+def _line_and_side(line: PatchLine) -> tuple[int, str]:
+    return (line.old, "LEFT") if line.sign == "-" else (line.new, "RIGHT")
+
+
+def _thread(node: Any, notes: list[Any]) -> Thread:
+    published = tuple(
+        Note(note["id"], (note["author"] or {"login": "ghost"})["login"], note["body"], note["viewerDidAuthor"])
+        for note in notes
+        if note["state"] != "PENDING"
+    )
+    on_base = node["diffSide"] == "LEFT"
+    thread = Thread(node["id"], published, node["isResolved"], node["path"], "base" if on_base else "head")
+    if node["subjectType"] == "FILE":
+        return thread
+    one_side = node["startDiffSide"] == node["diffSide"]  # A range may start on the other side, whose numbers differ.
+    if node["line"] and not node["isOutdated"]:
+        return thread._replace(lines=((one_side and node["startLine"]) or node["line"], node["line"]))
+    # The comment's hunk ends at its last line.
+    hunk = "".join(note["diffHunk"] for note in node["start"]["nodes"])
+    lines = [line.text for line in patch_lines(hunk) if line.sign != ("+" if on_base else "-")]
+    above = node["originalLine"] - node["originalStartLine"] if one_side and node["originalStartLine"] else 0
+    return thread._replace(outdated=True, quote=tuple(lines[-above - 1 :]))

@@ -1,0 +1,174 @@
+"""Reviews on GitLab: draft notes are published together, and then come the summary and the verdict."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from typing import Any
+from urllib.parse import quote
+
+from differential.errors import DifferentialError
+from differential.forges.client import Client, RefusedError, as_documented
+from differential.forges.patches import Patch, PatchLine
+from differential.forges.reviews import Draft, Note, RequestState, Thread, Verdict, head_moved, is_marked, keys_in
+
+
+class GitLabReviews:
+    def __init__(self, client: Client, project: str, number: int) -> None:
+        self._client, self._number = client, number
+        self._url = self._url_in(quote(project, safe=""))
+        self._login = ""
+        self._commits: dict[str, str] = {}  # Those that every position names.
+
+    @as_documented()
+    def title(self) -> str:
+        return str(self._client.send("GET", self._url)["title"])
+
+    @as_documented()
+    def read(self) -> RequestState:
+        request = self._client.send("GET", self._url)
+        self._url = self._url_in(int(request["project_id"]))  # The old path of a project that has moved takes no POST.
+        if (request["diff_refs"] or {}).get("head_sha") != request["sha"]:
+            raise DifferentialError("GitLab is still working out the request's diff.", "Try again in a moment.")
+        self._commits = {name: request["diff_refs"][name] for name in ("base_sha", "start_sha", "head_sha")}
+        self._login = self._login or self._client.send("GET", f"{self._client.api}/user")["username"]
+        return self._with_notes(RequestState(request["sha"], request["title"], request["state"] != "opened"))
+
+    def patches(self) -> Iterator[Patch]:
+        with as_documented():
+            for file in self._client.pages(f"{self._url}/diffs"):
+                yield Patch(file["old_path"], file["new_path"], file.get("diff") or "")
+
+    @as_documented()
+    def has_verdict(self, verdict: Verdict) -> bool:
+        if verdict == "approve":
+            givers = self._client.send("GET", f"{self._url}/approvals")["approved_by"]
+        else:
+            reviewers = self._client.pages(f"{self._url}/reviewers")
+            givers = [each for each in reviewers if each["state"] == "requested_changes"]
+        return any(each["user"]["username"] == self._login for each in givers)
+
+    @as_documented()
+    def has_other_drafts(self) -> bool:
+        return not all(is_marked(draft["note"]) for draft in self._drafts())
+
+    @as_documented()
+    def discard_drafts(self) -> None:
+        for draft in self._drafts():
+            if is_marked(draft["note"]):
+                self._client.delete(f"{self._url}/draft_notes/{draft['id']}")
+
+    @as_documented()
+    def post_drafts(self, drafts: Sequence[Draft]) -> list[Draft]:
+        if not [draft for draft in drafts if self._add(draft)]:
+            return list(drafts)
+        if (head := self._client.send("GET", self._url)["sha"]) != self._commits["head_sha"]:
+            raise head_moved(self._commits["head_sha"], head)
+        self._client.send("POST", f"{self._url}/draft_notes/bulk_publish", {})
+        # A position is checked only now. A draft that fails is dropped or kept, by the release, and all seems well.
+        arrived = self._with_notes(RequestState(head)).arrived()
+        if refused := [draft for draft in drafts if keys_in(draft.body)[0] not in arrived]:
+            self.discard_drafts()
+        return refused
+
+    def finish(self, body: str, verdict: Verdict | None) -> None:
+        if body:
+            self._client.send("POST", f"{self._url}/notes", {"body": body})
+        if verdict == "approve":
+            self._approve()
+        elif verdict:
+            # REST has a field for this only from release 19.2, and the quick action is in all from 17.0.
+            self._client.send("POST", f"{self._url}/notes", {"body": "/submit_review requested_changes"})
+            if not self.has_verdict(verdict):
+                raise DifferentialError(
+                    "GitLab did not record the request for changes.",
+                    "It takes one only from a reviewer of the merge request. Add yourself as one, and submit again.",
+                )
+
+    def _approve(self) -> None:
+        head = self._commits["head_sha"]
+        try:
+            self._client.send("POST", f"{self._url}/approve", {"sha": head})
+        except RefusedError as error:
+            if error.status == 409:
+                raise head_moved(head, self.read().head) from error
+            if error.status == 401:  # Even with a good token.
+                hint = "The project's rules may bar its author and committers, or ask for a password in the browser."
+                raise DifferentialError("GitLab does not let you approve this merge request.", hint) from error
+            raise
+
+    def _url_in(self, project: str | int) -> str:
+        return f"{self._client.api}/projects/{project}/merge_requests/{self._number}"
+
+    def _drafts(self) -> list[Any]:
+        return list(self._client.pages(f"{self._url}/draft_notes"))
+
+    def _with_notes(self, state: RequestState) -> RequestState:
+        threads, bodies = [], []
+        for discussion in self._client.pages(f"{self._url}/discussions"):
+            said = [note for note in discussion["notes"] if not note["system"]]
+            authors = [note["author"]["username"] for note in said]
+            notes = tuple(
+                Note(str(note["id"]), author, note["body"], author == self._login)
+                for note, author in zip(said, authors, strict=True)
+            )
+            if discussion["individual_note"]:
+                bodies += [note.body for note in notes if note.own]
+            elif notes:
+                thread = Thread(discussion["id"], notes, bool(said[0].get("resolved")))
+                threads.append(_placed(thread, said[0].get("position"), state.head))
+        return state._replace(login=self._login, threads=threads, bodies=bodies)
+
+    def _add(self, draft: Draft) -> bool:
+        if draft.thread:
+            reply = {"in_reply_to_discussion_id": draft.thread.id}
+            # A plain reply reopens a thread, but not everyone may say that it stays resolved.
+            ways: list[dict[str, Any]] = [{**reply, "resolve_discussion": True}] * draft.thread.resolved + [reply]
+        else:
+            ways = [{"position": self._commits | _position(draft)}]
+        for way in ways:
+            try:
+                self._client.send("POST", f"{self._url}/draft_notes", {"note": draft.body, **way})
+                return True
+            except RefusedError as error:
+                if error.status not in (400, 422):
+                    raise
+        return False
+
+
+def _position(draft: Draft) -> dict[str, Any]:
+    assert draft.patch
+    position: dict[str, Any] = {"old_path": draft.patch.old_path, "new_path": draft.patch.path, "position_type": "file"}
+    if draft.lines:
+        first, last = draft.lines
+        position |= {"position_type": "text", **_numbers(last)}
+        if first != last:
+            position["line_range"] = {"start": _range_end(draft.patch, first), "end": _range_end(draft.patch, last)}
+    return position
+
+
+def _numbers(line: PatchLine) -> dict[str, int]:
+    return ({} if line.sign == "+" else {"old_line": line.old}) | ({} if line.sign == "-" else {"new_line": line.new})
+
+
+def _range_end(patch: Patch, line: PatchLine) -> dict[str, Any]:
+    file = hashlib.sha1(patch.path.encode(errors="replace"), usedforsecurity=False).hexdigest()
+    return {
+        "line_code": f"{file}_{line.old}_{line.new}",
+        "type": "new" if line.sign == "+" else "old",
+        **_numbers(line),
+    }
+
+
+def _placed(thread: Thread, position: Any, head: str) -> Thread:
+    if not position:
+        return thread
+    thread = thread._replace(path=position["new_path"] or position["old_path"])
+    if position["position_type"] != "text":
+        return thread
+    number = "new_line" if position.get("new_line") else "old_line"
+    thread = thread._replace(side="head" if number == "new_line" else "base")
+    if position["head_sha"] != head:  # GitLab moves a position along with each push, until its line changes.
+        return thread._replace(outdated=True)
+    # The range can keep the numbers that it was written with, so only its length is used.
+    start, end = (((position.get("line_range") or {}).get(name) or {}).get(number) for name in ("start", "end"))
+    above = max(end - start, 0) if start and end else 0
+    return thread._replace(lines=(max(position[number] - above, 1), position[number]))

@@ -1,0 +1,103 @@
+"""The reviewer's token for the host of a request. Each token has one host, whatever a remote's URL says."""
+
+import os
+import shutil
+import subprocess
+import time
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import SplitResult, urlsplit
+
+from differential.errors import DifferentialError
+from differential.forges import FORGES
+from differential.forges.protocol import Forge
+from differential.model.plan import PullRequest
+from differential.text import decode
+
+if TYPE_CHECKING:
+    from differential.forges.reviews import Reviews
+
+CLI_SECONDS = 60  # A keyring may ask to be unlocked.
+
+
+class NoTokenError(DifferentialError):
+    """There is none for this host."""
+
+
+class Login(NamedTuple):
+    site: str  # Where the forge's pages are.
+    project: str  # The path from there.
+    token: str
+
+
+def connect(request: PullRequest, seconds: float | None = None) -> "Reviews":
+    """With `seconds`, this and all that is asked through it end within that time."""
+    deadline = None if seconds is None else time.monotonic() + seconds
+    forge = FORGES[request.forge]
+    found = forge.split_request_url(request.url or "")
+    if found is None:
+        raise DifferentialError("The remote has no web address.", "Name the request by its page: --pr URL.")
+    login = find_login(forge, found[0], os.environ, deadline)
+    from differential.forges.client import Client  # Without a token, httpx is never loaded.
+
+    advice = forge.login_advice(urlsplit(login.site).netloc)
+    client = Client(forge.api_url(login.site), login.token, forge.headers, advice, deadline)
+    return forge.reviews(client, login.project, request.number)
+
+
+def find_login(forge: Forge, project_url: str, environment: Mapping[str, str], deadline: float | None = None) -> Login:
+    page = _parts(project_url)
+    if page is None:
+        raise DifferentialError(f"{project_url} is no web address.", "Correct the remote's URL.")
+    for variable in forge.token_variables:
+        token = environment.get(variable, "").strip()
+        if token and (place := _on_site(page, forge.site_of_token(variable, environment))):
+            return Login(*place, token)
+    named = [environment.get(variable, "").strip() for variable in forge.site_variables]
+    place = next(filter(None, (_on_site(page, site) for site in [*named, page.netloc])), None)
+    if place and (token := _stored_token(forge, urlsplit(place[0]).netloc, environment, deadline)):
+        return Login(*place, token)
+    raise NoTokenError(f"There is no token for {page.netloc}.", forge.login_advice(page.netloc))
+
+
+def _parts(address: str) -> SplitResult | None:
+    """Of a URL or a bare host, without the scheme's usual port."""
+    try:
+        parts = urlsplit(address if "://" in address else f"//{address}")
+        usual = parts.port == (80 if parts.scheme == "http" else 443)
+    except ValueError:
+        return None
+    host = parts.netloc.lower().rpartition("@")[2].removeprefix("www." if parts.hostname == "www.github.com" else "")
+    return parts._replace(netloc=host.rpartition(":")[0] if usual else host) if parts.hostname else None
+
+
+def _on_site(page: SplitResult, site: str) -> tuple[str, str] | None:
+    """The site's URL and the project's path in it. None if the page is on another host."""
+    named = _parts(site)
+    # An SSH remote does not tell the port of the pages, so there the site may add one.
+    if named is None or page.netloc not in (named.netloc, named.hostname):
+        return None
+    # A token travels in the clear only inside this machine, or where the user wrote http:// beside it.
+    scheme = named.scheme or (page.scheme if named.hostname in ("localhost", "127.0.0.1", "::1") else "https")
+    folder = named.path.rstrip("/")
+    return f"{scheme}://{named.netloc}{folder}", page.path.removeprefix(f"{folder}/").strip("/")
+
+
+def _stored_token(forge: Forge, host: str, environment: Mapping[str, str], deadline: float | None) -> str:
+    # With a token in its environment, either CLI would print that one for any host.
+    without_tokens = {name: value for name, value in environment.items() if name not in forge.token_variables}
+    printed = b""
+    for name, *arguments in forge.token_commands(host):
+        program = shutil.which(name, path=environment.get("PATH"))
+        if program is None or not os.path.isabs(program):  # One in the current folder may be the author's.
+            return ""
+        seconds = CLI_SECONDS if deadline is None else deadline - time.monotonic()
+        try:
+            printed = subprocess.run(
+                [program, *arguments], env=without_tokens, input=b"", capture_output=True, timeout=seconds, check=True
+            ).stdout
+        except subprocess.TimeoutExpired as error:
+            raise DifferentialError(f"{name} gave no token in time.", forge.login_advice(host)) from error
+        except (OSError, subprocess.CalledProcessError):
+            return ""
+    return decode(printed).strip()
