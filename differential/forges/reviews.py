@@ -49,6 +49,11 @@ class Thread(NamedTuple):
     quote: tuple[str, ...] = ()  # The lines that an outdated one was on, where the forge tells.
 
 
+class Post(NamedTuple):
+    body: str
+    thread: str | None = None  # Its id.
+
+
 class RequestState(NamedTuple):
     head: str
     title: str = ""
@@ -58,11 +63,10 @@ class RequestState(NamedTuple):
     threads: Sequence[Thread] = ()
     bodies: Sequence[str] = ()  # What the token's user has posted outside any thread.
 
-    def arrived(self) -> dict[str, str | None]:
-        """The keys that the token's user has posted, each with its thread. Anyone else could paste one."""
-        in_threads = ((note.body, thread.id) for thread in self.threads for note in thread.notes if note.own)
-        posts = [*((body, None) for body in self.bodies), *in_threads]
-        return {key: thread for body, thread in posts for key in keys_in(body)}
+    def arrived(self) -> dict[str, Post]:
+        """What the token's user has posted, by key. Anyone else could paste a key."""
+        in_threads = (Post(note.body, thread.id) for thread in self.threads for note in thread.notes if note.own)
+        return {key: post for post in [*map(Post, self.bodies), *in_threads] for key in keys_in(post.body)}
 
 
 class Draft(NamedTuple):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.ci.forge import Project, written_plan
+from tests.ci.forge import TITLE, Project, written_plan
 
 
 def assert_plans_the_request(project, clone, variables, *arguments):

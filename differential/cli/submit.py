@@ -1,0 +1,123 @@
+"""`differential submit`."""
+
+import os
+import sys
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+
+from differential.cli import options, terminal
+from differential.cli.output import reporting, say, warn, write_text
+from differential.cli.session import last_review
+from differential.errors import DifferentialError, UsageError
+from differential.forges.login import NoTokenError, connect
+from differential.forges.request import short_name
+from differential.forges.reviews import Verdict
+from differential.git.repository import Repository
+from differential.render.index import Index
+from differential.render.overview import what_is_left
+from differential.render.pen import BOLD, DIM, Pen, page_of
+from differential.review.last import last_plan_path
+from differential.review.submit import Submission, Submitter, request_of
+from differential.review.submit_places import Entry
+from differential.review.submit_text import place_of
+from differential.text import count, decode, printable
+
+_ASKED = {None: "Comment", "approve": "Approve", "request_changes": "Request changes"}
+_DONE = {"approve": "your approval", "request_changes": "your request for changes"}
+
+Message = Annotated[str | None, typer.Option("-m", "--message", metavar="TEXT", help="The review's summary.")]
+Request = Annotated[
+    str | None,
+    typer.Option("--pr", metavar="N", help="The request's number or URL. The default is the one with the plan's head."),
+]
+
+
+def command(
+    approve: Annotated[bool, typer.Option("--approve", help="Approve the request.")] = False,
+    request_changes: Annotated[bool, typer.Option("--request-changes", help="Ask for changes.")] = False,
+    message: Message = None,
+    name: Request = None,
+    yes: Annotated[bool, typer.Option("-y", "--yes", help="Post without asking.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the review, and post nothing.")] = False,
+    directory: options.Directory = options.HERE,
+) -> None:
+    """Post the open comments as one review on GitHub or GitLab, after a preview."""
+    if approve and request_changes:
+        raise UsageError("--approve cannot go with --request-changes.", "Leave out one or the other.")
+    verdict: Verdict | None = "approve" if approve else "request_changes" if request_changes else None
+    repository = Repository.open(directory)
+    if not last_plan_path(repository).exists():
+        raise UsageError("No plan was made here yet.", "Start with `differential plan --pr N`.")
+    review = last_review(directory)
+    with reporting() as events:
+        request = request_of(repository, review, name)
+        try:
+            reviews = connect(request)
+        except NoTokenError as error:
+            if not dry_run:
+                raise
+            warn(f"{error.message} This is the review if the request is as it was planned. {error.hint}")
+            reviews = None
+        submitter = Submitter(repository, review, request, reviews)
+        submission = submitter.prepare(message and decode(os.fsencode(message)), verdict, events)
+    if submission.is_empty:
+        there = message or verdict or any(each.author is None and each.posted for each in review.state.comments)
+        why = f"{short_name(request)} has all of it already" if there else "there is no open comment to post"
+        write_text(f"Nothing to submit: {why}.\n")
+        return
+
+    write_text(page_of(list(_preview(terminal.pen(), submitter, submission))))
+    index = Index(review.plan, review.state)
+    if approve and any(hunk.action == "read" and not index.is_seen(hunk) for hunk in review.plan.hunks):
+        warn(f"Not all of the plan is marked as seen. {what_is_left(index)}")
+    if dry_run:
+        return
+    if not yes:
+        _confirm()
+    with reporting() as events:
+        refused = submitter.post(submission, events)
+    if refused:
+        ids = ", ".join(comment.id for entry in refused for comment in entry.comments)
+        say(f"{submitter.forge.label} would not place {ids} after all. See the review's body.")
+    parts = [count(len(submission.ids), "comment")] * bool(submission.ids) + ["the summary"] * bool(submission.summary)
+    *first, last = parts + ([_DONE[submission.verdict]] if submission.verdict else [])
+    what = f"{', '.join(first)} and {last}" if first else last
+    write_text(f"\nPosted {what}: {printable(request.url or '')}\n")
+
+
+def _confirm() -> None:
+    if not (sys.stdin and sys.stdin.isatty()):
+        raise UsageError("Nothing was posted, as there is no terminal to ask on.", "Give --yes to post it.")
+    if not typer.confirm("\nPost this review?", err=True):
+        raise DifferentialError("Nothing was posted.", "The comments are kept.")
+
+
+def _preview(pen: Pen, submitter: Submitter, submission: Submission) -> Iterator[str]:
+    """The Markdown as it will be posted, but for its hidden first lines."""
+    state = submitter.state
+    about = [_ASKED[submission.verdict], short_name(submitter.request), f'"{state.title}"' * bool(state.title)]
+    yield from pen.paragraph(" ".join(filter(None, about)) + " (no longer open)" * state.closed, BOLD)
+    where = [submitter.request.url, f"at {state.head[:10]}", state.login and f"as {state.login}"]
+    yield pen.say(" · ".join(filter(None, where)), DIM)
+    for entry in submission.entries:
+        if entry.draft:
+            yield from _section(pen, _heading(entry), entry.draft.body)
+    if body := submitter.body(submission):
+        held = [comment.id for entry in submission.entries if not entry.draft for comment in entry.comments]
+        yield from _section(pen, "The review's body" + f", with {', '.join(held)}" * bool(held), body)
+
+
+def _heading(entry: Entry) -> str:
+    first = entry.comments[0]
+    place = (place_of(first) or "the whole change") + " (old)" * bool(first.line and first.side == "base")
+    if entry.draft and entry.draft.thread:
+        place += f", in reply to {entry.draft.thread.notes[0].author}"
+    return f"{', '.join(comment.id for comment in entry.comments)}  {place}"
+
+
+def _section(pen: Pen, heading: str, text: str) -> Iterator[str]:
+    yield ""
+    yield pen.say(heading, BOLD)
+    yield from (f"    {printable(line)}".rstrip() for line in text.replace("\r\n", "\n").split("\n"))

@@ -1,0 +1,215 @@
+"""Post a review's open comments as one review on the forge. adrs/0024 says why a retry cannot post twice."""
+
+import secrets
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from typing import NamedTuple
+from urllib.parse import quote
+
+from differential.errors import DifferentialError, UsageError
+from differential.events import Events
+from differential.forges import FORGES
+from differential.forges.patches import Patch
+from differential.forges.request import named_request, request_with_head, short_name
+from differential.forges.reviews import RequestState, Reviews, Verdict, head_moved, marked
+from differential.git.repository import Repository
+from differential.model.plan import PullRequest
+from differential.review.comments import list_comments, load_submission, record_posted, save_submission
+from differential.review.last import Review, marks_path
+from differential.review.submit_places import Entry, Places, unposted
+from differential.review.submit_text import RULE, closed, in_body
+from differential.review.threads import keep_threads, key_of, record_arrivals
+from differential.text import count
+
+MARKER_ROOM = 2000  # Of a comment's limit, for the hidden line: the keys of over a hundred comments.
+
+_VERDICT_WORDS = {"approve": "Approved.", "request_changes": "Changes requested."}
+
+
+class Submission(NamedTuple):
+    """What is not on the forge yet."""
+
+    entries: tuple[Entry, ...]
+    summary: str
+    verdict: Verdict | None
+
+    @property
+    def ids(self) -> list[str]:
+        return [comment.id for entry in self.entries for comment in entry.comments]
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.entries or self.summary or self.verdict)
+
+
+def request_of(repository: Repository, review: Review, name: str | None) -> PullRequest:
+    """`name` is a number or a URL. Without it: the plan's own request, or else the one that has the plan's head."""
+    planned, head = review.plan.source.pull_request, review.plan.source.head
+    if head is None:
+        raise UsageError(
+            "The last plan is of work that is not committed, which no request has.",
+            "Commit and push it, and plan the commits, as in `differential plan main...HEAD`. The comments follow.",
+        )
+    if name is None:
+        return planned or request_with_head(repository, head)
+    named = named_request(repository, name)
+    if planned and planned.number != named.number:
+        raise UsageError(
+            f"The last plan is of {short_name(planned)}, not of {short_name(named)}.",
+            f"Leave out --pr, or run `differential plan --pr {named.number}` first.",
+        )
+    return named
+
+
+class Submitter:
+    """With no `reviews` to ask, it can only tell what it would post if the request were as planned."""
+
+    def __init__(self, repository: Repository, review: Review, request: PullRequest, reviews: Reviews | None) -> None:
+        self._repository, self._review, self._reviews = repository, review, reviews
+        self.request, self.forge = request, FORGES[request.forge]
+        self._head = review.plan.source.head or ""
+        self.state = RequestState(self._head, request.title or "")
+        own = (Patch(file.old_path or file.path, file.path, "") for file in review.plan.files)
+        self._places = Places(review, self.forge, reviews.patches() if reviews else own)
+
+    def prepare(self, summary: str | None, verdict: Verdict | None, events: Events) -> Submission:
+        """Changes nothing on the forge. With no `summary`, that of an attempt which failed is used."""
+        if summary is None:
+            summary = str((load_submission(self._repository, self._review) or {}).get("summary", ""))
+        if self._reviews:
+            self._read(self._reviews, events)
+            self._check(self._reviews, verdict)
+        submission = self._left(summary.strip(), verdict)
+        texts = [(entry.comments[0].id, entry.draft.body) for entry in submission.entries if entry.draft]
+        for name, text in [*texts, ("The review's body", self.body(submission))]:
+            if len(text) > (limit := self.forge.longest_comment - MARKER_ROOM):
+                raise UsageError(
+                    f"{name} has {count(len(text), 'character')}, and {self.forge.label} has room for {limit:,}.",
+                    "Shorten it. To keep a comment for a later review, resolve it and reopen it then.",
+                )
+        return submission
+
+    def body(self, submission: Submission, refused: Sequence[Entry] = ()) -> str:
+        """The summary, and the comments that have no other place."""
+        entries = [entry for entry in submission.entries if entry.draft is None or entry in refused]
+        parts = [closed(submission.summary), *(in_body(entry.comments, self._link(entry)) for entry in entries)]
+        if (text := RULE.join(filter(None, parts))) or submission.is_empty or not self.forge.needs_body:
+            return text
+        return _VERDICT_WORDS.get(submission.verdict or "", f"{count(len(submission.ids), 'comment')}.")
+
+    def post(self, submission: Submission, events: Events) -> list[Entry]:
+        """Returns the entries that the forge would not place after all, which are in the body instead."""
+        assert self._reviews
+        with _one_at_a_time(self._repository):
+            record = load_submission(self._repository, self._review) or {"salt": secrets.token_hex(16)}
+            save_submission(self._repository, self._review, {**record, "summary": submission.summary})
+            # The preview may have stood on the screen for long.
+            now = self.prepare(submission.summary, submission.verdict, events)
+            if _as_previewed(now) != _as_previewed(submission):
+                raise DifferentialError("The review has changed since the preview.", "Run `submit` again to see how.")
+            try:
+                refused = self._send(self._reviews, now, record["salt"], events)
+            except DifferentialError as error:
+                self._recover(self._reviews, now, error, events)
+                refused = []
+            record_posted(self._repository, self._review, dict.fromkeys(now.ids))
+            save_submission(self._repository, self._review, {"salt": record["salt"]})
+        with suppress(DifferentialError):  # The next read learns the threads just as well.
+            self._read(self._reviews, events)
+        return refused
+
+    def _read(self, reviews: Reviews, events: Events) -> None:
+        events.progress(f"Reading {short_name(self.request)}")
+        self.state = reviews.read()
+        record_arrivals(self._repository, self._review, self.state, events)
+        if self.state.head == self._head:
+            keep_threads(self._repository, self._review, self.state)
+
+    def _check(self, reviews: Reviews, verdict: Verdict | None) -> None:
+        if self.state.head != self._head:
+            raise head_moved(self._head, self.state.head)
+        if verdict and not self.state.takes_verdict:
+            raise UsageError(
+                f"{self.forge.label} lets no one approve their own request, or ask for changes to it.",
+                "Leave out --approve or --request-changes to post the comments.",
+            )
+        if reviews.has_other_drafts():
+            raise DifferentialError(
+                f"You have begun a review of {short_name(self.request)} on {self.forge.label}, and not submitted it.",
+                f"Submit or discard it there first: {self.request.url}",
+            )
+
+    def _left(self, summary: str, verdict: Verdict | None) -> Submission:
+        threads = unposted(list_comments(self._repository, self._review))
+        return Submission(
+            tuple(self._places.entry(comments, self.state) for comments in threads),
+            "" if key_of(self._head, summary) in self.state.arrived() else summary,
+            None if verdict and self._reviews and self._reviews.has_verdict(verdict) else verdict,
+        )
+
+    def _send(self, reviews: Reviews, submission: Submission, salt: str, events: Events) -> list[Entry]:
+        def keys(entry: Entry) -> list[str]:
+            return [key_of(salt, comment.id) for comment in entry.comments]
+
+        events.progress(f"Posting the review on {short_name(self.request)}")
+        placed = [
+            (entry, entry.draft._replace(body=marked(keys(entry), entry.draft.body)))
+            for entry in submission.entries
+            if entry.draft
+        ]
+        reviews.discard_drafts()
+        returned = reviews.post_drafts([draft for _, draft in placed])
+        refused = [entry for entry, draft in placed if draft in returned]
+        held = [key for entry in submission.entries if not entry.draft or entry in refused for key in keys(entry)]
+        held += [key_of(self._head, submission.summary)] if submission.summary else []
+        body = self.body(submission, refused)
+        reviews.finish(body and marked(held, body), submission.verdict)
+        return refused
+
+    def _recover(self, reviews: Reviews, submission: Submission, error: DifferentialError, events: Events) -> None:
+        """Returns if all has arrived, and only an answer was lost. Otherwise it says how far things got."""
+        outcome = "Your comments are kept, and `submit` will post only what has not arrived."
+        with suppress(DifferentialError):
+            self._read(reviews, events)
+            left = self._left(submission.summary, submission.verdict)
+            if left.is_empty:
+                return
+            reviews.discard_drafts()
+            if posted := [id for id in submission.ids if id not in left.ids]:
+                outcome = f"{count(len(posted), 'comment')} arrived, and `submit` will post only the rest."
+        raise DifferentialError(error.message, f"{error.hint} {outcome}") from error
+
+    def _link(self, entry: Entry) -> str | None:
+        comment = entry.comments[0]
+        if not (self.request.url and comment.path and comment.line and comment.side == "head"):
+            return None
+        files = quote(self.forge.files_url(self.request.url, self._head), safe=":/%")
+        return f"{files}/{quote(comment.path, errors='replace')}#L{comment.line}"
+
+
+def _as_previewed(submission: Submission) -> object:
+    """Without the threads, to which others may add at any time."""
+    entries = [
+        entry.draft._replace(thread=None) if entry.draft else in_body(entry.comments, None)
+        for entry in submission.entries
+    ]
+    return entries, submission.ids, submission.summary, submission.verdict
+
+
+@contextmanager
+def _one_at_a_time(repository: Repository) -> Iterator[None]:
+    """SQLite's lock works on every system, and ends with its process."""
+    path = marks_path(repository).with_name("submit.lock")
+    try:
+        path.parent.mkdir(exist_ok=True)
+        lock = sqlite3.connect(path, timeout=0, isolation_level=None)
+    except (OSError, sqlite3.Error) as error:
+        raise DifferentialError(f"Cannot use {path}: {error}.", "Check that the folder is writable.") from error
+    with closing(lock):
+        try:
+            lock.execute("BEGIN EXCLUSIVE")
+        except sqlite3.Error as error:
+            hint = "Wait for the other `submit` in this repository to end."
+            raise DifferentialError(f"Cannot lock {path}: {error}.", hint) from error
+        yield

@@ -1,0 +1,82 @@
+"""Bring a review's comments up to date with the threads of its request."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from differential.errors import DifferentialError
+from differential.events import Events
+from differential.forges.login import NoTokenError, connect
+from differential.forges.reviews import RequestState, Thread, head_moved, unmarked
+from differential.git.repository import Repository
+from differential.model.comment import Comment
+from differential.review.comments import list_comments, load_submission, record_posted, store_threads
+from differential.review.last import Review
+from differential.similarity.hashing import canonical_hash
+
+THREADS_SECONDS = 8  # For the login and every page. Enough for several hundred threads, and the plan is waiting.
+KEY_LENGTH = 16  # Hex digits: far more than the comments of one request need to stay apart.
+
+
+def fetch_threads(repository: Repository, review: Review, events: Events) -> Review:
+    """A fault costs one warning, and the copy from the last time stays."""
+    request, head = review.plan.source.pull_request, review.plan.source.head
+    if request is None or request.url is None:
+        return review
+    events.progress("Fetching the request's threads")
+    try:
+        state = connect(request, THREADS_SECONDS).read()
+        if state.head != head:
+            raise head_moved(head or "", state.head)
+        record_arrivals(repository, review, state, events)
+        return keep_threads(repository, review, state)
+    except DifferentialError as error:
+        hint = f" {error.hint.partition('. ')[0]}." if isinstance(error, NoTokenError) else ""
+        events.warning(f"The request's threads were not fetched. {error.message}{hint}")
+        return review
+
+
+def keep_threads(repository: Repository, review: Review, state: RequestState) -> Review:
+    if not (state.threads or list_comments(repository, review)):  # Then there is no call to create the store.
+        return replace(review, state=review.state._replace(comments=()))
+    renamed = {file.old_path: file.path for file in review.plan.files if file.old_path}
+    for file in review.plan.files:
+        renamed.pop(file.path, None)
+    return store_threads(repository, review, [each for thread in state.threads for each in _comments(thread, renamed)])
+
+
+def key_of(*parts: str) -> str:
+    return canonical_hash(parts)[:KEY_LENGTH]
+
+
+def record_arrivals(repository: Repository, review: Review, state: RequestState, events: Events) -> None:
+    """Record as posted, and in which thread, what a `submit` got to the forge, whatever it was told."""
+    if (record := load_submission(repository, review)) is None:
+        return
+    arrived, found = state.arrived(), {}
+    for comment in list_comments(repository, review):
+        if post := arrived.get(key_of(record["salt"], comment.id)):
+            found[comment.id] = post.thread
+            if not comment.posted and " ".join(comment.body.split()) not in " ".join(post.body.split()):
+                events.warning(f"{comment.id} was posted before you edited it. Make the same edit on the forge.")
+    if found:
+        record_posted(repository, review, found)
+
+
+def _comments(thread: Thread, renamed: dict[str, str]) -> Iterator[Comment]:
+    """`renamed` has the plan's name for an old file that the forge takes to be deleted."""
+    line, end_line = thread.lines or (None, None)
+    for note in thread.notes:
+        yield Comment(
+            id=note.id,
+            path=thread.path and renamed.get(thread.path, thread.path),
+            line=line,
+            end_line=end_line,
+            side=thread.side,
+            body=unmarked(note.body).replace("\r\n", "\n").strip(),
+            state="resolved" if thread.resolved else "outdated" if thread.outdated else "open",
+            quote=thread.quote,
+            author=note.author,
+            reply_to=None if note is thread.notes[0] else thread.notes[0].id,
+            forge_id=thread.id,
+            posted=True,
+        )
