@@ -55,7 +55,12 @@ class Arguments:
         else:
             name = f"pull request {self.number}"
         earlier = None if self.since is None else _earlier(request, self.since, name, events)
-        return start_review(request, events, name=name, earlier=earlier)
+        review = start_review(request, events, name=name, earlier=earlier)
+        if self.number is None:
+            return review
+        from differential.review.threads import fetch_threads
+
+        return fetch_threads(repository, review, events)
 
 
 def _earlier(request: PlanRequest, since: str, name: str, events: Events) -> "Earlier":

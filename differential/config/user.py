@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -57,6 +58,7 @@ class Config:
     rules: Rules = field(default_factory=Rules)
     backend: str | None = None
     backends: dict[str, Settings] = field(default_factory=dict)  # By name, in lower case.
+    keys: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # Of `review`, by action: those that are rebound.
 
     @property
     def choices(self) -> dict[str, Settings]:
@@ -92,7 +94,7 @@ def parse_config(data: bytes, origin: str, folder: str | None = None) -> Config:
             raise table.error(key, "names a backend, and is no table", "Write [backends.NAME], with an s.")
         if key in Settings._fields:
             raise table.error(key, "belongs to a backend", "Move it under a line such as [backends.openai].")
-    table.allow_only(("backend", "backends", *RULE_KEYS))
+    table.allow_only(("backend", "backends", "keys", *RULE_KEYS))
     tables = table.table("backends")
     backends: dict[str, Settings] = {}
     for name in tables.values:
@@ -100,10 +102,20 @@ def parse_config(data: bytes, origin: str, folder: str | None = None) -> Config:
             raise tables.error(name, "is defined twice", "Names ignore case. Rename one of the two.")
         backends[name.lower()] = _settings(name.lower(), tables.table(name), folder)
     chosen = table.text("backend")
-    config = Config(rules_of(table), chosen and chosen.lower(), backends)
+    config = Config(rules_of(table), chosen and chosen.lower(), backends, _keys(table))
     if config.backend and config.backend not in config.choices:
         raise table.error("backend", "names no backend", suggest(config.backend, config.choices))
     return config
+
+
+def _keys(table: Table) -> Mapping[str, tuple[str, ...]]:
+    if "keys" not in table.values:
+        return {}
+    from differential.config.keys import keys_of
+
+    if not isinstance(table.values["keys"], dict):
+        raise table.error("keys", "must be a table", 'Write [keys], and under it lines such as mark = "m".')
+    return keys_of(table.table("keys"))
 
 
 def url_fault(url: str) -> str | None:

@@ -1,0 +1,109 @@
+"""`differential review`."""
+
+import gc
+import os
+import sys
+from collections.abc import Callable, Mapping
+from functools import partial
+
+import typer
+
+from differential.cli import options, terminal
+from differential.cli.output import reporting, write_text
+from differential.cli.planning import Arguments
+from differential.cli.views import Format, write_plan
+from differential.config import load_config
+from differential.errors import UsageError
+from differential.events import Events
+from differential.git.repository import Repository
+from differential.grouping.choose import BackendOptions
+from differential.review.last import Review
+
+# Seconds that a thread may hold the interpreter. With the default of 5 ms, a key waits that long behind a
+# background job at each of its many steps to the screen.
+SWITCH_SECONDS = 0.0005
+
+
+def command(
+    revisions: options.Range = None,
+    staged: options.Staged = False,
+    uncommitted: options.Uncommitted = False,
+    number: options.Request = None,
+    since: options.Since = None,
+    paths: options.Paths = None,
+    backend: options.BackendName = None,
+    model: options.ModelName = None,
+    config_file: options.ConfigFile = None,
+    no_cache: options.NoCache = False,
+    refresh: options.Refresh = False,
+    strict: options.Strict = False,
+    directory: options.Directory = options.HERE,
+) -> None:
+    """Plan a change, and read, mark and comment on it in a full screen. Press ? there for the keys."""
+    backend_options = BackendOptions(backend, model, not no_cache, refresh, strict)
+    arguments = Arguments(revisions or [], staged, uncommitted, number, since, paths or [], backend_options)
+    config = load_config(config_file and directory / config_file)
+    repository = Repository.open(directory)
+    if not all(map(terminal.is_terminal, (sys.stdin, sys.stdout, sys.stderr))):
+        raise UsageError(
+            "`review` needs a terminal, and its input or output is not one.",
+            "Make the plan with `differential plan`, and read it with `differential show`.",
+        )
+    with reporting() as shown:
+        events = _Noting(shown)
+        review = arguments.review(repository, config, events)
+    if review.plan.hunks or review.state.comments:
+        _run(review, repository, partial(arguments.review, repository, config), config.keys, events.warnings)
+    else:
+        write_plan(review, Format.text, None)
+
+
+class _Noting(Events):
+    """The full screen would hide a warning as soon as it was printed."""
+
+    def __init__(self, shown: Events) -> None:
+        self._shown = shown
+        self.warnings: list[str] = []
+
+    def progress(self, message: str) -> None:
+        self._shown.progress(message)
+
+    def warning(self, message: str) -> None:
+        self.warnings.append(message)
+        self._shown.warning(message)
+
+
+def _run(
+    review: Review,
+    repository: Repository,
+    plan_again: Callable[[Events], Review],
+    keys: Mapping[str, tuple[str, ...]],
+    warnings: list[str],
+) -> None:
+    from differential.cli.desktop import Programs, has_light_background
+    from differential.config.keys import bound
+    from differential.render.terminal import DARK, DARK_TRUE_COLOUR
+    from differential.tui.app import ReviewApp
+    from differential.tui.reviewer import Look, Setting
+
+    has_colour = terminal.wants_colour(sys.stdout)
+    if has_colour:
+        os.environ.pop("NO_COLOR", None)  # Textual takes even an empty one to be set.
+    dark = DARK_TRUE_COLOUR if os.environ.get("COLORTERM") in ("truecolor", "24bit") else DARK
+    look = Look(dark, has_colour and has_light_background(), has_colour, terminal.is_ascii_only(sys.stdout))
+    app = ReviewApp(
+        review, Setting(repository, plan_again, bound(keys), look, Programs(repository)), " ".join(warnings)
+    )
+    # `main` turned the collector off for a short run. What exists by now is left out of its rounds, to keep them short.
+    gc.freeze()
+    gc.enable()
+    sys.setswitchinterval(SWITCH_SECONDS)
+    try:
+        app.run()
+    finally:
+        failure = app.reviewer.close()
+    if failure:
+        raise failure
+    if app.return_code:
+        raise typer.Exit(app.return_code)
+    write_text("".join(f"{line}\n" for line in app.reviewer.summary()))

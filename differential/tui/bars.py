@@ -1,0 +1,104 @@
+"""The top line, with the progress, and the bottom line, with a message or the keys that suit the cursor."""
+
+from rich.cells import cell_len
+
+from differential.render.index import lines_in
+from differential.render.pen import BOLD, CYAN, DIM, GREEN, MAGENTA, WARNING
+from differential.render.rows import Note
+from differential.text import count
+from differential.tui.entries import BlockEntry, FoldEntry, GroupEntry
+from differential.tui.notes import open_threads
+from differential.tui.reviewer import Reviewer
+from differential.tui.rows import Words, comment_of
+
+BAR_CELLS = 12
+
+Hint = tuple[str, str]  # An action, and a word or two for it.
+
+
+def header(r: Reviewer, width: int, has_sidebar: bool) -> str:
+    """With no sidebar, it names the group and counts the notices in its place."""
+    plan, say = r.index.plan, r.painter.say
+    to_read = [hunk for hunk in plan.hunks if hunk.action == "read"]
+    left = [hunk for hunk in to_read if hunk.id not in r.index.seen]
+    done = BAR_CELLS * (lines_in(to_read) - lines_in(left)) // (lines_in(to_read) or 1) if left else BAR_CELLS
+    parts = [(f"changed: {r.key('reload')} reloads  ", WARNING)] * r.is_stale
+    if not has_sidebar:
+        parts += [(f"! {len(plan.notices):,}  ", WARNING)] * bool(plan.notices)
+        parts += [(f"┃ {len(threads):,}  ", MAGENTA)] if (threads := open_threads(r.index)) else []
+    amount = count(lines_in(left), "line") if lines_in(left) else count(len(left), "hunk")
+    parts += [("█" * done, GREEN), ("░" * (BAR_CELLS - done), DIM), (f" {amount} left " if left else " all read ", "")]
+    title = plan.source.description + f" · {count(len(plan.files), 'file')}"
+    if (group := r.document.group) and not has_sidebar:
+        title = f"{group.id} of {len(plan.groups):,} · {group.label}"
+    room = width - sum(cell_len(text) for text, _ in parts) - 1
+    title = r.painter.cut(r.painter.words(title), room - 2)
+    return f" {say(title, BOLD)}{' ' * (room - cell_len(title))}{''.join(say(*part) for part in parts)}"
+
+
+def footer(r: Reviewer) -> Words | None:
+    """What takes the place of the keys."""
+    if r.question:
+        return Words(f"{r.question.text} y/n", WARNING, " ")
+    if r.query is not None:
+        return Words(r.query + "▌", "", " /", BOLD, most=3)
+    return Words(r.message.text, r.message.style, " ", most=3) if r.message else None
+
+
+def keys(r: Reviewer, width: int) -> str:
+    """As many as fit, the most useful first. The last always stays."""
+    *hints, last = [(r.key(action), words) for action, words in _hints(r) if r.key(action)]
+    while hints and sum(cell_len(key + words) + 3 for key, words in [*hints, last]) > width:
+        hints.pop()
+    return " " + "  ".join(f"{r.painter.say(key, f'{BOLD};{CYAN}')} {words}" for key, words in [*hints, last])
+
+
+def _hints(r: Reviewer) -> list[Hint]:
+    if draft := r.draft:
+        can_suggest = bool(draft.place.line and draft.place.side == "head" and not draft.reply_to)
+        sites = [("all_sites", "this site only" if draft.for_all_sites else "all sites")] * bool(draft.sites)
+        middle = [*[("suggest", "suggest")] * can_suggest, *sites, ("write_in_editor", "editor")]
+        return [("save", "save"), ("close", "cancel"), *middle]
+    row, hints = r.view.row(), [("next_match", "next match"), ("previous_match", "previous")] * bool(r.search)
+    if r.view.anchor:
+        return [("down", "extend"), ("comment", "comment"), ("copy", "copy"), ("close", "cancel"), ("quit", "quit")]
+    if r.search and r.is_in_diff:
+        hints.append(("close", "end search"))
+    if comment := comment_of(row):
+        is_own = comment.author is None and not comment.posted
+        hints += [("open", "go there")] * (not isinstance(r.view.cursor.entry, BlockEntry) or isinstance(row, Words))
+        hints += [("reply", "reply"), ("resolve", "reopen" if comment.state == "resolved" else "resolve")]
+        hints += [("edit", "edit"), ("delete", "delete")] * is_own
+    elif r.focus == "sidebar":
+        hints += [("open", "go there"), ("mark", "mark group")]
+    elif panel := r.panel:
+        hints += [(panel.name, "next")] * bool(panel.others)
+        hints += [("open", "go there")] * bool(panel.place or panel.name == "notices")
+        hints += [("comment", "comment"), ("edit", "editor")] if panel.place else [("page_down", "scroll")]
+    else:
+        hints += _in_diff(r)
+    if r.focus == "sidebar":
+        return [*hints, ("sidebar", "back to the diff"), ("quit", "quit"), ("help", "keys")]
+    if r.panel:
+        return [*hints, ("quit", "close")]
+    more = [("next_group", "next group")] * (not r.search) + [("search", "search"), ("split", "split")]
+    return [*hints, ("sidebar", "groups"), ("quit", "quit"), *more, ("overview", "plan"), ("help", "keys")]
+
+
+def _in_diff(r: Reviewer) -> list[Hint]:
+    entry, row = r.view.cursor.entry, r.view.row()
+    if isinstance(entry, GroupEntry):
+        verb = "unmark" if r.maker.is_done(entry.group) else "mark"
+        return [("next_block", "first block"), ("mark", f"{verb} group"), ("comment", "comment on the change")]
+    if not isinstance(entry, BlockEntry | FoldEntry):
+        return [("next_unread", "next unread"), ("comment", "comment on the change"), ("reload", "reload")]
+    hints = [("mark", "unmark" if all(map(r.index.is_seen, entry.hunks)) else "mark seen")]
+    if isinstance(entry, FoldEntry):
+        return [("open", "close" if entry.blocks else "open"), *hints]
+    if entry.is_closed(r.index):
+        return [("open", "open"), *hints]
+    hints += [("open", "open")] * (isinstance(row, Note) and row.kind == "elided")
+    hints += [("comment", "comment"), ("more_context", "context")]
+    if any(hunk.moved_with for hunk in entry.hunks):
+        hints.append(("other_end", "other end"))
+    return hints + [("definition", "definition")] * bool(r.view.cursor.row)

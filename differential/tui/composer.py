@@ -1,0 +1,55 @@
+"""The box in which a comment is typed."""
+
+from textual.binding import Binding
+from textual.widgets import TextArea
+
+from differential.text import printable
+
+_ACTIONS = {key: each.action for each in Binding.make_bindings(TextArea.BINDINGS) for key in each.key.split(",")}
+_TYPED = {"space": " ", "enter": "\n", "shift+enter": "\n", "ctrl+j": "\n", "tab": "\t"}
+
+
+class Composer(TextArea):
+    """It is handed its keys one at a time. Through its own queue, a quick save could overtake the last letters."""
+
+    DEFAULT_CSS = """
+    Composer, Composer:focus {
+        display: none;
+        dock: bottom;
+        layer: above;
+        border: none;
+        padding: 0 1 0 3;
+        scrollbar-size-vertical: 0;
+    }
+    Composer .text-area--cursor, Composer:dark .text-area--cursor, Composer:light .text-area--cursor {
+        color: ansi_default;
+        background: ansi_default;
+        text-style: reverse;
+    }
+    """
+
+    def __init__(self) -> None:
+        super().__init__(highlight_cursor_line=False)
+        self.cursor_blink = self.match_cursor_bracket = False
+
+    def start_with(self, text: str) -> None:
+        self.load_text("")
+        self.put(text)
+
+    def put(self, text: str) -> None:
+        """What is pasted or quoted may hold escape codes, and the box would pass them to the terminal."""
+        lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+        self.replace("\n".join(map(printable, lines)), *self.selection, maintain_selection_offset=False)
+
+    def add_fence(self, fence: str) -> None:
+        """At the end, with the cursor after the last line inside it."""
+        self.move_cursor(self.document.end)
+        self.put("\n" * bool(self.document.end[1]) + fence)
+        row = self.document.line_count - 2
+        self.move_cursor((row, len(self.document.get_line(row))))
+
+    async def take(self, key: str) -> None:
+        if len(key) == 1 or key in _TYPED:
+            self.put(_TYPED.get(key, key))
+        elif key in _ACTIONS:
+            await self.run_action(_ACTIONS[key])

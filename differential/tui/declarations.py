@@ -1,0 +1,66 @@
+"""The declarations in the changed files. A file is parsed when it is first asked about."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from differential.model.change import Texts, Version
+from differential.model.comment import Side
+from differential.model.plan import Hunk
+from differential.render.index import Index
+from differential.syntax.declarations import Declaration, declarations_in
+from differential.syntax.parsed import language_for
+from differential.syntax.tree import Tree
+
+_FILE = 0o100644
+
+
+class Definition(NamedTuple):
+    path: str
+    side: Side
+    declaration: Declaration
+
+
+class Declarations:
+    def __init__(self, index: Index, texts: Texts) -> None:
+        self._index, self._texts = index, texts
+        self._declarations: dict[tuple[str, Side], list[Declaration]] = {}
+
+    def _in(self, path: str, side: Side) -> list[Declaration]:
+        if (path, side) not in self._declarations:
+            version = Version(path, b"", _FILE, None, self._texts[path][side == "head"])
+            whole = [(0, len(version.lines))]
+            try:
+                found = declarations_in(Tree(version, language_for([version]), whole), whole) if version.data else []
+            except RecursionError:  # Nested too deeply to walk.
+                found = []
+            self._declarations[path, side] = found
+        return self._declarations[path, side]
+
+    def around(self, hunks: Sequence[Hunk]) -> range | None:
+        """The lines of head, zero-based, from the start of the first hunk's declaration to the end of the last's."""
+        scopes = [each for each in self._in(hunks[0].path, "head") if each.is_scope]
+        scopes = [each for each in scopes if each.is_whole] or scopes
+        first, last = hunks[0].span, hunks[-1].span
+        start = max((each.first for each in scopes if each.first <= first.new_start < each.stop), default=None)
+        stop = min((each.stop for each in scopes if each.first < last.new_stop <= each.stop), default=None)
+        if start is None and stop is None:
+            return None
+        return range(first.new_start if start is None else start, stop or last.new_stop)
+
+    def definitions(self, names: Iterable[str], near: str, side: Side) -> list[Definition]:
+        """In the changed files. Those that the change touches come first, and then those in the file `near`."""
+        wanted = {name: at for at, name in enumerate(dict.fromkeys(names))}
+        words = [name.encode(errors="replace") for name in wanted]
+        found = [
+            Definition(path, side, declaration)
+            for path, file in self._index.files.items()
+            if not file.generated and any(word in self._texts[path][side == "head"] for word in words)
+            for declaration in self._in(path, side)
+            if declaration.is_symbol and declaration.name in wanted
+        ]
+        return sorted(found, key=lambda d: (not self._is_changed(d), d.path != near, wanted[d.declaration.name]))
+
+    def _is_changed(self, definition: Definition) -> bool:
+        path, side, declaration = definition
+        changed = (hunk.span.on(side == "head") for hunk in self._index.in_file[path])
+        return any(lines.start < declaration.stop and declaration.first < lines.stop for lines in changed)

@@ -1,0 +1,129 @@
+"""The plan as a list of groups, blocks and folds, in the order of `show`. None of them has rows until it is drawn."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from differential.model.plan import Group, Hunk, Why
+from differential.render import captions
+from differential.render.index import Index
+from differential.render.layout import Block, Elided, Layout, Placed, Unchanged, as_planned, is_inside
+from differential.review.comments import Place
+from differential.tui.rows import Row
+
+Context = Literal["list", "near", "declaration", "file"]
+CONTEXTS: tuple[Context, ...] = ("list", "near", "declaration", "file")
+
+
+@dataclass(eq=False, kw_only=True)
+class Entry:
+    rows: list[Row] | None = None
+    # Makes the rows again with syntax colour, which is slow. None once they have it.
+    coloured: Callable[[], list[Row]] | None = None
+    at: int = 0
+
+    def forget_rows(self) -> None:
+        self.rows = self.coloured = None
+
+
+@dataclass(eq=False)
+class GroupEntry(Entry):
+    group: Group
+
+
+@dataclass(eq=False)
+class BlockEntry(Entry):
+    group: Group
+    block: Block
+    context: Context
+    is_folded: bool = False  # It comes from a fold that was opened.
+    is_open: bool | None = None  # With None, it closes when it is marked.
+    unfolded: tuple[Hunk, ...] = ()  # Hunks in its elided rows that were asked for.
+    shown: set[int] = field(default_factory=set)  # The rows that have been on the screen.
+
+    @property
+    def hunks(self) -> list[Hunk]:
+        return self.block.hunks
+
+    def is_closed(self, index: Index) -> bool:
+        if self.is_open is None:
+            return not self.is_folded and all(map(index.is_seen, self.hunks))
+        return not self.is_open
+
+
+@dataclass(eq=False)
+class FoldEntry(Entry):
+    group: Group
+    hunks: list[Hunk]
+    caption: str
+    blocks: list[BlockEntry] = field(default_factory=list)  # While it is open, they follow it.
+
+
+class EndEntry(Entry):
+    """Says what is left, and what comes next."""
+
+
+def entries_of(layout: Layout) -> list[Entry]:
+    entries: list[Entry] = []
+    for group in layout.index.plan.groups:
+        entries += [GroupEntry(group), *_body(group, layout)]
+    return [*entries, EndEntry()]
+
+
+def _body(group: Group, layout: Layout) -> Iterator[Entry]:
+    """What was seen before is one last fold. What is marked from now on closes where it stands."""
+    index = layout.index
+    hunks = index.in_group[group.id]
+    placed: set[str] = set()
+    insides: dict[Why | None, list[Hunk]] = defaultdict(list)
+    for entry in layout.entries([hunk for hunk in hunks if not index.is_seen(hunk)], as_planned):
+        if isinstance(entry, Block):
+            placed.update(hunk.id for hunk in hunks_in(entry))
+            yield BlockEntry(group, entry, "list" if entry.listed else "near")
+        elif is_inside(entry.hunks[0]):
+            insides[entry.hunks[0].why] += entry.hunks
+        else:
+            yield FoldEntry(group, entry.hunks, captions.about_fold(entry.hunks, index).text)
+    for inside in insides.values():
+        if unplaced := [hunk for hunk in inside if hunk.id not in placed]:
+            yield FoldEntry(group, unplaced, captions.about_fold(unplaced, index).text)
+    if seen := list(filter(index.is_seen, hunks)):
+        yield FoldEntry(group, seen, captions.about_seen(seen).text)
+
+
+def blocks_of(fold: FoldEntry, layout: Layout) -> list[BlockEntry]:
+    """Repeats and changes of layout open as a list."""
+    listed = [hunk for hunk in fold.hunks if hunk.listed or hunk.why in ("repeat", "format")]
+    names = {hunk.id for hunk in listed}
+    blocks = layout.blocks([hunk for hunk in fold.hunks if hunk.id not in names]) + layout.listed(listed)
+    return [BlockEntry(fold.group, block, "list" if block.listed else "near", is_folded=True) for block in blocks]
+
+
+def hunks_in(block: Block) -> Iterator[Hunk]:
+    """Also those that it sets aside or elides."""
+    for part in block.parts:
+        yield from [part.hunk] if isinstance(part, Placed) else part.hunks if isinstance(part, Elided) else []
+
+
+def draws(block: Block, place: Place) -> bool:
+    """With the context that the plan gives it."""
+    if place.path != block.path or place.line is None:
+        return False
+    line, is_head = (place.end_line or place.line) - 1, place.side == "head"
+    return any(line in hunk.span.on(is_head) for hunk in block.hunks) or any(
+        isinstance(part, Unchanged) and 0 <= line - (part.new_start if is_head else part.old_start) < part.length
+        for part in block.parts
+    )
+
+
+def homes_of(entries: list[Entry]) -> dict[str, BlockEntry | FoldEntry]:
+    """By hunk id. The inside of a move, a copy or a removal is at home in a block that draws its edge."""
+    homes: dict[str, BlockEntry | FoldEntry] = {}
+    for entry in entries:
+        if isinstance(entry, BlockEntry):
+            for hunk in hunks_in(entry.block):
+                homes.setdefault(hunk.id, entry)
+        if isinstance(entry, BlockEntry | FoldEntry):
+            homes.update((hunk.id, entry) for hunk in entry.hunks)
+    return homes

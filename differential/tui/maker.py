@@ -1,0 +1,139 @@
+"""Rows for entries, made when they are first asked for.
+
+They are made plain, which is quick. Another thread makes them again with syntax colour, a little ahead of the screen.
+"""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
+from functools import partial
+
+from differential.model.change import Texts
+from differential.model.plan import CONTEXT, Group, Hunk
+from differential.render import captions, overview
+from differential.render.index import Index, first_line
+from differential.render.layout import Block, Layout
+from differential.render.pen import BOLD, CYAN, DIM, GREEN, TIER_STYLES
+from differential.render.rows import Heading, Line, Rows
+from differential.tui.declarations import Declarations
+from differential.tui.entries import BlockEntry, EndEntry, Entry, FoldEntry, GroupEntry, draws
+from differential.tui.jobs import Jobs
+from differential.tui.notes import notes_on_file, open_threads, place_of_comment, summary
+from differential.tui.rows import BLANK, Row, Title, Words, side_by_side
+
+WIDER = 20  # Lines of context for a hunk that is in no declaration.
+COLOUR_WAIT_SECONDS = 0.012  # A frame waits this long for colour. Most blocks then never flash up plain.
+
+
+class RowMaker:
+    def __init__(self, index: Index, texts: Texts, jobs: Jobs, ending: Callable[[], list[Row]]) -> None:
+        self.layout, self.is_split = Layout(index), False
+        self._index, self._texts, self._jobs, self._ending = index, texts, jobs, ending
+        self.declarations = Declarations(index, texts)
+        self._rows = Rows(index, texts)
+        self.groups = {row.group.id: row for row in overview.group_rows(index)}
+        self._colouring: dict[Callable[[], list[Row]], Future[list[Row]]] = {}
+
+    def rows(self, entry: Entry) -> list[Row]:
+        if entry.rows is None:
+            entry.rows = self._make(entry)
+        return entry.rows
+
+    def colour(self, shown: Sequence[Entry], ahead: Sequence[Entry]) -> None:
+        wanted = {entry.coloured: entry for entry in (*shown, *ahead) if self.rows(entry) and entry.coloured}
+        for work in [work for work in self._colouring if work not in wanted and self._colouring[work].cancel()]:
+            del self._colouring[work]
+        started = []
+        for work, entry in wanted.items():
+            if work not in self._colouring:
+                self._colouring[work] = self._jobs.start(work, partial(self._take_colour, entry, work))
+                started += [self._colouring[work]] * (entry in shown)
+        wait(started, COLOUR_WAIT_SECONDS)
+        self._jobs.collect()
+
+    def _take_colour(self, entry: Entry, work: Callable[[], list[Row]], done: Future[list[Row]]) -> None:
+        del self._colouring[work]
+        if entry.coloured is work:
+            entry.rows, entry.coloured = done.result(), None
+
+    def left_in(self, group: Group) -> list[Hunk]:
+        return [h for h in self._index.in_group[group.id] if h.action == "read" and not self._index.is_seen(h)]
+
+    def is_done(self, group: Group) -> bool:
+        """With nothing to read, it is done only if it was marked."""
+        hunks = self._index.in_group[group.id]
+        return all(map(self._index.is_seen, [hunk for hunk in hunks if hunk.action == "read"] or hunks))
+
+    def _make(self, entry: Entry) -> list[Row]:
+        match entry:
+            case GroupEntry():
+                return [BLANK] * bool(entry.at) + self._group(entry.group)
+            case FoldEntry():
+                return [Words(entry.caption, CYAN, "▾  " if entry.blocks else "▸  ", CYAN)]
+            case BlockEntry():
+                return self._block(entry)
+        assert isinstance(entry, EndEntry)
+        return self._ending()
+
+    def _group(self, group: Group) -> list[Row]:
+        row, style = self.groups[group.id], GREEN if self.is_done(group) else TIER_STYLES[group.effort]
+        figures = [overview.TIER_TITLES[group.effort].lower(), row.effort, row.news]
+        lead = f"{'✓ ' if self.is_done(group) else '━━'} {group.id}  "
+        said = [overview.follows(row) * bool(row.after)]
+        if self._index.plan.generator.backend != "local":  # Its descriptions only restate the label.
+            said += [group.description, row.reason]
+        return [
+            Words(group.label, BOLD, lead, f"{BOLD};{style}", " · ".join(filter(None, figures)), style, "━"),
+            *(Words(words, DIM, " " * len(lead)) for words in said if words),
+        ]
+
+    def _block(self, entry: BlockEntry) -> list[Row]:
+        index, first = self._index, entry.hunks[0]
+        heading = Heading(entry.hunks, first_line(first), captions.scope_of(entry.block), None, entry.context == "list")
+        about = captions.about_file(index.files[first.path]) * (first.kind != "rename")
+        title = Title(heading, about, all(map(index.is_seen, entry.hunks)), entry.is_closed(index))
+        if title.is_closed:
+            threads = [each for each in open_threads(index) if draws(entry.block, place_of_comment(each))]
+            return [title, *(summary(each, "     ┃ ") for each in threads)]
+        notices = notes_on_file(index, first.path)
+        blocks, lines = self.widened(entry)
+        is_split = self.is_split and index.files[first.path].status not in ("added", "deleted")
+
+        def make(syntax: bool) -> list[Row]:
+            body: list[Row] = []
+            for block in blocks:
+                body += self._rows.of(block, syntax=syntax)[1:]
+            body = _within(body, lines) if lines else body
+            return [title, *notices, *(side_by_side(body) if is_split else body)]
+
+        entry.coloured = partial(make, True) if first.action != "fold" else None
+        return make(False)
+
+    def widened(self, entry: BlockEntry) -> tuple[list[Block], range | None]:
+        """The layout gives as much context above as below, so this also gives the lines of head that are wanted."""
+        block = entry.block
+        if entry.context == ("list" if block.listed else "near") and not entry.unfolded:
+            return [block], None
+        hunks = sorted({h.id: h for h in (*block.hunks, *entry.unfolded)}.values(), key=lambda hunk: hunk.span)
+        if entry.context in ("list", "near"):
+            return self.layout.blocks(hunks), None
+        if entry.context == "file":
+            return self.layout.blocks(hunks, sum(data.count(b"\n") + 1 for data in self._texts[block.path])), None
+        start, stop = hunks[0].span.new_start, hunks[-1].span.new_stop
+        lines = self.declarations.around(hunks) or range(start - WIDER, stop + WIDER)
+        lines = range(min(lines.start, start - CONTEXT), max(lines.stop, stop + CONTEXT))
+        removed = sum(hunk.old_count for hunk in self._index.in_file[block.path] if not hunk.new_count)
+        return self.layout.blocks(hunks, len(lines) + removed), lines
+
+
+def _within(rows: list[Row], lines: range) -> list[Row]:
+    """From the first row that is in these lines or is the block's own, to the last, and the notes on those."""
+    kept = [
+        at
+        for at, row in enumerate(rows)
+        if isinstance(row, Line) and ((row.new and row.new - 1 in lines) or (row.hunk and not row.aside))
+    ]
+    if not kept:
+        return rows
+    others = [at for at, row in enumerate(rows) if isinstance(row, Line) and not kept[0] <= at <= kept[-1]]
+    start = kept[0] if others and others[0] < kept[0] else 0
+    return rows[start : next((at for at in others if at > kept[-1]), len(rows))]

@@ -1,0 +1,120 @@
+"""The rows of `show`, and the few that only a full screen has."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from differential.model.change import OLD
+from differential.model.comment import Comment, Side
+from differential.model.plan import Group, Hunk
+from differential.render import rows
+from differential.render.rows import Line, Note
+from differential.review.comments import Place
+
+Target = Place | Hunk | Group | Comment | Literal["notices"]
+
+
+class Words(NamedTuple):
+    """Text that wraps between a lead and a tail. None of it is escaped yet, and styles are SGR codes."""
+
+    text: str = ""
+    style: str = ""
+    lead: str = ""
+    lead_style: str = ""
+    tail: str = ""
+    tail_style: str = ""
+    rule: str = ""  # Fills the room before the tail.
+    most: int = 0  # Screen lines, past which it is cut. Zero is no limit.
+    target: Target | None = None  # Where it leads.
+
+
+class Title(NamedTuple):
+    """A block's heading. It is one screen line, so that it can stay at the top while the block scrolls."""
+
+    heading: rows.Heading
+    about: str
+    is_seen: bool
+    is_closed: bool
+
+
+class Pair(NamedTuple):
+    """Side by side."""
+
+    old: Line | None
+    new: Line | None
+
+
+class Painted(NamedTuple):
+    """A line that another view has drawn, with its escape codes."""
+
+    text: str
+
+
+Row = rows.Row | Words | Title | Pair | Painted
+
+BLANK = Words()
+
+
+def is_blank(row: Row) -> bool:
+    return row is BLANK
+
+
+def lines_of(row: Row) -> list[Line]:
+    return [row] if isinstance(row, Line) else [line for line in row if line] if isinstance(row, Pair) else []
+
+
+def line_on(row: Row, side: Side) -> Line | None:
+    """Of a pair with one line, that one."""
+    lines = lines_of(row)
+    return lines[-(side == "head")] if lines else None
+
+
+def number_on(line: Line, side: Side) -> int | None:
+    """In the block's own file. A line of an original has none."""
+    if side == "head" or not line.hunk:
+        return line.new if side == "head" else line.old
+    return line.old if line.old and line.old - 1 in line.hunk.span.on(OLD) else None
+
+
+def comment_of(row: Row) -> Comment | None:
+    about = row.comment if isinstance(row, Note) else row.target if isinstance(row, Words) else None
+    return about if isinstance(about, Comment) else None
+
+
+def text_of(row: Row) -> str:
+    if lines := lines_of(row):
+        return "\n".join("".join(segment.text for segment in line.segments) for line in lines)
+    if isinstance(row, Title):
+        return f"{row.heading.hunks[0].path} {row.heading.scope}"
+    return row.text if isinstance(row, Words | Note) else ""
+
+
+def identity(row: Row) -> set[object]:
+    """Two rows that share any of this are the same one, drawn in another way."""
+    if isinstance(row, Note) and row.comment:
+        return {row.comment.id}
+    return {(line.old, line.new) for line in lines_of(row)} or {(type(row), text_of(row))}
+
+
+def side_by_side(unified: Iterable[Row]) -> list[Row]:
+    """Added lines stand opposite the removed ones that they follow."""
+    drawn: list[Row] = []
+    waiting: list[tuple[int, Line]] = []  # Removed lines with nothing opposite them yet.
+    previous = " "
+    for row in unified:
+        if not isinstance(row, Line):
+            if isinstance(row, Note) and row.kind in ("caption", "elided"):
+                waiting = []
+            drawn.append(row)
+            continue
+        if row.sign not in "+-" or (row.opens and previous == "+"):
+            waiting = []
+        if row.sign == "-":
+            waiting.append((len(drawn), row))
+            drawn.append(Pair(row, None))
+        elif waiting:
+            at, old = waiting.pop(0)
+            drawn[at] = Pair(old, row)
+        else:
+            drawn.append(Pair(row if row.old else None, row))
+        previous = row.sign
+    return drawn
