@@ -19,8 +19,9 @@ from differential.render.index import Index
 from differential.render.overview import what_is_left
 from differential.render.pen import BOLD, DIM, Pen, page_of
 from differential.review.last import last_plan_path
-from differential.review.submit import Submission, Submitter, request_of
+from differential.review.submit import Submission, Submitter
 from differential.review.submit_places import Entry
+from differential.review.submit_request import planned_head, request_of
 from differential.review.submit_text import place_of
 from differential.text import count, decode, printable
 
@@ -52,7 +53,8 @@ def command(
         raise UsageError("No plan was made here yet.", "Start with `differential plan --pr N`.")
     review = last_review(directory)
     with reporting() as events:
-        request = request_of(repository, review, name)
+        head = planned_head(repository, review)
+        request = request_of(repository, review, head, name)
         try:
             reviews = connect(request)
         except NoTokenError as error:
@@ -60,7 +62,7 @@ def command(
                 raise
             warn(f"{error.message} This is the review if the request is as it was planned. {error.hint}")
             reviews = None
-        submitter = Submitter(repository, review, request, reviews)
+        submitter = Submitter(repository, review, head, request, reviews)
         submission = submitter.prepare(message and decode(os.fsencode(message)), verdict, events)
     if submission.is_empty:
         there = message or verdict or any(each.author is None and each.posted for each in review.state.comments)
@@ -72,6 +74,8 @@ def command(
     index = Index(review.plan, review.state)
     if approve and any(hunk.action == "read" and not index.is_seen(hunk) for hunk in review.plan.hunks):
         warn(f"Not all of the plan is marked as seen. {what_is_left(index)}")
+    if approve and (left_out := review.plan.source.left_out_files):
+        warn(f"The approval is of the whole request, and --path left {count(left_out, 'file')} out of the plan.")
     if dry_run:
         return
     if not yes:

@@ -11,7 +11,7 @@ from differential.errors import DifferentialError, UsageError
 from differential.events import Events
 from differential.forges import FORGES
 from differential.forges.patches import Patch
-from differential.forges.request import named_request, request_with_head, short_name
+from differential.forges.request import short_name
 from differential.forges.reviews import RequestState, Reviews, Verdict, head_moved, marked
 from differential.git.repository import Repository
 from differential.model.plan import PullRequest
@@ -43,32 +43,15 @@ class Submission(NamedTuple):
         return not (self.entries or self.summary or self.verdict)
 
 
-def request_of(repository: Repository, review: Review, name: str | None) -> PullRequest:
-    """`name` is a number or a URL. Without it: the plan's own request, or else the one that has the plan's head."""
-    planned, head = review.plan.source.pull_request, review.plan.source.head
-    if head is None:
-        raise UsageError(
-            "The last plan is of work that is not committed, which no request has.",
-            "Commit and push it, and plan the commits, as in `differential plan main...HEAD`. The comments follow.",
-        )
-    if name is None:
-        return planned or request_with_head(repository, head)
-    named = named_request(repository, name)
-    if planned and planned.number != named.number:
-        raise UsageError(
-            f"The last plan is of {short_name(planned)}, not of {short_name(named)}.",
-            f"Leave out --pr, or run `differential plan --pr {named.number}` first.",
-        )
-    return named
-
-
 class Submitter:
     """With no `reviews` to ask, it can only tell what it would post if the request were as planned."""
 
-    def __init__(self, repository: Repository, review: Review, request: PullRequest, reviews: Reviews | None) -> None:
+    def __init__(
+        self, repository: Repository, review: Review, head: str, request: PullRequest, reviews: Reviews | None
+    ) -> None:
         self._repository, self._review, self._reviews = repository, review, reviews
         self.request, self.forge = request, FORGES[request.forge]
-        self._head = review.plan.source.head or ""
+        self._head = head
         self.state = RequestState(self._head, request.title or "")
         own = (Patch(file.old_path or file.path, file.path, "") for file in review.plan.files)
         self._places = Places(review, self.forge, reviews.patches() if reviews else own)

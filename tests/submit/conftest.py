@@ -1,0 +1,34 @@
+import pytest
+
+from differential.forges import client
+from tests.review.support import QuickRepo
+from tests.submit.github import GitHub
+from tests.submit.gitlab import GitLab
+from tests.submit.support import AFTER, BEFORE, Reviewer
+
+
+@pytest.fixture
+def project(tmp_path):
+    return QuickRepo.create(tmp_path / "project").change(BEFORE, AFTER)
+
+
+@pytest.fixture(params=["github", "gitlab"])
+def forge(request, project, monkeypatch, only_loopback):
+    monkeypatch.setattr(client, "FIRST_WAIT", 0.001)
+    with {"github": GitHub, "gitlab": GitLab}[request.param](project) as server:
+        server.push()
+        for name, value in server.variables.items():
+            monkeypatch.setenv(name, value)
+        yield server
+
+
+@pytest.fixture
+def clone(forge, tmp_path):
+    return Reviewer.of(forge, tmp_path / "mine")
+
+
+@pytest.fixture
+def me(clone):
+    """A reviewer who has planned the request."""
+    clone.plan("--pr", 7)
+    return clone

@@ -1,0 +1,88 @@
+"""A request with every kind of place in it, and a reviewer's clone of its project."""
+
+from differential.git.repository import Repository
+from differential.review import comments
+from differential.review.last import load_review
+from tests.review.support import QuickRepo
+
+
+def numbered(name, length, **changed):
+    """Lines such as `pay_3 = 3`. `at3="text"` replaces the third, and None leaves it out."""
+    lines = (changed.get(f"at{n}", f"{name}_{n} = {n}") for n in range(1, length + 1))
+    return "".join(f"{line}\n" for line in lines if line is not None)
+
+
+def callers(name):
+    return {f"jobs/job{n}.py": f"def job{n}(order):\n    return {name}(order.id)\n" for n in range(9)}
+
+
+BEFORE = {
+    "pay.py": numbered("pay", 60),
+    "old_name.py": numbered("tax", 30),
+    "gone.py": "import legacy\n",
+    "untouched.py": "import os\n",
+    **callers("fetch_user"),
+}
+# Lines 10 and 11 of pay.py become 10 to 12, and line 40 goes. From there on, old and new numbers are equal again.
+PAY = {"at10": "limit = compute(10)", "at11": "retries = guess()\nbackoff = retries * 2", "at40": None}
+AFTER = {
+    "pay.py": numbered("pay", 60, **PAY),
+    "old_name.py": None,
+    "new_name.py": numbered("tax", 30, at5="rate = lookup('vat')"),
+    "gone.py": None,
+    "added.py": "def refund(order):\n    total = order.total\n    return -total\n",
+    **callers("load_user"),
+}
+
+
+class Reviewer(QuickRepo):
+    @classmethod
+    def of(cls, forge, path):
+        """Git reaches the project on disk, while the remote keeps the forge's address."""
+        forge.project.git("clone", "-q", "-b", "main", forge.project.path, path)
+        clone = cls(path)
+        clone.forge = forge
+        clone.point_at(f"{forge.site}/shop/till.git")
+        return clone
+
+    def point_at(self, url):
+        self.git("config", f"url.{self.forge.project.path}.insteadOf", url)
+        self.git("remote", "set-url", "origin", url)
+
+    def _review(self):
+        repository = Repository.open(self.path)
+        return repository, load_review(repository)
+
+    def comment(self, body, *place, **options):
+        return comments.add_comment(*self._review(), body, comments.Place(*place), **options)[1].id
+
+    def reply(self, to, body):
+        return comments.add_reply(*self._review(), to, body)[1].id
+
+    def edit(self, id, body):
+        comments.edit_comment(*self._review(), id, body, None)
+
+    def resolve(self, id):
+        comments.resolve_comment(*self._review(), id)
+
+    def comments(self):
+        return comments.list_comments(*self._review())
+
+    def submit(self, *arguments, code=0, **options):
+        done = self.run("submit", "--yes", *arguments, **options)
+        assert done.returncode == code, done.stderr
+        return done
+
+
+def push(forge, files):
+    forge.project.amend(files)
+    forge.push()
+
+
+def thread_with(forge, words):
+    (thread,) = (thread for thread in forge.threads if any(words in note.body for note in thread.notes))
+    return thread
+
+
+def times_posted(forge, words):
+    return sum(text.count(words) for text in forge.visible())
