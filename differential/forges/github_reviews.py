@@ -16,8 +16,7 @@ _STATES = {"approve": "APPROVED", "request_changes": "CHANGES_REQUESTED"}
 
 _PAGE = "pageInfo { hasNextPage endCursor }"
 _NOTES = _PAGE + " nodes { id body state viewerDidAuthor author { login } }"
-_THREADS = (
-    """query Threads($owner: String!, $name: String!, $number: Int!, $after: String) {
+_THREADS = """query Threads($owner: String!, $name: String!, $number: Int!, $after: String) {
   viewer { login }
   repository(owner: $owner, name: $name) { pullRequest(number: $number) {
     title closed headRefOid viewerDidAuthor
@@ -27,8 +26,7 @@ _THREADS = (
       comments(first: 100) { NOTES }
     } }
   } }
-}"""
-).replace("PAGE", _PAGE).replace("NOTES", _NOTES)  # fmt: skip
+}""".replace("PAGE", _PAGE).replace("NOTES", _NOTES)
 _MORE_NOTES = """query Notes($id: ID!, $after: String) {
   node(id: $id) { ... on PullRequestReviewThread { comments(first: 100, after: $after) { NOTES } } }
 }""".replace("NOTES", _NOTES)
@@ -47,7 +45,7 @@ class GitHubReviews:
         self._graphql = f"{client.api.removesuffix('/v3')}/graphql"
         owner, _, name = project.partition("/")
         self._names = {"owner": owner, "name": name, "number": number}
-        self._head = ""
+        self._head = self._login = ""
         self._reviews: list[Any] = []  # The user's own, oldest first.
         self._pending_notes: list[str] = []
         self._pending: Any = None  # The review that is being filled.

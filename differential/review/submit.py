@@ -58,11 +58,13 @@ class Submitter:
 
     def prepare(self, summary: str | None, verdict: Verdict | None, events: Events) -> Submission:
         """Changes nothing on the forge. With no `summary`, that of an attempt which failed is used."""
-        if summary is None:
-            summary = str((load_submission(self._repository, self._review) or {}).get("summary", ""))
         if self._reviews:
             self._read(self._reviews, events)
             self._check(self._reviews, verdict)
+        if summary is None:
+            record = load_submission(self._repository, self._review) or {}
+            kept: str = record.get("summary", "")
+            summary = "" if key_of(record.get("head", ""), kept) in self.state.arrived() else kept
         submission = self._left(summary.strip(), verdict)
         texts = [(entry.comments[0].id, entry.draft.body) for entry in submission.entries if entry.draft]
         for name, text in [*texts, ("The review's body", self.body(submission))]:
@@ -86,7 +88,8 @@ class Submitter:
         assert self._reviews
         with _one_at_a_time(self._repository):
             record = load_submission(self._repository, self._review) or {"salt": secrets.token_hex(16)}
-            save_submission(self._repository, self._review, {**record, "summary": submission.summary})
+            record |= {"summary": submission.summary, "head": self._head}
+            save_submission(self._repository, self._review, record)
             # The preview may have stood on the screen for long.
             now = self.prepare(submission.summary, submission.verdict, events)
             if _as_previewed(now) != _as_previewed(submission):
@@ -161,6 +164,8 @@ class Submitter:
             reviews.discard_drafts()
             if posted := [id for id in submission.ids if id not in left.ids]:
                 outcome = f"{count(len(posted), 'comment')} arrived, and `submit` will post only the rest."
+        if self.state.head != self._head:  # The cause, whatever the forge's words for it were.
+            error = head_moved(self._head, self.state.head)
         raise DifferentialError(error.message, f"{error.hint} {outcome}") from error
 
     def _link(self, entry: Entry) -> str | None:

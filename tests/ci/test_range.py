@@ -86,6 +86,7 @@ def test_a_merged_results_pipeline(gitlab, tmp_path, event):
         "CI_MERGE_REQUEST_TARGET_BRANCH_SHA": gitlab.git("rev-parse", "main"),
     }
     plan = assert_plans_the_request(gitlab, gitlab.checkout(tmp_path / "job"), variables)
+    assert plan["source"]["pull_request"]["title"] == TITLE
     assert plan["source"]["pull_request"]["url"] == "https://forge.example/shop/till/-/merge_requests/7"
 
 

@@ -41,13 +41,11 @@ class Reviewer(QuickRepo):
         """Git reaches the project on disk, while the remote keeps the forge's address."""
         forge.project.git("clone", "-q", "-b", "main", forge.project.path, path)
         clone = cls(path)
-        clone.forge = forge
-        clone.point_at(f"{forge.site}/shop/till.git")
+        url = f"{forge.site}/shop/till.git"
+        clone.git("config", f"url.{forge.project.path}.insteadOf", url)
+        clone.git("remote", "set-url", "origin", url)
+        clone.git("remote", "set-head", "origin", "main")
         return clone
-
-    def point_at(self, url):
-        self.git("config", f"url.{self.forge.project.path}.insteadOf", url)
-        self.git("remote", "set-url", "origin", url)
 
     def _review(self):
         repository = Repository.open(self.path)

@@ -86,8 +86,8 @@ def test_the_summary_of_a_failed_attempt_is_kept_and_its_verdict_is_not(forge, m
     assert (times_posted(forge, "The summary."), forge.verdicts()) == (1, [])
 
 
-def lose_the_last_answer(forge, me):
-    last = "/events" if forge.name == "github" else "/bulk_publish"
+def lose_the_last_answer(forge, me, *arguments):
+    last = "/events" if forge.name == "github" else "/notes" if arguments else "/bulk_publish"
 
     def interfere(request):
         if request.path.endswith(last):
@@ -96,13 +96,13 @@ def lose_the_last_answer(forge, me):
         return None
 
     forge.interfere = interfere
-    me.submit(code=1)
+    me.submit(*arguments, code=1)
     forge.interfere = lambda request: None
 
 
 def test_what_arrived_unannounced_is_known_after_a_push(forge, me):
     me.comment("On a line.", "pay.py", 10)
-    lose_the_last_answer(forge, me)
+    lose_the_last_answer(forge, me, "-m", "The summary.")
     push(forge, {"more.py": "import re\n"})
     me.plan("--pr", 7)
     assert "Nothing to submit" in me.submit().stdout
