@@ -27,7 +27,7 @@ def header(r: Reviewer, width: int, has_sidebar: bool) -> str:
         parts += [(f"! {len(plan.notices):,}  ", WARNING)] * bool(plan.notices)
         parts += [(f"┃ {len(threads):,}  ", MAGENTA)] if (threads := open_threads(r.index)) else []
     amount = count(lines_in(left), "line") if lines_in(left) else count(len(left), "hunk")
-    parts += [("█" * done, GREEN), ("░" * (BAR_CELLS - done), DIM), (f" {amount} left " if left else " all read ", "")]
+    parts += [("━" * done, GREEN), ("─" * (BAR_CELLS - done), DIM), (f" {amount} left " if left else " all read ", "")]
     title = plan.source.description + f" · {count(len(plan.files), 'file')}"
     if (group := r.document.group) and not has_sidebar:
         title = f"{group.id} of {len(plan.groups):,} · {group.label}"

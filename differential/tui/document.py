@@ -1,7 +1,6 @@
 """The diff of one plan as it stands on the screen: what is open, how much context it has, and where things are."""
 
 from collections.abc import Callable, Iterable, Iterator, Set
-from itertools import takewhile
 
 from differential.model.comment import Side
 from differential.model.plan import Group, Hunk
@@ -69,15 +68,21 @@ class Document:
     def in_reach(self) -> list[BlockEntry | FoldEntry]:
         """What a mark would be put on: the block or fold at the cursor. In a list, as much as is on the screen."""
         entry = self.view.cursor.entry
-        if not isinstance(entry, BlockEntry) or not self._is_open_item(entry):
+        if not isinstance(entry, BlockEntry) or not self._is_pending(entry):
             return [entry] if isinstance(entry, BlockEntry | FoldEntry) else []
         whole = {at.entry for at, _ in self.view.screen() if at.row == len(self.maker.rows(at.entry)) - 1}
-        below = takewhile(lambda each: each in whole and self._is_open_item(each), self.entries[entry.at + 1 :])
-        return [entry, *(each for each in below if isinstance(each, BlockEntry))]
+        reach = [entry]
+        for below in self.entries[entry.at + 1 : entry.at + self.view.height]:
+            if not (isinstance(below, BlockEntry) and self._is_pending(below)):
+                break
+            is_body = not reach[-1].block.parts and below.block.path == reach[-1].block.path  # Of a renamed file.
+            if not (is_body or (below in whole and _is_brief(reach[-1]) and _is_brief(below))):
+                break
+            reach.append(below)
+        return [*reach]
 
-    def _is_open_item(self, entry: Entry) -> bool:
-        is_item = isinstance(entry, BlockEntry) and entry.context == "list" and not entry.is_closed(self.index)
-        return is_item and self.is_unread(entry)
+    def _is_pending(self, entry: BlockEntry) -> bool:
+        return self.is_unread(entry) and not entry.is_closed(self.index)
 
     def redraw(self, entries: Iterable[Entry] | None = None) -> None:
         with self.view.holding_still():
@@ -233,6 +238,10 @@ class Document:
         if mark.line:
             self.view.jump(position)
         return self.view.cursor != before
+
+
+def _is_brief(entry: BlockEntry) -> bool:
+    return entry.context == "list" or not entry.block.parts
 
 
 def place_of(hunk: Hunk) -> Place:

@@ -14,7 +14,7 @@ from differential.tui.reviewer import Reviewer
 from differential.tui.rows import Pair, Row, Words, is_blank
 from differential.tui.view import Position, View
 
-SIDEBAR_FROM = 110  # Columns. On a narrower screen it would leave the code under 80, so it opens only on demand.
+SIDEBAR_FROM = 116  # Columns. On a narrower screen it would leave the code under 80, so it opens only on demand.
 SPLIT_FROM = 170  # Columns of diff that give each side about 80 for its code.
 NUMBER_CELLS = 4
 AHEAD = 6  # Entries beyond the screen that get their colour in advance.
@@ -37,7 +37,7 @@ class Frame(NamedTuple):
 
 
 def draw(r: Reviewer, width: int, height: int) -> Frame:
-    side_width = min(max(width // 4, 30), 44)
+    side_width = min(max(width // 4, 32), 46)
     has_sidebar = width >= SIDEBAR_FROM and r.saved.has_sidebar
     x = side_width if has_sidebar else 0
     _settle(r, width - x - 1, height)
@@ -65,15 +65,17 @@ def draw(r: Reviewer, width: int, height: int) -> Frame:
         if r.focus != "sidebar":
             _follow_group(r)
         side_width = side_width if has_sidebar else min(width * 3 // 5, 50)
-        divider, sidebar = strip_of(r.painter.say(" │", DIM)), _view(r, r.sidebar, side_width - 2, room)
+        divider, sidebar = strip_of(r.painter.say(" │ ", DIM)), _view(r, r.sidebar, side_width - 3, room)
         body = [
             Strip.join([left, divider, rest.crop(side_width - x)]) for left, rest in zip(sidebar, body, strict=False)
         ]
         areas.insert(0, Area(r.sidebar, 0, 1))
 
-    footer = footer or [strip_of(bars.keys(r, width))]
-    strips = [strip_of(bars.header(r, width, has_sidebar)), *body, *box, *footer]
-    return Frame([strip.adjust_cell_length(width) for strip in strips], areas, len(footer))
+    top, *footer = (
+        strip.adjust_cell_length(width).apply_style(style_of(r.look.band))
+        for strip in (strip_of(bars.header(r, width, has_sidebar)), *(footer or [strip_of(bars.keys(r, width))]))
+    )
+    return Frame([top, *body, *box, *footer], areas, len(footer))
 
 
 def _settle(r: Reviewer, width: int, height: int) -> None:
@@ -113,7 +115,7 @@ def _view(r: Reviewer, view: View, width: int, height: int) -> list[Strip]:
     lines, is_active = view.screen(), view is r.view
     selected = set(view.selected())
     in_reach = set(r.document.in_reach()) if view is r.document.view else set()
-    bar, no_bar = strip_of(r.painter.say("▌", BLUE)), Strip.blank(1)
+    bar, no_bar = strip_of(r.painter.say("▎", BLUE)), Strip.blank(1)
     # The heading of a block that has begun to scroll away takes the first line.
     entry, row = lines[0].position
     if isinstance(entry, BlockEntry) and row and lines[0].position != view.cursor:

@@ -22,7 +22,7 @@ MONOCHROME = Theme("39", {}, {"-": ("49", "1;4"), "+": ("49", "1;4")})
 MOST_KEPT = 2_000  # Painted rows: many screens, and a few megabytes.
 
 _CODES = re.compile(r"\x1b\[([\d;]*)m")
-_ASCII_SIGNS = str.maketrans("✓▾│▌┃", "xv|||")
+_ASCII_SIGNS = str.maketrans("✓▾│▌▎┃", "xv||||")
 
 
 class Painter:

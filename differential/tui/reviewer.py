@@ -68,6 +68,11 @@ class Look(NamedTuple):
     def theme(self) -> Theme:
         return MONOCHROME if not self.has_colour else LIGHT if self.is_light else self.dark
 
+    @property
+    def band(self) -> str:
+        """The style of the top and the bottom line."""
+        return "" if not self.has_colour else f"{self.theme.plain};48;5;{254 if self.is_light else 236}"
+
 
 class Setting(NamedTuple):
     """What stays the same through reloads."""

@@ -83,8 +83,10 @@ class View:
             self.top = self._shifted(self.top, direction)
             return
         onward = (each for each in self.walk(self.cursor, direction) if not is_blank(self.row(each)))
-        self.cursor = next(onward, self.cursor)
+        self.cursor, top = next(onward, self.cursor), self.top
         self.reveal()
+        if any(line.position == self.cursor for line in screen):  # It never scrolls against the move.
+            self.top = (max if direction > 0 else min)(top, self.top, key=_order)
 
     def scroll(self, lines: int) -> None:
         """The cursor stays on its row while that is in sight."""
