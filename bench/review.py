@@ -23,17 +23,17 @@ from differential.review.last import last_plan_path, load_review
 CHANGE = ("pallets/flask", "1b4ace9ba5e77679bf9d8e409283654f7589907e", "8728c3e4cd4e929a4327d917acd4b96c75f963d0")
 COLUMNS, LINES = 160, 50
 PAUSE_SECONDS = 0.12  # Between keys: a quick typist. The screen must have been still for this long.
-PATIENCE_SECONDS = 2  # For a key that changes nothing on the screen.
+PATIENCE_SECONDS = 1  # For a key that changes nothing on the screen.
 
 # Each step's keys are timed. Those in brackets only lead up to them.
 STEPS = {
-    "line": ["j"] * 60,
-    "screen": [" "] * 40,
-    "block": ["]"] * 40,
-    "group": ["n"] * 40,
-    "mark": [["g", "]"], *["x"] * 60],
+    "line": ["j"] * 50,
+    "screen": [" "] * 30,
+    "block": ["]"] * 30,
+    "group": [["g"], *["n"] * 25],
+    "mark": [["g", "]"], *["x"] * 40],
     "undo": ["u"] * 10,
-    "context": ["+", "+", "-", "-", ["]"]] * 8,
+    "context": ["+", "+", "-", "-", ["]"]] * 5,
     "side by side": ["s"] * 6,
     "panels": ["?", "q", "i", "q", "!", "q", "\t", "\t"] * 2,
     "search": [["/", *"return"], "\r", *["n"] * 20, ["/", *"not in there"], "\r"],

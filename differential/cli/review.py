@@ -80,6 +80,8 @@ def _run(
     keys: Mapping[str, tuple[str, ...]],
     warnings: list[str],
 ) -> None:
+    # Textual draws on a timer, and at its 60 frames a second a key would wait up to 17 ms for the next.
+    os.environ.setdefault("TEXTUAL_FPS", "250")
     from differential.cli.desktop import Programs, has_light_background
     from differential.config.keys import bound
     from differential.render.terminal import DARK, DARK_TRUE_COLOUR

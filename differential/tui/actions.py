@@ -81,7 +81,9 @@ def mark_group(r: Reviewer) -> None:
     if group is None:
         return r.say("Put the cursor on a block or a group to mark it.")
     hunks = r.index.in_group[group.id]
-    return _toggle_mark(r, list(filter(r.index.is_seen, hunks)) if r.maker.is_done(group) else hunks, group.id)
+    return _toggle_mark(
+        r, list(filter(r.index.is_seen, hunks)) if r.maker.progress.of(group).is_done else hunks, group.id
+    )
 
 
 def _toggle_mark(r: Reviewer, hunks: list[Hunk], name: str) -> None:

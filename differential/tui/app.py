@@ -5,6 +5,7 @@ from concurrent.futures import Future
 from contextlib import contextmanager, nullcontext, suppress
 from typing import TypeVar
 
+from rich.segment import Segment
 from textual import events
 from textual.app import App, ComposeResult
 from textual.geometry import Region
@@ -20,6 +21,7 @@ from differential.review.last import Review
 from differential.tui import actions, commenting, mouse
 from differential.tui.composer import Composer
 from differential.tui.frame import Frame, draw
+from differential.tui.paint import fitted
 from differential.tui.reviewer import Draft, Reviewer, Setting
 
 Result = TypeVar("Result")
@@ -41,14 +43,17 @@ class Canvas(Widget):
     frame = Frame([], [], 1)
 
     def show(self, frame: Frame) -> None:
-        before, self.frame = self.frame.strips, frame
-        for y, strip in enumerate(frame.strips):
-            if y >= len(before) or strip != before[y]:
-                self.refresh(Region(0, y, strip.cell_length, 1))
+        before, self.frame = self.frame.lines, frame
+        if changed := [y for y, cells in enumerate(frame.lines) if y >= len(before) or cells != before[y]]:
+            self.refresh(*(Region(0, y, self.app.size.width, 1) for y in changed))
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """Past Textual's styles, which would only copy each line several times."""
+        return [self.render_line(y).crop(crop.x, crop.right) for y in crop.line_range]
 
     def render_line(self, y: int) -> Strip:
-        strips = self.frame.strips
-        return strips[y].adjust_cell_length(self.size.width) if y < len(strips) else Strip.blank(self.size.width)
+        cells, width = self.frame.lines[y] if y < len(self.frame.lines) else [], self.size.width
+        return Strip(fitted(list(Segment.remove_color(cells)) if self.app.no_color else cells, width), width)
 
 
 class ReviewApp(App[None], inherit_bindings=False):
@@ -65,7 +70,7 @@ class ReviewApp(App[None], inherit_bindings=False):
             self.reviewer.say(warnings, WARNING)
         self._draft: Draft | None = None  # The one that is in the composer.
         self._bookmarking: Timer | None = None
-        self._is_drawn = False
+        self._is_drawn = self._is_woken = False
         self._last_press = -1, -1, 0.0  # Where the mouse was pressed, and when.
 
     def compose(self) -> ComposeResult:
@@ -82,6 +87,7 @@ class ReviewApp(App[None], inherit_bindings=False):
         self.reviewer.check_files()
 
     def on_wake(self) -> None:
+        self._is_woken = False
         self.reviewer.collect()
         self._draw()
 
@@ -183,8 +189,10 @@ class ReviewApp(App[None], inherit_bindings=False):
     # What the reviewer asks of its host.
 
     def wake(self) -> None:
-        with suppress(RuntimeError):  # The application has ended.
-            self.post_message(Wake())
+        if not self._is_woken:  # One frame serves all the jobs that have ended by then.
+            self._is_woken = True
+            with suppress(RuntimeError):  # The application has ended.
+                self.post_message(Wake())
 
     def copy(self, text: str) -> bool:
         self.copy_to_clipboard(text.encode(errors="replace").decode())

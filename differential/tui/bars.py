@@ -2,7 +2,6 @@
 
 from rich.cells import cell_len
 
-from differential.render.index import lines_in
 from differential.render.pen import BOLD, CYAN, DIM, GREEN, MAGENTA, WARNING
 from differential.render.rows import Note
 from differential.text import count
@@ -19,15 +18,18 @@ Hint = tuple[str, str]  # An action, and a word or two for it.
 def header(r: Reviewer, width: int, has_sidebar: bool) -> str:
     """With no sidebar, it names the group and counts the notices in its place."""
     plan, say = r.index.plan, r.painter.say
-    to_read = [hunk for hunk in plan.hunks if hunk.action == "read"]
-    left = [hunk for hunk in to_read if hunk.id not in r.index.seen]
-    done = BAR_CELLS * (lines_in(to_read) - lines_in(left)) // (lines_in(to_read) or 1) if left else BAR_CELLS
+    left, lines = r.maker.progress.whole, plan.audit.read_lines
+    done = BAR_CELLS if left.is_done else min(BAR_CELLS * (lines - left.lines) // (lines or 1), BAR_CELLS - 1)
     parts = [(f"changed: {r.key('reload')} reloads  ", WARNING)] * r.is_stale
     if not has_sidebar:
         parts += [(f"! {len(plan.notices):,}  ", WARNING)] * bool(plan.notices)
         parts += [(f"┃ {len(threads):,}  ", MAGENTA)] if (threads := open_threads(r.index)) else []
-    amount = count(lines_in(left), "line") if lines_in(left) else count(len(left), "hunk")
-    parts += [("━" * done, GREEN), ("─" * (BAR_CELLS - done), DIM), (f" {amount} left " if left else " all read ", "")]
+    amount = count(left.lines, "line") if left.lines else count(left.hunks, "hunk")
+    parts += [
+        ("━" * done, GREEN),
+        ("─" * (BAR_CELLS - done), DIM),
+        (f" {amount} left " if left.hunks else " all read ", ""),
+    ]
     title = plan.source.description + f" · {count(len(plan.files), 'file')}"
     if (group := r.document.group) and not has_sidebar:
         title = f"{group.id} of {len(plan.groups):,} · {group.label}"
@@ -88,7 +90,7 @@ def _hints(r: Reviewer) -> list[Hint]:
 def _in_diff(r: Reviewer) -> list[Hint]:
     entry, row = r.view.cursor.entry, r.view.row()
     if isinstance(entry, GroupEntry):
-        verb = "unmark" if r.maker.is_done(entry.group) else "mark"
+        verb = "unmark" if r.maker.progress.of(entry.group).is_done else "mark"
         return [("next_block", "first block"), ("mark", f"{verb} group"), ("comment", "comment on the change")]
     if not isinstance(entry, BlockEntry | FoldEntry):
         return [("next_unread", "next unread"), ("comment", "comment on the change"), ("reload", "reload")]

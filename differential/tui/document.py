@@ -97,7 +97,12 @@ class Document:
         for entry in touched:
             entry.is_open = None
         groups = {self.index.group_of(self.index.hunks[name]).id for name in changed}
+        self.maker.progress.recount(groups)
         self.redraw([*touched, *(self._headings[name] for name in groups), self.entries[-1]])
+
+    def take_comments(self, paths: Set[str | None]) -> None:
+        blocks = (each for each in self.entries if isinstance(each, BlockEntry) and each.block.path in paths)
+        self.redraw([*blocks, self.entries[-1]])
 
     def toggle(self) -> None:
         """Opens or closes what is at the cursor."""

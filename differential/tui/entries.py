@@ -19,12 +19,12 @@ CONTEXTS: tuple[Context, ...] = ("list", "near", "declaration", "file")
 @dataclass(eq=False, kw_only=True)
 class Entry:
     rows: list[Row] | None = None
-    # Makes the rows again with syntax colour, which is slow. None once they have it.
-    coloured: Callable[[], list[Row]] | None = None
+    # Makes the rows, with syntax colour or without. None once they have it, and for those that take none.
+    make: Callable[[bool], list[Row]] | None = None
     at: int = 0
 
     def forget_rows(self) -> None:
-        self.rows = self.coloured = None
+        self.rows = self.make = None
 
 
 @dataclass(eq=False)

@@ -1,22 +1,23 @@
-"""The whole screen, as one strip for each of its lines."""
+"""The whole screen, line by line."""
 
 from typing import NamedTuple
 
 from rich.cells import cell_len
-from textual.strip import Strip
+from rich.segment import Segment
 
 from differential.render.pen import BLUE, BOLD, CYAN, DIM, MAGENTA
 from differential.render.rows import Line
 from differential.tui import bars, commenting
 from differential.tui.entries import BlockEntry
-from differential.tui.paint import left_width, restyled, strip_of, style_of
+from differential.tui.paint import Cells, after, blank, cells_of, fitted, left_width, plain_text, restyled, style_of
 from differential.tui.reviewer import Reviewer
 from differential.tui.rows import Pair, Row, Words, is_blank
+from differential.tui.search import Search
 from differential.tui.view import Position, View
 
 SIDEBAR_FROM = 116  # Columns. On a narrower screen it would leave the code under 80, so it opens only on demand.
 SPLIT_FROM = 170  # Columns of diff that give each side about 80 for its code.
-NUMBER_CELLS = 4
+GUTTER = 5  # Columns for a line's number.
 AHEAD = 6  # Entries beyond the screen that get their colour in advance.
 
 _REVERSE, _MATCH = style_of("7"), style_of("1;7;33;49")
@@ -31,7 +32,7 @@ class Area(NamedTuple):
 
 
 class Frame(NamedTuple):
-    strips: list[Strip]
+    lines: list[Cells]
     areas: list[Area]  # The uppermost first.
     footer_height: int
 
@@ -42,12 +43,8 @@ def draw(r: Reviewer, width: int, height: int) -> Frame:
     x = side_width if has_sidebar else 0
     _settle(r, width - x - 1, height)
     said = bars.footer(r)
-    footer = r.painter.strips(said, width) if said else []
-    box = (
-        [_rule(r, commenting.title_of(r.draft), width, MAGENTA), *[Strip.blank(width)] * r.draft.height]
-        if r.draft
-        else []
-    )
+    footer = r.painter.lines(said, width) if said else []
+    box = [_rule(r, commenting.title_of(r.draft), width, MAGENTA), *[blank(width)] * r.draft.height] if r.draft else []
     room = max(height - 1 - len(box) - max(len(footer), 1), 1)
 
     areas, body = [], []
@@ -65,15 +62,13 @@ def draw(r: Reviewer, width: int, height: int) -> Frame:
         if r.focus != "sidebar":
             _follow_group(r)
         side_width = side_width if has_sidebar else min(width * 3 // 5, 50)
-        divider, sidebar = strip_of(r.painter.say(" │ ", DIM)), _view(r, r.sidebar, side_width - 3, room)
-        body = [
-            Strip.join([left, divider, rest.crop(side_width - x)]) for left, rest in zip(sidebar, body, strict=False)
-        ]
+        divider, sidebar = cells_of(r.painter.say(" │ ", DIM)), _view(r, r.sidebar, side_width - 3, room)
+        body = [left + divider + after(rest, side_width - x) for left, rest in zip(sidebar, body, strict=False)]
         areas.insert(0, Area(r.sidebar, 0, 1))
 
     top, *footer = (
-        strip.adjust_cell_length(width).apply_style(style_of(r.look.band))
-        for strip in (strip_of(bars.header(r, width, has_sidebar)), *(footer or [strip_of(bars.keys(r, width))]))
+        list(Segment.apply_style(fitted(cells, width), style_of(r.look.band)))
+        for cells in (cells_of(bars.header(r, width, has_sidebar)), *(footer or [cells_of(bars.keys(r, width))]))
     )
     return Frame([top, *body, *box, *footer], areas, len(footer))
 
@@ -101,50 +96,48 @@ def _follow_group(r: Reviewer) -> None:
         view.reveal()
 
 
-def _rule(r: Reviewer, title: str, width: int, colour: str) -> Strip:
-    return r.painter.strips(Words(title, BOLD, "━━ ", colour, "", colour, "━", most=1), width)[0]
+def _rule(r: Reviewer, title: str, width: int, colour: str) -> Cells:
+    return r.painter.lines(Words(title, BOLD, "━━ ", colour, "", colour, "━", most=1), width)[0]
 
 
-def _view(r: Reviewer, view: View, width: int, height: int) -> list[Strip]:
+def _view(r: Reviewer, view: View, width: int, height: int) -> list[Cells]:
     view.resize(width - 1, height)
-    if r.look.has_colour:
-        shown = list(dict.fromkeys(line.position.entry for line in view.screen()))
-        ahead = view.entries[shown[-1].at + 1 : shown[-1].at + 1 + AHEAD]
-        if view is not r.sidebar:
-            r.maker.colour(shown, ahead)
-    lines, is_active = view.screen(), view is r.view
-    selected = set(view.selected())
+    lines, is_sidebar = view.screen(), view is r.sidebar
+    if r.look.has_colour and view is (r.panel.view if r.panel else r.document.view):
+        shown = list(dict.fromkeys(line.position.entry for line in lines))
+        r.maker.colour(shown, view.entries[shown[-1].at + 1 : shown[-1].at + 1 + AHEAD])
+    selected = set(view.selected()) if view is r.view or not is_sidebar else set()
     in_reach = set(r.document.in_reach()) if view is r.document.view else set()
-    bar, no_bar = strip_of(r.painter.say("▎", BLUE)), Strip.blank(1)
+    bar, no_bar = cells_of(r.painter.say("▎", BLUE)), blank(1)
     # The heading of a block that has begun to scroll away takes the first line.
     entry, row = lines[0].position
     if isinstance(entry, BlockEntry) and row and lines[0].position != view.cursor:
         lines[0] = lines[0]._replace(position=Position(entry, 0), part=0)
-    strips = []
+    drawn = []
     for position, part in lines:
-        row_drawn = view.row(position)
-        strip = _matches(r, r.painter.strips(row_drawn, view.width)[part])
-        if position in selected and (is_active or view is not r.sidebar) and not is_blank(row_drawn):
-            strip = restyled(strip, *_cursor_cells(r, row_drawn, strip, view is r.sidebar), _REVERSE)
+        cells = r.painter.lines(view.row(position), view.width)[part]
+        if r.search and not is_sidebar:
+            cells = _with_matches(cells, r.search)
+        if position in selected and not is_blank(view.row(position)):
+            columns = (0, view.width) if is_sidebar else _cursor_columns(r, view.row(position), cells, view.width)
+            cells = restyled(cells, *columns, _REVERSE)
         if isinstance(position.entry, BlockEntry):
             position.entry.shown.add(position.row)
-        has_bar = position.entry in in_reach or (view is r.sidebar and position == view.cursor and r.document.group)
-        strips.append(Strip.join([bar if has_bar else no_bar, strip]))
-    return (strips + [Strip.blank(width)] * height)[:height]
+        has_bar = position.entry in in_reach or (is_sidebar and position == view.cursor and r.document.group)
+        drawn.append((bar if has_bar else no_bar) + cells)
+    return (drawn + [blank(width)] * height)[:height]
 
 
-def _cursor_cells(r: Reviewer, row: Row, strip: Strip, is_whole: bool) -> tuple[int, int]:
-    """Those that are drawn in reverse, which needs no colour: a line's number, or the start of any other row."""
-    if is_whole:
-        return 0, strip.cell_length
+def _cursor_columns(r: Reviewer, row: Row, cells: Cells, width: int) -> tuple[int, int]:
+    """They are drawn in reverse, which needs no colour: a line's number, or the start of any other row."""
     if isinstance(row, Pair) and row.new and (r.side == "head" or not row.old):
-        start = left_width(strip.cell_length) + 1
-        return start, start + NUMBER_CELLS + 1
-    return 0, NUMBER_CELLS + 1 if isinstance(row, Line | Pair) or not strip.text[:2].strip() else 2
+        return left_width(width) + 1, left_width(width) + 1 + GUTTER
+    indent = len(text := plain_text(cells)) - len(text.lstrip())
+    return 0, GUTTER if isinstance(row, Line | Pair) or indent >= GUTTER else 2
 
 
-def _matches(r: Reviewer, strip: Strip) -> Strip:
-    text = strip.text
-    for found in r.search.pattern.finditer(text) if r.search else ():
-        strip = restyled(strip, cell_len(text[: found.start()]), cell_len(text[: found.end()]), _MATCH)
-    return strip
+def _with_matches(cells: Cells, search: Search) -> Cells:
+    text = plain_text(cells)
+    for found in search.pattern.finditer(text):
+        cells = restyled(cells, cell_len(text[: found.start()]), cell_len(text[: found.end()]), _MATCH)
+    return cells

@@ -1,27 +1,30 @@
 """Rows for entries, made when they are first asked for.
 
-They are made plain, which is quick. Another thread makes them again with syntax colour, a little ahead of the screen.
+Syntax colour is slow, so another thread makes the rows a little ahead of the screen. After a jump they are made plain
+at once, and replaced when that thread has caught up.
 """
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
 from functools import partial
 
 from differential.model.change import Texts
-from differential.model.plan import CONTEXT, Group, Hunk
+from differential.model.plan import CONTEXT, Group
 from differential.render import captions, overview
 from differential.render.index import Index, first_line
 from differential.render.layout import Block, Layout
 from differential.render.pen import BOLD, CYAN, DIM, GREEN, TIER_STYLES
 from differential.render.rows import Heading, Line, Rows
 from differential.tui.declarations import Declarations
-from differential.tui.entries import BlockEntry, EndEntry, Entry, FoldEntry, GroupEntry, draws
+from differential.tui.entries import BlockEntry, Entry, FoldEntry, GroupEntry, draws
 from differential.tui.jobs import Jobs
 from differential.tui.notes import notes_on_file, open_threads, place_of_comment, summary
+from differential.tui.progress import Progress
 from differential.tui.rows import BLANK, Row, Title, Words, side_by_side
 
 WIDER = 20  # Lines of context for a hunk that is in no declaration.
-COLOUR_WAIT_SECONDS = 0.012  # A frame waits this long for colour. Most blocks then never flash up plain.
+
+Make = Callable[[bool], list[Row]]
 
 
 class RowMaker:
@@ -31,53 +34,51 @@ class RowMaker:
         self.declarations = Declarations(index, texts)
         self._rows = Rows(index, texts)
         self.groups = {row.group.id: row for row in overview.group_rows(index)}
-        self._colouring: dict[Callable[[], list[Row]], Future[list[Row]]] = {}
+        self.progress = Progress(index)
+        self._colouring: dict[Make, Future[list[Row]]] = {}
 
     def rows(self, entry: Entry) -> list[Row]:
         if entry.rows is None:
-            entry.rows = self._make(entry)
+            self._prepare(entry)
+        if entry.rows is None:
+            assert entry.make
+            entry.rows = entry.make(False)
         return entry.rows
 
     def colour(self, shown: Sequence[Entry], ahead: Sequence[Entry]) -> None:
-        wanted = {entry.coloured: entry for entry in (*shown, *ahead) if self.rows(entry) and entry.coloured}
-        for work in [work for work in self._colouring if work not in wanted and self._colouring[work].cancel()]:
-            del self._colouring[work]
-        started = []
-        for work, entry in wanted.items():
-            if work not in self._colouring:
-                self._colouring[work] = self._jobs.start(work, partial(self._take_colour, entry, work))
-                started += [self._colouring[work]] * (entry in shown)
-        wait(started, COLOUR_WAIT_SECONDS)
-        self._jobs.collect()
+        for entry in ahead:
+            self._prepare(entry)
+        wanted = {entry.make: entry for entry in (*shown, *ahead) if entry.make}
+        for make in [make for make in self._colouring if make not in wanted and self._colouring[make].cancel()]:
+            del self._colouring[make]
+        for make, entry in wanted.items():
+            if make not in self._colouring:
+                self._colouring[make] = self._jobs.start(partial(make, True), partial(self._take_colour, entry, make))
 
-    def _take_colour(self, entry: Entry, work: Callable[[], list[Row]], done: Future[list[Row]]) -> None:
-        del self._colouring[work]
-        if entry.coloured is work:
-            entry.rows, entry.coloured = done.result(), None
+    def _take_colour(self, entry: Entry, make: Make, done: Future[list[Row]]) -> None:
+        del self._colouring[make]
+        if entry.make is make:
+            entry.rows, entry.make = done.result(), None
 
-    def left_in(self, group: Group) -> list[Hunk]:
-        return [h for h in self._index.in_group[group.id] if h.action == "read" and not self._index.is_seen(h)]
-
-    def is_done(self, group: Group) -> bool:
-        """With nothing to read, it is done only if it was marked."""
-        hunks = self._index.in_group[group.id]
-        return all(map(self._index.is_seen, [hunk for hunk in hunks if hunk.action == "read"] or hunks))
-
-    def _make(self, entry: Entry) -> list[Row]:
+    def _prepare(self, entry: Entry) -> None:
+        """Gives it rows, or the way to make them."""
         match entry:
+            case Entry() if entry.rows is not None or entry.make:
+                pass
             case GroupEntry():
-                return [BLANK] * bool(entry.at) + self._group(entry.group)
+                entry.rows = [BLANK] * bool(entry.at) + self._group(entry.group)
             case FoldEntry():
-                return [Words(entry.caption, CYAN, "▾  " if entry.blocks else "▸  ", CYAN)]
+                entry.rows = [Words(entry.caption, CYAN, "▾  " if entry.blocks else "▸  ", CYAN)]
             case BlockEntry():
-                return self._block(entry)
-        assert isinstance(entry, EndEntry)
-        return self._ending()
+                self._block(entry)
+            case _:
+                entry.rows = self._ending()
 
     def _group(self, group: Group) -> list[Row]:
-        row, style = self.groups[group.id], GREEN if self.is_done(group) else TIER_STYLES[group.effort]
+        is_done = self.progress.of(group).is_done
+        row, style = self.groups[group.id], GREEN if is_done else TIER_STYLES[group.effort]
         figures = [overview.TIER_TITLES[group.effort].lower(), row.effort, row.news]
-        lead = f"{'✓ ' if self.is_done(group) else '━━'} {group.id}  "
+        lead = f"{'✓ ' if is_done else '━━'} {group.id}  "
         said = [overview.follows(row) * bool(row.after)]
         if self._index.plan.generator.backend != "local":  # Its descriptions only restate the label.
             said += [group.description, row.reason]
@@ -86,14 +87,15 @@ class RowMaker:
             *(Words(words, DIM, " " * len(lead)) for words in said if words),
         ]
 
-    def _block(self, entry: BlockEntry) -> list[Row]:
+    def _block(self, entry: BlockEntry) -> None:
         index, first = self._index, entry.hunks[0]
         heading = Heading(entry.hunks, first_line(first), captions.scope_of(entry.block), None, entry.context == "list")
         about = captions.about_file(index.files[first.path]) * (first.kind != "rename")
         title = Title(heading, about, all(map(index.is_seen, entry.hunks)), entry.is_closed(index))
         if title.is_closed:
             threads = [each for each in open_threads(index) if draws(entry.block, place_of_comment(each))]
-            return [title, *(summary(each, "     ┃ ") for each in threads)]
+            entry.rows = [title, *(summary(each, "     ┃ ") for each in threads)]
+            return
         notices = notes_on_file(index, first.path)
         blocks, lines = self.widened(entry)
         is_split = self.is_split and index.files[first.path].status not in ("added", "deleted")
@@ -101,12 +103,11 @@ class RowMaker:
         def make(syntax: bool) -> list[Row]:
             body: list[Row] = []
             for block in blocks:
-                body += self._rows.of(block, syntax=syntax)[1:]
+                body += self._rows.of(block, syntax=syntax and first.action != "fold")[1:]
             body = _within(body, lines) if lines else body
             return [title, *notices, *(side_by_side(body) if is_split else body)]
 
-        entry.coloured = partial(make, True) if first.action != "fold" else None
-        return make(False)
+        entry.make = make
 
     def widened(self, entry: BlockEntry) -> tuple[list[Block], range | None]:
         """The layout gives as much context above as below, so this also gives the lines of head that are wanted."""

@@ -6,7 +6,7 @@ from differential.render.rows import Note
 from differential.tui import actions, going
 from differential.tui.entries import FoldEntry
 from differential.tui.frame import Area, Frame
-from differential.tui.paint import left_width
+from differential.tui.paint import left_width, plain_text
 from differential.tui.reviewer import Reviewer
 from differential.tui.rows import Pair, Title, Words, is_blank, lines_of
 
@@ -54,7 +54,7 @@ def drag(r: Reviewer, frame: Frame, y: int) -> None:
 
 
 def double_click(r: Reviewer, frame: Frame, x: int, y: int) -> None:
-    text = frame.strips[y].text if y < len(frame.strips) else ""
+    text = plain_text(frame.lines[y]) if y < len(frame.lines) else ""
     for found in going.NAME.finditer(text) if lines_of(r.view.row()) else ():
         if cell_len(text[: found.start()]) <= x < cell_len(text[: found.end()]):
             going.definition(r, found[0])

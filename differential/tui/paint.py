@@ -1,6 +1,7 @@
-"""Rows as strips of cells. Lines and notes are drawn by the drawer of `show`."""
+"""Rows as screen lines of styled segments. Lines and notes are drawn by the drawer of `show`."""
 
 import re
+from collections.abc import Hashable
 from functools import cache, lru_cache
 from itertools import zip_longest
 
@@ -8,7 +9,6 @@ from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
-from textual.strip import Strip
 
 from differential.render.index import Index
 from differential.render.overview import churn, place
@@ -21,6 +21,8 @@ from differential.tui.rows import Painted, Pair, Row, Title, Words
 MONOCHROME = Theme("39", {}, {"-": ("49", "1;4"), "+": ("49", "1;4")})
 MOST_KEPT = 2_000  # Painted rows: many screens, and a few megabytes.
 
+Cells = list[Segment]  # One screen line, or a part of one.
+
 _CODES = re.compile(r"\x1b\[([\d;]*)m")
 _ASCII_SIGNS = str.maketrans("✓▾│▌▎┃", "xv||||")
 
@@ -28,19 +30,17 @@ _ASCII_SIGNS = str.maketrans("✓▾│▌▎┃", "xv||||")
 class Painter:
     def __init__(self, index: Index, theme: Theme, ascii_only: bool) -> None:
         self._index, self._theme, self._pen = index, theme, Pen(0, True, ascii_only)
-        self._kept: dict[tuple[int, int], tuple[Row, list[Strip]]] = {}  # The row is kept so that its id stays its own.
+        self._kept: dict[Hashable, tuple[Row, list[Cells]]] = {}  # The row is kept so that its id stays its own.
         self._drawer = lru_cache(8)(self._new_drawer)
 
-    def strips(self, row: Row, width: int) -> list[Strip]:
-        """One for each screen line, each exactly that wide."""
-        if (id(row), width) not in self._kept:
+    def lines(self, row: Row, width: int) -> list[Cells]:
+        """Each is exactly that wide."""
+        key = row[:-1] if isinstance(row, Words) else id(row), width  # Words are made anew after each mark.
+        if not (kept := self._kept.get(key)):
             if len(self._kept) > MOST_KEPT:
                 self._kept.clear()
-            self._kept[id(row), width] = row, self._paint(row, width)
-        return self._kept[id(row), width][1]
-
-    def height(self, row: Row, width: int) -> int:
-        return len(self.strips(row, width))
+            kept = self._kept[key] = row, self._paint(row, width)
+        return kept[1]
 
     def words(self, text: str) -> str:
         return self._pen.words(text.translate(_ASCII_SIGNS) if self._pen.ascii_only else text)
@@ -51,7 +51,7 @@ class Painter:
     def _new_drawer(self, width: int) -> Drawer:
         return Drawer(self._index, {}, Pen(width, True, self._pen.ascii_only), self._theme, wraps=True)
 
-    def _paint(self, row: Row, width: int) -> list[Strip]:
+    def _paint(self, row: Row, width: int) -> list[Cells]:
         match row:
             case Pair():
                 return self._pair(row, width)
@@ -63,15 +63,15 @@ class Painter:
                 lines = [row.text]
             case _:
                 lines = list(self._drawer(width)._draw([row]))
-        return [strip_of(line).adjust_cell_length(width) for line in lines]
+        return [fitted(cells_of(line), width) for line in lines]
 
-    def _pair(self, pair: Pair, width: int) -> list[Strip]:
+    def _pair(self, pair: Pair, width: int) -> list[Cells]:
         left = left_width(width)
         halves = self._half(pair.old and pair.old._replace(new=None), left), self._half(pair.new, width - left - 1)
-        divider, blanks = strip_of(self.say("│", DIM)), (Strip.blank(left), Strip.blank(width - left - 1))
-        return [Strip.join([old or blanks[0], divider, new or blanks[1]]) for old, new in zip_longest(*halves)]
+        divider, blanks = cells_of(self.say("│", DIM)), (blank(left), blank(width - left - 1))
+        return [(old or blanks[0]) + divider + (new or blanks[1]) for old, new in zip_longest(*halves)]
 
-    def _half(self, line: Line | None, width: int) -> list[Strip]:
+    def _half(self, line: Line | None, width: int) -> list[Cells]:
         return self._paint(line, width) if line else []
 
     def _words(self, words: Words, width: int) -> list[str]:
@@ -113,11 +113,23 @@ def left_width(width: int) -> int:
     return (width - 1) // 2
 
 
-def strip_of(painted: str) -> Strip:
+def cells_of(painted: str) -> Cells:
     """Of text from a `Pen`, which resets after each style, and lets no other escape code through."""
     first, *parts = _CODES.split(painted)
     styled = zip(["", *parts[::2]], [first, *parts[1::2]], strict=True)
-    return Strip([Segment(text, style_of(codes)) for codes, text in styled if text])
+    return [Segment(text, style_of(codes) if codes else None) for codes, text in styled if text]
+
+
+def plain_text(cells: Cells) -> str:
+    return "".join(segment.text for segment in cells)
+
+
+def fitted(cells: Cells, width: int) -> Cells:
+    return Segment.adjust_line_length(cells, width)
+
+
+def blank(width: int) -> Cells:
+    return [Segment(" " * width)]
 
 
 @cache
@@ -126,7 +138,19 @@ def style_of(codes: str) -> Style:
     return spans[0].style if spans and isinstance(spans[0].style, Style) else Style()
 
 
-def restyled(strip: Strip, start: int, stop: int, style: Style) -> Strip:
-    """With `style` laid over these cells."""
-    middle = Strip(Segment.apply_style(strip.crop(start, stop), post_style=style))
-    return Strip.join([strip.crop(0, start), middle, strip.crop(stop)])
+def restyled(cells: Cells, start: int, stop: int, style: Style) -> Cells:
+    """With `style` laid over these columns."""
+    return [
+        *fitted(cells, start),
+        *Segment.apply_style(after(fitted(cells, stop), start), None, style),
+        *after(cells, stop),
+    ]
+
+
+def after(cells: Cells, start: int) -> Cells:
+    """From this column on."""
+    for at, segment in enumerate(cells):
+        if start < segment.cell_length:
+            return [segment.split_cells(start)[1], *cells[at + 1 :]]
+        start -= segment.cell_length
+    return []

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 
 from differential.config.keys import TOPICS, Keys
 from differential.model.review import ReviewState
@@ -100,4 +99,4 @@ def excerpt(index: Index, place: Place, text: bytes) -> Entry:
             rows += comment_rows(index.comments_at.get((path, place.side, at + 1), ()))
         return rows or [Words("It has no text to show.", DIM)]
 
-    return Entry(rows=make(False), coloured=partial(make, True))
+    return Entry(make=make)

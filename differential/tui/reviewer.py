@@ -129,7 +129,7 @@ class Reviewer:
         self.document = Document(self.index, self.maker, self._height_of)
         path = marks_path(self.setting.repository)
         self.marks = Marks(path, review, self.index, self.saving, self._take_marks, self.report)
-        self.sidebar = self.view_of(Entry(rows=sidebar_rows(self.index, self.maker)))
+        self.sidebar = self.view_of(Entry(rows=sidebar_rows(self.index, self.maker.progress)))
         self.focus: Literal["diff", "sidebar"] = "diff"
         self.panel: Panel | None = None
         self.search: Search | None = None
@@ -182,11 +182,14 @@ class Reviewer:
 
     def take_comments(self, review: Review) -> None:
         self.review = replace(self.review, state=self.review.state._replace(comments=review.state.comments))
-        self.index.comments = review.state.comments
+        before, after = self.index.comments, review.state.comments
+        self.index.comments = after
         vars(self.index).pop("comments_at", None)  # It is worked out again when it is next asked for.
-        self.document.redraw()
+        self.document.take_comments(
+            {each.path for each in (*before, *after) if each not in before or each not in after}
+        )
         self.remake_panel()
-        _refill(self.sidebar, Entry(rows=sidebar_rows(self.index, self.maker)))
+        _refill(self.sidebar, Entry(rows=sidebar_rows(self.index, self.maker.progress)))
 
     def check_files(self) -> None:
         """Whether the change has moved on. The diff holds still until the user reloads."""
@@ -213,18 +216,18 @@ class Reviewer:
         return [overview.what_is_left(self.index), *[f"You have {count(len(own), 'open comment')}. {ways}"] * bool(own)]
 
     def _height_of(self, row: Row, width: int) -> int:
-        return self.painter.height(row, width)
+        return len(self.painter.lines(row, width))
 
     def _take_marks(self, changed: Set[str]) -> None:
         self.document.take_marks(changed)
-        _refill(self.sidebar, Entry(rows=sidebar_rows(self.index, self.maker)))
+        _refill(self.sidebar, Entry(rows=sidebar_rows(self.index, self.maker.progress)))
 
     def _ending(self) -> list[Row]:
         index = self.index
         if not index.plan.hunks:
             return [Words("No changes.", BOLD), Words(": ".join(overview.suggestion(index.plan)))]
         left, *rest = self.summary()
-        if any(hunk.action == "read" and not index.is_seen(hunk) for hunk in index.plan.hunks):
+        if self.maker.progress.whole.hunks:
             rows = [Words(f"{left} Press {self.key('next_unread')} for the next.", DIM, "   ")]
         else:
             rows = [Words(left, f"{BOLD};{GREEN}", "✓  ", GREEN)]
@@ -236,4 +239,4 @@ class Reviewer:
 def _refill(view: View, entry: Entry) -> None:
     """A view of one entry gets the rows of another."""
     with view.holding_still():
-        view.entries[0].rows, view.entries[0].coloured = entry.rows, entry.coloured
+        view.entries[0].rows, view.entries[0].make = entry.rows, entry.make

@@ -3,18 +3,18 @@
 import posixpath
 from itertools import groupby
 
-from differential.render.index import Index, lines_in
+from differential.render.index import Index
 from differential.render.overview import TIER_TITLES, place
 from differential.render.pen import BOLD, DIM, GREEN, TIER_STYLES, WARNING
 from differential.review.comments import Place
-from differential.tui.maker import RowMaker
 from differential.tui.notes import open_threads, summary
+from differential.tui.progress import Progress
 from differential.tui.rows import BLANK, Row, Words
 
 MOST_NOTICES = 4  # More would push the groups off a small screen. A panel lists them all.
 
 
-def sidebar_rows(index: Index, maker: RowMaker) -> list[Row]:
+def sidebar_rows(index: Index, progress: Progress) -> list[Row]:
     rows: list[Row] = []
     notices = index.plan.notices
     for notice in notices[: MOST_NOTICES - (len(notices) > MOST_NOTICES)]:
@@ -26,10 +26,10 @@ def sidebar_rows(index: Index, maker: RowMaker) -> list[Row]:
     for effort, groups in groupby(index.plan.groups, lambda group: group.effort):
         rows += [BLANK] * bool(rows) + [Words(TIER_TITLES[effort], f"{BOLD};{TIER_STYLES[effort]}")]
         for group in groups:
-            if maker.is_done(group):
+            if progress.of(group).is_done:
                 rows.append(Words(group.label, DIM, "✓".ljust(digits + 1), GREEN, most=1, target=group))
             else:
-                left = f"{lines_in(hunks):,}" if (hunks := maker.left_in(group)) else ""
+                left = f"{lines:,}" if (lines := progress.of(group).lines) else ""
                 lead = group.id.ljust(digits + 1)
                 rows.append(Words(group.label, "", lead, TIER_STYLES[effort], left, DIM, most=2, target=group))
     if threads := open_threads(index):
