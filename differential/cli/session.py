@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from differential.cli.output import reporting, say
+from differential.cli.output import reporting, say, warn
 from differential.config import load_config
 from differential.git.names import name_of
 from differential.git.ranges import resolve
 from differential.git.repository import Repository
 from differential.grouping.choose import BackendOptions
 from differential.pipeline import PlanRequest
+from differential.render.overview import some
 from differential.review.last import Review, load_review
-from differential.review.marks import with_marks
 from differential.review.select import Selection, select_from
-from differential.review.session import readable_comments, readable_marks, start_review
+from differential.review.session import changed_files, readable_comments, readable_marks, start_review
 
 
 def saved_review(repository: Repository) -> Review:
@@ -33,8 +33,13 @@ def last_review(directory: Path) -> Review:
     repository = Repository.open(directory)
     review = saved_review(repository)
     with reporting() as events:
-        review = with_marks(review, readable_marks(repository, (file.path for file in review.plan.files), events))
-        return readable_comments(repository, review, events)
+        return readable_comments(repository, readable_marks(repository, review, events), events)
+
+
+def warn_if_stale(repository: Repository, review: Review) -> None:
+    if paths := changed_files(repository, review):
+        what = f"{some(paths)} {'has' if len(paths) == 1 else 'have'}"
+        warn(f"{what} changed since the plan was made. This is the plan's text; run `differential plan` again.")
 
 
 def selected(review: Review, targets: Sequence[str], directory: Path) -> list[Selection]:

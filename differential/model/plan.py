@@ -120,7 +120,7 @@ class ProofSummary(Model):
 
 
 class Original(Model):
-    side: Literal["base", "head"]
+    side: Literal["base", "head", "seen"]
     path: str
     start: int
     count: int
@@ -251,6 +251,9 @@ class Withdrawn(Model):
     scope: str | None
     old_count: int
     new_count: int
+    line: int | None = None
+    old_lines: list[str] = []
+    new_lines: list[str] = []
 
 
 class Since(Model):
@@ -275,3 +278,4 @@ class Plan(Model):
     audit: Audit
     packages: list[Package] = []
     since: Since | None = None
+    withdrawn: list[Withdrawn] = []

@@ -3,19 +3,20 @@
 from typing import NamedTuple
 
 from differential.model.comment import Comment
-from differential.model.plan import Plan, Since
+from differential.model.plan import Plan, Since, Withdrawn
 
 
 class ReviewState(NamedTuple):
     seen: frozenset[str] = frozenset()  # Hunk ids.
     since: Since | None = None
     comments: tuple[Comment, ...] = ()  # In the order of their places. Replies follow the comment that they answer.
+    withdrawn: tuple[Withdrawn, ...] = ()  # Changes that were seen and are no longer made, until they are marked.
 
 
 NOT_STARTED = ReviewState()
 
 
 def with_state(plan: Plan, state: ReviewState) -> Plan:
-    """A copy with `seen` and `since` filled in, since JSON gives both as one object."""
+    """A copy with `seen`, `since` and `withdrawn` filled in, since JSON gives all as one object."""
     hunks = [hunk.model_copy(update={"seen": True}) if hunk.id in state.seen else hunk for hunk in plan.hunks]
-    return plan.model_copy(update={"hunks": hunks, "since": state.since})
+    return plan.model_copy(update={"hunks": hunks, "since": state.since, "withdrawn": list(state.withdrawn)})

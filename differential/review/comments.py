@@ -12,8 +12,9 @@ from differential.model.change import NEW, OLD, SIDE_NAMES
 from differential.model.comment import Comment, Side
 from differential.model.plan import Location
 from differential.review import store
-from differential.review.anchors import Anchor, Files
+from differential.review.anchors import Anchor, follow
 from differential.review.comment_store import CommentStore, Stored
+from differential.review.files import Files
 from differential.review.last import Review, marks_path
 from differential.text import count, decode, split_lines
 
@@ -65,7 +66,7 @@ def add_comment(
     anchors = anchors_at(repository, review, place, suggests=suggestion is not None, all_sites=all_sites)
     with _writing(repository, review) as table:
         number = table.next_number()
-        table.put(Stored(number, body, place.path, _quote(anchors), suggestion), anchors)
+        table.put(Stored(number, body, place.path, quote_of(anchors), suggestion), anchors)
     return _with_new(repository, review, number)
 
 
@@ -148,7 +149,7 @@ def store_threads(repository: Repository, review: Review, threads: Sequence[Comm
             if comment is None or comment.author is not None:
                 number = comment.number if comment else table.next_number()
                 anchors = [] if first else _their_anchors(files, theirs)
-                quote, author = theirs.quote or _quote(anchors), theirs.author or ""
+                quote, author = theirs.quote or quote_of(anchors), theirs.author or ""
                 comment = Stored(number, theirs.body, theirs.path, quote, theirs.suggestion, False, first, author)
             resolved = theirs.state == "resolved"
             table.put(
@@ -197,6 +198,15 @@ def anchors_at(
     return anchors + (_other_sites(files, review, anchors) if all_sites else [])
 
 
+def lines_at(repository: Repository, review: Review, comment: Comment) -> tuple[str, ...]:
+    """The lines that a comment stands on now."""
+    return quote_of(anchors_at(repository, review, Place(comment.path, comment.line, comment.end_line, comment.side)))
+
+
+def no_such_comment(id: str) -> UsageError:
+    return UsageError(f"This review has no comment {id}.", "`differential comments --all` lists them.")
+
+
 def check_editable(id: str, author: str | None, posted: bool) -> None:
     if author is not None or posted:
         raise UsageError(f"{id} is on the forge, so it cannot be changed here.", "Reply to it, or change it there.")
@@ -217,7 +227,7 @@ def _find(table: CommentStore, id: str) -> Stored:
     for number, comment in table.all().items():
         if id == f"c{number}":
             return comment
-    raise UsageError(f"This review has no comment {id}.", "`differential comments --all` lists them.")
+    raise no_such_comment(id)
 
 
 def _first_of_thread(table: CommentStore, id: str) -> Stored:
@@ -241,7 +251,7 @@ def _anchor(files: Files, place: Place) -> Anchor:
         raise UsageError(f"The change has no file {path}.", "Name it as the plan does.")
     if place.line is None:
         return Anchor(path, side, 0, 0, text)
-    last, length = place.end_line or place.line, len(split_lines(text))
+    last, length = place.line if place.end_line is None else place.end_line, len(split_lines(text))
     if not 1 <= place.line <= last <= length:
         lines = f"line {last}" if last == place.line else f"lines {place.line} to {last}"
         hint = f"It has {count(length, 'line')}." if length else "Comment on its other side, or on the whole file."
@@ -293,7 +303,7 @@ def _claim(posted: list[Stored], theirs: Comment, first: int | None) -> Stored |
     return own
 
 
-def _quote(anchors: list[Anchor]) -> tuple[str, ...]:
+def quote_of(anchors: list[Anchor]) -> tuple[str, ...]:
     lines = split_lines(anchors[0].text)[anchors[0].start : anchors[0].stop] if anchors else []
     return tuple(decode(line).removesuffix("\n").removesuffix("\r") for line in lines)
 
@@ -305,7 +315,7 @@ def _own_fields(stored: Stored) -> dict[str, Any]:
 
 
 def _placed(stored: Stored, anchors: list[Anchor], files: Files) -> Comment:
-    found, *sites = [files.follow(anchor) for anchor in anchors] or [None]
+    found, *sites = [follow(files, anchor) for anchor in anchors] or [None]
     lines = found.lines if found else range(0)
     is_gone = stored.path is not None and not found
     return Comment(

@@ -8,21 +8,23 @@ import json
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
+from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError, to_json
 
 from differential.errors import DifferentialError
 from differential.files import write_atomically
 from differential.git.objects import read_blobs
 from differential.git.repository import Repository
-from differential.model.change import SIDE_NAMES, Texts, Version, original_key
+from differential.model.change import ABSENT, SIDE_NAMES, Texts, Version, original_key
 from differential.model.classes import Classification
-from differential.model.plan import Plan, Since
+from differential.model.plan import Model, Plan, Since, Withdrawn
 from differential.model.review import NOT_STARTED, ReviewState
 
-FORMAT = 4
+FORMAT = 5
 ABANDONED_AFTER_SECONDS = 600  # No save takes this long, so an older draft is from a run that was killed.
 SINGLE_READS = 8  # Each starts git. A command that asks for more files than this is going through them all.
 _PLAN_AGAIN = "Make it again with `differential plan`."
@@ -30,6 +32,41 @@ _PLAN_AGAIN = "Make it again with `differential plan`."
 
 # Where one side of a file is kept: a blob id, or a start and a stop in the file's own tail.
 _Location = str | list[int]
+
+
+class Pending(NamedTuple):
+    """A line of the seen text that head lacks. It stays in the reading until the reader has met its absence."""
+
+    hunk: str  # The one that is read against it. Empty if it is withdrawn.
+    line: int  # Where it would stand in head, and in the base.
+    base_line: int
+    seen_line: int | None  # None for the removal of that line of the base.
+    scope: str
+    read: bool
+
+
+class Carried(BaseModel):
+    """What the plan took over from the text that was seen in an earlier version."""
+
+    model_config = Model.model_config
+
+    step: int = 0  # The last `mark` before the plan. A later one stores all this with the marks of its files.
+    seen: list[str] = []  # Hunks whose every line was read, though not as this hunk.
+    pieces: list[str] = []  # Hunks that were cut from a larger one.
+    pending: dict[str, list[Pending]] = {}  # By path.
+    former: dict[str, str] = {}  # By path, the name under which the file was seen.
+    withdrawn: list[Withdrawn] = []
+
+
+class Origin(NamedTuple):
+    """Where head came from, to tell later whether it has changed."""
+
+    ref: str = ""  # For a commit.
+    blobs: dict[str, str | None] | None = None  # For uncommitted work, by path.
+    staged: bool = False
+
+
+NOTHING_CARRIED = Carried.model_construct()
 
 
 @dataclass(frozen=True)
@@ -41,6 +78,8 @@ class Review:
     state: ReviewState = NOT_STARTED
     given: frozenset[str] = frozenset()  # Hunks that are seen by `--since OLD_HEAD`, with no mark.
     key: str = ""  # What its comments are stored under: its name, or else its first commit.
+    carried: Carried = field(default_factory=lambda: NOTHING_CARRIED)
+    origin: Origin = field(default_factory=Origin)
 
 
 def _versions(classification: Classification) -> dict[str, tuple[Version, Version]]:
@@ -74,14 +113,19 @@ def save_review(repository: Repository, review: Review, classification: Classifi
         return [len(tail) - len(version.data), len(tail)]
 
     texts = {key: (locate(old), locate(new)) for key, (old, new) in _versions(classification).items()}
+    for key in review.texts.keys() - texts.keys():  # The seen texts.
+        at = locate(Version(key, b"", ABSENT, None, review.texts[key][0]))
+        texts[key] = (at, at)
+    carried = None if review.carried is NOTHING_CARRIED else review.carried.model_dump()
     since = review.state.since and review.state.since.model_dump()
-    about = {
+    about: dict[str, object] = {
         "name": review.name,
         "key": review.key,
         "commit": review.commit,
         "given": sorted(review.given),
         "since": since,
     }
+    about |= {"carried": carried, "origin": review.origin}
     header = json.dumps({"format": FORMAT, "texts": texts, "tail": len(tail), **about})
     path = last_plan_path(repository)
     try:
@@ -120,7 +164,9 @@ def load_review(repository: Repository) -> Review | None:
         given, since = frozenset(header["given"]), header["since"] and Since.model_validate(header["since"])
         state = ReviewState(given, since)
         plan = Plan.model_validate_json(second)
-        return Review(plan, texts, header["name"], header["commit"], state, given, header["key"])
+        carried = Carried.model_validate(header["carried"]) if header["carried"] else NOTHING_CARRIED
+        origin = Origin(*header["origin"])
+        return Review(plan, texts, header["name"], header["commit"], state, given, header["key"], carried, origin)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:

@@ -1,20 +1,33 @@
 """Marks: which hunks of a plan the user has finished with."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
+from differential.model.change import NEW, original_key
 from differential.model.plan import Hunk, Plan
+from differential.render.index import by_path
 from differential.review import store
+from differential.review.carry import Readings
 from differential.review.last import Review
 from differential.review.pairing import recognise
 from differential.review.passages import Passage, describe_plan, rescoped
+from differential.review.readings import NOTHING_READ, Stretch, reading_of
 from differential.similarity.hashing import canonical_hash
+from differential.text import split_lines
 
 
-def stored_marks(path: Path, paths: Iterable[str]) -> list[Passage]:
+def stored_marks(path: Path, key: str, paths: Collection[str]) -> tuple[list[Passage], Readings]:
+    """What bears on a change to these files."""
     with store.reading(path) as marks:
-        return marks.marks(paths) if marks else []
+        if not marks:
+            return [], Readings({})
+        rows = marks.readings(key, paths)
+        own = {row.path: marks.reading(row) for row in rows if row.review == key}
+        newest = {row.path: row for row in rows if row.path not in own}
+        others = {path: marks.reading(row) for path, row in newest.items()}
+        return marks.marks(paths), Readings(own, others, step=marks.last_step())
 
 
 def seen_hunks(plan: Plan, known: Mapping[str, Passage]) -> frozenset[str]:
@@ -22,50 +35,81 @@ def seen_hunks(plan: Plan, known: Mapping[str, Passage]) -> frozenset[str]:
     return frozenset(h.id for h in plan.hunks if h.id in known and (known[h.id].read or h.action != "read"))
 
 
-def with_marks(review: Review, marks: Collection[Passage]) -> Review:
-    present = describe_plan(review, {mark.path for mark in marks})
-    return _with_seen(review, recognise(present, rescoped(marks, present.values(), review.texts), review.texts))
+def with_marks(path: Path, review: Review) -> Review:
+    with store.reading(path) as marks:
+        standing = _standing(marks, review, set())
+    return _with_state(review, standing)
 
 
-def _with_seen(review: Review, known: Mapping[str, Passage]) -> Review:
-    return replace(review, state=review.state._replace(seen=seen_hunks(review.plan, known) | review.given))
+class _Standing(NamedTuple):
+    """The marks, as they bear on one plan."""
+
+    present: dict[str, Passage]  # By hunk id, in the files that matter.
+    earlier: list[Passage]
+    known: dict[str, Passage]  # The hunks that have a mark.
+    withdrawn: set[str]  # The files whose withdrawn changes have none.
 
 
-def mark(path: Path, review: Review, chosen: Collection[Hunk]) -> tuple[Review, list[Hunk]]:
-    """Mark hunks of the plan. Returns the review as it now stands, and the hunks that had no mark."""
+def _standing(marks: store.Store | None, review: Review, paths: set[str] | None) -> _Standing:
+    """`paths` are further files to describe, or with None all."""
+    plan, carried = review.plan, review.carried
+    earlier = marks.marks(file.path for file in plan.files) if marks else []
+    rows = marks.readings(review.key) if marks and carried.pending else []
+    stored = {row.path: row for row in rows if row.step > carried.step}
+    seen = set(carried.seen)
+    taken_over = [hunk for hunk in plan.hunks if hunk.id in seen and hunk.path not in stored]
+    if paths is not None:
+        paths = paths | {each.path for each in earlier} | {hunk.path for hunk in taken_over}
+    present = describe_plan(review, paths)
+    earlier = rescoped(earlier, present.values(), review.texts)
+    known = recognise(present, earlier, review.texts)
+    known |= {hunk.id: present[hunk.id]._replace(step=carried.step) for hunk in taken_over}
+    withdrawn = {each.path for each in carried.withdrawn if each.path not in stored or stored[each.path].has_withdrawn}
+    return _Standing(present, earlier, known, withdrawn)
+
+
+def _with_state(review: Review, standing: _Standing) -> Review:
+    seen = seen_hunks(review.plan, standing.known) | review.given
+    withdrawn = tuple(each for each in review.carried.withdrawn if each.path in standing.withdrawn)
+    return replace(review, state=review.state._replace(seen=seen, withdrawn=withdrawn))
+
+
+def mark(
+    path: Path, review: Review, chosen: Collection[Hunk], files: Collection[str] = ()
+) -> tuple[Review, list[Hunk]]:
+    """Mark hunks of the plan, and what was withdrawn from `files`. Also returns the hunks that had no mark."""
     plan = review.plan
     fingerprint = canonical_hash("".join(hunk.digest for hunk in plan.hunks))
     with store.writing(path) as marks:
-        earlier = marks.marks(file.path for file in plan.files)
-        versions = marks.versions()
         # Only the first mark in a version has to go through every file.
-        is_stored = any((each.name, each.fingerprint) == (review.name, fingerprint) for each in versions)
-        paths = {each.path for each in earlier} | {hunk.path for hunk in chosen}
-        present = describe_plan(review, paths if is_stored else None)
-        earlier = rescoped(earlier, present.values(), review.texts)
-        known = recognise(present, earlier, review.texts)
+        is_stored = any((each.name, each.fingerprint) == (review.name, fingerprint) for each in marks.versions())
+        standing = _standing(marks, review, {hunk.path for hunk in chosen} if is_stored else None)
+        present, known = standing.present, standing.known
         before = seen_hunks(plan, known)
         fresh = [hunk for hunk in chosen if hunk.id not in before]
-        step = versions[0].step + 1 if versions else 1
+        step = max(marks.last_step(), review.carried.step) + 1
         known |= {hunk.id: present[hunk.id]._replace(step=step) for hunk in fresh}
         seen = seen_hunks(plan, known).union(review.given)
         for hunk in chosen:
             vouched = present[hunk.id].read and seen.issuperset(hunk.shown_by)  # A repeat is read by its exemplars.
             known[hunk.id] = known[hunk.id]._replace(read=vouched or (hunk.id in before and known[hunk.id].read))
-        _rewrite(marks, chosen, present, earlier, known)
+        settled = standing.withdrawn.intersection(files)
+        standing.withdrawn.difference_update(settled)
+        _rewrite(marks, review, settled.union(hunk.path for hunk in chosen), standing, step)
         version = store.MarkedVersion(review.name, review.commit, fingerprint, step)
         marks.put_version(version, None if is_stored else present.values())
-    return replace(review, state=review.state._replace(seen=seen)), fresh
+    return _with_state(review, standing), fresh
 
 
-def unmark(path: Path, review: Review, chosen: Collection[Hunk] | None) -> tuple[Review, list[Hunk]]:
-    """Take the marks off hunks, or with None off those that were marked last. Also returns the hunks that had one."""
+def unmark(path: Path, review: Review, chosen: Collection[Hunk] | None, files: Collection[str] = ()) -> tuple[Review, list[Hunk]]:
+    """Take the marks off hunks, or with None off those that were marked last. Also returns the hunks that had one.
+
+    Of `files`, what was seen in earlier versions is forgotten too.
+    """
     plan = review.plan
     with store.writing(path) as marks:
-        earlier = marks.marks(file.path for file in plan.files)
-        present = describe_plan(review, {each.path for each in earlier})
-        earlier = rescoped(earlier, present.values(), review.texts)
-        known = recognise(present, earlier, review.texts)
+        standing = _standing(marks, review, set())
+        known = standing.known
         if chosen is None:
             last = max((each.step for each in known.values()), default=0)
             chosen = [hunk for hunk in plan.hunks if hunk.id in known and known[hunk.id].step == last]
@@ -73,23 +117,52 @@ def unmark(path: Path, review: Review, chosen: Collection[Hunk] | None) -> tuple
         unread = {hunk.id for hunk in undone}
         unvouched = [hunk for hunk in plan.hunks if hunk.id in known and not unread.isdisjoint(hunk.shown_by)]
         known |= {hunk.id: known[hunk.id]._replace(read=False) for hunk in unvouched}
-        _rewrite(marks, undone + unvouched, present, earlier, known)
-    return _with_seen(review, known), undone
+        step = max(marks.last_step(), review.carried.step) + 1
+        forgotten = review.carried.pending.keys() & set(files)
+        pending = {path: own for path, own in review.carried.pending.items() if path not in forgotten}
+        standing.withdrawn.difference_update(forgotten)
+        afresh = replace(review, carried=review.carried.model_copy(update={"pending": pending}))
+        _rewrite(marks, afresh, forgotten.union(hunk.path for hunk in undone + unvouched), standing, step)
+    return _with_state(review, standing), undone
 
 
-def _rewrite(
-    marks: store.Store,
-    touched: Iterable[Hunk],
-    present: Mapping[str, Passage],
-    earlier: Iterable[Passage],
-    known: Mapping[str, Passage],
-) -> None:
-    """In the touched files, store this plan's marks as they stand now. Marks on other text are kept.
+def _rewrite(marks: store.Store, review: Review, paths: set[str], standing: _Standing, step: int) -> None:
+    """In these files, store this plan's marks as they stand now. Marks on other text are kept.
 
     Were the old rows kept too, a hunk that was marked in two versions would vouch for two hunks in a third.
     """
-    paths = {hunk.path for hunk in touched}
+    present, earlier, known, withdrawn = standing
     texts = {(each.path, text) for each in present.values() for text in (each.text, each.run_text)}
     others = [each for each in earlier if texts.isdisjoint([(each.path, each.text), (each.path, each.run_text)])]
     own = [known[name] for name in present if name in known]  # In line order.
     marks.replace_marks(paths, (each for each in others + own if each.path in paths))
+
+    seen = seen_hunks(review.plan, known)
+    in_file = by_path(hunk for hunk in review.plan.hunks if hunk.path in paths)
+    for path in paths:
+        base, head = review.texts[path] if path in in_file else (b"", b"")
+        marked = [hunk for hunk in in_file[path] if hunk.id in seen and hunk.action != "fold"]
+        reading = reading_of(base, _stretches(review, path, marked, path in withdrawn))
+        marks.put_reading(review.key, path, reading, head, step)
+        if former := review.carried.former.get(path):
+            marks.put_reading(review.key, former, NOTHING_READ, b"", step)
+    marks.drop_old_readings()
+
+
+def _stretches(review: Review, path: str, marked: list[Hunk], keep_withdrawn: bool) -> list[Stretch]:
+    """The marked hunks of a file, and what was seen earlier in the place of the others."""
+    new = split_lines(review.texts[path][NEW]) if marked else []
+    placed = [
+        (start, Stretch(old_start, old_stop, new[start:stop], hunk.scope or "", hunk.action == "read"))
+        for hunk in marked
+        for old_start, old_stop, start, stop in [hunk.span]
+    ]
+    names = {hunk.id for hunk in marked}
+    pending = review.carried.pending.get(path, [])
+    seen = split_lines(review.texts[original_key("seen", path)][NEW]) if pending else []
+    for name, line, start, at, scope, read in pending:
+        if name not in names and (name or keep_withdrawn):
+            stop, lines = (start + 1, []) if at is None else (start, [seen[at]])
+            placed.append((line, Stretch(start, stop, lines, scope, read, withdrawn=not name)))
+    placed.sort(key=lambda each: (each[0], each[1].start, not each[1].withdrawn))
+    return [stretch for _, stretch in placed]

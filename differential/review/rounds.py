@@ -1,20 +1,25 @@
-"""A later round of a review: which hunks the reviewer has been through before."""
+"""A later round of a review: which lines the reviewer has been through before."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from differential.events import Events
 from differential.git.ranges import commit_id, resolve
+from differential.git.repository import Repository
 from differential.model.change import Comparison
 from differential.model.classes import Classification
-from differential.model.plan import Plan
+from differential.model.plan import Since, Withdrawn
 from differential.model.review import ReviewState
 from differential.pipeline import PlanRequest, read_and_classify
-from differential.review.last import texts_of
+from differential.review.carry import Readings, carry
+from differential.review.last import Review, texts_of
 from differential.review.marks import seen_hunks
 from differential.review.pairing import recognise
 from differential.review.passages import Passage, describe_classification, rescoped
+from differential.review.readings import Reading, Stretch, reading_of
 from differential.review.since import Earlier, compare
+from differential.verify.plan import check_pieces
 
 
 def version_at(request: PlanRequest, old_head: str, events: Events, *, was_read: bool) -> Earlier:
@@ -22,12 +27,27 @@ def version_at(request: PlanRequest, old_head: str, events: Events, *, was_read:
     head, target = commit_id(request.repository, old_head), request.comparison.target
     old = resolve(request.repository, [f"{target}...{head}"]) if target else Comparison(None, head, None, old_head)
     classification = read_and_classify(replace(request, comparison=old), events)
-    return Earlier(head, list(describe_classification(classification).values()), narrowed=True, was_read=was_read)
+    passages = describe_classification(classification)
+    return Earlier(head, list(passages.values()), True, was_read, _readings_of(classification))
+
+
+def _readings_of(classification: Classification) -> dict[str, Reading]:
+    """As they stand for someone who has read the whole plan."""
+    files = classification.change.files
+    stretches = defaultdict(list)
+    for hunk in classification.hunks:
+        if hunk.span.size and hunk.why != "generated":
+            lines = files[hunk.file].new.lines[hunk.span.new_start : hunk.span.new_stop]
+            stretches[hunk.file].append(Stretch(*hunk.span[:2], lines, hunk.scope, read=not hunk.proof))
+    return {files[at].path: reading_of(files[at].old.data, own) for at, own in stretches.items()}
 
 
 class Round:
-    def __init__(self, classification: Classification, marks: Sequence[Passage], earlier: Earlier | None) -> None:
-        self._texts = texts_of(classification)
+    def __init__(
+        self, classification: Classification, marks: Sequence[Passage], readings: Readings, earlier: Earlier | None
+    ) -> None:
+        self._readings = readings
+        self._change, self._texts = classification.change, texts_of(classification)
         self._present = describe_classification(classification, None if earlier else {mark.path for mark in marks})
         marks = rescoped(marks, self._present.values(), self._texts)
         if earlier:
@@ -40,12 +60,39 @@ class Round:
     def already_read(self) -> set[str]:
         return {name for known in (self._marked, self._given) for name in known if known[name].read}
 
-    def given(self, plan: Plan) -> frozenset[str]:
-        """The hunks that are seen with no mark, because the user says that the earlier version was read."""
-        return seen_hunks(plan, self._given)
-
-    def state(self, plan: Plan) -> ReviewState:
+    def apply(self, repository: Repository, review: Review) -> Review:
+        """With its state, and with the hunks that were partly seen cut into pieces."""
+        plan, earlier, readings = review.plan, self._earlier, self._readings
+        marked, given, unchanged = (seen_hunks(plan, each) for each in (self._marked, self._given, self._unchanged))
+        if earlier and earlier.readings is not None:
+            readings = Readings(earlier.readings, {**readings.others, **readings.own}, True, readings.step)
+        later, ids = carry(repository, review, readings, marked | given)
+        withdrawn = later.carried.withdrawn
+        if earlier and earlier.readings is not None and not earlier.was_read:  # Nothing is seen, so nothing is cut.
+            later, ids = review, {hunk.id: [hunk.id] for hunk in plan.hunks}
+        elif later.carried.pieces:
+            check_pieces(later.plan, self._change)
         since = None
-        if self._earlier:
-            since = compare(plan, self._present, self._earlier, seen_hunks(plan, self._unchanged), self._texts)
-        return ReviewState(seen_hunks(plan, self._marked) | self.given(plan), since)
+        if earlier:
+            since = compare(plan, self._present, earlier, unchanged, self._texts)
+            since = _in_pieces(since, later, ids, withdrawn, {*readings.own, *later.carried.former})
+        marked, given = (frozenset(ids[name][0] for name in names) for names in (marked, given))
+        state = ReviewState(marked.union(given, later.carried.seen), since, withdrawn=tuple(withdrawn))
+        return replace(later, state=state, given=given)
+
+
+def _in_pieces(
+    since: Since, review: Review, ids: Mapping[str, list[str]], withdrawn: list[Withdrawn], compared: Collection[str]
+) -> Since:
+    """`withdrawn` has the text for the `compared` files. Of any other, the passages tell only how many lines went."""
+    seen, changed = set(review.carried.seen), {piece for name in since.changed for piece in ids[name]}
+    fresh = changed.union(piece for name in since.new for piece in ids[name]) - seen
+    changed |= {hunk.id for hunk in review.plan.hunks if hunk.original and hunk.original.side == "seen"}
+    names = [hunk.id for hunk in review.plan.hunks if hunk.id in fresh]
+    rest = [each for each in since.withdrawn if each.path not in compared or not each.old_count + each.new_count]
+    return Since(
+        head=since.head,
+        new=[name for name in names if name not in changed],
+        changed=[name for name in names if name in changed],
+        withdrawn=sorted(withdrawn + rest, key=lambda each: each.path),
+    )

@@ -59,6 +59,15 @@ def select_from(plan: Plan, targets: Sequence[str], directory: Path, work_tree: 
     ]
 
 
+def paths_named(name: str, directory: Path, work_tree: Path | None) -> list[str]:
+    """What a typed path may mean, from the top and the likeliest first. None leads out of the repository."""
+    if Path(name).is_absolute():
+        return list(filter(None, [_from_top(Path(name), work_tree)]))
+    folders, spellings = (_from_top(directory, work_tree) or "", ""), (name, name.replace("\\", "/"))
+    paths = (posixpath.normpath(posixpath.join(folder, each)) for folder in folders for each in spellings)
+    return [path for path in dict.fromkeys(paths) if path.partition("/")[0] not in ("", ".", "..")]
+
+
 def _from_top(path: Path, work_tree: Path | None) -> str | None:
     if work_tree is None or not path.resolve().is_relative_to(work_tree.resolve()):
         return None

@@ -1,7 +1,7 @@
 """Start a review: make the plan, work out how much of it was seen before, and keep both."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from differential import pipeline
@@ -10,9 +10,11 @@ from differential.events import Events
 from differential.git.history import lookup
 from differential.git.lineage import first_commit
 from differential.git.repository import Repository
+from differential.git.staleness import changed_in_work, changed_on_ref, ref_of
+from differential.model.change import Change, Comparison
 from differential.model.classes import Classification
 from differential.pipeline import PlanRequest
-from differential.review.last import Review, marks_path, save_review, texts_of
+from differential.review.last import Origin, Review, marks_path, save_review, texts_of
 
 # What deals with marks is imported where it is used: most runs have none.
 if TYPE_CHECKING:
@@ -25,25 +27,32 @@ def start_review(
     request: PlanRequest, events: Events, *, name: str = "", earlier: "Earlier | None" = None, use_marks: bool = True
 ) -> Review:
     """`name` tells the change from others in the store, whatever its version."""
-    repository = request.repository
+    repository, comparison = request.repository, request.comparison
+    commit = comparison.head or lookup(repository, "HEAD") or ""
+    key = name or _key(request, commit)
     this_round: Round | None = None
 
     def already_read(classification: Classification) -> set[str]:
         nonlocal this_round
-        paths = (file.path for file in classification.change.files)
-        marks = readable_marks(repository, paths, events) if use_marks else []
-        if not (marks or earlier):
+        is_stored = use_marks and marks_path(repository).exists()
+        if not (is_stored or earlier):
             return set()
+        from differential.review.carry import Readings
+        from differential.review.marks import stored_marks
         from differential.review.rounds import Round
 
-        this_round = Round(classification, marks, earlier)
+        marks: tuple[Sequence[Passage], Readings] = [], Readings({})
+        if is_stored:
+            with _as_warning(events):
+                marks = stored_marks(marks_path(repository), key, [file.path for file in classification.change.files])
+        this_round = Round(classification, *marks, earlier)
         return this_round.already_read()
 
     plan, classification = pipeline.run(request, events, already_read)
-    commit = request.comparison.head or lookup(repository, "HEAD") or ""
-    review = Review(plan, texts_of(classification), name, commit, key=name or _key(request, commit))
+    origin = _origin(repository, classification.change, name)
+    review = Review(plan, texts_of(classification), name, commit, key=key, origin=origin)
     if this_round:
-        review = replace(review, state=this_round.state(plan), given=this_round.given(plan))
+        review = this_round.apply(repository, review)
     try:
         save_review(repository, review, classification)
     except OSError as error:
@@ -72,14 +81,40 @@ def readable_comments(repository: Repository, review: Review, events: Events) ->
         return review
 
 
-def readable_marks(repository: Repository, paths: Iterable[str], events: Events) -> "Sequence[Passage]":
-    """Marks that cannot be read cost a warning, never the plan."""
-    if not marks_path(repository).exists():
-        return []
-    from differential.review.marks import stored_marks
+def readable_marks(repository: Repository, review: Review, events: Events) -> Review:
+    """With its marks as they are now."""
+    from differential.review.marks import with_marks
 
+    with _as_warning(events):
+        return with_marks(marks_path(repository), review)
+    return review
+
+
+@contextmanager
+def _as_warning(events: Events) -> Iterator[None]:
+    """Marks that cannot be read cost a warning, never the plan."""
     try:
-        return stored_marks(marks_path(repository), paths)
+        yield
     except DifferentialError as error:
         events.warning(f"{error.message} {error.hint}")
-        return []
+
+
+def _origin(repository: Repository, change: Change, name: str) -> Origin:
+    if change.comparison.head:
+        return Origin(ref_of(repository, change.comparison, name))
+    blobs = dict.fromkeys(file.old.path for file in change.files) | {file.path: file.new.id for file in change.files}
+    return Origin("", blobs, change.comparison.staged)
+
+
+def changed_files(repository: Repository, review: Review) -> list[str]:
+    """The files that are no longer as the plan has them. It asks git alone, and never a remote."""
+    source, (ref, blobs, staged) = review.plan.source, review.origin
+    try:
+        if blobs is not None:
+            paths = changed_in_work(repository, Comparison(source.base, None, None, "", staged), blobs)
+        else:
+            paths = changed_on_ref(repository, review.commit, ref) if ref else []
+    except DifferentialError:  # In the middle of a merge, or once the commit is pruned, nothing is as it was.
+        return [file.path for file in review.plan.files]
+    planned = {file.path for file in review.plan.files}
+    return [path for path in paths if path in planned or not source.paths]

@@ -10,6 +10,7 @@ from differential.model.plan import Plan, Since, Withdrawn
 from differential.review import store
 from differential.review.pairing import find_sources
 from differential.review.passages import Passage
+from differential.review.readings import Reading
 
 
 class Earlier(NamedTuple):
@@ -17,6 +18,7 @@ class Earlier(NamedTuple):
     passages: list[Passage]
     narrowed: bool  # Whether the present `--path` was applied to it.
     was_read: bool = False  # The user says that all of it was read, marked or not.
+    readings: Mapping[str, Reading] | None = None  # By path. None if only what was marked has its text.
 
 
 def version_last_marked(path: Path, name: str) -> Earlier:

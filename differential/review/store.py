@@ -3,6 +3,7 @@
 SQLite's transactions make each `mark` whole or absent, under other processes and under a kill.
 """
 
+import json
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator
@@ -12,7 +13,9 @@ from typing import NamedTuple
 
 from differential.errors import DifferentialError
 from differential.review.passages import Passage
+from differential.review.readings import Reading, Stretch
 from differential.similarity.hashing import canonical_hash
+from differential.text import split_lines
 
 FORMAT = 2
 APPLICATION_ID = 0x4466664D  # "DffM"
@@ -58,6 +61,22 @@ class MarkedVersion(NamedTuple):
     step: int
 
 
+class StoredReading(NamedTuple):
+    """A row of `readings`. Its texts are given by their hashes."""
+
+    path: str
+    review: str
+    base: str
+    seen: str
+    head: str
+    stretches: str
+    step: int
+
+    @property
+    def has_withdrawn(self) -> bool:
+        return any(withdrawn for *_, withdrawn in json.loads(self.stretches))
+
+
 class Store:
     """The marks, inside one transaction."""
 
@@ -86,6 +105,39 @@ class Store:
     def replace_marks(self, paths: Iterable[str], marks: Iterable[Passage]) -> None:
         self.database.executemany("DELETE FROM marks WHERE path = ?", ((path,) for path in paths))
         self.database.executemany(f"INSERT INTO marks VALUES ({_SLOTS})", marks)
+
+    def readings(self, review: str, paths: Iterable[str] = ()) -> list[StoredReading]:
+        """All those of the review, and any other review's for these paths. Oldest first."""
+        if not self.has_texts:
+            return []
+        rows = self.database.execute("SELECT * FROM readings WHERE review = ?", (review,)).fetchall()
+        for path in paths:
+            rows += self.database.execute("SELECT * FROM readings WHERE path = ? AND review != ?", (path, review))
+        return sorted((StoredReading(*row) for row in rows), key=lambda row: row.step)
+
+    def reading(self, row: StoredReading) -> Reading:
+        lines, growth, stretches = split_lines(self.text(row.seen)), 0, []
+        for start, stop, length, *rest in json.loads(row.stretches):
+            stretches.append(Stretch(start, stop, lines[start + growth : start + growth + length], *rest))
+            growth += length - (stop - start)
+        return Reading(self.text(row.base), stretches)
+
+    def put_reading(self, review: str, path: str, reading: Reading, head: bytes, step: int) -> None:
+        """Other reviews of the same text get it too, or they would bring back a mark that is undone."""
+        stretches = json.dumps([(each.start, each.stop, len(each.lines), *each[3:]) for each in reading.stretches])
+        base, seen = (self.put_text(text if reading.stretches else b"") for text in (reading.base, reading.text()))
+        row = StoredReading(path, review, base, seen, canonical_hash((reading.base, head)), stretches, step)
+        same = "UPDATE readings SET base = ?, seen = ?, stretches = ?, step = ? WHERE path = ? AND head = ?"
+        self.database.execute(same, (base, seen, stretches, step, path, row.head))
+        self.database.execute("INSERT OR REPLACE INTO readings VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+
+    def drop_old_readings(self) -> None:
+        newest = "SELECT review FROM readings GROUP BY review ORDER BY max(step) DESC LIMIT ?"
+        self.database.execute(f"DELETE FROM readings WHERE review NOT IN ({newest})", (KEPT_VERSIONS,))
+
+    def last_step(self) -> int:
+        tables = ("versions", "readings") if self.has_texts else ("versions",)
+        return max(self.database.execute(f"SELECT max(step) FROM {table}").fetchone()[0] or 0 for table in tables)
 
     def versions(self) -> list[MarkedVersion]:
         """Newest first."""

@@ -11,7 +11,16 @@ _ACTIONS = {"close": {"read"}, "skim": {"read", "skip"}, "noise": {"fold"}}
 
 
 def check(plan: Plan, change: Change) -> None:
-    for faults in (_content_faults(plan, change), _partition_faults(plan), _evidence_faults(plan)):
+    _refuse(_content_faults(plan, change), _partition_faults(plan), _evidence_faults(plan))
+
+
+def check_pieces(plan: Plan, change: Change) -> None:
+    """For a checked plan, after hunks that are read were cut up. A repeat then names every piece of its exemplars."""
+    _refuse(_content_faults(plan, change), _partition_faults(plan))
+
+
+def _refuse(*searches: Iterator[str]) -> None:
+    for faults in searches:
         for fault in faults:
             raise DifferentialError(
                 f"The plan failed its own check: {fault}.",

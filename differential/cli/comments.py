@@ -1,0 +1,44 @@
+"""`differential comments`."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from differential.cli import options
+from differential.cli.output import say, write_document
+from differential.cli.session import saved_review, warn_if_stale
+from differential.git.repository import Repository
+from differential.render.comment_list import render_comments, render_comments_json
+from differential.render.pen import page_of
+from differential.review.comments import lines_at, list_comments, other_reviews
+from differential.text import count
+
+
+class Format(StrEnum):
+    markdown = "markdown"
+    json = "json"
+
+
+def command(
+    everything: Annotated[bool, typer.Option("--all", help="Also print the resolved ones. JSON has them all.")] = False,
+    format: Annotated[Format, typer.Option("--format", case_sensitive=False, help="What to print.")] = Format.markdown,
+    directory: options.Directory = options.HERE,
+) -> None:
+    """Print the comments on the last plan's change, for its author or a coding agent."""
+    repository = Repository.open(directory)
+    review = saved_review(repository)
+    comments = list_comments(repository, review)
+    if format == Format.json:
+        write_document(render_comments_json(comments))
+    elif shown := [comment for comment in comments if everything or comment.state != "resolved"]:
+        about = review.name or review.plan.source.description
+        document = render_comments(shown, about, lambda comment: lines_at(repository, review, comment))
+        write_document(page_of([document.removesuffix("\n")]).encode())
+    else:
+        say("Every comment is resolved. To see them, add --all." if comments else f"No comments on {review.key}.")
+    if comments:
+        warn_if_stale(repository, review)
+    if everything or not comments:
+        for name, number in other_reviews(repository, review).items():
+            say(f"Another review has {count(number, 'comment')}: {name}")

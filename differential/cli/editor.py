@@ -1,0 +1,48 @@
+"""Text that the user writes in their editor."""
+
+import os
+import shlex
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from differential.cli.output import say
+from differential.errors import DifferentialError, UsageError
+from differential.git.repository import Repository
+from differential.text import decode, printable
+
+SCISSORS = "# ------------------------ >8 ------------------------"  # As in git. Markdown has its own use for `#`.
+
+
+@contextmanager
+def edited(repository: Repository, text: str, notes: list[str]) -> Iterator[str]:
+    """What the user makes of `text`. If the block fails, their file is kept."""
+    editor = os.fsdecode(repository.attempt("var", "GIT_EDITOR") or b"").strip()
+    if not editor:
+        raise UsageError("No editor is set.", "Give the text with -m, or set EDITOR.")
+    below = [SCISSORS, *(f"# {printable(note)}".rstrip() for note in ["All below the line above is left out.", *notes])]
+    handle, name = tempfile.mkstemp(prefix="differential-comment-", suffix=".md")
+    with open(handle, "w", encoding="utf-8", errors="backslashreplace") as file:
+        file.write("\n".join([text, "", *below, ""]))
+    quoted = subprocess.list2cmdline([name]) if os.name == "nt" else shlex.quote(name)
+    written, is_saved = text, False
+    try:
+        code = subprocess.run(f"{editor} {quoted}", shell=True, check=False).returncode
+        written = as_typed(Path(name).read_bytes() if Path(name).exists() else b"").partition(SCISSORS)[0].strip("\n")
+        if code:
+            raise DifferentialError(f"The editor, {editor}, failed, so nothing was saved.", "Set EDITOR, or use -m.")
+        yield written
+        is_saved = True
+    finally:
+        if is_saved or written.strip() in ("", text.strip()):
+            Path(name).unlink(missing_ok=True)
+        else:
+            say(f"Your text is kept in {name}")
+
+
+def as_typed(data: bytes) -> str:
+    """Without the byte order mark and the line ends that an editor or a shell may add."""
+    is_wide = data[:2] in (b"\xff\xfe", b"\xfe\xff")
+    return (data.decode("utf-16", "replace") if is_wide else decode(data)).removeprefix("\ufeff").replace("\r\n", "\n")

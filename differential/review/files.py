@@ -1,0 +1,32 @@
+"""The text of any file in the version under review, changed or not."""
+
+from functools import cache
+
+from differential.git.repository import Repository
+from differential.model.change import NEW
+from differential.review.last import Review
+
+
+class Files:
+    def __init__(self, repository: Repository, review: Review) -> None:
+        self._repository, self.review = repository, review
+        self.planned = {file.path: file for file in review.plan.files}
+        self.renamed = {file.old_path: file.path for file in review.plan.files if file.old_path}
+        self._kept_out = {hunk.path for hunk in review.plan.hunks if hunk.kind in ("not_analysed", "submodule")}
+        self.text = cache(self._text)
+
+    def _text(self, path: str, side: int) -> bytes | None:
+        """None if there is no such file. A binary one is empty."""
+        source = self.review.plan.source
+        if file := self.planned.get(path):
+            texts = self.review.texts[path]
+            if any(texts) or file.binary or path in self._kept_out or file.status in ("added", "deleted"):
+                return texts[side]
+            commit, path = source.base, file.old_path or path  # The plan keeps no text of what is only renamed.
+        elif path in self.renamed:
+            return None
+        elif side == NEW and source.paths:
+            commit = self.review.commit
+        else:
+            commit = source.base
+        return self._repository.file_at(commit, path) if commit else None
