@@ -7,13 +7,14 @@ import typer
 
 from differential.cli import completion, options
 from differential.cli.output import warn, write_text
-from differential.cli.session import saved_review, selected
+from differential.cli.session import saved_review, selected, warn_if_stale
 from differential.errors import UsageError
 from differential.git.repository import Repository
 from differential.model.plan import Hunk
+from differential.render.excerpts import about_withdrawn
 from differential.render.index import Index, lines_in
 from differential.render.overview import deferral, place_of, what_is_left
-from differential.review.last import marks_path
+from differential.review.last import Review, marks_path
 from differential.review.marks import mark, unmark
 from differential.review.select import Selection
 from differential.text import count, printable
@@ -47,18 +48,29 @@ def command(
     plan = review.plan
     selections = selected(review, targets, directory) if targets else []
     chosen = list({hunk.id: hunk for each in selections for hunk in each.hunks}.values()) or plan.hunks
+    files = _whole_files(review, chosen) if targets or everything else set()
     if undo:
-        review, done = unmark(marks_path(repository), review, chosen if targets or everything else None)
+        review, done = unmark(marks_path(repository), review, chosen if targets or everything else None, files)
     else:
-        review, done = mark(marks_path(repository), review, chosen)
+        review, done = mark(marks_path(repository), review, chosen, files)
 
     index = Index(plan, review.state)
     names = [(_name(index, each), each.hunks) for each in selections]
     whole = plan.source.description + (f" ({', '.join(plan.source.paths)})" if plan.source.paths else "")
     lines = [*_report(names or [(whole, plan.hunks)], {hunk.id for hunk in done}, undo), *_next_step(index)]
+    if review.state.withdrawn:
+        lines.append(f"{about_withdrawn(review.state.withdrawn)} See it with: differential show")
     write_text("".join(f"{printable(line)}\n" for line in lines))
+    warn_if_stale(repository, review)
     if undo and (stuck := [hunk for hunk in (chosen if targets or everything else done) if index.is_seen(hunk)]):
         warn(f"The plan's --since still counts {count(len(stuck), 'hunk')} as seen. Plan again without it.")
+
+
+def _whole_files(review: Review, chosen: Sequence[Hunk]) -> set[str]:
+    """Those with every hunk chosen. A file that has left the change goes with the whole plan."""
+    names = {hunk.id for hunk in chosen}
+    partial = {hunk.path for hunk in review.plan.hunks if hunk.id not in names}
+    return {hunk.path for hunk in chosen} - partial if partial else {*review.carried.pending, *(h.path for h in chosen)}
 
 
 def _name(index: Index, selection: Selection) -> str:

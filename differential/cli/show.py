@@ -9,7 +9,8 @@ import typer
 from differential.cli import options, terminal
 from differential.cli.mark import Targets
 from differential.cli.pager import page
-from differential.cli.session import last_review, selected
+from differential.cli.session import last_review, selected, warn_if_stale
+from differential.git.repository import Repository
 from differential.model.plan import CONTEXT
 from differential.render.index import Index
 from differential.render.layout import is_inside
@@ -42,6 +43,7 @@ def command(
     sweeps = [review.plan.hunks] if as_list else [] if everything else wanted
     listed = {hunk.id for hunks in sweeps for hunk in hunks if hunk.action == "skip" and not is_inside(hunk)}
     showing = Showing(only, opened, everything, context, listed)
+    warn_if_stale(Repository.open(directory), review)
     page(render_show(drawer(review), showing), directory, wanted=not no_pager)
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple, assert_never
 
-from differential.model.plan import File, Hunk, Notice
-from differential.render.index import Index, first_line, lines_in
+from differential.model.plan import File, Hunk, Notice, Original
+from differential.render.index import Index, first_line, lines_in, seen_original
 from differential.render.layout import Block, Elided, Placed, is_inside
 from differential.render.overview import place, place_of, some
 from differential.text import count
@@ -27,12 +27,14 @@ def scope_of(block: Block) -> str:
     first = block.hunks[0]
     near = (part.hunk for part in block.parts if isinstance(part, Placed))
     original = next((hunk.original for hunk in near if hunk.original), None)
-    against = (
-        f"against {place(original.path, original.start)}{' in the base' * (original.side == 'base')}"
-        if original
-        else ""
-    )
+    against = f"against {about_original(original)}" if original else ""
     return " · ".join(filter(None, ["" if first_line(first) == 1 else first.scope, against]))
+
+
+def about_original(original: Original) -> str:
+    if original.side == "seen":
+        return "what you saw"
+    return place(original.path, original.start) + " in the base" * (original.side == "base")
 
 
 def about_hunk(hunk: Hunk, index: Index) -> list[Caption]:
@@ -44,7 +46,12 @@ def about_hunk(hunk: Hunk, index: Index) -> list[Caption]:
         where = place_of(start) + (f" in {start.scope}" if start.scope not in (None, hunk.scope) else "")
         captions.append(Caption(f"moved here from {where}" if hunk.new_count else f"moved to {where}", start))
     # Where marks fold all that is old, it goes without saying that the rest is new.
-    if index.since and (news := index.news.get(hunk.id)) and (news == "changed" or not index.seen):
+    if (
+        index.since
+        and not seen_original(hunk)
+        and (news := index.news.get(hunk.id))
+        and (news == "changed" or not index.seen)
+    ):
         captions.append(Caption(f"{news} since {index.since.head[:10]}"))
     if hunk.size and hunk.note:
         captions.append(Caption(hunk.note))

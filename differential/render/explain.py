@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import assert_never
 
 from differential.model.plan import Hunk, ShapeClass
-from differential.render.index import Index, lines_in
+from differential.render.index import Index, lines_in, seen_original
 from differential.render.layout import Layout
 from differential.render.overview import place, place_of, some
 from differential.render.pen import BOLD, DIM, Pen, pad, page_of
@@ -95,6 +95,8 @@ def _why_read(hunk: Hunk, index: Index) -> str:
         return "is read, because its proof failed"
     if hunk.listed:
         return "is listed: its lines are shown without their context"
+    if seen_original(hunk):
+        return "is read, against the text that you saw in its place"
     if hunk.original:
         return f"is read, against {place(hunk.original.path, hunk.original.start)}"
     if repeats := index.repeats_of.get(hunk.id):

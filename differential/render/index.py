@@ -6,7 +6,7 @@ from functools import cached_property
 
 from differential.model.change import Span
 from differential.model.comment import Comment
-from differential.model.plan import File, Group, Hunk, Notice, Plan, ShapeClass
+from differential.model.plan import File, Group, Hunk, Notice, Original, Plan, ShapeClass
 from differential.model.review import NOT_STARTED, ReviewState
 
 
@@ -14,6 +14,7 @@ class Index:
     def __init__(self, plan: Plan, state: ReviewState = NOT_STARTED) -> None:
         self.plan = plan
         self.seen, self.since, self.comments = state.seen, state.since, state.comments
+        self.withdrawn = state.since.withdrawn if state.since else state.withdrawn
         self.hunks: dict[str, Hunk] = {hunk.id: hunk for hunk in plan.hunks}
         self.files: dict[str, File] = {file.path: file for file in plan.files}
         self._git_spans: dict[str, Span] = {}
@@ -125,7 +126,12 @@ def by_path(hunks: Iterable[Hunk]) -> dict[str, list[Hunk]]:
 
 
 def lines_in(hunks: Iterable[Hunk]) -> int:
-    return sum(hunk.size for hunk in hunks)
+    """A hunk that is read against the seen text has those lines in place of its old ones."""
+    return sum(hunk.new_count + seen.count if (seen := seen_original(hunk)) else hunk.size for hunk in hunks)
+
+
+def seen_original(hunk: Hunk) -> Original | None:
+    return hunk.original if hunk.original and hunk.original.side == "seen" else None
 
 
 def first_line(hunk: Hunk) -> int | None:

@@ -6,8 +6,9 @@ from itertools import groupby
 from typing import Any, assert_never
 
 from differential.model.change import Texts
+from differential.model.comment import Comment
 from differential.model.plan import CONTEXT, File, Hunk
-from differential.render import captions
+from differential.render import captions, excerpts
 from differential.render.captions import Caption
 from differential.render.index import Index, lines_in
 from differential.render.layout import Block, Fold, Layout, is_inside
@@ -68,7 +69,20 @@ class _Builder:
             "files": [self._file(file, first[file.path]) for file in self.index.plan.files],
             "toRead": self._to_read(),
             "groups": [self._group(row) for row in rows],
+            "withdrawn": [self._excerpt(excerpts.of_withdrawn(gone)) for gone in self.index.withdrawn],
+            "threads": [self._thread(thread) for thread in excerpts.threads(self.index)],
         }
+
+    def _excerpt(self, excerpt: excerpts.Excerpt) -> Json:
+        return {"rows": [{"kind": "scope", "text": printable(excerpt.title)}, *map(self._row, excerpt.rows)]}
+
+    def _thread(self, thread: Sequence[Comment]) -> Json:
+        """A card may be closed or folded, and a line may be in none, so the page also lists every thread."""
+        first = thread[0]
+        hunk = (
+            self.index.hunk_at(first.path, first.line) if first.path and first.line and first.side == "head" else None
+        )
+        return {**self._excerpt(excerpts.of_thread(thread, self.rows)), "at": hunk and f"{hunk.id}:{first.line}"}
 
     def _file(self, file: File, first: Hunk) -> Json:
         return {
@@ -92,7 +106,7 @@ class _Builder:
         hunks = {}
         for hunk in read:
             key = f"{hunk.digest[:TICK_DIGITS]}.{earlier[hunk.digest]}.{equal[hunk.digest]}"
-            hunks[hunk.id] = {"key": key, "seen": self.index.is_seen(hunk), "lines": hunk.size}
+            hunks[hunk.id] = {"key": key, "seen": self.index.is_seen(hunk), "lines": lines_in([hunk])}
             earlier[hunk.digest] += 1
         return hunks
 
@@ -156,6 +170,8 @@ class _Builder:
         match row:
             case Heading():
                 return {"kind": "scope", "text": printable(row.scope), "url": row.url}
+            case Note(comment=Comment(id=name)):  # The class "comment" colours the comments of code.
+                return {"kind": "said", "text": printable(row.text), "first": row.text.startswith(f"{name} · ")}
             case Note():
                 return {"kind": row.kind, **_caption(Caption(row.text, row.other))}
             case Line():

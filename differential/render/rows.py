@@ -7,16 +7,16 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from differential.model.change import Texts, original_key
+from differential.model.change import NEW, SIDE_NAMES, Texts, original_key
 from differential.model.comment import Comment
 from differential.model.plan import Hunk, Original
 from differential.render import captions
 from differential.render.comments import comment_lines
-from differential.render.index import Index, first_line
+from differential.render.index import Index, first_line, seen_original
 from differential.render.layout import Block, Elided, Placed, Unchanged
 from differential.render.links import Links
 from differential.render.overview import without_lines
-from differential.render.segments import Segment, StyledFile
+from differential.render.segments import Segment, StyledFile, plain_segments
 
 Sign = Literal[" ", "-", "+", "~"]  # The last is for context that another hunk rewrote, drawn as it is in head.
 NoteKind = Literal["caption", "elided", "unended", "notice", "lineless", "comment"]
@@ -38,6 +38,7 @@ class Line(NamedTuple):
     hunk: Hunk | None = None  # None for an unchanged line.
     aside: bool = False  # Its hunk is here only as context.
     opens: bool = False  # It is the first line of its hunk here.
+    original: bool = False  # It is a line of what its hunk is read against, and of neither side of this file.
 
 
 class Note(NamedTuple):
@@ -76,6 +77,24 @@ class Rows:
         segments = self._file_of(original).old.segments([numbers], {}, syntax)
         return [Line(" ", at + 1, None, segments[at]) for at in numbers]
 
+    def commented(self, comment: Comment, *, syntax: bool = True) -> list[Line]:
+        """The lines that a comment stands on, each with its sign in the change."""
+        if not (comment.path and comment.line and comment.end_line):
+            return []
+        numbers, side = range(comment.line - 1, comment.end_line), SIDE_NAMES.index(comment.side)
+        hunks = [hunk for hunk in self._index.in_file.get(comment.path, ()) if hunk.size]
+        if hunks:
+            file = self._file(comment.path, comment.path)
+            segments = (file.old, file.new)[side].segments([numbers], {}, syntax)
+        else:  # The plan has no text of this file.
+            segments = dict(zip(numbers, map(plain_segments, () if comment.changed else comment.quote), strict=False))
+        changed = {at for hunk in hunks for at in hunk.span.on(side)}
+        sign: Sign = "+" if side else "-"
+        return [
+            Line(sign if at in changed else " ", None if side else at + 1, at + 1 if side else None, own)
+            for at, own in segments.items()
+        ]
+
     def _file(self, key: str, path: str) -> StyledFile:
         if key not in self._files:
             self._files[key] = StyledFile(path, *self._texts[key])
@@ -97,11 +116,11 @@ class Rows:
             else:
                 hunk, aside = part.hunk, part.aside is not None
                 lines = [Line("-", at + 1, None, old[at], hunk, aside) for at in removed]
-                if hunk.original and hunk.action == "read" and not aside:
-                    theirs, own = file.against(self._file_of(hunk.original), _numbers(hunk.original), added, syntax)
-                    lines += [Line("-", at + 1, None, segments, hunk) for at, segments in theirs.items()]
-                    new |= own
-                lines += [Line(_sign(part), None, at + 1, new[at], hunk, aside) for at in added]
+                is_due = not (seen_original(hunk) and self._index.is_seen(hunk))
+                if hunk.original and hunk.action == "read" and is_due and not aside:
+                    lines = self._against(file, hunk, hunk.original, lines, syntax)
+                else:
+                    lines += [Line(_sign(part), None, at + 1, new[at], hunk, aside) for at in added]
                 lines[0] = lines[0]._replace(opens=True)
                 if not aside:
                     yield from (Note("caption", *caption) for caption in captions.about_hunk(hunk, self._index))
@@ -109,18 +128,51 @@ class Rows:
                 yield line
                 yield from self._notes_under(path, line, file)
 
+    def _against(self, file: StyledFile, hunk: Hunk, original: Original, old: list[Line], syntax: bool) -> list[Line]:
+        """The seen text has already lost the hunk's old lines. A line that it shares with head is drawn once."""
+        source, numbers, added = self._file_of(original), _numbers(original), hunk.span.on(NEW)
+        theirs, own = file.against(source, numbers, added, syntax)
+        gone = [Line("-", at + 1, None, segments, hunk, original=True) for at, segments in theirs.items()]
+        if original.side != "seen":
+            return old + gone + [Line("+", None, at + 1, own[at], hunk) for at in added]
+        texts = source.old.lines[numbers.start : numbers.stop]
+        if len(added) == 1 < len(texts) and file.new.lines[added[0]] in texts:
+            at = texts.index(file.new.lines[added[0]])
+            plain = source.old.segments([numbers], {}, syntax)
+            gone = [line._replace(segments=plain[number]) for number, line in zip(numbers, gone, strict=True)]
+            gone[at] = Line(" ", None, added[0] + 1, gone[at].segments, hunk)
+            return gone
+        return gone + [Line("+", None, at + 1, own[at], hunk) for at in added]
+
     def _notes_under(self, path: str, line: Line, file: StyledFile) -> Iterator[Note]:
-        is_own = line.hunk and (line.new or line.hunk.old_count)  # An original's line is not of this file.
+        is_own = line.hunk and not line.original
         if is_own and (line.new or line.old) == (file.new if line.new else file.old).unended:
             yield Note("unended", "no newline at the end of the file")
         if line.new:
             for notice in self._index.notices_at.get((path, line.new), ()):
                 yield Note("notice", captions.about_notice(notice, (path, line.new)))
         if self._index.comments:
-            is_of_base = not line.hunk or line.old in range(line.hunk.span.old_start + 1, line.hunk.span.old_stop + 1)
-            for side, number in (("base", is_of_base and line.old), ("head", line.new)):
-                if number:
-                    yield from comment_rows(self._index.comments_at.get((path, side, number), ()))
+            yield from comment_rows(self._comments_under(path, line))
+
+    def _comments_under(self, path: str, line: Line) -> list[Comment]:
+        at, hunk = self._index.comments_at, line.hunk
+        if hunk and line.aside and hunk.action == "read" and not self._index.is_seen(hunk):
+            return []  # They are drawn where the hunk is read.
+        if not line.original:
+            sides = (("base", line.old), ("head", line.new))
+            return [comment for side, number in sides if number for comment in at.get((path, side, number), ())]
+        if not (hunk and (seen := seen_original(hunk)) and line.old):
+            return []
+        # An outdated comment stands under its own lines once more, as they go.
+        above = tuple(self._file_of(seen).old.lines[: line.old])
+        return [
+            each for each in at.get((path, "head", None), ()) if each.quote and above[-len(each.quote) :] == each.quote
+        ]
+
+
+def plain_line(sign: Sign, text: str) -> Line:
+    """With no number."""
+    return Line(sign, None, None, plain_segments(text), original=True)
 
 
 def comment_rows(comments: Iterable[Comment]) -> list[Note]:

@@ -63,6 +63,11 @@ class StyledFile:
         )
 
 
+def plain_segments(text: str) -> list[Segment]:
+    """Of a line whose file is not at hand."""
+    return _segments(text, (), ())
+
+
 def _marks(hunks: list[Hunk], old: _Text, new: _Text) -> tuple[dict[int, list[tuple[int, int]]], ...]:
     """By line, for each side. A removal that an addition follows at once is one replacement to a reader."""
     spans = [hunk.span for hunk in hunks if hunk.old_count and hunk.new_count]

@@ -1,13 +1,13 @@
 """The diff in the plan's order."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple
 
 from rich.cells import cell_len
 
 from differential.model.plan import CONTEXT, Hunk, Why
-from differential.render import captions, overview
+from differential.render import captions, excerpts, overview
 from differential.render.index import Index
 from differential.render.layout import Block, Elided, Layout, Placed, Way, as_planned, is_inside
 from differential.render.overview import GroupRow
@@ -15,6 +15,8 @@ from differential.render.pen import BOLD, DIM, GREEN, TIER_STYLES, Pen, page_of
 from differential.render.terminal import Drawer
 from differential.render.text import heading, notice_lines
 from differential.text import count
+
+MOST_WITHDRAWN_LINES = 40  # Of one change, on each side. Past a screen of them, the reader knows what went.
 
 _TIERS = {"close": "read closely", "skim": "skim", "noise": "generated"}
 
@@ -36,8 +38,22 @@ def render_show(drawer: Drawer, showing: Showing) -> Iterator[str]:
     """A few lines at a time, so that a pager can start at once."""
     index, pen = drawer.index, drawer.pen
     layout, whole = Layout(index), showing.only is None
+    homes = [(thread, excerpts.nearest_hunk(thread[0], index)) for thread in excerpts.threads(index)]
+    homes = [home for home in homes if showing.everything or home[0][0].state != "resolved"]
+
+    def comments_at(hunks: Sequence[Hunk | None]) -> Iterator[str]:
+        """Those that no block has drawn."""
+        names = {hunk and hunk.id for hunk in hunks}
+        for thread, home in homes:
+            if (home and home.id) in names and thread[0].id not in drawer.comments_drawn:
+                yield page_of(list(drawer.thread(thread)))
+
     if whole:
         yield page_of(_preface(index, pen))
+    if withdrawn := list(_withdrawn(drawer, showing)):
+        yield page_of([""] * whole + withdrawn + [""] * (not whole))
+    if whole and (homeless := list(comments_at([None]))):
+        yield from ("\n", *homeless)
     folded = after_seen = False
     unread: list[str] = []
     gap = [""] * whole
@@ -50,14 +66,16 @@ def render_show(drawer: Drawer, showing: Showing) -> Iterator[str]:
         if whole and not showing.everything and not row.left and any(map(index.is_seen, hunks)):
             line = pen.paragraph(f"{row.group.id}  {row.group.label}: seen", DIM, pen.say("▸ ", GREEN), 2)
             yield page_of([""] * (not after_seen) + line)
+            yield from comments_at(hunks)
             after_seen = True
             continue
         yield page_of([*gap, *_group_heading(row, len(hunks), index, pen)])
         yield from map(page_of, _group_body(hunks, drawer, layout, showing))
+        yield from comments_at(hunks)
         gap, after_seen = [""], False
         if row.left and len(hunks) == len(row.hunks):
             unread.append(row.group.id)
-    if advice := _advice(unread, folded, whole):
+    if advice := _advice(unread, folded, whole, bool(withdrawn and not index.since)):
         yield page_of(["", *(line for words in advice for line in pen.paragraph(words, DIM))])
 
 
@@ -91,15 +109,21 @@ def _preface(index: Index, pen: Pen) -> list[str]:
     plan, lines = index.plan, heading(index, pen)
     if plan.notices:
         lines += ["", *notice_lines(plan.notices, pen)]
-    if withdrawn := overview.withdrawn(index):
-        lines += ["", pen.paint("Withdrawn", BOLD)]
-        lines += (line for words in withdrawn for line in pen.paragraph(words, indent=2))
     return lines
 
 
-def _advice(unread: list[str], folded: bool, whole: bool) -> list[str]:
+def _withdrawn(drawer: Drawer, showing: Showing) -> Iterator[str]:
+    """From the files that are shown."""
+    paths = None if showing.only is None else {drawer.index.hunks[name].path for name in showing.only}
+    for gone in drawer.index.withdrawn:
+        if paths is None or gone.path in paths:
+            yield from drawer.excerpt(excerpts.of_withdrawn(gone, None if showing.everything else MOST_WITHDRAWN_LINES))
+
+
+def _advice(unread: list[str], folded: bool, whole: bool, withdrawn: bool) -> list[str]:
     """`unread` are the groups that were shown whole, with something left to read."""
-    marks = f"When you have read it: differential mark {'--all' if whole else ' '.join(unread)}" if unread else ""
+    is_due = bool(unread) or (whole and withdrawn)
+    marks = f"When you have read it: differential mark {'--all' if whole else ' '.join(unread)}" * is_due
     return list(filter(None, ["To open what is folded, add --list or --all." * folded, marks]))
 
 

@@ -7,8 +7,10 @@ from typing import NamedTuple, assert_never
 from rich.cells import cell_len, chop_cells
 
 from differential.model.change import Texts
+from differential.model.comment import Comment
 from differential.model.plan import Hunk, Notice, Original
 from differential.render import captions
+from differential.render.excerpts import Excerpt, of_thread
 from differential.render.index import Index
 from differential.render.layout import Block
 from differential.render.overview import place
@@ -59,6 +61,7 @@ class Drawer:
         self.index, self.pen = index, pen
         self._theme, self._wraps = theme, wraps
         self._rows = Rows(index, texts)
+        self.comments_drawn: set[str] = set()
         self._last_path = ""
 
     def fold(self, caption: captions.Caption) -> list[str]:
@@ -70,6 +73,13 @@ class Drawer:
     def original(self, original: Original) -> Iterator[str]:
         return self._draw(self._rows.original(original, syntax=self.pen.colour))
 
+    def thread(self, thread: Sequence[Comment]) -> Iterator[str]:
+        return self.excerpt(of_thread(thread, self._rows, syntax=self.pen.colour))
+
+    def excerpt(self, excerpt: Excerpt) -> Iterator[str]:
+        yield from self.pen.paragraph(excerpt.title, BOLD, self.pen.say("── ", DIM), 3)
+        yield from self._draw(excerpt.rows)
+
     def _draw(self, rows: Sequence[Row]) -> Iterator[str]:
         numbers = (row.new or row.old or 0 for row in rows if isinstance(row, Line))
         digits = max(len(str(max(numbers, default=0))), FEWEST_DIGITS)
@@ -80,6 +90,7 @@ class Drawer:
                 case Line():
                     yield from self._line(row, digits)
                 case Note():
+                    self.comments_drawn.update([row.comment.id] if row.comment else [])
                     yield from self._note(row, digits)
                 case _:
                     assert_never(row)
@@ -135,7 +146,7 @@ class Drawer:
         pen, aside = self.pen, line.aside
         room = max(pen.width - digits - 3, 20)
         tint = "" if aside or line.sign == " " else self._theme.tints[line.sign][0]
-        number = str(line.new or line.old)
+        number = str(line.new or line.old or "")
         for row in self._wrapped(line.segments, room):
             left = pen.say(number.rjust(digits) + ("┆" if aside else " "), DIM if aside else _SIGNS[line.sign] or DIM)
             code = "".join(pen.paint(part.text, self._style(part, line.sign, aside)) for part in row)

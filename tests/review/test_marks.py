@@ -190,7 +190,7 @@ def test_a_hunk_marked_in_two_versions_does_not_vouch_for_two(repo):
     repo.mark("--all")
     repo.rebase_onto(with_calls(eighth="third"))
     repo.amend(with_calls(10, 20, eighth="third"))
-    assert seen_flags(repo.plan()) == [False, False], "either might be the new one"
+    assert seen_flags(repo.plan()) == [True, False], "the text that was seen tells which is the new one"
 
 
 def test_only_text_of_the_last_plan_is_marked(change):

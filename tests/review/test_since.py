@@ -85,4 +85,4 @@ def test_a_withdrawn_function_is_not_hidden_by_an_edit_beside_it(repo):
     repo.commit({"a.py": f"import os\n{first}{third.replace('three_5', 'other')}"})
     plan = repo.plan("--since", "HEAD~")
     assert [each["scope"] for each in plan["since"]["withdrawn"]] == ["two"]
-    assert (len(plan["since"]["changed"]), left(plan)) == (1, [("a.py", 25)])
+    assert (len(plan["since"]["changed"]), left(plan)) == (1, [("a.py", 31)])

@@ -162,6 +162,22 @@ class Fold {
   }
 }
 
+// What stands apart from the hunks, above the first group.
+function mountExcerpts(title, excerpts) {
+  if (!excerpts.length) return;
+  const tables = excerpts.flatMap((excerpt) => {
+    const [table] = drawBlock(excerpt, { path: title }, false, false);
+    if (excerpt.at) table.querySelector(".scope td:last-child").append(link(`#${excerpt.at}`, "forge", "Go to the line"));
+    return table;
+  });
+  const box = element("details", "excerpts", element("summary", "", `${title} (${excerpts.length})`), ...tables);
+  box.open = true;
+  byId("groups").prepend(box);
+}
+
+mountExcerpts("Comments", data.threads);
+mountExcerpts("Withdrawn", data.withdrawn);
+
 const groups = data.groups.map((group) => {
   const section = byId(group.id);
   const cards = group.cards.map((card) => new Card(card, null));

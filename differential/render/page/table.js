@@ -5,7 +5,7 @@ const codeCells = new WeakMap(); // By line, where it was last drawn.
 
 function drawBlock(block, file, split, inList) {
   const [heading, ...rows] = block.rows;
-  if (rows[0].kind === "lineless") return [element("p", "note", link(`#${rows[0].other}`, "hunk", rows[0].other), inList && `${file.path}: `, rows[0].text)];
+  if (rows[0]?.kind === "lineless") return [element("p", "note", link(`#${rows[0].other}`, "hunk", rows[0].other), inList && `${file.path}: `, rows[0].text)];
   const columns = split ? ["name", "number", "", "name", "number", ""] : ["name", "number old", "number", ""];
   const body = element("tbody");
   const table = element("table", split ? "split" : "unified", element("colgroup", "", ...columns.map((name) => element("col", name))), body);
@@ -19,7 +19,7 @@ function drawBlock(block, file, split, inList) {
   };
   across("scope", inList && element("bdi", "path", file.path), element("span", "", heading.text), heading.url && link(heading.url, "forge", "Open on the forge"));
   for (const row of split ? sideBySide(rows) : rows) {
-    if (row.kind) across(row.kind, row.other ? link(`#${row.other}`, "", row.text) : row.text);
+    if (row.kind) across(row.kind + (row.first ? " first" : ""), row.other ? link(`#${row.other}`, "", row.text) : row.text);
     else body.append(element("tr", "", ...(split ? [...half(row[0], "old"), ...half(row[1], "new")] : unified(row))));
   }
   return [table];
@@ -31,7 +31,7 @@ function sideBySide(rows) {
   let waiting = []; // Removed lines with nothing opposite them yet.
   let previous = " ";
   for (const row of rows) {
-    const goesOn = row.kind ? row.kind === "notice" || row.kind === "unended" : "+-".includes(row.sign) && !(row.opens && previous === "+");
+    const goesOn = row.kind ? ["notice", "unended", "said"].includes(row.kind) : "+-".includes(row.sign) && !(row.opens && previous === "+");
     if (!goesOn) waiting = [];
     if (row.kind) drawn.push(row);
     else if (row.sign === " ") drawn.push([row, row]);
@@ -67,7 +67,7 @@ function nameCell(line) {
 
 function numberCell(line, side) {
   const cell = element("td", `number ${side} ${kindOf(line)}`, String(line[side] ?? ""));
-  if (!line.new) cell.dataset.old = line.old; // A phone has room for one column of numbers.
+  if (!line.new) cell.dataset.old = line.old ?? ""; // A phone has room for one column of numbers.
   return cell;
 }
 

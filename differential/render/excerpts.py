@@ -1,0 +1,68 @@
+"""What a view draws apart from the hunks: withdrawn changes, and comments whose lines it does not draw."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from differential.model.comment import Comment
+from differential.model.plan import Hunk, Withdrawn
+from differential.render.comments import where
+from differential.render.index import Index
+from differential.render.overview import churn, place, some
+from differential.render.rows import Line, Note, Rows, comment_rows, plain_line
+from differential.text import count
+
+MOST_COMMENTED_LINES = 7  # The last of a long range. With its context, a hunk of one line takes as many.
+
+
+class Excerpt(NamedTuple):
+    """Not escaped yet."""
+
+    title: str
+    rows: list[Line | Note]
+
+
+def of_withdrawn(gone: Withdrawn, most: int | None = None) -> Excerpt:
+    """From the text that was seen to head: what had been added goes, and what had been removed comes back."""
+    scope = f" in {gone.scope}" if gone.scope else ""
+    title = f"{place(gone.path, gone.line)}{scope}: withdrawn ({churn(gone.old_count, gone.new_count)})"
+    rows: list[Line | Note] = [plain_line("-", text) for text in gone.new_lines[:most]]
+    rows += (plain_line("+", text) for text in gone.old_lines[:most])
+    if more := len(gone.new_lines) + len(gone.old_lines) - len(rows):
+        rows.append(Note("elided", f"{count(more, 'more line')}: differential show --all"))
+    return Excerpt(title, rows)
+
+
+def about_withdrawn(withdrawn: Sequence[Withdrawn]) -> str:
+    lines = sum(gone.old_count + gone.new_count for gone in withdrawn)
+    paths = list(dict.fromkeys(gone.path for gone in withdrawn))
+    return f"Withdrawn from what you saw: {count(lines, 'line')} in {some(paths)}."
+
+
+def threads(index: Index) -> list[list[Comment]]:
+    found = defaultdict(list)
+    for comment in index.comments:
+        found[comment.reply_to or comment.id].append(comment)
+    return list(found.values())
+
+
+def of_thread(thread: Sequence[Comment], rows: Rows, *, syntax: bool = True) -> Excerpt:
+    first = thread[0]
+    lines = rows.commented(first, syntax=syntax)[-MOST_COMMENTED_LINES:]
+    return Excerpt(
+        where(first) + " in the base" * bool(lines and first.side == "base"), [*lines, *comment_rows(thread)]
+    )
+
+
+def nearest_hunk(comment: Comment, index: Index) -> Hunk | None:
+    """The hunk that holds its line, or else the nearest in its file. With no line, the first that is left to read."""
+    hunks = index.in_file.get(comment.path or "", [])
+    if not comment.end_line:
+        return min(hunks, key=lambda hunk: hunk.action != "read" or index.is_seen(hunk), default=None)
+    at, side = comment.end_line - 1, comment.side == "head"
+
+    def distance(hunk: Hunk) -> int:
+        lines = hunk.span.on(side)
+        return 0 if at in lines else 1 + min(abs(at - lines.start), abs(at - lines.stop))
+
+    return min(hunks, key=distance, default=None)

@@ -1,0 +1,237 @@
+"""The second round: what is left to read is what differs from the text that was seen."""
+
+import random
+import re
+
+import pytest
+
+from tests.review.support import QuickRepo, function, left
+
+
+def case(number):
+    steps = [f"value_{number}_{n} = compute_{number}_{n}({number * n}){' + 1' * (n % 3 == 2)}" for n in range(6)]
+    return function(f"test_{number}", *steps, f"assert checked_{number}(value_{number}_0)")
+
+
+FILE = "".join(map(case, range(50)))  # 500 lines.
+
+
+def edited(text, *numbers):
+    for number in numbers:
+        text = text.replace(f"compute_{number}_2(", f"amended_{number}(")
+    return text
+
+
+def without(text, line):
+    return re.sub(f".*{re.escape(line)}.*\n", "", text)
+
+
+def signed(repo, *arguments):
+    """The lines that `show` draws as removed or added."""
+    shown = repo.run("show", *arguments).stdout
+    return [f"{sign}{text.strip()}" for sign, text in re.findall(r"^ *\d* ([-+]) (.*)$", shown, re.MULTILINE)]
+
+
+@pytest.fixture
+def marked(repo):
+    repo.change({"keep.txt": "keep\n"}, {"test_all.py": FILE})
+    repo.plan()
+    repo.mark("--all")
+    return repo
+
+
+@pytest.mark.parametrize("how", ["marks", "since", "last", "uncommitted"])
+def test_ten_lines_in_a_new_file_of_500_take_under_100_rows(repo, how):
+    repo.change({"keep.txt": "keep\n"}, {} if how == "uncommitted" else {"test_all.py": FILE})
+    repo.write({"test_all.py": FILE})
+    old = repo.git("rev-parse", "HEAD")
+    repo.plan()
+    repo.run("comment", "test_all.py:204", "-m", "Is this right?")
+    repo.run("comment", "test_all.py:308", "-m", "Keep this one")
+    if how != "since":
+        repo.mark("--all")
+    repo.amend({"test_all.py": without(edited(FILE, 2, 8, 11, 20, 25, 35, 41, 47), "assert checked_30")})
+    repo.rebase_onto({"keep.txt": "from main\n"})
+    if how != "since":
+        repo.git("reflog", "expire", "--expire=now", "--all")
+        repo.git("gc", "-q", "--prune=now")
+    plan = repo.plan(*{"since": ["--since", old], "last": ["--since", "last"]}.get(how, []))
+    shown = repo.run("show").stdout
+    assert len(left(plan)) == 9
+    assert len(shown.splitlines()) < 100
+    assert re.search(r"- +assert checked_30.*\n.*c2 .*outdated", shown)
+    assert re.search(r"\+ .*amended_20.*\n.*c1 .*has changed", shown)
+    assert "from main" not in shown
+
+
+def test_the_pieces_finish_the_hunk_and_a_third_round_starts_from_them(marked):
+    second = edited(FILE, 3, 9)
+    marked.amend({"test_all.py": second})
+    assert left(marked.plan()) == [("test_all.py", 34), ("test_all.py", 94)]
+    marked.mark("test_all.py:34")
+    assert left(marked.plan()) == [("test_all.py", 94)]
+    assert "Nothing is left" in marked.mark("test_all.py:94")
+    assert all(hunk["seen"] and not hunk["original"] for hunk in marked.plan()["hunks"])
+    marked.amend({"test_all.py": second.replace("amended_3", "third")})
+    marked.plan()
+    assert signed(marked) == ["-value_3_2 = amended_3(6) + 1", "+value_3_2 = third(6) + 1"]
+
+
+def test_a_removed_line_stays_to_be_read_until_its_own_piece_is_marked(marked):
+    marked.amend({"test_all.py": without(edited(FILE, 3), "value_3_5 =")})
+    (_, first), (_, second) = left(marked.plan())
+    marked.mark(f"test_all.py:{first}")
+    marked.mark(f"test_all.py:{second}")
+    marked.mark("--undo")
+    for _ in range(2):
+        assert signed(marked) == ["-value_3_5 = compute_3_5(15) + 1"]
+        marked.plan()
+    marked.mark("--all")
+    marked.amend({"test_all.py": without(without(edited(FILE, 3), "value_3_5 ="), "assert checked_3(")})
+    marked.plan()
+    assert signed(marked) == ["-assert checked_3(value_3_0)"]
+
+
+def test_undoing_everything_forgets_the_earlier_version(marked):
+    marked.amend({"test_all.py": edited(FILE, 3)})
+    marked.plan()
+    marked.mark("--undo", "--all")
+    assert not any(hunk["original"] and hunk["original"]["side"] == "seen" for hunk in marked.plan()["hunks"])
+    assert len(signed(marked)) == 400
+
+
+def test_a_rewritten_edit_is_read_against_the_edit_that_was_seen(change):
+    change.plan()
+    change.mark("--all")
+    change.amend({"pay.py": function("charge", "limit = 99", "return limit")})
+    [hunk] = [hunk for hunk in change.plan()["hunks"] if not hunk["seen"]]
+    assert hunk["original"] == {"side": "seen", "path": "pay.py", "start": 2, "count": 1}
+    assert signed(change) == ["-limit = 25", "+limit = 99"]
+    change.mark("pay.py")
+    assert signed(change, "--all", "pay.py") == ["-limit = 10", "+limit = 99"]
+
+
+def test_what_was_withdrawn_has_its_text_until_it_is_marked(change):
+    change.plan()
+    change.mark("--all")
+    change.git("checkout", "main", "--", "api/auth.py")
+    change.amend({"new.py": "import os\n"})
+    for _ in range(2):
+        [gone] = change.plan()["withdrawn"]
+        assert (gone["path"], gone["scope"], gone["line"]) == ("api/auth.py", "allow", 2)
+        assert signed(change)[:2] == ["-role = 'admin'", "+role = 'guest'"]
+        assert "Withdrawn" in change.mark("new.py")
+    assert "Withdrawn" not in change.mark("--all")
+    assert signed(change) == change.plan()["withdrawn"] == []
+
+
+def test_a_withdrawn_function_outlasts_a_mark_elsewhere_in_its_file(marked):
+    marked.amend({"test_all.py": edited(FILE, 3).replace(case(20), "")})
+    marked.plan()
+    marked.mark("test_all.py:34")
+    [gone] = marked.plan()["withdrawn"]
+    assert "def test_20():" in gone["new_lines"]
+
+
+def test_what_has_landed_in_the_base_is_not_withdrawn(change):
+    change.plan()
+    change.mark("--all")
+    change.rebase_onto({"pay.py": function("charge", "limit = 25", "return limit")})
+    plan = change.plan()
+    assert (plan["withdrawn"], left(plan)) == ([], [])
+
+
+def test_after_a_conflict_only_the_line_of_the_new_base_is_read(change):
+    change.plan()
+    change.mark("--all")
+    change.git("checkout", "-q", "main")
+    change.commit({"pay.py": function("charge", "limit = 15", "return limit")})
+    change.git("rebase", "-q", "-X", "theirs", "main", "topic")
+    assert change.plan()["withdrawn"] == []
+    assert signed(change) == ["-limit = 15"]
+
+
+def test_a_new_file_is_followed_to_another_name_and_says_so(marked):
+    marked.amend({"test_all.py": None, "test_other.py": FILE})
+    plan = marked.plan()
+    assert (left(plan), plan["withdrawn"]) == ([("test_other.py", 1)], [])
+    assert "was test_all.py" in marked.run("show").stdout
+    marked.mark("test_other.py:1")
+    plan = marked.plan()
+    assert (left(plan), plan["withdrawn"]) == ([], [])
+
+
+def test_another_branch_borrows_what_was_read_and_withdraws_nothing(marked):
+    marked.git("checkout", "-q", "-b", "again", "main")
+    marked.commit({"test_all.py": edited(FILE, 3)})
+    assert left(marked.plan()) == [("test_all.py", 34)]
+    marked.amend({"test_all.py": "import os\n"})
+    assert (marked.plan()["withdrawn"], signed(marked)) == ([], ["+import os"])
+
+
+@pytest.mark.parametrize("arguments", [[], ["main...topic"], ["--path", "pay.py"]])
+def test_show_and_mark_warn_once_the_files_have_changed(change, arguments):
+    change.plan(*arguments)
+    assert change.run("show").stderr == change.run("mark", "g1").stderr == ""
+    change.amend({"pay.py": "limit = 1\n"})
+    assert all("pay.py has changed since" in change.run(*words).stderr for words in (["show"], ["mark", "g1"]))
+
+
+def lines_of(plan, texts, wanted):
+    """The signed text of the wanted hunks."""
+    return {
+        (sign, line)
+        for hunk in plan["hunks"]
+        if wanted(hunk)
+        for sign, side, text in zip("-+", ("old", "new"), texts, strict=True)
+        for line in text[hunk[f"{side}_start"] - 1 :][: hunk[f"{side}_count"]]
+    }
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_line_that_was_never_read_is_never_seen_and_none_that_was_read_goes_unshown(tmp_path, seed):
+    """Rounds of random edits, moves, rebases, marks and undos. Each line with words is one of a kind."""
+    dice, numbers = random.Random(seed), iter(range(10_000))
+
+    def fresh(most):
+        words = ("".join(dice.choices("abcdefgh", k=7)) + str(next(numbers)) for _ in range(dice.randint(1, most)))
+        return [dice.choice([f"{word}\n"] * 4 + ["\n", "}\n"]) for word in words]
+
+    def amended(lines, spare):
+        lines = list(lines)
+        for _ in range(dice.randint(1, 4)):
+            at = dice.randint(0, len(lines))
+            taken, lines[at : at + dice.randint(0, 3)] = lines[at : at + 1], []
+            back = [line for line in dice.sample(spare, 1) + taken if line not in lines]
+            to = dice.choice([at, at, dice.randint(0, len(lines))])
+            lines[to:to] = dice.choice([fresh(6), fresh(2), [], back[:1]])
+        return lines
+
+    base = fresh(30) + fresh(30)
+    head = amended(amended(base, base), base)
+    repo = QuickRepo.create(tmp_path / "repo").change({"a.conf": "".join(base)}, {"a.conf": "".join(head)})
+    read, standing = set(), set()
+    for _ in range(6):
+        plan = repo.plan()
+        seen = lines_of(plan, (base, head), lambda hunk: hunk["seen"] and hunk["action"] == "read")
+        assert seen <= read
+        shown = signed(repo, "--list")
+        assert {f"-{line.strip()}" for line in standing - set(head) if line.strip("}\n")} <= set(shown)
+        standing &= set(head)
+        chosen = [hunk["id"] for hunk in plan["hunks"] if dice.random() < 0.7]
+        if chosen:
+            repo.mark(*chosen)
+            if dice.random() < 0.2 and not seen:
+                repo.mark("--undo", *chosen)
+            else:
+                marks = lines_of(plan, (base, head), lambda h, ids=chosen: h["id"] in ids and h["action"] == "read")
+                read |= marks
+                standing |= {line for sign, line in marks if sign == "+" and line not in base}
+        if dice.random() < 0.4:
+            brought, line = fresh(3), dice.choice([*sorted(set(base) & set(head)), ""])
+            base, head = ([*t[:at], *brought, *t[at:]] for t in (base, head) for at in [t.index(line) if line else 0])
+            repo.git("checkout", "-qf", "main")
+            repo.commit({"a.conf": "".join(base)})
+            repo.git("checkout", "-qB", "topic")
+        head = amended(head, base)
+        repo.commit({"a.conf": "".join(head)})
