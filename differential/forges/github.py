@@ -78,7 +78,7 @@ class GitHub:
     def login_advice(self, host: str) -> str:
         variables = "GH_TOKEN" if _is_cloud(host) else "GH_ENTERPRISE_TOKEN"
         variables += "" if host == "github.com" else f" and GH_HOST={host}"
-        return f"Run `gh auth login --hostname {host}`, or set {variables}. The token must reach pull requests."
+        return f"Run `gh auth login --hostname {host}`, or set {variables}. It needs write access to pull requests."
 
     def suggestion_tag(self, lines: int) -> str | None:
         return "suggestion"

@@ -1,14 +1,16 @@
 """Where on the forge each comment goes: in a thread, on lines, on a file, or else in the review's body."""
 
 from collections.abc import Iterable, Sequence
-from difflib import unified_diff
 from typing import NamedTuple
 
 from differential.forges.patches import Patch, PatchLine, patch_lines
 from differential.forges.protocol import Forge
 from differential.forges.reviews import Draft, RequestState
+from differential.model.change import NEW, OLD
 from differential.model.comment import Comment
+from differential.model.plan import CONTEXT
 from differential.review.last import Review
+from differential.review.lines import differences
 from differential.review.submit_text import in_place
 from differential.text import decode, split_lines
 
@@ -81,5 +83,16 @@ class Places:
 
 
 def _unified(old: bytes, new: bytes) -> str:
+    """The hunks that git would show."""
     before, after = ([decode(line).removesuffix("\n") for line in split_lines(text)] for text in (old, new))
-    return "\n".join(unified_diff(before, after, lineterm=""))
+    rows: list[str] = []
+    done = 0  # Old lines.
+    for span in differences(old, new):
+        if not rows or span.old_start - done > 2 * CONTEXT:
+            rows += [f" {line}" for line in before[done : done + CONTEXT]] if rows else []
+            done = max(span.old_start - CONTEXT, 0)
+            rows.append(f"@@ -{done + bool(before)} +{done + span.new_start - span.old_start + bool(after)} @@")
+        rows += [f" {line}" for line in before[done : span.old_start]]
+        rows += [f"-{before[at]}" for at in span.on(OLD)] + [f"+{after[at]}" for at in span.on(NEW)]
+        done = span.old_stop
+    return "\n".join([*rows, *(f" {line}" for line in before[done : done + CONTEXT])])

@@ -30,7 +30,7 @@ def fetch_threads(repository: Repository, review: Review, events: Events) -> Rev
         record_arrivals(repository, review, state, events)
         return keep_threads(repository, review, state)
     except DifferentialError as error:
-        hint = f" {error.hint.partition('. ')[0]}." if isinstance(error, NoTokenError) else ""
+        hint = " See docs/submitting.md." if isinstance(error, NoTokenError) else ""
         events.warning(f"The request's threads were not fetched. {error.message}{hint}")
         return review
 

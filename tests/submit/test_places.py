@@ -45,13 +45,15 @@ def test_comments_on_the_diff_arrive_in_place(forge, me, too_long):
     assert len(me.comments()) == len(PLACED)
 
 
-def test_what_the_diff_does_not_show_goes_into_the_body_with_its_place(forge, me):
+@pytest.mark.parametrize("too_long", [False, True])
+def test_what_the_diff_does_not_show_goes_into_the_body_with_its_place(forge, me, too_long):
+    forge.too_long = {"pay.py"} if too_long else set()
     me.comment("Far from any change.", "pay.py", 25, suggestion="pay_24 = 0")
     me.comment("Over two hunks.", "pay.py", 12, 39)
     me.comment("Old, and not shown.", "pay.py", 55, None, "base")
     me.comment("Not in the change.", "untouched.py", 1)
     me.comment("About all of it.")
-    me.submit("-m", "Close.")
+    assert me.submit("-m", "Close.").stderr == "", "the preview knew, so the forge had nothing to refuse"
     (body,) = map(unmarked, forge.summaries())
     assert body.startswith("Close.\n\n---\n\nAbout all of it.")
     link = f"{forge.site}/shop/till/{'-/' * (forge.name == 'gitlab')}blob/{forge.head}/pay.py#L25"
