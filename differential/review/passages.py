@@ -139,7 +139,10 @@ def rescoped(earlier: Iterable[Passage], present: Collection[Passage], texts: Te
     """
     earlier = list(earlier)
     known = {(each.path, each.run_text) for each in present}
-    strays = {(each.path, each.before, each.after) for each in earlier if (each.path, each.run_text) not in known}
+    strays: dict[tuple[str, str, str], list[Passage]] = defaultdict(list)
+    for each in earlier:
+        if (each.path, each.run_text) not in known:
+            strays[each.path, each.before, each.after].append(each)
     hashes = {}
     for path in {path for path, _, _ in strays}.intersection(texts):
         old, new = map(split_lines, texts[path])
@@ -150,9 +153,13 @@ def rescoped(earlier: Iterable[Passage], present: Collection[Passage], texts: Te
             run = list(same)
             first, start, length = run[0], run[0].run_start + growth, run[-1].new_stop
             growth += length - (first.run_stop - first.run_start)
-            if (path, first.before, first.after) in strays:
+            if stored := strays.get((path, first.before, first.after)):
                 sides = b"".join(old[first.run_start : first.run_stop]), b"".join(new[start : start + length])
-                for scope in {"", *(each.scope for each in run)}:
+                scopes = {"", *(each.scope for each in run)}
+                # A run that crosses declarations may have had a scope that none of its hunks has today.
+                is_alike = not scopes.isdisjoint(each.scope for each in stored if each.scope)
+                is_here = any((each.base, each.run_start) == (first.base, first.run_start) for each in stored)
+                for scope in scopes.union(each.scope for each in stored if is_alike or is_here):
                     hashes[path, canonical_hash((scope, *sides)), first.before, first.after] = first.run_text
     return [
         each._replace(run_text=hashes.get((each.path, each.run_text, each.before, each.after), each.run_text))

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from differential.model.change import Span
 from differential.review import pairing
-from differential.review.passages import HunkText, passages_of
+from differential.review.passages import HunkText, passages_of, rescoped
 
 SIZE = 8
 CUTS = st.sets(st.integers(1, SIZE - 1))
@@ -52,3 +52,11 @@ def test_a_piece_is_read_only_if_all_that_it_came_from_was():
     first, second = cut(LINES, [4]).values()
     (whole,) = recognise(cut(LINES, []), [first, second._replace(read=False)]).values()
     assert not whole.read
+
+
+def test_a_run_is_known_when_the_scope_of_its_first_hunk_is_no_longer_among_its_own():
+    old, new = b"top\na\nb\nend\n", b"top\nc\nend\n"
+    halves = [HunkText("h0", "old_name", Span(1, 2, 1, 1), ""), HunkText("h1", "new_name", Span(2, 3, 1, 2), "")]
+    present = passages_of("a.rs", old, new, [HunkText("h0", "new_name", Span(1, 3, 1, 2), "")])
+    earlier = rescoped(passages_of("a.rs", old, new, halves).values(), present.values(), {"a.rs": (old, new)})
+    assert list(recognise(present, earlier)) == ["h0"]
