@@ -41,7 +41,7 @@ def _place(comment: Comment, lines_now: Callable[[Comment], Sequence[str]]) -> I
     facts += [comment.state * (comment.state != "open"), "posted" * (comment.posted and comment.author is None)]
     yield [f"## {name} ({', '.join(filter(None, facts))})"]
     if comment.changed and comment.quote:
-        yield [f"The code has {'changed' if comment.line else 'gone'} since this was written on:"]
+        yield [f"It was written on this code, which {'has changed' if comment.line else 'is gone'}:"]
     yield _fenced(comment.quote)
     if comment.changed and comment.line:
         yield from (["It is now:"], _fenced(lines_now(comment)))

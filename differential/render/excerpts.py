@@ -8,7 +8,7 @@ from differential.model.comment import Comment
 from differential.model.plan import Hunk, Withdrawn
 from differential.render.comments import where
 from differential.render.index import Index
-from differential.render.overview import churn, place, some
+from differential.render.overview import place, some
 from differential.render.rows import Line, Note, Rows, comment_rows, plain_line
 from differential.text import count
 
@@ -25,7 +25,9 @@ class Excerpt(NamedTuple):
 def of_withdrawn(gone: Withdrawn, most: int | None = None) -> Excerpt:
     """From the text that was seen to head: what had been added goes, and what had been removed comes back."""
     scope = f" in {gone.scope}" if gone.scope else ""
-    title = f"{place(gone.path, gone.line)}{scope}: withdrawn ({churn(gone.old_count, gone.new_count)})"
+    fates = [(gone.new_count, "added line", "gone"), (gone.old_count, "removed line", "back")]
+    words = ", ".join(f"{count(number, noun)} {fate}" for number, noun, fate in fates if number)
+    title = f"Withdrawn from {place(gone.path, gone.line)}{scope}: {words or 'a change of no lines'}"
     rows: list[Line | Note] = [plain_line("-", text) for text in gone.new_lines[:most]]
     rows += (plain_line("+", text) for text in gone.old_lines[:most])
     if more := len(gone.new_lines) + len(gone.old_lines) - len(rows):

@@ -12,7 +12,9 @@ from typing import Literal, NamedTuple, assert_never
 
 from differential.model.change import Span
 from differential.model.plan import CONTEXT, Hunk
-from differential.render.index import Index, by_path
+from differential.render.index import Index, by_path, seen_original
+
+CONTEXT_OF_AMENDMENT = 2  # The reader has had these lines before, and needs only to find the place again.
 
 Way = Literal["read", "list", "fold"]  # How a view draws a hunk: with context, without, or as part of one row.
 
@@ -71,6 +73,7 @@ class _File:
 
     def __init__(self, index: Index, path: str) -> None:
         self.hunks = [hunk for hunk in index.in_file[path] if hunk.size]
+        self.is_seen = index.is_seen
         self.position = {hunk.id: at for at, hunk in enumerate(self.hunks)}
         self.whole = [index.git_span(hunk) for hunk in self.hunks]
         self.rows: list[range] = []
@@ -134,7 +137,10 @@ class Layout:
                 self._files[path] = _File(self.index, path)
             file = self._files[path]
             positions = sorted(file.position[hunk.id] for hunk in members if hunk.size)
-            blocks += [_block(file, near, context) for near in _clusters(file, positions, context)]
+            for cluster in _clusters(file, positions, context):
+                is_amendment = context == CONTEXT and all(seen_original(file.hunks[at]) for at in cluster)
+                lines = CONTEXT_OF_AMENDMENT if is_amendment else context
+                blocks += [_block(file, near, lines) for near in _clusters(file, cluster, lines)]
         return sorted(blocks, key=lambda block: min(rank[hunk.id] for hunk in block.hunks))
 
     def listed(self, hunks: Sequence[Hunk]) -> list[Block]:
@@ -159,7 +165,9 @@ class Layout:
 def _clusters(file: _File, positions: list[int], context: int) -> list[list[int]]:
     clusters = [positions[:1]] if positions else []
     for last, at in pairwise(positions):
-        if file.whole[last] == file.whole[at] or _is_near(file, last, at, context):
+        # Past text that was seen, a heading says more than a row that counts its lines.
+        is_same_run = file.whole[last] == file.whole[at] and not all(map(file.is_seen, file.hunks[last + 1 : at]))
+        if is_same_run or _is_near(file, last, at, context):
             clusters[-1].append(at)
         else:
             clusters.append([at])

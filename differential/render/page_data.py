@@ -10,7 +10,7 @@ from differential.model.comment import Comment
 from differential.model.plan import CONTEXT, File, Hunk
 from differential.render import captions, excerpts
 from differential.render.captions import Caption
-from differential.render.index import Index, lines_in
+from differential.render.index import Index, lines_in, seen_original
 from differential.render.layout import Block, Fold, Layout, is_inside
 from differential.render.overview import GroupRow
 from differential.render.rows import Heading, Line, Note, Row, Rows
@@ -111,10 +111,16 @@ class _Builder:
         return hunks
 
     def _group(self, row: GroupRow) -> Json:
-        entries = list(self.layout.entries(row.hunks))
+        # What is left of a file has cards of its own, apart from those that start closed.
+        left = {hunk.path for hunk in row.hunks if hunk.action == "read" and not self.index.is_seen(hunk)}
+        done = {h.id: h for h in row.hunks if h.action == "read" and h.path in left and self.index.is_seen(h)}
+        entries = list(self.layout.entries([hunk for hunk in row.hunks if hunk.id not in done]))
+        parts = entries, self.layout.entries(list(done.values()))
         return {
             "id": row.group.id,
-            "cards": self._cards([entry for entry in entries if isinstance(entry, Block)]),
+            "cards": [
+                card for part in parts for card in self._cards([each for each in part if isinstance(each, Block)])
+            ],
             "folds": [self._fold(entry, row.group.id) for entry in entries if isinstance(entry, Fold)],
         }
 
@@ -141,7 +147,7 @@ class _Builder:
             own = list(run)
             path, listed = own[0].path, own[0].listed
             hunks = [hunk for block in own for hunk in block.hunks]
-            partial = self.index.files[path].status in ("modified", "renamed")
+            partial = self.index.files[path].status in ("modified", "renamed") or any(map(seen_original, hunks))
             widens = self.widens[hunks[0].action] and (listed or (partial and hunks[0].action == "read"))
             wide = self.layout.blocks(hunks, CONTEXT if listed else WIDE_CONTEXT) if widens and lines_in(hunks) else own
             cards.append(
@@ -150,7 +156,7 @@ class _Builder:
                     "list": captions.about_list(hunks) if listed else None,
                     "hunks": [hunk.id for hunk in hunks],
                     "added": sum(hunk.new_count for hunk in hunks),
-                    "removed": sum(hunk.old_count for hunk in hunks),
+                    "removed": lines_in(hunks) - sum(hunk.new_count for hunk in hunks),
                     # The wide ones go first: the others then find their lines lexed.
                     "wide": [self._block(block) for block in wide] if wide != own else None,
                     "blocks": [self._block(block) for block in own],

@@ -163,11 +163,10 @@ class Rows:
             return [comment for side, number in sides if number for comment in at.get((path, side, number), ())]
         if not (hunk and (seen := seen_original(hunk)) and line.old):
             return []
-        # An outdated comment stands under its own lines once more, as they go.
+        # An outdated comment stands under its own lines once more, as they go, and so need not quote them.
         above = tuple(self._file_of(seen).old.lines[: line.old])
-        return [
-            each for each in at.get((path, "head", None), ()) if each.quote and above[-len(each.quote) :] == each.quote
-        ]
+        gone = (each for each in at.get((path, "head", None), ()) if each.quote)
+        return [each.model_copy(update={"quote": ()}) for each in gone if above[-len(each.quote) :] == each.quote]
 
 
 def plain_line(sign: Sign, text: str) -> Line:

@@ -32,38 +32,30 @@ def carry(
     repository: Repository, review: Review, readings: Readings, known: Collection[str]
 ) -> tuple[Review, dict[str, list[str]]]:
     """`known` are the hunks that are seen whole. Also returns, by each hunk's id, the ids that it has now."""
-    plan, files = review.plan, Files(repository, review)
+    plan = review.plan
     in_file = by_path(hunk for hunk in plan.hunks if hunk.size)
     former = _former_names(review, readings.own)
-    own = {path: reading for path, reading in readings.own.items() if path not in former.values()}
-    own |= {path: readings.own[name] for path, name in former.items()}
-    planned = {file.path: file for file in plan.files}
-    opaque = {hunk.path for hunk in plan.hunks if hunk.kind in ("binary", "submodule", "not_analysed")}
+    own = {path: readings.own[former.get(path, path)] for path in {*readings.own, *former} - set(former.values())}
+    old_paths = {file.path: file.old_path for file in plan.files}
     texts, notes = dict(review.texts), {}
     pieces: dict[str, list[Piece]] = {}
     pending: dict[str, list[tuple[Hunk | None, int, Pending]]] = {}
     withdrawn: list[Withdrawn] = []
-    for path, reading in sorted({**readings.others, **own}.items()):
-        hunks = in_file.get(path, [])
-        is_left_out = path not in planned and plan.source.paths and not readings.narrowed
-        if is_left_out or path in opaque or not reading.stretches or (path in planned and planned[path].generated):
-            continue
-        base, head = (files.text(path, side) or b"" for side in (OLD, NEW if hunks else OLD))
-        reading = rebased(reading, base, head)
-        seen = reading.text()
+    for path, reading, head in _comparable(repository, review, {**readings.others, **own}, readings.narrowed):
+        hunks, seen = in_file.get(path, []), reading.text()
         if seen == head and all(hunk.id in known for hunk in hunks):
             continue
         found = Interdiff(reading, head, hunks, known)
         if path not in own and found.read_share() < SAME_CHANGE:
             continue
         texts[original_key("seen", path)] = (seen, seen)
-        own_pieces = {hunk.id: found.pieces(hunk) for hunk in hunks}
-        if path in former and former[path] != planned[path].old_path and own_pieces.get(hunks[0].id):
-            own_pieces[hunks[0].id] = _first_line_read(own_pieces[hunks[0].id])
-            notes[hunks[0].id] = f"this file was {former[path]} when you saw it"
-        pieces |= {name: parts for name, parts in own_pieces.items() if any(p.seen or p.original for p in parts)}
+        parts = {hunk.id: found.pieces(hunk) for hunk in hunks}
+        if hunks and parts[first := hunks[0].id] and former.get(path) not in (None, old_paths[path]):
+            parts[first] = _first_line_read(parts[first])
+            notes[first] = f"this file was {former[path]} when you saw it"
+        pieces |= {name: cuts for name, cuts in parts.items() if any(piece.seen or piece.original for piece in cuts)}
         withdrawals = found.withdrawals if path in own else []
-        withdrawn += (_withdrawn(path, each, found, base, bool(head)) for each in withdrawals)
+        withdrawn += (_withdrawn(path, each, found, reading.base, bool(head)) for each in withdrawals)
         pending[path] = list(_pending(found, hunks, pieces, withdrawals))
 
     noted = [hunk.model_copy(update={"note": notes[hunk.id]}) if hunk.id in notes else hunk for hunk in plan.hunks]
@@ -81,6 +73,22 @@ def carry(
         withdrawn=withdrawn,
     )
     return replace(review, plan=plan, texts=texts, carried=carried), ids
+
+
+def _comparable(
+    repository: Repository, review: Review, readings: Mapping[str, Reading], narrowed: bool
+) -> Iterator[tuple[str, Reading, bytes]]:
+    """Each path, its reading on the present base, and its head. A file that has left the change is as in the base."""
+    plan, files = review.plan, Files(repository, review)
+    opaque = {hunk.path for hunk in plan.hunks if hunk.kind in ("binary", "submodule", "not_analysed")}
+    opaque |= {file.path for file in plan.files if file.generated}
+    paths = sorted(path for path, reading in readings.items() if reading.stretches and path not in opaque)
+    is_whole = narrowed or not plan.source.paths  # Or a file may only be out of sight.
+    left = files.outside(path for path in paths if is_whole and path not in files.planned)
+    for path in paths:
+        if path in left or path in files.planned:
+            base, head = (left[path] if path in left else files.text(path, side) or b"" for side in (OLD, NEW))
+            yield path, rebased(readings[path], base, head), head
 
 
 def _former_names(review: Review, readings: Mapping[str, Reading]) -> dict[str, str]:

@@ -1,7 +1,10 @@
 """The text of any file in the version under review, changed or not."""
 
+import os
+from collections.abc import Iterable
 from functools import cache
 
+from differential.git.objects import blob_headers, read_blobs
 from differential.git.repository import Repository
 from differential.model.change import NEW
 from differential.review.last import Review
@@ -14,6 +17,14 @@ class Files:
         self.renamed = {file.old_path: file.path for file in review.plan.files if file.old_path}
         self._kept_out = {hunk.path for hunk in review.plan.hunks if hunk.kind in ("not_analysed", "submodule")}
         self.text = cache(self._text)
+
+    def outside(self, paths: Iterable[str]) -> dict[str, bytes]:
+        """The base of many files that are not in the change, from two git processes. A missing one is empty."""
+        base, texts = self.review.plan.source.base, dict.fromkeys(paths, b"")
+        names = [path for path in texts if base and "\n" not in path]
+        headers = blob_headers(self._repository, [os.fsencode(f"{base}:{path}") for path in names])
+        ids = {path: header.id for path, header in zip(names, headers, strict=True) if header}
+        return texts | dict(zip(ids, read_blobs(self._repository, list(ids.values())), strict=True))
 
     def _text(self, path: str, side: int) -> bytes | None:
         """None if there is no such file. A binary one is empty."""

@@ -77,7 +77,7 @@ class Interdiff:
             # A piece that is read against the seen text does not draw its old lines, so it takes only seen ones.
             if olds and news and not olds[0].original and olds[0].seen == bool(news[0].seen or news[0].original):
                 (_, _, old), (seen, original, new) = olds.pop(0), news.pop(0)
-            elif olds and not (news and news[0].seen):
+            elif olds and not (news and news[0].seen and any(not (run.seen or run.original) for run in news)):
                 (seen, original, old), new = olds.pop(0), 0
             else:
                 (seen, original, new), old = news.pop(0), 0
@@ -98,7 +98,7 @@ class Interdiff:
 
     def _align(self) -> Iterator[Span]:
         """Pair the lines, and give the rest. No pair crosses an unchanged line that is one of a kind."""
-        times = Counter(self._old)
+        times = Counter(self._old) | Counter(self._new) | Counter(line.text for line in self.lines)
         in_seen = {line.base: at for at, line in enumerate(self.lines)}
         fixed = [
             (in_seen[base], at, base)
@@ -127,7 +127,9 @@ class Interdiff:
         back = [at for at in unchanged if at in self._removed]
         added = [at for at in change.on(NEW) if self._is_open(at)]
         beside = [at for at in (change.new_start - 1, change.new_stop) if self._is_open(at)]
-        if len(back) < len(unchanged):  # An unchanged line now stands on the other side of lines that were read.
+        if (added or beside) and not any(has_words(self._old[at]) for at in back):
+            back = []  # Git has only paired its blank lines and brackets in another way.
+        if len(back) < len(unchanged):  # An unchanged line now stands elsewhere among the lines that were read.
             self._shown[NEW].update((at, self._shown[NEW].get(at)) for at in beside)
         if gone and added:
             first = [at for at in added if self._holder[at] is self._holder[added[0]]]

@@ -91,7 +91,7 @@ def test_what_was_withdrawn_is_listed():
     plan, texts = shop()
     gone = Withdrawn(path="auth.py", scope="login", old_count=0, new_count=2)
     state = ReviewState(since=Since(head="c" * 40, new=[], changed=[], withdrawn=[gone]))
-    assert "auth.py in login: withdrawn (2 lines added)\n" in show(plan, texts, state=state)
+    assert "Withdrawn from auth.py in login: 2 added lines gone\n" in show(plan, texts, state=state)
 
 
 def test_changed_words_and_syntax_are_coloured():

@@ -50,14 +50,14 @@ def test_ten_lines_in_a_new_file_of_500_take_under_100_rows(repo, how):
     repo.run("comment", "test_all.py:308", "-m", "Keep this one")
     if how != "since":
         repo.mark("--all")
-    repo.amend({"test_all.py": without(edited(FILE, 2, 8, 11, 20, 25, 35, 41, 47), "assert checked_30")})
+    repo.amend({"test_all.py": without(edited(FILE, 2, 8, 11, 15, 20, 25, 35, 41, 47), "assert checked_30")})
     repo.rebase_onto({"keep.txt": "from main\n"})
     if how != "since":
         repo.git("reflog", "expire", "--expire=now", "--all")
         repo.git("gc", "-q", "--prune=now")
     plan = repo.plan(*{"since": ["--since", old], "last": ["--since", "last"]}.get(how, []))
     shown = repo.run("show").stdout
-    assert len(left(plan)) == 9
+    assert len(left(plan)) == 10
     assert len(shown.splitlines()) < 100
     assert re.search(r"- +assert checked_30.*\n.*c2 .*outdated", shown)
     assert re.search(r"\+ .*amended_20.*\n.*c1 .*has changed", shown)

@@ -175,3 +175,21 @@ def test_marks_hold_in_files_that_have_gained_scopes(repo):
     assert (plan["since"]["new"], plan["since"]["changed"], plan["since"]["withdrawn"]) == ([], [], [])
     repo.mark("--undo", "guide.md")
     assert left(repo.plan()) == [("guide.md", 7)]
+
+
+def test_marks_and_comments_of_format_2_still_open(repo):
+    """The sample must never be made again. It has the same marks as that of format 1."""
+    repo.git("fast-import", "--quiet", stdin=(SAMPLE / "change.fast-import").read_bytes())
+    folder(repo).mkdir()
+    shutil.copy(SAMPLE / "format-2.sqlite", folder(repo) / "marks.sqlite")
+    assert left(repo.plan("main...topic")) == [("unread.txt", 1)]
+    repo.git("checkout", "-qf", "topic")
+    repo.git("checkout", "main", "--", "orders.py")
+    plan = repo.plan()
+    assert {each["path"] for each in plan["withdrawn"] if each["new_lines"]} == {"orders.py"}
+    comments = last_review(repo.path).state.comments
+    assert [(each.id, each.path, each.line, each.body, each.suggestion, each.state) for each in comments] == [
+        ("c3", None, None, "On the whole change", None, "resolved"),
+        ("c1", "unread.txt", 1, "On a line", "other", "open"),
+        ("c2", "unread.txt", 1, "A reply", None, "open"),
+    ]
