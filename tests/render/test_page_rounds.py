@@ -24,4 +24,4 @@ def test_the_page_draws_the_amendment_the_comments_and_what_was_withdrawn(visit,
     expect(card.locator("del")).to_contain_text("compute_3_2")
     expect(card.locator("tr.said").last).to_have_text("<b>Why?</b>")
     expect(page.locator(".excerpts del")).to_have_text("import os")
-    expect(page.get_by_text("On a line that is seen")).to_be_visible()
+    expect(page.locator(".excerpts").get_by_text("On a line that is seen")).to_be_visible()
