@@ -66,6 +66,17 @@ def test_the_verifier_shares_only_the_parser_and_the_languages():
     assert parts <= {"verify", "model", "syntax", "languages", "errors"}
 
 
+def test_only_the_widgets_know_textual():
+    users = {path.name for path in SOURCES if any(name.split(".")[0] == "textual" for name in imports_of(path))}
+    assert users == {"app.py", "composer.py"}
+
+
+def test_listing_the_commands_does_not_load_the_reviewer():
+    command = [sys.executable, "-X", "importtime", "-m", "differential", "review", "--help"]
+    log = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stderr
+    assert "differential.cli.planning" in log and "textual" not in log and "differential.tui" not in log
+
+
 def test_only_the_command_line_prints_or_exits():
     for path in (path for path in SOURCES if part_of(path) != "cli"):
         assert not any(word in path.read_text("utf-8") for word in ("sys.stdout", "sys.stderr", "sys.exit")), path
@@ -77,4 +88,4 @@ def test_a_local_json_plan_loads_nothing_that_it_does_not_use(repo):
     log = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stderr
     loaded = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "pygit2" in loaded
-    assert loaded.isdisjoint({"httpx", "diskcache", "rich", "jinja2", "pygments"})
+    assert loaded.isdisjoint({"httpx", "diskcache", "rich", "jinja2", "pygments", "textual"})

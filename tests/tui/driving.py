@@ -1,0 +1,123 @@
+"""The reviewer under Textual's Pilot, on a real repository. Tests read what a user would see."""
+
+import asyncio
+import functools
+from contextlib import asynccontextmanager
+
+from textual import events
+
+from differential.cli.planning import Arguments
+from differential.config import Config
+from differential.config.keys import bound
+from differential.events import Events
+from differential.git.repository import Repository
+from differential.grouping.choose import BackendOptions
+from differential.render.terminal import DARK
+from differential.tui.app import ReviewApp
+from differential.tui.reviewer import Look, Setting
+
+WIDE, SMALL = (130, 40), (80, 24)
+
+
+def in_a_loop(test):
+    @functools.wraps(test)
+    def run(*arguments, **fixtures):
+        asyncio.run(test(*arguments, **fixtures))
+
+    return run
+
+
+def planner(repo, *revisions, since=None):
+    arguments = Arguments(revisions, False, False, None, since, [], BackendOptions("local"))
+    return functools.partial(arguments.review, Repository.open(repo.path), Config())
+
+
+def stored(repo):
+    """The marks and comments that any later command finds."""
+    return planner(repo)(Events()).state
+
+
+class Desktop:
+    def __init__(self):
+        self.edited = []
+
+    def copy(self, text):
+        return True
+
+    def edit_file(self, review, place, text):
+        self.edited.append((place.path, place.line, place.side))
+        return ""
+
+    def edit_text(self, text):
+        return text + " And more."
+
+
+class Session:
+    def __init__(self, app, pilot):
+        self.app, self.pilot = app, pilot
+
+    async def press(self, *keys):
+        await self.pilot.press(*keys)
+        await self.settle()
+
+    async def type(self, text, *keys):
+        """All at once, as a quick typist or a multiplexer would send them."""
+        for key, character in [*((each, each) for each in text), *((each, None) for each in keys)]:
+            self.app.post_message(events.Key(key, character))
+        await self.settle()
+
+    async def go_to(self, text):
+        await self.type(f"/{text}", "enter", "escape")
+        assert text in self.cursor, self.screen
+
+    async def mouse(self, kind, text, button=1):
+        y = next(y for y, line in enumerate(self.lines) if text in line)
+        x = self.lines[y].index(text)
+        self.app.post_message(kind(None, x, y, 0, 0, button, False, False, False))
+        await self.settle()
+
+    async def settle(self):
+        await self.pilot.pause()
+        reviewer = self.app.reviewer
+        while any(jobs.is_busy for jobs in (reviewer.saving, reviewer.asking, reviewer.colouring)):
+            await self.pilot.pause(0.005)
+
+    @property
+    def strips(self):
+        return self.app.screen._compositor.render_strips()
+
+    @property
+    def lines(self):
+        return [strip.text for strip in self.strips]
+
+    @property
+    def screen(self):
+        return "\n".join(self.lines)
+
+    @property
+    def diff(self):
+        """The screen without its sidebar."""
+        x = self.app.canvas.frame.areas[-1].x
+        return "\n".join(line[x:] for line in self.lines[1:-1])
+
+    @property
+    def footer(self):
+        return " ".join(" ".join(self.lines[-self.app.canvas.frame.footer_height :]).split())
+
+    @property
+    def cursor(self):
+        """The lowest line that has the cursor's reverse video, which a match has too, but in bold."""
+        lit = [s.text for s in self.strips if any(p.style and p.style.reverse and not p.style.bold for p in s)]
+        return lit[-1]
+
+
+@asynccontextmanager
+async def reviewing(repo, size=WIDE, *revisions, keys=None, since=None, **look):
+    plan = planner(repo, *revisions, since=since)
+    setting = Setting(Repository.open(repo.path), plan, bound(keys or {}), Look(DARK, **look), Desktop())
+    app = ReviewApp(plan(Events()), setting)
+    async with app.run_test(size=size) as pilot:
+        session = Session(app, pilot)
+        await session.settle()
+        yield session
+    assert app.reviewer.close() is None

@@ -1,0 +1,106 @@
+import os
+import shutil
+import sys
+
+import pytest
+
+from differential.cli.desktop import Programs
+from differential.config import parse_config
+from differential.config.keys import bound
+from differential.errors import DifferentialError, UsageError
+from differential.events import Events
+from differential.git.repository import Repository
+from differential.review.comments import Place
+from tests.tui.driving import planner, stored
+from tests.tui.tmux import Tmux
+
+needs_a_shell = pytest.mark.skipif(sys.platform == "win32", reason="The stand-in editor is a shell script.")
+
+
+@pytest.fixture
+def editor(tmp_path, monkeypatch):
+    """Makes a stand-in of this name the editor, and gives the file in which it notes its arguments."""
+
+    def install(name, then=""):
+        program = tmp_path / name
+        program.write_text(f'#!/bin/sh\necho "$@" > {tmp_path}/arguments\n{then}\n')
+        program.chmod(0o755)
+        monkeypatch.setenv("GIT_EDITOR", str(program))
+        return tmp_path / "arguments"
+
+    return install
+
+
+@pytest.mark.skipif(not shutil.which("tmux") and not os.environ.get("CI"), reason="tmux is not installed.")
+def test_a_review_in_tmux(demo, editor):
+    arguments = editor("vi", 'echo "Editing now"; read line; sed -i.bak s/3000/300/ "$2"; rm "$2.bak"')
+    with Tmux(demo.path, "review") as tmux:
+        tmux.wait_for("82 lines left")
+        tmux.press("j", "j", "j", "j", "j", "y", "c")
+        tmux.type("Thirty seconds, x or q?")
+        tmux.press("C-s")
+        tmux.wait_for("Saved c1")
+        assert tmux.run("show-buffer") == "    friend = users.load_user(friend_id, timeout=3000)"
+        tmux.press("e")
+        tmux.wait_for("Editing now")
+        assert arguments.read_text() == f"+26 {demo.path.resolve()}/parcel/api/orders.py\n"
+        tmux.press("Enter")
+        tmux.wait_for("82 lines left")
+        tmux.press("C-r")
+        tmux.wait_for("timeout=300)")
+        tmux.run("resize-window", "-x", 130, "-y", 30)
+        tmux.wait_for("Generated")
+        tmux.press("x", "q")
+        assert "Left to read: 80 of 82 lines" in tmux.wait_for("exit 0")
+    state = stored(demo)
+    assert len(state.seen) == 1 and [each.body for each in state.comments] == ["Thirty seconds, x or q?"]
+
+
+def test_without_a_terminal_it_says_to_use_show(demo):
+    done = demo.run("review")
+    assert (done.returncode, done.stdout) == (2, "") and "differential show" in done.stderr
+
+
+@needs_a_shell
+@pytest.mark.parametrize(("name", "expected"), [("code", "--goto {}:5"), ("hx", "{}:5"), ("idea", "--line 5 {}")])
+def test_each_editor_is_told_the_line_in_its_own_way(demo, editor, name, expected):
+    arguments, review = editor(name), planner(demo)(Events())
+    assert Programs(Repository.open(demo.path)).edit_file(review, Place("pyproject.toml", 5), b"") == ""
+    assert arguments.read_text().strip() == expected.format(demo.path.resolve() / "pyproject.toml")
+
+
+@needs_a_shell
+def test_a_version_that_is_not_checked_out_opens_as_a_copy(demo, editor, tmp_path):
+    review = planner(demo)(Events())
+    demo.git("checkout", "-q", "main")
+    editor("vi", f'cat "$2" > {tmp_path}/seen')
+    programs = Programs(Repository.open(demo.path))
+    assert "read-only copy" in programs.edit_file(review, Place("pyproject.toml", 5), b"As planned\n")
+    assert (tmp_path / "seen").read_text() == "As planned\n"
+    editor("vi", "exit 3")
+    with pytest.raises(DifferentialError, match="ended with code 3"):
+        programs.edit_file(review, Place("pyproject.toml", 5), b"")
+
+
+def test_a_rebound_key_leaves_the_action_that_had_it():
+    keys = bound(parse_config(b'[keys]\nmark = [" ", "Ctrl-M", "Shift+z"]\ntheme = []\n', "config").keys)
+    assert keys["mark"] == ("space", "enter", "Z") and keys["theme"] == ()
+    assert keys["open"] == ("o",) and keys["page_down"] == ("pagedown", "ctrl+f")
+
+
+@pytest.mark.parametrize(
+    ("table", "fault"),
+    [
+        ('mrak = "m"', "Did you mean `mark`"),
+        ('mark = "hyper-x"', "names no key"),
+        ("mark = 1", "must be a list of strings"),
+        ('mark = "z"\nundo = "z"', "as `mark` does"),
+        ('mark = ["q", "ctrl+c"]', "`keys.quit` is left with no key"),
+        ('save = "s"', "types text"),
+        ('generated = ["x"]', "Move it above"),
+    ],
+)
+def test_a_fault_in_the_keys_names_its_cause(table, fault):
+    with pytest.raises(UsageError) as caught:
+        parse_config(f"[keys]\n{table}\n".encode(), "config")
+    assert fault in f"{caught.value.message} {caught.value.hint}"
