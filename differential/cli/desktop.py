@@ -12,12 +12,12 @@ import time
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
+from differential.cli.editor import edited
 from differential.errors import DifferentialError
 from differential.git.history import lookup
 from differential.git.repository import Repository
 from differential.review.comments import Place
 from differential.review.last import Review
-from differential.text import decode
 
 ANSWER_SECONDS = 0.3  # For a terminal that answers no question at all. Others say at once that they are done.
 COPY_SECONDS = 1
@@ -67,11 +67,8 @@ class Programs:
         return f"That was a read-only copy: this version of {name.name} is not checked out."
 
     def edit_text(self, text: str) -> str:
-        with tempfile.TemporaryDirectory(prefix="differential-") as folder:
-            file = Path(folder, "COMMENT.md")
-            file.write_bytes(text.encode(errors="replace"))
-            self._edit(file, None)
-            return decode(file.read_bytes()).removeprefix("\ufeff").rstrip()
+        with edited(self._repository, text, []) as written:
+            return written
 
     def _edit(self, file: Path, line: int | None) -> None:
         """With the editor that git would use, which is a command for the shell."""

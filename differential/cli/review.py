@@ -52,7 +52,7 @@ def command(
     with reporting() as shown:
         events = _Noting(shown)
         review = arguments.review(repository, config, events)
-    if review.plan.hunks or review.state.comments:
+    if review.plan.hunks or review.state.comments or review.state.withdrawn:
         _run(review, repository, partial(arguments.review, repository, config), config.keys, events.warnings)
     else:
         write_plan(review, Format.text, None)

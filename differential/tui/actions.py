@@ -16,7 +16,7 @@ from differential.review.comments import Place
 from differential.review.last import Review
 from differential.text import count, decode, split_lines
 from differential.tui import commenting, going
-from differential.tui.entries import BlockEntry, FoldEntry
+from differential.tui.entries import BlockEntry, FoldEntry, GroupEntry, WithdrawnEntry
 from differential.tui.reviewer import Reviewer
 from differential.tui.rows import Words, comment_of, line_on, lines_of, text_of
 
@@ -55,7 +55,9 @@ def _type(r: Reviewer, query: str, key: str) -> None:
 
 
 def mark(r: Reviewer) -> None:
-    entries = r.document.in_reach()
+    entries, here = r.document.in_reach(), r.view.cursor.entry
+    if isinstance(here, WithdrawnEntry):
+        return _mark_withdrawn(r, here)
     if not (r.is_in_diff and entries):
         return mark_group(r)
     missed = sum(
@@ -70,6 +72,16 @@ def mark(r: Reviewer) -> None:
     if missed and r.index.is_seen(hunks[0]):
         r.say(f"Marked, but {count(missed, 'line')} of it had not been on the screen. {r.key('undo')} undoes.", WARNING)
     return None
+
+
+def _mark_withdrawn(r: Reviewer, entry: WithdrawnEntry) -> None:
+    document, path = r.document, entry.changes[0].path
+    if not entry.is_seen:
+        r.marks.settle(path, document.view.cursor)
+        r.say(f"Marked what was withdrawn from {path}.")
+    entry.is_seen, entry.is_open = True, False
+    document.redraw([entry, document.entries[-1]])
+    document.show(document.next_unread() or document.entries[-1])
 
 
 def mark_group(r: Reviewer) -> None:
@@ -106,23 +118,28 @@ def undo(r: Reviewer) -> None:
     r.panel = None
     if r.document.view.has(step.position.entry):
         r.document.show(step.position.entry)
+    if isinstance(step.position.entry, WithdrawnEntry):
+        step.position.entry.is_open = True
+        r.document.redraw([step.position.entry])
+        return r.say("Here it is again. What was withdrawn keeps its mark.")
     return r.say(f"{'Took the mark off' if step.is_mark else 'Put the mark back on'} {count(len(step.hunks), 'hunk')}.")
 
 
 def open_or_follow(r: Reviewer) -> None:
     row, entry = r.view.row(), r.view.cursor.entry
-    is_in_place = isinstance(entry, BlockEntry) or bool(r.panel and r.panel.place and r.focus == "diff")
     if isinstance(row, Words) and row.target:
         going.follow(r, row.target)
+    elif r.is_at_comment_in_place:
+        commenting.reply(r)
     elif comment := comment_of(row):
-        commenting.reply(r) if is_in_place else going.follow(r, comment)
+        going.follow(r, comment)
     elif isinstance(row, Note) and row.kind == "caption" and row.other:
         going.follow(r, row.other)
-    elif r.is_in_diff and isinstance(entry, BlockEntry | FoldEntry):
+    elif r.is_in_diff and isinstance(entry, BlockEntry | FoldEntry | WithdrawnEntry):
         r.document.toggle()
-    elif r.is_in_diff:
+    elif isinstance(entry, GroupEntry):
         going.step(r, 1, going.is_block)
-    elif is_in_place and (place := going.place_at(r)):
+    elif r.panel and r.panel.place and (place := going.place_at(r)):
         if r.document.find(place):
             going.to_place(r, place)
         else:
@@ -223,7 +240,6 @@ def reload(r: Reviewer) -> None:
         is_same = [hunk.digest for hunk in review.plan.hunks] == [hunk.digest for hunk in r.review.plan.hunks]
         r.save_place()
         r.load(review)
-        r.is_stale = False
         said = f"Reloaded{', and the change is as it was' * is_same}. {overview.what_is_left(r.index)}"
         return r.say(" ".join([said, *events.warnings]), WARNING * bool(events.warnings))
 

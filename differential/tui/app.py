@@ -1,5 +1,6 @@
 """The Textual application: it passes keys and clicks to the reviewer, and puts its frames on the screen."""
 
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, nullcontext, suppress
@@ -28,6 +29,7 @@ Result = TypeVar("Result")
 
 SMALLEST = (30, 8)  # Columns and lines. On less, the screen is drawn at this size and cut.
 SMALLEST_BOX = 3  # Lines.
+CHECK_SECONDS = 20  # Between looks at whether the files have changed, while the user is at work. Each runs git.
 DOUBLE_CLICK_SECONDS = 0.4
 BOOKMARK_SECONDS = 2  # So that even a review that is killed reopens near its place.
 
@@ -71,6 +73,7 @@ class ReviewApp(App[None], inherit_bindings=False):
         self._draft: Draft | None = None  # The one that is in the composer.
         self._bookmarking: Timer | None = None
         self._is_drawn = self._is_woken = False
+        self._checked = time.monotonic()
         self._last_press = -1, -1, 0.0  # Where the mouse was pressed, and when.
 
     def compose(self) -> ComposeResult:
@@ -84,6 +87,7 @@ class ReviewApp(App[None], inherit_bindings=False):
         self.call_later(self._draw)
 
     def on_app_focus(self) -> None:
+        self._checked = time.monotonic()
         self.reviewer.check_files()
 
     def on_wake(self) -> None:
@@ -158,6 +162,8 @@ class ReviewApp(App[None], inherit_bindings=False):
     def _save_place(self) -> None:
         self._bookmarking = None
         self.reviewer.save_place()
+        if time.monotonic() - self._checked > CHECK_SECONDS:
+            self.on_app_focus()
 
     def _draw(self) -> None:
         if not self._is_drawn:

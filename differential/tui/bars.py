@@ -5,7 +5,7 @@ from rich.cells import cell_len
 from differential.render.pen import BOLD, CYAN, DIM, GREEN, MAGENTA, WARNING
 from differential.render.rows import Note
 from differential.text import count
-from differential.tui.entries import BlockEntry, FoldEntry, GroupEntry
+from differential.tui.entries import BlockEntry, FoldEntry, GroupEntry, WithdrawnEntry
 from differential.tui.notes import open_threads
 from differential.tui.reviewer import Reviewer
 from differential.tui.rows import Words, comment_of
@@ -24,11 +24,12 @@ def header(r: Reviewer, width: int, has_sidebar: bool) -> str:
     if not has_sidebar:
         parts += [(f"! {len(plan.notices):,}  ", WARNING)] * bool(plan.notices)
         parts += [(f"┃ {len(threads):,}  ", MAGENTA)] if (threads := open_threads(r.index)) else []
+    rest = f" {r.withdrawn_left:,} withdrawn " if r.withdrawn_left else " all read "
     amount = count(left.lines, "line") if left.lines else count(left.hunks, "hunk")
     parts += [
         ("━" * done, GREEN),
         ("─" * (BAR_CELLS - done), DIM),
-        (f" {amount} left " if left.hunks else " all read ", ""),
+        (f" {amount} left " if left.hunks else rest, ""),
     ]
     title = plan.source.description + f" · {count(len(plan.files), 'file')}"
     if (group := r.document.group) and not has_sidebar:
@@ -68,7 +69,7 @@ def _hints(r: Reviewer) -> list[Hint]:
         hints.append(("close", "end search"))
     if comment := comment_of(row):
         is_own = comment.author is None and not comment.posted
-        hints += [("open", "go there")] * (not isinstance(r.view.cursor.entry, BlockEntry) or isinstance(row, Words))
+        hints += [("open", "go there")] * (not r.is_at_comment_in_place)
         hints += [("reply", "reply"), ("resolve", "reopen" if comment.state == "resolved" else "resolve")]
         hints += [("edit", "edit"), ("delete", "delete")] * is_own
     elif r.focus == "sidebar":
@@ -92,8 +93,14 @@ def _in_diff(r: Reviewer) -> list[Hint]:
     if isinstance(entry, GroupEntry):
         verb = "unmark" if r.maker.progress.of(entry.group).is_done else "mark"
         return [("next_block", "first block"), ("mark", f"{verb} group"), ("comment", "comment on the change")]
+    if isinstance(entry, WithdrawnEntry):
+        return [("mark", "mark seen")] * (not entry.is_seen) + [("open", "close" if entry.is_open else "open")]
     if not isinstance(entry, BlockEntry | FoldEntry):
-        return [("next_unread", "next unread"), ("comment", "comment on the change"), ("reload", "reload")]
+        return [
+            *[("next_unread", "next unread")] * bool(r.maker.progress.whole.hunks),
+            ("comment", "comment on the change"),
+            ("reload", "reload"),
+        ]
     hints = [("mark", "unmark" if all(map(r.index.is_seen, entry.hunks)) else "mark seen")]
     if isinstance(entry, FoldEntry):
         return [("open", "close" if entry.blocks else "open"), *hints]

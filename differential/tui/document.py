@@ -2,8 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator, Set
 
-from differential.model.comment import Side
+from differential.model.comment import Comment, Side
 from differential.model.plan import Group, Hunk
+from differential.render import captions
+from differential.render.comments import comment_lines
+from differential.render.excerpts import nearest_hunk
 from differential.render.index import Index, first_line
 from differential.render.layout import Elided
 from differential.render.rows import Note
@@ -15,13 +18,15 @@ from differential.tui.entries import (
     Entry,
     FoldEntry,
     GroupEntry,
+    WithdrawnEntry,
     blocks_of,
     draws,
     entries_of,
     homes_of,
 )
 from differential.tui.maker import RowMaker
-from differential.tui.rows import Row, line_on, lines_of, number_on, text_of
+from differential.tui.notes import threads_by_hunk
+from differential.tui.rows import Row, comment_of, line_on, lines_of, number_on, text_of
 from differential.tui.search import Search
 from differential.tui.view import Position, View
 
@@ -31,6 +36,7 @@ class Document:
         self.index, self.maker = index, maker
         self.entries = entries_of(maker.layout)
         self.view = View(self.entries, maker.rows, lines_of)
+        self.withdrawn = [entry for entry in self.entries if isinstance(entry, WithdrawnEntry)]
         self._homes = homes_of(self.entries)
         self._headings = {entry.group.id: entry for entry in self.entries if isinstance(entry, GroupEntry)}
 
@@ -44,6 +50,8 @@ class Document:
         return self.entries[at + 1 :] if direction > 0 else self.entries[:at][::-1]
 
     def is_unread(self, entry: Entry) -> bool:
+        if isinstance(entry, WithdrawnEntry):
+            return not entry.is_seen
         hunks = entry.hunks if isinstance(entry, BlockEntry | FoldEntry) else []
         return any(hunk.action == "read" and not self.index.is_seen(hunk) for hunk in hunks)
 
@@ -101,13 +109,17 @@ class Document:
         self.redraw([*touched, *(self._headings[name] for name in groups), self.entries[-1]])
 
     def take_comments(self, paths: Set[str | None]) -> None:
-        blocks = (each for each in self.entries if isinstance(each, BlockEntry) and each.block.path in paths)
-        self.redraw([*blocks, self.entries[-1]])
+        self.maker.threads = threads_by_hunk(self.index)
+        made = (each for each in self.entries if isinstance(each, BlockEntry | FoldEntry) and (each.rows or each.make))
+        self.redraw([*(each for each in made if any(hunk.path in paths for hunk in each.hunks)), self.entries[-1]])
 
     def toggle(self) -> None:
         """Opens or closes what is at the cursor."""
         entry, row = self.view.cursor.entry, self.view.row()
-        if isinstance(entry, FoldEntry):
+        if isinstance(entry, WithdrawnEntry):
+            entry.is_open = not entry.is_open
+            self.redraw([entry])
+        elif isinstance(entry, FoldEntry):
             self.set_open(entry, not entry.blocks)
         elif isinstance(entry, BlockEntry) and isinstance(row, Note) and row.kind == "elided":
             self._unfold(entry, row.other)
@@ -146,6 +158,7 @@ class Document:
             entry.shown.clear()
             self.redraw([entry])
             if len(self.maker.rows(entry)) != before:
+                self.view.fit(entry)
                 return True
         return False
 
@@ -176,6 +189,18 @@ class Document:
                 return self.find_hunk(entry.hunks[0], place)
         return None
 
+    def find_comment(self, comment: Comment) -> Position | None:
+        """None for one that the diff does not draw."""
+        if not (hunk := nearest_hunk(comment, self.index)):
+            return None
+        homes = dict.fromkeys(self._homes[each.id] for each in (hunk, *self.index.in_file[hunk.path]))
+        for entry in (each for home in homes for each in (home, *(home.blocks if isinstance(home, FoldEntry) else ()))):
+            if any(comment_of(row) == comment for row in self.maker.rows(entry)):
+                if isinstance(entry, BlockEntry) and entry.is_closed(self.index):
+                    self.set_open(entry, True)
+                return Position(entry, [comment_of(row) for row in self.maker.rows(entry)].index(comment))
+        return None
+
     def _row_of(self, entry: Entry, place: Place) -> int | None:
         rows = enumerate(self.maker.rows(entry))
         return next(
@@ -198,16 +223,26 @@ class Document:
         if isinstance(entry, BlockEntry):
             elided = [h for part in entry.block.parts if isinstance(part, Elided) for h in part.hunks]
             hidden = [h for h in elided if self._homes[h.id] is entry and h not in entry.unfolded and search.in_hunk(h)]
-            if not (entry.rows or hidden or search.may_be_in(entry.block)):
+            is_widened = entry.context in ("declaration", "file") or entry.unfolded
+            if not (hidden or is_widened or search.may_be_in(entry.block) or search.matches(self._words_of(entry))):
                 return []
-            if entry.is_closed(self.index) and (hidden or search.may_be_in(entry.block)):
-                self.set_open(entry, True)
             if hidden:
                 self._unfold(entry, hidden[0])
+            if entry.is_closed(self.index):
+                self.set_open(entry, True)
+                found = self._matches_in(entry, search, direction)
+                self.set_open(entry, bool(found))
+                return found
         elif entry is self.entries[-1]:
             return []
         found = [Position(entry, at) for at, row in enumerate(self.maker.rows(entry)) if search.matches(text_of(row))]
         return found[::direction]
+
+    def _words_of(self, entry: BlockEntry) -> str:
+        """What is said among its lines."""
+        said = [caption.text for hunk in entry.hunks for caption in captions.about_hunk(hunk, self.index)]
+        said += (line for thread in self.maker.threads_of(entry) for each in thread for line in comment_lines(each))
+        return "\n".join([*said, entry.hunks[0].scope or ""])
 
     def bookmark(self, side: Side) -> Bookmark | None:
         entry = self.view.cursor.entry
@@ -227,7 +262,7 @@ class Document:
     def start_at(self, mark: Bookmark | None) -> bool:
         """At the bookmark, or at what stands there now. Otherwise at the first thing to read, and False."""
         self.show(next(filter(self.is_unread, self.entries), self.entries[-bool(self.index.seen)]))
-        if not mark:
+        if not mark or self.withdrawn:
             return False
         hunks = self.index.in_file.get(mark.path, [])
         same = [hunk for hunk in hunks if hunk.digest == mark.digest]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-from differential.model.plan import Group, Hunk, Why
+from differential.model.plan import Group, Hunk, Why, Withdrawn
 from differential.render import captions
 from differential.render.index import Index
 from differential.render.layout import Block, Elided, Layout, Placed, Unchanged, as_planned, is_inside
@@ -60,12 +60,24 @@ class FoldEntry(Entry):
     blocks: list[BlockEntry] = field(default_factory=list)  # While it is open, they follow it.
 
 
+@dataclass(eq=False)
+class WithdrawnEntry(Entry):
+    """What was seen of one file in an earlier version, and is no longer in the change."""
+
+    changes: list[Withdrawn]
+    is_seen: bool = False
+    is_open: bool = True
+
+
 class EndEntry(Entry):
     """Says what is left, and what comes next."""
 
 
 def entries_of(layout: Layout) -> list[Entry]:
-    entries: list[Entry] = []
+    withdrawn = defaultdict(list)
+    for change in layout.index.withdrawn:
+        withdrawn[change.path].append(change)
+    entries: list[Entry] = [WithdrawnEntry(changes) for changes in withdrawn.values()]
     for group in layout.index.plan.groups:
         entries += [GroupEntry(group), *_body(group, layout)]
     return [*entries, EndEntry()]

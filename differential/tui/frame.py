@@ -8,7 +8,7 @@ from rich.segment import Segment
 from differential.render.pen import BLUE, BOLD, CYAN, DIM, MAGENTA
 from differential.render.rows import Line
 from differential.tui import bars, commenting
-from differential.tui.entries import BlockEntry
+from differential.tui.entries import BlockEntry, Entry
 from differential.tui.paint import Cells, after, blank, cells_of, fitted, left_width, plain_text, restyled, style_of
 from differential.tui.reviewer import Reviewer
 from differential.tui.rows import Pair, Row, Words, is_blank
@@ -58,9 +58,9 @@ def draw(r: Reviewer, width: int, height: int) -> Frame:
             r.remake_panel()
         areas.append(Area(r.panel.view, x, 2 + len(body)))
         body += [_rule(r, r.panel.title, width - x, CYAN), *_view(r, r.panel.view, width - x, panel_height - 1)]
+    if r.focus != "sidebar":
+        _follow_group(r)
     if has_sidebar or r.focus == "sidebar":
-        if r.focus != "sidebar":
-            _follow_group(r)
         side_width = side_width if has_sidebar else min(width * 3 // 5, 50)
         divider, sidebar = cells_of(r.painter.say(" │ ", DIM)), _view(r, r.sidebar, side_width - 3, room)
         body = [left + divider + after(rest, side_width - x) for left, rest in zip(sidebar, body, strict=False)]
@@ -107,7 +107,9 @@ def _view(r: Reviewer, view: View, width: int, height: int) -> list[Cells]:
         shown = list(dict.fromkeys(line.position.entry for line in lines))
         r.maker.colour(shown, view.entries[shown[-1].at + 1 : shown[-1].at + 1 + AHEAD])
     selected = set(view.selected()) if view is r.view or not is_sidebar else set()
-    in_reach = set(r.document.in_reach()) if view is r.document.view else set()
+    in_reach: set[Entry] = set()
+    if view is r.document.view:
+        in_reach = {*r.document.in_reach(), *(each for each in r.document.withdrawn if each is view.cursor.entry)}
     bar, no_bar = cells_of(r.painter.say("▎", BLUE)), blank(1)
     # The heading of a block that has begun to scroll away takes the first line.
     entry, row = lines[0].position

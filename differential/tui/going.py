@@ -13,7 +13,7 @@ from differential.review.comments import Place
 from differential.tui import panels
 from differential.tui.declarations import Definition
 from differential.tui.document import place_of
-from differential.tui.entries import BlockEntry, Entry, FoldEntry, GroupEntry
+from differential.tui.entries import BlockEntry, Entry, FoldEntry, GroupEntry, WithdrawnEntry
 from differential.tui.notes import place_of_comment
 from differential.tui.reviewer import Reviewer
 from differential.tui.rows import Target, Words, comment_of, line_on, lines_of, number_on, text_of
@@ -24,14 +24,16 @@ NAME = re.compile(r"[^\W\d][\w$]*[?!]?")
 
 
 def follow(r: Reviewer, target: Target) -> None:
-    if isinstance(target, str):
+    if target == "notices":
         return list_notices(r)
     if isinstance(target, Comment):
         return to_comment(r, target)
     if isinstance(target, Place):
         return to_place(r, target)
     leave_for_diff(r)
-    if isinstance(target, Group):
+    if isinstance(target, str):
+        r.document.show(r.document.withdrawn[0])
+    elif isinstance(target, Group):
         r.document.show_group(target)
     else:
         r.document.view.jump(r.document.find_hunk(target))
@@ -64,7 +66,11 @@ def to_place(r: Reviewer, place: Place) -> None:
 
 
 def to_comment(r: Reviewer, comment: Comment) -> None:
-    if comment.path and (comment.line or comment.path in r.index.files):
+    if position := r.document.find_comment(comment):
+        leave_for_diff(r)
+        r.document.view.jump(position)
+        return
+    if comment.line:
         to_place(r, place_of_comment(comment)._replace(line=comment.end_line))
         if _to_row_of(r, comment):
             return
@@ -114,6 +120,9 @@ def place_at(r: Reviewer) -> Place | None:
         path = r.panel.place.path
     elif isinstance(entry, BlockEntry):
         path = entry.block.path
+    elif isinstance(entry, WithdrawnEntry):
+        path = entry.changes[0].path
+        return Place(path) if r.files.text(path, True) is not None else Place()
     else:
         return Place() if r.is_in_diff and not isinstance(entry, FoldEntry) else None
     rows = [view.row(each) for each in view.selected()]
@@ -219,7 +228,7 @@ def is_group(entry: Entry) -> bool:
 
 
 def is_block(entry: Entry) -> bool:
-    return isinstance(entry, BlockEntry | FoldEntry)
+    return isinstance(entry, BlockEntry | FoldEntry | WithdrawnEntry)
 
 
 def next_unread(r: Reviewer) -> None:

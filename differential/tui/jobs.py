@@ -27,7 +27,7 @@ class Jobs:
 
     @property
     def is_busy(self) -> bool:
-        return bool(self._pending)
+        return not all(future.cancelled() for future, _ in self._pending)
 
     def collect(self) -> None:
         """Calls `then` for each job that has ended."""

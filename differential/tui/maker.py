@@ -9,18 +9,19 @@ from concurrent.futures import Future
 from functools import partial
 
 from differential.model.change import Texts
+from differential.model.comment import Comment
 from differential.model.plan import CONTEXT, Group
-from differential.render import captions, overview
+from differential.render import captions, excerpts, overview
 from differential.render.index import Index, first_line
-from differential.render.layout import Block, Layout
+from differential.render.layout import Block, Layout, is_inside
 from differential.render.pen import BOLD, CYAN, DIM, GREEN, TIER_STYLES
-from differential.render.rows import Heading, Line, Rows
+from differential.render.rows import Heading, Line, Rows, comment_rows
 from differential.tui.declarations import Declarations
-from differential.tui.entries import BlockEntry, Entry, FoldEntry, GroupEntry, draws
+from differential.tui.entries import BlockEntry, Entry, FoldEntry, GroupEntry, WithdrawnEntry, hunks_in
 from differential.tui.jobs import Jobs
-from differential.tui.notes import notes_on_file, open_threads, place_of_comment, summary
+from differential.tui.notes import notices_on_file, summary, threads_by_hunk
 from differential.tui.progress import Progress
-from differential.tui.rows import BLANK, Row, Title, Words, side_by_side
+from differential.tui.rows import BLANK, Row, Title, Words, comment_of, side_by_side
 
 WIDER = 20  # Lines of context for a hunk that is in no declaration.
 
@@ -34,7 +35,7 @@ class RowMaker:
         self.declarations = Declarations(index, texts)
         self._rows = Rows(index, texts)
         self.groups = {row.group.id: row for row in overview.group_rows(index)}
-        self.progress = Progress(index)
+        self.progress, self.threads = Progress(index), threads_by_hunk(index)
         self._colouring: dict[Make, Future[list[Row]]] = {}
 
     def rows(self, entry: Entry) -> list[Row]:
@@ -69,6 +70,9 @@ class RowMaker:
                 entry.rows = [BLANK] * bool(entry.at) + self._group(entry.group)
             case FoldEntry():
                 entry.rows = [Words(entry.caption, CYAN, "▾  " if entry.blocks else "▸  ", CYAN)]
+                entry.rows += self._apart([] if entry.blocks else self.threads_of(entry), syntax=False)
+            case WithdrawnEntry():
+                entry.rows = _withdrawn(entry)
             case BlockEntry():
                 self._block(entry)
             case _:
@@ -92,11 +96,11 @@ class RowMaker:
         heading = Heading(entry.hunks, first_line(first), captions.scope_of(entry.block), None, entry.context == "list")
         about = captions.about_file(index.files[first.path]) * (first.kind != "rename")
         title = Title(heading, about, all(map(index.is_seen, entry.hunks)), entry.is_closed(index))
+        threads = self.threads_of(entry)
         if title.is_closed:
-            threads = [each for each in open_threads(index) if draws(entry.block, place_of_comment(each))]
-            entry.rows = [title, *(summary(each, "     ┃ ") for each in threads)]
+            entry.rows = [title, *(summary(thread[0], "     ┃ ") for thread in threads)]
             return
-        notices = notes_on_file(index, first.path)
+        notices = notices_on_file(index, first.path)
         blocks, lines = self.widened(entry)
         is_split = self.is_split and index.files[first.path].status not in ("added", "deleted")
 
@@ -105,9 +109,25 @@ class RowMaker:
             for block in blocks:
                 body += self._rows.of(block, syntax=syntax and first.action != "fold")[1:]
             body = _within(body, lines) if lines else body
-            return [title, *notices, *(side_by_side(body) if is_split else body)]
+            drawn = {comment.id for row in body if (comment := comment_of(row))} if threads else set()
+            rest = [thread for thread in threads if thread[0].id not in drawn]
+            above = comment_rows(comment for thread in rest if not thread[0].line for comment in thread)
+            below = self._apart([thread for thread in rest if thread[0].line], syntax)
+            return [title, *notices, *above, *(side_by_side(body) if is_split else body), *below]
 
         entry.make = make
+
+    def threads_of(self, entry: BlockEntry | FoldEntry) -> list[list[Comment]]:
+        if not self.threads:
+            return []
+        insides = filter(is_inside, hunks_in(entry.block)) if isinstance(entry, BlockEntry) else ()
+        names = dict.fromkeys(hunk.id for hunk in (*entry.hunks, *insides))
+        return [thread for name in names for thread in self.threads.get(name, ())]
+
+    def _apart(self, threads: list[list[Comment]], syntax: bool) -> list[Row]:
+        """Threads whose lines are not drawn bring those lines with them."""
+        found = (excerpts.of_thread(thread, self._rows, syntax=syntax) for thread in threads)
+        return [row for title, rows in found for row in (Words(title, DIM, "   "), *rows)]
 
     def widened(self, entry: BlockEntry) -> tuple[list[Block], range | None]:
         """The layout gives as much context above as below, so this also gives the lines of head that are wanted."""
@@ -124,6 +144,14 @@ class RowMaker:
         lines = range(min(lines.start, start - CONTEXT), max(lines.stop, stop + CONTEXT))
         removed = sum(hunk.old_count for hunk in self._index.in_file[block.path] if not hunk.new_count)
         return self.layout.blocks(hunks, len(lines) + removed), lines
+
+
+def _withdrawn(entry: WithdrawnEntry) -> list[Row]:
+    if not entry.is_open:
+        sign, style = ("✓  ", GREEN) if entry.is_seen else ("▸  ", DIM)
+        return [Words(excerpts.about_withdrawn(entry.changes), DIM, sign, style, most=1)]
+    found = map(excerpts.of_withdrawn, entry.changes)
+    return [row for title, rows in found for row in (Words(title, BOLD, "── ", DIM, "", DIM, "─"), *rows)]
 
 
 def _within(rows: list[Row], lines: range) -> list[Row]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence, Set
 from concurrent.futures import Future
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -53,11 +52,19 @@ class Marks:
         marked = [hunk for hunk in hunks if self._index.is_seen(hunk) and hunk.id not in self._review.given]
         return self._take_step(Step(marked, False, position))
 
+    def settle(self, path: str, position: Position) -> None:
+        """Marks what was withdrawn from a file. The store has no way to take that back."""
+        self._steps.append(Step([], True, position))
+        if any(change.path == path for change in self._review.state.withdrawn):
+            self._unsaved += 1
+            self._jobs.start(partial(mark, self._path, self._review, [], [path]), self._take_result)
+
     def undo(self) -> Step | None:
         if not self._steps:
             return None
         step = self._steps.pop()
-        self._save(step.hunks, not step.is_mark)
+        if step.hunks:
+            self._save(step.hunks, not step.is_mark)
         return step
 
     def _take_step(self, step: Step) -> list[Hunk]:
@@ -70,8 +77,7 @@ class Marks:
         names, seen = {hunk.id for hunk in hunks}, self._index.seen
         self._show(seen | names if is_mark else seen - names)
         self._unsaved += 1
-        review = replace(self._review, state=self._review.state._replace(seen=seen))
-        self._jobs.start(partial(mark if is_mark else unmark, self._path, review, hunks), self._take_result)
+        self._jobs.start(partial(mark if is_mark else unmark, self._path, self._review, hunks), self._take_result)
 
     def _take_result(self, done: Future[tuple[Review, list[Hunk]]]) -> None:
         """The store has the last word: a save can fail, and another command can mark too."""

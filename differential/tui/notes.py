@@ -1,9 +1,12 @@
 """Notices and comments, where they are not drawn under a line."""
 
+from collections import defaultdict
+
 from differential.model.comment import Comment
+from differential.render import excerpts
 from differential.render.index import Index
 from differential.render.pen import MAGENTA
-from differential.render.rows import Note, comment_rows
+from differential.render.rows import Note
 from differential.review.comments import Place
 from differential.tui.rows import Words
 
@@ -24,7 +27,14 @@ def summary(comment: Comment, lead: str) -> Words:
     return Words(text, "", lead, MAGENTA, most=1, target=comment)
 
 
-def notes_on_file(index: Index, path: str) -> list[Note]:
-    """Those that are about no line of it, outdated comments among them."""
-    notices = [Note("notice", notice.message) for notice in index.notices_at.get((path, None), ())]
-    return notices + comment_rows(c for side in ("base", "head") for c in index.comments_at.get((path, side, None), ()))
+def notices_on_file(index: Index, path: str) -> list[Note]:
+    return [Note("notice", notice.message) for notice in index.notices_at.get((path, None), ())]
+
+
+def threads_by_hunk(index: Index) -> dict[str, list[list[Comment]]]:
+    """The open threads, each with the hunk that is nearest to it."""
+    found = defaultdict(list)
+    for thread in excerpts.threads(index):
+        if thread[0].state != "resolved" and (hunk := excerpts.nearest_hunk(thread[0], index)):
+            found[hunk.id].append(thread)
+    return found

@@ -14,7 +14,7 @@ from differential.render.segments import StyledFile
 from differential.render.text import render_text
 from differential.review.comments import Place
 from differential.tui.entries import Entry
-from differential.tui.notes import notes_on_file
+from differential.tui.notes import notices_on_file
 from differential.tui.rows import BLANK, Painted, Row, Words
 from differential.tui.view import View
 
@@ -91,7 +91,7 @@ def excerpt(index: Index, place: Place, text: bytes) -> Entry:
     hunks = {at: hunk for hunk in index.in_file.get(path, ()) for at in hunk.span.on(is_head) if at in lines}
 
     def make(syntax: bool) -> list[Row]:
-        rows: list[Row] = [*notes_on_file(index, path)]
+        rows: list[Row] = [*notices_on_file(index, path)]
         for at, segments in file.segments([lines], {}, syntax).items():
             line = Line("+", None, at + 1, segments) if is_head else Line("-", at + 1, None, segments)
             rows.append(line._replace(hunk=hunks[at]) if at in hunks else line._replace(sign=" "))

@@ -1,7 +1,9 @@
 """All that the reviewer knows at one moment. Actions change it, and `frame.py` draws it."""
 
 from collections.abc import Callable, Set
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal, NamedTuple, Protocol
 
 from differential.config.keys import Keys
@@ -12,14 +14,16 @@ from differential.model.comment import Comment, Side
 from differential.render import overview
 from differential.render.index import Index
 from differential.render.pen import BOLD, DIM, GREEN, WARNING
+from differential.render.rows import Note
 from differential.render.terminal import LIGHT, Theme
-from differential.review.anchors import Files
 from differential.review.comments import Place
+from differential.review.files import Files
 from differential.review.last import Review, marks_path
+from differential.review.session import changed_files
 from differential.text import count
 from differential.tui import bookmark, panels
 from differential.tui.document import Document
-from differential.tui.entries import Entry
+from differential.tui.entries import BlockEntry, Entry, FoldEntry
 from differential.tui.jobs import Jobs
 from differential.tui.maker import RowMaker
 from differential.tui.marking import Marks
@@ -117,7 +121,7 @@ class Reviewer:
         self.question: Question | None = None
         self.query: str | None = None  # While a search is being typed.
         self.draft: Draft | None = None
-        self.is_reloading = self.is_stale = False
+        self.is_reloading = False
         self._failure: DifferentialError | None = None
         self.load(review)
 
@@ -130,6 +134,8 @@ class Reviewer:
         path = marks_path(self.setting.repository)
         self.marks = Marks(path, review, self.index, self.saving, self._take_marks, self.report)
         self.sidebar = self.view_of(Entry(rows=sidebar_rows(self.index, self.maker.progress)))
+        self.sidebar.stops_at = lambda row: isinstance(row, Words) and row.target is not None
+        self.is_stale = False
         self.focus: Literal["diff", "sidebar"] = "diff"
         self.panel: Panel | None = None
         self.search: Search | None = None
@@ -144,6 +150,13 @@ class Reviewer:
     @property
     def is_in_diff(self) -> bool:
         return self.view is self.document.view
+
+    @property
+    def is_at_comment_in_place(self) -> bool:
+        """Rather than in a list of comments, or in a summary."""
+        is_peek = self.panel is not None and self.panel.place is not None
+        in_place = is_peek or isinstance(self.view.cursor.entry, BlockEntry | FoldEntry)
+        return in_place and isinstance(row := self.view.row(), Note) and row.comment is not None
 
     def view_of(self, entry: Entry) -> View:
         return View([entry], self.maker.rows, self._height_of)
@@ -194,6 +207,16 @@ class Reviewer:
     def check_files(self) -> None:
         """Whether the change has moved on. The diff holds still until the user reloads."""
 
+        def take(done: Future[list[str]]) -> None:
+            self.is_stale = bool(done.result())
+
+        if not self.asking.is_busy:
+            self.asking.start(partial(changed_files, self.setting.repository, self.review), take)
+
+    @property
+    def withdrawn_left(self) -> int:
+        return sum(len(entry.changes) for entry in self.document.withdrawn if not entry.is_seen)
+
     def save_place(self) -> None:
         saved = self.saved.with_bookmark(self.review.key, self.document.bookmark(self.side))
         if saved != bookmark.load(self.setting.repository):
@@ -213,7 +236,12 @@ class Reviewer:
         """What is left to read, and to send."""
         own = [each for each in self.index.comments if each.state != "resolved" and not (each.posted or each.author)]
         ways = "Post with `differential submit`, or print with `differential comments`."
-        return [overview.what_is_left(self.index), *[f"You have {count(len(own), 'open comment')}. {ways}"] * bool(own)]
+        left = overview.what_is_left(self.index)
+        if withdrawn := self.withdrawn_left:
+            left = (
+                f"{left * bool(self.maker.progress.whole.hunks)} Left to see: {count(withdrawn, 'withdrawn change')}."
+            )
+        return [left.strip(), *[f"You have {count(len(own), 'open comment')}. {ways}"] * bool(own)]
 
     def _height_of(self, row: Row, width: int) -> int:
         return len(self.painter.lines(row, width))
@@ -224,10 +252,10 @@ class Reviewer:
 
     def _ending(self) -> list[Row]:
         index = self.index
-        if not index.plan.hunks:
+        if not (index.plan.hunks or index.comments or index.withdrawn):
             return [Words("No changes.", BOLD), Words(": ".join(overview.suggestion(index.plan)))]
         left, *rest = self.summary()
-        if self.maker.progress.whole.hunks:
+        if self.maker.progress.whole.hunks or self.withdrawn_left:
             rows = [Words(f"{left} Press {self.key('next_unread')} for the next.", DIM, "   ")]
         else:
             rows = [Words(left, f"{BOLD};{GREEN}", "✓  ", GREEN)]

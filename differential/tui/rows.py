@@ -3,14 +3,13 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from differential.model.change import OLD
 from differential.model.comment import Comment, Side
 from differential.model.plan import Group, Hunk
 from differential.render import rows
 from differential.render.rows import Line, Note
 from differential.review.comments import Place
 
-Target = Place | Hunk | Group | Comment | Literal["notices"]
+Target = Place | Hunk | Group | Comment | Literal["notices", "withdrawn"]
 
 
 class Words(NamedTuple):
@@ -70,9 +69,7 @@ def line_on(row: Row, side: Side) -> Line | None:
 
 def number_on(line: Line, side: Side) -> int | None:
     """In the block's own file. A line of an original has none."""
-    if side == "head" or not line.hunk:
-        return line.new if side == "head" else line.old
-    return line.old if line.old and line.old - 1 in line.hunk.span.on(OLD) else None
+    return None if line.original else line.new if side == "head" else line.old
 
 
 def comment_of(row: Row) -> Comment | None:
@@ -92,7 +89,7 @@ def identity(row: Row) -> set[object]:
     """Two rows that share any of this are the same one, drawn in another way."""
     if isinstance(row, Note) and row.comment:
         return {row.comment.id}
-    return {(line.old, line.new) for line in lines_of(row)} or {(type(row), text_of(row))}
+    return {(line.old, line.new, line.original) for line in lines_of(row)} or {(type(row), text_of(row))}
 
 
 def side_by_side(unified: Iterable[Row]) -> list[Row]:

@@ -22,6 +22,8 @@ def sidebar_rows(index: Index, progress: Progress) -> list[Row]:
         rows.append(Words(f"{where} {notice.message}", "", "! ", WARNING, most=3, target=target))
     if more := len(notices) - len(rows):
         rows.append(Words(f"{more:,} more notices", "", "! ", WARNING, target="notices"))
+    if index.withdrawn:
+        rows += [BLANK] * bool(rows) + [Words("Withdrawn from what you saw", "", "! ", WARNING, target="withdrawn")]
     digits = max((len(group.id) for group in index.plan.groups), default=0)
     for effort, groups in groupby(index.plan.groups, lambda group: group.effort):
         rows += [BLANK] * bool(rows) + [Words(TIER_TITLES[effort], f"{BOLD};{TIER_STYLES[effort]}")]

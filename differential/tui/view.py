@@ -38,6 +38,7 @@ class View:
         self.width, self.height = 80, 24
         self.cursor = Position(entries[0], 0)
         self.top = ScreenLine(self.cursor, 0)
+        self.stops_at: Callable[[Row], bool] = lambda row: not is_blank(row)
         self.anchor: Position | None = None  # The other end of the range that is being selected.
 
     def renumber(self) -> None:
@@ -73,7 +74,7 @@ class View:
         return [Position(entry, at) for at in range(min(row, end), max(row, end) + 1)]
 
     def first_row(self, entry: Entry) -> Position:
-        return Position(entry, next((at for at, row in enumerate(self.rows(entry)) if not is_blank(row)), 0))
+        return Position(entry, next((at for at, row in enumerate(self.rows(entry)) if self.stops_at(row)), 0))
 
     def move(self, direction: int) -> None:
         """By a row. One that is taller than the screen is scrolled through first."""
@@ -82,7 +83,7 @@ class View:
         if edge not in screen and any(line.position == self.cursor for line in screen):
             self.top = self._shifted(self.top, direction)
             return
-        onward = (each for each in self.walk(self.cursor, direction) if not is_blank(self.row(each)))
+        onward = (each for each in self.walk(self.cursor, direction) if self.stops_at(self.row(each)))
         self.cursor, top = next(onward, self.cursor), self.top
         self.reveal()
         if any(line.position == self.cursor for line in screen):  # It never scrolls against the move.
@@ -113,6 +114,13 @@ class View:
         entry = self.entries[-1 if direction > 0 else 0]
         end = Position(entry, len(self.rows(entry)) - 1) if direction > 0 else self.first_row(entry)
         self.jump(end, self.height - self._height_of(end) if direction > 0 else self.height)
+
+    def fit(self, entry: Entry) -> None:
+        """Scrolls as little as will show all of the entry, if the screen can."""
+        first, last = ScreenLine(Position(entry, 0), 0), Position(entry, len(self.rows(entry)) - 1)
+        highest = self._shifted(ScreenLine(last, self._height_of(last) - 1), 1 - self.height)
+        if _order(highest) <= _order(first):
+            self.top = min(max(self.top, highest, key=_order), first, key=_order)
 
     def reveal(self) -> None:
         """Scrolls as little as will show the cursor with its margin."""
@@ -150,7 +158,7 @@ class View:
 
     def _put_cursor(self, y: int) -> None:
         lines = [(abs(at - y), line.position) for at, line in enumerate(self.screen())]
-        self.cursor = min(lines, key=lambda each: (is_blank(self.row(each[1])), each[0]))[1]
+        self.cursor = min(lines, key=lambda each: (not self.stops_at(self.row(each[1])), each[0]))[1]
 
     def _height_of(self, position: Position) -> int:
         return self._lines_of(self.row(position), self.width)

@@ -77,7 +77,7 @@ class Session:
         await self.settle()
 
     async def settle(self):
-        await self.pilot.pause()
+        await self.pilot.pause(0)
         reviewer = self.app.reviewer
         while any(jobs.is_busy for jobs in (reviewer.saving, reviewer.asking, reviewer.colouring)):
             await self.pilot.pause(0.005)
@@ -106,8 +106,9 @@ class Session:
 
     @property
     def cursor(self):
-        """The lowest line that has the cursor's reverse video, which a match has too, but in bold."""
-        lit = [s.text for s in self.strips if any(p.style and p.style.reverse and not p.style.bold for p in s)]
+        """The lowest line with the cursor's reverse video. That of a match is yellow."""
+        styles = [(strip.text, part.style) for strip in self.strips for part in strip if part.style]
+        lit = [text for text, style in styles if style.reverse and not (style.color and style.color.number == 3)]
         return lit[-1]
 
 

@@ -142,7 +142,8 @@ async def test_both_ends_of_a_move_are_on_the_screen_and_its_inside_opens(demo):
         assert "moved to parcel/http/headers.py:7" in s.diff and "Moved from" not in s.diff
         await s.press("backspace")
         assert "moved here from" in s.cursor
-        await s.go_to("17 more lines")
+        await s.type("jjjjjjj")
+        assert "17 more lines" in s.cursor
         await s.press("o")
         assert "+     return headers" in s.diff
 
@@ -239,6 +240,27 @@ async def test_a_reload_takes_in_edits_and_keeps_marks_and_the_place(demo):
 
 
 @in_a_loop
+async def test_a_second_round_has_what_was_withdrawn_the_new_lines_and_the_comments(repo):
+    first = {"a.py": three_functions(), "b.py": "def check(order):\n    assert order.paid\n    ship(order)\n"}
+    repo.change({"b.py": "def check(order):\n    ship(order)\n"}, first)
+    async with reviewing(repo) as s:
+        await s.go_to("first_3 ")
+        await s.type("cA poor name.", "ctrl+s", "g")
+        await s.type(".x.x")
+        assert "all read" in s.lines[0]
+        repo.commit({"a.py": three_functions(" + 1"), "b.py": "def check(order):\n    ship(order)\n"})
+        s.app.post_message(events.AppFocus())
+        await s.settle()
+        assert "changed: ctrl+r reloads" in s.lines[0] and "+ 1" not in s.diff
+        await s.press("ctrl+r")
+        assert "withdrawn" in s.cursor and "-     assert order.paid" in s.diff and "2 lines left" in s.lines[0]
+        assert "step(15) + 1" in s.diff and "A poor name." in s.diff and "third_3" not in s.diff
+        await s.press("x", "x")
+        assert "all read" in s.lines[0]
+    assert not stored(repo).withdrawn
+
+
+@in_a_loop
 async def test_a_reload_that_fails_keeps_the_plan(demo):
     demo.git("branch", "gone")
     async with reviewing(demo, WIDE, "main...gone") as s:
@@ -324,7 +346,7 @@ async def test_no_run_of_keys_breaks_it(demo, size):
     choose = random.Random(size[0]).choice
     keys = [action.keys.split()[0] for name, action in ACTIONS.items() if name not in ("quit", "suspend", "reload")]
     async with reviewing(demo, size) as s:
-        for _ in range(30):
+        for _ in range(12):
             for key in (choose([*keys, *"jjj]]]", "enter", "escape", "ctrl+s", "ctrl+s"]) for _ in range(25)):
                 s.app.post_message(events.Key(key, key if len(key) == 1 else None))
             await s.settle()

@@ -9,7 +9,7 @@ import time
 
 from tests.support import ROOT
 
-PATIENCE_SECONDS = 60
+PATIENCE_SECONDS = 30
 
 
 class Tmux:
