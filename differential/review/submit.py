@@ -12,7 +12,7 @@ from differential.events import Events
 from differential.forges import FORGES
 from differential.forges.patches import Patch
 from differential.forges.request import short_name
-from differential.forges.reviews import RequestState, Reviews, Verdict, head_moved, marked
+from differential.forges.reviews import Note, RequestState, Reviews, Thread, Verdict, head_moved, marked
 from differential.git.repository import Repository
 from differential.model.plan import PullRequest
 from differential.review.comments import list_comments, load_submission, record_posted, save_submission
@@ -52,7 +52,12 @@ class Submitter:
         self._repository, self._review, self._reviews = repository, review, reviews
         self.request, self.forge = request, FORGES[request.forge]
         self._head = head
-        self.state = RequestState(self._head, request.title or "")
+        known = [
+            Thread(each.forge_id, (Note(each.id, each.author or "you", "", own=False),))
+            for each in review.state.comments
+            if each.forge_id and not each.reply_to
+        ]
+        self.state = RequestState(head, request.title or "", threads=known)
         own = (Patch(file.old_path or file.path, file.path, "") for file in review.plan.files)
         self._places = Places(review, self.forge, reviews.patches() if reviews else own)
 

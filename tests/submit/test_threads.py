@@ -44,6 +44,7 @@ def test_replies_join_their_thread_and_leave_it_as_it_was(forge, clone):
     for each in clone.comments():
         clone.reply(each.id, f"Re: {each.body}")
         clone.reply(each.id, f"More on: {each.body}")
+    assert "in reply to author" in clone.submit("--dry-run", env=dict.fromkeys(forge.variables)).stdout
     assert "in reply to author" in clone.submit().stdout
     for thread in forge.threads:
         asked, answer = thread.notes
