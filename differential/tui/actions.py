@@ -42,6 +42,9 @@ def press(r: Reviewer, key: str) -> None:
             r.say("The plan is being made again. Wait a moment.")
         else:
             RUN[name](r)
+    elif key.startswith("alt+"):  # That is how a terminal sends a key that follows Esc closely.
+        close(r)
+        press(r, key[-1].upper() if key[:-1] == "alt+shift+" else key.removeprefix("alt+"))
 
 
 def _type(r: Reviewer, query: str, key: str) -> None:
@@ -56,6 +59,8 @@ def _type(r: Reviewer, query: str, key: str) -> None:
 
 def mark(r: Reviewer) -> None:
     entries, here = r.document.in_reach(), r.view.cursor.entry
+    if here is r.document.entries[-1]:
+        return going.next_unread(r)
     if isinstance(here, WithdrawnEntry):
         return _mark_withdrawn(r, here)
     if not (r.is_in_diff and entries):

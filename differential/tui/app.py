@@ -1,5 +1,6 @@
 """The Textual application: it passes keys and clicks to the reviewer, and puts its frames on the screen."""
 
+import signal
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -186,10 +187,12 @@ class ReviewApp(App[None], inherit_bindings=False):
         """With the terminal handed to another program. Textual takes it back only if the block ends well."""
         done: Future[Result] = Future()
         with self.suspend() if self._driver and self._driver.can_suspend else nullcontext():
+            interrupt = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is the other program's.
             try:
                 done.set_result(work())
             except DifferentialError as error:
                 done.set_exception(error)
+            signal.signal(signal.SIGINT, interrupt)
         return done.result()
 
     # What the reviewer asks of its host.

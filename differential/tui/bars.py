@@ -48,6 +48,14 @@ def footer(r: Reviewer) -> Words | None:
     return Words(r.message.text, r.message.style, " ", most=3) if r.message else None
 
 
+def below(r: Reviewer) -> str:
+    """How far the block at the cursor goes on, so that it is not marked half read."""
+    view = r.document.view
+    entry, last = view.screen()[-1].position
+    rows = len(view.rows(entry)) - 1 - last if entry is view.cursor.entry and isinstance(entry, BlockEntry) else 0
+    return f" ↓ {rows:,} more " if rows and not (r.panel or r.draft) else ""
+
+
 def keys(r: Reviewer, width: int) -> str:
     """As many as fit, the most useful first. The last always stays."""
     *hints, last = [(r.key(action), words) for action, words in _hints(r) if r.key(action)]
@@ -106,6 +114,7 @@ def _in_diff(r: Reviewer) -> list[Hint]:
         return [("open", "close" if entry.blocks else "open"), *hints]
     if entry.is_closed(r.index):
         return [("open", "open"), *hints]
+    hints += [("page_down", "read on")] * bool(below(r))
     hints += [("open", "open")] * (isinstance(row, Note) and row.kind == "elided")
     hints += [("comment", "comment"), ("more_context", "context")]
     if any(hunk.moved_with for hunk in entry.hunks):

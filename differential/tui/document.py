@@ -28,7 +28,7 @@ from differential.tui.maker import RowMaker
 from differential.tui.notes import threads_by_hunk
 from differential.tui.rows import Row, comment_of, line_on, lines_of, number_on, text_of
 from differential.tui.search import Search
-from differential.tui.view import Position, View
+from differential.tui.view import MARGIN, Position, View
 
 
 class Document:
@@ -65,7 +65,7 @@ class Document:
         view, above = self.view, self.entries[entry.at - 1]
         top = above if isinstance(above, GroupEntry) and not isinstance(entry, GroupEntry) else entry
         if entry is self.entries[-1]:
-            view.to_end(1)
+            view.jump(view.first_row(entry), max(view.height - len(self.maker.rows(entry)) - MARGIN, MARGIN))
         else:
             view.jump(view.first_row(top), 0)
         view.cursor = view.first_row(entry)

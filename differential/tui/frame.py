@@ -18,6 +18,7 @@ from differential.tui.view import Position, View
 SIDEBAR_FROM = 116  # Columns. On a narrower screen it would leave the code under 80, so it opens only on demand.
 SPLIT_FROM = 170  # Columns of diff that give each side about 80 for its code.
 GUTTER = 5  # Columns for a line's number.
+BELOW_COLUMNS = 14  # Kept free in the bottom line, for how far the block goes on.
 AHEAD = 6  # Entries beyond the screen that get their colour in advance.
 
 _REVERSE, _MATCH = style_of("7"), style_of("1;7;33;49")
@@ -43,7 +44,7 @@ def draw(r: Reviewer, width: int, height: int) -> Frame:
     x = side_width if has_sidebar else 0
     _settle(r, width - x - 1, height)
     said = bars.footer(r)
-    footer = r.painter.lines(said, width) if said else []
+    footer = r.painter.lines(said, width - BELOW_COLUMNS) if said else []
     box = [_rule(r, commenting.title_of(r.draft), width, MAGENTA), *[blank(width)] * r.draft.height] if r.draft else []
     room = max(height - 1 - len(box) - max(len(footer), 1), 1)
 
@@ -66,9 +67,12 @@ def draw(r: Reviewer, width: int, height: int) -> Frame:
         body = [left + divider + after(rest, side_width - x) for left, rest in zip(sidebar, body, strict=False)]
         areas.insert(0, Area(r.sidebar, 0, 1))
 
+    below = cells_of(r.painter.say(bars.below(r), BOLD))
+    columns = width - Segment.get_line_length(below)
+    footer = footer or [cells_of(bars.keys(r, columns))]
     top, *footer = (
         list(Segment.apply_style(fitted(cells, width), style_of(r.look.band)))
-        for cells in (cells_of(bars.header(r, width, has_sidebar)), *(footer or [cells_of(bars.keys(r, width))]))
+        for cells in (cells_of(bars.header(r, width, has_sidebar)), fitted(footer[0], columns) + below, *footer[1:])
     )
     return Frame([top, *body, *box, *footer], areas, len(footer))
 

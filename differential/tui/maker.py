@@ -102,7 +102,7 @@ class RowMaker:
             return
         notices = notices_on_file(index, first.path)
         blocks, lines = self.widened(entry)
-        is_split = self.is_split and index.files[first.path].status not in ("added", "deleted")
+        is_split = self.is_split
 
         def make(syntax: bool) -> list[Row]:
             body: list[Row] = []
@@ -113,7 +113,9 @@ class RowMaker:
             rest = [thread for thread in threads if thread[0].id not in drawn]
             above = comment_rows(comment for thread in rest if not thread[0].line for comment in thread)
             below = self._apart([thread for thread in rest if thread[0].line], syntax)
-            return [title, *notices, *above, *(side_by_side(body) if is_split else body), *below]
+            if is_split and {"-", "+"} <= {row.sign for row in body if isinstance(row, Line) and not row.aside}:
+                body = side_by_side(body)  # A block with one side would only lose half its width.
+            return [title, *notices, *above, *body, *below]
 
         entry.make = make
 

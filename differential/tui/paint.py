@@ -11,7 +11,7 @@ from rich.style import Style
 from rich.text import Text
 
 from differential.render.index import Index
-from differential.render.overview import churn, place
+from differential.render.overview import place
 from differential.render.pen import BOLD, DIM, GREEN, Pen, wrap
 from differential.render.rows import Line
 from differential.render.terminal import Drawer, Theme
@@ -24,7 +24,7 @@ MOST_KEPT = 2_000  # Painted rows: many screens, and a few megabytes.
 Cells = list[Segment]  # One screen line, or a part of one.
 
 _CODES = re.compile(r"\x1b\[([\d;]*)m")
-_ASCII_SIGNS = str.maketrans("✓▾│▌▎┃", "xv||||")
+_ASCII_SIGNS = str.maketrans("✓▾↓│▌▎┃", "xvv||||")
 
 
 class Painter:
@@ -81,7 +81,9 @@ class Painter:
         text = self.words(words.text)
         lines = [text] if cell_len(text) <= room else wrap(text, room)
         if words.most and lines[words.most :]:
-            lines[words.most - 1 :] = [self.cut(" ".join(lines[words.most - 1 :]), room)]
+            for line in lines[: words.most - 1]:
+                text = text.removeprefix(line).lstrip(" ")
+            lines[words.most - 1 :] = [self.cut(text, room)]
         gap = width - indent - cell_len(lines[0]) - cell_len(tail)
         between = f" {words.rule * (gap - 2)} " if words.rule and gap > 2 else " " * gap
         first, *rest = (pen.paint(line, words.style) for line in lines)
@@ -100,8 +102,9 @@ class Painter:
         if cell_len(where) > room:
             where = self.cut(where[::-1], room)[::-1]
         said = [heading.scope, title.about]
-        if title.is_closed and any(hunk.size for hunk in heading.hunks):
-            said.append(churn(sum(h.old_count for h in heading.hunks), sum(h.new_count for h in heading.hunks)))
+        if title.is_closed:
+            sizes = {"-": sum(h.old_count for h in heading.hunks), "+": sum(h.new_count for h in heading.hunks)}
+            said.append(" ".join(f"{sign}{size:,}" for sign, size in sizes.items() if size))
         rest = self.cut(pen.words("".join(f" · {words}" for words in said if words)), room - cell_len(where) + 1)
         rule = "─" * (room - cell_len(where + rest)) * (not (heading.listed or title.is_closed))
         if title.is_closed:

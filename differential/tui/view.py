@@ -98,7 +98,10 @@ class View:
 
     def page(self, lines: int) -> None:
         """The cursor stays on its screen line, until there is no more to scroll."""
-        y, top = self._y() or 0, self.top
+        y, top, entry = self._y() or 0, self.top, self.cursor.entry
+        # It stops at the end of the cursor's entry, or the next mark would fall on another.
+        below = islice(self._lines(self.screen()[-1], 1), max(lines, 0))
+        lines = sum(line.position.entry is entry for line in below) or lines
         self.scroll(lines)
         self._put_cursor(y if self.top != top else self.height if lines > 0 else 0)
 

@@ -72,8 +72,9 @@ async def test_one_key_goes_through_a_whole_review_and_takes_along_what_is_skipp
 
 @in_a_loop
 async def test_a_mark_on_lines_that_were_never_shown_says_so(repo):
-    repo.change({"a.py": ""}, {"a.py": long_function("first")})
+    repo.change({"a.py": ""}, {"a.py": long_function("first"), "b.txt": "A note.\n" * 40})
     async with reviewing(repo, SMALL) as s:
+        assert s.footer.endswith("↓ 11 more")
         await s.press("x")
         assert "11 lines of it had not been on the screen" in s.footer
         await s.press("u", "space", "x")
@@ -299,6 +300,15 @@ async def test_the_mouse_follows_scrolls_selects_and_peeks(demo):
             s.app.post_message(events.MouseDown(None, s.lines[y].index("wait("), y, 0, 0, 1, False, False, False))
         await s.settle()
         assert "def wait" in s.cursor
+
+
+@in_a_loop
+async def test_a_key_that_arrives_with_escape_counts_as_both(demo):
+    async with reviewing(demo) as s:
+        await s.type("?", "alt+shift+c")
+        assert "━━ Comments" in s.diff
+        await s.type("", "alt+c")
+        assert "Comment on parcel/api/orders.py" in s.screen
 
 
 @in_a_loop
