@@ -6,10 +6,11 @@ from itertools import groupby
 from typing import Any, assert_never
 
 from differential.model.change import Texts
+from differential.model.comment import Comment
 from differential.model.plan import CONTEXT, File, Hunk
-from differential.render import captions
+from differential.render import captions, excerpts
 from differential.render.captions import Caption
-from differential.render.index import Index, lines_in
+from differential.render.index import Index, lines_in, seen_original
 from differential.render.layout import Block, Fold, Layout, is_inside
 from differential.render.overview import GroupRow
 from differential.render.rows import Heading, Line, Note, Row, Rows
@@ -68,7 +69,20 @@ class _Builder:
             "files": [self._file(file, first[file.path]) for file in self.index.plan.files],
             "toRead": self._to_read(),
             "groups": [self._group(row) for row in rows],
+            "withdrawn": [self._excerpt(excerpts.of_withdrawn(gone)) for gone in self.index.withdrawn],
+            "threads": [self._thread(thread) for thread in excerpts.threads(self.index)],
         }
+
+    def _excerpt(self, excerpt: excerpts.Excerpt) -> Json:
+        return {"rows": [{"kind": "scope", "text": printable(excerpt.title)}, *map(self._row, excerpt.rows)]}
+
+    def _thread(self, thread: Sequence[Comment]) -> Json:
+        """A card may be closed or folded, and a line may be in none, so the page also lists every thread."""
+        first = thread[0]
+        hunk = (
+            self.index.hunk_at(first.path, first.line) if first.path and first.line and first.side == "head" else None
+        )
+        return {**self._excerpt(excerpts.of_thread(thread, self.rows)), "at": hunk and f"{hunk.id}:{first.line}"}
 
     def _file(self, file: File, first: Hunk) -> Json:
         return {
@@ -92,15 +106,21 @@ class _Builder:
         hunks = {}
         for hunk in read:
             key = f"{hunk.digest[:TICK_DIGITS]}.{earlier[hunk.digest]}.{equal[hunk.digest]}"
-            hunks[hunk.id] = {"key": key, "seen": self.index.is_seen(hunk), "lines": hunk.size}
+            hunks[hunk.id] = {"key": key, "seen": self.index.is_seen(hunk), "lines": lines_in([hunk])}
             earlier[hunk.digest] += 1
         return hunks
 
     def _group(self, row: GroupRow) -> Json:
-        entries = list(self.layout.entries(row.hunks))
+        # What is left of a file has cards of its own, apart from those that start closed.
+        left = {hunk.path for hunk in row.hunks if hunk.action == "read" and not self.index.is_seen(hunk)}
+        done = {h.id: h for h in row.hunks if h.action == "read" and h.path in left and self.index.is_seen(h)}
+        entries = list(self.layout.entries([hunk for hunk in row.hunks if hunk.id not in done]))
+        parts = entries, self.layout.entries(list(done.values()))
         return {
             "id": row.group.id,
-            "cards": self._cards([entry for entry in entries if isinstance(entry, Block)]),
+            "cards": [
+                card for part in parts for card in self._cards([each for each in part if isinstance(each, Block)])
+            ],
             "folds": [self._fold(entry, row.group.id) for entry in entries if isinstance(entry, Fold)],
         }
 
@@ -127,7 +147,7 @@ class _Builder:
             own = list(run)
             path, listed = own[0].path, own[0].listed
             hunks = [hunk for block in own for hunk in block.hunks]
-            partial = self.index.files[path].status in ("modified", "renamed")
+            partial = self.index.files[path].status in ("modified", "renamed") or any(map(seen_original, hunks))
             widens = self.widens[hunks[0].action] and (listed or (partial and hunks[0].action == "read"))
             wide = self.layout.blocks(hunks, CONTEXT if listed else WIDE_CONTEXT) if widens and lines_in(hunks) else own
             cards.append(
@@ -136,7 +156,7 @@ class _Builder:
                     "list": captions.about_list(hunks) if listed else None,
                     "hunks": [hunk.id for hunk in hunks],
                     "added": sum(hunk.new_count for hunk in hunks),
-                    "removed": sum(hunk.old_count for hunk in hunks),
+                    "removed": lines_in(hunks) - sum(hunk.new_count for hunk in hunks),
                     # The wide ones go first: the others then find their lines lexed.
                     "wide": [self._block(block) for block in wide] if wide != own else None,
                     "blocks": [self._block(block) for block in own],
@@ -156,6 +176,8 @@ class _Builder:
         match row:
             case Heading():
                 return {"kind": "scope", "text": printable(row.scope), "url": row.url}
+            case Note(comment=Comment(id=name)):  # The class "comment" colours the comments of code.
+                return {"kind": "said", "text": printable(row.text), "first": row.text.startswith(f"{name} · ")}
             case Note():
                 return {"kind": row.kind, **_caption(Caption(row.text, row.other))}
             case Line():

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.ci.forge import Project, written_plan
+from tests.ci.forge import TITLE, Project, written_plan
 
 
 def assert_plans_the_request(project, clone, variables, *arguments):
@@ -20,7 +20,7 @@ def test_a_trial_merge_with_a_stale_base(github, tmp_path, depth):
     clone = github.checkout(tmp_path / "job", depth=depth)
     plan = assert_plans_the_request(github, clone, github.variables())
     url = "https://forge.example/shop/till/pull/7"
-    assert plan["source"]["pull_request"] == {"forge": "github", "number": 7, "url": url}
+    assert plan["source"]["pull_request"] == {"forge": "github", "number": 7, "url": url, "title": TITLE}
     assert clone.git("rev-parse", "HEAD") == github.merge
 
 
@@ -86,6 +86,7 @@ def test_a_merged_results_pipeline(gitlab, tmp_path, event):
         "CI_MERGE_REQUEST_TARGET_BRANCH_SHA": gitlab.git("rev-parse", "main"),
     }
     plan = assert_plans_the_request(gitlab, gitlab.checkout(tmp_path / "job"), variables)
+    assert plan["source"]["pull_request"]["title"] == TITLE
     assert plan["source"]["pull_request"]["url"] == "https://forge.example/shop/till/-/merge_requests/7"
 
 
