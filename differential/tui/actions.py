@@ -20,8 +20,9 @@ from differential.tui.entries import BlockEntry, FoldEntry, GroupEntry, Withdraw
 from differential.tui.reviewer import Reviewer
 from differential.tui.rows import Words, comment_of, line_on, lines_of, text_of
 
-# These write to the store, which a reload is reading.
-_WRITING = {"mark", "mark_group", "undo", "comment", "reply", "resolve", "delete", "edit", "reload"}
+# These wait for a reload: they write to the store that it reads, or need its thread.
+_WAITING = {"mark", "mark_group", "undo", "comment", "reply", "resolve", "delete", "edit", "reload"}
+_WAITING |= {"more_context", "less_context", "definition"}
 
 
 def action_for(r: Reviewer, key: str, scopes: Sequence[Scope]) -> str | None:
@@ -38,7 +39,7 @@ def press(r: Reviewer, key: str) -> None:
     elif r.query is not None:
         _type(r, r.query, key)
     elif name := action_for(r, key, ("matches", "") if r.search else ("",)):
-        if r.is_reloading and name in _WRITING:
+        if r.is_reloading and name in _WAITING:
             r.say("The plan is being made again. Wait a moment.")
         else:
             RUN[name](r)
@@ -152,15 +153,24 @@ def open_or_follow(r: Reviewer) -> None:
 
 
 def widen(r: Reviewer, direction: int) -> None:
-    entry = r.view.cursor.entry
-    if isinstance(entry, FoldEntry):
-        r.document.set_open(entry, direction > 0)
-    elif not isinstance(entry, BlockEntry):
-        r.say("Put the cursor in a block to change its context.")
-    elif not r.document.widen(direction):
-        r.say("That is the whole file." if direction > 0 else "That is the least context.")
-    elif entry.context in ("declaration", "file"):
-        r.say(f"Context: the {entry.context}.")
+    r.asking.finish()  # Each step starts from the last.
+    document, entry = r.document, r.view.cursor.entry
+    if isinstance(entry, FoldEntry) or (isinstance(entry, BlockEntry) and entry.is_closed(r.index)):
+        return document.set_open(entry, direction > 0)
+    if not (isinstance(entry, BlockEntry) and entry.block.parts):
+        return r.say("Put the cursor in a block of lines to change its context.")
+
+    def take(done: Future[BlockEntry | None]) -> None:
+        r.message = None
+        if not (other := done.result()):
+            r.say("That is the whole file." if direction > 0 else "That is the least context.")
+        elif r.view.cursor.entry is entry and not entry.is_closed(r.index):
+            document.take_context(entry, other)
+            if other.context in ("declaration", "file"):
+                r.say(f"Context: the {other.context}.")
+
+    r.say("Reading the file…")
+    return r.asking.ask(lambda: document.widened(entry, direction), take)
 
 
 def select(r: Reviewer) -> None:

@@ -2,11 +2,10 @@
 
 from rich.cells import cell_len
 
-from differential.render.pen import BOLD, CYAN, DIM, GREEN, MAGENTA, WARNING
+from differential.render.pen import BOLD, CYAN, DIM, GREEN, WARNING
 from differential.render.rows import Note
 from differential.text import count
 from differential.tui.entries import BlockEntry, FoldEntry, GroupEntry, WithdrawnEntry
-from differential.tui.notes import open_threads
 from differential.tui.reviewer import Reviewer
 from differential.tui.rows import Words, comment_of
 
@@ -22,8 +21,7 @@ def header(r: Reviewer, width: int, has_sidebar: bool) -> str:
     done = BAR_CELLS if left.is_done else min(BAR_CELLS * (lines - left.lines) // (lines or 1), BAR_CELLS - 1)
     parts = [(f"changed: {r.key('reload')} reloads  ", WARNING)] * r.is_stale
     if not has_sidebar:
-        parts += [(f"! {len(plan.notices):,}  ", WARNING)] * bool(plan.notices)
-        parts += [(f"┃ {len(threads):,}  ", MAGENTA)] if (threads := open_threads(r.index)) else []
+        parts += [(f"! {count(len(plan.notices), 'notice')}  ", WARNING)] * bool(plan.notices)
     rest = f" {r.withdrawn_left:,} withdrawn " if r.withdrawn_left else " all read "
     amount = count(left.lines, "line") if left.lines else count(left.hunks, "hunk")
     parts += [
@@ -84,7 +82,7 @@ def _hints(r: Reviewer) -> list[Hint]:
         hints += [("open", "go there"), ("mark", "mark group")]
     elif panel := r.panel:
         hints += [(panel.name, "next")] * bool(panel.others)
-        hints += [("open", "go there")] * bool(panel.place or panel.name == "notices")
+        hints += [("open", "go there")] * (panel.name in ("definition", "other_end", "notices"))
         hints += [("comment", "comment"), ("edit", "editor")] if panel.place else [("page_down", "scroll")]
     else:
         hints += _in_diff(r)

@@ -1,6 +1,7 @@
 """The diff of one plan as it stands on the screen: what is open, how much context it has, and where things are."""
 
 from collections.abc import Callable, Iterable, Iterator, Set
+from dataclasses import replace
 
 from differential.model.comment import Comment, Side
 from differential.model.plan import Group, Hunk
@@ -52,6 +53,8 @@ class Document:
     def is_unread(self, entry: Entry) -> bool:
         if isinstance(entry, WithdrawnEntry):
             return not entry.is_seen
+        if isinstance(entry, FoldEntry) and entry.blocks:
+            return False  # Its blocks answer for it.
         hunks = entry.hunks if isinstance(entry, BlockEntry | FoldEntry) else []
         return any(hunk.action == "read" and not self.index.is_seen(hunk) for hunk in hunks)
 
@@ -106,7 +109,10 @@ class Document:
             entry.is_open = None
         groups = {self.index.group_of(self.index.hunks[name]).id for name in changed}
         self.maker.progress.recount(groups)
-        self.redraw([*touched, *(self._headings[name] for name in groups), self.entries[-1]])
+        folds = [home for home in homes if isinstance(home, FoldEntry)]
+        for fold in filter(self.is_unread, folds):  # What was seen before has lost its mark.
+            self.set_open(fold, True)
+        self.redraw([*touched, *folds, *(self._headings[name] for name in groups), self.entries[-1]])
 
     def take_comments(self, paths: Set[str | None]) -> None:
         self.maker.threads = threads_by_hunk(self.index)
@@ -144,23 +150,19 @@ class Document:
         entry.unfolded += next((tuple(part.hunks) for part in parts if hunk in part.hunks), (hunk,) if hunk else ())
         self.redraw([entry])
 
-    def widen(self, direction: int) -> bool:
-        """To the next context that draws something else. False if there is none."""
-        entry = self.view.cursor.entry
-        if not isinstance(entry, BlockEntry) or not entry.block.parts:
-            return False
-        if entry.is_closed(self.index):
-            self.set_open(entry, True)
-            return True
-        at, before = CONTEXTS.index(entry.context), len(self.maker.rows(entry))
+    def widened(self, entry: BlockEntry, direction: int) -> BlockEntry | None:
+        """A copy, with its rows, that has the next context that draws something else. Any thread may ask."""
+        at, before = CONTEXTS.index(entry.context), len(entry.rows or ())
         for context in CONTEXTS[at + 1 :] if direction > 0 else CONTEXTS[not entry.block.listed : at][::-1]:
-            entry.context = context
-            entry.shown.clear()
-            self.redraw([entry])
-            if len(self.maker.rows(entry)) != before:
-                self.view.fit(entry)
-                return True
-        return False
+            other = replace(entry, context=context, rows=None, make=None)
+            if len(self.maker.rows(other)) != before:
+                return other
+        return None
+
+    def take_context(self, entry: BlockEntry, other: BlockEntry) -> None:
+        with self.view.holding_still():
+            entry.context, entry.rows, entry.make, entry.shown = other.context, other.rows, other.make, set()
+        self.view.fit(entry)
 
     def find_hunk(self, hunk: Hunk, place: Place | None = None) -> Position:
         """Opens whatever hides it."""

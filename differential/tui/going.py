@@ -96,7 +96,7 @@ def peek(r: Reviewer, name: str, title: str, place: Place, others: Sequence[Call
     panel.others, entry = list(others), panel.view.entries[0]
     rows = enumerate(panel.view.rows(entry))
     found = (at for at, row in rows for line in lines_of(row) if number_on(line, place.side) == place.line)
-    return panel.view.jump(Position(entry, next(found, 0)), 2)
+    return panel.view.jump(Position(entry, next(found, 0)), 2 if name else 5)
 
 
 def _peek_in_turn(r: Reviewer, name: str, places: Sequence[tuple[str, Place]], at: int = 0) -> None:
@@ -180,7 +180,7 @@ def definition(r: Reviewer, word: str = "") -> None:
             r.say(f"The changed files define {'no ' + word if word else 'no other name on this line'}.")
 
     r.say("Looking for definitions…")
-    r.asking.start(partial(r.maker.declarations.definitions, names, place.path or "", place.side), show)
+    r.asking.ask(partial(r.maker.declarations.definitions, names, place.path or "", place.side), show)
     return None
 
 

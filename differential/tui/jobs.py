@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 
+QUICK_SECONDS = 0.015  # Leaves time to draw, within the 50 ms that feel instant.
+
 
 class Jobs:
     """One at a time, in order. The thread is a daemon, unlike an executor's, so quitting waits only where it must."""
@@ -24,6 +26,11 @@ class Jobs:
         self._pending.append((future, then))
         self._queue.put((future, work))
         return future
+
+    def ask(self, work: Callable[[], Result], then: Callable[[Future[Result]], None]) -> None:
+        """If it is quick, its result is in the same frame as the key that asked for it."""
+        wait([self.start(work, then)], QUICK_SECONDS)
+        self.collect()
 
     @property
     def is_busy(self) -> bool:

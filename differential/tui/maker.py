@@ -69,7 +69,8 @@ class RowMaker:
             case GroupEntry():
                 entry.rows = [BLANK] * bool(entry.at) + self._group(entry.group)
             case FoldEntry():
-                entry.rows = [Words(entry.caption, CYAN, "▾  " if entry.blocks else "▸  ", CYAN)]
+                style = DIM if all(map(self._index.is_seen, entry.hunks)) else CYAN
+                entry.rows = [Words(entry.caption, style, "▾  " if entry.blocks else "▸  ", CYAN)]
                 entry.rows += self._apart([] if entry.blocks else self.threads_of(entry), syntax=False)
             case WithdrawnEntry():
                 entry.rows = _withdrawn(entry)

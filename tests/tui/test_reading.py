@@ -72,7 +72,7 @@ async def test_one_key_goes_through_a_whole_review_and_takes_along_what_is_skipp
 
 @in_a_loop
 async def test_a_mark_on_lines_that_were_never_shown_says_so(repo):
-    repo.change({"a.py": ""}, {"a.py": long_function("first"), "b.txt": "A note.\n" * 40})
+    repo.change({"a.py": ""}, {"a.py": long_function("first"), "docs/b.md": "A note.\n" * 40})
     async with reviewing(repo, SMALL) as s:
         assert s.footer.endswith("↓ 11 more")
         await s.press("x")
@@ -254,7 +254,9 @@ async def test_a_second_round_has_what_was_withdrawn_the_new_lines_and_the_comme
         await s.settle()
         assert "changed: ctrl+r reloads" in s.lines[0] and "+ 1" not in s.diff
         await s.press("ctrl+r")
-        assert "withdrawn" in s.cursor and "-     assert order.paid" in s.diff and "2 lines left" in s.lines[0]
+        assert (
+            "Withdrawn from b.py" in s.cursor and "-     assert order.paid" in s.diff and "2 lines left" in s.lines[0]
+        )
         assert "step(15) + 1" in s.diff and "A poor name." in s.diff and "third_3" not in s.diff
         await s.press("x", "x")
         assert "all read" in s.lines[0]
@@ -282,6 +284,17 @@ async def test_it_reopens_where_it_was_left(demo):
     (demo.path / ".git/differential/bookmarks.json").write_text("{")
     async with reviewing(demo) as s:
         assert "invoices.py" in s.cursor
+
+
+@in_a_loop
+async def test_what_was_seen_before_is_one_fold_that_opens_when_its_mark_comes_off(demo):
+    async with reviewing(demo) as s:
+        await s.press("x")
+    async with reviewing(demo) as s:
+        await s.press("g")
+        assert "1 hunk already seen" in s.diff and "timeout=3000" not in s.diff
+        await s.press("X", ".")
+        assert "timeout=3000" in s.diff and "orders.py:26" in s.cursor and not stored(demo).seen
 
 
 @in_a_loop
