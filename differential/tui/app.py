@@ -109,6 +109,10 @@ class ReviewApp(App[None], inherit_bindings=False):
                     self.composer.put(event.text)
                 elif r.query is not None:
                     r.query += event.text.strip().partition("\n")[0]
+        elif isinstance(event, events.MouseScrollDown | events.MouseScrollUp):
+            with self._acting():
+                direction = 1 if isinstance(event, events.MouseScrollDown) else -1
+                mouse.scroll(self.canvas.frame, *event.screen_offset, direction)
         elif isinstance(event, events.MouseEvent) and not r.draft and not event.is_forwarded:
             self._point(event)
         else:
@@ -135,10 +139,7 @@ class ReviewApp(App[None], inherit_bindings=False):
 
     def _point(self, event: events.MouseEvent) -> None:
         r, frame, (x, y) = self.reviewer, self.canvas.frame, event.screen_offset
-        if isinstance(event, events.MouseScrollDown | events.MouseScrollUp):
-            with self._acting():
-                mouse.scroll(frame, x, y, 1 if isinstance(event, events.MouseScrollDown) else -1)
-        elif event.button == 1 and isinstance(event, events.MouseDown):
+        if event.button == 1 and isinstance(event, events.MouseDown):
             with self._acting():
                 r.question = r.query = None
                 is_second = self._last_press[:2] == (x, y) and event.time - self._last_press[2] < DOUBLE_CLICK_SECONDS

@@ -29,7 +29,9 @@ def header(r: Reviewer, width: int, has_sidebar: bool) -> str:
         ("─" * (BAR_CELLS - done), DIM),
         (f" {amount} left " if left.hunks else rest, ""),
     ]
-    title = plan.source.description + f" · {count(len(plan.files), 'file')}"
+    request = plan.source.pull_request
+    claim = f' · "{request.title}"' if request and request.title else ""
+    title = f"{plan.source.description}{claim} · {count(len(plan.files), 'file')}"
     if (group := r.document.group) and not has_sidebar:
         title = f"{group.id} of {len(plan.groups):,} · {group.label}"
     room = width - sum(cell_len(text) for text, _ in parts) - 1

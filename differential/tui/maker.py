@@ -59,7 +59,9 @@ class RowMaker:
     def _take_colour(self, entry: Entry, make: Make, done: Future[list[Row]]) -> None:
         del self._colouring[make]
         if entry.make is make:
-            entry.rows, entry.make = done.result(), None
+            # A mark elsewhere can add or drop a row meanwhile, and the cursor counts on those that it has.
+            is_same = entry.rows is None or len(entry.rows) == len(done.result())
+            entry.rows, entry.make = done.result() if is_same else entry.rows, None
 
     def _prepare(self, entry: Entry) -> None:
         """Gives it rows, or the way to make them."""

@@ -197,7 +197,7 @@ class Reviewer:
         self.review = replace(self.review, state=self.review.state._replace(comments=review.state.comments))
         before, after = self.index.comments, review.state.comments
         self.index.comments = after
-        vars(self.index).pop("comments_at", None)  # It is worked out again when it is next asked for.
+        self.index.comments_at = Index(review.plan, review.state).comments_at
         self.document.take_comments(
             {each.path for each in (*before, *after) if each not in before or each not in after}
         )

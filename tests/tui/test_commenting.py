@@ -1,5 +1,9 @@
+from differential.events import Events
+from differential.git.repository import Repository
+from differential.model.comment import Comment
+from differential.review.comments import store_threads
 from differential.review.last import marks_path
-from tests.tui.driving import SMALL, in_a_loop, reviewing, stored
+from tests.tui.driving import SMALL, in_a_loop, planner, reviewing, stored
 
 
 def places(repo):
@@ -96,6 +100,20 @@ async def test_what_was_typed_is_not_lost_to_a_stray_key_or_a_failed_save(demo):
         store.unlink()
         await s.press("ctrl+s")
     assert [each.body for each in stored(demo).comments] == ["Hard won"]
+
+
+@in_a_loop
+async def test_a_thread_from_the_forge_can_be_answered_but_not_edited(demo):
+    theirs = Comment(
+        id="1", path="pyproject.toml", line=5, end_line=5, side="head", body="[b]Pin it?", state="open", author="ana"
+    )
+    store_threads(Repository.open(demo.path), planner(demo)(Events()), [theirs])
+    async with reviewing(demo) as s:
+        await s.go_to("[b]Pin it?")
+        await s.press("e")
+        assert "is on the forge" in s.footer
+        await s.type("rYes.", "ctrl+s")
+    assert [(each.author, each.reply_to) for each in stored(demo).comments] == [("ana", None), (None, "c1")]
 
 
 @in_a_loop

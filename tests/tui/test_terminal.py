@@ -1,9 +1,11 @@
 import os
 import shutil
 import sys
+import threading
 
 import pytest
 
+from differential.cli import desktop
 from differential.cli.desktop import Programs
 from differential.config import parse_config
 from differential.config.keys import bound
@@ -14,7 +16,7 @@ from differential.review.comments import Place
 from tests.tui.driving import planner, stored
 from tests.tui.tmux import Tmux
 
-needs_a_shell = pytest.mark.skipif(sys.platform == "win32", reason="The stand-in editor is a shell script.")
+needs_a_shell = pytest.mark.skipif(sys.platform == "win32", reason="It needs a shell and a pseudo-terminal.")
 
 
 @pytest.fixture
@@ -54,6 +56,23 @@ def test_a_review_in_tmux(demo, editor):
         assert "Left to read: 80 of 82 lines" in tmux.wait_for("exit 0")
     state = stored(demo)
     assert len(state.seen) == 1 and [each.body for each in state.comments] == ["Thirty seconds, x or q?"]
+
+
+@needs_a_shell
+@pytest.mark.parametrize(
+    ("answer", "is_light"),
+    [(b"\x1b]11;rgb:fdfd/f6f6/e3e3\x1b\\", True), (b"\x1b]11;rgb:00/2b/36\x07", False), (b"", False)],
+)
+def test_the_terminal_is_asked_for_its_background(monkeypatch, answer, is_light):
+    monkeypatch.delenv("COLORFGBG", raising=False)
+    monkeypatch.setattr(desktop, "ANSWER_SECONDS", 30)
+    terminal, inner = os.openpty()
+    threading.Thread(target=lambda: os.read(terminal, 64) and os.write(terminal, answer + b"\x1b[?62c")).start()
+    with open(inner) as stream, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdin", stream)
+        patch.setattr(sys, "stdout", stream)
+        assert desktop.has_light_background() == is_light
+    os.close(terminal)
 
 
 def test_without_a_terminal_it_says_to_use_show(demo):
