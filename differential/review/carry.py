@@ -56,7 +56,7 @@ def carry(
         pieces |= {name: cuts for name, cuts in parts.items() if any(piece.seen or piece.original for piece in cuts)}
         withdrawals = found.withdrawals if path in own else []
         withdrawn += (_withdrawn(path, each, found, reading.base, bool(head)) for each in withdrawals)
-        pending[path] = list(_pending(found, hunks, pieces, withdrawals))
+        pending[path] = list(_pending(found, [hunk for hunk in hunks if hunk.id not in known], pieces, withdrawals))
 
     noted = [hunk.model_copy(update={"note": notes[hunk.id]}) if hunk.id in notes else hunk for hunk in plan.hunks]
     changes = {name: parts for name, parts in pieces.items() if len(parts) > 1 or parts[0].original}
@@ -124,18 +124,20 @@ def _pending(
 ) -> Iterator[tuple[Hunk | None, int, Pending]]:
     """Each with its hunk, and the number of its piece there."""
 
-    def added(lines: Sequence[int], line: int, base_line: int) -> Iterator[Pending]:
-        for at in lines:
-            if stretch := found.lines[at].stretch:
-                yield Pending("", line, base_line, at, stretch.scope, stretch.read)
+    def added(at: int, line: int, base_line: int, counts: bool = True) -> Pending:
+        stretch = found.lines[at].stretch
+        assert stretch
+        return Pending("", line, base_line, at, stretch.scope, stretch.read and counts)
 
     for hunk in hunks:
-        for number, (span, _, original) in enumerate(pieces.get(hunk.id, ())):
-            yield from ((hunk, number, each) for each in added(original or (), span.new_start, span.old_stop))
+        for number, piece in enumerate(pieces.get(hunk.id, [Piece(hunk.span, False)])):
+            span, seen, original = piece
+            for at, counts in () if seen else found.earlier(piece):
+                yield hunk, number, added(at, span.new_start, span.old_stop, counts)
             for at in span.on(OLD) if original else ():
                 yield hunk, number, Pending("", span.new_start, at, None, hunk.scope or "", True)
     for line, base_line, gone, back, scope in withdrawals:
-        yield from ((None, 0, each) for each in added(gone, line, base_line))
+        yield from ((None, 0, added(at, line, base_line)) for at in gone if found.lines[at].stretch)
         yield from ((None, 0, Pending("", line, at, None, scope, False)) for at in back)
 
 

@@ -58,6 +58,10 @@ class Interdiff:
         self._elsewhere = Counter(
             self._new[at] for at, hunk in self._holder.items() if hunk.id in known and at not in self._partner
         )
+        # Of two equal lines, either may be the one that is paired. So an unchanged line can stand for a marked one.
+        unchanged_now = (self.lines[self._partner[at]] for at in self._base_of if at in self._partner)
+        self._no_longer_added = {line.text for line in unchanged_now if line.stretch}
+        self._no_longer_removed = {self._old[at] for at in self._kept.intersection(self._removed)}
         for change in changes:
             self._place(change)
 
@@ -84,6 +88,14 @@ class Interdiff:
             pieces.append(Piece(Span(old_at, old_at + old, new_at, new_at + new), seen, original))
             old_at, new_at = old_at + old, new_at + new
         return pieces
+
+    def earlier(self, piece: Piece) -> list[tuple[int, bool]]:
+        """The added lines of the seen text that a piece stands for, and whether each will still count as read there."""
+        against = piece.original or range(0)
+        paired = {self._partner[at] for at in piece.span.on(NEW) if at in self._partner}
+        has_moved = not against or any(self.lines[at].base in self._kept for at in against)
+        lines = ((at, self.lines[at].stretch) for at in sorted(paired.union(against)))
+        return [(at, stretch.read and not (has_moved and at in paired)) for at, stretch in lines if stretch]
 
     def _runs(self, hunk: Hunk, side: int) -> Iterator[_Run]:
         shown = self._shown[side]
@@ -124,7 +136,7 @@ class Interdiff:
         if (texts := Counter(self.lines[at].text for at in gone)) <= self._elsewhere:
             self._elsewhere, gone = self._elsewhere - texts, []
         unchanged = [self._base_of[at] for at in change.on(NEW) if at in self._base_of]
-        back = [at for at in unchanged if at in self._removed]
+        back = [at for at in unchanged if self._old[at] in self._no_longer_removed]
         added = [at for at in change.on(NEW) if self._is_open(at)]
         beside = [at for at in (change.new_start - 1, change.new_stop) if self._is_open(at)]
         if (added or beside) and not any(has_words(self._old[at]) for at in back):
@@ -139,9 +151,14 @@ class Interdiff:
             gone = []
         # What was deferred, and has something else in its place, is no news to the reader.
         is_replaced = any(at in self._holder for at in change.on(NEW))
-        gone = [at for at in gone if (stretch := self.lines[at].stretch) and (stretch.read or not is_replaced)]
+        gone = [
+            at
+            for at in gone
+            for text, _, stretch in [self.lines[at]]
+            if (stretch.read or not is_replaced if stretch else text in self._no_longer_added)
+        ]
         if gone or back:
-            stretches = [self._removed[at] for at in back] + self._stretches(gone)
+            stretches = [self._removed[at] for at in back if at in self._removed] + self._stretches(gone)
             holder = self._holder.get(change.new_start)
             base_line = holder.span.old_start if holder else self._base_of.get(change.new_start, len(self._old))
             scope = stretches[0].scope if stretches else ""

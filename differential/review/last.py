@@ -35,9 +35,9 @@ _Location = str | list[int]
 
 
 class Pending(NamedTuple):
-    """A line of the seen text that head lacks. It stays in the reading until the reader has met its absence."""
+    """A line of the seen text that no seen hunk has. It stays in the reading until what stands for it is marked."""
 
-    hunk: str  # The one that is read against it. Empty if it is withdrawn.
+    hunk: str  # The one that stands for it. Empty if it is withdrawn.
     line: int  # Where it would stand in head, and in the base.
     base_line: int
     seen_line: int | None  # None for the removal of that line of the base.

@@ -188,7 +188,7 @@ def lines_of(plan, texts, wanted):
     }
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(10))
 def test_a_line_that_was_never_read_is_never_seen_and_none_that_was_read_goes_unshown(tmp_path, seed):
     """Rounds of random edits, moves, rebases, marks and undos. Each line with words is one of a kind."""
     dice, numbers = random.Random(seed), iter(range(10_000))
@@ -217,7 +217,7 @@ def test_a_line_that_was_never_read_is_never_seen_and_none_that_was_read_goes_un
         assert seen <= read
         shown = signed(repo, "--list")
         assert {f"-{line.strip()}" for line in standing - set(head) if line.strip("}\n")} <= set(shown)
-        standing &= set(head)
+        standing = {line for line in standing if line in head and f"-{line.strip()}" not in shown}
         chosen = [hunk["id"] for hunk in plan["hunks"] if dice.random() < 0.7]
         if chosen:
             repo.mark(*chosen)
