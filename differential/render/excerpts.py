@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from differential.model.change import NEW
 from differential.model.comment import Comment
 from differential.model.plan import Hunk, Withdrawn
 from differential.render.comments import where
 from differential.render.index import Index
+from differential.render.layout import CONTEXT_OF_AMENDMENT
 from differential.render.overview import place, some
 from differential.render.rows import Line, Note, Rows, comment_rows, plain_line
 from differential.text import count
@@ -22,8 +24,11 @@ class Excerpt(NamedTuple):
     rows: list[Line | Note]
 
 
-def of_withdrawn(gone: Withdrawn, most: int | None = None) -> Excerpt:
-    """From the text that was seen to head: what had been added goes, and what had been removed comes back."""
+def of_withdrawn(gone: Withdrawn, most: int | None = None, source: Rows | None = None) -> Excerpt:
+    """From the text that was seen to head: what had been added goes, and what had been removed comes back.
+
+    With a `source`, it stands among the lines of head.
+    """
     scope = f" in {gone.scope}" if gone.scope else ""
     fates = [(gone.new_count, "added line", "gone"), (gone.old_count, "removed line", "back")]
     words = ", ".join(f"{count(number, noun)} {fate}" for number, noun, fate in fates if number)
@@ -32,6 +37,13 @@ def of_withdrawn(gone: Withdrawn, most: int | None = None) -> Excerpt:
     rows += (plain_line("+", text) for text in gone.old_lines[:most])
     if more := len(gone.new_lines) + len(gone.old_lines) - len(rows):
         rows.append(Note("elided", f"{count(more, 'more line')}: differential show --all"))
+    if source and gone.line:
+        start, stop = gone.line - 1, gone.line - 1 + gone.old_count
+        above, below = (
+            [line._replace(aside=line.sign == "+") for line in source.lines(gone.path, NEW, numbers, syntax=False)]
+            for numbers in (range(start - CONTEXT_OF_AMENDMENT, start), range(stop, stop + CONTEXT_OF_AMENDMENT))
+        )
+        rows = [*above, *rows, *below]
     return Excerpt(title, rows)
 
 

@@ -69,7 +69,7 @@ class _Builder:
             "files": [self._file(file, first[file.path]) for file in self.index.plan.files],
             "toRead": self._to_read(),
             "groups": [self._group(row) for row in rows],
-            "withdrawn": [self._excerpt(excerpts.of_withdrawn(gone)) for gone in self.index.withdrawn],
+            "withdrawn": [self._excerpt(excerpts.of_withdrawn(gone, None, self.rows)) for gone in self.index.withdrawn],
             "threads": [self._thread(thread) for thread in excerpts.threads(self.index)],
         }
 

@@ -78,22 +78,23 @@ class Rows:
         return [Line(" ", at + 1, None, segments[at]) for at in numbers]
 
     def commented(self, comment: Comment, *, syntax: bool = True) -> list[Line]:
-        """The lines that a comment stands on, each with its sign in the change."""
+        """The lines that a comment stands on."""
         if not (comment.path and comment.line and comment.end_line):
             return []
         numbers, side = range(comment.line - 1, comment.end_line), SIDE_NAMES.index(comment.side)
-        hunks = [hunk for hunk in self._index.in_file.get(comment.path, ()) if hunk.size]
-        if hunks:
-            file = self._file(comment.path, comment.path)
-            segments = (file.old, file.new)[side].segments([numbers], {}, syntax)
-        else:  # The plan has no text of this file.
-            segments = dict(zip(numbers, map(plain_segments, () if comment.changed else comment.quote), strict=False))
-        changed = {at for hunk in hunks for at in hunk.span.on(side)}
-        sign: Sign = "+" if side else "-"
-        return [
-            Line(sign if at in changed else " ", None if side else at + 1, at + 1 if side else None, own)
-            for at, own in segments.items()
+        quoted = zip(numbers, () if comment.changed else comment.quote, strict=False)
+        return self.lines(comment.path, side, numbers, syntax=syntax) or [
+            _numbered(" ", side, at, plain_segments(text)) for at, text in quoted
         ]
+
+    def lines(self, path: str, side: int, numbers: range, *, syntax: bool = True) -> list[Line]:
+        """Each with its sign in the change. There are none of a file whose text the plan does not have."""
+        if not (hunks := [hunk for hunk in self._index.in_file.get(path, ()) if hunk.size]):
+            return []
+        file = self._file(path, path)
+        text, changed = (file.old, file.new)[side], {at for hunk in hunks for at in hunk.span.on(side)}
+        segments = text.segments([range(max(numbers.start, 0), min(numbers.stop, len(text.lines)))], {}, syntax)
+        return [_numbered(("+" if side else "-") if at in changed else " ", side, at, segments[at]) for at in segments]
 
     def _file(self, key: str, path: str) -> StyledFile:
         if key not in self._files:
@@ -167,6 +168,10 @@ class Rows:
         above = tuple(self._file_of(seen).old.lines[: line.old])
         gone = (each for each in at.get((path, "head", None), ()) if each.quote)
         return [each.model_copy(update={"quote": ()}) for each in gone if above[-len(each.quote) :] == each.quote]
+
+
+def _numbered(sign: Sign, side: int, at: int, segments: list[Segment]) -> Line:
+    return Line(sign, None if side else at + 1, at + 1 if side else None, segments)
 
 
 def plain_line(sign: Sign, text: str) -> Line:

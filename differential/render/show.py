@@ -126,7 +126,7 @@ def _withdrawn(drawer: Drawer, showing: Showing) -> Iterator[str]:
     paths = None if showing.only is None else {drawer.index.hunks[name].path for name in showing.only}
     for gone in drawer.index.withdrawn:
         if paths is None or gone.path in paths:
-            yield from drawer.excerpt(excerpts.of_withdrawn(gone, None if showing.everything else MOST_WITHDRAWN_LINES))
+            yield from drawer.withdrawn(gone, None if showing.everything else MOST_WITHDRAWN_LINES)
 
 
 def _advice(unread: list[str], folded: bool, whole: bool, withdrawn: bool) -> list[str]:

@@ -8,9 +8,9 @@ from rich.cells import cell_len, chop_cells
 
 from differential.model.change import Texts
 from differential.model.comment import Comment
-from differential.model.plan import Hunk, Notice, Original
+from differential.model.plan import Hunk, Notice, Original, Withdrawn
 from differential.render import captions
-from differential.render.excerpts import Excerpt, of_thread
+from differential.render.excerpts import Excerpt, of_thread, of_withdrawn
 from differential.render.index import Index
 from differential.render.layout import Block
 from differential.render.overview import place
@@ -75,6 +75,9 @@ class Drawer:
 
     def thread(self, thread: Sequence[Comment]) -> Iterator[str]:
         return self.excerpt(of_thread(thread, self._rows, syntax=self.pen.colour))
+
+    def withdrawn(self, gone: Withdrawn, most: int | None) -> Iterator[str]:
+        return self.excerpt(of_withdrawn(gone, most, self._rows))
 
     def excerpt(self, excerpt: Excerpt) -> Iterator[str]:
         yield from self.pen.paragraph(excerpt.title, BOLD, self.pen.say("── ", DIM), 3)

@@ -62,6 +62,8 @@ class Interdiff:
         unchanged_now = (self.lines[self._partner[at]] for at in self._base_of if at in self._partner)
         self._no_longer_added = {line.text for line in unchanged_now if line.stretch}
         self._no_longer_removed = {self._old[at] for at in self._kept.intersection(self._removed)}
+        unpaired = {self.lines[at].base for change in changes for at in change.on(OLD)}
+        self._crossed = unpaired & {self._base_of.get(at, -1) for change in changes for at in change.on(NEW)}
         for change in changes:
             self._place(change)
 
@@ -141,6 +143,8 @@ class Interdiff:
         beside = [at for at in (change.new_start - 1, change.new_stop) if self._is_open(at)]
         if (added or beside) and not any(has_words(self._old[at]) for at in back):
             back = []  # Git has only paired its blank lines and brackets in another way.
+        elif not (added or beside):
+            back = [at for at in unchanged if at in back or at in self._crossed]
         if len(back) < len(unchanged):  # An unchanged line now stands elsewhere among the lines that were read.
             self._shown[NEW].update((at, self._shown[NEW].get(at)) for at in beside)
         if gone and added:
@@ -154,8 +158,8 @@ class Interdiff:
         gone = [
             at
             for at in gone
-            for text, _, stretch in [self.lines[at]]
-            if (stretch.read or not is_replaced if stretch else text in self._no_longer_added)
+            for text, base, stretch in [self.lines[at]]
+            if (stretch.read or not is_replaced if stretch else text in self._no_longer_added or base in self._crossed)
         ]
         if gone or back:
             stretches = [self._removed[at] for at in back if at in self._removed] + self._stretches(gone)

@@ -131,6 +131,21 @@ def test_a_withdrawn_function_outlasts_a_mark_elsewhere_in_its_file(marked):
     marked.mark("test_all.py:34")
     [gone] = marked.plan()["withdrawn"]
     assert "def test_20():" in gone["new_lines"]
+    assert "def test_21():" in marked.run("show", "test_all.py").stdout, "it stands among the lines of head"
+
+
+@pytest.mark.parametrize(
+    ("base", "seen", "head"),
+    [("a\n}\n", "}\na\n", "a\n}\n"), ("a\nx\n", "b\nx\nx\n", "b\nx\n"), ("a\nx\nb\nx\n", "x\n", "x\nx\n")],
+    ids=["moved back", "a twin is no longer added", "a twin is no longer removed"],
+)
+def test_a_difference_that_lies_in_no_hunk_is_withdrawn(repo, base, seen, head):
+    repo.change({"a.conf": base}, {"a.conf": seen})
+    repo.plan()
+    repo.mark("--all")
+    repo.amend({"a.conf": head})
+    repo.plan()
+    assert signed(repo)
 
 
 def test_what_has_landed_in_the_base_is_not_withdrawn(change):
