@@ -74,7 +74,9 @@ def mark(r: Reviewer) -> None:
     )
     hunks = [hunk for entry in entries for hunk in entry.hunks]
     paths = {hunk.path for hunk in hunks}
-    _toggle_mark(r, hunks, overview.place_of(hunks[0]) if len(paths) == 1 else count(len(paths), "file"))
+    _toggle_mark(
+        r, hunks, overview.place_of(hunks[0]).rpartition("/")[2] if len(paths) == 1 else count(len(paths), "file")
+    )
     if missed and r.index.is_seen(hunks[0]):
         r.say(f"Marked, but {count(missed, 'line')} of it had not been on the screen. {r.key('undo')} undoes.", WARNING)
     return None

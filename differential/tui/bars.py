@@ -57,11 +57,12 @@ def below(r: Reviewer) -> str:
 
 
 def keys(r: Reviewer, width: int) -> str:
-    """As many as fit, the most useful first. The last always stays."""
-    *hints, last = [(r.key(action), words) for action, words in _hints(r) if r.key(action)]
-    while hints and sum(cell_len(key + words) + 3 for key, words in [*hints, last]) > width:
-        hints.pop()
-    return " " + "  ".join(f"{r.painter.say(key, f'{BOLD};{CYAN}')} {words}" for key, words in [*hints, last])
+    """As many as fit, the most useful first. The ways out and to the help always stay."""
+    hints = [(action, r.key(action), words) for action, words in _hints(r) if r.key(action)]
+    for hint in reversed([each for each in hints if each[0] not in ("quit", "help", "save")]):
+        if sum(cell_len(key + words) + 3 for _, key, words in hints) > width:
+            hints.remove(hint)
+    return " " + "  ".join(f"{r.painter.say(key, f'{BOLD};{CYAN}')} {words}" for _, key, words in hints)
 
 
 def _hints(r: Reviewer) -> list[Hint]:
@@ -93,7 +94,7 @@ def _hints(r: Reviewer) -> list[Hint]:
     if r.panel:
         return [*hints, ("quit", "close")]
     more = [("next_group", "next group")] * (not r.search) + [("search", "search"), ("split", "split")]
-    return [*hints, ("sidebar", "groups"), ("quit", "quit"), *more, ("overview", "plan"), ("help", "keys")]
+    return [*hints, ("sidebar", "groups"), *more, ("overview", "plan"), ("quit", "quit"), ("help", "keys")]
 
 
 def _in_diff(r: Reviewer) -> list[Hint]:

@@ -21,7 +21,7 @@ from differential.tui.entries import BlockEntry, Entry, FoldEntry, GroupEntry, W
 from differential.tui.jobs import Jobs
 from differential.tui.notes import notices_on_file, summary, threads_by_hunk
 from differential.tui.progress import Progress
-from differential.tui.rows import BLANK, Row, Title, Words, comment_of, side_by_side
+from differential.tui.rows import BLANK, Row, Title, Words, comment_of, in_pieces, side_by_side
 
 WIDER = 20  # Lines of context for a hunk that is in no declaration.
 
@@ -111,7 +111,7 @@ class RowMaker:
             body: list[Row] = []
             for block in blocks:
                 body += self._rows.of(block, syntax=syntax and first.action != "fold")[1:]
-            body = _within(body, lines) if lines else body
+            body = list(in_pieces(_within(body, lines) if lines else body))
             drawn = {comment.id for row in body if (comment := comment_of(row))} if threads else set()
             rest = [thread for thread in threads if thread[0].id not in drawn]
             above = comment_rows(comment for thread in rest if not thread[0].line for comment in thread)

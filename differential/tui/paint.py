@@ -95,17 +95,20 @@ class Painter:
         return text if cell_len(text) <= width else set_cell_size(text, max(width - len(dots), 0)) + dots
 
     def _title(self, title: Title, width: int) -> str:
-        """Where it is too long, the words after the place give way first, and then the start of the path."""
+        """Where it is too long, the outer folders give way first, and then the words after the place."""
         pen, heading = self._pen, title.heading
         sign = self.say("✓ ", GREEN) if title.is_seen else self.say("▸ " if title.is_closed else "──", DIM)
         where, room = pen.words(place(heading.hunks[0].path, heading.line)), width - 4
-        if cell_len(where) > room:
-            where = self.cut(where[::-1], room)[::-1]
         said = [heading.scope, title.about]
         if title.is_closed:
             sizes = {"-": sum(h.old_count for h in heading.hunks), "+": sum(h.new_count for h in heading.hunks)}
             said.append(" ".join(f"{sign}{size:,}" for sign, size in sizes.items() if size))
-        rest = self.cut(pen.words("".join(f" · {words}" for words in said if words)), room - cell_len(where) + 1)
+        rest, folders = pen.words("".join(f" · {words}" for words in said if words)), where.split("/")
+        while len(folders) > 2 and cell_len(where + rest) > room:
+            del folders[0]
+            where = "/".join([pen.words("…"), *folders])
+        where = self.cut(where[::-1], room)[::-1]
+        rest = self.cut(rest, room - cell_len(where) + 1)
         rule = "─" * (room - cell_len(where + rest)) * (not (heading.listed or title.is_closed))
         if title.is_closed:
             return f"{sign} {pen.paint(where + rest, DIM)}"

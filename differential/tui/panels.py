@@ -15,7 +15,7 @@ from differential.render.text import render_text
 from differential.review.comments import Place
 from differential.tui.entries import Entry
 from differential.tui.notes import notices_on_file
-from differential.tui.rows import BLANK, Painted, Row, Words
+from differential.tui.rows import BLANK, Painted, Row, Words, in_pieces
 from differential.tui.view import View
 
 PEEK_REACH = 300  # Lines on each side that a peek can scroll to. The editor has the rest.
@@ -97,6 +97,6 @@ def excerpt(index: Index, place: Place, text: bytes) -> Entry:
             rows.append(line._replace(hunk=hunks[at]) if at in hunks else line._replace(sign=" "))
             rows += (Note("notice", each.message) for each in index.notices_at.get((path, at + 1), ()) if is_head)
             rows += comment_rows(index.comments_at.get((path, place.side, at + 1), ()))
-        return rows or [Words("It has no text to show.", DIM)]
+        return list(in_pieces(rows)) or [Words("It has no text to show.", DIM)]
 
     return Entry(make=make)

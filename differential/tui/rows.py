@@ -1,6 +1,7 @@
 """The rows of `show`, and the few that only a full screen has."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from differential.model.comment import Comment, Side
@@ -51,6 +52,7 @@ class Painted(NamedTuple):
 Row = rows.Row | Words | Title | Pair | Painted
 
 BLANK = Words()
+LONGEST_ROW = 2_000  # Characters, which is about a screen.
 
 
 def is_blank(row: Row) -> bool:
@@ -90,6 +92,21 @@ def identity(row: Row) -> set[object]:
     if isinstance(row, Note) and row.comment:
         return {row.comment.id}
     return {(line.old, line.new, line.original) for line in lines_of(row)} or {(type(row), text_of(row))}
+
+
+def in_pieces(whole: Iterable[Row]) -> Iterator[Row]:
+    """A row is painted whole, so a line of minified code becomes several, each with the line's number."""
+    for row in whole:
+        if not isinstance(row, Line) or sum(len(segment.text) for segment in row.segments) <= LONGEST_ROW:
+            yield row
+            continue
+        pieces, at = defaultdict(list), 0
+        for segment in row.segments:
+            for start in range(0, len(segment.text), LONGEST_ROW):
+                text = segment.text[start : start + LONGEST_ROW]
+                pieces[at // LONGEST_ROW].append(segment._replace(text=text))
+                at += len(text)
+        yield from (row._replace(segments=each, opens=row.opens and not number) for number, each in pieces.items())
 
 
 def side_by_side(unified: Iterable[Row]) -> list[Row]:

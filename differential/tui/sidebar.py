@@ -31,7 +31,8 @@ def sidebar_rows(index: Index, progress: Progress) -> list[Row]:
             if progress.of(group).is_done:
                 rows.append(Words(group.label, DIM, "✓".ljust(digits + 1), GREEN, most=1, target=group))
             else:
-                left = f"{lines:,}" if (lines := progress.of(group).lines) else ""
+                hunks, lines, _ = progress.of(group)
+                left = f"{lines:,}" if lines else "" if hunks else "skip"
                 lead = group.id.ljust(digits + 1)
                 rows.append(Words(group.label, "", lead, TIER_STYLES[effort], left, DIM, most=2, target=group))
     if threads := open_threads(index):

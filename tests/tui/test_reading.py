@@ -82,6 +82,25 @@ async def test_a_mark_on_lines_that_were_never_shown_says_so(repo):
 
 
 @in_a_loop
+async def test_a_line_that_is_longer_than_the_screen_can_be_read_to_its_end(repo):
+    repo.change({"a.txt": ""}, {"a.txt": "".join(f"w{n:04} {'.' * 13} " for n in range(250)) + "\n"})
+    async with reviewing(repo, SMALL) as s:
+        read = set()
+        for _ in range(6):
+            read.update(re.findall(r"w\d{4}", s.diff))
+            await s.type("", "pagedown")
+        assert len(read) == 250
+
+
+@in_a_loop
+async def test_a_heading_gives_up_folders_before_the_declaration(repo):
+    path = "service/src/main/python/com/example/shop/orders/internal/handlers/a.py"
+    repo.change({path: three_functions()}, {path: three_functions(" + 1")})
+    async with reviewing(repo, SMALL) as s:
+        assert re.search(r"── …/\S+/handlers/a.py:50 · second", s.cursor)
+
+
+@in_a_loop
 async def test_a_list_is_marked_a_screen_at_a_time(repo):
     def module(returns):
         return "".join(f"def get_{n}(){returns(n)}:\n    return load({n})\n\n\n" for n in range(20))
