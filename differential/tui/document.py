@@ -133,6 +133,9 @@ class Document:
             if self.view.cursor.row:
                 self.view.jump(Position(entry, 0))
             self.set_open(entry, entry.is_closed(self.index))
+        last = entry.blocks[-1] if isinstance(entry, FoldEntry) and entry.blocks else entry
+        if self.view.screen()[-1].position.order < (last.at, len(self.maker.rows(last)) - 1):
+            self.view.jump(self.view.cursor, min(self.view.cursor.row, MARGIN))  # So that what opened is in sight.
 
     def set_open(self, entry: BlockEntry | FoldEntry, is_open: bool) -> None:
         with self.view.holding_still():

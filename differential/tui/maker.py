@@ -11,7 +11,7 @@ from functools import partial
 from differential.model.change import Texts
 from differential.model.comment import Comment
 from differential.model.plan import CONTEXT, Group
-from differential.render import captions, excerpts, overview
+from differential.render import captions, excerpts, overview, packages
 from differential.render.index import Index, first_line
 from differential.render.layout import Block, Layout, is_inside
 from differential.render.pen import BOLD, CYAN, DIM, GREEN, TIER_STYLES
@@ -73,7 +73,7 @@ class RowMaker:
             case FoldEntry():
                 style = DIM if all(map(self._index.is_seen, entry.hunks)) else CYAN
                 entry.rows = [Words(entry.caption, style, "▾  " if entry.blocks else "▸  ", CYAN)]
-                entry.rows += self._apart([] if entry.blocks else self.threads_of(entry), syntax=False)
+                entry.rows += self._packages(entry) if entry.blocks else self._apart(self.threads_of(entry), False)
             case WithdrawnEntry():
                 entry.rows = _withdrawn(entry)
             case BlockEntry():
@@ -128,6 +128,15 @@ class RowMaker:
         insides = filter(is_inside, hunks_in(entry.block)) if isinstance(entry, BlockEntry) else ()
         names = dict.fromkeys(hunk.id for hunk in (*entry.hunks, *insides))
         return [thread for name in names for thread in self.threads.get(name, ())]
+
+    def _packages(self, entry: FoldEntry) -> list[Row]:
+        """What changes in a lockfile is easier to read than its lines."""
+        first = entry.hunks[0]
+        changed = packages.in_file(self._index.plan.packages, first.path) if first.action == "fold" else []
+        rows: list[Row] = []
+        for title, lines in packages.listing(changed):
+            rows += [Words(title, BOLD, "   "), *(Words(line, lead="     ") for line in lines)]
+        return rows
 
     def _apart(self, threads: list[list[Comment]], syntax: bool) -> list[Row]:
         """Threads whose lines are not drawn bring those lines with them."""

@@ -66,6 +66,7 @@ def notice_rows(index: Index) -> list[Row]:
         target = Place(notice.path, notice.line)
         rows.append(Words(overview.place(notice.path, notice.line), BOLD, "! ", WARNING, target=target))
         rows.append(Words(notice.message, lead="  ", target=target))
+        rows += [Words(notice.text.strip(), CYAN, "  ", most=1, target=target)] if notice.text else []
         for path, line in overview.other_places(notice):
             rows.append(Words(overview.place(path, line), "", "  also at ", DIM, target=Place(path, line)))
         rows.append(BLANK)

@@ -134,6 +134,8 @@ async def test_a_fold_opens_as_a_list_and_its_sites_can_be_widened(demo):
         assert "load_user(" in s.diff and s.diff != listed
         await s.press("-", "[", "[", "o")
         assert "▸  21 repeats" in s.cursor
+        await s.press("G", "k", "o")
+        assert "uv.lock" in s.lines[1] and "httpx 0.27.0 → 0.28.1" in s.diff and "anyio-4.8.0" in s.diff
 
 
 @in_a_loop
