@@ -89,9 +89,11 @@ def claim_odd_ones(ledger: Ledger) -> None:
 
 
 def _is_explained(tokens: Tokens, in_test: bool, declared: set[bytes]) -> bool:
-    """A wrong name in a test fails that test. Elsewhere, a name that the change declares is part of its work."""
-    is_names = bool(tokens) and all(is_name(token) and not is_text(token) for token in tokens)
-    return is_names and (in_test or (len(tokens) == 2 and tokens[1] in declared))
+    """A wrong name in a test fails that test. Elsewhere, one name may give way to its successor."""
+    names = [token for token in tokens if is_name(token) and not is_text(token)]
+    if in_test:
+        return bool(names)
+    return len(tokens) == len(names) == 2 and (names[1] in declared or names[1].endswith(b"_" + names[0]))
 
 
 def _rewrites(site: Site) -> frozenset[Rewrite]:

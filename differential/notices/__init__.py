@@ -36,7 +36,7 @@ def _of_kind(kind: NoticeKind, findings: Findings) -> Iterable[Notice]:
         case "generated_alone":
             return files.gathered(kind, files.generated_alone(findings), most_apart=1)
         case "executable":
-            return files.gathered(kind, files.executables(findings))
+            return files.gathered(kind, files.executables(findings), most_apart=1)
         case "symlink":
             return files.gathered(kind, files.symlinks(findings))
         case "submodule":

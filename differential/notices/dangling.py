@@ -51,8 +51,9 @@ class Gone(NamedTuple):
         """The words by which an import may lead to it."""
         *folders, name = self.path.replace("-", "_").split("/")
         stem = name.partition(".")[0]
-        by_folder = stem in _WHOLE_MODULE or language_of(self.path).folder_is_module
-        return {stem, *folders[-1:] * by_folder}
+        if language_of(self.path).folder_is_module:
+            return set(folders[-1:])
+        return {stem, *folders[-1:] * (stem in _WHOLE_MODULE)}
 
 
 def gone_declarations(files: Sequence[FileChange], declarations: Declarations) -> list[Gone]:

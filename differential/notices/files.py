@@ -22,6 +22,8 @@ NAMED_HOSTS = 3
 LINK_WIDTH = 80
 
 _PINNED_REQUIREMENTS = re.compile(r"(requirements|constraints).*\.txt\Z")  # A lockfile in all but name.
+# Those that hide a file from us or from a forge, and a macro, which may stand for one.
+_HIDING_ATTRIBUTE = re.compile(rb"generated|linguist|diff|binary|filter|\[attr\]")
 _GLOB_SYNTAX = re.compile(r'[][*\\"]|\A[!#]')
 _PROTOBUF = tuple(suffix for language in LANGUAGES for suffix in language.generated_suffixes if "pb" in suffix)
 # Folders and ends of names that set generated files apart. They only shape the hint.
@@ -52,8 +54,15 @@ def _files(findings: Findings) -> Iterator[tuple[FileChange, FilePolicy]]:
 def rules_changed(findings: Findings) -> Iterator[Finding]:
     ending = "the review rules; this plan follows the target's"
     for file in (file for file, policy in _files(findings) if policy.hold == "rules"):
+        if posixpath.basename(file.path) == ".gitattributes" and file.spans and not _changes_folding(file):
+            continue
         line = file.spans[0].new_start + 1 if file.spans and file.new.data else None
         yield Finding(file.path, f"changes {ending}", f"{{}} change {ending}", line)
+
+
+def _changes_folding(file: FileChange) -> bool:
+    changed = (file.old.text(*span[:2]) + file.new.text(*span[2:]) for span in file.spans)
+    return file.status == "renamed" or b"[attr]" in file.new.data or any(map(_HIDING_ATTRIBUTE.search, changed))
 
 
 def generated_claims(findings: Findings) -> Iterator[Finding]:

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
+from differential.languages import runtime_of
 from differential.languages.text import DECLARATION
 from differential.model.change import Change, Occurrence
 from differential.model.classes import FilePolicy
@@ -37,12 +38,17 @@ def missed_sites(
 ) -> dict[str, Notice]:
     """By the old name."""
     generated = {file.path for file, policy in zip(change.files, policies, strict=True) if policy.generated}
+    places = [found for found in occurrences if found.word in renames]
+    # A name that is kept as an alias still works, and a file that declares one may use it.
+    aliased = {found.word for found in places if _is_alias(found, renames[found.word][0])}
+    homes = {(found.word, found.path) for found in places if _declares(found)}
+    runtimes = {runtime_of(file.path) for file in change.files}
     left: dict[str, list[Occurrence]] = defaultdict(list)
-    for found in (each for each in occurrences if each.word in renames):
-        # A line with both names is an alias or a note on the renaming.
+    for found in places:
         explains = re.search(rf"\b{renames[found.word][0]}\b", found.text)
-        is_meant = explains or _declares(found)
-        if not (is_meant or found.path in generated or _HISTORY.search(found.path)):
+        is_meant = explains or found.word in aliased or (found.word, found.path) in homes
+        is_a_word = found.word.isalpha() and found.word.islower() and runtime_of(found.path) not in runtimes
+        if not (is_meant or is_a_word or found.path in generated or _HISTORY.search(found.path)):
             left[found.word].append(found)
     notices = {}
     for old, (first, *rest) in left.items():
@@ -56,9 +62,14 @@ def missed_sites(
     return notices
 
 
+def _is_alias(found: Occurrence, new: str) -> bool:
+    return bool(re.match(rf"(?:[a-z]+ )*{found.word} ?=[^=(]*\b{new}\b", found.text))
+
+
 def _declares(found: Occurrence) -> bool:
-    declaration = DECLARATION.match(found.text.encode())
-    return bool(declaration and declaration[1].decode() == found.word)
+    by_keyword = DECLARATION.match(found.text.encode())
+    by_form = re.match(rf"\s*(?:[\w<>]+ )*{found.word} ?\([^()]*\) ?\{{", found.text)
+    return bool(by_form or (by_keyword and by_keyword[1].decode() == found.word))
 
 
 def _allowed(times: int) -> int:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from differential.text import decode, split_lines
 
+LONGEST_LINE = 1_000  # Bytes. The rest of a longer one is data.
+
 _COMMENT = re.compile(r"(?:^|\s)(?:#|//).*|<!--.*?-->|/\*.*?\*/(?=\s|$)|^\s*;.*")
 _SECTION = re.compile(r"\[+([\w.:*\"' ,-]+)\]+")
 _KEY = re.compile(r"""(?:^[\s-]*|[{,<]\s*|\s(?=[\w-]+="))["']?([\w@$][\w@$./-]*)["']?(?:\s*(?::|\+?=)|>|\.set(?=\())""")
@@ -24,7 +26,7 @@ class Setting(NamedTuple):
 
 def code_lines(data: bytes) -> list[str]:
     """Without their comments."""
-    return [_COMMENT.sub("", decode(line).lstrip("\ufeff")).rstrip() for line in split_lines(data)]
+    return [_COMMENT.sub("", decode(line[:LONGEST_LINE]).lstrip("\ufeff")).rstrip() for line in split_lines(data)]
 
 
 def settings_in(lines: list[str]) -> Iterator[Setting]:

@@ -16,7 +16,8 @@ from differential.text import count
 
 SAME_SHARE = 0.5  # Of the operands of the shorter. With fewer in common, two assertions are about different things.
 MOVED_SHARE = 0.75  # Of its operands. With so many in a new assertion elsewhere, it moved there.
-MOST_PAIRED = 200  # Assertions of one test. Pairing is quadratic, and more are a table that was rewritten.
+MOST_PAIRED = 2_000  # Assertions of one test. More are a table that a machine wrote.
+REACH = 100  # Assertions that are tried on each side of an old one's place. It keeps the search linear.
 MOST_GAINED = 2  # Names. An assertion that gains more than it loses by over this many asks something else.
 USUAL_TOLERANCE = 1e-6  # What frameworks allow where none is given.
 
@@ -93,7 +94,7 @@ class _Elsewhere:
                 self._holders[operand].append(new)
 
     def has(self, old: Demand) -> bool:
-        near = (new for operand in old.operands for new in self._holders[operand][:MOST_PAIRED])
+        near = (new for operand in old.operands for new in self._holders[operand][:REACH])
         return any(
             len(old.operands & new.operands) >= MOVED_SHARE * len(old.operands) and old.fails == new.fails
             for new in near
@@ -122,6 +123,7 @@ def _compare(
                 yield weakening[0], Find(weakening[1], both)
         elif lost > 0 and _counts(old) and not delegates and old.assertion.hunk not in rewritten:
             is_merged = old.operands and all(is_predicate(each) or _is_within(each, kept) for each in old.operands)
+            is_merged = is_merged or any(olds[other].assertion.code == old.assertion.code for other in pairs)
             is_moved = not old.assertion.is_alone and elsewhere.has(old)
             if not (is_merged or is_moved or old.strength == Strength.NOTHING):
                 lost -= 1
@@ -129,8 +131,9 @@ def _compare(
 
 
 def _counts(old: Demand) -> bool:
-    """That a step did not fail needs no assertion once the step has changed."""
-    return old.fails is not False or old.assertion.is_alone
+    """That a step does not fail, or that it is deprecated, needs no assertion once the step has changed."""
+    is_about_a_step = old.fails is False or "deprecat" in old.assertion.code.lower()
+    return old.assertion.is_alone or not is_about_a_step
 
 
 def _is_within(operand: str, others: frozenset[str]) -> bool:
@@ -141,14 +144,17 @@ def _pairs(olds: Sequence[Demand], news: Sequence[Demand]) -> dict[int, Demand]:
     """For each old assertion, the new one that is most about the same things."""
     scored = []
     for at, old in enumerate(olds):
-        for to, new in enumerate(news):
+        start = max(at * len(news) // len(olds) - REACH, 0)
+        for to, new in enumerate(news[start : start + 2 * REACH], start):
             shared, sizes = len(old.operands & new.operands), (len(old.operands), len(new.operands))
             if shared >= SAME_SHARE * min(sizes):
                 scored.append((-shared / max(*sizes, 1), old.fails != new.fails, abs(at - to), at, to))
     pairs: dict[int, int] = {}
+    free = set(range(len(news)))
     for *_, at, to in sorted(scored):
-        if at not in pairs and to not in pairs.values():
+        if at not in pairs and to in free:
             pairs[at] = to
+            free.remove(to)
     return {at: news[to] for at, to in pairs.items()}
 
 

@@ -20,7 +20,8 @@ def test_a_missed_site_is_found_in_a_file_that_did_not_change(repo):
     "untouched",
     [
         {"CHANGELOG.md": "Add fetch_user.\n"},
-        {"compat.py": "fetch_user = load_user\n"},
+        {"compat.py": "fetch_user = load_user\n", "__init__.py": "from .compat import fetch_user\n"},
+        {"old.py": "def fetch_user(id):\n    warn('fetch_user is going')\n"},
         {"others.py": "fetch_user(1)\n" * 10},
     ],
 )
@@ -86,6 +87,7 @@ def test_a_byte_order_mark_and_joined_emoji_are_no_notice():
         ("a.spec.ts", "go()\n", "test.skip(isWebkit, 'slow')\ngo()\n"),
         ("a.spec.ts", "go(1)\n", "// @ts-expect-error\ngo(1)\n"),
         ("a.ts", "// @ts-ignore\ngo()\n", "// @ts-expect-error\ngo()\n"),
+        (".gitattributes", "\n", "NEWS merge=union\n"),
         ("yarn.lock", "\n", 'a@1:\n  resolved "https://registry.yarnpkg.com/a.tgz"\n'),
     ],
 )
@@ -114,3 +116,8 @@ def test_a_lockfile_that_changes_alone_is_a_notice_unless_its_packages_are_named
     assert Planned({"Cargo.lock": lock}, {"Cargo.lock": lock.replace("version = 3", "version = 4")}).notices(
         "generated_alone"
     )
+
+
+def test_a_kotlin_test_is_named_by_its_own_line():
+    [notice] = Planned({"ATest.kt": "@Test fun pays() {\n  load()\n}\n"}, {}).plan.notices
+    assert notice.message == "deletes 1 test: pays"
