@@ -119,12 +119,12 @@ class _Tests:
 
 
 def _assertions(file: ParsedFile, side: int, index: int, is_test: bool) -> Iterator[Assertion]:
-    language, done = file.language, 0
+    language, starts = file.language, set()
     if not (is_test or file.test_lines):
         return
     for found in near_changes(file, language.assertion, LONGEST_ASSERTION, LONGEST_GUARD):
         at, line = found.start(), file.line_of(found.start())
-        if at < done or not (is_test or any(first <= line < stop for first, stop in file.test_lines)):
+        if not (is_test or any(first <= line < stop for first, stop in file.test_lines)):
             continue
         if language.tests_are_strings:
             node, start, stop, is_guard = file.root, file.starts[line], file.starts[line + 1], False
@@ -136,9 +136,8 @@ def _assertions(file: ParsedFile, side: int, index: int, is_test: bool) -> Itera
         else:
             continue
         first, last = file.lines_over(start, stop)
-        # One that holds others, such as a block that must throw, ends where they start.
-        done = min(stop, file.starts[line + 1])
-        if is_touched(file.changed, first, last):
+        if start not in starts and is_touched(file.changed, first, last):
+            starts.add(start)
             at = start if is_guard else at
             hunk = bisect_right(file.changed, first, key=lambda lines: lines[1])
             is_alone = not is_guard and tuple(file.changed[hunk]) == (first, last)

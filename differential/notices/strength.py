@@ -60,6 +60,7 @@ _PLAIN = types("assert assertion debug expect check require that true ok is to b
 _TRIVIAL = types("true false null nil none undefined nullptr 0 t self this not is in and or if await try")
 # These loosen a comparison from inside it.
 _LOOSE = types("approx Approx anything ANY objectContaining stringContaining arrayContaining")
+_INDEX = re.compile(r"(?<=[\w)])\[\d+\]")  # A check of the whole list has no need of it.
 _QUALIFIER = re.compile(r"[\s\w$.:>-]*(?<![\w)] )")
 _TOLERANCE = re.compile(r"(?i)(?:is|be_)?within|offset|delta|[ar]?tol(?:erance)?|rel|abs|eps(?:ilon)?|accuracy|margin")
 _DIGITS = re.compile(r"places|decimal|digits|precision")
@@ -90,9 +91,10 @@ def demand_of(assertion: Assertion) -> Demand:
         strength = Strength.PART  # It rules one thing out.
     if strength == Strength.VALUE and (loose := _LOOSE.intersection(tokens)):
         strength, name = Strength.PART, min(loose)
+    whole = assertion.before + assertion.code
     if _QUALIFIER.fullmatch(assertion.before) and _is_tautology(arguments, words):
         strength, name = Strength.NOTHING, "always true"
-    operands = frozenset(map(_operand, filter(_is_operand, [*_TOKEN.findall(assertion.before), *tokens])))
+    operands = frozenset(map(_operand, filter(_is_operand, _TOKEN.findall(_INDEX.sub("", whole)))))
     clauses = sum((token in ("and", "&&")) - (token in ("or", "||")) for token in arguments)
     clauses = -clauses if assertion.is_guard else clauses
     if clauses < 0 and strength == Strength.VALUE:

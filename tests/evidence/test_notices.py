@@ -119,5 +119,5 @@ def test_a_lockfile_that_changes_alone_is_a_notice_unless_its_packages_are_named
 
 
 def test_a_kotlin_test_is_named_by_its_own_line():
-    [notice] = Planned({"ATest.kt": "@Test fun pays() {\n  load()\n}\n"}, {}).plan.notices
+    [notice] = Planned({"PayTest.kt": "@Test fun pays() {\n  load()\n}\n"}, {}).plan.notices
     assert notice.message == "deletes 1 test: pays"

@@ -105,6 +105,8 @@ rb ¦ expect { pay }.to raise_error Late ¦ expect do\n pay\n end.to raise_error
 java ¦ assertFalse(total == 20); ¦ assertThat(total).isNotEqualTo(20);
 java ¦ assertEquals(a.size(), b.size()); ¦ assertThat(b).hasSize(a.size());
 java ¦ assertTrue(s.contains("a"));\nassertTrue(s.contains("b")); ¦ assertThat(s).isEqualTo("a b");
+cc ¦ EXPECT_FAILURE(\nEXPECT_ERROR(f()), "a"); ¦ EXPECT_FAILURE(EXPECT_ERROR(f()),\n"a");
+py ¦ assert all[0] == "a"\n    assert all[1] == "b" ¦ assert all == ["a", "b"]
 java ¦ assertEquals(2, items.size()); ¦ assertThat(items).hasSize(2);
 java ¦ assertFalse(items.isEmpty()); ¦ assertThat(items).isNotEmpty();
 java ¦ assertFalse(items.contains(a)); ¦ assertThat(items).doesNotContain(a);
