@@ -39,7 +39,7 @@ def is_vague(label: str, classification: Classification) -> bool:
     is_new = any(
         folder.endswith(name) for name in _FOLDER.findall(label) for folder in classification.change.new_folders
     )
-    names = set(re.findall(r"\w[\w.]*", re.sub(r"\d+ files|part \d+", "", _FOLDER.sub("", label)))) - set(
+    names = set(re.findall(r"@?\w[\w.]*", re.sub(r"\d+ files|part \d+", "", _FOLDER.sub("", label)))) - set(
         _KINDS.split()
     )
     return bool(_FILLER.search(label)) or not (names or (is_new and label.startswith("Add ")))

@@ -19,6 +19,7 @@ _ESCAPE_OR_FIELD = re.compile(rb"""[\\'"`$#!\n]""")
 _LAST_NAMES = re.compile(rb"""([\w$]+)["']?\s*(?:[,;})]|\Z)""")
 _BINDING = re.compile(r"parameter|declarator|pattern|assignment|var(?:iable)?_declaration|for_|range_clause")
 _MEMBER = re.compile(r"signature|field_declaration|enum|method_elem|alias")
+_PRIVATE = re.compile(rb"\b(?:private|fileprivate|internal)\b")
 _NAME_FIELDS = ("name", "declarator", "pattern", "left", "key", "property")
 _TYPE_FIELDS = ("type", "return_type", "result", "returns")
 _NOT_DECLARED = ("expression", "literal", "invocation", "type", "descriptor", "arguments", "specifier")
@@ -99,6 +100,7 @@ class Language:
     functions = types("")  # What is declared in one is local.
     wrappers = types("")  # They stand for the one node inside them.
     extensions = types("")  # Declarations that add to a name, rather than declare it.
+    namespaces = types("")  # Declarations that only hold others, and say nothing in an outline.
     whole_names = types("")  # Names with parts.
     imports = types("")
     import_groups = types("")  # They hold imports.
@@ -247,6 +249,10 @@ class Language:
                 return None
             node = inner
         return node
+
+    def is_public(self, name: bytes, words: bytes, is_member: bool) -> bool:
+        """`words` are all that stands before the name in its declaration."""
+        return not (_PRIVATE.search(words) or (name[:1] in b"_#" and not name.endswith(b"__")))
 
     def toward_name(self, node: "Node") -> "Node | None":
         if inner := next(filter(None, map(node.child_by_field_name, _NAME_FIELDS)), None):

@@ -35,6 +35,7 @@ class C(FreeForm):
     arguments = types("argument_list")
     parameters = types("parameter_list")
     entries = types("initializer_pair")
+    namespaces = types("namespace_definition")
     declarations = types("function_definition type_definition namespace_definition") | _NEED_BODY
     variables = types("declaration preproc_def preproc_function_def enumerator")
     functions = types("function_definition lambda_expression")
@@ -52,6 +53,9 @@ class C(FreeForm):
     assertion = rb"\b(?:(?:EXPECT|ASSERT|REQUIRE|CHECK|TEST_ASSERT|BOOST_(?:CHECK|REQUIRE|TEST))\w*|\w*assert\w*)\("
     handler = rb"\bcatch\b"
     swallowed_error = rb"catch\((?:\.\.\.|(?:const)?std::exception(?:const)?&?\w*)\)" + NO_HANDLING
+
+    def is_public(self, name: bytes, words: bytes, is_member: bool) -> bool:
+        return b"static " not in words
 
     def skippable(self, data: bytes, changed: Sequence[Range]) -> list[Range]:
         """C is slow to parse, and most of a changed file is the bodies of functions that did not change.

@@ -23,6 +23,7 @@ class CSharp(FreeForm):
     parameters = types("parameter_list")
     entries = types("argument")
     annotations = types("attribute_list")
+    namespaces = types("namespace_declaration")
     declarations = types(
         "class_declaration struct_declaration interface_declaration enum_declaration record_declaration "
         "namespace_declaration method_declaration constructor_declaration delegate_declaration"
@@ -45,6 +46,9 @@ class CSharp(FreeForm):
     assertion = rb"\b(?:\w*Assert\.\w|Should(?:[A-Z]\w*)?[(<]|Verify\w*\(|ExpectedException\()"
     handler = rb"\bcatch\b"
     swallowed_error = rb"catch(?:\((?:System\.)?Exception\w*\))?" + NO_HANDLING
+
+    def is_public(self, name: bytes, words: bytes, is_member: bool) -> bool:
+        return b"public " in words or b"protected " in words
 
     def bindings(self, statement: "Node") -> list[Binding]:
         alias = statement.child_by_field_name("name")

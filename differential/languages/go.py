@@ -45,6 +45,9 @@ class Go(Language):
     dropped_result = rb"(?:\w+, )*_ :?= (.+\))"
     swallowed_error = rb"if(?:.*;)?err!=nil\{(?:_=err|return(?:\w+,)*nil)?\}|recover\(\)(?:;\w+!=nil\{\})?\}\(\)"
 
+    def is_public(self, name: bytes, words: bytes, is_member: bool) -> bool:
+        return name[:1].isupper()
+
     def break_counts(self, end: LineEnd) -> bool:
         last = end.code.rstrip()[-6:]
         return bool(_SEMICOLON_AFTER.search(last)) and not _NO_SEMICOLON_AFTER.search(last)

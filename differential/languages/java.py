@@ -41,5 +41,8 @@ class Java(FreeForm):
     handler = rb"\bcatch\b"
     swallowed_error = rb"catch\((?:final)?(?:[\w.]+\|)*(?:Exception|RuntimeException|Throwable)\w+\)" + NO_HANDLING
 
+    def is_public(self, name: bytes, words: bytes, is_member: bool) -> bool:
+        return b"public " in words or b"protected " in words
+
     def is_sortable(self, statement: "Node") -> bool:
         return True

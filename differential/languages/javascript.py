@@ -53,6 +53,7 @@ class JavaScript(Language):
     spreads = types("spread_element")
     annotations = types("decorator")
     type_nodes = types("type_annotation")
+    namespaces = types("internal_module")
     declarations = types(
         "function_declaration generator_function_declaration class_declaration abstract_class_declaration "
         "method_definition interface_declaration type_alias_declaration enum_declaration internal_module"
@@ -98,6 +99,9 @@ class JavaScript(Language):
         NO_HANDLING,
     )
     imports_names = True
+
+    def is_public(self, name: bytes, words: bytes, is_member: bool) -> bool:
+        return super().is_public(name, words, is_member) if is_member else b"export " in words
 
     def is_import(self, node: "Node") -> bool:
         if node.type == "variable_declarator":

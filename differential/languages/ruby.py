@@ -27,6 +27,7 @@ class Ruby(Language):
     parameters = types("method_parameters")
     entries = types("pair")
     spreads = types("hash_splat_argument")
+    namespaces = types("module")
     declarations = types("class module method singleton_method")
     functions = types("method singleton_method lambda")
 

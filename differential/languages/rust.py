@@ -65,6 +65,9 @@ class Rust(FreeForm):
     imports_names = True
     has_inline_tests = True
 
+    def is_public(self, name: bytes, words: bytes, is_member: bool) -> bool:
+        return b"pub " in words
+
     def for_parser(self, data: bytes) -> bytes:
         return data.replace(b"try!(", b"trY!(")  # The grammar takes the old macro for a keyword.
 

@@ -15,23 +15,6 @@ DEEPEST_PARAMETERS = 3  # Below their declaration: `const f = (x) => …` and C'
 _START_OF_VALUE = re.compile(rb"\s*(?:[{=;]|\Z)")
 _LAYOUT = re.compile(r"(?<=[(\[<]) |,? (?=[)\]])|,(?=[)\]])|\s*(?:[:;{\\]|=>?)\Z")
 _PARAMETER = re.compile(rb"\A(?!void\Z)\S*[^\W_]\S*\Z")  # Not `*`, `_` or a pattern.
-_PRIVATE = re.compile(rb"\b(?:private|fileprivate|internal)\b")
-_NAMESPACES = frozenset({"namespace_definition", "namespace_declaration", "module", "internal_module"})
-
-
-def _is_public(language: str, name: str, words: bytes, is_member: bool) -> bool:
-    match language:
-        case "go":
-            return name[:1].isupper()
-        case "rust":
-            return b"pub " in words
-        case "c":
-            return b"static " not in words
-        case "java" | "csharp":
-            return b"public " in words or b"protected " in words
-        case "javascript" if not is_member:
-            return b"export " in words
-    return not (_PRIVATE.search(words) or (name[:1] in "_#" and not name.endswith("__")))
 
 
 class Signature(NamedTuple):
@@ -69,8 +52,8 @@ def signature_at(tree: Tree, offset: int) -> Signature | None:
         _LAYOUT.sub("", " ".join(decode(header).split())),
         tree.line_of(start + max(len(tree.data[start:stop].rstrip()) - 1, 0)) + 1,
         tuple(decode(name) for name in dict.fromkeys(names) if _PARAMETER.search(name)),
-        _is_public(language.name, decode(tree.text(path[-1])), words, len(holders) > 1),
-        node.type in _NAMESPACES,
+        language.is_public(tree.text(path[-1]), words, is_member=len(holders) > 1),
+        node.type in language.namespaces,
     )
 
 

@@ -10,7 +10,7 @@ from differential.grouping.gate import gate
 from differential.grouping.local.affinity import pulls_by_evidence
 from differential.grouping.local.clusters import divide, group_budget, join
 from differential.grouping.local.labels import Labeller
-from differential.grouping.local.neighbours import hosts_of
+from differential.grouping.local.neighbours import adjoining, hosts_of
 from differential.grouping.local.parts import Part, class_ids, lines_by_path, parts_of
 from differential.grouping.local.skim import skim_groups
 from differential.grouping.local.topic_labels import odd_labels
@@ -47,7 +47,11 @@ def group_locally(offered: Sequence[ShapeClass], classification: Classification)
     for shape in skimmed.pop("comments", []):
         (code if (shape.hunks[0].file, shape.hunks[0].scope) in changing else skimmed["comments"]).append(shape)
 
-    hosts = hosts_of([shape for shapes in skimmed.values() for shape in shapes], code)
+    # The other edits to a manifest are often part of its upgrade.
+    upgrades = [shape for shape in offered if shape.hold == "major_upgrade"]
+    hosts = hosts_of(code, upgrades)
+    code = [shape for shape in code if shape.id not in hosts]
+    hosts |= hosts_of([shape for shapes in skimmed.values() for shape in shapes], code + upgrades)
     skimmed = {kind: left for kind, shapes in skimmed.items() if (left := [s for s in shapes if s.id not in hosts])}
 
     symbols = Symbols((hunk for shape in code for hunk in shape.hunks), classification)
@@ -63,8 +67,7 @@ def group_locally(offered: Sequence[ShapeClass], classification: Classification)
     close_lines = sum(hunk.span.size for shape in code for hunk in shape.hunks)
     return _told_apart(
         [
-            *_held_groups(held, labeller, classification),
-            *_with_guests(close, hosts),
+            *_with_guests([*_held_groups(held, labeller, classification), *close], hosts),
             *skim_groups(topics, close_lines, classification, labeller.outliner),
         ]
     )
@@ -110,9 +113,9 @@ class _Clustering:
         """A small commit often mends an earlier one, so its work joins that of a large one in the same file."""
         change = self.classification.change
         by_commit: dict[int, list[ShapeClass]] = defaultdict(list)
-        for shape in self.code:
-            commit = main_commit(shape.hunks, change, share=0)
-            by_commit[_NO_COMMIT if commit is None else commit].append(shape)
+        for near in adjoining(self.code) if change.history.writers else [list(self.code)]:
+            commit = main_commit((hunk for shape in near for hunk in shape.hunks), change, share=0)
+            by_commit[_NO_COMMIT if commit is None else commit] += near
         costs = Counter({at: sum(map(_cost, parts_of(each, self.classification))) for at, each in by_commit.items()})
         large = [at for at, cost in costs.most_common(self.most - 1) if at != _NO_COMMIT and cost >= self.enough]
         homes = {shape.hunks[0].file: commit for commit in reversed(large) for shape in by_commit[commit]}
