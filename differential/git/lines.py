@@ -28,7 +28,7 @@ def compare(pair: Pair, old: bytes, new: bytes) -> Difference:
     if any(len(data) > limits.FILE_LINES and _line_count(data) > limits.FILE_LINES for data in (old, new)):
         return Difference(not_analysed=f"longer than {limits.FILE_LINES:,} lines")
     if old and new and not pair.changes_type:
-        spans = _spans(old, new)
+        spans = spans_between(old, new)
     else:
         spans = (Span(0, _line_count(old), 0, _line_count(new)),) if old or new else ()
     if len(spans) > limits.FILE_HUNKS:
@@ -38,7 +38,7 @@ def compare(pair: Pair, old: bytes, new: bytes) -> Difference:
     return Difference(old, new, spans)
 
 
-def _spans(old: bytes, new: bytes) -> tuple[Span, ...]:
+def spans_between(old: bytes, new: bytes) -> tuple[Span, ...]:
     import pygit2  # Slow to import, and commands that work on the last plan never get here.
     from pygit2.enums import DiffOption
 

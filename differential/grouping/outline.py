@@ -52,7 +52,7 @@ class Outliner:
             size, name = sum(span.size for span in file.spans), posixpath.basename(file.path)
             yield DeclarationChange(_WHOLE_FILES[file.status], "file", name, file.path, 0, False, size)
             return
-        for each in hunk.declarations:
+        for each in hunk.declarations if shape.kind != "format" else ():
             if each.change != "changed" and (each.kind, each.name) in self._moved:
                 yield from [each._replace(change="moved")] * (each.change == "added")
             # One site of a sweep says nothing of its function.

@@ -1,10 +1,6 @@
 """A comment in words, as the views draw it among the lines. Nothing here is escaped yet."""
 
-from collections import Counter
-from collections.abc import Sequence
-from typing import get_args
-
-from differential.model.comment import Comment, CommentState
+from differential.model.comment import Comment
 from differential.render.overview import place, some
 from differential.text import count, shorten
 
@@ -49,14 +45,3 @@ def _facts(comment: Comment) -> list[str]:
     if comment.state == "outdated":
         return [who, "outdated: what it was written on is gone"]
     return [who, lines, "the code has changed since" * comment.changed]
-
-
-def about_comments(comments: Sequence[Comment]) -> str:
-    """Such as "Comments: 4 open (2 on code that has changed), 1 outdated, 3 resolved."."""
-    first = [comment for comment in comments if not comment.reply_to]
-    states = Counter(comment.state for comment in first)
-    changed = sum(comment.changed and comment.state == "open" for comment in first)
-    words = {state: f"{states[state]:,} {state}" for state in get_args(CommentState) if states[state]}
-    if changed:
-        words["open"] += f" ({changed:,} on code that has changed)"
-    return f"Comments: {', '.join(words.values())}."

@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import takewhile
 from operator import eq
-from typing import NamedTuple, assert_never
+from typing import NamedTuple, assert_never, get_args
 
+from differential.model.comment import Comment, CommentState
 from differential.model.plan import Effort, Generator, Group, Hunk, Notice, Plan, Since, Why
 from differential.render.index import Index, first_line, lines_in
 from differential.text import count
@@ -114,6 +115,12 @@ def remarks(index: Index) -> Iterator[Remark]:
         yield _backend(generator, plan.audit.coverage)
     if index.since:
         yield _since(index.since)
+    elif index.withdrawn:
+        lines = count(sum(gone.old_count + gone.new_count for gone in index.withdrawn), "line")
+        paths = some(list(dict.fromkeys(gone.path for gone in index.withdrawn)))
+        yield Remark(f"Withdrawn from what you saw: {lines} in {{}}.", (paths,))
+    if index.comments:
+        yield Remark(about_comments(index.comments))
     if index.seen:
         yield Remark(what_is_left(index))
 
@@ -122,8 +129,20 @@ def what_is_left(index: Index) -> str:
     plan = index.plan
     left = [hunk for hunk in plan.hunks if hunk.action == "read" and not index.is_seen(hunk)]
     if not left:
-        return "Nothing is left to read."
-    return f"Left to read: {lines_in(left):,} of {count(plan.audit.read_lines, 'line')}, in {count(len(left), 'hunk')}."
+        return "Nothing else is left to read." if index.withdrawn else "Nothing is left to read."
+    total = lines_in(hunk for hunk in plan.hunks if hunk.action == "read")
+    return f"Left to read: {lines_in(left):,} of {count(total, 'line')}, in {count(len(left), 'hunk')}."
+
+
+def about_comments(comments: Sequence[Comment]) -> str:
+    """Such as "Comments: 4 open (2 on code that has changed), 1 outdated, 3 resolved."."""
+    first = [comment for comment in comments if not comment.reply_to]
+    states = Counter(comment.state for comment in first)
+    changed = sum(comment.changed and comment.state == "open" for comment in first)
+    words = {state: f"{states[state]:,} {state}" for state in get_args(CommentState) if states[state]}
+    if changed:
+        words["open"] += f" ({changed:,} on code that has changed)"
+    return f"Comments: {', '.join(words.values())}."
 
 
 def _backend(generator: Generator, coverage: float) -> Remark:
@@ -143,19 +162,6 @@ def _since(since: Since) -> Remark:
     paths = list(dict.fromkeys(hunk.path for hunk in since.withdrawn))
     words += f", {len(since.withdrawn):,} withdrawn" + (" (from {})." if paths else ".")
     return Remark(words, (since.head[:10], some(paths)))
-
-
-def withdrawn(index: Index) -> list[str]:
-    """What an earlier version changed and this one does not. It has no hunk here, so no mark can show it."""
-    return [
-        f"{gone.path}{f' in {gone.scope}' if gone.scope else ''}: {churn(gone.old_count, gone.new_count)}"
-        for gone in (index.since.withdrawn if index.since else ())
-    ]
-
-
-def churn(removed: int, added: int) -> str:
-    sizes = {"removed": removed, "added": added}
-    return " and ".join(f"{count(lines, 'line')} {verb}" for verb, lines in sizes.items() if lines) or "no lines"
 
 
 def group_rows(index: Index) -> list[GroupRow]:

@@ -1,6 +1,6 @@
 """The plan on one screen."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -32,7 +32,13 @@ class _Detail(NamedTuple):
 
 
 # From the most to the least. No group and no kind of notice is ever left out.
-_DETAILS = (_Detail(3, 2, 5, 5, 5), _Detail(2, 2, 3, 3, 3), _Detail(2, 1, 2, 2, 0), _Detail(1, 0, 2, 1, 0))
+_DETAILS = (
+    _Detail(3, 2, 5, 5, 5),
+    _Detail(2, 2, 3, 3, 3),
+    _Detail(2, 1, 2, 2, 0),
+    _Detail(1, 1, 1, 1, 0),
+    _Detail(1, 0, 1, 1, 0),
+)
 
 
 def render_text(
@@ -144,8 +150,9 @@ def notice_lines(notices: Sequence[Notice], pen: Pen, most: int | None = None) -
         if notice.text:
             yield " " * indent + pen.paint(_cut(pen.words(notice.text.expandtabs(1)), pen.width - indent), CYAN)
         if others := overview.other_places(notice):
-            listed = _places(others, overview.NAMED_IN_A_LIST if most else PLACES_OF_A_NOTICE)
-            yield from pen.paragraph(f"also at {listed}", DIM, indent=indent)
+            ways = (f"also at {_places(others, notice.path, number)}" for number in range(PLACES_OF_A_NOTICE, -1, -1))
+            words = next((each for each in ways if not most or len(each) <= pen.width - indent), "")
+            yield from pen.paragraph(words, DIM, indent=indent)
     if left_out := [f"{number - most:,} more {kind}" for kind, number in counts.items() if most and number > most]:
         yield from pen.paragraph(f"and {', '.join(left_out)}: differential show lists them all", "", sign, 2)
 
@@ -154,14 +161,10 @@ def _cut(text: str, width: int) -> str:
     return text if cell_len(text) <= width else set_cell_size(text, width - 3) + "..."
 
 
-def _places(places: list[tuple[str, int | None]], most: int) -> str:
-    """Where there are too many, each file is named once."""
-    if len(places) <= most:
-        return ", ".join(place(*each) for each in places)
-    lines: dict[str, list[int | None]] = defaultdict(list)
-    for path, line in places:
-        lines[path].append(line)
-    return some([place(path, at[0]) + (f" +{len(at) - 1}" if at[1:] else "") for path, at in lines.items()], most)
+def _places(places: list[tuple[str, int | None]], own_path: str, most: int) -> str:
+    """So many by name, and a count of the rest."""
+    named = [f"line {line}" if path == own_path and line else place(path, line) for path, line in places]
+    return some(named, most) if most else count(len(places), "other place")
 
 
 def _table(index: Index, rows: list[GroupRow], pen: Pen, detail: _Detail) -> Iterator[str]:

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from differential.git.lines import _spans
+from differential.git.lines import spans_between
 from differential.model.change import Span
 from differential.text import split_lines
 
@@ -17,7 +17,7 @@ def differences(old: bytes, new: bytes) -> tuple[Span, ...]:
     """Git's hunks, with no context."""
     if old == new:
         return ()
-    return _spans(old, new) if old and new else (Span(0, len(split_lines(old)), 0, len(split_lines(new))),)
+    return spans_between(old, new) if old and new else (Span(0, len(split_lines(old)), 0, len(split_lines(new))),)
 
 
 def has_words(text: bytes) -> bool:

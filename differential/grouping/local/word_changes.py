@@ -66,17 +66,20 @@ def common_changes(hunks: Sequence[Hunk], change: Change, share: float = TYPICAL
     for hunk in sampled:
         file = change.files[hunk.file]
         old, new = file.old.text(*hunk.span[:2]), file.new.text(*hunk.span[2:])
+        language = language_of(file.path)
+        # Outside code, a plain word is no name.
+        names = hunk.uses | hunk.used if language.content == "code" else frozenset()
         if len(old) + len(new) <= LONGEST_SITE:
             texts = decode(old).strip(), decode(new).strip()
-            bumps = _bumps(*texts) if language_of(file.path).is_manifest else []
-            found.update(list(dict.fromkeys([*bumps, *_phrases(*texts, hunk)])))
+            bumps = _bumps(*texts) if language.is_manifest else []
+            found.update(list(dict.fromkeys([*bumps, *_phrases(*texts, names)])))
         else:
-            found.update(Phrase(2, "Use", name) for name in sorted(hunk.uses - hunk.used))
+            found.update(Phrase(2, "Use", name) for name in sorted(names - hunk.used))
     common = [phrase for phrase, times in found.items() if times >= share * len(sampled)]
     return sorted(common, key=lambda phrase: (-found[phrase] / (1 + phrase.rank / 4), -len(phrase.what)))
 
 
-def _phrases(old: str, new: str, hunk: Hunk) -> Iterator[Phrase]:
+def _phrases(old: str, new: str, names: frozenset[str]) -> Iterator[Phrase]:
     before, after = Counter(_WORD.findall(old)), Counter(_WORD.findall(new))
     gone, come = list(before - after), list(after - before)
     if not (gone or come):
@@ -94,9 +97,9 @@ def _phrases(old: str, new: str, hunk: Hunk) -> Iterator[Phrase]:
             yield from [Phrase(1, verb, what)] * (len(what) > 2)
     if len(gone) == len(come) <= MOST_SWAPPED:
         yield from (Phrase(1, "", f"{first} → {second}") for first, second in zip(gone, come, strict=True))
-    for rank, verb, words, names in ((2, "Use", come, hunk.uses), (3, "Stop using", gone, hunk.used)):
+    for rank, verb, words in ((2, "Use", come), (3, "Stop using", gone)):
         for word in words:
-            if len(word) > 2 and (word.strip("#@$!") in names or not word.isalnum()):
+            if len(word) > 2 and (word.strip("#@$!") in names or not word.isalnum() or len(split_name(word)) > 1):
                 yield Phrase(rank, verb, word)
 
 
