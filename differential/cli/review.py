@@ -22,6 +22,9 @@ from differential.review.last import Review
 # Seconds that a thread may hold the interpreter. With the default of 5 ms, a key waits that long behind a
 # background job at each of its many steps to the screen.
 SWITCH_SECONDS = 0.0005
+# Collections of young objects between two of all. One of all walks every row that was ever drawn, which takes 40 ms on
+# a large change, and finds little: rows hold no cycles.
+FULL_COLLECTION_AFTER = 1_000
 
 
 def command(
@@ -98,6 +101,7 @@ def _run(
     )
     # `main` turned the collector off for a short run. What exists by now is left out of its rounds, to keep them short.
     gc.freeze()
+    gc.set_threshold(*gc.get_threshold()[:2], FULL_COLLECTION_AFTER)
     gc.enable()
     sys.setswitchinterval(SWITCH_SECONDS)
     try:

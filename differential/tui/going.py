@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from functools import partial
+from functools import cache, partial
 
 from differential.model.comment import Comment
 from differential.model.plan import Group, Hunk
@@ -16,7 +16,7 @@ from differential.tui.document import place_of
 from differential.tui.entries import BlockEntry, Entry, FoldEntry, GroupEntry, WithdrawnEntry
 from differential.tui.notes import place_of_comment
 from differential.tui.reviewer import Reviewer
-from differential.tui.rows import Target, Words, comment_of, line_on, lines_of, number_on, text_of
+from differential.tui.rows import BLANK, Target, Words, comment_of, line_on, lines_of, number_on, text_of
 from differential.tui.search import Search
 from differential.tui.view import Position
 
@@ -262,8 +262,18 @@ def show_keys(r: Reviewer) -> None:
 
 
 def show_overview(r: Reviewer) -> None:
-    def make(width: int) -> Entry:
-        state = r.review.state._replace(seen=r.index.seen)
-        return Entry(rows=panels.overview_rows(r.index, state, width, r.look.ascii_only))
+    """It opens empty, since the words for a large plan take longer than a key may."""
+    index, state, ascii_only = r.index, r.review.state._replace(seen=r.index.seen), r.look.ascii_only
 
-    toggle_panel(r, "overview", "The plan", make)
+    @cache
+    def make(width: int) -> Entry:
+        return Entry(rows=panels.overview_rows(index, state, width, ascii_only))
+
+    def fill(done: Future[Entry]) -> None:
+        if panel and panel is r.panel:
+            panel.remake = make
+            r.remake_panel()
+
+    toggle_panel(r, "overview", "The plan", lambda _: Entry(rows=[BLANK]))
+    if panel := r.panel:
+        r.asking.ask(partial(make, panel.view.width), fill)

@@ -22,7 +22,9 @@ class Search:
         return bool(self.pattern.search(text))
 
     def in_hunk(self, hunk: Hunk) -> bool:
-        return any(self._in_lines(hunk.path, side, hunk.span.on(side)) for side in (OLD, NEW))
+        return any(
+            self._found(hunk.path, side) and self._in_lines(hunk.path, side, hunk.span.on(side)) for side in (OLD, NEW)
+        )
 
     def in_hunks(self, hunks: Iterable[Hunk]) -> bool:
         return any(self.matches(hunk.path) or self.in_hunk(hunk) for hunk in hunks)
@@ -36,10 +38,13 @@ class Search:
         )
 
     def _in_lines(self, path: str, side: int, lines: range) -> bool:
+        found = self._found(path, side)
+        return bisect_left(found, lines.start) < bisect_left(found, lines.stop)
+
+    def _found(self, path: str, side: int) -> list[int]:
         if (path, side) not in self._lines:
             text = decode(self._texts[path][side])
             text = text.lower() if self._ignores_case else text
             found = enumerate(text.split("\n")) if self.query in text else ()
             self._lines[path, side] = [at for at, line in found if self.query in line]
-        known = self._lines[path, side]
-        return bisect_left(known, lines.start) < bisect_left(known, lines.stop)
+        return self._lines[path, side]
