@@ -16,7 +16,7 @@ from differential.tui.document import place_of
 from differential.tui.entries import BlockEntry, Entry, FoldEntry, GroupEntry, WithdrawnEntry
 from differential.tui.notes import place_of_comment
 from differential.tui.reviewer import Reviewer
-from differential.tui.rows import BLANK, Target, Words, comment_of, line_on, lines_of, number_on, text_of
+from differential.tui.rows import Target, Words, comment_of, line_on, lines_of, number_on, text_of
 from differential.tui.search import Search
 from differential.tui.view import Position
 
@@ -274,6 +274,6 @@ def show_overview(r: Reviewer) -> None:
             panel.remake = make
             r.remake_panel()
 
-    toggle_panel(r, "overview", "The plan", lambda _: Entry(rows=[BLANK]))
+    toggle_panel(r, "overview", "The plan", lambda _: Entry(rows=[Words("…")]))
     if panel := r.panel:
         r.asking.ask(partial(make, panel.view.width), fill)
