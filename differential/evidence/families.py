@@ -4,7 +4,7 @@ import heapq
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple, assert_never
 
@@ -55,13 +55,19 @@ def rewrites_of(site: Site) -> tuple[Rewrite, ...]:
     return tuple(dict.fromkeys(edit.rewrite for edit in site.edits))
 
 
-def families(ledger: Ledger, sites: Sequence[Site]) -> Iterator[tuple[Likeness, list[Site]]]:
+def likenesses(ledger: Ledger, sites: Sequence[Site]) -> dict[Likeness, list[int]]:
+    """Those that enough sites share to make a family, each with the positions of those sites."""
     sharing: dict[Likeness, list[int]] = defaultdict(list)
     times = Counter(map(_sameness, sites))
     for at, site in enumerate(sites):
         for likeness in dict.fromkeys(_Traits(ledger, site).likenesses(times[_sameness(site)] > 1)):
             sharing[likeness].append(at)
-    sharing |= _by_sketch(sites)
+    return {likeness: found for likeness, found in (sharing | _by_sketch(sites)).items() if len(found) >= FEWEST_ALIKE}
+
+
+def families(sharing: Mapping[Likeness, Sequence[int]], among: Container[int]) -> Iterator[tuple[Likeness, list[int]]]:
+    """The largest first, of those sites that are `among` the given."""
+    sharing = {likeness: [at for at in found if at in among] for likeness, found in sharing.items()}
     queue = [(-len(found), at, key) for at, (key, found) in enumerate(sharing.items()) if len(found) >= FEWEST_ALIKE]
     heapq.heapify(queue)
     taken: set[int] = set()
@@ -70,7 +76,7 @@ def families(ledger: Ledger, sites: Sequence[Site]) -> Iterator[tuple[Likeness, 
         free = [at for at in sharing[likeness] if at not in taken]
         if len(free) == -size:
             taken.update(free)
-            yield likeness, [sites[at] for at in free]
+            yield likeness, free
         elif len(free) >= FEWEST_ALIKE:
             heapq.heappush(queue, (-len(free), order, likeness))
 

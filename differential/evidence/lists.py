@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from differential.evidence.families import FEWEST_ALIKE, families, rewrites_of
+from differential.evidence.families import FEWEST_ALIKE, Likeness, families, likenesses, rewrites_of
 from differential.evidence.ledger import Claim, ClassDraft, Ledger
 from differential.evidence.parts import Part, parts_of, scope_of
 from differential.evidence.reach import distances, is_drawn, is_new_work, release
@@ -40,12 +40,19 @@ def claim_lists(ledger: Ledger) -> None:
         and (site.subject in ("import", "prose") or not any(edit.rewrite in swept for edit in site.edits))
     ]
     candidates = _apart_from_new_work(ledger, candidates)
+    alike = [site for site in candidates if site.subject != "import"]
+    sharing, is_in = likenesses(ledger, alike), {id(site) for site in candidates}
     while True:  # A site with no family is new work, which may take its neighbours out of theirs.
-        lists = _lists(ledger, candidates)
-        kept = _apart_from_new_work(ledger, [site for sites in lists.values() for site in sites])
-        if len(kept) == sum(map(len, lists.values())):
+        found = families(sharing, {at for at, site in enumerate(alike) if id(site) in is_in})
+        lists = _lists(ledger, candidates, [(likeness, [alike[at] for at in members]) for likeness, members in found])
+        placed = [site for sites in lists.values() for site in sites]
+        left_out = is_in - set(map(id, placed))
+        touched = {site.new_file for site in candidates if id(site) in left_out}
+        kept = _apart_from_new_work(ledger, (site for site in placed if site.new_file in touched))
+        is_in = {id(site) for site in (*kept, *(site for site in placed if site.new_file not in touched))}
+        if len(is_in) == len(placed):
             break
-        candidates = kept
+        candidates = [site for site in candidates if id(site) in is_in]
     for draft, sites in _one_list_a_declaration(ledger, lists).items():
         _claim(ledger, draft, sites)
 
@@ -116,11 +123,13 @@ def _is_blank(ledger: Ledger, file: int, part: Part) -> bool:
     return not any(ledger.tokens(side, file)[line] for side in (OLD, NEW) for line in part.span.on(side))
 
 
-def _lists(ledger: Ledger, sites: Sequence[Site]) -> dict[ClassDraft, list[Site]]:
+def _lists(
+    ledger: Ledger, sites: Sequence[Site], found: Iterable[tuple[Likeness, list[Site]]]
+) -> dict[ClassDraft, list[Site]]:
     imports = ClassDraft("list", "Imports", _REASONS["import"], is_imports=True)
     lists = {imports: [site for site in sites if site.subject == "import"]}
     homes: dict[tuple[int, Span], list[Site]] = {}
-    for likeness, members in families(ledger, [site for site in sites if site.subject != "import"]):
+    for likeness, members in found:
         [(rewrites, _)] = Counter(map(rewrites_of, members)).most_common(1)
         summary, shared = (likeness.summary, ()) if likeness.summary else (summary_of(rewrites), rewrites)
         lists[ClassDraft("list", summary, _REASONS["alike"], rewrites=shared)] = members

@@ -71,7 +71,10 @@ def test_a_flood_of_notices_is_counted_and_hides_no_other_kind():
     last = Notice(kind="deleted_test", message="deletes a test", path="t.py", line=1, also_at=places)
     view = squeezed(text(build({"a.py": [Edit("a\n", "b\n")]}, notices=(*odd, last))[0]))
     assert view.count("differs") == 5
-    assert "deletes a test also at b.py:1, b.py:2, b.py:3, b.py:4, b.py:5, b.py:6 and 4 more ! and 24 more odd_one_out" in view
+    assert (
+        "deletes a test also at b.py:1, b.py:2, b.py:3, b.py:4, b.py:5, b.py:6 and 4 more ! and 24 more odd_one_out"
+        in view
+    )
 
 
 def test_a_notice_stands_with_its_line():
