@@ -1,6 +1,7 @@
 """Bytes from a change, as lines and as text that is safe to show."""
 
 import io
+import json
 import re
 
 # Controls, zero-width and direction-changing characters, line separators and lone surrogates.
@@ -18,6 +19,13 @@ def split_lines(data: bytes) -> list[bytes]:
 def decode(data: bytes) -> str:
     r"""UTF-8, with `\xNN` for each stray byte."""
     return data.decode("utf-8", "backslashreplace")
+
+
+def as_utf8(data: bytes) -> bytes:
+    """A file that starts in ASCII, without the byte order mark or the UTF-16 that Windows may have saved it with."""
+    encoding = json.detect_encoding(data)
+    errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
+    return data.decode(encoding, errors).encode(errors=errors)
 
 
 def printable(text: str) -> str:

@@ -1,18 +1,30 @@
 """`differential plan --dry-run`: what would be sent, and where."""
 
 import json
+from pathlib import Path
 
 from differential.backends.connection import build, connect
-from differential.cli.output import reporting, write_text
+from differential.cli.output import reporting, write_document, write_text
 from differential.grouping.choose import Choice
 from differential.grouping.llm.asking import as_last_asked
 from differential.grouping.llm.batches import pack
 from differential.grouping.llm.cache import ReplyCache
 from differential.grouping.llm.describe import describe
+from differential.grouping.llm.handed import agent_request
 from differential.grouping.llm.question import GROUP
 from differential.grouping.noise import offered_classes
 from differential.pipeline import PlanRequest, read_and_classify
+from differential.render.json import escape_for_logs
 from differential.text import count, printable
+
+
+def write_agent_request(request: PlanRequest, output: Path | None) -> None:
+    with reporting() as events:
+        classification = read_and_classify(request, events)
+        document = agent_request(offered_classes(classification), classification)
+    # A key on each line: indented, the schema's ids would take a line each.
+    rows = ",\n".join(f'  "{key}": {json.dumps(value, ensure_ascii=False)}' for key, value in document.items())
+    write_document(escape_for_logs(f"{{\n{rows}\n}}\n".encode()), output)
 
 
 def print_requests(request: PlanRequest, choice: Choice) -> None:

@@ -31,6 +31,14 @@ Since = Annotated[
         help="Say what is new since this version of the change. `last` is the version last marked.",
     ),
 ]
+Patch = Annotated[
+    Path | None,
+    typer.Option("--patch", metavar="FILE", help="Plan a diff or a mailbox; - is stdin. RANGE may name its base."),
+]
+Groups = Annotated[
+    Path | None,
+    typer.Option("--groups", metavar="FILE", help="Take the groups from an agent's answer; - is stdin. See `skill`."),
+]
 Directory = Annotated[Path, typer.Option("-C", metavar="DIR", show_default=False, help="Run as if started in DIR.")]
 BackendName = Annotated[
     str | None, typer.Option("--backend", metavar="NAME", help="What groups the classes. The default is local.")

@@ -1,24 +1,31 @@
 """From the arguments that `plan` and `review` share to a review."""
 
+import os
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from differential.config import Config
 from differential.errors import UsageError
 from differential.events import Events
+from differential.git.history import lookup
 from differential.git.names import name_of
 from differential.git.ranges import resolve
 from differential.git.repository import Repository
-from differential.grouping.choose import BackendOptions
+from differential.grouping.choose import BackendOptions, Handed
 from differential.pipeline import PlanRequest
 from differential.review.last import Review, marks_path
 from differential.review.session import start_review
+from differential.text import decode
 
 if TYPE_CHECKING:
     from differential.review.since import Earlier
 
 LAST = "last"
+STDIN = Path("-")
+PATCH_SUFFIXES = (".patch", ".diff", ".mbox", ".eml")
 
 
 @dataclass(frozen=True)
@@ -32,25 +39,44 @@ class Arguments:
     since: str | None
     paths: Sequence[str]
     backend: BackendOptions
+    patch: Path | None = None
+    groups: Path | None = None
 
     def __post_init__(self) -> None:
+        if self.patch and (self.number is not None or self.staged or self.uncommitted):
+            raise UsageError("--patch cannot go with --pr, --staged or --uncommitted.", "Choose one thing to plan.")
+        if self.groups and (self.backend.backend or self.backend.model):
+            raise UsageError("--groups takes the place of a backend.", "Leave out --backend and --model.")
+        if self.patch == self.groups == STDIN:
+            raise UsageError("--patch and --groups cannot both read stdin.", "Save one of them in a file.")
         if self.number is not None:
             _check_request(self.number, self.revisions, self.staged or self.uncommitted)
 
     def request(self, repository: Repository, config: Config, events: Events) -> PlanRequest:
         revisions, pull_request = list(self.revisions), None
-        if self.number is None:
+        backend = self.backend
+        if self.groups:
+            backend = backend._replace(groups=Handed(_name(self.groups), _read(self.groups, repository)))
+        if self.patch:
+            from differential.git.patches import apply_patch
+
+            comparison = apply_patch(repository, _read(self.patch, repository), _name(self.patch), revisions)
+        elif self.number is None:
+            _refuse_patch_file(repository, revisions)
             comparison = resolve(repository, revisions, staged=self.staged, uncommitted=self.uncommitted)
         else:
             from differential.forges.request import fetch_request
 
             comparison, pull_request = fetch_request(repository, self.number, next(iter(revisions), None), events)
-        return PlanRequest(repository, comparison, config, self.paths, self.backend, pull_request)
+        return PlanRequest(repository, comparison, config, self.paths, backend, pull_request)
 
     def review(self, repository: Repository, config: Config, events: Events) -> Review:
         """Makes the plan, and saves it as the last one."""
         request = self.request(repository, config, events)
-        if self.number is None:
+        if self.patch:  # A pipe has no name that a later version would come under.
+            is_file = self.patch != STDIN and (repository.directory / self.patch).is_file()
+            name = f"patch {_name(self.patch)}" if is_file else ""
+        elif self.number is None:
             name = name_of(repository, request.comparison, list(self.revisions))
         else:
             name = f"pull request {self.number}"
@@ -61,6 +87,25 @@ class Arguments:
         from differential.review.threads import fetch_threads
 
         return fetch_threads(repository, review, events)
+
+
+def _name(file: Path) -> str:
+    return "stdin" if file == STDIN else decode(os.fsencode(file.name))
+
+
+def _read(file: Path, repository: Repository) -> bytes:
+    if file == STDIN and (sys.stdin is None or sys.stdin.isatty()):
+        raise UsageError("Nothing is piped to stdin.", "Pipe it in, or name a file in place of the -.")
+    try:
+        return sys.stdin.buffer.read() if file == STDIN else (repository.directory / file).read_bytes()
+    except OSError as error:
+        raise UsageError(f"Cannot read {file}: {error.strerror}.", "Name one file, or - for stdin.") from error
+
+
+def _refuse_patch_file(repository: Repository, revisions: Sequence[str]) -> None:
+    for name in revisions:
+        if name.endswith(PATCH_SUFFIXES) and os.path.isfile(repository.directory / name) and not lookup(repository, name):
+            raise UsageError(f"{name} is a file, not a revision.", f"To plan it, use --patch {name}.")
 
 
 def _earlier(request: PlanRequest, since: str, name: str, events: Events) -> "Earlier":

@@ -9,6 +9,7 @@ from functools import partial
 import typer
 
 from differential.cli import options, terminal
+from differential.cli.hint import hint_at_agent
 from differential.cli.output import reporting, write_text
 from differential.cli.planning import Arguments
 from differential.cli.views import Format, write_plan
@@ -32,10 +33,12 @@ def command(
     staged: options.Staged = False,
     uncommitted: options.Uncommitted = False,
     number: options.Request = None,
+    patch: options.Patch = None,
     since: options.Since = None,
     paths: options.Paths = None,
     backend: options.BackendName = None,
     model: options.ModelName = None,
+    groups: options.Groups = None,
     config_file: options.ConfigFile = None,
     no_cache: options.NoCache = False,
     refresh: options.Refresh = False,
@@ -44,7 +47,7 @@ def command(
 ) -> None:
     """Plan a change, and read, mark and comment on it in a full screen. Press ? there for the keys."""
     backend_options = BackendOptions(backend, model, not no_cache, refresh, strict)
-    arguments = Arguments(revisions or [], staged, uncommitted, number, since, paths or [], backend_options)
+    arguments = Arguments(revisions or [], staged, uncommitted, number, since, paths or [], backend_options, patch, groups)
     config = load_config(config_file and directory / config_file)
     repository = Repository.open(directory)
     if not all(map(terminal.is_terminal, (sys.stdin, sys.stdout, sys.stderr))):
@@ -57,6 +60,7 @@ def command(
         review = arguments.review(repository, config, events)
     if review.plan.hunks or review.state.comments or review.state.withdrawn:
         _run(review, repository, partial(arguments.review, repository, config), config.keys, events.warnings)
+        hint_at_agent(review.plan, config, backend_options)
     else:
         write_plan(review, Format.text, None)
 

@@ -20,12 +20,20 @@ if TYPE_CHECKING:
 Grouper = Callable[[Sequence[ShapeClass], Classification], Grouping]
 
 
+class Handed(NamedTuple):
+    """The file that `--groups` names."""
+
+    name: str
+    data: bytes
+
+
 class BackendOptions(NamedTuple):
     backend: "str | Backend | None" = None
     model: str | None = None
     use_cache: bool = True
     refresh: bool = False
     strict: bool = False
+    groups: Handed | None = None
 
 
 class Choice(NamedTuple):
@@ -33,8 +41,12 @@ class Choice(NamedTuple):
     settings: Settings
 
 
+def named_backend(config: Config) -> str | None:
+    return os.environ.get("DIFFERENTIAL_BACKEND", "").strip() or config.backend
+
+
 def choose(config: Config, backend: str | None, model: str | None) -> Choice:
-    name = (backend or os.environ.get("DIFFERENTIAL_BACKEND", "").strip() or config.backend or "local").strip().lower()
+    name = (backend or named_backend(config) or "local").strip().lower()
     if name == "command" and name not in config.choices:
         raise UsageError(
             "The command backend has no command to run.",
@@ -54,6 +66,13 @@ def local_grouper(offered: Sequence[ShapeClass], classification: Classification)
 
 
 def choose_grouper(config: Config, options: BackendOptions, common_dir: Path, events: Events) -> Grouper:
+    if handed := options.groups:
+        from differential.grouping.llm.handed import group_as_handed, read_groups
+
+        state, groups = read_groups(handed.data, handed.name)
+        return partial(
+            group_as_handed, state=state, groups=groups, name=handed.name, strict=options.strict, events=events
+        )
     backend = options.backend
     choice = choose(config, backend, options.model) if backend is None or isinstance(backend, str) else backend
     if isinstance(choice, Choice) and choice.settings.kind == "local":

@@ -59,7 +59,6 @@ def group_with_model(
     elif asker.failure:
         events.warning(f"The backend {name} {asker.failure.message}, while repairing or merging its groups.")
     missing = _in_order(offered, (name for answer in first for name in answer.audited.missing))
-    total = sum(len(shape.hunks) for shape in offered)
     return Grouping(
         tuple(groups + backfill(_in_order(offered, unplaced))),
         backend="local" if failure and not first else name,
@@ -67,7 +66,7 @@ def group_with_model(
         cache=asker.cache_state,
         degraded=degraded,
         usage=asker.usage,
-        coverage=(total - _hunks(missing, classification)) / total if total else 1.0,
+        coverage=coverage(offered, missing),
         missing=missing,
         duplicated=_in_order(offered, (name for answer in first for name in answer.audited.duplicated)),
         hallucinated=tuple(dict.fromkeys(name for answer in first for name in answer.audited.hallucinated)),
@@ -127,5 +126,7 @@ def _in_order(offered: Sequence[ShapeClass], class_ids: Iterable[str]) -> tuple[
     return tuple(shape.id for shape in offered if shape.id in wanted)
 
 
-def _hunks(class_ids: Iterable[str], classification: Classification) -> int:
-    return sum(len(classification.classes[class_id].hunks) for class_id in class_ids)
+def coverage(offered: Sequence[ShapeClass], missing: Iterable[str]) -> float:
+    hunks = {shape.id: len(shape.hunks) for shape in offered}
+    total = sum(hunks.values())
+    return (total - sum(hunks[name] for name in missing)) / total if total else 1.0

@@ -1,0 +1,26 @@
+"""`differential stack`."""
+
+from differential.cli import options
+from differential.cli.output import say, write_text
+from differential.cli.session import saved_review, warn_if_stale
+from differential.errors import DifferentialError
+from differential.git.repository import Repository
+from differential.render.index import Index
+from differential.text import count
+
+
+def command(directory: options.Directory = options.HERE) -> None:
+    """Write the last plan as commits, one a group, for any git viewer. It prints their ref, and touches no branch."""
+    from differential.cli.formats import series_of
+    from differential.git.stack import REF, write_stack
+    from differential.render.patch import stack_parts
+
+    repository = Repository.open(directory)
+    review = saved_review(repository)
+    if not review.plan.hunks:
+        about = review.plan.source.description
+        raise DifferentialError(f"The last plan, {about}, is empty.", "Make another with `differential plan RANGE`.")
+    base, commits = write_stack(series_of(repository, review), list(stack_parts(Index(review.plan))))
+    write_text(f"{REF}\n")
+    say(f"{count(commits, 'commit')}. To read: git log --reverse -p {f'{base[:10]}..' if base else ''}{REF}")
+    warn_if_stale(repository, review)

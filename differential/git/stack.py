@@ -1,0 +1,91 @@
+"""A series as commits, written by `git fast-import`. Only objects and one ref are written."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from differential.errors import DifferentialError
+from differential.git.history import lookup
+from differential.git.listing import Entry, list_changes
+from differential.git.repository import Repository, quoted
+from differential.git.series import FileStep, Series
+from differential.model.change import ABSENT, Comparison
+from differential.model.plan import Hunk
+
+REF = "refs/differential/stack"
+AUTHOR = "differential", "differential@invalid"  # The same for every user, so that the commits are too.
+
+_DRAFT = b"refs/differential/draft"  # Reset before fast-import ends, so it is never written.
+_REST = "Outside the plan\n\nThe files that --path left out.\n"
+
+
+class Part(NamedTuple):
+    message: str
+    hunks: Sequence[Hunk]
+
+
+class Stack(NamedTuple):
+    base: str | None  # The commit under it.
+    commits: int
+
+
+def write_stack(series: Series, parts: Sequence[Part]) -> Stack:
+    repository, base = series.repository, series.plan.source.base
+    steps = series.steps([part.hunks for part in parts])
+    commits = [(part.message, files) for part, files in zip(parts, steps, strict=True) if files]
+    if series.plan.source.left_out_files and series.plan.source.head:
+        commits.append((_REST, [FileStep(old, new, None) for old, new, _ in series.listing.pairs]))
+    parent = base and lookup(repository, base)
+    date = repository.run("rev-list", "-1", "--format=%ct", parent, "--").split()[-1] if parent else b"0"
+    stream = []
+    if parent:
+        stream.append(b"reset %b\nfrom %b\n" % (_DRAFT, parent.encode()))
+    elif base:  # A tree, with no commit.
+        stream += _commit("Base\n", date), b'M 040000 %b ""\n' % base.encode()
+    contents = series.contents()
+    unstored = [step.new for _, files in commits for step in files if not contents.is_stored(step.new)]
+    on_disk = dict(zip(unstored, contents.read(unstored), strict=True))
+    for message, files in commits:
+        stream += _commit(message, date), *_changes(files, on_disk)
+    stream.append(b"\nget-mark :1\nreset %b\n" % _DRAFT)
+    imported = repository.run("-c", "core.ignorecase=false", "fast-import", "--quiet", stdin=b"".join(stream))
+    tip = imported.decode().strip()
+    _check(series, tip)
+    move_ref(repository, REF, tip)
+    return Stack(parent, len(commits))
+
+
+def move_ref(repository: Repository, ref: str, commit: str) -> None:
+    repository.run("update-ref", "--no-deref", ref, commit)
+
+
+def _commit(message: str, date: bytes) -> bytes:
+    name, address = (part.encode() for part in AUTHOR)
+    header = b"commit %b\nmark :1\ncommitter %b <%b> %b +0000\n" % (_DRAFT, name, address, date)
+    return header + _data(message.encode())
+
+
+def _data(data: bytes) -> bytes:
+    return b"data %d\n%b\n" % (len(data), data)
+
+
+def _changes(files: Sequence[FileStep], on_disk: dict[Entry, bytes]) -> Iterator[bytes]:
+    """Removals come first, since a folder may take a file's place."""
+    for old, new, _ in files:
+        if old.mode != ABSENT and (new.mode == ABSENT or old.path != new.path):
+            yield b"D %b\n" % quoted(old.path)
+    for _, new, lines in files:
+        if new.id and new not in on_disk:
+            yield b"M %o %b %b\n" % (new.mode, new.id.encode(), quoted(new.path))
+        elif new.mode != ABSENT:
+            data = on_disk[new] if new.id else b"".join(line.text for line in lines or () if line.sign != b"-")
+            yield b"M %o inline %b\n%b" % (new.mode, quoted(new.path), _data(data))
+
+
+def _check(series: Series, tip: str) -> None:
+    """Two trees are equal if they differ from a third in the same paths, modes and blobs."""
+    made = list_changes(series.repository, Comparison(series.plan.source.base, tip, None, ""), ()).pairs
+    if set(made) != set(series.listing.pairs):
+        raise DifferentialError(
+            f"The stack does not end at head, so {REF} was not moved.",
+            "If a file was being written just now, plan again. Otherwise this is a bug in differential; please report it.",
+        )

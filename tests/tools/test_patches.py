@@ -1,0 +1,126 @@
+"""`plan --patch`."""
+
+import re
+
+import pytest
+
+from differential.errors import DifferentialError
+from tests.git.reading import import_tree, posix_only
+from tests.support import Repo
+from tests.tools.support import call, git_bytes, output, plan, sweep, tree
+from tests.tools.test_series import CHANGES
+
+
+@pytest.fixture
+def change(repo):
+    sweep(repo).commit({"dos.txt": "café\r\n", "sub/new.py": "x = 1\n"}, "[docs] Say café")
+    repo.git("checkout", "-q", "main")
+    return repo
+
+
+def diff(repo, *options):
+    return git_bytes(repo, "diff", *options, "main", "topic")
+
+
+def mailbox(repo, *options):
+    return git_bytes(repo, "format-patch", "--stdout", *options, "main..topic")
+
+
+@posix_only
+@pytest.mark.parametrize("name", CHANGES)
+def test_a_patch_has_the_hunks_and_actions_of_its_range(repo, name):
+    for branch, files in zip(("main", "topic"), CHANGES[name], strict=True):
+        import_tree(repo, branch, files)
+    made = plan(repo, "--patch", "-", stdin=diff(repo, "--binary"))
+    assert made["hunks"] == plan(repo, "main..topic")["hunks"]
+
+
+@pytest.mark.parametrize("make", [diff, mailbox])
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda data: b"\xef\xbb\xbf" + data,
+        lambda data: data.replace(b"\n", b"\r\n"),
+        lambda data: data.decode().replace("\n", "\r\n").encode("utf-16"),
+        lambda data: b"\n" + data.rstrip(b"\n"),
+    ],
+)
+def test_as_people_save_it(change, make, saved):
+    assert tree(change, plan(change, "--patch", "-", stdin=saved(make(change)))["source"]["head"]) == tree(change, "topic")
+
+
+@pytest.mark.parametrize("option", ["--no-prefix", "-U0"])
+def test_as_people_make_it(change, option):
+    change.git("config", "apply.whitespace", "fix")
+    assert plan(change, "--patch", "-", stdin=diff(change, option))["source"]["head"] == tree(change, "topic")
+
+
+def test_the_subjects_of_a_mailbox_are_its_claims(change):
+    source = plan(change, "--patch", "-", stdin=mailbox(change, "--cover-letter"))["source"]
+    assert [commit["subject"] for commit in source["commits"]] == ["Change", "[docs] Say café"]
+    assert plan(change, "--patch", "-", stdin=mailbox(change))["source"] == source
+    assert plan(change, "--patch", "-", stdin=diff(change))["source"]["commits"] == []
+
+
+@pytest.mark.parametrize("make", [diff, mailbox])
+def test_nothing_is_touched_and_later_commands_work(change, make, tmp_path):
+    (tmp_path / "fix.patch").write_bytes(make(change))
+    change.git("branch", "-qD", "topic")
+    change.write({"m0.py": "dirty\n"})
+    index = (change.path / ".git/index").read_bytes()
+    plan(change, "--patch", tmp_path / "fix.patch")
+    assert (change.path / ".git/index").read_bytes() == index
+    assert change.git("status", "--porcelain") == "M m0.py"
+    change.git("reflog", "expire", "--expire=now", "--all")
+    change.git("gc", "-q", "--prune=now")
+    shown = call(change, "show")
+    assert "def retry" in shown.stdout and shown.stderr == ""
+    call(change, "mark", "--all")
+    call(change, "comment", "m8.py:7", "-m", "Why twice?")
+    (tmp_path / "fix.patch").write_bytes((tmp_path / "fix.patch").read_bytes().replace(b"x = 1", b"x = 2"))
+    hunks = plan(change, "--patch", tmp_path / "fix.patch", "--since", "last")["hunks"]
+    assert [hunk["path"] for hunk in hunks if not hunk["seen"]] == ["sub/new.py"]
+    assert b"times * 2\n```\n\nWhy twice?" in output(change, "comments")
+
+
+def test_the_base_is_the_range_or_else_the_one_that_the_patch_names(change):
+    base, named, plain = change.git("rev-parse", "main"), mailbox(change, "--base=main"), diff(change)
+    change.git("checkout", "-q", "-b", "later")
+    head = change.commit({"m0.py": "other\n"})
+    source = plan(change, "--patch", "-", stdin=named)["source"]
+    assert (source["base"], source["target"]) == (base, head)
+    for revisions in ("main", "later...topic"):
+        assert plan(change, revisions, "--patch", "-", stdin=plain)["source"]["base"] == base
+
+
+def test_from_a_folder_and_in_a_bare_clone(change, tmp_path):
+    change.git("clone", "-q", "--bare", ".", tmp_path / "bare")
+    (change.path / "sub").mkdir(exist_ok=True)
+    for place in (change.path / "sub", tmp_path / "bare"):
+        assert plan(Repo(place), "--patch", "-", stdin=diff(change))["source"]["head"] == tree(change, "topic")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "make", "words"),
+    [
+        ("topic", diff, "has the change already"),
+        ("", lambda repo: mailbox(repo).replace(b"-    user = f", b"-    user = g"), '"Change" in stdin.*m0.py'),
+        ("", lambda repo: diff(repo)[:-40], "cut short"),
+        ("", lambda repo: diff(repo, "--color=always"), "--no-color"),
+        ("", lambda repo: b"", "empty"),
+        ("", lambda repo: b"Subject: hello\n\nNo diff.\n", "No mail"),
+        ("", lambda repo: diff(repo) + b"\nbase-commit: " + b"1" * 40 + b"\n", "1111111111, is not in"),
+        ("", lambda repo: b"diff --git a/p b/p\nnew file mode 100644\nindex 0000000..1234567\nBinary files /dev/null and b/p differ\n", "--binary"),
+        ("--staged", diff, "cannot go with"),
+    ],
+)
+def test_a_patch_that_does_not_apply(change, arguments, make, words):
+    with pytest.raises(DifferentialError) as raised:
+        plan(change, *arguments.split(), "--patch", "-", stdin=make(change))
+    assert re.search(words, f"{raised.value.message} {raised.value.hint}")
+    assert change.git("for-each-ref", "refs/differential") == ""
+
+
+def test_a_patch_given_as_a_range_gets_the_flag(change):
+    change.write({"fix.patch": ""})
+    assert "use --patch fix.patch" in change.run("plan", "fix.patch").stderr
