@@ -100,7 +100,7 @@ def _apply(repository: Repository, patch: _Patch, folder: Path, name: str, base:
         hint = "Name the commit that it was made from, as in `differential plan COMMIT --patch FILE`."
         if "binary" in reason:
             hint = "Make it with `git diff --binary` or `git format-patch`, or plan a pull request with --pr."
-        elif re.search("corrupt|garbage|header|valid patches", reason):
+        elif re.search(r"(at|on) line \d|\(line \d|valid patches", reason):
             hint = "It was cut short or altered. Save it again, straight from git to a file."
         with suppress(DifferentialError):
             repository.run(*command, "--reverse", "--check", stdin=patch.diff, env=index)
