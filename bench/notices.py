@@ -22,6 +22,7 @@ from bench.mistakes import MISTAKES, Mistake, fill
 from differential.model.plan import Notice
 from differential.model.vouching import Rank
 from differential.policy.roles import rank_of, role_of
+from differential.text import printable
 
 VERDICTS = Path(__file__).with_name("notices.tsv")
 FILES_TRIED = 8  # For one mistake in one change.
@@ -49,14 +50,16 @@ def raised(options: argparse.Namespace, row: Row) -> list[Notice]:
 
 
 def report_verdicts(changes: list[Row], notices: list[list[Notice]]) -> None:
-    judged = {tuple(row[:4]): row[4] for row in (line.split("\t") for line in VERDICTS.read_text().splitlines()[1:])}
+    judged = {
+        tuple(row[:4]): row[4] for row in (line.split("\t") for line in VERDICTS.read_text("utf-8").splitlines()[1:])
+    }
     verdicts: Counter[tuple[str, str]] = Counter()
     for row, found in zip(changes, notices, strict=True):
         for notice in found:
             key = row.name, notice.kind, f"{notice.path}:{notice.line or ''}", notice.message
             verdicts[notice.kind, judged.get(key, "unjudged")] += 1
             if key not in judged:
-                print(*key, "unjudged", notice.text or "", sep="\t")
+                print(*key, "unjudged", printable(notice.text or ""), sep="\t")
     for kind in sorted({kind for kind, _ in verdicts}):
         print(
             f"{kind}:", ", ".join(f"{n} {verdict}" for (each, verdict), n in sorted(verdicts.items()) if each == kind)

@@ -125,6 +125,7 @@ class Language:
 
     # Patterns for notices
     suppression = rb""
+    customary_suppression = rb""  # A whole line on which one silences no fault.
     skipped_test = rb""
     test_heading = rb""  # Its one group, or the last that matched, is the test's name.
     assertion = rb""  # Where one starts, or the word that makes a statement one.

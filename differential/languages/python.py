@@ -58,6 +58,10 @@ class Python(Language):
         rb"|pylint: ?(?:disable|ignore))"
     )
     test_heading = rb"(?:async )?def (test_?\w+)"
+    customary_suppression = (
+        rb"(?:import|from) [^#]*# *noqa: *F401|(?:except ImportError:|raise NotImplementedError[^#]*"
+        rb"|if [\w.]*TYPE_CHECKING:) *# *pragma: no ?cover"
+    )
     skipped_test = (
         rb"\bpytest\.(?:mark\.)?(?:skip|xfail)\b|@(?:unittest\.)?(?:skip|expectedFailure)\b|\.skipTest\("
         rb"|\b(?:skip[Ii]f(?=\(True\b)|skipUnless(?=\(False\b))"

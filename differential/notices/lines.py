@@ -16,6 +16,7 @@ from differential.notices.findings import Find, Findings, listed, notice_at, unm
 from differential.text import count, decode
 
 KEPT_SHARE = 0.7  # Of a test's lines. If so many are added elsewhere, it lives on under another name.
+FEWEST_SHARED_WORDS = 2  # One word is only the subject of a test.
 FEWEST_TO_KNOW_AGAIN = 4  # Lines. Shorter tests are alike by chance.
 
 # Direction controls, zero-width spaces and fillers, line separators, tags and ESC. Joiners are part of many scripts.
@@ -35,7 +36,8 @@ _CONDITION = re.compile(rb"\s*(?:\} *)?(?:if|unless|elif|else|except|catch|guard
 def suppressions(findings: Findings) -> list[Notice]:
     """Tests and examples misuse things on purpose."""
     code = _texts(findings, lambda _, policy: policy.rank == Rank.SOURCE)
-    return _notice(findings, "suppression", "adds", "suppression", _added(code, pattern_of("suppression")))
+    finds = [find for find in _added(code, pattern_of("suppression")) if not _is_customary(code, find)]
+    return _notice(findings, "suppression", "adds", "suppression", finds)
 
 
 def skipped_tests(findings: Findings) -> list[Notice]:
@@ -103,6 +105,12 @@ def _added(files: Mapping[int, FileChange], pattern: re.Pattern[bytes]) -> list[
     return unmatched(removed, added, hunk)[NEW] if pattern is pattern_of("suppression") else added
 
 
+def _is_customary(files: Mapping[int, FileChange], find: Find) -> bool:
+    _, at, line, _ = find.lines[0]
+    pattern = language_of(files[at].path).customary_suppression
+    return bool(pattern and re.fullmatch(pattern, files[at].new.text(line, line + 1).strip()))
+
+
 def _is_conditional(files: Mapping[int, FileChange], find: Find) -> bool:
     _, at, line, _ = find.lines[0]
     above, own = files[at].new.text(max(line - 1, 0), line), files[at].new.text(line, line + 1)
@@ -122,6 +130,7 @@ def _deleted_tests(findings: Findings) -> list[Find]:
         return []
     added = {index: heads(index, NEW) for index in files}
     kept = {name for found in added.values() for name, _ in found}
+    new_names = {_words(name) for name in kept - {name for found in removed.values() for name, _ in found}}
     moved = {(h.file, line) for h in findings.hunks if h.moved_with and h.file in removed for line in h.span.on(OLD)}
     new_lines = Counter(n for file in files.values() for s in file.spans for n in _worded(file.new.text(*s[2:])))
     finds = []
@@ -132,6 +141,7 @@ def _deleted_tests(findings: Findings) -> list[Find]:
         for (name, line), (_, following) in pairwise([*gone, (b"", len(file.old.lines))]):
             span = file.span_of_old(line)
             is_renamed = len(span.on(OLD)) <= 2 and any(at in span.on(NEW) for _, at in added[index])
+            is_renamed = is_renamed or any(_are_alike(_words(name), each) for each in new_names)
             if not (is_renamed or name in kept or _is_named(name, file.new.data) or (index, line) in moved):
                 body = Counter(_worded(file.old.text(line + 1, max(line + 1, min(following, span.old_stop)))))
                 if body.total() >= FEWEST_TO_KNOW_AGAIN and (body & new_lines).total() >= KEPT_SHARE * body.total():
@@ -139,6 +149,15 @@ def _deleted_tests(findings: Findings) -> list[Find]:
                 else:
                     finds.append(Find.on_line(decode(name), OLD, index, line))
     return finds
+
+
+def _words(name: bytes) -> frozenset[bytes]:
+    return frozenset(map(bytes.lower, re.findall(rb"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name))) - {b"test"}
+
+
+def _are_alike(old: frozenset[bytes], new: frozenset[bytes]) -> bool:
+    """Two names of tests, of which one has a single word more at most."""
+    return len(old & new) >= FEWEST_SHARED_WORDS and len(old ^ new) <= 1
 
 
 def _is_named(name: bytes, data: bytes) -> bool:
@@ -163,6 +182,7 @@ def _invisible(index: int, file: FileChange, role: str) -> Iterator[Find]:
         is_usual = (
             (character == "\ufeff" and offset == 0)
             or (role == "snapshot" and character in "\x1b\r")
+            or (role == "test" and character in "\x00\x1b\r" and language_of(file.path, data).content == "data")
             or (is_translation and character in _MARKS + _EMBEDDINGS)
             or (character in _MARKS and _RIGHT_TO_LEFT.search(file.new.text(line, line + 1)))
         )

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from differential.languages import runtime_of
+from differential.languages import language_of
 from differential.languages.text import DECLARATION
 from differential.model.change import Change, Occurrence
 from differential.model.classes import FilePolicy
@@ -42,12 +42,11 @@ def missed_sites(
     # A name that is kept as an alias still works, and a file that declares one may use it.
     aliased = {found.word for found in places if _is_alias(found, renames[found.word][0])}
     homes = {(found.word, found.path) for found in places if _declares(found)}
-    runtimes = {runtime_of(file.path) for file in change.files}
     left: dict[str, list[Occurrence]] = defaultdict(list)
     for found in places:
         explains = re.search(rf"\b{renames[found.word][0]}\b", found.text)
         is_meant = explains or found.word in aliased or (found.word, found.path) in homes
-        is_a_word = found.word.isalpha() and found.word.islower() and runtime_of(found.path) not in runtimes
+        is_a_word = found.word.isalpha() and found.word.islower() and _is_text(found)
         if not (is_meant or is_a_word or found.path in generated or _HISTORY.search(found.path)):
             left[found.word].append(found)
     notices = {}
@@ -60,6 +59,11 @@ def missed_sites(
                 kind="missed_site", message=message, path=first.path, line=first.line, also_at=also_at, text=first.text
             )
     return notices
+
+
+def _is_text(found: Occurrence) -> bool:
+    is_comment = found.text.lstrip().startswith(("#", "//", "/*", "*"))
+    return is_comment or language_of(found.path).content not in ("code", "data")
 
 
 def _is_alias(found: Occurrence, new: str) -> bool:

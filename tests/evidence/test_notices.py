@@ -88,6 +88,8 @@ def test_a_byte_order_mark_and_joined_emoji_are_no_notice():
         ("a.spec.ts", "go(1)\n", "// @ts-expect-error\ngo(1)\n"),
         ("a.ts", "// @ts-ignore\ngo()\n", "// @ts-expect-error\ngo()\n"),
         (".gitattributes", "\n", "NEWS merge=union\n"),
+        ("a.py", "\n", "import plugin  # noqa: F401\n"),
+        ("tests/data/screen.txt", "\n", "\x1b[1m\n"),
         ("yarn.lock", "\n", 'a@1:\n  resolved "https://registry.yarnpkg.com/a.tgz"\n'),
     ],
 )
@@ -121,3 +123,9 @@ def test_a_lockfile_that_changes_alone_is_a_notice_unless_its_packages_are_named
 def test_a_kotlin_test_is_named_by_its_own_line():
     [notice] = Planned({"PayTest.kt": "@Test fun pays() {\n  load()\n}\n"}, {}).plan.notices
     assert notice.message == "deletes 1 test: pays"
+
+
+def test_a_test_that_is_rewritten_under_nearly_its_old_name_is_not_deleted():
+    before = {"test_a.py": "def test_last_commit():\n    last()\n"}
+    assert Planned(before, {"test_b.py": "def test_client_last_commit():\n    Client().head()\n"}).plan.notices == []
+    assert Planned(before, {"test_b.py": "def test_first_commit():\n    first()\n"}).notices("deleted_test")
