@@ -32,7 +32,7 @@ def is_code(file: ParsedFile, path: Sequence["Node"]) -> bool:
     for node in reversed(path):
         if "interpolation" in node.type or "substitution" in node.type:
             return True
-        if node.type in file.language.comments or node.type in file.language.strings or node.type == "jsx_text":
+        if node.type in file.language.comments | file.language.strings | file.language.markup_text:
             return False
     return True
 
