@@ -84,7 +84,10 @@ def claim_odd_ones(ledger: Ledger) -> None:
             ledger.claim_site(
                 site, ClassDraft("unique", summary_of(rewrites), f"It {message}.", "odd_one_out", None, rewrites)
             )
-            if not _is_explained(tokens, ledger.policies[site.new_file].role == "test", declared):
+            policy, language = ledger.policies[site.new_file], language_of(ledger.path(NEW, site.new_file))
+            # The words of a page of docs, and the names in an import, differ from site to site as a rule.
+            is_varied = site.subject == "import" or (policy.rank == Rank.EXAMPLE and language.content != "code")
+            if not (is_varied or _is_explained(tokens, policy.role == "test", declared)):
                 ledger.odd_ones.append((site, message))
 
 

@@ -46,7 +46,7 @@ def missed_sites(
     for found in places:
         explains = re.search(rf"\b{renames[found.word][0]}\b", found.text)
         is_meant = explains or found.word in aliased or (found.word, found.path) in homes
-        is_a_word = found.word.isalpha() and found.word.islower() and _is_text(found)
+        is_a_word = found.word.isalpha() and found.word[1:].islower() and _is_text(found)
         if not (is_meant or is_a_word or found.path in generated or _HISTORY.search(found.path)):
             left[found.word].append(found)
     notices = {}

@@ -73,7 +73,9 @@ def _header(path: str, index: Index, files: Mapping[str, Pair], has_old_lines: b
 
 def _hunks(block: Block, rows: Rows) -> Iterator[tuple[range, range, bytes]]:
     """One for each run of adjoining lines. Words may stand only after its `@@`."""
-    for part in [Block([hunk], [own], True) for hunk, own in zip(block.hunks, block.parts, strict=False)] * block.listed or [block]:
+    for part in [
+        Block([hunk], [own], True) for hunk, own in zip(block.hunks, block.parts, strict=False)
+    ] * block.listed or [block]:
         runs: list[list[Line | Note]] = [[]]
         for row in rows.of(part, syntax=False):
             if isinstance(row, Line) or (isinstance(row, Note) and row.kind != "comment"):

@@ -129,3 +129,13 @@ def test_a_test_that_is_rewritten_under_nearly_its_old_name_is_not_deleted():
     before = {"test_a.py": "def test_last_commit():\n    last()\n"}
     assert Planned(before, {"test_b.py": "def test_client_last_commit():\n    Client().head()\n"}).plan.notices == []
     assert Planned(before, {"test_b.py": "def test_first_commit():\n    first()\n"}).notices("deleted_test")
+
+
+@pytest.mark.parametrize(("folder", "notices"), [("site", 1), ("docs", 0)])
+def test_an_odd_one_out_in_a_page_of_docs_is_read_but_is_no_notice(folder, notices):
+    before = {f"{folder}/p{n}.html": f"<p>Call fetch_user {n} times, for a user.</p>\n" for n in range(12)}
+    after = {path: text.replace("fetch_user", "load_user") for path, text in before.items()}
+    odd = f"{folder}/p3.html"
+    planned = Planned(before, after | {odd: after[odd].replace(" a ", " the ")})
+    assert len(planned.notices("odd_one_out")) == notices
+    assert {hunk.action for hunk in planned.plan.hunks if hunk.path == odd} == {"read"}

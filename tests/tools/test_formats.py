@@ -30,7 +30,9 @@ def test_quickfix_opens_from_where_the_user_stands(repo, monkeypatch):
     lines = output(repo, "show", "--format", "quickfix").decode().splitlines()
     assert sorted(line.partition(": g")[0] for line in lines) == ["../m0.py:2", "../m8.py:4", "run.sh:1"]
     monkeypatch.chdir(repo.path.parent)
-    assert output(repo, "show", "m8.py", "--format", "quickfix").decode().startswith(f"{repo.path.resolve()}/m8.py:4: g")
+    assert (
+        output(repo, "show", "m8.py", "--format", "quickfix").decode().startswith(f"{repo.path.resolve()}/m8.py:4: g")
+    )
 
 
 def test_json_has_the_text_of_what_is_left_to_read(repo):

@@ -46,7 +46,9 @@ def test_a_patch_has_the_hunks_and_actions_of_its_range(repo, name):
     ],
 )
 def test_as_people_save_it(change, make, saved):
-    assert tree(change, plan(change, "--patch", "-", stdin=saved(make(change)))["source"]["head"]) == tree(change, "topic")
+    assert tree(change, plan(change, "--patch", "-", stdin=saved(make(change)))["source"]["head"]) == tree(
+        change, "topic"
+    )
 
 
 @pytest.mark.parametrize("option", ["--no-prefix", "-U0"])
@@ -110,7 +112,13 @@ def test_from_a_folder_and_in_a_bare_clone(change, tmp_path):
         ("", lambda repo: b"", "empty"),
         ("", lambda repo: b"Subject: hello\n\nNo diff.\n", "No mail"),
         ("", lambda repo: diff(repo) + b"\nbase-commit: " + b"1" * 40 + b"\n", "1111111111, is not in"),
-        ("", lambda repo: b"diff --git a/p b/p\nnew file mode 100644\nindex 0000000..1234567\nBinary files /dev/null and b/p differ\n", "--binary"),
+        (
+            "",
+            lambda repo: (
+                b"diff --git a/p b/p\nnew file mode 100644\nindex 0000000..1234567\nBinary files /dev/null and b/p differ\n"
+            ),
+            "--binary",
+        ),
         ("--staged", diff, "cannot go with"),
     ],
 )

@@ -33,8 +33,14 @@ CHANGES = {
     "line ends": ({"a": "x\r\ny\r\n", "b": "x\n", "c": "x"}, {"a": "x\r\nz\r\n", "b": "x\r\n", "c": "x\n"}),
     "no final newline": ({"a.py": "import os"}, {"a.py": "import os\n" + "".join(FUNCTIONS).rstrip()}),
     "odd paths": ({path: path + b"\n" for path in ODD[:4]}, {path: b"new " + path for path in ODD[1:]}),
-    "file and folder": ({"a": LONG, "b/c": "y\n", "l": ("120000", "b")}, {"a/a": LONG, "a/z": "z\n", "b": "", "l/m": ""}),
-    "whole files": ({"old.py": "".join(FUNCTIONS), "e": ""}, {"new.py": "".join(FUNCTIONS).upper().replace("DEF", "def")}),
+    "file and folder": (
+        {"a": LONG, "b/c": "y\n", "l": ("120000", "b")},
+        {"a/a": LONG, "a/z": "z\n", "b": "", "l/m": ""},
+    ),
+    "whole files": (
+        {"old.py": "".join(FUNCTIONS), "e": ""},
+        {"new.py": "".join(FUNCTIONS).upper().replace("DEF", "def")},
+    ),
 }
 
 
@@ -89,7 +95,13 @@ def test_pieces_of_an_unended_file_in_any_order(repo, old, new):
     made.hunks = [
         Hunk.model_validate(
             made.hunks[0].model_dump()
-            | {"id": f"h{n}", "old_start": min(a + b, olds), "old_count": b, "new_start": min(c + d, news), "new_count": d}
+            | {
+                "id": f"h{n}",
+                "old_start": min(a + b, olds),
+                "old_count": b,
+                "new_start": min(c + d, news),
+                "new_count": d,
+            }
         )
         for n, (a, b, c, d) in enumerate(spans)
     ]
