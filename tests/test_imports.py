@@ -1,4 +1,5 @@
 import ast
+import re
 import subprocess
 import sys
 
@@ -8,7 +9,7 @@ from tests.support import ROOT
 
 # A part may import from the rows above its own, and from itself.
 LAYERS = [
-    "version errors text files events similarity",
+    "version errors text files events transport similarity",
     "model globs",
     "config languages",
     "git backends assemble syntax policy",
@@ -58,6 +59,11 @@ def test_imports_point_one_way():
 )
 def test_a_library_stays_in_its_part(library, parts):
     assert {part_of(path) for path in SOURCES if any(n.split(".")[0] == library for n in imports_of(path))} == parts
+
+
+def test_only_the_transport_makes_an_http_client():
+    sending = re.compile(r"httpx\.(\w*Client|\w*Transport|get|post|request|stream)\(|urllib\.request")
+    assert [path.name for path in SOURCES if sending.search(path.read_text("utf-8"))] == ["transport.py"]
 
 
 def test_the_verifier_shares_only_the_parser_and_the_languages():

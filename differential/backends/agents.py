@@ -1,27 +1,40 @@
 """The `claude` and `codex` programs, with their tools off as far as each allows."""
 
 import json
+import re
 import shlex
 import tempfile
 from abc import abstractmethod
+from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
 from differential.backends.anthropic import tokens_used
 from differential.backends.builtin import dig
 from differential.backends.command import Command, Finished, succeeded
+from differential.backends.errors import BackendError, UnusableReplyError
 from differential.backends.protocol import Reply, Request
+
+MOST_FALSE_STARTS = 100  # Places in a program's output that look like JSON and are not. A banner has few.
+
+# Codex needs these to log in and to reach its service. None gives the model a tool.
+_CODEX_NEEDS = ("secret_auth_storage", "respect_system_proxy", "system_proxy_fallback")
+_CODEX_FEATURE = re.compile(r"^(\w[\w.-]*)[ \t]+(\S.*?)[ \t]+(?:true|false)\b", re.MULTILINE)
 
 
 class Agent(Command):
     default_window = 100_000  # Leaves room for the program's own instructions.
     line: ClassVar[str]
-    ending: ClassVar[tuple[str, ...]] = ()
     _schema_refused = False
 
     @property
     def address(self) -> tuple[str, ...]:
         return (*shlex.split(self.line), *(("--model", self.model) if self.model else ()))
+
+    def last_words(self) -> tuple[str, ...]:
+        """What follows every other flag."""
+        return ()
 
     @abstractmethod
     def schema_flags(self, schema: str, folder: Path) -> tuple[str, str]: ...
@@ -33,12 +46,12 @@ class Agent(Command):
         if not self._schema_refused:
             with tempfile.TemporaryDirectory(prefix="differential-", ignore_cleanup_errors=True) as folder:
                 flags = self.schema_flags(json.dumps(request.schema, separators=(",", ":")), Path(folder))
-                finished = self.run((*self.address, *flags, *self.ending), request.text)
+                finished = self.run((*self.address, *flags, *self.last_words()), request.text)
             # An older release lacks the flag. No flag that turns a tool off is ever given up.
             if finished.status == 0 or "schema" not in finished.errors + finished.output:
                 return self.read(finished)
             self._schema_refused = True
-        return self.read(self.run((*self.address, *self.ending), request.text))
+        return self.read(self.run((*self.address, *self.last_words()), request.text))
 
 
 class Claude(Agent):
@@ -52,14 +65,17 @@ class Claude(Agent):
         return "--json-schema", schema
 
     def read(self, finished: Finished) -> Reply:
-        try:
-            envelope = json.loads(finished.output)
-        except (ValueError, RecursionError):
-            return super().read(finished)
-        result, structured = dig(envelope, "result"), dig(envelope, "structured_output")
-        text = json.dumps(structured) if structured else result if isinstance(result, str) else finished.output
-        status = finished.status or int(dig(envelope, "is_error") is True)
-        return Reply(succeeded(Finished(status, text, "")), *tokens_used(dig(envelope, "usage")))
+        events = list(_json_objects(finished.output))
+        last = next((event for event in reversed(events) if event.get("type") == "result"), None)
+        if last is None:
+            succeeded(finished)
+            raise UnusableReplyError("printed no result")  # Any groups in its other events are a draft.
+        result, structured = last.get("result"), last.get("structured_output")
+        if finished.status or last.get("is_error") is True:
+            reason = result or dig(last, "errors", 0) or finished.errors or last.get("subtype") or ""
+            succeeded(Finished(finished.status or 1, str(reason), ""))
+        text = json.dumps(structured) if structured else result if isinstance(result, str) else ""
+        return Reply(text, *tokens_used(last.get("usage")))
 
 
 class Codex(Agent):
@@ -67,8 +83,36 @@ class Codex(Agent):
         "codex exec --sandbox read-only --skip-git-repo-check --ephemeral --ignore-user-config --ignore-rules"
         " --disable shell_tool -c web_search=disabled --color never"
     )
-    ending = ("-",)
+
+    def last_words(self) -> tuple[str, ...]:
+        return (*(word for feature in self._features for word in ("--disable", feature)), "-")
+
+    @cached_property
+    def _features(self) -> list[str]:
+        """Every feature that this release knows, since each release turns on new ones and refuses unknown names.
+
+        Their listed state is ignored: it follows the user's config, which the request does not.
+        """
+        finished = self.run((self.address[0], "features", "list"), "")
+        hint = "Check that `codex features list` works. Nothing is sent until its apps and plugins can be turned off."
+        stages = dict(_CODEX_FEATURE.findall(succeeded(finished, hint)))
+        if stages.pop("shell_tool", None) is None:  # That one is in `line`.
+            raise BackendError("did not list its features", hint)
+        return [name for name, stage in stages.items() if stage != "removed" and name not in _CODEX_NEEDS]
 
     def schema_flags(self, schema: str, folder: Path) -> tuple[str, str]:
         (folder / "schema.json").write_text(schema, encoding="utf-8")
         return "--output-schema", str(folder / "schema.json")
+
+
+def _json_objects(output: str) -> Iterator[dict[str, object]]:
+    """The outermost ones, whether alone, in an array as `verbose` prints them, or after a shell's banner."""
+    decoder, start = json.JSONDecoder(), re.compile(r'\{\s*"')
+    position = false_starts = 0
+    while false_starts < MOST_FALSE_STARTS and (found := start.search(output, position)):
+        try:
+            value, position = decoder.raw_decode(output, found.start())
+        except (ValueError, RecursionError):
+            position, false_starts = found.end(), false_starts + 1
+        else:
+            yield value

@@ -16,6 +16,7 @@ class Anthropic(HttpBackend):
     default_url = "https://api.anthropic.com"
     url_variable = "ANTHROPIC_BASE_URL"
     key_variable = "ANTHROPIC_API_KEY"
+    headers_variable = "ANTHROPIC_CUSTOM_HEADERS"
     endpoint = "/v1/messages"
     features: ClassVar = {"schema": SCHEMA_REFUSED + "|output format"}
 

@@ -151,14 +151,13 @@ def _find(program: str) -> str | None:
 
 
 def _kill(process: subprocess.Popen[bytes]) -> None:
-    if process.poll() is not None:
-        return
-    if sys.platform == "win32":
-        subprocess.run([_find("taskkill") or "taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
-        process.kill()
-    else:
+    """With its children. They stay in its process group even when it has exited."""
+    if sys.platform != "win32":
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
+    elif process.poll() is None:  # taskkill finds children only through a parent that is running.
+        subprocess.run([_find("taskkill") or "taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+        process.kill()
     process.wait()
 
 

@@ -34,3 +34,10 @@ class UnusableReplyError(BackendError):
 
     def __init__(self, message: str, hint: str = "Run it again, or try another model.") -> None:
         super().__init__(message, hint)
+
+
+class FilteredError(UnusableReplyError):
+    """The service will not take this text. That says nothing of the key, the model or any other request."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, "Loosen the service's content filter, or use another backend.")

@@ -4,28 +4,36 @@ import json
 import os
 import re
 import threading
-import time
 from abc import abstractmethod
 from collections.abc import Set
 from dataclasses import replace
+from string import Template
 from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
 import httpx
 
 from differential.backends.builtin import BuiltIn, dig
-from differential.backends.errors import LARGEST_BODY, OVERFLOW, BackendError, TooLongError, UnusableReplyError
+from differential.backends.errors import (
+    LARGEST_BODY,
+    OVERFLOW,
+    BackendError,
+    FilteredError,
+    TooLongError,
+    UnusableReplyError,
+)
 from differential.backends.faults import StatusError
 from differential.backends.protocol import Reply, Request
 from differential.backends.secrets import quotable, redact
-from differential.backends.transport import FIRST_WAIT, PassingError, is_loopback, open_client, read_body, retrying
 from differential.config import Settings
-from differential.config.user import url_fault
+from differential.config.user import header_fault, url_fault
+from differential.transport import FIRST_WAIT, PassingError, exchange, is_loopback, open_client, retrying
 
 LONGEST_WAIT = 120  # The limit of the makers' SDKs: a longer Retry-After is taken as a no.
 SMALLEST_CAP = 1024  # Under this, a refused output cap means that the prompt is too long.
 
 _CAP_TOO_HIGH = re.compile(r"max_(completion_)?tokens.{0,60}(too large|>|at most|less than)|in the completion\)")
+_CAP_REACHED = "output limit was reached"  # OpenAI, when thinking has used up the cap.
 SCHEMA_REFUSED = r"schema|grammar|structured|response_format|output_config|invalid argument"
 
 
@@ -33,6 +41,7 @@ class HttpBackend(BuiltIn):
     default_url: ClassVar[str]
     url_variable: ClassVar[str]  # The variables that the maker's own SDK reads.
     key_variable: ClassVar[str]
+    headers_variable: ClassVar[str] = ""  # It holds `Name: value` lines.
     needs_key: ClassVar[bool] = True  # At the default URL.
     endpoint: ClassVar[str]
     # What a request can do without, in the order of giving up, each with the words that a refusal of it holds.
@@ -49,6 +58,15 @@ class HttpBackend(BuiltIn):
         self.variable = settings.api_key_env or inherited
         self._key = os.environ.get(self.variable, "").strip() if self.variable else ""
         self._key_required = bool(settings.api_key_env) or (self.official and self.needs_key)
+        lines = os.environ.get(self.headers_variable, "").splitlines() if inherited and self.headers_variable else []
+        pairs = (line.split(":", 1) for line in lines if ":" in line)
+        self._extra_headers = {name.strip().lower(): value.strip() for name, value in pairs}
+        templates = {name: Template(value) for name, value in settings.headers}
+        self._header_variables = {
+            name: os.environ.get(name, "").strip() for each in templates.values() for name in each.get_identifiers()
+        }
+        self._secrets = [self._key, *self._extra_headers.values(), *self._header_variables.values()]
+        self._extra_headers |= {name: each.safe_substitute(self._header_variables) for name, each in templates.items()}
         self._refused: set[str] = set()
         self._client: httpx.Client | None = None
         self._lock = threading.Lock()
@@ -85,6 +103,11 @@ class HttpBackend(BuiltIn):
             return BackendError(f"has no key: {self.variable} is not set", f"Set {self.variable} to the key.")
         if not re.fullmatch("[!-~]*", self._key):
             return BackendError(f"has no key: {self.variable} holds a space or a stray character", "Set it again.")
+        for variable, value in self._header_variables.items():
+            if not value:
+                return BackendError(f"has no value for a header: {variable} is not set", f"Set {variable}.")
+        if fault := next(filter(None, (header_fault(*header) for header in self._extra_headers.items())), None):
+            return BackendError(f"has a header that {fault}", "Correct the variable that it comes from.")
         return None
 
     def complete(self, request: Request) -> Reply:
@@ -97,6 +120,10 @@ class HttpBackend(BuiltIn):
             except StatusError as error:
                 if not error.about_the_request:
                     raise
+                if error.filtered:
+                    raise FilteredError(error.message) from error
+                if _CAP_REACHED in error.words:  # Those tokens were spent, as in any reply that is cut off.
+                    return Reply("", output_tokens=request.max_output_tokens, cut_off=True)
                 if _CAP_TOO_HIGH.search(error.words) and request.max_output_tokens > SMALLEST_CAP:
                     request = replace(request, max_output_tokens=request.max_output_tokens // 2)
                 elif error.status == 413 or OVERFLOW.search(error.words):
@@ -129,7 +156,7 @@ class HttpBackend(BuiltIn):
         except (httpx.ReadTimeout, httpx.WriteTimeout) as error:  # The service may still bill it: ask only once.
             raise self.timed_out() from error
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            cause = quotable(redact(str(error), [self._key])) or type(error).__name__
+            cause = quotable(redact(str(error), self._secrets)) or type(error).__name__
             failure = BackendError(
                 f"could not be reached at {self.address}: {cause}", "Check that it is running, and its base_url."
             )
@@ -138,12 +165,10 @@ class HttpBackend(BuiltIn):
             raise PassingError(failure) from error
 
     def _exchange(self, body: dict[str, Any]) -> object:
-        deadline = time.monotonic() + self.timeout
-        with self._open().stream("POST", self.address, content=json.dumps(body)) as response:
-            data = read_body(response, deadline, LARGEST_BODY)
+        response, data = exchange(self._open(), "POST", self.address, json.dumps(body), self.timeout, LARGEST_BODY)
         if data is None:
             raise UnusableReplyError(f"sent more than {LARGEST_BODY >> 20} MiB")
-        text = redact(data.decode("utf-8", "replace"), [self._key])  # Some services quote the key back.
+        text = redact(data.decode("utf-8", "replace"), self._secrets)  # Some services quote the key back.
         try:
             parsed = json.loads(text)
         except (ValueError, RecursionError):
@@ -157,5 +182,5 @@ class HttpBackend(BuiltIn):
     def _open(self) -> httpx.Client:
         with self._lock:
             if self._client is None:
-                self._client = open_client(self.address, self.headers(self._key), self.timeout)
+                self._client = open_client(self.address, self.headers(self._key) | self._extra_headers, self.timeout)
             return self._client

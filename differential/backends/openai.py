@@ -4,7 +4,7 @@ from collections.abc import Set
 from typing import Any, ClassVar
 
 from differential.backends.builtin import dig, number, text_of
-from differential.backends.errors import UnusableReplyError
+from differential.backends.errors import FilteredError, UnusableReplyError
 from differential.backends.faults import StatusError
 from differential.backends.http import SCHEMA_REFUSED, HttpBackend
 from differential.backends.ollama import was_truncated
@@ -19,6 +19,7 @@ class OpenAI(HttpBackend):
     key_variable = "OPENAI_API_KEY"
     endpoint = "/chat/completions"
     features: ClassVar = {
+        "store": r"\bstore\b",
         "cap_field": r"max_(completion_)?tokens",
         "schema": SCHEMA_REFUSED,
         "json": r"response_format|json_object|json mode|invalid argument",
@@ -36,7 +37,7 @@ class OpenAI(HttpBackend):
     @property
     def _hosted(self) -> bool:
         """Whether it is known to be one of OpenAI's own models."""
-        return self.official or self._azure
+        return self.official or self._azure or self.host.endswith(".api.openai.com")
 
     def headers(self, key: str) -> dict[str, str]:
         return {"api-key": key} if key and self._azure else super().headers(key)
@@ -50,6 +51,8 @@ class OpenAI(HttpBackend):
             "messages": [{"role": "user", "content": request.text}] if "system" in without else messages,
             "max_completion_tokens" if new_field else "max_tokens": request.max_output_tokens,
         }
+        if self._hosted and "store" not in without:  # Other services refuse a field that they do not know.
+            body["store"] = False
         if "schema" not in without:
             schema = {"name": "groups", "strict": True, "schema": request.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
@@ -62,7 +65,9 @@ class OpenAI(HttpBackend):
         if dig(choice, "error"):
             raise StatusError(200, choice, {})
         finish, text = dig(choice, "finish_reason"), text_of(dig(choice, "message", "content"))
-        if refusal := dig(choice, "message", "refusal") or (finish == "content_filter" and "its content filter"):
+        if finish == "content_filter":
+            raise FilteredError("refused: its content filter")
+        if refusal := dig(choice, "message", "refusal"):
             raise UnusableReplyError(f"refused: {quotable(str(refusal))}")
         read = number(dig(body, "usage", "prompt_tokens"))
         # Ollama's endpoint of this protocol cannot be told not to truncate.

@@ -7,47 +7,60 @@ import subprocess
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import tee
 from pathlib import Path
 
 from differential.cli.output import is_closed_pipe, warn, write_text
 from differential.git.repository import Repository
 
 _NOT_FOUND = 127  # From the shell.
+_CLOSED_PIPE = (-13, 141)  # SIGPIPE, as Python and the shell report it: one part of a pipeline left before another.
 
 
 def page(chunks: Iterable[str], directory: Path, *, wanted: bool = True) -> None:
-    """Through the pager that git would use, if stdout is a terminal."""
+    """Through the pager that git would use, if stdout is a terminal. If the pager fails, the text is still shown."""
     command = _pager(directory) if wanted and sys.stdout.isatty() else None
-    if command is None:
-        for chunk in chunks:
-            if not write_text(chunk):
-                break
-        return
+    status = 0
+    if command is not None:
+        for_pager, chunks = tee(chunks)
+        if not (status := _run(command, for_pager)):
+            return
+    for chunk in chunks:
+        if not write_text(chunk):
+            break
+    if status:  # Last, where it does not scroll away.
+        fault = "was not found" if status == _NOT_FOUND else f"failed with status {status}"
+        warn(f"The pager, {command}, {fault}. Set GIT_PAGER, or pass --no-pager.")
+
+
+def _run(command: str, chunks: Iterable[str]) -> int:
+    """The pager's status, or 0 if it was the reader who ended it."""
     # As git sets them: leave if it fits one screen, pass colour through, and keep the text on leaving.
     environment = {"LV": "-c", **os.environ, "LESS": f"-R {os.environ.get('LESS', '-FX')}"}
-    pager = subprocess.Popen(command, shell=True, stdin=subprocess.PIPE, env=environment)
-    assert pager.stdin is not None
-    interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the pager's, and only it can tidy the screen.
+    # Ctrl-C is the pager's, and only it can tidy the screen.
+    interrupts: list[int] = []
+    handler = signal.signal(signal.SIGINT, lambda number, _: interrupts.append(number))
     try:
-        for chunk in chunks:
-            pager.stdin.write(chunk.encode(sys.stdout.encoding, "backslashreplace"))
-            pager.stdin.flush()
-    except OSError as error:
-        if not is_closed_pipe(error):
-            raise
+        pager = subprocess.Popen(command, shell=True, stdin=subprocess.PIPE, env=environment)
+        assert pager.stdin is not None
+        try:
+            for chunk in chunks:
+                pager.stdin.write(chunk.encode(sys.stdout.encoding, "backslashreplace"))
+                pager.stdin.flush()
+        except OSError as error:
+            if not is_closed_pipe(error):
+                raise
+        finally:
+            with suppress(OSError):
+                pager.stdin.close()
+            pager.wait()
     finally:
-        with suppress(OSError):
-            pager.stdin.close()
-        pager.wait()
-        signal.signal(signal.SIGINT, interrupt)
-    if pager.returncode == _NOT_FOUND:
-        warn(f"The pager, {command}, was not found. Set GIT_PAGER, or pass --no-pager.")
+        signal.signal(signal.SIGINT, handler)
+    return 0 if interrupts or pager.returncode in _CLOSED_PIPE else pager.returncode
 
 
 def _pager(directory: Path) -> str | None:
     """From GIT_PAGER, core.pager or PAGER, or else git's default."""
     command = os.fsdecode(Repository.open(directory).attempt("var", "GIT_PAGER") or b"").strip()
-    is_one_word = len(command.split()) == 1
-    return (
-        None if command in ("", "cat") or (is_one_word and not shutil.which(os.path.expanduser(command))) else command
-    )
+    lacks_default = command == "less" and not shutil.which(command)  # The user chose nothing, so needs no warning.
+    return None if command in ("", "cat") or lacks_default else command

@@ -1,6 +1,6 @@
 """TOML as people save it, and errors that name the file and the key."""
 
-import codecs
+import json
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -11,13 +11,6 @@ from differential.text import shorten
 
 LARGEST_FILE = 1 << 20  # Room for tens of thousands of globs.
 
-# UTF-32 first: its little-endian mark starts with that of UTF-16.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _COMMENT_OR_STRING = r"""#.*|'[^'\n]*'|"(?:[^"\\\n]|\\.)*"|[“”][^“”\n]*[“”]|‘[^’\n]*’|[\u00a0\u200b\ufeff\x1a]"""
 
 
@@ -86,7 +79,8 @@ def parse_table(data: bytes, origin: str) -> Table:
 
     if len(data) > LARGEST_FILE:
         raise UsageError(f"{origin} is larger than 1 MiB.", "Check that it is the right file; shorten it with globs.")
-    text = re.sub(r"\r+\n?", "\n", _decode(data))
+    # Like JSON, TOML starts with an ASCII character, which is all that this detection assumes.
+    text = re.sub(r"\r+\n?", "\n", data.decode(json.detect_encoding(data), "replace"))
     try:
         try:
             return Table(tomli.loads(text), origin)
@@ -96,13 +90,6 @@ def parse_table(data: bytes, origin: str) -> Table:
         raise UsageError(
             f"{origin} is not valid TOML: {error}.", 'Each line is key = "value", key = ["a", "b"] or a [table].'
         ) from error
-
-
-def _decode(data: bytes) -> str:
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8-sig")
-    if encoding == "utf-8-sig" and data[:2].count(0) == 1:  # UTF-16 with no mark: the first character is ASCII.
-        encoding = "utf-16-le" if data[0] else "utf-16-be"
-    return data.decode(encoding, "replace")
 
 
 def _as_meant(found: re.Match[str]) -> str:

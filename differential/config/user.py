@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from string import Template
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -24,7 +25,7 @@ _LIMITS = {
     "timeout": (1, 86_400),
     "deadline": (1, 86_400),
 }
-_HTTP_KEYS = ("model", "base_url", "api_key_env", *_LIMITS)
+_HTTP_KEYS = ("model", "base_url", "api_key_env", "headers", *_LIMITS)
 # Each kind, with the keys that it takes.
 KINDS = {
     "local": (),
@@ -51,6 +52,7 @@ class Settings(NamedTuple):
     concurrency: int | None = None
     timeout: int | None = None
     deadline: int | None = None
+    headers: tuple[tuple[str, str], ...] = ()  # Names in lower case. `$NAME` in a value is not yet expanded.
 
 
 @dataclass(frozen=True)
@@ -132,6 +134,15 @@ def url_fault(url: str) -> str | None:
     return None
 
 
+def header_fault(name: str, value: str) -> str | None:
+    """What is wrong with a header, if anything. `name` is in lower case."""
+    if not re.fullmatch(r"[a-z0-9_.-]+", name):
+        return "has a space or a stray character in its name"
+    if name in ("content-length", "transfer-encoding"):
+        return "is set by each request itself"
+    return None if re.fullmatch("[ -~]+", value) else "is empty, or holds a line break or a character outside ASCII"
+
+
 def _settings(name: str, table: Table, folder: str | None) -> Settings:
     for key, value in table.values.items():
         if isinstance(value, dict) and key not in Settings._fields:
@@ -155,6 +166,7 @@ def _settings(name: str, table: Table, folder: str | None) -> Settings:
         _base_url(table),
         _variable(table),
         _command(table, folder) if kind == "command" else (),
+        headers=_headers(table),
         **{key: table.number(key, *bounds) for key, bounds in _LIMITS.items()},
     )
 
@@ -175,6 +187,23 @@ def _variable(table: Table) -> str | None:
     if not found:
         raise table.error("api_key_env", "must name an environment variable", 'Write api_key_env = "WORK_LLM_KEY".')
     return found[1]
+
+
+def _headers(backend: Table) -> tuple[tuple[str, str], ...]:
+    hint = 'Write headers = { x-team = "payments", x-gateway-key = "$GATEWAY_KEY" }.'
+    if not isinstance(backend.values.get("headers", {}), dict):
+        raise backend.error("headers", "must be a table", hint)
+    table, headers = backend.table("headers"), {}
+    for key in table.values:
+        name, value = key.lower(), table.text(key) or ""
+        if key in Settings._fields:  # Under [backends.NAME.headers], it would be sent and not obeyed.
+            raise table.error(key, "is a setting, not a header", "Move it above the table of headers.")
+        if fault := header_fault(name, value):
+            raise table.error(key, fault, hint)
+        if re.search("authorization|key|token|secret|password|cookie", name) and not Template(value).get_identifiers():
+            raise table.error(key, "must take its secret from a variable", hint)
+        headers[name] = value
+    return tuple(headers.items())
 
 
 def _command(table: Table, folder: str | None) -> tuple[str, ...]:

@@ -10,9 +10,9 @@ from typing import Any
 
 import httpx
 
-from differential.backends.transport import FIRST_WAIT, PassingError, is_loopback, open_client, read_body, retrying
 from differential.errors import DifferentialError
 from differential.text import decode, shorten
+from differential.transport import FIRST_WAIT, PassingError, exchange, is_loopback, open_client, retry_after, retrying
 
 TIMEOUT_SECONDS = 30
 THROTTLE_SECONDS = 60  # GitHub's advice where it gives no time. A longer wait is not worth holding a runner for.
@@ -107,11 +107,9 @@ class Client:
         raise DifferentialError("The forge keeps redirecting.", "If the project has moved, correct the remote's URL.")
 
     def _attempt(self, method: str, url: str, content: str | None, repeatable: bool) -> tuple[httpx.Response, Any]:
-        deadline = self._deadline or time.monotonic() + TIMEOUT_SECONDS
-        timeout = max(deadline - time.monotonic(), 0.001) if self._deadline else self._http.timeout
+        seconds = self._deadline - time.monotonic() if self._deadline else TIMEOUT_SECONDS
         try:
-            with self._http.stream(method, url, content=content, timeout=timeout) as reply:
-                data = read_body(reply, deadline, LARGEST_BODY)
+            reply, data = exchange(self._http, method, url, content, seconds, LARGEST_BODY)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             cause = self.quotable(error) or type(error).__name__
             if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):  # Nothing was sent.
@@ -169,9 +167,9 @@ def _throttled_for(reply: httpx.Response, data: bytes) -> float | None:
     """Seconds to wait. None if the reply is not throttling, as a 403 for want of permission is not."""
     if reply.status_code not in (403, 429):
         return None
-    after, reset = reply.headers.get("retry-after", ""), reply.headers.get("x-ratelimit-reset", "")
-    if after.isdecimal():
-        return int(after)
+    if (wait := retry_after(reply.headers)) is not None:
+        return wait
+    reset = reply.headers.get("x-ratelimit-reset", "")
     if reply.headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
         return max(int(reset) - time.time(), 0)
     return THROTTLE_SECONDS if reply.status_code == 429 or "rate limit" in decode(data).lower() else None

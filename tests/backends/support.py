@@ -185,5 +185,10 @@ class _Handler(BaseHTTPRequestHandler):
         while not self.server.ended.wait(0.05):
             self.wfile.write(b" ")
 
+    def trickle_headers(self):
+        self.wfile.write(b"HTTP/1.1 200 OK\r\nx-slow: ")
+        while not self.server.ended.wait(0.05):
+            self.wfile.write(b"x")
+
     def log_message(self, *arguments):
         pass

@@ -1,6 +1,5 @@
-"""The command kind and the presets, with stand-in programs."""
+"""The command kind, with stand-in programs."""
 
-import json
 import os
 import signal
 import subprocess
@@ -133,40 +132,10 @@ def test_ctrl_c_ends_the_children_and_keeps_what_was_paid_for(repo, tmp_path, se
     assert before > 1 and len(program.calls) == before + 1
 
 
-def follows(arguments, flag):
-    return arguments[arguments.index(flag) + 1]
-
-
-def test_claude_runs_with_no_tools(small, programs):
-    envelope = "reply = json.dumps(dict(result='', structured_output=json.loads(reply), usage=dict(input_tokens=9)))"
-    claude = Program(programs / "claude", envelope)
-    plan = plan_with(small, "claude", model="haiku", strict=True)
-    [call] = claude.calls
-    arguments = call["arguments"]
-    assert (follows(arguments, "--tools"), follows(arguments, "--model"), call["files"]) == ("", "haiku", [])
-    assert {"-p", "--safe-mode", "--strict-mcp-config", "--no-session-persistence"} <= set(arguments)
-    assert json.loads(follows(arguments, "--json-schema"))["required"] == ["groups"]
-    assert call["variables"]["CLAUDE_CODE_DISABLE_ATTACHMENTS"] == "1"
-    assert (plan.groups[0].label, plan.generator.usage.input_tokens) == ("Everything", 9)
-
-
-def test_claude_may_report_an_error_with_status_0(small, programs):
-    Program(programs / "claude", "reply = json.dumps(dict(is_error=True, result='Not logged in'))")
-    assert "Not logged in" in plan_with(small, "claude").generator.degraded
-
-
-def test_codex_runs_read_only_with_no_shell(small, programs):
-    codex = Program(programs / "codex", "json.load(open(sys.argv[sys.argv.index('--output-schema') + 1]))")
-    assert plan_with(small, "codex", strict=True).groups[0].label == "Everything"
-    [call] = codex.calls
-    arguments = call["arguments"]
-    assert (arguments[0], arguments[-1], call["files"]) == ("exec", "-", [])
-    assert (follows(arguments, "--sandbox"), follows(arguments, "--disable")) == ("read-only", "shell_tool")
-
-
-@pytest.mark.parametrize(("flag", "calls", "works"), [("--json-schema", 2, True), ("--safe-mode", 1, False)])
-def test_an_older_release_may_lack_the_schema_but_not_a_safety_flag(small, programs, flag, calls, works):
-    old = f"if '{flag}' in sys.argv: sys.exit('unknown option {flag}')\nreply = json.dumps(dict(result=reply))"
-    claude = Program(programs / "claude", old)
-    assert (plan_with(small, "claude").generator.degraded is None) == works
-    assert len(claude.calls) == calls
+@pytest.mark.parametrize("status", [0, 1])
+def test_a_child_that_is_left_behind_is_ended(small, tmp_path, status):
+    code = STUCK.format(condition=True).replace('open(__file__ + ".stuck", "w")', f"print(reply); sys.exit({status})")
+    program = Program(tmp_path / "model.py", code)
+    config = write_config(tmp_path, kind="command", command=program.command)
+    assert (plan_with(small, None, config=config).generator.degraded is None) == (status == 0)
+    eventually(lambda: has_ended(program))

@@ -201,7 +201,14 @@ def test_a_refusal_or_no_content_falls_back(ask, kind, body, reason):
 
 
 @pytest.mark.parametrize(
-    ("kind", "fault"), [("openai", "hang"), ("anthropic", "hang"), ("ollama", "hang"), ("openai", "trickle")]
+    ("kind", "fault"),
+    [
+        ("openai", "hang"),
+        ("anthropic", "hang"),
+        ("ollama", "hang"),
+        ("openai", "trickle"),
+        ("openai", "trickle_headers"),
+    ],
 )
 def test_a_hang_times_out(ask, service, kind, fault):
     assert "did not answer within 1 s" in ask(kind, fault, timeout=1, deadline=60).degraded

@@ -39,7 +39,9 @@ CLEAN = Config(
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-be", "cp1252"]
+)
 def test_any_encoding_and_line_ending(encoding, ending):
     assert parse_config(USER.replace("\n", ending).encode(encoding), "file") == CLEAN
     assert parse_rules(RULES.replace("\n", ending).encode(encoding), "file") == CLEAN.rules
@@ -100,7 +102,12 @@ def test_gitignores_own_escapes_are_kept():
         ('["my-llm", "--json"]', "[]", "`backends.script.command` is missing", "command = "),
         ('"work"', "work", "not valid TOML: Invalid value (at line 5", "key = "),
         ("60", "[" * 5000, "not valid TOML", "key = "),
+        ("timeout = 60", 'headers = "a: b"', "`backends.work.headers` must be a table", "headers = {"),
+        ("timeout = 60", 'headers = { "a b" = "c" }', "stray character in its name", "headers = {"),
+        ("timeout = 60", 'headers = { a = "b\\nc: d" }', "holds a line break", "headers = {"),
+        ("timeout = 60", '[backends.work.headers]\ntimeout = "60"', "is a setting, not a header", "above"),
         # A key in the wrong place is never printed.
+        ("timeout = 60", 'headers = { x-api-key = "s3cret" }', "must take its secret from a variable", "$GATEWAY_KEY"),
         ('api_key_env = "WORK_LLM_KEY"', 'api_key = "s3cret"', "is not allowed", "api_key_env"),
         ("WORK_LLM_KEY", "sk-s3cret", "must name an environment variable", "api_key_env"),
         ("https://", "https://me:s3cret@", "must not hold a password", "api_key_env"),

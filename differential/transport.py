@@ -1,10 +1,13 @@
-"""What every caller of an HTTP service shares, forges included: one kind of client, and one retry loop."""
+"""HTTP for backends and forges alike: one kind of client, one time limit and one retry loop."""
 
 import random
 import re
 import ssl
+import threading
 import time
 from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from email.utils import parsedate_to_datetime
 from typing import TypeVar
 from urllib.parse import urlsplit
 
@@ -30,18 +33,29 @@ class PassingError(Exception):
 
 
 def retrying(
-    exchange: Callable[[], T], first_wait: float, longest_wait: float, pause: Callable[[float], object] = time.sleep
+    send: Callable[[], T], first_wait: float, longest_wait: float, pause: Callable[[float], object] = time.sleep
 ) -> T:
-    """Try again while `exchange` raises a PassingError. `pause` may return true to give up."""
+    """Try again while `send` raises a PassingError. `pause` may return true to give up."""
     attempt = 0
     while True:
         attempt += 1
         try:
-            return exchange()
+            return send()
         except PassingError as fault:
             wait = first_wait * 2 ** (attempt - 1) * random.uniform(0.75, 1) if fault.wait is None else fault.wait
             if attempt == ATTEMPTS or wait > longest_wait or pause(wait):
                 raise fault.failure from fault.__cause__
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """The seconds that a response asks its caller to wait."""
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        if re.fullmatch(r"[0-9]{1,12}(\.[0-9]*)?", headers.get(name, "")):
+            return float(headers[name]) * unit
+    try:
+        return max(0.0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time())
+    except (ValueError, OverflowError):
+        return None
 
 
 def is_loopback(host: str) -> bool:
@@ -60,13 +74,38 @@ def open_client(url: str, headers: Mapping[str, str], timeout: float) -> httpx.C
     )
 
 
-def read_body(response: httpx.Response, deadline: float, largest: int) -> bytes | None:
-    """None if it has more than `largest` bytes. `deadline` is by the monotonic clock."""
+def exchange(
+    client: httpx.Client, method: str, url: str, content: str | None, seconds: float, largest: int
+) -> tuple[httpx.Response, bytes | None]:
+    """A response and its body, or None for a body of more than `largest` bytes. Past `seconds`, a ReadTimeout.
+
+    httpx times each read alone, so a server that sends a byte now and then would never time out. The request
+    therefore runs in a thread, which the caller can leave behind. That ends when the client is closed, at the latest.
+    """
+    deadline = time.monotonic() + seconds
+    outcome: Future[tuple[httpx.Response, bytes | None]] = Future()
+
+    def send() -> None:
+        try:
+            with client.stream(method, url, content=content) as response:
+                body = _read_body(response, deadline, largest)
+            outcome.set_result((response, body))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=send, daemon=True).start()
+    try:
+        return outcome.result(seconds)
+    except TimeoutError:
+        raise httpx.ReadTimeout("timed out") from None
+
+
+def _read_body(response: httpx.Response, deadline: float, largest: int) -> bytes | None:
     data = bytearray()
     for chunk in response.iter_bytes():
         data += chunk
         if len(data) > largest:
             return None
-        if time.monotonic() > deadline:  # httpx times only the gaps between chunks.
+        if time.monotonic() > deadline:
             raise httpx.ReadTimeout("timed out")
     return bytes(data)
