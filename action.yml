@@ -16,7 +16,7 @@ inputs:
   fail-on:
     description: Kinds of notice that fail the job, such as `odd_one_out, invisible_character`.
   range:
-    description: What to plan, for an event that is not a pull request or a merge queue.
+    description: What to plan, for an event that is not a pull request, a merge queue or the workflow_run of a request.
   paths:
     description: Plan only these folders or globs, one a line.
   config:
@@ -29,7 +29,7 @@ inputs:
     description: Where the repository is checked out.
     default: .
   artifact:
-    description: The name under which the plan's files are uploaded. Empty for no upload.
+    description: The name under which the plan's files are uploaded. Empty for no upload. Enterprise Server gets none.
     default: differential-plan
 
 outputs:
@@ -53,6 +53,8 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
+        # The job's environment is left alone, so only this action's steps are told where libpython is.
+        export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         "$PYTHON" -I -m venv differential-tool
         export PATH="$PWD/differential-tool/bin:$PWD/differential-tool/Scripts:$PATH"
         python -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
@@ -62,6 +64,7 @@ runs:
       shell: bash
       env:
         DIRECTORY: ${{ inputs.directory }}
+        ARTIFACT: ${{ inputs.artifact }}
       run: |
         if ! common=$(git -C "$DIRECTORY" rev-parse --path-format=absolute --git-common-dir); then
           echo "::error::Run actions/checkout before this action."
@@ -69,6 +72,12 @@ runs:
         fi
         echo "cache=$common/differential/cache" >> "$GITHUB_OUTPUT"
         echo "folder=$RUNNER_TEMP/differential-plan" >> "$GITHUB_OUTPUT"
+        # upload-artifact refuses Enterprise Server since v4, and github.com has retired v3.
+        if [[ $GITHUB_SERVER_URL == https://github.com || $GITHUB_SERVER_URL == https://*.ghe.com ]]; then
+          echo "artifact=$ARTIFACT" >> "$GITHUB_OUTPUT"
+        elif [[ -n $ARTIFACT ]]; then
+          echo "::notice::On Enterprise Server, upload the plan yourself from this action's folder output."
+        fi
 
     - id: restore
       uses: actions/cache/restore@v5
@@ -82,6 +91,7 @@ runs:
       shell: bash
       working-directory: ${{ runner.temp }}
       env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
         GITHUB_TOKEN: ${{ inputs.token }}
         FOLDER: ${{ steps.places.outputs.folder }}
         CACHE: ${{ steps.places.outputs.cache }}
@@ -95,6 +105,7 @@ runs:
         BACKEND: ${{ inputs.backend }}
         MODEL: ${{ inputs.model }}
       run: |
+        export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         tool=$PWD/differential-tool/bin/differential
         [[ -e $tool ]] || tool=$PWD/differential-tool/Scripts/differential
         arguments=(ci -C "$DIRECTORY" --output-dir "$FOLDER")
@@ -120,7 +131,7 @@ runs:
         path: ${{ steps.places.outputs.cache }}
         key: ${{ steps.restore.outputs.cache-primary-key }}
 
-    - if: ${{ !cancelled() && inputs.artifact && steps.places.outputs.folder }}
+    - if: ${{ !cancelled() && steps.places.outputs.artifact }}
       uses: actions/upload-artifact@v6
       with:
         name: ${{ inputs.artifact }}

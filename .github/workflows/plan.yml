@@ -4,7 +4,6 @@ on: pull_request
 
 permissions:
   contents: read
-  pull-requests: write
 
 concurrency:
   group: reading-plan-${{ github.event.pull_request.number }}
@@ -20,5 +19,3 @@ jobs:
         with:
           ref: ${{ github.base_ref }}
       - uses: ./
-        with:
-          comment: true

@@ -8,7 +8,7 @@ from typing import Annotated, get_args
 import typer
 
 from differential.cli import options
-from differential.cli.output import reporting
+from differential.cli.output import reporting, say
 from differential.cli.publish import Commenter, write_files, write_log, write_summary
 from differential.config.table import suggest
 from differential.errors import DifferentialError, LimitPassedError, UsageError
@@ -72,6 +72,11 @@ def command(
     job = current_job(os.environ)
     repository = Repository.open(directory)
     with reporting() as events:
+        if job and job.range is None and not revisions:
+            job = job.forge.look_up(job, os.environ, events)
+            if job is None:
+                say("Nothing to plan: no open request has this run's commit as its head any more.")
+                return
         comparison = _comparison(repository, job, revisions or [], events)
         config = trusted_config(repository, comparison, config_file and directory / config_file, events)
         backend_options = BackendOptions(backend, model, not no_cache, refresh, strict)

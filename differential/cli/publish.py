@@ -20,7 +20,7 @@ FILES = {"plan.json": Format.json, "plan.md": Format.markdown, "plan.html": Form
 
 def write_log(job: Job | None, review: Review, failing: Collection[str]) -> None:
     write_text(render(review, Format.text).decode())
-    if job:
+    if job and job.annotates:
         write_text("".join(f"{line}\n" for line in job.forge.log_lines(review.plan.notices, failing)))
 
 

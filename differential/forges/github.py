@@ -4,10 +4,13 @@ import hashlib
 import json
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlencode
 
 from differential.errors import UsageError
+from differential.events import Events
 from differential.forges.protocol import Conversation, DiffLine, Job, JobRange, describe_request
 from differential.git.names import object_id
 from differential.model.plan import ForgeName, Notice
@@ -31,7 +34,9 @@ class GitHub:
     edit_method = "PATCH"
     longest_comment = 65_536
     unnamed_login: str | None = "github-actions[bot]"
-    token_advice = "It needs GITHUB_TOKEN with `pull-requests: write`, which a pull request from a fork does not get."
+    token_advice = (
+        "It needs GITHUB_TOKEN with `pull-requests: write`. For a fork, comment from `workflow_run`: see docs/ci.md."
+    )
     deepen_advice = "Set `fetch-depth: 0` on actions/checkout, or let it keep its credentials."
     longest_summary = 1024 * 1024
     public_site = "https://github.com"
@@ -58,8 +63,7 @@ class GitHub:
 
     def conversation(self, api: str, project: str, number: int, environment: Mapping[str, str]) -> Conversation:
         issues = f"{api}/repos/{project}/issues"
-        token = environment.get("GITHUB_TOKEN") or environment.get("GH_TOKEN")
-        return Conversation(api, f"{issues}/{number}/comments", f"{issues}/comments", token)
+        return Conversation(api, f"{issues}/{number}/comments", f"{issues}/comments", _token(environment))
 
     def api_url(self, site: str) -> str:
         return site.replace("://", "://api.") if _is_cloud(site) else f"{site}/api/v3"
@@ -97,8 +101,28 @@ class GitHub:
             branch = _field(queue, "base_ref").removeprefix("refs/heads/")
             head, base = (object_id(_field(queue, name)) for name in ("head_sha", "base_sha"))
             return Job(self, JobRange(head, base, branch), summary=summary)
+        return self._job_for(event.get("pull_request"), environment, summary, object_id(_field(event, "before")))
 
-        pull = event.get("pull_request")
+    def look_up(self, job: Job, environment: Mapping[str, str], events: Events) -> Job | None:
+        """For `workflow_run`, whose event names no request from a fork. The earlier run's own output is not trusted."""
+        run = _event(environment.get("GITHUB_EVENT_PATH")).get("workflow_run")
+        api, project = environment.get("GITHUB_API_URL"), environment.get("GITHUB_REPOSITORY")
+        if not (run and api and project):
+            return job
+        from differential.forges.client import Client, as_documented
+
+        client = Client(api, _token(environment) or "", self.headers, "It needs `pull-requests: read` at the least.")
+        branch = f"{_field(run, 'head_repository', 'owner', 'login')}:{_field(run, 'head_branch')}"
+        query = urlencode({"state": "open", "head": branch, "per_page": 100})
+        # Anyone can push another's commit to a fork, so the commit alone does not name a request.
+        wanted = _field(run, "head_repository", "id"), _field(run, "head_branch"), _field(run, "head_sha")
+        with as_documented():
+            for pull in client.send("GET", f"{api}/repos/{project}/pulls?{query}"):
+                if (_field(pull["head"], "repo", "id"), pull["head"]["ref"], pull["head"]["sha"]) == wanted:
+                    return replace(self._job_for(pull, environment, job.summary, None), annotates=False)
+        return None
+
+    def _job_for(self, pull: Any, environment: Mapping[str, str], summary: Path | None, before: str | None) -> Job:
         merge_ref = re.fullmatch(r"refs/pull/(\d+)/merge", environment.get("GITHUB_REF", ""))
         number = _field(pull, "number") or (merge_ref[1] if merge_ref else "")
         if not number.isdecimal():
@@ -114,7 +138,7 @@ class GitHub:
         project_url = f"{server}/{project}" if server and project else None
         request = describe_request(self, int(number), project_url, _field(pull, "title"))
         conversation = self.conversation(api, project, int(number), environment) if api and project else None
-        return Job(self, job_range, request, conversation, object_id(_field(event, "before")), summary)
+        return Job(self, job_range, request, conversation, before, summary)
 
     def log_lines(self, notices: Sequence[Notice], failing: Collection[str]) -> Iterator[str]:
         return annotations(notices, failing)
@@ -126,6 +150,10 @@ class GitHub:
 def _is_cloud(site: str) -> bool:
     """Whether GitHub itself runs the host, unlike an Enterprise Server."""
     return bool(re.fullmatch(r"(https://)?(github\.com|[\w-]+\.ghe\.com)/?", site.lower()))
+
+
+def _token(environment: Mapping[str, str]) -> str | None:
+    return environment.get("GITHUB_TOKEN") or environment.get("GH_TOKEN")
 
 
 def _event(path: str | None) -> dict[str, Any]:

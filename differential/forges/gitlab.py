@@ -6,7 +6,10 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
+from urllib.parse import quote
 
+from differential.errors import DifferentialError
+from differential.events import Events
 from differential.forges.protocol import Conversation, DiffLine, Job, JobRange, describe_request
 from differential.git.names import object_id
 from differential.model.plan import ForgeName, Notice
@@ -108,6 +111,37 @@ class GitLab:
         conversation = self.conversation(api, project, int(number), environment) if api and project else None
         request = describe_request(self, int(number), about("PROJECT_URL") or None, about("TITLE"))
         return Job(self, job_range, request, conversation)
+
+    def look_up(self, job: Job, environment: Mapping[str, str], events: Events) -> Job | None:
+        """For a branch pipeline, which is told of its branch's open requests but not of their targets."""
+        head, branch = object_id(environment.get("CI_COMMIT_SHA")), environment.get("CI_COMMIT_BRANCH")
+        here, default = environment.get("CI_PROJECT_PATH"), environment.get("CI_DEFAULT_BRANCH")
+        if not (head and branch and default):
+            return job
+        requests = re.findall(r"([\w./-]+)!([0-9]+)", environment.get("CI_OPEN_MERGE_REQUESTS", ""))
+        if not requests:
+            return job if branch == default else Job(self, JobRange(head, branch=default, of_branch=True))
+        project, number = min(requests, key=lambda request: request[0] != here)  # The project's own comes first.
+        api, name = environment.get("CI_API_V4_URL", ""), quote(project, safe="")
+        from differential.forges.client import Client, as_documented
+
+        target, title = default, ""
+        try:
+            token = environment.get("GITLAB_TOKEN") or environment.get("CI_JOB_TOKEN", "")
+            client = Client(api, token, self.headers, self.token_advice)
+            with as_documented():
+                found = client.send("GET", f"{api}/projects/{name}/merge_requests/{number}")
+                target, title = str(found["target_branch"]), str(found["title"])
+        except DifferentialError as error:
+            events.warning(f"Assuming that !{number} is meant for {default}. {error.message} Set GITLAB_TOKEN.")
+        url = f"{environment.get('CI_SERVER_URL', self.public_site)}/{project}"
+        remote = "origin" if project == here else f"{url}.git"
+        return Job(
+            self,
+            JobRange(head, branch=target, target_remote=remote, of_branch=True),
+            describe_request(self, int(number), url, title),
+            self.conversation(api, name, int(number), environment),
+        )
 
     def log_lines(self, notices: Sequence[Notice], failing: Collection[str]) -> Iterable[str]:
         return ()

@@ -23,6 +23,12 @@ class GitLabReviews:
         return str(self._client.send("GET", self._url)["title"])
 
     @as_documented()
+    def ends(self) -> tuple[str, str]:
+        """The target and the head, as GitLab last compared them."""
+        commits = self._client.send("GET", self._url)["diff_refs"]
+        return commits["start_sha"], commits["head_sha"]
+
+    @as_documented()
     def read(self) -> RequestState:
         request = self._client.send("GET", self._url)
         self._url = self._url_in(int(request["project_id"]))  # The old path of a project that has moved takes no POST.

@@ -27,7 +27,8 @@ def find_range(repository: Repository, job: Job, wanted: JobRange, events: Event
         ) from error
     name = short_name(job.request) if job.request else head[:10]
     description = f"{wanted.branch or target[:10]}...{name}"
-    if wanted.once_on_target == head:  # A request with no commit yet, as GitLab makes from an issue.
+    # A new branch, or a request with no commit yet, as GitLab makes from an issue.
+    if wanted.once_on_target == head or (wanted.of_branch and git.contains(repository, target, head)):
         return Comparison(head, head, target, description)
     return compare_request(repository, target, head, description)
 

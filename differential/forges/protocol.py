@@ -1,10 +1,11 @@
-"""What differs between forges. Nothing here needs a CI job but `read_job`."""
+"""What differs between forges. Nothing here needs a CI job but `read_job` and `look_up`."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+from differential.events import Events
 from differential.model.plan import ForgeName, Notice, PullRequest
 
 if TYPE_CHECKING:
@@ -40,6 +41,7 @@ class JobRange:
     merge: str | None = None  # The forge's trial merge of head into the target.
     once_on_target: str | None = None  # A commit that the target is known to hold. It may be stale.
     target_remote: str = "origin"  # In a fork's own pipeline, origin is the author's.
+    of_branch: bool = False  # A branch, unlike a request, need have no commit of its own.
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class Job:
     conversation: Conversation | None = None
     previous_head: str | None = None  # Before the push that started the job.
     summary: Path | None = None
+    annotates: bool = True  # False where the forge would show the notices on another commit than the request's.
 
 
 class Forge(Protocol):
@@ -109,6 +112,9 @@ class Forge(Protocol):
 
     def read_job(self, environment: Mapping[str, str]) -> Job | None:
         """None outside this forge's CI."""
+
+    def look_up(self, job: Job, environment: Mapping[str, str], events: Events) -> Job | None:
+        """The job with its range and request, where only the API can tell them. None if it has nothing left to plan."""
 
     def log_lines(self, notices: Sequence[Notice], failing: Collection[str]) -> Iterable[str]:
         """What a job prints to have the forge show its notices."""

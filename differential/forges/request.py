@@ -1,15 +1,17 @@
-"""A pull or merge request, found and fetched with git alone. Only its title needs the API."""
+"""A pull or merge request, found and fetched with git. The API gives its title, and stands in for deleted refs."""
 
 import re
 from dataclasses import replace
+from typing import cast
 
 from differential.errors import DifferentialError, UsageError
 from differential.events import Events
 from differential.forges import FORGES
-from differential.forges.login import connect
+from differential.forges.login import NoTokenError, connect
 from differential.forges.protocol import describe_request
 from differential.git import remote as git
 from differential.git.history import parents
+from differential.git.names import object_id
 from differential.git.ranges import commit_id, merge_base, resolve
 from differential.git.repository import Repository
 from differential.model.change import Comparison
@@ -49,10 +51,14 @@ def fetch_request(
     patterns = [f"{home}/{end}" for home in homes.values() for end in ("head", "merge")]
     refs = git.list_refs(repository, remote, ["HEAD", "refs/heads/*", *patterns])
     forge = next((forge for forge, home in homes.items() if f"{home}/head" in refs), None)
+    project_url, here = web_address(git.remote_url(repository, remote)), f"pull/{number}"
     if forge is None:
-        raise _no_such_request(remote, number)
-    request = _with_title(describe_request(forge, number, web_address(git.remote_url(repository, remote))))
-    here = f"pull/{number}"
+        request = describe_request(FORGES["gitlab"], number, project_url)
+        start, head = _fetch_closed(repository, remote, request, here)
+        _, commit = _Target(repository, remote, refs, here, head).named(branch or start)
+        description = f"{branch or start[:10]}...{short_name(request)}"
+        return compare_request(repository, commit, head, description), _with_title(request)
+    request = _with_title(describe_request(forge, number, project_url))
     wanted = {f"{here}/{end}": f"{homes[forge]}/{end}" for end in ("head", "merge") if f"{homes[forge]}/{end}" in refs}
     fetched = git.fetch(repository, remote, wanted)
     target = _Target(repository, remote, refs, here, fetched[f"{here}/head"])
@@ -99,8 +105,28 @@ def _requests(repository: Repository, remote: str, number: int | None) -> list[t
 def _no_such_request(remote: str, number: int) -> UsageError:
     return UsageError(
         f"{remote} has no pull or merge request {number}.",
-        f"Check the number, and that {remote} is the GitHub or GitLab project that the request is meant for.",
+        f"Check the number, and that {remote} is the GitHub or GitLab project that the request is meant for."
+        " GitLab deletes a request's refs 14 days after it closes: to plan one, set GITLAB_TOKEN or log in with glab.",
     )
+
+
+def _fetch_closed(repository: Repository, remote: str, request: PullRequest, here: str) -> tuple[str, str]:
+    """GitLab deletes the refs of a request that is closed, but keeps its commits, and its API names them."""
+    if request.url is None or request.url.startswith(f"{FORGES['github'].public_site}/"):
+        raise _no_such_request(remote, request.number)
+    from differential.forges.client import RefusedError
+    from differential.forges.gitlab_reviews import GitLabReviews
+
+    try:
+        start, head = (object_id(str(commit)) for commit in cast(GitLabReviews, connect(request)).ends())
+    except (NoTokenError, RefusedError) as error:
+        if isinstance(error, RefusedError) and error.status != 404:
+            raise
+        raise _no_such_request(remote, request.number) from error
+    if not (start and head):
+        raise DifferentialError(f"GitLab names no commits for {short_name(request)}.", "Name the range yourself.")
+    git.fetch(repository, remote, {f"{here}/target": start, f"{here}/head": head})
+    return start, head
 
 
 def _with_title(request: PullRequest) -> PullRequest:

@@ -99,9 +99,9 @@ def written_plan(clone):
 
 _LISTS = {
     "github": ("/api/repos/shop/till/issues/7/comments", "/api/repositories/42/issues/7/comments"),
-    "gitlab": ("/api/projects/42/merge_requests/7/notes",),
+    "gitlab": ("/api/projects/shop%2Ftill/merge_requests/7/notes", "/api/projects/42/merge_requests/7/notes"),
 }
-_ONE = {"github": r"/api/repos/shop/till/issues/comments/(\d+)", "gitlab": _LISTS["gitlab"][0] + r"/(\d+)"}
+_ONE = {"github": r"/api/repos/shop/till/issues/comments/(\d+)", "gitlab": _LISTS["gitlab"][-1] + r"/(\d+)"}
 
 
 class Api(ThreadingHTTPServer):
@@ -113,6 +113,8 @@ class Api(ThreadingHTTPServer):
         self.login = "github-actions[bot]" if forge == "github" else "project_42_bot"
         self.comments = []
         self.requests = []
+        self.documents = {}  # A path, to what a GET of it gives.
+        self.queries = []
         self.faults = {}  # A method, to the (status, headers) that its next requests get.
         threading.Thread(target=self.serve_forever, kwargs={"poll_interval": 0.01}, daemon=True).start()
 
@@ -127,6 +129,9 @@ class Api(ThreadingHTTPServer):
             return 401, {}, {"message": "Bad credentials"}
         if self.faults.get(method):
             return *self.faults[method].pop(0), {"message": "Refused"}
+        if url.path in self.documents:
+            self.queries.append(parse_qs(url.query))
+            return 200, {}, self.documents[url.path]
         if url.path == "/api/user":
             if self.login.endswith("[bot]"):
                 return 403, {}, {"message": "Resource not accessible by integration"}
