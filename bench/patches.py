@@ -53,7 +53,9 @@ def main() -> None:
         with scratch_repository(options.clones, row.repository) as directory:
             results = measure(directory, row)
         passed.update({name: int(holds) for name, holds in results.items()})
-        print(row.name, "; ".join(f"FAILED: {name}" for name, holds in results.items() if not holds) or "ok", flush=True)
+        print(
+            row.name, "; ".join(f"FAILED: {name}" for name, holds in results.items() if not holds) or "ok", flush=True
+        )
     for name, number in passed.items():
         print(f"{number} of {len(changes)}: {name}")
     raise SystemExit(any(number < len(changes) for number in passed.values()))

@@ -25,6 +25,8 @@ COMMANDS = (
     "submit",
     "find",
     "explain",
+    "stack",
+    "skill",
     "ci",
     "backends",
     "init",

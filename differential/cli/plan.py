@@ -20,7 +20,9 @@ Output = Annotated[Path | None, typer.Option("-o", "--output", metavar="FILE", h
 OpenPage = Annotated[bool, typer.Option("--open", help="Open the plan as a page in the browser.")]
 DryRun = Annotated[
     bool,
-    typer.Option("--dry-run", help="Print what the backend would be sent, and send nothing. As JSON, it is for --groups."),
+    typer.Option(
+        "--dry-run", help="Print what the backend would be sent, and send nothing. As JSON, it is for --groups."
+    ),
 ]
 
 
@@ -47,7 +49,9 @@ def command(
 ) -> None:
     """Say what to read closely, what to read once, and what a machine wrote."""
     backend_options = BackendOptions(backend, model, not no_cache, refresh, strict)
-    arguments = Arguments(revisions or [], staged, uncommitted, number, since, paths or [], backend_options, patch, groups)
+    arguments = Arguments(
+        revisions or [], staged, uncommitted, number, since, paths or [], backend_options, patch, groups
+    )
     if open_page and format not in (None, Format.html):
         raise UsageError(f"--open shows the page, which is not {format}.", "Leave out --open or --format.")
     is_for_agent = dry_run and format == Format.json

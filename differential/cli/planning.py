@@ -104,7 +104,11 @@ def _read(file: Path, repository: Repository) -> bytes:
 
 def _refuse_patch_file(repository: Repository, revisions: Sequence[str]) -> None:
     for name in revisions:
-        if name.endswith(PATCH_SUFFIXES) and os.path.isfile(repository.directory / name) and not lookup(repository, name):
+        if (
+            name.endswith(PATCH_SUFFIXES)
+            and os.path.isfile(repository.directory / name)
+            and not lookup(repository, name)
+        ):
             raise UsageError(f"{name} is a file, not a revision.", f"To plan it, use --patch {name}.")
 
 

@@ -47,7 +47,9 @@ def command(
 ) -> None:
     """Plan a change, and read, mark and comment on it in a full screen. Press ? there for the keys."""
     backend_options = BackendOptions(backend, model, not no_cache, refresh, strict)
-    arguments = Arguments(revisions or [], staged, uncommitted, number, since, paths or [], backend_options, patch, groups)
+    arguments = Arguments(
+        revisions or [], staged, uncommitted, number, since, paths or [], backend_options, patch, groups
+    )
     config = load_config(config_file and directory / config_file)
     repository = Repository.open(directory)
     if not all(map(terminal.is_terminal, (sys.stdin, sys.stdout, sys.stderr))):

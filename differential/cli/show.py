@@ -2,6 +2,7 @@
 
 import os
 import sys
+from enum import StrEnum
 from typing import Annotated
 
 import typer
@@ -18,6 +19,20 @@ from differential.render.show import Showing, render_show
 from differential.render.terminal import DARK, DARK_TRUE_COLOUR, LIGHT, Drawer, Theme
 from differential.review.last import Review
 
+
+class Format(StrEnum):
+    text = "text"
+    patch = "patch"
+    quickfix = "quickfix"
+    json = "json"
+
+
+View = Annotated[
+    Format,
+    typer.Option(
+        "--format", case_sensitive=False, help="For a pager, an editor or a program. A patch of --all applies."
+    ),
+]
 NoPager = Annotated[bool, typer.Option("--no-pager", help="Print straight to the terminal.")]
 
 
@@ -30,6 +45,7 @@ def command(
     context: Annotated[
         int, typer.Option("-U", "--unified", metavar="LINES", min=0, help="Lines of context around a hunk.")
     ] = CONTEXT,
+    format: View = Format.text,
     no_pager: NoPager = False,
     directory: options.Directory = options.HERE,
 ) -> None:
@@ -43,8 +59,19 @@ def command(
     sweeps = [review.plan.hunks] if as_list else [] if everything else wanted
     listed = {hunk.id for hunks in sweeps for hunk in hunks if hunk.action == "skip" and not is_inside(hunk)}
     showing = Showing(only, opened, everything, context, listed)
-    warn_if_stale(Repository.open(directory), review)
-    page(render_show(drawer(review), showing), directory, wanted=not no_pager)
+    repository = Repository.open(directory)
+    warn_if_stale(repository, review)
+    if format == Format.text:
+        page(render_show(drawer(review), showing), directory, wanted=not no_pager)
+        return
+    from differential.cli import formats
+
+    if format == Format.patch:
+        formats.write_patch(repository, review, showing, paged=not no_pager)
+    elif format == Format.quickfix:
+        formats.write_quickfix(repository, review, showing)
+    else:
+        formats.write_json(review, showing)
 
 
 def drawer(review: Review) -> Drawer:

@@ -53,7 +53,11 @@ def _as_git_wrote_it(data: bytes, name: str) -> bytes:
     data = as_utf8(data).lstrip(b"\r\n")
     start = _START.search(data)
     if not start and not _MAIL.match(data):
-        hint = "Make it again with --no-color." if b"\x1b[" in data else "Give the output of `git diff` or `git format-patch`."
+        hint = (
+            "Make it again with --no-color."
+            if b"\x1b[" in data
+            else "Give the output of `git diff` or `git format-patch`."
+        )
         raise UsageError(f"There is no diff in {name}{'' if data else ', which is empty'}.", hint)
     if start and start[0].endswith(b"\r"):  # Git ends no header so. The lines of a CRLF file keep their own return.
         data = data.replace(b"\r\n", b"\n")
@@ -113,7 +117,14 @@ def _commit(repository: Repository, tree: str, parent: str | None, patch: _Patch
     """The same patch gives the same commit."""
     facts = {"NAME": AUTHOR[0], "EMAIL": AUTHOR[1], "DATE": patch.date}
     env = {f"GIT_{who}_{key}": value for who in ("AUTHOR", "COMMITTER") for key, value in facts.items()}
-    command = ["-c", "i18n.commitEncoding=UTF-8", "commit-tree", "--no-gpg-sign", tree, *["-p", parent or ""] * bool(parent)]
+    command = [
+        "-c",
+        "i18n.commitEncoding=UTF-8",
+        "commit-tree",
+        "--no-gpg-sign",
+        tree,
+        *["-p", parent or ""] * bool(parent),
+    ]
     try:
         return repository.run(*command, stdin=patch.subject.encode(errors="replace") + b"\n", env=env).decode().strip()
     except DifferentialError:

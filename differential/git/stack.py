@@ -87,5 +87,5 @@ def _check(series: Series, tip: str) -> None:
     if set(made) != set(series.listing.pairs):
         raise DifferentialError(
             f"The stack does not end at head, so {REF} was not moved.",
-            "If a file was being written just now, plan again. Otherwise this is a bug in differential; please report it.",
+            "If a file was being written just now, plan again. Otherwise this is a bug; please report it.",
         )

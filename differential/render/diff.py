@@ -9,7 +9,7 @@ from differential.model.change import ABSENT, Texts
 from differential.model.plan import Hunk
 from differential.render import captions, excerpts
 from differential.render.index import Index
-from differential.render.layout import Block, Fold, Layout
+from differential.render.layout import Block, Fold, Layout, Placed
 from differential.render.overview import other_places, place, without_lines
 from differential.render.patch import NO_NEWLINE, file_header, group_heading, hunk_header, remark, text_header
 from differential.render.rows import Line, Note, Rows
@@ -48,7 +48,7 @@ def render_diff(index: Index, texts: Texts, showing: Showing, files: Mapping[str
                 yield _without_rows(entry, index)
                 above = b"", 0
                 continue
-            for old, new, text in _hunks(entry, rows):
+            for old, new, text in _hunks(entry, rows, index):
                 header = _header(entry.path, index, files, bool(old))
                 yield header * (header != above[0] or new.start < above[1]) + text
                 above = header, new.stop
@@ -71,14 +71,19 @@ def _header(path: str, index: Index, files: Mapping[str, Pair], has_old_lines: b
     return b"".join(chain(file_header(old, new), text_header(old, new)))
 
 
-def _hunks(block: Block, rows: Rows) -> Iterator[tuple[range, range, bytes]]:
+def _hunks(block: Block, rows: Rows, index: Index) -> Iterator[tuple[range, range, bytes]]:
     """One for each run of adjoining lines. Words may stand only after its `@@`."""
-    for part in [Block([hunk], [own], True) for hunk, own in zip(block.hunks, block.parts, strict=False)] * block.listed or [block]:
+    for part in [Block([hunk], [Placed(hunk)], True) for hunk in block.hunks] if block.listed else [block]:
         runs: list[list[Line | Note]] = [[]]
         for row in rows.of(part, syntax=False):
-            if isinstance(row, Line) or (isinstance(row, Note) and row.kind != "comment"):
+            if isinstance(row, Line):
+                # A pager cannot dim a neighbour, so one that was rewritten or seen is drawn as it stands in head.
+                is_seen = row.aside and row.new and row.hunk and index.is_seen(row.hunk)
+                runs[-1].append(row._replace(sign=" ") if is_seen or row.sign == "~" else row)
+            elif isinstance(row, Note) and row.kind != "comment":
                 runs[-1].append(row)
-                runs += [[]] * (isinstance(row, Note) and row.kind == "elided")
+            if isinstance(row, Note) and row.kind == "elided":
+                runs.append([])
         yield from (_hunk(run, captions.scope_of(part)) for run in runs if run)
 
 
@@ -97,7 +102,7 @@ def _hunk(run: list[Line | Note], scope: str) -> tuple[range, range, bytes]:
     body = [hunk_header(sides[0], sides[1], " · ".join(filter(None, dict.fromkeys([scope, *notes]))))]
     for row in run:
         if isinstance(row, Line):
-            body.append(f"{row.sign.replace('~', ' ')}{_text(row)}\n".encode())
+            body.append(f"{row.sign}{_text(row)}\n".encode())
         elif row.kind == "unended":
             body.append(NO_NEWLINE)
     return sides[0], sides[1], b"".join(body)

@@ -34,7 +34,9 @@ def render_quickfix(index: Index, showing: Showing, locate: Callable[[str], str]
                 for hunks in [[hunk] for hunk in block.hunks] if block.listed else [block.hunks]:
                     first = hunks[0]
                     size = f"+{sum(hunk.new_count for hunk in hunks)} -{sum(hunk.old_count for hunk in hunks)}"
-                    what = (captions.about_file(index.files[first.path]), size) if first.size else (without_lines(first),)
+                    what = (
+                        (captions.about_file(index.files[first.path]), size) if first.size else (without_lines(first),)
+                    )
                     yield entry(first.path, first.new_start, f"{group.id} {group.label}", first.scope, *what)
 
 
@@ -57,7 +59,9 @@ def render_hunks_json(index: Index, texts: Texts, showing: Showing) -> bytes:
             "before": text(hunk.path, 1, start - context, start),
             "after": text(hunk.path, 1, stop, stop + context),
             "original_text": original
-            and text(original_key(original.side, original.path), 0, original.start - 1, original.start - 1 + original.count),
+            and text(
+                original_key(original.side, original.path), 0, original.start - 1, original.start - 1 + original.count
+            ),
         }
 
     plan, paths = index.plan, _paths(index, showing)

@@ -60,8 +60,9 @@ def tree(repo, revision):
 
 
 def sweep(repo, more=None):
-    """A rename at nine sites, and new work beside one of them."""
+    """A rename at nine sites, and new work below one of them."""
     before = {f"m{n}.py": f"def job{n}(key):\n    user = fetch_user(key)\n    return user.part{n}\n" for n in range(9)}
+    before["m8.py"] += "\n\nA = 1\nB = 2\nC = 3\n"
     after = {path: text.replace("fetch_user", "load_user") for path, text in before.items()}
     after["m8.py"] += "\n\ndef retry(times):\n    return times * 2\n"
     return repo.change(before, after | (more or {}))

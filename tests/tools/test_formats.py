@@ -10,7 +10,7 @@ def test_the_patch_has_what_is_read_at_the_lines_of_head(repo):
     plan(repo, "main...topic")
     patch = output(repo, "show", "--format", "patch")
     assert patch.count(b"\n+    user = load_user(key)") == 1 and b"\n# 8 " in patch
-    assert b"@@ -1,3 +1,7 @@ retry\n def job8(key):\n     user = load_user(key)\n" in patch
+    assert b"@@ -6,3 +6,7 @@ retry\n A = 1\n B = 2\n C = 3\n+\n" in patch
     assert git_bytes(repo, "apply", "--numstat", stdin=patch) == b"4\t0\tm8.py\n1\t1\tm0.py\n"
     assert output(repo, "show", "--format", "patch", "--list").count(b"\n+    user = load_user(key)") == 9
 
@@ -28,9 +28,11 @@ def test_quickfix_opens_from_where_the_user_stands(repo, monkeypatch):
     plan(repo, "main...topic")
     monkeypatch.chdir(repo.path / "sub")
     lines = output(repo, "show", "--format", "quickfix").decode().splitlines()
-    assert sorted(line.partition(": g")[0] for line in lines) == ["../m0.py:2", "../m8.py:4", "run.sh:1"]
+    assert sorted(line.partition(": g")[0] for line in lines) == ["../m0.py:2", "../m8.py:9", "run.sh:1"]
     monkeypatch.chdir(repo.path.parent)
-    assert output(repo, "show", "m8.py", "--format", "quickfix").decode().startswith(f"{repo.path.resolve()}/m8.py:4: g")
+    assert (
+        output(repo, "show", "m8.py", "--format", "quickfix").decode().startswith(f"{repo.path.resolve()}/m8.py:9: g")
+    )
 
 
 def test_json_has_the_text_of_what_is_left_to_read(repo):

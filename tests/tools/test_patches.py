@@ -10,6 +10,8 @@ from tests.support import Repo
 from tests.tools.support import call, git_bytes, output, plan, sweep, tree
 from tests.tools.test_series import CHANGES
 
+BINARY = b"diff --git a/p b/p\nnew file mode 100644\nindex 0000000..1234567\nBinary files /dev/null and b/p differ\n"
+
 
 @pytest.fixture
 def change(repo):
@@ -46,7 +48,9 @@ def test_a_patch_has_the_hunks_and_actions_of_its_range(repo, name):
     ],
 )
 def test_as_people_save_it(change, make, saved):
-    assert tree(change, plan(change, "--patch", "-", stdin=saved(make(change)))["source"]["head"]) == tree(change, "topic")
+    assert tree(change, plan(change, "--patch", "-", stdin=saved(make(change)))["source"]["head"]) == tree(
+        change, "topic"
+    )
 
 
 @pytest.mark.parametrize("option", ["--no-prefix", "-U0"])
@@ -76,7 +80,7 @@ def test_nothing_is_touched_and_later_commands_work(change, make, tmp_path):
     shown = call(change, "show")
     assert "def retry" in shown.stdout and shown.stderr == ""
     call(change, "mark", "--all")
-    call(change, "comment", "m8.py:7", "-m", "Why twice?")
+    call(change, "comment", "m8.py:12", "-m", "Why twice?")
     (tmp_path / "fix.patch").write_bytes((tmp_path / "fix.patch").read_bytes().replace(b"x = 1", b"x = 2"))
     hunks = plan(change, "--patch", tmp_path / "fix.patch", "--since", "last")["hunks"]
     assert [hunk["path"] for hunk in hunks if not hunk["seen"]] == ["sub/new.py"]
@@ -110,7 +114,11 @@ def test_from_a_folder_and_in_a_bare_clone(change, tmp_path):
         ("", lambda repo: b"", "empty"),
         ("", lambda repo: b"Subject: hello\n\nNo diff.\n", "No mail"),
         ("", lambda repo: diff(repo) + b"\nbase-commit: " + b"1" * 40 + b"\n", "1111111111, is not in"),
-        ("", lambda repo: b"diff --git a/p b/p\nnew file mode 100644\nindex 0000000..1234567\nBinary files /dev/null and b/p differ\n", "--binary"),
+        (
+            "",
+            lambda repo: BINARY,
+            "--binary",
+        ),
         ("--staged", diff, "cannot go with"),
     ],
 )

@@ -1,11 +1,13 @@
 """The whole patch and the stack both give head, however the hunks are dealt among groups."""
 
 import os
+from itertools import permutations
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from differential import make_plan
 from differential.errors import DifferentialError
 from differential.git import stack
 from differential.git.series import Series
@@ -33,8 +35,14 @@ CHANGES = {
     "line ends": ({"a": "x\r\ny\r\n", "b": "x\n", "c": "x"}, {"a": "x\r\nz\r\n", "b": "x\r\n", "c": "x\n"}),
     "no final newline": ({"a.py": "import os"}, {"a.py": "import os\n" + "".join(FUNCTIONS).rstrip()}),
     "odd paths": ({path: path + b"\n" for path in ODD[:4]}, {path: b"new " + path for path in ODD[1:]}),
-    "file and folder": ({"a": LONG, "b/c": "y\n", "l": ("120000", "b")}, {"a/a": LONG, "a/z": "z\n", "b": "", "l/m": ""}),
-    "whole files": ({"old.py": "".join(FUNCTIONS), "e": ""}, {"new.py": "".join(FUNCTIONS).upper().replace("DEF", "def")}),
+    "file and folder": (
+        {"a": LONG, "b/c": "y\n", "l": ("120000", "b")},
+        {"a/a": LONG, "a/z": "z\n", "b": "", "l/m": ""},
+    ),
+    "whole files": (
+        {"old.py": "".join(FUNCTIONS), "e": ""},
+        {"new.py": "".join(FUNCTIONS).upper().replace("DEF", "def")},
+    ),
 }
 
 
@@ -78,10 +86,6 @@ def test_random_trees(repo, sides, backwards):
 
 @pytest.mark.parametrize(("old", "new"), [("a", "a\nb\nc"), ("a\nb\nc", "a"), ("a\nb", "x\ny\nz\n")])
 def test_pieces_of_an_unended_file_in_any_order(repo, old, new):
-    from itertools import permutations
-
-    from differential import make_plan
-
     repo.change({"f": old}, {"f": new})
     made = make_plan(repo.path, "main..topic")
     olds, news = old.count("\n") + 1, len(new.splitlines())
@@ -89,7 +93,13 @@ def test_pieces_of_an_unended_file_in_any_order(repo, old, new):
     made.hunks = [
         Hunk.model_validate(
             made.hunks[0].model_dump()
-            | {"id": f"h{n}", "old_start": min(a + b, olds), "old_count": b, "new_start": min(c + d, news), "new_count": d}
+            | {
+                "id": f"h{n}",
+                "old_start": min(a + b, olds),
+                "old_count": b,
+                "new_start": min(c + d, news),
+                "new_count": d,
+            }
         )
         for n, (a, b, c, d) in enumerate(spans)
     ]
