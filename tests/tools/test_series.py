@@ -1,11 +1,13 @@
 """The whole patch and the stack both give head, however the hunks are dealt among groups."""
 
 import os
+from itertools import permutations
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from differential import make_plan
 from differential.errors import DifferentialError
 from differential.git import stack
 from differential.git.series import Series
@@ -84,10 +86,6 @@ def test_random_trees(repo, sides, backwards):
 
 @pytest.mark.parametrize(("old", "new"), [("a", "a\nb\nc"), ("a\nb\nc", "a"), ("a\nb", "x\ny\nz\n")])
 def test_pieces_of_an_unended_file_in_any_order(repo, old, new):
-    from itertools import permutations
-
-    from differential import make_plan
-
     repo.change({"f": old}, {"f": new})
     made = make_plan(repo.path, "main..topic")
     olds, news = old.count("\n") + 1, len(new.splitlines())
