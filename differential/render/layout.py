@@ -11,7 +11,7 @@ from itertools import groupby, pairwise, takewhile
 from typing import Literal, NamedTuple, assert_never
 
 from differential.model.change import Span
-from differential.model.plan import CONTEXT, Hunk
+from differential.model.plan import CONTEXT, Hunk, Why
 from differential.render.index import Index, by_path, seen_original
 
 CONTEXT_OF_AMENDMENT = 2  # The reader has had these lines before, and needs only to find the place again.
@@ -50,6 +50,12 @@ class Block(NamedTuple):
     @property
     def path(self) -> str:
         return self.hunks[0].path
+
+    @property
+    def all_hunks(self) -> Iterator[Hunk]:
+        """Also those that it sets aside or elides."""
+        for part in self.parts:
+            yield from [part.hunk] if isinstance(part, Placed) else part.hunks if isinstance(part, Elided) else []
 
 
 class Fold(NamedTuple):
@@ -126,6 +132,23 @@ class Layout:
             for hunk in block.hunks:
                 yield from beside.get(hunk.id, ())
         yield from beside[None]
+
+    def for_a_screen(
+        self, hunks: Sequence[Hunk], way: Callable[[Hunk], Way] = as_planned, context: int = CONTEXT
+    ) -> Iterator[Block | Fold]:
+        """The inside of something has its row where it stands, if its edges are drawn. It then needs no fold."""
+        placed: set[str] = set()
+        insides: dict[Why | None, list[Hunk]] = defaultdict(list)
+        for entry in self.entries(hunks, way, context):
+            if isinstance(entry, Block):
+                placed.update(hunk.id for hunk in entry.all_hunks)
+            elif is_inside(entry.hunks[0]):
+                insides[entry.hunks[0].why] += entry.hunks
+                continue
+            yield entry
+        for inside in insides.values():
+            if unplaced := [hunk for hunk in inside if hunk.id not in placed]:
+                yield Fold(unplaced, None)
 
     def blocks(self, hunks: Sequence[Hunk], context: int = CONTEXT) -> list[Block]:
         """Each stands where the first of its hunks does in `hunks`."""

@@ -1,15 +1,14 @@
 """The diff in the plan's order."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from differential.model.plan import CONTEXT, Hunk, Why
+from differential.model.plan import CONTEXT, Hunk
 from differential.render import captions, excerpts, overview, packages
 from differential.render.index import Index
-from differential.render.layout import Block, Elided, Layout, Placed, Way, as_planned, is_inside
+from differential.render.layout import Block, Layout, Way, as_planned
 from differential.render.overview import GroupRow
 from differential.render.pen import BOLD, DIM, GREEN, TIER_STYLES, Pen, page_of
 from differential.render.terminal import Drawer
@@ -87,22 +86,13 @@ def _group_body(hunks: list[Hunk], drawer: Drawer, layout: Layout, showing: Show
         if drawer.index.is_seen(hunk) and not (showing.everything or hunk.id in showing.opened)
     }
     rest = [hunk for hunk in hunks if hunk.id not in seen]
-    placed: set[str] = set()
-    insides: dict[Why | None, list[Hunk]] = defaultdict(list)
-    for entry in layout.entries(rest, showing.way, showing.context):
+    for entry in layout.for_a_screen(rest, showing.way, showing.context):
         if isinstance(entry, Block):
-            placed.update(part.hunk.id for part in entry.parts if isinstance(part, Placed))
-            placed.update(hunk.id for part in entry.parts if isinstance(part, Elided) for hunk in part.hunks)
             yield list(drawer.block(entry))
-        elif is_inside(entry.hunks[0]):
-            insides[entry.hunks[0].why] += entry.hunks
         else:
             yield drawer.fold(captions.about_fold(entry.hunks, drawer.index))
             if showing.only is not None and entry.hunks[0].action == "fold":
                 yield list(_packages(entry.hunks[0].path, drawer))
-    for inside in insides.values():  # The inside of something has its row where it stands, if its edges are drawn.
-        if unplaced := [hunk for hunk in inside if hunk.id not in placed]:
-            yield drawer.fold(captions.about_fold(unplaced, drawer.index))
     if seen:
         yield drawer.fold(captions.about_seen(list(seen.values())))
 

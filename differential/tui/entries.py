@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-from differential.model.plan import Group, Hunk, Why, Withdrawn
+from differential.model.plan import Group, Hunk, Withdrawn
 from differential.render import captions
 from differential.render.index import Index
-from differential.render.layout import Block, Elided, Layout, Placed, Unchanged, as_planned, is_inside
+from differential.render.layout import Block, Layout, Unchanged
 from differential.review.comments import Place
 from differential.tui.rows import Row
 
@@ -87,19 +87,11 @@ def _body(group: Group, layout: Layout) -> Iterator[Entry]:
     """What was seen before is one last fold. What is marked from now on closes where it stands."""
     index = layout.index
     hunks = index.in_group[group.id]
-    placed: set[str] = set()
-    insides: dict[Why | None, list[Hunk]] = defaultdict(list)
-    for entry in layout.entries([hunk for hunk in hunks if not index.is_seen(hunk)], as_planned):
+    for entry in layout.for_a_screen([hunk for hunk in hunks if not index.is_seen(hunk)]):
         if isinstance(entry, Block):
-            placed.update(hunk.id for hunk in hunks_in(entry))
             yield BlockEntry(group, entry, "list" if entry.listed else "near")
-        elif is_inside(entry.hunks[0]):
-            insides[entry.hunks[0].why] += entry.hunks
         else:
             yield FoldEntry(group, entry.hunks, captions.about_fold(entry.hunks, index).text)
-    for inside in insides.values():
-        if unplaced := [hunk for hunk in inside if hunk.id not in placed]:
-            yield FoldEntry(group, unplaced, captions.about_fold(unplaced, index).text)
     if seen := list(filter(index.is_seen, hunks)):
         yield FoldEntry(group, seen, captions.about_seen(seen).text)
 
@@ -110,12 +102,6 @@ def blocks_of(fold: FoldEntry, layout: Layout) -> list[BlockEntry]:
     names = {hunk.id for hunk in listed}
     blocks = layout.blocks([hunk for hunk in fold.hunks if hunk.id not in names]) + layout.listed(listed)
     return [BlockEntry(fold.group, block, "list" if block.listed else "near", is_folded=True) for block in blocks]
-
-
-def hunks_in(block: Block) -> Iterator[Hunk]:
-    """Also those that it sets aside or elides."""
-    for part in block.parts:
-        yield from [part.hunk] if isinstance(part, Placed) else part.hunks if isinstance(part, Elided) else []
 
 
 def draws(block: Block, place: Place) -> bool:
@@ -134,7 +120,7 @@ def homes_of(entries: list[Entry]) -> dict[str, BlockEntry | FoldEntry]:
     homes: dict[str, BlockEntry | FoldEntry] = {}
     for entry in entries:
         if isinstance(entry, BlockEntry):
-            for hunk in hunks_in(entry.block):
+            for hunk in entry.block.all_hunks:
                 homes.setdefault(hunk.id, entry)
         if isinstance(entry, BlockEntry | FoldEntry):
             homes.update((hunk.id, entry) for hunk in entry.hunks)

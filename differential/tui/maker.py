@@ -17,7 +17,7 @@ from differential.render.layout import Block, Layout, is_inside
 from differential.render.pen import BOLD, CYAN, DIM, GREEN, TIER_STYLES
 from differential.render.rows import Heading, Line, Rows, comment_rows
 from differential.tui.declarations import Declarations
-from differential.tui.entries import BlockEntry, Entry, FoldEntry, GroupEntry, WithdrawnEntry, hunks_in
+from differential.tui.entries import BlockEntry, Entry, FoldEntry, GroupEntry, WithdrawnEntry
 from differential.tui.jobs import Jobs
 from differential.tui.notes import notices_on_file, summary, threads_by_hunk
 from differential.tui.progress import Progress
@@ -125,7 +125,7 @@ class RowMaker:
     def threads_of(self, entry: BlockEntry | FoldEntry) -> list[list[Comment]]:
         if not self.threads:
             return []
-        insides = filter(is_inside, hunks_in(entry.block)) if isinstance(entry, BlockEntry) else ()
+        insides = filter(is_inside, entry.block.all_hunks) if isinstance(entry, BlockEntry) else ()
         names = dict.fromkeys(hunk.id for hunk in (*entry.hunks, *insides))
         return [thread for name in names for thread in self.threads.get(name, ())]
 
