@@ -41,7 +41,7 @@ def test_the_prompt_gives_subjects_evidence_notices_and_symbols(tmp_path):
     backend = Scripted()
     differential.make_plan(tmp_path / "demo", backend=backend)
     [request] = backend.requests
-    assert "Commit: Rename fetch_user to load_user" in request.prompt
+    assert re.search(r"Commit \d: Rename fetch_user to load_user", request.prompt)
     assert re.search(r"^C\d+ (family \d+ )?sweep .* hunks in \d+ files", request.prompt, re.MULTILINE)
     assert re.search(r"Notice, odd_one_out: .*3000", request.prompt)
     assert re.search(r"defines .*RetryPolicy", request.prompt) and re.search(r"uses .*RetryPolicy", request.prompt)

@@ -14,6 +14,7 @@ MOST_ENTRIES = 250  # OpenAI puts further limits on a longer list of ids, and a 
 OUTPUT_PER_ENTRY = 12  # Its id in the reply, and its share of the labels.
 ID_TOKENS = 14  # An id of three digits, in the prompt and in the schema.
 FAMILY_TOKENS = 5
+COMMIT_TOKENS = 6  # Its number, on a class or before its subject. Kept whether used or not, so that it moves no class.
 CONTEXT_SHARE = 8  # An eighth is kept for commit subjects and the like, used or not, so that they move no class.
 
 
@@ -69,14 +70,16 @@ def _how_many_fit(units: Sequence[list[Entry]], room: int, most: int) -> int:
 
 def _cost(entries: Sequence[Entry], written: set[str]) -> int:
     lines = chain({entry.heading for entry in entries} - written, *(entry.lines for entry in entries))
-    return _tokens(lines) + sum(ID_TOKENS + FAMILY_TOKENS * (entry.family is not None) for entry in entries)
+    return _tokens(lines) + sum(
+        ID_TOKENS + COMMIT_TOKENS + FAMILY_TOKENS * (entry.family is not None) for entry in entries
+    )
 
 
 def _trimmed(entry: Entry, room: int) -> Entry:
     """An excerpt gives way so that its class can be offered."""
     if _cost([entry], set()) <= room:
         return entry
-    third = (room - ID_TOKENS - FAMILY_TOKENS) // 3  # No text takes more tokens than it has bytes.
+    third = (room - ID_TOKENS - COMMIT_TOKENS - FAMILY_TOKENS) // 3  # No text takes more tokens than it has bytes.
     heading, first = (text.encode()[: third - 2].decode(errors="ignore") for text in (entry.heading, entry.lines[0]))
     return entry._replace(heading=heading, lines=(first, *_fitting(entry.lines[1:], third)))
 
@@ -84,13 +87,13 @@ def _trimmed(entry: Entry, room: int) -> Entry:
 def _fitting_context(context: Context, room: int) -> Context:
     parts = []
     for lines in context:
-        parts.append(_fitting(lines, room))
+        parts.append(_fitting(lines, room, COMMIT_TOKENS * (lines is context.subjects)))
         room -= _tokens(parts[-1])
     return Context(*parts)
 
 
-def _fitting(lines: Sequence[str], room: int) -> tuple[str, ...]:
-    while _tokens(lines) > room and lines:
+def _fitting(lines: Sequence[str], room: int, each: int = 0) -> tuple[str, ...]:
+    while _tokens(lines) + each * len(lines) > room and lines:
         lines = lines[:-1]
     return tuple(lines)
 

@@ -10,11 +10,13 @@ from heapq import nlargest
 from itertools import islice
 from typing import NamedTuple
 
+from differential.grouping.commits import main_commit
 from differential.grouping.llm.masking import Masking
 from differential.grouping.llm.question import Context, Entry
+from differential.grouping.outline import Outliner
 from differential.grouping.symbols import symbol_links
 from differential.model.classes import Classification, Hunk, ShapeClass
-from differential.model.plan import Notice
+from differential.model.plan import Notice, OutlineEntry
 from differential.similarity.hashing import canonical_hash
 from differential.text import count, printable, shorten
 
@@ -26,6 +28,7 @@ MOST_HUNKS = 4  # Of a class.
 MOST_NAMES = 4
 MOST_SUBJECTS = 20
 MOST_NOTICES = 3
+MOST_PACKAGES = 8
 LONGEST_SENTENCE = 160
 MOST_SEARCHED = 100  # Lines of a hunk, for those to show: enough to pass a licence and the imports.
 
@@ -50,18 +53,31 @@ class _Describer:
         self.masking = Masking(classification, (hunk for shape in offered for hunk in shape.hunks))
         self.links = symbol_links(classification)
         self.used = {name for definers in self.links.values() for names in definers.values() for name in names}
+        self.outliner = Outliner(classification)
+        self.commits = classification.change.history.commits
+        self.subjects = list(dict.fromkeys(filter(None, (commit.subject for commit in self.commits))))[:MOST_SUBJECTS]
         self.notices: dict[str | None, list[str]] = defaultdict(list)  # By class; None for those of no class.
 
     def description(self) -> Description:
         self._place_notices()
-        commits = self.classification.change.history.commits
-        subjects = list(dict.fromkeys(filter(None, (commit.subject for commit in commits))))[:MOST_SUBJECTS]
         context = Context(
             notices=tuple(self.notices[None][:MOST_NOTICES]),
-            subjects=tuple(f"Commit: {_sentence(self.masking.text(subject))}" for subject in subjects),
+            packages=tuple(islice(self._packages(), MOST_PACKAGES)),
+            subjects=tuple(_sentence(self.masking.text(subject)) for subject in self.subjects),
         )
         ordered = sorted(self.offered, key=lambda shape: _shown_hunk(shape).file)
         return Description(context, list(map(self._entry, ordered)))
+
+    def _packages(self) -> Iterator[str]:
+        """Those whose manifest is offered, majors first."""
+        files = {hunk.file for shape in self.offered for hunk in shape.hunks} - self.masking.secret_files
+        paths = {self.files[index].path for index in files}
+        for package in sorted(self.classification.packages, key=lambda package: not package.major):
+            if package.direct and any(place.path in paths for place in package.locations):
+                versions = " → ".join(self.masking.text(each) for each in (package.old, package.new) if each)
+                yield _sentence(
+                    f"Package {package.change}: {package.name} {versions}".rstrip() + " (major)" * package.major
+                )
 
     def _place_notices(self) -> None:
         hunks_in: dict[str, list[Hunk]] = defaultdict(list)
@@ -92,6 +108,8 @@ class _Describer:
         if len(shape.hunks) > 1:
             files = len({member.file for member in shape.hunks})
             head.append(count(len(shape.hunks), "hunk") + (f" in {files:,} files" if files > 1 else ""))
+        if any(member.proof for member in shape.hunks):
+            head.append(f"(skim reads {sum(member.span.size for member in shape.hunks if not member.proof)})")
         if secret:
             head.append("(text withheld)")
         elif hunk.scope:
@@ -100,7 +118,13 @@ class _Describer:
         if not secret:
             lines += [*self._facts(shape, hunk), *self._excerpts(shape)]
         digest = canonical_hash([member.digest for member in shape.hunks])
-        return Entry(shape.id, self._heading(hunk.file), tuple(map(printable, lines)), digest, shape.family)
+        heading, commit = self._heading(hunk.file), self._commit(shape)
+        return Entry(shape.id, heading, tuple(map(printable, lines)), digest, shape.family, commit)
+
+    def _commit(self, shape: ShapeClass) -> int | None:
+        at = main_commit(shape.hunks, self.classification.change)
+        subject = None if at is None else self.commits[at].subject
+        return self.subjects.index(subject) if subject in self.subjects else None
 
     def _heading(self, index: int) -> str:
         file = self.files[index]
@@ -115,9 +139,15 @@ class _Describer:
         defined = (name for member in (hunk, *shape.hunks) for name in member.defines)
         defines = sorted(defined, key=lambda name: name not in self.used)
         uses = sorted({name for names in self.links.get(shape.id, {}).values() for name in names})
-        parts = [f"{verb} {_names(names)}" for verb, names in (("defines", defines), ("uses", uses)) if names]
-        if parts:
-            yield _sentence(self.masking.about("; ".join(parts), ()))
+        outline = [entry for entry in self.outliner.outline([shape]) if entry.is_code and not entry.is_of_body]
+        changes = {
+            "removes": [entry.short_name for entry in outline if entry.change == "removed"],
+            "moves here": [entry.short_name for entry in outline if entry.change == "moved"],
+            "redeclares": [_redeclared(entry) for entry in outline if entry.change == "changed"],
+        }
+        for facts in ({"defines": defines, "uses": uses}, changes):
+            if parts := [f"{verb} {_names(names)}" for verb, names in facts.items() if names]:
+                yield _sentence(self.masking.about("; ".join(parts), ()))
 
     def _excerpts(self, shape: ShapeClass) -> Iterator[str]:
         hunks = _sample(shape)
@@ -144,6 +174,13 @@ class _Describer:
         wanted = min(1 + len(numbers) // LINES_PER_SHOWN, most)
         shown = list(islice(filter(_TELLING.match, lines), wanted))
         return shown or [self.masking.line(hunk.file, sign, number) for number in numbers[:1]]
+
+
+def _redeclared(entry: OutlineEntry) -> str:
+    """Such as "get → fetch" or "Client.send(+retry)"."""
+    changes = [*(f"+{each}" for each in entry.added_parameters), *(f"-{each}" for each in entry.removed_parameters)]
+    name = f"{entry.old_name} → {entry.short_name}" if entry.old_name else entry.short_name
+    return f"{name}({' '.join(changes)})" if changes else name
 
 
 def _shown_hunk(shape: ShapeClass) -> Hunk:

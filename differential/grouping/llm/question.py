@@ -26,7 +26,7 @@ class Task(NamedTuple):
     closing: str  # Said again after the data, where a model heeds it most.
 
 
-GROUP = Task("group.v2.txt", "C", "Put each of the {count} ids above in exactly one group.")
+GROUP = Task("group.v3.txt", "C", "Put each of the {count} ids above in exactly one group.")
 MERGE = Task("merge.v1.txt", "G", "Join those of the {count} groups above that have one purpose.")
 
 
@@ -38,6 +38,7 @@ class Entry(NamedTuple):
     lines: tuple[str, ...]  # The first follows the id.
     digest: str = ""  # Of its members' digests.
     family: int | None = None
+    commit: int | None = None  # The position of its subject.
 
 
 class Context(NamedTuple):
@@ -45,6 +46,7 @@ class Context(NamedTuple):
 
     labels: tuple[str, ...] = ()  # In a repair: the groups so far.
     notices: tuple[str, ...] = ()  # Those that belong to no class.
+    packages: tuple[str, ...] = ()
     subjects: tuple[str, ...] = ()  # Of the commits, oldest first.
 
 
@@ -69,7 +71,9 @@ class Question:
     @cached_property
     def request(self) -> Request:
         closing = self.task.closing.format(count=len(self.entries))
-        prompt = "\n".join(["<change>", *chain(*self.context), *self._listing(), "</change>", closing, ""])
+        *others, subjects = self.context
+        commits = (f"Commit{f' {n}' * (len(subjects) > 1)}: {subject}" for n, subject in enumerate(subjects, 1))
+        prompt = "\n".join(["<change>", *chain(*others), *commits, *self._listing(), "</change>", closing, ""])
         return Request(_instructions(self.task), prompt, reply_schema(self.ids, self.bounded), self.max_output_tokens)
 
     @cached_property
@@ -99,13 +103,15 @@ class Question:
     def _listing(self) -> Iterator[str]:
         sizes = Counter(entry.family for entry in self.entries if entry.family is not None)
         families = {family: number for number, family in enumerate((f for f, size in sizes.items() if size > 1), 1)}
+        numbered = range(len(self.context.subjects)) if len(self.context.subjects) > 1 else ()
         heading = None
         for name, entry in zip(self.ids, self.entries, strict=True):
             if entry.heading != heading:
                 heading = entry.heading
                 yield heading
             family = f" family {families[entry.family]}" if entry.family in families else ""
-            yield f"{name}{family} {entry.lines[0]}".rstrip()
+            commit = f" (commit {entry.commit + 1})" if entry.commit is not None and entry.commit in numbered else ""
+            yield f"{name}{family} {entry.lines[0]}".rstrip() + commit
             yield from (f" {line}" for line in entry.lines[1:])  # Indented, so that none can pass for an id's line.
 
 
