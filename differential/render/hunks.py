@@ -3,9 +3,8 @@
 import json
 from collections.abc import Callable, Iterator
 
-from differential.model.change import Texts, original_key
-from differential.model.plan import Hunk
-from differential.render import captions
+from differential.model.change import NEW, OLD, Texts, original_key
+from differential.model.plan import Hunk, Original
 from differential.render.diff import chosen
 from differential.render.index import Index
 from differential.render.json import escape_for_logs
@@ -33,11 +32,16 @@ def render_quickfix(index: Index, showing: Showing, locate: Callable[[str], str]
             if isinstance(block, Block):
                 for hunks in [[hunk] for hunk in block.hunks] if block.listed else [block.hunks]:
                     first = hunks[0]
-                    size = f"+{sum(hunk.new_count for hunk in hunks)} -{sum(hunk.old_count for hunk in hunks)}"
-                    what = (
-                        (captions.about_file(index.files[first.path]), size) if first.size else (without_lines(first),)
+                    yield entry(
+                        first.path, first.new_start, f"{group.id} {group.label}", first.scope, _size(hunks, index)
                     )
-                    yield entry(first.path, first.new_start, f"{group.id} {group.label}", first.scope, *what)
+
+
+def _size(hunks: list[Hunk], index: Index) -> str:
+    if not hunks[0].size:
+        return without_lines(hunks[0])
+    size = f"+{sum(hunk.new_count for hunk in hunks)} -{sum(hunk.old_count for hunk in hunks)}"
+    return size + ", in a deleted file" * (index.files[hunks[0].path].status == "deleted")
 
 
 def render_hunks_json(index: Index, texts: Texts, showing: Showing) -> bytes:
@@ -48,20 +52,21 @@ def render_hunks_json(index: Index, texts: Texts, showing: Showing) -> bytes:
             cache[key] = list(map(split_lines, texts[key]))
         return decode(b"".join(cache[key][side][max(start, 0) : stop]))
 
+    def text_of(original: Original) -> str:
+        start = original.start - 1
+        return text(original_key(original.side, original.path), OLD, start, start + original.count)
+
     def described(hunk: Hunk) -> dict[str, object]:
         old_start, old_stop, start, stop = hunk.span
         context, original = showing.context * bool(hunk.size), hunk.original
         return hunk.model_dump() | {
             "seen": index.is_seen(hunk),
             "group": index.group_of(hunk).id,
-            "old_text": text(hunk.path, 0, old_start, old_stop),
-            "new_text": text(hunk.path, 1, start, stop),
-            "before": text(hunk.path, 1, start - context, start),
-            "after": text(hunk.path, 1, stop, stop + context),
-            "original_text": original
-            and text(
-                original_key(original.side, original.path), 0, original.start - 1, original.start - 1 + original.count
-            ),
+            "old_text": text(hunk.path, OLD, old_start, old_stop),
+            "new_text": text(hunk.path, NEW, start, stop),
+            "before": text(hunk.path, NEW, start - context, start),
+            "after": text(hunk.path, NEW, stop, stop + context),
+            "original_text": original and text_of(original),
         }
 
     plan, paths = index.plan, _paths(index, showing)

@@ -2,6 +2,7 @@
 
 import json
 
+from tests.evidence.test_near_copies import CHARGE, GUARD, REFUND
 from tests.tools.support import call, git_bytes, output, plan, sweep
 
 
@@ -53,3 +54,13 @@ def test_json_has_the_text_of_what_is_left_to_read(repo):
     call(repo, "mark", "g1")
     assert [hunk["id"] for hunk in hunks()] == [site["id"]]
     assert [hunk["seen"] for hunk in hunks("--all")] == [True] + [False] * 9
+
+
+def test_a_line_that_a_copy_left_out_is_drawn(repo):
+    repo.change({"charge.py": CHARGE}, {"refund.py": REFUND.replace(GUARD, "")})
+    plan(repo, "main...topic")
+    patch = output(repo, "show", "--format", "patch")
+    assert f"\n-{GUARD}".encode() in patch and b"step_9(" not in patch
+    git_bytes(repo, "apply", "--numstat", stdin=patch)
+    hunks = json.loads(output(repo, "show", "--format", "json"))["hunks"]
+    assert any(GUARD in (hunk["original_text"] or "") for hunk in hunks)

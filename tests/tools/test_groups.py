@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from contextlib import suppress
@@ -130,3 +131,13 @@ def test_the_hint_goes_to_a_terminal_once_and_runs_nothing(repo, tmp_path, monke
     assert "hint: --backend claude" in in_terminal(repo).splitlines()[-1]
     assert "hint" not in in_terminal(repo)
     assert not (tmp_path / "ran").exists()
+
+
+def test_the_request_ties_classes_to_commits_packages_and_signatures(repo):
+    manifest = '[project]\nname = "p"\ndependencies = ["httpx==0.27"]\n'
+    code = "def send(order):\n    return post(order)\n\n\ndef legacy():\n    return 1\n"
+    repo.change({"pyproject.toml": manifest, "a.py": code}, {"pyproject.toml": manifest.replace("0.27", "1.0")})
+    repo.commit({"a.py": "def send(order, retry):\n    return post(order)\n"}, "Retry")
+    text = request(repo)["request"]
+    assert re.search(r"Package upgraded: httpx \W*0.27 → \W*1.0 \(major\)\nCommit 1: Change\nCommit 2: Retry\n", text)
+    assert "in send (commit 2)" in text and "redeclares send(+retry)" in text and "removes legacy" in text
