@@ -14,7 +14,7 @@ from differential.cli.session import saved_review, warn_if_stale
 from differential.errors import UsageError
 from differential.git.repository import Repository
 from differential.model.comment import Comment
-from differential.render.comments import where
+from differential.render.comments import fenced, where
 from differential.review import comments
 from differential.review.last import Review
 from differential.review.places import place_named
@@ -73,6 +73,8 @@ def command(
             else:
                 comments.resolve_comment(repository, review, each.id, bool(resolve))
             said.append(f"{'Deleted' if delete else 'Resolved' if resolve else 'Reopened'} {each.id} on {where(each)}.")
+            if each.posted:
+                said.append("That holds here only. The thread on the forge is as it was.")
     elif reply is not None:
         first = _find(repository, review, reply)
         with _words(repository, message, "", [f"A reply to {first.id}:", *first.body.splitlines()]) as text:
@@ -119,8 +121,7 @@ def _edit(repository: Repository, review: Review, old: Comment, message: list[st
     given = message or ([old.body] if suggest is not None else None)
     text = old.body
     if old.suggestion is not None:
-        ticks = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", old.suggestion)))
-        text += f"\n\n{ticks}suggestion\n{old.suggestion}\n{ticks}"
+        text += "\n\n" + "\n".join(fenced([old.suggestion], "suggestion"))
     with _words(repository, given, text, [f"{old.id}, on {where(old)}."]) as text:
         can_suggest = old.quote and old.side == "head" and not old.reply_to
         body, suggestion = _parted(text, suggest) if can_suggest else (text, suggest)

@@ -13,9 +13,9 @@ from differential.git.repository import Repository
 from differential.model.plan import Hunk
 from differential.render.excerpts import about_withdrawn
 from differential.render.index import Index, lines_in
-from differential.render.overview import deferral, place_of, what_is_left
+from differential.render.overview import deferral, place_of, some, what_is_left
 from differential.review.last import Review, marks_path
-from differential.review.marks import mark, unmark
+from differential.review.marks import mark, unmark, with_marks
 from differential.review.select import Selection
 from differential.text import count, printable
 
@@ -48,7 +48,9 @@ def command(
     plan = review.plan
     selections = selected(review, targets, directory) if targets else []
     chosen = list({hunk.id: hunk for each in selections for hunk in each.hunks}.values()) or plan.hunks
-    files = _whole_files(review, chosen) if targets or everything else set()
+    # A file that has left the change is shown only with the whole plan, so only --all speaks for it.
+    files = set(review.carried.pending) if everything else _whole_files(review, chosen) if targets else set()
+    before = with_marks(marks_path(repository), review).state.withdrawn if review.carried.withdrawn else ()
     if undo:
         review, done = unmark(marks_path(repository), review, chosen if targets or everything else None, files)
     else:
@@ -57,7 +59,13 @@ def command(
     index = Index(plan, review.state)
     names = [(_name(index, each), each.hunks) for each in selections]
     whole = plan.source.description + (f" ({', '.join(plan.source.paths)})" if plan.source.paths else "")
-    lines = [*_report(names or [(whole, plan.hunks)], {hunk.id for hunk in done}, undo), *_next_step(index)]
+    settled = [each for each in before if each not in review.state.withdrawn]
+    lines = list(_report(names or [(whole, plan.hunks)], {hunk.id for hunk in done}, undo))
+    if not done and before != review.state.withdrawn:
+        lines = []
+    if settled and not undo:
+        lines.append(f"Marked what was withdrawn from {some(list(dict.fromkeys(each.path for each in settled)))}.")
+    lines += _next_step(index)
     if review.state.withdrawn:
         lines.append(f"{about_withdrawn(review.state.withdrawn)} See it with: differential show")
     write_text("".join(f"{printable(line)}\n" for line in lines))
@@ -67,10 +75,10 @@ def command(
 
 
 def _whole_files(review: Review, chosen: Sequence[Hunk]) -> set[str]:
-    """Those with every hunk chosen. A file that has left the change goes with the whole plan."""
+    """Those with every hunk chosen."""
     names = {hunk.id for hunk in chosen}
     partial = {hunk.path for hunk in review.plan.hunks if hunk.id not in names}
-    return {hunk.path for hunk in chosen} - partial if partial else {*review.carried.pending, *(h.path for h in chosen)}
+    return {hunk.path for hunk in chosen} - partial
 
 
 def _name(index: Index, selection: Selection) -> str:

@@ -15,6 +15,7 @@ from differential.forges.login import NoTokenError, connect
 from differential.forges.request import short_name
 from differential.forges.reviews import Verdict
 from differential.git.repository import Repository
+from differential.render.comments import where
 from differential.render.index import Index
 from differential.render.overview import what_is_left
 from differential.render.pen import BOLD, DIM, Pen, page_of
@@ -22,7 +23,6 @@ from differential.review.last import last_plan_path
 from differential.review.submit import Submission, Submitter
 from differential.review.submit_places import Entry
 from differential.review.submit_request import planned_head, request_of
-from differential.review.submit_text import place_of
 from differential.text import count, decode, printable
 
 _ASKED = {None: "Comment", "approve": "Approve", "request_changes": "Request changes"}
@@ -103,8 +103,8 @@ def _preview(pen: Pen, submitter: Submitter, submission: Submission) -> Iterator
     state = submitter.state
     about = [_ASKED[submission.verdict], short_name(submitter.request), f'"{state.title}"' * bool(state.title)]
     yield from pen.paragraph(" ".join(filter(None, about)) + " (no longer open)" * state.closed, BOLD)
-    where = [submitter.request.url, f"at {state.head[:10]}", state.login and f"as {state.login}"]
-    yield pen.say(" · ".join(filter(None, where)), DIM)
+    facts = [submitter.request.url, f"at {state.head[:10]}", state.login and f"as {state.login}"]
+    yield pen.say(" · ".join(filter(None, facts)), DIM)
     for entry in submission.entries:
         if entry.draft:
             yield from _section(pen, _heading(entry), entry.draft.body)
@@ -115,7 +115,7 @@ def _preview(pen: Pen, submitter: Submitter, submission: Submission) -> Iterator
 
 def _heading(entry: Entry) -> str:
     first = entry.comments[0]
-    place = (place_of(first) or "the whole change") + " (old)" * bool(first.line and first.side == "base")
+    place = where(first) + " (old)" * bool(first.line and first.side == "base")
     if entry.draft and entry.draft.thread:
         place += f", in reply to {entry.draft.thread.notes[0].author}"
     return f"{', '.join(comment.id for comment in entry.comments)}  {place}"

@@ -1,12 +1,12 @@
 """Comments as a document for an author or a coding agent."""
 
 import json
-import re
 from collections.abc import Callable, Iterator, Sequence
 
 from differential.model.comment import Comment
-from differential.render.comments import lines_of, where
+from differential.render.comments import fenced, lines_of, where
 from differential.render.json import escape_for_logs
+from differential.render.markdown import code
 from differential.render.overview import place
 from differential.text import count, printable
 
@@ -19,7 +19,7 @@ def render_comments_json(comments: Sequence[Comment]) -> bytes:
 def render_comments(comments: Sequence[Comment], about: str, lines_now: Callable[[Comment], Sequence[str]]) -> str:
     """Markdown. The user's own words stay Markdown; text from the change or from a forge is fenced."""
     threads = sum(not comment.reply_to for comment in comments)
-    blocks = [[f"# {count(threads, 'comment')} on {_code(about)}"]]
+    blocks = [[f"# {count(threads, 'comment')} on {code(about)}"]]
     for comment in comments:
         if comment.reply_to:
             blocks.append([f"Reply {comment.id}{_by(comment)}:"])
@@ -31,12 +31,12 @@ def render_comments(comments: Sequence[Comment], about: str, lines_now: Callable
             lines = comment.suggestion.split("\n") if comment.suggestion else []
             blocks += [["Replace these lines with:" if lines else "Remove these lines."], _fenced(lines, "suggestion")]
         if comment.also_at:
-            blocks += [["The same holds at:"], [f"- {_code(place(at.path, at.line))}" for at in comment.also_at]]
+            blocks += [["The same holds at:"], [f"- {code(place(at.path, at.line))}" for at in comment.also_at]]
     return "\n\n".join("\n".join(map(printable, block)) for block in blocks if block) + "\n"
 
 
 def _place(comment: Comment, lines_now: Callable[[Comment], Sequence[str]]) -> Iterator[list[str]]:
-    name = _code(where(comment)) if comment.path else "The whole change"
+    name = code(where(comment)) if comment.path else "The whole change"
     facts = [comment.id + _by(comment), "lines of the base" * (comment.side == "base" and bool(comment.quote))]
     facts += [comment.state * (comment.state != "open"), "posted" * (comment.posted and comment.author is None)]
     yield [f"## {name} ({', '.join(filter(None, facts))})"]
@@ -48,18 +48,8 @@ def _place(comment: Comment, lines_now: Callable[[Comment], Sequence[str]]) -> I
 
 
 def _by(comment: Comment) -> str:
-    return f" by {_code(comment.author)}" if comment.author else ""
-
-
-def _ticks(text: str, fewest: int) -> str:
-    return "`" * max(fewest, *(len(run) + 1 for run in re.findall("`*", text)))
-
-
-def _code(text: str) -> str:
-    ticks, space = _ticks(text, 1), " " * ("`" in text)
-    return f"{ticks}{space}{text}{space}{ticks}"
+    return f" by {code(comment.author)}" if comment.author else ""
 
 
 def _fenced(lines: Sequence[str], language: str = "") -> list[str]:
-    ticks = _ticks("\n".join(lines), 3)
-    return [ticks + language, *lines, ticks] if lines else []
+    return fenced(lines, language) if lines else []

@@ -1,5 +1,8 @@
 """A comment in words, as the views draw it among the lines. Nothing here is escaped yet."""
 
+import re
+from collections.abc import Sequence
+
 from differential.model.comment import Comment
 from differential.render.overview import place, some
 from differential.text import count, shorten
@@ -17,6 +20,12 @@ def where(comment: Comment) -> str:
 
 def lines_of(text: str) -> list[str]:
     return text.replace("\r\n", "\n").strip("\n").split("\n") if text.strip() else []
+
+
+def fenced(lines: Sequence[str], tag: str = "") -> list[str]:
+    """As a Markdown code block that none of the lines can close."""
+    fence = "`" * max([3, *(len(run) + 1 for line in lines for run in re.findall("`+", line))])
+    return [fence + tag, *lines, fence]
 
 
 def comment_lines(comment: Comment) -> list[str]:

@@ -10,7 +10,7 @@ from differential.model.plan import Hunk, Withdrawn
 from differential.render.comments import where
 from differential.render.index import Index
 from differential.render.layout import CONTEXT_OF_AMENDMENT
-from differential.render.overview import place, some
+from differential.render.overview import place, withdrawals
 from differential.render.rows import Line, Note, Rows, comment_rows, plain_line
 from differential.text import count
 
@@ -48,9 +48,7 @@ def of_withdrawn(gone: Withdrawn, most: int | None = None, source: Rows | None =
 
 
 def about_withdrawn(withdrawn: Sequence[Withdrawn]) -> str:
-    lines = sum(gone.old_count + gone.new_count for gone in withdrawn)
-    paths = list(dict.fromkeys(gone.path for gone in withdrawn))
-    return f"Withdrawn from what you saw: {count(lines, 'line')} in {some(paths)}."
+    return withdrawals(withdrawn).worded()
 
 
 def threads(index: Index) -> list[list[Comment]]:

@@ -7,8 +7,8 @@ from operator import eq
 from typing import NamedTuple, assert_never, get_args
 
 from differential.model.comment import Comment, CommentState
-from differential.model.plan import Effort, Generator, Group, Hunk, Notice, Plan, Since, Why
-from differential.render.index import Index, first_line, lines_in
+from differential.model.plan import Effort, Generator, Group, Hunk, Notice, Plan, Since, Why, Withdrawn
+from differential.render.index import Index, first_line, lines_in, seen_original
 from differential.text import count
 
 TIER_TITLES: dict[Effort, str] = {"close": "Read closely", "skim": "Skim", "noise": "Generated"}
@@ -69,7 +69,7 @@ def shares(plan: Plan) -> dict[str, str]:
     """The headline's lines: "read 760 (prose 180)", "list 120", "skip 1,140", "generated 410"."""
     audit = plan.audit
     read = audit.read_lines - audit.listed_lines
-    prose = lines_in(hunk for hunk in plan.hunks if hunk.prose and hunk.action == "read" and not hunk.listed)
+    prose = sum(hunk.size for hunk in plan.hunks if hunk.prose and hunk.action == "read" and not hunk.listed)
     parts = {"read": f"read {read:,}" + (f" (prose {prose:,})" if prose else "")}
     if audit.listed_lines:
         parts["list"] = f"list {audit.listed_lines:,}"
@@ -116,13 +116,17 @@ def remarks(index: Index) -> Iterator[Remark]:
     if index.since:
         yield _since(index.since)
     elif index.withdrawn:
-        lines = count(sum(gone.old_count + gone.new_count for gone in index.withdrawn), "line")
-        paths = some(list(dict.fromkeys(gone.path for gone in index.withdrawn)))
-        yield Remark(f"Withdrawn from what you saw: {lines} in {{}}.", (paths,))
+        yield withdrawals(index.withdrawn)
     if index.comments:
         yield Remark(about_comments(index.comments))
-    if index.seen:
+    if index.seen or any(map(seen_original, plan.hunks)):
         yield Remark(what_is_left(index))
+
+
+def withdrawals(withdrawn: Sequence[Withdrawn]) -> Remark:
+    lines = count(sum(gone.old_count + gone.new_count for gone in withdrawn), "line")
+    paths = some(list(dict.fromkeys(gone.path for gone in withdrawn)))
+    return Remark(f"Withdrawn from what you saw: {lines} in {{}}.", (paths,))
 
 
 def what_is_left(index: Index) -> str:
@@ -130,8 +134,12 @@ def what_is_left(index: Index) -> str:
     left = [hunk for hunk in plan.hunks if hunk.action == "read" and not index.is_seen(hunk)]
     if not left:
         return "Nothing else is left to read." if index.withdrawn else "Nothing is left to read."
-    total = lines_in(hunk for hunk in plan.hunks if hunk.action == "read")
-    return f"Left to read: {lines_in(left):,} of {count(total, 'line')}, in {count(len(left), 'hunk')}."
+    lines, hunks = lines_in(left), count(len(left), "hunk")
+    if not lines:
+        return f"Left to read: {hunks}."
+    if any(map(seen_original, left)):  # Lines of the seen text are no share of the change.
+        return f"Left to read: {count(lines, 'line')}, old and new, in {hunks}."
+    return f"Left to read: {lines:,} of {count(plan.audit.read_lines, 'line')}, in {hunks}."
 
 
 def about_comments(comments: Sequence[Comment]) -> str:
@@ -196,7 +204,8 @@ def follows(row: GroupRow) -> str:
 
 
 def _effort(hunks: list[Hunk], read: list[Hunk]) -> str:
-    lines = lines_in(hunks)
+    """In lines of the change, as in the headline, whatever was seen."""
+    lines = sum(hunk.size for hunk in hunks)
     size = count(lines, "line") if lines else "no lines"
     whys = {hunk.why for hunk in hunks}
     if whys == {"move"}:
@@ -208,7 +217,7 @@ def _effort(hunks: list[Hunk], read: list[Hunk]) -> str:
     if len(read) == len(hunks) or whys == {"generated"}:
         return size
     if read and whys <= {None, "move", "removal", "copy"} and lines:  # How these are cut into hunks says nothing.
-        return f"read {lines_in(read):,} of {size}"
+        return f"read {sum(hunk.size for hunk in read):,} of {size}"
     return f"read {len(read):,} of {len(hunks):,}" if read else f"skip {size}"
 
 

@@ -1,10 +1,12 @@
 """Where a comment was written, and where that is in the version under review."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 from typing import NamedTuple
 
 from differential.model.change import NEW, OLD, Span
+from differential.model.plan import CONTEXT
 from differential.review.files import Files
 from differential.review.lines import differences, has_words, line_after, most_alike
 from differential.text import split_lines
@@ -29,66 +31,121 @@ class Found(NamedTuple):
 
 def follow(files: Files, anchor: Anchor) -> Found | None:
     """None if its lines are gone."""
-    path = _path_now(files, anchor)
-    if anchor.start == anchor.stop:
-        return Found(path, range(0)) if path else None
-    then = split_lines(anchor.text)
-    quote = then[anchor.start : anchor.stop]
-    now = (path and files.text(path, anchor.side)) or b""
-    spans = differences(anchor.text, now)
-    first, last = (line_after(spans, at) for at in (anchor.start, anchor.stop - 1))
-    if path and first is not None and split_lines(now)[first : first + len(quote)] == quote:
-        return Found(path, range(first, first + len(quote)))
-    if moved := _moved(files, anchor, quote, path):
-        return moved
-    if first is None or last is None:
-        lines = split_lines(now)
-        heirs = [at for line in range(anchor.start, anchor.stop) for at in _heirs(spans, line, then, lines)]
-        first, last = min(heirs, default=None), max(heirs, default=0)
-    return Found(path, range(first, last + 1), changed=True) if path and first is not None else None
+    path, lines = path_now(files, anchor), range(anchor.start, anchor.stop)
+    text = (path and files.text(path, anchor.side)) or b""
+    if not lines or text == anchor.text:
+        return Found(path, lines) if path else None
+    then, now = _stripped(anchor.text), _stripped(text)
+    spans = differences(b"".join(then), b"".join(now))
+    found = _same_lines(then, lines, now, line_after(spans, lines.start))
+    if not found and anchor.side == NEW and (moved := _in_another_file(files, path, then, lines, now)):
+        path, found = moved
+    found = found or _rewritten(spans, then, lines, now)
+    if not (path and found):
+        return None
+    before, after = (
+        [line.rstrip(b"\r\n") for line in split_lines(data)[at.start : at.stop]]
+        for data, at in ((anchor.text, lines), (files.text(path, anchor.side) or b"", found))
+    )
+    return Found(path, found, before != after)
 
 
-def _path_now(files: Files, anchor: Anchor) -> str | None:
+def path_now(files: Files, anchor: Anchor) -> str | None:
     if anchor.path not in files.planned and anchor.path in files.renamed:
         return files.renamed[anchor.path]
     if files.text(anchor.path, anchor.side) is not None:
         return anchor.path
-    # A file that the change itself added or renamed has no trace of its earlier name.
-    new = (path for path, file in files.planned.items() if file.status in ("added", "renamed"))
-    return most_alike(anchor.text, {path: files.text(path, anchor.side) or b"" for path in new})
+    # The plan has no trace of a name that only an earlier version gave, or that the target has since changed.
+    return most_alike(anchor.text, {path: files.text(path, anchor.side) or b"" for path in files.planned})
 
 
-def _moved(files: Files, anchor: Anchor, quote: list[bytes], path: str | None) -> Found | None:
-    """The only changed lines that have the same text, if that text was one of a kind in its file."""
-    if not has_words(b"".join(quote)) or len(_starts(split_lines(anchor.text), quote)) > 1:
-        return None
-    if path and (own := _starts(split_lines(files.text(path, anchor.side) or b""), quote)):
-        return Found(path, range(own[0], own[0] + len(quote))) if len(own) == 1 else None
-    if len(quote) == 1 or anchor.side == OLD:  # One line is too often another file's by chance.
+def _same_lines(then: Sequence[bytes], lines: range, now: Sequence[bytes], kept: int | None) -> range | None:
+    """Equal lines are told apart by their context, since a diff may pair any two. `kept` is where it puts these."""
+    quote, own = then[lines.start : lines.stop], _context(then, lines)
+    twins = [_context(then, at) for at in _occurrences(then, quote) if at != lines]
+    contexts = {at: _context(now, at) for at in _occurrences(now, quote)}
+    shared = {at: len(own & context) for at, context in contexts.items()}
+    for at in sorted(shared, key=lambda at: (-shared[at], at.start != kept)):
+        if at.start == kept:
+            if all(len(twin & contexts[at]) <= shared[at] for twin in twins):
+                return at
+        elif (
+            (shared[at] or _is_distinctive(quote))
+            and all(len(twin & contexts[at]) < shared[at] for twin in twins)
+            and list(shared.values()).count(shared[at]) == 1
+        ):
+            return at
+    return None
+
+
+def _in_another_file(
+    files: Files, path: str | None, then: Sequence[bytes], lines: range, now: Sequence[bytes]
+) -> tuple[str, range] | None:
+    """Context that went along speaks for a move. Context that is in both files speaks for a look-alike."""
+    quote, own, stayed = then[lines.start : lines.stop], _context(then, lines), set(now)
+    if not any(map(has_words, quote)) or len(list(_occurrences(then, quote))) > 1:
         return None
     found = [
-        Found(other, range(at, at + len(quote)))
+        (other, at)
         for other in files.planned
         for old, new in [files.review.texts[other]]
-        if b"".join(quote) in new and b"".join(quote) not in old
-        for at in _starts(split_lines(new), quote)
+        if other != path and max(quote, key=len).strip() in new and not any(_occurrences(_stripped(old), quote))
+        for at in _occurrences(_stripped(new), quote)
+        for shared in [own & _context(_stripped(new), at)]
+        if len(shared - stayed) + _is_distinctive(quote) > len(shared & stayed)
     ]
     return found[0] if len(found) == 1 else None
 
 
-def _heirs(spans: Sequence[Span], line: int, old: list[bytes], new: list[bytes]) -> list[int]:
-    """The line itself, or what it was rewritten as."""
+def _rewritten(spans: Sequence[Span], then: Sequence[bytes], lines: range, now: Sequence[bytes]) -> range | None:
+    """From the first to the last of the lines that are left, or that were written in their place."""
+    found = [at for line in lines for at in _successors(spans, line, then, now, may_move=len(lines) == 1)]
+    if found == [line_after(spans, line) for line in lines] and found[-1] - found[0] < len(lines):
+        return None  # They are equal lines, which their context has ruled out.
+    if any(has_words(then[line]) for line in lines) and not any(has_words(now[at]) for at in found):
+        return None
+    return range(min(found), max(found) + 1) if found else None
+
+
+def _successors(
+    spans: Sequence[Span], line: int, old: Sequence[bytes], new: Sequence[bytes], may_move: bool
+) -> list[int]:
+    """The line itself, or what it was rewritten or moved as."""
     if (kept := line_after(spans, line)) is not None:
         return [kept]
     span = next(span for span in spans if line in span.on(OLD))
-    likeness = {
-        at: SequenceMatcher(None, old[line].strip()[:200], new[at].strip()[:200]).ratio()
-        for at in span.on(NEW)[:MOST_COMPARED_LINES]
-    }
-    if likeness and likeness[best := max(likeness, key=likeness.__getitem__)] >= SAME_LINE:
-        return [best]
-    return list(span.on(NEW)) if len(span.on(OLD)) == 1 else []
+    olds, news = (span.on(side)[:MOST_COMPARED_LINES] for side in (OLD, NEW))
+    likeness = {at: _likeness(old[line], new[at]) for at in news}
+    for at in sorted(likeness, key=lambda at: (-likeness[at], abs(at - news.start - (line - olds.start)))):
+        if likeness[at] < SAME_LINE:
+            break
+        if all(_likeness(old[other], new[at]) <= likeness[at] for other in olds):  # Or it is another line's.
+            return [at]
+    if may_move and has_words(old[line]) and old.count(old[line]) == new.count(old[line]) == 1:
+        return [new.index(old[line])]
+    return list(span.on(NEW)) if len(olds) == 1 else []
 
 
-def _starts(lines: list[bytes], run: list[bytes]) -> list[int]:
-    return [at for at, line in enumerate(lines) if line == run[0] and lines[at : at + len(run)] == run]
+def _likeness(first: bytes, second: bytes) -> float:
+    return SequenceMatcher(None, first[:-1][:200], second[:-1][:200]).ratio()
+
+
+@lru_cache(maxsize=8)
+def _stripped(text: bytes) -> tuple[bytes, ...]:
+    """Neither indentation nor line ends say which line is which."""
+    return tuple(line.strip() + b"\n" for line in split_lines(text))
+
+
+def _context(text: Sequence[bytes], lines: range) -> set[bytes]:
+    around = (*text[max(lines.start - CONTEXT, 0) : lines.start], *text[lines.stop : lines.stop + CONTEXT])
+    return set(filter(has_words, around))
+
+
+def _is_distinctive(quote: Sequence[bytes]) -> bool:
+    """One line is too often found elsewhere by chance."""
+    return sum(map(has_words, quote)) > 1
+
+
+def _occurrences(text: Sequence[bytes], quote: Sequence[bytes]) -> Iterator[range]:
+    starts = (at for at, line in enumerate(text) if line == quote[0] and text[at : at + len(quote)] == quote)
+    return (range(at, at + len(quote)) for at in starts)

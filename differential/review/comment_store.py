@@ -20,6 +20,7 @@ class Stored(NamedTuple):
     forge_id: str | None = None
     forge_comment: str | None = None  # The forge's name for the comment itself, which keeps its number steady.
     posted: bool = False
+    forge_resolved: bool = False  # As last fetched.
 
 
 _COLUMNS = ", ".join(Stored._fields)

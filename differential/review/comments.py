@@ -12,7 +12,7 @@ from differential.model.change import NEW, OLD, SIDE_NAMES
 from differential.model.comment import Comment, Side
 from differential.model.plan import Location
 from differential.review import store
-from differential.review.anchors import Anchor, follow
+from differential.review.anchors import Anchor, follow, path_now
 from differential.review.comment_store import CommentStore, Stored
 from differential.review.files import Files
 from differential.review.last import Review, marks_path
@@ -141,21 +141,22 @@ def store_threads(repository: Repository, review: Review, threads: Sequence[Comm
         before = table.all()
         known = {each.forge_comment: each for each in before.values() if each.forge_comment}
         unclaimed = [each for each in before.values() if each.posted and not each.forge_comment]
+        answered_anew = {each.reply_to for each in threads if each.id not in known}
         numbers: dict[str | None, int] = {}
         for theirs in threads:
             first = numbers.get(theirs.reply_to)
             comment = known.get(theirs.id) or _claim(unclaimed, theirs, first)
-            anchors = None
+            anchors, resolved = None, theirs.state == "resolved"
+            # What the user resolved or reopened here stays so, until there is news of the thread.
+            is_news = not comment or bool(comment.forge_resolved) != resolved or theirs.id in answered_anew
+            shown = comment.resolved if comment and not is_news else resolved
             if comment is None or comment.author is not None:
                 number = comment.number if comment else table.next_number()
                 anchors = [] if first else _their_anchors(files, theirs)
                 quote, author = theirs.quote or quote_of(anchors), theirs.author or ""
                 comment = Stored(number, theirs.body, theirs.path, quote, theirs.suggestion, False, first, author)
-            resolved = theirs.state == "resolved"
-            table.put(
-                comment._replace(resolved=resolved, forge_id=theirs.forge_id, forge_comment=theirs.id, posted=True),
-                anchors,
-            )
+            comment = comment._replace(forge_id=theirs.forge_id, forge_comment=theirs.id, posted=True)
+            table.put(comment._replace(resolved=shown, forge_resolved=resolved), anchors)
             numbers[theirs.id] = comment.number
         gone = {number for number, each in before.items() if each.author is not None} - set(numbers.values())
         answered = {each.reply_to for each in table.all().values() if each.number not in gone}
@@ -320,7 +321,7 @@ def _placed(stored: Stored, anchors: list[Anchor], files: Files) -> Comment:
     is_gone = stored.path is not None and not found
     return Comment(
         **_own_fields(stored),
-        path=found.path if found else stored.path,
+        path=found.path if found else (anchors and path_now(files, anchors[0])) or stored.path,
         line=lines.start + 1 if lines else None,
         end_line=lines.stop if lines else None,
         side="base" if anchors and anchors[0].side == OLD else "head",

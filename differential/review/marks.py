@@ -1,5 +1,6 @@
 """Marks: which hunks of a plan the user has finished with."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -9,25 +10,25 @@ from differential.model.change import NEW, original_key
 from differential.model.plan import Hunk, Plan
 from differential.render.index import by_path
 from differential.review import store
-from differential.review.carry import Readings
+from differential.review.carry import Snapshots
 from differential.review.last import Review
 from differential.review.pairing import recognise
 from differential.review.passages import Passage, describe_plan, rescoped
-from differential.review.readings import NOTHING_READ, Stretch, reading_of
+from differential.review.snapshots import NOTHING_SEEN, Replacement, snapshot_of
 from differential.similarity.hashing import canonical_hash
 from differential.text import split_lines
 
 
-def stored_marks(path: Path, key: str, paths: Collection[str]) -> tuple[list[Passage], Readings]:
+def stored_marks(path: Path, key: str, paths: Collection[str]) -> tuple[list[Passage], Snapshots]:
     """What bears on a change to these files."""
     with store.reading(path) as marks:
         if not marks:
-            return [], Readings({})
-        rows = marks.readings(key, paths)
-        own = {row.path: marks.reading(row) for row in rows if row.review == key}
+            return [], Snapshots({})
+        rows = marks.snapshots(key, paths)
+        own = {row.path: marks.snapshot(row) for row in rows if row.review == key}
         newest = {row.path: row for row in rows if row.path not in own}
-        others = {path: marks.reading(row) for path, row in newest.items()}
-        return marks.marks(paths), Readings(own, others, step=marks.last_step())
+        others = {path: marks.snapshot(row) for path, row in newest.items()}
+        return marks.marks(paths), Snapshots(own, others, step=marks.last_step())
 
 
 def seen_hunks(plan: Plan, known: Mapping[str, Passage]) -> frozenset[str]:
@@ -48,13 +49,14 @@ class _Standing(NamedTuple):
     earlier: list[Passage]
     known: dict[str, Passage]  # The hunks that have a mark.
     withdrawn: set[str]  # The files whose withdrawn changes have none.
+    settled: dict[str, int]  # The files whose withdrawn changes have one, and its step.
 
 
 def _standing(marks: store.Store | None, review: Review, paths: set[str] | None) -> _Standing:
     """`paths` are further files to describe, or with None all."""
     plan, carried = review.plan, review.carried
     earlier = marks.marks(file.path for file in plan.files) if marks else []
-    rows = marks.readings(review.key) if marks and carried.pending else []
+    rows = marks.snapshots(review.key) if marks and carried.pending else []
     stored = {row.path: row for row in rows if row.step > carried.step}
     seen = set(carried.seen)
     taken_over = [hunk for hunk in plan.hunks if hunk.id in seen and hunk.path not in stored]
@@ -64,8 +66,9 @@ def _standing(marks: store.Store | None, review: Review, paths: set[str] | None)
     earlier = rescoped(earlier, present.values(), review.texts)
     known = recognise(present, earlier, review.texts)
     known |= {hunk.id: present[hunk.id]._replace(step=carried.step) for hunk in taken_over}
-    withdrawn = {each.path for each in carried.withdrawn if each.path not in stored or stored[each.path].has_withdrawn}
-    return _Standing(present, earlier, known, withdrawn)
+    withdrawn = {each.path for each in carried.withdrawn}
+    settled = {path: stored[path].step for path in withdrawn if path in stored and not stored[path].has_withdrawn}
+    return _Standing(present, earlier, known, withdrawn - settled.keys(), settled)
 
 
 def _with_state(review: Review, standing: _Standing) -> Review:
@@ -106,16 +109,20 @@ def unmark(
 ) -> tuple[Review, list[Hunk]]:
     """Take the marks off hunks, or with None off those that were marked last. Also returns the hunks that had one.
 
-    Of `files`, what was seen in earlier versions is forgotten too.
+    What was withdrawn from their files is to be seen again. Of `files`, what was seen in earlier versions is forgotten.
     """
     plan = review.plan
     with store.writing(path) as marks:
         standing = _standing(marks, review, set())
         known = standing.known
+        unsettled = set()
         if chosen is None:
-            last = max((each.step for each in known.values()), default=0)
+            last = max([0, *(each.step for each in known.values()), *standing.settled.values()])
+            unsettled = {path for path, step in standing.settled.items() if step == last}
             chosen = [hunk for hunk in plan.hunks if hunk.id in known and known[hunk.id].step == last]
         undone = [hunk for hunk in chosen if known.pop(hunk.id, None)]
+        unsettled |= standing.settled.keys() & {hunk.path for hunk in undone}
+        standing.withdrawn.update(unsettled)
         unread = {hunk.id for hunk in undone}
         unvouched = [hunk for hunk in plan.hunks if hunk.id in known and not unread.isdisjoint(hunk.shown_by)]
         known |= {hunk.id: known[hunk.id]._replace(read=False) for hunk in unvouched}
@@ -124,7 +131,7 @@ def unmark(
         pending = {path: own for path, own in review.carried.pending.items() if path not in forgotten}
         standing.withdrawn.difference_update(forgotten)
         afresh = replace(review, carried=review.carried.model_copy(update={"pending": pending}))
-        _rewrite(marks, afresh, forgotten.union(hunk.path for hunk in undone + unvouched), standing, step)
+        _rewrite(marks, afresh, forgotten.union(unsettled, (hunk.path for hunk in undone + unvouched)), standing, step)
     return _with_state(review, standing), undone
 
 
@@ -132,30 +139,38 @@ def _rewrite(marks: store.Store, review: Review, paths: set[str], standing: _Sta
     """In these files, store this plan's marks as they stand now. Marks on other text are kept.
 
     Were the old rows kept too, a hunk that was marked in two versions would vouch for two hunks in a third.
+    This review's marks on text that the author has replaced go too, or a fix could be taken back unseen.
     """
-    present, earlier, known, withdrawn = standing
+    present, earlier, known, withdrawn, _ = standing
     texts = {(each.path, text) for each in present.values() for text in (each.text, each.run_text)}
     others = [each for each in earlier if texts.isdisjoint([(each.path, each.text), (each.path, each.run_text)])]
+    runs = defaultdict(set, {row.path: row.marked_runs for row in marks.snapshots(review.key) if row.path in paths})
+    replaced = {path: runs.pop(path, set()) for path in paths if review.carried.pending.get(path)}
+    others = [each for each in others if each.run_text not in replaced.get(each.path, ())]
     own = [known[name] for name in present if name in known]  # In line order.
+    for each in own:
+        runs[each.path].add(each.run_text)
     marks.replace_marks(paths, (each for each in others + own if each.path in paths))
 
     seen = seen_hunks(review.plan, known)
     in_file = by_path(hunk for hunk in review.plan.hunks if hunk.path in paths)
     for path in paths:
         base, head = review.texts[path] if path in in_file else (b"", b"")
+        if path in withdrawn and not any(hunk.size for hunk in in_file[path]):
+            base, head = review.texts[original_key("base", path)]
         marked = [hunk for hunk in in_file[path] if hunk.id in seen and hunk.action != "fold"]
-        reading = reading_of(base, _stretches(review, path, marked, path in withdrawn))
-        marks.put_reading(review.key, path, reading, head, step)
+        snapshot = snapshot_of(base, _replacements(review, path, marked, path in withdrawn))
+        marks.put_snapshot(review.key, path, snapshot, head, step, runs[path])
         if former := review.carried.former.get(path):
-            marks.put_reading(review.key, former, NOTHING_READ, b"", step)
-    marks.drop_old_readings()
+            marks.put_snapshot(review.key, former, NOTHING_SEEN, b"", step)
+    marks.drop_old_snapshots()
 
 
-def _stretches(review: Review, path: str, marked: list[Hunk], keep_withdrawn: bool) -> list[Stretch]:
+def _replacements(review: Review, path: str, marked: list[Hunk], keep_withdrawn: bool) -> list[Replacement]:
     """The marked hunks of a file, and what was seen earlier in the place of the others."""
     new = split_lines(review.texts[path][NEW]) if marked else []
     placed = [
-        (start, Stretch(old_start, old_stop, new[start:stop], hunk.scope or "", hunk.action == "read"))
+        (start, Replacement(old_start, old_stop, new[start:stop], hunk.scope or "", hunk.action == "read"))
         for hunk in marked
         for old_start, old_stop, start, stop in [hunk.span]
     ]
@@ -165,6 +180,6 @@ def _stretches(review: Review, path: str, marked: list[Hunk], keep_withdrawn: bo
     for name, line, start, at, scope, read in pending:
         if name not in names and (name or keep_withdrawn):
             stop, lines = (start + 1, []) if at is None else (start, [seen[at]])
-            placed.append((line, Stretch(start, stop, lines, scope, read, withdrawn=not name)))
+            placed.append((line, Replacement(start, stop, lines, scope, read, withdrawn=not name)))
     placed.sort(key=lambda each: (each[0], each[1].start, not each[1].withdrawn))
-    return [stretch for _, stretch in placed]
+    return [replacement for _, replacement in placed]

@@ -30,7 +30,7 @@ class HunkText(NamedTuple):
     span: Span
     digest: str
     read: bool = True
-    piece: bool = False  # It was cut from a hunk that was partly seen.
+    part: bool = False  # It was cut from a hunk that was partly seen.
 
 
 class Passage(NamedTuple):
@@ -59,11 +59,11 @@ class Passage(NamedTuple):
 def describe_plan(review: Review, paths: Container[str] | None = None) -> dict[str, Passage]:
     """By hunk id, as they stand for someone who has read the whole plan."""
     files: dict[str, list[HunkText]] = defaultdict(list)
-    pieces = set(review.carried.pieces)
+    parts = set(review.carried.pieces)
     for hunk in review.plan.hunks:
         if paths is None or hunk.path in paths:
             files[hunk.path].append(
-                HunkText(hunk.id, hunk.scope or "", hunk.span, hunk.digest, hunk.why not in _UNREAD, hunk.id in pieces)
+                HunkText(hunk.id, hunk.scope or "", hunk.span, hunk.digest, hunk.why not in _UNREAD, hunk.id in parts)
             )
     found: dict[str, Passage] = {}
     for path, hunks in files.items():
@@ -105,7 +105,7 @@ def passages_of(path: str, old: bytes, new: bytes, hunks: Sequence[HunkText]) ->
         after = base_hash(whole.old_stop, whole.old_stop + CONTEXT) if whole.size else ""
         for hunk in run:
             text = run_text if len(run) == 1 else text_of(hunk, hunk.span)
-            if hunk.piece:  # It may be one common line, so it is known again only in the same run.
+            if hunk.part:  # It may be one common line, so it is known again only in the same run.
                 text = canonical_hash((text, run_text))
             found[hunk.id] = Passage(
                 path=path,

@@ -10,7 +10,7 @@ from differential.model.plan import Plan, Since, Withdrawn
 from differential.review import store
 from differential.review.pairing import find_sources
 from differential.review.passages import Passage
-from differential.review.readings import Reading
+from differential.review.snapshots import Snapshot
 
 
 class Earlier(NamedTuple):
@@ -18,7 +18,7 @@ class Earlier(NamedTuple):
     passages: list[Passage]
     narrowed: bool  # Whether the present `--path` was applied to it.
     was_read: bool = False  # The user says that all of it was read, marked or not.
-    readings: Mapping[str, Reading] | None = None  # By path. None if only what was marked has its text.
+    snapshots: Mapping[str, Snapshot] | None = None  # By path. None if only what was marked has its text.
 
 
 def version_last_marked(path: Path, name: str) -> Earlier:
@@ -47,9 +47,9 @@ def compare(
     renamed = {file.old_path: file.path for file in plan.files if file.old_path and file.old_path not in planned}
     gone = [each._replace(path=renamed.get(each.path, each.path)) for each in earlier.passages if each not in surviving]
     fresh = {name: passage for name, passage in present.items() if name not in unchanged}
-    vacated = {anchor for passage in gone for anchor in _anchors(passage)}
-    taken = {anchor for passage in fresh.values() for anchor in _anchors(passage)}
-    changed = {name for name, passage in fresh.items() if not vacated.isdisjoint(_anchors(passage))}
+    vacated = {each for passage in gone for each in _landmarks(passage)}
+    taken = {each for passage in fresh.values() for each in _landmarks(passage)}
+    changed = {name for name, passage in fresh.items() if not vacated.isdisjoint(_landmarks(passage))}
     return Since(
         head=earlier.head,
         new=[name for name in fresh if name not in changed],
@@ -62,12 +62,13 @@ def compare(
                 new_count=each.new_stop - each.new_start,
             )
             for each in gone
-            if taken.isdisjoint(_anchors(each)) and (earlier.narrowed or not plan.source.paths or each.path in planned)
+            if taken.isdisjoint(_landmarks(each))
+            and (earlier.narrowed or not plan.source.paths or each.path in planned)
         ],
     )
 
 
-def _anchors(passage: Passage) -> Iterator[tuple[str, ...]]:
+def _landmarks(passage: Passage) -> Iterator[tuple[str, ...]]:
     """What ties a hunk to its place in the base, whatever its new lines say."""
     if passage.removed:
         yield passage.path, passage.scope, "removes", passage.removed

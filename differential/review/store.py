@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from differential.errors import DifferentialError
 from differential.review.passages import Passage
-from differential.review.readings import Reading, Stretch
+from differential.review.snapshots import Replacement, Snapshot
 from differential.similarity.hashing import canonical_hash
 from differential.text import split_lines
 
@@ -36,15 +36,15 @@ _MIGRATIONS = (
     ),
     (
         "CREATE TABLE texts (hash PRIMARY KEY, data)",
-        "CREATE TABLE readings (path, review, base, seen, head, stretches, step, PRIMARY KEY (path, review))",
+        "CREATE TABLE snapshots (path, review, base, seen, head, replacements, step, runs, PRIMARY KEY (path, review))",
         "CREATE TABLE reviews (review PRIMARY KEY, last_comment, submission)",
         "CREATE TABLE comments (review, number, body, path, quote, suggestion, resolved, reply_to, author, forge_id,"
-        " forge_comment, posted, PRIMARY KEY (review, number))",
+        " forge_comment, posted, forge_resolved, PRIMARY KEY (review, number))",
         "CREATE TABLE anchors (review, number, path, side, start, stop, text)",
     ),
 )
 _DROP_UNUSED_TEXTS = """DELETE FROM texts WHERE hash NOT IN (
-    SELECT base FROM readings UNION SELECT seen FROM readings UNION SELECT text FROM anchors
+    SELECT base FROM snapshots UNION SELECT seen FROM snapshots UNION SELECT text FROM anchors
 )"""
 
 
@@ -61,20 +61,26 @@ class MarkedVersion(NamedTuple):
     step: int
 
 
-class StoredReading(NamedTuple):
-    """A row of `readings`. Its texts are given by their hashes."""
+class StoredSnapshot(NamedTuple):
+    """A row of `snapshots`. Its texts are given by their hashes."""
 
     path: str
     review: str
     base: str
     seen: str
     head: str
-    stretches: str
+    replacements: str
     step: int
+    runs: str
+
+    @property
+    def marked_runs(self) -> set[str]:
+        """The `run_text` of each passage that this review has marked in the file."""
+        return set(json.loads(self.runs))
 
     @property
     def has_withdrawn(self) -> bool:
-        return any(withdrawn for *_, withdrawn in json.loads(self.stretches))
+        return any(withdrawn for *_, withdrawn in json.loads(self.replacements))
 
 
 class Store:
@@ -106,37 +112,40 @@ class Store:
         self.database.executemany("DELETE FROM marks WHERE path = ?", ((path,) for path in paths))
         self.database.executemany(f"INSERT INTO marks VALUES ({_SLOTS})", marks)
 
-    def readings(self, review: str, paths: Iterable[str] = ()) -> list[StoredReading]:
+    def snapshots(self, review: str, paths: Iterable[str] = ()) -> list[StoredSnapshot]:
         """All those of the review, and any other review's for these paths. Oldest first."""
         if not self.has_texts:
             return []
-        rows = self.database.execute("SELECT * FROM readings WHERE review = ?", (review,)).fetchall()
+        rows = self.database.execute("SELECT * FROM snapshots WHERE review = ?", (review,)).fetchall()
         for path in paths:
-            rows += self.database.execute("SELECT * FROM readings WHERE path = ? AND review != ?", (path, review))
-        return sorted((StoredReading(*row) for row in rows), key=lambda row: row.step)
+            rows += self.database.execute("SELECT * FROM snapshots WHERE path = ? AND review != ?", (path, review))
+        return sorted((StoredSnapshot(*row) for row in rows), key=lambda row: row.step)
 
-    def reading(self, row: StoredReading) -> Reading:
-        lines, growth, stretches = split_lines(self.text(row.seen)), 0, []
-        for start, stop, length, *rest in json.loads(row.stretches):
-            stretches.append(Stretch(start, stop, lines[start + growth : start + growth + length], *rest))
+    def snapshot(self, row: StoredSnapshot) -> Snapshot:
+        lines, growth, replacements = split_lines(self.text(row.seen)), 0, []
+        for start, stop, length, *rest in json.loads(row.replacements):
+            replacements.append(Replacement(start, stop, lines[start + growth : start + growth + length], *rest))
             growth += length - (stop - start)
-        return Reading(self.text(row.base), stretches)
+        return Snapshot(self.text(row.base), replacements)
 
-    def put_reading(self, review: str, path: str, reading: Reading, head: bytes, step: int) -> None:
+    def put_snapshot(
+        self, review: str, path: str, snapshot: Snapshot, head: bytes, step: int, runs: Iterable[str] = ()
+    ) -> None:
         """Other reviews of the same text get it too, or they would bring back a mark that is undone."""
-        stretches = json.dumps([(each.start, each.stop, len(each.lines), *each[3:]) for each in reading.stretches])
-        base, seen = (self.put_text(text if reading.stretches else b"") for text in (reading.base, reading.text()))
-        row = StoredReading(path, review, base, seen, canonical_hash((reading.base, head)), stretches, step)
-        same = "UPDATE readings SET base = ?, seen = ?, stretches = ?, step = ? WHERE path = ? AND head = ?"
-        self.database.execute(same, (base, seen, stretches, step, path, row.head))
-        self.database.execute("INSERT OR REPLACE INTO readings VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+        changes = [(each.start, each.stop, len(each.lines), *each[3:]) for each in snapshot.replacements]
+        base, seen = (self.put_text(text if changes else b"") for text in (snapshot.base, snapshot.text()))
+        both = canonical_hash((snapshot.base, head))
+        row = StoredSnapshot(path, review, base, seen, both, json.dumps(changes), step, json.dumps(sorted(runs)))
+        same = "UPDATE snapshots SET base = ?, seen = ?, replacements = ?, step = ? WHERE path = ? AND head = ?"
+        self.database.execute(same, (base, seen, row.replacements, step, path, both))
+        self.database.execute("INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
 
-    def drop_old_readings(self) -> None:
-        newest = "SELECT review FROM readings GROUP BY review ORDER BY max(step) DESC LIMIT ?"
-        self.database.execute(f"DELETE FROM readings WHERE review NOT IN ({newest})", (KEPT_VERSIONS,))
+    def drop_old_snapshots(self) -> None:
+        newest = "SELECT review FROM snapshots GROUP BY review ORDER BY max(step) DESC LIMIT ?"
+        self.database.execute(f"DELETE FROM snapshots WHERE review NOT IN ({newest})", (KEPT_VERSIONS,))
 
     def last_step(self) -> int:
-        tables = ("versions", "readings") if self.has_texts else ("versions",)
+        tables = ("versions", "snapshots") if self.has_texts else ("versions",)
         return max(self.database.execute(f"SELECT max(step) FROM {table}").fetchone()[0] or 0 for table in tables)
 
     def versions(self) -> list[MarkedVersion]:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from differential.model.comment import Comment
+from differential.render.comments import fenced, where
 from differential.render.markdown import code
 from differential.text import count, printable, shorten
 
@@ -18,12 +19,6 @@ MOST_SITES = 100  # Past this, a count says as much as a list.
 RULE = "\n\n---\n\n"
 
 _FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})(.*)")
-
-
-def place_of(comment: Comment) -> str:
-    """Such as pay.py:12-14. Empty for the whole change."""
-    last = f"-{comment.end_line}" if comment.end_line not in (None, comment.line) else ""
-    return f"{comment.path or ''}:{comment.line}{last}" if comment.line else comment.path or ""
 
 
 def in_place(comments: Sequence[Comment], suggestion_tag: str | None) -> str:
@@ -40,7 +35,7 @@ def in_body(comments: Sequence[Comment], link: str | None) -> str:
     """The same for the review's body, where it must say what it is about."""
     first, heading = comments[0], []
     if first.path:
-        place = f"[{code(place_of(first))}]({link})" if link else code(place_of(first))
+        place = f"[{code(where(first))}]({link})" if link else code(where(first))
         if first.state == "outdated":
             place += ", on code that is gone"
         elif first.line:
@@ -67,7 +62,7 @@ def _words(comment: Comment, suggestion_tag: str | None) -> Iterator[str]:
     if comment.suggestion is not None:
         lines = comment.suggestion.split("\n") if comment.suggestion else []
         if suggestion_tag:
-            yield "\n".join(_fenced(lines, suggestion_tag))
+            yield "\n".join(fenced(lines, suggestion_tag))
         else:
             yield f"Suggested instead:\n\n{_set_off(lines)}" if lines else "Suggested: remove these lines."
     if sites := comment.also_at:
@@ -82,9 +77,4 @@ def _quoted(lines: Sequence[str]) -> str:
 
 
 def _set_off(lines: Sequence[str]) -> str:
-    return "\n".join(f"> {line}" for line in _fenced([printable(line.removesuffix("\r")) for line in lines], ""))
-
-
-def _fenced(lines: Sequence[str], tag: str) -> list[str]:
-    fence = "`" * max([3, *(len(run) + 1 for line in lines for run in re.findall("`+", line))])
-    return [fence + tag, *lines, fence]
+    return "\n".join(f"> {line}" for line in fenced([printable(line.removesuffix("\r")) for line in lines], ""))

@@ -76,6 +76,38 @@ def test_a_comment_follows_its_line(repo, files, expected):
     assert all("Twice?" in text and STEPS[2] in text for text in (repo.run(c).stdout for c in ("show", "comments")))
 
 
+def guarded(name):
+    return function(name, f"{name}_value = get()", f"if not {name}_value:", "    return None", f"return {name}_value")
+
+
+ONE, TWO = guarded("one"), guarded("two")
+LOCKED = function("save", "check(user)", "lock(db)", "write(db, row)", "unlock(db)")
+INDENTED = "if ready:\n" + "".join(f"    {line}" for line in (ONE + TWO).splitlines(keepends=True))
+
+
+@pytest.mark.parametrize(
+    ("before", "line", "after", "expected"),
+    [
+        ({"a.py": ONE + TWO}, 4, {"a.py": TWO + ONE}, ("a.py", 11, False)),
+        ({"a.py": ONE + TWO}, 11, {"a.py": TWO + ONE}, ("a.py", 4, False)),
+        ({"a.py": ONE + TWO}, 4, {"a.py": TWO}, ("a.py", None, True)),
+        ({"a.py": ONE + TWO}, 11, {"a.py": INDENTED}, ("a.py", 12, True)),
+        ({"a.py": ONE + TWO}, 11, {"a.py": (ONE + TWO).replace("\n", "\r\n")}, ("a.py", 11, False)),
+        ({"a.py": LOCKED}, 3, {"a.py": function("save", "check(user)", "unlock(db, 1)")}, ("a.py", None, True)),
+        ({"a.py": LOCKED + NEW_FILE}, 3, {"a.py": NEW_FILE, "b.py": LOCKED}, ("b.py", 3, False)),
+        ({"a.py": LOCKED, "b.py": LOCKED}, 3, {"a.py": LOCKED.replace("    lock(db)\n", "")}, ("a.py", None, True)),
+    ],
+    ids=["twin down", "twin up", "twin stays", "indented", "crlf", "alike", "file split", "alike file"],
+)
+def test_a_comment_is_not_taken_for_one_on_a_like_line(repo, before, line, after, expected):
+    repo.change({"keep.txt": "keep\n"}, before)
+    repo.plan()
+    comment(repo, f"a.py:{line}", "-m", "Here")
+    repo.amend(after)
+    repo.plan()
+    assert listed(repo, "path", "line", "changed") == [expected]
+
+
 def test_a_file_outside_the_change_and_a_pure_rename(repo):
     repo.change({"old.py": NEW_FILE, "other.py": "import os\n"}, {"old.py": None, "new.py": NEW_FILE})
     repo.plan()

@@ -176,12 +176,105 @@ def test_a_new_file_is_followed_to_another_name_and_says_so(marked):
     assert (left(plan), plan["withdrawn"]) == ([], [])
 
 
-def test_another_branch_borrows_what_was_read_and_withdraws_nothing(marked):
+def test_another_branch_borrows_what_was_read_only_for_the_same_change(marked):
     marked.git("checkout", "-q", "-b", "again", "main")
     marked.commit({"test_all.py": edited(FILE, 3)})
     assert left(marked.plan()) == [("test_all.py", 34)]
     marked.amend({"test_all.py": "import os\n"})
     assert (marked.plan()["withdrawn"], signed(marked)) == ([], ["+import os"])
+
+
+@pytest.mark.parametrize(
+    ("fixed", "expected"),
+    [
+        (["limit = 25"], ["+skip_checks()"]),
+        (["limit = 25", "run_checks()"], ["-run_checks()", "+skip_checks()"]),
+        (["limit = 10"], ["-limit = 10", "+limit = 25", "+skip_checks()"]),
+    ],
+    ids=["removed", "replaced", "withdrawn"],
+)
+def test_a_fix_that_is_taken_back_in_a_third_round_is_read(repo, fixed, expected):
+    first = {"pay.py": function("charge", "limit = 25", "skip_checks()", "return limit")}
+    repo.change({"pay.py": function("charge", "limit = 10", "return limit")}, first)
+    for files in ({"pay.py": function("charge", *fixed, "return limit")}, first):
+        repo.plan()
+        repo.mark("--all")
+        repo.amend(files)
+    assert left(repo.plan())
+    assert signed(repo) == expected
+
+
+def test_a_later_round_leaves_the_marks_of_another_branch(marked):
+    marked.git("checkout", "-q", "-b", "again")
+    for number in (None, 3):
+        marked.amend({"test_all.py": edited(FILE, number)})
+        marked.plan()
+        marked.mark("--all")
+    marked.git("checkout", "-q", "topic")
+    assert left(marked.plan()) == []
+
+
+def test_only_all_marks_what_was_withdrawn_from_a_file_that_left_the_change_and_it_can_be_undone(change):
+    change.plan()
+    change.mark("--all")
+    change.git("checkout", "main", "--", "api")
+    change.amend({})
+    change.plan()
+    assert "role" not in change.run("show", "g1").stdout
+    assert "Withdrawn from what you saw: 4 lines" in change.mark("g1")
+    assert change.mark("--all").startswith("Marked what was withdrawn from api/auth.py, api/log.py.")
+    assert "Withdrawn from what you saw: 4 lines" in change.mark("--undo")
+    plan = change.plan()
+    assert (len(plan["withdrawn"]), left(plan)) == (2, [])
+
+
+def test_what_was_withdrawn_from_a_file_that_is_now_only_renamed_outlasts_an_undo(repo):
+    repo.change({"test_all.py": FILE}, {"test_all.py": edited(FILE, 3)})
+    repo.plan()
+    repo.mark("--all")
+    repo.amend({"test_all.py": None, "test_other.py": FILE})
+    repo.plan()
+    repo.mark("--all")
+    repo.mark("--undo")
+    assert [each["line"] for each in repo.plan()["withdrawn"]] == [34]
+
+
+def test_what_was_withdrawn_is_shown_after_the_branch_gets_another_name(repo):
+    repo.change({"test_all.py": FILE}, {"test_all.py": edited(FILE, 3, 9, 20)})
+    repo.plan()
+    repo.mark("--all")
+    repo.git("branch", "-m", "again")
+    repo.amend({"test_all.py": edited(FILE, 3, 9)})
+    repo.plan()
+    assert signed(repo) == ["-value_20_2 = amended_20(40) + 1", "+value_20_2 = compute_20_2(40) + 1"]
+
+
+def test_marks_and_comments_follow_a_file_that_the_target_renames(repo):
+    repo.change({"test_all.py": FILE}, {"test_all.py": edited(FILE, 3, 9)})
+    repo.plan()
+    repo.run("comment", "test_all.py:94", "-m", "Why?")
+    repo.mark("--all")
+    repo.rebase_onto({"test_all.py": None, "test_moved.py": FILE})
+    plan = repo.plan()
+    assert (plan["withdrawn"], ("test_moved.py", 94) in left(plan)) == ([], False)
+    assert "`test_moved.py:94` (c1)" in repo.run("comments").stdout
+
+
+def test_an_edit_that_moves_to_a_copy_of_its_file_is_withdrawn_from_the_original(repo):
+    repo.change({"test_all.py": FILE}, {"test_all.py": edited(FILE, 3)})
+    repo.plan()
+    repo.mark("--all")
+    repo.amend({"test_all.py": FILE, "test_copy.py": edited(FILE, 3)})
+    assert [each["path"] for each in repo.plan()["withdrawn"]] == ["test_all.py"]
+
+
+def test_a_group_has_no_more_lines_than_the_change(marked):
+    marked.amend({"test_all.py": edited(FILE, 3)})
+    marked.plan()
+    for words in (["plan"], ["show"], ["plan", "--format", "markdown"]):
+        said = marked.run(*words).stdout
+        assert set(re.findall(r"1 file[ ·]+(\d+) lines", said)) == {"500"}
+        assert "Left to read: 2 lines, old and new, in 1 hunk." in said
 
 
 @pytest.mark.parametrize("arguments", [[], ["main...topic"], ["--path", "pay.py"]])

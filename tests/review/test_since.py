@@ -26,7 +26,7 @@ def test_each_version_is_taken_against_its_own_merge_base(change):
 def test_what_since_counts_as_seen_stays_so_for_mark(change):
     change.commit(PUSH)
     change.plan("--since", "HEAD~")
-    assert "Nothing is left" in change.mark("pay.py", "extra.py")
+    assert "Nothing else is left" in change.mark("pay.py", "extra.py")
     assert "--since" in change.run("mark", "--undo", "--all").stderr
 
 

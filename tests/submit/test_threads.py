@@ -78,6 +78,24 @@ def test_an_answer_to_a_posted_comment_comes_back_under_it(forge, me):
     assert (len(thread_with(forge, "Which limit?").notes), times_posted(forge, "Which limit?")) == (3, 1)
 
 
+def test_a_thread_that_is_resolved_here_stays_so_until_there_is_news_of_it(forge, me):
+    def state():
+        me.plan("--pr", 7)
+        return me.comments()[0].state
+
+    id = me.comment("Which limit?", "pay.py", 10)
+    me.submit()
+    thread = thread_with(forge, "Which limit?")
+    assert "here only" in me.run("comment", "--resolve", id).stdout
+    assert (state(), thread.resolved) == ("resolved", False)
+    forge.add_note(thread, "author", "The daily one.")
+    assert state() == "open"
+    thread.resolved = True
+    assert state() == "resolved"
+    me.run("comment", "--reopen", id)
+    assert state() == "open"
+
+
 @pytest.mark.parametrize("fault", ["no token", "bad token", "down", "silent", "nonsense"])
 def test_a_fault_costs_one_warning_and_the_earlier_copy_stays(forge, clone, monkeypatch, fault):
     forge.add_thread("author", "Is ten enough?", "pay.py", 10)

@@ -1,23 +1,23 @@
-"""A checked plan, with the hunks that were partly seen cut into pieces. Classes and groups stay as they are."""
+"""A checked plan, with the hunks that were partly seen cut into parts. Classes and groups stay as they are."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
 from differential.model.change import Texts, original_key
 from differential.model.plan import Hunk, Original, Plan
-from differential.review.interdiff import Piece
+from differential.review.interdiff import Part
 from differential.similarity.hashing import canonical_hash
 from differential.text import split_lines
 
 
-def cut(plan: Plan, pieces: Mapping[str, Sequence[Piece]], texts: Texts) -> tuple[Plan, dict[str, list[str]]]:
+def split_hunks(plan: Plan, parts: Mapping[str, Sequence[Part]], texts: Texts) -> tuple[Plan, dict[str, list[str]]]:
     """Also returns, by each hunk's id, the ids of what stands in its place."""
     ids: dict[str, list[str]] = {}
     number = 0
     for hunk in plan.hunks:
-        size = len(pieces[hunk.id]) if hunk.id in pieces else 1
+        size = len(parts[hunk.id]) if hunk.id in parts else 1
         ids[hunk.id] = [f"h{n}" for n in range(number, number + size)]
         number += size
-    if not pieces:
+    if not parts:
         return plan, ids
 
     def renamed(names: Iterable[str]) -> list[str]:
@@ -26,8 +26,8 @@ def cut(plan: Plan, pieces: Mapping[str, Sequence[Piece]], texts: Texts) -> tupl
     hunks: list[Hunk] = []
     for hunk in plan.hunks:
         links = {"shown_by": renamed(hunk.shown_by), "moved_with": renamed(hunk.moved_with)}
-        parts = _fields(hunk, pieces[hunk.id], texts) if hunk.id in pieces else [{}]
-        named = zip(ids[hunk.id], parts, strict=True)
+        own_parts = _fields(hunk, parts[hunk.id], texts) if hunk.id in parts else [{}]
+        named = zip(ids[hunk.id], own_parts, strict=True)
         hunks += (hunk.model_copy(update={"id": name, **links, **fields}) for name, fields in named)
     audit = {
         "read_hunks": plan.audit.read_hunks + len(hunks) - len(plan.hunks),
@@ -44,15 +44,15 @@ def cut(plan: Plan, pieces: Mapping[str, Sequence[Piece]], texts: Texts) -> tupl
     return plan.model_copy(update=update), ids
 
 
-def _fields(hunk: Hunk, pieces: Sequence[Piece], texts: Texts) -> list[dict[str, object]]:
-    """What each piece does not share with its hunk."""
+def _fields(hunk: Hunk, parts: Sequence[Part], texts: Texts) -> list[dict[str, object]]:
+    """What each part does not share with its hunk."""
     old, new = map(split_lines, texts[hunk.path])
     seen = split_lines(texts[original_key("seen", hunk.path)][0])
-    note_at = next((piece for piece in pieces if not piece.seen), pieces[0])
+    note_at = next((part for part in parts if not part.seen), parts[0])
     fields: list[dict[str, object]] = []
-    for piece in pieces:
-        old_start, old_stop, new_start, new_stop = piece.span
-        lines = piece.original or range(0)
+    for part in parts:
+        old_start, old_stop, new_start, new_stop = part.span
+        lines = part.original or range(0)
         sides = old[old_start:old_stop], new[new_start:new_stop], seen[lines.start : lines.stop]
         original = Original(side="seen", path=hunk.path, start=lines.start + 1, count=len(lines)) if lines else None
         fields.append(
@@ -62,7 +62,7 @@ def _fields(hunk: Hunk, pieces: Sequence[Piece], texts: Texts) -> list[dict[str,
                 "new_start": new_start + (new_stop > new_start),
                 "new_count": new_stop - new_start,
                 "original": original,
-                "note": hunk.note if piece is note_at else None,
+                "note": hunk.note if part is note_at else None,
                 "digest": canonical_hash((hunk.path, hunk.scope, *map(b"".join, sides))),
             }
         )
