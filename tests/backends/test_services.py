@@ -10,7 +10,7 @@ from differential.backends.connection import build
 from differential.backends.faults import StatusError
 from differential.backends.protocol import Request
 from differential.config import Settings
-from tests.backends.support import ids_in, plan_with, write_config
+from tests.backends.support import ids_in, plan_with, with_classes, write_config
 
 SECRET = "not-a-real-key-0123456789"
 REQUEST = Request("Group.", "C0", {}, 1000)
@@ -40,6 +40,14 @@ def test_a_filtered_prompt_is_not_blamed_on_the_key(small, service, config, name
     with pytest.raises(DifferentialError) as raised:
         plan_with(small, None, config=config(), strict=True)
     assert "content filter" in raised.value.hint and len(service.calls) == 1
+
+
+@pytest.mark.parametrize("name", FILTERED)
+def test_filtered_prompts_do_not_stop_the_other_batches(repo, service, config, name):
+    service.script = [FILTERED[name]] * 4
+    plan = plan_with(with_classes(repo, 250), None, config=config(context_window=2500, concurrency=1))
+    refused = sum(len(ids_in(call.prompt)) for call in service.calls[:4])
+    assert plan.generator.backend == "work" and f"local grouped {refused} of 250" in plan.generator.degraded
 
 
 def test_openrouters_cause_is_quoted(small, service, config):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from differential.backends.builtin import number
 from differential.backends.connection import Connection
-from differential.backends.errors import BackendError, TooLongError, UnusableReplyError
+from differential.backends.errors import BackendError, FilteredError, TooLongError, UnusableReplyError
 from differential.backends.protocol import Backend, Reply, Request
 from differential.backends.secrets import quotable
 from differential.backends.tokens import estimate_tokens
@@ -130,7 +130,7 @@ class Asker:
             else:
                 self._stop(error)
         except UnusableReplyError as error:
-            self._unusable += 1
+            self._unusable += not isinstance(error, FilteredError)
             self.failure = self.failure if self._stopped else error
             self._stopped |= self._unusable >= MOST_UNUSABLE
         except BackendError as error:
