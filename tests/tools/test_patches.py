@@ -132,3 +132,9 @@ def test_a_patch_that_does_not_apply(change, arguments, make, words):
 def test_a_patch_given_as_a_range_gets_the_flag(change):
     change.write({"fix.patch": ""})
     assert "use --patch fix.patch" in change.run("plan", "fix.patch").stderr
+
+
+def test_a_first_patch_in_a_repository_with_no_commit(change, tmp_path):
+    empty = Repo.create(tmp_path / "empty")
+    made = plan(empty, "--patch", "-", stdin=git_bytes(change, "format-patch", "--stdout", "--root", "topic"))
+    assert (tree(empty, made["source"]["head"]), made["source"]["commit_count"]) == (tree(change, "topic"), 3)

@@ -9,11 +9,12 @@ from hypothesis import strategies as st
 
 from differential import make_plan
 from differential.errors import DifferentialError
-from differential.git import stack
+from differential.git import limits, stack
 from differential.git.series import Series
 from differential.model.plan import Hunk
 from tests.git.reading import import_tree, opened, posix_only
 from tests.git.test_round_trip import trees
+from tests.support import Repo
 from tests.tools.support import answer, applied, call, git_bytes, ids_of, output, plan, request, sweep, tree
 
 WHOLE = "show", "--format", "patch", "--all"
@@ -195,3 +196,12 @@ def test_one_group_applies_to_the_base_alone(repo):
     plan(repo, "main...topic")
     made = applied(repo, "main", output(repo, *WHOLE, "g1"))
     assert repo.git("diff", "--numstat", "main", made) == "4\t0\tm8.py"
+
+
+def test_sha256_and_a_file_that_is_not_analysed(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "FILE_LINES", 10)
+    repo = Repo.create(tmp_path / "new", "--object-format=sha256")
+    repo.change({"long.py": LONG, "a": "x\n"}, {"long.py": LONG + "z = 1\n", "a": None, "pic": b"\0\xff"})
+    made = plan(repo, "main", "--patch", "-", stdin=git_bytes(repo, "format-patch", "--stdout", "main"))
+    assert "not_analysed" in [hunk["kind"] for hunk in made["hunks"]]
+    assert_both_give(repo, "main", tree(repo, "topic"))
