@@ -165,3 +165,12 @@ def test_bad_usage(forge, clone):
     clone.comment("x" * 70_000, "pay.py", 10)
     assert "c1 has 70,000 characters" in clone.submit(code=2).stderr
     assert forge.writes() == []
+
+
+def test_an_approval_warns_of_what_was_withdrawn(forge, me):
+    me.mark("--all")
+    push(forge, {"added.py": None})
+    me.plan("--pr", 7)
+    assert "Withdrawn from what you saw: 3 lines in added.py" in me.submit("--approve", "--dry-run").stderr
+    me.mark("--all")
+    assert me.submit("--approve", "--dry-run").stderr == ""
