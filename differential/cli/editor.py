@@ -1,5 +1,6 @@
 """Text that the user writes in their editor."""
 
+import json
 import os
 import shlex
 import subprocess
@@ -11,7 +12,7 @@ from pathlib import Path
 from differential.cli.output import say
 from differential.errors import DifferentialError, UsageError
 from differential.git.repository import Repository
-from differential.text import decode, printable
+from differential.text import printable
 
 SCISSORS = "# ------------------------ >8 ------------------------"  # As in git. Markdown has its own use for `#`.
 
@@ -44,5 +45,4 @@ def edited(repository: Repository, text: str, notes: list[str]) -> Iterator[str]
 
 def as_typed(data: bytes) -> str:
     """Without the byte order mark and the line ends that an editor or a shell may add."""
-    is_wide = data[:2] in (b"\xff\xfe", b"\xfe\xff")
-    return (data.decode("utf-16", "replace") if is_wide else decode(data)).removeprefix("\ufeff").replace("\r\n", "\n")
+    return data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n")

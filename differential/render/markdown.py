@@ -158,12 +158,17 @@ class _Writer:
         parts = [self._code(overview.without_lines(hunk)) for hunk in hunks if not hunk.size]
         for way, bold in (("read", "**"), ("list", "")):
             if shown := sorted((h for h in hunks if h.size and as_planned(h) == way), key=lambda hunk: hunk.span):
+                shown = [hunk for hunk in shown if not self.index.is_seen(hunk)] or shown
                 starts = [self._line(hunk) for hunk in shown[: self.detail.hunks]]
                 places = " ".join([", ".join(starts), *self._more(len(shown), self.detail.hunks, "hunk")])
                 seen = ", seen" * all(map(self.index.is_seen, shown))
-                parts.append(f"{bold}{way} {count(lines_in(shown), 'line')}{bold} at {places}{seen}")
-        originals = dict.fromkeys(hunk.original.path for hunk in hunks if hunk.original)
-        parts += [f"against {self._code(path)}" for path in list(originals)[: self.detail.hunks]]
+                parts.append(f"{bold}{way} {count(sum(hunk.size for hunk in shown), 'line')}{bold} at {places}{seen}")
+        originals = dict.fromkeys(
+            "what you saw" if hunk.original.side == "seen" else self._code(hunk.original.path)
+            for hunk in hunks
+            if hunk.original
+        )
+        parts += [f"against {each}" for each in list(originals)[: self.detail.hunks]]
         if deferred := [hunk for hunk in hunks if hunk.action != "read" and hunk.size]:
             parts.append(overview.deferral(deferred))
         if news := overview.news(hunks, self.index):

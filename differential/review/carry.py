@@ -28,9 +28,6 @@ class Snapshots(NamedTuple):
     step: int = 0  # The last `mark` before they were loaded.
 
 
-Readings = Snapshots  # The name that session.py imports.
-
-
 def carry(
     repository: Repository, review: Review, snapshots: Snapshots, known: Collection[str]
 ) -> tuple[Review, dict[str, list[str]]]:

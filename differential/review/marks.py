@@ -105,17 +105,22 @@ def mark(
 
 
 def unmark(
-    path: Path, review: Review, chosen: Collection[Hunk] | None, files: Collection[str] = ()
+    path: Path,
+    review: Review,
+    chosen: Collection[Hunk] | None,
+    files: Collection[str] = (),
+    restored: Collection[str] = (),
 ) -> tuple[Review, list[Hunk]]:
     """Take the marks off hunks, or with None off those that were marked last. Also returns the hunks that had one.
 
-    What was withdrawn from their files is to be seen again. Of `files`, what was seen in earlier versions is forgotten.
+    What was withdrawn from their files, and from `restored`, is to be seen again. Of `files`, what was seen in earlier
+    versions is forgotten.
     """
     plan = review.plan
     with store.writing(path) as marks:
         standing = _standing(marks, review, set())
         known = standing.known
-        unsettled = set()
+        unsettled = standing.settled.keys() & set(restored)
         if chosen is None:
             last = max([0, *(each.step for each in known.values()), *standing.settled.values()])
             unsettled = {path for path, step in standing.settled.items() if step == last}

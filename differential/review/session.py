@@ -37,11 +37,11 @@ def start_review(
         is_stored = use_marks and marks_path(repository).exists()
         if not (is_stored or earlier):
             return set()
-        from differential.review.carry import Readings
+        from differential.review.carry import Snapshots
         from differential.review.marks import stored_marks
         from differential.review.rounds import Round
 
-        marks: tuple[Sequence[Passage], Readings] = [], Readings({})
+        marks: tuple[Sequence[Passage], Snapshots] = [], Snapshots({})
         if is_stored:
             with _as_warning(events):
                 marks = stored_marks(marks_path(repository), key, [file.path for file in classification.change.files])

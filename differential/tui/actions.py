@@ -127,9 +127,9 @@ def undo(r: Reviewer) -> None:
     if r.document.view.has(step.position.entry):
         r.document.show(step.position.entry)
     if isinstance(step.position.entry, WithdrawnEntry):
-        step.position.entry.is_open = True
+        step.position.entry.is_open, step.position.entry.is_seen = True, False
         r.document.redraw([step.position.entry])
-        return r.say("Here it is again. What was withdrawn keeps its mark.")
+        return r.say("Took the mark off what was withdrawn.")
     return r.say(f"{'Took the mark off' if step.is_mark else 'Put the mark back on'} {count(len(step.hunks), 'hunk')}.")
 
 

@@ -18,7 +18,7 @@ def header(r: Reviewer, width: int, has_sidebar: bool) -> str:
     """With no sidebar, it names the group and counts the notices in its place."""
     plan, say = r.index.plan, r.painter.say
     left, lines = r.maker.progress.whole, plan.audit.read_lines
-    done = BAR_CELLS if left.is_done else min(BAR_CELLS * (lines - left.lines) // (lines or 1), BAR_CELLS - 1)
+    done = BAR_CELLS if left.is_done else min(BAR_CELLS * max(lines - left.lines, 0) // (lines or 1), BAR_CELLS - 1)
     parts = [(f"changed: {r.key('reload')} reloads  ", WARNING)] * r.is_stale
     if not has_sidebar:
         parts += [(f"! {count(len(plan.notices), 'notice')}  ", WARNING)] * bool(plan.notices)

@@ -19,6 +19,7 @@ class Step(NamedTuple):
     hunks: list[Hunk]
     is_mark: bool
     position: Position
+    withdrawn_from: str | None = None
 
 
 class Marks:
@@ -53,8 +54,8 @@ class Marks:
         return self._take_step(Step(marked, False, position))
 
     def settle(self, path: str, position: Position) -> None:
-        """Marks what was withdrawn from a file. The store has no way to take that back."""
-        self._steps.append(Step([], True, position))
+        """Marks what was withdrawn from a file."""
+        self._steps.append(Step([], True, position, path))
         if any(change.path == path for change in self._review.state.withdrawn):
             self._unsaved += 1
             self._jobs.start(partial(mark, self._path, self._review, [], [path]), self._take_result)
@@ -65,6 +66,10 @@ class Marks:
         step = self._steps.pop()
         if step.hunks:
             self._save(step.hunks, not step.is_mark)
+        elif step.withdrawn_from:
+            self._unsaved += 1
+            restore = partial(unmark, self._path, self._review, [], restored=[step.withdrawn_from])
+            self._jobs.start(restore, self._take_result)
         return step
 
     def _take_step(self, step: Step) -> list[Hunk]:

@@ -63,12 +63,12 @@ def test_every_view_says_what_qualifies_the_plan(view):
         "Since cccccccccc: 1 hunk new, 1 changed, 1 withdrawn (from old.py)",
         "1 new, 1 changed",
         "Left to read: 8 of 10 lines, in 6 hunks",
-        "after g1",
         "jobs/mail.py:3",
         "bin/run",
         "mode 100644 → 100755",
     ):
         assert words in said
+    assert ("after g1" in said) == (view != "text")  # On the first screen the order says it.
 
 
 @pytest.mark.parametrize("view", VIEWS)

@@ -279,6 +279,10 @@ async def test_a_second_round_has_what_was_withdrawn_the_new_lines_and_the_comme
             "Withdrawn from b.py" in s.cursor and "-     assert order.paid" in s.diff and "2 lines left" in s.lines[0]
         )
         assert "step(15) + 1" in s.diff and "A poor name." in s.diff and "third_3" not in s.diff
+        await s.press("x")
+        assert not stored(repo).withdrawn
+        await s.press("u")
+        assert stored(repo).withdrawn
         await s.press("x", "x")
         assert "all read" in s.lines[0]
     assert not stored(repo).withdrawn
