@@ -18,6 +18,7 @@ SMALL_TOPIC = 60
 FEWEST_SITES = 8
 SHORTEST_MOVE = 16  # Lines, counting both ends.
 LEADING_SHARE = 0.25  # A topic with less of its group is only an example of what is in it.
+SKIPPED_LINE = 0.25  # What it says of its group, beside a line that is read.
 SKIMMED_LINE = 0.02  # What a line here costs beside one that is read closely.
 
 _PROSE_REASON = "Prose does not run, so it can be read quickly."
@@ -42,22 +43,26 @@ def skim_groups(
     enough = min(STANDING_LINES, STANDING_SHARE * (close_lines + lines_in(topics)))
     most = group_budget(SKIMMED_LINE * lines_in(topics))
     standing: list[list[Topic]] = []
-    gathered: dict[bool, list[Topic]] = defaultdict(list)
+    gathered: dict[bool, list[Topic]] = {False: [], True: []}  # By whether it is prose.
     for topic in sorted(topics, key=lambda topic: -topic.lines):
         if topic.lines >= enough and _is_worth_a_row(topic, classification) and len(standing) < most - 1:
             standing.append([topic])
         else:
             gathered[topic.kind in PROSE].append(topic)
     if min(lines_in(gathered[is_prose]) for is_prose in (False, True)) < SMALL_TOPIC:
-        gathered = {False: sorted(gathered[False] + gathered[True], key=lambda topic: -topic.lines)}
+        gathered = {False: gathered[False] + gathered[True]}
 
     def label(topic: Topic) -> str:
         return first_fitting(topic_labels(topic, classification, outliner))
 
     named: dict[str, list[Topic]] = defaultdict(list)  # What would have the same label is one group.
-    for members in filter(None, [*standing, gathered[False], gathered.get(True)]):
+    for members in filter(None, [*standing, *(sorted(each, key=_weight, reverse=True) for each in gathered.values())]):
         words = label(members[0])
-        is_example = " → " in words and members[0].lines < LEADING_SHARE * lines_in(members) and "such as" not in words
+        is_example = (
+            " → " in words
+            and _weight(members[0]) < LEADING_SHARE * sum(map(_weight, members))
+            and "such as" not in words
+        )
         named[f"Edits such as {words}" if is_example else words] += members
     for words, members in named.items():
         others = [other for other in dict.fromkeys(map(label, members[1 : NAMED + 1])) if other != words]
@@ -65,6 +70,11 @@ def skim_groups(
         description = f"Also: {'; '.join(others)}." if others else ""
         reason = " ".join(dict.fromkeys(_REASONS[topic.kind] for topic in members))
         yield Group(words, description, reason, "skim", tuple(shape.id for each in members for shape in each.classes))
+
+
+def _weight(topic: Topic) -> float:
+    """A group is named for what its reader will see in it."""
+    return sum(hunk.span.size * (SKIPPED_LINE if hunk.proof else 1) for shape in topic.classes for hunk in shape.hunks)
 
 
 def _is_worth_a_row(topic: Topic, classification: Classification) -> bool:
