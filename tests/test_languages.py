@@ -7,7 +7,7 @@ import pytest
 
 from differential.languages import LANGUAGES
 from differential.languages.base import Language
-from differential.syntax.tree import load_grammar
+from differential.syntax.trial import load_grammar
 from tests.evidence.planning import Planned
 from tests.support import ROOT
 

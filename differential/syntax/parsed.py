@@ -15,6 +15,7 @@ from differential.syntax.tree import Tree
 # Parsing runs at about 3 MB a second, and its tree takes some thirty times the file's size.
 LARGEST_PARSED = 2_000_000
 MOST_KEPT = 6_000_000  # Bytes whose trees one process keeps. Any further file is parsed again by each stage.
+DEEPEST_WHOLE = 400  # Nodes. A walk takes up to two frames for each, and Python allows a thousand.
 
 _WORD_BYTE = re.compile(rb"\w")
 
@@ -94,6 +95,9 @@ class Parser:
         language = as_text(file.path) if index in self._plain else language_for([file.new, file.old])
         old, new = [span[:2] for span in file.spans], [span[2:] for span in file.spans]
         both = ParsedFile(file.old, language, old), ParsedFile(file.new, language, new)
+        if not all(side.can_be_parsed() for side in both):
+            self.give_up(index)
+            return self[index]
         size = len(file.old.data) + len(file.new.data)
         if size <= self._room:
             self._kept[index], self._room = both, self._room - size
@@ -102,11 +106,11 @@ class Parser:
         return both
 
     def whole(self, version: Version) -> ParsedFile:
-        """Any file, changed or not, with none of it left unparsed."""
+        """`parse_whole`, kept for the next time."""
         if version not in self._originals:
             if sum(len(each.data) for each in self._originals) > MOST_KEPT:
                 self._originals.clear()
-            self._originals[version] = ParsedFile(version, language_for([version]), [(0, len(version.lines))])
+            self._originals[version] = parse_whole(version)
         return self._originals[version]
 
     def give_up(self, index: int) -> None:
@@ -114,6 +118,14 @@ class Parser:
         self._plain.add(index)
         self._kept.pop(index, None)
         self._last.pop(index, None)
+
+
+def parse_whole(version: Version) -> ParsedFile:
+    """Any file, changed or not, with none of it left unparsed. It is plain text if its tree cannot be had or walked."""
+    lines = [(0, len(version.lines))]
+    file = ParsedFile(version, language_for([version]), lines)
+    is_sound = file.can_be_parsed() and not file.is_deeper_than(DEEPEST_WHOLE)
+    return file if is_sound else ParsedFile(version, as_text(version.path), lines)
 
 
 def language_for(sides: Sequence[Version]) -> Language:

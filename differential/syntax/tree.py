@@ -3,17 +3,16 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
-from importlib import import_module
+from functools import cached_property
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from differential.languages.base import Language, Range
 from differential.model.change import Version
 from differential.syntax.comments import may_be_directive
+from differential.syntax.guard import UnparsableError, parse
 
 if TYPE_CHECKING:
-    import tree_sitter
     from tree_sitter import Node as Node
 
 _PREPROCESSOR_LINE = re.compile(rb"^[ \t]*#(?:[^\n]*\\\r?\n)*[^\n]*", re.MULTILINE)
@@ -37,14 +36,27 @@ class Tree:
         language, starts = self.language, self.starts
         data = language.for_parser(self.data)
         if self._code_lines is not None:
-            return _parse(language.grammar, data, [(starts[first], starts[stop]) for first, stop in self._code_lines])
+            return parse(language.grammar, data, [(starts[first], starts[stop]) for first, stop in self._code_lines])
         if skipped := language.skippable(data, [(starts[first], starts[stop]) for first, stop in self.changed]):
             edges = [0, *(edge for gap in skipped for edge in gap), len(data)]
-            root = _parse(language.grammar, data, list(zip(edges[::2], edges[1::2], strict=True)))
+            root = parse(language.grammar, data, list(zip(edges[::2], edges[1::2], strict=True)))
             braces = (root.descendant_for_byte_range(start - 1, start) for start, _ in skipped)
             if all(brace and brace.type == "{" for brace in braces):
                 return root
-        return _parse(language.grammar, data, [])
+        return parse(language.grammar, data, [])
+
+    def can_be_parsed(self) -> bool:
+        """False if the grammar crashes or hangs on it. Then nothing else may be asked."""
+        try:
+            return not (self.has_code and self.data) or self.root is not None
+        except UnparsableError:
+            return False
+
+    def is_deeper_than(self, depth: int) -> bool:
+        level = [self.root] if self.has_code else []
+        for left in range(depth, 0, -1):
+            level = [child for node in level if node.descendant_count > left for child in node.children]
+        return bool(level)
 
     def has_syntax(self, first: int, stop: int) -> bool:
         """The grammar is for all these lines."""
@@ -172,19 +184,3 @@ def children_in(node: "Node", low: int, high: int) -> Iterator[tuple[int, "Node"
         if children[index].start_byte >= high:
             return
         yield index, children[index]
-
-
-def _parse(grammar: str, data: bytes, included: Sequence[Range]) -> "Node":
-    from tree_sitter import Parser, Range
-
-    # Only byte offsets are ever asked of the tree, so rows and columns need not be true.
-    ranges = [Range((0, start), (0, stop), start, stop) for start, stop in included]
-    return Parser(load_grammar(grammar), included_ranges=ranges or None).parse(data).root_node
-
-
-@cache
-def load_grammar(grammar: str) -> "tree_sitter.Language":
-    import tree_sitter
-
-    module, _, function = grammar.partition(":")
-    return tree_sitter.Language(getattr(import_module(f"tree_sitter_{module}"), function or "language")())

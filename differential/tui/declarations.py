@@ -8,8 +8,7 @@ from differential.model.comment import Side
 from differential.model.plan import Hunk
 from differential.render.index import Index
 from differential.syntax.declarations import Declaration, declarations_in
-from differential.syntax.parsed import language_for
-from differential.syntax.tree import Tree
+from differential.syntax.parsed import parse_whole
 
 _FILE = 0o100644
 
@@ -28,11 +27,7 @@ class Declarations:
     def _in(self, path: str, side: Side) -> list[Declaration]:
         if (path, side) not in self._declarations:
             version = Version(path, b"", _FILE, None, self._texts[path][side == "head"])
-            whole = [(0, len(version.lines))]
-            try:
-                found = declarations_in(Tree(version, language_for([version]), whole), whole) if version.data else []
-            except RecursionError:  # Nested too deeply to walk.
-                found = []
+            found = declarations_in(parse_whole(version), [(0, len(version.lines))]) if version.data else []
             self._declarations[path, side] = found
         return self._declarations[path, side]
 
