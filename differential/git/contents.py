@@ -20,12 +20,13 @@ class Contents:
     def __init__(self, repository: Repository, listing: Listing) -> None:
         self._repository = repository
         self._held: dict[str, bytes] = {}
+        self._unreadable = listing.unreadable
         stored = {pair.old.blob for pair in listing.pairs}
         stored |= {pair.new.blob for pair in listing.pairs if pair.new.path not in listing.unstored}
         self._on_disk = {new.blob: new for _, new, _ in listing.pairs if new.blob and new.blob not in stored}
         self._sizes = blob_sizes(repository, filter(None, stored))
         self._sizes |= {id: self._size_on_disk(entry) for id, entry in self._on_disk.items()}
-        if large := self._in_lfs([entry for entry in self._on_disk.values() if not self.fits(entry)]):
+        if large := self._in_lfs([entry for entry in self._on_disk.values() if self.size(entry) > FILE_BYTES]):
             self._held = self._clean(large)  # What is compared is their pointers.
             self._sizes |= {id: len(data) for id, data in self._held.items()}
 
@@ -33,7 +34,12 @@ class Contents:
         return self._sizes[entry.blob] if entry.blob else 0
 
     def fits(self, entry: Entry) -> bool:
-        return self.size(entry) <= FILE_BYTES
+        """It can be loaded."""
+        return self.size(entry) <= FILE_BYTES and not self.fault(entry)
+
+    def fault(self, entry: Entry) -> str | None:
+        """Why a file in the work tree cannot be read."""
+        return self._unreadable.get(entry.id or "")
 
     def is_stored(self, entry: Entry) -> bool:
         return entry.blob not in self._on_disk
@@ -56,7 +62,7 @@ class Contents:
 
     def _size_on_disk(self, entry: Entry) -> int:
         try:
-            return self._place(entry).lstat().st_size
+            return 0 if self.fault(entry) else self._place(entry).lstat().st_size
         except OSError as error:
             raise _unreadable(entry, error.strerror) from error
 
@@ -75,6 +81,8 @@ class Contents:
         return found | self._clean(filtered) if filtered else found
 
     def _raw(self, entry: Entry) -> bytes:
+        if fault := self.fault(entry):  # To open a FIFO would wait for ever.
+            raise _unreadable(entry, fault)
         place = self._place(entry)
         try:
             is_link = entry.mode == SYMLINK and place.is_symlink()  # Without `core.symlinks` it is a plain file.

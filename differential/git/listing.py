@@ -1,8 +1,10 @@
 """Which paths differ, by git's plumbing, which no config can filter."""
 
+import hashlib
 import os
 import shutil
-from collections.abc import Sequence
+import stat
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +17,7 @@ from differential.text import decode
 _RAW = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
 _FILE_TYPE = 0o170000
 _REGULAR = 0o100000
+_PLAIN = 0o100644
 
 
 class Entry(NamedTuple):
@@ -51,6 +54,7 @@ class Listing(NamedTuple):
     pairs: list[Pair]
     chosen: frozenset[bytes] | None  # The paths that `--path` names; None without it.
     unstored: frozenset[bytes]  # The paths whose new content is in the work tree alone.
+    unreadable: Mapping[str, str] = {}  # Why a file in the work tree has no content, by the id that stands in for one.
 
 
 def list_changes(repository: Repository, comparison: Comparison, paths: Sequence[str]) -> Listing:
@@ -63,8 +67,9 @@ def list_changes(repository: Repository, comparison: Comparison, paths: Sequence
         return _compare(repository, command, paths, {})
     with scratch_folder() as folder:
         index = folder / "index"
-        unstored = _index_work_tree(repository, index)
-        return _compare(repository, command, paths, {"GIT_INDEX_FILE": str(index)})._replace(unstored=unstored)
+        unstored, unreadable = _index_work_tree(repository, index)
+        listing = _compare(repository, command, paths, {"GIT_INDEX_FILE": str(index)})
+        return listing._replace(unstored=unstored, unreadable=unreadable)
 
 
 def empty_tree(repository: Repository) -> str:
@@ -112,8 +117,11 @@ def _refuse_conflicts(repository: Repository) -> None:
         )
 
 
-def _index_work_tree(repository: Repository, index: Path) -> frozenset[bytes]:
-    """Make `index` what `git add --all` would make of the user's, but store no object. Return the paths updated."""
+def _index_work_tree(repository: Repository, index: Path) -> tuple[frozenset[bytes], dict[str, str]]:
+    """Make `index` what `git add --all` would make of the user's, but store no object.
+
+    Return the paths updated, and the ids made up for the files that git would stop at, each with the reason.
+    """
     if repository.index_file.exists():
         shutil.copy2(repository.index_file, index)  # With its time, by which git knows the entries it cannot trust.
     untracked = repository.run("ls-files", "-z", "--others", "--exclude-standard").split(b"\0")[:-1]
@@ -123,10 +131,37 @@ def _index_work_tree(repository: Repository, index: Path) -> frozenset[bytes]:
     there = [new.path for _, new, _ in suspects if new.mode != ABSENT]
     # Only a nested repository is listed with a slash. Git adds it as a submodule, if it has a commit.
     there += [path.removesuffix(b"/") for path in untracked if not path.endswith(b"/") or _has_commit(repository, path)]
-    for paths, options in ((gone, ["--force-remove"]), (there, ["--add", "--remove", "--replace", "--info-only"])):
+    faults = {path: fault for path in there if (fault := _fault(repository, path))}
+    readable = [path for path in there if path not in faults]
+    for paths, options in ((gone, ["--force-remove"]), (readable, ["--add", "--remove", "--replace", "--info-only"])):
         if paths:
             update_index(repository, index, *options, "--stdin", stdin=b"\0".join(paths) + b"\0")
-    return frozenset(there)
+    if faults:
+        modes = {new.path: new.mode for _, new, _ in suspects}
+        rows = (b"%o %b\t%b\0" % (modes.get(path, _PLAIN), id.encode(), path) for path, (id, _) in faults.items())
+        update_index(repository, index, "--index-info", stdin=b"".join(rows))
+    return frozenset(there), dict(faults.values())
+
+
+def _fault(repository: Repository, path: bytes) -> tuple[str, str] | None:
+    """For a file that cannot be read: an id that no blob has and that changes with the file, and the reason."""
+    assert repository.work_tree
+    place, stamp = os.path.join(os.fsencode(repository.work_tree), path), None
+    try:
+        found = os.lstat(place)
+        stamp = found.st_size, found.st_mtime_ns
+        if stat.S_ISREG(found.st_mode):
+            os.close(os.open(place, os.O_RDONLY))
+        if stat.S_IFMT(found.st_mode) in (stat.S_IFREG, stat.S_IFLNK, stat.S_IFDIR):
+            return None
+        reason = "not a regular file"
+    except (FileNotFoundError, NotADirectoryError):  # Git takes it for deleted.
+        return None
+    except OSError as error:
+        reason = (error.strerror or "unreadable").lower()
+    return hashlib.new(
+        repository.object_format, repr((path, stamp)).encode(), usedforsecurity=False
+    ).hexdigest(), reason
 
 
 def _has_commit(repository: Repository, folder: bytes) -> bool:

@@ -129,6 +129,8 @@ def _differences(pairs: Sequence[Pair], contents: Contents) -> Iterator[Differen
     for pair in pairs:
         if _is_read(pair, contents):
             yield compare(pair, next(data), next(data))
+        elif fault := contents.fault(pair.new):
+            yield Difference(not_analysed=fault)
         else:
             yield Difference() if _same_content(pair) else TOO_LARGE
     next(data, None)  # Lets git end.
