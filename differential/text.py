@@ -1,5 +1,6 @@
 """Bytes from a change, as lines and as text that is safe to show."""
 
+import codecs
 import io
 import json
 import re
@@ -26,6 +27,38 @@ def as_utf8(data: bytes) -> bytes:
     encoding = json.detect_encoding(data)
     errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
     return data.decode(encoding, errors).encode(errors=errors)
+
+
+def is_utf16(data: bytes) -> bool:
+    return _from_utf16(data) is not None
+
+
+def legible(data: bytes) -> bytes:
+    """UTF-16 as UTF-8 with no byte order mark, and anything else as it is. Lines keep git's numbers.
+
+    Git ends a line at any LF byte, even one that is half of a character. That character goes with its other half.
+    """
+    text = _from_utf16(data)
+    if text is None:
+        return data
+    encoding = "utf-16-le" if data.startswith(codecs.BOM_UTF16_LE) else "utf-16-be"
+    cuts = {}
+    for character in set(text) - {"\n"}:
+        if breaks := (units := character.encode(encoding)).count(b"\n"):
+            before = len(units) - len(units.lstrip(b"\n"))
+            cuts[ord(character)] = "\n" * before + character + "\n" * (breaks - before)
+    return text.translate(cuts).encode()
+
+
+def _from_utf16(data: bytes) -> str | None:
+    if not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" not in data:
+        return None
+    try:
+        text = data.decode("utf-16")
+    except UnicodeDecodeError:
+        return None
+    # A mark in front of an ASCII script would turn it into Chinese, and its line ends would be lost.
+    return text if "\0" not in text and 2 * text.count("\n") >= data.count(b"\n") else None
 
 
 def printable(text: str) -> str:

@@ -2,6 +2,8 @@
 
 import re
 
+from differential.text import is_utf16
+
 SNIFFED_BYTES = 8000  # As in git.
 # Compiled and compressed data is full of these; a text file with a stray NUL is not.
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\v\f\r\x1b"))
@@ -16,7 +18,7 @@ _SOURCE = re.compile(
 
 def is_binary(path: bytes, data: bytes, other_side: bytes = b"") -> bool:
     """Git's test is a NUL near the start. One NUL in a comment must not hide a program, so more is asked."""
-    if not _has_nul(data) or _SOURCE.search(path) or data.startswith(b"#!"):
+    if not _has_nul(data) or _SOURCE.search(path) or data.startswith(b"#!") or is_utf16(data):
         return False
     try:
         data.decode()

@@ -9,7 +9,7 @@ from differential.model.change import NEW, OLD
 from differential.model.plan import Hunk
 from differential.render.syntax import Colourer, Run, Syntax
 from differential.render.words import Marks, changed_words
-from differential.text import printable
+from differential.text import legible, printable
 
 
 class Segment(NamedTuple):
@@ -22,11 +22,11 @@ Segments = dict[int, list[Segment]]  # By zero-based line.
 
 
 class _Text:
-    def __init__(self, path: str, data: bytes, hide_returns: bool) -> None:
-        text = data.decode("utf-8", "surrogateescape")
+    def __init__(self, path: str, data: bytes, shown: bytes, hide_returns: bool) -> None:
+        text = shown.decode("utf-8", "surrogateescape")
         self.lines = (text.replace("\r\n", "\n") if hide_returns else text).split("\n")
         self.unended = len(self.lines) if self.lines[-1] else None
-        if not self.lines[-1]:
+        if data[-1:] in (b"", b"\n") and not self.lines[-1]:  # In UTF-16, half of the last LF can be a line to git.
             self.lines.pop()
         self._path = path
 
@@ -42,9 +42,13 @@ class _Text:
 
 class StyledFile:
     def __init__(self, path: str, old: bytes, new: bytes) -> None:
+        sides = [(data, legible(data)) for data in (old, new)]
+        marks = [data[:2] * (shown != data) for data, shown in sides]
+        if old and new and marks[OLD] != marks[NEW]:  # The encoding changes, and nothing else would show it.
+            sides = [(data, mark + shown) for mark, (data, shown) in zip(marks, sides, strict=True)]
         # A return at the end of every line is not news. Anywhere else it is drawn.
-        uniform = all(data.count(b"\r\n") == data.count(b"\n") for data in (old, new))
-        self.old, self.new = _Text(path, old, uniform), _Text(path, new, uniform)
+        uniform = all(shown.count(b"\r\n") == shown.count(b"\n") for _, shown in sides)
+        self.old, self.new = (_Text(path, data, shown, uniform) for data, shown in sides)
 
     def segments(
         self, hunks: list[Hunk], ranges: Sequence[tuple[range, range]], syntax: bool

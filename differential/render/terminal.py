@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple, assert_never
 
 from rich.cells import cell_len, chop_cells
@@ -21,6 +22,8 @@ from differential.render.segments import Segment
 TAB = 4
 MOST_NAMES = 3  # Of hunks in a heading. Any other is found by its PATH:LINE.
 FEWEST_DIGITS = 4  # Of a line number, so that the code of most blocks starts in one column.
+LONGEST_DRAWN = 5_000  # Characters. No paragraph is this long, so a longer line is data, such as a picture.
+DRAWN_OF_A_CUT_LINE = 400  # Enough to tell what it is.
 
 
 class Theme(NamedTuple):
@@ -91,7 +94,9 @@ class Drawer:
                 case Heading():
                     yield from self._heading(row)
                 case Line():
-                    yield from self._line(row, digits)
+                    segments, remark = _cut(row.segments)
+                    yield from self._line(row._replace(segments=segments), digits)
+                    yield from self._note(Note("elided", remark), digits) if remark else ()
                 case Note():
                     self.comments_drawn.update([row.comment.id] if row.comment else [])
                     yield from self._note(row, digits)
@@ -189,6 +194,19 @@ class Drawer:
                     rows[-1].append(segment._replace(text=part))
                     used += cell_len(part)
         return rows
+
+
+def _cut(segments: list[Segment]) -> tuple[list[Segment], str]:
+    """Of a very long line, the part round its first changed word or else its start, and the words that say so."""
+    *starts, length = accumulate((len(segment.text) for segment in segments), initial=0)
+    if length <= LONGEST_DRAWN:
+        return segments, ""
+    placed = list(zip(starts, segments, strict=True))
+    first = max(next((at for at, segment in placed if segment.changed), 0) - DRAWN_OF_A_CUT_LINE // 2, 0)
+    stop = min(first + DRAWN_OF_A_CUT_LINE, length)
+    parts = (each._replace(text=each.text[max(first - at, 0) : stop - at]) for at, each in placed if at < stop)
+    remark = f"line cut to characters {first + 1:,}-{stop:,} of {length:,}; `show --format patch` has them all"
+    return [part for part in parts if part.text], remark
 
 
 def _names(hunks: Sequence[Hunk]) -> str:

@@ -11,6 +11,7 @@ from differential.model.change import SYMLINK, FileChange, Version
 from differential.model.tokens import TEXT_TOKEN, Token
 from differential.syntax.lexer import Lexer, TokenLine
 from differential.syntax.tree import Tree
+from differential.text import is_utf16
 
 # Parsing runs at about 3 MB a second, and its tree takes some thirty times the file's size.
 LARGEST_PARSED = 2_000_000
@@ -132,5 +133,5 @@ def language_for(sides: Sequence[Version]) -> Language:
     """The language of both sides. Tokens of two languages cannot be compared."""
     versions = [version for version in sides if version.data]
     languages = [language_of(version.path, version.data) for version in versions]
-    is_parsable = all(version.mode != SYMLINK and len(version.data) <= LARGEST_PARSED for version in versions)
+    is_parsable = all(v.mode != SYMLINK and len(v.data) <= LARGEST_PARSED and not is_utf16(v.data) for v in versions)
     return languages[0] if is_parsable and len({each.name for each in languages}) == 1 else as_text(sides[0].path)
