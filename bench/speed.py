@@ -1,14 +1,19 @@
 """Wall time of `differential plan --format json`, as a ratio to a yardstick that is run beside it.
 
-python -m bench.speed --clones DIR [--part corpus|ranges|growth]
+python -m bench.speed --clones DIR [--part corpus|ranges|growth|data]
+
+The part `data` gives processor time, which a busy machine does not stretch.
 """
 
+import json
 import os
+import random
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
@@ -47,6 +52,31 @@ GROWTH: dict[str, tuple[int, Callable[[int], tuple[dict[str, str], dict[str, str
         50_000,
         lambda n: ({"a.py": "old(line)\n" * n}, {"a.py": "new(line)\n" * n, "b.py": "more()\n" * n}),
     ),
+}
+
+
+def _table(rows: int, columns: int, *, edited: bool = False) -> dict[str, str]:
+    numbers = random.Random(0)
+    cells = [[str(numbers.randrange(1000)) for _ in range(columns)] for _ in range(rows)]
+    for row in cells if edited else ():
+        row[numbers.randrange(columns)] = "1000"
+    return {"table.csv": "".join(",".join(row) + "\n" for row in cells)}
+
+
+def _records(middle: int) -> dict[str, str]:
+    ids = [*range(12_000), middle, *range(12_001, 24_500)]
+    return {
+        f"part{k}.json": json.dumps(
+            [{"id": n, "name": f"n{k}_{at}", "at": [at, 1, 2]} for at, n in enumerate(ids)], indent=1
+        )
+        for k in range(8)
+    }
+
+
+DATA: dict[str, Callable[[], tuple[dict[str, str], dict[str, str]]]] = {
+    "1,500 rows of 400 numbers, one changed in each": lambda: (_table(1_500, 400), _table(1_500, 400, edited=True)),
+    "an added CSV of 12 MB": lambda: ({}, _table(77_000, 40)),
+    "one line edited in each of eight JSON files of 1.9 MB": lambda: (_records(12_000), _records(-1)),
 }
 
 
@@ -96,7 +126,21 @@ def growth(options) -> None:
         print(f"{size:,} {name}: {large:.1f} s, {large / small:.1f}× a tenth of it ({small:.1f} s)")
 
 
+def data(options) -> None:
+    for name, make in DATA.items():
+        with _committed(*make()) as directory:
+            start = sum(os.times()[2:4])
+            peak = peak_megabytes([*PLAN, "main^!"], directory)
+            print(f"{name}: {sum(os.times()[2:4]) - start:.1f} s of processor time, {peak:.0f} MB")
+
+
 def _planned(*versions: dict[str, str]) -> float:
+    with _committed(*versions) as directory:
+        return seconds([*PLAN, "main^!"], directory)
+
+
+@contextmanager
+def _committed(*versions: dict[str, str]) -> Iterator[Path]:
     stream = b""
     for files in versions:
         stream += b"commit refs/heads/main\ncommitter bench <bench@example.invalid> 0 +0000\ndata 0\ndeleteall\n"
@@ -104,11 +148,11 @@ def _planned(*versions: dict[str, str]) -> float:
     with tempfile.TemporaryDirectory() as folder:
         git(Path(folder), "init", "--quiet", "--bare")
         git(Path(folder), "fast-import", "--quiet", stdin=stream)
-        return seconds([*PLAN, "main^!"], Path(folder))
+        yield Path(folder)
 
 
 if __name__ == "__main__":
-    parts = {"corpus": corpus, "ranges": ranges, "growth": growth}
+    parts = {"corpus": corpus, "ranges": ranges, "growth": growth, "data": data}
     parser = option_parser(__doc__)
     parser.add_argument("--part", choices=parts, action="append")
     chosen = parser.parse_args()
