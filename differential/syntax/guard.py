@@ -56,7 +56,7 @@ class _Guard:
         with self._lock:
             if key not in self._verdicts:
                 try:
-                    request = marshal.dumps((grammar, data, included, seconds))
+                    request = marshal.dumps((grammar, data, list(included), seconds))
                     self._verdicts[key] = not self._start(grammar) or self._ask(request)
                 except BaseException:  # After Ctrl-C, its answer would be taken for that to the next request.
                     self.stop()

@@ -1,0 +1,110 @@
+"""No crash or hang of a grammar costs the plan, and no process outlives it."""
+
+import os
+import select
+import subprocess
+import sys
+
+import pytest
+
+from differential.model.change import Version
+from differential.syntax import guard
+from differential.syntax.parsed import parse_whole
+from tests.support import ROOT
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has workers")
+
+DEEP_YAML = "- " * 300 + "z\n"
+DEEP_PYTHON = "".join(" " * depth + "if a:\n" for depth in range(520)) + " " * 520 + "'text'\n"
+TOO_DEEP_TO_WALK = "x = " + "[" * 1200 + "]" * 1200 + "\n"
+CRASHING = {"deep.yaml": DEEP_YAML, "deep.py": DEEP_PYTHON}
+HELPER = "def total_of(rows):\n" + "".join(f"    amount_{n} = weigh(rows, {n}) + fee_{n}\n" for n in range(12))
+
+
+def version(path, text):
+    return Version(path, path.encode(), 0o100644, None, text.encode())
+
+
+def sweep(name, padding=""):
+    return {f"m{n}.py": f"{name}({n})\n{padding}" for n in range(10)}
+
+
+def actions(plan, path):
+    return {hunk["action"] for hunk in plan["hunks"] if hunk["path"] == path}
+
+
+@pytest.mark.parametrize("padding", ["", "# Enough to start workers.\n" * 700], ids=["alone", "workers"])
+def test_a_file_that_crashes_its_grammar_is_read_and_the_rest_is_studied(repo, padding):
+    before = sweep("fetch_user", padding) | {"was.yaml": DEEP_YAML}
+    repo.change(before, sweep("load_user", padding) | CRASHING | {"was.yaml": "- z\n"})
+    done = repo.run("plan")
+    assert (done.returncode, done.stderr, repo.git("status", "--porcelain")) == (0, "", "")
+    plan = repo.plan()
+    assert [actions(plan, path) for path in (*CRASHING, "was.yaml")] == [{"read"}] * 3
+    assert plan["audit"]["skipped_hunks"] == 9
+
+
+@pytest.mark.parametrize("deep", [DEEP_PYTHON, TOO_DEEP_TO_WALK], ids=["crash", "recursion"])
+def test_an_unchanged_file_that_is_an_original_or_uses_a_name_costs_no_plan(repo, deep):
+    before = {"old.py": HELPER + deep + "fetch_user(1)\n", "lib.py": "def fetch_user(key):\n    return key\n"}
+    repo.change(before, {"new.py": HELPER + deep, "lib.py": "LIMIT = 1\n"})
+    assert actions(repo.plan(), "new.py") == {"read"}
+
+
+@pytest.mark.parametrize(
+    ("path", "text"), [*CRASHING.items(), ("list.py", TOO_DEEP_TO_WALK)], ids=lambda each: each[:9]
+)
+def test_a_whole_file_that_fails_is_text_and_the_next_is_parsed(path, text):
+    assert not parse_whole(version(path, text)).has_code
+    assert parse_whole(version("sound.py", f"a = {len(text)}\n")).has_code
+
+
+def test_a_parse_that_outlasts_its_time_is_ended(monkeypatch):
+    monkeypatch.setattr(guard, "LEAST_SECONDS", 0.001)
+    monkeypatch.setattr(guard, "SECONDS_A_BYTE", 0)
+    assert not parse_whole(version("slow.py", "call(a, b)\n" * 150_000)).has_code
+
+
+def test_files_are_still_parsed_where_the_trial_cannot_start(monkeypatch):
+    monkeypatch.setattr(sys, "executable", os.devnull)
+    fresh = guard._Guard()
+    monkeypatch.setattr(guard, "_guard_of", lambda _: fresh)
+    assert parse_whole(version("a.py", "a = 1\n")).has_code
+
+
+def test_the_trial_imports_nothing_from_the_change(repo):
+    trap = "open('imported', 'w')\n"
+    repo.change({"a.py": "a = 1\n"}, {"a.py": "a = 2\n", "tree_sitter.py": trap, "sitecustomize.py": trap})
+    command = [sys.executable, "-P", "-m", "differential", "plan"]  # As the installed command runs.
+    subprocess.run(command, cwd=repo.path, env={**os.environ, "PYTHONPATH": str(ROOT)}, check=True, capture_output=True)
+    assert not (repo.path / "imported").exists()
+
+
+_BUSY_WORKERS = """
+import os, sys, time
+from differential.cli.main import main
+from differential.evidence import classify
+from differential.syntax import workers
+
+def study(*_):
+    os.write(int(os.environ["WITNESS"]), b"busy")
+    time.sleep(60)
+
+classify.study, workers.WORTH_A_PROCESS, os.sched_getaffinity = study, 1, lambda _: {0, 1}
+main()
+"""
+
+
+@linux_only
+def test_busy_workers_end_when_plan_is_killed(repo):
+    repo.change(sweep("fetch_user"), sweep("load_user"))
+    watched, witness = os.pipe()  # It reaches its end only when every process that holds it has.
+    command = [sys.executable, "-c", _BUSY_WORKERS, "plan", "-C", repo.path]
+    with subprocess.Popen(command, cwd=ROOT, env={**os.environ, "WITNESS": str(witness)}, pass_fds=[witness]) as plan:
+        os.close(witness)
+        assert os.read(watched, 4) == b"busy"
+        plan.kill()
+    with open(watched, "rb", buffering=0) as stream:
+        while (ready := select.select([stream], [], [], 30)[0]) and stream.read(4):
+            pass
+    assert ready
