@@ -33,7 +33,7 @@ def actions(plan, path):
     return {hunk["action"] for hunk in plan["hunks"] if hunk["path"] == path}
 
 
-@pytest.mark.parametrize("padding", ["", "# Enough to start workers.\n" * 700], ids=["alone", "workers"])
+@pytest.mark.parametrize("padding", ["", "# Enough to start workers." * 700 + "\n"], ids=["alone", "workers"])
 def test_a_file_that_crashes_its_grammar_is_read_and_the_rest_is_studied(repo, padding):
     before = sweep("fetch_user", padding) | {"was.yaml": DEEP_YAML}
     repo.change(before, sweep("load_user", padding) | CRASHING | {"was.yaml": "- z\n"})
