@@ -11,10 +11,12 @@ from differential.model.change import SYMLINK, FileChange, Version
 from differential.model.tokens import TEXT_TOKEN, Token
 from differential.syntax.lexer import Lexer, TokenLine
 from differential.syntax.tree import Tree
+from differential.text import is_utf16
 
 # Parsing runs at about 3 MB a second, and its tree takes some thirty times the file's size.
 LARGEST_PARSED = 2_000_000
 MOST_KEPT = 6_000_000  # Bytes whose trees one process keeps. Any further file is parsed again by each stage.
+DEEPEST_WHOLE = 400  # Nodes. A walk takes up to two frames for each, and Python allows a thousand.
 
 _WORD_BYTE = re.compile(rb"\w")
 
@@ -94,6 +96,9 @@ class Parser:
         language = as_text(file.path) if index in self._plain else language_for([file.new, file.old])
         old, new = [span[:2] for span in file.spans], [span[2:] for span in file.spans]
         both = ParsedFile(file.old, language, old), ParsedFile(file.new, language, new)
+        if not all(side.can_be_parsed() for side in both):
+            self.give_up(index)
+            return self[index]
         size = len(file.old.data) + len(file.new.data)
         if size <= self._room:
             self._kept[index], self._room = both, self._room - size
@@ -102,11 +107,11 @@ class Parser:
         return both
 
     def whole(self, version: Version) -> ParsedFile:
-        """Any file, changed or not, with none of it left unparsed."""
+        """`parse_whole`, kept for the next time."""
         if version not in self._originals:
             if sum(len(each.data) for each in self._originals) > MOST_KEPT:
                 self._originals.clear()
-            self._originals[version] = ParsedFile(version, language_for([version]), [(0, len(version.lines))])
+            self._originals[version] = parse_whole(version)
         return self._originals[version]
 
     def give_up(self, index: int) -> None:
@@ -116,9 +121,17 @@ class Parser:
         self._last.pop(index, None)
 
 
+def parse_whole(version: Version) -> ParsedFile:
+    """Any file, changed or not, with none of it left unparsed. It is plain text if its tree cannot be had or walked."""
+    lines = [(0, len(version.lines))]
+    file = ParsedFile(version, language_for([version]), lines)
+    is_sound = file.can_be_parsed() and not file.is_deeper_than(DEEPEST_WHOLE)
+    return file if is_sound else ParsedFile(version, as_text(version.path), lines)
+
+
 def language_for(sides: Sequence[Version]) -> Language:
     """The language of both sides. Tokens of two languages cannot be compared."""
     versions = [version for version in sides if version.data]
     languages = [language_of(version.path, version.data) for version in versions]
-    is_parsable = all(version.mode != SYMLINK and len(version.data) <= LARGEST_PARSED for version in versions)
+    is_parsable = all(v.mode != SYMLINK and len(v.data) <= LARGEST_PARSED and not is_utf16(v.data) for v in versions)
     return languages[0] if is_parsable and len({each.name for each in languages}) == 1 else as_text(sides[0].path)
