@@ -1,11 +1,12 @@
 """The last plan made in a worktree, kept with its text so that later commands see what the user saw.
 
-One file, replaced whole: a line of JSON that lists the texts, the plan on a second line, then the text that the
-object store may not hold. Committed text is named by its blob id, which keeps saving cheap.
+One file, replaced whole: a line each for a checksum of the rest, JSON that lists the texts, and the plan; then the text
+that the object store may not hold. Committed text is named by its blob id, which keeps saving cheap.
 """
 
 import json
 import time
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -24,7 +25,7 @@ from differential.model.classes import Classification
 from differential.model.plan import Model, Plan, Since, Withdrawn
 from differential.model.review import NOT_STARTED, ReviewState
 
-FORMAT = 5
+FORMAT = 6
 ABANDONED_AFTER_SECONDS = 600  # No save takes this long, so an older draft is from a run that was killed.
 SINGLE_READS = 8  # Each starts git. A command that asks for more files than this is going through them all.
 _PLAN_AGAIN = "Make it again with `differential plan`."
@@ -126,16 +127,21 @@ def save_review(repository: Repository, review: Review, classification: Classifi
         "since": since,
     }
     about |= {"carried": carried, "origin": review.origin}
-    header = json.dumps({"format": FORMAT, "texts": texts, "tail": len(tail), **about})
+    header = json.dumps({"format": FORMAT, "texts": texts, **about})
+    body = b"\n".join([header.encode(), _as_json(review.plan), tail])
     path = last_plan_path(repository)
     try:
         path.parent.mkdir(exist_ok=True)
         _sweep_drafts(path)
-        write_atomically(path, b"\n".join([header.encode(), _as_json(review.plan), tail]))
+        write_atomically(path, b"%b\n%b" % (_checksum(body), body))
     except OSError:
         with suppress(OSError):
             path.unlink()  # Or `g3` would mean a group of the plan before this one.
         raise
+
+
+def _checksum(body: bytes) -> bytes:
+    return b"%08x" % zlib.crc32(body)
 
 
 def _as_json(plan: Plan) -> bytes:
@@ -156,9 +162,12 @@ def load_review(repository: Repository) -> Review | None:
     """Without its marks. None if there is none. A damaged one is an error, since a fresh plan has other ids."""
     path = last_plan_path(repository)
     try:
-        first, second, tail = path.read_bytes().split(b"\n", 2)
+        checksum, body = path.read_bytes().split(b"\n", 1)
+        if checksum != _checksum(body):
+            raise ValueError
+        first, second, tail = body.split(b"\n", 2)
         header = json.loads(first)
-        if header["format"] != FORMAT or header["tail"] != len(tail):
+        if header["format"] != FORMAT:
             raise ValueError
         texts = _SavedTexts(repository, header["texts"], tail)
         given, since = frozenset(header["given"]), header["since"] and Since.model_validate(header["since"])

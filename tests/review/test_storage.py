@@ -12,6 +12,8 @@ import pytest
 
 from differential.cli.session import last_review
 from differential.errors import DifferentialError
+from differential.git.repository import Repository
+from differential.review.last import load_review
 from tests.review.support import QuickRepo, left, seen_paths
 from tests.support import ROOT, run
 
@@ -65,6 +67,21 @@ def test_a_damaged_last_plan_is_not_replaced_by_one_with_other_ids(change, damag
         last_review(change.path)
     change.plan()
     change.mark("g1")
+
+
+def test_one_byte_changed_anywhere_in_the_last_plan_is_noticed(repo):
+    repo.commit({"a.py": "a = 1\n"})
+    repo.write({"a.py": "a = 2\n"})  # Uncommitted, so that the file holds text too.
+    repo.plan("--uncommitted")
+    repository, saved = Repository.open(repo.path), folder(repo) / "last-plan"
+    sound = saved.read_bytes()
+    assert load_review(repository).texts["a.py"][1] == b"a = 2\n"
+    with saved.open("r+b", buffering=0) as file:
+        for at, byte in enumerate(sound):
+            file.seek(0)
+            file.write(sound[:at] + bytes([byte ^ 1]))
+            with pytest.raises(DifferentialError, match="The last plan is damaged"):
+                load_review(repository)
 
 
 def test_the_draft_of_a_killed_save_is_swept_up(change):
