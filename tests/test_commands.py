@@ -1,9 +1,14 @@
 """Exit codes and usage errors, through the real entry point."""
 
-import pytest
+import re
+import subprocess
+import sys
 
-from differential.cli.main import COMMANDS
-from tests.support import run
+import pytest
+from typer.testing import CliRunner
+
+from differential.cli.main import COMMANDS, build_app
+from tests.support import ROOT, run
 
 
 @pytest.fixture
@@ -84,3 +89,55 @@ def test_completion(change, typed, offered):
     asking = {"COMP_WORDS": f"differential {typed}", "COMP_CWORD": str(len(typed.split()))}
     done = change.run(env={"_DIFFERENTIAL_COMPLETE": "complete_bash", **asking})
     assert (done.stdout.split()[: len(offered)], "$" in done.stdout, done.stderr) == (offered, False, "")
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_names_no_python_type(name):
+    shown = CliRunner().invoke(build_app([name]), [name, "--help"]).output
+    assert "Options:" in shown
+    assert not re.search(r"<(list|str|int|float|path)\b", shown, re.IGNORECASE)
+
+
+_INTERRUPTED = """
+import atexit, signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell ignores it in a job in the background.
+
+def interrupt(*_):
+    signal.raise_signal(signal.SIGINT)
+
+def in_pydantic(*_):
+    from pydantic_core import to_json
+    to_json(object(), fallback=interrupt)
+
+def wrapped(*_):
+    try:
+        interrupt()
+    except BaseException as error:
+        raise ValueError from error
+
+class Dropped:
+    __del__ = interrupt
+
+def on_import(module, action):
+    sys.addaudithook(lambda event, about: event == "import" and about[0] == module and action())
+
+{}
+from differential.cli.main import main
+main()
+"""
+
+
+@pytest.mark.parametrize(
+    "moment",
+    [
+        "on_import('typer', interrupt)",
+        "on_import('pygit2', Dropped)",
+        "from differential import pipeline; pipeline.assemble = in_pydantic",
+        "from differential import pipeline; pipeline.assemble = wrapped",
+        "atexit.register(interrupt)",
+    ],
+)
+def test_ctrl_c_at_any_moment_is_exit_130_and_no_traceback(change, moment):
+    command = [sys.executable, "-c", _INTERRUPTED.format(moment), "plan", "-C", change.path]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (130, "")

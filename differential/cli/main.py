@@ -1,18 +1,20 @@
-"""The entry point, and the one place where errors become exit codes."""
+"""The entry point, and the one place where errors become exit codes.
+
+Whatever is slow to import is imported only once Ctrl-C is handled.
+"""
 
 import gc
 import os
-import re
 import signal
 import sys
-from importlib import import_module
-from typing import Annotated
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
-import typer
-
-from differential.cli.output import prepare_streams, report_error
 from differential.errors import DifferentialError
-from differential.version import __version__
+
+if TYPE_CHECKING:
+    import typer
 
 # Each is a module in this package with a `command`: a function, or a Typer of subcommands.
 COMMANDS = (
@@ -33,65 +35,54 @@ COMMANDS = (
     "cache",
 )
 
-INTERRUPTED = 130  # As a shell reports Ctrl-C.
+SIGNALLED = 128  # A shell reports a signal as this plus its number, so Ctrl-C is 130.
 
 
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        typer.echo(f"differential {__version__}")
-        raise typer.Exit
-
-
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
-    ] = False,
-) -> None:
-    """A reading plan for large diffs: nothing you skip is new."""
-
-
-def build_app(arguments: list[str]) -> typer.Typer:
+def build_app(arguments: list[str]) -> "typer.Typer":
     """Only the command that was asked for is imported."""
-    app = typer.Typer(
-        callback=_root,
-        no_args_is_help=True,
-        pretty_exceptions_enable=False,
-        rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
-    for name in [name for name in COMMANDS if name in arguments[:1]] or COMMANDS:
-        command = import_module(f"differential.cli.{name}").command
-        if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name)
-        else:
-            summary = re.split(r"(?<=\.)\s", command.__doc__ or "")[0]  # Whole: typer would cut it to one line.
-            app.command(name, short_help=summary)(command)
-    return app
+    from differential.cli.app import app_of
+
+    return app_of([name for name in COMMANDS if name in arguments[:1]] or COMMANDS)
 
 
-def _exit_tidily_on_signals() -> None:
-    """A cancelled job or a closed terminal runs `finally` blocks too, which end children and remove drafts."""
-    parent = os.getpid()
+@contextmanager
+def _exiting_on_signals() -> Iterator[None]:
+    """Ctrl-C, a cancelled job and a closed terminal run `finally` blocks, which end children and remove drafts.
+
+    A library may wrap the exception in one of its own, or drop it. So it is the signal that decides the exit code.
+    """
+    parent, is_running = os.getpid(), True
+    received: list[int] = []
 
     def leave(number: int, _frame: object) -> None:
-        if os.getpid() != parent:  # A forked worker has nothing to tidy, and its pool would catch the exit.
-            os._exit(128 + number)
-        sys.exit(128 + number)
+        if os.getpid() != parent or not is_running:  # A forked worker has nothing to tidy.
+            os._exit(SIGNALLED + number)
+        received.append(number)
+        sys.unraisablehook = lambda _: None
+        raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(SIGNALLED + number)
 
-    for name in ("SIGTERM", "SIGHUP"):
-        number = getattr(signal, name, None)
-        if number and signal.getsignal(number) == signal.SIG_DFL:  # Under nohup, it stays ignored.
-            signal.signal(number, leave)
+    try:
+        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+            number = getattr(signal, name, None)
+            if number and signal.getsignal(number) != signal.SIG_IGN:  # Under nohup, it stays ignored.
+                signal.signal(number, leave)
+        yield
+    finally:
+        is_running = False
+        if received:
+            sys.exit(SIGNALLED + received[0])
 
 
 def main() -> None:
     gc.disable()  # A run is short and builds millions of small values with no cycles; tracing them is wasted time.
-    prepare_streams()
-    _exit_tidily_on_signals()
     try:
-        build_app(sys.argv[1:])(prog_name="differential")
+        with _exiting_on_signals():
+            from differential.cli.output import prepare_streams
+
+            prepare_streams()
+            build_app(sys.argv[1:])(prog_name="differential")
     except DifferentialError as error:
+        from differential.cli.output import report_error
+
         report_error(error)
         sys.exit(error.exit_code)
-    except KeyboardInterrupt:  # While a command is imported. Once it runs, typer does the same.
-        sys.exit(INTERRUPTED)

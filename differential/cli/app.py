@@ -1,0 +1,55 @@
+"""The commands as one Typer app, and how their help is laid out."""
+
+import re
+from collections.abc import Iterable
+from importlib import import_module
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from differential.version import __version__
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"differential {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """A reading plan for large diffs: nothing you skip is new."""
+
+
+class _Command(TyperCommand):
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        """Typer puts a Python type after each argument's name, which tells a user nothing."""
+        rows = [(each.param_type_name, row) for each in self.get_params(ctx) if (row := each.get_help_record(ctx))]
+        arguments = [(name.partition(" <")[0], words) for kind, (name, words) in rows if kind == "argument"]
+        options = [row for kind, row in rows if kind == "option"]
+        for title, section in (("Arguments", arguments), ("Options", options)):
+            if section:
+                with formatter.section(title):
+                    formatter.write_dl(section)
+
+
+def app_of(names: Iterable[str]) -> typer.Typer:
+    app = typer.Typer(
+        callback=_root,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in names:
+        command = import_module(f"differential.cli.{name}").command
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            summary = re.split(r"(?<=\.)\s", command.__doc__ or "")[0]  # Whole: typer would cut it to one line.
+            app.command(name, cls=_Command, short_help=summary)(command)
+    return app
