@@ -16,28 +16,25 @@ from differential.render.index import Index
 from differential.render.json import escape_for_logs
 from differential.render.links import Links
 from differential.render.page_data import page_data, shades
+from differential.render.page_notices import PageNotices, ReadFile
 from differential.text import count, printable
 
 OPEN_NOTICES = 10  # More would push the groups off the first screen, so the rest are folded.
 OUTLINE_ROOM = 300  # Characters: two or three rows under a heading.
 
-_STYLES = ("page.css", "diff.css")
-_SCRIPTS = ("dom.js", "table.js", "cards.js", "ticks.js", "map.js", "search.js", "contents.js", "page.js")
+_STYLES = ("page", "diff")
+_SCRIPTS = ("dom", "table", "cards", "excerpts", "place", "ticks", "map", "search", "contents", "keys", "page")
 
 
-def render_html(plan: Plan, texts: Texts, state: ReviewState = NOT_STARTED) -> str:
+def render_html(plan: Plan, texts: Texts, state: ReviewState = NOT_STARTED, read_file: ReadFile | None = None) -> str:
+    """Without `read_file`, a notice in a file that did not change has its own line and no context."""
     index = Index(plan, state)
     rows = overview.group_rows(index)
-    links = Links(index)
-    style, script = ("\n".join(map(_asset, names)) for names in (_STYLES, _SCRIPTS))
-    data = escape_for_logs(json.dumps(page_data(index, rows, texts), separators=(",", ":")).encode()).decode()
-
-    def address(path: str, line: int | None) -> str | None:
-        """On this page if it is there, or else on the forge."""
-        if line and (hunk := index.hunk_at(path, line)):
-            return f"#{hunk.id}:{line}"
-        return f"#{index.in_file[path][0].id}" if path in index.files and not line else links.to_place(path, line)
-
+    links, notices = Links(index), PageNotices(index, texts, read_file)
+    style = "\n".join(_asset(f"{name}.css") for name in _STYLES)
+    script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
+    diffs = page_data(index, rows, texts, notices)
+    data = escape_for_logs(json.dumps(diffs, separators=(",", ":")).encode()).decode()
     environment = jinja2.Environment(
         autoescape=True,
         undefined=jinja2.StrictUndefined,
@@ -57,7 +54,7 @@ def render_html(plan: Plan, texts: Texts, state: ReviewState = NOT_STARTED) -> s
         outline_room=OUTLINE_ROOM,
         count=count,
         open_notices=OPEN_NOTICES,
-        address=address,
+        address=notices.address,
         request_url=links.request,
         policy=_policy(style, script),
         style=Markup(style),

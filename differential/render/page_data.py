@@ -1,6 +1,6 @@
 """The diffs, as the data that the page's script draws. Drawing them on demand is what keeps a large page quick."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import Any, assert_never
@@ -11,8 +11,9 @@ from differential.model.plan import CONTEXT, File, Hunk
 from differential.render import captions, excerpts
 from differential.render.captions import Caption
 from differential.render.index import Index, lines_in, seen_original
-from differential.render.layout import Block, Fold, Layout, is_inside
-from differential.render.overview import GroupRow
+from differential.render.layout import Block, Fold, Layout, Placed, is_inside
+from differential.render.overview import GroupRow, place_of
+from differential.render.page_notices import PageNotices
 from differential.render.rows import Heading, Line, Note, Row, Rows
 from differential.render.segments import Segment
 from differential.text import printable
@@ -43,13 +44,13 @@ def _shade(index: Index, hunk: Hunk) -> str:
     return "skip" if hunk.action == "skip" else index.group_of(hunk).effort
 
 
-def page_data(index: Index, rows: Sequence[GroupRow], texts: Texts) -> Json:
-    return _Builder(index, texts).build(rows)
+def page_data(index: Index, rows: Sequence[GroupRow], texts: Texts, notices: PageNotices) -> Json:
+    return _Builder(index, texts, notices).build(rows)
 
 
 class _Builder:
-    def __init__(self, index: Index, texts: Texts) -> None:
-        self.index, self.texts = index, texts
+    def __init__(self, index: Index, texts: Texts, notices: PageNotices) -> None:
+        self.index, self.texts, self.notices = index, texts, notices
         self.layout, self.rows = Layout(index), Rows(index, texts)
         self.file_numbers = {file.path: number for number, file in enumerate(index.plan.files)}
         audit = index.plan.audit
@@ -70,11 +71,16 @@ class _Builder:
             "toRead": self._to_read(),
             "groups": [self._group(row) for row in rows],
             "withdrawn": [self._excerpt(excerpts.of_withdrawn(gone, None, self.rows)) for gone in self.index.withdrawn],
+            "outside": [self._outside(rows) for rows in self.notices.excerpts],
             "threads": [self._thread(thread) for thread in excerpts.threads(self.index)],
         }
 
     def _excerpt(self, excerpt: excerpts.Excerpt) -> Json:
         return {"rows": [{"kind": "scope", "text": printable(excerpt.title)}, *map(self._row, excerpt.rows)]}
+
+    def _outside(self, rows: Sequence[Row]) -> Json:
+        line = next(row.line for row in rows if isinstance(row, Heading))
+        return {"line": line, "rows": list(map(self._row, rows))}
 
     def _thread(self, thread: Sequence[Comment]) -> Json:
         """A card may be closed or folded, and a line may be in none, so the page also lists every thread."""
@@ -89,7 +95,7 @@ class _Builder:
             "path": printable(file.path),
             "status": file.status,
             "about": printable(captions.about_file(file)),
-            "notices": [printable(notice.message) for notice in self.index.notices_at.get((file.path, None), ())],
+            "notices": list(map(printable, self.notices.of_file(file.path))),
             "shades": shades(self.index, self.index.in_file[file.path]),
             "shade": _shade(self.index, first),
             "first": first.id,
@@ -130,15 +136,38 @@ class _Builder:
         if first.why == "generated":
             fits &= size <= MOST_GENERATED_LINES and max(map(len, self.texts[first.path])) <= MOST_GENERATED_BYTES
         self.folded += size * fits
-        ends = sorted(fold.hunks, key=lambda hunk: bool(hunk.new_count)) if first.why == "move" else fold.hunks
-        is_sweep = first.action == "skip" and not is_inside(first)
         return {
             **_caption(captions.about_fold(fold.hunks, self.index)),
             "beside": fold.beside,
             "hunks": [hunk.id for hunk in fold.hunks],
-            "cards": self._cards(self.layout.listed(ends) if is_sweep else self.layout.blocks(ends)) if fits else [],
+            "cards": self._folded_cards(fold.hunks) if fits else [],
+            "unsearched": [] if fits else sorted({self.file_numbers[hunk.path] for hunk in fold.hunks}),
             "command": f"differential show --all {group}",
         }
+
+    def _folded_cards(self, hunks: list[Hunk]) -> list[Json]:
+        if hunks[0].action == "skip" and not is_inside(hunks[0]):
+            return self._cards(self.layout.listed(hunks))
+        runs: dict[str, tuple[list[Hunk], list[Hunk]]] = defaultdict(lambda: ([], []))  # The old and the new end.
+        for hunk in hunks:
+            if hunk.why == "move" and hunk.moved_with:
+                old = self.index.hunks[hunk.moved_with[0]] if hunk.new_count else hunk
+                runs[self.index.start_of_move(old).id][bool(hunk.new_count)].append(hunk)
+        moves = [ends for ends in runs.values() if all(ends)]
+        paired = {hunk.id for old, new in moves for hunk in old + new}
+        rest = self.layout.blocks([hunk for hunk in hunks if hunk.id not in paired])
+        return [*(self._move(*ends) for ends in moves), *self._cards(rest)]
+
+    def _move(self, old: list[Hunk], new: list[Hunk]) -> Json:
+        """A card of one block that has both ends, which the page draws side by side."""
+        old = sorted(old, key=lambda hunk: hunk.old_start)
+        new = sorted(new, key=lambda hunk: (self.index.hunks[hunk.moved_with[0]].old_start, hunk.new_start))
+        ends = [self._block(Block(end, list(map(Placed, end)), listed=True)) for end in (old, new)]
+        heading = {"kind": "scope", "text": printable(f"moved from {place_of(old[0])} to {place_of(new[0])}")}
+        rows = [heading, *(row for end in ends for row in end["rows"][1:])]
+        file, hunks = ends[1]["file"], [hunk.id for hunk in old + new]
+        block = {"file": file, "from": ends[0]["file"], "hunks": hunks, "rows": rows}
+        return {"file": file, "hunks": hunks, "added": lines_in(new), "removed": lines_in(old), "blocks": [block]}
 
     def _cards(self, blocks: list[Block]) -> list[Json]:
         """Blocks that follow each other in one file share a card, and so does a whole list."""
@@ -167,7 +196,7 @@ class _Builder:
     def _block(self, block: Block) -> Json:
         action = block.hunks[0].action
         syntax = self.coloured[action] < MOST_COLOURED_LINES[action]
-        rows = self.rows.of(block, syntax=syntax)
+        rows = list(self.notices.hung(block.path, self.rows.of(block, syntax=syntax)))
         self.coloured[action] += syntax * len(rows)
         hunks = [hunk.id for hunk in block.hunks]
         return {"file": self.file_numbers[block.path], "hunks": hunks, "rows": list(map(self._row, rows))}
@@ -184,6 +213,8 @@ class _Builder:
                 data: Json = {"sign": row.sign, "old": row.old, "new": row.new, "code": _code(row.segments)}
                 if row.hunk and row.opens:
                     data["opens"] = row.hunk.id
+                if row.original:
+                    data["original"] = True
                 if row.hunk and row.aside:
                     data["aside"] = captions.tag(row.hunk, self.index)
                 return data

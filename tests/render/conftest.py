@@ -25,9 +25,9 @@ def visit(browser, tmp_path):
     context = browser.new_context(viewport={"width": 1280, "height": 800}, offline=True)
     faults = []
 
-    def open_page(plan, texts, address="", state=NOT_STARTED):
+    def open_page(plan, texts, address="", state=NOT_STARTED, read_file=None):
         file = tmp_path / f"page{len(context.pages)}.html"
-        file.write_text(render_html(plan, texts, state), encoding="utf-8")
+        file.write_text(render_html(plan, texts, state, read_file), encoding="utf-8")
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda message: faults.append(message.text))

@@ -2,7 +2,8 @@
 
 const ROW_HEIGHT = 20; // Pixels, as in diff.css: a block that is not drawn yet keeps about its room.
 const homes = new Map(); // By hunk id: its card, or its fold if its text is not on the page.
-const owners = new WeakMap(); // By heading: its card or fold.
+const owners = new WeakMap(); // By element: its card, fold or group.
+const items = new Map(); // Cards and folds, by a key that outlasts a reload.
 const undrawn = new Map(); // By a card's body or a block's box: what draws it.
 let splitView = false;
 
@@ -35,6 +36,8 @@ class Card {
   constructor(card, fold) {
     Object.assign(this, card, { file: data.files[card.file], fold, folds: [], boxes: new Map(), widened: false });
     for (const hunk of this.hunks) homes.set(hunk, this);
+    this.key = `card ${this.hunks[0]} ${this.file.path}`;
+    items.set(this.key, this);
   }
 
   get shownBlocks() {
@@ -50,19 +53,19 @@ class Card {
     const cut = path.lastIndexOf("/") + 1;
     const name = element("bdi", "path", element("span", "folder", path.slice(0, cut)), path.slice(cut));
     this.heading = button("heading", () => this.setOpen(!this.isOpen), name);
-    this.widener = this.wide && button("widen", () => this.widen(), "More context");
+    this.widener = this.wide && button("widen", () => this.widen(!this.widened), "More context");
     this.tick = !this.fold && Object.assign(element("input"), { type: "checkbox", ariaLabel: `Seen: ${path}` });
     const header = element(
       "header", "",
       element("h3", "", this.heading),
       this.added && element("span", "plus", `+${this.added}`),
       this.removed && element("span", "minus", `−${this.removed}`),
-      about && element("bdi", "about", about),
+      (this.about = element("bdi", "about", about)),
       element("span", "tools", this.widener, this.tick && element("label", "tick", this.tick, " Seen")),
     );
     this.body = element("div", "body");
     this.element = element("div", "card", header, ...notices.map((text) => element("p", "notice", text)), this.body);
-    owners.set(this.heading, this);
+    owners.set(this.element, this);
     this.setOpen(true);
     this.layOut();
     return this.element;
@@ -81,7 +84,8 @@ class Card {
     const named = new Set(); // In a list, the files whose notices are shown.
     for (const block of this.shownBlocks) {
       const file = data.files[block.file];
-      const split = splitView && !["added", "deleted"].includes(file.status);
+      const isMove = block.from !== undefined;
+      const split = isMove ? !narrow.matches : splitView && !["added", "deleted"].includes(file.status);
       if (this.list && !named.has(file)) this.body.append(...file.notices.map((text) => element("p", "notice", `${file.path}: ${text}`)));
       named.add(file);
       const box = element("div", "block");
@@ -93,13 +97,44 @@ class Card {
     }
   }
 
-  widen() {
-    if (!this.wide) return;
-    this.widened = !this.widened;
-    this.widener.textContent = this.widened ? "Less context" : "More context";
+  setWide(wide) {
+    this.widened = wide;
+    this.widener.textContent = wide ? "Less context" : "More context";
     this.layOut();
-    this.reveal();
-    this.boxes.forEach(drawNow);
+  }
+
+  widen(wide) {
+    if (wide === this.widened) return;
+    keepingPlace(() => {
+      this.setWide(wide);
+      this.reveal();
+      this.boxes.forEach(drawNow);
+    }, this);
+  }
+
+  blockOnScreen() {
+    const blocks = [...this.boxes.keys()];
+    return blocks.find((block) => boxOf(this.boxes.get(block)).bottom > topEdge() + BAR_HEIGHT) ?? blocks.at(-1);
+  }
+
+  // The heading of a list names no file, and stays while the rows that do scroll away.
+  nameFileOnScreen() {
+    const block = this.isOpen && this.isStuck() && this.blockOnScreen();
+    const path = block ? data.files[block.file].path : "";
+    if (this.about.textContent !== path) this.about.textContent = path;
+  }
+
+  // Draw this line, or the nearest to it that the card now has.
+  cellNearest({ file, old, new: now }) {
+    let best = { distance: Infinity };
+    for (const block of this.shownBlocks.filter((block) => block.file === file)) {
+      for (const row of block.rows.filter((row) => row.code)) {
+        const distance = row.old === old && row.new === now ? -1 : Math.abs((row.new ?? row.old) - (now ?? old));
+        if (distance < best.distance) best = { distance, block, row };
+      }
+    }
+    if (best.block) this.reveal(best.block);
+    return codeCells.get(best.row);
   }
 
   setOpen(open) {
@@ -112,7 +147,7 @@ class Card {
   }
 
   isStuck() {
-    return this.element.getBoundingClientRect().top < byId("toolbar").offsetHeight;
+    return boxOf(this.element).top < topEdge();
   }
 
   // Open all that hides the card, and draw one of its blocks.
@@ -128,6 +163,8 @@ class Fold {
   constructor(fold) {
     Object.assign(this, fold, { parent: homes.get(fold.beside) });
     for (const hunk of this.hunks) homes.set(hunk, this);
+    this.key = `fold ${this.hunks[0]} ${this.text}`;
+    items.set(this.key, this);
     this.cards = fold.cards.map((card) => new Card(card, this));
     this.parent?.folds.push(this);
   }
@@ -142,7 +179,7 @@ class Fold {
     const elsewhere = this.other && !this.parent && link(`#${this.other}`, "", `Go to ${this.other}`);
     this.body = element("div", "body");
     this.element = element("div", "fold", element("header", "", this.heading, elsewhere), this.body);
-    owners.set(this.heading, this);
+    owners.set(this.element, this);
     this.setOpen(false);
     return this.element;
   }
@@ -160,31 +197,36 @@ class Fold {
     this.parent?.reveal();
     this.setOpen(true);
   }
-}
 
-// What stands apart from the hunks, above the first group.
-function mountExcerpts(title, excerpts) {
-  if (!excerpts.length) return;
-  const tables = excerpts.flatMap((excerpt) => {
-    const [table] = drawBlock(excerpt, { path: title }, false, false);
-    if (excerpt.at) table.querySelector(".scope td:last-child").append(link(`#${excerpt.at}`, "forge", "Go to the line"));
-    return table;
-  });
-  const box = element("details", "excerpts", element("summary", "", `${title} (${excerpts.length})`), ...tables);
-  box.open = true;
-  byId("groups").prepend(box);
-}
+  togglePeek() {
+    if (this.peek) this.peek = this.peek.remove();
+    else if ((this.peek = peekAt(this.other))) this.element.prepend(this.peek);
+  }
 
-mountExcerpts("Comments", data.threads);
-mountExcerpts("Withdrawn", data.withdrawn);
+  // The height on the screen at which the fold has its exemplar above it. One that is too far away is peeked at.
+  roomAbove() {
+    const least = topEdge() + 12 + (this.parent ? BAR_HEIGHT : 0);
+    const block = this.parent?.shownBlocks.find((block) => block.hunks.includes(this.beside));
+    if (block) this.parent.reveal(block);
+    const exemplar = codeCells.get(block?.rows.find((row) => row.opens === this.beside));
+    const below = (node) => boxOf(this.element).top - boxOf(node).top;
+    const fits = (node) => node && least + below(node) < innerHeight * 0.75;
+    const start = [this.parent?.body, this.parent?.boxes.get(block), exemplar].find(fits);
+    if (start) return () => least + below(start);
+    if (!this.peek) this.togglePeek();
+    return least;
+  }
+}
 
 const groups = data.groups.map((group) => {
   const section = byId(group.id);
+  const heading = section.firstElementChild;
   const cards = group.cards.map((card) => new Card(card, null));
   const folds = group.folds.map((fold) => new Fold(fold));
-  const alone = folds.filter((fold) => !fold.parent);
-  for (const item of [...cards, ...alone]) section.append(item.mount());
-  const inFolds = (list) => list.flatMap((fold) => fold.cards);
-  const allCards = [...cards.flatMap((card) => [card, ...inFolds(card.folds)]), ...inFolds(alone)];
-  return { id: group.id, section, heading: section.firstElementChild, cards, allCards };
+  const made = { id: group.id, section, heading, element: heading, cards, items: [...cards, ...folds.filter((fold) => !fold.parent)] };
+  for (const item of made.items) section.append(item.mount());
+  owners.set(heading, made);
+  return made;
 });
+
+const groupOf = (item) => item && owners.get(item.element.closest(".group").firstElementChild);

@@ -6,7 +6,7 @@ function fileList(group) {
   const shared = new Set(names.filter((name, at) => names.indexOf(name) !== at));
   const items = group.cards.map((card) => {
     const name = card.list ?? ending(card.file.path, shared.has(ending(card.file.path, 1)) ? 2 : 1);
-    card.entry = button("file", () => goTo(card.heading), name);
+    card.entry = button("file", () => goTo(card), name);
     card.entry.title = card.list ?? card.file.path;
     card.entry.classList.toggle("seen", Boolean(card.seen));
     return element("li", "", card.entry);
@@ -14,21 +14,28 @@ function fileList(group) {
   return element("ol", "files", ...items);
 }
 
-function markCurrent(selector, entry) {
+function markEntry(selector, entry) {
   const before = document.querySelector(`#contents ${selector}[aria-current]`);
   if (before === (entry ?? null)) return;
   before?.removeAttribute("aria-current");
   entry?.setAttribute("aria-current", "location");
-  entry?.scrollIntoView({ block: "nearest" });
+  if (!entry) return;
+  // Only the contents scroll: scrollIntoView could move the page too.
+  const [own, list] = [entry, byId("contents")].map(boxOf);
+  byId("contents").scrollBy(0, Math.min(own.top - list.top, 0) || Math.max(own.bottom - list.bottom, 0));
 }
 
-function markPlaceInContents() {
+function markInContents(item) {
   if (narrow.matches) return; // The contents are then a part of the page, and must keep still.
-  const edge = byId("toolbar").offsetHeight + 60;
-  const isReached = (box) => box.getBoundingClientRect().top < edge;
-  const group = groups.findLast(({ section }) => isReached(section));
+  const group = groupOf(item);
   const entry = group && byId(`to-${group.id}`);
   if (group?.cards.length > 1 && !entry.nextElementSibling) entry.after(fileList(group));
-  markCurrent("a", entry);
-  markCurrent(".file", group?.cards.findLast((card) => isReached(card.element))?.entry);
+  markEntry("a", entry);
+  markEntry(".file", item?.entry);
+}
+
+// A long name breaks between its words.
+for (const label of document.querySelectorAll("#contents .label")) {
+  const words = label.textContent.split(/(?<=[/_])|(?<=[a-z])(?=[A-Z.])/);
+  label.replaceChildren(...words.flatMap((word) => [word, element("wbr")]));
 }

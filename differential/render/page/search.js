@@ -1,35 +1,75 @@
 // Search in the data, so that it finds what is folded or not drawn yet.
 
 const SEARCH_DELAY = 150; // Milliseconds after a key, so that the page does not jump at each letter.
+const MOST_MATCHES = 10000; // Nobody steps through more, and one letter may have a million.
+const MOST_NAMED = 3; // Of the files that were not searched.
+const OVERVIEW_TEXTS = ".claim bdi, .notices li > :is(.place, span, code), .notices details .place, .packages li, .excerpts td:last-child";
 let matches = [];
 let matchAt = -1;
 let searchedFor = "";
 
 const textOf = (line) => (line.text ??= line.code.map((piece) => (typeof piece === "string" ? piece : piece[0])).join(""));
+const namesOf = (file) => `${file.path} ${file.about}`; // The second has the old name.
 
 // A query with no capital ignores case.
 function patternOf(query) {
-  return new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), query === query.toLowerCase() ? "i" : "");
+  return new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), query === query.toLowerCase() ? "gi" : "g");
 }
 
+// Each match has a function that shows it, and returns its element.
 function* matchesOf(pattern) {
-  for (const group of groups) {
-    if (pattern.test(group.heading.querySelector(".label").textContent)) yield { group };
-    for (const card of group.allCards) {
-      if (card.blocks.some((block) => pattern.test(data.files[block.file].path))) yield { card };
-      for (const block of card.shownBlocks) {
-        for (const line of block.rows) if (line.code && !line.aside && pattern.test(textOf(line))) yield { card, block, line };
+  const has = (text) => text.search(pattern) >= 0;
+  function* among(nodes, item) {
+    for (const node of nodes) if (has(node.textContent)) yield { item, show: () => node };
+  }
+  function* inCard(card) {
+    const named = new Set();
+    for (const block of card.shownBlocks) {
+      const shown = (find) => () => (card.reveal(block), find());
+      if (!named.has(block.file) && has(namesOf(data.files[block.file]))) {
+        const box = () => (card.list ? card.boxes.get(block).querySelector(".scope td:last-child, .note") : card.element.firstChild);
+        yield { item: card, block, show: shown(box) };
+      } else if (block.from !== undefined && has(namesOf(data.files[block.from]))) {
+        yield { item: card, block, show: shown(() => card.boxes.get(block).querySelector(".scope td:last-child")) };
       }
+      named.add(block.file);
+      for (const line of block.rows) {
+        if (!line.code || line.aside || !has(textOf(line))) continue;
+        for (const found of textOf(line).matchAll(pattern)) yield { item: card, block, found, show: shown(() => codeCells.get(line)) };
+      }
+      for (const fold of card.folds) if (block.hunks.includes(fold.beside)) yield* inFold(fold);
     }
   }
+  function* inFold(fold) {
+    for (const card of fold.cards) yield* inCard(card);
+    if (fold.unsearched.some((file) => has(namesOf(data.files[file])))) yield { item: fold, show: () => (fold.reveal(), fold.heading) };
+  }
+  for (const group of groups) {
+    yield* among(group.heading.querySelectorAll("bdi"), group);
+    for (const item of group.items) yield* item instanceof Fold ? inFold(item) : inCard(item);
+  }
+  yield* among(byId("overview").querySelectorAll(OVERVIEW_TEXTS), null);
+}
+
+function unsearched() {
+  const paths = [...new Set([...items.values()].flatMap((item) => item.unsearched ?? []))].map((file) => data.files[file].path);
+  const more = paths.length > MOST_NAMED ? ` and ${counted(paths.length - MOST_NAMED, "more file")}` : "";
+  return paths.length ? `Not searched, as too long for this page: the folded lines of ${paths.slice(0, MOST_NAMED).join(", ")}${more}` : "";
 }
 
 function search() {
   searchedFor = byId("search").value;
-  matches = searchedFor ? [...matchesOf(patternOf(searchedFor))] : [];
+  matches = [];
+  if (searchedFor) for (const match of matchesOf(patternOf(searchedFor))) if (matches.push(match) === MOST_MATCHES) break;
   matchAt = -1;
   byId("previous-match").hidden = byId("next-match").hidden = matches.length < 2;
+  byId("unsearched").textContent = searchedFor && unsearched();
   stepThroughMatches(1);
+}
+
+function endSearch() {
+  byId("search").value = "";
+  search();
 }
 
 function stepThroughMatches(step) {
@@ -39,16 +79,18 @@ function stepThroughMatches(step) {
     return;
   }
   matchAt = (matchAt + step + matches.length) % matches.length;
-  byId("found").textContent = `${matchAt + 1} of ${matches.length}`;
-  const { group, card, block, line } = matches[matchAt];
-  if (block && !card.shownBlocks.includes(block)) return search(); // The context has changed since.
-  card?.reveal(block);
-  const target = line ? codeCells.get(line) : (card ?? group).heading.querySelector(".path, .label");
-  point(target, (card ?? group).heading);
-  highlight(target, patternOf(searchedFor).exec(target.textContent));
+  byId("found").textContent = `${matchAt + 1} of ${matches.length}${matches.length === MOST_MATCHES ? "+" : ""}`;
+  const { item, block, found, show } = matches[matchAt];
+  if (block && !item.shownBlocks.includes(block)) return search(); // The context has changed since.
+  const target = show();
+  const range = rangeOf(target, found ?? patternOf(searchedFor).exec(target.textContent));
+  if (range) CSS.highlights?.set("match", new Highlight(range));
+  if (target.matches(".card > header")) goTo(item, false); // It is sticky, so it says nothing of where its card is.
+  else point(target, item, range ?? target);
 }
 
-function highlight(target, found) {
+function rangeOf(target, found) {
+  if (!found) return null;
   const range = new Range();
   const nodes = document.createTreeWalker(target, NodeFilter.SHOW_TEXT);
   const stop = found.index + found[0].length;
@@ -56,7 +98,7 @@ function highlight(target, found) {
     if (at <= found.index) range.setStart(nodes.currentNode, Math.min(found.index - at, nodes.currentNode.length));
     range.setEnd(nodes.currentNode, Math.min(stop - at, nodes.currentNode.length));
   }
-  CSS.highlights?.set("match", new Highlight(range));
+  return range;
 }
 
 function startSearch() {
@@ -72,8 +114,9 @@ function startSearch() {
       if (input.value === searchedFor) stepThroughMatches(event.shiftKey ? -1 : 1);
       else search();
     } else if (event.key === "Escape") {
+      endSearch();
       input.blur();
-      current?.focus({ preventScroll: true });
+      current()?.heading.focus({ preventScroll: true });
     }
   });
   byId("next-match").onclick = () => stepThroughMatches(1);

@@ -5,10 +5,12 @@ const codeCells = new WeakMap(); // By line, where it was last drawn.
 
 function drawBlock(block, file, split, inList) {
   const [heading, ...rows] = block.rows;
-  if (rows[0]?.kind === "lineless") return [element("p", "note", link(`#${rows[0].other}`, "hunk", rows[0].other), inList && `${file.path}: `, rows[0].text)];
+  if (rows[0]?.kind === "lineless") return [element("p", "note", link(`#${rows[0].other}`, "hunk", rows[0].other), inList && `${[file.path, file.about].filter(Boolean).join(", ")}: `, rows[0].text)];
   const columns = split ? ["name", "number", "", "name", "number", ""] : ["name", "number old", "number", ""];
   const body = element("tbody");
   const table = element("table", split ? "split" : "unified", element("colgroup", "", ...columns.map((name) => element("col", name))), body);
+  table.classList.toggle("one-sided", !split && !rows.some((row) => row.old));
+  table.style.setProperty("--digits", String(rows.reduce((most, row) => Math.max(most, row.old ?? 0, row.new ?? 0), 100)).length);
   table.setAttribute("aria-label", [file.path, heading.text].filter(Boolean).join(", "));
 
   const across = (className, ...children) => {
@@ -17,22 +19,25 @@ function drawBlock(block, file, split, inList) {
     [gutter.colSpan, cell.colSpan] = split ? [2, 4] : [3, 1];
     body.append(element("tr", className, gutter, cell));
   };
-  across("scope", inList && element("bdi", "path", file.path), element("span", "", heading.text), heading.url && link(heading.url, "forge", "Open on the forge"));
-  for (const row of split ? sideBySide(rows) : rows) {
-    if (row.kind) across(row.kind + (row.first ? " first" : ""), row.other ? link(`#${row.other}`, "", row.text) : row.text);
+  const scope = [inList && file.status === "renamed" && file.about, heading.text].filter(Boolean).join(" · ");
+  across("scope", inList && element("bdi", "path", file.path), element("span", "", scope), heading.url && link(heading.url, "forge", "Open on the forge"));
+  for (const row of split ? sideBySide(rows, block.from !== undefined) : rows) {
+    if (row.kind) across(row.kind + (row.first ? " first" : ""), row.other ? link(`#${row.other}`, "", row.text) : row.text, hasOtherEnd(row) && peekButton(row.other));
     else body.append(element("tr", "", ...(split ? [...half(row[0], "old"), ...half(row[1], "new")] : unified(row))));
   }
   return [table];
 }
 
+const hasOtherEnd = (row) => row.kind === "caption" && homes.get(row.other) instanceof Card;
+
 // Pairs of lines, and the notes between them. Added lines stand opposite the removed ones that they follow.
-function sideBySide(rows) {
+function sideBySide(rows, isMove) {
   const drawn = [];
   let waiting = []; // Removed lines with nothing opposite them yet.
   let previous = " ";
   for (const row of rows) {
     const goesOn = row.kind ? ["notice", "unended", "said"].includes(row.kind) : "+-".includes(row.sign) && !(row.opens && previous === "+");
-    if (!goesOn) waiting = [];
+    if (!goesOn && !isMove) waiting = [];
     if (row.kind) drawn.push(row);
     else if (row.sign === " ") drawn.push([row, row]);
     else if (row.sign === "-") waiting.push(drawn[drawn.push([row]) - 1]);

@@ -14,13 +14,27 @@ function loadTicks() {
   showTicks();
 }
 
+const undoable = [];
+
+function store(hunk, seen) {
+  stored.set(`tick.${data.toRead[hunk].key}`, seen ? "1" : "0");
+  if (seen) seenHunks.add(hunk);
+  else seenHunks.delete(hunk);
+}
+
 function setSeen(cards, seen) {
-  for (const hunk of cards.flatMap((card) => card.hunks)) {
-    stored.set(`tick.${data.toRead[hunk].key}`, seen ? "1" : "0");
-    if (seen) seenHunks.add(hunk);
-    else seenHunks.delete(hunk);
-  }
+  const hunks = cards.flatMap((card) => card.hunks).filter((hunk) => seenHunks.has(hunk) !== seen);
+  undoable.push({ hunks, seen });
+  for (const hunk of hunks) store(hunk, seen);
   showTicks();
+}
+
+// Returns the first card that it changed.
+function undoTick() {
+  const { hunks = [], seen } = undoable.pop() ?? {};
+  for (const hunk of hunks) store(hunk, !seen);
+  showTicks();
+  return homes.get(hunks[0]);
 }
 
 function showTick(box, hunks) {
