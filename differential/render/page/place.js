@@ -22,8 +22,9 @@ function hold(target, top) {
     const before = scrollY;
     scrollBy(0, boxOf(target).top - (top.call ? top() : top));
     calm = Math.abs(scrollY - before) < 1 ? calm + 1 : 0;
-    if (calm < CALM_FRAMES && left) requestAnimationFrame(() => align(calm, left - 1));
-    else holding = null;
+    if (calm < CALM_FRAMES && left) return requestAnimationFrame(() => align(calm, left - 1));
+    holding = null;
+    markCurrent();
   };
   align(0, 10 * CALM_FRAMES);
 }
@@ -146,6 +147,7 @@ function follow(address) {
   const [id, number] = address.slice(1).split(":");
   if (id === "overview") {
     byId(id).focus({ preventScroll: true });
+    chosen = null;
     return hold(document.body, 0);
   }
   if (/^n\d+$/.test(id)) return showOutside(Number(id.slice(1)));
