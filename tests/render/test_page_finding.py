@@ -8,7 +8,7 @@ from differential.model.plan import Notice, Package
 from differential.render import page_data
 from differential.review.files import Files
 from tests.render.sample import Edit, build, filler, shop
-from tests.render.test_page_place import code, press, settle, top
+from tests.render.test_page_place import SKIM, code, press, settle, top
 from tests.review.support import QuickRepo, function
 
 TOKEN = "ghp_" + "k3Jd9fLq2Zx8Vb1Nm5Rt7Yw4Hs6Gc0PeAu9X"
@@ -92,7 +92,7 @@ def test_the_two_ends_of_a_move_stand_together(visit):
         "b.py": [Edit("", filler(90, "between"))],
         "c.py": [filler(5, "new_home"), end("to", "from", head), end("to_body", "from_body", body, "move")],
     }
-    page = visit(*build(files), "#h3")
+    page = visit(*build(files, SKIM), "#h3")
     settle(page)
     press(page, "m")
     for text in ("old_home_4", "new_home_4"):

@@ -1,7 +1,5 @@
 """The reader's place on the page, and the keys, in Chromium."""
 
-import re
-
 import pytest
 from playwright.sync_api import expect
 
@@ -9,6 +7,7 @@ from differential.config.keys import ACTIONS
 from tests.render.sample import Edit, build, filler, shop
 
 BARS = 48 + 38  # The toolbar, and a card's sticky heading.
+SKIM = [("Everything", "skim")]  # A close group folds nothing.
 
 
 def settle(page):
@@ -94,7 +93,7 @@ def test_a_fold_is_reached_with_its_exemplar_in_view(visit, below):
         "a.py": [Edit("", filler(60, "above")), Edit("f()\n", "g()\n", name="first"), Edit("", filler(below) + "x\n")],
         "b.py": [Edit("f()\n", "g()\n", repeats="first")],
     }
-    page = visit(*build(files))
+    page = visit(*build(files, SKIM))
     press(page, "j", "j")
     assert is_uncovered(page.get_by_role("button", name="1 repeat of"))
     assert is_uncovered(code(page, "f()"))
@@ -131,7 +130,8 @@ def test_the_sticky_bar_names_the_file_on_screen_inside_a_fold(visit, why):
         {
             "a.py": [Edit("f()\n", "g()\n", name="first")],
             "b.py": [Edit(filler(90, "gone"), "", repeats="first")],
-        }
+        },
+        SKIM,
     )
     plan.hunks[1] = plan.hunks[1].model_copy(update={"why": why})
     page = visit(plan, texts, "#h1")
@@ -140,6 +140,7 @@ def test_the_sticky_bar_names_the_file_on_screen_inside_a_fold(visit, why):
     page.reload()  # The fold is open again.
     settle(page)
     bar = page.evaluate("document.elementFromPoint(700, 66).closest('header').textContent")
+    expect(page.locator(".fold").get_by_text("gone_40 =")).to_be_in_viewport()
     assert "b.py" in bar
     assert "a.py" not in bar
 
@@ -181,4 +182,4 @@ def test_the_keys_are_those_of_the_terminal_reviewer(visit):
     expect(page.locator("#found")).to_have_text("1 of 2")
     act("close")
     act("next_group")
-    expect(page.locator("#to-g4")).to_have_attribute("aria-current", re.compile("."))
+    expect(page.locator("#to-g4")).to_have_attribute("aria-current", "location")

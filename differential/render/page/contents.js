@@ -1,5 +1,7 @@
 // The contents follow the reader: the group on screen is marked, and lists its files.
 
+const LONGEST_WORD = 22; // Characters: about a row of the contents at their narrowest.
+
 function fileList(group) {
   const ending = (path, parts) => path.split("/").slice(-parts).join("/");
   const names = [...new Set(group.cards.map((card) => card.file.path))].map((path) => ending(path, 1));
@@ -34,8 +36,8 @@ function markInContents(item) {
   markEntry(".file", item?.entry);
 }
 
-// A long name breaks between its words.
+// A name that is too long for a row breaks between its parts.
 for (const label of document.querySelectorAll("#contents .label")) {
-  const words = label.textContent.split(/(?<=[/_])|(?<=[a-z])(?=[A-Z.])/);
-  label.replaceChildren(...words.flatMap((word) => [word, element("wbr")]));
+  const cut = (word) => (word.length > LONGEST_WORD ? word.split(/(?<=[/_])|(?<=[a-z])(?=[A-Z.])/) : [word]);
+  label.replaceChildren(...label.textContent.split(/(?<= )/).flatMap(cut).flatMap((part) => [part, element("wbr")]));
 }
