@@ -17,7 +17,7 @@ from differential.render.links import Links
 from differential.render.overview import other_places, place
 from differential.render.rows import Heading, Line, Note, Row
 from differential.render.segments import StyledFile, plain_segments
-from differential.text import decode, shorten
+from differential.text import decode, legible, shorten
 
 ReadFile = Callable[[str, int], bytes | None]  # A side of any file, changed or not. None if there is no such file.
 
@@ -102,7 +102,7 @@ class PageNotices:
 
     def _lines_round(self, path: str, line: int, text: str | None) -> list[Line]:
         """Credentials are masked, since a page is passed on and the diff never showed these lines."""
-        data = self._head(path)
+        data = legible(self._head(path))
         lines = data.removesuffix(b"\n").split(b"\n")
         if not data or line > len(lines) or is_secret_file(path, data):
             return [Line(" ", None, line, plain_segments(text))] if text else []

@@ -44,7 +44,7 @@ def test_a_notice_far_from_a_hunk_has_context_but_none_from_a_file_of_secrets(vi
         for path, line in (("a.py", 10), (".env", 2))
     )
     plan, texts = build({"a.py": [filler(60), Edit("a\n", "b\n")]}, notices=notices)
-    files = {"a.py": texts["a.py"][1], ".env": b"A=private\nits line\n"}
+    files = {"a.py": texts["a.py"][1].decode().encode("utf-16"), ".env": b"A=private\nits line\n"}
     page = visit(plan, texts, "#n0", read_file=lambda path, _: files[path])
     expect(page.locator(".notices td.code")).to_have_text([f"keep_{n} = {n}" for n in range(6, 13)])
     page.get_by_role("button", name="Close").click()

@@ -81,6 +81,7 @@ class Card {
   }
 
   placeBlocks() {
+    fitNumbers(this.body, this.shownBlocks.flatMap((block) => block.rows));
     const named = new Set(); // In a list, the files whose notices are shown.
     for (const block of this.shownBlocks) {
       const file = data.files[block.file];

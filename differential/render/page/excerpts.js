@@ -10,7 +10,8 @@ function peekAt(hunk) {
   const at = lines.findIndex((line) => line.opens === hunk);
   if (at < 0) return null;
   const rows = lines.slice(Math.max(at - PEEK_ABOVE, 0), at + PEEK_BELOW).map((line) => ({ ...line }));
-  return element("div", "peek", ...drawBlock({ rows: [block.rows[0], ...rows] }, data.files[block.file], false, true));
+  const { path } = data.files[block.file];
+  return element("div", "peek", ...drawBlock({ rows: [block.rows[0], ...rows] }, { path }, false, true));
 }
 
 // For a row that names the other end of a move: draws that end just above the row.

@@ -9,8 +9,10 @@ function drawBlock(block, file, split, inList) {
   const columns = split ? ["name", "number", "", "name", "number", ""] : ["name", "number old", "number", ""];
   const body = element("tbody");
   const table = element("table", split ? "split" : "unified", element("colgroup", "", ...columns.map((name) => element("col", name))), body);
-  table.classList.toggle("one-sided", !split && !rows.some((row) => row.old));
-  table.style.setProperty("--digits", String(rows.reduce((most, row) => Math.max(most, row.old ?? 0, row.new ?? 0), 100)).length);
+  // In a card, the gutters of all blocks are alike.
+  const isApart = !file.status;
+  table.classList.toggle("one-sided", isApart ? !rows.some((row) => row.old) : file.status === "added" && !inList && block.from === undefined);
+  if (isApart) fitNumbers(table, rows);
   table.setAttribute("aria-label", [file.path, heading.text].filter(Boolean).join(", "));
 
   const across = (className, ...children) => {
@@ -26,6 +28,10 @@ function drawBlock(block, file, split, inList) {
     else body.append(element("tr", "", ...(split ? [...half(row[0], "old"), ...half(row[1], "new")] : unified(row))));
   }
   return [table];
+}
+
+function fitNumbers(box, rows) {
+  box.style.setProperty("--digits", String(rows.reduce((most, row) => Math.max(most, row.old ?? 0, row.new ?? 0), 100)).length);
 }
 
 const hasOtherEnd = (row) => row.kind === "caption" && homes.get(row.other) instanceof Card;
