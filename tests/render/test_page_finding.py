@@ -87,10 +87,11 @@ def test_the_two_ends_of_a_move_stand_together(visit):
         return Edit(*(("", text) if name.startswith("to") else (text, "")), name=name, moved_with=other, why=why)
 
     head, body = "def parse():\n", filler(80, "    step")
+    spaced = body.replace("= 9\n", "= 9\n\n")
     files = {
         "a.py": [filler(5, "old_home"), end("from", "to", head), end("from_body", "to_body", body, "move")],
         "b.py": [Edit("", filler(90, "between"))],
-        "c.py": [filler(5, "new_home"), end("to", "from", head), end("to_body", "from_body", body, "move")],
+        "c.py": [filler(5, "new_home"), end("to", "from", head), end("to_body", "from_body", spaced, "move")],
     }
     page = visit(*build(files, SKIM), "#h3")
     settle(page)

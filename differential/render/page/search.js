@@ -8,7 +8,6 @@ let matches = [];
 let matchAt = -1;
 let searchedFor = "";
 
-const textOf = (line) => (line.text ??= line.code.map((piece) => (typeof piece === "string" ? piece : piece[0])).join(""));
 const namesOf = (file) => `${file.path} ${file.about}`; // The second has the old name.
 
 // A query with no capital ignores case.

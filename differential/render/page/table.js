@@ -2,6 +2,7 @@
 
 const LINE_KINDS = { "+": "added", "-": "removed", "~": "added rewritten", " ": "same" };
 const codeCells = new WeakMap(); // By line, where it was last drawn.
+const textOf = (line) => (line.text ??= line.code.map((piece) => (typeof piece === "string" ? piece : piece[0])).join(""));
 
 function drawBlock(block, file, split, inList) {
   const [heading, ...rows] = block.rows;
@@ -23,7 +24,7 @@ function drawBlock(block, file, split, inList) {
   };
   const scope = [inList && file.status === "renamed" && file.about, heading.text].filter(Boolean).join(" · ");
   across("scope", inList && element("bdi", "path", file.path), element("span", "", scope), heading.url && link(heading.url, "forge", "Open on the forge"));
-  for (const row of split ? sideBySide(rows, block.from !== undefined) : rows) {
+  for (const row of split ? (block.from === undefined ? sideBySide : endByEnd)(rows) : rows) {
     if (row.kind) across(row.kind + (row.first ? " first" : ""), row.other ? link(`#${row.other}`, "", row.text) : row.text, hasOtherEnd(row) && peekButton(row.other));
     else body.append(element("tr", "", ...(split ? [...half(row[0], "old"), ...half(row[1], "new")] : unified(row))));
   }
@@ -37,19 +38,32 @@ function fitNumbers(box, rows) {
 const hasOtherEnd = (row) => row.kind === "caption" && homes.get(row.other) instanceof Card;
 
 // Pairs of lines, and the notes between them. Added lines stand opposite the removed ones that they follow.
-function sideBySide(rows, isMove) {
+function sideBySide(rows) {
   const drawn = [];
   let waiting = []; // Removed lines with nothing opposite them yet.
   let previous = " ";
   for (const row of rows) {
     const goesOn = row.kind ? ["notice", "unended", "said"].includes(row.kind) : "+-".includes(row.sign) && !(row.opens && previous === "+");
-    if (!goesOn && !isMove) waiting = [];
+    if (!goesOn) waiting = [];
     if (row.kind) drawn.push(row);
     else if (row.sign === " ") drawn.push([row, row]);
     else if (row.sign === "-") waiting.push(drawn[drawn.push([row]) - 1]);
     else if (waiting.length) waiting.shift().push(row);
     else drawn.push([undefined, row]);
     previous = row.sign ?? previous;
+  }
+  return drawn;
+}
+
+// The two ends of a move, with each line opposite its equal. Blank lines need not have moved with the rest.
+function endByEnd(rows) {
+  const turn = rows.findIndex((row) => row.sign === "+");
+  const ends = [rows.slice(0, turn).reverse(), rows.slice(turn).reverse()];
+  const drawn = [];
+  while (ends.some((end) => end.length)) {
+    const noted = ends.find((end) => end.at(-1)?.kind);
+    const blank = ends.filter((end) => end.at(-1)?.code && !textOf(end.at(-1)).trim());
+    drawn.push(noted ? noted.pop() : ends.map((end) => (blank.length && !blank.includes(end) ? undefined : end.pop())));
   }
   return drawn;
 }
