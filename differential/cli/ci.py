@@ -87,7 +87,7 @@ def command(
         # Nobody has read anything here, whatever a restored folder may say.
         review = start_review(request, events, earlier=earlier, use_marks=False)
 
-    write_log(job, review, failing)
+    write_log(job, repository, review, failing)
     write_summary(job, review)
     write_files(job, repository, review, directory / folder, failing)
     if commenter:

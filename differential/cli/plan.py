@@ -74,5 +74,5 @@ def command(
 
     with reporting() as events:
         review = arguments.review(repository, config, events)
-    write_plan(review, format or Format.text, to_file, open_page)
+    write_plan(repository, review, format or Format.text, to_file, open_page)
     hint_at_agent(review.plan, config, backend_options)

@@ -18,8 +18,8 @@ from differential.review.last import Review
 FILES = {"plan.json": Format.json, "plan.md": Format.markdown, "plan.html": Format.html}
 
 
-def write_log(job: Job | None, review: Review, failing: Collection[str]) -> None:
-    write_text(render(review, Format.text).decode())
+def write_log(job: Job | None, repository: Repository, review: Review, failing: Collection[str]) -> None:
+    write_text(render(repository, review, Format.text).decode())
     if job and job.annotates:
         write_text("".join(f"{line}\n" for line in job.forge.log_lines(review.plan.notices, failing)))
 
@@ -38,7 +38,7 @@ def write_summary(job: Job | None, review: Review) -> None:
 def write_files(
     job: Job | None, repository: Repository, review: Review, folder: Path, failing: Collection[str]
 ) -> None:
-    documents = {name: render(review, format) for name, format in FILES.items()}
+    documents = {name: render(repository, review, format) for name, format in FILES.items()}
     if job:
         documents.update(job.forge.reports(review.plan.notices, failing))
     folder = prepare_folder(repository, folder, documents)

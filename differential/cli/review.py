@@ -64,7 +64,7 @@ def command(
         _run(review, repository, partial(arguments.review, repository, config), config.keys, events.warnings)
         hint_at_agent(review.plan, config, backend_options)
     else:
-        write_plan(review, Format.text, None)
+        write_plan(repository, review, Format.text, None)
 
 
 class _Noting(Events):

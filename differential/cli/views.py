@@ -6,6 +6,7 @@ from pathlib import Path
 
 from differential.cli import terminal
 from differential.cli.output import say, warn, write_document, write_text
+from differential.git.repository import Repository
 from differential.review.last import Review
 
 FILE_WIDTH = 100  # Of the text view in a file, which has no terminal to ask.
@@ -18,11 +19,13 @@ class Format(StrEnum):
     html = "html"
 
 
-def write_plan(review: Review, format: Format, output: Path | None, open_page: bool = False) -> None:
+def write_plan(
+    repository: Repository, review: Review, format: Format, output: Path | None, open_page: bool = False
+) -> None:
     """`open_page` makes it the page, whatever the format, and opens it from `output` or a temporary file."""
     if open_page:
         output = output or _temporary_page()
-        write_document(render(review, Format.html), output)
+        write_document(render(repository, review, Format.html), output)
         _open(output)
     elif format == Format.text and output is None:
         from differential.render.text import render_text
@@ -32,10 +35,10 @@ def write_plan(review: Review, format: Format, output: Path | None, open_page: b
             render_text(review.plan, review.state, width=pen.width, colour=pen.colour, ascii_only=pen.ascii_only)
         )
     else:
-        write_document(render(review, format), output)
+        write_document(render(repository, review, format), output)
 
 
-def render(review: Review, format: Format) -> bytes:
+def render(repository: Repository, review: Review, format: Format) -> bytes:
     """The view as the content of a file."""
     plan, state = review.plan, review.state
     if format == Format.json:
@@ -48,8 +51,9 @@ def render(review: Review, format: Format) -> bytes:
         return render_markdown(plan, state).encode()
     if format == Format.html:
         from differential.render.html import render_html
+        from differential.review.files import Files
 
-        return render_html(plan, review.texts, state).encode()
+        return render_html(plan, review.texts, state, Files(repository, review).text).encode()
     from differential.render.text import render_text
 
     return render_text(plan, state, width=FILE_WIDTH, colour=False).encode()

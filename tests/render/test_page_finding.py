@@ -20,7 +20,7 @@ def test_notices_lead_to_a_line_outside_the_diff_and_to_removed_lines(visit, tmp
     before = {"users.py": function("fetch_user", "return 1"), "job.py": job, "test_a.py": first + gone + last}
     after = {"users.py": function("load_user", "return 1"), "test_a.py": first + last}
     repo = QuickRepo.create(tmp_path / "repo").change(before, after)
-    repo.plan()
+    assert "finish" in repo.run("plan", "main...HEAD", "--format", "html").stdout  # Only the context has it.
     review = last_review(repo.path)
     page = visit(review.plan, review.texts, read_file=Files(Repository.open(repo.path), review).text)
 
