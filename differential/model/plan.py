@@ -233,6 +233,7 @@ class Step(Model):
 class Location(Model):
     path: str
     line: int | None
+    old_line: int | None = None
 
 
 class Notice(Model):
@@ -240,8 +241,13 @@ class Notice(Model):
     message: str
     path: str
     line: int | None
+    old_line: int | None = None
     also_at: list[Location] = []
     text: str | None = None
+
+    @property
+    def places(self) -> list[Location]:
+        return [Location(path=self.path, line=self.line, old_line=self.old_line), *self.also_at]
 
 
 class Package(Model):

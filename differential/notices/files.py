@@ -187,7 +187,7 @@ def not_analysed(findings: Findings) -> Iterator[Finding]:
             yield Finding(file.path, f"was not analysed ({unread}), {ending}", f"{{}} were not analysed, {ending}")
         elif file.not_analysed and not policy.generated:
             one = f"was not analysed ({file.not_analysed}); read it with git"
-            yield Finding(file.path, one, "{} passed a limit and were not analysed; read them with git")
+            yield Finding(file.path, one, "{} were not analysed; read them with git")
 
 
 def _locks(file: FileChange, policy: FilePolicy) -> bool:

@@ -52,7 +52,9 @@ def notice_at(kind: NoticeKind, message: str, finds: Sequence[Find], files: Sequ
     first, *rest = (_location(files, find.lines[0]) for find in finds)
     side, file, line, _ = finds[0].lines[0]
     text = decode((files[file].new if side == NEW else files[file].old).text(line, line + 1))
-    return Notice(kind=kind, message=message, path=first.path, line=first.line, also_at=rest, text=text)
+    return Notice(
+        kind=kind, message=message, path=first.path, line=first.line, old_line=first.old_line, also_at=rest, text=text
+    )
 
 
 def risk_at(kind: NoticeKind, message: str, finds: Sequence[Find], files: Sequence[FileChange]) -> Risk:
@@ -83,4 +85,4 @@ def _location(files: Sequence[FileChange], lines: Lines) -> Location:
     if lines.side == NEW:
         return Location(path=file.path, line=lines.first + 1)
     follows = next((span.new_start for span in file.spans if span.old_stop > lines.first), file.spans[-1].new_start)
-    return Location(path=file.path, line=min(follows + 1, len(file.new.starts) - 1) or None)
+    return Location(path=file.path, line=min(follows + 1, len(file.new.starts) - 1) or None, old_line=lines.first + 1)

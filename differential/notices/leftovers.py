@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from differential.model.change import Change, Occurrence
 from differential.model.classes import FilePolicy
 from differential.model.codebase import Codebase
-from differential.model.plan import Location, Notice
+from differential.model.plan import Notice
 from differential.model.proof import Site
 from differential.notices.dangling import Declarations, dangling_references, gone_declarations, worth_searching
 from differential.notices.missed import missed_sites, replaced_names
@@ -28,7 +28,5 @@ class Leftovers:
         notices = dangling_references(self._change.files, self._gone, found, codebase, workers)
         for name, missed in missed_sites(self._change, self._policies, self._replaced, found).items():
             told = notices.setdefault(name, missed)
-            places = [Location(path=missed.path, line=missed.line), *missed.also_at]
-            known = [Location(path=told.path, line=told.line), *told.also_at]
-            told.also_at += [place for place in places if place not in known]
+            told.also_at += [place for place in missed.places if place not in told.places]
         return list(notices.values())

@@ -66,9 +66,9 @@ def tag(hunk: Hunk, index: Index) -> str:
     return hunk.action
 
 
-def about_notice(notice: Notice, where: tuple[str, int]) -> str:
+def about_notice(notice: Notice, where: tuple[str, int | None]) -> str:
     """A notice with many places speaks of them all, which is said once."""
-    return notice.message if where == (notice.path, notice.line) else notice.kind.replace("_", " ")
+    return notice.message if where == (notice.path, notice.old_line or notice.line) else notice.kind.replace("_", " ")
 
 
 def about_elided(elided: Elided, index: Index) -> Caption:

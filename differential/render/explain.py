@@ -60,13 +60,18 @@ def explain_each(index: Index, hunks: Sequence[Hunk], pen: Pen) -> str:
 
 def explain_notices(drawer: Drawer, target: str) -> str | None:
     """For a line that has a notice but is not changed: a site that a sweep missed, or where a test stood."""
-    for (path, line), notices in drawer.index.notices_at.items():
-        if line and place(path, line) == target:
-            hunk = drawer.index.hunk_at(path, line)
-            if hunk is None or not hunk.new_count:
-                said = drawer.pen.paragraph(f"{target} is not changed, but has a notice.", BOLD)
-                return page_of([*said, *drawer.notices(notices), *_drawn(drawer, [hunk] if hunk else [])])
-    return None
+    named = [
+        (notice, at)
+        for notice in drawer.index.plan.notices
+        for at in notice.places
+        if at.line and place(at.path, at.line) == target
+    ]
+    hunk = drawer.index.hunk_at(named[0][1].path, named[0][1].line or 0) if named else None
+    if not named or (hunk and hunk.new_count):
+        return None
+    said = drawer.pen.paragraph(f"{target} is not changed, but has a notice.", BOLD)
+    notices = list({id(notice): notice for notice, _ in named}.values())
+    return page_of([*said, *drawer.notices(notices), *_drawn(drawer, [hunk] if hunk else [])])
 
 
 def verdict(hunk: Hunk, index: Index) -> str:

@@ -11,7 +11,7 @@ from differential.render.json import escape_for_logs
 from differential.render.layout import Block, Layout
 from differential.render.overview import other_places, without_lines
 from differential.render.show import Showing
-from differential.text import decode, printable, split_lines
+from differential.text import decode, legible, printable, split_lines
 
 
 def render_quickfix(index: Index, showing: Showing, locate: Callable[[str], str]) -> Iterator[str]:
@@ -49,7 +49,7 @@ def render_hunks_json(index: Index, texts: Texts, showing: Showing) -> bytes:
 
     def text(key: str, side: int, start: int, stop: int) -> str:
         if key not in cache:
-            cache[key] = list(map(split_lines, texts[key]))
+            cache[key] = [split_lines(legible(data)) for data in texts[key]]
         return decode(b"".join(cache[key][side][max(start, 0) : stop]))
 
     def text_of(original: Original) -> str:

@@ -1,12 +1,11 @@
 """Look-ups into a plan, shared by the views."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from differential.model.change import Span
-from differential.model.comment import Comment
-from differential.model.plan import File, Group, Hunk, Notice, Original, Plan, ShapeClass
+from differential.model.plan import File, Group, Hunk, Location, Notice, Original, Plan, ShapeClass
 from differential.model.review import NOT_STARTED, ReviewState
 
 
@@ -52,10 +51,20 @@ class Index:
 
     @cached_property
     def notices_at(self) -> dict[tuple[str, int | None], list[Notice]]:
-        """By path and line, for each place that a notice names."""
+        """By path and line of head, for each place that a notice names there."""
+        return self._notices_by(lambda at: None if at.old_line else (at.path, at.line))
+
+    @cached_property
+    def notices_at_removed(self) -> dict[tuple[str, int | None], list[Notice]]:
+        """By path and line of the base."""
+        return self._notices_by(lambda at: (at.path, at.old_line) if at.old_line else None)
+
+    def _notices_by(
+        self, key: Callable[[Location], tuple[str, int | None] | None]
+    ) -> dict[tuple[str, int | None], list[Notice]]:
         notices: dict[tuple[str, int | None], list[Notice]] = {}
         for notice in self.plan.notices:
-            for where in dict.fromkeys([(notice.path, notice.line), *((at.path, at.line) for at in notice.also_at)]):
+            for where in filter(None, dict.fromkeys(map(key, notice.places))):
                 notices.setdefault(where, []).append(notice)
         return notices
 

@@ -95,7 +95,7 @@ class _Builder:
             "path": printable(file.path),
             "status": file.status,
             "about": printable(captions.about_file(file)),
-            "notices": list(map(printable, self.notices.of_file(file.path))),
+            "notices": [printable(each.message) for each in self.index.notices_at.get((file.path, None), ())],
             "shades": shades(self.index, self.index.in_file[file.path]),
             "shade": _shade(self.index, first),
             "first": first.id,
@@ -196,7 +196,7 @@ class _Builder:
     def _block(self, block: Block) -> Json:
         action = block.hunks[0].action
         syntax = self.coloured[action] < MOST_COLOURED_LINES[action]
-        rows = list(self.notices.hung(block.path, self.rows.of(block, syntax=syntax)))
+        rows = self.rows.of(block, syntax=syntax)
         self.coloured[action] += syntax * len(rows)
         hunks = [hunk.id for hunk in block.hunks]
         return {"file": self.file_numbers[block.path], "hunks": hunks, "rows": list(map(self._row, rows))}

@@ -152,6 +152,9 @@ class Rows:
         if line.new:
             for notice in self._index.notices_at.get((path, line.new), ()):
                 yield Note("notice", captions.about_notice(notice, (path, line.new)))
+        elif not line.original:
+            for notice in self._index.notices_at_removed.get((path, line.old), ()):
+                yield Note("notice", captions.about_notice(notice, (path, line.old)))
         if self._index.comments:
             yield from comment_rows(self._comments_under(path, line))
 

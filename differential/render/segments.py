@@ -28,7 +28,12 @@ class _Text:
         self.unended = len(self.lines) if self.lines[-1] else None
         if data[-1:] in (b"", b"\n") and not self.lines[-1]:  # In UTF-16, half of the last LF can be a line to git.
             self.lines.pop()
-        self._path = path
+        self._path, self._data, self._shown = path, data, shown
+        self.hides_returns = hide_returns and b"\r\n" in shown
+
+    @cached_property
+    def with_returns(self) -> "_Text":
+        return _Text(self._path, self._data, self._shown, hide_returns=False)
 
     @cached_property
     def colourer(self) -> Colourer:
@@ -60,10 +65,13 @@ class StyledFile:
 
     def against(self, original: "StyledFile", theirs: range, own: range, syntax: bool) -> tuple[Segments, Segments]:
         """Of an original's lines, and of the new lines that stand in their place."""
-        marks = changed_words(original.old.lines[theirs.start : theirs.stop], self.new.lines[own.start : own.stop])
+        old, new = original.old, self.new
+        if old.hides_returns != new.hides_returns:  # One of the two ends its lines otherwise.
+            old, new = old.with_returns, new.with_returns
+        marks = changed_words(old.lines[theirs.start : theirs.stop], new.lines[own.start : own.stop])
         return (
-            original.old.segments([theirs], dict(enumerate(marks[OLD], theirs.start)), syntax),
-            self.new.segments([own], dict(enumerate(marks[NEW], own.start)), syntax),
+            old.segments([theirs], dict(enumerate(marks[OLD], theirs.start)), syntax),
+            new.segments([own], dict(enumerate(marks[NEW], own.start)), syntax),
         )
 
 

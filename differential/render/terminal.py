@@ -71,10 +71,10 @@ class Drawer:
         return self.pen.paragraph(caption.text, CYAN, self.pen.say("▸ ", CYAN), 2)
 
     def block(self, block: Block) -> Iterator[str]:
-        return self._draw(self._rows.of(block, syntax=self.pen.colour and block.hunks[0].action != "fold"))
+        return self.draw(self._rows.of(block, syntax=self.pen.colour and block.hunks[0].action != "fold"))
 
     def original(self, original: Original) -> Iterator[str]:
-        return self._draw(self._rows.original(original, syntax=self.pen.colour))
+        return self.draw(self._rows.original(original, syntax=self.pen.colour))
 
     def thread(self, thread: Sequence[Comment]) -> Iterator[str]:
         return self.excerpt(of_thread(thread, self._rows, syntax=self.pen.colour))
@@ -84,9 +84,9 @@ class Drawer:
 
     def excerpt(self, excerpt: Excerpt) -> Iterator[str]:
         yield from self.pen.paragraph(excerpt.title, BOLD, self.pen.say("── ", DIM), 3)
-        yield from self._draw(excerpt.rows)
+        yield from self.draw(excerpt.rows)
 
-    def _draw(self, rows: Sequence[Row]) -> Iterator[str]:
+    def draw(self, rows: Sequence[Row]) -> Iterator[str]:
         numbers = (row.new or row.old or 0 for row in rows if isinstance(row, Line))
         digits = max(len(str(max(numbers, default=0))), FEWEST_DIGITS)
         for row in rows:

@@ -62,7 +62,7 @@ class Painter:
             case Painted():
                 lines = [row.text]
             case _:
-                lines = list(self._drawer(width)._draw([row]))
+                lines = list(self._drawer(width).draw([row]))
         return [fitted(cells_of(line), width) for line in lines]
 
     def _pair(self, pair: Pair, width: int) -> list[Cells]:

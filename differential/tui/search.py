@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from differential.model.change import NEW, OLD, Texts
 from differential.model.plan import Hunk
 from differential.render.layout import Block, Placed, Unchanged
-from differential.text import decode
+from differential.text import decode, legible
 
 
 class Search:
@@ -43,7 +43,7 @@ class Search:
 
     def _found(self, path: str, side: int) -> list[int]:
         if (path, side) not in self._lines:
-            text = decode(self._texts[path][side])
+            text = decode(legible(self._texts[path][side]))
             text = text.lower() if self._ignores_case else text
             found = enumerate(text.split("\n")) if self.query in text else ()
             self._lines[path, side] = [at for at, line in found if self.query in line]

@@ -139,3 +139,11 @@ def test_an_odd_one_out_in_a_page_of_docs_is_read_but_is_no_notice(folder, notic
     planned = Planned(before, after | {odd: after[odd].replace(" a ", " the ")})
     assert len(planned.notices("odd_one_out")) == notices
     assert {hunk.action for hunk in planned.plan.hunks if hunk.path == odd} == {"read"}
+
+
+def test_a_notice_of_what_is_removed_is_drawn_on_the_removed_line(repo):
+    kept = "def test_mail():\n    mail()\n"
+    repo.change({"test_a.py": f"def test_pay():\n    pay()\n\n\n{kept}"}, {"test_a.py": kept})
+    [notice] = repo.plan()["notices"]
+    assert (notice["line"], notice["old_line"]) == (1, 1)
+    assert "- def test_pay():\n     ! deletes 1 test: test_pay\n" in repo.run("show").stdout

@@ -29,7 +29,7 @@ def test_a_major_upgrade_in_twenty_manifests_is_close_beside_a_sweep(between):
     assert planned.read.count('"react": "^18.2.0"') == 20
     assert len(planned.lines("skip", "new")) >= 19
     if between:
-        assert len(held.hunk_ids) == 21  # The other package's exemplar is read with the rest of its table.
+        assert [hunk.listed for hunk in planned.plan.hunks if hunk.class_id == held.id] == [True] * 20
         assert planned.read.count('"@types/react": "1.2.0",') < 20
 
 
