@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from differential.model.change import Span
+from differential.model.comment import Comment
 from differential.model.plan import File, Group, Hunk, Location, Notice, Original, Plan, ShapeClass
 from differential.model.review import NOT_STARTED, ReviewState
 
