@@ -95,8 +95,7 @@ def test_a_removed_line_stays_to_be_read_until_its_own_piece_is_marked(marked):
 def test_a_change_of_line_ends_in_a_later_round_shows_the_returns(marked):
     marked.amend({"test_all.py": FILE.replace("\n", "\r\n")})
     marked.plan()
-    added = [line for line in signed(marked) if line.startswith("+")]
-    assert added and all(line.endswith("\\r") for line in added)
+    assert {"-def test_0():", "+def test_0():\\r"} <= set(signed(marked))
 
 
 def test_undoing_everything_forgets_the_earlier_version(marked):
