@@ -190,7 +190,7 @@ def package_labels(lines: Counter[str], packages: Sequence[Package]) -> Iterator
     sites = Counter(each.path for package in found for each in package.locations)
     if not found or sum(min(size, LINES_A_PACKAGE * sites[path]) for path, size in lines.items()) < lines.total() / 2:
         return
-    first, *rest = sorted(found, key=lambda package: (not package.major, not package.direct))
+    first, *rest = sorted(found, key=lambda package: (not package.major, not package.direct, len(package.name)))
     alike = [first, *(package for package in rest if (package.change, package.major) == (first.change, first.major))]
     verb = _PACKAGE_VERBS[first.change]
     if sorted(package.change for package in found if package.direct) == ["added", "removed"]:
