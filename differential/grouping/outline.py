@@ -12,7 +12,7 @@ _WHOLE_FILES: dict[str, Verb] = {"added": "added", "deleted": "removed"}
 
 class Outliner:
     def __init__(self, classification: Classification) -> None:
-        self._files, self._roles = classification.change.files, classification.roles
+        self._files, self._unquoted = classification.change.files, classification.paths_with_secrets
         homes: dict[tuple[str, str], dict[Verb, set[int]]] = defaultdict(lambda: defaultdict(set))
         self._declaring: set[int] = set()  # The files that say more by their declarations than by their names.
         for hunk in classification.hunks:
@@ -60,6 +60,8 @@ class Outliner:
                 yield each
 
     def _entry(self, file: int, change: DeclarationChange, lines: int) -> OutlineEntry:
+        if change.new_signature and self._files[file].path in self._unquoted:  # A default may be the secret.
+            change = change._replace(old_signature="…", new_signature="…")
         return OutlineEntry(
             change=change.change,
             kind=change.kind,

@@ -125,6 +125,11 @@ class Classification:
     def roles(self) -> tuple[Role, ...]:
         return tuple(policy.role for policy in self.policies)
 
+    @cached_property
+    def paths_with_secrets(self) -> frozenset[str]:
+        """A plan is passed on, so no label or outline quotes what changes in these."""
+        return frozenset(at.path for notice in self.notices if notice.kind == "secret" for at in notice.places)
+
     def with_hunks(self, hunks: Iterable[Hunk]) -> "Classification":
         """The same classes, after some of their hunks gained or lost a proof."""
         by_id = {hunk.id: hunk for hunk in hunks}

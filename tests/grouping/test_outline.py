@@ -88,3 +88,17 @@ def test_what_does_not_fit_is_counted(repo):
         "tests/test_pay.py": function("test_pay", "pay5"),
     }
     assert outline_words(outline(repo, {"README.md": "Hi.\n"}, after), 40) == ["+ pay5", "+ pay4", "(4 more, 1 test)"]
+
+
+@pytest.mark.parametrize("view", ["text", "markdown", "json"])
+def test_no_label_or_outline_repeats_a_secret(repo, view):
+    value = "Zq8vK2mXp4Lr7Tn1"
+    text = "def send{n}(body{default}):\n    post(body)\n"
+    before, after = (
+        {f"app/m{n}.py": text.format(n=n, default=default) for n in range(9)}
+        for default in ("", f', api_key="{value}"')
+    )
+    repo.change(before, after)
+    shown = repo.run("plan", "--format", view).stdout
+    assert "in 9 places" in shown
+    assert value not in shown

@@ -39,6 +39,9 @@ _PACKAGE_VERBS: dict[PackageChange, str] = {
     "changed": "Change the dependency",
 }
 CODE_SHARE = 0.1  # With less code than this, a group is named after its tests or its settings.
+OTHER_LINE = 0.25  # What a line of tests or docs counts for in that, since they outgrow the code that they are about.
+RIVAL_SHARE = 1 / 3  # Of the first declaration's weight. A second with less would only lengthen the label.
+MOST_USERS = 4  # Files. A name that more use is a helper, and no more the point for that.
 EXPLAINED_WEIGHT = 10  # What each edit that a declaration explains adds to its weight: about its rows on the screen.
 FEWEST_ALIKE = 4  # Hunks. Fewer have a word in common by chance.
 LINES_A_PACKAGE = 4  # In a manifest: its old line and its new, and as many again of something else.
@@ -61,7 +64,9 @@ class Labeller:
         code = [entry for entry in outline if entry.is_code]
         source = [part for part in parts if part.role == "source"]
         own = sum(part.lines for part in source)
-        has_code = code and sum(entry.lines for entry in code) >= CODE_SHARE * (own + (lines.total() - own) / 4)
+        has_code = code and sum(entry.lines for entry in code) >= CODE_SHARE * (
+            own + OTHER_LINE * (lines.total() - own)
+        )
         main = source if has_code or 2 * own >= lines.total() else parts
         yield from package_labels(lines, self._classification.packages)
         yield from self._by_folder(parts)
@@ -107,7 +112,7 @@ class Labeller:
 
         def weight(entry: OutlineEntry) -> float:
             """Use by other files marks the declaration that matters, and so do the edits that it explains."""
-            users = min(self._users[entry.name.rpartition(".")[2]], 4)
+            users = min(self._users[entry.name.rpartition(".")[2]], MOST_USERS)
             return entry.weight * (1 + users / 2) + EXPLAINED_WEIGHT * causes.get(entry.name, 0)
 
         entries = sorted(code, key=lambda entry: -weight(entry))
@@ -119,7 +124,9 @@ class Labeller:
         removed = sum(len(hunk.span.on(OLD)) for part in parts for hunk in part.hunks)
         only_goes = verb == "changed" and removed >= MAIN_SHARE * sum(part.lines for part in parts)
         words, preposition = ("Remove code from", "in") if only_goes else (VERBS[verb], _PREPOSITIONS[verb])
-        chosen = [entry for entry in entries if entry.change == verb and 3 * weight(entry) >= weight(first)][:2]
+        chosen = [entry for entry in entries if entry.change == verb and weight(entry) >= RIVAL_SHARE * weight(first)][
+            :2
+        ]
         for most in range(len(chosen), 0, -1):
             names = list(dict.fromkeys(entry.short_name for entry in chosen[:most]))
             # `New` or `run` could be anybody's.
@@ -130,7 +137,8 @@ class Labeller:
 
     def _by_edit(self, parts: Sequence[Part]) -> Iterator[str]:
         """Such as "Use RetryPolicy", where many hunks have something in common."""
-        hunks = [hunk for part in parts for hunk in part.hunks if hunk.span.size]
+        unquoted = self._classification.paths_with_secrets
+        hunks = [hunk for part in parts for hunk in part.hunks if hunk.span.size and part.path not in unquoted]
         is_data = all(language_of(part.path).is_manifest for part in parts)
         for phrase in common_changes(
             hunks, self._classification.change, 1 if len(hunks) < FEWEST_ALIKE else TYPICAL_SHARE
