@@ -11,9 +11,8 @@ from differential.cli.session import saved_review, selected, warn_if_stale
 from differential.errors import UsageError
 from differential.git.repository import Repository
 from differential.model.plan import Hunk
-from differential.render.excerpts import about_withdrawn
 from differential.render.index import Index, lines_in
-from differential.render.overview import deferral, place_of, some, what_is_left
+from differential.render.overview import about_withdrawn, deferral, place_of, some, what_is_left
 from differential.review.last import Review, marks_path
 from differential.review.marks import mark, unmark, with_marks
 from differential.review.select import Selection
@@ -67,7 +66,7 @@ def command(
         lines.append(f"Marked what was withdrawn from {some(list(dict.fromkeys(each.path for each in settled)))}.")
     lines += _next_step(index)
     if review.state.withdrawn:
-        lines.append(f"{about_withdrawn(review.state.withdrawn)} See it with: differential show")
+        lines.append(f"{about_withdrawn(review.state.withdrawn).worded()} See it with: differential show")
     write_text("".join(f"{printable(line)}\n" for line in lines))
     warn_if_stale(repository, review)
     if undo and (stuck := [hunk for hunk in (chosen if targets or everything else done) if index.is_seen(hunk)]):

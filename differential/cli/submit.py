@@ -17,7 +17,7 @@ from differential.forges.reviews import Verdict
 from differential.git.repository import Repository
 from differential.render.comments import where
 from differential.render.index import Index
-from differential.render.overview import what_is_left, withdrawals
+from differential.render.overview import about_withdrawn, what_is_left
 from differential.render.pen import BOLD, DIM, Pen, page_of
 from differential.review.last import last_plan_path
 from differential.review.submit import Submission, Submitter
@@ -75,7 +75,7 @@ def command(
     if approve and any(hunk.action == "read" and not index.is_seen(hunk) for hunk in review.plan.hunks):
         warn(f"Not all of the plan is marked as seen. {what_is_left(index)}")
     if approve and review.state.withdrawn:
-        warn(f"{withdrawals(review.state.withdrawn).worded()} That is not marked as seen.")
+        warn(f"{about_withdrawn(review.state.withdrawn).worded()} That is not marked as seen.")
     if approve and (left_out := review.plan.source.left_out_files):
         warn(f"The approval is of the whole request, and --path left {count(left_out, 'file')} out of the plan.")
     if dry_run:

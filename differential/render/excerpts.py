@@ -10,7 +10,7 @@ from differential.model.plan import Hunk, Withdrawn
 from differential.render.comments import where
 from differential.render.index import Index
 from differential.render.layout import CONTEXT_OF_AMENDMENT
-from differential.render.overview import place, withdrawals
+from differential.render.overview import place
 from differential.render.rows import Line, Note, Rows, comment_rows, plain_line
 from differential.text import count
 
@@ -45,10 +45,6 @@ def of_withdrawn(gone: Withdrawn, most: int | None = None, source: Rows | None =
         )
         rows = [*above, *rows, *below]
     return Excerpt(title, rows)
-
-
-def about_withdrawn(withdrawn: Sequence[Withdrawn]) -> str:
-    return withdrawals(withdrawn).worded()
 
 
 def threads(index: Index) -> list[list[Comment]]:

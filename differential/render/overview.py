@@ -116,14 +116,14 @@ def remarks(index: Index) -> Iterator[Remark]:
     if index.since:
         yield _since(index.since)
     elif index.withdrawn:
-        yield withdrawals(index.withdrawn)
+        yield about_withdrawn(index.withdrawn)
     if index.comments:
         yield Remark(about_comments(index.comments))
     if index.seen or any(map(seen_original, plan.hunks)):
         yield Remark(what_is_left(index))
 
 
-def withdrawals(withdrawn: Sequence[Withdrawn]) -> Remark:
+def about_withdrawn(withdrawn: Sequence[Withdrawn]) -> Remark:
     lines = count(sum(gone.old_count + gone.new_count for gone in withdrawn), "line")
     paths = some(list(dict.fromkeys(gone.path for gone in withdrawn)))
     return Remark(f"Withdrawn from what you saw: {lines} in {{}}.", (paths,))

@@ -105,12 +105,12 @@ def _packages(plan: Plan, pen: Pen) -> list[str]:
 
 def _commits(index: Index, pen: Pen, most: int) -> list[str]:
     """The subjects that stand nowhere else on the screen."""
-    plan = index.plan
+    plan, indent = index.plan, len("Commits   ")
     said = {outline.claim(index)[0], *(outline.subject_of(index, group.commit) for group in plan.groups)}
     subjects = [outline.quoted(commit.subject) for commit in plan.source.commits if commit.subject]
-    left = [shorten(subject[:-1], pen.width - 11) + '"' for subject in dict.fromkeys(subjects) if subject not in said]
+    left = [_cut_quote(subject, pen.width - indent) for subject in dict.fromkeys(subjects) if subject not in said]
     more = [f"and {len(left) - most:,} more"] * (len(left) > most > 0)
-    return _flow(left[:most] + more, pen, " · ", DIM, len("Commits   "), "Commits")
+    return _flow(left[:most] + more, pen, " · ", DIM, indent, "Commits")
 
 
 def _recap(index: Index, pen: Pen) -> list[str]:
@@ -157,6 +157,11 @@ def notice_lines(notices: Sequence[Notice], pen: Pen, most: int | None = None) -
         yield from pen.paragraph(f"and {', '.join(left_out)}: differential show lists them all", "", sign, 2)
 
 
+def _cut_quote(quoted: str, width: int) -> str:
+    """It keeps its closing quote."""
+    return shorten(quoted[:-1], width - 1) + '"'
+
+
 def _cut(text: str, width: int) -> str:
     return text if cell_len(text) <= width else set_cell_size(text, width - 3) + "..."
 
@@ -193,7 +198,7 @@ def _table(index: Index, rows: list[GroupRow], pen: Pen, detail: _Detail) -> Ite
                 yield from pen.paragraph(f"{files.strip()}  {figures}", indent=indent)
             is_news = row.group.commit not in quoted or (effort == "close" and detail.commits)
             if is_news and not done and (subject := outline.subject_of(index, row.group.commit)):
-                yield from pen.paragraph(shorten(subject[:-1], pen.width - indent - 1) + '"', DIM, indent=indent)
+                yield from pen.paragraph(_cut_quote(subject, pen.width - indent), DIM, indent=indent)
             quoted.add(row.group.commit)
             if not done:
                 yield from _about(row, index.plan, pen, indent, detail)

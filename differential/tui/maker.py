@@ -163,7 +163,7 @@ class RowMaker:
 def _withdrawn(entry: WithdrawnEntry) -> list[Row]:
     if not entry.is_open:
         sign, style = ("✓  ", GREEN) if entry.is_seen else ("▸  ", DIM)
-        return [Words(excerpts.about_withdrawn(entry.changes), DIM, sign, style, most=1)]
+        return [Words(overview.about_withdrawn(entry.changes).worded(), DIM, sign, style, most=1)]
     found = map(excerpts.of_withdrawn, entry.changes)
     return [row for title, rows in found for row in (Words(title, BOLD, "── ", DIM, "", DIM, "─"), *rows)]
 

@@ -27,12 +27,9 @@ SAMPLED_BYTES = 20_000  # For minified lines.
 _WORD = re.compile(rb"\w+")
 
 
-def pulls_by_evidence(parts: Sequence[Part], symbols: Symbols, classification: Classification) -> dict[str, Pulls]:
-    return {
-        "symbols": _symbols(parts, symbols),
-        "namesakes": dict.fromkeys(_namesakes(parts, classification), NAMESAKE),
-        "words": _words(parts, classification),
-    }
+def pulls_by_evidence(parts: Sequence[Part], symbols: Symbols, classification: Classification) -> list[Pulls]:
+    namesakes = dict.fromkeys(_namesakes(parts, classification), NAMESAKE)
+    return [_symbols(parts, symbols), namesakes, _words(parts, classification)]
 
 
 def _pairs(holders: Collection[int]) -> Iterable[tuple[int, int]]:

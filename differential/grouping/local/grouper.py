@@ -139,7 +139,7 @@ class _Clustering:
         def place(members: list[int]) -> str:
             return parts[max(members, key=lambda at: (parts[at].role == "source", costs[at]))].path
 
-        joined = join(costs, evidence.values(), self.room, WEAKEST_PULL)
+        joined = join(costs, evidence, self.room, WEAKEST_PULL)
         joined.sort(key=lambda members: (not leads(members), -cost(members)))
         alone = sum(leads(members) or cost(members) >= self.enough for members in joined[:most])
         while alone and alone + math.ceil(sum(map(cost, joined[alone:])) / self.room) > most:
