@@ -5,7 +5,12 @@ from typing import get_args
 import jsonschema
 import pytest
 
+from differential import make_plan
 from differential.model import plan
+from differential.review import search
+from differential.review.comment_store import Stored
+from differential.review.passages import Passage
+from differential.review.store import StoredSnapshot
 from fixtures.build_demo import build
 from tests import generated_docs
 from tests.support import ROOT, Repo
@@ -30,13 +35,57 @@ def test_a_real_plan_fits_the_schema(demo):
     jsonschema.validate(demo.plan(), json.loads(text_of("spec/plan.schema.json")))
 
 
-def test_the_spec_names_every_field_and_kind():
+def test_the_schema_describes_every_field():
     schema = json.loads(generated_docs.schema())
-    models = [schema, *(model for name, model in schema["$defs"].items() if name != "Audit")]
-    names = {name for model in models for name in model.get("properties", ())}
-    names |= {kind for kinds in (plan.HunkKind, plan.ClassKind, plan.NoticeKind, plan.Why) for kind in get_args(kinds)}
-    spec = "".join(text_of(f"spec/{page}.md") for page in ("plan", "notices", "grouping", "packages"))
-    assert names - set(re.findall(r"`(\w+)(?:\[\])?`", spec)) == set()
+    fields = [field for model in (schema, *schema["$defs"].values()) for field in model.get("properties", {}).items()]
+    assert [name for name, field in fields if not field.get("description")] == []
+
+
+@pytest.mark.parametrize(
+    ("page", "names"),
+    [
+        ("plan", [*get_args(plan.HunkKind), *get_args(plan.ClassKind), *get_args(plan.Why)]),
+        ("plan", [*search.Found.model_fields, *search.Hit.model_fields, *search.Line.model_fields]),
+        ("notices", get_args(plan.NoticeKind)),
+        ("storage", [*Passage._fields, *StoredSnapshot._fields, *Stored._fields]),
+    ],
+)
+def test_the_spec_names_every_kind_and_stored_field(page, names):
+    assert [name for name in names if f"`{name}`" not in text_of(f"spec/{page}.md")] == []
+
+
+def examples():
+    """Each diff in spec/classes.md, as its parts. A part is headed `# FILE: OUTCOME` or `# FILE ×COPIES: OUTCOME`."""
+    for diff in re.findall(r"^```diff\n(.*?)^```", text_of("spec/classes.md"), re.MULTILINE | re.DOTALL):
+        parts = re.findall(r"^# (\S+)(?: ×(\d+))?: (.+)\n((?:[^#].*\n)+)", diff, re.MULTILINE)
+        yield pytest.param(parts, id=f"{parts[-1][2]} {diff.splitlines()[-1]}")
+
+
+def versions(path, diff, number):
+    """The old and the new (path, text) of one copy of an example's file."""
+    body = "".join(f"\\1step_{step}(value_{step}, limit={step})\n" for step in range(20))
+    lines = re.sub(r"(?m)^(.*)⋯ 20 lines\n", body, diff).splitlines(keepends=True)
+    if paths := re.findall(r"(?m)^rename \w+ (.*)", diff):
+        return [(each.replace(".", f"{number}."), f"size = {number}\n") for each in paths]
+    texts = ["".join(line[1:] for line in lines if line[0] != sign) for sign in "+-"]
+    return [(f"part{number}/{path}", f"{text}\n") for text in texts]
+
+
+@pytest.mark.parametrize("parts", list(examples()))
+def test_each_example_of_a_rule_is_true(repo, parts):
+    files = [[versions(path, diff, n) for n in range(int(copies or 1))] for path, copies, _, diff in parts]
+    before, after = (dict(file[side] for copies in files for file in copies) for side in (0, 1))
+    repo.change(before, dict.fromkeys(before) | after)
+    hunks = make_plan(repo.path, "main...topic").hunks
+    for (_, _, outcome, diff), copies in zip(parts, files, strict=True):
+        paths = {new_path for _, (new_path, _) in copies}
+        found = [hunk.why or ("list" if hunk.listed else "read") for hunk in hunks if hunk.path in paths]
+        if "⋯" in diff:  # The first line is read, and the inside is skipped.
+            assert found[0] == "read" and set(found) == {"read", outcome}
+        elif outcome in ("repeat", "move"):
+            assert sorted(found) == sorted(["read", *[outcome] * (len(copies) - 1)])
+        else:
+            assert set(found) == {outcome.removeprefix("all ")}
 
 
 def test_the_command_reference_has_every_flag():

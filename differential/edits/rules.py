@@ -1,7 +1,7 @@
 """Which facts must match for two edits to be the same. The first rule that applies decides.
 
-The less an edit says by itself, the more of its context it takes along. Each rule is a row in spec/classes.md, in the
-same order. The kind of syntax node must match under every rule.
+The less an edit says by itself, the more of its context it takes along. The kind of syntax node must match under every
+rule. spec/classes.md has examples, and model/edit.py says what each fact is.
 """
 
 from collections.abc import Callable

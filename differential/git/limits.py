@@ -1,4 +1,4 @@
-"""How much is read. See spec/limits.md."""
+"""How much is read. See spec/reading.md."""
 
 from differential.errors import DifferentialError
 

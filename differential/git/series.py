@@ -1,4 +1,4 @@
-"""A plan's change as a series of steps, each from the state that the one before it left. See adrs/0025."""
+"""A plan's change as a series of steps, each from the state that the one before it left. See adrs/0010."""
 
 import base64
 from collections import defaultdict

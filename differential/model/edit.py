@@ -13,29 +13,29 @@ Form = Literal["tokens", "template", "lines"]
 class Fact(StrEnum):
     """Something that can be measured at an edit. syntax/facts.py measures each."""
 
-    NODE = "node"
-    HOLDER = "holder"
-    NEIGHBOURS = "neighbours"
-    SURROUNDINGS = "surroundings"
-    STATEMENT = "statement"
-    KEYS = "keys"
-    PATH = "path"
-    DECLARATION = "declaration"
-    ANNOTATIONS = "annotations"
-    IMPORT = "import"
-    TYPED = "typed"
-    ARGUMENT = "argument"
-    CALL = "call"
-    NEAREST_NAMES = "nearest_names"
-    NAME_BEFORE = "name_before"
+    NODE = "node"  # The kind of syntax node: a variable, a member, a key, a string, a comment.
+    HOLDER = "holder"  # The kind of node that holds the lines, and the first line of each `if` or loop round it.
+    NEIGHBOURS = "neighbours"  # The kinds of the nodes above and below.
+    SURROUNDINGS = "surroundings"  # The statement above and the statement below, in full.
+    STATEMENT = "statement"  # The rest of the statement, and its surroundings if that names nothing.
+    KEYS = "keys"  # The first lines of the keys, calls and branches that hold the edit.
+    PATH = "path"  # The names of those keys, calls and branches.
+    DECLARATION = "declaration"  # The names of the functions and types that hold it.
+    ANNOTATIONS = "annotations"  # The annotations of its declaration, in order.
+    IMPORT = "import"  # The module that a list of names is imported from.
+    TYPED = "typed"  # What is declared with the type, and in which function.
+    ARGUMENT = "argument"  # The callee and the position of the edit, if it is an argument.
+    CALL = "call"  # The callee and the position of the argument that the edit is in.
+    NEAREST_NAMES = "nearest_names"  # The nearest identifier on each side.
+    NAME_BEFORE = "name_before"  # The nearest identifier before it.
     TOKEN_BEFORE = "token_before"
     TOKEN_AFTER = "token_after"
-    ADJACENT_KINDS = "adjacent_kinds"
-    WORD = "word"
-    OWNER = "owner"
-    LEFTOVER = "leftover"
-    REUSE = "reuse"
-    HOLES = "holes"
+    ADJACENT_KINDS = "adjacent_kinds"  # Whether the token on each side is a word or a space, or which sign it is.
+    WORD = "word"  # The rest of the word, from space to space.
+    OWNER = "owner"  # The callee, key or variable that is given the string or the list.
+    LEFTOVER = "leftover"  # Whether the old form also stays on the line.
+    REUSE = "reuse"  # Whether what is added names something from the rest of the line.
+    HOLES = "holes"  # The expressions that a template rearranges.
 
 
 class Slot(NamedTuple):

@@ -1,4 +1,4 @@
-"""The packages that a change adds, removes, upgrades and downgrades. See spec/packages.md."""
+"""The packages that a change adds, removes, upgrades and downgrades. See spec/plan.md."""
 
 from typing import NamedTuple
 

@@ -8,7 +8,7 @@ from differential.model.classes import FilePolicy, Hold
 from differential.policy.generated import banner_line, generator_glob, is_lockfile
 from differential.policy.roles import rank_of, role_of
 
-RELOCATED_FROM = 95  # Percent. Below it a renamed file was rewritten; see adrs/0004-the-relocation-gate.md.
+RELOCATED_FROM = 95  # Percent. Below it a renamed file was rewritten; see adrs/0004-trust-the-target.md.
 
 
 class PathRules(NamedTuple):

@@ -1,4 +1,4 @@
-"""Find the hunks of a plan that answer a question. See spec/search.md."""
+"""Find the hunks of a plan that answer a question. See spec/plan.md."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Post a review's open comments as one review on the forge. adrs/0024 says why a retry cannot post twice."""
+"""Post a review's open comments as one review on the forge. adrs/0012 says why a retry cannot post twice."""
 
 import secrets
 import sqlite3

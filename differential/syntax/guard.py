@@ -1,4 +1,4 @@
-"""Parse so that no crash or hang of a grammar ends this process. See adrs/0026-try-each-parse-elsewhere.md."""
+"""Parse so that no crash or hang of a grammar ends this process. See adrs/0006-tree-sitter.md."""
 
 import atexit
 import hashlib

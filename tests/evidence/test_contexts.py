@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from differential.edits.rules import RULES
 from tests.evidence.planning import Planned
 from tests.support import ROOT
 
@@ -27,13 +26,6 @@ def test_the_sweep_is_skipped_and_the_other_site_is_read(path, usual, other):
     planned = Planned(before, after)
     assert {hunk.action for hunk in planned.plan.hunks if hunk.path == path.replace("§", "5")} == {"read"}
     assert len(planned.read_paths) <= 2
-
-
-def test_the_spec_has_each_rule_in_order_with_its_facts():
-    spec = (ROOT / "spec/classes.md").read_text(encoding="utf-8")
-    rows = re.findall(r"^\| \*(.+?)\* \|.*\| ([^|]*) \|$", spec, re.MULTILINE)
-    stated = [(name, re.findall(r"`(\w+)`", facts)) for name, facts in rows]
-    assert stated == [(rule.name, list(rule.facts)) for rules in RULES.values() for rule in rules]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The reply cache. Whatever goes wrong with it costs a warning, never the plan. See spec/cache.md."""
+"""The reply cache. Whatever goes wrong with it costs a warning, never the plan. See spec/backends.md."""
 
 import contextlib
 import os
