@@ -1,4 +1,4 @@
-"""From what the user typed to the two sides that are compared. See docs/ranges.md."""
+"""From what the user typed to the two sides that are compared. See docs/reviewing.md."""
 
 import os
 from collections.abc import Sequence

@@ -2,7 +2,6 @@
 
 import json
 import re
-import sys
 
 import pytest
 
@@ -10,8 +9,7 @@ import differential
 from differential.config import Config, default_path, load_config, parse_config
 from differential.errors import UsageError
 from fixtures.build_demo import build
-from tests.backends.support import RANGE, Program, Scripted, plan_with, with_classes, write_config
-from tests.support import ROOT
+from tests.backends.support import RANGE, Program, Scripted, plan_with, write_config
 
 
 def test_a_dry_run_prints_exactly_what_is_then_sent(small, service, tmp_path):
@@ -123,21 +121,3 @@ def test_a_repositorys_file_runs_nothing_from_the_change_or_from_the_target(repo
     repo.commit({"a.py": "x = 1\n"})
     assert differential.make_plan(repo.path, "HEAD^!").generator.backend == "local"
     assert not program.calls
-
-
-def test_the_script_of_the_backends_page_groups_a_change_of_several_batches(repo, tmp_path):
-    [script] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/backends.md").read_text(encoding="utf-8"), re.S)
-    (tmp_path / "group.py").write_text(script)
-    config = write_config(tmp_path, kind="command", command=[sys.executable, "group.py"], context_window=4000)
-    plan = plan_with(with_classes(repo, 80), None, config=config, strict=True)
-    assert ([each.label for each in plan.groups], plan.audit.coverage) == (["Everything"], 1)
-    assert plan.generator.usage.requests > 1
-
-
-def test_the_examples_of_the_python_page_run(small, monkeypatch, capsys):
-    monkeypatch.chdir(small.path)
-    names = {}
-    for example in re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(encoding="utf-8"), re.S):
-        exec(example, names)
-    assert "4 lines to read" in capsys.readouterr().out
-    assert (names["plan"].generator.backend, names["plan"].groups[0].label) == ("one-group", "Everything")
