@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from differential.evidence import triage
+from differential.evidence import bulk
 from differential.text import legible
 from tests.evidence.planning import Planned
 from tests.git.reading import posix_only
@@ -117,7 +117,7 @@ def test_data_past_a_bound_is_read_whole_and_code_is_still_studied(monkeypatch, 
     after = {name: text.replace("old_", "new_").replace("fetch_", "load_") for name, text in before.items()}
     assert Planned(before, after).plan.generator.cut_short == []
     for name, value in {"MOST_IN_LONG_LINES": 500, **bounds}.items():
-        monkeypatch.setattr(triage, name, value)
+        monkeypatch.setattr(bulk, name, value)
     plan = Planned(before, after).plan
     assert plan.generator.cut_short == ["1 large data file got no search for repeats."]
     assert [hunk.action for hunk in plan.hunks if hunk.path == path] == ["read"] * 30

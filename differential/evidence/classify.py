@@ -4,6 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 from differential.edits.study import study
+from differential.evidence.bulk import is_bulk_data
 from differential.evidence.classes import classes_of
 from differential.evidence.contexts import find_contexts
 from differential.evidence.format import claim_blank_lines, claim_format
@@ -19,7 +20,6 @@ from differential.evidence.renames import claim_renames
 from differential.evidence.repeats import claim_repeats, take_sites_apart
 from differential.evidence.risks import claim_risks
 from differential.evidence.runs import claim_copies, claim_moved_lines
-from differential.evidence.triage import is_bulk_data, not_worth_studying
 from differential.evidence.upgrades import claim_major_upgrades
 from differential.model.change import Change, Rules
 from differential.model.classes import Classification
@@ -58,8 +58,7 @@ def classify(change: Change, rules: Rules, codebase: Codebase, workers: Workers)
     policies = policies_of(change, rules)
     texts = {index: file for index, file in enumerate(change.files) if file.spans and not policies[index].generated}
     bulk = [texts.pop(index) for index in list(texts) if is_bulk_data(texts[index])]
-    left_out = not_worth_studying(texts)
-    studied = {index: policies[index] for index in texts if index not in left_out}
+    studied = {index: policies[index] for index in texts}
     workers.share_out(list(studied))
     packages = package_changes(change, codebase)
     ledger = Ledger(change.files, policies, workers.ask(study, studied), workers, rules, codebase, packages)
@@ -76,8 +75,6 @@ def classify(change: Change, rules: Rules, codebase: Codebase, workers: Workers)
         hunks = tuple(hunk for hunk, _ in claimed)
         left = leftovers.notices(search.result(), codebase, workers)
     notices = notices_of(Findings(change, policies, rules, hunks, ledger.odd_ones, left, packages, risks))
-    passed_over = f"{count(len(left_out), 'file')} in which little recurs"
-    cut_short = (f"The change is very large, so {passed_over} got no search for repeats.",) * bool(left_out)
-    cut_short += (f"{count(len(bulk), 'large data file')} got no search for repeats.",) * bool(bulk)
+    cut_short = (f"{count(len(bulk), 'large data file')} got no search for repeats.",) * bool(bulk)
     classes = classes_of(claimed, policies)
     return Classification(change, policies, hunks, classes, notices, cut_short, packages=packages.changed)

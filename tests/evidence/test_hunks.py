@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from differential.evidence import triage
 from differential.policy.roles import role_of
 from differential.syntax import workers
 from tests.evidence.planning import Planned, sweep
@@ -65,16 +64,6 @@ def test_several_processes_give_the_same_plan_as_one(monkeypatch):
     alone = sweep("py", "fetch_user(@)\n", "load_user(@)\n", odd="load_user(1, @)\n").plan
     monkeypatch.setattr(workers, "WORTH_A_PROCESS", 1)
     assert sweep("py", "fetch_user(@)\n", "load_user(@)\n", odd="load_user(1, @)\n").plan == alone
-
-
-def test_in_a_very_large_change_a_sweep_is_still_found_and_the_rest_is_read(monkeypatch):
-    monkeypatch.setattr(triage, "VERY_LARGE", 50)
-    monkeypatch.setattr(triage, "SPARE_LINES", 10)
-    before = {f"m{n}.py": f"fetch_user({n})\n" for n in range(20)} | {f"new{n}.py": f"a_{n}()\n" for n in range(20)}
-    after = {path: text.replace("fetch", "load").replace("a_", "b_") for path, text in before.items()}
-    plan = Planned(before, after).plan
-    assert (plan.audit.skipped_hunks, plan.audit.read_hunks) == (19, 21)
-    assert "15 files" in plan.generator.cut_short[0]
 
 
 def test_the_plan_is_the_same_whatever_the_hash_seed(repo):
