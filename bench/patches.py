@@ -12,7 +12,7 @@ from differential.git.patches import apply_patch
 from differential.git.ranges import resolve
 from differential.git.repository import Repository
 from differential.git.stack import REF, write_stack
-from differential.model.plan import CONTEXT
+from differential.model.kinds import CONTEXT
 from differential.pipeline import PlanRequest, run
 from differential.render.diff import render_diff
 from differential.render.index import Index

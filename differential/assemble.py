@@ -7,7 +7,8 @@ from typing import Any
 
 from differential.model.change import SIDE_NAMES, Version
 from differential.model.classes import Classification, Grouping, Hunk, Ordering, ShapeClass
-from differential.model.plan import Action, Effort, Plan, PullRequest, StepAction
+from differential.model.kinds import Action, Effort, StepAction
+from differential.model.plan import Plan, PullRequest
 from differential.model.proof import Original
 from differential.model.summaries import summarise
 from differential.version import __version__

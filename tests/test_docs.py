@@ -6,7 +6,7 @@ import jsonschema
 import pytest
 
 from differential import make_plan
-from differential.model import plan
+from differential.model import kinds
 from differential.review import search
 from differential.review.comment_store import Stored
 from differential.review.passages import Passage
@@ -44,9 +44,9 @@ def test_the_schema_describes_every_field():
 @pytest.mark.parametrize(
     ("page", "names"),
     [
-        ("plan", [*get_args(plan.HunkKind), *get_args(plan.ClassKind), *get_args(plan.Why)]),
+        ("plan", [*get_args(kinds.HunkKind), *get_args(kinds.ClassKind), *get_args(kinds.Why)]),
         ("plan", [*search.Found.model_fields, *search.Hit.model_fields, *search.Line.model_fields]),
-        ("notices", get_args(plan.NoticeKind)),
+        ("notices", get_args(kinds.NoticeKind)),
         ("storage", [*Passage._fields, *StoredSnapshot._fields, *Stored._fields]),
     ],
 )

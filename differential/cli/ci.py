@@ -21,7 +21,8 @@ from differential.git.ranges import resolve
 from differential.git.repository import Repository
 from differential.grouping.choose import BackendOptions
 from differential.model.change import Comparison
-from differential.model.plan import NoticeKind, Plan
+from differential.model.kinds import NoticeKind
+from differential.model.plan import Plan
 from differential.pipeline import PlanRequest
 from differential.review.rounds import version_at
 from differential.review.session import start_review

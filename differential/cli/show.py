@@ -12,7 +12,7 @@ from differential.cli.mark import Targets
 from differential.cli.pager import page
 from differential.cli.session import last_review, selected, warn_if_stale
 from differential.git.repository import Repository
-from differential.model.plan import CONTEXT
+from differential.model.kinds import CONTEXT
 from differential.render.index import Index
 from differential.render.layout import is_inside
 from differential.render.show import Showing, render_show

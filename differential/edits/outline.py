@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from differential.model.change import NEW, OLD, Span
 from differential.model.classes import DeclarationChange
-from differential.model.plan import DeclarationKind, Verb
+from differential.model.kinds import DeclarationKind, Verb
 from differential.syntax.declarations import Declaration
 from differential.syntax.signatures import Signature, signature_at
 from differential.syntax.tree import Tree

@@ -2,7 +2,7 @@
 
 from differential.edits.extract import is_all_imports
 from differential.model.change import NEW, OLD
-from differential.model.plan import LONGEST_LISTED
+from differential.model.kinds import LONGEST_LISTED
 from differential.model.proof import Site, Subject
 from differential.model.tokens import COMMENT, DIRECTIVE, END, SPACE, START, is_balanced, is_name, is_start, is_text
 from differential.syntax import nodes

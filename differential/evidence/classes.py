@@ -8,7 +8,7 @@ from differential.evidence.ledger import ClassDraft
 from differential.evidence.reach import is_drawn, is_new_work
 from differential.model.change import NEW
 from differential.model.classes import FilePolicy, Hold, Hunk, ShapeClass
-from differential.model.plan import CONTEXT
+from differential.model.kinds import CONTEXT
 from differential.similarity.tiers import sharing_a_key
 
 _HELD: dict[Hold | None, str] = {

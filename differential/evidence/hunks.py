@@ -9,8 +9,8 @@ from differential.evidence.ledger import Claim, ClassDraft, Ledger
 from differential.evidence.parts import parts_of, scope_of
 from differential.model.change import ABSENT, NEW, OLD, SUBMODULE, SYMLINK, FileChange, Span
 from differential.model.classes import DeclarationChange, Hunk
+from differential.model.kinds import HunkKind
 from differential.model.links import HunkFinder
-from differential.model.plan import HunkKind
 from differential.model.proof import Generated
 from differential.model.tokens import code_names, is_prose
 from differential.similarity.hashing import canonical_hash

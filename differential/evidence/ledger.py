@@ -10,7 +10,7 @@ from differential.model.change import NEW, OLD, FileChange, Rules
 from differential.model.classes import FilePolicy, Hold
 from differential.model.codebase import Codebase
 from differential.model.edit import Rewrite
-from differential.model.plan import ClassKind
+from differential.model.kinds import ClassKind
 from differential.model.proof import Lines, Original, Proof, Site
 from differential.model.vouching import Provenance
 from differential.packages import PackageChanges

@@ -11,7 +11,7 @@ from differential.evidence.reach import distances, is_drawn, is_new_work, releas
 from differential.model.change import NEW, OLD, Span
 from differential.model.classes import FEWEST_EXPLAINED
 from differential.model.edit import Rewrite
-from differential.model.plan import CONTEXT, LONGEST_LISTED
+from differential.model.kinds import CONTEXT, LONGEST_LISTED
 from differential.model.proof import Repeat, Site
 from differential.model.tokens import split
 from differential.model.wording import summary_of

@@ -12,7 +12,7 @@ from differential.evidence.originals import Originals
 from differential.evidence.reach import JUMP
 from differential.evidence.removals import claim_rewritten
 from differential.model.change import NEW, OLD, Span
-from differential.model.plan import CONTEXT
+from differential.model.kinds import CONTEXT
 from differential.model.proof import Copy, Lines, Original, Site
 from differential.model.tokens import Token, has_words, is_text, join, split, split_level
 from differential.model.vouching import Rank

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from differential.evidence.ledger import Claim, Ledger
 from differential.evidence.parts import Part, parts_of
 from differential.model.change import NEW, OLD
-from differential.model.plan import CONTEXT, LONGEST_LISTED
+from differential.model.kinds import CONTEXT, LONGEST_LISTED
 from differential.model.proof import Copy, Format, Lines, Repeat, SortedImports
 
 JUMP = 2  # Rows that it costs to break off and go on elsewhere: a heading, and finding one's bearings.

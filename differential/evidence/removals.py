@@ -10,7 +10,7 @@ from differential.evidence.families import FEWEST_ALIKE
 from differential.evidence.ledger import Claim, ClassDraft, Ledger
 from differential.languages import language_of
 from differential.model.change import NEW, OLD
-from differential.model.plan import CONTEXT, LONGEST_LISTED
+from differential.model.kinds import CONTEXT, LONGEST_LISTED
 from differential.model.proof import Lines, Removal
 from differential.model.tokens import Token, bare, distinctive_names, has_words, is_comment, split
 from differential.model.vouching import Rank

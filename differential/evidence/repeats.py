@@ -9,7 +9,7 @@ from typing import NamedTuple
 from differential.evidence.families import FEWEST_ALIKE, rewrites_of
 from differential.evidence.ledger import ClassDraft, Ledger
 from differential.model.edit import Edit, Fact
-from differential.model.plan import MOST_SHOWN_BY, ClassKind
+from differential.model.kinds import MOST_SHOWN_BY, ClassKind
 from differential.model.proof import Repeat, Site
 from differential.model.tokens import has_words, is_name, is_value
 from differential.model.vouching import may_vouch

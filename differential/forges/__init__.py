@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from differential.forges.github import GitHub
 from differential.forges.gitlab import GitLab
 from differential.forges.protocol import Forge, Job
-from differential.model.plan import ForgeName
+from differential.model.kinds import ForgeName
 
 FORGES: dict[ForgeName, Forge] = {"github": GitHub(), "gitlab": GitLab()}
 

@@ -12,7 +12,8 @@ from differential.errors import DifferentialError
 from differential.events import Events
 from differential.forges.protocol import Conversation, DiffLine, Job, JobRange, describe_request
 from differential.git.names import object_id
-from differential.model.plan import ForgeName, Notice
+from differential.model.kinds import ForgeName
+from differential.model.plan import Notice
 from differential.similarity.hashing import canonical_hash
 from differential.text import printable
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from differential.events import Events
-from differential.model.plan import ForgeName, Notice, PullRequest
+from differential.model.kinds import ForgeName
+from differential.model.plan import Notice, PullRequest
 
 if TYPE_CHECKING:
     from differential.forges.client import Client

@@ -5,7 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from differential.model.classes import Classification, DeclarationChange, Hunk, ShapeClass
-from differential.model.plan import OutlineEntry, Verb
+from differential.model.kinds import Verb
+from differential.model.plan import OutlineEntry
 
 _WHOLE_FILES: dict[str, Verb] = {"added": "added", "deleted": "removed"}
 

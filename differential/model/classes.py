@@ -3,26 +3,16 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from differential.model.change import Change, Span
 from differential.model.edit import Rewrite
-from differential.model.plan import (
-    CacheState,
-    ClassKind,
-    DeclarationKind,
-    Effort,
-    HunkKind,
-    Notice,
-    OutlineEntry,
-    Package,
-    Role,
-    Usage,
-    Verb,
-    Why,
-)
+from differential.model.kinds import CacheState, ClassKind, DeclarationKind, Effort, HunkKind, Role, Verb, Why
 from differential.model.proof import Original, Proof, why_of
 from differential.model.vouching import Rank
+
+if TYPE_CHECKING:
+    from differential.model.plan import Notice, OutlineEntry, Package, Usage
 
 FEWEST_EXPLAINED = 8  # Edits that follow from a signature. Fewer are read in one go with it, wherever it stands.
 
@@ -116,10 +106,10 @@ class Classification:
     policies: tuple[FilePolicy, ...]  # One for each file.
     hunks: tuple[Hunk, ...]
     classes: dict[str, ShapeClass]  # By id, in the order of their first hunks.
-    notices: tuple[Notice, ...]
+    notices: tuple["Notice", ...]
     cut_short: tuple[str, ...] = ()
     failed_proofs: tuple[str, ...] = ()  # The hunks that are read because the verifier rejected their proofs.
-    packages: tuple[Package, ...] = ()
+    packages: tuple["Package", ...] = ()
 
     @cached_property
     def roles(self) -> tuple[Role, ...]:
@@ -160,7 +150,7 @@ class Grouping:
     model: str | None = None
     cache: CacheState = "off"
     degraded: str | None = None
-    usage: Usage | None = None
+    usage: "Usage | None" = None
     coverage: float = 1.0
     missing: tuple[str, ...] = ()
     duplicated: tuple[str, ...] = ()
@@ -178,7 +168,7 @@ class Link(NamedTuple):
 class GroupFacts(NamedTuple):
     """What is computed of a group, whichever backend made it."""
 
-    outline: list[OutlineEntry]
+    outline: list["OutlineEntry"]
     commit: str | None  # The one that wrote it, in a change of several.
 
 

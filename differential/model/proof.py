@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, assert_never
 
 from differential.model.change import NEW, OLD, Span, Version
 from differential.model.edit import Edit
-from differential.model.plan import Why
+from differential.model.kinds import Why
 from differential.model.tokens import Token
 from differential.model.vouching import Provenance, Rank
 

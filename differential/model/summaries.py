@@ -4,7 +4,8 @@ from functools import lru_cache
 from typing import assert_never, cast
 
 from differential.model.edit import Context, Fact, Rewrite, Slot, Value
-from differential.model.plan import ProofKind, ProofSummary, ProvenEdit
+from differential.model.kinds import ProofKind
+from differential.model.plan import ProofSummary, ProvenEdit
 from differential.model.proof import Copy, Format, Generated, Move, Proof, Removal, Rename, Repeat, SortedImports
 from differential.model.tokens import HERE, Tokens
 from differential.model.wording import spell

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import assert_never, get_args
 
-from differential.model.plan import Notice, NoticeKind
+from differential.model.kinds import NoticeKind
+from differential.model.plan import Notice
 from differential.notices import files, lines
 from differential.notices.findings import Find, Findings, notice_at
 from differential.notices.texts import with_texts

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from differential.languages import LANGUAGES
 from differential.model.change import ABSENT, EXECUTABLE, RULES_FILE, SUBMODULE, SYMLINK, FileChange
 from differential.model.classes import FilePolicy
-from differential.model.plan import Location, Notice, NoticeKind
+from differential.model.kinds import NoticeKind
+from differential.model.plan import Location, Notice
 from differential.notices.findings import Findings
 from differential.notices.hosts import gained_hosts
 from differential.policy.files import Rulebook

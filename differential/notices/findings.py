@@ -6,7 +6,8 @@ from typing import NamedTuple, TypeVar
 
 from differential.model.change import NEW, Change, FileChange, Rules
 from differential.model.classes import FilePolicy, Hunk
-from differential.model.plan import Location, Notice, NoticeKind
+from differential.model.kinds import NoticeKind
+from differential.model.plan import Location, Notice
 from differential.model.proof import Lines, Site
 from differential.packages import PackageChanges
 from differential.text import decode, shorten

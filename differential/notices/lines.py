@@ -10,7 +10,8 @@ from itertools import pairwise
 from differential.languages import language_of, pattern_of
 from differential.model.change import NEW, OLD, FileChange
 from differential.model.classes import FilePolicy
-from differential.model.plan import Notice, NoticeKind
+from differential.model.kinds import NoticeKind
+from differential.model.plan import Notice
 from differential.model.vouching import Rank
 from differential.notices.findings import Find, Findings, listed, notice_at, unmatched
 from differential.text import count, decode

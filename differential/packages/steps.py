@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from differential.model.plan import PackageChange
+from differential.model.kinds import PackageChange
 from differential.packages.listing import Entry
 from differential.packages.read import PackageFile
 from differential.packages.versions import Version, bounds, direction, major_step

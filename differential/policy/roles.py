@@ -3,7 +3,7 @@
 import re
 
 from differential.languages import LANGUAGES, language_of
-from differential.model.plan import Role
+from differential.model.kinds import Role
 from differential.model.vouching import Rank
 
 _SNAPSHOT = re.compile(r"(^|/)__snapshots__/|\.(snap|golden|ambr)$|\.approved\.\w+$")

@@ -11,7 +11,8 @@ from itertools import groupby, pairwise, takewhile
 from typing import Literal, NamedTuple, assert_never
 
 from differential.model.change import Span
-from differential.model.plan import CONTEXT, Hunk, Why
+from differential.model.kinds import CONTEXT, Why
+from differential.model.plan import Hunk
 from differential.render.index import Index, by_path, seen_original
 
 CONTEXT_OF_AMENDMENT = 2  # The reader has had these lines before, and needs only to find the place again.

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from differential.model.plan import Commit, Group, OutlineEntry, Plan, Verb
+from differential.model.kinds import Verb
+from differential.model.plan import Commit, Group, OutlineEntry, Plan
 from differential.render.index import Index, lines_in
 from differential.text import count, shorten
 

@@ -7,7 +7,8 @@ from operator import eq
 from typing import NamedTuple, assert_never, get_args
 
 from differential.model.comment import Comment, CommentState
-from differential.model.plan import Effort, Generator, Group, Hunk, Notice, Plan, Since, Why, Withdrawn
+from differential.model.kinds import Effort, Why
+from differential.model.plan import Generator, Group, Hunk, Notice, Plan, Since, Withdrawn
 from differential.render.index import Index, first_line, lines_in, seen_original
 from differential.text import count
 

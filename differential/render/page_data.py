@@ -7,7 +7,8 @@ from typing import Any, assert_never
 
 from differential.model.change import Texts
 from differential.model.comment import Comment
-from differential.model.plan import CONTEXT, File, Hunk
+from differential.model.kinds import CONTEXT
+from differential.model.plan import File, Hunk
 from differential.render import captions, excerpts
 from differential.render.captions import Caption
 from differential.render.index import Index, lines_in, seen_original

@@ -7,7 +7,8 @@ from differential.backends.secrets import MASK, credentials_in, is_secret_file, 
 from differential.errors import DifferentialError
 from differential.languages import language_of
 from differential.model.change import NEW, OLD, Texts
-from differential.model.plan import CONTEXT, Notice
+from differential.model.kinds import CONTEXT
+from differential.model.plan import Notice
 from differential.notices.texts import SEARCHED_WIDTH, TEXT_WIDTH
 from differential.render import captions
 from differential.render.index import Index

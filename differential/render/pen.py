@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from rich.cells import cell_len, chop_cells
 
-from differential.model.plan import Effort
+from differential.model.kinds import Effort
 from differential.text import printable
 
 # SGR codes. The terminal's own palette suits a light background and a dark one alike.

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from differential.model.plan import CONTEXT, Hunk
+from differential.model.kinds import CONTEXT
+from differential.model.plan import Hunk
 from differential.render import captions, excerpts, overview, packages
 from differential.render.index import Index
 from differential.render.layout import Block, Layout, Way, as_planned

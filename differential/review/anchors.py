@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from differential.model.change import NEW, OLD, Span
-from differential.model.plan import CONTEXT
+from differential.model.kinds import CONTEXT
 from differential.review.files import Files
 from differential.review.lines import differences, has_words, line_after, most_alike
 from differential.text import split_lines

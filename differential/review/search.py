@@ -6,7 +6,8 @@ from typing import Literal
 
 from differential.errors import UsageError
 from differential.model.change import Texts
-from differential.model.plan import Action, Effort, File, Hunk, Model, Plan, Role
+from differential.model.kinds import Action, Effort, Role
+from differential.model.plan import File, Hunk, Model, Plan
 from differential.similarity.search import Document, Index, terms_of
 from differential.similarity.words import stems
 from differential.text import decode, shorten, split_lines

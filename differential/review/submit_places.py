@@ -8,7 +8,7 @@ from differential.forges.protocol import Forge
 from differential.forges.reviews import Draft, RequestState
 from differential.model.change import NEW, OLD
 from differential.model.comment import Comment
-from differential.model.plan import CONTEXT
+from differential.model.kinds import CONTEXT
 from differential.review.last import Review
 from differential.review.lines import differences
 from differential.review.submit_text import in_place

@@ -3,7 +3,7 @@
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
-from differential.model.plan import DeclarationKind
+from differential.model.kinds import DeclarationKind
 from differential.syntax.tree import Tree
 from differential.text import decode
 

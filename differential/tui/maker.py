@@ -10,7 +10,8 @@ from functools import partial
 
 from differential.model.change import Texts
 from differential.model.comment import Comment
-from differential.model.plan import CONTEXT, Group
+from differential.model.kinds import CONTEXT
+from differential.model.plan import Group
 from differential.render import captions, excerpts, overview, packages
 from differential.render.index import Index, first_line
 from differential.render.layout import Block, Layout, is_inside

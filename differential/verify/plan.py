@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from differential.errors import DifferentialError
 from differential.model.change import Change, FileChange
-from differential.model.plan import MOST_SHOWN_BY, Hunk, Plan
+from differential.model.kinds import MOST_SHOWN_BY
+from differential.model.plan import Hunk, Plan
 
 _ACTIONS = {"close": {"read"}, "skim": {"read", "skip"}, "noise": {"fold"}}
 

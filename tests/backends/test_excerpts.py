@@ -5,7 +5,7 @@ from typing import get_args
 
 from differential.grouping.llm.describe import MOST_HUNKS, MOST_SHOWN
 from differential.grouping.llm.question import GROUP, MERGE, Context, Question
-from differential.model.plan import ClassKind
+from differential.model.kinds import ClassKind
 from tests.backends.support import Scripted, ids_in, plan_with
 from tests.grouping.changes import function, sites, steps
 

@@ -21,7 +21,8 @@ from differential.grouping.llm.cache import ReplyCache
 from differential.grouping.llm.question import Question
 from differential.grouping.llm.reply import parse_reply
 from differential.model.classes import Group
-from differential.model.plan import CacheState, Usage
+from differential.model.kinds import CacheState
+from differential.model.plan import Usage
 from differential.text import count
 
 MOST_UNUSABLE = 3  # Replies in a row. After that the model is taken to be unfit, and is paid no more.

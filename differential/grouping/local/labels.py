@@ -25,7 +25,8 @@ from differential.grouping.symbols import Symbols
 from differential.languages import language_of
 from differential.model.change import OLD
 from differential.model.classes import Classification
-from differential.model.plan import OutlineEntry, Package, PackageChange, Verb
+from differential.model.kinds import PackageChange, Verb
+from differential.model.plan import OutlineEntry, Package
 from differential.model.proof import Copy
 from differential.similarity.words import split_name
 

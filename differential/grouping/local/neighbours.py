@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from differential.model.classes import ShapeClass
-from differential.model.plan import CONTEXT
+from differential.model.kinds import CONTEXT
 from differential.similarity.tiers import sharing_a_key
 
 

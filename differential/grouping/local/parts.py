@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from differential.model.classes import Classification, Hunk, ShapeClass
-from differential.model.plan import Role
+from differential.model.kinds import Role
 
 
 class Part(NamedTuple):

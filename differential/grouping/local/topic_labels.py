@@ -23,7 +23,7 @@ from differential.grouping.outline import Outliner
 from differential.model.change import NEW
 from differential.model.classes import Classification, ShapeClass
 from differential.model.edit import Rewrite
-from differential.model.plan import Verb
+from differential.model.kinds import Verb
 from differential.model.proof import Copy
 from differential.model.wording import summary_of
 

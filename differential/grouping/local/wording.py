@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
 
 from differential.languages import LANGUAGES
-from differential.model.plan import LABEL_WIDTH
+from differential.model.kinds import LABEL_WIDTH
 
 NAMED = 6  # How many things a description lists.
 MAIN_SHARE = 0.8  # Files are "in" the deepest folder that holds this much of their changed lines.
