@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import ROOT, Repo
+from tests.tui.tmux import Tmux
 
 PACKAGED = ("pyproject.toml", "README.md", "LICENSE", ".gitignore")
 
@@ -33,7 +34,7 @@ def git_url(source):
 
 
 @pytest.mark.parametrize("package", [wheel, git_url])
-def test_an_installed_package_plans_a_repository(package, repo, tmp_path):
+def test_an_installed_package_plans_and_reviews(package, repo, tmp_path):
     source = Repo.create(tmp_path / "source")
     shutil.copytree(ROOT / "differential", source.path / "differential", ignore=shutil.ignore_patterns("__pycache__"))
     source.write({name: (ROOT / name).read_bytes() for name in PACKAGED})
@@ -58,3 +59,11 @@ def test_an_installed_package_plans_a_repository(package, repo, tmp_path):
     assert [hunk["path"] for hunk in plan["hunks"]] == ["a.py"]
     program = shutil.which("differential", path=places["scripts"])
     assert "a.py" in succeed(program, "plan", "--format", "html", **there)  # Which needs the package's data files.
+    assert succeed(program, "skill", **there).startswith("---\nname: differential")
+
+    if not shutil.which("tmux") and not os.environ.get("CI"):
+        pytest.skip("`plan` works, but `review` needs tmux, which is not installed.")
+    with Tmux(repo.path, "review", program=["env", "PYTHONPATH=", program]) as tmux:
+        tmux.wait_for("x = 2")
+        tmux.press("q")
+        tmux.wait_for("exit 0")

@@ -15,9 +15,9 @@ PATIENCE_SECONDS = 30
 class Tmux:
     """When the command ends, the pane says "exit CODE" and stays."""
 
-    def __init__(self, directory, arguments, width=80, height=24):
+    def __init__(self, directory, arguments, width=80, height=24, program=(sys.executable, "-m", "differential")):
         self._folder = tempfile.TemporaryDirectory()  # A socket's path must be short.
-        command = f'{shlex.quote(sys.executable)} -m differential {arguments}; echo "exit $?"; read line'
+        command = f'{shlex.join(program)} {arguments}; echo "exit $?"; read line'
         self.run("new-session", "-d", "-x", width, "-y", height, "-c", directory, "sh", "-c", command)
 
     def __enter__(self):
