@@ -21,10 +21,17 @@ def change(repo):
     [
         ("plan mian", 2, "No revision named 'mian'"),
         ("plan main topic HEAD", 2, "not a range"),
-        ("plan main --staged", 2, "exclude each other"),
-        ("plan --pr 1 --staged", 2, "--pr cannot go with"),
+        ("plan main --staged", 2, "cannot be combined"),
+        ("plan --pr 1 --staged", 2, "--pr cannot be used with"),
         ("plan --pr 1 main..topic", 2, "--pr takes no range"),
         ("plan --pr 0", 2, "number 0"),
+        ("plan --pr abc", 2, "--pr 123"),
+        ("plan --pr https://example.invalid/a/b/pull/7/files", 2, "--pr 7."),
+        ("plan --format jsn", 2, "Did you mean `json`?"),
+        ("show -U -1", 2, "0 or more"),
+        ("find limit -n few", 2, "1 or more"),
+        ("show main...topic", 2, "differential plan RANGE"),
+        ("comment Why?", 2, "after -m"),
         ("plan --open --format json", 2, "--open"),
         ("plan --dry-run -o plan.txt", 2, "--dry-run"),
         ("plan --backend opnai", 2, "openai"),
@@ -32,7 +39,7 @@ def change(repo):
         ("plan -C missing", 2, "no folder"),
         ("plan -o missing/plan.txt", 1, "Cannot write"),
         ("mark", 2, "Nothing to mark"),
-        ("mark g1 --all", 2, "--all cannot go with"),
+        ("mark g1 --all", 2, "--all cannot be used with"),
         ("ci main...topic --fail-on odd_one", 2, "odd_one_out"),
         ("ci main...topic --max-read-lines 1", 3, "2 lines to read"),
     ],
@@ -45,7 +52,7 @@ def test_an_error_is_a_cause_and_a_next_step(change, arguments, code, words):
     assert code == 3 or done.stdout == ""
 
 
-@pytest.mark.parametrize("arguments", ["paln", "plan --format yaml", "plan --no-such-flag"])
+@pytest.mark.parametrize("arguments", ["paln", "find", "plan --no-such-flag"])
 def test_what_the_parser_refuses_exits_2(change, arguments):
     done = change.run(*arguments.split())
     assert (done.returncode, done.stdout, "Traceback" in done.stderr) == (2, "", False)
@@ -54,6 +61,10 @@ def test_what_the_parser_refuses_exits_2(change, arguments):
 def test_help_lists_every_command(tmp_path):
     listed = run("--help", cwd=tmp_path).stdout.partition("Commands:")[2]
     assert set(COMMANDS) <= {line.split()[0] for line in listed.splitlines() if line.strip()}
+
+
+def test_a_format_is_named_in_any_case(change):
+    assert change.run("plan", "--format", "JSON").stdout.startswith("{")
 
 
 def test_files_are_named_from_the_folder_that_dash_c_gives(change, tmp_path):
@@ -75,6 +86,7 @@ def test_a_plain_plan_imports_only_what_it_uses(change):
     [
         ("ma", ["mark"]),
         ("plan --sta", ["--staged"]),
+        ("plan --format h", ["html"]),
         ("plan main...to", ["main...topic"]),
         ("plan --since la", ["last"]),
         ("mark g", ["g1"]),
@@ -92,10 +104,10 @@ def test_completion(change, typed, offered):
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_help_names_no_python_type(name):
+def test_help_has_no_python_types_or_formulas(name):
     shown = CliRunner().invoke(build_app([name]), [name, "--help"]).output
     assert "Options:" in shown
-    assert not re.search(r"<(list|str|int|float|path)\b", shown, re.IGNORECASE)
+    assert not re.search(r"<\w|>=|\[\[", shown)
 
 
 _INTERRUPTED = """

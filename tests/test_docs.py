@@ -88,12 +88,8 @@ def test_each_example_of_a_rule_is_true(repo, parts):
             assert set(found) == {outcome.removeprefix("all ")}
 
 
-def test_the_command_reference_has_every_flag():
-    # Only the flags are compared: the layout of the help differs between releases of typer.
-    def flags(page):
-        return re.findall(r"^## .*|^  (?:-\w, )?--?[\w-]+", page, re.MULTILINE)
-
-    assert flags(text_of("docs/commands.md")) == flags(generated_docs.commands()), "run `make docs`"
+def test_the_command_reference_is_in_step_with_the_help():
+    assert text_of("docs/commands.md") == generated_docs.commands(), "run `make docs`"
 
 
 def test_the_readme_shows_the_plan_of_the_demo(demo):

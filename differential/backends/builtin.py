@@ -43,7 +43,9 @@ class BuiltIn(ABC):
         """Abandon what is in flight."""
 
     def timed_out(self) -> BackendError:
-        return BackendError(f"did not answer within {self.timeout} s", "Raise its timeout, or try a faster model.")
+        return BackendError(
+            f"did not answer within {self.timeout} s", "Raise `timeout` in your config, or try a faster model."
+        )
 
 
 def number(value: object) -> int | None:

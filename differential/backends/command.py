@@ -67,7 +67,7 @@ class Command(BuiltIn):
                 hint = "Check its command: a relative path starts at the config's folder."
             return BackendError(f"has no program: {program} was not found", hint)
         if not self.model and any("{model}" in word for word in self._words):
-            return BackendError("has no model for its {model}", "Set its model, or use --model.")
+            return BackendError("has no model to fill in for {model}", "Set `model` in your config, or use --model.")
         return None
 
     def complete(self, request: Request) -> Reply:

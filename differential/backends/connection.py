@@ -72,7 +72,7 @@ def adopt(backend: Backend) -> Connection:
     if not isinstance(name, str) or not callable(getattr(backend, "complete", None)):
         raise UsageError("The backend lacks a `name` or a `complete` method.", "See docs/python.md.")
     if not isinstance(window, int) or window < SMALLEST_WINDOW:
-        raise UsageError(f"The context_window of {name} is not {SMALLEST_WINDOW} or more.", "See docs/python.md.")
+        raise UsageError(f"The context_window of {name} must be at least {SMALLEST_WINDOW}.", "See docs/python.md.")
     settings = Settings("python", model if isinstance(model, str) else None)
     return _limited(backend, settings, window, name, name)
 

@@ -12,7 +12,7 @@ OVERFLOW = re.compile(
     r"context[ _](length|size|window)|prompt is too long|request[ _]too[ _]large|maximum number of tokens", re.I
 )
 
-CHECK_HINT = "Try it alone with `differential backends --check NAME`."
+CHECK_HINT = "Test it with `differential backends --check NAME`."
 
 
 class BackendError(DifferentialError):
@@ -25,7 +25,7 @@ class BackendError(DifferentialError):
 class TooLongError(BackendError):
     """The request or its reply did not fit. A smaller one may."""
 
-    def __init__(self, message: str, hint: str = "Set its context_window and max_output_tokens to the model's own."):
+    def __init__(self, message: str, hint: str = "Set context_window and max_output_tokens to the model's limits."):
         super().__init__(message, hint)
 
 

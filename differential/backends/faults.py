@@ -65,10 +65,10 @@ class StatusError(BackendError):
         if "anthropic-workspace-id" in self.words:
             return 'Name the workspace in its config: headers = { anthropic-workspace-id = "wrkspc_..." }.'
         if self.bad_key:
-            return "Check the key, and that it may use this model. `differential backends` names its variable."
+            return "Check the key, and that it may use this model. `differential backends` shows which key is used."
         if self.status == 404 or 300 <= self.status < 400:
             return "Check its base_url, and name a model that the service has with --model."
-        return "Try again later, or lower its concurrency." if self.passing else CHECK_HINT
+        return "Try again later, or lower `concurrency` in your config." if self.passing else CHECK_HINT
 
 
 def _error_in(body: object) -> object:

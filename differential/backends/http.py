@@ -102,7 +102,9 @@ class HttpBackend(BuiltIn):
         if self._key_required and not self._key:
             return BackendError(f"has no key: {self.variable} is not set", f"Set {self.variable} to the key.")
         if not re.fullmatch("[!-~]*", self._key):
-            return BackendError(f"has no key: {self.variable} holds a space or a stray character", "Set it again.")
+            return BackendError(
+                f"has no key: {self.variable} holds a space or a stray character", "Set it to the key alone."
+            )
         for variable, value in self._header_variables.items():
             if not value:
                 return BackendError(f"has no value for a header: {variable} is not set", f"Set {variable}.")

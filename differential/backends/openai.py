@@ -66,7 +66,7 @@ class OpenAI(HttpBackend):
             raise StatusError(200, choice, {})
         finish, text = dig(choice, "finish_reason"), text_of(dig(choice, "message", "content"))
         if finish == "content_filter":
-            raise FilteredError("refused: its content filter")
+            raise FilteredError("refused because of its content filter")
         if refusal := dig(choice, "message", "refusal"):
             raise UnusableReplyError(f"refused: {quotable(str(refusal))}")
         read = number(dig(body, "usage", "prompt_tokens"))

@@ -22,7 +22,17 @@ def _root(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """A reading plan for large diffs: nothing you skip is new."""
+    """A reading plan for large diffs: nothing you skip is new.
+
+    \b
+    Start with one of these, in any git repository:
+      differential plan              list what to read on your branch
+      differential review            read it in a full-screen view
+      differential review --pr 123   read a pull request
+
+    Each saves the plan, and commands such as show and mark work on that last plan. For a command's options, run
+    `differential COMMAND -h`.
+    """
 
 
 class _Command(TyperCommand):

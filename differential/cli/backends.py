@@ -25,12 +25,12 @@ _SAMPLE = Entry("sample", "File greet.py", ("+1 -1 in greet", '-print("Helo")', 
 
 def command(
     check: Annotated[
-        str | None, typer.Option("--check", metavar="NAME", help="Send this backend one tiny, made-up change.")
+        str | None, typer.Option("--check", metavar="NAME", help="Test this backend with a tiny, made-up change.")
     ] = None,
     model: options.ModelName = None,
     config_file: options.ConfigFile = None,
 ) -> None:
-    """List the backends and whether each is ready, or try one."""
+    """List the models and programs that can group a change."""
     config = load_config(config_file)
     if check:
         _check(choose(config, check, model))
@@ -41,7 +41,7 @@ def command(
         rows.append(("*" * (name == chosen.name), name, settings.kind, *_state(name, settings)))
     widths = [max(len(row[column]) for row in rows) for column in range(len(rows[0]))]
     write_text("".join(printable("  ".join(map(str.ljust, row, widths))).rstrip() + "\n" for row in rows))
-    write_text("\n* is in use. Nothing was contacted: try one with `differential backends --check NAME`.\n")
+    write_text("\n* is in use. To test one, run `differential backends --check NAME`.\n")
 
 
 def _state(name: str, settings: Settings) -> tuple[str, str]:
@@ -73,6 +73,8 @@ def _check(choice: Choice) -> None:
     finally:
         connection.close()
     if not audited.groups:
-        raise DifferentialError(f"The backend {choice.name} answered, but placed no class.", "Try a larger model.")
+        raise DifferentialError(
+            f"The backend {choice.name} answered, but did not group the sample change.", "Try a larger model."
+        )
     took = f"{connection.model or 'it'} answered in {time.monotonic() - started:.1f} s"
     write_text(printable(f'{choice.name} works: {took}, with the label "{audited.groups[0].label}".') + "\n")

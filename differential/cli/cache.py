@@ -9,25 +9,25 @@ from differential.git.repository import Repository
 from differential.grouping.llm.cache import LIFETIME, MOST_ENTRIES, ReplyCache
 from differential.text import count, printable
 
-command = typer.Typer(help="Look at or empty the cache of backends' replies.", no_args_is_help=True)
+command = typer.Typer(help="Inspect or clear the cache of model replies.", no_args_is_help=True)
 
 
 @command.command()
 def info(directory: options.Directory = options.HERE) -> None:
-    """Say where the cache is and what it holds."""
+    """Print the cache's location and size."""
     with reporting() as events:
         cache = ReplyCache(Repository.open(directory).common_dir, events)
         contents = cache.contents()
     write_text(
         f"{printable(str(cache.folder))}\n"
         f"{count(contents.entries, 'reply', 'replies')}, {contents.size / 1024:,.0f} KiB\n"
-        f"A reply goes when unused for {LIFETIME // 86_400} days, or as least recently used above {MOST_ENTRIES:,}.\n"
+        f"Replies unused for {LIFETIME // 86_400} days are removed, and at most {MOST_ENTRIES:,} are kept.\n"
     )
 
 
 @command.command()
 def clear(directory: options.Directory = options.HERE) -> None:
-    """Remove every cached reply. Marks and the last plan stay."""
+    """Remove every cached reply. Marks, comments and the last plan are kept."""
     with reporting() as events:
         cache = ReplyCache(Repository.open(directory).common_dir, events)
         entries = cache.contents().entries

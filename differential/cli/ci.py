@@ -9,6 +9,7 @@ import typer
 
 from differential.cli import options
 from differential.cli.output import reporting, say
+from differential.cli.plan_options import GroupingOptions, Paths, with_shared_options
 from differential.cli.publish import Commenter, write_files, write_log, write_summary
 from differential.config.table import suggest
 from differential.errors import DifferentialError, LimitPassedError, UsageError
@@ -19,7 +20,6 @@ from differential.forges.job_range import deepen_range, fetch_version, find_rang
 from differential.forges.protocol import Job
 from differential.git.ranges import resolve
 from differential.git.repository import Repository
-from differential.grouping.choose import BackendOptions
 from differential.model.change import Comparison
 from differential.model.kinds import NoticeKind
 from differential.model.plan import Plan
@@ -34,12 +34,18 @@ NOTICE_KINDS: tuple[str, ...] = get_args(NoticeKind)
 Range = Annotated[
     list[str] | None,
     typer.Argument(
-        metavar="RANGE", show_default=False, help="As for plan. On GitHub Actions and GitLab CI it is found for you."
+        metavar="RANGE", show_default=False, help="As for `plan`. Not needed on GitHub Actions or GitLab CI."
     ),
 ]
-Comment = Annotated[bool, typer.Option("--comment", help="Keep one comment up to date on the request.")]
+Comment = Annotated[bool, typer.Option("--comment", help="Post the plan as one comment, and update it on later runs.")]
 MostLines = Annotated[
-    int | None, typer.Option("--max-read-lines", metavar="N", min=0, help="Exit 3 if more lines are to be read.")
+    int | None,
+    typer.Option(
+        "--max-read-lines",
+        metavar="N",
+        parser=options.whole_number("--max-read-lines", 0),
+        help="Exit 3 if there are more than N lines to read.",
+    ),
 ]
 FailOn = Annotated[
     list[str] | None,
@@ -47,28 +53,34 @@ FailOn = Annotated[
         "--fail-on",
         metavar="KIND",
         autocompletion=lambda: NOTICE_KINDS,
-        help="Exit 3 on a notice of this kind, such as odd_one_out. May be repeated.",
+        help="Exit 3 on a notice of this kind, such as odd_one_out. Repeatable.",
     ),
 ]
-Folder = Annotated[Path, typer.Option("-o", "--output-dir", metavar="DIR", help="Where to write the plan's files.")]
+Folder = Annotated[
+    Path,
+    typer.Option(
+        "-o",
+        "--output-dir",
+        metavar="DIR",
+        show_default=False,
+        help="Where to write the files. Default: differential-plan.",
+    ),
+]
 
 
+@with_shared_options
 def command(
     revisions: Range = None,
     comment: Comment = False,
     most_lines: MostLines = None,
     fail_on: FailOn = None,
     folder: Folder = Path("differential-plan"),
-    paths: options.Paths = None,
-    backend: options.BackendName = None,
-    model: options.ModelName = None,
-    config_file: options.ConfigFile = None,
-    no_cache: options.NoCache = False,
-    refresh: options.Refresh = False,
-    strict: options.Strict = False,
+    paths: Paths = None,
+    *,
+    grouping: GroupingOptions,
     directory: options.Directory = options.HERE,
 ) -> None:
-    """Plan a pull request in CI: a job summary, annotations, files to upload and, if asked, a comment."""
+    """Plan a pull request in a CI job. It writes a job summary, annotations, and the plan as files."""
     failing, paths = _notice_kinds(fail_on or []), paths or []
     job = current_job(os.environ)
     repository = Repository.open(directory)
@@ -76,12 +88,13 @@ def command(
         if job and job.range is None and not revisions:
             job = job.forge.look_up(job, os.environ, events)
             if job is None:
-                say("Nothing to plan: no open request has this run's commit as its head any more.")
+                say("Nothing to plan: this run's commit is no longer the head of an open pull request.")
                 return
         comparison = _comparison(repository, job, revisions or [], events)
-        config = trusted_config(repository, comparison, config_file and directory / config_file, events)
-        backend_options = BackendOptions(backend, model, not no_cache, refresh, strict)
-        request = PlanRequest(repository, comparison, config, paths, backend_options, job.request if job else None)
+        config = trusted_config(repository, comparison, grouping.config_path(directory), events)
+        request = PlanRequest(
+            repository, comparison, config, paths, grouping.for_backend(), job.request if job else None
+        )
         commenter = Commenter(job, paths, events) if comment else None
         old_head = (commenter and commenter.previous_head(comparison)) or (job and job.previous_head)
         earlier = _earlier(request, old_head, events) if old_head else None
@@ -110,8 +123,8 @@ def _comparison(repository: Repository, job: Job | None, revisions: Sequence[str
         return resolve(repository, revisions)
     if job is None or job.range is None:
         raise UsageError(
-            "This is not a job for a pull request, a merge request or a merge queue, so the range is not known.",
-            "Name it: differential ci origin/main...HEAD",
+            "Cannot tell what to plan: this is not a CI job for a pull request, merge request or merge queue.",
+            "Give a range, as in `differential ci origin/main...HEAD`.",
         )
     return find_range(repository, job, job.range, events)
 
@@ -138,5 +151,5 @@ def _check_limits(plan: Plan, most_lines: int | None, failing: Sequence[str]) ->
             passed.append(f"{count(found, 'notice')} of the kind {kind}")
     if passed:
         raise LimitPassedError(
-            f"A limit was passed: {'; '.join(passed)}.", "The plan has the details. Split or mend the change."
+            f"The change is over a limit: {'; '.join(passed)}.", "See the plan above, then fix or split the change."
         )

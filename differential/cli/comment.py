@@ -26,40 +26,55 @@ _SUGGESTION = re.compile(r"^(`{3,})suggestion[ \t]*\n(.*?)\n?^\1[ \t]*$", re.MUL
 Place = Annotated[
     str | None,
     typer.Argument(
-        metavar="[PLACE]",
+        metavar="PLACE",
         show_default=False,
         autocompletion=completion.targets,
-        help="PATH:LINE, PATH:LINE-LINE, a hunk (h0) or a file. With none, the whole change.",
+        help="PATH:LINE, PATH:LINE-LINE, a hunk (h0) or a file. Default: the whole change.",
     ),
 ]
 Message = Annotated[
     list[str] | None,
-    typer.Option("-m", "--message", metavar="TEXT", help="The text, or - for stdin. With none, your editor opens."),
+    typer.Option("-m", "--message", metavar="TEXT", help="The comment (- for stdin). Without it, your editor opens."),
 ]
 Suggest = Annotated[
-    str | None, typer.Option("--suggest", metavar="TEXT", help="What should replace the lines. Empty removes them.")
+    str | None,
+    typer.Option("--suggest", metavar="TEXT", help="Suggest replacing the lines with TEXT, which may be empty."),
 ]
 
 
 def command(
     place: Place = None,
     message: Message = None,
-    base: Annotated[bool, typer.Option("--base", help="The lines are of the base, as removed lines are.")] = False,
+    base: Annotated[
+        bool, typer.Option("--base", help="Use the old version's line numbers, as for removed lines.")
+    ] = False,
     suggest: Suggest = None,
-    all_sites: Annotated[bool, typer.Option("--all-sites", help="It holds for every repeat of these lines.")] = False,
-    reply: Annotated[str | None, typer.Option("--reply", metavar="ID", help="Answer a comment.")] = None,
+    all_sites: Annotated[
+        bool, typer.Option("--all-sites", help="Apply the comment everywhere the same edit is made.")
+    ] = False,
+    reply: Annotated[str | None, typer.Option("--reply", metavar="ID", help="Reply to a comment, such as c1.")] = None,
     edit: Annotated[str | None, typer.Option("--edit", metavar="ID", help="Change a comment's text.")] = None,
     resolve: Annotated[list[str] | None, typer.Option("--resolve", metavar="ID", help="Resolve a thread.")] = None,
-    reopen: Annotated[list[str] | None, typer.Option("--reopen", metavar="ID", help="Open a thread again.")] = None,
+    reopen: Annotated[
+        list[str] | None, typer.Option("--reopen", metavar="ID", help="Reopen a resolved thread.")
+    ] = None,
     delete: Annotated[list[str] | None, typer.Option("--delete", metavar="ID", help="Delete a comment.")] = None,
     take: Annotated[
-        str | None, typer.Option("--take-from", metavar="NAME", help="Move here the comments of another review.")
+        str | None,
+        typer.Option(
+            "--take-from", metavar="NAME", help="Move another review's comments here. `comments --all` lists the names."
+        ),
     ] = None,
     directory: options.Directory = options.HERE,
 ) -> None:
-    """Comment on lines, a file or the whole change. A comment follows its lines through amendments and rebases."""
+    """Comment on lines, a file or the whole change. Comments stay on this machine until you run `submit`.
+
+    \b
+    Example:
+      differential comment src/api.py:26 -m "Is this in seconds?"
+    """
     actions = {"--reply": reply, "--edit": edit, "--resolve": resolve, "--reopen": reopen, "--delete": delete}
-    details = {"A place": place, "--base": base or None, "--all-sites": all_sites or None}
+    details = {"A file or line": place, "--base": base or None, "--all-sites": all_sites or None}
     _check_options({**actions, "--take-from": take}, {**details, "-m": message, "--suggest": suggest})
     repository = Repository.open(directory)
     review = saved_review(repository)
@@ -74,7 +89,7 @@ def command(
                 comments.resolve_comment(repository, review, each.id, bool(resolve))
             said.append(f"{'Deleted' if delete else 'Resolved' if resolve else 'Reopened'} {each.id} on {where(each)}.")
             if each.posted:
-                said.append("That holds here only. The thread on the forge is as it was.")
+                said.append("That changed only your local copy, not the thread on the pull request.")
     elif reply is not None:
         first = _find(repository, review, reply)
         with _words(repository, message, "", [f"A reply to {first.id}:", *first.body.splitlines()]) as text:
@@ -105,7 +120,7 @@ def _check_options(actions: dict[str, object], details: dict[str, object]) -> No
     allowed = {"--reply": ["-m"], "--edit": ["-m", "--suggest"]}.get(chosen[0], []) if chosen else list(details)
     extra = chosen[1:] + [name for name, value in details.items() if value is not None and name not in allowed]
     if extra:
-        raise UsageError(f"{extra[0]} cannot go with {chosen[0]}.", "Leave out one or the other.")
+        raise UsageError(f"{extra[0]} cannot be used with {chosen[0]}.", "Leave out one or the other.")
 
 
 def _find(repository: Repository, review: Review, id: str) -> Comment:

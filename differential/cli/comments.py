@@ -21,11 +21,11 @@ class Format(StrEnum):
 
 
 def command(
-    everything: Annotated[bool, typer.Option("--all", help="Also print the resolved ones. JSON has them all.")] = False,
-    format: Annotated[Format, typer.Option("--format", case_sensitive=False, help="What to print.")] = Format.markdown,
+    everything: Annotated[bool, typer.Option("--all", help="Include resolved comments, as JSON always does.")] = False,
+    format: Annotated[Format, options.format_option(Format, "markdown (default) or json.")] = Format.markdown,
     directory: options.Directory = options.HERE,
 ) -> None:
-    """Print the comments on the last plan's change, for its author or a coding agent."""
+    """Print the comments, for the author or a coding agent."""
     repository = Repository.open(directory)
     review = saved_review(repository)
     comments = list_comments(repository, review)

@@ -74,7 +74,7 @@ class Programs:
         """With the editor that git would use, which is a command for the shell."""
         editor = os.fsdecode(self._repository.attempt("var", "GIT_EDITOR") or b"").strip()
         if not editor:
-            raise DifferentialError("No editor is set.", "Set EDITOR.")
+            raise DifferentialError("No editor is set.", "Set the EDITOR variable, or git's core.editor.")
         words = _arguments(editor, str(file), line)
         quoted = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
         if code := subprocess.run(f"{editor} {quoted}", shell=True).returncode:

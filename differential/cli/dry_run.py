@@ -29,7 +29,7 @@ def write_agent_request(request: PlanRequest, output: Path | None) -> None:
 
 def print_requests(request: PlanRequest, choice: Choice) -> None:
     if choice.settings.kind == "local":
-        write_text("Nothing would be sent: the backend is local. Name another with --backend.\n")
+        write_text("Nothing would be sent: the backend is local. Choose another with --backend.\n")
         return
     connection = connect(*choice)
     with reporting() as events:
@@ -49,7 +49,7 @@ def print_requests(request: PlanRequest, choice: Choice) -> None:
         )
     tokens = sum(question.tokens for question in unsent)
     output = sum(question.max_output_tokens for question in unsent)
-    over = "; local may take what does not fit" if tokens + output > connection.token_budget else ""
+    over = "; what does not fit may be grouped locally" if tokens + output > connection.token_budget else ""
     cached = len(questions) - len(unsent)
     facts = {
         "Backend": choice.name + (f", model {connection.model}" if connection.model else ""),

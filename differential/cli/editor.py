@@ -23,7 +23,10 @@ def edited(repository: Repository, text: str, notes: list[str]) -> Iterator[str]
     editor = os.fsdecode(repository.attempt("var", "GIT_EDITOR") or b"").strip()
     if not editor:
         raise UsageError("No editor is set.", "Give the text with -m, or set EDITOR.")
-    below = [SCISSORS, *(f"# {printable(note)}".rstrip() for note in ["All below the line above is left out.", *notes])]
+    below = [
+        SCISSORS,
+        *(f"# {printable(note)}".rstrip() for note in ["Everything below the line above is ignored.", *notes]),
+    ]
     handle, name = tempfile.mkstemp(prefix="differential-comment-", suffix=".md")
     with open(handle, "w", encoding="utf-8", errors="backslashreplace") as file:
         file.write("\n".join([text, "", *below, ""]))

@@ -7,7 +7,7 @@ import typer
 from differential.cli import completion, options
 from differential.cli.pager import page
 from differential.cli.session import last_review, selected
-from differential.cli.show import NoPager, drawer
+from differential.cli.show import drawer
 from differential.render.explain import explain_class, explain_each, explain_hunk, explain_notices
 
 
@@ -17,13 +17,13 @@ def command(
         typer.Argument(
             metavar="TARGET",
             autocompletion=completion.targets,
-            help="PATH:LINE, a hunk (h0) or a class (C0) of the last plan. A path or a group lists its hunks.",
+            help="PATH:LINE, a hunk (h0) or a class of related hunks (C0). A file or group lists its hunks.",
         ),
     ],
-    no_pager: NoPager = False,
+    no_pager: options.NoPager = False,
     directory: options.Directory = options.HERE,
 ) -> None:
-    """Say why a line is read or deferred, and show the hunk that vouches for it."""
+    """Explain why a line must be read, or why it can be skipped."""
     review = last_review(directory)
     drawing = drawer(review)
     text = explain_notices(drawing, target)

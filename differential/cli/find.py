@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from differential.cli import terminal
-from differential.cli.options import HERE, Directory
+from differential.cli.options import HERE, Directory, format_option, whole_number
 from differential.cli.output import say, write_document, write_text
 from differential.cli.session import last_review
 from differential.render.json import escape_for_logs
@@ -29,11 +29,21 @@ class Format(StrEnum):
 
 def command(
     words: Annotated[list[str], typer.Argument(metavar="QUERY", help="A question, some words, or a name.")],
-    limit: Annotated[int, typer.Option("--limit", "-n", min=1, metavar="N", help="Show the best N hits.")] = 10,
-    format: Annotated[Format, typer.Option("--format", help="Text for people, or JSON.")] = Format.text,
+    limit: Annotated[
+        int,
+        typer.Option(
+            "-n",
+            "--limit",
+            metavar="N",
+            parser=whole_number("--limit", 1),
+            show_default=False,
+            help="Show the best N matches. Default: 10.",
+        ),
+    ] = 10,
+    format: Annotated[Format, format_option(Format, "text (default) or json.")] = Format.text,
     directory: Directory = HERE,
 ) -> None:
-    """Search the last plan's hunks, removed lines included.
+    """Search the added and removed lines of the last plan.
 
     Ask in plain words, as in: differential find "where is the retry timeout handled".
     Names match in any spelling, so "retry timeout" finds retryTimeout and RETRY_TIMEOUT.

@@ -11,10 +11,10 @@ from differential.text import printable
 
 
 def command() -> None:
-    """Write a commented config for you to edit. One that exists is left as it is."""
+    """Create your config file, with every setting explained. An existing file is kept."""
     path = default_path()
     if os.path.lexists(path):
-        write_text(f"{printable(str(path))} exists, and was left as it is.\n")
+        write_text(f"{printable(str(path))} already exists, so it was not changed.\n")
         return
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

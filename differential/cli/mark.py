@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from differential.cli import completion, options
+from differential.cli import options
 from differential.cli.output import warn, write_text
 from differential.cli.session import saved_review, selected, warn_if_stale
 from differential.errors import UsageError
@@ -18,30 +18,18 @@ from differential.review.marks import mark, unmark, with_marks
 from differential.review.select import Selection
 from differential.text import count, printable
 
-Targets = Annotated[
-    list[str] | None,
-    typer.Argument(
-        metavar="TARGET",
-        show_default=False,
-        autocompletion=completion.targets,
-        help="A group (g1), class (C0) or hunk (h0) of the last plan, a path, a folder, a glob or PATH:LINE.",
-    ),
-]
-
 
 def command(
-    targets: Targets = None,
-    everything: Annotated[bool, typer.Option("--all", help="Every hunk of the last plan.")] = False,
-    undo: Annotated[
-        bool, typer.Option("--undo", help="Take marks off. With no target, those that were put on last.")
-    ] = False,
+    targets: options.Targets = None,
+    everything: Annotated[bool, typer.Option("--all", help="Mark the whole plan.")] = False,
+    undo: Annotated[bool, typer.Option("--undo", help="Remove marks. With no TARGET, undo the last `mark`.")] = False,
     directory: options.Directory = options.HERE,
 ) -> None:
-    """Mark hunks as seen. A mark follows its text through rebases, and lapses when the text changes."""
+    """Mark parts of the last plan as seen. A mark survives a rebase, and is dropped if its lines change."""
     if targets and everything:
-        raise UsageError("--all cannot go with a target.", "Leave out one or the other.")
+        raise UsageError("--all cannot be used with a group or a path.", "Leave out one or the other.")
     if not (targets or everything or undo):
-        raise UsageError("Nothing to mark was named.", "Name a group or a path, as in `mark g1`, or give --all.")
+        raise UsageError("Nothing to mark.", "Name a group or a path, as in `differential mark g1`, or use --all.")
     repository = Repository.open(directory)
     review = saved_review(repository)
     plan = review.plan
@@ -96,7 +84,13 @@ def _report(names: Sequence[tuple[str, list[Hunk]]], done: set[str], undo: bool)
             rest = f" {before:,} more had a mark already." if before and not undo else ""
             yield f"{'Unmarked in' if undo else 'Marked'} {name}: {_amount(changed)}.{rest}"
         else:
-            yield f"No mark in {name}." if undo else f"Already marked: {name}." if hunks else f"{name} is empty."
+            yield (
+                f"No mark in {name}."
+                if undo
+                else f"Already marked: {name}."
+                if hunks
+                else f"Nothing to mark in {name}."
+            )
 
 
 def _amount(hunks: list[Hunk]) -> str:

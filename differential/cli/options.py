@@ -1,57 +1,57 @@
 """Arguments and options that more than one command takes."""
 
+from collections.abc import Callable
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from differential.cli import completion
-
-Range = Annotated[
-    list[str] | None,
-    typer.Argument(
-        metavar="RANGE",
-        show_default=False,
-        autocompletion=completion.revisions,
-        help="BRANCH, A..B, A B, A...B or REV^!. With none: the default branch against your files.",
-    ),
-]
-Staged = Annotated[bool, typer.Option("--staged", help="Plan what is staged.")]
-Uncommitted = Annotated[bool, typer.Option("--uncommitted", help="Plan what is not committed yet.")]
-Request = Annotated[
-    int | None,
-    typer.Option("--pr", metavar="N", help="Fetch and plan a pull or merge request. RANGE may name its target."),
-]
-Since = Annotated[
-    str | None,
-    typer.Option(
-        "--since",
-        metavar="OLD_HEAD",
-        autocompletion=completion.earlier_versions,
-        help="Say what is new since this version of the change. `last` is the version last marked.",
-    ),
-]
-Patch = Annotated[
-    Path | None,
-    typer.Option("--patch", metavar="FILE", help="Plan a diff or a mailbox; - is stdin. RANGE may name its base."),
-]
-Groups = Annotated[
-    Path | None,
-    typer.Option("--groups", metavar="FILE", help="Take the groups from an agent's answer; - is stdin. See `skill`."),
-]
-Directory = Annotated[Path, typer.Option("-C", metavar="DIR", show_default=False, help="Run as if started in DIR.")]
-BackendName = Annotated[
-    str | None, typer.Option("--backend", metavar="NAME", help="What groups the classes. The default is local.")
-]
-ModelName = Annotated[str | None, typer.Option("--model", metavar="NAME", help="The backend's model.")]
-ConfigFile = Annotated[
-    Path | None, typer.Option("--config", metavar="FILE", help="Use this file in place of the user's config.")
-]
-NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the reply cache.")]
-Refresh = Annotated[bool, typer.Option("--refresh", help="Ask the backend again, and cache its new replies.")]
-Strict = Annotated[bool, typer.Option("--strict", help="Fail if the backend does, rather than group locally.")]
-Paths = Annotated[
-    list[str] | None, typer.Option("--path", metavar="PATH", help="Plan only this folder or glob. May be repeated.")
-]
+from differential.errors import UsageError
 
 HERE = Path()
+
+Directory = Annotated[Path, typer.Option("-C", metavar="DIR", show_default=False, help="Run as if started in DIR.")]
+ModelName = Annotated[str | None, typer.Option("--model", metavar="NAME", help="The model that the backend uses.")]
+ConfigFile = Annotated[
+    Path | None, typer.Option("--config", metavar="FILE", help="Read FILE instead of your own config.")
+]
+NoPager = Annotated[bool, typer.Option("--no-pager", help="Do not use a pager.")]
+Targets = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="TARGET",
+        show_default=False,
+        autocompletion=completion.targets,
+        help="Part of the last plan: a group (g1), class (C0), hunk (h0), file, folder, glob or PATH:LINE.",
+    ),
+]
+
+
+# Typer can check choices and numbers itself, but then its help shows `x>=0` and its errors are in pydantic's words.
+def format_option(formats: type[StrEnum], help: str) -> Any:
+    names = [each.value for each in formats]
+
+    def parse(text: str) -> StrEnum:
+        if text.lower() not in names:
+            from differential.config.table import suggest
+
+            raise UsageError(f"This command has no format named '{text}'.", suggest(text, names))
+        return formats(text.lower())
+
+    return typer.Option(
+        "--format", metavar="FORMAT", parser=parse, autocompletion=lambda: names, show_default=False, help=help
+    )
+
+
+def whole_number(flag: str, least: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        try:
+            if (number := int(text)) >= least:
+                return number
+        except ValueError:
+            pass
+        raise UsageError(f"{flag} cannot be '{text}'.", f"Give a whole number, {least} or more.")
+
+    return parse

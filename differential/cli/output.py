@@ -65,7 +65,7 @@ def write_document(data: bytes, path: Path | None = None) -> None:
         write_atomically(path, data)
     except OSError as error:
         raise DifferentialError(
-            f"Cannot write {path}: {error.strerror}.", "Name a file in a folder that exists, is writable and has room."
+            f"Cannot write {path}: {error.strerror}.", "Check that its folder exists, is writable and has free space."
         ) from error
 
 
@@ -84,7 +84,8 @@ def _writing_to_stdout() -> Iterator[None]:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             if not is_closed_pipe(error):
                 raise DifferentialError(
-                    f"Cannot write the output: {error.strerror}.", "Send it somewhere that is writable and has room."
+                    f"Cannot write the output: {error.strerror}.",
+                    "Check that the destination is writable and has free space.",
                 ) from error
 
 

@@ -8,57 +8,56 @@ import typer
 from differential.cli import options
 from differential.cli.hint import hint_at_agent
 from differential.cli.output import reporting
-from differential.cli.planning import Arguments
+from differential.cli.plan_options import ChangeOptions, GroupingOptions, with_shared_options
 from differential.cli.views import Format, write_plan
 from differential.config import load_config
 from differential.errors import UsageError
 from differential.git.repository import Repository
-from differential.grouping.choose import BackendOptions, choose
+from differential.grouping.choose import choose
 
-View = Annotated[Format | None, typer.Option("--format", case_sensitive=False, help="The default is text.")]
+View = Annotated[Format | None, options.format_option(Format, "text (default), json, markdown or html.")]
 Output = Annotated[Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write the plan to FILE.")]
-OpenPage = Annotated[bool, typer.Option("--open", help="Open the plan as a page in the browser.")]
+OpenPage = Annotated[bool, typer.Option("--open", help="Open the plan in a browser.")]
 DryRun = Annotated[
     bool,
     typer.Option(
-        "--dry-run", help="Print what the backend would be sent, and send nothing. As JSON, it is for --groups."
+        "--dry-run",
+        help="Only print what the backend would be sent. With --format json, print a coding agent's request.",
     ),
 ]
 
 
+@with_shared_options
 def command(
-    revisions: options.Range = None,
-    staged: options.Staged = False,
-    uncommitted: options.Uncommitted = False,
-    number: options.Request = None,
-    patch: options.Patch = None,
-    since: options.Since = None,
-    paths: options.Paths = None,
+    change: ChangeOptions,
+    *,
     format: View = None,
     output: Output = None,
     open_page: OpenPage = False,
-    backend: options.BackendName = None,
-    model: options.ModelName = None,
-    groups: options.Groups = None,
-    config_file: options.ConfigFile = None,
-    no_cache: options.NoCache = False,
-    refresh: options.Refresh = False,
-    strict: options.Strict = False,
     dry_run: DryRun = False,
+    grouping: GroupingOptions,
     directory: options.Directory = options.HERE,
 ) -> None:
-    """Say what to read closely, what to read once, and what a machine wrote."""
-    backend_options = BackendOptions(backend, model, not no_cache, refresh, strict)
-    arguments = Arguments(
-        revisions or [], staged, uncommitted, number, since, paths or [], backend_options, patch, groups
-    )
+    """Print what to read closely, what to skim and what to skip.
+
+    \b
+    Examples:
+      differential plan                 your branch, with uncommitted work
+      differential plan main...topic    another branch
+      differential plan 'HEAD^!'        the last commit
+      differential plan --pr 123        a pull request
+    """
+    arguments = change.arguments(grouping)
     if open_page and format not in (None, Format.html):
-        raise UsageError(f"--open shows the page, which is not {format}.", "Leave out --open or --format.")
+        raise UsageError(f"--open shows HTML, so it cannot be used with --format {format}.", "Leave out one of them.")
     is_for_agent = dry_run and format == Format.json
-    if dry_run and (groups or (not is_for_agent and (output or open_page or format not in (None, Format.text)))):
-        raise UsageError("--dry-run makes no plan.", "Leave out --groups, -o, --open and any --format but json.")
+    if dry_run and (change.groups or (not is_for_agent and (output or open_page or format not in (None, Format.text)))):
+        raise UsageError(
+            "--dry-run makes no plan, so it cannot be used with these options.",
+            "Leave out --groups, --open, -o and --format. Only --format json is allowed, with or without -o.",
+        )
     to_file = None if output in (None, Path("-")) else directory / str(output)
-    config = load_config(config_file and directory / config_file)
+    config = load_config(grouping.config_path(directory))
     repository = Repository.open(directory)
 
     if dry_run:
@@ -69,10 +68,10 @@ def command(
         if is_for_agent:
             write_agent_request(request, to_file)
         else:
-            print_requests(request, choose(config, backend, model))
+            print_requests(request, choose(config, grouping.backend, grouping.model))
         return
 
     with reporting() as events:
         review = arguments.review(repository, config, events)
     write_plan(repository, review, format or Format.text, to_file, open_page)
-    hint_at_agent(review.plan, config, backend_options)
+    hint_at_agent(review.plan, config, arguments.backend)

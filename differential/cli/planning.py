@@ -44,9 +44,13 @@ class Arguments:
 
     def __post_init__(self) -> None:
         if self.patch and (self.number is not None or self.staged or self.uncommitted):
-            raise UsageError("--patch cannot go with --pr, --staged or --uncommitted.", "Choose one thing to plan.")
+            raise UsageError(
+                "--patch cannot be used with --pr, --staged or --uncommitted.", "Choose one thing to plan."
+            )
         if self.groups and (self.backend.backend or self.backend.model):
-            raise UsageError("--groups takes the place of a backend.", "Leave out --backend and --model.")
+            raise UsageError(
+                "--groups cannot be used with --backend or --model.", "It replaces the backend, so leave those out."
+            )
         if self.patch == self.groups == STDIN:
             raise UsageError("--patch and --groups cannot both read stdin.", "Save one of them in a file.")
         if self.number is not None:
@@ -95,7 +99,7 @@ def _name(file: Path) -> str:
 
 def _read(file: Path, repository: Repository) -> bytes:
     if file == STDIN and (sys.stdin is None or sys.stdin.isatty()):
-        raise UsageError("Nothing is piped to stdin.", "Pipe it in, or name a file in place of the -.")
+        raise UsageError("Nothing is piped to stdin.", "Pipe the text in, or give a file name instead of -.")
     try:
         return sys.stdin.buffer.read() if file == STDIN else (repository.directory / file).read_bytes()
     except OSError as error:
@@ -123,8 +127,10 @@ def _earlier(request: PlanRequest, since: str, name: str, events: Events) -> "Ea
 
 def _check_request(number: int, revisions: Sequence[str], local_work: bool) -> None:
     if number < 1:
-        raise UsageError(f"No request has the number {number}.", "Give its number as the forge shows it: --pr 123.")
+        raise UsageError(f"No pull request has the number {number}.", "Give the number from its URL, as in --pr 123.")
     if local_work:
-        raise UsageError("--pr cannot go with --staged or --uncommitted.", "Choose one thing to plan.")
+        raise UsageError("--pr cannot be used with --staged or --uncommitted.", "Choose one thing to plan.")
     if len(revisions) > 1 or any(".." in name or name.endswith("^!") for name in revisions):
-        raise UsageError("--pr takes no range.", f"At most, name its target: --pr {number} BRANCH.")
+        raise UsageError(
+            "--pr takes no range.", f"Leave the range out, or give only the target branch: --pr {number} BRANCH."
+        )

@@ -55,7 +55,7 @@ class Commenter:
         self._sticky: StickyComment | None = None
         self._last: Marker | None = None
         if job is None or job.conversation is None:
-            events.warning("No comment is posted: this job is not for a pull or merge request.")
+            events.warning("The comment was not posted: this job is not for a pull or merge request.")
             return
         self._limit = job.forge.longest_comment
         try:
@@ -86,4 +86,4 @@ class Commenter:
 
 
 def _not_posted(error: DifferentialError) -> str:
-    return f"No comment is posted. {error.message} {error.hint}"
+    return f"The comment was not posted. {error.message} {error.hint}"

@@ -11,13 +11,12 @@ import typer
 from differential.cli import options, terminal
 from differential.cli.hint import hint_at_agent
 from differential.cli.output import reporting, write_text
-from differential.cli.planning import Arguments
+from differential.cli.plan_options import ChangeOptions, GroupingOptions, with_shared_options
 from differential.cli.views import Format, write_plan
 from differential.config import load_config
 from differential.errors import UsageError
 from differential.events import Events
 from differential.git.repository import Repository
-from differential.grouping.choose import BackendOptions
 from differential.review.last import Review
 
 # Seconds that a thread may hold the interpreter. With the default of 5 ms, a key waits that long behind a
@@ -28,41 +27,23 @@ SWITCH_SECONDS = 0.0005
 FULL_COLLECTION_AFTER = 1_000
 
 
-def command(
-    revisions: options.Range = None,
-    staged: options.Staged = False,
-    uncommitted: options.Uncommitted = False,
-    number: options.Request = None,
-    patch: options.Patch = None,
-    since: options.Since = None,
-    paths: options.Paths = None,
-    backend: options.BackendName = None,
-    model: options.ModelName = None,
-    groups: options.Groups = None,
-    config_file: options.ConfigFile = None,
-    no_cache: options.NoCache = False,
-    refresh: options.Refresh = False,
-    strict: options.Strict = False,
-    directory: options.Directory = options.HERE,
-) -> None:
-    """Plan a change, and read, mark and comment on it in a full screen. Press ? there for the keys."""
-    backend_options = BackendOptions(backend, model, not no_cache, refresh, strict)
-    arguments = Arguments(
-        revisions or [], staged, uncommitted, number, since, paths or [], backend_options, patch, groups
-    )
-    config = load_config(config_file and directory / config_file)
+@with_shared_options
+def command(change: ChangeOptions, grouping: GroupingOptions, directory: options.Directory = options.HERE) -> None:
+    """Read, mark and comment on a change in a full-screen view. Press ? there for the keys."""
+    arguments = change.arguments(grouping)
+    config = load_config(grouping.config_path(directory))
     repository = Repository.open(directory)
     if not all(map(terminal.is_terminal, (sys.stdin, sys.stdout, sys.stderr))):
         raise UsageError(
-            "`review` needs a terminal, and its input or output is not one.",
-            "Make the plan with `differential plan`, and read it with `differential show`.",
+            "`review` needs an interactive terminal, but its input or output is redirected, or TERM is dumb.",
+            "Without one, run `differential plan` and then `differential show`.",
         )
     with reporting() as shown:
         events = _Noting(shown)
         review = arguments.review(repository, config, events)
     if review.plan.hunks or review.state.comments or review.state.withdrawn:
         _run(review, repository, partial(arguments.review, repository, config), config.keys, events.warnings)
-        hint_at_agent(review.plan, config, backend_options)
+        hint_at_agent(review.plan, config, arguments.backend)
     else:
         write_plan(repository, review, Format.text, None)
 

@@ -24,7 +24,7 @@ def saved_review(repository: Repository) -> Review:
     request = PlanRequest(repository, comparison, load_config(None), backend=BackendOptions("local"))
     with reporting() as events:
         review = start_review(request, events, name=name_of(repository, comparison, []))
-    say(f"No plan was made here yet, so this is the default one: {comparison.description}")
+    say(f"You have not run `differential plan` here yet, so this uses the default range: {comparison.description}")
     return review
 
 
@@ -39,7 +39,7 @@ def last_review(directory: Path) -> Review:
 def warn_if_stale(repository: Repository, review: Review) -> None:
     if paths := changed_files(repository, review):
         what = f"{some(paths)} {'has' if len(paths) == 1 else 'have'}"
-        warn(f"{what} changed since the plan was made. This is the plan's text; run `differential plan` again.")
+        warn(f"{what} changed since the plan was made. Run `differential plan` again to see the edits.")
 
 
 def selected(review: Review, targets: Sequence[str], directory: Path) -> list[Selection]:

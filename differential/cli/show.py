@@ -8,7 +8,6 @@ from typing import Annotated
 import typer
 
 from differential.cli import options, terminal
-from differential.cli.mark import Targets
 from differential.cli.pager import page
 from differential.cli.session import last_review, selected, warn_if_stale
 from differential.git.repository import Repository
@@ -29,27 +28,34 @@ class Format(StrEnum):
 
 View = Annotated[
     Format,
-    typer.Option(
-        "--format", case_sensitive=False, help="For a pager, an editor or a program. A patch of --all applies."
-    ),
+    options.format_option(Format, "text (default), patch, quickfix or json. With --all, git can apply the patch."),
 ]
-NoPager = Annotated[bool, typer.Option("--no-pager", help="Print straight to the terminal.")]
 
 
 def command(
-    targets: Targets = None,
-    everything: Annotated[bool, typer.Option("--all", help="Also open what is skipped, generated or seen.")] = False,
+    targets: options.Targets = None,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Also show skipped, generated and already seen lines.")
+    ] = False,
     as_list: Annotated[
-        bool, typer.Option("--list", help="Open the repeats and layout changes that are skipped, without context.")
+        bool, typer.Option("--list", help="Also list skipped repeats and formatting changes, without context.")
     ] = False,
     context: Annotated[
-        int, typer.Option("-U", "--unified", metavar="LINES", min=0, help="Lines of context around a hunk.")
+        int,
+        typer.Option(
+            "-U",
+            "--unified",
+            metavar="N",
+            parser=options.whole_number("--unified", 0),
+            show_default=False,
+            help=f"Show N lines of context. Default: {CONTEXT}.",
+        ),
     ] = CONTEXT,
     format: View = Format.text,
-    no_pager: NoPager = False,
+    no_pager: options.NoPager = False,
     directory: options.Directory = options.HERE,
 ) -> None:
-    """Read the diff of the last plan, or a part of it, in the plan's order."""
+    """Print the last plan's diff, in reading order."""
     review = last_review(directory)
     selections = selected(review, targets, directory) if targets else []
     only = {hunk.id for each in selections for hunk in each.hunks} if targets else None

@@ -6,5 +6,5 @@ from differential.cli.output import write_document
 
 
 def command() -> None:
-    """Print a skill file that teaches a coding agent to group a change, check its work and act on comments."""
+    """Print instructions for a coding agent, as a SKILL.md file."""
     write_document((files(__package__) / "SKILL.md").read_bytes())

@@ -10,7 +10,7 @@ from differential.text import count
 
 
 def command(directory: options.Directory = options.HERE) -> None:
-    """Write the last plan as commits, one a group, for any git viewer. It prints their ref, and touches no branch."""
+    """Write the last plan as a series of commits, for any git viewer. It prints their ref, and changes no branch."""
     from differential.cli.formats import series_of
     from differential.git.stack import REF, write_stack
     from differential.render.patch import stack_parts
@@ -19,7 +19,9 @@ def command(directory: options.Directory = options.HERE) -> None:
     review = saved_review(repository)
     if not review.plan.hunks:
         about = review.plan.source.description
-        raise DifferentialError(f"The last plan, {about}, is empty.", "Make another with `differential plan RANGE`.")
+        raise DifferentialError(
+            f"The last plan, {about}, is empty.", "Plan another change, as in `differential plan 'HEAD^!'`."
+        )
     base, commits = write_stack(series_of(repository, review), list(stack_parts(Index(review.plan))))
     write_text(f"{REF}\n")
     say(f"{count(commits, 'commit')}. To read: git log --reverse -p {f'{base[:10]}..' if base else ''}{REF}")

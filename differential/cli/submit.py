@@ -31,12 +31,12 @@ _DONE = {"approve": "your approval", "request_changes": "your request for change
 Message = Annotated[str | None, typer.Option("-m", "--message", metavar="TEXT", help="The review's summary.")]
 Request = Annotated[
     str | None,
-    typer.Option("--pr", metavar="N", help="The request's number or URL. The default is the one with the plan's head."),
+    typer.Option("--pr", metavar="N", help="The pull request's number or URL. Default: the one you planned."),
 ]
 
 
 def command(
-    approve: Annotated[bool, typer.Option("--approve", help="Approve the request.")] = False,
+    approve: Annotated[bool, typer.Option("--approve", help="Approve the pull request.")] = False,
     request_changes: Annotated[bool, typer.Option("--request-changes", help="Ask for changes.")] = False,
     message: Message = None,
     name: Request = None,
@@ -44,13 +44,13 @@ def command(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the review, and post nothing.")] = False,
     directory: options.Directory = options.HERE,
 ) -> None:
-    """Post the open comments as one review on GitHub or GitLab, after a preview."""
+    """Post your comments as one review on GitHub or GitLab. It shows a preview and asks first."""
     if approve and request_changes:
-        raise UsageError("--approve cannot go with --request-changes.", "Leave out one or the other.")
+        raise UsageError("--approve cannot be used with --request-changes.", "Leave out one or the other.")
     verdict: Verdict | None = "approve" if approve else "request_changes" if request_changes else None
     repository = Repository.open(directory)
     if not last_plan_path(repository).exists():
-        raise UsageError("No plan was made here yet.", "Start with `differential plan --pr N`.")
+        raise UsageError("There is no review to submit yet.", "Start one with `differential review --pr N`.")
     review = last_review(directory)
     with reporting() as events:
         head = planned_head(repository, review)
@@ -60,13 +60,13 @@ def command(
         except NoTokenError as error:
             if not dry_run:
                 raise
-            warn(f"{error.message} This is the review if the request is as it was planned. {error.hint}")
+            warn(f"{error.message} This preview assumes that the pull request has not changed. {error.hint}")
             reviews = None
         submitter = Submitter(repository, review, head, request, reviews)
         submission = submitter.prepare(message and decode(os.fsencode(message)), verdict, events)
     if submission.is_empty:
         there = message or verdict or any(each.author is None and each.posted for each in review.state.comments)
-        why = f"{short_name(request)} has all of it already" if there else "there is no open comment to post"
+        why = f"{short_name(request)} already has this review" if there else "there is no open comment to post"
         write_text(f"Nothing to submit: {why}.\n")
         return
 
@@ -77,7 +77,7 @@ def command(
     if approve and review.state.withdrawn:
         warn(f"{about_withdrawn(review.state.withdrawn).worded()} That is not marked as seen.")
     if approve and (left_out := review.plan.source.left_out_files):
-        warn(f"The approval is of the whole request, and --path left {count(left_out, 'file')} out of the plan.")
+        warn(f"You are approving the whole pull request, but --path left {count(left_out, 'file')} out of the plan.")
     if dry_run:
         return
     if not yes:
@@ -86,7 +86,7 @@ def command(
         refused = submitter.post(submission, events)
     if refused:
         ids = ", ".join(comment.id for entry in refused for comment in entry.comments)
-        say(f"{submitter.forge.label} would not place {ids} after all. See the review's body.")
+        say(f"{submitter.forge.label} refused {ids} as inline comments, so the text is in the review's body.")
     parts = [count(len(submission.ids), "comment")] * bool(submission.ids) + ["the summary"] * bool(submission.summary)
     *first, last = parts + ([_DONE[submission.verdict]] if submission.verdict else [])
     what = f"{', '.join(first)} and {last}" if first else last
@@ -95,9 +95,9 @@ def command(
 
 def _confirm() -> None:
     if not (sys.stdin and sys.stdin.isatty()):
-        raise UsageError("Nothing was posted, as there is no terminal to ask on.", "Give --yes to post it.")
+        raise UsageError("Nothing was posted: there is no terminal to confirm on.", "Add --yes to post without asking.")
     if not typer.confirm("\nPost this review?", err=True):
-        raise DifferentialError("Nothing was posted.", "The comments are kept.")
+        raise DifferentialError("Nothing was posted.", "Your comments are kept. Run `differential submit` when ready.")
 
 
 def _preview(pen: Pen, submitter: Submitter, submission: Submission) -> Iterator[str]:

@@ -20,13 +20,13 @@ class Action(NamedTuple):
 
 TOPICS: dict[str, dict[str, Action]] = {
     "Read": {
-        "mark": Action("x", "Mark as seen and go on, or take the mark off"),
-        "mark_group": Action("X", "The same for the whole group"),
+        "mark": Action("x", "Mark as seen and move on, or unmark"),
+        "mark_group": Action("X", "Mark or unmark the whole group"),
         "undo": Action("u", "Undo the last mark"),
         "open": Action("o enter", "Open or close; follow a link"),
         "more_context": Action("+ =", "More context: the declaration, then the file"),
         "less_context": Action("-", "Less context"),
-        "other_end": Action("m", "Peek at the other end of a move, the exemplar or the original"),
+        "other_end": Action("m", "Peek at what this was moved, repeated or copied from"),
         "definition": Action("d", "Peek at the definition of a name on the line"),
     },
     "Move": {
@@ -42,23 +42,23 @@ TOPICS: dict[str, dict[str, Action]] = {
         "previous_block": Action("[", "Previous block or fold"),
         "next_group": Action("n", "Next group"),
         "previous_group": Action("p", "Previous group"),
-        "next_unread": Action(".", "Next block that has no mark"),
+        "next_unread": Action(".", "Next unread block"),
         "back": Action("backspace ctrl+o", "Back to where a jump started"),
         "left": Action("h left", "Side by side: to the old side"),
         "right": Action("l right", "Side by side: to the new side"),
     },
     "Find": {
         "search": Action("/", "Search lines, paths, labels and comments, folded ones too"),
-        "next_match": Action("n", "Next match, while a search is on", "matches"),
+        "next_match": Action("n", "Next match, during a search", "matches"),
         "previous_match": Action("N", "Previous match", "matches"),
-        "sidebar": Action("tab shift+tab", "To the sidebar and back"),
-        "overview": Action("i", "The plan on one screen"),
+        "sidebar": Action("tab shift+tab", "Switch between the sidebar and the diff"),
+        "overview": Action("i", "Show the plan's overview"),
         "notices": Action("!", "List the notices"),
         "comments": Action("C", "List the comments"),
     },
     "Comment": {
-        "comment": Action("c", "Comment on the line or range; on a heading, the file or the change"),
-        "select": Action("v V", "Start or end a range of lines"),
+        "comment": Action("c", "Comment on the line, selection, file or whole change"),
+        "select": Action("v V", "Start or end a selection of lines"),
         "reply": Action("r", "Reply to the comment"),
         "resolve": Action("R", "Resolve the comment, or reopen it"),
         "delete": Action("D delete", "Delete the comment"),
@@ -66,21 +66,21 @@ TOPICS: dict[str, dict[str, Action]] = {
     "While you write": {
         "save": Action("ctrl+s", "Save the comment", "draft"),
         "suggest": Action("ctrl+r", "Suggest a replacement for the lines", "draft"),
-        "all_sites": Action("ctrl+t", "Say that it holds for all the sites of this exemplar", "draft"),
-        "write_in_editor": Action("ctrl+o", "Go on writing in your editor", "draft"),
+        "all_sites": Action("ctrl+t", "Apply the comment everywhere the same edit is made", "draft"),
+        "write_in_editor": Action("ctrl+o", "Continue in your editor", "draft"),
     },
     "Other": {
         "edit": Action("e", "Open the line in your editor, or edit the comment"),
-        "copy": Action("y", "Copy the line, range or comment"),
+        "copy": Action("y", "Copy the line, selection or comment"),
         "copy_place": Action("Y", "Copy PATH:LINE"),
-        "reload": Action("ctrl+r f5", "Plan again, to take in the author's edits"),
-        "split": Action("s", "Side by side, or unified"),
+        "reload": Action("ctrl+r f5", "Reload, to pick up new edits"),
+        "split": Action("s", "Switch between side-by-side and unified"),
         "hide_sidebar": Action("S", "Hide or show the sidebar"),
-        "theme": Action("t", "Dark or light"),
-        "help": Action("? f1", "These keys"),
-        "close": Action("escape", "Close a panel, or end a range or a search"),
+        "theme": Action("t", "Switch between dark and light"),
+        "help": Action("? f1", "Show this help"),
+        "close": Action("escape", "Close a panel, or end a selection or a search"),
         "suspend": Action("ctrl+z", "Suspend to the shell"),
-        "quit": Action("q ctrl+c", "Close a panel, or else quit"),
+        "quit": Action("q ctrl+c", "Close a panel, or quit"),
     },
 }
 ACTIONS = {name: action for actions in TOPICS.values() for name, action in actions.items()}
@@ -103,7 +103,7 @@ def keys_of(table: Table) -> Keys:
     for name, keys in chosen.items():
         for key in keys:
             if (owner := owners.setdefault((ACTIONS[name].scope, key), name)) != name:
-                raise table.error(name, f"has the key {key}, as `{owner}` does", "Give each action keys of its own.")
+                raise table.error(name, f"uses the same key as `{owner}`: {key}", "Give each action its own keys.")
     for name in ("quit", "save"):
         if not bound(chosen)[name]:
             raise table.error(name, "is left with no key", f'Give it one, as in {name} = "ctrl+x".')
@@ -129,5 +129,7 @@ def _key(table: Table, name: str, text: str) -> str:
     *held, last = re.split(r"[-+]", text.strip().lower())
     key = "+".join([*sorted(held), _SPELLINGS.get(last, last)])
     if not _KEY.fullmatch(key):
-        raise table.error(name, "names no key", 'Write a character, or a name such as "enter", "f2" or "ctrl+x".')
+        raise table.error(
+            name, "is not set to a valid key", 'Write a character, or a name such as "enter", "f2" or "ctrl+x".'
+        )
     return _TWINS.get(key, key)

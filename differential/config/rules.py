@@ -21,7 +21,7 @@ def parse_rules(data: bytes, origin: str, events: Events | None = None) -> Rules
     table.allow_only(RULE_KEYS, also=_BACKEND_KEYS)
     ignored = [key for key in table.values if key in _BACKEND_KEYS]
     if lost := next((key for name in ignored for key in _keys_in(table.values[name]) if key in RULE_KEYS), None):
-        raise table.error(lost, "stands inside a table", MOVE_UP)
+        raise table.error(lost, "must not be inside a table", MOVE_UP)
     if ignored and events is not None:
         events.warning(
             f"{origin}: ignored {', '.join(f'`{key}`' for key in ignored)}: a repository cannot choose a backend. "

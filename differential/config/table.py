@@ -78,7 +78,9 @@ def parse_table(data: bytes, origin: str) -> Table:
     import tomli  # Most runs have no config file.
 
     if len(data) > LARGEST_FILE:
-        raise UsageError(f"{origin} is larger than 1 MiB.", "Check that it is the right file; shorten it with globs.")
+        raise UsageError(
+            f"{origin} is larger than 1 MiB.", "Check that it is the right file, or use globs to shorten it."
+        )
     # Like JSON, TOML starts with an ASCII character, which is all that this detection assumes.
     text = re.sub(r"\r+\n?", "\n", data.decode(json.detect_encoding(data), "replace"))
     try:

@@ -93,9 +93,11 @@ def parse_config(data: bytes, origin: str, folder: str | None = None) -> Config:
     table = parse_table(data, origin)
     for key, value in table.values.items():
         if key == "backend" and isinstance(value, dict):
-            raise table.error(key, "names a backend, and is no table", "Write [backends.NAME], with an s.")
+            raise table.error(
+                key, "must be a backend's name, not a table", "To define one, write [backends.NAME], with an s."
+            )
         if key in Settings._fields:
-            raise table.error(key, "belongs to a backend", "Move it under a line such as [backends.openai].")
+            raise table.error(key, "is a setting of a backend", "Move it under a line such as [backends.openai].")
     table.allow_only(("backend", "backends", "keys", *RULE_KEYS))
     tables = table.table("backends")
     backends: dict[str, Settings] = {}
@@ -106,7 +108,7 @@ def parse_config(data: bytes, origin: str, folder: str | None = None) -> Config:
     chosen = table.text("backend")
     config = Config(rules_of(table), chosen and chosen.lower(), backends, _keys(table))
     if config.backend and config.backend not in config.choices:
-        raise table.error("backend", "names no backend", suggest(config.backend, config.choices))
+        raise table.error("backend", "is not a known backend", suggest(config.backend, config.choices))
     return config
 
 
@@ -148,18 +150,22 @@ def _settings(name: str, table: Table, folder: str | None) -> Settings:
         if isinstance(value, dict) and key not in Settings._fields:
             raise table.error(key, "is a table inside a backend", 'Quote a name that holds a dot: [backends."a.b"].')
         if key in ("backend", *RULE_KEYS):
-            raise table.error(key, "does not belong to a backend", MOVE_UP)
+            raise table.error(key, "is not a setting of a backend", MOVE_UP)
         if key in ("api_key", "key", "token"):
-            raise table.error(key, "is not allowed", "Put the key in a variable, and give its name as api_key_env.")
+            raise table.error(
+                key, "is not allowed", "Put the key in an environment variable, and name it in api_key_env."
+            )
     table.allow_only(Settings._fields)
     kind = (table.text("kind") or name).lower()
     if kind not in KINDS:
-        raise table.error("kind", "names no kind" if "kind" in table.values else "is missing", suggest(kind, KINDS))
+        raise table.error(
+            "kind", "is not a known kind" if "kind" in table.values else "is missing", suggest(kind, KINDS)
+        )
     if name == "local" and kind != "local":
         raise table.error("kind", "cannot be changed: local never sends anything", "Give this backend another name.")
     for key in table.values:
         if key != "kind" and key not in KINDS[kind]:
-            raise table.error(key, f"means nothing to the {kind} kind", "Remove it, or change the kind.")
+            raise table.error(key, f"does not apply to the {kind} kind", "Remove it, or change the kind.")
     return Settings(
         kind,
         table.text("model"),
@@ -201,7 +207,7 @@ def _headers(backend: Table) -> tuple[tuple[str, str], ...]:
         if fault := header_fault(name, value):
             raise table.error(key, fault, hint)
         if re.search("authorization|key|token|secret|password|cookie", name) and not Template(value).get_identifiers():
-            raise table.error(key, "must take its secret from a variable", hint)
+            raise table.error(key, "must take its secret from an environment variable", hint)
         headers[name] = value
     return tuple(headers.items())
 
@@ -215,7 +221,9 @@ def _command(table: Table, folder: str | None) -> tuple[str, ...]:
         except ValueError as error:
             raise table.error("command", "has a quote that is not closed", hint) from error
         if {"|", "&&", "||", ";", "<", ">"}.intersection(words):
-            raise table.error("command", "needs a shell, and none is run", 'Write command = ["sh", "-c", "..."].')
+            raise table.error(
+                "command", "uses shell syntax, but is not run in a shell", 'Write command = ["sh", "-c", "..."].'
+            )
     if not words or not words[0].strip():
         raise table.error("command", "is missing", hint)
     program = os.path.expanduser(words[0].strip())

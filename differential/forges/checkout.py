@@ -19,11 +19,11 @@ def trusted_config(repository: Repository, comparison: Comparison, path: Path | 
         return load_config(path and Path(os.path.abspath(path)))
     name, target = place.as_posix(), comparison.target
     saved = repository.file_at(target, name) if target else None
-    config = Config() if saved is None else parse_config(saved, f"{name} in the target")
+    config = Config() if saved is None else parse_config(saved, f"{name} on the target branch")
     if saved is None and os.path.lexists(path or default_path()):
-        events.warning(f"{name} is not used: a config inside the work tree counts only once the target has it.")
+        events.warning(f"{name} is ignored until it is merged: in CI, config is read from the target branch.")
     elif saved is None and path:
-        raise UsageError(f"Neither the target nor the checkout has the config {name}.", "Check the path.")
+        raise UsageError(f"Neither the target branch nor the checkout has the config {name}.", "Check the path.")
     return replace(config, rules=config.rules + Rules(files=(name,)))
 
 
@@ -36,7 +36,9 @@ def prepare_folder(repository: Repository, folder: Path, names: Iterable[str]) -
         if place and repository.work_tree:
             for part in [place, *place.parents[:-1]]:
                 if (repository.work_tree / part).is_symlink():
-                    raise DifferentialError(f"{part.as_posix()} is a link, so the plan is not written there.", hint)
+                    raise DifferentialError(
+                        f"{part.as_posix()} is a symbolic link, so the plan is not written there.", hint
+                    )
             for name in names:
                 (folder / name).unlink(missing_ok=True)
         folder.mkdir(parents=True, exist_ok=True)

@@ -28,7 +28,7 @@ class RefusedError(DifferentialError):
     """The forge understood the request, and did not do it."""
 
     def __init__(self, status: int, reason: str, hint: str) -> None:
-        super().__init__(f"The forge answered {status}: {reason}.", hint)
+        super().__init__(f"The API answered HTTP {status}: {reason}.", hint)
         self.status, self.reason = status, reason
 
 
@@ -39,12 +39,12 @@ class Client:
         """With a `deadline`, by the monotonic clock, every request ends by then and none is tried twice."""
         self.api, self.token_advice, self._token, self._deadline = api, token_advice, token.strip(), deadline
         if not re.fullmatch(r"[!-~]+", self._token):  # An error about a malformed header would quote it.
-            raise DifferentialError("There is no usable token.", token_advice)
+            raise DifferentialError("The API token is missing or malformed.", token_advice)
         try:
             self._http = open_client(api, {"Authorization": f"Bearer {self._token}", **headers}, TIMEOUT_SECONDS)
         except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:
-            hint = "Check the variables for proxies and certificates."
-            raise DifferentialError(f"Cannot reach the forge: {self.quotable(error)}.", hint) from error
+            hint = "Check the proxy and certificate variables, such as HTTPS_PROXY and SSL_CERT_FILE."
+            raise DifferentialError(f"Cannot reach the API: {self.quotable(error)}.", hint) from error
         weakref.finalize(self, self._http.close)
 
     def send(self, method: str, url: str, payload: object = None) -> Any:
@@ -101,10 +101,10 @@ class Client:
             if reply.next_request is None:
                 return reply, value
             url = str(reply.next_request.url)
-            self._check_address(url, "The forge's answer")
+            self._check_address(url, "The API's answer")
             if method != "GET" and reply.status_code not in (307, 308):  # Only these say that nothing was done.
                 break
-        raise DifferentialError("The forge keeps redirecting.", "If the project has moved, correct the remote's URL.")
+        raise DifferentialError("The API keeps redirecting.", "If the project has moved, correct the remote's URL.")
 
     def _attempt(self, method: str, url: str, content: str | None, repeatable: bool) -> tuple[httpx.Response, Any]:
         seconds = self._deadline - time.monotonic() if self._deadline else TIMEOUT_SECONDS
@@ -113,10 +113,10 @@ class Client:
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             cause = self.quotable(error) or type(error).__name__
             if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):  # Nothing was sent.
-                failure = DifferentialError(f"Cannot reach the forge: {cause}.", "Check the network, and try again.")
+                failure = DifferentialError(f"Cannot reach the API: {cause}.", "Check the network, and try again.")
                 repeatable = not is_loopback(httpx.URL(url).host)
             else:
-                failure = DifferentialError(f"The forge's answer did not arrive: {cause}.", TRY_LATER)
+                failure = DifferentialError(f"The API did not answer: {cause}.", TRY_LATER)
             raise PassingError(failure) if repeatable else failure from error
         if data is None:
             raise _unexpected()
@@ -129,12 +129,14 @@ class Client:
         if reply.is_success or reply.next_request:
             return reply, value
         if (wait := _throttled_for(reply, data)) is not None:  # It did nothing, so even a POST can go again.
-            raise PassingError(DifferentialError("The forge's rate limit is spent.", TRY_LATER), wait)
+            raise PassingError(DifferentialError("The API's rate limit was reached.", TRY_LATER), wait)
         reason = self.quotable(_reason(value)) or "no usable reply"
         if reply.is_client_error:
             about_access = reply.status_code in (401, 403, 404)
-            raise RefusedError(reply.status_code, reason, self.token_advice if about_access else "Mend what it names.")
-        failure = DifferentialError(f"The forge answered {reply.status_code}: {reason}.", TRY_LATER)
+            raise RefusedError(
+                reply.status_code, reason, self.token_advice if about_access else "Fix that, and try again."
+            )
+        failure = DifferentialError(f"The API answered HTTP {reply.status_code}: {reason}.", TRY_LATER)
         raise PassingError(failure) if repeatable else failure
 
 
@@ -148,11 +150,15 @@ def as_documented() -> Iterator[None]:
 
 
 def endless() -> DifferentialError:
-    return DifferentialError(f"A list does not end after {MOST_PAGES} pages.", "Check the forge's API.")
+    return DifferentialError(
+        f"A list from the API has more than {MOST_PAGES} pages.", "Check the remote's URL, and any proxy in between."
+    )
 
 
 def _unexpected() -> DifferentialError:
-    return DifferentialError("The forge's answer is not what its API documents.", "Check the remote's URL.")
+    return DifferentialError(
+        "The API sent an unexpected answer.", "Check that the remote's URL is a GitHub or GitLab project."
+    )
 
 
 def _reason(value: object) -> str:

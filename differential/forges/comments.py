@@ -73,7 +73,7 @@ class StickyComment:
             raise
         if author := _author_of({"user": user}):
             return author
-        raise DifferentialError("The forge does not say whose the token is.", self._forge.token_advice)
+        raise DifferentialError("Cannot tell which user the token belongs to.", self._forge.token_advice)
 
     def _marked(self) -> Iterator[Comment]:
         for comment in self._client.pages(self._conversation.comments):

@@ -36,7 +36,7 @@ class GitHub:
     longest_comment = 65_536
     unnamed_login: str | None = "github-actions[bot]"
     token_advice = (
-        "It needs GITHUB_TOKEN with `pull-requests: write`. For a fork, comment from `workflow_run`: see docs/ci.md."
+        "Set GITHUB_TOKEN, with `pull-requests: write`. For a fork, comment from `workflow_run`: see docs/ci.md."
     )
     deepen_advice = "Set `fetch-depth: 0` on actions/checkout, or let it keep its credentials."
     longest_summary = 1024 * 1024
@@ -83,7 +83,7 @@ class GitHub:
     def login_advice(self, host: str) -> str:
         variables = "GH_TOKEN" if _is_cloud(host) else "GH_ENTERPRISE_TOKEN"
         variables += "" if host == "github.com" else f" and GH_HOST={host}"
-        return f"Run `gh auth login --hostname {host}`, or set {variables}. It needs write access to pull requests."
+        return f"Run `gh auth login --hostname {host}`, or set {variables}. The token must be able to write reviews."
 
     def suggestion_tag(self, lines: int) -> str | None:
         return "suggestion"
@@ -112,7 +112,7 @@ class GitHub:
             return job
         from differential.forges.client import Client, as_documented
 
-        client = Client(api, _token(environment) or "", self.headers, "It needs `pull-requests: read` at the least.")
+        client = Client(api, _token(environment) or "", self.headers, "The token needs `pull-requests: read`.")
         branch = f"{_field(run, 'head_repository', 'owner', 'login')}:{_field(run, 'head_branch')}"
         query = urlencode({"state": "open", "head": branch, "per_page": 100})
         # Anyone can push another's commit to a fork, so the commit alone does not name a request.

@@ -160,7 +160,7 @@ class GitHubReviews:
         if errors := answer.get("errors"):
             about_access = errors[0].get("type") in ("NOT_FOUND", "FORBIDDEN", "INSUFFICIENT_SCOPES")
             hint = self._client.token_advice if about_access else TRY_LATER
-            raise DifferentialError(f"The forge answered: {self._client.quotable(errors[0]['message'])}.", hint)
+            raise DifferentialError(f"The API answered: {self._client.quotable(errors[0]['message'])}.", hint)
         return answer["data"]
 
 

@@ -33,7 +33,7 @@ class GitLab:
     edit_method = "PUT"
     longest_comment = 1_000_000
     unnamed_login: str | None = None
-    token_advice = "It needs GITLAB_TOKEN, a token with the scope `api`. CI_JOB_TOKEN cannot write."
+    token_advice = "Set GITLAB_TOKEN to a token with the scope `api`. CI_JOB_TOKEN cannot write."
     deepen_advice = 'Set `GIT_DEPTH: "0"` on the job, and let it fetch the target branch.'
     longest_summary = 0  # Its jobs have none.
     public_site = "https://gitlab.com"
@@ -134,7 +134,7 @@ class GitLab:
                 found = client.send("GET", f"{api}/projects/{name}/merge_requests/{number}")
                 target, title = str(found["target_branch"]), str(found["title"])
         except DifferentialError as error:
-            events.warning(f"Assuming that !{number} is meant for {default}. {error.message} Set GITLAB_TOKEN.")
+            events.warning(f"Assuming that !{number} targets {default}. {error.message} Set GITLAB_TOKEN.")
         url = f"{environment.get('CI_SERVER_URL', self.public_site)}/{project}"
         remote = "origin" if project == here else f"{url}.git"
         return Job(

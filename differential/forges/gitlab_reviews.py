@@ -33,7 +33,7 @@ class GitLabReviews:
         request = self._client.send("GET", self._url)
         self._url = self._url_in(int(request["project_id"]))  # The old path of a project that has moved takes no POST.
         if (request["diff_refs"] or {}).get("head_sha") != request["sha"]:
-            raise DifferentialError("GitLab is still working out the request's diff.", "Try again in a moment.")
+            raise DifferentialError("GitLab is still computing the merge request's diff.", "Try again in a moment.")
         self._commits = {name: request["diff_refs"][name] for name in ("base_sha", "start_sha", "head_sha")}
         self._login = self._login or self._client.send("GET", f"{self._client.api}/user")["username"]
         return self._with_notes(RequestState(request["sha"], request["title"], request["state"] != "opened"))
@@ -86,7 +86,7 @@ class GitLabReviews:
             if not self.has_verdict(verdict):
                 raise DifferentialError(
                     "GitLab did not record the request for changes.",
-                    "It takes one only from a reviewer of the merge request. Add yourself as one, and submit again.",
+                    "Only a reviewer of the merge request can request changes. Add yourself as one, and submit again.",
                 )
 
     def _approve(self) -> None:

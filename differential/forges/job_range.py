@@ -12,6 +12,7 @@ from differential.git.repository import Repository
 from differential.model.change import Comparison
 
 ORIGIN = "origin"
+_GIVE_RANGE = "Give a range, as in `differential ci origin/main...HEAD`."
 
 
 def find_range(repository: Repository, job: Job, wanted: JobRange, events: Events) -> Comparison:
@@ -57,7 +58,7 @@ def _head(repository: Repository, job: Job, wanted: JobRange) -> str:
         sides = parents(repository, _obtain(repository, ORIGIN, wanted.merge, "merge"))
         head = sides[1] if len(sides) == 2 else None
     if head is None:
-        raise DifferentialError("The forge does not name the request's head.", "Name a RANGE.")
+        raise DifferentialError("The CI job does not name the pull request's head commit.", _GIVE_RANGE)
     try:
         return _obtain(repository, ORIGIN, head, "head")
     except DifferentialError:
@@ -74,7 +75,7 @@ def _target(repository: Repository, wanted: JobRange, head: str) -> str:
     if wanted.target:
         return _obtain(repository, wanted.target_remote, wanted.target, "target")
     if not wanted.branch:
-        raise DifferentialError("The forge does not name the target branch.", "Name a RANGE.")
+        raise DifferentialError("The CI job does not name the target branch.", _GIVE_RANGE)
     try:
         branch = {"ci/target": f"refs/heads/{wanted.branch}"}
         return git.fetch(repository, wanted.target_remote, branch, shallow=True)["ci/target"]

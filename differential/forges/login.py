@@ -36,7 +36,9 @@ def connect(request: PullRequest, seconds: float | None = None) -> "Reviews":
     forge = FORGES[request.forge]
     found = forge.split_request_url(request.url or "")
     if found is None:
-        raise DifferentialError("The remote has no web address.", "Name the request by its page: --pr URL.")
+        raise DifferentialError(
+            "The remote is not a GitHub or GitLab URL.", "Give the pull request's URL: `differential submit --pr URL`."
+        )
     login = find_login(forge, found[0], os.environ, deadline)
     from differential.forges.client import Client  # Without a token, httpx is never loaded.
 
@@ -48,7 +50,7 @@ def connect(request: PullRequest, seconds: float | None = None) -> "Reviews":
 def find_login(forge: Forge, project_url: str, environment: Mapping[str, str], deadline: float | None = None) -> Login:
     page = _parts(project_url)
     if page is None:
-        raise DifferentialError(f"{project_url} is no web address.", "Correct the remote's URL.")
+        raise DifferentialError(f"{project_url} is not a valid URL.", "Correct the remote's URL.")
     for variable in forge.token_variables:
         token = environment.get(variable, "").strip()
         if token and (place := _on_site(page, forge.site_of_token(variable, environment))):
@@ -97,7 +99,7 @@ def _stored_token(forge: Forge, host: str, environment: Mapping[str, str], deadl
                 [program, *arguments], env=without_tokens, input=b"", capture_output=True, timeout=seconds, check=True
             ).stdout
         except subprocess.TimeoutExpired as error:
-            raise DifferentialError(f"{name} gave no token in time.", forge.login_advice(host)) from error
+            raise DifferentialError(f"{name} timed out when asked for a token.", forge.login_advice(host)) from error
         except (OSError, subprocess.CalledProcessError):
             return ""
     return decode(printed).strip()

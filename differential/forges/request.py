@@ -72,7 +72,7 @@ def named_request(repository: Repository, name: str) -> PullRequest:
         if (found := forge.split_request_url(name)) and (project_url := web_address(found[0])):
             return describe_request(forge, found[1], project_url)
     if not re.fullmatch("[#!]?[0-9]{1,12}", name):
-        raise UsageError("--pr names no request.", "Give its number, or the URL of its page.")
+        raise UsageError("--pr is not a pull request's number or URL.", "Give one of those, as in --pr 123.")
     number, remote = int(name.lstrip("#!")), git.choose_remote(repository)
     if requests := _requests(repository, remote, number):
         return requests[0][1]
@@ -83,9 +83,10 @@ def request_with_head(repository: Repository, head: str) -> PullRequest:
     remote = git.choose_remote(repository)
     requests = [request for commit, request in _requests(repository, remote, None) if commit == head]
     if len(requests) != 1:
-        which = f"Each of {', '.join(map(short_name, requests))}" if requests else "No request"
+        which = f"Each of {', '.join(map(short_name, requests))}" if requests else "No pull request"
         raise UsageError(
-            f"{which} on {remote} has the head that was planned, {head[:10]}.", "Name the request with --pr N."
+            f"{which} on {remote} ends at the commit that you planned, {head[:10]}.",
+            "Push that commit if it is new, or choose the pull request with --pr N.",
         )
     return requests[0]
 
@@ -105,7 +106,7 @@ def _requests(repository: Repository, remote: str, number: int | None) -> list[t
 def _no_such_request(remote: str, number: int) -> UsageError:
     return UsageError(
         f"{remote} has no pull or merge request {number}.",
-        f"Check the number, and that {remote} is the GitHub or GitLab project that the request is meant for."
+        f"Check the number, and that {remote} is the GitHub or GitLab project that it was opened on."
         " GitLab deletes a request's refs 14 days after it closes: to plan one, set GITLAB_TOKEN or log in with glab.",
     )
 
@@ -124,7 +125,9 @@ def _fetch_closed(repository: Repository, remote: str, request: PullRequest, her
             raise
         raise _no_such_request(remote, request.number) from error
     if not (start and head):
-        raise DifferentialError(f"GitLab names no commits for {short_name(request)}.", "Name the range yourself.")
+        raise DifferentialError(
+            f"GitLab names no commits for {short_name(request)}.", "Fetch its branch, and give a range instead of --pr."
+        )
     git.fetch(repository, remote, {f"{here}/target": start, f"{here}/head": head})
     return start, head
 
@@ -163,9 +166,9 @@ class _Target:
         sides = parents(self.repository, merge) if merge else []
         if len(sides) != 2:
             if default is None:
-                raise UsageError(f"{self.remote} does not say what {what} is meant for.", f"Name the target: {how}.")
+                raise UsageError(f"{self.remote} does not say which branch {what} targets.", f"Name the branch: {how}.")
             events.warning(
-                f"{self.remote} does not say what {what} is meant for, as when it is closed or has conflicts."
+                f"{self.remote} does not say which branch {what} targets; it may be closed or have conflicts."
                 f" Assuming {self.default}; name another target with {how}."
             )
             return default
@@ -175,7 +178,7 @@ class _Target:
             return default
         if branch := next((name for name in self.tips if self.tips[name] == tip), None):
             return self.named(branch)
-        events.warning(f"The target of {what} has moved on from {tip[:10]}, which is used. For its tip, use {how}.")
+        events.warning(f"Comparing {what} with {tip[:10]}, an older commit of its target. For the latest, use {how}.")
         return tip[:10], self.named(tip)[1]
 
     def _continues(self, commit: str, tip: str, merged: str) -> bool:
@@ -193,7 +196,7 @@ def compare_request(repository: Repository, target: str, head: str, description:
         target = git.before_merge(repository, target, head) or head
     if target == head:
         raise DifferentialError(
-            f"The target already has every commit of {description}, and git cannot tell where the request began.",
-            f"Name the range: FIRST_COMMIT^..{head[:12]}",
+            f"{description} is already merged, and git cannot tell which commit was its first.",
+            f"Give the range instead: FIRST_COMMIT^..{head[:12]}",
         )
     return replace(resolve(repository, [f"{target}...{head}"]), description=description)

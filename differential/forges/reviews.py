@@ -105,6 +105,6 @@ class Reviews(Protocol):
 
 def head_moved(planned: str, now: str) -> DifferentialError:
     return DifferentialError(
-        f"The request's head is {now[:10]}, and the plan is of {planned[:10]}.",
-        "Plan the request as it is now, and read what is new. The comments follow their lines.",
+        f"The pull request is at {now[:10]}, but you planned {planned[:10]}.",
+        "Run `differential review --pr N` to read what is new. Your comments are kept.",
     )

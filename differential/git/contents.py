@@ -110,5 +110,5 @@ class Contents:
 
 def _unreadable(entry: Entry, reason: str | None) -> DifferentialError:
     return DifferentialError(
-        f"Cannot read {decode(entry.path)}: {reason}.", "Make it readable, or have git ignore it, and run this again."
+        f"Cannot read {decode(entry.path)}: {reason}.", "Make it readable or add it to .gitignore, and try again."
     )

@@ -125,7 +125,9 @@ def _index_work_tree(repository: Repository, index: Path) -> tuple[frozenset[byt
     if repository.index_file.exists():
         shutil.copy2(repository.index_file, index)  # With its time, by which git knows the entries it cannot trust.
     untracked = repository.run("ls-files", "-z", "--others", "--exclude-standard").split(b"\0")[:-1]
-    limits.refuse_past(limits.CHANGE_FILES, len(untracked), "untracked files", "Have git ignore some, or give a range.")
+    limits.refuse_past(
+        limits.CHANGE_FILES, len(untracked), "untracked files", "Add some to .gitignore, or give a range of commits."
+    )
     suspects = _parse(repository.run(*aside(index.parent), "diff-files", *_RAW, "--ignore-submodules=dirty"))
     gone = [new.path for _, new, _ in suspects if new.mode == ABSENT]
     there = [new.path for _, new, _ in suspects if new.mode != ABSENT]

@@ -53,5 +53,5 @@ def _header(row: bytes) -> Header | None:
 
 def _missing(id: str) -> DifferentialError:
     return DifferentialError(
-        f"The repository lacks the blob {id}.", "Fetch again from its remote; `git fsck` checks for damage."
+        f"The blob {id} is missing from the repository.", "Fetch again from its remote; `git fsck` checks for damage."
     )

@@ -43,7 +43,7 @@ def apply_patch(repository: Repository, data: bytes, name: str, revisions: Seque
             tree = repository.run(*aside(folder), "write-tree", env=index).decode().strip()
             parent = _commit(repository, tree, parent, patch._replace(subject=patch.subject or name))
     if parent is None or parent == base:
-        raise UsageError(f"No mail in {name} holds a diff.", "Save the patches with `git format-patch`.")
+        raise UsageError(f"No message in {name} contains a diff.", "Save the patches with `git format-patch`.")
     move_ref(repository, REF, parent)
     # A plain diff claims nothing, so its head is a tree, which has no commits to list.
     return Comparison(base, parent if is_mail else tree, target, f"{name} on {base[:10] if base else 'nothing'}")
@@ -76,7 +76,7 @@ def _base_and_target(
     base = lookup(repository, named[1].decode()) if named else head
     if named and not base:
         raise DifferentialError(
-            f"The base of {name}, {named[1][:10].decode()}, is not in this repository.",
+            f"The base commit of {name}, {named[1][:10].decode()}, is not in this repository.",
             "Fetch it, or name another, as in `differential plan HEAD --patch FILE`.",
         )
     return base, head  # The author chose that base, so its rules are not the ones to trust.
@@ -105,7 +105,7 @@ def _apply(repository: Repository, patch: _Patch, folder: Path, name: str, base:
         if "binary" in reason:
             hint = "Make it with `git diff --binary` or `git format-patch`, or plan a pull request with --pr."
         elif re.search(r"(at|on) line \d|\(line \d|valid patches", reason):
-            hint = "It was cut short or altered. Save it again, straight from git to a file."
+            hint = "The patch was truncated or altered. Save it again, straight from git to a file."
         with suppress(DifferentialError):
             repository.run(*command, "--reverse", "--check", stdin=patch.diff, env=index)
             hint = f"That commit has the change already. {hint}"

@@ -9,7 +9,7 @@ from differential.git.repository import Repository
 from differential.model.change import Comparison
 from differential.text import decode
 
-_FORMS = "Give BRANCH, A..B, A...B, A B or REV^!. To narrow the plan to a folder, use --path."
+_FORMS = "Give BRANCH, A..B, A...B, A B or COMMIT^!. To narrow the plan to a folder, use --path."
 _DEEPEN = "Deepen this shallow clone with `git fetch --unshallow`, or check it out with full history."
 # A fork's changes are meant for upstream, and its own default branch is often stale.
 _REMOTES = ("upstream", "origin")
@@ -20,7 +20,7 @@ def resolve(
     repository: Repository, revisions: Sequence[str], *, staged: bool = False, uncommitted: bool = False
 ) -> Comparison:
     if bool(revisions) + staged + uncommitted > 1:
-        raise UsageError("A range, --staged and --uncommitted exclude each other.", "Give only one of them.")
+        raise UsageError("A range, --staged and --uncommitted cannot be combined.", "Give only one of them.")
     if staged or uncommitted:
         _need_work_tree(repository)
         head = lookup(repository, "HEAD")
@@ -70,7 +70,7 @@ def default_branch(repository: Repository) -> str:
             return pointers[name] or name
     raise UsageError(
         "Cannot tell which branch is the default.",
-        "Name the target, as in `differential plan BRANCH`, or run `git remote set-head origin --auto`.",
+        "Name one to compare with, as in `differential plan BRANCH`, or run `git remote set-head origin --auto`.",
     )
 
 
@@ -92,7 +92,9 @@ def _work_against(repository: Repository, branch: str | None) -> Comparison:
     _need_work_tree(repository)
     head = lookup(repository, "HEAD")
     if head is None:
-        raise UsageError("There is no commit to compare with yet.", "Commit first, or use --staged or --uncommitted.")
+        raise UsageError(
+            "There is no commit to compare with yet.", "Commit first, or run `differential plan --uncommitted`."
+        )
     branch = default_branch(repository) if branch is None else branch
     target = commit_id(repository, branch)
     base = _fork_point(repository, target, head, branch, "HEAD")
@@ -124,7 +126,7 @@ def _fork_point(repository: Repository, target: str, head: str, left: str, right
         return base
     left, right = _short(left), _short(right)
     if base:
-        raise DifferentialError(f"This clone is too shallow to be sure where {right} left {left}.", _DEEPEN)
+        raise DifferentialError(f"This clone is too shallow to find where {right} branched from {left}.", _DEEPEN)
     unrelated = f"Their histories are unrelated. To compare their trees, give {left}..{right}."
     raise DifferentialError(f"{left} and {right} have no merge base.", _DEEPEN if repository.is_shallow else unrelated)
 
@@ -153,4 +155,7 @@ def _unknown(repository: Repository, revision: str) -> UsageError:
 
 def _need_work_tree(repository: Repository) -> None:
     if repository.work_tree is None:
-        raise UsageError("There is no work tree here to compare.", "Give both sides of a range, such as main...topic.")
+        raise UsageError(
+            "There is no work tree here: this is a bare repository or a .git folder.",
+            "Give a range of commits, as in `differential plan main...topic`.",
+        )

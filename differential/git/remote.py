@@ -26,7 +26,8 @@ def choose_remote(repository: Repository) -> str:
             return name
     if len(remotes) != 1:
         raise UsageError(
-            "No remote is named upstream or origin.", "Add the one that has the request: `git remote add upstream URL`."
+            "Cannot look for the pull request: no remote is named upstream or origin.",
+            "Add its repository with `git remote add upstream URL`.",
         )
     return remotes[0]
 
@@ -71,7 +72,9 @@ def deepen(repository: Repository, target: str, head: str, sources: dict[str, st
                 return
             _ask(repository, *_FETCH, step, "--", remote, *(commit for commit in sources if sources[commit] == remote))
     if not is_deep_enough(repository, target, head):
-        raise DifferentialError("The remote's own history ends above the merge base.", "Fetch from a full clone.")
+        raise DifferentialError(
+            "The remote is itself too shallow to reach the merge base.", "Use a remote that has the full history."
+        )
 
 
 def before_merge(repository: Repository, target: str, head: str) -> str | None:

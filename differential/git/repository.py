@@ -175,7 +175,7 @@ def _rev_parse(directory: Path, *questions: str) -> str:
     if reason.startswith("not a git repository (or any"):
         raise UsageError(f"{directory} is not in a git repository.", "Run this inside one, or name one with -C DIR.")
     advice = [line.strip() for line in decode(done.stderr).splitlines() if "safe.directory" in line]
-    hint = f"If you trust its owner, run: {advice[-1]}" if advice else "Mend this so that `git status` works there."
+    hint = f"If you trust its owner, run: {advice[-1]}" if advice else "Fix this so that `git status` works there."
     raise DifferentialError(f"Git cannot open {directory}: {reason}.", hint)
 
 
@@ -187,7 +187,7 @@ def _reason(stderr: bytes) -> str:
 
 def _failure(args: Sequence[str], stderr: bytes) -> DifferentialError:
     command = next((word for word in args if not word.startswith("-") and "=" not in word), "")
-    hint = "Mend what git names and run this again; `git fsck` checks for damage."
+    hint = "Fix the problem that git reports, and try again. `git fsck` checks for damage."
     if b"promisor" in stderr or (b"remote repository" in stderr and command not in ("fetch", "ls-remote")):
         hint = "This partial clone lacks some objects. Run this again when its remote can be reached."
     return DifferentialError(f"git {command} failed: {_reason(stderr)}.", hint)

@@ -86,6 +86,6 @@ def _check(series: Series, tip: str) -> None:
     made = list_changes(series.repository, Comparison(series.plan.source.base, tip, None, ""), ()).pairs
     if set(made) != set(series.listing.pairs):
         raise DifferentialError(
-            f"The stack does not end at head, so {REF} was not moved.",
+            f"The commits do not add up to the planned change, so {REF} was not updated.",
             "If a file was being written just now, plan again. Otherwise this is a bug; please report it.",
         )

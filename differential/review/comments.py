@@ -176,7 +176,7 @@ def take_comments(repository: Repository, review: Review, other: str) -> tuple[R
     with store.writing(marks_path(repository)) as stored:
         source, table = CommentStore(stored, other), CommentStore(stored, review.key)
         if other not in (others := table.others()):
-            hint = f"These have some: {'; '.join(others)}." if others else "No other review has any."
+            hint = f"These reviews have comments: {'; '.join(others)}." if others else "No other review has any."
             raise UsageError(f"No other review named '{other}' has comments.", hint)
         anchors = source.anchors()
         numbers: dict[int | None, int] = {}
@@ -210,7 +210,9 @@ def no_such_comment(id: str) -> UsageError:
 
 def check_editable(id: str, author: str | None, posted: bool) -> None:
     if author is not None or posted:
-        raise UsageError(f"{id} is on the forge, so it cannot be changed here.", "Reply to it, or change it there.")
+        raise UsageError(
+            f"{id} is posted on the pull request, so it cannot be changed here.", "Reply to it, or change it there."
+        )
 
 
 @contextmanager
@@ -243,20 +245,26 @@ def _check_words(body: str, suggestion: str | None) -> None:
 
 def _check_suggestable(anchors: list[Anchor]) -> None:
     if not anchors or anchors[0].side == OLD or anchors[0].start == anchors[0].stop:
-        raise UsageError("A suggestion replaces lines of head.", "Put the comment on such lines, as in PATH:12-14.")
+        raise UsageError(
+            "A suggestion can only replace lines of the new version.", "Comment on those lines, as in PATH:12-14."
+        )
 
 
 def _anchor(files: Files, place: Place) -> Anchor:
     path, side = place.path or "", SIDE_NAMES.index(place.side)
     if (text := files.text(path, side)) is None:
-        raise UsageError(f"The change has no file {path}.", "Name it as the plan does.")
+        raise UsageError(f"The change has no file {path}.", "Give its path from the top of the repository.")
     if place.line is None:
         return Anchor(path, side, 0, 0, text)
     last, length = place.line if place.end_line is None else place.end_line, len(split_lines(text))
     if not 1 <= place.line <= last <= length:
         lines = f"line {last}" if last == place.line else f"lines {place.line} to {last}"
-        hint = f"It has {count(length, 'line')}." if length else "Comment on its other side, or on the whole file."
-        raise UsageError(f"{path} has no {lines} in {'head' if side else 'the base'}.", hint)
+        hint = (
+            f"It has {count(length, 'line')}."
+            if length
+            else "Comment on the other version (see --base), or on the whole file."
+        )
+        raise UsageError(f"{path} has no {lines} in the {'new' if side else 'old'} version.", hint)
     return Anchor(path, side, place.line - 1, last, text)
 
 
@@ -273,7 +281,7 @@ def _other_sites(files: Files, review: Review, anchors: list[Anchor]) -> list[An
     sweeps = {shape.id for shape in plan.classes if shape.kind == "sweep"} & {hunk.class_id for hunk in here}
     sites = [h for h in plan.hunks if h.id not in ids and (h.class_id in sweeps or not ids.isdisjoint(h.shown_by))]
     if not sites:
-        raise UsageError("Nothing repeats those lines.", "Comment on the changed lines of an exemplar, or on one site.")
+        raise UsageError("The edit on those lines is not repeated anywhere else.", "Leave out --all-sites.")
     return [
         Anchor(hunk.path, side, hunk.span.on(side).start, hunk.span.on(side).stop, files.text(hunk.path, side) or b"")
         for hunk in sites

@@ -181,7 +181,9 @@ def load_review(repository: Repository) -> Review | None:
     except OSError as error:
         raise DifferentialError(f"Cannot read the last plan, {path}: {error.strerror}.", _PLAN_AGAIN) from error
     except (ValueError, KeyError, TypeError) as error:
-        raise DifferentialError("The last plan is damaged, or is from another release.", _PLAN_AGAIN) from error
+        raise DifferentialError(
+            "The last plan is damaged, or was saved by another version of differential.", _PLAN_AGAIN
+        ) from error
 
 
 class _SavedTexts(Texts):

@@ -18,7 +18,7 @@ def place_named(repository: Repository, review: Review, target: str | None, *, b
     """Any file of the repository may be named, since a change can be wrong by what it leaves alone."""
     if target is None:
         if base:
-            raise UsageError("--base needs lines.", "Name them as PATH:LINE.")
+            raise UsageError("--base needs a line number.", "Give one as PATH:LINE.")
         return WHOLE_CHANGE
     if re.fullmatch(r"h\d+", target, re.IGNORECASE) and (found := select(review.plan, target)).kind == "hunk":
         [hunk] = found.hunks
@@ -38,5 +38,9 @@ def place_named(repository: Repository, review: Review, target: str | None, *, b
                 return Place(path, line, last, side)
     name = spellings[0][0]
     near = [path for path in files.planned if path.endswith(f"/{name}")]
-    hint = f"Did you mean {near[0]}?" if near else "Name PATH:LINE, PATH:LINE-LINE, a hunk (h0) or a file."
+    hint = (
+        f"Did you mean {near[0]}?"
+        if near
+        else "Give PATH:LINE, a hunk (h0) or a file. The comment's text goes after -m."
+    )
     raise UsageError(f"The last plan, {review.plan.source.description}, has no file '{name}'.", hint)

@@ -71,7 +71,9 @@ class Found(Model):
 
 def check_query(query: str) -> None:
     if not terms_of(query):
-        raise UsageError("The query holds no word to look for.", 'Ask in words or names: find "retry timeout".')
+        raise UsageError(
+            "The query has no word to search for.", 'Give words or names, as in `differential find "retry timeout"`.'
+        )
 
 
 def find(plan: Plan, texts: Texts, query: str, limit: int) -> Found:

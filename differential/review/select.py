@@ -13,6 +13,7 @@ from differential.model.plan import Hunk, Plan
 
 Kind = Literal["group", "class", "hunk", "path", "line"]
 
+_HOW_TO_NAME = "Give a group (g1), hunk (h0), path or PATH:LINE. For another change, run `differential plan RANGE`."
 _ID = re.compile(r"([gch])(\d+)", re.IGNORECASE)
 _KINDS: dict[str, tuple[Kind, str]] = {"g": ("group", "g"), "c": ("class", "C"), "h": ("hunk", "h")}
 
@@ -37,13 +38,13 @@ def select(plan: Plan, target: str, folders: Sequence[str] = ("",)) -> Selection
     if found:
         every = plan.groups if kind == "group" else plan.classes if kind == "class" else plan.hunks
         ids = [each.id for each in every]
-        hint = f"Its ids run from {ids[0]} to {ids[-1]}." if ids else "It is empty. Make another: `differential plan`."
+        hint = f"Its ids run from {ids[0]} to {ids[-1]}." if ids else "It is empty. Run `differential plan RANGE`."
         raise UsageError(f"The last plan, {plan.source.description}, has no {kind} {name}.", hint)
     paths = [file.path for file in plan.files]
     near = [path for path in paths if path.endswith(f"/{target}")] or get_close_matches(target, paths, n=1)
     raise UsageError(
         f"Nothing in the last plan, {plan.source.description}, is named '{target}'.",
-        f"Did you mean {near[0]}?" if near else "Name a group (g1), a class (C0), a hunk (h0), a path or PATH:LINE.",
+        f"Did you mean {near[0]}?" if near else _HOW_TO_NAME,
     )
 
 
@@ -96,7 +97,9 @@ def _by_place(plan: Plan, place: str) -> Selection | None:
     if not at:
         nearest = min(hunks, key=lambda hunk: abs(hunk.new_start - line))
         start = nearest.new_start if nearest.new_count else nearest.old_start
-        raise UsageError(f"Line {line} of {found[1]} is not changed.", f"The nearest hunk is {nearest.id}, at {start}.")
+        raise UsageError(
+            f"Line {line} of {found[1]} is not changed.", f"The nearest hunk is {nearest.id}, at line {start}."
+        )
     return Selection("line", place, at)
 
 

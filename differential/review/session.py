@@ -77,7 +77,7 @@ def readable_comments(repository: Repository, review: Review, events: Events) ->
         return with_comments(repository, review)
     except DifferentialError as error:
         if not isinstance(error, StoreError):
-            events.warning(f"The comments cannot be placed. {error.message} {error.hint}")
+            events.warning(f"Cannot load the comments. {error.message} {error.hint}")
         return review
 
 

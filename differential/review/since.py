@@ -26,7 +26,10 @@ def version_last_marked(path: Path, name: str) -> Earlier:
     with store.reading(path) as marks:
         versions = marks.versions() if marks else []
         if not marks or not versions:
-            raise UsageError("Nothing was marked yet, so there is no last version.", "Name one: --since OLD_HEAD.")
+            raise UsageError(
+                "Nothing was marked yet, so --since last has no version to compare with.",
+                "Name the commit that you last reviewed: --since COMMIT.",
+            )
         fitting = [each for each in versions if each.name == name] or [
             each for each in versions if not (each.name and name)
         ]

@@ -204,7 +204,7 @@ def _transaction(path: Path, begin: str) -> Iterator[sqlite3.Connection]:
             database.execute("COMMIT")
     except (OSError, sqlite3.OperationalError) as error:
         raise StoreError(
-            f"Cannot use the marks in {path}: {getattr(error, 'strerror', error)}.",
+            f"Cannot use the marks and comments in {path}: {getattr(error, 'strerror', error)}.",
             "Nothing was changed. Check that the folder is writable and has room, and that no other run is stuck.",
         ) from error
     except (sqlite3.DatabaseError, zlib.error) as error:

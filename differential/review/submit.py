@@ -75,7 +75,7 @@ class Submitter:
         for name, text in [*texts, ("The review's body", self.body(submission))]:
             if len(text) > (limit := self.forge.longest_comment - MARKER_ROOM):
                 raise UsageError(
-                    f"{name} has {count(len(text), 'character')}, and {self.forge.label} has room for {limit:,}.",
+                    f"{name} has {count(len(text), 'character')}, and {self.forge.label} allows {limit:,}.",
                     "Shorten it. To keep a comment for a later review, resolve it and reopen it then.",
                 )
         return submission
@@ -122,12 +122,12 @@ class Submitter:
             raise head_moved(self._head, self.state.head)
         if verdict and not self.state.takes_verdict:
             raise UsageError(
-                f"{self.forge.label} lets no one approve their own request, or ask for changes to it.",
+                f"{self.forge.label} does not let you approve, or request changes to, your own pull request.",
                 "Leave out --approve or --request-changes to post the comments.",
             )
         if reviews.has_other_drafts():
             raise DifferentialError(
-                f"You have begun a review of {short_name(self.request)} on {self.forge.label}, and not submitted it.",
+                f"You have a pending review of {short_name(self.request)} on {self.forge.label}.",
                 f"Submit or discard it there first: {self.request.url}",
             )
 

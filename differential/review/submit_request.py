@@ -20,8 +20,8 @@ def planned_head(repository: Repository, review: Review) -> str:
         if planned == {file.path: file.new.data for file in committed.files}:
             return review.commit
     raise UsageError(
-        "The last plan is of work that is not committed, which no request has.",
-        "Commit and push it, or plan only the commits, as in `differential plan main...HEAD`. The comments follow.",
+        "The last plan includes work that is not committed, so it matches no pull request.",
+        "Commit and push it, or plan only commits, as in `differential plan main...HEAD`. Comments are kept.",
     )
 
 

@@ -22,7 +22,7 @@ def fetch_threads(repository: Repository, review: Review, events: Events) -> Rev
     request, head = review.plan.source.pull_request, review.plan.source.head
     if request is None or request.url is None:
         return review
-    events.progress("Fetching the request's threads")
+    events.progress("Fetching the pull request's comments")
     try:
         state = connect(request, THREADS_SECONDS).read()
         if state.head != head:
@@ -30,8 +30,8 @@ def fetch_threads(repository: Repository, review: Review, events: Events) -> Rev
         record_arrivals(repository, review, state, events)
         return keep_threads(repository, review, state)
     except DifferentialError as error:
-        hint = " See docs/submitting.md." if isinstance(error, NoTokenError) else ""
-        events.warning(f"The request's threads were not fetched. {error.message}{hint}")
+        hint = f" {error.hint}" if isinstance(error, NoTokenError) else ""
+        events.warning(f"The pull request's comments were not fetched. {error.message}{hint}")
         return review
 
 
@@ -57,7 +57,7 @@ def record_arrivals(repository: Repository, review: Review, state: RequestState,
         if post := arrived.get(key_of(record["salt"], comment.id)):
             found[comment.id] = post.thread
             if not comment.posted and " ".join(comment.body.split()) not in " ".join(post.body.split()):
-                events.warning(f"{comment.id} was posted before you edited it. Make the same edit on the forge.")
+                events.warning(f"{comment.id} was posted before you edited it. Make the same edit on the pull request.")
     if found:
         record_posted(repository, review, found)
 

@@ -40,7 +40,7 @@ def press(r: Reviewer, key: str) -> None:
         _type(r, r.query, key)
     elif name := action_for(r, key, ("matches", "") if r.search else ("",)):
         if r.is_reloading and name in _WAITING:
-            r.say("The plan is being made again. Wait a moment.")
+            r.say("Still reloading. Wait a moment.")
         else:
             RUN[name](r)
     elif key.startswith("alt+"):  # That is how a terminal sends a key that follows Esc closely.
@@ -110,7 +110,7 @@ def _toggle_mark(r: Reviewer, hunks: list[Hunk], name: str) -> None:
     document, cursor = r.document, r.document.view.cursor
     if all(map(r.index.is_seen, hunks)):
         is_off = r.marks.take_off(hunks, cursor)
-        return r.say(f"Took the mark off {name}." if is_off else "It counts as seen because of --since.")
+        return r.say(f"Unmarked {name}." if is_off else "This has no mark: it counts as seen because of --since.")
     marked = r.marks.put(hunks, cursor)
     read, deferred = ([hunk for hunk in marked if (hunk.action == "read") == wanted] for wanted in (True, False))
     parts = [count(lines_in(read), "line") * bool(lines_in(read)), overview.deferral(deferred)]
@@ -129,8 +129,8 @@ def undo(r: Reviewer) -> None:
     if isinstance(step.position.entry, WithdrawnEntry):
         step.position.entry.is_open, step.position.entry.is_seen = True, False
         r.document.redraw([step.position.entry])
-        return r.say("Took the mark off what was withdrawn.")
-    return r.say(f"{'Took the mark off' if step.is_mark else 'Put the mark back on'} {count(len(step.hunks), 'hunk')}.")
+        return r.say("Unmarked what was withdrawn.")
+    return r.say(f"{'Unmarked' if step.is_mark else 'Restored the mark on'} {count(len(step.hunks), 'hunk')}.")
 
 
 def open_or_follow(r: Reviewer) -> None:
@@ -151,7 +151,7 @@ def open_or_follow(r: Reviewer) -> None:
         if r.document.find(place):
             going.to_place(r, place)
         else:
-            r.say(f"The diff does not draw this line. {r.key('edit')} opens it in your editor.")
+            r.say(f"This line is not in the diff. {r.key('edit')} opens it in your editor.")
 
 
 def widen(r: Reviewer, direction: int) -> None:
@@ -165,7 +165,7 @@ def widen(r: Reviewer, direction: int) -> None:
     def take(done: Future[BlockEntry | None]) -> None:
         r.message = None
         if not (other := done.result()):
-            r.say("That is the whole file." if direction > 0 else "That is the least context.")
+            r.say("The whole file is already shown." if direction > 0 else "The context is already at its smallest.")
         elif r.view.cursor.entry is entry and not entry.is_closed(r.index):
             document.take_context(entry, other)
             if other.context in ("declaration", "file"):
@@ -181,7 +181,7 @@ def select(r: Reviewer) -> None:
     elif lines_of(r.view.row()):
         r.view.anchor = r.view.cursor
     else:
-        r.say("A range starts on a line of code.")
+        r.say("Put the cursor on a line of code to start a selection.")
 
 
 def copy(r: Reviewer) -> None:
@@ -228,7 +228,7 @@ def edit(r: Reviewer) -> None:
 def _in_a_file(r: Reviewer) -> Place:
     if (place := going.place_at(r)) and place.path:
         return place
-    raise UsageError("The cursor is in no file.", "Put it on a line, or on a block's heading.")
+    raise UsageError("The cursor is not in a file.", "Put it on a line, or on a block's heading.")
 
 
 class _Progress(Events):
@@ -257,12 +257,12 @@ def reload(r: Reviewer) -> None:
         is_same = [hunk.digest for hunk in review.plan.hunks] == [hunk.digest for hunk in r.review.plan.hunks]
         r.save_place()
         r.load(review)
-        said = f"Reloaded{', and the change is as it was' * is_same}. {overview.what_is_left(r.index)}"
+        said = f"Reloaded{', and nothing has changed' * is_same}. {overview.what_is_left(r.index)}"
         return r.say(" ".join([said, *events.warnings]), WARNING * bool(events.warnings))
 
     r.saving.finish()
     r.is_reloading = True
-    r.say("Planning again…")
+    r.say("Reloading…")
     r.asking.start(lambda: r.setting.plan_again(events), take)
 
 

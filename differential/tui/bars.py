@@ -68,7 +68,7 @@ def keys(r: Reviewer, width: int) -> str:
 def _hints(r: Reviewer) -> list[Hint]:
     if draft := r.draft:
         can_suggest = bool(draft.place.line and draft.place.side == "head" and not draft.reply_to)
-        sites = [("all_sites", "this site only" if draft.for_all_sites else "all sites")] * bool(draft.sites)
+        sites = [("all_sites", "only here" if draft.for_all_sites else "all repeats")] * bool(draft.sites)
         middle = [*[("suggest", "suggest")] * can_suggest, *sites, ("write_in_editor", "editor")]
         return [("save", "save"), ("close", "cancel"), *middle]
     row, hints = r.view.row(), [("next_match", "next match"), ("previous_match", "previous")] * bool(r.search)

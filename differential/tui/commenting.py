@@ -105,9 +105,9 @@ def suggestion_for(r: Reviewer, draft: Draft, text: str) -> str:
     """The lines as they stand, in a fence, for the user to change."""
     place = draft.place
     if draft.reply_to or not (place.path and place.line) or place.side == "base":
-        raise UsageError("A suggestion replaces lines of head.", "Start a comment on such lines.")
+        raise UsageError("A suggestion can only replace lines of the new version.", "Comment on those lines.")
     if _SUGGESTION.search(text):
-        raise UsageError("The comment has a suggestion already.", "Change the lines in its fence.")
+        raise UsageError("The comment has a suggestion already.", "Edit the lines in its ```suggestion block.")
     lines = split_lines(r.files.text(place.path, True) or b"")[place.line - 1 : place.end_line or place.line]
     return fenced("\n".join(decode(line).rstrip("\r\n") for line in lines))
 
@@ -121,7 +121,7 @@ def toggle_all_sites(r: Reviewer, draft: Draft) -> None:
     if draft.sites:
         draft.for_all_sites = not draft.for_all_sites
     else:
-        r.say("Only a new comment on the changed lines of an exemplar can hold for other sites.")
+        r.say("This works only in a new comment on an edit that is repeated elsewhere.")
 
 
 def title_of(draft: Draft) -> str:

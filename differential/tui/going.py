@@ -164,7 +164,7 @@ def definition(r: Reviewer, word: str = "") -> None:
         return r.panel.others[0]()
     line, place = line_on(r.view.row(), r.side), place_at(r)
     if not (line and place):
-        return r.say("Put the cursor on a line that has the name.")
+        return r.say("Put the cursor on a line of code to look up a name on it.")
     names = NAME.findall(word or "".join(segment.text for segment in line.segments))
     names += [name[:-1] for name in names if name[-1] in "?!"]  # They are part of a name only in some languages.
     cursor = r.view.cursor
@@ -207,7 +207,7 @@ def next_match(r: Reviewer, direction: int) -> None:
     if found == view.cursor:
         r.say("This is the only match.")
     elif (found.order < view.cursor.order) == (direction > 0):
-        r.say(f"The search went round to the {'top' if direction > 0 else 'end'}.")
+        r.say(f"The search wrapped to the {'top' if direction > 0 else 'end'}.")
     return view.jump(found)
 
 
@@ -253,7 +253,7 @@ def list_notices(r: Reviewer) -> None:
 
 
 def list_comments(r: Reviewer) -> None:
-    none = Words(f"There are none yet. Press {r.key('comment')} on a line to write one.")
+    none = Words(f"No comments yet. Press {r.key('comment')} on a line to write one.")
     toggle_panel(r, "comments", "Comments", lambda _: Entry(rows=panels.comment_list(r.index) or [none]))
 
 

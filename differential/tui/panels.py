@@ -50,7 +50,7 @@ def help_rows(keys: Keys) -> list[Row]:
         Words("The wheel scrolls. A click moves the cursor or opens a fold, and a drag selects lines.", lead="  "),
         Words("A double click on a name peeks at its definition. Hold Shift for your terminal's selection.", lead="  "),
         BLANK,
-        Words('To change a key, put its name, from the right, under [keys] in your config: mark = "m".', DIM),
+        Words('To change a key, use the name in the right column under [keys] in your config: mark = "m".', DIM),
     ]
 
 

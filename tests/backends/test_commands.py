@@ -82,7 +82,7 @@ def test_init_writes_a_config_that_changes_nothing_and_never_overwrites(repo):
     uncommented = re.sub(rb"(?m)^# (?=\[|\w+ = )", b"", default_path().read_bytes())
     assert set(parse_config(uncommented, "template").backends) == {"work", "ollama", "llm"}
     default_path().write_text("# mine\n")
-    assert "left as it is" in repo.run("init").stdout and default_path().read_text() == "# mine\n"
+    assert "already exists" in repo.run("init").stdout and default_path().read_text() == "# mine\n"
 
 
 def test_cache_info_and_clear(small):

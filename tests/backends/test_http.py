@@ -186,7 +186,11 @@ def test_lasting_faults_are_not_retried(ask, service, kind):
     ("kind", "body", "reason"),
     [
         ("openai", {"choices": [{"message": {"content": None, "refusal": "I cannot."}}]}, "refused: I cannot"),
-        ("openai", {"choices": [{"message": {}, "finish_reason": "content_filter"}]}, "refused: its content filter"),
+        (
+            "openai",
+            {"choices": [{"message": {}, "finish_reason": "content_filter"}]},
+            "refused because of its content filter",
+        ),
         ("openai", {"choices": [{"error": {"code": 403, "message": "Flagged"}}]}, "Flagged"),
         ("openai", success("openai", None), "an empty reply"),
         ("openai", {"choices": [], "usage": {"prompt_tokens": "many"}}, "an empty reply"),

@@ -64,7 +64,7 @@ def test_a_token_that_cannot_write_still_leaves_the_summary(project, api, commen
 @pytest.mark.parametrize("token", ["", "wrong", "two\nlines"])
 def test_a_missing_or_bad_token_costs_one_warning(api, comment, token):
     done = comment(GITHUB_TOKEN=token, GITLAB_TOKEN=token)
-    assert (done.stderr.count("No comment is posted"), api.comments) == (1, [])
+    assert (done.stderr.count("The comment was not posted"), api.comments) == (1, [])
 
 
 def test_throttling_is_waited_out(api, comment):

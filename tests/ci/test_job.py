@@ -85,7 +85,7 @@ def test_a_link_cannot_lead_the_config_out_of_the_work_tree(github, tmp_path):
     github.push({})
     clone, done = job(github, tmp_path, "--config", "ci/plan.toml")
     assert_not_obeyed(clone, done, tmp_path)
-    assert "ci/plan.toml is not used" in done.stderr
+    assert "ci/plan.toml is ignored" in done.stderr
 
 
 def test_a_home_folder_in_the_work_tree_is_the_authors_too(github, tmp_path):

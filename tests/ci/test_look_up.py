@@ -118,6 +118,6 @@ def test_a_forge_that_sends_its_headers_slowly_is_given_up_on():
 
         threading.Thread(target=trickle, daemon=True).start()
         url = f"http://127.0.0.1:{server.getsockname()[1]}"
-        with pytest.raises(DifferentialError, match="did not arrive: timed out"):
+        with pytest.raises(DifferentialError, match="did not answer: timed out"):
             Client(url, TOKEN, {}, "", time.monotonic() + 1).send("GET", url)
         given_up.set()

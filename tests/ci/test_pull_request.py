@@ -80,7 +80,7 @@ def test_a_fast_forwarded_request_is_an_error_rather_than_an_empty_plan(github, 
     github.git("reset", "-q", "--hard", "topic")
     github.commit({"afterwards.py": "import re\n"})
     done = clone_of(github, tmp_path).run("plan", "--pr", 7)
-    assert (done.returncode, "Name the range" in done.stderr) == (1, True)
+    assert (done.returncode, "Give the range" in done.stderr) == (1, True)
 
 
 def test_upstream_comes_before_origin(github, tmp_path):

@@ -126,7 +126,7 @@ def test_a_missing_blob_is_an_error(repo):
     stored = repo.path / ".git/objects" / blob[:2] / blob[2:]
     stored.chmod(0o600)
     stored.unlink()
-    with pytest.raises(DifferentialError, match=f"lacks the blob {blob}"):
+    with pytest.raises(DifferentialError, match=f"blob {blob} is missing"):
         read(repo, "main..topic")
 
 

@@ -138,7 +138,7 @@ def test_a_bad_range_names_the_cause_and_the_next_step(forked, revisions, messag
 
 
 def test_a_range_excludes_the_flags(forked):
-    with pytest.raises(UsageError, match="exclude each other"):
+    with pytest.raises(UsageError, match="cannot be combined"):
         read(forked, "main", staged=True)
 
 

@@ -186,10 +186,10 @@ def test_the_editor_and_stdin(change, tmp_path):
         (["auth.py:2"], "api/auth.py?"),
         (["../pay.py:2"], "no file"),
         (["api"], "no file"),
-        (["pay.py:2", "--base", "--suggest", "x"], "lines of head"),
-        (["pay.py:2", "--all-sites"], "Nothing repeats"),
+        (["pay.py:2", "--base", "--suggest", "x"], "lines of the new version"),
+        (["pay.py:2", "--all-sites"], "not repeated"),
         (["--reply", "c9"], "no comment c9"),
-        (["--delete", "c1"], "cannot go with"),
+        (["--delete", "c1"], "cannot be used with"),
     ],
 )
 def test_bad_input_saves_nothing(change, arguments, words):

@@ -67,7 +67,7 @@ def test_threads_replace_their_copy_and_do_not_double_what_was_posted(change):
         call(change, comments.store_threads, thread + others)
         assert len(listed(change)) == 2 + len(others)
     assert listed(change, "id", "author", "forge_id") == [("c1", None, "T1"), ("c2", "someone", "T1")]
-    with pytest.raises(UsageError, match="on the forge"):
+    with pytest.raises(UsageError, match="on the pull request"):
         call(change, comments.edit_comment, "c2", "Mine now", None)
 
 

@@ -37,7 +37,7 @@ def test_the_last_plan_keeps_its_text(change):
 
 def test_with_no_last_plan_the_default_one_is_made_without_a_backend(change):
     done = change.run("mark", "pay.py", env={"DIFFERENTIAL_BACKEND": "no-such-backend"})
-    assert (done.returncode, "default one" in done.stderr) == (0, True)
+    assert (done.returncode, "default range" in done.stderr) == (0, True)
     assert seen_paths(change.plan()) == ["pay.py"]
 
 

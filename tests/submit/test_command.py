@@ -81,7 +81,7 @@ def test_a_head_that_has_moved_is_refused(forge, me):
     planned = forge.head
     push(forge, {"more.py": "import re\n"})
     for arguments in ([], ["--dry-run"]):
-        assert f"head is {forge.head[:10]}, and the plan is of {planned[:10]}" in me.submit(*arguments, code=1).stderr
+        assert f"is at {forge.head[:10]}, but you planned {planned[:10]}" in me.submit(*arguments, code=1).stderr
     assert forge.writes() == []
 
 
@@ -96,7 +96,7 @@ def test_a_push_while_posting_approves_nothing(forge, me, commented):
             push(forge, {"more.py": "import re\n"})
 
     forge.interfere = interfere
-    assert "The request's head is" in me.submit("--approve", code=1).stderr
+    assert "The pull request is at" in me.submit("--approve", code=1).stderr
     assert (forge.verdicts(), forge.visible(), forge.drafts()) == ([], [], [])
 
 
@@ -156,11 +156,11 @@ def test_uncommitted_work_is_refused(forge, clone, arguments):
 
 @only_github
 def test_bad_usage(forge, clone):
-    assert "No plan was made" in clone.submit("--approve", code=2).stderr
+    assert "no review to submit" in clone.submit("--approve", code=2).stderr
     clone.plan("--pr", 7)
     assert "no open comment" in clone.submit().stdout
-    assert "cannot go with" in clone.submit("--approve", "--request-changes", code=2).stderr
-    assert "names no request" in clone.submit("--pr", "topic", code=2).stderr
+    assert "cannot be used with" in clone.submit("--approve", "--request-changes", code=2).stderr
+    assert "is not a pull request" in clone.submit("--pr", "topic", code=2).stderr
     assert "not of #8" in clone.submit("--pr", forge.page.replace("pull/7", "pull/8"), code=2).stderr
     clone.comment("x" * 70_000, "pay.py", 10)
     assert "c1 has 70,000 characters" in clone.submit(code=2).stderr

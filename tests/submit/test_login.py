@@ -119,4 +119,4 @@ def test_a_project_that_has_moved_is_followed_on_its_own_host(forge, me):
 def test_an_odd_answer_is_a_plain_error_without_the_token(forge, me, answer):
     forge.interfere = lambda request: answer
     stderr = me.submit("--approve", code=1).stderr
-    assert (stderr.startswith("error: The forge"), TOKEN in stderr) == (True, False)
+    assert (stderr.startswith("error: The API"), TOKEN in stderr) == (True, False)

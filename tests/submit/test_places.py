@@ -69,7 +69,7 @@ def test_a_line_that_the_forge_refuses_after_all_goes_into_the_body(forge, me, k
     forge.unplaceable, forge.keeps_failed_drafts = {"added.py"}, keeps_failed_drafts
     refused = me.comment("Why negative?", "added.py", 3, suggestion="    return total")
     me.comment("Which limit?", "pay.py", 10)
-    assert f"would not place {refused}" in me.submit().stderr
+    assert f"refused {refused} as inline" in me.submit().stderr
     (body,) = forge.summaries()
     assert ("`added.py:3`" in body, "Why negative?" in body, "```suggestion" in body) == (True, True, False)
     assert (thread_with(forge, "Which limit?").line, times_posted(forge, "Which limit?"), forge.drafts()) == (10, 1, [])

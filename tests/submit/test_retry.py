@@ -71,7 +71,7 @@ def test_the_same_command_again_posts_nothing_and_a_new_comment_goes_alone(forge
     me.comment("On a line.", "pay.py", 10)
     me.submit("--approve", "-m", "The summary.")
     writes = len(forge.writes())
-    assert "has all of it already" in me.submit("--approve", "-m", "The summary.").stdout
+    assert "already has this review" in me.submit("--approve", "-m", "The summary.").stdout
     assert len(forge.writes()) == writes
     me.comment("On a file.", "pay.py")
     me.submit("--approve", "-m", "The summary.")

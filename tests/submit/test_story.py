@@ -69,7 +69,7 @@ def test_from_the_first_plan_to_the_posted_review(forge, clone):
     forge.project.amend({"billing.py": text(lines)})
     forge.project.rebase_onto({"pay.py": "import from_main\n\n" + numbered("pay", 60)})
     forge.push()
-    assert "The request's head is" in differential("submit", "--yes", code=1)
+    assert "The pull request is at" in differential("submit", "--yes", code=1)
 
     # The second round has the amendment and the comments, and nothing else. The first head is gone by then.
     first_head = clone.git("rev-parse", "refs/differential/pull/7/head")

@@ -86,7 +86,7 @@ def test_a_thread_that_is_resolved_here_stays_so_until_there_is_news_of_it(forge
     id = me.comment("Which limit?", "pay.py", 10)
     me.submit()
     thread = thread_with(forge, "Which limit?")
-    assert "here only" in me.run("comment", "--resolve", id).stdout
+    assert "only your local copy" in me.run("comment", "--resolve", id).stdout
     assert (state(), thread.resolved) == ("resolved", False)
     forge.add_note(thread, "author", "The daily one.")
     assert state() == "open"
@@ -109,7 +109,7 @@ def test_a_fault_costs_one_warning_and_the_earlier_copy_stays(forge, clone, monk
     forge.requests.clear()
     done = clone.run("plan", "--pr", 7, env=dict.fromkeys(forge.variables) if fault == "no token" else None)
     ended.set()
-    assert (done.returncode, done.stderr.count("\n"), "threads were not fetched" in done.stderr) == (0, 1, True)
+    assert (done.returncode, done.stderr.count("\n"), "comments were not fetched" in done.stderr) == (0, 1, True)
     assert len(forge.requests) <= 2, "one for the title and one for the threads, and neither is tried again"
     assert [each.body for each in clone.comments()] == ["Is ten enough?"]
 

@@ -109,17 +109,17 @@ def test_from_a_folder_and_in_a_bare_clone(change, tmp_path):
     [
         ("topic", diff, "has the change already"),
         ("", lambda repo: mailbox(repo).replace(b"-    user = f", b"-    user = g"), '"Change" in stdin.*m0.py'),
-        ("", lambda repo: diff(repo)[:-40], "cut short"),
+        ("", lambda repo: diff(repo)[:-40], "truncated"),
         ("", lambda repo: diff(repo, "--color=always"), "--no-color"),
         ("", lambda repo: b"", "empty"),
-        ("", lambda repo: b"Subject: hello\n\nNo diff.\n", "No mail"),
+        ("", lambda repo: b"Subject: hello\n\nNo diff.\n", "No message"),
         ("", lambda repo: diff(repo) + b"\nbase-commit: " + b"1" * 40 + b"\n", "1111111111, is not in"),
         (
             "",
             lambda repo: BINARY,
             "--binary",
         ),
-        ("--staged", diff, "cannot go with"),
+        ("--staged", diff, "cannot be used with"),
     ],
 )
 def test_a_patch_that_does_not_apply(change, arguments, make, words):

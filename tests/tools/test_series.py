@@ -178,7 +178,7 @@ def test_a_stack_that_misses_head_moves_no_ref(repo, monkeypatch):
     plan(repo, "main...topic")
     changes = stack._changes
     monkeypatch.setattr(stack, "_changes", lambda files, on_disk: changes(files[1:], on_disk))
-    with pytest.raises(DifferentialError, match="does not end at head"):
+    with pytest.raises(DifferentialError, match="do not add up"):
         call(repo, "stack")
     assert repo.git("for-each-ref", "refs/differential") == ""
 

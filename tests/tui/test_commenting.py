@@ -111,7 +111,7 @@ async def test_a_thread_from_the_forge_can_be_answered_but_not_edited(demo):
     async with reviewing(demo) as s:
         await s.go_to("[b]Pin it?")
         await s.press("e")
-        assert "is on the forge" in s.footer
+        assert "is posted on the pull request" in s.footer
         await s.type("rYes.", "ctrl+s")
     assert [(each.author, each.reply_to) for each in stored(demo).comments] == [("ana", None), (None, "c1")]
 

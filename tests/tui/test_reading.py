@@ -54,7 +54,7 @@ async def test_a_mark_is_saved_at_once_and_moves_on_and_can_be_undone(demo):
         assert "orders.py:26" in s.cursor and "timeout=3000" in s.diff
         assert not stored(demo).seen
         await s.press("x", "g", "j", "x")
-        assert "Took the mark off" in s.footer and not stored(demo).seen
+        assert "Unmarked" in s.footer and not stored(demo).seen
         await s.press("u")
         assert len(stored(demo).seen) == 1
 

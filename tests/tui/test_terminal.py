@@ -111,9 +111,9 @@ def test_a_rebound_key_leaves_the_action_that_had_it():
     ("table", "fault"),
     [
         ('mrak = "m"', "Did you mean `mark`"),
-        ('mark = "hyper-x"', "names no key"),
+        ('mark = "hyper-x"', "not set to a valid key"),
         ("mark = 1", "must be a list of strings"),
-        ('mark = "z"\nundo = "z"', "as `mark` does"),
+        ('mark = "z"\nundo = "z"', "same key as `mark`"),
         ('mark = ["q", "ctrl+c"]', "`keys.quit` is left with no key"),
         ('save = "s"', "types text"),
         ('generated = ["x"]', "Move it above"),

@@ -1,0 +1,129 @@
+"""The options of the commands that make a plan, each declared once."""
+
+import inspect
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from differential.cli import completion
+from differential.cli.options import ConfigFile, ModelName
+from differential.cli.planning import Arguments
+from differential.errors import UsageError
+from differential.grouping.choose import BackendOptions
+
+Paths = Annotated[
+    list[str] | None, typer.Option("--path", metavar="PATH", help="Plan only this file, folder or glob. Repeatable.")
+]
+
+
+def _request_number(text: str) -> int:
+    try:
+        return int(text.lstrip("#!"))
+    except ValueError:
+        in_url = re.search(r"/(?:pull|merge_requests)/(\d+)", text)
+        hint = f"In a clone of its repository, use --pr {in_url[1] if in_url else 123}."
+        raise UsageError(f"--pr takes the number of a pull request, not '{text}'.", hint) from None
+
+
+@dataclass
+class GroupingOptions:
+    """How to group a change."""
+
+    backend: Annotated[
+        str | None,
+        typer.Option(
+            "--backend",
+            metavar="NAME",
+            help="What groups and labels the change; see `backends`. The default, local, sends nothing anywhere.",
+        ),
+    ] = None
+    model: ModelName = None
+    config_file: ConfigFile = None
+    no_cache: Annotated[bool, typer.Option("--no-cache", help="Do not read or save cached model replies.")] = False
+    refresh: Annotated[bool, typer.Option("--refresh", help="Ask the model again, and cache its new replies.")] = False
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Fail if the backend fails, instead of falling back to local.")
+    ] = False
+
+    def for_backend(self) -> BackendOptions:
+        return BackendOptions(self.backend, self.model, not self.no_cache, self.refresh, self.strict)
+
+    def config_path(self, directory: Path) -> Path | None:
+        return self.config_file and directory / self.config_file
+
+
+@dataclass
+class ChangeOptions:
+    """Which change to plan."""
+
+    revisions: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="RANGE",
+            show_default=False,
+            autocompletion=completion.revisions,
+            help="A...B, A..B, A B or COMMIT^!, as in git diff. A lone BRANCH means your work since you left it,"
+            " committed or not. Default: your work since the default branch.",
+        ),
+    ] = None
+    staged: Annotated[bool, typer.Option("--staged", help="Plan the staged changes.")] = False
+    uncommitted: Annotated[bool, typer.Option("--uncommitted", help="Plan everything not yet committed.")] = False
+    number: Annotated[
+        int | None,
+        typer.Option(
+            "--pr",
+            metavar="N",
+            parser=_request_number,
+            help="Fetch and plan pull or merge request N. RANGE may name its target branch.",
+        ),
+    ] = None
+    patch: Annotated[
+        Path | None,
+        typer.Option(
+            "--patch", metavar="FILE", help="Plan a diff or mbox file (- for stdin). RANGE may name its base commit."
+        ),
+    ] = None
+    since: Annotated[
+        str | None,
+        typer.Option(
+            "--since",
+            metavar="COMMIT",
+            autocompletion=completion.earlier_versions,
+            help="Show what is new since this earlier version of the change. `last` is the version you last marked.",
+        ),
+    ] = None
+    paths: Paths = None
+    groups: Annotated[
+        Path | None,
+        typer.Option(
+            "--groups", metavar="FILE", help="Use the groups a coding agent wrote (- for stdin); see `skill`."
+        ),
+    ] = None
+
+    def arguments(self, grouping: GroupingOptions) -> Arguments:
+        change = (self.revisions or [], self.staged, self.uncommitted, self.number, self.since, self.paths or [])
+        return Arguments(*change, grouping.for_backend(), self.patch, self.groups)
+
+
+def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer reads a command's options from its signature. This puts a dataclass's fields there in place of it."""
+    own = inspect.signature(command).parameters
+    shared: dict[str, Any] = {name: each.annotation for name, each in own.items() if is_dataclass(each.annotation)}
+    flat = [
+        parameter
+        for name, each in own.items()
+        for parameter in (inspect.signature(shared[name]).parameters.values() if name in shared else [each])
+    ]
+
+    def run(**values: Any) -> None:
+        for name, kind in shared.items():
+            values[name] = kind(**{field.name: values.pop(field.name) for field in fields(kind)})
+        command(**values)
+
+    run.__doc__ = command.__doc__
+    run.__dict__["__signature__"] = inspect.Signature([each.replace(kind=each.KEYWORD_ONLY) for each in flat])
+    return run
