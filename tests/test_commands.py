@@ -25,6 +25,10 @@ def change(repo):
         ("plan --pr 1 --staged", 2, "--pr cannot be used with"),
         ("plan --pr 1 main..topic", 2, "--pr takes no range"),
         ("plan --pr 0", 2, "number 0"),
+        ("plan 123", 2, "use --pr 123."),
+        ("plan https://example.invalid/a/b/-/merge_requests/7", 2, "use --pr 7."),
+        ("show g2", 2, "It has only g1."),
+        ("comment pya.py:1 -m Why?", 2, "Did you mean pay.py?"),
         ("plan --pr abc", 2, "--pr 123"),
         ("plan --pr https://example.invalid/a/b/pull/7/files", 2, "--pr 7."),
         ("plan --format jsn", 2, "Did you mean `json`?"),
@@ -61,6 +65,15 @@ def test_what_the_parser_refuses_exits_2(change, arguments):
 def test_help_lists_every_command(tmp_path):
     listed = run("--help", cwd=tmp_path).stdout.partition("Commands:")[2]
     assert set(COMMANDS) <= {line.split()[0] for line in listed.splitlines() if line.strip()}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot delete a folder that is in use.")
+def test_a_current_folder_that_was_deleted(tmp_path, monkeypatch):
+    (tmp_path / "gone").mkdir()
+    monkeypatch.chdir(tmp_path / "gone")
+    (tmp_path / "gone").rmdir()
+    done = run("plan", cwd=None)
+    assert (done.returncode, done.stderr.splitlines()[0]) == (2, "error: The current folder no longer exists.")
 
 
 def test_a_format_is_named_in_any_case(change):

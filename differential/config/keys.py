@@ -26,7 +26,7 @@ TOPICS: dict[str, dict[str, Action]] = {
         "open": Action("o enter", "Open or close; follow a link"),
         "more_context": Action("+ =", "More context: the declaration, then the file"),
         "less_context": Action("-", "Less context"),
-        "other_end": Action("m", "Peek at what this was moved, repeated or copied from"),
+        "other_end": Action("m", "Peek at the other end of a move, repeat or copy"),
         "definition": Action("d", "Peek at the definition of a name on the line"),
     },
     "Move": {
@@ -57,7 +57,7 @@ TOPICS: dict[str, dict[str, Action]] = {
         "comments": Action("C", "List the comments"),
     },
     "Comment": {
-        "comment": Action("c", "Comment on the line, selection, file or whole change"),
+        "comment": Action("c", "Comment on the line, selection, file or change"),
         "select": Action("v V", "Start or end a selection of lines"),
         "reply": Action("r", "Reply to the comment"),
         "resolve": Action("R", "Resolve the comment, or reopen it"),
@@ -66,7 +66,7 @@ TOPICS: dict[str, dict[str, Action]] = {
     "While you write": {
         "save": Action("ctrl+s", "Save the comment", "draft"),
         "suggest": Action("ctrl+r", "Suggest a replacement for the lines", "draft"),
-        "all_sites": Action("ctrl+t", "Apply the comment everywhere the same edit is made", "draft"),
+        "all_sites": Action("ctrl+t", "Apply the comment to every repeat of the edit", "draft"),
         "write_in_editor": Action("ctrl+o", "Continue in your editor", "draft"),
     },
     "Other": {

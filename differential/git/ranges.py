@@ -1,6 +1,7 @@
 """From what the user typed to the two sides that are compared. See docs/reviewing.md."""
 
 import os
+import re
 from collections.abc import Sequence
 
 from differential.errors import DifferentialError, UsageError
@@ -144,6 +145,8 @@ def _unknown(repository: Repository, revision: str) -> UsageError:
     near = [name for name in names if name.endswith(f"/{revision}")] or difflib.get_close_matches(revision, names, 1)
     if revision and os.path.exists(repository.directory / revision):
         hint = f"To narrow the plan to that path, use --path {revision}."
+    elif request := re.fullmatch(r"[#!]?(\d{1,6})|.+/(?:pull|merge_requests)/(\d+).*", revision):
+        hint = f"To plan that pull request, use --pr {request[1] or request[2]}."
     elif near and not revision.startswith((f"{near[0]}~", f"{near[0]}^")) and near[0] != revision:
         hint = f"Did you mean {near[0]}?"
     elif repository.is_shallow:

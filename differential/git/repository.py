@@ -42,7 +42,10 @@ class Repository:
     def open(cls, directory: Path) -> "Repository":
         if not os.path.isdir(directory):
             raise UsageError(f"There is no folder {directory}.", "Give -C a folder inside a git repository.")
-        directory = directory.resolve()
+        try:
+            directory = directory.resolve()
+        except FileNotFoundError as error:  # Switching branches can delete the folder that a shell is in.
+            raise UsageError("The current folder no longer exists.", "Change to a folder in the repository.") from error
         questions = [word for place in _PLACES for word in place]
         answers = _rev_parse(directory, "--show-object-format", *questions, "--show-cdup").split("\n")
         if answers[0].startswith("--"):  # An old git echoes the options that it does not know.

@@ -259,11 +259,7 @@ def _anchor(files: Files, place: Place) -> Anchor:
     last, length = place.line if place.end_line is None else place.end_line, len(split_lines(text))
     if not 1 <= place.line <= last <= length:
         lines = f"line {last}" if last == place.line else f"lines {place.line} to {last}"
-        hint = (
-            f"It has {count(length, 'line')}."
-            if length
-            else "Comment on the other version (see --base), or on the whole file."
-        )
+        hint = f"It has {count(length, 'line')}." if length else "Comment on the other version, or on the whole file."
         raise UsageError(f"{path} has no {lines} in the {'new' if side else 'old'} version.", hint)
     return Anchor(path, side, place.line - 1, last, text)
 

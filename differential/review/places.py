@@ -1,6 +1,7 @@
 """From what the user typed to the place of a comment."""
 
 import re
+from difflib import get_close_matches
 
 from differential.errors import UsageError
 from differential.git.repository import Repository
@@ -37,7 +38,7 @@ def place_named(repository: Repository, review: Review, target: str | None, *, b
                 side: Side = "base" if is_deleted or (base and line) else "head"
                 return Place(path, line, last, side)
     name = spellings[0][0]
-    near = [path for path in files.planned if path.endswith(f"/{name}")]
+    near = [path for path in files.planned if path.endswith(f"/{name}")] or get_close_matches(name, files.planned, 1)
     hint = (
         f"Did you mean {near[0]}?"
         if near

@@ -13,7 +13,9 @@ from differential.model.plan import Hunk, Plan
 
 Kind = Literal["group", "class", "hunk", "path", "line"]
 
-_HOW_TO_NAME = "Give a group (g1), hunk (h0), path or PATH:LINE. For another change, run `differential plan RANGE`."
+_HOW_TO_NAME = (
+    "Give a group (g1), hunk (h0), changed path or PATH:LINE. For another change, run `differential plan RANGE`."
+)
 _ID = re.compile(r"([gch])(\d+)", re.IGNORECASE)
 _KINDS: dict[str, tuple[Kind, str]] = {"g": ("group", "g"), "c": ("class", "C"), "h": ("hunk", "h")}
 
@@ -38,7 +40,8 @@ def select(plan: Plan, target: str, folders: Sequence[str] = ("",)) -> Selection
     if found:
         every = plan.groups if kind == "group" else plan.classes if kind == "class" else plan.hunks
         ids = [each.id for each in every]
-        hint = f"Its ids run from {ids[0]} to {ids[-1]}." if ids else "It is empty. Run `differential plan RANGE`."
+        known = f"Its ids run from {ids[0]} to {ids[-1]}." if len(ids) > 1 else f"It has only {''.join(ids)}."
+        hint = known if ids else "It is empty. Run `differential plan RANGE`."
         raise UsageError(f"The last plan, {plan.source.description}, has no {kind} {name}.", hint)
     paths = [file.path for file in plan.files]
     near = [path for path in paths if path.endswith(f"/{target}")] or get_close_matches(target, paths, n=1)
