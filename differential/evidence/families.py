@@ -29,6 +29,7 @@ from differential.model.tokens import (
 from differential.model.vouching import Rank
 from differential.model.wording import spell
 from differential.similarity.minhash import cluster, sketch
+from differential.similarity.tiers import merge_equal
 
 FEWEST_ALIKE = 4  # Fewer are no family, and each keeps its context.
 MOST_WORDS = 12  # Names and values that a site changes. With more it is a rewrite, and like nothing.
@@ -46,23 +47,37 @@ class Likeness(NamedTuple):
     summary: str = ""  # Empty where the commonest edit says it best.
 
 
+_PROSE, _RECURS = Likeness("prose", "Short edits to prose"), Likeness("recurs", "Small edits")
+
+
 def subwords(rewrites: Iterable[Rewrite]) -> list[bytes]:
-    parts = (b"".join(map(bare, part)) for rewrite in sorted(rewrites) for part in (*rewrite, (b"=",)))
-    return [word.lower() for part in parts for word in _SUBWORD.findall(part) if word.strip()]
+    # No word runs over a space, so one search does for all the parts.
+    text = b" ".join([b"".join(map(bare, part)) for rewrite in sorted(rewrites) for part in (*rewrite, (b"=",))])
+    return b" ".join(_SUBWORD.findall(text)).lower().split()
 
 
 def rewrites_of(site: Site) -> tuple[Rewrite, ...]:
-    return tuple(dict.fromkeys(edit.rewrite for edit in site.edits))
+    return tuple(dict.fromkeys([edit[:2] for edit in site.edits]))
 
 
 def likenesses(ledger: Ledger, sites: Sequence[Site]) -> dict[Likeness, list[int]]:
     """Those that enough sites share to make a family, each with the positions of those sites."""
     sharing: dict[Likeness, list[int]] = defaultdict(list)
-    times = Counter(map(_sameness, sites))
-    for at, site in enumerate(sites):
-        for likeness in dict.fromkeys(_Traits(ledger, site).likenesses(times[_sameness(site)] > 1)):
+    samenesses = list(map(_sameness, sites))
+    times = Counter(samenesses)
+    for at, (site, sameness) in enumerate(zip(sites, samenesses, strict=True)):
+        # The most telling first, which wins among families of one size.
+        if times[sameness] >= FEWEST_ALIKE:
+            sharing[Likeness(sameness)].append(at)
+        recurs = times[sameness] > 1
+        if site.subject == "prose":
+            found: Iterable[Likeness] = (_PROSE, _RECURS) if recurs else (_PROSE,)
+        else:
+            found = dict.fromkeys(_Traits(ledger, site).likenesses(recurs))
+        for likeness in found:
             sharing[likeness].append(at)
-    return {likeness: found for likeness, found in (sharing | _by_sketch(sites)).items() if len(found) >= FEWEST_ALIKE}
+    sharing.update(_by_sketch(sites, samenesses))
+    return {likeness: found for likeness, found in sharing.items() if len(found) >= FEWEST_ALIKE}
 
 
 def families(sharing: Mapping[Likeness, Sequence[int]], among: Container[int]) -> Iterator[tuple[Likeness, list[int]]]:
@@ -84,11 +99,13 @@ def families(sharing: Mapping[Likeness, Sequence[int]], among: Container[int]) -
 def _sameness(site: Site) -> Hashable:
     """Where a statement stands matters, so whole lines are the same edit only in the same surroundings."""
     if site.subject != "lines":
-        return frozenset(rewrites_of(site))
+        return frozenset([edit[:2] for edit in site.edits])
     return frozenset((edit.rewrite, edit.context or id(site)) for edit in site.edits)
 
 
 class _Traits:
+    """Of a site that is not prose."""
+
     def __init__(self, ledger: Ledger, site: Site) -> None:
         side, file, line, _ = site.start
         self.site, self.path = site, ledger.path(NEW, site.new_file)
@@ -101,21 +118,19 @@ class _Traits:
         self.is_logic = site.subject in ("code", "argument", "lines") and not self.changed.isdisjoint(OPERATORS | JUMPS)
 
     def likenesses(self, recurs: bool) -> Iterator[Likeness]:
-        """The most telling first, which wins among families of one size."""
         subject = self.site.subject
-        yield Likeness(_sameness(self.site))
         if self.is_test and subject in ("lines", "code", "argument", "text"):
             word = next(filter(has_words, self.line), b"")
             yield Likeness(("test", word), f"Lines of tests that start with {spell([word])}")
         if self.is_logic:  # An edit to logic is like another only if it is nearly the same.
             return
-        if subject != "prose" and not (subject == "lines" and self.come):
+        if not (subject == "lines" and self.come):
             yield from self._by_names()
         yield from self._by_subject()
-        if self.is_test and self.is_replaced and subject != "prose":
+        if self.is_test and self.is_replaced:
             yield Likeness("tests", "Short edits to tests")
         if recurs:
-            yield Likeness("recurs", "Small edits")
+            yield _RECURS
 
     def _by_names(self) -> Iterator[Likeness]:
         if sum(is_name(token) or is_value(token) for token in self.changed) <= MOST_WORDS:
@@ -134,12 +149,12 @@ class _Traits:
         subject = self.site.subject
         calls = Likeness(("signature", self.language), "Signatures and arguments")
         only_values = self.is_replaced and all(is_text(token) or is_value(token) for token in self.changed)
-        if only_values and subject != "prose" and (self.is_test or subject in ("entry", "text")):
+        if only_values and (self.is_test or subject in ("entry", "text")):
             if all(_VERSION.fullmatch(bare(token)) for token in self.changed) and subject == "entry":
                 yield Likeness("version", "Versions")
             yield Likeness(("values", self.path), f"Strings and values in {posixpath.basename(self.path)}")
             yield Likeness(("values", self.is_test), "Strings and values")
-        if subject != "prose" and self.is_replaced and all(map(is_comment, self.changed)):
+        if self.is_replaced and all(map(is_comment, self.changed)):
             yield Likeness("comments", "Comments beside code")
         match subject:
             case "type":
@@ -152,9 +167,7 @@ class _Traits:
                 yield Likeness("entries", "Entries and fields")
             case "annotation":
                 yield Likeness("annotations", "Annotations")
-            case "prose":
-                yield Likeness("prose", "Short edits to prose")
-            case "import" | "text" | "code" | "lines" | None:
+            case "import" | "prose" | "text" | "code" | "lines" | None:
                 pass
             case _:
                 assert_never(subject)
@@ -165,14 +178,11 @@ def _parts(tokens: set[Token]) -> set[bytes]:
     return {word.lower() for word in words if len(word) >= SHORTEST_PART}
 
 
-def _by_sketch(sites: Sequence[Site]) -> dict[Likeness, list[int]]:
+def _by_sketch(sites: Sequence[Site], samenesses: Sequence[Hashable]) -> dict[Likeness, list[int]]:
     """MinHash finds the edits that share most of their words, in order."""
-    same: dict[frozenset[Rewrite], list[int]] = defaultdict(list)
-    for at, site in enumerate(sites):
-        if site.subject != "lines":
-            same[frozenset(rewrites_of(site))].append(at)
-    members = list(same.values())
-    clusters = cluster([sketch(subwords(rewrites)[:SKETCHED_WORDS]) for rewrites in same], list(map(len, members)))
+    members = merge_equal((at for at, site in enumerate(sites) if site.subject != "lines"), samenesses.__getitem__)
+    sketches = [sketch(subwords(rewrites_of(sites[same[0]]))[:SKETCHED_WORDS]) for same in members]
+    clusters = cluster(sketches, list(map(len, members)))
     return {
         Likeness(("sketch", number)): [at for each in found for at in members[each]]
         for number, found in enumerate(clusters)

@@ -22,7 +22,8 @@ def claim_blank_lines(ledger: Ledger) -> None:
     for file in ledger.open_files:
         for side, claims in enumerate(ledger.claims[file]):
             tokens = ledger.tokens(side, file)
-            for lines, claim in list(ledger.runs(side, file)) if b"" in tokens.values() else ():
+            has_blanks = any(claims.values()) and b"" in tokens.values()
+            for lines, claim in list(ledger.runs(side, file)) if has_blanks else ():
                 neighbour = claims.get(lines.first - 1) or claims.get(lines.stop)
                 if (
                     neighbour

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain
 
 from differential.edits.study import FileStudy
 from differential.model.change import NEW, OLD, FileChange, Rules
@@ -44,6 +44,39 @@ class Claim:
     original: Original | None = None
 
 
+Claims = dict[int, Claim | None]  # For each changed line on one side of a file.
+
+
+def runs_of(claims: Claims, first: int, stop: int) -> list[tuple[Claim | None, int]]:
+    """Each run of these changed lines that has the same claim, with the line after it."""
+    if first == stop:
+        return []
+    runs, claim = [], claims[first]
+    for line in range(first + 1, stop):
+        if claims[line] is not claim:
+            runs.append((claim, line))
+            claim = claims[line]
+    runs.append((claim, stop))
+    return runs
+
+
+def claim_lines(sides: Sequence[Claims], site: Site, claim: Claim) -> None:
+    """All of a site's lines, given the claims of its old file and its new one."""
+    olds, news = sides
+    for old_start, old_stop, new_start, new_stop in site.spans:
+        for line in range(old_start, old_stop):
+            olds[line] = claim
+        for line in range(new_start, new_stop):
+            news[line] = claim
+
+
+def _are_free(claims: Claims, first: int, stop: int) -> bool:
+    for line in range(first, stop):  # noqa: SIM110 - A generator would take three times as long.
+        if claims.get(line, True):
+            return False
+    return True
+
+
 class Ledger:
     def __init__(
         self,
@@ -57,11 +90,7 @@ class Ledger:
     ) -> None:
         self.rules, self.codebase, self.packages = rules, codebase, packages
         self.files, self.policies, self.studies, self.workers = files, policies, studies, workers
-        # For each side of each file: its changed lines, and their claims.
-        self.claims: dict[int, tuple[dict[int, Claim | None], ...]] = {
-            index: tuple(dict.fromkeys(n for span in files[index].spans for n in span.on(side)) for side in (OLD, NEW))
-            for index in studies
-        }
+        self.claims = {index: (_unclaimed(files[index], OLD), _unclaimed(files[index], NEW)) for index in studies}
         self.renames: dict[int, Claim] = {}  # By file, for the hunk that stands for its change of path.
         # Files that are held share no evidence with any other.
         self.open_files = [index for index in studies if not policies[index].hold]
@@ -70,7 +99,7 @@ class Ledger:
         self.odd_ones: list[tuple[Site, str]] = []  # Each with how it differs.
         # For each side and file, the lines that a copy rests on. They stay read, with their context, in one hunk.
         self.pinned: dict[tuple[int, int], set[int]] = defaultdict(set)
-        self._scopes: dict[tuple[int, int], dict[int, Declaration]] = {}
+        self._scopes: dict[tuple[int, int], list[Declaration | None]] = {}
 
     def tokens(self, side: int, file: int) -> dict[int, bytes]:
         return self.studies[file].versions[side].tokens
@@ -85,11 +114,14 @@ class Ledger:
 
     def is_free(self, lines: Lines) -> bool:
         """They are all changed, and none is claimed."""
-        claims = self.claims[lines.file][lines.side]
-        return not any(claims.get(line, True) for line in lines.numbers)
+        side, file, first, stop = lines
+        return _are_free(self.claims[file][side], first, stop)
 
     def claim(self, lines: Lines, claim: Claim | None) -> None:
-        self.claims[lines.file][lines.side].update(dict.fromkeys(lines.numbers, claim))
+        side, file, first, stop = lines
+        claims = self.claims[file][side]
+        for line in range(first, stop):
+            claims[line] = claim
 
     def claim_free(self, lines: Lines, claim: Claim) -> None:
         """Those of the lines that are changed and have no claim."""
@@ -102,34 +134,49 @@ class Ledger:
     def is_pinned(self, lines: Lines) -> bool:
         return not self.pinned[lines[:2]].isdisjoint(lines.numbers)
 
+    def site_is_pinned(self, site: Site) -> bool:
+        has_pins = self.pinned.get((OLD, site.old_file)) or self.pinned.get((NEW, site.new_file))
+        return bool(has_pins) and any(map(self.is_pinned, site.lines))
+
+    def sides_of(self, site: Site) -> tuple[Claims, Claims]:
+        return self.claims[site.old_file][OLD], self.claims[site.new_file][NEW]
+
     def site_is_free(self, site: Site) -> bool:
-        return all(map(self.is_free, site.lines))
+        olds, news = self.sides_of(site)
+        for old_start, old_stop, new_start, new_stop in site.spans:
+            if not (_are_free(olds, old_start, old_stop) and _are_free(news, new_start, new_stop)):
+                return False
+        return True
 
     def claim_site(self, site: Site, draft: ClassDraft | None, proof: Proof | None = None) -> None:
         """The two sides of a site in a move stand far apart, so each has a claim that names the other."""
-        old = new = Claim(draft, proof)
+        old = Claim(draft, proof)
+        claim_lines(self.sides_of(site), site, old)
         if site.move and len(list(site.lines)) == 2:
             new = old.moved_with = Claim(draft, proof, old)
-        for lines in site.lines:
-            self.claim(lines, new if lines.side == NEW else old)
+            for lines in site.lines:
+                self.claim(lines, new if lines.side == NEW else old)
 
-    def runs_in(self, lines: Lines) -> Iterator[tuple[Lines, Claim | None]]:
-        """Each run of these changed lines that has the same claim."""
-        side, file, first, _ = lines
-        for claim, run in groupby(map(self.claims[file][side].__getitem__, lines.numbers)):
-            stop = first + len(list(run))
-            yield Lines(side, file, first, stop), claim
-            first = stop
-
-    def runs(self, side: int, file: int) -> Iterator[tuple[Lines, Claim | None]]:
+    def runs(self, side: int, file: int, shortest: int = 1) -> Iterator[tuple[Lines, Claim | None]]:
+        """Each run of changed lines that has the same claim."""
+        claims = self.claims[file][side]
         for span in self.files[file].spans:
-            yield from self.runs_in(Lines(side, file, span[2 * side], span[2 * side + 1]))
+            first, end = span[2 * side], span[2 * side + 1]
+            for claim, stop in runs_of(claims, first, end) if end - first >= shortest else ():
+                if stop - first >= shortest:
+                    yield Lines(side, file, first, stop), claim
+                first = stop
 
     def declaration_at(self, side: int, file: int, line: int) -> Declaration | None:
         """The innermost one that holds this changed line."""
-        if (side, file) not in self._scopes:
-            found = self.studies[file].versions[side].declarations
-            self._scopes[side, file] = {
-                n: each for each in found if each.is_scope for n in range(each.first, each.stop)
-            }
-        return self._scopes[side, file].get(line)
+        by_line = self._scopes.get((side, file))
+        if by_line is None:
+            scopes = [each for each in self.studies[file].versions[side].declarations if each.is_scope]
+            by_line = self._scopes[side, file] = [None] * max((each.stop for each in scopes), default=0)
+            for each in scopes:
+                by_line[each.first : each.stop] = [each] * (each.stop - each.first)
+        return by_line[line] if line < len(by_line) else None
+
+
+def _unclaimed(file: FileChange, side: int) -> Claims:
+    return dict.fromkeys(chain.from_iterable(span.on(side) for span in file.spans))

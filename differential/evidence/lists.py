@@ -1,13 +1,15 @@
 """Lists: imports, one-line edits to prose, and look-alikes. Every line is shown, without its context."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, groupby
+from operator import attrgetter
 
 from differential.evidence.families import FEWEST_ALIKE, Likeness, families, likenesses, rewrites_of
-from differential.evidence.ledger import Claim, ClassDraft, Ledger
+from differential.evidence.ledger import Claim, ClassDraft, Ledger, claim_lines
 from differential.evidence.parts import Part, parts_of, scope_of
-from differential.evidence.reach import distances, is_drawn, is_new_work, release
+from differential.evidence.reach import is_drawn, is_new_work
 from differential.model.change import NEW, OLD, Span
 from differential.model.classes import FEWEST_EXPLAINED
 from differential.model.edit import Rewrite
@@ -34,18 +36,19 @@ def claim_lists(ledger: Ledger) -> None:
         site
         for site in ledger.sites
         if site.subject
-        and causes[site.new_file].isdisjoint(site.extent.on(NEW))
         and ledger.site_is_free(site)
-        and not any(map(ledger.is_pinned, site.lines))
+        and (site.new_file not in causes or causes[site.new_file].isdisjoint(site.extent.on(NEW)))
+        and not ledger.site_is_pinned(site)
         and (site.subject in ("import", "prose") or not any(edit.rewrite in swept for edit in site.edits))
     ]
     candidates = _apart_from_new_work(ledger, candidates)
     alike = [site for site in candidates if site.subject != "import"]
     sharing, is_in = likenesses(ledger, alike), {id(site) for site in candidates}
     while True:  # A site with no family is new work, which may take its neighbours out of theirs.
-        found = families(sharing, {at for at, site in enumerate(alike) if id(site) in is_in})
-        lists = _lists(ledger, candidates, [(likeness, [alike[at] for at in members]) for likeness, members in found])
-        placed = [site for sites in lists.values() for site in sites]
+        among = {at for at, site in enumerate(alike) if id(site) in is_in}
+        found = {likeness: [alike[at] for at in members] for likeness, members in families(sharing, among)}
+        lists = _lists(ledger, candidates, found.values())
+        placed = [site for sites in lists for site in sites]
         left_out = is_in - set(map(id, placed))
         touched = {site.new_file for site in candidates if id(site) in left_out}
         kept = _apart_from_new_work(ledger, (site for site in placed if site.new_file in touched))
@@ -53,7 +56,8 @@ def claim_lists(ledger: Ledger) -> None:
         if len(is_in) == len(placed):
             break
         candidates = [site for site in candidates if id(site) in is_in]
-    for draft, sites in _one_list_a_declaration(ledger, lists).items():
+    named = {draft: sites for draft, sites in zip(_drafts(found), lists, strict=True) if sites}
+    for draft, sites in _one_list_a_declaration(ledger, named).items():
         _claim(ledger, draft, sites)
 
 
@@ -70,8 +74,11 @@ def _causes(ledger: Ledger) -> dict[int, set[int]]:
     ]
     names = {name for _, _, name in changed}
     sites = (site for site in ledger.sites if names and site.subject)
-    lines = (ledger.tokens(NEW, site.new_file).get(line, b"") for site in sites for line in site.extent.on(NEW))
-    uses = Counter(name for line in lines for name in names.intersection(split(line)))
+    uses: Counter[bytes] = Counter()
+    for file, found in groupby(sites, attrgetter("new_file")):
+        tokens = ledger.tokens(NEW, file)
+        lines = (tokens.get(line, b"") for site in found for line in site.extent.on(NEW))
+        uses.update(chain.from_iterable(map(names.intersection, map(split, lines))))
     uses.subtract(name for _, _, name in changed)
     causes: dict[int, set[int]] = defaultdict(set)
     for file, each, name in changed:
@@ -81,8 +88,8 @@ def _causes(ledger: Ledger) -> dict[int, set[int]]:
 
 
 def _repeats(ledger: Ledger) -> set[Repeat]:
-    claims = {claim for sides in ledger.claims.values() for side in sides for claim in side.values() if claim}
-    return {claim.proof for claim in claims if isinstance(claim.proof, Repeat)}
+    claims = set[Claim | None]().union(*(side.values() for sides in ledger.claims.values() for side in sides))
+    return {claim.proof for claim in claims if claim and isinstance(claim.proof, Repeat)}
 
 
 def _apart_from_new_work(ledger: Ledger, sites: Iterable[Site]) -> list[Site]:
@@ -92,59 +99,71 @@ def _apart_from_new_work(ledger: Ledger, sites: Iterable[Site]) -> list[Site]:
         by_file[site.new_file][Claim(None, listed=True)] = site
     kept: list[Site] = []
     for file, trial in by_file.items():
+        sides = [claims.copy() for claims in ledger.claims[file]]
         for claim, site in trial.items():
-            for lines in site.lines:
-                ledger.claim(lines, claim)
-        parts = parts_of(ledger, file)
-        for part in parts:
-            if part.claim in trial:
-                release(ledger, file, part)
-        staying = _staying(ledger, file, parts, set(trial))
+            claim_lines(sides, site, claim)
+        staying = _staying(ledger, file, parts_of(ledger.files[file].spans, sides), set(trial))
         kept += (site for claim, site in trial.items() if claim in staying)
     return kept
 
 
 def _staying(ledger: Ledger, file: int, parts: list[Part], listed: set[Claim]) -> set[Claim]:
-    scopes = {part.span: scope_of(ledger, file, part.span) for part in parts if not (part.claim and part.claim.proof)}
-    drawn = [part for part in parts if is_drawn(part.claim) and not _is_blank(ledger, file, part)]
-    busy = {scopes[part.span] for part in drawn if is_new_work(part.claim)} - {""}
+    """A part that leaves the list is drawn, and so may draw its neighbours in turn."""
     waiting = [part for part in parts if part.claim in listed]
-    while drawn and waiting:
-        near = zip(waiting, distances(waiting, drawn), strict=True)
-        drawn = [part for part, rows in near if min(rows) < (SAME_SCREEN if scopes[part.span] in busy else CONTEXT)]
-        listed = listed - {part.claim for part in drawn}
-        drawn = [part for part in waiting if part.claim not in listed]
-        waiting = [part for part in waiting if part.claim in listed]
-        busy = {scopes[part.span] for part in drawn} - {""}
+    starts, stops = [part.first_row for part in waiting], [part.stop_row for part in waiting]
+    of_claim: dict[Claim | None, list[Part]] = defaultdict(list)
+    for part in waiting:
+        of_claim[part.claim].append(part)
+    drawn = [part for part in parts if is_drawn(part.claim) and not _is_blank(ledger, file, part.span)]
+    while drawn and listed:
+        busy = {
+            scope_of(ledger, file, part.span) for part in drawn if part.claim in of_claim or is_new_work(part.claim)
+        }
+        busy.discard("")
+        reach, leaving = SAME_SCREEN if busy else CONTEXT, []
+        for _, _, first, stop in drawn:
+            for span, claim, start, end in waiting[
+                bisect_right(stops, first - reach) : bisect_left(starts, stop + reach)
+            ]:
+                if claim in listed and (
+                    max(first - end, start - stop) < CONTEXT or scope_of(ledger, file, span) in busy
+                ):
+                    listed.remove(claim)
+                    leaving += of_claim[claim]
+        drawn = leaving
     return listed
 
 
-def _is_blank(ledger: Ledger, file: int, part: Part) -> bool:
-    return not any(ledger.tokens(side, file)[line] for side in (OLD, NEW) for line in part.span.on(side))
+def _is_blank(ledger: Ledger, file: int, span: Span) -> bool:
+    old, new = ledger.studies[file].versions
+    return not (any(map(new.tokens.get, span.on(NEW))) or any(map(old.tokens.get, span.on(OLD))))
 
 
-def _lists(
-    ledger: Ledger, sites: Sequence[Site], found: Iterable[tuple[Likeness, list[Site]]]
-) -> dict[ClassDraft, list[Site]]:
-    imports = ClassDraft("list", "Imports", _REASONS["import"], is_imports=True)
-    lists = {imports: [site for site in sites if site.subject == "import"]}
-    homes: dict[tuple[int, Span], list[Site]] = {}
-    for likeness, members in found:
-        [(rewrites, _)] = Counter(map(rewrites_of, members)).most_common(1)
-        summary, shared = (likeness.summary, ()) if likeness.summary else (summary_of(rewrites), rewrites)
-        lists[ClassDraft("list", summary, _REASONS["alike"], rewrites=shared)] = members
-        homes |= {_git_hunk(ledger, site): members for site in members if site.subject != "prose"}
-    placed = {id(site) for members in lists.values() for site in members}
-    prose = lists[ClassDraft("list", "One-line edits to prose", _REASONS["prose"])] = []
+def _lists(ledger: Ledger, sites: Sequence[Site], found: Iterable[list[Site]]) -> list[list[Site]]:
+    """The imports, each family with the sites that join it, and the prose."""
+    imports, joined = [site for site in sites if site.subject == "import"], list(map(list, found))
+    homes = {_git_hunk(ledger, site): members for members in joined for site in members if site.subject != "prose"}
+    placed = set(map(id, chain(imports, *joined)))
+    prose = []
     for site in (site for site in sites if id(site) not in placed):
         # A short replacement is one edit to its reader, however many sites it has. Entries have no order to show.
         _, span = place = _git_hunk(ledger, site)
-        is_short = all(0 < len(span.on(side)) <= LONGEST_LISTED for side in (OLD, NEW))
-        if place in homes and (is_short or site.subject == "entry"):
+        if place in homes and (
+            site.subject == "entry" or all(0 < len(span.on(s)) <= LONGEST_LISTED for s in (OLD, NEW))
+        ):
             homes[place].append(site)
         elif site.subject == "prose" and all(len(each.numbers) == 1 for each in site.lines):
             prose.append(site)
-    return {draft: members for draft, members in lists.items() if members}
+    return [imports, *joined, prose]
+
+
+def _drafts(found: Mapping[Likeness, list[Site]]) -> Iterator[ClassDraft]:
+    """One for each of `_lists`."""
+    yield ClassDraft("list", "Imports", _REASONS["import"], is_imports=True)
+    for likeness, members in found.items():
+        rewrites = () if likeness.summary else Counter(map(rewrites_of, members)).most_common(1)[0][0]
+        yield ClassDraft("list", likeness.summary or summary_of(rewrites), _REASONS["alike"], rewrites=rewrites)
+    yield ClassDraft("list", "One-line edits to prose", _REASONS["prose"])
 
 
 def _git_hunk(ledger: Ledger, site: Site) -> tuple[int, Span]:
@@ -183,12 +202,12 @@ def _claim(ledger: Ledger, draft: ClassDraft, sites: Sequence[Site]) -> None:
         last, span = kind, Span(span.old_start, own.old_stop, span.new_start, own.new_stop)
         if not (adjoins and (is_import or max(len(span.on(side)) for side in (OLD, NEW)) <= LONGEST_LISTED)):
             span, claim = own, Claim(draft, listed=True, order=0 if is_import else order[rewrites_of(site)])
-        for lines in site.lines:
-            ledger.claim(lines, claim)
+        claim_lines(ledger.sides_of(site), site, claim)
 
 
-def _sides(site: Site) -> tuple[bool, ...]:
-    return tuple(bool(site.extent.on(side)) for side in (OLD, NEW))
+def _sides(site: Site) -> tuple[bool, bool]:
+    old_start, old_stop, new_start, new_stop = site.extent
+    return old_start < old_stop, new_start < new_stop
 
 
 def _order(sites: Sequence[Site]) -> dict[tuple[Rewrite, ...], int]:

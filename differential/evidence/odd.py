@@ -26,7 +26,7 @@ from differential.model.tokens import (
 from differential.model.vouching import Rank
 from differential.model.wording import describe, spell, summary_of
 from differential.similarity.minhash import cluster, sketch
-from differential.similarity.tiers import Corpus, merge_equal
+from differential.similarity.tiers import Corpus
 
 FEWEST_SIBLINGS = 8  # With fewer there is no rule to be an exception to.
 ODD_SHARE = 0.1  # If more of a sweep's sites differ, differing is usual, and none of them is odd.
@@ -53,13 +53,7 @@ class Odd(NamedTuple):
 
 def claim_odd_ones(ledger: Ledger) -> None:
     """They vouch for nothing, and are read closely. The families that it finds on the way are kept for grouping."""
-    patterns = [
-        Pattern(ledger.studies[members[0].new_file].language, _rewrites(members[0]), members)
-        for members in merge_equal(
-            (site for site in ledger.sites if site.edits and ledger.policies[site.new_file].role in ("source", "test")),
-            lambda site: (ledger.studies[site.new_file].language, _rewrites(site)),
-        )
-    ]
+    patterns = _patterns(ledger)
     sweeps = [pattern for pattern in patterns if len(pattern.sites) >= FEWEST_SIBLINGS and _is_code(pattern)]
     families = _families(patterns, sweeps)
     ledger.families = {pattern.rewrites: number for number, family in enumerate(families) for pattern in family}
@@ -91,16 +85,20 @@ def claim_odd_ones(ledger: Ledger) -> None:
                 ledger.odd_ones.append((site, message))
 
 
+def _patterns(ledger: Ledger) -> list[Pattern]:
+    same: dict[tuple[str, frozenset[Rewrite]], list[Site]] = defaultdict(list)
+    for site in ledger.sites:
+        if site.edits and ledger.policies[site.new_file].role in ("source", "test"):
+            same[ledger.studies[site.new_file].language, frozenset([edit[:2] for edit in site.edits])].append(site)
+    return [Pattern(language, rewrites, sites) for (language, rewrites), sites in same.items()]
+
+
 def _is_explained(tokens: Tokens, in_test: bool, declared: set[bytes]) -> bool:
     """A wrong name in a test fails that test. Elsewhere, one name may give way to its successor."""
     names = [token for token in tokens if is_name(token) and not is_text(token)]
     if in_test:
         return bool(names)
     return len(tokens) == len(names) == 2 and (names[1] in declared or names[1].endswith(b"_" + names[0]))
-
-
-def _rewrites(site: Site) -> frozenset[Rewrite]:
-    return frozenset([edit[:2] for edit in site.edits])
 
 
 def _tokens(rewrites: frozenset[Rewrite]) -> list[bytes]:

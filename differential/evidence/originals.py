@@ -1,15 +1,17 @@
 """Where the original of some new lines may be: in the changed files, their folders, or files of the same name."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
+from itertools import chain, compress
 from typing import NamedTuple
 
 from differential.evidence.ledger import Ledger
-from differential.model.change import NEW, OLD, SYMLINK, Version
+from differential.model.change import NEW, OLD, SYMLINK
 from differential.model.proof import Lines, Original
 from differential.policy.files import Rulebook
 from differential.policy.roles import rank_of
 from differential.syntax.parsed import language_for
+from differential.text import split_lines
 
 SHORTEST_CLUE = 10  # Bytes. A shorter line is found everywhere.
 FEWEST_CLUES = 4
@@ -28,28 +30,32 @@ class _Source(NamedTuple):
 class Originals:
     def __init__(self, ledger: Ledger, runs: Sequence[Lines]) -> None:
         self._ledger = ledger
-        self._wanted = {clue for run in runs for _, clue in _clues(ledger.files[run.file].new, run.numbers)}
+        self._wanted = set[bytes]().union(*map(self._clues, runs))
         self._sources: list[_Source] = []
         self._places: dict[bytes, list[tuple[int, int]]] = defaultdict(list)
         changed = {file.old.path for file in ledger.files}
         book = Rulebook(ledger.rules)
         near = ledger.codebase.files_near({ledger.files[run.file].path for run in runs})
-        for version in (ledger.files[index].old for index in ledger.open_files):
-            self._add_base(version)
-        for version in near:
-            if version.path not in changed and self._shares_lines(version) and book.is_ordinary(version):
-                self._add_base(version)
+        olds = [ledger.files[index].old for index in ledger.open_files]
+        for version in chain(olds, (version for version in near if version.path not in changed)):
+            lines = _stripped(version.data)
+            shared = self._wanted.intersection(lines)
+            is_usable = len(shared) >= FEWEST_CLUES and version.mode != SYMLINK
+            if is_usable and (version.path in changed or book.is_ordinary(version)):
+                self._add(Original(OLD, version, 0, len(lines)), lines, shared)
 
     def add_new(self, lines: Lines) -> None:
         """Added lines that are read."""
-        self._add(Original(NEW, self._ledger.files[lines.file].new, lines.first, lines.stop, lines.file))
+        version = self._ledger.files[lines.file].new
+        whole = Original(NEW, version, lines.first, lines.stop, lines.file)
+        self._add(whole, _stripped(version.text(lines.first, lines.stop)), self._wanted)
 
     def best_for(self, lines: Lines) -> Original | None:
         ledger = self._ledger
         language, rank = ledger.studies[lines.file].language, ledger.provenance(*lines[:3]).rank
-        clues = {clue for _, clue in _clues(ledger.files[lines.file].new, lines.numbers)}
+        clues = self._clues(lines)
         found: dict[int, list[tuple[int, bytes]]] = defaultdict(list)
-        for clue in clues:
+        for clue in filter(self._places.__contains__, clues):
             for source, line in self._places[clue] if len(self._places[clue]) <= MOST_PLACES else ():
                 found[source].append((line, clue))
         reach, enough = int(SLACK * len(lines.numbers)), max(FEWEST_CLUES, CLUE_SHARE * len(clues))
@@ -66,22 +72,20 @@ class Originals:
         whole, spare = self._sources[at].whole, max(reach - (last - first), 0)
         return whole._replace(first=max(whole.first, first - spare), stop=min(whole.stop, last + 1 + spare))
 
-    def _shares_lines(self, version: Version) -> bool:
-        return len(self._wanted.intersection(map(bytes.strip, version.data.splitlines()))) >= FEWEST_CLUES
+    def _clues(self, lines: Lines) -> set[bytes]:
+        text = self._ledger.files[lines.file].new.text(lines.first, lines.stop)
+        return {clue for clue in _stripped(text) if len(clue) >= SHORTEST_CLUE}
 
-    def _add_base(self, version: Version) -> None:
-        if version.mode != SYMLINK and self._shares_lines(version):
-            self._add(Original(OLD, version, 0, len(version.lines)))
-
-    def _add(self, whole: Original) -> None:
-        for line, clue in _clues(whole.version, range(whole.first, whole.stop)):
-            if clue in self._wanted:
-                self._places[clue].append((len(self._sources), line))
+    def _add(self, whole: Original, lines: list[bytes], clues: set[bytes]) -> None:
+        source = len(self._sources)
+        for line, clue in compress(enumerate(lines, whole.first), map(clues.__contains__, lines)):
+            if len(places := self._places[clue]) <= MOST_PLACES:
+                places.append((source, line))
         self._sources.append(_Source(whole, language_for([whole.version]).name))
 
 
-def _clues(version: Version, lines: Iterable[int]) -> Iterator[tuple[int, bytes]]:
-    return ((line, clue) for line in lines if len(clue := version.lines[line].strip()) >= SHORTEST_CLUE)
+def _stripped(text: bytes) -> list[bytes]:
+    return list(map(bytes.strip, split_lines(text)))
 
 
 def _densest(found: Sequence[tuple[int, bytes]], reach: int) -> tuple[int, int, int]:

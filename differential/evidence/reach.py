@@ -3,6 +3,7 @@
 Nothing here claims a line. It only gives claims up, so that their lines are read with the new work beside them.
 """
 
+import math
 from bisect import bisect_right
 from collections.abc import Sequence
 
@@ -26,23 +27,25 @@ def is_drawn(claim: Claim | None) -> bool:
 
 def distances(parts: Sequence[Part], others: Sequence[Part]) -> list[tuple[float, float]]:
     """For each part, the rows between it and the nearest of `others` above, and below."""
-    starts, found = [other.rows.start for other in others], []
-    for part in parts:
-        at = bisect_right(starts, part.rows.start)
-        above = part.rows.start - others[at - 1].rows.stop if at else float("inf")
-        found.append((above, starts[at] - part.rows.stop if at < len(starts) else float("inf")))
+    starts = [*(other.first_row for other in others), math.inf]
+    stops = [-math.inf, *(other.stop_row for other in others)]
+    found = []
+    for _, _, first, stop in parts:
+        at = bisect_right(starts, first)
+        found.append((first - stops[at], starts[at] - stop))
     return found
 
 
-def release(ledger: Ledger, file: int, part: Part) -> None:
+def _release(ledger: Ledger, file: int, part: Part) -> None:
     for side in (OLD, NEW):
         ledger.claim(Lines(side, file, *part.span[2 * side : 2 * side + 2]), None)
 
 
 def read_nearby_lines(ledger: Ledger) -> None:
     for file in ledger.open_files:
-        if any(claim and claim.proof for claims in ledger.claims[file] for claim in claims.values()):
-            _read_nearby_lines(ledger, file, parts_of(ledger, file))
+        sides = ledger.claims[file]
+        if any(claim.proof for claims in sides for claim in filter(None, claims.values())):
+            _read_nearby_lines(ledger, file, parts_of(ledger.files[file].spans, sides))
 
 
 def _read_nearby_lines(ledger: Ledger, file: int, parts: list[Part]) -> None:
@@ -52,7 +55,7 @@ def _read_nearby_lines(ledger: Ledger, file: int, parts: list[Part]) -> None:
     given_up = set()
     for part, work, (above, below) in zip(skipped, to_work, to_drawn, strict=True):
         assert part.claim
-        rows, is_site = len(part.rows), isinstance(part.claim.proof, Format | Repeat)
+        rows, is_site = part.rows, isinstance(part.claim.proof, Format | Repeat)
         saves_nothing = above + rows + below <= 2 * CONTEXT + JUMP
         is_within_reach = is_site and min(work) < CONTEXT and rows <= 2 * LONGEST_LISTED
         if is_within_reach or (saves_nothing and not (is_site and min(work) > 2 * CONTEXT)):
@@ -63,11 +66,11 @@ def _read_nearby_lines(ledger: Ledger, file: int, parts: list[Part]) -> None:
             if claim.moved_with:  # The other end must still find it.
                 claim.proof = None
             else:
-                release(ledger, file, part)
+                _release(ledger, file, part)
 
 
 def _is_small(part: Part) -> bool:
-    return len(part.rows) <= 2 * CONTEXT + JUMP
+    return part.rows <= 2 * CONTEXT + JUMP
 
 
 def _may_give_up(claim: Claim) -> bool:

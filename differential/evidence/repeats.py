@@ -1,9 +1,10 @@
 """Sites that make the same edits: one is read, and vouches for the rest."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Mapping, Sized
+from collections.abc import Hashable, Iterable, Mapping, Sized
 from functools import partial
-from itertools import count
+from itertools import chain, compress, count
+from operator import attrgetter
 from typing import NamedTuple
 
 from differential.evidence.families import FEWEST_ALIKE, rewrites_of
@@ -23,6 +24,7 @@ FEWEST_SKIPPED = 8  # Sites. A short edit at fewer is listed or read, unless it 
 MOST_WORDS_IN_SHORT = 6  # Names and values that go and come.
 MOST_HOLDERS = 50  # Classes that are looked through for one edit. It keeps the search linear.
 
+_CONTEXT = attrgetter("context")
 _OF_A_RENAME = {Fact.NODE, Fact.LEFTOVER, Fact.OWNER}
 
 Key = frozenset[int]  # A number for each edit, the same wherever language, tokens and context are.
@@ -36,40 +38,40 @@ class _Class(NamedTuple):
     exemplar: Site
 
 
-class _Keys:
-    def __init__(self) -> None:
-        self._numbers: dict[Hashable, int] = {}
-        self._next = count()
-
-    def of(self, site: Site) -> Key:
-        return frozenset(self.number(site, edit) for edit in site.edits)
-
-    def number(self, site: Site, edit: Edit) -> int:
-        """An edit with no context is like no other."""
-        fresh = next(self._next)
-        return (
-            self._numbers.setdefault((site.provenance.language, edit.old, edit.new, edit.context), fresh)
+def _edit_numbers(sites: Iterable[Site]) -> list[list[int]]:
+    """For each edit of each site. An edit with no context is like no other."""
+    numbers: dict[Hashable, int] = {}
+    fresh = count()
+    return [
+        [
+            numbers.setdefault((site.provenance.language, edit.old, edit.new, edit.context), next(fresh))
             if edit.context
-            else fresh
-        )
+            else next(fresh)
+            for edit in site.edits
+        ]
+        for site in sites
+    ]
 
 
 def take_sites_apart(ledger: Ledger) -> None:
     """A site with an edit that is its alone will be read. Some of its lines may still be repeats."""
     sites = [site for site in ledger.sites if not site.edits or ledger.site_is_free(site)]
-    keys = list(map(_Keys().of, sites))
-    holders = Counter(edit for key in keys for edit in key)
+    parts = [None if site.move else ledger.studies[site.new_file].parts.get(site.spans) for site in sites]
+    languages = {site.provenance.language for site in compress(sites, parts)}
+    rivals = [site for site in sites if site.provenance.language in languages]
+    keys = dict(zip(map(id, rivals), map(set, _edit_numbers(rivals)), strict=True))
+    holders = Counter(chain.from_iterable(keys.values()))
     ledger.sites = []
-    for site, key in zip(sites, keys, strict=True):
-        parts = None if site.move else ledger.studies[site.new_file].parts.get(site.spans)
-        ledger.sites += parts if parts and any(holders[edit] == 1 for edit in key) else [site]
+    for site, own in zip(sites, parts, strict=True):
+        ledger.sites += own if own and any(holders[edit] == 1 for edit in keys[id(site)]) else [site]
 
 
 def claim_repeats(ledger: Ledger) -> None:
-    keys = _Keys()
-    sites = [(keys.of(site), site) for site in ledger.sites if any(edit.context for edit in site.edits)]
-    times = Counter(keys.number(site, edit) for _, site in sites for edit in site.edits if edit.context)
-    anywhere = Counter(edit.rewrite for _, site in sites for edit in site.edits)
+    recurring = [site for site in ledger.sites if any(map(_CONTEXT, site.edits))]
+    numbers = dict(zip(map(id, recurring), _edit_numbers(recurring), strict=True))
+    sites = [(frozenset(numbers[id(site)]), site) for site in recurring]
+    times = Counter(chain.from_iterable(numbers.values()))
+    anywhere = Counter([edit[:2] for site in recurring for edit in site.edits])
     crowds: dict[tuple[int, str], set[Key | int]] = defaultdict(set)
     key_of = {id(site): key for key, site in sites}
     for site in ledger.sites:
@@ -79,8 +81,8 @@ def claim_repeats(ledger: Ledger) -> None:
     def is_worth_skipping(site: Site) -> bool:
         """A short edit at a few sites is as quickly listed, which hides nothing."""
         return all(
-            anywhere[edit.rewrite] >= FEWEST_SKIPPED and times[keys.number(site, edit)] >= FEWEST_ALIKE
-            for edit in filter(_is_short, site.edits)
+            (times[number] >= FEWEST_ALIKE and anywhere[edit.rewrite] >= FEWEST_SKIPPED) or not _is_short(edit)
+            for edit, number in zip(site.edits, numbers[id(site)], strict=True)
         )
 
     classes = []
@@ -100,7 +102,7 @@ def claim_repeats(ledger: Ledger) -> None:
         return drafts[one.key]
 
     for one in sorted(classes, key=lambda one: len(one.key)):
-        if not is_worth_skipping(one.exemplar):
+        if vouchers.is_alone(one) or not is_worth_skipping(one.exemplar):
             continue
         if cover := vouchers.cover(one):
             draft = _draft(ledger, "combination", one.exemplar, "Each of its edits is one that is read elsewhere.")
@@ -133,6 +135,10 @@ class _Vouchers:
         for one in classes:
             for edit in one.key:
                 self.holders[edit].append(one)
+
+    def is_alone(self, one: _Class) -> bool:
+        """One site, with an edit that no other makes. It can neither be skipped nor vouch as a whole."""
+        return len(one.sites) == 1 and any(len(self.holders[edit]) == 1 for edit in one.key)
 
     def add(self, one: _Class) -> None:
         rarest = min(one.key, key=lambda edit: (len(self.holders[edit]), edit))
@@ -190,7 +196,7 @@ def _rank(ledger: Ledger, crowds: Mapping[tuple[int, str], Sized], site: Site) -
     return (
         -site.provenance.rank,
         hunk_count(site),
-        len(crowds[_declaration(ledger, site)]) > 1,
+        len(crowds[site.new_file, declaration.scope if declaration else ""]) > 1,
         sum(span.size for span in site.spans),
         not (declaration and declaration.head == line),
         not (declaration and has_words(tokens)),

@@ -1,7 +1,9 @@
 """Long runs of lines that stand elsewhere in the change: moved lines, and copies."""
 
-from collections.abc import Callable, Iterator
-from itertools import groupby
+from collections import Counter
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, compress, count, groupby
 from typing import NamedTuple
 
 from differential.evidence.ledger import Claim, ClassDraft, Ledger
@@ -25,12 +27,19 @@ class Run(NamedTuple):
     file: int
     provenance: Provenance
     lines: list[int]
-    tokens: list[bytes]
-    levels: list[int | None]
+    tokens: Sequence[bytes]
+    levels: Sequence[int | None]
     used: list[bool]  # Lines that can no longer be matched against.
 
     def part(self, start: int, stop: int) -> Lines:
         return Lines(self.side, self.file, self.lines[start], self.lines[stop - 1] + 1)
+
+    def seeds(self) -> Iterator[int]:
+        """A hash of the lines from each one on. Few seeds recur, and the rest need no further look."""
+        return map(hash, zip(*[self.tokens[at:] for at in range(SEED_LINES)], strict=False))
+
+    def starts(self, seeds: Container[int]) -> Iterator[int]:
+        return compress(count(), map(seeds.__contains__, self.seeds()))
 
 
 class Match(NamedTuple):
@@ -42,15 +51,18 @@ class Match(NamedTuple):
 def claim_moved_lines(ledger: Ledger) -> None:
     """Removed lines that stand in the same order among added ones."""
     index = _Index(may_move)
-    for run in _runs(ledger, NEW, claimed_too=False):
-        index.add(run, 0, len(run.lines))
+    olds = list(_runs(ledger, OLD, claimed_too=False))
+    removed, shared = set(chain.from_iterable(map(Run.seeds, olds))), set[int]()
+    for run in _runs(ledger, NEW, claimed_too=False) if olds else ():
+        if found := removed.intersection(run.seeds()):
+            index.add(run, run.starts(found))
+            shared |= found
     drafts: dict[tuple[int, int], ClassDraft] = {}
-    for run in _runs(ledger, OLD, claimed_too=False) if index.places else ():
-        at = 0
-        while at + SEED_LINES <= len(run.lines):
-            match = index.longest(run, at, SHORTEST_MOVE)
+    for run in olds if shared else ():
+        done = 0
+        for at in run.starts(shared):
+            match = index.longest(run, at, SHORTEST_MOVE) if at >= done else None
             if not match:
-                at += 1
                 continue
             landing, start, length = match
             landing.used[start : start + length] = [True] * length
@@ -60,7 +72,7 @@ def claim_moved_lines(ledger: Ledger) -> None:
             pairs = list(zip(run.lines[at : at + length], landing.lines[start : start + length], strict=True))
             # What follows a statement counts as much as what comes before it, so the last line is read too.
             claim_move(ledger, (run.file, landing.file), [pairs], {pairs[-1]}, draft, is_whole=False)
-            at += length
+            done = at + length
 
 
 def claim_copies(ledger: Ledger) -> None:
@@ -68,20 +80,24 @@ def claim_copies(ledger: Ledger) -> None:
     for side in (NEW, OLD):
         index = _Index(may_vouch)
         runs = list(_runs(ledger, side, claimed_too=True))
+        times = Counter(chain.from_iterable(map(Run.seeds, runs)))
+        recurring = {seed for seed, number in times.items() if number > 1}
+        runs = [run for run in runs if not recurring.isdisjoint(run.seeds())]
         for run in runs:
             if not ledger.is_free(run.part(0, 1)):
-                index.add(run, 0, len(run.lines))
+                index.add(run, run.starts(recurring))
         drafts: dict[int, ClassDraft] = {}
         for run in sorted(runs, key=lambda run: -run.provenance.rank):
-            at = 0 if ledger.is_free(run.part(0, 1)) else len(run.lines)
-            while at + SEED_LINES <= len(run.lines):
+            done = 0
+            for at in run.starts(recurring) if ledger.is_free(run.part(0, 1)) else ():
+                if at < done:
+                    continue
                 match = index.longest(run, at, SHORTEST_COPY[run.provenance.rank])
                 if match and not ledger.is_pinned(run.part(at, at + match.length)):
                     _claim_copy(ledger, run, at, match, drafts)
-                    at += match.length
+                    done = at + match.length
                 else:
-                    index.add(run, at, at + SEED_LINES)
-                    at += 1
+                    index.add(run, [at])
 
 
 def _claim_copy(ledger: Ledger, run: Run, at: int, match: Match, drafts: dict[int, ClassDraft]) -> None:
@@ -106,19 +122,15 @@ def _claim_copy(ledger: Ledger, run: Run, at: int, match: Match, drafts: dict[in
 def _runs(ledger: Ledger, side: int, claimed_too: bool) -> Iterator[Run]:
     """The runs that are read."""
     for file in ledger.open_files:
-        known = ledger.tokens(side, file)
+        known, provenance = ledger.tokens(side, file), partial(ledger.provenance, side, file)
         has_tests = bool(ledger.studies[file].versions[side].test_lines)
-        for run, claim in ledger.runs(side, file):
-            if run.stop - run.first >= SHORTEST_MOVE and (
-                claim is None or (claimed_too and not (claim.proof or claim.listed))
-            ):
-                filled = filter(known.__getitem__, run.numbers)
-                for _, same in groupby(filled, lambda n: has_tests and ledger.provenance(side, run.file, n)):  # noqa: B023
-                    lines = list(same)
-                    tokens, levels = map(list, zip(*(split_level(known[line]) for line in lines), strict=True))
-                    yield Run(
-                        side, file, ledger.provenance(side, file, lines[0]), lines, tokens, levels, [False] * len(lines)
-                    )
+        for run, claim in ledger.runs(side, file, SHORTEST_MOVE):
+            if claim is None or (claimed_too and not (claim.proof or claim.listed)):
+                filled = list(filter(known.__getitem__, run.numbers))
+                for lines in [list(same) for _, same in groupby(filled, provenance)] if has_tests else [filled]:
+                    if len(lines) >= SEED_LINES:
+                        tokens, levels = zip(*map(split_level, map(known.__getitem__, lines)), strict=True)
+                        yield Run(side, file, provenance(lines[0]), lines, tokens, levels, [False] * len(lines))
 
 
 class _Index:
@@ -126,8 +138,8 @@ class _Index:
         self.may_match = may_match
         self.places: dict[tuple[bytes, ...], list[tuple[Run, int]]] = {}
 
-    def add(self, run: Run, start: int, stop: int) -> None:
-        for at in range(start, stop - SEED_LINES + 1):
+    def add(self, run: Run, starts: Iterable[int]) -> None:
+        for at in starts:
             places = self.places.setdefault(tuple(run.tokens[at : at + SEED_LINES]), [])
             if len(places) < SEED_PLACES:
                 places.append((run, at))

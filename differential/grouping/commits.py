@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from differential.model.change import Change
 from differential.model.classes import Hunk
+from differential.text import split_lines
 
 ONE_COMMIT_SHARE = 0.9  # Of a group's lines. With this much from one commit, the rest is that commit's mending.
 SAMPLED_LINES = 40  # Of each side of a hunk.
@@ -22,7 +23,7 @@ def lines_by_commit(hunks: Iterable[Hunk], change: Change) -> Counter[int | None
         votes: Counter[int | None] = Counter()
         for sign, version, first, stop in ((b"-", file.old, *span[:2]), (b"+", file.new, *span[2:])):
             written = writers.get(version.raw_path, {})
-            texts = (line.rstrip() for line in version.lines[first : min(stop, first + SAMPLED_LINES)])
+            texts = map(bytes.rstrip, split_lines(version.text(first, min(stop, first + SAMPLED_LINES))))
             votes.update(written.get(sign + text) for text in texts if _WORD.search(text))
         commit = votes.most_common(1)[0][0] if votes else writers.get(file.new.raw_path, {}).get(b"")
         lines[commit] += span.size or 1

@@ -14,17 +14,22 @@ class HunkFinder:
     def __init__(self, hunks: Iterable[Hunk]) -> None:
         self._in_file: dict[tuple[int, int], list[Hunk]] = defaultdict(list)
         self.renames: dict[int, Hunk] = {}
+        self._held: dict[Lines, Sequence[Hunk]] = {}  # All the sites of a sweep ask for the same lines.
         for hunk in hunks:
             if hunk.kind == "rename":
                 self.renames[hunk.file] = hunk
-            for side in (OLD, NEW):
-                if hunk.span.on(side):
-                    self._in_file[side, hunk.file].append(hunk)
+            old_start, old_stop, new_start, new_stop = hunk.span
+            if old_start < old_stop:
+                self._in_file[OLD, hunk.file].append(hunk)
+            if new_start < new_stop:
+                self._in_file[NEW, hunk.file].append(hunk)
 
     def holding(self, lines: Lines) -> Sequence[Hunk]:
-        hunks, start, stop = self._in_file[lines[:2]], 2 * lines.side, 2 * lines.side + 1
-        first = bisect_right(hunks, lines.first, key=lambda hunk: hunk.span[stop])
-        return hunks[first : bisect_right(hunks, lines.stop - 1, key=lambda hunk: hunk.span[start])]
+        if lines not in self._held:
+            hunks, start, stop = self._in_file[lines[:2]], 2 * lines.side, 2 * lines.side + 1
+            first = bisect_right(hunks, lines.first, key=lambda hunk: hunk.span[stop])
+            self._held[lines] = hunks[first : bisect_right(hunks, lines.stop - 1, key=lambda hunk: hunk.span[start])]
+        return self._held[lines]
 
     def shown_by(self, proof: Proof) -> tuple[str, ...]:
         """The hunks that are read in place of those that have this proof."""

@@ -57,7 +57,10 @@ class Site(NamedTuple):
     @property
     def start(self) -> Lines:
         """Its first lines; on the new side if it has one."""
-        return max(self.lines, key=lambda lines: lines.side)
+        for _, _, first, stop in self.spans:
+            if stop > first:
+                return Lines(NEW, self.new_file, first, stop)
+        return next(self.lines)
 
 
 @dataclass(frozen=True, eq=False, slots=True)

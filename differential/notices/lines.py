@@ -4,7 +4,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from differential.languages import language_of, pattern_of
@@ -32,6 +32,9 @@ _RIGHT_TO_LEFT = re.compile(rb"[\xd6-\xdb][\x80-\xbf]")  # Hebrew and Arabic let
 _MARKS = "\u200c\u200d\u200e\u200f"
 _EMBEDDINGS = "\u202a\u202b\u202c\u2066\u2067\u2068\u2069"  # Unlike an override, none turns a word round.
 _CONDITION = re.compile(rb"\s*(?:\} *)?(?:if|unless|elif|else|except|catch|guard|case)\b(?![ (]*[Tt]rue\b)")
+_SIGNS_TO_SPACES = re.sub(rb"[^\w\r\n]", b" ", bytes(range(256)))
+
+Words = frozenset[bytes]
 
 
 def suppressions(findings: Findings) -> list[Notice]:
@@ -132,9 +135,9 @@ def _deleted_tests(findings: Findings) -> list[Find]:
     added = {index: heads(index, NEW) for index in files}
     kept = {name for found in added.values() for name, _ in found}
     new_names = {_words(name) for name in kept - {name for found in removed.values() for name, _ in found}}
+    a_word_short = {words - {word} for words in new_names for word in words}
     moved = {(h.file, line) for h in findings.hunks if h.moved_with and h.file in removed for line in h.span.on(OLD)}
-    new_lines = Counter(n for file in files.values() for s in file.spans for n in _worded(file.new.text(*s[2:])))
-    finds = []
+    suspects = []
     for index, gone in removed.items():
         file = files[index]
         if len(heading.findall(file.new.data)) >= len(heading.findall(file.old.data)):
@@ -142,23 +145,34 @@ def _deleted_tests(findings: Findings) -> list[Find]:
         for (name, line), (_, following) in pairwise([*gone, (b"", len(file.old.lines))]):
             span = file.span_of_old(line)
             is_renamed = len(span.on(OLD)) <= 2 and any(at in span.on(NEW) for _, at in added[index])
-            is_renamed = is_renamed or any(_are_alike(_words(name), each) for each in new_names)
+            is_renamed = is_renamed or _has_a_like(_words(name), new_names, a_word_short)
             if not (is_renamed or name in kept or _is_named(name, file.new.data) or (index, line) in moved):
-                body = Counter(_worded(file.old.text(line + 1, max(line + 1, min(following, span.old_stop)))))
-                if body.total() >= FEWEST_TO_KNOW_AGAIN and (body & new_lines).total() >= KEPT_SHARE * body.total():
-                    new_lines -= body
-                else:
-                    finds.append(Find.on_line(decode(name), OLD, index, line))
-    return finds
+                body = file.old.text(line + 1, max(line + 1, min(following, span.old_stop)))
+                suspects.append((Find.on_line(decode(name), OLD, index, line), Counter(_worded(body))))
+    return list(_not_kept(suspects, files.values()))
 
 
-def _words(name: bytes) -> frozenset[bytes]:
+def _not_kept(tests: Sequence[tuple[Find, Counter[bytes]]], files: Iterable[FileChange]) -> Iterator[Find]:
+    """Each test comes with the lines of its body. An added line stands for one of them at most."""
+    spans = ((file, span) for file in files for span in file.spans)
+    is_needed = any(body.total() >= FEWEST_TO_KNOW_AGAIN for _, body in tests)
+    added = Counter(_worded(b"\n".join(file.new.text(*span[2:]) for file, span in spans)) if is_needed else ())
+    for find, body in tests:
+        if body.total() >= FEWEST_TO_KNOW_AGAIN and (kept := body & added).total() >= KEPT_SHARE * body.total():
+            added.subtract(kept)
+        else:
+            yield find
+
+
+def _words(name: bytes) -> Words:
     return frozenset(map(bytes.lower, re.findall(rb"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name))) - {b"test"}
 
 
-def _are_alike(old: frozenset[bytes], new: frozenset[bytes]) -> bool:
-    """Two names of tests, of which one has a single word more at most."""
-    return len(old & new) >= FEWEST_SHARED_WORDS and len(old ^ new) <= 1
+def _has_a_like(old: Words, names: set[Words], a_word_short: set[Words]) -> bool:
+    """Among the names of tests, one that has a single word more or less, at most."""
+    if len(old) >= FEWEST_SHARED_WORDS and (old in names or old in a_word_short):
+        return True
+    return len(old) > FEWEST_SHARED_WORDS and any(old - {word} in names for word in old)
 
 
 def _is_named(name: bytes, data: bytes) -> bool:
@@ -166,7 +180,8 @@ def _is_named(name: bytes, data: bytes) -> bool:
 
 
 def _worded(text: bytes) -> list[bytes]:
-    return [b" ".join(words) for line in text.splitlines() if (words := re.findall(rb"\w+", line))]
+    """Each line that has words, as those words alone."""
+    return list(filter(None, map(b" ".join, map(bytes.split, text.translate(_SIGNS_TO_SPACES).splitlines()))))
 
 
 def _invisible(index: int, file: FileChange, role: str) -> Iterator[Find]:

@@ -1,7 +1,9 @@
 """Credentials on added lines. backends/secrets.py knows what one looks like."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import accumulate, groupby
 
 from differential.backends.secrets import ISSUED, Credential, credentials_in
 from differential.languages import language_of
@@ -38,11 +40,9 @@ def _credentials(file: FileChange, policy: FilePolicy) -> Iterator[tuple[int, Cr
     # Tests, examples and docs are full of passwords that open nothing.
     is_live = policy.rank == Rank.SOURCE and not policy.generated and not _SAMPLE.search(file.path)
     code = language_of(file.path, file.new.data).content == "code" and language_of(file.path).name != "shell"
-    for span in file.spans:
-        added = file.new.text(span.new_start, span.new_stop)
-        hints = [*_places(added, _STARTS), *(_places(added.lower(), _NAMES) if is_live else ())]
-        line, counted, seen = span.new_start, 0, 0
-        for at in sorted(hints):
+    for line, added, hints in _hinted(file, is_live):
+        counted, seen = 0, 0
+        for at in hints:
             if at < seen:
                 continue
             line, counted = line + added.count(b"\n", counted, at), at
@@ -57,6 +57,16 @@ def _credentials(file: FileChange, policy: FilePolicy) -> Iterator[tuple[int, Cr
                     if (found.is_issued or is_live) and not any(value in found.value for value in values):
                         values.append(found.value)
                         yield line, found
+
+
+def _hinted(file: FileChange, is_live: bool) -> Iterator[tuple[int, bytes, list[int]]]:
+    """Each run of added lines that has hints: its first line, its text, and their offsets in that."""
+    spans = [span for span in file.spans if span.new_stop > span.new_start]
+    texts = [file.new.text(span.new_start, span.new_stop) for span in spans]
+    added, offsets = b"".join(texts), list(accumulate(map(len, texts), initial=0))
+    hints = sorted([*_places(added, _STARTS), *(_places(added.lower(), _NAMES) if is_live else ())])
+    for run, found in groupby(hints, lambda at: bisect_right(offsets, at) - 1):
+        yield spans[run].new_start, texts[run], [at - offsets[run] for at in found]
 
 
 def _places(data: bytes, hints: Sequence[bytes]) -> Iterator[int]:

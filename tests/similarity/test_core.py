@@ -1,3 +1,6 @@
+from itertools import pairwise
+from operator import eq
+
 import pytest
 
 from differential.similarity.hashing import batch_hash, canonical_hash
@@ -31,11 +34,21 @@ def words(prefix, count):
 
 
 def test_a_sketch_estimates_the_share_of_shingles():
-    assert len(sketch(words(b"a", 9))) == HASHES
     assert likeness(sketch(words(b"a", 101)), sketch(words(b"a", 76))) == pytest.approx(0.75, abs=0.15)
     assert likeness(sketch([b"a", b"b"]), sketch([b"b", b"a"])) == 0
     assert likeness(sketch([b"a"]), sketch([b"a"])) == 1
     assert likeness(sketch([]), sketch([])) == 0
+
+
+@pytest.mark.parametrize("length", [2, 3, 30])
+def test_a_sketch_holds_the_least_value_of_each_hash(length):
+    def values(tokens):
+        return [sketch(tokens) >> 40 * at & (1 << 40) - 1 for at in range(HASHES)]
+
+    tokens = words(b"a", length)
+    assert values(tokens) == [min(each) for each in zip(*map(values, pairwise(tokens)), strict=True)]
+    equal = sum(map(eq, values(tokens), values(tokens[:2])))
+    assert likeness(sketch(tokens), sketch(tokens[:2])) == equal / HASHES
 
 
 def test_clusters_form_round_the_heaviest_seed_without_singletons():

@@ -11,6 +11,7 @@ from differential.grouping.paths import subject_of, tested_files
 from differential.grouping.symbols import Symbols
 from differential.model.classes import Classification
 from differential.similarity.tiers import Corpus
+from differential.text import split_lines
 
 Pulls = dict[tuple[int, int], float]  # By two positions among the parts, the lower first.
 
@@ -88,9 +89,9 @@ def _changed_words(part: Part, classification: Classification) -> list[bytes]:
     old: list[bytes] = []
     new: list[bytes] = []
     for hunk in part.hunks:
-        file, span = classification.change.files[hunk.file], hunk.span
-        old += file.old.lines[span.old_start : span.old_stop][:SAMPLED_LINES]
-        new += file.new.lines[span.new_start : span.new_stop][:SAMPLED_LINES]
+        file = classification.change.files[hunk.file]
+        old += split_lines(file.old.text(*hunk.span[:2]))[:SAMPLED_LINES]
+        new += split_lines(file.new.text(*hunk.span[2:]))[:SAMPLED_LINES]
         if len(old) + len(new) >= SAMPLED_LINES:
             break
     before, after = (set(_WORD.findall(b"".join(lines)[:SAMPLED_BYTES])) for lines in (old, new))
