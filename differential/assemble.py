@@ -9,7 +9,7 @@ from differential.model.change import SIDE_NAMES, Version
 from differential.model.classes import Classification, Grouping, Hunk, Ordering, ShapeClass
 from differential.model.kinds import Action, Effort, StepAction
 from differential.model.plan import Plan, PullRequest
-from differential.model.proof import Original
+from differential.model.proof import Generated, Original
 from differential.model.summaries import summarise
 from differential.version import __version__
 
@@ -75,9 +75,9 @@ def assemble(
 
 def _action(hunk: Hunk, effort: Effort) -> Action:
     """A tier can ask for more reading than the evidence does, never for less."""
-    if hunk.why == "generated":
+    if isinstance(hunk.proof, Generated):
         return "fold"
-    return "skip" if hunk.why and effort == "skim" else "read"
+    return "skip" if hunk.proof and effort == "skim" else "read"
 
 
 def _exact_path(version: Version) -> str | None:
@@ -105,8 +105,9 @@ def _hunks(classification: Classification, actions: dict[str, Action]) -> Iterat
     paths = [file.path for file in classification.change.files]
     for hunk in classification.hunks:
         old_start, old_stop, new_start, new_stop = hunk.span
-        deferred, original = actions[hunk.id] != "read", hunk.original
-        yield {
+        action = actions[hunk.id]
+        deferred = action != "read"
+        row = {
             "id": hunk.id,
             "kind": hunk.kind,
             "path": paths[hunk.file],
@@ -119,14 +120,18 @@ def _hunks(classification: Classification, actions: dict[str, Action]) -> Iterat
             "note": hunk.note,
             "digest": hunk.digest,
             "class_id": class_of[hunk.id],
-            "action": actions[hunk.id],
+            "action": action,
             "listed": hunk.listed,
             "why": hunk.why if deferred else None,
-            "proof": summarise(hunk.proof) if deferred and hunk.proof else None,
             "shown_by": hunk.shown_by if deferred else (),
             "moved_with": hunk.moved_with,
-            "original": _original(original) if original and (deferred or not hunk.proof) else None,
         }
+        # A model keeps a set of the fields that it was given, and at 19 of them that set triples in size.
+        if deferred and hunk.proof:
+            row["proof"] = summarise(hunk.proof)
+        if hunk.original and (deferred or not hunk.proof):
+            row["original"] = _original(hunk.original)
+        yield row
 
 
 def _original(original: Original) -> Row:
@@ -149,16 +154,23 @@ def _class(shape: ShapeClass, actions: dict[str, Action]) -> Row:
 def _steps(ids: list[str], ordering: Ordering, actions: dict[str, Action]) -> Iterator[Row]:
     for name, group, hunks in zip(ids, ordering.groups, ordering.hunks, strict=True):
         reading: StepAction = "read" if group.effort == "close" else "exemplars"
-        for action, step in (("read", reading), ("skip", "skip"), ("fold", "fold")):
-            if hunk_ids := [hunk.id for hunk in hunks if actions[hunk.id] == action]:
-                yield {"group": name, "action": step, "hunk_ids": hunk_ids}
+        hunk_ids: dict[Action, list[str]] = {"read": [], "skip": [], "fold": []}
+        for hunk in hunks:
+            hunk_ids[actions[hunk.id]].append(hunk.id)
+        for action, found in hunk_ids.items():
+            if found:
+                yield {"group": name, "action": reading if action == "read" else action, "hunk_ids": found}
 
 
 def _audit(classification: Classification, grouping: Grouping, actions: dict[str, Action]) -> Row:
     hunks = Counter(actions.values())
-    lines: Counter[Action] = Counter()
+    lines = {"read": 0, "skip": 0, "fold": 0}
+    listed = prose = 0
     for hunk in classification.hunks:
-        lines[actions[hunk.id]] += hunk.span.size
+        action, size = actions[hunk.id], hunk.span.size
+        lines[action] += size
+        listed += size if hunk.listed else 0
+        prose += size if hunk.prose and action == "read" else 0
     return {
         "coverage": grouping.coverage,
         "missing": grouping.missing,
@@ -170,7 +182,7 @@ def _audit(classification: Classification, grouping: Grouping, actions: dict[str
         "read_lines": lines["read"],
         "skipped_lines": lines["skip"],
         "folded_lines": lines["fold"],
-        "listed_lines": sum(hunk.span.size for hunk in classification.hunks if hunk.listed),
+        "listed_lines": listed,
         "failed_proofs": classification.failed_proofs,
-        "prose_lines": sum(h.span.size for h in classification.hunks if h.prose and actions[h.id] == "read"),
+        "prose_lines": prose,
     }

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from differential.model.patterns import lazy
 from differential.text import printable, shorten
 
 MASK = "[masked]"
@@ -16,29 +17,29 @@ SHORTEST_KEY = 8  # Shorter ones are placeholders, such as "ollama", and replaci
 SHORTEST_MADE = 16  # Characters. No service issues a shorter key.
 LONGEST_MESSAGE = 300  # Of a service's or a program's own words, in an error.
 
-_SECRET_PATH = re.compile(
+_SECRET_PATH = lazy(
     r"(^|/)(\.env([._-][^/]*)?|\.envrc|\.dev\.vars|[._]netrc|\.(npmrc|pypirc|pgpass|htpasswd|git-credentials|s3cfg)"
     r"|id_(rsa|dsa|ecdsa|ed25519)[^/.]*|credentials|kubeconfig|\.kube/config|\.docker/config\.json"
     r"|[^/]*(secrets?|credentials?)[^/]*\.(ya?ml|json|toml|ini|properties|txt|conf|xml)|\.?secrets/[^/.]+)$"
     r"|\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfvars\.json|tfstate)$",
     re.IGNORECASE,
 )
-_SECRET_CONTENT = re.compile(rb"PRIVATE KEY( BLOCK)?-----|kind: *[\"']?Secret\b")
+_SECRET_CONTENT = lazy(rb"PRIVATE KEY( BLOCK)?-----|kind: *[\"']?Secret\b")
 
-SECRET_NAME = re.compile(
+SECRET_NAME = lazy(
     r"(?i:secret|pass(?:word|wd|phrase|code)|token(?!i[sz])|credential|authorization|webhook"
     r"|(?:api|access|private|signing|encryption|license|master|account|client|app|auth)[_. -]?key"
     r"|(?<![a-z])(?:pwd|pass|auth|salt|dsn)(?=[\"']? ?[:=]))|_KEY\b"
 )
-_REST_OF_NAME = re.compile(r"[\w.-]*(?P<quote>\\?[\"'`])?\]?")
-_QUOTE = re.compile(r"[\"`]|(?<![A-Za-z]{2})'|(?<=[^A-Za-z](?:rb|br))'")
-_BARE_VALUE = re.compile(r"(?:\s*(?:[:?]?=>?|:|>)\s*|\s+(?=\S+\s*$|\S*\d))(?![\s=:>]|\$[{(A-Z]|\{\{)(\S.*)")
-_FLAG_VALUE = re.compile(r"\s+([^\s$-].*)")
-_NOT_A_NAME = re.compile(r"(?=[^\s(\[.]*\d)[^\s(\[.]{6,}(\s|$)")
-_COMMENT = re.compile(r"(^|\s)(# |//|/\*)")
-_VALUE_FOLLOWS = re.compile(r"(?:[=:(,+\\]|^\s*(?:- )?[\"']?(?:name|key)[\"']?: .*)\s*$")
-_VALUE_LINE = re.compile(r"\s*(?:[\"']?value[\"']?:\s*|[a-z]?[\"'`])")
-_BLOCK_FOLLOWS = re.compile(r"(?::\s*[|>][+-]?|=\s*[a-z]?(?:\"\"\"|'''|`))\s*$")
+_REST_OF_NAME = lazy(r"[\w.-]*(?P<quote>\\?[\"'`])?\]?")
+_QUOTE = lazy(r"[\"`]|(?<![A-Za-z]{2})'|(?<=[^A-Za-z](?:rb|br))'")
+_BARE_VALUE = lazy(r"(?:\s*(?:[:?]?=>?|:|>)\s*|\s+(?=\S+\s*$|\S*\d))(?![\s=:>]|\$[{(A-Z]|\{\{)(\S.*)")
+_FLAG_VALUE = lazy(r"\s+([^\s$-].*)")
+_NOT_A_NAME = lazy(r"(?=[^\s(\[.]*\d)[^\s(\[.]{6,}(\s|$)")
+_COMMENT = lazy(r"(^|\s)(# |//|/\*)")
+_VALUE_FOLLOWS = lazy(r"(?:[=:(,+\\]|^\s*(?:- )?[\"']?(?:name|key)[\"']?: .*)\s*$")
+_VALUE_LINE = lazy(r"\s*(?:[\"']?value[\"']?:\s*|[a-z]?[\"'`])")
+_BLOCK_FOLLOWS = lazy(r"(?::\s*[|>][+-]?|=\s*[a-z]?(?:\"\"\"|'''|`))\s*$")
 
 # The keys that services issue, by how they start.
 ISSUED = {
@@ -58,7 +59,7 @@ ISSUED = {
 }
 _ISSUER = {start: what for what, starts in ISSUED.items() for start in starts.split()}
 _ALSO_NAMES = ("AKIA", "ASIA", "npm_", "hf_")  # These start ordinary names too, but no `_` follows in a key.
-_ISSUED = re.compile(
+_ISSUED = lazy(
     r"\b(?P<start>{})(?P<rest>[\w./-]{{12,}})".format(
         "|".join(re.escape(start) + "(?=[A-Za-z0-9]{16})" * (start in _ALSO_NAMES) for start in _ISSUER)
     )
@@ -66,28 +67,28 @@ _ISSUED = re.compile(
 _IN_ADDRESS = r"(://[^\s/:@]*:)[^\s/]+(?=@)"
 _IN_HEADER = r"(\b(?:Bearer|Basic) )(?=[A-Za-z]*[\d._=-]|[A-Za-z]{16})[\w.~+/=-]{8,}"
 # What else is a secret wherever it stands. The first group, where there is one, is kept.
-_SHAPED = re.compile(
+_SHAPED = lazy(
     rf"{_IN_ADDRESS}|(://)[\w-]{{16,}}(?=@)|{_IN_HEADER}"
     r"|(hooks\.slack\.com/)\S+|( (?:-u|--user) [\"']?[\w.@-]+:)[^\s$]\S*"
     r"|\b[0-9a-fA-F]{32,}\b|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"
 )
-_LONG_RUN = re.compile(r"[A-Za-z0-9+/_-]{20,}={0,2}")
-_WORDS = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}(?![a-z])|[_/-]|(?<![A-Za-z0-9])v?[0-9]+[bk]?(?![A-Za-z0-9])")
-_SWITCH = re.compile(r"[A-Za-z](?=[0-9])|[0-9](?=[A-Za-z])")
+_LONG_RUN = lazy(r"[A-Za-z0-9+/_-]{20,}={0,2}")
+_WORDS = lazy(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}(?![a-z])|[_/-]|(?<![A-Za-z0-9])v?[0-9]+[bk]?(?![A-Za-z0-9])")
+_SWITCH = lazy(r"[A-Za-z](?=[0-9])|[0-9](?=[A-Za-z])")
 
-_ASSIGNED = re.compile(
+_ASSIGNED = lazy(
     r"""(?<![\w.-])(?P<name>[\w.-]{3,80})["']?\]?(?:: ?[\w&' ]{1,16}(?==)| string)?"""
     r"""\s*(?::=|=>|[:=>]|\|\||\?\?|or |,(?= ?["'])| (?="))\s*"""
     r"""(?=[bru@]?(?P<quote>["'`])(?P<quoted>\S+?)(?P=quote)|(?P<bare>[^\s"'`<;,]+))"""
 )
 # Such a name holds where a secret is or what it is called, or a value that is public.
-_ABOUT_A_SECRET = re.compile(
+_ABOUT_A_SECRET = lazy(
     r"(?i)public|(?:url|uri|path|file|dir|name|id|type|env|var|header|field|label|hash|pattern|regex|prefix|format)$"
 )
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = lazy(
     r"(?i)example|sample|dummy|fake|placeholder|change.?(?:me|this)|your|redacted|x{4}|\*{3}|\.{3}|0{8}|123456|abcdef"
 )
-_NOT_A_VALUE = re.compile(r"^[$%<@!/~.\[(*&]|[$#%]?\{.*\}|\$\(|%[s(]|://|\(.*\)|\\[wsd]|(?i:test|mock)")
+_NOT_A_VALUE = lazy(r"^[$%<@!/~.\[(*&]|[$#%]?\{.*\}|\$\(|%[s(]|://|\(.*\)|\\[wsd]|(?i:test|mock)")
 
 
 class Credential(NamedTuple):

@@ -90,7 +90,8 @@ class Ledger:
     ) -> None:
         self.rules, self.codebase, self.packages = rules, codebase, packages
         self.files, self.policies, self.studies, self.workers = files, policies, studies, workers
-        self.claims = {index: (_unclaimed(files[index], OLD), _unclaimed(files[index], NEW)) for index in studies}
+        numbers = list(range(max((max(files[index].spans[-1]) for index in studies), default=0)))
+        self.claims = {at: (_unclaimed(files[at], OLD, numbers), _unclaimed(files[at], NEW, numbers)) for at in studies}
         self.renames: dict[int, Claim] = {}  # By file, for the hunk that stands for its change of path.
         # Files that are held share no evidence with any other.
         self.open_files = [index for index in studies if not policies[index].hold]
@@ -132,7 +133,8 @@ class Ledger:
         self.pinned[lines[:2]].update(lines.numbers)
 
     def is_pinned(self, lines: Lines) -> bool:
-        return not self.pinned[lines[:2]].isdisjoint(lines.numbers)
+        pinned = self.pinned.get(lines[:2])
+        return bool(pinned and not pinned.isdisjoint(lines.numbers))
 
     def site_is_pinned(self, site: Site) -> bool:
         has_pins = self.pinned.get((OLD, site.old_file)) or self.pinned.get((NEW, site.new_file))
@@ -178,5 +180,6 @@ class Ledger:
         return by_line[line] if line < len(by_line) else None
 
 
-def _unclaimed(file: FileChange, side: int) -> Claims:
-    return dict.fromkeys(chain.from_iterable(span.on(side) for span in file.spans))
+def _unclaimed(file: FileChange, side: int, numbers: list[int]) -> Claims:
+    """All files share the `numbers`, which would otherwise take as much memory as the claims do."""
+    return dict.fromkeys(chain.from_iterable(numbers[span[2 * side] : span[2 * side + 1]] for span in file.spans))

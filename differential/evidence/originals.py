@@ -11,7 +11,6 @@ from differential.model.proof import Lines, Original
 from differential.policy.files import Rulebook
 from differential.policy.roles import rank_of
 from differential.syntax.parsed import language_for
-from differential.text import split_lines
 
 SHORTEST_CLUE = 10  # Bytes. A shorter line is found everywhere.
 FEWEST_CLUES = 4
@@ -85,7 +84,7 @@ class Originals:
 
 
 def _stripped(text: bytes) -> list[bytes]:
-    return list(map(bytes.strip, split_lines(text)))
+    return list(map(bytes.strip, text.removesuffix(b"\n").split(b"\n")))
 
 
 def _densest(found: Sequence[tuple[int, bytes]], reach: int) -> tuple[int, int, int]:

@@ -4,6 +4,7 @@ import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from differential.evidence.families import FEWEST_ALIKE
@@ -12,7 +13,7 @@ from differential.languages import language_of
 from differential.model.change import NEW, OLD
 from differential.model.kinds import CONTEXT, LONGEST_LISTED
 from differential.model.proof import Lines, Removal
-from differential.model.tokens import Token, bare, distinctive_names, has_words, is_comment, split
+from differential.model.tokens import Token, bare, distinctive_names, has_words, is_comment, join, split
 from differential.model.vouching import Rank
 from differential.syntax.declarations import outline_of
 
@@ -106,19 +107,21 @@ class _Successors:
 
     def has_one_for(self, lines: Lines) -> bool:
         names = self._names(lines)
-        holders = (self._holders.get(name, []) for name in names)
-        shared = Counter(each for found in holders if len(found) <= MOST_HOLDERS for each in found)
-        return any(2 * count >= REWRITTEN_SHARE * (len(names) + size) for (_, size), count in shared.items())
+        holders, sizes = self._new_names
+        found = (holders.get(name, ()) for name in names)
+        shared = Counter(chain.from_iterable(each for each in found if len(each) <= MOST_HOLDERS))
+        return any(2 * count >= REWRITTEN_SHARE * (len(names) + sizes[at]) for at, count in shared.items())
 
     @cached_property
-    def _holders(self) -> dict[Token, list[tuple[Lines, int]]]:
-        """Each with the number of its names."""
-        holders = defaultdict(list)
+    def _new_names(self) -> tuple[dict[Token, list[Lines]], dict[Lines, int]]:
+        """The holders of each name, and how many names each has."""
+        holders, sizes = defaultdict(list), {}
         for lines in self._new():
             names = self._names(lines)
+            sizes[lines] = len(names)
             for name in names:
-                holders[name].append((lines, len(names)))
-        return holders
+                holders[name].append(lines)
+        return holders, sizes
 
     def _new(self) -> Iterator[Lines]:
         for file, study in self._ledger.studies.items():
@@ -132,7 +135,7 @@ class _Successors:
 
     def _names(self, lines: Lines) -> set[Token]:
         tokens = self._ledger.tokens(lines.side, lines.file)
-        found = {token for line in lines.numbers for token in split(tokens.get(line, b""))}
+        found = set(split(join(filter(None, map(tokens.get, lines.numbers)))))
         return {bare(name) for name in distinctive_names(found) if not is_comment(name)}
 
 

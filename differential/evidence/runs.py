@@ -1,8 +1,10 @@
 """Long runs of lines that stand elsewhere in the change: moved lines, and copies."""
 
+from array import array
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Container, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from itertools import chain, compress, count, groupby
 from typing import NamedTuple
 
@@ -19,27 +21,38 @@ SEED_PLACES = 8  # Places that are tried for one seed. It keeps a file of one re
 SHORTEST_MOVE = 3
 SHORTEST_COPY = {Rank.SOURCE: 8, Rank.EXAMPLE: 8, Rank.TEST: 5, Rank.SNAPSHOT: 5, Rank.DOCS: 4}
 
+_LEVEL_SIGNS = b"0123456789+-"
 
-class Run(NamedTuple):
+
+@dataclass(eq=False)
+class Run:
     """Adjacent changed lines, without the blank ones."""
 
     side: int
     file: int
     provenance: Provenance
     lines: list[int]
-    tokens: Sequence[bytes]
-    levels: Sequence[int | None]
-    used: list[bool]  # Lines that can no longer be matched against.
+    joined: list[bytes]  # The tokens of each.
+    used: set[int] = field(default_factory=set)  # The positions of those that can no longer be matched against.
+
+    def __post_init__(self) -> None:
+        # Few seeds recur, and a hash that ignores levels rules out the rest before any line is looked at closely.
+        rough = [line.translate(None, _LEVEL_SIGNS) for line in self.joined]
+        self.seeds = array("q", map(hash, zip(*[rough[at:] for at in range(SEED_LINES)], strict=False)))
+
+    @cached_property
+    def levelled(self) -> list[tuple[bytes, int | None]]:
+        return list(map(split_level, self.joined))
+
+    @cached_property
+    def tokens(self) -> list[bytes]:
+        return [tokens for tokens, _ in self.levelled]
 
     def part(self, start: int, stop: int) -> Lines:
         return Lines(self.side, self.file, self.lines[start], self.lines[stop - 1] + 1)
 
-    def seeds(self) -> Iterator[int]:
-        """A hash of the lines from each one on. Few seeds recur, and the rest need no further look."""
-        return map(hash, zip(*[self.tokens[at:] for at in range(SEED_LINES)], strict=False))
-
     def starts(self, seeds: Container[int]) -> Iterator[int]:
-        return compress(count(), map(seeds.__contains__, self.seeds()))
+        return compress(count(), map(seeds.__contains__, self.seeds))
 
 
 class Match(NamedTuple):
@@ -52,9 +65,9 @@ def claim_moved_lines(ledger: Ledger) -> None:
     """Removed lines that stand in the same order among added ones."""
     index = _Index(may_move)
     olds = list(_runs(ledger, OLD, claimed_too=False))
-    removed, shared = set(chain.from_iterable(map(Run.seeds, olds))), set[int]()
+    removed, shared = set(chain.from_iterable(run.seeds for run in olds)), set[int]()
     for run in _runs(ledger, NEW, claimed_too=False) if olds else ():
-        if found := removed.intersection(run.seeds()):
+        if found := removed.intersection(run.seeds):
             index.add(run, run.starts(found))
             shared |= found
     drafts: dict[tuple[int, int], ClassDraft] = {}
@@ -65,7 +78,7 @@ def claim_moved_lines(ledger: Ledger) -> None:
             if not match:
                 continue
             landing, start, length = match
-            landing.used[start : start + length] = [True] * length
+            landing.used.update(range(start, start + length))
             where = "within" if landing.file == run.file else f"from {ledger.path(OLD, run.file)} to"
             summary = f"Move lines {where} {ledger.path(NEW, landing.file)}"
             draft = drafts.setdefault((run.file, landing.file), ClassDraft("move", summary, REASON))
@@ -80,9 +93,9 @@ def claim_copies(ledger: Ledger) -> None:
     for side in (NEW, OLD):
         index = _Index(may_vouch)
         runs = list(_runs(ledger, side, claimed_too=True))
-        times = Counter(chain.from_iterable(map(Run.seeds, runs)))
+        times = Counter(chain.from_iterable(run.seeds for run in runs))
         recurring = {seed for seed, number in times.items() if number > 1}
-        runs = [run for run in runs if not recurring.isdisjoint(run.seeds())]
+        runs = [run for run in runs if not recurring.isdisjoint(run.seeds)]
         for run in runs:
             if not ledger.is_free(run.part(0, 1)):
                 index.add(run, run.starts(recurring))
@@ -116,7 +129,7 @@ def _claim_copy(ledger: Ledger, run: Run, at: int, match: Match, drafts: dict[in
     ledger.claim(run.part(first, last), Claim(draft, proof, original=stands_for))
     for lines in (source_edges, run.part(first - 1, first), run.part(last, last + 1)):
         ledger.pin(lines)
-    run.used[first:last] = [True] * (last - first)
+    run.used.update(range(first, last))
 
 
 def _runs(ledger: Ledger, side: int, claimed_too: bool) -> Iterator[Run]:
@@ -129,8 +142,7 @@ def _runs(ledger: Ledger, side: int, claimed_too: bool) -> Iterator[Run]:
                 filled = list(filter(known.__getitem__, run.numbers))
                 for lines in [list(same) for _, same in groupby(filled, provenance)] if has_tests else [filled]:
                     if len(lines) >= SEED_LINES:
-                        tokens, levels = zip(*map(split_level, map(known.__getitem__, lines)), strict=True)
-                        yield Run(side, file, provenance(lines[0]), lines, tokens, levels, [False] * len(lines))
+                        yield Run(side, file, provenance(lines[0]), lines, list(map(known.__getitem__, lines)))
 
 
 class _Index:
@@ -148,7 +160,7 @@ class _Index:
         best = None
         seed = tuple(run.tokens[at : at + SEED_LINES])
         places = self.places.get(seed)
-        if not places or not any(map(has_words, seed)):
+        if not places or len(run.lines) - at < shortest or not any(map(has_words, seed)):
             return None
         for source, start in places:
             if self.may_match(source.provenance, run.provenance):
@@ -163,8 +175,8 @@ def _equal_length(source: Run, start: int, run: Run, at: int) -> int:
     most = min((at if source is run else len(source.lines)) - start, len(run.lines) - at)
     shift = None
     for length in range(most):
-        there, here = source.levels[start + length], run.levels[at + length]
-        if source.used[start + length] or source.tokens[start + length] != run.tokens[at + length]:
+        (theirs, there), (own, here) = source.levelled[start + length], run.levelled[at + length]
+        if theirs != own or start + length in source.used:
             return length
         if there is not None and here is not None:
             shift = here - there if shift is None else shift

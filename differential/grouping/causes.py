@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from differential.grouping.once import once
 from differential.grouping.symbols import Symbols
 from differential.model.classes import FEWEST_EXPLAINED, Classification, DeclarationChange, Hunk
 
@@ -18,6 +19,7 @@ class Cause(NamedTuple):
     explained: int  # Other hunks that name it, or a parameter that it gains or loses.
 
 
+@once
 def causes_in(classification: Classification) -> list[Cause]:
     """The one that explains most comes first."""
     code = [hunk for hunk in classification.hunks if hunk.uses or hunk.used]

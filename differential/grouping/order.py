@@ -9,7 +9,7 @@ from operator import attrgetter
 from differential.grouping.causes import causes_in
 from differential.grouping.commits import main_commit
 from differential.grouping.graph import arrange, components
-from differential.grouping.outline import Outliner
+from differential.grouping.outline import Outliner, outliner_of
 from differential.grouping.paths import tested_files
 from differential.grouping.symbols import Symbols, Use
 from differential.languages import LANGUAGES
@@ -33,7 +33,7 @@ def order(groups: Sequence[Group], classification: Classification) -> Ordering:
     deferred: list[list[Hunk]] = [[] for _ in groups]
     for hunk in classification.hunks:
         if (at := group_of.get(hunk.id)) is not None:  # The check reports a hunk that is in no group.
-            (deferred if hunk.why and groups[at].effort != "close" else read)[at].append(hunk)
+            (deferred if hunk.proof and groups[at].effort != "close" else read)[at].append(hunk)
 
     # Only what is read can come too early or too late.
     all_read = [hunk for hunks in read for hunk in hunks if hunk.uses or hunk.defines]
@@ -54,7 +54,7 @@ def order(groups: Sequence[Group], classification: Classification) -> Ordering:
     runs = _group_order(groups, read, between, tested, leader, classification)
     ordered = [at for run in runs for at in run]
     position = {at: number for number, at in enumerate(ordered)}
-    outliner = Outliner(classification)
+    outliner = outliner_of(classification)
     return Ordering(
         tuple(groups[at] for at in ordered),
         tuple(

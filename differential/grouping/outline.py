@@ -4,6 +4,7 @@ import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
+from differential.grouping.once import once
 from differential.model.classes import Classification, DeclarationChange, Hunk, ShapeClass
 from differential.model.kinds import Verb
 from differential.model.plan import OutlineEntry
@@ -77,6 +78,11 @@ class Outliner:
             added_parameters=list(change.added_parameters),
             removed_parameters=list(change.removed_parameters),
         )
+
+
+@once
+def outliner_of(classification: Classification) -> Outliner:
+    return Outliner(classification)
 
 
 def _owners(change: DeclarationChange) -> Iterator[str]:

@@ -3,7 +3,9 @@
 import posixpath
 import re
 from collections import defaultdict
+from functools import lru_cache
 
+from differential.grouping.once import once
 from differential.model.classes import Classification
 from differential.similarity.words import split_name
 
@@ -22,6 +24,7 @@ def module_of(path: str) -> str:
     return posixpath.basename(folder) if name in _FOLDER_FILES and folder else name
 
 
+@lru_cache(maxsize=1 << 14)
 def subject_of(path: str) -> str:
     """The same for `retry.c`, `retry.h`, `test_retry.py` and `RetryTest.java`."""
     return "".join(word for word in split_name(_NUMBERED_TEST.sub("", module_of(path))) if word not in _TEST_WORDS)
@@ -32,6 +35,7 @@ def shared_folders(first: str, second: str) -> int:
     return len(set(first.split("/")[:-1]) & set(second.split("/")[:-1]))
 
 
+@once
 def tested_files(classification: Classification) -> dict[int, int]:
     """For each test file that is named after a changed source file, that file."""
     paths = [file.path for file in classification.change.files]

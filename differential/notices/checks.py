@@ -108,7 +108,7 @@ def _settings(files: Sequence[FileChange], texts: Mapping[int, tuple[list[str], 
 def _with_flags(lines: list[str]) -> Iterator[Setting]:
     yield from settings_in(lines)
     for number, line in enumerate(lines):
-        for key, value in re.findall(r"--([a-z][\w-]+)[= ](\d[\d.]*)\b", line):
+        for key, value in re.findall(r"--([a-z][\w-]+)[= ](\d[\d.]*)\b", line) if "--" in line else ():
             yield Setting((), key, value, number)
 
 

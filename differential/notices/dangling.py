@@ -13,6 +13,7 @@ from typing import NamedTuple
 from differential.languages import language_of, runtime_of
 from differential.model.change import NEW, OLD, FileChange, Occurrence, Version
 from differential.model.codebase import Codebase
+from differential.model.patterns import lazy
 from differential.model.plan import Location, Notice
 from differential.notices.uses import Use, uses_in
 from differential.syntax.declarations import Declaration
@@ -22,10 +23,10 @@ MOST_SEARCHED = 200  # Names. So many take one pass over head.
 MOST_FILES = 30  # A name that stands in more files is some other thing's too.
 MOST_PARSED = 60  # Files, for all names together.
 
-_NAME = re.compile(r"(?!__)[A-Za-z_]\w{2,}")
-_COMPOUND = re.compile(r"[a-zA-Z\d]_[a-zA-Z]|[a-z\d][A-Z]")
+_NAME = lazy(r"(?!__)[A-Za-z_]\w{2,}")
+_COMPOUND = lazy(r"[a-zA-Z\d]_[a-zA-Z]|[a-z\d][A-Z]")
 # Such a name is declared elsewhere too.
-_SHARED = re.compile(rb"(?im)^[^/#*\n]*\b(?:override|namespace|declare|extern|partial)\b")
+_SHARED = lazy(rb"(?im)^[^/#*\n]*\b(?:override|namespace|declare|extern|partial)\b")
 _SELF = frozenset({"self", "this", "cls", "Self", "static"})
 _IMPORT_WORDS = frozenset({"import", "use", "using", "static", "function", "const", "as"})
 _WHOLE_MODULE = frozenset({"__init__", "index", "mod", "lib", "main"})

@@ -1,7 +1,6 @@
 """Notices about whole files: the rules, claims to be generated, modes, download hosts and limits."""
 
 import posixpath
-import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ from differential.languages import LANGUAGES
 from differential.model.change import ABSENT, EXECUTABLE, RULES_FILE, SUBMODULE, SYMLINK, FileChange
 from differential.model.classes import FilePolicy
 from differential.model.kinds import NoticeKind
+from differential.model.patterns import lazy
 from differential.model.plan import Location, Notice
 from differential.notices.findings import Findings
 from differential.notices.hosts import gained_hosts
@@ -22,10 +22,10 @@ MOST_APART = 2  # More notices than this that say the same become one, or they w
 NAMED_HOSTS = 3
 LINK_WIDTH = 80
 
-_PINNED_REQUIREMENTS = re.compile(r"(requirements|constraints).*\.txt\Z")  # A lockfile in all but name.
+_PINNED_REQUIREMENTS = lazy(r"(requirements|constraints).*\.txt\Z")  # A lockfile in all but name.
 # Those that hide a file from us or from a forge, and a macro, which may stand for one.
-_HIDING_ATTRIBUTE = re.compile(rb"generated|linguist|diff|binary|filter|\[attr\]")
-_GLOB_SYNTAX = re.compile(r'[][*\\"]|\A[!#]')
+_HIDING_ATTRIBUTE = lazy(rb"generated|linguist|diff|binary|filter|\[attr\]")
+_GLOB_SYNTAX = lazy(r'[][*\\"]|\A[!#]')
 _PROTOBUF = tuple(suffix for language in LANGUAGES for suffix in language.generated_suffixes if "pb" in suffix)
 # Folders and ends of names that set generated files apart. They only shape the hint.
 _GENERATOR_MARKS = frozenset({"gen", "generated", "__generated__", "g", "mock", "mocks", "grpc", "pb", "string"})

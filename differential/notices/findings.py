@@ -70,15 +70,19 @@ def listed(finds: Sequence[Find], most: int = NAMED) -> str:
 def unmatched(olds: Sequence[T], news: Sequence[T], key: Callable[[T], Hashable]) -> tuple[list[T], list[T]]:
     """What is left of each side once those with the same key have cancelled each other, one for one."""
 
-    def beyond(items: Sequence[T], others: Sequence[T]) -> list[T]:
-        spare, left = Counter(map(key, others)), []
-        for item in items:
-            spare[known_as := key(item)] -= 1
-            if spare[known_as] < 0:
+    def beyond(items: Sequence[T], keys: list[Hashable], others: list[Hashable]) -> list[T]:
+        spare, left = Counter(others), []
+        for item, known_as in zip(items, keys, strict=True):
+            if times := spare.get(known_as):
+                spare[known_as] = times - 1
+            else:
                 left.append(item)
         return left
 
-    return beyond(olds, news), beyond(news, olds)
+    if not (olds and news):
+        return list(olds), list(news)
+    before, after = list(map(key, olds)), list(map(key, news))
+    return beyond(olds, before, after), beyond(news, after, before)
 
 
 def _location(files: Sequence[FileChange], lines: Lines) -> Location:

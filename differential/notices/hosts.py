@@ -5,17 +5,18 @@ import re
 from collections.abc import Iterator
 
 from differential.model.change import FileChange
+from differential.model.patterns import lazy
 from differential.text import decode
 
 # After `scheme://` and any credentials, or as in `git@host:path`.
-_HOST = re.compile(r"(?:://(?:[^\s/\"'\\?#]*@)?|\bgit@(?=[\w.-]+\.[a-z]+:))(\[[\da-f:]+\]|[\w.-]+)", re.IGNORECASE)
+_HOST = lazy(r"(?:://(?:[^\s/\"'\\?#]*@)?|\bgit@(?=[\w.-]+\.[a-z]+:))(\[[\da-f:]+\]|[\w.-]+)", re.IGNORECASE)
 # Lockfiles also quote links that a package shows to people. Nothing is fetched from those.
 _LINK_KEYS = ("funding", "homepage", "support", "authors", "deprecated", "description", "license", "_readme")
 # Where each package manager downloads from unless it is told otherwise.
 _DEFAULT_HOSTS = frozenset(
     {"registry.npmjs.org", "registry.yarnpkg.com", "pypi.org", "files.pythonhosted.org", "rubygems.org", "pub.dev"}
 )
-_REMARK = re.compile(r"\s*(#|//|deprecated:)")
+_REMARK = lazy(r"\s*(#|//|deprecated:)")
 
 
 def gained_hosts(file: FileChange) -> dict[str, int | None]:

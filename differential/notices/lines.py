@@ -6,11 +6,13 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
+from typing import Literal
 
 from differential.languages import language_of, pattern_of
 from differential.model.change import NEW, OLD, FileChange
 from differential.model.classes import FilePolicy
 from differential.model.kinds import NoticeKind
+from differential.model.patterns import lazy
 from differential.model.plan import Notice
 from differential.model.vouching import Rank
 from differential.notices.findings import Find, Findings, listed, notice_at, unmatched
@@ -22,16 +24,16 @@ FEWEST_TO_KNOW_AGAIN = 4  # Lines. Shorter tests are alike by chance.
 
 # Direction controls, zero-width spaces and fillers, line separators, tags and ESC. Joiners are part of many scripts.
 # It starts with one set of bytes, which lets the search leap over all others.
-_INVISIBLE = re.compile(
+_INVISIBLE = lazy(
     rb"[\x00\x1b\r\xc2\xe1\xe2\xe3\xef\xf3](?:(?<=[\x00\x1b])|(?<=\r)(?!\n)|(?<=\xc2)\xad|(?<=\xe1)\x85[\x9f\xa0]"
     rb"|(?<=\xe2)(?:\x80[\x8b\xa8-\xae]|\x81[\xa0-\xa4\xa6-\xa9]|\x80[\x8c-\x8f](?<=[ -~]...)(?=[ -~]))"
     rb"|(?<=\xe3)\x85\xa4|(?<=\xef)\xbb\xbf|(?<=\xf3)\xa0[\x80\x81].)",
     re.DOTALL,
 )
-_RIGHT_TO_LEFT = re.compile(rb"[\xd6-\xdb][\x80-\xbf]")  # Hebrew and Arabic letters.
+_RIGHT_TO_LEFT = lazy(rb"[\xd6-\xdb][\x80-\xbf]")  # Hebrew and Arabic letters.
 _MARKS = "\u200c\u200d\u200e\u200f"
 _EMBEDDINGS = "\u202a\u202b\u202c\u2066\u2067\u2068\u2069"  # Unlike an override, none turns a word round.
-_CONDITION = re.compile(rb"\s*(?:\} *)?(?:if|unless|elif|else|except|catch|guard|case)\b(?![ (]*[Tt]rue\b)")
+_CONDITION = lazy(rb"\s*(?:\} *)?(?:if|unless|elif|else|except|catch|guard|case)\b(?![ (]*[Tt]rue\b)")
 _SIGNS_TO_SPACES = re.sub(rb"[^\w\r\n]", b" ", bytes(range(256)))
 
 Words = frozenset[bytes]
@@ -40,14 +42,14 @@ Words = frozenset[bytes]
 def suppressions(findings: Findings) -> list[Notice]:
     """Tests and examples misuse things on purpose."""
     code = _texts(findings, lambda _, policy: policy.rank == Rank.SOURCE)
-    finds = [find for find in _added(code, pattern_of("suppression")) if not _is_customary(code, find)]
+    finds = [find for find in _added(code, "suppression") if not _is_customary(code, find)]
     return _notice(findings, "suppression", "adds", "suppression", finds)
 
 
 def skipped_tests(findings: Findings) -> list[Notice]:
     """One that is skipped on a condition still runs somewhere."""
     files = _texts(findings, _has_tests)
-    finds = [find for find in _added(files, pattern_of("skipped_test")) if not _is_conditional(files, find)]
+    finds = [find for find in _added(files, "skipped_test") if not _is_conditional(files, find)]
     return _notice(findings, "skipped_test", "adds", "test skip", finds)
 
 
@@ -79,17 +81,18 @@ def _notice(findings: Findings, kind: NoticeKind, verb: str, noun: str, finds: l
 def _matches(file: FileChange, side: int, pattern: re.Pattern[bytes]) -> Iterator[tuple[re.Match[bytes], int]]:
     """The matches in one side's changed lines, with their zero-based lines."""
     version = file.new if side == NEW else file.old
+    starts = version.starts
     for span in file.spans:
-        start, stop = version.starts[span[2 * side]], version.starts[span[2 * side + 1]]
+        start, stop = starts[span[2 * side]], starts[span[2 * side + 1]]
         for found in pattern.finditer(version.data, start, stop) if stop > start else ():
-            yield found, bisect_right(version.starts, found.end() - 1) - 1
+            yield found, bisect_right(starts, found.end() - 1) - 1
 
 
-def _added(files: Mapping[int, FileChange], pattern: re.Pattern[bytes]) -> list[Find]:
+def _added(files: Mapping[int, FileChange], kind: Literal["suppression", "skipped_test"]) -> list[Find]:
     """Those that moved with their line, or take the place of another, are not new."""
 
     def found_on(side: int) -> list[Find]:
-        found = ((at, *each) for at, file in files.items() for each in _matches(file, side, pattern))
+        found = ((at, *each) for at, file in files.items() for each in _matches(file, side, pattern_of(kind)))
         return [Find.on_line(decode(match[0]).strip(" \t\n#/*<!-([,"), side, at, line) for at, match, line in found]
 
     def text(find: Find) -> bytes:
@@ -106,7 +109,7 @@ def _added(files: Mapping[int, FileChange], pattern: re.Pattern[bytes]) -> list[
     removed, added = unmatched(removed, added, text)
     removed, added = unmatched(removed, added, lambda find: (find.lines[0].file, find.what))
     # `.skip` in place of `.only` is news.
-    return unmatched(removed, added, hunk)[NEW] if pattern is pattern_of("suppression") else added
+    return unmatched(removed, added, hunk)[NEW] if kind == "suppression" else added
 
 
 def _is_customary(files: Mapping[int, FileChange], find: Find) -> bool:
@@ -124,7 +127,10 @@ def _is_conditional(files: Mapping[int, FileChange], find: Find) -> bool:
 
 def _deleted_tests(findings: Findings) -> list[Find]:
     """Tests whose head is removed, and that were neither renamed nor moved."""
-    files, heading = _texts(findings, _has_tests), pattern_of("test_heading")
+    files = _texts(findings, _has_tests)
+    if not files:
+        return []
+    heading = pattern_of("test_heading")
 
     def heads(index: int, side: int) -> list[tuple[bytes, int]]:
         return [(found[found.lastindex or 0], line) for found, line in _matches(files[index], side, heading)]
@@ -139,16 +145,19 @@ def _deleted_tests(findings: Findings) -> list[Find]:
     moved = {(h.file, line) for h in findings.hunks if h.moved_with and h.file in removed for line in h.span.on(OLD)}
     suspects = []
     for index, gone in removed.items():
-        file = files[index]
-        if len(heading.findall(file.new.data)) >= len(heading.findall(file.old.data)):
-            continue
-        for (name, line), (_, following) in pairwise([*gone, (b"", len(file.old.lines))]):
+        file, lost = files[index], []
+        for (name, line), (_, following) in pairwise([*gone, (b"", len(file.old.starts) - 1)]):
+            if name in kept or (index, line) in moved or _has_a_like(_words(name), new_names, a_word_short):
+                continue
             span = file.span_of_old(line)
-            is_renamed = len(span.on(OLD)) <= 2 and any(at in span.on(NEW) for _, at in added[index])
-            is_renamed = is_renamed or _has_a_like(_words(name), new_names, a_word_short)
-            if not (is_renamed or name in kept or _is_named(name, file.new.data) or (index, line) in moved):
-                body = file.old.text(line + 1, max(line + 1, min(following, span.old_stop)))
-                suspects.append((Find.on_line(decode(name), OLD, index, line), Counter(_worded(body))))
+            if not (len(span.on(OLD)) <= 2 and any(at in span.on(NEW) for _, at in added[index])):
+                lost.append((name, line, max(line + 1, min(following, span.old_stop))))
+        if lost and len(heading.findall(file.new.data)) < len(heading.findall(file.old.data)):
+            suspects += [
+                (Find.on_line(decode(name), OLD, index, line), Counter(_worded(file.old.text(line + 1, stop))))
+                for name, line, stop in lost
+                if not _is_named(name, file.new.data)
+            ]
     return list(_not_kept(suspects, files.values()))
 
 
@@ -176,7 +185,7 @@ def _has_a_like(old: Words, names: set[Words], a_word_short: set[Words]) -> bool
 
 
 def _is_named(name: bytes, data: bytes) -> bool:
-    return bool(re.search(rb"%b(?!\w)" % re.escape(name), data))
+    return name in data and bool(re.search(rb"%b(?!\w)" % re.escape(name), data))
 
 
 def _worded(text: bytes) -> list[bytes]:

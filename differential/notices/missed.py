@@ -8,6 +8,7 @@ from differential.languages import language_of
 from differential.languages.text import DECLARATION
 from differential.model.change import Change, Occurrence
 from differential.model.classes import FilePolicy
+from differential.model.patterns import lazy
 from differential.model.plan import Location, Notice
 from differential.model.proof import Site
 from differential.model.tokens import bare
@@ -22,7 +23,7 @@ MOST_SEARCHED = 40  # Names that are searched for, the most replaced first. Each
 
 # In a string or a comment, only a compound is surely a name rather than a word.
 _IDENTIFIER = re.compile(rb"(?:[\x01\x02\x07](?=\w*(?:_|[a-z][A-Z])))?[A-Za-z_]\w{3,}")
-_HISTORY = re.compile(r"(?i)(^|/)(change(s|log)|history|news|rel(ease)?[-_]?notes|releases|upgrad|migrat)[^/]*(/|$)")
+_HISTORY = lazy(r"(?i)(^|/)(change(s|log)|history|news|rel(ease)?[-_]?notes|releases|upgrad|migrat)[^/]*(/|$)")
 
 
 def replaced_names(change: Change, policies: Sequence[FilePolicy], sites: Sequence[Site]) -> Renames:
@@ -98,7 +99,8 @@ def _renames(sites: Iterable[Site]) -> Renames:
 def _stands_at_most(name: str, texts: list[bytes], most: int) -> bool:
     word = re.compile(rb"%b\b(?<!\w%b)" % (name.encode(), name.encode()))
     for text in texts:
-        most -= len(word.findall(text))
+        first = text.find(name.encode())  # Far quicker than the pattern, and most files lack the name.
+        most -= len(word.findall(text, first)) if first >= 0 else 0
         if most < 0:
             return False
     return True

@@ -1,6 +1,5 @@
 """Credentials on added lines. backends/secrets.py knows what one looks like."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby
@@ -9,6 +8,7 @@ from differential.backends.secrets import ISSUED, Credential, credentials_in
 from differential.languages import language_of
 from differential.model.change import NEW, FileChange
 from differential.model.classes import FilePolicy
+from differential.model.patterns import lazy
 from differential.model.vouching import Rank
 from differential.notices.findings import Find, Risk, risk_at
 from differential.similarity.tiers import merge_equal
@@ -19,8 +19,8 @@ REACH = 2_000  # Bytes on each side of a hint that are looked at. A minified fil
 # Looking for these few bytes is far quicker than any pattern, and leaves few lines to look at.
 _STARTS = (*(start.encode() for starts in ISSUED.values() for start in starts.split()), b"PRIVATE KEY")
 _NAMES = (b"secret", b"pass", b"pwd", b"token", b"key", b"auth", b"credential", b"bearer", b"basic ", b"://")
-_PRIVATE_KEY = re.compile(rb"BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----(?s:.){0,200}?([A-Za-z0-9+/]{40,})")
-_SAMPLE = re.compile(r"(?i)[._-](example|sample|template|dist)(\.|$)")
+_PRIVATE_KEY = lazy(rb"BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----(?s:.){0,200}?([A-Za-z0-9+/]{40,})")
+_SAMPLE = lazy(r"(?i)[._-](example|sample|template|dist)(\.|$)")
 
 
 def secrets(files: Sequence[FileChange], policies: Sequence[FilePolicy]) -> Iterator[Risk]:

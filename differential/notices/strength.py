@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from differential.languages.base import types
+from differential.model.patterns import lazy
 from differential.notices.assertions import Assertion
 
 
@@ -29,21 +30,21 @@ class Demand(NamedTuple):
     clauses: int  # Conditions that must all hold, less those of which one is enough.
 
 
-_TOKEN = re.compile(
+_TOKEN = lazy(
     r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\\n])*'|`[^`]*`|(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|\w+"""
     r"|[=!]==?|[<>]=|[-=]>|&&|\|\||\S"
 )
-_NUMBER = re.compile(r"(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\w\s]+|\d+")
+_NUMBER = lazy(r"(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+_WORD = lazy(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\w\s]+|\d+")
 _NULL = r"(?:null|nil|none|undefined|nullptr)"
 _NOT = r"(?:not|non|no|never|refute|wont|!=|!==|ne)(?: to| be| is| equal)*"
 _FAILURE = r"(?:throws?|thrown|raises?|rejects|panics?|fails?|failure|exception|error|err|intercept|class)"
-_EXPECTS_NO_FAILURE = re.compile(rf"\b(?:{_NOT} {_FAILURE}|err ==? {_NULL}|{_NULL} err)\b")
-_EXPECTS_FAILURE = re.compile(rf"\b{_FAILURE}\b")
-_IS_EQUAL = re.compile(r"(?:to|should) be$|^t is$")
+_EXPECTS_NO_FAILURE = lazy(rf"\b(?:{_NOT} {_FAILURE}|err ==? {_NULL}|{_NULL} err)\b")
+_EXPECTS_FAILURE = lazy(rf"\b{_FAILURE}\b")
+_IS_EQUAL = lazy(r"(?:to|should) be$|^t is$")
 # The first that matches.
 _STRENGTHS = [
-    (strength, re.compile(rf"(?<!\S)(?:{pattern})(?!\S)"))
+    (strength, lazy(rf"(?<!\S)(?:{pattern})(?!\S)"))
     for strength, pattern in (
         (Strength.SOMETHING, rf"{_NOT} (?:{_NULL}|empty|zero|blank)|defined|truthy|anything|is (?:some|ok)|present"),
         (Strength.SOMETHING, r"(?:>|>=|!=|greater than(?: or equal)?) 0|called$"),
@@ -60,10 +61,10 @@ _PLAIN = types("assert assertion debug expect check require that true ok is to b
 _TRIVIAL = types("true false null nil none undefined nullptr 0 t self this not is in and or if await try")
 # These loosen a comparison from inside it.
 _LOOSE = types("approx Approx anything ANY objectContaining stringContaining arrayContaining")
-_INDEX = re.compile(r"(?<=[\w)])\[\d+\]")  # A check of the whole list has no need of it.
-_QUALIFIER = re.compile(r"[\s\w$.:>-]*(?<![\w)] )")
-_TOLERANCE = re.compile(r"(?i)(?:is|be_)?within|offset|delta|[ar]?tol(?:erance)?|rel|abs|eps(?:ilon)?|accuracy|margin")
-_DIGITS = re.compile(r"places|decimal|digits|precision")
+_INDEX = lazy(r"(?<=[\w)])\[\d+\]")  # A check of the whole list has no need of it.
+_QUALIFIER = lazy(r"[\s\w$.:>-]*(?<![\w)] )")
+_TOLERANCE = lazy(r"(?i)(?:is|be_)?within|offset|delta|[ar]?tol(?:erance)?|rel|abs|eps(?:ilon)?|accuracy|margin")
+_DIGITS = lazy(r"places|decimal|digits|precision")
 _OPERATORS = frozenset(["==", "===", "!=", "!==", "<", "<=", ">", ">=", "in", "is", "not", "instanceof"])
 _INVERSE = {"==": "!=", "!=": "==", "===": "!==", "!==": "===", "<": ">=", ">": "<=", "<=": ">", ">=": "<"}
 

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 
-RUNS_CHECKS = re.compile(
+from differential.model.patterns import lazy
+
+RUNS_CHECKS = lazy(
     r"(^|/)\.(github/(workflows|actions)|circleci|buildkite|gitlab|woodpecker)/.*\.ya?ml$|(^|/)\.?(ci|husky)/[^.]*(\.sh)?$"
     r"|(^|/)(\.?(gitlab-ci|travis|cirrus|drone|appveyor|pre-commit-config|lefthook|[\w-]*pipelines?)\.ya?ml"
     r"|Jenkinsfile|Makefile|[Jj]ustfile|tox\.ini|noxfile\.py|package\.json|composer\.json)$"
@@ -13,13 +15,13 @@ _LINTERS = (
     r"eslint|oxlint|biome|stylelint|ruff|flake8|pylint|mypy|pyright|golangci|clippy|rubocop|phpstan|psalm|swiftlint"
     r"|detekt|ktlint|clang-tidy|shellcheck|tflint"
 )
-SETS_CHECKS = re.compile(
+SETS_CHECKS = lazy(
     rf"(?i)(^|/)\.?(({_LINTERS}|[tj]sconfig|codecov|coveragerc|nycrc|c8rc|simplecov|phpunit|pytest)[^/]*"
     r"(?<!\.md)(?<!\.go)(?<!\.py)(?<!\.rs)|(jest|vitest|vite|karma)\.conf[^/]*|(spec|test)_helper\.rb|pyproject\.toml"
     r"|setup\.cfg|Cargo\.toml|pom\.xml|CMakeLists\.txt|meson\.build|editorconfig|Package\.swift)$"
     r"|\.(gradle(\.kts)?|sbt|csproj|props|cmake|mk|mak(\.\w+)?|xcconfig)$"
 )
-FIXTURE = re.compile(r"(?i)(^|/)(_*fixtures?_*|testdata|templates?|playground)/")
+FIXTURE = lazy(r"(?i)(^|/)(_*fixtures?_*|testdata|templates?|playground)/")
 
 # Tools with one purpose can take each other's place.
 _TASK = (
@@ -35,44 +37,44 @@ _PURPOSES = {
     "script": r"\b(?:scripts?|ci|bin)/(?:run-)?(?:[\w-]+-)?(?:tests?|lint|check|coverage)(?!-fail)[\w-]*(?:\.sh)?",
     "format": r"\b(?:black|prettier|fmt|format)\b.* --check",
 }
-_COMMAND = re.compile("|".join(rf"(?P<{purpose}>(?:{pattern})[\w:-]*)" for purpose, pattern in _PURPOSES.items()))
+_COMMAND = lazy("|".join(rf"(?P<{purpose}>(?:{pattern})[\w:-]*)" for purpose, pattern in _PURPOSES.items()))
 # Such a line names a tool without running it.
-_NOT_RUN = re.compile(
+_NOT_RUN = lazy(
     r"""^[\s-]*["']?(?:name|repo|key|path|if|needs|description|image|deps|envlist|\.PHONY)["']?\s*[:=]"""
     r"""|\b(?:install|echo|add|rm)\b|^[\s-]*[\w-]+:$|^\[|": *"(?:[~^<>=*]|\d|workspace:|catalog:)|[=>~]=\s*\d"""
 )
-MAY_FAIL = re.compile(
+MAY_FAIL = lazy(
     r"""\b(?:continue-on-error|continueOnError|allow_failure|soft_fail): *["']?true|\ballow_failures:|\bwhen: *never"""
     r"|\bif: *(?:\$\{\{ *)?false\b|(?:\|\||;) *(?:true\b|exit 0|:(?!\S))|\|\| *echo\b|--exit-zero|--passWithNoTests"
     r"|-DskipTests|-Dmaven\.test\.(?:skip|failure\.ignore)|--issues-exit-code[= ]0|-x test\b"
     r"""|"(?:test|lint|type-?check)": *"(?:echo\b[^&]*|exit 0|true)(?=")"""
 )
-STRICT_FLAG = re.compile(
+STRICT_FLAG = lazy(
     r"(?<![\w-])(?:-Werror|/WX|-Xfatal-warnings|-warnings-as-errors|-D ?warnings|--deny[= ]warnings|--strict[\w-]*"
     r"|-W ?error|--max-warnings|--cov-fail-under|--fail-under|-race)(?![\w-])"
 )
 
 # Keys are in lower case, without `-` and `_`.
-STRICT = re.compile(
+STRICT = lazy(
     r"strict\w*|alwaysstrict|no(?:implicit|unused|unchecked|fallthrough)\w+|exactoptionalpropertytypes|checkjs"
     r"|useunknownincatchvariables|disallow\w+|warn(?:unused|return|redundant|unreachable)\w*|checkuntypeddefs|xfailstrict"
     r"|(?:treat|all)?warningsaserrors|failon(?:warning|error|violation|risky)s?|nullable|abortonerror|checkcoverage"
 )
-LAX = re.compile(
+LAX = lazy(
     r"ignore(?:errors|missingimports|failures|builderrors|duringbuilds)|allow(?:untyped\w+|unreachablecode)"
     r"|skiptests|testfailureignore|informational|disableall|passwithnotests"
 )
-CEILING = re.compile(r"max(?:warnings|issues|allowedviolations)|errorlevel")
-_FLOOR = re.compile(r"(?:cov)?failunder\w*|minimumcoverage|min(?:imum)?score")
-_COVERAGE_FLOOR = re.compile(r"branches|functions|lines|statements|target|minimum|threshold")
+CEILING = lazy(r"max(?:warnings|issues|allowedviolations)|errorlevel")
+_FLOOR = lazy(r"(?:cov)?failunder\w*|minimumcoverage|min(?:imum)?score")
+_COVERAGE_FLOOR = lazy(r"branches|functions|lines|statements|target|minimum|threshold")
 
-LINTER = re.compile(rf"{_LINTERS}|\blints\b|editorconfig|\bnowarn\b")
-RULES = re.compile(r"\b(?:rules|lints|severity|enabled|active|report\w+)\b")
-IGNORED = re.compile(r"(?:extend)?ignore|disabled?(?:rules|errorcodes?)?|nowarn")
-SELECTED = re.compile(r"(?:extend)?select|enable(?:errorcode)?|optinrules")
+LINTER = lazy(rf"{_LINTERS}|\blints\b|editorconfig|\bnowarn\b")
+RULES = lazy(r"\b(?:rules|lints|severity|enabled|active|report\w+)\b")
+IGNORED = lazy(r"(?:extend)?ignore|disabled?(?:rules|errorcodes?)?|nowarn")
+SELECTED = lazy(r"(?:extend)?select|enable(?:errorcode)?|optinrules")
 
 # A line that may run a check whose tool we do not know.
-SOUNDS_LIKE_A_CHECK = re.compile(r"(?i)test|lint|check|verify|\brake\b|coverage")
+SOUNDS_LIKE_A_CHECK = lazy(r"(?i)test|lint|check|verify|\brake\b|coverage")
 
 ON = frozenset({"true", "yes", "on", "enable", "1"})
 OFF = frozenset({"false", "no", "off", "disable", "0"})

@@ -1,6 +1,7 @@
 """Whether a path holds source, tests, docs or test snapshots."""
 
 import re
+from functools import lru_cache
 
 from differential.languages import LANGUAGES, language_of
 from differential.model.kinds import Role
@@ -24,6 +25,7 @@ _EXAMPLE = re.compile(r"(^|/)(docs?|examples?|samples?|bench(es|marks?)?)/")
 _RANKS: dict[Role, Rank] = {"source": Rank.SOURCE, "test": Rank.TEST, "snapshot": Rank.SNAPSHOT, "docs": Rank.DOCS}
 
 
+@lru_cache(maxsize=1 << 14)
 def role_of(path: str) -> Role:
     if _SNAPSHOT.search(path):
         return "snapshot"

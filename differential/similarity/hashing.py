@@ -19,10 +19,10 @@ def batch_hash(batch: Mapping[str, Value], keys: Sequence[str]) -> str | None:
 
 def _encode(value: Value) -> bytes:
     """Tagged by type and length, so that no two values share an encoding."""
+    if isinstance(value, bytes):
+        return b"b%d:%b" % (len(value), value)
     if isinstance(value, str):
         tag, body = b"s", value.encode("utf-8", "surrogatepass")
-    elif isinstance(value, bytes):
-        tag, body = b"b", value
     elif isinstance(value, (tuple, list, Sequence)):  # The concrete types are much quicker to test for.
         tag, body = b"l", b"".join(map(_encode, value))
     elif value is None or isinstance(value, bool):

@@ -2,10 +2,11 @@
 
 import hashlib
 import struct
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import islice, pairwise
+from operator import itemgetter
 
 # The least value of each hash, packed into one integer, so that one operation compares them all. 0 for no tokens.
 Sketch = int
@@ -72,13 +73,13 @@ def cluster(sketches: Sequence[Sketch], weights: Sequence[int]) -> list[list[int
 
 def _buckets(sketches: Sequence[Sketch]) -> list[list[Bucket]]:
     """For each sketch, those that it shares with another."""
-    packed = {index: one.to_bytes(_SPACED.size, "little") for index, one in enumerate(sketches) if one}
+    packed = [one.to_bytes(_SPACED.size, "little") for one in sketches]
     shared: list[list[Bucket]] = [[] for _ in sketches]
     for start in range(0, _SPACED.size, _BAND_BYTES):
-        band: dict[bytes, Bucket] = defaultdict(dict)
-        for index, one in packed.items():
-            band[one[start : start + _BAND_BYTES]][index] = None
-        for bucket in band.values():
-            for index in bucket if len(bucket) > 1 else ():
+        bands = list(map(itemgetter(slice(start, start + _BAND_BYTES)), packed))
+        buckets: dict[bytes, Bucket] = {band: {} for band, times in Counter(bands).items() if times > 1}
+        for index, bucket in enumerate(map(buckets.get, bands)):
+            if bucket is not None and sketches[index]:
+                bucket[index] = None
                 shared[index].append(bucket)
     return shared

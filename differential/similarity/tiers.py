@@ -81,7 +81,8 @@ def sharing_a_key(keys: Iterable[Sequence[Hashable]]) -> list[list[int]]:
     for at, own in enumerate(keys):
         leader.append(at)
         for key in own:
-            leader[leader_of(at)] = leader_of(first_with.setdefault(key, at))
+            if (first := first_with.setdefault(key, at)) != at:
+                leader[leader_of(at)] = leader_of(first)
     members: dict[int, list[int]] = defaultdict(list)
     for at in range(len(leader)):
         members[leader_of(at)].append(at)

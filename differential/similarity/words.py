@@ -15,7 +15,7 @@ SHORTEST_STEM = 3  # Below this, what is left of a word meets too many others.
 
 def split_name(name: str) -> list[str]:
     """`parseHTTPHeader_v2` gives parse, http, header, v, 2."""
-    return [part.lower() for part in _PART.findall(name)]
+    return list(map(str.lower, _PART.findall(name)))
 
 
 def stem(word: str) -> str:

@@ -66,16 +66,17 @@ def _partition_faults(plan: Plan) -> Iterator[str]:
 
 def _each_once(ids: list[str], placed: Iterable[str]) -> bool:
     placed = list(placed)
-    return len(placed) == len(ids) == len(set(ids)) and set(placed) == set(ids)
+    return len(placed) == len(ids) == len(distinct := set(placed)) and distinct == set(ids)
 
 
 def _evidence_faults(plan: Plan) -> Iterator[str]:
     effort = {name: group.effort for group in plan.groups for name in group.class_ids}
     read = {hunk.id for hunk in plan.hunks if hunk.action == "read"}
     for hunk in plan.hunks:
-        if hunk.action not in _ACTIONS[effort[hunk.class_id]] or (hunk.action == "read") != (hunk.why is None):
+        action, why = hunk.action, hunk.why
+        if action not in _ACTIONS[effort[hunk.class_id]] or (action == "read") != (why is None):
             yield f"{hunk.id} in {hunk.path} does not fit its tier"
-        if hunk.why == "repeat" and not (1 <= len(hunk.shown_by) <= MOST_SHOWN_BY and read.issuperset(hunk.shown_by)):
+        if why == "repeat" and not (1 <= len(hunk.shown_by) <= MOST_SHOWN_BY and read.issuperset(hunk.shown_by)):
             yield f"{hunk.id} in {hunk.path} repeats no hunk that is read"
-        if hunk.why == "move" and hunk.size and not hunk.moved_with:
+        if why == "move" and hunk.size and not hunk.moved_with:
             yield f"{hunk.id} in {hunk.path} is a move with no other end"

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from differential.grouping.commits import main_commit
 from differential.grouping.llm.masking import Masking
 from differential.grouping.llm.question import Context, Entry
-from differential.grouping.outline import Outliner
+from differential.grouping.outline import outliner_of
 from differential.grouping.symbols import symbol_links
 from differential.model.classes import Classification, Hunk, ShapeClass
 from differential.model.plan import Notice, OutlineEntry
@@ -53,7 +53,7 @@ class _Describer:
         self.masking = Masking(classification, (hunk for shape in offered for hunk in shape.hunks))
         self.links = symbol_links(classification)
         self.used = {name for definers in self.links.values() for names in definers.values() for name in names}
-        self.outliner = Outliner(classification)
+        self.outliner = outliner_of(classification)
         self.commits = classification.change.history.commits
         self.subjects = list(dict.fromkeys(filter(None, (commit.subject for commit in self.commits))))[:MOST_SUBJECTS]
         self.notices: dict[str | None, list[str]] = defaultdict(list)  # By class; None for those of no class.

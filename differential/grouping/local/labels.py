@@ -20,7 +20,7 @@ from differential.grouping.local.wording import (
     places,
     whole_files,
 )
-from differential.grouping.outline import Outliner
+from differential.grouping.outline import outliner_of
 from differential.grouping.symbols import Symbols
 from differential.languages import language_of
 from differential.model.change import OLD
@@ -51,7 +51,7 @@ LINES_A_PACKAGE = 4  # In a manifest: its old line and its new, and as many agai
 class Labeller:
     def __init__(self, classification: Classification, symbols: Symbols, causes: Sequence[Cause]) -> None:
         self._classification, self._files = classification, classification.change.files
-        self._symbols, self._causes, self.outliner = symbols, causes, Outliner(classification)
+        self._symbols, self._causes, self.outliner = symbols, causes, outliner_of(classification)
         self._users = Counter(
             name
             for file, name in {(hunk.file, name) for hunk in classification.hunks for name in hunk.uses & symbols.names}

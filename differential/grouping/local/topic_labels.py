@@ -24,13 +24,14 @@ from differential.model.change import NEW
 from differential.model.classes import Classification, ShapeClass
 from differential.model.edit import Rewrite
 from differential.model.kinds import Verb
+from differential.model.patterns import lazy
 from differential.model.proof import Copy
 from differential.model.wording import summary_of
 
-_CHANGELOG = re.compile(r"(^|/)(change(s|log)|news|rel(ease)?.?notes)([./]|$)", re.IGNORECASE)
+_CHANGELOG = lazy(r"(^|/)(change(s|log)|news|rel(ease)?.?notes)([./]|$)", re.IGNORECASE)
 # Dotted names and calls, whose arguments are names: `assertEquals(x, y) → assertThat(y).isEqualTo(x)`.
 _CHAIN = r"\w[\w!]*(?:\((?:\w+(?:, \w+)*)?\))?"
-_WHOLE_SWAP = re.compile(rf"(?=.*[A-Za-z]{{3}})(?:{_CHAIN}(?:(?:\.|::|->){_CHAIN})*(?: → |\Z)){{2}}")
+_WHOLE_SWAP = lazy(rf"(?=.*[A-Za-z]{{3}})(?:{_CHAIN}(?:(?:\.|::|->){_CHAIN})*(?: → |\Z)){{2}}")
 _BROAD = ("Short edits", "Lines of tests")  # Families whose summary says less than an example does.
 
 

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from rapidfuzz.distance import Postfix, Prefix
@@ -28,6 +29,7 @@ _QUOTABLE = re.compile(
 )  # One line with a word, that no operator hangs from.
 _VERSION = re.compile(r"(?:@v|(?<![\w.])(?=\d+\.\d))(\d[\w.]*)")
 _PACKAGE = re.compile(r"[A-Za-z][\w./-]*\w")
+_EDGES = " \t\r\n,;:."
 _CALLEE = re.compile(r"(\w{3,})\(")
 _SIGNS = {";": "semicolons", ",": "commas", '"': "double quotes", "'": "single quotes", "`": "backticks"}
 _SIGNS |= {"(": "parentheses", "{": "braces", "[": "brackets", "\\": "backslashes", "?": "question marks"}
@@ -70,18 +72,23 @@ def common_changes(hunks: Sequence[Hunk], change: Change, share: float = TYPICAL
         # Outside code, a plain word is no name.
         names = hunk.uses | hunk.used if language.content == "code" else frozenset()
         if len(old) + len(new) <= LONGEST_SITE:
-            texts = decode(old).strip(), decode(new).strip()
-            bumps = _bumps(*texts) if language.is_manifest else []
-            found.update(list(dict.fromkeys([*bumps, *_phrases(*texts, names)])))
+            found.update(_said_of(old.strip(), new.strip(), names, language.is_manifest))
         else:
             found.update(Phrase(2, "Use", name) for name in sorted(names - hunk.used))
     common = [phrase for phrase, times in found.items() if times >= share * len(sampled)]
     return sorted(common, key=lambda phrase: (-found[phrase] / (1 + phrase.rank / 4), -len(phrase.what)))
 
 
+@lru_cache(maxsize=1 << 12)  # A hunk is asked about for its topic, and again for each label that is tried.
+def _said_of(old: bytes, new: bytes, names: frozenset[str], is_manifest: bool) -> tuple[Phrase, ...]:
+    texts = decode(old).strip(), decode(new).strip()
+    return tuple(dict.fromkeys([*(_bumps(*texts) if is_manifest else ()), *_phrases(*texts, names)]))
+
+
 def _phrases(old: str, new: str, names: frozenset[str]) -> Iterator[Phrase]:
     before, after = Counter(_WORD.findall(old)), Counter(_WORD.findall(new))
-    gone, come = list(before - after), list(after - before)
+    gone = [word for word, times in before.items() if times > after.get(word, 0)]
+    come = [word for word, times in after.items() if times > before.get(word, 0)]
     if not (gone or come):
         yield from _of_signs(old, new)
         return
@@ -115,10 +122,12 @@ def _bumps(old: str, new: str) -> list[Phrase]:
 
 def _middles(old: str, new: str) -> tuple[str, str]:
     """What is left of each without the words that both start and end with."""
+    if not (old and new):
+        return old.strip(_EDGES), new.strip(_EDGES)
     before, after = _TOKEN.findall(old), _TOKEN.findall(new)
     start = Prefix.similarity(before, after)
     stop = Postfix.similarity(before[start:], after[start:])
-    was, now = ("".join(tokens[start : len(tokens) - stop]).strip(" \t\r\n,;:.") for tokens in (before, after))
+    was, now = ("".join(tokens[start : len(tokens) - stop]).strip(_EDGES) for tokens in (before, after))
     return was, now
 
 
