@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from differential.checked import checked_plan
 from differential.events import Events
 from differential.git.ranges import resolve
 from differential.git.read import read_change
@@ -17,7 +18,7 @@ from differential.grouping.noise import offered_classes
 from differential.model.change import Change
 from differential.model.classes import Classification
 from differential.model.plan import Plan
-from differential.pipeline import PlanRequest, checked_plan, read_and_classify
+from differential.pipeline import PlanRequest, read_and_classify
 
 
 class Row(NamedTuple):

@@ -8,6 +8,7 @@ Each change is marked whole. Then every second file is taken out of it, which ch
 from dataclasses import replace
 
 from bench.corpus import classified, option_parser, rows, scratch_repository
+from differential.edits.studies import start_studies
 from differential.evidence.classify import classify
 from differential.git.codebase import GitCodebase
 from differential.git.repository import Repository
@@ -26,7 +27,9 @@ def main() -> None:
             before = classified(directory, row.base, row.head)
             change = replace(before.change, files=before.change.files[::2])
             with Workers(change.files) as workers:
-                after = classify(change, Rules(), GitCodebase(Repository.open(directory), change.comparison), workers)
+                after = classify(
+                    start_studies(change, Rules(), workers), GitCodebase(Repository.open(directory), change.comparison)
+                )
         marks = describe_classification(before).values()
         known = recognise(describe_classification(after), marks, texts_of(after))
         digests = {hunk.digest for hunk in before.hunks}

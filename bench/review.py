@@ -17,7 +17,8 @@ from pathlib import Path
 
 from bench.corpus import option_parser, scratch_repository
 from differential.git.repository import Repository
-from differential.review.last import last_plan_path, load_review
+from differential.review.folders import last_plan_path
+from differential.review.last import load_review
 
 # From 1.1.0 to 2.3.0: a little over 3,000 hunks.
 CHANGE = ("pallets/flask", "1b4ace9ba5e77679bf9d8e409283654f7589907e", "8728c3e4cd4e929a4327d917acd4b96c75f963d0")

@@ -2,29 +2,23 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from differential.assemble import assemble
 from differential.config import Config, parse_rules
+from differential.edits.studies import start_studies
 from differential.events import Events
-from differential.evidence.classify import classify
-from differential.evidence.exemplars import keep_exemplars
 from differential.git.codebase import GitCodebase
 from differential.git.read import read_change
 from differential.git.repository import Repository
 from differential.grouping.choose import BackendOptions, choose_grouper
-from differential.grouping.gate import gate
-from differential.grouping.noise import noise_groups, offered_classes
-from differential.grouping.order import order
+from differential.grouping.noise import offered_classes
 from differential.model.change import RULES_FILE, Change, Comparison, Rules
-from differential.model.classes import Classification, Grouping
+from differential.model.classes import Classification
 from differential.model.codebase import Codebase
-from differential.model.plan import Plan, PullRequest
-from differential.policy.roles import rank_of
 from differential.syntax.workers import Workers
-from differential.text import count
-from differential.verify.plan import check
-from differential.verify.proofs import failed_proofs, without_proofs
+
+if TYPE_CHECKING:
+    from differential.model.plan import Plan, PullRequest
 
 # Gives the ids of the hunks that the reviewer has read in an earlier round.
 AlreadyRead = Callable[[Classification], Collection[str]]
@@ -37,11 +31,11 @@ class PlanRequest:
     config: Config = field(default_factory=Config)
     paths: Sequence[str] = ()
     backend: BackendOptions = field(default_factory=BackendOptions)
-    pull_request: PullRequest | None = None
+    pull_request: "PullRequest | None" = None
 
 
 class Outcome(NamedTuple):
-    plan: Plan
+    plan: "Plan"
     classification: Classification
 
 
@@ -50,7 +44,13 @@ def run(request: PlanRequest, events: Events, already_read: AlreadyRead | None =
     change, rules, codebase = _read(request, events)
     with Workers(change.files) as workers:
         events.progress("Classifying hunks")
-        classification = classify(change, rules, codebase, workers)
+        studies = start_studies(change, rules, workers)
+        # These take as long to import as most changes take to study, so both go on at once.
+        from differential.checked import checked_plan, verified
+        from differential.evidence.classify import classify
+        from differential.evidence.exemplars import keep_exemplars
+
+        classification = classify(studies, codebase)
         shown = keep_exemplars(classification, already_read(classification)) if already_read else classification
         shown = verified(shown, workers, codebase, events)
     events.progress("Grouping classes")
@@ -61,10 +61,12 @@ def run(request: PlanRequest, events: Events, already_read: AlreadyRead | None =
 
 def read_and_classify(request: PlanRequest, events: Events) -> Classification:
     """For what needs the classes but shows no plan of them."""
+    from differential.evidence.classify import classify
+
     change, rules, codebase = _read(request, events)
     with Workers(change.files) as workers:
         events.progress("Classifying hunks")
-        return classify(change, rules, codebase, workers)
+        return classify(start_studies(change, rules, workers), codebase)
 
 
 def _read(request: PlanRequest, events: Events) -> tuple[Change, Rules, Codebase]:
@@ -73,22 +75,3 @@ def _read(request: PlanRequest, events: Events) -> tuple[Change, Rules, Codebase
     if comparison.target and (saved := repository.file_at(comparison.target, RULES_FILE)) is not None:
         rules = parse_rules(saved, f"{RULES_FILE} at {comparison.target[:10]}", events) + rules
     return read_change(repository, comparison, request.paths), rules, GitCodebase(repository, comparison)
-
-
-def verified(classification: Classification, workers: Workers, codebase: Codebase, events: Events) -> Classification:
-    failures = failed_proofs(classification, workers, codebase, rank_of)
-    if not failures:
-        return classification
-    (first, *_), fault = failures[0]
-    events.warning(
-        f"{count(len(failures), 'proof')} failed, and what they were for is read. The first, for {first.id} in"
-        f" {classification.change.files[first.file].path}: {fault}. This is a bug in differential; please report it."
-    )
-    return without_proofs(classification, failures)
-
-
-def checked_plan(classification: Classification, grouping: Grouping, pull_request: PullRequest | None = None) -> Plan:
-    groups = gate(grouping.groups, classification) + noise_groups(classification)
-    plan = assemble(classification, grouping, order(groups, classification), pull_request)
-    check(plan, classification.change)
-    return plan

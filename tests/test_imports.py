@@ -17,6 +17,7 @@ LAYERS = [
     "verify edits forges notices",
     "evidence",
     "grouping",
+    "checked",
     "pipeline",
     "render",
     "review api",

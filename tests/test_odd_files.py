@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from differential.evidence import bulk
+from differential.edits import bulk
 from differential.text import legible
 from tests.evidence.planning import Planned
 from tests.git.reading import posix_only

@@ -13,7 +13,8 @@ from differential.git.repository import Repository
 from differential.model.plan import Hunk
 from differential.render.index import Index, lines_in
 from differential.render.overview import about_withdrawn, deferral, place_of, some, what_is_left
-from differential.review.last import Review, marks_path
+from differential.review.folders import marks_path
+from differential.review.last import Review
 from differential.review.marks import mark, unmark, with_marks
 from differential.review.select import Selection
 from differential.text import count, printable

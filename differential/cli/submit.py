@@ -19,7 +19,7 @@ from differential.render.comments import where
 from differential.render.index import Index
 from differential.render.overview import about_withdrawn, what_is_left
 from differential.render.pen import BOLD, DIM, Pen, page_of
-from differential.review.last import last_plan_path
+from differential.review.folders import last_plan_path
 from differential.review.submit import Submission, Submitter
 from differential.review.submit_places import Entry
 from differential.review.submit_request import planned_head, request_of

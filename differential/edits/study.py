@@ -9,14 +9,17 @@ from differential.edits.rules import context_of
 from differential.edits.sites import lines_apart, site_of, sites_in, sorted_imports, without
 from differential.edits.subjects import subject_of
 from differential.edits.traits import Names
+from differential.languages import language_of
 from differential.languages.base import Range
 from differential.model.change import NEW, OLD, Span
 from differential.model.classes import DeclarationChange, FilePolicy
 from differential.model.edit import Context
-from differential.model.proof import Site
+from differential.model.proof import Original, Site
 from differential.model.tokens import Token, is_name, join
 from differential.similarity.tiers import Corpus
+from differential.syntax.assertions import Asserted, asserted_in
 from differential.syntax.declarations import Declaration, declarations_in
+from differential.syntax.handlers import Handler, silent_handlers
 from differential.syntax.nodes import preamble_of
 from differential.syntax.parsed import ParsedFile, Parser
 from differential.syntax.position import Position
@@ -40,6 +43,8 @@ class FileStudy(NamedTuple):
     preamble: list[int]  # In a deleted file, the lines of its imports and comments.
     carried: Corpus[Token]  # For each site, the names that it leaves alone.
     outline: list[DeclarationChange]
+    asserted: Asserted | None  # None if it cannot hold tests.
+    handlers: list[Handler]
 
 
 def study(parser: Parser, index: int, policy: FilePolicy) -> FileStudy:
@@ -62,8 +67,12 @@ def study(parser: Parser, index: int, policy: FilePolicy) -> FileStudy:
     preamble = preamble_of(old) if parser.files[index].status == "deleted" else []
     versions = _version(old), _version(new)
     touched = [version.declarations for version in versions]
-    outline = declaration_changes((old, new), parser.files[index].spans, touched, policy.role == "test")
-    return FileStudy(new.language.name, sites, parts, imports, versions, preamble, carried, outline)
+    is_test = policy.role == "test"
+    outline = declaration_changes((old, new), parser.files[index].spans, touched, is_test)
+    holds_tests = is_test or language_of(parser.files[index].path).has_inline_tests
+    asserted = asserted_in(parser, index, is_test) if holds_tests else None
+    handlers = silent_handlers(parser, index, is_test) if policy.role in ("source", "test") else []
+    return FileStudy(new.language.name, sites, parts, imports, versions, preamble, carried, outline, asserted, handlers)
 
 
 def sites_in_moves(parser: Parser, index: int, gaps: Sequence[Site]) -> list[list[Site]]:
@@ -85,6 +94,21 @@ def contexts_of(parser: Parser, index: int, question: tuple[Sequence[Site], Name
         old, new = parser[site.old_file][OLD].excerpt(*whole[:2]), parser[index][NEW].excerpt(*whole[2:])
         found.append([context_of(Position(old, new, edit), site.provenance.rank, names) for edit in site.edits])
     return found
+
+
+class OriginalStudy(NamedTuple):
+    tokens: dict[int, bytes]  # Joined, for each line that is not blank.
+    declarations: list[Declaration]  # Those that are whole within the lines.
+    test_lines: list[Range]
+
+
+def study_original(parser: Parser, _: int, lines: Original) -> OriginalStudy:
+    """Lines of any file, which new lines of this one may be a copy of."""
+    file, first, stop = parser.whole(lines.version), lines.first, lines.stop
+    tokens = {at: join(line.tokens) for at, line in enumerate(file.lexed(first, stop), first) if line.tokens}
+    found = declarations_in(file, [(first, stop)])
+    whole = [each for each in found if each.is_whole and first <= each.first and each.stop <= stop]
+    return OriginalStudy(tokens, whole, file.test_lines)
 
 
 def may_have_moved(found: Declaration, changed: set[int]) -> bool:

@@ -1,10 +1,8 @@
 """Classify: find the evidence for each changed line, strongest first, and bucket the hunks into shape classes."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 
-from differential.edits.study import study
-from differential.evidence.bulk import is_bulk_data
+from differential.edits.studies import Studies
 from differential.evidence.classes import classes_of
 from differential.evidence.contexts import find_contexts
 from differential.evidence.format import claim_blank_lines, claim_format
@@ -15,13 +13,12 @@ from differential.evidence.moved_declarations import claim_moved_declarations, l
 from differential.evidence.near_copies import claim_near_copies
 from differential.evidence.odd import claim_odd_ones
 from differential.evidence.reach import read_nearby_lines
-from differential.evidence.removals import claim_removals
+from differential.evidence.removals import claim_removals, removed_names
 from differential.evidence.renames import claim_renames
 from differential.evidence.repeats import claim_repeats, take_sites_apart
 from differential.evidence.risks import claim_risks
 from differential.evidence.runs import claim_copies, claim_moved_lines
 from differential.evidence.upgrades import claim_major_upgrades
-from differential.model.change import Change, Rules
 from differential.model.classes import Classification
 from differential.model.codebase import Codebase
 from differential.notices import notices_of
@@ -29,8 +26,6 @@ from differential.notices.findings import Findings
 from differential.notices.leftovers import Leftovers
 from differential.notices.risks import risks_of
 from differential.packages import package_changes
-from differential.policy.files import policies_of
-from differential.syntax.workers import Workers
 from differential.text import count
 
 # Each leaves alone what an earlier one claimed, but for the last, which gives up the claims that save nothing.
@@ -54,27 +49,24 @@ PASSES: tuple[Callable[[Ledger], None], ...] = (
 )
 
 
-def classify(change: Change, rules: Rules, codebase: Codebase, workers: Workers) -> Classification:
-    policies = policies_of(change, rules)
-    texts = {index: file for index, file in enumerate(change.files) if file.spans and not policies[index].generated}
-    bulk = [texts.pop(index) for index in list(texts) if is_bulk_data(texts[index])]
-    studied = {index: policies[index] for index in texts}
-    workers.share_out(list(studied))
+def classify(studies: Studies, codebase: Codebase) -> Classification:
+    change, rules, policies, bulk_files, workers, wait = studies
     packages = package_changes(change, codebase)
-    ledger = Ledger(change.files, policies, workers.ask(study, studied), workers, rules, codebase, packages)
+    found = wait()
+    ledger = Ledger(change.files, policies, found, workers, rules, codebase, packages)
 
-    declarations = {at: [side.declarations for side in found.versions] for at, found in ledger.studies.items()}
+    declarations = {at: [side.declarations for side in each.versions] for at, each in found.items()}
     leftovers = Leftovers(change, policies, ledger.sites, declarations)
-    with ThreadPoolExecutor(1) as searcher:  # The search is git's work, so it goes on beside the rest.
-        search = searcher.submit(leftovers.search, codebase)
-        risks = risks_of(change.files, policies, studied, workers)
-        claim_risks(ledger, risks)
-        for find_evidence in PASSES:
-            find_evidence(ledger)
-        claimed = cut_hunks(ledger)
-        hunks = tuple(hunk for hunk, _ in claimed)
-        left = leftovers.notices(search.result(), codebase, workers)
+    codebase.search_ahead([*leftovers.words, *removed_names(ledger)])
+    asserted = {at: each.asserted for at, each in found.items() if each.asserted}
+    risks = risks_of(change.files, policies, asserted, {at: each.handlers for at, each in found.items()})
+    claim_risks(ledger, risks)
+    for find_evidence in PASSES:
+        find_evidence(ledger)
+    claimed = cut_hunks(ledger)
+    hunks = tuple(hunk for hunk, _ in claimed)
+    left = leftovers.notices(codebase, workers)
     notices = notices_of(Findings(change, policies, rules, hunks, ledger.odd_ones, left, packages, risks))
-    cut_short = (f"{count(len(bulk), 'large data file')} got no search for repeats.",) * bool(bulk)
+    cut_short = (f"{count(bulk_files, 'large data file')} got no search for repeats.",) * bool(bulk_files)
     classes = classes_of(claimed, policies)
     return Classification(change, policies, hunks, classes, notices, cut_short, packages=packages.changed)

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from differential.edits.copies import Pair, best_stretch, compare, without_mergers
+from differential.edits.study import study_original
 from differential.evidence.ledger import Claim, ClassDraft, Ledger
 from differential.evidence.originals import Originals
 from differential.evidence.reach import JUMP
@@ -14,11 +15,10 @@ from differential.evidence.removals import claim_rewritten
 from differential.model.change import NEW, OLD, Span
 from differential.model.kinds import CONTEXT
 from differential.model.proof import Copy, Lines, Original, Site
-from differential.model.tokens import Token, has_words, is_text, join, split, split_level
+from differential.model.tokens import Token, has_words, is_text, split, split_level
 from differential.model.vouching import Rank
 from differential.model.wording import spell
-from differential.syntax.declarations import Declaration, declarations_in
-from differential.syntax.parsed import ParsedFile
+from differential.syntax.declarations import Declaration
 
 SHORTEST_COPY = 14  # Lines. The two edges of a shorter one, with their context, leave nothing to skip.
 LONGEST_COPY = 5_000  # Aligning is quadratic. A longer run is tried one declaration at a time.
@@ -94,9 +94,8 @@ def _by_declaration(ledger: Ledger, lines: Lines) -> list[Lines]:
 
 
 def _match(ledger: Ledger, lines: Lines, window: Original) -> _Match | None:
-    file = ledger.workers.parser.whole(window.version)
-    lexed = enumerate(file.lexed(window.first, window.stop), window.first)
-    olds = {number: join(line.tokens) for number, line in lexed if line.tokens}
+    [file] = ledger.workers.ask(study_original, {lines.file: window}).values()
+    olds = file.tokens
     tokens = ledger.tokens(NEW, lines.file)
     news = [line for line in lines.numbers if tokens[line]]
     if not (olds and news):
@@ -109,7 +108,7 @@ def _match(ledger: Ledger, lines: Lines, window: Original) -> _Match | None:
         del pairs[0]
     if not pairs:
         return None
-    lines, original, name = _extents(ledger, lines, window, file, pairs)
+    lines, original, name = _extents(ledger, lines, window, file.declarations, pairs)
     inside = sum(bool(tokens[line]) for line in lines.numbers)
     in_test = any(first < original.stop and original.first < stop for first, stop in file.test_lines)
     is_source = any(ledger.provenance(NEW, lines.file, line).rank > Rank.TEST for line in lines.numbers)
@@ -149,15 +148,10 @@ def _without_steps(pairs: Sequence[Pair], olds: dict[int, bytes], news: dict[int
 
 
 def _extents(
-    ledger: Ledger, lines: Lines, window: Original, file: ParsedFile, pairs: Sequence[Pair]
+    ledger: Ledger, lines: Lines, window: Original, theirs: Sequence[Declaration], pairs: Sequence[Pair]
 ) -> tuple[Lines, Original, str]:
     """Where the equal lines start or end inside a declaration at both ends, all of both is compared."""
     (old_first, first), (old_last, last) = pairs[0], pairs[-1]
-    theirs = [
-        found
-        for found in declarations_in(file, [(old_first, old_last + 1)])
-        if found.is_whole and window.first <= found.first and found.stop <= window.stop
-    ]
 
     def round_both(old: int, new: int) -> tuple[Declaration, Declaration] | None:
         there = [found for found in theirs if found.first <= old < found.stop]

@@ -38,6 +38,13 @@ def claim_removals(ledger: Ledger) -> None:
     _claim_unused(ledger, lambda lines: not successors.has_one_for(lines))
 
 
+def removed_names(ledger: Ledger) -> set[str]:
+    """Those that `claim_removals` may have to search head for."""
+    return {
+        name for file in ledger.open_files for each in _removed(ledger, file) for name in each.known_by
+    } - _declared(ledger)
+
+
 def claim_rewritten(ledger: Ledger, originals: Sequence[Lines]) -> None:
     """What lives on can be skipped after all, where a near copy shows all that became of it."""
 
@@ -53,9 +60,7 @@ def claim_rewritten(ledger: Ledger, originals: Sequence[Lines]) -> None:
 def _claim_unused(ledger: Ledger, is_wanted: Callable[[Lines], bool]) -> None:
     found = {file: [each for each in _candidates(ledger, file) if is_wanted(each.lines)] for file in ledger.open_files}
     names = {name for candidates in found.values() for each in candidates for name in each.known_by}
-    # Most names are ruled out by the changed files alone, which saves a search of the whole tree.
-    declared = (each for study in ledger.studies.values() for each in study.versions[NEW].declarations)
-    in_use = names.intersection(each.name for each in declared if each.is_symbol)
+    in_use = names & _declared(ledger)
     in_use |= ledger.codebase.names_in_use(names - in_use)
     for file, candidates in found.items():
         removals: list[Removal] = []
@@ -67,6 +72,13 @@ def _claim_unused(ledger: Ledger, is_wanted: Callable[[Lines], bool]) -> None:
                 titles.append(title)
         if removals:
             _claim(ledger, file, removals, titles)
+
+
+def _declared(ledger: Ledger) -> set[str]:
+    """Most names are ruled out by the changed files alone, which saves a search of the whole tree."""
+    return {
+        each.name for study in ledger.studies.values() for each in study.versions[NEW].declarations if each.is_symbol
+    }
 
 
 def _candidates(ledger: Ledger, file: int) -> Iterator[_Candidate]:

@@ -2,12 +2,13 @@
 
 import posixpath
 from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
 
 from differential.git.objects import blob_headers, read_blobs
 from differential.git.repository import Repository
-from differential.git.search import files_with_words, find_words
+from differential.git.search import MOST_LINES, Hits, occurrences, search
 from differential.languages import language_of
 from differential.model.change import Comparison, Occurrence, Version
 from differential.text import decode
@@ -21,19 +22,32 @@ LARGEST_NEAR_FILE = 500_000
 class GitCodebase:
     def __init__(self, repository: Repository, comparison: Comparison) -> None:
         self._repository, self._comparison = repository, comparison
-        self._in_use: dict[str, bool] = {}
+        self._searches: dict[str, Future[Hits]] = {}  # By word.
+
+    def search_ahead(self, words: Collection[str]) -> None:
+        if unknown := set(words) - self._searches.keys():
+            searcher = ThreadPoolExecutor(1)
+            self._searches |= dict.fromkeys(
+                unknown, searcher.submit(search, self._repository, self._comparison, unknown)
+            )
+            searcher.shutdown(wait=False)
 
     def find_words(self, words: Sequence[str]) -> list[Occurrence]:
-        return find_words(self._repository, self._comparison, words)
+        return occurrences(self._repository, self._comparison, self._hits(words))
 
     def names_in_use(self, names: Collection[str]) -> set[str]:
-        if unknown := [name for name in names if name not in self._in_use]:
-            found = files_with_words(self._repository, self._comparison, unknown)
-            for name in unknown:
-                self._in_use[name] = name not in found or any(
-                    language_of(path).content != "prose" for path in found[name]
-                )
-        return {name for name in names if self._in_use[name]}
+        hits = {} if self._repository.is_partial else self._hits(names)  # Not all of a partial clone is searched.
+        return {
+            name
+            for name in names
+            if name not in hits
+            or len(hits[name]) >= MOST_LINES
+            or any(language_of(decode(path)).content != "prose" for path, _ in hits[name])
+        }
+
+    def _hits(self, words: Collection[str]) -> Hits:
+        self.search_ahead(words)
+        return {word: hits[word] for word in words if word in (hits := self._searches[word].result())}
 
     def base_files(self, is_wanted: Callable[[str], bool]) -> Iterator[Version]:
         return self._read(self._listed(is_wanted))

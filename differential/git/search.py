@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from differential.errors import DifferentialError
@@ -22,53 +22,36 @@ WORDS_AT_ONCE = 200  # One pattern for many words is quick, but its size is limi
 
 # Every option that config could set is given. Attributes could mark text as binary, so that is decided afterwards.
 _GREP = ("grep", "--text", "-z", "-n", "--only-matching", "--no-column", "--no-color", "--no-recurse-submodules")
+_WORD = re.compile(rb"\w+")
 
-Hits = dict[bytes, set[tuple[int, bytes]]]  # For each path, line numbers and words.
-
-
-def find_words(repository: Repository, comparison: Comparison, words: Sequence[str]) -> list[Occurrence]:
-    """Whole words in text files, in path and line order: the first MOST_LINES lines for each."""
-    wanted = sorted(
-        {word.encode(errors="replace") for word in words if 0 < len(word) <= LONGEST_WORD and word.isprintable()}
-    )
-    if not wanted:
-        return []
-    with repository.sheltered() as sheltered:
-        return _occurrences(sheltered, comparison, wanted)
+Hits = dict[str, set[tuple[bytes, int]]]  # For each word, the paths and numbers of its first MOST_LINES lines.
 
 
-def files_with_words(repository: Repository, comparison: Comparison, words: Sequence[str]) -> dict[str, set[str]]:
-    """For each word, every file that holds it. A word is left out where that cannot be known."""
-    wanted = sorted({word.encode() for word in words if 0 < len(word) <= LONGEST_WORD and word.isprintable()})
-    if repository.is_partial or not wanted:
-        return {}
-    with repository.sheltered() as sheltered:
-        hits = _hits(sheltered, comparison, wanted)
-    paths: dict[str, list[str]] = {decode(word): [] for word in wanted}
-    for path, found in hits.items():
-        for _, word in found:
-            paths[decode(word)].append(decode(path))
-    return {word: set(found) for word, found in paths.items() if len(found) < MOST_LINES}
-
-
-def _hits(repository: Repository, comparison: Comparison, wanted: list[bytes]) -> Hits:
-    hits: Hits = defaultdict(set)
-    with _head(repository, comparison) as (where, env):
-        for start in range(0, len(wanted), WORDS_AT_ONCE):
-            _search(repository, wanted[start : start + WORDS_AT_ONCE], where, env, hits)
+def search(repository: Repository, comparison: Comparison, words: Iterable[str]) -> Hits:
+    """Whole words. One that cannot be searched for is left out."""
+    hits: Hits = {word: set() for word in words if 0 < len(word) <= LONGEST_WORD and word.isprintable()}
+    wanted = sorted(word.encode() for word in hits)
+    if wanted:
+        with repository.sheltered() as sheltered, _head(sheltered, comparison) as (where, env):
+            for start in range(0, len(wanted), WORDS_AT_ONCE):
+                _search(sheltered, wanted[start : start + WORDS_AT_ONCE], where, env, hits)
     return hits
 
 
-def _occurrences(repository: Repository, comparison: Comparison, wanted: list[bytes]) -> list[Occurrence]:
-    hits = _hits(repository, comparison, wanted)
+def occurrences(repository: Repository, comparison: Comparison, hits: Hits) -> list[Occurrence]:
+    """Those in text files, in path and line order."""
+    by_path: dict[bytes, list[tuple[int, str]]] = defaultdict(list)
+    for word, places in hits.items():
+        for path, number in places:
+            by_path[path].append((number, word))
     found = []
-    for path, data in _files(repository, comparison, sorted(hits)):
-        if not is_binary(path, data):
-            lines = split_lines(data)
-            for number, word in sorted(hits[path]):
+    with repository.sheltered() as sheltered:
+        for path, data in _files(sheltered, comparison, sorted(by_path)):
+            lines = [] if is_binary(path, data) else split_lines(data)
+            for number, word in sorted(by_path[path]):
                 text = decode(b"".join(lines[number - 1 : number]).rstrip(b"\r\n"))
-                if decode(word) in text:  # A file in the work tree may have changed since git read it.
-                    found.append(Occurrence(decode(word), decode(path), number, shorten(text, LINE_WIDTH)))
+                if word in text:  # A file in the work tree may have changed since git read it.
+                    found.append(Occurrence(word, decode(path), number, shorten(text, LINE_WIDTH)))
     return found
 
 
@@ -101,7 +84,6 @@ def _search(repository: Repository, words: list[bytes], where: str, env: Environ
 
 def _grep(repository: Repository, options: Sequence[str], patterns: bytes, env: Environment, hits: Hits) -> None:
     prefix = b"" if options[-1].startswith("--") else options[-1].encode() + b":"
-    lines: Counter[bytes] = Counter()
     command = (*_GREP, "-f", "-", *options, "--")
     with repository.stream(*command, stdin=patterns + b"\n", env={**env, "LC_ALL": "C"}, fine=(0, 1)) as output:
         record = b""
@@ -110,9 +92,10 @@ def _grep(repository: Repository, options: Sequence[str], patterns: bytes, env: 
             if record.count(b"\0") == 2:  # Otherwise the path holds a line break.
                 path, number, word = record[len(prefix) : -1].split(b"\0")
                 record = b""
-                if lines[word] < MOST_LINES and (int(number), word) not in hits.get(path, ()):
-                    lines[word] += 1
-                    hits[path].add((int(number), word))
+                # Git reports only the longest word at a place, and `a.json` holds `a` too.
+                for each in hits.keys() & {decode(word), *map(decode, _WORD.findall(word))}:
+                    if len(hits[each]) < MOST_LINES:
+                        hits[each].add((path, int(number)))
 
 
 def _files(repository: Repository, comparison: Comparison, paths: list[bytes]) -> Iterator[tuple[bytes, bytes]]:

@@ -10,7 +10,6 @@ from differential.config import Config, Settings
 from differential.config.table import suggest
 from differential.errors import UsageError
 from differential.events import Events
-from differential.grouping.local import group_locally
 from differential.model.classes import Classification, Grouping, ShapeClass
 
 if TYPE_CHECKING:
@@ -62,6 +61,8 @@ def choose(config: Config, backend: str | None, model: str | None) -> Choice:
 
 
 def local_grouper(offered: Sequence[ShapeClass], classification: Classification) -> Grouping:
+    from differential.grouping.local import group_locally
+
     return Grouping(tuple(group_locally(offered, classification)))
 
 

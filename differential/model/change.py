@@ -3,7 +3,7 @@
 from array import array
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from itertools import accumulate
 from typing import Literal, NamedTuple
@@ -67,6 +67,10 @@ class Version:
     def starts(self) -> Sequence[int]:
         """The offset of each line, and of the end. It takes a tenth of the memory that `lines` does."""
         return array("I", accumulate(map(len, split_lines(self.data)), initial=0))
+
+    def __getstate__(self) -> dict[str, object]:
+        """A worker splits the lines again sooner than they can be sent."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     def text(self, first: int, stop: int) -> bytes:
         return self.data[self.starts[first] : self.starts[stop]]

@@ -7,6 +7,9 @@ from differential.model.change import Occurrence, Version
 
 
 class Codebase(Protocol):
+    def search_ahead(self, words: Collection[str]) -> None:
+        """These will be asked about. One search of head for them all can go on beside other work."""
+
     def find_words(self, words: Sequence[str]) -> list[Occurrence]:
         """The lines of head that hold them."""
 

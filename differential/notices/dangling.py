@@ -15,8 +15,8 @@ from differential.model.change import NEW, OLD, FileChange, Occurrence, Version
 from differential.model.codebase import Codebase
 from differential.model.patterns import lazy
 from differential.model.plan import Location, Notice
-from differential.notices.uses import Use, uses_in
 from differential.syntax.declarations import Declaration
+from differential.syntax.uses import Use, uses_in
 from differential.syntax.workers import Workers
 
 MOST_SEARCHED = 200  # Names. So many take one pass over head.

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from differential.model.change import Change, Occurrence
+from differential.model.change import Change
 from differential.model.classes import FilePolicy
 from differential.model.codebase import Codebase
 from differential.model.plan import Notice
@@ -19,12 +19,10 @@ class Leftovers:
         self._change, self._policies = change, policies
         self._replaced = replaced_names(change, policies, sites)
         self._gone = gone_declarations(change.files, declarations)
+        self.words = [*self._replaced, *worth_searching(self._gone)]
 
-    def search(self, codebase: Codebase) -> list[Occurrence]:
-        """This is git's work, and may run in a thread of its own."""
-        return codebase.find_words([*self._replaced, *worth_searching(self._gone)])
-
-    def notices(self, found: Sequence[Occurrence], codebase: Codebase, workers: Workers) -> list[Notice]:
+    def notices(self, codebase: Codebase, workers: Workers) -> list[Notice]:
+        found = codebase.find_words(self.words)
         notices = dangling_references(self._change.files, self._gone, found, codebase, workers)
         for name, missed in missed_sites(self._change, self._policies, self._replaced, found).items():
             told = notices.setdefault(name, missed)

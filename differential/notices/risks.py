@@ -1,6 +1,6 @@
 """The notices that are found before any line is skipped, since their lines must not be."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 
 from differential.model.change import FileChange
 from differential.model.classes import FilePolicy
@@ -9,18 +9,21 @@ from differential.notices.findings import Risk
 from differential.notices.handlers import swallowed_errors
 from differential.notices.secrets import secrets
 from differential.notices.weakened import weakened_tests
-from differential.syntax.workers import Workers
+from differential.syntax.assertions import Asserted
+from differential.syntax.handlers import Handler
 
 
 def risks_of(
-    files: Sequence[FileChange], policies: Sequence[FilePolicy], parsed: Iterable[int], workers: Workers
+    files: Sequence[FileChange],
+    policies: Sequence[FilePolicy],
+    asserted: Mapping[int, Asserted],
+    handlers: Mapping[int, Sequence[Handler]],
 ) -> list[Risk]:
-    """Only the files that are `parsed` anyway are searched for what takes a syntax tree."""
-    with_trees = {at: policies[at] for at in parsed}
+    """What takes a syntax tree was found when each file was studied."""
     written = {at: policy for at, policy in enumerate(policies) if files[at].spans and not policy.generated}
     return [
         *secrets(files, policies),
-        *weakened_tests(files, with_trees, workers),
+        *weakened_tests(files, asserted),
         *weakened_checks(files, written),
-        *swallowed_errors(files, with_trees, workers),
+        *swallowed_errors(files, policies, handlers),
     ]

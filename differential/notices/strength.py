@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from differential.languages.base import types
 from differential.model.patterns import lazy
-from differential.notices.assertions import Assertion
+from differential.syntax.assertions import Assertion
 
 
 class Strength(IntEnum):

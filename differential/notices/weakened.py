@@ -5,13 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, get_args
 
-from differential.languages import language_of
 from differential.model.change import NEW, OLD, FileChange
-from differential.model.classes import FilePolicy
-from differential.notices.assertions import OUTSIDE, Assertion, Test, asserted_in
 from differential.notices.findings import Find, Risk, listed, risk_at, unmatched
 from differential.notices.strength import Demand, Strength, demand_of, is_predicate
-from differential.syntax.workers import Workers
+from differential.syntax.assertions import OUTSIDE, Asserted, Assertion, Test
 from differential.text import count
 
 SAME_SHARE = 0.5  # Of the operands of the shorter. With fewer in common, two assertions are about different things.
@@ -28,15 +25,10 @@ _ANY_FAILURE = frozenset({"Exception", "BaseException", "Throwable", "Error", "S
 _CHECKS = re.compile(r"(?i)assert|check|verify|expect|ensure|validate|compare")
 
 
-def weakened_tests(files: Sequence[FileChange], policies: Mapping[int, FilePolicy], workers: Workers) -> Iterator[Risk]:
-    questions = {
-        at: policy.role == "test"
-        for at, policy in policies.items()
-        if policy.role == "test" or language_of(files[at].path).has_inline_tests
-    }
-    if not any(files[at].status != "added" for at in questions):
+def weakened_tests(files: Sequence[FileChange], answers: Mapping[int, Asserted]) -> Iterator[Risk]:
+    """`answers` are for the files that can hold tests."""
+    if all(files[at].status == "added" for at in answers):
         return
-    answers = workers.ask(asserted_in, questions)
     olds, news = ([a for found in answers.values() for a in found.assertions if a.lines.side == s] for s in (OLD, NEW))
     helpers = {each.test[-1] for each in news if each.test}
     olds, news = unmatched(olds, news, lambda each: (each.lines.file, each.test, _text(each)))

@@ -15,7 +15,8 @@ from differential.review import store
 from differential.review.anchors import Anchor, follow, path_now
 from differential.review.comment_store import CommentStore, Stored
 from differential.review.files import Files
-from differential.review.last import Review, marks_path
+from differential.review.folders import marks_path
+from differential.review.last import Review
 from differential.text import count, decode, split_lines
 
 

@@ -24,6 +24,7 @@ from differential.model.change import ABSENT, SIDE_NAMES, Texts, Version, origin
 from differential.model.classes import Classification
 from differential.model.plan import Model, Plan, Since, Withdrawn
 from differential.model.review import NOT_STARTED, ReviewState
+from differential.review.folders import last_plan_path
 
 FORMAT = 6
 ABANDONED_AFTER_SECONDS = 600  # No save takes this long, so an older draft is from a run that was killed.
@@ -93,14 +94,6 @@ def _versions(classification: Classification) -> dict[str, tuple[Version, Versio
 
 def texts_of(classification: Classification) -> Texts:
     return {key: (old.data, new.data) for key, (old, new) in _versions(classification).items()}
-
-
-def last_plan_path(repository: Repository) -> Path:
-    return repository.git_dir / "differential" / "last-plan"
-
-
-def marks_path(repository: Repository) -> Path:
-    return repository.common_dir / "differential" / "marks.sqlite"
 
 
 def save_review(repository: Repository, review: Review, classification: Classification) -> None:

@@ -16,7 +16,8 @@ from differential.forges.reviews import Note, RequestState, Reviews, Thread, Ver
 from differential.git.repository import Repository
 from differential.model.plan import PullRequest
 from differential.review.comments import list_comments, load_submission, record_posted, save_submission
-from differential.review.last import Review, marks_path
+from differential.review.folders import marks_path
+from differential.review.last import Review
 from differential.review.submit_places import Entry, Places, unposted
 from differential.review.submit_text import RULE, closed, in_body
 from differential.review.threads import keep_threads, key_of, record_arrivals

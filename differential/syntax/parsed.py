@@ -15,7 +15,9 @@ from differential.text import is_utf16
 
 # Parsing runs at about 3 MB a second, and its tree takes some thirty times the file's size.
 LARGEST_PARSED = 2_000_000
-MOST_KEPT = 6_000_000  # Bytes whose trees one process keeps. Any further file is parsed again by each stage.
+# Nodes and lines that all the processes keep together, at about 100 bytes each. Any further file is parsed again.
+MOST_KEPT = 4_000_000
+MOST_KEPT_WHOLE = 2_000_000  # Bytes of the files that are parsed whole, for each process.
 DEEPEST_WHOLE = 400  # Nodes. A walk takes up to two frames for each, and Python allows a thousand.
 
 _WORD_BYTE = re.compile(rb"\w")
@@ -81,13 +83,13 @@ class ParsedFile(Tree):
 class Parser:
     """Gives the old and the new version of each file, by its index in the change."""
 
-    def __init__(self, files: Sequence[FileChange]) -> None:
+    def __init__(self, files: Sequence[FileChange], room: int = MOST_KEPT) -> None:
         self.files = files
         self._kept: dict[int, tuple[ParsedFile, ParsedFile]] = {}
         self._last: dict[int, tuple[ParsedFile, ParsedFile]] = {}
         self._originals: dict[Version, ParsedFile] = {}
         self._plain: set[int] = set()
-        self._room = MOST_KEPT
+        self._room = room
 
     def __getitem__(self, index: int) -> tuple[ParsedFile, ParsedFile]:
         if known := self._kept.get(index) or self._last.get(index):
@@ -99,7 +101,9 @@ class Parser:
         if not all(side.can_be_parsed() for side in both):
             self.give_up(index)
             return self[index]
-        size = len(file.old.data) + len(file.new.data)
+        size = sum(
+            len(side.lines) + (side.root.descendant_count if side.has_code and side.data else 0) for side in both
+        )
         if size <= self._room:
             self._kept[index], self._room = both, self._room - size
         else:
@@ -109,7 +113,7 @@ class Parser:
     def whole(self, version: Version) -> ParsedFile:
         """`parse_whole`, kept for the next time."""
         if version not in self._originals:
-            if sum(len(each.data) for each in self._originals) > MOST_KEPT:
+            if sum(len(each.data) for each in self._originals) > MOST_KEPT_WHOLE:
                 self._originals.clear()
             self._originals[version] = parse_whole(version)
         return self._originals[version]

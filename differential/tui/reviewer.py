@@ -18,7 +18,8 @@ from differential.render.rows import Note
 from differential.render.terminal import LIGHT, Theme
 from differential.review.comments import Place
 from differential.review.files import Files
-from differential.review.last import Review, marks_path
+from differential.review.folders import marks_path
+from differential.review.last import Review
 from differential.review.session import changed_files
 from differential.text import count
 from differential.tui import bookmark, panels

@@ -11,12 +11,12 @@ from differential.model.proof import (
 from differential.model.tokens import is_name, join, split
 from differential.model.vouching import Provenance, may_vouch
 from differential.verify.replay import Replay
-from differential.verify.text import Text, are_equal, text_of
+from differential.verify.text import Text, are_equal, original_text, text_of
 
 
 def copy_faults(replay: Replay, proof: Copy) -> Iterator[str]:
     lines, original, renames = proof.lines, proof.original, dict(proof.renames)
-    (source, rank), copy = replay.original(original), replay.answer(text_of, lines)
+    source, copy = replay.answer(original_text, original), replay.answer(text_of, lines)
     equal = [[_part(text, span.on(side)) for span in proof.stretches] for side, text in enumerate((source, copy))]
     renamed = [
         text._replace(tokens={n: join(renames.get(t, t) for t in split(line)) for n, line in text.tokens.items()})
@@ -31,7 +31,7 @@ def copy_faults(replay: Replay, proof: Copy) -> Iterator[str]:
         yield "its original is not read"
     if original.file is None and (original.side, lines.side) != (OLD, NEW):
         yield "its original is not in the base"
-    whole = Provenance(source.language, rank)
+    whole = Provenance(source.language, replay.rank_of(original.version.path))
     shown_by = [whole.in_a_test() if in_test else whole for in_test in source.in_test]
     if not all(may_vouch(one, other) for one in shown_by for other in replay.provenances(lines)):
         yield "its original may not vouch for it"

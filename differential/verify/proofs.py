@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any, NamedTuple, assert_never
 
 from differential.model.change import NEW, OLD
@@ -15,7 +14,6 @@ from differential.model.proof import (
     Generated,
     Lines,
     Move,
-    Original,
     Proof,
     Removal,
     Rename,
@@ -33,7 +31,7 @@ from differential.verify.moves import move_faults, rename_faults
 from differential.verify.removals import removable_lines, removal_faults
 from differential.verify.repeats import repeat_faults, site_faults
 from differential.verify.replay import Question, Replay
-from differential.verify.text import Text, text_in, text_of
+from differential.verify.text import original_text, text_of
 from differential.verify.trees import import_fault, tree_fault
 
 
@@ -57,7 +55,7 @@ def failed_proofs(
     found = workers.ask(_answer, {file: list(asked) for file, asked in questions.items()})
     answers = {each: answer for file in found for each, answer in zip(questions[file], found[file], strict=True)}
     in_use = codebase.names_in_use({proof.name for proof in proven if isinstance(proof, Removal) and proof.name})
-    replay = Replay(classification, answers, in_use, partial(_original, workers.parser, rank_of))
+    replay = Replay(classification, answers, in_use, rank_of)
     faults = ((hunks, next(_faults(replay, proof, hunks), None)) for proof, hunks in proven.items())
     return [Failure(hunks, fault) for hunks, fault in faults if fault]
 
@@ -68,10 +66,6 @@ def without_proofs(classification: Classification, failures: Sequence[Failure]) 
     }
     changed = classification.with_hunks(failed.get(hunk.id, hunk) for hunk in classification.hunks)
     return replace(changed, failed_proofs=tuple(failed))
-
-
-def _original(parser: Parser, rank_of: Callable[[str], Rank], original: Original) -> tuple[Text, Rank]:
-    return text_in(parser.whole(original.version), range(original.first, original.stop)), rank_of(original.version.path)
 
 
 def _answer(parser: Parser, _file: int, questions: Sequence[Question]) -> list[Any]:
@@ -91,8 +85,9 @@ def _questions(proof: Proof, hunks: Sequence[Hunk]) -> Iterator[tuple[int, Quest
             sites = [site, *exemplars]
             texts += (each.start for each in sites)
             yield from ((each.new_file, (edit_fault, each)) for each in sites)
-        case Copy(lines):
+        case Copy(lines, original):
             texts.append(lines)
+            yield lines.file, (original_text, original)
         case Removal(file, first, stop):
             texts.append(Lines(OLD, file, first, stop))
             yield file, (removable_lines, proof)

@@ -8,11 +8,10 @@ from differential.model.links import HunkFinder
 from differential.model.proof import (
     Lines,
     Move,
-    Original,
 )
 from differential.model.vouching import Provenance, Rank, may_vouch
 from differential.syntax.parsed import Parser
-from differential.verify.text import Text, text_of
+from differential.verify.text import text_of
 
 Answer = TypeVar("Answer")
 Subject = TypeVar("Subject", bound=Hashable)
@@ -25,9 +24,9 @@ class Replay:
         classification: Classification,
         answers: dict[Question, Any],
         in_use: set[str],
-        original: Callable[[Original], tuple[Text, Rank]],
+        rank_of: Callable[[str], Rank],
     ) -> None:
-        self.in_use, self.original = in_use, original
+        self.in_use, self.rank_of = in_use, rank_of
         self.files, self.policies = classification.change.files, classification.policies
         self.finder, self.answers = HunkFinder(classification.hunks), answers
         self.sound_moves: set[Move] = set()

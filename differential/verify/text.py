@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from differential.model.proof import Lines
+from differential.model.proof import Lines, Original
 from differential.model.tokens import first_level, join, relative, split
 from differential.syntax.parsed import ParsedFile, Parser
 
@@ -16,6 +16,10 @@ class Text(NamedTuple):
 
 def text_of(parser: Parser, lines: Lines) -> Text:
     return text_in(parser[lines.file][lines.side], lines.numbers)
+
+
+def original_text(parser: Parser, original: Original) -> Text:
+    return text_in(parser.whole(original.version), range(original.first, original.stop))
 
 
 def text_in(file: ParsedFile, lines: range) -> Text:

@@ -3,6 +3,7 @@
 import re
 
 from bench.corpus import planned
+from differential.edits.studies import start_studies
 from differential.evidence.classify import classify
 from differential.git.lines import compare
 from differential.git.listing import Entry, Pair
@@ -18,6 +19,9 @@ class Texts:
 
     def __init__(self, before, after):
         self.before, self.after = before, after
+
+    def search_ahead(self, words):
+        pass
 
     def find_words(self, words):
         return []
@@ -40,7 +44,7 @@ class Planned:
         change = Change(Comparison(None, None, None, "test"), tuple(file for file in files if file.spans))
         codebase = self.codebase = Texts(before, after)
         with Workers(change.files) as workers:
-            self.classification = classify(change, rules or Rules(), codebase, workers)
+            self.classification = classify(start_studies(change, rules or Rules(), workers), codebase)
             assert failed_proofs(self.classification, workers, codebase, rank_of) == []
         self.plan = planned(self.classification)
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from differential.git.codebase import GitCodebase
 from differential.git.ranges import resolve
 from differential.git.read import read_change
 from differential.git.repository import Repository
-from differential.git.search import find_words
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs modes, symlinks or a shell")
 
@@ -35,7 +35,7 @@ def edits(change):
 
 def found(where, words, *revisions, **state):
     repository = opened(where)
-    occurrences = find_words(repository, resolve(repository, revisions, **state), words)
+    occurrences = GitCodebase(repository, resolve(repository, revisions, **state)).find_words(words)
     return [(occurrence.word, occurrence.path, occurrence.line) for occurrence in occurrences]
 
 

@@ -1,5 +1,6 @@
+from differential.git.codebase import GitCodebase
 from differential.git.ranges import resolve
-from differential.git.search import MOST_LINES, find_words
+from differential.git.search import MOST_LINES
 from tests.git.reading import between, found, opened
 
 
@@ -13,7 +14,7 @@ def test_whole_words_in_text_files_changed_or_not(repo):
     between(repo, files | {"gone.py": "fetch_user\n"}, files)
     repo.write({".git/info/attributes": "* -diff\n"})
     repository = opened(repo)
-    assert find_words(repository, resolve(repository, ["before..after"]), ["fetch_user", "absent"]) == [
+    assert GitCodebase(repository, resolve(repository, ["before..after"])).find_words(["fetch_user", "absent"]) == [
         ("fetch_user", "a.py", 3, "fetch_user(fetch_user)"),
         ("fetch_user", "hidden.py", 2, "fetch_user"),
     ]

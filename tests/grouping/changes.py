@@ -1,8 +1,8 @@
 """Small real changes, classified and planned in process."""
 
 from bench.corpus import classified, planned
+from differential.checked import checked_plan
 from differential.model.classes import Grouping
-from differential.pipeline import checked_plan
 
 
 def classify(repo, before, after):

@@ -2,7 +2,7 @@ from differential.events import Events
 from differential.git.repository import Repository
 from differential.model.comment import Comment
 from differential.review.comments import store_threads
-from differential.review.last import marks_path
+from differential.review.folders import marks_path
 from tests.tui.driving import SMALL, in_a_loop, planner, reviewing, stored
 
 

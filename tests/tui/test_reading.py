@@ -10,7 +10,7 @@ from differential.render.index import Index
 from differential.render.pen import Pen
 from differential.render.show import Showing, render_show
 from differential.render.terminal import Drawer
-from differential.review.last import marks_path
+from differential.review.folders import marks_path
 from differential.tui.actions import RUN
 from tests.tui.driving import SMALL, WIDE, in_a_loop, planner, reviewing, stored
 

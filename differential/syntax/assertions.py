@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from differential.model.change import NEW, OLD
 from differential.model.proof import Lines
-from differential.notices.code import is_code, is_touched, near_changes, without_comments
 from differential.syntax.declarations import declarations_in
 from differential.syntax.parsed import ParsedFile, Parser
+from differential.syntax.patterns import is_code, is_touched, near_changes, without_comments
 from differential.text import decode
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from differential.model.change import Version
-from differential.notices.code import is_code
 from differential.syntax.parsed import ParsedFile, Parser
+from differential.syntax.patterns import is_code
 from differential.text import decode
 
 if TYPE_CHECKING:
