@@ -1,6 +1,7 @@
 """Measure each fact of a context. edits/rules.py chooses the facts; the verifier measures them again."""
 
 import re
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import assert_never
 
@@ -21,13 +22,15 @@ from differential.model.tokens import (
     relative,
 )
 from differential.syntax import nodes
-from differential.syntax.parsed import Excerpt
+from differential.syntax.lexer import TokenLine
+from differential.syntax.parsed import Excerpt, ParsedFile
 from differential.syntax.position import Position
 
 _CONDITION = re.compile(rb"^[ \t]*#[ \t]*(?:if|el|endif).*", re.MULTILINE)
 _COMMENT_OPENER = re.compile(rb"//|#|--|;;|/\*")
 
 NEIGHBOUR_LINES = 12  # How far the statement above or below is followed.
+NEAREST_LINES = 3
 
 
 def measure(fact: Fact, at: Position) -> Value:
@@ -161,16 +164,22 @@ def _surroundings(excerpt: Excerpt) -> list[Token]:
     """The statement above these lines and the one below. Bare brackets and comments do not count as one."""
     file = excerpt.file
     above: list[Token] = []
-    for line in reversed(file.lexed(max(0, excerpt.first - NEIGHBOUR_LINES), excerpt.first)):
+    for line in _outwards(file, range(excerpt.first - 1, max(0, excerpt.first - NEIGHBOUR_LINES) - 1, -1)):
         above[:0] = _code(line.tokens)
         if line.starts_unit and any(map(is_name, above)):
             break
     below: list[Token] = []
-    for line in file.lexed(excerpt.stop, min(len(file.lines), excerpt.stop + NEIGHBOUR_LINES)):
+    for line in _outwards(file, range(excerpt.stop, min(len(file.lines), excerpt.stop + NEIGHBOUR_LINES))):
         if line.starts_unit and any(map(is_name, below)):
             break
         below += _code(line.tokens)
     return [*above, HERE, *below]
+
+
+def _outwards(file: ParsedFile, lines: range) -> Iterator[TokenLine]:
+    """The nearest are mostly enough, so the rest are lexed only when they are reached."""
+    for part in filter(None, (lines[:NEAREST_LINES], lines[NEAREST_LINES:])):
+        yield from file.lexed(min(part), max(part) + 1)[:: part.step]
 
 
 def _statement(at: Position) -> tuple[Token, ...]:

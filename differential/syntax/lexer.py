@@ -8,10 +8,11 @@ A line has the same tokens whichever lines are lexed with it.
 
 import re
 from bisect import bisect_right
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from differential.languages.base import LineEnd, is_beside_punctuation
+from differential.languages.base import Language, LineEnd, is_beside_punctuation
 from differential.model.tokens import (
     BREAK,
     CLOSE_QUOTE,
@@ -37,6 +38,7 @@ SIGNS = ("(", ")", ",", ";")  # Those that a language may call optional.
 INSIDE_A_LINE = b"-1"  # The level of a statement that does not start its line, where indentation is the level.
 BLANK_LINES_PASSED = 1  # With more between them, a comment is not about the next line.
 TAB_LEVELS = 1000  # So that no count of spaces passes for a tab.
+NEWLINE = ord("\n")  # A number is found in bytes far sooner than bytes are.
 
 _LINE = re.compile(rb"[^\n]*\n|[^\n]+")
 _MARKUP_TOKEN = re.compile(rb"([ \t]*\r?\n)|" + TEXT_TOKEN.pattern, re.DOTALL)
@@ -52,6 +54,34 @@ class TokenLine:
     starts_unit: bool = False  # A statement, an element of a list or a comment starts the line.
 
 
+@dataclass(frozen=True, slots=True)
+class _Kind:
+    """What a language says of one type of node. Looking it up for each node would double the time to lex."""
+
+    name: str
+    is_block: bool
+    is_cuttable: bool  # A hunk may be cut between its children.
+    is_statement: tuple[bool, bool]  # Outside a block, and in one.
+    is_name: bool
+    is_ordinary: bool  # None of the language's rules for layout, comments or strings is about it.
+
+
+_KINDS: dict[type[Language], dict[int, _Kind]] = defaultdict(dict)  # By the grammar's number for the type.
+
+
+def _kind_of(node: "Node", language: Language) -> _Kind:
+    name, is_code = node.type, node.is_named and node.type not in language.comments
+    special = (language.ignored, language.comments, language.strings, language.parentheses, language.markup_text)
+    return _Kind(
+        name,
+        is_block=name in language.blocks,
+        is_cuttable=name in language.blocks or name in language.lists,
+        is_statement=(is_code and language.is_statement(name, False), is_code and language.is_statement(name, True)),
+        is_name=language.is_name(name),
+        is_ordinary=not any(name in names for names in (*special, language.macros, language.compound_words, SIGNS)),
+    )
+
+
 class Lexer:
     """One pass over the lines `first` to `stop`. With `exact`, layout is kept as well."""
 
@@ -65,69 +95,78 @@ class Lexer:
         self.optional: dict[int, list[tuple[Token, int]]] = {}  # By line: the signs that were left out.
         self.directives: set[int] = set()  # The lines that hold one.
         self.space = b" \t\n\r" if self.language.returns_are_space else b" \t\n"
+        self.kinds = _KINDS[type(self.language)]
 
     def run(self) -> list[TokenLine]:
-        self._visit(self.tree.root, "", 0, 0, in_macro=False)
+        root = self.tree.root
+        self._visit(root, self.kinds.get(root.kind_id) or self._learn(root), "", 0, 0, in_macro=False)
         self._gap(self.high)
         for number, line in enumerate(self.lines, self.first):
             self._end_line(line, number)
         return self.lines
 
-    def _visit(self, node: "Node", parent: str, level: int, depth: int, in_macro: bool) -> None:
-        language, low, high, data = self.language, self.low, self.high, self.data
-        kind, children = node.type, node.children
-        in_block = kind in language.blocks
-        cuttable = in_block or kind in language.lists
-        spaced = not self.exact and (in_macro or language.layout == "spaced")
+    def _visit(self, node: "Node", own: _Kind, parent: str, level: int, depth: int, in_macro: bool) -> None:
+        language, low, high, data, kinds, exact = self.language, self.low, self.high, self.data, self.kinds, self.exact
+        children = node.children
+        spaced = not exact and (in_macro or language.layout == "spaced")
         for index in range(bisect_right(children, low, key=end_byte), len(children)):
             child = children[index]
-            start, end = child.start_byte, child.end_byte
+            start, end = child.byte_range
             if start >= high:
                 break
-            child_kind, named = child.type, child.is_named
-            if start == end or child_kind in language.ignored:
+            kind = kinds.get(child.kind_id) or self._learn(child)
+            name, statement = kind.name, kind.is_statement[own.is_block]
+            comment = optional = is_string = wraps = is_markup = False
+            if start == end:
                 continue
-            if start > self.at and (self.exact or data[self.at : start] != b" "):
+            if not kind.is_ordinary:
+                if name in language.ignored:
+                    continue
+                comment, is_markup = name in language.comments, name in language.markup_text
+                is_string = name in language.strings and child.is_named
+                is_sign = name in SIGNS and not child.is_named
+                optional = is_sign and not in_macro and language.is_optional(node, index, parent)
+                wraps = name in language.parentheses and not in_macro and language.is_redundant(child, own.name)
+            if start > self.at and (exact or data[self.at : start] != b" "):
                 self._gap(start)
-            comment = child_kind in language.comments
-            statement = named and not comment and language.is_statement(child_kind, in_block)
-            optional = not named and child_kind in SIGNS and not in_macro and language.is_optional(node, index, parent)
-            is_string = named and child_kind in language.strings
-            wraps = child_kind in language.parentheses and not in_macro and language.is_redundant(child, kind)
             if start >= low:
                 if start >= self.line_stop:
                     self._go_to(start)
                 line = self.line
-                if not line.tokens and (statement or comment or cuttable):
+                if not line.tokens and (statement or comment or own.is_cuttable):
                     line.starts_unit = True
                 if statement and not (line.tokens and line.offsets[-1] == start):
                     if line.tokens[-1:] == [END] and data[line.offsets[-1] : start].rstrip()[-1:] not in b";}":
                         self._emit(SPACE, start)  # Nothing parts it from the last, which a grammar may forgive.
                     self._emit(START + self._level(start, level), start)
                 elif spaced and index and not (comment or optional):
-                    self._space_before(start, kind, in_macro)
-                if not (comment or optional or wraps or child_kind in language.markup_text):
-                    line.nodes.append((depth, "" if is_string else child_kind))
+                    self._space_before(start, own.name, in_macro)
+                if not (comment or optional or wraps or is_markup):
+                    line.nodes.append((depth, "" if is_string else name))
             if comment:
                 self._comment(child, start, end)
             elif is_string:
-                self._string(
-                    child_kind in language.quotable and not in_macro and kind not in language.markup_attributes,
-                    start,
-                    end,
-                )
-            elif child_kind in language.markup_text and not self.exact:
+                is_quotable = name in language.quotable and not in_macro and own.name not in language.markup_attributes
+                self._string(is_quotable, start, end)
+            elif is_markup and not exact:
                 self._markup_text(start, end)
             elif child.child_count:
-                is_macro = in_macro or (child_kind in language.macros and language.is_macro(child))
-                self._visit(child, kind, level + statement, depth + (not wraps), is_macro)
-            elif optional and not self.exact:
+                is_macro = in_macro or (name in language.macros and language.is_macro(child))
+                self._visit(child, kind, own.name, level + statement, depth + (not wraps), is_macro)
+            elif optional and not exact:
                 self.optional.setdefault(self.number, []).append((data[start:end], start))
                 self.at = end
+            elif NEWLINE in (text := data[start:end]) or name in language.compound_words:
+                self._words(text, start, end)
             else:
-                self._leaf(child_kind, start, end)
+                self.at = end
+                self.line.tokens.append(KEYWORD + text if not kind.is_name and text[:1].isalpha() else text)
+                self.line.offsets.append(start)
             if statement and language.line_ends and end <= high:
                 self._end_statement(end)
+
+    def _learn(self, node: "Node") -> _Kind:
+        return self.kinds.setdefault(node.kind_id, _kind_of(node, self.language))
 
     def _level(self, start: int, level: int) -> bytes:
         if not self.language.indented:
@@ -183,14 +222,13 @@ class Lexer:
         for found in TEXT_TOKEN.finditer(self.data, max(start, self.low), min(stop, self.high)):
             self._emit(prefix + found[0], found.start())
 
-    def _leaf(self, kind: str, start: int, end: int) -> None:
-        text = self.data[start:end]
-        if text.isspace() and b"\n" in text:  # Some grammars have a node for the break that ends a statement.
-            return self._gap(min(end, self.high))
-        self.at = end
-        if kind in self.language.compound_words or b"\n" in text:
-            return self._text(b"", start, end)
-        return self._emit(KEYWORD + text if text[:1].isalpha() and not self.language.is_name(kind) else text, start)
+    def _words(self, text: bytes, start: int, end: int) -> None:
+        """A leaf that is more than one token."""
+        if text.isspace() and NEWLINE in text:  # Some grammars have a node for the break that ends a statement.
+            self._gap(min(end, self.high))
+        else:
+            self.at = end
+            self._text(b"", start, end)
 
     def _string(self, is_quotable: bool, start: int, end: int) -> None:
         self.at = end
@@ -252,7 +290,7 @@ class Lexer:
     def _end_line(self, line: TokenLine, number: int) -> None:
         tokens, start = line.tokens, self.starts[number]
         code = len(tokens)
-        while code and is_comment(tokens[code - 1]):
+        while code and tokens[code - 1][:1] in (COMMENT, DIRECTIVE):
             code -= 1
         if not code and number not in self.optional:
             if not tokens and self._blank_line_counts(number):

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import accumulate
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
@@ -15,7 +16,7 @@ from differential.syntax.guard import UnparsableError, parse
 if TYPE_CHECKING:
     from tree_sitter import Node as Node
 
-_PREPROCESSOR_LINE = re.compile(rb"^[ \t]*#(?:[^\n]*\\\r?\n)*[^\n]*", re.MULTILINE)
+_PREPROCESSOR_LINE = re.compile(rb"\n[ \t]*#(?:[^\n]*\\\r?\n)*[^\n]*")
 _COMMENT_SIGNS = (b"#", b"/", b"*", b"--", b"{/*")
 
 end_byte = attrgetter("end_byte")
@@ -25,7 +26,7 @@ class Tree:
     def __init__(self, version: Version, language: Language, changed: Sequence[Range]) -> None:
         """`changed` are ranges of lines. Far from them, the tree may be incomplete."""
         self.data, self.lines, self.language, self.changed = version.data, version.lines, language, changed
-        self.starts = list(version.starts) if language.grammar else []
+        self.starts = list(accumulate(map(len, self.lines), initial=0)) if language.grammar else []
         self._code_lines = language.code_lines(self.lines)
         self._paths: dict[int, list[Node]] = {}
         self._commas: dict[int, list[int]] = {}
@@ -100,8 +101,9 @@ class Tree:
         language, errors = self.language, self.error_lines
         if language.layout == "exact" or language.is_template(self.data) or isinstance(errors, range):
             return range(len(self.lines))
-        found = _PREPROCESSOR_LINE.finditer(self.data) if language.preprocessor else ()
-        return errors.union(*(range(*self.lines_over(*each.span())) for each in found))
+        # A pattern that starts with a byte is far quicker than one that starts with `^`.
+        found = _PREPROCESSOR_LINE.finditer(b"\n" + self.data) if language.preprocessor else ()
+        return errors.union(*[range(*self.lines_over(each.start(), each.end() - 1)) for each in found])
 
     @cached_property
     def test_lines(self) -> list[Range]:
@@ -116,6 +118,8 @@ class Tree:
 
     def is_directive_line(self, line: int) -> bool:
         """It holds nothing but a directive, or part of one."""
+        if not (0 <= line < len(self.lines) and self.lines[line].lstrip().startswith(_COMMENT_SIGNS)):
+            return False
         known, run = self._directive_lines, []
         top = line
         while top not in known and (comment := self._comment_on(top)):
