@@ -4,7 +4,7 @@ import socket
 import pytest
 from hypothesis import settings
 
-from differential import pipeline
+from differential import checked
 from tests.support import Repo
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -61,7 +61,7 @@ def isolated(monkeypatch, tmp_path_factory, logged_out):
 @pytest.fixture(autouse=True)
 def proofs_must_hold(monkeypatch):
     """For a user, a proof that fails is a warning. Here it is an error."""
-    monkeypatch.setattr(pipeline, "without_proofs", lambda _, failures: pytest.fail(f"A proof failed: {failures}"))
+    monkeypatch.setattr(checked, "without_proofs", lambda _, failures: pytest.fail(f"A proof failed: {failures}"))
 
 
 @pytest.fixture

@@ -157,8 +157,8 @@ main()
     [
         "on_import('typer', interrupt)",
         "on_import('pygit2', Dropped)",
-        "from differential import pipeline; pipeline.assemble = in_pydantic",
-        "from differential import pipeline; pipeline.assemble = wrapped",
+        "from differential import checked; checked.assemble = in_pydantic",
+        "from differential import checked; checked.assemble = wrapped",
         "atexit.register(interrupt)",
     ],
 )

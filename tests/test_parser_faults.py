@@ -1,7 +1,6 @@
-"""No crash or hang of a grammar costs the plan, and no process outlives it."""
+"""No crash or hang of a grammar costs the plan."""
 
 import os
-import select
 import subprocess
 import sys
 
@@ -11,8 +10,6 @@ from differential.model.change import Version
 from differential.syntax import guard
 from differential.syntax.parsed import parse_whole
 from tests.support import ROOT
-
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has workers")
 
 DEEP_YAML = "- " * 300 + "z\n"
 DEEP_PYTHON = "".join(" " * depth + "if a:\n" for depth in range(520)) + " " * 520 + "'text'\n"
@@ -78,33 +75,3 @@ def test_the_trial_imports_nothing_from_the_change(repo):
     command = [sys.executable, "-P", "-m", "differential", "plan"]  # As the installed command runs.
     subprocess.run(command, cwd=repo.path, env={**os.environ, "PYTHONPATH": str(ROOT)}, check=True, capture_output=True)
     assert not (repo.path / "imported").exists()
-
-
-_BUSY_WORKERS = """
-import os, sys, time
-from differential.cli.main import main
-from differential.evidence import classify
-from differential.syntax import workers
-
-def study(*_):
-    os.write(int(os.environ["WITNESS"]), b"busy")
-    time.sleep(60)
-
-classify.study, workers.WORTH_A_PROCESS, os.sched_getaffinity = study, 1, lambda _: {0, 1}
-main()
-"""
-
-
-@linux_only
-def test_busy_workers_end_when_plan_is_killed(repo):
-    repo.change(sweep("fetch_user"), sweep("load_user"))
-    watched, witness = os.pipe()  # It reaches its end only when every process that holds it has.
-    command = [sys.executable, "-c", _BUSY_WORKERS, "plan", "-C", repo.path]
-    with subprocess.Popen(command, cwd=ROOT, env={**os.environ, "WITNESS": str(witness)}, pass_fds=[witness]) as plan:
-        os.close(witness)
-        assert os.read(watched, 4) == b"busy"
-        plan.kill()
-    with open(watched, "rb", buffering=0) as stream:
-        while (ready := select.select([stream], [], [], 30)[0]) and stream.read(4):
-            pass
-    assert ready

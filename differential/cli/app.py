@@ -36,6 +36,10 @@ def _root(
 
 
 class _Command(TyperCommand):
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        """Typer puts braces round a required argument, which read as something to type."""
+        return [piece.strip("{}") for piece in super().collect_usage_pieces(ctx)]
+
     def format_options(self, ctx: Any, formatter: Any) -> None:
         """Typer puts a Python type after each argument's name, which tells a user nothing."""
         rows = [(each.param_type_name, row) for each in self.get_params(ctx) if (row := each.get_help_record(ctx))]

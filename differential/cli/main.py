@@ -86,3 +86,5 @@ def main() -> None:
 
         report_error(error)
         sys.exit(error.exit_code)
+    finally:
+        gc.freeze()  # Or Python would trace them all once more on its way out.

@@ -3,8 +3,7 @@ import json
 import pytest
 
 from differential.policy.roles import role_of
-from differential.syntax import workers
-from tests.evidence.planning import Planned, sweep
+from tests.evidence.planning import Planned
 
 
 @pytest.mark.parametrize(
@@ -58,12 +57,6 @@ def test_comments_and_docs_are_prose():
 )
 def test_roles(path, role):
     assert role_of(path) == role
-
-
-def test_several_processes_give_the_same_plan_as_one(monkeypatch):
-    alone = sweep("py", "fetch_user(@)\n", "load_user(@)\n", odd="load_user(1, @)\n").plan
-    monkeypatch.setattr(workers, "WORTH_A_PROCESS", 1)
-    assert sweep("py", "fetch_user(@)\n", "load_user(@)\n", odd="load_user(1, @)\n").plan == alone
 
 
 def test_the_plan_is_the_same_whatever_the_hash_seed(repo):

@@ -20,6 +20,11 @@ def test_whole_words_in_text_files_changed_or_not(repo):
     ]
 
 
+def test_a_word_inside_another_that_is_sought_is_found_too(repo):
+    between(repo, {}, {"a.py": "load('rates.json')\n"})
+    assert found(repo, ["rates", "rates.json"], "before..after") == [("rates", "a.py", 1), ("rates.json", "a.py", 1)]
+
+
 def test_head_is_a_commit_the_index_or_the_work_tree(repo):
     repo.change({".gitignore": "*.log\n"}, {"a": "committed\n"})
     repo.write({"a": "staged\n"})

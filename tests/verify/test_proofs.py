@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from bench.corpus import classified
-from differential import pipeline
+from differential import checked
 from differential.events import Events
 from differential.evidence import format as format_pass
 from differential.git.ranges import resolve
@@ -13,6 +13,7 @@ from differential.git.repository import Repository
 from differential.model.change import Span
 from differential.model.edit import Context, Fact
 from differential.model.proof import Format, Generated, Move, Rename, Repeat, Site, SortedImports
+from differential.pipeline import PlanRequest, run
 from differential.policy.roles import rank_of
 from differential.render.text import render_text
 from differential.syntax.workers import Workers
@@ -184,10 +185,10 @@ def test_a_hunk_whose_proof_fails_is_read_with_a_warning(repo, monkeypatch):
             ledger.claim_site(site, format_pass.ClassDraft("format", "Formatting", ""), Format(site))
 
     monkeypatch.setattr("differential.evidence.classify.PASSES", [careless])
-    monkeypatch.setattr(pipeline, "without_proofs", without_proofs)
+    monkeypatch.setattr(checked, "without_proofs", without_proofs)
     repo.change({"a.py": "wait = 30\n", "b.py": "a=1\n"}, {"a.py": "wait = 3000\n", "b.py": "a = 1\n"})
     repository, events = Repository.open(repo.path), Heard()
-    plan = pipeline.run(pipeline.PlanRequest(repository, resolve(repository, ["main...topic"])), events).plan
+    plan = run(PlanRequest(repository, resolve(repository, ["main...topic"])), events).plan
     assert ([hunk.action for hunk in plan.hunks], plan.audit.failed_proofs) == (["read", "skip"], ["h0"])
     assert "h0 in a.py: its syntax trees differ" in events.said
     assert "a proof failed" in render_text(plan, width=100, colour=False)
