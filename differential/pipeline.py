@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from differential.config import Config, parse_rules
 from differential.edits.studies import start_studies
@@ -15,10 +15,8 @@ from differential.grouping.noise import offered_classes
 from differential.model.change import RULES_FILE, Change, Comparison, Rules
 from differential.model.classes import Classification
 from differential.model.codebase import Codebase
+from differential.model.plan import Plan, PullRequest
 from differential.syntax.workers import Workers
-
-if TYPE_CHECKING:
-    from differential.model.plan import Plan, PullRequest
 
 # Gives the ids of the hunks that the reviewer has read in an earlier round.
 AlreadyRead = Callable[[Classification], Collection[str]]
@@ -31,11 +29,11 @@ class PlanRequest:
     config: Config = field(default_factory=Config)
     paths: Sequence[str] = ()
     backend: BackendOptions = field(default_factory=BackendOptions)
-    pull_request: "PullRequest | None" = None
+    pull_request: PullRequest | None = None
 
 
 class Outcome(NamedTuple):
-    plan: "Plan"
+    plan: Plan
     classification: Classification
 
 
@@ -45,7 +43,7 @@ def run(request: PlanRequest, events: Events, already_read: AlreadyRead | None =
     with Workers(change.files) as workers:
         events.progress("Classifying hunks")
         studies = start_studies(change, rules, workers)
-        # These take as long to import as most changes take to study, so both go on at once.
+        # Imported here, while the workers are busy.
         from differential.checked import checked_plan, verified
         from differential.evidence.classify import classify
         from differential.evidence.exemplars import keep_exemplars

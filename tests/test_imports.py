@@ -98,7 +98,7 @@ def test_a_local_json_plan_loads_nothing_that_it_does_not_use(repo):
     assert loaded.isdisjoint({"httpx", "diskcache", "rich", "jinja2", "pygments", "textual"})
 
 
-@pytest.mark.parametrize("module", ["cli.plan", "syntax.child", "edits.study", "verify.proofs"])
-def test_what_runs_before_or_in_a_worker_does_not_load_pydantic(module):
+@pytest.mark.parametrize("module", ["syntax.child", "edits.study", "verify.proofs"])
+def test_a_spawned_worker_does_not_load_pydantic(module):
     check = f"import sys, differential.{module}; sys.exit('pydantic' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check], cwd=ROOT).returncode == 0

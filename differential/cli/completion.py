@@ -8,6 +8,7 @@ import typer
 from differential.errors import DifferentialError
 from differential.git.names import ref_names
 from differential.git.repository import Repository
+from differential.review.last import load_review
 
 # Shells expand what they are handed, and paths and labels come from the change.
 _PLAIN_WORD = re.compile(r"[\w./@+=-]+")
@@ -29,8 +30,6 @@ def earlier_versions(context: typer.Context, incomplete: str) -> list[str]:
 
 def targets(context: typer.Context, incomplete: str) -> list[tuple[str, str]]:
     """The groups and paths of the last plan."""
-    from differential.review.last import load_review
-
     try:
         review = load_review(_repository(context))
     except DifferentialError:

@@ -5,20 +5,17 @@ import shutil
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from differential.cli.output import say
 from differential.cli.terminal import is_terminal
 from differential.config import Config
 from differential.grouping.choose import BackendOptions, named_backend
-
-if TYPE_CHECKING:
-    from differential.model.plan import Plan
+from differential.model.plan import Plan
 
 AGENTS = ("claude", "codex")  # Each is a backend, and the name of its program.
 
 
-def hint_at_agent(plan: "Plan", config: Config, options: BackendOptions) -> None:
+def hint_at_agent(plan: Plan, config: Config, options: BackendOptions) -> None:
     """The program is only looked for. Someone who named a backend, even `local`, knows that there are others."""
     is_due = plan.generator.backend == "local" and plan.hunks and not (options.backend or named_backend(config))
     if not (is_due and is_terminal(sys.stdout) and is_terminal(sys.stderr)):

@@ -17,11 +17,11 @@ from differential.git.repository import Repository
 from differential.grouping.choose import BackendOptions, Handed
 from differential.pipeline import PlanRequest
 from differential.review.folders import marks_path
+from differential.review.last import Review
 from differential.review.session import start_review
 from differential.text import decode
 
 if TYPE_CHECKING:
-    from differential.review.last import Review
     from differential.review.since import Earlier
 
 LAST = "last"
@@ -75,7 +75,7 @@ class Arguments:
             comparison, pull_request = fetch_request(repository, self.number, next(iter(revisions), None), events)
         return PlanRequest(repository, comparison, config, self.paths, backend, pull_request)
 
-    def review(self, repository: Repository, config: Config, events: Events) -> "Review":
+    def review(self, repository: Repository, config: Config, events: Events) -> Review:
         """Makes the plan, and saves it as the last one."""
         request = self.request(repository, config, events)
         if self.patch:  # A pipe has no name that a later version would come under.

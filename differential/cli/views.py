@@ -3,14 +3,11 @@
 import os
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from differential.cli import terminal
 from differential.cli.output import say, warn, write_document, write_text
 from differential.git.repository import Repository
-
-if TYPE_CHECKING:
-    from differential.review.last import Review
+from differential.review.last import Review
 
 FILE_WIDTH = 100  # Of the text view in a file, which has no terminal to ask.
 
@@ -23,7 +20,7 @@ class Format(StrEnum):
 
 
 def write_plan(
-    repository: Repository, review: "Review", format: Format, output: Path | None, open_page: bool = False
+    repository: Repository, review: Review, format: Format, output: Path | None, open_page: bool = False
 ) -> None:
     """`open_page` makes it the page, whatever the format, and opens it from `output` or a temporary file."""
     if open_page:
@@ -41,7 +38,7 @@ def write_plan(
         write_document(render(repository, review, format), output)
 
 
-def render(repository: Repository, review: "Review", format: Format) -> bytes:
+def render(repository: Repository, review: Review, format: Format) -> bytes:
     """The view as the content of a file."""
     plan, state = review.plan, review.state
     if format == Format.json:

@@ -1,6 +1,7 @@
 """Classify: find the evidence for each changed line, strongest first, and bucket the hunks into shape classes."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 from differential.edits.studies import Studies
 from differential.evidence.classes import classes_of
@@ -60,13 +61,14 @@ def classify(studies: Studies, codebase: Codebase) -> Classification:
     codebase.search_ahead([*leftovers.words, *removed_names(ledger)])
     asserted = {at: each.asserted for at, each in found.items() if each.asserted}
     risks = risks_of(change.files, policies, asserted, {at: each.handlers for at, each in found.items()})
-    claim_risks(ledger, risks)
-    for find_evidence in PASSES:
-        find_evidence(ledger)
-    claimed = cut_hunks(ledger)
+    with ThreadPoolExecutor(1) as beside:  # It mostly waits for git and the workers.
+        left = beside.submit(leftovers.notices, codebase, workers)
+        claim_risks(ledger, risks)
+        for find_evidence in PASSES:
+            find_evidence(ledger)
+        claimed = cut_hunks(ledger)
     hunks = tuple(hunk for hunk, _ in claimed)
-    left = leftovers.notices(codebase, workers)
-    notices = notices_of(Findings(change, policies, rules, hunks, ledger.odd_ones, left, packages, risks))
+    notices = notices_of(Findings(change, policies, rules, hunks, ledger.odd_ones, left.result(), packages, risks))
     cut_short = (f"{count(bulk_files, 'large data file')} got no search for repeats.",) * bool(bulk_files)
     classes = classes_of(claimed, policies)
     return Classification(change, policies, hunks, classes, notices, cut_short, packages=packages.changed)

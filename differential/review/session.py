@@ -15,11 +15,10 @@ from differential.model.change import Change, Comparison
 from differential.model.classes import Classification
 from differential.pipeline import PlanRequest
 from differential.review.folders import marks_path
+from differential.review.last import Origin, Review, save_review, texts_of
 
-# What deals with marks is imported where it is used: most runs have none. So is what needs pydantic, which
-# the pipeline imports while its workers are busy.
+# What deals with marks is imported where it is used: most runs have none.
 if TYPE_CHECKING:
-    from differential.review.last import Origin, Review
     from differential.review.passages import Passage
     from differential.review.rounds import Round
     from differential.review.since import Earlier
@@ -27,7 +26,7 @@ if TYPE_CHECKING:
 
 def start_review(
     request: PlanRequest, events: Events, *, name: str = "", earlier: "Earlier | None" = None, use_marks: bool = True
-) -> "Review":
+) -> Review:
     """`name` tells the change from others in the store, whatever its version."""
     repository, comparison = request.repository, request.comparison
     commit = comparison.head or lookup(repository, "HEAD") or ""
@@ -51,8 +50,6 @@ def start_review(
         return this_round.already_read()
 
     plan, classification = pipeline.run(request, events, already_read)
-    from differential.review.last import Review, save_review, texts_of
-
     origin = _origin(repository, classification.change, name)
     review = Review(plan, texts_of(classification), name, commit, key=key, origin=origin)
     if this_round:
@@ -70,7 +67,7 @@ def _key(request: PlanRequest, commit: str) -> str:
     return first or f"work on {commit[:12] or 'no commit'}"
 
 
-def readable_comments(repository: Repository, review: "Review", events: Events) -> "Review":
+def readable_comments(repository: Repository, review: Review, events: Events) -> Review:
     """With its comments. If they cannot be read, neither can the marks, whose warning has said so."""
     if not marks_path(repository).exists():
         return review
@@ -85,7 +82,7 @@ def readable_comments(repository: Repository, review: "Review", events: Events) 
         return review
 
 
-def readable_marks(repository: Repository, review: "Review", events: Events) -> "Review":
+def readable_marks(repository: Repository, review: Review, events: Events) -> Review:
     """With its marks as they are now."""
     from differential.review.marks import with_marks
 
@@ -103,16 +100,14 @@ def _as_warning(events: Events) -> Iterator[None]:
         events.warning(f"{error.message} {error.hint}")
 
 
-def _origin(repository: Repository, change: Change, name: str) -> "Origin":
-    from differential.review.last import Origin
-
+def _origin(repository: Repository, change: Change, name: str) -> Origin:
     if change.comparison.head:
         return Origin(ref_of(repository, change.comparison, name))
     blobs = dict.fromkeys(file.old.path for file in change.files) | {file.path: file.new.id for file in change.files}
     return Origin("", blobs, change.comparison.staged)
 
 
-def changed_files(repository: Repository, review: "Review") -> list[str]:
+def changed_files(repository: Repository, review: Review) -> list[str]:
     """The files that are no longer as the plan has them. It asks git alone, and never a remote."""
     source, (ref, blobs, staged) = review.plan.source, review.origin
     try:

@@ -6,6 +6,7 @@ stages send their questions there. A child may die of a parse; this process then
 
 import os
 import sys
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Self, TypeVar
@@ -28,6 +29,7 @@ BYTES_A_CHANGED_LINE = 300  # Lexing and aligning one takes about as long as par
 class Workers:
     def __init__(self, files: Sequence[FileChange]) -> None:
         self._parser = Parser(files)
+        self._parsing = threading.Lock()  # Questions may come from several threads.
         self._children: list[Child] = []
         self._homes: dict[int, Child] = {}  # By file.
 
@@ -65,7 +67,9 @@ class Workers:
 
         def answers() -> dict[int, Answer]:
             found = {at: each for share in shares for at, each in share.result().items()}
-            return {at: found[at] if at in found else answer(self._parser, work, at, questions[at]) for at in questions}
+            with self._parsing:
+                found |= {at: answer(self._parser, work, at, each) for at, each in questions.items() if at not in found}
+            return {at: found[at] for at in questions}
 
         return answers
 
