@@ -38,11 +38,11 @@ class Texts:
 
 
 class Planned:
-    def __init__(self, before, after, rules=None):
+    def __init__(self, before, after, rules=None, codebase=Texts):
         self.before, self.after = before, after
         files = [_file(path, before.get(path), after.get(path)) for path in sorted({*before, *after})]
         change = Change(Comparison(None, None, None, "test"), tuple(file for file in files if file.spans))
-        codebase = self.codebase = Texts(before, after)
+        codebase = self.codebase = codebase(before, after)
         with Workers(change.files) as workers:
             self.classification = classify(start_studies(change, rules or Rules(), workers), codebase)
             assert failed_proofs(self.classification, workers, codebase, rank_of) == []
