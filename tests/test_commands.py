@@ -56,10 +56,17 @@ def test_an_error_is_a_cause_and_a_next_step(change, arguments, code, words):
     assert code == 3 or done.stdout == ""
 
 
-@pytest.mark.parametrize("arguments", ["paln", "find", "plan --no-such-flag"])
+@pytest.mark.parametrize("arguments", ["paln", "help paln", "find", "plan --no-such-flag"])
 def test_what_the_parser_refuses_exits_2(change, arguments):
     done = change.run(*arguments.split())
     assert (done.returncode, done.stdout, "Traceback" in done.stderr) == (2, "", False)
+
+
+@pytest.mark.parametrize("command", [[], ["plan"], ["cache"], ["cache", "clear"]])
+def test_help_is_also_a_command(command):
+    asked, flagged = (CliRunner().invoke(build_app(words), words) for words in (["help", *command], [*command, "-h"]))
+    assert (asked.exit_code, asked.stdout) == (0, flagged.stdout)
+    assert asked.stdout.startswith("Usage:")
 
 
 def test_help_lists_every_command(tmp_path):

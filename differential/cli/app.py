@@ -6,8 +6,9 @@ from importlib import import_module
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
+from typer.core import TyperCommand, TyperGroup
 
+from differential.cli.output import writing_to_stdout
 from differential.version import __version__
 
 
@@ -31,11 +32,26 @@ def _root(
       differential review --pr 123   read a pull request
 
     Each saves the plan, and commands such as show and mark work on that last plan. For a command's options, run
-    `differential COMMAND -h`.
+    `differential help COMMAND`.
     """
 
 
+class _Group(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """As in git, `help plan` means `plan --help`."""
+        if args[:1] == ["help"] and not ctx.resilient_parsing:
+            args = [*(word for word in args if word != "help"), "--help"]
+        with writing_to_stdout():  # Typer prints the help while it parses, and takes a closed pipe for a failure.
+            return super().parse_args(ctx, args)
+        raise typer.Exit
+
+
 class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        with writing_to_stdout():
+            return super().parse_args(ctx, args)
+        raise typer.Exit
+
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
         """Typer puts braces round a required argument, which read as something to type."""
         return [piece.strip("{}") for piece in super().collect_usage_pieces(ctx)]
@@ -53,6 +69,7 @@ class _Command(TyperCommand):
 
 def app_of(names: Iterable[str]) -> typer.Typer:
     app = typer.Typer(
+        cls=_Group,
         callback=_root,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
@@ -62,7 +79,9 @@ def app_of(names: Iterable[str]) -> typer.Typer:
     for name in names:
         command = import_module(f"differential.cli.{name}").command
         if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name)
+            for subcommand in command.registered_commands:
+                subcommand.cls = _Command
+            app.add_typer(command, name=name, cls=_Group)
         else:
             summary = re.split(r"(?<=\.)\s", command.__doc__ or "")[0]  # Whole: typer would cut it to one line.
             app.command(name, cls=_Command, short_help=summary)(command)

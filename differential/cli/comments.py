@@ -1,5 +1,6 @@
 """`differential comments`."""
 
+import shlex
 from enum import StrEnum
 from typing import Annotated
 
@@ -40,5 +41,9 @@ def command(
     if comments:
         warn_if_stale(repository, review)
     if everything or not comments:
-        for name, number in other_reviews(repository, review).items():
+        others = other_reviews(repository, review)
+        for name, number in others.items():
             say(f"Another review has {count(number, 'comment')}: {name}")
+        if others:
+            name = shlex.quote(next(iter(others))) if len(others) == 1 else "NAME"
+            say(f"Plan that change to see them, or move them here: differential comment --take-from {name}")

@@ -11,14 +11,14 @@ from differential.cli.options import HERE, Directory, format_option, whole_numbe
 from differential.cli.output import say, write_document, write_text
 from differential.cli.session import last_review
 from differential.render.json import escape_for_logs
-from differential.render.overview import place
+from differential.render.overview import TIER_TITLES, place
 from differential.render.pen import BOLD, DIM, GREEN, RED, TIER_STYLES, Pen, page_of
 from differential.review.search import Found, Hit, check_query, find
 from differential.text import count, printable, shorten
 
 NARROWEST = 20  # Less of a label or a line says nothing, so a tiny window wraps instead.
 
-_ACTIONS = {"read": "", "skip": " · skipped", "fold": " · folded"}
+_ACTIONS = {"read": "", "skip": " · skipped", "fold": " · generated"}
 _SIDES = {"old": ("-", RED), "new": ("+", GREEN)}
 
 
@@ -69,8 +69,8 @@ def _listing(found: Found, pen: Pen) -> list[str]:
 
 def _rows(hit: Hit, pen: Pen) -> list[str]:
     scope = f"  in {hit.scope}" if hit.scope else ""
-    repeats = f" · {len(hit.repeats):,} more in its class" if hit.repeats else ""
-    tier, standing = f"{hit.group} {hit.effort}", f" · {hit.hunk}{_ACTIONS[hit.action]}{repeats}"
+    repeats = f" · {count(len(hit.repeats), 'related hunk')}" if hit.repeats else ""
+    tier, standing = f"{hit.group} {TIER_TITLES[hit.effort].lower()}", f" · {hit.hunk}{_ACTIONS[hit.action]}{repeats}"
     label = shorten(hit.label, max(NARROWEST, pen.width - len(f"  {tier} · {standing}")))
     rows = [
         pen.say(place(hit.path, hit.line), BOLD) + pen.say(scope),

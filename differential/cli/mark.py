@@ -26,7 +26,7 @@ def command(
     undo: Annotated[bool, typer.Option("--undo", help="Remove marks. With no TARGET, undo the last `mark`.")] = False,
     directory: options.Directory = options.HERE,
 ) -> None:
-    """Mark parts of the last plan as seen. A mark survives a rebase, and is dropped if its lines change."""
+    """Mark parts of the last plan as seen. A mark survives a rebase, but lines that change are read again."""
     if targets and everything:
         raise UsageError("--all cannot be used with a group or a path.", "Leave out one or the other.")
     if not (targets or everything or undo):

@@ -45,7 +45,7 @@ def report_error(error: DifferentialError) -> None:
 
 def write_text(text: str) -> bool:
     """Text for a person, in the console's encoding. False if the reader has gone."""
-    with _writing_to_stdout():
+    with writing_to_stdout():
         sys.stdout.write(text)
         sys.stdout.flush()
         return True
@@ -55,7 +55,7 @@ def write_text(text: str) -> bool:
 def write_document(data: bytes, path: Path | None = None) -> None:
     """UTF-8 for a program, to a file or to stdout."""
     if path is None:
-        with _writing_to_stdout():
+        with writing_to_stdout():
             rest = memoryview(data)
             while rest:  # Unbuffered, as under PYTHONUNBUFFERED, one write may take only a part.
                 rest = rest[sys.stdout.buffer.write(rest) :]
@@ -74,7 +74,7 @@ def is_closed_pipe(error: OSError) -> bool:
 
 
 @contextmanager
-def _writing_to_stdout() -> Iterator[None]:
+def writing_to_stdout() -> Iterator[None]:
     """A reader that has had enough, such as `head`, is no failure: the command goes on, and keeps its exit code."""
     with _progress.erased():
         try:

@@ -66,7 +66,7 @@ class ChangeOptions:
             metavar="RANGE",
             show_default=False,
             autocompletion=completion.revisions,
-            help="A...B, A..B, A B or COMMIT^!, as in git diff. A lone BRANCH means your work since you left it,"
+            help="A...B, A..B, A B or COMMIT^!, as in git diff. A branch or commit alone means all your work since it,"
             " committed or not. Default: your work since the default branch.",
         ),
     ] = None

@@ -6,6 +6,7 @@ from differential.cli.session import saved_review, warn_if_stale
 from differential.errors import DifferentialError
 from differential.git.repository import Repository
 from differential.render.index import Index
+from differential.render.overview import suggestion
 from differential.text import count
 
 
@@ -19,9 +20,7 @@ def command(directory: options.Directory = options.HERE) -> None:
     review = saved_review(repository)
     if not review.plan.hunks:
         about = review.plan.source.description
-        raise DifferentialError(
-            f"The last plan, {about}, is empty.", "Plan another change, as in `differential plan 'HEAD^!'`."
-        )
+        raise DifferentialError(f"The last plan, {about}, is empty.", ": ".join(suggestion(review.plan)))
     base, commits = write_stack(series_of(repository, review), list(stack_parts(Index(review.plan))))
     write_text(f"{REF}\n")
     say(f"{count(commits, 'commit')}. To read: git log --reverse -p {f'{base[:10]}..' if base else ''}{REF}")

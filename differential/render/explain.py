@@ -1,8 +1,9 @@
-"""Why a hunk is read or deferred, with the hunks that vouch for it."""
+"""Why a hunk is read or skipped, with the code that it repeats."""
 
 from collections.abc import Iterator, Sequence
 from typing import assert_never
 
+from differential.model.kinds import ClassKind
 from differential.model.plan import Hunk, ShapeClass
 from differential.render.index import Index, lines_in, seen_original
 from differential.render.layout import Layout
@@ -15,7 +16,18 @@ from differential.text import count
 LISTED_MEMBERS = 20  # Of a class. `show` has them all.
 
 _FIELD = 8
-_TIERS = {"close": "every hunk is read", "skim": "only what is new is read", "noise": "folded"}
+_TIERS = {"close": "Read closely: nothing is skipped", "skim": "Skim: only what is new is read", "noise": "Not shown"}
+_KINDS: dict[ClassKind, str] = {
+    "unique": "read in full",
+    "sweep": "repeated edit",
+    "combination": "edits shown elsewhere",
+    "list": "listed edits",
+    "format": "formatting",
+    "move": "moved code",
+    "removal": "removed code",
+    "copy": "copied code",
+    "generated": "generated file",
+}
 
 
 def explain_hunk(drawer: Drawer, hunk: Hunk) -> str:
@@ -24,10 +36,10 @@ def explain_hunk(drawer: Drawer, hunk: Hunk) -> str:
     lines = pen.paragraph(f"{hunk.id} at {place_of(hunk)} {verdict(hunk, index)}.", BOLD)
     lines += _class_fields(shape, index, pen) + _proof(hunk, pen)
     if index.is_seen(hunk):
-        lines += _field("Seen", "It needs no second reading.", pen)
+        lines += _field("Seen", "You do not need to read it again.", pen)
     lines += _drawn(drawer, [hunk])
     if not hunk.shown_by and shape.exemplar and shape.exemplar not in (hunk.id, *hunk.moved_with):
-        lines += _section("Its class's exemplar", [shape.exemplar], drawer)
+        lines += _section("The example to read", [shape.exemplar], drawer)
     lines += _evidence(hunk, drawer)
     return page_of(lines)
 
@@ -47,7 +59,7 @@ def explain_class(drawer: Drawer, shape: ShapeClass) -> str:
     ]
     if more := len(members[LISTED_MEMBERS:]):
         lines += pen.paragraph(f"and {more:,} more: differential show --all {shape.id}", DIM)
-    lines += _section("The exemplar" if shape.exemplar else "The first", [sample.id], drawer)
+    lines += _section("The example to read" if shape.exemplar else "The first hunk", [sample.id], drawer)
     return page_of(lines + _evidence(sample, drawer))
 
 
@@ -84,11 +96,11 @@ def verdict(hunk: Hunk, index: Index) -> str:
         case "format":
             return "is skipped: only its layout changes"
         case "removal":
-            return "is skipped: it is inside something that is removed and no longer named"
+            return "is skipped: it is inside deleted code whose name is no longer used"
         case "copy":
-            return "is skipped: it equals its original"
+            return "is skipped: it is a copy of other code"
         case "generated":
-            return "is folded: its file is generated"
+            return "is not shown: its file is generated"
         case None:
             return _why_read(hunk, index)
         case _:
@@ -101,13 +113,13 @@ def _why_read(hunk: Hunk, index: Index) -> str:
     if hunk.listed:
         return "is listed: its lines are shown without their context"
     if seen_original(hunk):
-        return "is read, against the text that you saw in its place"
+        return "is read, compared with the version that you saw"
     if hunk.original:
-        return f"is read, against {place(hunk.original.path, hunk.original.start)}"
+        return f"is read, compared with {place(hunk.original.path, hunk.original.start)}"
     if repeats := index.repeats_of.get(hunk.id):
-        return f"is read, for itself and {count(len(repeats), 'skipped repeat')}"
+        return f"is read, and stands for {count(len(repeats), 'skipped repeat')}"
     if index.classes[hunk.class_id].kind != "unique" and (group := index.group_of(hunk)).effort == "close":
-        return f"is read, as is all of {group.id}"
+        return f"is read, because nothing in {group.id} is skipped"
     return "is read"
 
 
@@ -125,11 +137,11 @@ def _class_fields(shape: ShapeClass, index: Index, pen: Pen) -> list[str]:
     files = count(len({hunk.path for hunk in members}), "file")
     size = f"{count(len(members), 'hunk')} in {files}, {count(lines_in(members), 'line')}"
     return [
-        *_field("Class", f"{shape.id} · {shape.kind} · {size}", pen),
+        *_field("Class", f"{shape.id} · {_KINDS[shape.kind]} · {size}", pen),
         *_field("Edit", shape.summary or "", pen),
         *_field("Why", shape.reason, pen),
         *_field("Group", f"{group.id} · {group.label}", pen),
-        *_field("Tier", f"{group.effort}: {_TIERS[group.effort]}. {group.reason}".strip(), pen),
+        *_field("", f"{_TIERS[group.effort]}. {group.reason}".strip(), pen),
     ]
 
 
@@ -142,7 +154,9 @@ def _field(name: str, text: str, pen: Pen) -> list[str]:
 
 
 def _evidence(hunk: Hunk, drawer: Drawer) -> list[str]:
-    lines = _section("Shown by", hunk.shown_by, drawer) + _section("The other end", hunk.moved_with, drawer)
+    lines = _section("The code that it repeats", hunk.shown_by, drawer) + _section(
+        "The other end of the move", hunk.moved_with, drawer
+    )
     if (original := hunk.original) and hunk.why == "copy" and not hunk.shown_by:
         title = f"The original, at {place(original.path, original.start)} in the {original.side}"
         lines += ["", *drawer.pen.paragraph(title, BOLD), *drawer.original(original)]

@@ -1,5 +1,7 @@
 """What every view says about a plan as a whole, in words. Nothing here is escaped yet."""
 
+import re
+import shlex
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import takewhile
@@ -15,6 +17,9 @@ from differential.text import count
 TIER_TITLES: dict[Effort, str] = {"close": "Read closely", "skim": "Skim", "noise": "Generated"}
 
 NAMED_IN_A_LIST = 3  # More than this no longer reads as a phrase.
+
+# The description of `plan COMMIT`. A usual default branch does not count: with no range, the user never typed it.
+_SINCE_COMMIT = re.compile(r"(?!(?:.+/)?(?:main|master|trunk|develop)\.\.\.)(.+)\.\.\.work tree")
 
 
 class Remark(NamedTuple):
@@ -95,6 +100,8 @@ def suggestion(plan: Plan) -> tuple[str, str]:
     """For an empty change: what to try, and the command that does it."""
     if plan.source.left_out_files:
         return "Name another --path, or plan the whole change", "differential plan"
+    if named := _SINCE_COMMIT.fullmatch(plan.source.description):
+        return "To plan that commit itself", f"differential plan {shlex.quote(f'{named[1]}^!')}"
     if plan.source.head is None:
         return "To plan the last commit", "differential plan 'HEAD^!'"
     return "Name the target first and the change second", "differential plan main...my-branch"
@@ -106,7 +113,7 @@ def remarks(index: Index) -> Iterator[Remark]:
     if generator.degraded:
         yield Remark("Grouping is degraded: {}", (generator.degraded,), warning=True)
     if generator.cut_short:
-        yield Remark("Cut short: {}", (some(generator.cut_short, 5),), warning=True)
+        yield Remark("A size limit was reached: {}", (some(generator.cut_short, 5),), warning=True)
     if failed := plan.audit.failed_proofs:
         yield Remark(f"Read because a proof failed, which is a bug in differential: {some(failed)}.", warning=True)
     if source.paths:

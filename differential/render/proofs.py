@@ -14,21 +14,21 @@ def in_words(hunk: Hunk) -> list[str]:
     shown_by = some(hunk.shown_by)
     match hunk.proof.kind:
         case "format":
-            said = "Both sides have the same syntax tree, strings and comments. Only layout with no meaning differs."
+            said = "Both sides have the same syntax tree, strings and comments. Only the formatting differs."
         case "imports":
-            said = "The same imports stand on both sides, in the same run of imports. No two of them bind one name."
+            said = "Both versions have the same imports in the same block, and no two of them define the same name."
         case "repeat":
-            said = f"It makes these edits and no other. Each is also made, and read, in {shown_by}."
+            said = f"It makes only these edits, and you read each of them in {shown_by}."
         case "copy":
             where = shown_by or (hunk.original and f"{hunk.original.path}:{hunk.original.start} in the base")
-            said = f"Its lines equal those at {where}, but for depth and renames."
-            said += " Each rename, each difference and both edges are read."
+            said = f"Its lines equal those at {where}, apart from indentation and replaced names."
+            said += " You read its first and last lines, each difference, and the first use of each replaced name."
         case "removal":
-            said = "It is inside something that is removed whole. Its header is read, and nothing in head names it."
+            said = "The whole declaration or file is deleted, and no code uses its name now. You read its header."
         case "move":
-            said = "Its lines stand in the same order at the other end. The first line is read at both ends."
+            said = "The same lines are in the same order at both ends of the move. You read the first at each end."
         case "rename":
-            said = f"The file keeps its name and its role, and changes folder as {shown_by} does, which is read."
+            said = f"The file keeps its name, and moves between the same folders as {shown_by}, which you read."
         case _:
             assert_never(hunk.proof.kind)
     return [said, *map(_edit, hunk.proof.edits)]
@@ -38,12 +38,12 @@ def _edit(edit: ProvenEdit) -> str:
     what = (
         f"{edit.old} becomes {edit.new}"
         if edit.old and edit.new
-        else f"{edit.new} comes"
+        else f"{edit.new} is added"
         if edit.new
-        else f"{edit.old or 'Space'} goes"
+        else f"{edit.old or 'White space'} is removed"
     )
     same = "; ".join(f"{_name(fact)} ({value})" for fact, value in edit.context.items())
-    return f'{what}. By the rule "{edit.rule}", both have the same {same}.'
+    return f"{what} (rule: {edit.rule})." + f" Both places have the same {same}." * bool(same)
 
 
 def _name(fact: Fact) -> str:
@@ -51,9 +51,9 @@ def _name(fact: Fact) -> str:
         case Fact.NODE:
             return "kind of syntax node"
         case Fact.HOLDER:
-            return "holder"
+            return "enclosing code"
         case Fact.NEIGHBOURS:
-            return "kinds of neighbour"
+            return "kinds of code above and below"
         case Fact.SURROUNDINGS:
             return "statements above and below"
         case Fact.STATEMENT:
@@ -85,12 +85,12 @@ def _name(fact: Fact) -> str:
         case Fact.WORD:
             return "rest of the word"
         case Fact.OWNER:
-            return "owner"
+            return "call, key or variable that takes it"
         case Fact.LEFTOVER:
-            return "old form left on the line"
+            return "remaining use of the old form"
         case Fact.REUSE:
             return "reuse of a name from the line"
         case Fact.HOLES:
-            return "expressions in the holes"
+            return "rearranged expressions"
         case _:
             assert_never(fact)

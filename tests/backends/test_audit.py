@@ -140,7 +140,7 @@ def test_nothing_is_asked_when_nothing_is_offered(repo):
         (sys.exit, "raised SystemExit"),
         (lambda prompt: None, "something other than a Reply"),
         (lambda prompt: "I would rather not.", "no groups in it: I would rather not"),
-        (lambda prompt: Reply(one_group(prompt), cut_off=True), "cut the request or the reply short"),
+        (lambda prompt: Reply(one_group(prompt), cut_off=True), "ran out of room for the request or its reply"),
     ],
 )
 def test_local_takes_over_unless_strict(small, script, reason):

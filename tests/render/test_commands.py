@@ -73,6 +73,17 @@ def test_an_empty_change_says_so_and_suggests_a_range(repo):
         assert "differential plan 'HEAD^!'" in done.stdout
 
 
+def test_an_empty_change_since_one_commit_suggests_that_commit(repo):
+    repo.commit({"a.txt": "a\n"})
+    repo.git("tag", "it's-v1")
+    commit = repo.git("rev-parse", "HEAD")
+    for named, suggested in ((commit, commit[:10]), ("main", "HEAD"), ("it's-v1", "it's-v1")):
+        command = shlex.split(repo.run("plan", named).stdout.partition(": differential ")[2])
+        assert command == ["plan", f"{suggested}^!"]
+    assert "-v1^!" in repo.run("stack").stderr
+    assert "1 file" in repo.run(*command).stdout
+
+
 def test_show_and_explain_take_places_and_ids(changed):
     assert "x = " not in changed.run("show", "menu.txt").stdout
     assert changed.run("explain", "排.py:1").stdout.startswith("h1 at 排.py:1 is read")
@@ -83,12 +94,14 @@ def test_show_and_explain_take_places_and_ids(changed):
     assert "The nearest hunk is h0" in wrong.stderr
 
 
-@pytest.mark.parametrize("arguments", [["plan"], ["plan", "--format", "json"], ["show"]])
+@pytest.mark.parametrize(
+    "arguments", ["plan", "plan --format json", "show", "-h", "help plan", "cache clear -h", "--version"]
+)
 def test_a_closed_pipe_is_no_error(changed, arguments):
     changed.plan()
     reader, writer = os.pipe()
     os.close(reader)
-    process = start(changed, *arguments, stdout=writer, stderr=subprocess.PIPE)
+    process = start(changed, *arguments.split(), stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (process.communicate()[1], process.returncode) == (b"", 0)
 
@@ -176,7 +189,7 @@ def test_explain_gives_the_rule_that_folds_a_file(repo):
     repo.change({**rules, "client/api.py": filler(20)}, {"client/api.py": "a = 1\n" + filler(20) + "b = 2\n"})
     [shape] = repo.plan()["classes"]
     said = squeezed(repo.run("explain", "client/api.py").stdout)
-    assert "generated · 2 hunks in 1 file" in said
+    assert "generated file · 2 hunks in 1 file" in said
     assert shape["reason"] in said
 
 

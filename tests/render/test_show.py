@@ -137,18 +137,20 @@ def explained(hunk):
 def test_explain_a_repeat_shows_it_and_its_exemplar():
     view = explained("h4")
     assert view.startswith(
-        "h4 at api/users.py:25 is skipped: it repeats h0. Class C0 · sweep · 4 hunks in 2 files, 8 lines"
-        " Edit fetch_user → load_user Why The reason for a sweep class. Group g3 · fetch_user → load_user Tier skim"
+        "h4 at api/users.py:25 is skipped: it repeats h0. Class C0 · repeated edit · 4 hunks in 2 files, 8 lines"
+        " Edit fetch_user → load_user Why The reason for a sweep class. Group g3 · fetch_user → load_user Skim:"
     )
-    assert view.index("+ guest = load_user") < view.index("Shown by") < view.index("+ buyer = load_user")
+    assert (
+        view.index("+ guest = load_user") < view.index("The code that it repeats") < view.index("+ buyer = load_user")
+    )
 
 
 def test_explain_an_exemplar_a_move_and_a_generated_hunk():
-    assert "is read, for itself and 3 skipped repeats." in explained("h0")
+    assert "is read, and stands for 3 skipped repeats." in explained("h0")
     move = explained("h6")
     assert "is skipped: it moved unchanged to h12." in move
     assert move.index("- def parse_headers") < move.index("The other end") < move.index("+ def parse_headers")
-    assert "is folded: its file is generated." in explained("h13")
+    assert "is not shown: its file is generated." in explained("h13")
 
 
 def test_explain_a_class_lists_its_members():

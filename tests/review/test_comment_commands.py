@@ -122,7 +122,8 @@ def test_comments_belong_to_a_branch_and_can_be_taken_over(change):
     comment(change, "pay.py:2", "-m", "Why?")
     change.git("branch", "-m", "renamed")
     change.plan()
-    assert "1 comment: topic" in change.run("comments").stderr
+    found, step = change.run("comments").stderr.splitlines()[-2:]
+    assert found.endswith("1 comment: topic") and step.endswith("differential comment --take-from topic")
     comment(change, "--take-from", "topic")
     assert listed(change, "body", "line") == [("Why?", 2)]
 

@@ -46,7 +46,7 @@ def test_the_audit_the_backfill_and_the_gate_apply(repo):
         ("Part 0", "skim", [rename]),
     ]
     assert [made["audit"][key] for key in ("missing", "duplicated", "hallucinated")] == [[new], [rename], ["C99"]]
-    assert f"leave out 1 id ({new}) and repeat 1 id ({rename}) and invent 1 id (C99)" in done.stderr
+    assert f"leave out 1 id ({new}) and repeat 1 id ({rename}) and use 1 unknown id (C99)" in done.stderr
     with pytest.raises(DifferentialError, match="leave out"):
         plan(repo, "--strict", "--groups", "-", stdin=reply)
 
@@ -60,7 +60,7 @@ def test_the_state_outlives_a_mark_and_a_new_commit_id_but_no_edit(repo):
     repo.git("commit", "-q", "--amend", "-m", "Other words")
     assert len(plan(repo, "--groups", "-", stdin=reply)["groups"]) == 1
     repo.write({"m8.py": (repo.path / "m8.py").read_text().replace("* 2", "* 3")})
-    with pytest.raises(DifferentialError, match="stale"):
+    with pytest.raises(DifferentialError, match="edited since"):
         plan(repo, "--groups", "-", stdin=reply)
 
 

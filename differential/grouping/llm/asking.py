@@ -91,7 +91,7 @@ class Asker:
         """Send what may be sent now. False once there is nothing to wait for."""
         limits = self._connection
         if (self._waiting or self._flying) and time.monotonic() > self._deadline and self._landed.empty():
-            self._stop(BackendError(f"passed its deadline of {limits.deadline} s", "Raise its deadline, or run again."))
+            self._stop(BackendError(f"passed its deadline of {limits.deadline} s", _raise_limit("deadline")))
             for question in self._flying.values():
                 self._count(question, Reply(""))
             self._flying.clear()
@@ -102,7 +102,7 @@ class Asker:
             if self.usage.input_tokens + self.usage.output_tokens + held > limits.token_budget:
                 if not self._flying:
                     reached = f"reached its budget of {count(limits.token_budget, 'token')}"
-                    self._stop(BackendError(reached, "Raise its token_budget, or run again to go on from the cache."))
+                    self._stop(BackendError(reached, _raise_limit("token_budget")))
                 break
             question = self._waiting.popleft()
             self._flying[id(question)] = question
@@ -158,6 +158,10 @@ class Asker:
         self.usage.estimated |= reply.input_tokens is None or reply.output_tokens is None
 
 
+def _raise_limit(setting: str) -> str:
+    return f"Raise `{setting}` for this backend in your config, or run again to continue from the cache."
+
+
 def call(backend: Backend, request: Request) -> Reply:
     """Whatever goes wrong is a `BackendError`: the backend may be anybody's code."""
     try:
@@ -167,13 +171,15 @@ def call(backend: Backend, request: Request) -> Reply:
     except Exception as error:
         raise BackendError(f"raised {type(error).__name__}: {quotable(str(error))}") from error
     if not isinstance(reply, Reply) or not isinstance(reply.text, str):
-        raise BackendError("returned something other than a Reply with text", "See docs/python.md.")
+        raise BackendError(
+            "returned something other than a Reply with text", "Make `complete` return differential.Reply(text)."
+        )
     return replace(reply, input_tokens=number(reply.input_tokens), output_tokens=number(reply.output_tokens))
 
 
 def read_groups(reply: Reply) -> list[Group]:
     if reply.cut_off:
-        raise TooLongError("cut the request or the reply short")
+        raise TooLongError("ran out of room for the request or its reply")
     return parse_reply(reply.text)
 
 

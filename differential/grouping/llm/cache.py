@@ -68,7 +68,7 @@ class ReplyCache:
                 reply = value[2 * DIGEST_BYTES :] if isinstance(value, bytes) else b""
                 if value == _sealed(key, reply):
                     return reply.decode("utf-8", "surrogatepass")
-                self._events.warning("A cached reply is damaged, and is not used.")
+                self._events.warning("A cached reply is damaged, so the backend is asked again.")
                 self._store.delete(key)
         return None
 
@@ -121,7 +121,7 @@ class ReplyCache:
     def _open(self) -> Any:
         if self._store is None:
             if os.path.expandvars(self.folder) != str(self.folder):  # diskcache would write somewhere else.
-                raise OSError("its path holds the name of a variable")
+                raise OSError("its path contains the name of an environment variable")
             self.folder.mkdir(parents=True, exist_ok=True)
             _inspect(self.folder / DBNAME)
             settings = DEFAULT_SETTINGS | {"eviction_policy": "none", "cull_limit": 0, "sqlite_mmap_size": 0}
@@ -140,7 +140,7 @@ class ReplyCache:
                 cause = getattr(error, "strerror", None) or str(error) or "database is locked"
                 self._events.warning(f"The cache in {self.folder} cannot be used: {cause}.")
             else:
-                self._events.warning(f"The cache in {self.folder} is damaged, and is started afresh.")
+                self._events.warning(f"The cache in {self.folder} is damaged, so it is being emptied.")
                 with contextlib.suppress(OSError):
                     self.clear()
                     self.enabled, self._restarted = not self._restarted, True  # This run's replies are worth keeping.

@@ -57,7 +57,10 @@ def group_with_model(
         events.warning(f"The backend {degraded}. {_next_step(failure, name)}")
         groups += group_locally(left, classification)
     elif asker.failure:
-        events.warning(f"The backend {name} {asker.failure.message}, while repairing or merging its groups.")
+        events.warning(
+            f"The backend {name} {asker.failure.message} when asked to complete or merge its groups."
+            " The plan still covers the whole change."
+        )
     missing = _in_order(offered, (name for answer in first for name in answer.audited.missing))
     return Grouping(
         tuple(groups + backfill(_in_order(offered, unplaced))),

@@ -22,7 +22,7 @@ STATE_DIGITS = 16  # Few enough to copy without a slip. It guards against mistak
 NAMED_IDS = 10
 
 _STATE = re.compile(r'"state"\s*:\s*"\s*(\w+)\s*"')
-_FORM = 'Write {"state": "...", "groups": [...]}, as `differential plan --dry-run --format json` asks.'
+_FORM = 'Write {"state": "...", "groups": [...]}, with the "state" from `differential plan --dry-run --format json`.'
 
 
 def state_of(offered: Sequence[ShapeClass]) -> str:
@@ -49,7 +49,7 @@ def read_groups(data: bytes, name: str) -> tuple[str, list[Group]]:
     except BackendError as error:
         raise UsageError(f"Cannot read the groups in {name}: {_fault(text)}.", _FORM) from error
     if not (states := _STATE.findall(text)):
-        raise UsageError(f'There is no "state" in {name}, so its ids could be those of another change.', _FORM)
+        raise UsageError(f'There is no "state" in {name}, so its groups could be for a different change.', _FORM)
     return states[-1].lower(), groups
 
 
@@ -78,20 +78,25 @@ def group_as_handed(
 ) -> Grouping:
     if state != state_of(offered):
         raise DifferentialError(
-            f"The groups in {name} are stale: they were made for another state of the change.",
-            "Ask again with --dry-run --format json and the same range. Keep your own files outside the work tree.",
+            f"The groups in {name} were written for a different change, or the code has been edited since.",
+            "Plan the same range with --dry-run --format json, and write the groups again. Save both files outside the"
+            " repository, or they become part of the change.",
         )
     kept, missing, duplicated, invented = audit(groups, {shape.id: shape.id for shape in offered})
     faults = [
-        f"{words} {count(len(ids), 'id')} ({', '.join(ids[:NAMED_IDS])}{', …' * (len(ids) > NAMED_IDS)})"
-        for words, ids in (("leave out", missing), ("repeat", duplicated), ("invent", invented))
+        f"{words} {count(len(ids), noun)} ({', '.join(ids[:NAMED_IDS])}{', …' * (len(ids) > NAMED_IDS)})"
+        for words, noun, ids in (
+            ("leave out", "id", missing),
+            ("repeat", "id", duplicated),
+            ("use", "unknown id", invented),
+        )
         if ids
     ]
     if faults:
         message = f"The groups in {name} {' and '.join(faults)}."
         if strict:
-            raise DifferentialError(message, "Put each id of the request in exactly one group.")
-        events.warning(message + " What they leave out is read closely." * bool(missing))
+            raise DifferentialError(message, "Put each class id from the request in exactly one group.")
+        events.warning(message + " The classes that were left out are read closely." * bool(missing))
     return Grouping(
         tuple(join_equal(kept) + backfill(missing)),
         backend=BACKEND,

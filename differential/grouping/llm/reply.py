@@ -47,7 +47,7 @@ def parse_reply(text: str) -> list[Group]:
             found, thinking = None, False
             break
     if unfinished or (thinking and found is None):
-        raise TooLongError("sent a reply that breaks off")
+        raise TooLongError("sent an unfinished reply")
     if found is None:
         said = shorten(quotable(text), 80)
         raise UnusableReplyError(f"sent a reply with no groups in it: {said}" if said else "sent an empty reply")
