@@ -34,7 +34,7 @@ def is_code(file: ParsedFile, path: Sequence["Node"]) -> bool:
             return True
         if node.type in file.language.comments | file.language.strings | file.language.markup_text:
             return False
-    return True
+    return len(path) > 1  # The root alone holds what the grammar passed over.
 
 
 def without_comments(file: ParsedFile, node: "Node", start: int, stop: int) -> bytes:

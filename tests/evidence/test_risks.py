@@ -119,6 +119,11 @@ def test_a_handler_that_loses_its_raise_is_a_notice():
     assert Planned({"a.py": before + "    raise\n"}, {"a.py": before}).notices("swallowed_error")
 
 
+def test_a_handler_s_word_that_the_grammar_passes_over_is_only_read():
+    planned = Planned({}, {"a.kt": 'x " catch\n'})
+    assert (planned.read, planned.plan.notices) == (['x " catch'], [])
+
+
 def test_a_sweep_of_swallowed_errors_is_read():
     old = "try:\n    go@()\nexcept KeyError:\n    pass\n"
     planned = sweep("py", old, old.replace("KeyError", "Exception"), sites=10)
