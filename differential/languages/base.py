@@ -48,6 +48,11 @@ class LineEnd(NamedTuple):
     root: "Node"
     starts_statement: bool
 
+    @property
+    def holder(self) -> "Node | None":
+        """The smallest node that has it inside."""
+        return self.root.descendant_for_byte_range(self.stop - 1, self.stop)
+
 
 class Heading(NamedTuple):
     line: int
@@ -154,8 +159,8 @@ class Language:
         """Bytes that need no parsing, each from just after a `{` to just before its `}`."""
         return []
 
-    def is_template(self, data: bytes) -> bool:
-        """Some other tool reads the file first, so the grammar cannot tell which spaces count."""
+    def needs_exact_layout(self, data: bytes) -> bool:
+        """The grammar cannot tell which spaces count in this file, as when some other tool reads it first."""
         return False
 
     def is_statement(self, kind: str, in_block: bool) -> bool:

@@ -28,7 +28,7 @@ class Hcl(Language):
 
     def break_counts(self, end: LineEnd) -> bool:
         """Only inside round and square brackets is it free."""
-        node = end.root.descendant_for_byte_range(end.stop - 1, end.stop)
+        node = end.holder
         while node and node.type not in ("object", "body", "block"):
             if node.type in ("tuple", "function_call"):
                 return False

@@ -25,9 +25,13 @@ if TYPE_CHECKING:
 
 # No line break may follow these words.
 _RESTRICTED = re.compile(
-    rb"(?<![\w.$])(?:return|throw|yield|break|continue|get|set|static|async|type|declare|abstract)\Z"
+    rb"(?<![\w.$])(?:return|throw|yield|break|continue|get|set|static|async|type|declare|abstract"
+    rb"|interface|namespace|module|public|private|protected|readonly|override)\Z"
 )
 _BEFORE_RESTRICTED = re.compile(rb"\s*(?:=>|\+\+|--|as\b|satisfies\b)")
+# In these, no line break may come before the sign that follows a type or a value.
+_SUFFIXED = types("generic_type array_type lookup_type non_null_expression")
+_SUFFIX = re.compile(rb"\s*[<\[!]")
 _CALLBACK = re.compile(rb",\s*(?:async\s*)?(?:function\b|\([^()\n]*\)\s*=>|\w+\s*=>)")
 _SCRIPT_TAG = re.compile(rb"<script\b([^>\n]*)>[ \t]*\r?\n")
 _LANG = re.compile(rb"""\blang=["']?(\w+)""")
@@ -110,6 +114,8 @@ class JavaScript(Language):
         return is_passed_on or super().is_import(node)
 
     def break_counts(self, end: LineEnd) -> bool:
+        if _SUFFIX.match(end.data, end.stop) and (node := end.holder) and node.type in _SUFFIXED:
+            return True
         return bool(_RESTRICTED.search(end.code.rstrip()[-10:]) or _BEFORE_RESTRICTED.match(end.data, end.stop))
 
     def is_redundant(self, node: "Node", parent: str) -> bool:
@@ -124,7 +130,8 @@ class JavaScript(Language):
 
     def is_optional(self, node: "Node", index: int, parent: str) -> bool:
         if node.children[index].type == ";":
-            return node.type != "empty_statement" and "for_statement" not in (node.type, parent)
+            ends_nothing = node.type == "empty_statement" or node.children[max(index - 1, 0)].type == "{"
+            return not ends_nothing and "for_statement" not in (node.type, parent)
         return super().is_optional(node, index, parent)
 
     def may_end_with_comma(self, last: "Node") -> bool:

@@ -1,7 +1,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from differential.languages.base import NO_HANDLING, FreeForm, types
+from differential.languages.base import NO_HANDLING, FreeForm, LineEnd, types
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -31,6 +31,7 @@ class Php(FreeForm):
     imports = types("namespace_use_declaration")
     unordered: Mapping[str, int] = {"namespace_use_group": 0}
 
+    macros = types("variable_name qualified_name namespace_name")  # PHP takes a name as one token.
     trailing_commas = types("array_creation_expression arguments match_block")
     no_comma_after = types("variadic_placeholder")
     parentheses = types("parenthesized_expression")
@@ -46,9 +47,13 @@ class Php(FreeForm):
     swallowed_error = rb"catch\(\\?(?:Exception|Throwable)(?:\$\w+)?\)" + NO_HANDLING
     strictness = rb"declare\(strict_types ?= ?1\)"
 
-    def is_template(self, data: bytes) -> bool:
+    def needs_exact_layout(self, data: bytes) -> bool:
         """All that stands outside the tags is output, spaces included."""
         return b"?>" in data or not data.startswith((b"<?php", b"#!"))
+
+    def break_counts(self, end: LineEnd) -> bool:
+        """A cast is one token too."""
+        return (node := end.holder) is not None and node.type == "cast_expression"
 
     def is_sortable(self, statement: "Node") -> bool:
         return True

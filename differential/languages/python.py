@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 
 # Before 3.12, a field may not hold its string's own quote.
 _QUOTE_IN_FIELD = re.compile(rb"""\{[^}]*['"]""")
+_LATEST_OPENER = 4  # Among the parts of a node, as in `from a import (`.
 
 
 class Python(Language):
@@ -77,9 +78,10 @@ class Python(Language):
     def break_counts(self, end: LineEnd) -> bool:
         if end.code.rstrip()[-1:] in b":([{":
             return False
-        node = end.root.descendant_for_byte_range(end.stop - 1, end.stop)
+        node = end.holder
         while node and node.type != "block":
-            if node.child_count and (closer := node.child(node.child_count - 1)) and closer.type in (")", "]", "}"):
+            leading = filter(None, map(node.child, range(min(node.child_count, _LATEST_OPENER))))
+            if any(child.type in ("(", "[", "{") and child.start_byte < end.stop for child in leading):
                 return False
             node = node.parent
         return True

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _GOES_ON = re.compile(rb"\s*(?:[)\]}]|&?\.[^.])")
+_BROKEN_CHAIN = re.compile(rb"\n[ \t\r]*\n[ \t]*&?\.[^.]")
 _DO = re.compile(rb"\)?\s+do\b")
 
 
@@ -45,6 +46,10 @@ class Ruby(Language):
     handler = rb"\brescue\b"
     swallowed_error = rb"rescue(?:Exception|StandardError)?(?:=>\w+)?(?:next|return%b?|%b)?" % (NO_VALUE, NO_VALUE)
 
+    def needs_exact_layout(self, data: bytes) -> bool:
+        """The grammar lets a chain of calls go on after a blank line."""
+        return bool(_BROKEN_CHAIN.search(data))
+
     def space_counts(self, data: bytes, start: int, stop: int, parent: str) -> bool:
         is_chained = b"\n" in data[start:stop] and data[stop : stop + 1] == b"."
         return not (is_chained or is_beside_punctuation(data, start, stop))
@@ -53,8 +58,10 @@ class Ruby(Language):
         return not (end.code.rstrip()[-1:] in b",([{=" or _GOES_ON.match(end.data, end.stop))
 
     def is_optional(self, node: "Node", index: int, parent: str) -> bool:
-        """Without brackets, a comma carries the list on to the next line."""
-        return node.children[-1].type in (")", "]", "}") and super().is_optional(node, index, parent)
+        """Without brackets, a comma carries the list on to the next line. None may start a line."""
+        children = node.children
+        is_attached = children[index - 1].end_byte == children[index].start_byte
+        return children[-1].type in (")", "]", "}") and is_attached and super().is_optional(node, index, parent)
 
     def title(self, node: "Node") -> bytes | None:
         return block_title(node, _DO) if node.type == "call" else None

@@ -41,7 +41,7 @@ class Scala(Language):
     handler = rb"\bcatch\b"
     swallowed_error = rb"catch\{case(?:\w+|\w+:(?:Exception|Throwable)|NonFatal\(\w+\))=>%b?\}" % NO_VALUE
 
-    def is_template(self, data: bytes) -> bool:
+    def needs_exact_layout(self, data: bytes) -> bool:
         """The grammar knows no XML literals, and forgives too much where indentation stands for braces."""
         return bool(_XML_OR_BRACELESS.search(_COMMENT.sub(b"", data)))
 

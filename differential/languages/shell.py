@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _INERT = re.compile(rb"""[^\\'"`$!\n]*""")
+_WORD_AND_SPACE = re.compile(rb"\n\t*[\w.-]+[ \t]+(?:\n|\Z)")
 
 
 class Shell(Language):
@@ -31,6 +32,10 @@ class Shell(Language):
     test_heading = rb"test_expect_success(?: [A-Z!][A-Z_,!0-9]+)? \s*" + QUOTED_TITLE + rb"|@test " + QUOTED_TITLE
     assertion = rb"\b(?:test_(?:cmp|must|path|line|grep|i18n)\w*|(?:assert|refute)\w*|(?<!\| )grep) "
     tests_are_strings = True
+
+    def needs_exact_layout(self, data: bytes) -> bool:
+        """The grammar takes a CR for a space, and lets spaces follow the word that ends a here-document."""
+        return b"\r" in data or (b"<<" in data and bool(_WORD_AND_SPACE.search(data)))
 
     def break_counts(self, end: LineEnd) -> bool:
         return not end.code.rstrip().endswith((b"&&", b"|"))

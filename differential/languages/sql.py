@@ -30,7 +30,7 @@ class Sql(Language):
 
     suppression = rb"--\s*noqa"
 
-    def is_template(self, data: bytes) -> bool:
+    def needs_exact_layout(self, data: bytes) -> bool:
         """Jinja, a client's own commands, or MySQL's conditional comments."""
         return bool(re.search(rb"\{[{%]|^\s*(?:\\|(?i:go|delimiter)\b)|/\*!|@\s", data, re.MULTILINE))
 

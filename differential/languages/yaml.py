@@ -29,9 +29,9 @@ class Yaml(Language):
     trailing_commas = types("flow_sequence flow_mapping")
     quotable = types("single_quote_scalar double_quote_scalar")
 
-    def is_template(self, data: bytes) -> bool:
-        """Or it keeps the blank lines after a block of text."""
-        return bool(re.search(rb"[|>]\+|(?<!\$)\{ ?\{", data))
+    def needs_exact_layout(self, data: bytes) -> bool:
+        """A template, a block of text that keeps its last blank lines, or a tab, which many parsers refuse."""
+        return b"\t" in data or bool(re.search(rb"[|>]\+|(?<!\$)\{ ?\{", data))
 
     def break_counts(self, end: LineEnd) -> bool:
         """The grammar leaves the last spaces of a block of text out of it."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from differential.model.tokens import DIRECTIVE
+from differential.model.tokens import DIRECTIVE, END
 from differential.syntax.nodes import is_free_import
 from differential.syntax.parsed import ParsedFile
 
@@ -69,7 +69,8 @@ def _runs(file: ParsedFile) -> Iterator[tuple[bytes, list["Node"], bytes]]:
 def _is_sortable(file: ParsedFile, node: "Node", first: int, stop: int) -> bool:
     if node.has_error or first in file.exact_lines or not is_free_import(file, node):
         return False
-    return not any(token[:1] == DIRECTIVE for token in file.tokens(first, stop))
+    tokens = file.tokens(first, stop)  # A second end is a line break that counts.
+    return tokens.count(END) <= 1 and not any(token[:1] == DIRECTIVE for token in tokens)
 
 
 def _top_level(file: ParsedFile, node: "Node") -> Iterator["Node"]:
@@ -81,7 +82,7 @@ def _top_level(file: ParsedFile, node: "Node") -> Iterator["Node"]:
 
 
 def _canonical(file: ParsedFile, node: "Node") -> bytes:
-    if not node.child_count or node.type in file.language.strings:
+    if not node.child_count or node.type in file.language.strings | file.language.macros:
         return file.text(node).replace(b"'", b'"')
     parts = [_canonical(file, child) for child in node.children if child.type not in ("(", ")", ",", ";")]
     if node.children[-1].type == ",":  # With no bracket after it, it is an error.

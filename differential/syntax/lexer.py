@@ -317,10 +317,10 @@ class Lexer:
         line.offsets.insert(index, offset)
 
     def _blank_line_counts(self, number: int) -> bool:
-        """It parts a directive from what that is about, or ends a line that was to go on."""
-        tree = self.tree
-        ends_continued = self.language.continuation and number > 0 and tree.lines[number - 1].endswith(_CONTINUATIONS)
-        return ends_continued or tree.is_directive_line(number - 1) or tree.is_directive_line(number + 1)
+        """It parts a directive from what that is about, or it or the line above ends in a backslash."""
+        tree, near = self.tree, self.tree.lines[max(number - 1, 0) : number + 1]
+        is_continued = self.language.continuation and any(line.endswith(_CONTINUATIONS) for line in near)
+        return is_continued or tree.is_directive_line(number - 1) or tree.is_directive_line(number + 1)
 
     def _ending(self, line: TokenLine, number: int, count: int) -> Token | None:
         """The token that the break after `count` tokens of code adds."""

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node as Node
 
 _PREPROCESSOR_LINE = re.compile(rb"\n[ \t]*#(?:[^\n]*\\\r?\n)*[^\n]*")
+_LONE_RETURN = re.compile(rb"\r(?!\n)")  # A line break to many languages, and a space to their grammars.
 _COMMENT_SIGNS = (b"#", b"/", b"*", b"--", b"{/*")
 
 end_byte = attrgetter("end_byte")
@@ -99,7 +100,8 @@ class Tree:
     def exact_lines(self) -> frozenset[int] | range:
         """Where every space counts, because the tree cannot be trusted to tell which ones do."""
         language, errors = self.language, self.error_lines
-        if language.layout == "exact" or language.is_template(self.data) or isinstance(errors, range):
+        is_doubtful = language.needs_exact_layout(self.data) or _LONE_RETURN.search(self.data)
+        if language.layout == "exact" or is_doubtful or isinstance(errors, range):
             return range(len(self.lines))
         # A pattern that starts with a byte is far quicker than one that starts with `^`.
         found = _PREPROCESSOR_LINE.finditer(b"\n" + self.data) if language.preprocessor else ()
