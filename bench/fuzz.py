@@ -6,17 +6,22 @@ Samples come from the fixtures, and from HEAD of every clone in DIR. The same cl
 """
 
 import argparse
+import ast
 import json
 import os
 import re
 import signal
+import tomllib
 import traceback
+import warnings
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from random import Random
+
+import yaml
 
 from bench.corpus import git
 from differential.checked import checked_plan
@@ -29,7 +34,7 @@ from differential.grouping.noise import offered_classes
 from differential.languages import LANGUAGES, language_of
 from differential.model.change import Comparison, Occurrence
 from differential.model.plan import Plan
-from differential.packages.formats import format_of
+from differential.packages.formats import FORMATS, format_of
 from differential.render.json import render_json
 from differential.render.markdown import render_markdown
 from differential.render.text import render_text
@@ -41,12 +46,21 @@ from tests.packages.samples import LOCKFILES, MANIFESTS, filled
 JUNK = [*"(){}[],;:'\"`\\#<>$@=*/.-|^~0 \t\n\r\0é\u2028\ufeff\x1b", "/*", "*/", "//", '"""', "<<E\n", "${", "?>", ""]
 JUNK += ["\\\n", "\\ud800", "<think>", "²", "9" * 5000, " " * 5000, "[" * 1500]
 ODD_VALUES = ["null", "true", "0", "-1.5e999", "1979-05-27", '""', '" "', '"\\ud800"', "[]", "[[]]", "[0]", "{}"]
-FRESH = "qzx_fresh"
+LAYOUT = [*"(),;'\"\\ \t\n\r\f", "", "", " ", "\n", "\n  ", "\\\n", "\r\n"]
+FRESH = ["qzx_fresh", "QZX", "7919", *"!~^-+*&|?@%"]  # One that a sample lacks is put in, and must be shown.
+# Parsers that share nothing with ours. Each gives what a text means, or fails.
+READERS: dict[str, Callable[[bytes], object]] = {
+    "python": lambda data: ast.dump(ast.parse(data)),
+    "json": json.loads,
+    "toml": lambda data: tomllib.loads(data.decode()),
+    "yaml": lambda data: list(yaml.safe_load_all(data)),
+}
 WINDOW = 3000  # Characters of a source file. Cutting one short is damage too.
 LARGEST_SAMPLE = 100_000  # Bytes. A larger lockfile only makes for fewer runs.
 SAMPLES_A_CLONE = 20  # Of each kind.
 SWEEP = 9  # Files with the same damage: enough for a short edit to be skipped.
 HANG_SECONDS = 5  # Of processor time, for one run. Most take a hundredth of that.
+WAIT_SECONDS = 60  # By the clock, since a worker that hangs takes none of this process's time.
 
 Files = dict[str, str]
 Samples = list[tuple[str, str]]  # Paths and texts.
@@ -113,9 +127,35 @@ def check_views(plan: Plan) -> None:
 def check_language(samples: Samples, random: Random) -> None:
     path, text = random.choice(samples)
     start = random.choice([0, text.rfind("\n", 0, random.randrange(len(text) + 1)) + 1])
-    old = text[start : start + WINDOW]
+    checks = [_check_fresh, _check_layout] if language_of(path).name in READERS else [_check_fresh]
+    random.choice(checks)(path, text[start : start + WINDOW], random)
+
+
+def _check_layout(path: str, text: str, random: Random) -> None:
+    """What is skipped as layout means the same to another parser."""
+    name, old = path.rpartition("/")[2], text
+    while old and _meaning(name, old) is None:
+        old = old[: old.rfind("\n", 0, -1) + 1]
+    new = old
+    for _ in range(random.randint(1, 2)):
+        if gaps := list(re.finditer(r"""[\s,;()'"]+|(?=\W)|(?<=\W)""", new)):
+            at = random.randint(*random.choice(gaps).span())
+            new = new[:at] + random.choice(LAYOUT) + new[at + random.randrange(2) :]
+    if old and Planned({name: old}, {name: new}).whys == {"format"}:
+        assert _meaning(name, old) == _meaning(name, new), "a change of meaning is skipped"
+
+
+def _meaning(path: str, text: str) -> str | None:
+    with warnings.catch_warnings(action="ignore"), suppress(SyntaxError, ValueError, yaml.YAMLError):
+        return repr(READERS[language_of(path).name](text.encode()))
+    return None
+
+
+def _check_fresh(path: str, old: str, random: Random) -> None:
+    """A word or a sign that stands in one place only is shown, whether it comes or goes."""
     new = damaged(old, random)
-    fresh = _with_junk(random.choice([new, new, old]), random, [f" {FRESH} ", FRESH])
+    sign = random.choice([each for each in FRESH if each not in old + new] or ["qzx_fresher"])
+    fresh = _with_junk(random.choice([new, new, old]), random, [f" {sign} ", sign])
     folder, name = random.choice(["src", "tests"]), path.rpartition("/")[2]
     own, other, *sweep = (f"{folder}/{number}/{name}" for number in range(2 + SWEEP))
     before, after = random.choice(
@@ -128,8 +168,10 @@ def check_language(samples: Samples, random: Random) -> None:
             (dict.fromkeys([own, *sweep], old), dict.fromkeys(sweep, new) | {own: fresh}),
         ]
     )
-    planned = Planned(before, after, codebase=Searchable)
-    assert not any(FRESH in line for line in planned.lines("skip", "new")), "a new word is skipped"
+    side = random.choice(["new", "new", "old"])
+    planned = Planned(*((before, after) if side == "new" else (after, before)), codebase=Searchable)
+    if side == "new" or "removal" not in planned.whys:
+        assert not any(sign in line for line in planned.lines("skip", side)), f"{sign} is skipped"
     check_views(planned.plan)
 
 
@@ -200,14 +242,18 @@ def _sampled(clone: Path, kind_of: Callable[[str], str | None]) -> Iterator[tupl
             yield version.path, decode(version.data)
 
 
+def _name_missing(kinds: set[str]) -> None:
+    if kinds:
+        print(f"No samples of {', '.join(sorted(kinds))}")
+
+
 def language_checks(clones: Path) -> dict[str, Check]:
     def kind_of(path: str) -> str | None:
-        return type(language).__name__ if (language := language_of(path)).grammar else None
+        return type(language).__name__ if (language := language_of(path)) in LANGUAGES else None
 
     written = [case.values for name in ("format.txt", "meaning.txt") for case in cases(name)]
     found = samples_by_kind(clones, [each for sides in written for files in sides for each in files.items()], kind_of)
-    if missing := {type(language).__name__ for language in LANGUAGES if language.grammar} - found.keys():
-        print(f"No samples of {', '.join(sorted(missing))}")
+    _name_missing({type(language).__name__ for language in LANGUAGES} - found.keys())
     return {kind: partial(check_language, samples) for kind, samples in found.items()}
 
 
@@ -217,6 +263,7 @@ def package_checks(clones: Path) -> dict[str, Check]:
 
     written = [each for files in (MANIFESTS, *LOCKFILES.values()) for each in files.items()]
     found = samples_by_kind(clones, [(path, filled({0: text}, "1.9.0", "3.1.0")[0]) for path, text in written], kind_of)
+    _name_missing({f"{format.ecosystem}.{format.parser}" for format in FORMATS} - found.keys())
     neighbours: dict[str, Files] = defaultdict(dict)
     for path, text in written:
         neighbours[str(kind_of(path)).partition(".")[0]][path] = text
@@ -231,7 +278,7 @@ SUBJECTS = {"languages": language_checks, "packages": package_checks, "groups": 
 
 
 def _hang(*_: object) -> None:
-    raise AssertionError(f"it took more than {HANG_SECONDS} s")
+    raise AssertionError("it hangs")
 
 
 def main() -> None:
@@ -244,6 +291,7 @@ def main() -> None:
     checks = sorted(SUBJECTS[options.subject](options.clones).items())
     runs, faults = Counter[str](), Counter[str]()
     signal.signal(signal.SIGVTALRM, _hang)
+    signal.signal(signal.SIGALRM, _hang)
     deadline = sum(os.times()[:4]) + options.seconds
     with suppress(KeyboardInterrupt):
         while not runs or sum(os.times()[:4]) < deadline:
@@ -251,6 +299,7 @@ def main() -> None:
             kind, check = checks[run % len(checks)]
             runs[kind] += 1
             signal.setitimer(signal.ITIMER_VIRTUAL, HANG_SECONDS)
+            signal.alarm(WAIT_SECONDS)
             try:
                 check(Random(run))
             except Exception as error:
@@ -258,6 +307,7 @@ def main() -> None:
                 places = [f"{Path(at.filename).name}:{at.lineno}" for at in traceback.extract_tb(error.__traceback__)]
                 print(f"run {run}, {kind}, {' '.join(places[-3:])}: {error!r:.200}", flush=True)
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+            signal.alarm(0)
     for kind, number in runs.items():
         print(f"{kind:24}{number:8,} runs{faults[kind]:5} faults")
     print(f"{runs.total():,} runs, {faults.total()} faults")

@@ -58,6 +58,7 @@ _BY_PATTERN = (
     (r"\.gemfile\.lock$", Format("ruby", "lockfile")),
     (r"\.gem(spec|file)$", Format("ruby", "gemfile")),
 )
+FORMATS = frozenset([*_BY_NAME.values(), *(format for _, format in _BY_PATTERN)])
 
 
 def format_of(path: str) -> Format | None:
