@@ -42,7 +42,7 @@ class Rust(FreeForm):
     imports = types("use_declaration extern_crate_declaration")
     unordered: Mapping[str, int] = {"use_list": 0}
 
-    macros = types("macro_invocation macro_definition")
+    macros = types("macro_invocation macro_definition lifetime label")  # The last two are one token to Rust.
     trailing_commas = types(
         "arguments parameters array_expression field_initializer_list field_declaration_list enum_variant_list "
         "ordered_field_declaration_list use_list match_arm where_clause type_arguments type_parameters token_tree "
