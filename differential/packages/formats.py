@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from differential.packages.listing import Listing
 from differential.policy.generated import generator_glob
-from differential.text import decode
+from differential.text import decode, legible
 
 
 class Format(NamedTuple):
@@ -15,7 +15,7 @@ class Format(NamedTuple):
     manifest: str = ""  # For a lockfile that may not say which packages are direct: the file beside it that does.
 
     def parse(self, data: bytes) -> Listing:
-        text = decode(data).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        text = decode(legible(data)).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
         if marker := _CONFLICT.search("\n" + text):
             line = text.count("\n", 0, marker.start()) + 1
             raise ValueError(f"a merge conflict at line {line}")

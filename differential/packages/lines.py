@@ -8,7 +8,7 @@ from functools import cached_property
 
 from differential.model.change import NEW, FileChange
 from differential.packages.listing import Entry
-from differential.text import decode
+from differential.text import decode, legible, split_lines
 
 # Lines from a version up to its name. Pipfile.lock has a hash for each wheel in between.
 FARTHEST_NAME = 300
@@ -27,13 +27,18 @@ class ChangedLines:
     """One side of a file."""
 
     def __init__(self, file: FileChange, side: int) -> None:
-        self._version = file.new if side == NEW else file.old
+        self._data = (file.new if side == NEW else file.old).data
         self._ranges = [span.on(side) for span in file.spans]
+
+    @cached_property
+    def _lines(self) -> list[bytes]:
+        """In UTF-16, git's last line is only half of a line break."""
+        return [*split_lines(legible(self._data)), b""]
 
     @cached_property
     def _texts(self) -> dict[int, str]:
         """Each changed line. A `version` key has the line of its package's name before it."""
-        lines = self._version.lines
+        lines = self._lines
         changed = (number for numbers in self._ranges for number in numbers if not _CHECKSUM.match(lines[number]))
         return {number: decode(_owner(lines, number) + lines[number]) for number in changed}
 
@@ -49,7 +54,7 @@ class ChangedLines:
         """Zero-based. A `version` key comes first, as other lines may only be of packages that need this one."""
         name = entry.spelling or entry.name
         found = (number for number in self._with(f"{name} {entry.version}") if _names(self._texts[number], name))
-        return sorted(found, key=lambda number: (not _VERSION_KEY.match(self._version.lines[number]), number))
+        return sorted(found, key=lambda number: (not _VERSION_KEY.match(self._lines[number]), number))
 
     def surely_of(self, entry: Entry) -> list[int]:
         """Where name and version stand apart, every line that may be the version's."""

@@ -3,6 +3,7 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -107,8 +108,10 @@ class _Manifests:
     def __init__(self, change: Change, codebase: Codebase) -> None:
         self._codebase = codebase
         touched = [file for file in change.files if file.spans]
-        self._changed = [{file.old.path: file.old for file in touched}, {file.path: file.new for file in touched}]
-        self._unchanged: dict[tuple[str, ...], list[Version]] = {}
+        self._changed = [[[file.old, file.new] for file in touched], [[file.new, file.old] for file in touched]]
+        self._edited = {file.old.path for file in touched}
+        self._renamed = {file.old.path: file.path for file in change.files if file.status == "renamed"}
+        self._unchanged: dict[tuple[tuple[str, ...], bool], list[Version]] = {}
 
     def completed(self, listing: Listing, path: str, side: int) -> Listing:
         """A lockfile, with what its manifests say of which packages are direct and which are the project's own."""
@@ -131,16 +134,23 @@ class _Manifests:
         return listing._replace(entries=entries, members=members)
 
     def _listings(self, key: tuple[str, ...], is_wanted: Callable[[str], bool], side: int) -> list[Listing]:
-        if key not in self._unchanged:
-            changed = self._changed[OLD]
-            self._unchanged[key] = list(self._codebase.base_files(lambda path: path not in changed and is_wanted(path)))
-        found = []
-        for version in (*self._unchanged[key], *(v for path, v in self._changed[side].items() if is_wanted(path))):
-            try:
-                found.append(_parsed(version))
-            except ValueError:
-                continue  # If it has changed, it has a notice of its own.
-        return list(filter(None, found))
+        renamed = self._renamed if side == NEW else {}
+        if (known := (key, bool(renamed))) not in self._unchanged:
+            found = self._codebase.base_files(
+                lambda path: path not in self._edited and is_wanted(renamed.get(path, path))
+            )
+            self._unchanged[known] = list(found)
+        choices = [[version] for version in self._unchanged[known]]
+        # A broken side has a notice of its own. The other stands in, or each direct package would seem to come or go.
+        choices += (versions for versions in self._changed[side] if is_wanted(versions[0].path))
+        return list(filter(None, map(_first_parsed, choices)))
+
+
+def _first_parsed(versions: Sequence[Version]) -> Listing | None:
+    for version in versions:
+        with suppress(ValueError):
+            return _parsed(version)
+    return None
 
 
 def _in_workspace(root: str, globs: Sequence[str]) -> Callable[[str], bool]:

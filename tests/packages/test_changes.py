@@ -137,3 +137,11 @@ def test_go_majors_replacements_and_checksums():
     ]
     places = changes(before, after).changed[1].locations
     assert [(place.path, place.line) for place in places] == [("go.mod", 2), ("go.sum", 1)]
+
+
+def test_a_broken_manifest_removes_no_package_from_its_lockfile():
+    sound = {"package.json": package_json(a="^1"), "yarn.lock": yarn_lock(("a@^1", "1.0.0"), ("b@^1", "1.0.0"))}
+    broken = {"package.json": "{", "yarn.lock": yarn_lock(("a@^1", "1.0.0"), ("b@^1", "1.0.1"))}
+    for found in (changes(sound, broken), changes(broken, sound)):
+        assert [package.name for package in found.changed] == ["b"]
+        assert [notice.path for notice in found.notices] == ["package.json"]

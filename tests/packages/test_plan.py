@@ -82,3 +82,22 @@ def test_the_first_screen_names_majors_first_and_counts_the_rest():
     assert summary([]) == []
     pseudo = package("sys", old="v0.0.0-20210927094055-39ccf1dd6fa6", new="v0.1.0")
     assert summary([pseudo]) == ["sys @39ccf1d → v0.1.0"]
+
+
+def test_a_manifest_that_only_moves_still_says_what_is_direct(repo):
+    def project(folder, indirect):
+        return {f"{folder}/{name}": text for name, text in filled(LOCKFILES["pdm"], "1.0", indirect).items()}
+
+    before = project("old", "2.0")
+    repo.change(before, dict.fromkeys(before) | project("new", "2.1"))
+    assert [(each["name"], each["change"]) for each in repo.plan()["packages"]] == [("beta", "upgraded")]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_requirements_that_powershell_saved_are_listed(repo, encoding):
+    def frozen(pins):
+        return {"requirements.txt": f"\ufeffalpha==1.0\r\n{pins}".encode(encoding)}
+
+    repo.change(frozen("beta==1.0"), frozen("beta==2.0\r\n"))
+    (package,) = repo.plan()["packages"]
+    assert (package["name"], package["major"], package["locations"][0]["line"]) == ("beta", True, 2)
