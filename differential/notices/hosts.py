@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from differential.model.change import FileChange
 from differential.model.patterns import lazy
-from differential.text import decode
+from differential.text import decode, legible
 
 # After `scheme://` and any credentials, or as in `git@host:path`.
-_HOST = lazy(r"(?:://(?:[^\s/\"'\\?#]*@)?|\bgit@(?=[\w.-]+\.[a-z]+:))(\[[\da-f:]+\]|[\w.-]+)", re.IGNORECASE)
+_HOST = lazy(r"(?:://(?:[^\s/\"'\\?#]*@)?|\bgit@(?=[\w.-]+\.[a-z]+:))(\[[\da-f:]+\]|[\w.%-]+)", re.IGNORECASE)
 # Lockfiles also quote links that a package shows to people. Nothing is fetched from those.
 _LINK_KEYS = ("funding", "homepage", "support", "authors", "deprecated", "description", "license", "_readme")
 # Where each package manager downloads from unless it is told otherwise.
@@ -17,6 +17,7 @@ _DEFAULT_HOSTS = frozenset(
     {"registry.npmjs.org", "registry.yarnpkg.com", "pypi.org", "files.pythonhosted.org", "rubygems.org", "pub.dev"}
 )
 _REMARK = lazy(r"\s*(#|//|deprecated:)")
+_ESCAPE = lazy(r"\\(?:x([\da-fA-F]{2})|(?:u|U0000)([\da-fA-F]{4})|/)")  # In the strings of TOML, YAML and Yarn.
 
 
 def gained_hosts(file: FileChange) -> dict[str, int | None]:
@@ -32,8 +33,12 @@ def _download_hosts(data: bytes) -> set[str]:
     try:
         texts = list(_values(json.loads(data)))
     except (ValueError, RecursionError):
-        texts = [line for line in map(decode, data.splitlines()) if not _REMARK.match(line)]
+        texts = [_unescaped(line) for line in map(decode, legible(data).splitlines()) if not _REMARK.match(line)]
     return {host.lower() for host in _HOST.findall("\n".join(texts))}
+
+
+def _unescaped(line: str) -> str:
+    return _ESCAPE.sub(lambda found: chr(int(found[1] or found[2] or "2f", 16)), line) if "\\" in line else line
 
 
 def _values(value: object) -> Iterator[str]:
