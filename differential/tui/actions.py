@@ -14,7 +14,7 @@ from differential.render.pen import WARNING
 from differential.render.rows import Note
 from differential.review.comments import Place
 from differential.review.last import Review
-from differential.text import count, decode, split_lines
+from differential.text import count, decode, legible, split_lines
 from differential.tui import commenting, going
 from differential.tui.entries import BlockEntry, FoldEntry, GroupEntry, WithdrawnEntry
 from differential.tui.reviewer import Reviewer
@@ -39,7 +39,7 @@ def press(r: Reviewer, key: str) -> None:
     elif r.query is not None:
         _type(r, r.query, key)
     elif name := action_for(r, key, ("matches", "") if r.search else ("",)):
-        if r.is_reloading and name in _WAITING:
+        if r.is_reloading and (name in _WAITING or (name == "open" and r.is_at_comment_in_place)):
             r.say("Still reloading. Wait a moment.")
         else:
             RUN[name](r)
@@ -126,9 +126,9 @@ def undo(r: Reviewer) -> None:
     r.panel = None
     if r.document.view.has(step.position.entry):
         r.document.show(step.position.entry)
-    if isinstance(step.position.entry, WithdrawnEntry):
+    if step.withdrawn_from and isinstance(step.position.entry, WithdrawnEntry):
         step.position.entry.is_open, step.position.entry.is_seen = True, False
-        r.document.redraw([step.position.entry])
+        r.document.redraw([step.position.entry, r.document.entries[-1]])
         return r.say("Unmarked what was withdrawn.")
     return r.say(f"{'Unmarked' if step.is_mark else 'Restored the mark on'} {count(len(step.hunks), 'hunk')}.")
 
@@ -190,7 +190,7 @@ def copy(r: Reviewer) -> None:
     if (comment := comment_of(row)) and not r.view.anchor:
         _copy(r, comment.body, comment.id)
     elif place and place.path and place.line and (r.view.anchor or lines_of(row)):
-        lines = split_lines(r.files.text(place.path, place.side == "head") or b"")
+        lines = split_lines(legible(r.files.text(place.path, place.side == "head") or b""))
         lines = lines[place.line - 1 : place.end_line or place.line]
         _copy(r, decode(b"".join(lines)).removesuffix("\n").removesuffix("\r"), count(len(lines), "line"))
     elif place and place.path and not isinstance(row, Note):

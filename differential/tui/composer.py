@@ -1,5 +1,7 @@
 """The box in which a comment is typed."""
 
+import re
+
 from textual.binding import Binding
 from textual.widgets import TextArea
 
@@ -7,6 +9,8 @@ from differential.text import printable
 
 _ACTIONS = {key: each.action for each in Binding.make_bindings(TextArea.BINDINGS) for key in each.key.split(",")}
 _TYPED = {"space": " ", "enter": "\n", "shift+enter": "\n", "ctrl+j": "\n", "tab": "\t"}
+# The text gets saved, so `##[`, which only a CI log obeys, and the joiners of emoji and Persian stay as typed.
+_DOUBTFUL = re.compile("[^#\u200c\u200d]+")
 
 
 class Composer(TextArea):
@@ -39,7 +43,7 @@ class Composer(TextArea):
     def put(self, text: str) -> None:
         """What is pasted or quoted may hold escape codes, and the box would pass them to the terminal."""
         lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-        self.replace("\n".join(map(printable, lines)), *self.selection, maintain_selection_offset=False)
+        self.replace("\n".join(map(_safe, lines)), *self.selection, maintain_selection_offset=False)
 
     def add_fence(self, fence: str) -> None:
         """At the end, with the cursor after the last line inside it."""
@@ -53,3 +57,7 @@ class Composer(TextArea):
             self.put(_TYPED.get(key, key))
         elif key in _ACTIONS:
             await self.run_action(_ACTIONS[key])
+
+
+def _safe(line: str) -> str:
+    return _DOUBTFUL.sub(lambda found: printable(found[0]), line)

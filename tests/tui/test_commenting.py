@@ -124,3 +124,26 @@ async def test_an_outdated_comment_is_still_reached(demo):
         (demo.path / "tests/test_retry.py").unlink()
         await s.press("ctrl+r", "tab", "G", "enter")
         assert "outdated" in s.cursor and "Too weak." in s.diff
+
+
+@in_a_loop
+async def test_a_suggestion_keeps_its_line_as_written(repo):
+    line = "echo '##[group]Build \U0001f469\u200d\U0001f4bb'"
+    repo.change({"keep": ""}, {"build.sh": line + "\n"})
+    async with reviewing(repo) as s:
+        await s.go_to("echo")
+        await s.type("cQuieter.", "ctrl+r")
+        await s.type(" >&2", "ctrl+s")
+    assert [comment.suggestion for comment in stored(repo).comments] == [line + " >&2"]
+
+
+@in_a_loop
+async def test_a_reply_waits_for_a_reload(repo):
+    repo.change({"keep": ""}, {"a.py": "total = 1\n"})
+    async with reviewing(repo) as s:
+        await s.go_to("total")
+        await s.type("cWhy one?", "ctrl+s")
+        await s.go_to("Why one")
+        s.app.reviewer.is_reloading = True
+        await s.press("enter")
+        assert s.footer.startswith("Still reloading")

@@ -400,3 +400,24 @@ async def test_no_run_of_keys_breaks_it(demo, size):
             await s.settle()
             assert {strip.cell_length for strip in s.strips} == {size[0]}
         assert s.app.reviewer.index.seen == stored(demo).seen
+
+
+@in_a_loop
+async def test_undoing_a_group_s_mark_leaves_what_was_withdrawn_alone(repo):
+    repo.change({"keep": ""}, {"a.py": "a = 1\n", "b.py": "check(order)\n"})
+    async with reviewing(repo) as s:
+        await s.type(".x.x")
+        repo.commit({"a.py": "a = 2\n", "b.py": None})
+        await s.press("ctrl+r")
+        assert "Withdrawn from b.py" in s.cursor
+        await s.press("tab", "j", "x", "u")
+        assert s.footer == "Unmarked 1 hunk."
+
+
+@in_a_loop
+async def test_a_line_of_utf_16_is_copied_as_text(repo):
+    repo.change({"keep": ""}, {"a.ps1": "first\r\nsecond\r\n".encode("utf-16")})
+    async with reviewing(repo) as s:
+        await s.go_to("second")
+        await s.press("y")
+        assert s.app.clipboard == "second"
