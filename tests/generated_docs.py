@@ -14,8 +14,9 @@ INTRODUCTION = """\
 # Commands
 
 This page is generated from the help. Options that several commands take are [listed once](#shared-options), at the end.
-`plan` and `review` save the *last plan*, which most other commands work on. `git differential` is the same program,
-but ask it for help with `-h`, since git takes `--help` to mean a man page.
+`plan` and `review` save the *last plan*, which most other commands work on. `differential help COMMAND` prints one
+command's help. `git differential` is the same program, but ask it with `-h`, since git takes `--help` to mean
+a man page.
 """
 
 

@@ -69,6 +69,12 @@ def test_help_is_also_a_command(command):
     assert asked.stdout.startswith("Usage:")
 
 
+@pytest.mark.parametrize(("command", "arguments"), [("find", "QUERY..."), ("explain", "PART"), ("show", "[PART]...")])
+def test_the_usage_line_has_no_braces(command, arguments):
+    usage = CliRunner().invoke(build_app([command]), [command, "-h"]).stdout.splitlines()[0]
+    assert usage.endswith(f"{command} [OPTIONS] {arguments}")
+
+
 def test_help_lists_every_command(tmp_path):
     listed = run("--help", cwd=tmp_path).stdout.partition("Commands:")[2]
     assert set(COMMANDS) <= {line.split()[0] for line in listed.splitlines() if line.strip()}

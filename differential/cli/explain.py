@@ -15,7 +15,7 @@ def command(
     target: Annotated[
         str,
         typer.Argument(
-            metavar="TARGET",
+            metavar="PART",
             autocompletion=completion.targets,
             help="PATH:LINE, a hunk (h0) or a class of related hunks (C0). A file or group lists its hunks.",
         ),

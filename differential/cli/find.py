@@ -55,7 +55,7 @@ def command(
     if format is Format.json:
         write_document(escape_for_logs(found.model_dump_json(indent=2).encode()) + b"\n")
     elif not found.hits:
-        say(f"No changed line of {review.plan.source.description} matches.")
+        say(f"No changed line of {review.plan.source.description} matches. For unchanged lines, use `git grep`.")
     else:
         write_text(page_of(_listing(found, terminal.pen())))
 

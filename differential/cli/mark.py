@@ -23,7 +23,7 @@ from differential.text import count, printable
 def command(
     targets: options.Targets = None,
     everything: Annotated[bool, typer.Option("--all", help="Mark the whole plan.")] = False,
-    undo: Annotated[bool, typer.Option("--undo", help="Remove marks. With no TARGET, undo the last `mark`.")] = False,
+    undo: Annotated[bool, typer.Option("--undo", help="Remove marks. With no PART, undo the last `mark`.")] = False,
     directory: options.Directory = options.HERE,
 ) -> None:
     """Mark parts of the last plan as seen. A mark survives a rebase, but lines that change are read again."""

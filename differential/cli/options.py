@@ -21,7 +21,7 @@ NoPager = Annotated[bool, typer.Option("--no-pager", help="Do not use a pager.")
 Targets = Annotated[
     list[str] | None,
     typer.Argument(
-        metavar="TARGET",
+        metavar="PART",
         show_default=False,
         autocompletion=completion.targets,
         help="Part of the last plan: a group (g1), class (C0), hunk (h0), file, folder, glob or PATH:LINE.",

@@ -111,14 +111,16 @@ def remarks(index: Index) -> Iterator[Remark]:
     plan = index.plan
     source, generator = plan.source, plan.generator
     if generator.degraded:
-        yield Remark("Grouping is degraded: {}", (generator.degraded,), warning=True)
+        yield Remark("The backend failed: {}", (generator.degraded,), warning=True)
     if generator.cut_short:
         yield Remark("A size limit was reached: {}", (some(generator.cut_short, 5),), warning=True)
     if failed := plan.audit.failed_proofs:
         yield Remark(f"Read because a proof failed, which is a bug in differential: {some(failed)}.", warning=True)
     if source.paths:
         left_out = f"{count(source.left_out_files, 'file')} and {count(source.left_out_lines, 'changed line')}"
-        yield Remark(f"Only {{}}: {left_out if source.left_out_files else 'nothing'} left out.", (some(source.paths),))
+        yield Remark(
+            f"Limited to {{}}: {left_out if source.left_out_files else 'nothing'} left out.", (some(source.paths),)
+        )
     if generator.backend != "local" or generator.usage:
         yield _backend(generator, plan.audit.coverage)
     if index.since:

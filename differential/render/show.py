@@ -124,7 +124,7 @@ def _advice(unread: list[str], folded: bool, whole: bool, withdrawn: bool) -> li
     """`unread` are the groups that were shown whole, with something left to read."""
     is_due = bool(unread) or (whole and withdrawn)
     marks = f"When you have read it: differential mark {'--all' if whole else ' '.join(unread)}" * is_due
-    return list(filter(None, ["To open what is folded, add --list or --all." * folded, marks]))
+    return list(filter(None, ["To see the hidden lines, add --list or --all." * folded, marks]))
 
 
 def _group_heading(row: GroupRow, shown: int, index: Index, pen: Pen) -> list[str]:

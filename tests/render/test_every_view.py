@@ -59,7 +59,7 @@ def test_every_view_says_what_qualifies_the_plan(view):
         "the key was refused",
         "too many renames to pair",
         "work (small) · 2 requests · about 12,300 tokens in, 400 out · partly from the cache",
-        "Only api: 3 files and 1,200 changed lines left out",
+        "Limited to api: 3 files and 1,200 changed lines left out",
         "Since cccccccccc: 1 hunk new, 1 changed, 1 withdrawn (from old.py)",
         "1 new, 1 changed",
         "Left to read: 8 of 10 lines, in 6 hunks",

@@ -27,7 +27,7 @@ def test_an_exemplar_and_its_fold():
    7   gap_0 = 0
 ▸ 3 repeats of h0 in 2 files
 
-To open what is folded, add --list or --all.
+To see the hidden lines, add --list or --all.
 When you have read it: differential mark g3
 """
     )

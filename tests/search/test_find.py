@@ -42,7 +42,7 @@ def test_a_question_finds_the_line_with_its_group_and_tier(planned):
 
     text = planned.run("find", "retry", "timeout", "-n", "1").stdout
     assert text.startswith("client.js:2")
-    assert f"{group['id']} close" in text
+    assert f"{group['id']} read closely" in text
     assert "1 of 2 hits" in text
 
 
