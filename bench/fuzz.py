@@ -56,6 +56,7 @@ READERS: dict[str, Callable[[bytes], object]] = {
     "yaml": lambda data: list(yaml.safe_load_all(data)),
 }
 WINDOW = 3000  # Characters of a source file. Cutting one short is damage too.
+LAYOUT_WINDOW, LAYOUT_TRIES = 700, 20  # In one run. Few tries come near a fault, so they are short and many.
 LARGEST_SAMPLE = 100_000  # Bytes. A larger lockfile only makes for fewer runs.
 SAMPLES_A_CLONE = 20  # Of each kind.
 SWEEP = 9  # Files with the same damage: enough for a short edit to be skipped.
@@ -124,25 +125,23 @@ def check_views(plan: Plan) -> None:
         assert not re.search(rb"[\0\x1b\r]", view.encode()), "a control character is shown"
 
 
-def check_language(samples: Samples, random: Random) -> None:
+def _window(samples: Samples, size: int, random: Random) -> tuple[str, str]:
     path, text = random.choice(samples)
     start = random.choice([0, text.rfind("\n", 0, random.randrange(len(text) + 1)) + 1])
-    checks = [_check_fresh, _check_layout] if language_of(path).name in READERS else [_check_fresh]
-    random.choice(checks)(path, text[start : start + WINDOW], random)
+    return path.rpartition("/")[2], text[start : start + size]
 
 
-def _check_layout(path: str, text: str, random: Random) -> None:
+def check_layout(samples: Samples, random: Random) -> None:
     """What is skipped as layout means the same to another parser."""
-    name, old = path.rpartition("/")[2], text
-    while old and _meaning(name, old) is None:
-        old = old[: old.rfind("\n", 0, -1) + 1]
-    new = old
-    for _ in range(random.randint(1, 2)):
-        if gaps := list(re.finditer(r"""[\s,;()'"]+|(?=\W)|(?<=\W)""", new)):
+    for _ in range(LAYOUT_TRIES):
+        name, old = _window(samples, LAYOUT_WINDOW, random)
+        while old and _meaning(name, old) is None:
+            old = old[: old.rfind("\n", 0, -1) + 1]
+        if gaps := list(re.finditer(r"""[\s,;()'"]+|(?=\W)|(?<=\W)""", old)):
             at = random.randint(*random.choice(gaps).span())
-            new = new[:at] + random.choice(LAYOUT) + new[at + random.randrange(2) :]
-    if old and Planned({name: old}, {name: new}).whys == {"format"}:
-        assert _meaning(name, old) == _meaning(name, new), "a change of meaning is skipped"
+            new = old[:at] + random.choice(LAYOUT) + old[at + random.randrange(2) :]
+            if _meaning(name, old) != _meaning(name, new):
+                assert Planned({name: old}, {name: new}).whys != {"format"}, "a change of meaning is skipped"
 
 
 def _meaning(path: str, text: str) -> str | None:
@@ -151,12 +150,13 @@ def _meaning(path: str, text: str) -> str | None:
     return None
 
 
-def _check_fresh(path: str, old: str, random: Random) -> None:
+def check_language(samples: Samples, random: Random) -> None:
     """A word or a sign that stands in one place only is shown, whether it comes or goes."""
+    name, old = _window(samples, WINDOW, random)
     new = damaged(old, random)
     sign = random.choice([each for each in FRESH if each not in old + new] or ["qzx_fresher"])
     fresh = _with_junk(random.choice([new, new, old]), random, [f" {sign} ", sign])
-    folder, name = random.choice(["src", "tests"]), path.rpartition("/")[2]
+    folder = random.choice(["src", "tests"])
     own, other, *sweep = (f"{folder}/{number}/{name}" for number in range(2 + SWEEP))
     before, after = random.choice(
         [
@@ -254,7 +254,8 @@ def language_checks(clones: Path) -> dict[str, Check]:
     written = [case.values for name in ("format.txt", "meaning.txt") for case in cases(name)]
     found = samples_by_kind(clones, [each for sides in written for files in sides for each in files.items()], kind_of)
     _name_missing({type(language).__name__ for language in LANGUAGES} - found.keys())
-    return {kind: partial(check_language, samples) for kind, samples in found.items()}
+    checks: dict[str, Check] = {kind: partial(check_language, samples) for kind, samples in found.items()}
+    return checks | {f"{name.title()} layout": partial(check_layout, found[name.title()]) for name in READERS}
 
 
 def package_checks(clones: Path) -> dict[str, Check]:
