@@ -42,6 +42,7 @@ NEWLINE = ord("\n")  # A number is found in bytes far sooner than bytes are.
 
 _LINE = re.compile(rb"[^\n]*\n|[^\n]+")
 _MARKUP_TOKEN = re.compile(rb"([ \t]*\r?\n)|" + TEXT_TOKEN.pattern, re.DOTALL)
+_WITHIN_A_WORD = re.compile(rb"\w[\w\x80-\xff]")
 _CONTINUATIONS = (b"\\\n", b"\\\r\n")
 _ESCAPED_QUOTES = {b"\\'": b"'", b'\\"': b'"'}
 
@@ -160,8 +161,11 @@ class Lexer:
                 self._words(text, start, end)
             else:
                 self.at = end
-                self.line.tokens.append(KEYWORD + text if not kind.is_name and text[:1].isalpha() else text)
+                is_keyword = not kind.is_name and text[:1].isalpha()
+                self.line.tokens.append(KEYWORD + text if is_keyword else text)
                 self.line.offsets.append(start)
+                if is_keyword and _WITHIN_A_WORD.match(data, end - 1):
+                    self._emit(SPACE, end - 1)  # Some grammars take `varname` for `var name`.
             if statement and language.line_ends and end <= high:
                 self._end_statement(end)
 
