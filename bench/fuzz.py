@@ -126,8 +126,10 @@ def check_views(plan: Plan) -> None:
 
 
 def _window(samples: Samples, size: int, random: Random) -> tuple[str, str]:
-    path, text = random.choice(samples)
-    start = random.choice([0, text.rfind("\n", 0, random.randrange(len(text) + 1)) + 1])
+    """Mostly a whole file, since one that is cut short has syntax errors, and then little is skipped."""
+    drawn = random.choices(samples, k=4)
+    path, text = next((each for each in drawn if len(each[1]) <= size), drawn[0])
+    start = random.choice([0, text.rfind("\n", 0, random.randrange(len(text) + 1)) + 1]) * (len(text) > size)
     return path.rpartition("/")[2], text[start : start + size]
 
 
@@ -173,6 +175,9 @@ def check_language(samples: Samples, random: Random) -> None:
     if side == "new" or "removal" not in planned.whys:
         assert not any(sign in line for line in planned.lines("skip", side)), f"{sign} is skipped"
     check_views(planned.plan)
+    if spaces := list(re.finditer("(?<=[a-z]) (?=[A-Za-z])", old)):
+        at = random.choice(spaces).start()
+        assert Planned({own: old}, {own: old[:at] + old[at + 1 :]}).whys != {"format"}, "two words are joined unseen"
 
 
 def check_packages(samples: Samples, neighbours: Files, random: Random) -> None:
