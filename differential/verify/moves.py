@@ -26,7 +26,8 @@ def move_faults(replay: Replay, move: Move) -> Iterator[str]:
     texts = [[replay.answer(text_of, lines) for lines in end] for end in (olds, news)]
     if any(a.stop > b.first for end in (olds, news) for a, b in pairwise(end)) or not are_equal(*texts):
         yield "its lines are not the same, in the same order, at the other end"
-    if not all(replay.may_vouch(old, new) and replay.may_vouch(new, old) for old, new in zip(olds, news, strict=True)):
+    provenances = ([each for lines in end for each in replay.provenances_by_line(lines)] for end in (olds, news))
+    if not all(may_vouch(old, new) and may_vouch(new, old) for old, new in zip(*provenances, strict=False)):
         yield "its ends may not vouch for each other"
     origin, landing = ([each for lines in end for each in _with_hunks(replay, lines)] for end in (olds, news))
     for end in (origin, landing):

@@ -9,7 +9,7 @@ from differential.model.proof import (
     Lines,
     Move,
 )
-from differential.model.vouching import Provenance, Rank, may_vouch
+from differential.model.vouching import Provenance, Rank
 from differential.syntax.parsed import Parser
 from differential.verify.text import text_of
 
@@ -45,5 +45,8 @@ class Replay:
         whole = Provenance(text.language, self.policies[lines.file].rank)
         return [whole.in_a_test() if in_test else whole for in_test in text.in_test]
 
-    def may_vouch(self, shown: Lines, skipped: Lines) -> bool:
-        return all(may_vouch(one, other) for one in self.provenances(shown) for other in self.provenances(skipped))
+    def provenances_by_line(self, lines: Lines) -> list[Provenance]:
+        """For each that has tokens."""
+        text = self.answer(text_of, lines)
+        whole = Provenance(text.language, self.policies[lines.file].rank)
+        return [whole.in_a_test() if line in text.test_lines else whole for line in text.tokens]

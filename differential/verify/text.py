@@ -12,6 +12,7 @@ class Text(NamedTuple):
     language: str
     tokens: dict[int, bytes]  # Joined, for each line that has any.
     in_test: tuple[bool, ...]  # Whether they are built only for tests: the first line's answer, then any other.
+    test_lines: set[int]
 
 
 def text_of(parser: Parser, lines: Lines) -> Text:
@@ -24,10 +25,9 @@ def original_text(parser: Parser, original: Original) -> Text:
 
 def text_in(file: ParsedFile, lines: range) -> Text:
     lexed = zip(lines, file.lexed(lines.start, lines.stop), strict=True)
-    in_test = dict.fromkeys(any(first <= line < stop for first, stop in file.test_lines) for line in lines)
-    return Text(
-        file.language.name, {number: join(line.tokens) for number, line in lexed if line.tokens}, tuple(in_test)
-    )
+    tokens = {number: join(line.tokens) for number, line in lexed if line.tokens}
+    tests = {line for first, stop in file.test_lines for line in range(max(first, lines.start), min(stop, lines.stop))}
+    return Text(file.language.name, tokens, tuple(dict.fromkeys(line in tests for line in lines)), tests)
 
 
 def are_equal(first: Sequence[Text], second: Sequence[Text]) -> bool:

@@ -141,3 +141,10 @@ def test_a_copy_that_drops_or_swaps_lines_is_read_there():
 
 def test_a_short_copy_is_read():
     assert copy_of(range(5)).whys == {None}
+
+
+def test_an_inline_test_moves_with_its_doc_comment():
+    body = "".join(f"    let part_{n} = weigh(rows, {n});\n" for n in range(12))
+    test = "/// Weighs each part.\n#[test]\nfn weighs() {\n" + body + "}\n"
+    planned = Planned({"src/a.rs": "use a::b;\n\n" + test}, {"src/a.rs": "use a::b;\n", "src/c.rs": test})
+    assert "let part_7 = weigh(rows, 7);" in planned.lines("skip", "new")
