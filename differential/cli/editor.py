@@ -20,6 +20,8 @@ SCISSORS = "# ------------------------ >8 ------------------------"  # As in git
 @contextmanager
 def edited(repository: Repository, text: str, notes: list[str]) -> Iterator[str]:
     """What the user makes of `text`. If the block fails, their file is kept."""
+    if not os.isatty(0) and "GIT_EDITOR" not in os.environ:  # Most editors would wait for keys for ever.
+        raise UsageError("There is no terminal to run your editor in.", "Give the text with -m, or set GIT_EDITOR.")
     editor = os.fsdecode(repository.attempt("var", "GIT_EDITOR") or b"").strip()
     if not editor:
         raise UsageError("No editor is set.", "Give the text with -m, or set EDITOR.")

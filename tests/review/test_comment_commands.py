@@ -178,6 +178,14 @@ def test_the_editor_and_stdin(change, tmp_path):
     kept.unlink()
 
 
+def test_with_no_terminal_an_editor_that_would_wait_for_keys_is_not_started(change, tmp_path, monkeypatch):
+    monkeypatch.delenv("GIT_EDITOR", raising=False)
+    change.plan()
+    done = change.run("comment", "pay.py:2", env={"EDITOR": editor(tmp_path, "Typed.")["GIT_EDITOR"]})
+    assert done.returncode == 2 and "no terminal" in done.stderr and "-m" in done.stderr
+    assert listed(change, "body") == []
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
