@@ -96,7 +96,7 @@ def claim_repeats(ledger: Ledger) -> None:
     def show(one: _Class) -> ClassDraft | None:
         """Claimed only once it vouches for something. Until then its lines may still prove to be a move or a copy."""
         if one.key not in drafts:
-            reason = f"The same edit is made at {len(one.sites):,} sites. One is read, and vouches for the rest."
+            reason = f"The same edit is made at {len(one.sites):,} sites. Reading one of them is enough."
             drafts[one.key] = _draft(ledger, "sweep", one.exemplar, reason) if one.sites[1:] else None
             ledger.claim_site(one.exemplar, drafts[one.key])
         return drafts[one.key]

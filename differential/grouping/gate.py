@@ -14,7 +14,7 @@ _GATES: dict[Hold, tuple[str, str, str]] = {
     "odd_one_out": (
         "Odd ones out",
         "Sites that resemble a sweep but differ from it.",
-        "A slip in a sweep looks like one more repeat.",
+        "A mistake in a sweep is easily taken for one more repeat.",
     ),
     "notice": (
         "Edits with a notice",

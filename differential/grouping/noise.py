@@ -20,7 +20,7 @@ def noise_groups(classification: Classification) -> list[Group]:
         return []
     paths = [classification.change.files[shape.hunks[0].file].path for shape in folded]
     description = "Generated files, which are not verified."
-    reason = "The target's rules say that a machine wrote them."
+    reason = "The target branch's rules say that these files are generated."
     return [Group(_label(paths), description, reason, "noise", tuple(shape.id for shape in folded))]
 
 
