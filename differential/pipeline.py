@@ -49,6 +49,7 @@ def run(request: PlanRequest, events: Events, already_read: AlreadyRead | None =
         from differential.evidence.exemplars import keep_exemplars
 
         classification = classify(studies, codebase)
+        del studies  # Half of a large plan's memory.
         shown = keep_exemplars(classification, already_read(classification)) if already_read else classification
         shown = verified(shown, workers, codebase, events)
     events.progress("Grouping classes")

@@ -1,7 +1,7 @@
 """All that can be learnt of one file alone. These run in the process that holds the file's trees."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from differential.edits.cutting import cut
 from differential.edits.outline import declaration_changes
@@ -13,7 +13,7 @@ from differential.languages import language_of
 from differential.languages.base import Range
 from differential.model.change import NEW, OLD, Span
 from differential.model.classes import DeclarationChange, FilePolicy
-from differential.model.edit import Context
+from differential.model.edit import Context, Edit
 from differential.model.proof import Original, Site
 from differential.model.tokens import Token, is_name, join
 from differential.similarity.tiers import Corpus
@@ -36,6 +36,7 @@ class VersionStudy(NamedTuple):
 
 class FileStudy(NamedTuple):
     language: str
+    has_code: bool  # False for plain text.
     sites: list[Site]
     parts: dict[tuple[Span, ...], list[Site]]  # By the spans of a site: its lines, taken apart.
     sorted_imports: list[Span]
@@ -52,16 +53,23 @@ def study(parser: Parser, index: int, policy: FilePolicy) -> FileStudy:
     spans = () if policy.hold else parser.files[index].spans
     imports = sorted_imports(old, new, spans)
 
-    def with_subjects(sites: Iterable[Site]) -> list[Site]:
-        is_docs = policy.role == "docs"
-        return [site._replace(subject=subject_of(old, new, site, is_docs)) if site.edits else site for site in sites]
+    known: dict[Any, Any] = {}
 
-    sites = with_subjects(sites_in(index, old, new, list(without(spans, imports)) if imports else spans))
+    def finished(sites: Iterable[Site]) -> list[Site]:
+        is_docs = policy.role == "docs"
+        return [
+            site._replace(edits=_shared(site.edits, known), subject=subject_of(old, new, site, is_docs))
+            if site.edits
+            else site
+            for site in sites
+        ]
+
+    sites = finished(sites_in(index, old, new, list(without(spans, imports)) if imports else spans))
     edited = [(site, site.extent) for site in sites if site.edits]
     parts = {
         site.spans: found
         for site, whole in edited
-        if old.has_code and whole.size >= FEWEST_LINES_APART and (found := with_subjects(lines_apart(old, new, site)))
+        if old.has_code and whole.size >= FEWEST_LINES_APART and (found := finished(lines_apart(old, new, site)))
     }
     carried = Corpus(filter(is_name, set(old.tokens(*s[:2])).intersection(new.tokens(*s[2:]))) for _, s in edited)
     preamble = preamble_of(old) if parser.files[index].status == "deleted" else []
@@ -72,7 +80,10 @@ def study(parser: Parser, index: int, policy: FilePolicy) -> FileStudy:
     holds_tests = is_test or language_of(parser.files[index].path).has_inline_tests
     asserted = asserted_in(parser, index, is_test) if holds_tests else None
     handlers = silent_handlers(parser, index, is_test) if policy.role in ("source", "test") else []
-    return FileStudy(new.language.name, sites, parts, imports, versions, preamble, carried, outline, asserted, handlers)
+    language, has_code = new.language.name, old.has_code or new.has_code
+    return FileStudy(
+        language, has_code, sites, parts, imports, versions, preamble, carried, outline, asserted, handlers
+    )
 
 
 def sites_in_moves(parser: Parser, index: int, gaps: Sequence[Site]) -> list[list[Site]]:
@@ -88,11 +99,13 @@ def sites_in_moves(parser: Parser, index: int, gaps: Sequence[Site]) -> list[lis
 def contexts_of(parser: Parser, index: int, question: tuple[Sequence[Site], Names]) -> list[list[Context | None]]:
     """For each site, the context of each edit."""
     sites, names = question
+    known: dict[Context | None, Context | None] = {}
     found = []
     for site in sites:
         whole = site.extent
         old, new = parser[site.old_file][OLD].excerpt(*whole[:2]), parser[index][NEW].excerpt(*whole[2:])
-        found.append([context_of(Position(old, new, edit), site.provenance.rank, names) for edit in site.edits])
+        contexts = [context_of(Position(old, new, edit), site.provenance.rank, names) for edit in site.edits]
+        found.append(list(map(known.setdefault, contexts, contexts)))
     return found
 
 
@@ -114,6 +127,15 @@ def study_original(parser: Parser, _: int, lines: Original) -> OriginalStudy:
 def may_have_moved(found: Declaration, changed: set[int]) -> bool:
     lines = range(found.first, found.stop)
     return found.is_whole and found.head in changed and len(changed.intersection(lines)) >= MOVED_SHARE * len(lines)
+
+
+def _shared(edits: Iterable[Edit], known: dict[Any, Any]) -> tuple[Edit, ...]:
+    """Equal values become one object. Edits are most of a large plan's memory, and this halves it."""
+    one, shared = known.setdefault, []
+    for edit in edits:
+        old, new = tuple(map(one, edit.old, edit.old)), tuple(map(one, edit.new, edit.new))
+        shared.append(Edit(one(old, old), one(new, new), edit.form, one(edit.at, edit.at), edit.holes))
+    return tuple(shared)
 
 
 def _version(file: ParsedFile) -> VersionStudy:

@@ -1,12 +1,13 @@
-"""Work out contexts, which costs far more than finding edits, only for the sites whose edits recur."""
+"""Work out contexts, which costs far more than finding edits, only where edits recur."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from differential.edits.study import contexts_of
 from differential.edits.traits import Names
 from differential.evidence.ledger import Ledger
 from differential.model.change import OLD
+from differential.model.edit import Edit, Rewrite
 from differential.model.proof import Site
 from differential.model.tokens import Token
 from differential.similarity.tiers import Corpus
@@ -16,18 +17,25 @@ def find_contexts(ledger: Ledger) -> None:
     studies = ledger.studies
     lists = [ledger.sites, *(parts for study in studies.values() for parts in study.parts.values())]
     times = Counter(edit[:2] for sites in lists for site in sites for edit in site.edits)
-    wanted: dict[int, list[tuple[list[Site], int]]] = defaultdict(list)
+    places: dict[int, list[tuple[list[Site], int]]] = defaultdict(list)
+    asked: dict[int, list[Site]] = defaultdict(list)
     for sites in lists:
         for at, site in enumerate(sites):
-            if any(times[edit[:2]] > 1 for edit in site.edits) or _may_be_a_near_miss(site):
-                sites[at] = site._replace(provenance=ledger.provenance(*site.start[:3]))
-                wanted[site.new_file].append((sites, at))
-    names = _names(ledger, {studies[file].language for file in wanted})
-    questions = {file: ([sites[at] for sites, at in wanted[file]], names[studies[file].language]) for file in wanted}
+            if edits := _needing_context(site, times, studies[site.new_file].has_code):
+                places[site.new_file].append((sites, at))
+                asked[site.new_file].append(site._replace(edits=edits, provenance=ledger.provenance(*site.start[:3])))
+    names = _names(ledger, {studies[file].language for file in asked})
+    questions = {file: (sites, names[studies[file].language]) for file, sites in asked.items()}
     for file, answers in ledger.workers.ask(contexts_of, questions).items():
-        for (sites, at), contexts in zip(wanted[file], answers, strict=True):
-            edits = (edit._replace(context=each) for edit, each in zip(sites[at].edits, contexts, strict=True))
-            sites[at] = sites[at]._replace(edits=tuple(edits))
+        for (sites, at), site, contexts in zip(places[file], asked[file], answers, strict=True):
+            found = {id(edit): edit._replace(context=each) for edit, each in zip(site.edits, contexts, strict=True)}
+            sites[at] = site._replace(edits=tuple([found.get(id(edit), edit) for edit in sites[at].edits]))
+
+
+def _needing_context(site: Site, times: Mapping[Rewrite, int], has_code: bool) -> tuple[Edit, ...]:
+    """In code, the context of an edit beside one that recurs tells whether its site is an odd one out."""
+    recurring = tuple([edit for edit in site.edits if times[edit[:2]] > 1])
+    return site.edits if (recurring and has_code) or _may_be_a_near_miss(site) else recurring
 
 
 def _may_be_a_near_miss(site: Site) -> bool:

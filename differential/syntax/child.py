@@ -56,7 +56,8 @@ class Child:
         def exchange() -> dict[int, Answer]:
             answers = {}
             with suppress(OSError, EOFError, pickle.UnpicklingError):
-                self._send((work, share))
+                for index, question in share.items():  # Each stays bytes, which are small, until its turn comes.
+                    self._send(pickle.dumps((work, index, question), pickle.HIGHEST_PROTOCOL))
                 for index in share:
                     answers[index] = pickle.load(self._answers)
             return answers
@@ -126,9 +127,7 @@ def _serve(requests: int, answers: int, parser: Parser | None, inherited: Sequen
         threading.Thread(target=_receive, args=(os.fdopen(requests, "rb"), inbox), daemon=True).start()
         parser, stream = parser or inbox.get(), os.fdopen(answers, "wb")
         while True:
-            work, share = inbox.get()
-            for index, question in share.items():
-                _send(answer(parser, work, index, question), stream)
+            _send(answer(parser, *pickle.loads(inbox.get())), stream)
     finally:
         os._exit(0)
 

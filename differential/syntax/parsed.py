@@ -16,7 +16,8 @@ from differential.text import is_utf16
 # Parsing runs at about 3 MB a second, and its tree takes some thirty times the file's size.
 LARGEST_PARSED = 2_000_000
 # Nodes and lines that all the processes keep together, at about 100 bytes each. Any further file is parsed again.
-MOST_KEPT = 4_000_000
+MOST_KEPT = 2_000_000
+NODES_A_LEXED_LINE = 20  # Its tokens, and the nodes that were visited for them, take as much room.
 MOST_KEPT_WHOLE = 2_000_000  # Bytes of the files that are parsed whole, for each process.
 DEEPEST_WHOLE = 400  # Nodes. A walk takes up to two frames for each, and Python allows a thousand.
 
@@ -101,13 +102,11 @@ class Parser:
         if not all(side.can_be_parsed() for side in both):
             self.give_up(index)
             return self[index]
-        size = sum(
-            len(side.lines) + (side.root.descendant_count if side.has_code and side.data else 0) for side in both
-        )
-        if size <= self._room:
+        size = sum(map(_size, both))
+        if size <= self._room and any(side.has_code for side in both):  # Plain text is soon split again.
             self._kept[index], self._room = both, self._room - size
         else:
-            self._last = {index: both}
+            self._last = dict([*list(self._last.items())[-1:], (index, both)])  # A move takes two files.
         return both
 
     def whole(self, version: Version) -> ParsedFile:
@@ -125,9 +124,15 @@ class Parser:
         self._last.pop(index, None)
 
 
+def _size(file: ParsedFile) -> int:
+    """In nodes. It allows for the tokens of the changed lines."""
+    nodes = file.root.descendant_count if file.has_code and file.data else 0
+    return nodes + len(file.lines) + NODES_A_LEXED_LINE * sum(stop - first for first, stop in file.changed)
+
+
 def parse_whole(version: Version) -> ParsedFile:
     """Any file, changed or not, with none of it left unparsed. It is plain text if its tree cannot be had or walked."""
-    lines = [(0, len(version.lines))]
+    lines = [(0, len(version.starts) - 1)]
     file = ParsedFile(version, language_for([version]), lines)
     is_sound = file.can_be_parsed() and not file.is_deeper_than(DEEPEST_WHOLE)
     return file if is_sound else ParsedFile(version, as_text(version.path), lines)

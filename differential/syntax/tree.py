@@ -12,6 +12,7 @@ from differential.languages.base import Language, Range
 from differential.model.change import Version
 from differential.syntax.comments import may_be_directive
 from differential.syntax.guard import UnparsableError, parse
+from differential.text import split_lines
 
 if TYPE_CHECKING:
     from tree_sitter import Node as Node
@@ -26,7 +27,8 @@ end_byte = attrgetter("end_byte")
 class Tree:
     def __init__(self, version: Version, language: Language, changed: Sequence[Range]) -> None:
         """`changed` are ranges of lines. Far from them, the tree may be incomplete."""
-        self.data, self.lines, self.language, self.changed = version.data, version.lines, language, changed
+        self.data, self.language, self.changed = version.data, language, changed
+        self.lines = split_lines(self.data)  # Not the version's own, which would outlast this tree.
         self.starts = list(accumulate(map(len, self.lines), initial=0)) if language.grammar else []
         self._code_lines = language.code_lines(self.lines)
         self._paths: dict[int, list[Node]] = {}
