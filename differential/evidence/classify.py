@@ -25,7 +25,7 @@ from differential.model.codebase import Codebase
 from differential.notices import notices_of
 from differential.notices.findings import Findings
 from differential.notices.leftovers import Leftovers
-from differential.notices.risks import risks_of
+from differential.notices.risks import risks_in_text, risks_in_trees
 from differential.packages import package_changes
 from differential.text import count
 
@@ -53,6 +53,7 @@ PASSES: tuple[Callable[[Ledger], None], ...] = (
 def classify(studies: Studies, codebase: Codebase) -> Classification:
     change, rules, policies, bulk_files, workers, wait = studies
     packages = package_changes(change, codebase)
+    risks = risks_in_text(change.files, policies)
     found = wait()
     ledger = Ledger(change.files, policies, found, workers, rules, codebase, packages)
 
@@ -60,7 +61,7 @@ def classify(studies: Studies, codebase: Codebase) -> Classification:
     leftovers = Leftovers(change, policies, ledger.sites, declarations)
     codebase.search_ahead([*leftovers.words, *removed_names(ledger)])
     asserted = {at: each.asserted for at, each in found.items() if each.asserted}
-    risks = risks_of(change.files, policies, asserted, {at: each.handlers for at, each in found.items()})
+    risks += risks_in_trees(change.files, policies, asserted, {at: each.handlers for at, each in found.items()})
     with ThreadPoolExecutor(1) as beside:  # It mostly waits for git and the workers.
         left = beside.submit(leftovers.notices, codebase, workers)
         claim_risks(ledger, risks)

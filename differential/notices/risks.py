@@ -13,17 +13,17 @@ from differential.syntax.assertions import Asserted
 from differential.syntax.handlers import Handler
 
 
-def risks_of(
+def risks_in_text(files: Sequence[FileChange], policies: Sequence[FilePolicy]) -> list[Risk]:
+    """These take no syntax tree, so they can be found while the workers parse."""
+    written = {at: policy for at, policy in enumerate(policies) if files[at].spans and not policy.generated}
+    return [*secrets(files, policies), *weakened_checks(files, written)]
+
+
+def risks_in_trees(
     files: Sequence[FileChange],
     policies: Sequence[FilePolicy],
     asserted: Mapping[int, Asserted],
     handlers: Mapping[int, Sequence[Handler]],
 ) -> list[Risk]:
-    """What takes a syntax tree was found when each file was studied."""
-    written = {at: policy for at, policy in enumerate(policies) if files[at].spans and not policy.generated}
-    return [
-        *secrets(files, policies),
-        *weakened_tests(files, asserted),
-        *weakened_checks(files, written),
-        *swallowed_errors(files, policies, handlers),
-    ]
+    """From what was found when each file was studied."""
+    return [*weakened_tests(files, asserted), *swallowed_errors(files, policies, handlers)]
