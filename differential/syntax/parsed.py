@@ -93,20 +93,24 @@ class Parser:
         self._room = room
 
     def __getitem__(self, index: int) -> tuple[ParsedFile, ParsedFile]:
-        if known := self._kept.get(index) or self._last.get(index):
+        if known := self._kept.get(index):
             return known
+        both = self._last.pop(index, None) or self._parsed(index)
+        if index not in self._kept:
+            self._last = dict([*list(self._last.items())[-1:], (index, both)])  # Two, for the ends of a move.
+        return both
+
+    def _parsed(self, index: int) -> tuple[ParsedFile, ParsedFile]:
         file = self.files[index]
         language = as_text(file.path) if index in self._plain else language_for([file.new, file.old])
         old, new = [span[:2] for span in file.spans], [span[2:] for span in file.spans]
         both = ParsedFile(file.old, language, old), ParsedFile(file.new, language, new)
         if not all(side.can_be_parsed() for side in both):
             self.give_up(index)
-            return self[index]
+            return self._parsed(index)
         size = sum(map(_size, both))
         if size <= self._room and any(side.has_code for side in both):  # Plain text is soon split again.
             self._kept[index], self._room = both, self._room - size
-        else:
-            self._last = dict([*list(self._last.items())[-1:], (index, both)])  # A move takes two files.
         return both
 
     def whole(self, version: Version) -> ParsedFile:
