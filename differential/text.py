@@ -8,7 +8,7 @@ import re
 # Controls, zero-width and direction-changing characters, line separators and lone surrogates.
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0a-\x1f\x7f-\x9f\u00ad\u061c\u180e\u200b-\u200f\u2028-\u202e\u2060-\u206f\ud800-\udfff\ufeff"
-    "\U000e0000-\U000e007f]"
+    "\U000e0000-\U000e01ef]"
 )
 
 

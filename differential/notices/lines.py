@@ -23,11 +23,12 @@ FEWEST_SHARED_WORDS = 2  # One word is only the subject of a test.
 FEWEST_TO_KNOW_AGAIN = 4  # Lines. Shorter tests are alike by chance.
 
 # Direction controls, zero-width spaces and fillers, line separators, tags and ESC. Joiners are part of many scripts.
+# One variation selector picks a glyph, but a run of them hides data.
 # It starts with one set of bytes, which lets the search leap over all others.
 _INVISIBLE = lazy(
     rb"[\x00\x1b\r\xc2\xe1\xe2\xe3\xef\xf3](?:(?<=[\x00\x1b])|(?<=\r)(?!\n)|(?<=\xc2)\xad|(?<=\xe1)\x85[\x9f\xa0]"
     rb"|(?<=\xe2)(?:\x80[\x8b\xa8-\xae]|\x81[\xa0-\xa4\xa6-\xa9]|\x80[\x8c-\x8f](?<=[ -~]...)(?=[ -~]))"
-    rb"|(?<=\xe3)\x85\xa4|(?<=\xef)\xbb\xbf|(?<=\xf3)\xa0[\x80\x81].)",
+    rb"|(?<=\xe3)\x85\xa4|(?<=\xef)\xbb\xbf|(?<=\xf3)\xa0(?:[\x80\x81]|[\x84-\x87](?=.\xf3)).)",
     re.DOTALL,
 )
 _RIGHT_TO_LEFT = lazy(rb"[\xd6-\xdb][\x80-\xbf]")  # Hebrew and Arabic letters.

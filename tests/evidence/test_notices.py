@@ -73,6 +73,12 @@ def test_an_invisible_character_is_a_notice(character):
     assert f"U+{ord(character):04X}" in notice.message
 
 
+def test_a_run_of_variation_selectors_is_a_notice_and_one_is_not():
+    [notice] = Planned({}, {"a.js": "run(decode('|\U000e0154\U000e0160\U000e0151'))\n"}).plan.notices
+    assert "VARIATION SELECTOR" in notice.message
+    assert Planned({}, {"a.js": "city = '\u845b\U000e0100\u57ce'\n"}).plan.notices == []
+
+
 def test_a_byte_order_mark_and_joined_emoji_are_no_notice():
     assert Planned({}, {"a.md": "\ufeffA team: \U0001f469\u200d\U0001f4bb\r\n"}).plan.notices == []
 
