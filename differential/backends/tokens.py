@@ -2,7 +2,7 @@
 
 import re
 
-# Each digit, mark and non-ASCII byte counts as one, so that the estimate errs high. See docs/figures.md.
+# Each digit, mark and non-ASCII byte counts as one, so that the estimate is seldom low. See docs/figures.md.
 _PIECE = re.compile(rb" ?[A-Z]?[a-z]{1,6}| ?[A-Z]{1,2}| ?[!-/:-@\[-`{-~]|.", re.DOTALL)
 
 
