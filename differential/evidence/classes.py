@@ -12,7 +12,7 @@ from differential.model.kinds import CONTEXT
 from differential.similarity.tiers import sharing_a_key
 
 _HELD: dict[Hold | None, str] = {
-    None: "It is new: it repeats nothing that you read elsewhere.",
+    None: "Nothing else in the change proves that it can be skipped.",
     "rewritten": "Its file was renamed and rewritten at once, so all of it is read.",
     "always_close": "An always_close rule names its file.",
     "rules": "It changes the rules by which plans are made.",

@@ -26,7 +26,7 @@ STANDING_SHARE = 0.08  # A cluster with less of the reading is not worth a row, 
 SMALL_CLUSTER = 25  # Lines. Nor is one under this in a change of many hunks, such as a formatter run.
 
 _NO_COMMIT = -1
-_NEW = "These edits are new: they repeat nothing that you read elsewhere."
+_NEW = "Nothing else in the change proves that these edits can be skipped."
 
 
 def group_locally(offered: Sequence[ShapeClass], classification: Classification) -> list[Group]:
