@@ -28,6 +28,7 @@ class FilePolicy(NamedTuple):
     generated: str | None = None  # The rule that folds it, in words.
     hold: Hold | None = None
     crosses_rule: bool = False  # A rename that changes its role, or enters or leaves a path with a rule on it.
+    drawn_open: bool = False  # It is folded on weak grounds, and its changes are few enough to be shown all the same.
 
 
 class DeclarationChange(NamedTuple):

@@ -81,6 +81,7 @@ class File(Model):
     status: Status = Field(description="What happened to the file.")
     rename_similarity: int | None = Field(description="The similarity of a renamed file, in percent.")
     generated: bool = Field(description="True if the file is folded as generated.")
+    drawn_open: bool = Field(default=False, description="True if it is folded, but its few changed lines are shown.")
     binary: bool = Field(description="True if the file is not text.")
     role: Role = Field(description="What the file holds, judged by its path.")
 

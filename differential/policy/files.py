@@ -3,12 +3,25 @@
 from typing import NamedTuple
 
 from differential.globs import matcher
-from differential.model.change import ABSENT, RULES_FILE, SUBMODULE, SYMLINK, Change, FileChange, Rules, Version
+from differential.model.change import (
+    ABSENT,
+    NEW,
+    OLD,
+    RULES_FILE,
+    SUBMODULE,
+    SYMLINK,
+    Change,
+    FileChange,
+    Rules,
+    Version,
+)
 from differential.model.classes import FilePolicy, Hold
 from differential.policy.generated import banner_line, generator_glob, is_lockfile
 from differential.policy.roles import rank_of, role_of
 
 RELOCATED_FROM = 95  # Percent. Below it a renamed file was rewritten; see adrs/0004-trust-the-target.md.
+MOST_DRAWN_OPEN = 20  # Changed lines. A hand edit is usually this small, and they fit on one screen.
+LONGEST_LEGIBLE = 300  # Bytes in a line. A longer one is minified code or data, which nobody reads in a diff.
 
 
 class PathRules(NamedTuple):
@@ -73,7 +86,17 @@ def _policy(file: FileChange, book: Rulebook) -> FilePolicy:
     crosses_rule = file.status == "renamed" and (
         _in_force(old) != _in_force(new) or rank_of(file.old.path) != rank_of(file.path)
     )
-    return FilePolicy(role_of(file.path), rank_of(file.path), generated, hold, crosses_rule)
+    drawn_open = bool(generated) and not new.named and _has_few_legible_lines(file)
+    return FilePolicy(role_of(file.path), rank_of(file.path), generated, hold, crosses_rule, drawn_open)
+
+
+def _has_few_legible_lines(file: FileChange) -> bool:
+    """A bundle's one long line may change beside a line that a person added, so as many long ones are allowed."""
+    if file.status == "deleted" or sum(span.size for span in file.spans) > 2 * MOST_DRAWN_OPEN:
+        return False
+    changed = [file.old.lines[number] for span in file.spans for number in span.on(OLD)]
+    changed += [file.new.lines[number] for span in file.spans for number in span.on(NEW)]
+    return 0 < sum(len(line) <= LONGEST_LEGIBLE for line in changed) <= MOST_DRAWN_OPEN
 
 
 def _in_force(rules: PathRules) -> tuple[bool, ...]:

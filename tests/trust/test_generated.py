@@ -121,6 +121,25 @@ def test_a_banner_counts_only_if_the_old_version_has_it_and_the_new_keeps_it(rep
     assert folded(between(repo, before, after)) == {"kept.go", "deleted.go"}
 
 
+@pytest.mark.parametrize(
+    ("path", "before", "after", "drawn_open"),
+    [
+        ("a.min.js", "a\n", "a\nsend(cookie)\n", True),
+        ("a.min.js", "a" * 999 + "\n", "b" * 999 + "\nsend(cookie)\n", True),
+        ("a.min.js", "a" * 999 + "\n", "b" * 999 + "\n", False),
+        ("a.go", BANNER, BANNER + numbered(20), True),
+        ("a.go", BANNER, BANNER + numbered(21), False),
+        ("a.go", BANNER + "1\n", None, False),
+        ("named.go", BANNER, BANNER + "1\n", False),
+    ],
+    ids=range(7),
+)
+def test_a_few_legible_lines_are_drawn_open_unless_the_target_names_the_file(repo, path, before, after, drawn_open):
+    change = between(repo, {path: before}, {path: after} if after else {})
+    (policy,) = policies_of(change, Rules(generated=("named.go",)))
+    assert (bool(policy.generated), policy.drawn_open) == (True, drawn_open)
+
+
 def test_symlinks_and_submodules_are_never_folded(repo):
     before = {"uv.lock": "1\n", "vendor/lib": ("160000", "1" * 40)}
     assert not folded(between(repo, before, {"uv.lock": ("120000", "x"), "vendor/lib": ("160000", "2" * 40)}))
