@@ -41,6 +41,19 @@ def move_faults(replay: Replay, move: Move) -> Iterator[str]:
     replay.sound_moves.add(move)
 
 
+def drawn_at_landing(replay: Replay, move: Move) -> set[Lines]:
+    """The old lines that are drawn as removed where the move lands, one by one."""
+    landing = replay.files[move.new_file].new
+    hunks = replay.finder.holding(Lines(NEW, move.new_file, 0, len(landing.starts)))
+    originals = [hunk.original for hunk in hunks if hunk.original and not (hunk.proof or hunk.listed)]
+    return {
+        Lines(OLD, move.old_file, line, line + 1)
+        for original in originals
+        if (original.side, original.version) == (OLD, replay.files[move.old_file].old)
+        for line in range(original.first, original.stop)
+    }
+
+
 def rename_faults(replay: Replay, proof: Rename, hunks: Sequence[Hunk]) -> Iterator[str]:
     file, exemplar = replay.files[proof.file], replay.files[proof.exemplar]
     shown = replay.finder.renames.get(proof.exemplar)

@@ -27,7 +27,7 @@ from differential.syntax.parsed import Parser
 from differential.syntax.workers import Workers
 from differential.verify.copies import copy_faults
 from differential.verify.edits import edit_fault
-from differential.verify.moves import move_faults, rename_faults
+from differential.verify.moves import drawn_at_landing, move_faults, rename_faults
 from differential.verify.removals import removable_lines, removal_faults
 from differential.verify.repeats import repeat_faults, site_faults
 from differential.verify.replay import Question, Replay
@@ -134,7 +134,8 @@ def _faults(replay: Replay, proof: Proof, hunks: Sequence[Hunk]) -> Iterator[str
     kinds = {hunk.kind for hunk in hunks}
     if not isinstance(proof, Generated) and kinds != {"rename" if isinstance(proof, Rename) else "text"}:
         yield "it is not the kind of hunk that its proof is for"
-    if any(replay.answer(text_of, lines).tokens for lines in _beyond(proof, hunks)):
+    drawn = drawn_at_landing(replay, proof) if isinstance(proof, Move) else set()
+    if any(replay.answer(text_of, lines).tokens for lines in _beyond(proof, hunks) if lines not in drawn):
         yield "it has lines that its proof does not cover"
     match proof:
         case Format(site):
