@@ -15,10 +15,20 @@ from differential.model.plan import Plan
 from differential.pipeline import PlanRequest, run
 
 # Neither corpus has any of these, so no rule was fitted to them.
-REPOSITORIES = """
-    helm/helm psf/black sharkdp/bat junegunn/fzf honojs/hono jhy/jsoup jqlang/jq rack/rack Seldaek/monolog square/moshi
-    App-vNext/Polly Alamofire/Alamofire
-""".split()
+REPOSITORIES = [
+    "helm/helm",
+    "psf/black",
+    "sharkdp/bat",
+    "junegunn/fzf",
+    "honojs/hono",
+    "jhy/jsoup",
+    "jqlang/jq",
+    "rack/rack",
+    "Seldaek/monolog",
+    "square/moshi",
+    "App-vNext/Polly",
+    "Alamofire/Alamofire",
+]
 
 
 class Warnings(Events):

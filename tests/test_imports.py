@@ -11,9 +11,9 @@ from tests.support import ROOT
 LAYERS = [
     "version errors text files events transport similarity",
     "model globs",
-    "config languages",
+    "config languages credentials",
     "git backends assemble syntax policy",
-    "packages",
+    "packages masking",
     "verify edits forges notices",
     "evidence",
     "grouping",
