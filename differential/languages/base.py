@@ -20,6 +20,7 @@ _LAST_NAMES = re.compile(rb"""([\w$]+)["']?\s*(?:[,;})]|\Z)""")
 _BINDING = re.compile(r"parameter|declarator|pattern|assignment|var(?:iable)?_declaration|for_|range_clause")
 _MEMBER = re.compile(r"signature|field_declaration|enum|method_elem|alias")
 _PRIVATE = re.compile(rb"\b(?:private|fileprivate|internal)\b")
+_HEREDOC = re.compile(rb"""<<[-~]?[ \t]*(?:'([^'\n]+)'|"([^"\n]+)"|\\?([^\s;|&<>(),]+))""")
 _NAME_FIELDS = ("name", "declarator", "pattern", "left", "key", "property")
 _TYPE_FIELDS = ("type", "return_type", "result", "returns")
 _NOT_DECLARED = ("expression", "literal", "invocation", "type", "descriptor", "arguments", "specifier")
@@ -129,6 +130,7 @@ class Language:
     need_parentheses = types("")  # unless they hold one of these.
     quotable = types("")  # Strings whose quotes may be a matter of style. See `quoting`.
     doc_comments: tuple[bytes, ...] = ()  # Openers after which no tool takes orders.
+    directive = rb""  # In a comment that reads like prose, where a tool starts to read.
 
     # Patterns for notices
     suppression = rb""
@@ -324,6 +326,14 @@ def split_quotes(text: bytes) -> Quoting | None:
 def is_beside_punctuation(data: bytes, start: int, stop: int) -> bool:
     """The space from `start` to `stop` is just inside a bracket, or is beside a comma or a semicolon."""
     return data[start - 1 : start] in b"([{,;" or data[stop : stop + 1] in b")]},;"
+
+
+def has_spaced_heredoc_end(data: bytes) -> bool:
+    """With a space after it, the word does not end its here-document, though grammars take it to."""
+    words = {b"".join(found) for found in _HEREDOC.findall(data)}
+    if not words:
+        return False
+    return any(line.endswith((b" ", b"\t")) and line.strip() in words for line in data.splitlines())
 
 
 def block_title(node: "Node", opening: re.Pattern[bytes]) -> bytes | None:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 _BODY = re.compile(rb"\)\n\{\n")
 MARGIN = 200  # Bytes round a change that are always parsed, for the statements next to it.
 
+_QUOTING_MACRO = re.compile(rb"define[ \t]+\w*[a-z]\w*\((?:.*\\\r?\n)*.*(?<!#)#[ \t]*\w")
 _CPP_SIGNS = (b"\nnamespace ", b"\nclass ", b"\ntemplate", b'R"(')
 _NEED_BODY = types("struct_specifier union_specifier enum_specifier class_specifier")
 
@@ -80,6 +81,10 @@ class C(FreeForm):
             if is_closed and is_untouched(start, stop) and data[stop - 2 : stop] != b"\\\n":
                 bodies[len(bodies) - bool(joins) :] = [(start, stop)]
         return bodies
+
+    def needs_exact_layout(self, data: bytes) -> bool:
+        """It defines a macro that looks like a function, and makes a string of its argument."""
+        return bool(_QUOTING_MACRO.search(data))
 
     def is_macro(self, node: "Node") -> bool:
         return text_of(node.child_by_field_name("function")).isupper()

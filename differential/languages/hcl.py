@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from differential.languages.base import Language, LineEnd, text_of, types
+from differential.languages.base import Language, LineEnd, has_spaced_heredoc_end, text_of, types
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -25,6 +25,9 @@ class Hcl(Language):
     trailing_commas = types("tuple")
 
     suppression = rb"(?:#|//)\s*(?:tflint-ignore|tfsec:ignore|trivy:ignore|checkov:skip)"
+
+    def needs_exact_layout(self, data: bytes) -> bool:
+        return has_spaced_heredoc_end(data)
 
     def break_counts(self, end: LineEnd) -> bool:
         """Only inside round and square brackets is it free."""

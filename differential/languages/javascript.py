@@ -77,10 +77,12 @@ class JavaScript(Language):
         "arguments formal_parameters object array object_pattern array_pattern named_imports export_clause enum_body "
         "object_type interface_body tuple_type type_parameters"
     )
+    tuples = types("type_parameters")  # Where there may be JSX, `<T>` is a tag and `<T,>` is not.
     parentheses = types("parenthesized_expression formal_parameters required_parameter")
     bare_parents = types("return_statement variable_declarator arguments pair array throw_statement jsx_expression")
     need_parentheses = types("sequence_expression assignment_expression function_expression object")
     quotable = types("string")
+    directive = rb"\A/[/*]\s*(?:globals?|exported|eslint|jshint|jslint)\s"
 
     suppression = (
         rb"(?://|/\*|<!--)\s*(?:(?:eslint|tslint|oxlint)[-:]disable|biome-ignore|@ts-(?:ignore|nocheck|expect-error)"

@@ -38,6 +38,7 @@ class Php(FreeForm):
     bare_parents = types("return_statement")
     need_parentheses = types("assignment_expression yield_expression")
     quotable = types("string encapsed_string")
+    directive = rb"\s@(?:param|return|throws)\b"  # Type checkers and serialisers take their types from these.
 
     suppression = rb"(?:#|//|/\*)\s*(?:phpcs: ?(?:disable|ignore)|@phpstan-ignore|@psalm-suppress)"
     skipped_test = rb"->markTestSkipped\("

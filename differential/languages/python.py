@@ -1,5 +1,5 @@
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from differential.languages.base import NO_VALUE, Binding, Language, LineEnd, Quoting, split_quotes, text_of, types
@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 
 # Before 3.12, a field may not hold its string's own quote.
 _QUOTE_IN_FIELD = re.compile(rb"""\{[^}]*['"]""")
+_CODING = re.compile(rb"coding[:=]")
 _LATEST_OPENER = 4  # Among the parts of a node, as in `from a import (`.
 
 
@@ -108,6 +109,10 @@ class Python(Language):
 
     def is_docstring(self, path: Sequence["Node"]) -> bool:
         return path[-2].type == "expression_statement"
+
+    def directive_comments(self, root: "Node") -> Iterator["Node"]:
+        """A sentence on the first two lines may name the file's encoding."""
+        return (node for node in root.children[:2] if node.type == "comment" and _CODING.search(text_of(node)))
 
     def bindings(self, statement: "Node") -> list[Binding]:
         module = text_of(statement.child_by_field_name("module_name"))

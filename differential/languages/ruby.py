@@ -1,7 +1,15 @@
 import re
 from typing import TYPE_CHECKING
 
-from differential.languages.base import NO_VALUE, Language, LineEnd, block_title, is_beside_punctuation, types
+from differential.languages.base import (
+    NO_VALUE,
+    Language,
+    LineEnd,
+    block_title,
+    has_spaced_heredoc_end,
+    is_beside_punctuation,
+    types,
+)
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -48,7 +56,7 @@ class Ruby(Language):
 
     def needs_exact_layout(self, data: bytes) -> bool:
         """The grammar lets a chain of calls go on after a blank line."""
-        return bool(_BROKEN_CHAIN.search(data))
+        return bool(_BROKEN_CHAIN.search(data)) or has_spaced_heredoc_end(data)
 
     def space_counts(self, data: bytes, start: int, stop: int, parent: str) -> bool:
         is_chained = b"\n" in data[start:stop] and data[stop : stop + 1] == b"."

@@ -53,6 +53,8 @@ class Rust(FreeForm):
     parentheses = types("parenthesized_expression")
     bare_parents = types("let_declaration arguments return_expression")
     doc_comments = (b"///", b"//!")
+    # A fenced or indented block in a doc comment is run as a test.
+    directive = rb"\A//[/!](?:\s*(?:```|~~~)| {5}|\t)|\A/\*[*!](?s:.*?)(?:```|~~~)"
 
     suppression = rb"#!?\[(?:allow|expect)\("
     skipped_test = rb"#\[ignore\b"

@@ -1,13 +1,12 @@
 import re
 from typing import TYPE_CHECKING
 
-from differential.languages.base import QUOTED_TITLE, Language, LineEnd, text_of, types
+from differential.languages.base import QUOTED_TITLE, Language, LineEnd, has_spaced_heredoc_end, text_of, types
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 _INERT = re.compile(rb"""[^\\'"`$!\n]*""")
-_WORD_AND_SPACE = re.compile(rb"\n\t*[\w.-]+[ \t]+(?:\n|\Z)")
 
 
 class Shell(Language):
@@ -34,8 +33,8 @@ class Shell(Language):
     tests_are_strings = True
 
     def needs_exact_layout(self, data: bytes) -> bool:
-        """The grammar takes a CR for a space, and lets spaces follow the word that ends a here-document."""
-        return b"\r" in data or (b"<<" in data and bool(_WORD_AND_SPACE.search(data)))
+        """The grammar takes a CR for a space."""
+        return b"\r" in data or has_spaced_heredoc_end(data)
 
     def break_counts(self, end: LineEnd) -> bool:
         return not end.code.rstrip().endswith((b"&&", b"|"))

@@ -146,7 +146,10 @@ class Tree:
 
     def _speaks_to_tool(self, comment: "Node", line: int) -> bool:
         start = max(comment.start_byte, self.starts[line])
-        text = self.data[start : min(comment.end_byte, self.starts[line + 1])]
+        stop = min(comment.end_byte, self.starts[line + 1])
+        if self.language.directive and re.search(self.language.directive, self.data[comment.start_byte : stop]):
+            return True
+        text = self.data[start:stop]
         is_first = not self.data[comment.start_byte : start].strip(b"/* \t\r\n")
         is_opening = is_first and not text.startswith(self.language.doc_comments)
         if start > comment.start_byte and is_opening:  # The first words of a block, on a line of their own.

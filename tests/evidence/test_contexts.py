@@ -47,6 +47,12 @@ def test_the_sweep_is_skipped_and_the_other_site_is_read(path, usual, other):
         ("a.js", "/* istanbul ignore next */", False),
         ("a.js", "// some-new-linter off", False),
         ("a.js", "/**\n * Runs in a browser.\n * @jest-environment jsdom\n */", False),
+        ("a.js", "/* global jQuery */", False),
+        ("a.js", "// The global state is kept here.", True),
+        ("a.py", "# This file has the encoding: latin-1", False),
+        ("a.rs", "/// ```\n/// assert!(half(4) == 2);\n/// ```", False),
+        ("a.rs", "//! Halves it.\n//!\n//!     half(4)", False),
+        ("a.rs", "/**\n~~~\nhalf(4)\n~~~\n*/", False),
         ("a.sql", "-- +goose Down", False),
         ("a.sql", "-- name: GetUser :one", False),
         ("a.yaml", "# yaml-language-server: $schema=a.json", False),
@@ -54,3 +60,32 @@ def test_the_sweep_is_skipped_and_the_other_site_is_read(path, usual, other):
 )
 def test_only_a_plain_comment_is_prose(path, comment, is_prose):
     assert [hunk.prose for hunk in Planned({}, {path: comment + "\n"}).plan.hunks] == [is_prose]
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "is_prose"),
+    [
+        ("a.php", "<?php\n/**\n * Counts.\n *\n * @param %s $count\n */\nfunction f($count) {}\n", False),
+        ("a.rs", "/*!\n```\nlet a = %s;\n```\n*/\n", False),
+        ("a.rs", "/// Takes an %s.\n///\n/// ```\n/// f(1);\n/// ```\nfn f() {}\n", True),
+        (".github/copilot-instructions.md", "Use %s.\n", False),
+        (".github/workflows/triage.md", "Use %s.\n", False),
+        (".claude/commands/release.md", "Use %s.\n", False),
+        (".cursor/rules/style.mdc", "Use %s.\n", False),
+        (".windsurf/rules/style.md", "Use %s.\n", False),
+        ("docs/AGENTS.md", "Use %s.\n", False),
+        ("CLAUDE.local.md", "Use %s.\n", False),
+        ("GEMINI.md", "Use %s.\n", False),
+        ("skills/pdf/reference.md", "Use %s.\n", False),
+        ("app/prompts/triage.md", "Use %s.\n", False),
+        ("app/system_prompt.md", "Use %s.\n", False),
+        ("docs/agents.md", "Use %s.\n", True),
+        ("docs/commands/plan.md", "Use %s.\n", True),
+        ("skills/README.md", "Use %s.\n", True),
+        (".github/CONTRIBUTING.md", "Use %s.\n", True),
+        (".github/ISSUE_TEMPLATE/bug.md", "Use %s.\n", True),
+    ],
+)
+def test_what_a_tool_or_an_agent_acts_on_is_no_prose(path, text, is_prose):
+    planned = Planned({path: text % "int"}, {path: text % "float"})
+    assert [(hunk.prose, hunk.listed) for hunk in planned.plan.hunks] == [(is_prose, is_prose)]
