@@ -113,10 +113,12 @@ def test_a_spawned_worker_runs_neither_the_callers_script_nor_the_change(repo, t
 
 
 _BUSY = """
+import signal
 import sys
 from differential.syntax import workers
 from tests.test_workers import added, sleep
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell ignores it in a job in the background.
 workers.START_METHOD, workers.WORTH_A_PROCESS = sys.argv[1], 1
 with workers.Workers(added(1)) as pool:
     pool.share_out([0])

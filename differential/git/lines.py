@@ -1,12 +1,23 @@
-"""Which lines of one file differ, by libgit2."""
+"""Whether a file is text, and which of its lines differ, by libgit2."""
 
+import re
 from typing import NamedTuple
 
 from differential.git import limits
-from differential.git.binary import is_binary
 from differential.git.listing import Pair
 from differential.model.change import Span
-from differential.text import split_lines
+from differential.text import is_utf16, split_lines
+
+SNIFFED_BYTES = 8000  # As in git.
+# Compiled and compressed data is full of these; a text file with a stray NUL is not.
+_CONTROLS = bytes(set(range(32)) - set(b"\t\n\v\f\r\x1b"))
+MOST_CONTROLS = 0.1
+
+_SOURCE = re.compile(
+    rb"(?i)(\.(py[iwx]?|[cm]?[jt]sx?|vue|svelte|go|rs|java|kts?|scala|groovy|gradle|[ch](c|h|pp|xx)?|mm?|cs|swift|dart"
+    rb"|rb|php|p[lm]|lua|r|exs?|erl|hs|zig|(ba|z)?sh|psm?1|bat|cmd|sql|tf|nix|mk|cmake|proto|html?|s?css"
+    rb"|ya?ml|json|toml|ini|cfg)|(^|/)(makefile|dockerfile|gemfile|rakefile|\.gitattributes|\.gitmodules))\Z"
+)
 
 
 class Difference(NamedTuple):
@@ -60,3 +71,30 @@ def _longest_changed_line(old: bytes, new: bytes, spans: tuple[Span, ...]) -> in
     before, after = split_lines(old), split_lines(new)
     changed = (before[span.old_start : span.old_stop] + after[span.new_start : span.new_stop] for span in spans)
     return max((max(map(len, lines)) for lines in changed), default=0)
+
+
+def is_binary(path: bytes, data: bytes, other_side: bytes = b"") -> bool:
+    """By content and name alone: attributes come from the author, and could hide a file.
+
+    Git's test is a NUL near the start. One NUL in a comment must not hide a program, so more is asked.
+    """
+    if not _has_nul(data) or _SOURCE.search(path) or data.startswith(b"#!") or is_utf16(data):
+        return False
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return not (_is_plain(other_side) and _has_few_controls(data))
+    has_header = data.startswith(b"\0")  # As packed tables of strings have, and no program.
+    return not (_is_plain(other_side) or (b"\n" in data and _has_few_controls(data) and not has_header))
+
+
+def _has_nul(data: bytes) -> bool:
+    return data.find(b"\0", 0, SNIFFED_BYTES) >= 0
+
+
+def _is_plain(data: bytes) -> bool:
+    return bool(data) and not _has_nul(data)
+
+
+def _has_few_controls(data: bytes) -> bool:
+    return len(data) - len(data.translate(None, _CONTROLS)) < MOST_CONTROLS * len(data)

@@ -3,9 +3,10 @@
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from differential.errors import DifferentialError, UsageError
-from differential.git.history import is_deep_enough, lookup, parents
+from differential.git.history import is_deep_enough, lookup, merge_heads, parents, unfinished_operation
 from differential.git.repository import Repository
 from differential.model.change import Comparison
 from differential.text import decode
@@ -15,6 +16,9 @@ _DEEPEN = "Deepen this shallow clone with `git fetch --unshallow`, or check it o
 # A fork's changes are meant for upstream, and its own default branch is often stale.
 _REMOTES = ("upstream", "origin")
 _USUAL_BRANCHES = ("main", "master", "trunk", "develop")
+# A checkout of one of these has no .git, so git takes it for a folder of whatever repository is around it.
+_OTHER_SYSTEMS = {".jj": "Jujutsu", ".hg": "Mercurial", ".sl": "Sapling"}
+_FROM_HEAD = re.compile(r"(HEAD|@)?([~^:].*)?|(HEAD)?@\{.*")  # An empty side of a range is HEAD too.
 
 
 def resolve(
@@ -22,6 +26,37 @@ def resolve(
 ) -> Comparison:
     if bool(revisions) + staged + uncommitted > 1:
         raise UsageError("A range, --staged and --uncommitted cannot be combined.", "Give only one of them.")
+    if not _depends_on_checkout(revisions):
+        return _compare(repository, revisions)
+    _refuse_other_checkout(repository)
+    comparison = _compare(repository, revisions, staged=staged, uncommitted=uncommitted)
+    if operation := unfinished_operation(repository):  # The checkout may hold only a part of the branch.
+        return replace(comparison, description=f"unfinished {operation}: {comparison.description}")
+    return comparison
+
+
+def _depends_on_checkout(revisions: Sequence[str]) -> bool:
+    sides = [side for revision in revisions for side in re.split(r"\.{2,3}", revision)]
+    is_work_tree = len(sides) < 2 and not "".join(sides).endswith("^!")
+    return is_work_tree or any(_FROM_HEAD.fullmatch(side) for side in sides)
+
+
+def _refuse_other_checkout(repository: Repository) -> None:
+    top = repository.work_tree
+    for folder in (repository.directory, *repository.directory.parents):
+        if top is None or top not in folder.parents:
+            return
+        for marker, system in _OTHER_SYSTEMS.items():
+            if (folder / marker).is_dir():
+                raise UsageError(
+                    f"{folder} is a {system} checkout that git cannot see. Git would read {top} instead.",
+                    f"Name both commits, as in `differential plan main...COMMIT`, or pass -C {top}.",
+                )
+
+
+def _compare(
+    repository: Repository, revisions: Sequence[str], *, staged: bool = False, uncommitted: bool = False
+) -> Comparison:
     if staged or uncommitted:
         _need_work_tree(repository)
         head = lookup(repository, "HEAD")
@@ -50,8 +85,9 @@ def commit_id(repository: Repository, revision: str) -> str:
     raise _unknown(repository, revision)
 
 
-def merge_base(repository: Repository, a: str, b: str) -> str | None:
-    found = repository.attempt("merge-base", "--end-of-options", a, b)
+def merge_base(repository: Repository, target: str, *heads: str) -> str | None:
+    """With several heads, that of the commit that would merge them."""
+    found = repository.attempt("merge-base", "--end-of-options", target, *heads)
     return found.decode().strip() if found else None
 
 
@@ -98,13 +134,13 @@ def _work_against(repository: Repository, branch: str | None) -> Comparison:
         )
     branch = default_branch(repository) if branch is None else branch
     target = commit_id(repository, branch)
-    base = _fork_point(repository, target, head, branch, "HEAD")
+    base = _fork_point(repository, target, [head, *merge_heads(repository)], branch, "HEAD")
     return Comparison(base, None, target, f"{_short(branch)}...work tree")
 
 
 def _since_fork(repository: Repository, left: str, right: str) -> Comparison:
     target, head = commit_id(repository, left), commit_id(repository, right)
-    base = _fork_point(repository, target, head, left, right)
+    base = _fork_point(repository, target, [head], left, right)
     return Comparison(base, head, target, f"{_short(left)}...{_short(right)}")
 
 
@@ -121,9 +157,9 @@ def _one_commit(repository: Repository, revision: str) -> Comparison:
     return Comparison(parent, head, parent, f"{_short(revision)}^!")
 
 
-def _fork_point(repository: Repository, target: str, head: str, left: str, right: str) -> str:
-    base = merge_base(repository, target, head)
-    if base and is_deep_enough(repository, target, head):
+def _fork_point(repository: Repository, target: str, heads: Sequence[str], left: str, right: str) -> str:
+    base = merge_base(repository, target, *heads)
+    if base and is_deep_enough(repository, target, *heads):
         return base
     left, right = _short(left), _short(right)
     if base:

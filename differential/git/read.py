@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from differential.git import limits
 from differential.git.attributes import generated_attributes
-from differential.git.commits import history_of, list_commits
 from differential.git.contents import Contents
+from differential.git.history import history_of, list_commits
 from differential.git.lines import TOO_LARGE, Difference, compare
 from differential.git.listing import Entry, Listing, Pair, empty_tree, list_changes
 from differential.git.renames import LEAST_SIMILARITY, edited_renames, exact_renames
@@ -20,7 +20,7 @@ _RENAMES_CUT_SHORT = "Not every added file was compared with every deleted one, 
 
 def read_change(repository: Repository, comparison: Comparison, paths: Sequence[str] = ()) -> Change:
     # Walking a long history takes git a while, so it does that meanwhile. With no commit to walk from, it fails.
-    with repository.stream(*list_commits(comparison), fine=(0, 128)) as output:
+    with repository.stream(*list_commits(repository, comparison), fine=(0, 128)) as output:
         change = _read(repository, comparison, paths)
         listing = output.read()
     changed = {version.raw_path for file in change.files for version in (file.old, file.new)}

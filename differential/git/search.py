@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from differential.errors import DifferentialError
-from differential.git.binary import is_binary
 from differential.git.limits import FILE_BYTES
+from differential.git.lines import is_binary
 from differential.git.listing import update_index
 from differential.git.objects import blob_headers, read_blobs
 from differential.git.repository import Environment, Repository, scratch_folder

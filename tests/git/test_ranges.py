@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -219,3 +221,62 @@ def test_any_range_gives_objects_or_an_error_for_people(forked, revisions):
     else:
         for side in filter(None, (comparison.base, comparison.head)):
             assert forked.git("cat-file", "-t", side) in ("commit", "tree")
+
+
+@pytest.mark.parametrize("marker", [".jj", ".hg", ".sl"])
+def test_another_systems_checkout_is_not_mistaken_for_the_one_around_it(forked, marker):
+    forked.write({f"work/a/{marker}/repo": "", "work/a/src/start": "6\n", f"{marker}/repo": ""})
+    inside = forked.path / "work/a/src"
+    for revisions in ([], ["main"], ["main..."], ["main...HEAD"], ["@~", "topic"], ["HEAD^!"]):
+        with pytest.raises(UsageError, match="checkout that git cannot see"):
+            read(inside, *revisions)
+    with pytest.raises(UsageError, match="checkout that git cannot see"):
+        read(inside, staged=True)
+    assert list(edits(read(inside, "main...topic"))) == list(edits(read(inside, "topic^!"))) == ["ours"]
+    assert "ours" in edits(read(forked.path / "work"))  # One that shares its top with git's is the same checkout.
+
+
+def test_work_that_is_being_merged_in_is_not_the_branchs(forked):
+    forked.commit(message="More")
+    forked.git("merge", "-q", "--no-commit", "main")
+    during = read(forked)
+    assert during.comparison.description == "unfinished merge: main...work tree"
+    assert list(edits(read(forked, staged=True))) == ["theirs"]
+    forked.commit()
+    after = read(forked)
+    assert (edits(during), during.history.commits) == (edits(after), after.history.commits)
+    assert "theirs" not in edits(during)
+
+
+def test_a_branch_that_is_being_merged_into_the_target_has_its_commits(forked):
+    forked.commit(message="More")
+    forked.git("checkout", "-q", "main")
+    forked.git("merge", "-q", "--no-commit", "topic")
+    assert [commit.subject for commit in read(forked).history.commits] == ["Add ours", "More"]
+
+
+@pytest.mark.parametrize(
+    ("command", "operation"),
+    [
+        ("rebase --merge main", "rebase"),
+        ("rebase --apply main", "rebase"),
+        ("cherry-pick main", "cherry-pick"),
+        ("cherry-pick main main~", "cherry-pick or revert"),
+        ("revert main", "revert"),
+        ("am .git/main.patch", "git am"),
+        ("bisect start", "bisect"),
+    ],
+)
+def test_the_plan_says_that_an_operation_is_unfinished(forked, command, operation):
+    forked.commit()
+    forked.git("checkout", "-q", "main")
+    forked.commit({"start": "in conflict\n"})
+    forked.write({".git/main.patch": forked.git("format-patch", "--stdout", "-1") + "\n"})
+    forked.git("checkout", "-q", "topic")
+    subprocess.run(["git", *command.split()], cwd=forked.path, capture_output=True)
+    forked.write({"start": "resolved\n"})
+    forked.git("add", "start")
+    assert "theirs" not in edits(read(forked))
+    assert read(forked).comparison.description == f"unfinished {operation}: main...work tree"
+    assert read(forked, "main...HEAD").comparison.description == f"unfinished {operation}: main...HEAD"
+    assert read(forked, "main...topic").comparison.description == "main...topic"
