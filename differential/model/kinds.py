@@ -29,6 +29,7 @@ NoticeKind = Literal[
     "odd_one_out",
     "swallowed_error",
     "rules_changed",
+    "package_source",
     "download_host",
     "skipped_test",
     "deleted_test",

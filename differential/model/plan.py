@@ -231,11 +231,11 @@ class Notice(Model):
 
 class Package(Model):
     name: str = Field(description="Normalised, with any alias resolved and without Go's /v2.")
-    ecosystem: str = Field(description="python, npm, cargo, go, ruby or php.")
+    ecosystem: str = Field(description="python, npm, cargo, go, ruby, php, nuget, swift, gradle or terraform.")
     change: PackageChange = Field(description="It is `changed` if the versions have no order, as git revisions.")
     old: str | None = Field(description="The old version in the lockfile, or else the manifest's range.")
     new: str | None = Field(description="The new one. Either is null if the package or its version is absent.")
-    direct: bool = Field(description="True if one of the project's manifests asks for it.")
+    direct: bool = Field(description="True if a manifest asks for it. Always true for Swift, Gradle and Terraform.")
     major: bool = Field(description="True if its major version changes, up or down.")
     locations: list[Location] = Field(description="The changed files that show it, manifests first.")
 
@@ -264,6 +264,7 @@ class Withdrawn(Model):
     line: int | None = Field(default=None, description="Where it would be in head.")
     old_lines: list[str] = Field(default=[], description="The lines that it removed.")
     new_lines: list[str] = Field(default=[], description="The lines that it added.")
+    note: str | None = Field(default=None, description="What it changed, in words, if its lines are not given.")
 
 
 class Since(Model):

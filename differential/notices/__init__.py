@@ -5,7 +5,7 @@ from typing import assert_never, get_args
 
 from differential.model.kinds import NoticeKind
 from differential.model.plan import Notice
-from differential.notices import files, lines
+from differential.notices import files, lines, lockfiles
 from differential.notices.findings import Find, Findings, notice_at
 from differential.notices.texts import with_texts
 from differential.similarity.tiers import merge_equal
@@ -33,7 +33,7 @@ def _of_kind(kind: NoticeKind, findings: Findings) -> Iterable[Notice]:
         case "rules_changed":
             return files.gathered(kind, files.rules_changed(findings))
         case "generated_claim":
-            return files.gathered(kind, files.generated_claims(findings))
+            return [*files.gathered(kind, files.generated_claims(findings)), *files.new_generated_files(findings)]
         case "generated_alone":
             return files.gathered(kind, files.generated_alone(findings), most_apart=1)
         case "executable":
@@ -42,10 +42,16 @@ def _of_kind(kind: NoticeKind, findings: Findings) -> Iterable[Notice]:
             return files.gathered(kind, files.symlinks(findings))
         case "submodule":
             return files.gathered(kind, files.submodules(findings))
+        case "package_source":
+            return [notice for notice in findings.packages.notices if notice.kind == kind]
         case "download_host":
-            return files.gathered(kind, files.download_hosts(findings))
+            return files.gathered(kind, lockfiles.download_hosts(findings))
         case "not_analysed":
-            return [*files.gathered(kind, files.not_analysed(findings)), *findings.packages.notices]
+            return [
+                *files.gathered(kind, files.not_analysed(findings)),
+                *files.gathered(kind, lockfiles.not_checked(findings), most_apart=1),
+                *(notice for notice in findings.packages.notices if notice.kind == kind),
+            ]
         case "secret" | "weakened_test" | "weakened_check" | "swallowed_error":
             return [risk.notice for risk in findings.risks if risk.notice.kind == kind]
         case _:

@@ -1,4 +1,4 @@
-"""Notices about whole files: the rules, claims to be generated, modes, download hosts and limits."""
+"""Notices about whole files: the rules, claims to be generated, modes and limits."""
 
 import posixpath
 from collections.abc import Iterable, Iterator
@@ -11,18 +11,16 @@ from differential.model.kinds import NoticeKind
 from differential.model.patterns import lazy
 from differential.model.plan import Location, Notice
 from differential.notices.findings import Findings
-from differential.notices.hosts import gained_hosts
+from differential.packages.formats import format_of, is_lockfile
 from differential.policy.files import Rulebook
-from differential.policy.generated import banner_line, generator_glob, is_lockfile
+from differential.policy.generated import banner_line, generator_glob
 from differential.policy.roles import role_of
 from differential.similarity.tiers import merge_equal
 from differential.text import count, decode, shorten
 
 MOST_APART = 2  # More notices than this that say the same become one, or they would bury the rest.
-NAMED_HOSTS = 3
 LINK_WIDTH = 80
 
-_PINNED_REQUIREMENTS = lazy(r"(requirements|constraints).*\.txt\Z")  # A lockfile in all but name.
 # Those that hide a file from us or from a forge, and a macro, which may stand for one.
 _HIDING_ATTRIBUTE = lazy(rb"generated|linguist|diff|binary|filter|\[attr\]")
 _GLOB_SYNTAX = lazy(r'[][*\\"]|\A[!#]')
@@ -66,31 +64,41 @@ def _changes_folding(file: FileChange) -> bool:
     return file.status == "renamed" or b"[attr]" in file.new.data or any(map(_HIDING_ATTRIBUTE.search, changed))
 
 
-def generated_claims(findings: Findings) -> Iterator[Finding]:
-    """Files that are not folded, though they look as if they should be."""
-    book = Rulebook(findings.rules)
+def _unfolded(findings: Findings, book: Rulebook) -> Iterator[FileChange]:
+    """The files that are not folded, though no rule says that they must be read."""
     for file, policy in _files(findings):
-        if (
-            policy.generated
-            or policy.hold in ("rules", "always_close")
-            or file.new.mode in (ABSENT, SYMLINK, SUBMODULE)
-        ):
+        is_plain = file.new.mode not in (ABSENT, SYMLINK, SUBMODULE) and policy.hold not in ("rules", "always_close")
+        if is_plain and not policy.generated and not book.of(file.new).not_generated:
+            yield file
+
+
+def generated_claims(findings: Findings) -> Iterator[Finding]:
+    book = Rulebook(findings.rules)
+    for file in _unfolded(findings, book):
+        if file.status == "added" or book.sign(file.old):
             continue
-        old, new = book.of(file.old), book.of(file.new)
-        if new.not_generated:
-            continue
-        line = banner_line(file.path, file.new.data)
-        was_generated = old.named or old.generator_glob or banner_line(file.old.path, file.old.data)
-        if file.status == "renamed" and not was_generated and (new.named or new.generator_glob):
+        if file.status == "renamed" and book.of(file.new).is_generated_path:
             ending = "into a generated path, where later changes will be folded"
             yield Finding(file.path, f"moves {ending}", f"{{}} move {ending}")
-        elif file.status != "added" and line and not was_generated:
+        elif line := banner_line(file.path, file.new.data):
             ending = "to be generated, so later changes will be folded"
             yield Finding(file.path, f"now claims {ending}", f"{{}} now claim {ending}", line)
-        elif file.status == "added" and (line or new.generator_glob):
-            hint = f'to fold such files, add "{_glob_for(file.path)}" to generated in {RULES_FILE}'
-            one, many = f"looks generated but is new, so it is read; {hint}", f"{{}} look generated but are new; {hint}"
-            yield Finding(file.path, one, many, line)
+
+
+def new_generated_files(findings: Findings) -> Iterator[Notice]:
+    """One notice for them all. A lockfile that fails to parse has its own."""
+    book = Rulebook(findings.rules)
+    new = [
+        file
+        for file in _unfolded(findings, book)
+        if file.status == "added" and book.sign(file.new) and not (is_lockfile(file.path) and format_of(file.path))
+    ]
+    if new:
+        hint = f'to fold such files, add "{_glob_for(new[0].path)}" to generated in {RULES_FILE}'
+        one = f"looks generated but is new, so it is read; {hint}"
+        many = f"{{}} look generated but are new, so they are read; {hint.replace('add', 'add globs like', 1)}"
+        found = [Finding(file.path, one, many, banner_line(file.path, file.new.data)) for file in new]
+        yield from gathered("generated_claim", found, most_apart=1)
 
 
 def _glob_for(path: str) -> str:
@@ -168,28 +176,8 @@ def submodules(findings: Findings) -> Iterator[Finding]:
             yield Finding(file.path, f"{what}; its code is not in this plan", many)
 
 
-def download_hosts(findings: Findings) -> Iterator[Finding]:
-    for file, policy in _files(findings):
-        if file.new.data and _locks(file, policy) and (hosts := gained_hosts(file)):
-            more = f" and {len(hosts) - NAMED_HOSTS} more" if len(hosts) > NAMED_HOSTS else ""
-            names = ", ".join(list(hosts)[:NAMED_HOSTS]) + more
-            verb = "is new, and downloads" if file.status == "added" else "now downloads"
-            yield Finding(
-                file.path, f"{verb} from {names}", f"{{}} now download from {names}", next(iter(hosts.values()))
-            )
-
-
 def not_analysed(findings: Findings) -> Iterator[Finding]:
-    for file, policy in (each for each in _files(findings) if each[0].new.mode != ABSENT):
-        # A lockfile made to look binary would otherwise be folded with no word. Bun's old one always is binary.
-        unread = file.not_analysed or ("binary" if file.binary and not file.path.endswith(".lockb") else None)
-        if unread and policy.generated and _locks(file, policy):
-            ending = "so download hosts were not checked"
-            yield Finding(file.path, f"was not analysed ({unread}), {ending}", f"{{}} were not analysed, {ending}")
-        elif file.not_analysed and not policy.generated:
+    for file, policy in _files(findings):
+        if file.not_analysed and file.new.mode != ABSENT and not policy.generated:
             one = f"was not analysed ({file.not_analysed}); read it with git"
             yield Finding(file.path, one, "{} were not analysed; read them with git")
-
-
-def _locks(file: FileChange, policy: FilePolicy) -> bool:
-    return is_lockfile(file.path) or bool(policy.generated and _PINNED_REQUIREMENTS.search(file.path))

@@ -16,7 +16,7 @@ class MajorUpgrade(NamedTuple):
 
 class PackageChanges(NamedTuple):
     changed: tuple[Package, ...] = ()
-    notices: tuple[Notice, ...] = ()  # For the files that cannot be parsed.
+    notices: tuple[Notice, ...] = ()  # Of entries with another source, and of files that cannot be parsed.
     majors: tuple[MajorUpgrade, ...] = ()
 
 
@@ -24,10 +24,12 @@ def package_changes(change: Change, codebase: Codebase) -> PackageChanges:
     if not any(format_of(side.path) for file in change.files for side in (file.old, file.new)):
         return PackageChanges()
     # Most changes touch no such file, and do not wait for these imports.
-    from differential.packages.merge import merged
+    from differential.packages.changes import merged
     from differential.packages.read import read_files
+    from differential.packages.sources import source_notices
 
     files, notices = read_files(change, codebase)
+    notices += tuple(source_notices(files, change.files))
     found = merged(files)
     majors = (MajorUpgrade(each.summary(), each.lines()) for each in found if each.first.is_major)
     return PackageChanges(tuple(each.package() for each in found), notices, tuple(majors))

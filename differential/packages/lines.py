@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from differential.model.change import NEW, FileChange
-from differential.packages.listing import Entry
+from differential.packages.formats import Entry
 from differential.text import decode, legible, split_lines
 
 # Lines from a version up to its name. Pipfile.lock has a hash for each wheel in between.
@@ -16,10 +16,10 @@ FARTHEST_NAME = 300
 _WORD = re.compile(r"\d+(?:\.\d+)*|[^\W\d_]+")
 _RUNS_IN = re.compile(r"[\w-]/?$")  # With either of these beside it, a name is part of a longer one.
 _RUNS_ON = re.compile(r"[\w-]|[./](?!version\b)[a-zA-Z]")
-_VERSION_KEY = re.compile(rb'\s*"?version"?\s*[=: ]')
-_NAME_KEY = re.compile(rb'\s*"?name"?\s*[=:]')
+_VERSION_KEY = re.compile(rb'\s*("?version"?\s*[=: ]|"resolved": "\d)')  # The second is NuGet's.
+_NAME_KEY = re.compile(rb'\s*"?(name|identity)"?\s*[=:]')
 _CHECKSUM = re.compile(
-    rb'\s*(\{ ?(url|file) =|"?(integrity|resolved|resolution|checksum|sdist)\b"?\s?[=: ]|"sha|--hash)'
+    rb'\s*(\{ ?(url|file) =|"?(integrity|resolved(?!": "\d)|resolution|checksum|sdist)\b"?\s?[=: ]|"sha|--hash)'
 )
 
 
@@ -43,7 +43,7 @@ class ChangedLines:
         return {number: decode(_owner(lines, number) + lines[number]) for number in changed}
 
     @cached_property
-    def _holding(self) -> dict[str, set[int]]:
+    def _by_word(self) -> dict[str, set[int]]:
         found = defaultdict(set)
         for number, text in self._texts.items():
             for word in _WORD.findall(text):
@@ -60,8 +60,13 @@ class ChangedLines:
         """Where name and version stand apart, every line that may be the version's."""
         return self.of(entry) or sorted(set().union(*map(self._with, re.findall(r"\d[\d.]*", entry.version))))
 
+    def holding(self, text: str) -> int | None:
+        """The first that holds this text."""
+        wanted = text.encode()
+        return next((number for numbers in self._ranges for number in numbers if wanted in self._lines[number]), None)
+
     def _with(self, text: str) -> set[int]:
-        sets = sorted((self._holding.get(word, set()) for word in _WORD.findall(text)), key=len)
+        sets = sorted((self._by_word.get(word, set()) for word in _WORD.findall(text)), key=len)
         return set.intersection(*sets) if sets else set()
 
 
@@ -71,6 +76,8 @@ def _owner(lines: Sequence[bytes], number: int) -> bytes:
         indent = _indent(lines[number])
         for above in range(number - 1, max(number - FARTHEST_NAME, -1), -1):
             line = lines[above]
+            if line.lstrip().startswith(b'"state"'):  # Swift has the version one level below the name.
+                indent = _indent(line)
             is_heading = line.removeprefix(BOM_UTF8).startswith(b"[") or (line.strip() and _indent(line) < indent)
             if is_heading or _NAME_KEY.match(line):
                 return line

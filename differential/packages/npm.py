@@ -1,18 +1,23 @@
-"""package.json, and the lockfiles of npm, pnpm and Yarn."""
+"""package.json, and the lockfiles of npm, pnpm, Yarn and Bun."""
 
 import json
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
+from urllib.parse import unquote
 
-from differential.packages.listing import Entry, Listing, source_of
+from differential.packages.formats import Download, Entry, Listing
+from differential.packages.urls import from_repository, source_of
 
 _SECTIONS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
 _LOCAL = ("workspace:", "file:", "link:", "portal:", "catalog:", "./", "../")
 _NAMED = re.compile(r"(@?[^@]+)@(.*)")
 _ROW = re.compile(r"""( *)("[^"]*"|'[^']*'|[^\s"'#].*?):(?: +(.*))?""")
-_YARN_FIELD = re.compile(r'\n  "?(version|resolved|resolution)"?:? "?([^"\s]*)')
-_FROM_GIT = re.compile(r"^git|\.git#|#commit=|//codeload\.")
+_LONG_KEY = re.compile(r"^( *)\? (.*?) *\n *:", re.MULTILINE)  # YAML's form for a key of over 1,024 characters.
+_FLOW_FIELD = re.compile(r"""(\w+)["']? *: +["']?([^,}"']*)""")
+_YARN_FIELD = re.compile(r'\n  "?(version|resolved|resolution|integrity|checksum|cacheKey)"? *:? *"?([^"\n]*[^"\s])')
+_STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+")|,(?=\s*[\]}])')
+_FROM_GIT = re.compile(r"^git|^ssh:|\.git#|#commit=|//codeload\.")
 
 
 def _required(name: str, wanted: str) -> Entry | None:
@@ -35,6 +40,19 @@ def package_json(text: str) -> Listing:
     return Listing("manifest", list(filter(None, entries)), [own], list(map(str, globs)))
 
 
+def _fetched(entry: Entry, url: str, integrity: str = "") -> Entry:
+    """The entry with its download. A registry's URL is that of its tarballs, up to the package's name."""
+    if _FROM_GIT.search(url):
+        return from_repository(entry, url)
+    url, _, sha1 = url.partition("#")
+    hashes = [*integrity.split(), f"sha1hex:{sha1}"] if sha1 else integrity.split()
+    entry = entry._replace(downloads=(Download(tuple(hashes), url),))
+    if entry.source:
+        return entry._replace(origin=url)
+    registry, name, _ = unquote(url, errors="replace").partition(f"/{entry.name}/")
+    return entry._replace(origin=registry if name else url.rpartition("/")[0])
+
+
 def package_lock(text: str) -> Listing:
     document = json.loads(text)
     if "packages" not in document:
@@ -49,12 +67,18 @@ def package_lock(text: str) -> Listing:
     }
     entries, members = [], []
     for folder, package in packages.items():
-        name, url = folder.rpartition("node_modules/")[2], str(package.get("resolved", ""))
+        name = folder.rpartition("node_modules/")[2]
         if package.get("link"):
             members.append(Entry(name))
         elif folder not in own:
-            source = source_of(url) if _FROM_GIT.search(url) else ""
-            entries.append(Entry(package.get("name", name), package.get("version", ""), source, name, folder in direct))
+            entry = Entry(package.get("name", name), package.get("version", ""), "", name, folder in direct)
+            entry = entry._replace(installed_as=name, has_script=bool(package.get("hasInstallScript")))
+            entries.append(_fetched(entry, package.get("resolved") or "", package.get("integrity", "")))
+    # The format's second version has everything again for npm 6, which installs what that copy says.
+    known = {(entry.name, entry.source or entry.downloads) for entry in entries}
+    entries += (
+        entry for entry in _nested(document, False) if (entry.name, entry.source or entry.downloads) not in known
+    )
     return Listing("lockfile", entries, members)
 
 
@@ -68,22 +92,30 @@ def _installed(name: str, folder: str, packages: Mapping[str, Any]) -> str:
 def _nested(package: Mapping[str, Any], direct: bool | None) -> Iterator[Entry]:
     """The first version of the format. Only a package at the top can be direct."""
     for name, inner in package.get("dependencies", {}).items():
-        if entry := _required(name, inner.get("version", "")):
-            yield entry._replace(direct=direct, ranges=())
+        version = inner.get("version", "")
+        if entry := _required(name, version):
+            url = version if entry.source else inner.get("resolved") or ""
+            yield _fetched(entry._replace(direct=direct, ranges=(), installed_as=name), url, inner.get("integrity", ""))
         yield from _nested(inner, False)
+
+
+def _without_long_keys(text: str) -> str:
+    return _LONG_KEY.sub(r"\1\2:\n\1 ", text) if "? " in text else text
 
 
 def _rows(text: str) -> Iterator[tuple[list[str], str]]:
     """The keys that lead to each value, in YAML's block style. A YAML library takes seconds over a large lockfile."""
     keys: list[str] = []
     indents: list[int] = []
-    for line in text.split("\n"):
+    for number, line in enumerate(_without_long_keys(text).split("\n"), 1):
         if found := _ROW.fullmatch(line.rstrip()):
             while indents and indents[-1] >= len(found[1]):
                 del indents[-1], keys[-1]
             indents.append(len(found[1]))
             keys.append(found[2].strip("'\""))
             yield keys, (found[3] or "").partition(" #")[0].strip(" '\"")
+        elif line[:1].isalnum():
+            raise ValueError(f"line {number} is not a key and its value")
 
 
 def pnpm_catalogs(text: str) -> Listing:
@@ -96,33 +128,40 @@ def pnpm_catalogs(text: str) -> Listing:
 
 
 def pnpm_lock(text: str) -> Listing:
-    if "lockfileVersion" not in text:
+    if not (format_version := re.search(r"^lockfileVersion: ['\"]?(\d+)", text, re.MULTILINE)):
         raise ValueError("it has no lockfileVersion")
-    slashed = bool(re.search(r"lockfileVersion: ['\"]?[345]\b", text))  # These have /name/1.0.0_peer for name@1.0.0.
+    slashed = format_version[1] in ("3", "4", "5")  # These have /name/1.0.0_peer for name@1.0.0.
+    tells_scripts = slashed or format_version[1] == "6"
     packages: dict[str, dict[str, str]] = {}
-    wanted = set()
+    wanted, aliases = set(), {}
     for keys, value in _rows(text):
-        if keys[0] == "packages":
-            if len(keys) == 2:
-                packages[keys[1]] = {}
-            elif len(keys) == 3:
-                packages[keys[1]][keys[2]] = value
-        elif value:
-            inside = keys[2:] if keys[0] == "importers" else keys
-            if len(inside) > 1 and inside[0] in _SECTIONS and inside[2:] in ([], ["version"]):
-                # The value is a version, or for an alias or a git source the whole key.
-                wanted |= {_pnpm_key(value, slashed), _pnpm_key(f"/{inside[1]}{'@/'[slashed]}{value}", slashed)}
+        if keys[-1] == "version":
+            keys = keys[:-1] if len(keys) > 2 and keys[-3] in _SECTIONS else keys
+        if len(keys) > 1 and keys[-2] in _SECTIONS:
+            # The value is a version, or for an alias or a git source the whole key.
+            if value and not value[0].isdigit():
+                aliases[_pnpm_key(value, slashed)] = keys[-1]
+            if value and keys[0] not in ("packages", "snapshots"):
+                own_key = f"/{keys[-1]}/{value}" if slashed else f"{keys[-1]}@{value}"
+                wanted |= {_pnpm_key(value, slashed), _pnpm_key(own_key, slashed)}
+        elif keys[0] == "packages" and len(keys) > 1:
+            fields = packages.setdefault(keys[1], {})
+            if len(keys) == 3 or "resolution" in keys:
+                fields[keys[-1]] = value
+            if "resolution" in keys or len(keys) == 2:
+                fields.update(_FLOW_FIELD.findall(value))
     entries = []
     for key, fields in packages.items():
         name, version = _pnpm_key(key, slashed)
-        direct = (name, version) in wanted
         if key.startswith(_LOCAL) or version.startswith(_LOCAL):
             continue
+        entry = Entry(name, version, direct=(name, version) in wanted, installed_as=aliases.get((name, version), name))
         if "name" in fields or "/" in version:
             source = source_of(version if "/" in version else key)
-            entries.append(Entry(fields.get("name", name), fields.get("version", ""), source, direct=direct))
-        else:
-            entries.append(Entry(name, version, direct=direct))
+            entry = entry._replace(name=fields.get("name", name), version=fields.get("version", ""), source=source)
+        url = f"git+{fields['repo']}#{fields.get('commit', '')}" if "repo" in fields else fields.get("tarball", "")
+        entry = _fetched(entry, url.replace("git+git", "git", 1), fields.get("integrity", ""))
+        entries.append(entry._replace(has_script="requiresBuild" in fields if tells_scripts else None))
     return Listing("lockfile", entries)
 
 
@@ -137,22 +176,74 @@ def _pnpm_key(key: str, slashed: bool) -> tuple[str, str]:
 
 def yarn_lock(text: str) -> Listing:
     """Both Yarn 1's own format and the YAML of later versions."""
-    entries, members = [], []
-    for block in re.split(r"\n(?=[^\s#])", "\n" + text)[1:]:
-        head = block.partition("\n")[0].rstrip()
+    entries, members, patched, cache_key = [], [], [], ""
+    for block in re.split(r"\n(?=[^\s#])", "\n" + _without_long_keys(text))[1:]:
+        head, fields = block.partition("\n")[0].rstrip(), dict(_YARN_FIELD.findall(block))
         if head == "__metadata:":
+            cache_key = fields.get("cacheKey", "")
             continue
-        fields = dict(_YARN_FIELD.findall(block))
-        asked = [_NAMED.fullmatch(part.strip(' "')) for part in head.removesuffix(":").split(",")]
-        if not head.endswith(":") or not asked[0] or "version" not in fields:
+        parts = (_NAMED.fullmatch(part.strip(' "')) for part in head.removesuffix(":").split(","))
+        asked = [(found[1], found[2]) for found in parts if found]
+        if not head.endswith(":") or not asked or "version" not in fields:
             raise ValueError("an entry has no name or no version")
-        name, wanted = asked[0].groups()
-        url = fields.get("resolved") or fields.get("resolution", "")[1:].partition("@")[2]
-        if wanted.startswith(_LOCAL) or url.startswith(_LOCAL):
-            members.append(Entry(name))
-        elif not wanted.startswith("patch:"):  # What is patched has an entry of its own.
-            ranges = tuple(form for found in asked if found for form in (found[2], found[2].removeprefix("npm:")))
-            source = source_of(url) if _FROM_GIT.search(url) else ""
+        url = fields.get("resolved") or _yarn_url(fields.get("resolution", ""))
+        # A checksum is of the archive in Yarn's cache, so all change when the cache's format does.
+        checksum = f"cache{cache_key}:{fields['checksum'].rpartition('/')[2]}" if "checksum" in fields else ""
+        for name, wanted in dict(reversed(asked)).items():
+            if url.startswith(_LOCAL) or (wanted.startswith(_LOCAL) and "://" not in url):
+                members.append(Entry(name))
+                continue
+            ranges = tuple(form for _, each in asked for form in (each, each.removeprefix("npm:")))
             real = _required(name, wanted) or Entry(name)
-            entries.append(Entry(real.name, fields["version"], source, name, None, ranges))
+            entry = Entry(real.name, fields["version"], "", name, None, ranges, installed_as=name)
+            if wanted.startswith("patch:"):
+                patched.append(_fetched(entry, url))
+            else:
+                entry = entry._replace(source=source_of(url) if real.source else "")
+                entries.append(_fetched(entry, url, fields.get("integrity", checksum)))
+    # What is patched should have an entry of its own.
+    known = {(entry.installed_as, download.url) for entry in entries for download in entry.downloads}
+    entries += (
+        entry for entry in patched if entry.downloads[0].url and (entry.name, entry.downloads[0].url) not in known
+    )
+    return Listing("lockfile", entries, members)
+
+
+def _yarn_url(resolution: str) -> str:
+    """Where later versions of Yarn fetch this from. Without a host, it is in the project's registry."""
+    if not (found := _NAMED.fullmatch(resolution)):
+        return ""
+    name, reference = found.groups()
+    if reference.startswith("patch:"):
+        return _yarn_url(unquote(reference.removeprefix("patch:").partition("#")[0]))
+    if not reference.startswith("npm:"):
+        return reference
+    version, _, options = reference.removeprefix("npm:").partition("::")
+    if archive := re.search(r"__archiveUrl=([^&]*)", options):
+        return unquote(archive[1])
+    return f"/{name}/-/{name.rpartition('/')[2]}-{version}.tgz"
+
+
+def bun_lock(text: str) -> Listing:
+    """JSON with trailing commas. A package's key is its name, after those of any packages that it is nested in."""
+    document = json.loads(_STRING_OR_LAST_COMMA.sub(r"\1", text))
+    packages, trusted = document.get("packages", {}), document.get("trustedDependencies", ())
+    direct = set()
+    for folder, workspace in document["workspaces"].items():
+        for name in (name for section in _SECTIONS for name in workspace.get(section, ())):
+            nested = f"{workspace.get('name')}/{name}"
+            direct.add(nested if folder and nested in packages else name)
+    entries, members = [], []
+    for key, (resolution, *rest) in packages.items():
+        at = resolution.index("@", 1)
+        name, version = resolution[:at], resolution[at + 1 :]
+        if version.startswith((*_LOCAL, "root:")):
+            members.append(Entry(name))
+            continue
+        alias = re.findall(r"(?:@[^/]+/)?[^/]+", key)[-1]
+        entry = Entry(name, direct=key in direct, installed_as=alias, has_script=name in trusted)
+        if isinstance(rest[0], str):  # From a registry: its URL if not the default, its needs, and its hash.
+            entries.append(_fetched(entry._replace(version=version), rest[0], "".join(rest[2:])))
+        else:
+            entries.append(_fetched(entry._replace(source=source_of(version)), version, "".join(rest[1:])))
     return Listing("lockfile", entries, members)

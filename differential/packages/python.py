@@ -7,46 +7,48 @@ from typing import Any
 
 import tomli
 
-from differential.packages.listing import Entry, Listing, source_of
+from differential.packages.formats import ANY_FILE, Download, Entry, Listing
+from differential.packages.urls import from_repository, source_of
 
 _REQUIREMENT = re.compile(r"([A-Za-z0-9][\w.-]*+)\s*+(?:\[[^\]]*\])?\s*+(?:@\s*(\S+).*|\(?([<>=!~][^;)]*).*|;.*)?")
 _URL = re.compile(r"(?:-e\s+|--editable[\s=]+)?((?:git|hg|svn|bzr|https?)[+:]\S+).*")
 _COMPILED = re.compile(r"#\s+via\b|generated (by|via) (pip-compile|uv)")
 _VIA_THE_PROJECT = re.compile(r"\s-r\s|\((\S*/)?(pyproject\.toml|setup\.py|setup\.cfg)\b")
-# One row for each wheel is nine tenths of a lockfile, and says nothing that is needed here.
-_WHEEL = re.compile(r'\n +\{ ?(?:url|file|name = "[^"\n]*\.whl", [\w-]+) = [^\n]*\},(?=\n)')
+_INDEX = re.compile(r"^[ \t]*(?:-i|-f|--(?:extra-)?index-url|--find-links)[ =]*(\S+)", re.MULTILINE)
 
 
-def _entry(name: str, version: str = "", source: str = "", direct: bool | None = True) -> Entry:
+def _entry(name: str, version: str = "", direct: bool | None = True) -> Entry:
     version = "".join(version.split()) if "," in version or version.count(" ") == 1 else version.strip()
     version = re.sub(r"^===?(?=[^,]*$)|^\*$", "", version)
-    return Entry(re.sub(r"[-_.]+", "-", name).lower(), version, source, name, direct)
+    return Entry(re.sub(r"[-_.]+", "-", name).lower(), version, "", name, direct)
 
 
 def _requirement(text: str) -> Entry | None:
     """None for what names no package of another project, such as an option or a path."""
     if found := _URL.fullmatch(text):  # With no `egg`, its repository or file is all the name that it has.
-        egg, source = re.search(r"[#&]egg=([\w.-]+)", found[1]), source_of(found[1])
-        return _entry(
-            egg[1] if egg else re.split(r"-\d", source.partition("@")[0].rpartition("/")[2])[0], source=source
-        )
+        egg = re.search(r"[#&]egg=([\w.-]+)", found[1])
+        last_part = source_of(found[1]).partition("@")[0].rpartition("/")[2]
+        return from_repository(_entry(egg[1] if egg else re.split(r"-\d", last_part)[0]), found[1])
     found = _REQUIREMENT.fullmatch(text)
     if not found or found[1].endswith((".whl", ".tar.gz", ".zip")):
         return None
     name, url, version = found.groups("")
     if url and ("://" not in url or url.startswith("file:")):
         return None
-    return _entry(name, version, source_of(url.rstrip(";")) if url else "")
+    return from_repository(_entry(name, version), url.rstrip(";")) if url else _entry(name, version)
 
 
 def requirements(text: str) -> Listing:
     """A file that pip-compile or uv wrote is a lockfile, whose `# via` comments say what is direct."""
     compiled, entries = bool(_COMPILED.search(text)), []
+    indexes = (_INDEX.findall(text) if compiled else []) or [""]  # Of several, any may serve a package.
     for block in re.split(r"\n(?![ \t]+#)", text.replace("\\\n", " ")):
         line, *remarks = re.split(r"(?:^|\s)#", block, maxsplit=1)
         if entry := _requirement(re.split(r"\s--(?:hash|config)", line)[0].strip()):
             via = "".join(remarks) if compiled else ""
-            entries.append(entry._replace(direct="via" not in via or bool(_VIA_THE_PROJECT.search(via))))
+            entry = entry._replace(direct="via" not in via or bool(_VIA_THE_PROJECT.search(via)))
+            entry = _with_hashes(entry, re.findall(r"--hash[= ]+(\S+)", line))
+            entries += [entry] if entry.source else [entry._replace(origin=index) for index in indexes]
     return Listing("lockfile" if compiled else "manifest", entries)
 
 
@@ -71,7 +73,7 @@ def pyproject(text: str) -> Listing:
     own = _entry(project.get("name") or poetry.get("name", ""), project.get("version") or poetry.get("version", ""))
     sources = {_entry(name).name: spec for name, spec in uv.get("sources", {}).items() if isinstance(spec, dict)}
     entries = [
-        entry._replace(source=entry.source or _source(sources.get(entry.name, {})))
+        entry if entry.source else _with_source(entry, sources.get(entry.name, {}))
         for entry in (*filter(None, listed), *_in_tables(tables))
         if entry.name not in (own.name, "python") and not _is_local(sources.get(entry.name, {}))
     ]
@@ -86,46 +88,73 @@ def pipfile(text: str) -> Listing:
 
 
 def pipfile_lock(text: str) -> Listing:
-    tables = (table for key, table in json.loads(text).items() if key != "_meta")
-    return Listing("lockfile", list(_in_tables(tables, direct=None)))
+    document, entries = json.loads(text), []
+    indexes = {source.get("name"): source["url"] for source in document.pop("_meta").get("sources", ())}
+    for name, spec in (item for table in document.values() for item in table.items()):
+        if not _is_local(spec):
+            index = indexes.get(spec.get("index")) or next(iter(indexes.values()), "")
+            entry = _entry(name, spec.get("version", ""), direct=None)._replace(origin=index)
+            entries.append(_with_source(_with_hashes(entry, spec.get("hashes", ())), spec))
+    return Listing("lockfile", entries)
 
 
-def _in_tables(tables: Iterable[Mapping[str, Any]], direct: bool | None = True) -> Iterator[Entry]:
+def _in_tables(tables: Iterable[Mapping[str, Any]]) -> Iterator[Entry]:
     """As Poetry and Pipenv write them: each name has a range, a table, or a list of tables."""
     for name, specs in (item for table in tables for item in table.items()):
         for spec in specs if isinstance(specs, list) else [specs]:
             if isinstance(spec, str):
-                yield _entry(name, spec, direct=direct)
+                yield _entry(name, spec)
             elif not _is_local(spec):
-                yield _entry(name, spec.get("version", ""), _source(spec), direct)
+                yield _with_source(_entry(name, spec.get("version", "")), spec)
 
 
 def _is_local(spec: Mapping[str, Any]) -> bool:
     is_folder = any(key in spec for key in ("path", "workspace", "editable", "virtual", "directory"))
-    return (is_folder and not _source(spec)) or spec.get("type") == "directory"
+    return (is_folder and not _repository(spec)) or spec.get("type") == "directory"
 
 
-def _source(spec: Mapping[str, Any]) -> str:
-    url = spec.get("git") or spec.get("file") or (spec.get("url") if spec.get("type") != "legacy" else None)
+def _repository(spec: Mapping[str, Any]) -> str | None:
+    """Or the URL of an archive. Poetry's "legacy" source is an index."""
+    return spec.get("git") or spec.get("file") or (spec.get("url") if spec.get("type") != "legacy" else None)
+
+
+def _with_source(entry: Entry, spec: Mapping[str, Any]) -> Entry:
     keys = ("resolved_reference", "commit-id", "revision", "rev", "ref", "tag", "branch")
-    return source_of(url, next((spec[key] for key in keys if key in spec), None)) if url else ""
+    url = _repository(spec)
+    return from_repository(entry, url, next((spec[key] for key in keys if key in spec), None)) if url else entry
+
+
+def _with_hashes(entry: Entry, hashes: Iterable[str]) -> Entry:
+    return entry._replace(downloads=(Download(tuple(hashes), file=ANY_FILE),)) if hashes else entry
 
 
 def toml_lock(text: str) -> Listing:
     """uv.lock, poetry.lock, pdm.lock or pylock.toml. Only the first has the project's own requirements."""
-    document = tomli.loads(_WHEEL.sub("\n", text))
+    document = tomli.loads(text)
     entries: list[Entry] = []
     members: list[Entry] = []
-    wanted = set()
+    manifest = document.get("manifest", {})  # A script's requirements, or those of a workspace with no root project.
+    groups = [manifest.get("requirements", ()), *manifest.get("dependency-groups", {}).values()]
+    # Older releases of Poetry and PDM keep the files at the end, under "name" and "name version".
+    files = {key.lower(): listed for key, listed in document.get("metadata", {}).get("files", {}).items()}
     for package in document.get("package") or document.get("packages", ()):
         source = package.get("source") or package.get("vcs") or package.get("archive") or package
-        entry = _entry(package["name"], package.get("version", ""), _source(source), None)
+        name, version = package["name"], package.get("version", "")
+        listed = [*package.get("wheels", ()), *package.get("files", ()), package.get("sdist"), package.get("archive")]
+        listed += files.get(f"{name} {version}".lower()) or files.get(name.lower(), ())
+        index = source.get("registry") or source.get("url") or package.get("index", "")
+        downloads = tuple(_download(file) for file in listed if file)
+        entry = _with_source(_entry(name, version, direct=None)._replace(origin=index, downloads=downloads), source)
         (members if _is_local(source) else entries).append(entry)
         if "editable" in source.keys() - package.keys() or "virtual" in source:
-            groups = (*package.get("optional-dependencies", {}).values(), *package.get("dev-dependencies", {}).values())
-            wanted |= {item["name"] for group in (package.get("dependencies", ()), *groups) for item in group}
-    if wanted:
-        groups = document.get("manifest", {}).get("dependency-groups", {}).values()
-        wanted |= {item["name"] for group in groups for item in group}
+            groups += (package.get("dependencies", ()), *package.get("optional-dependencies", {}).values())
+            groups += package.get("dev-dependencies", {}).values()
+    if wanted := {item["name"] for group in groups for item in group}:
         entries = [entry._replace(direct=entry.name in wanted) for entry in entries]
     return Listing("lockfile", entries, members)
+
+
+def _download(file: Mapping[str, Any]) -> Download:
+    url = file.get("url") or file.get("path", "")
+    hashes = [file["hash"]] if "hash" in file else [f"{kind}:{value}" for kind, value in file.get("hashes", {}).items()]
+    return Download(tuple(hashes), url, file.get("file") or file.get("name") or url.rpartition("/")[2])

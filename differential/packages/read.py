@@ -8,19 +8,14 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
 
-from differential.model.change import NEW, OLD, SIDE_NAMES, SUBMODULE, SYMLINK, Change, FileChange, Version
+from differential.model.change import NEW, OLD, SUBMODULE, SYMLINK, Change, FileChange, Version
 from differential.model.codebase import Codebase
 from differential.model.plan import Location, Notice
-from differential.packages.formats import Format, format_of
+from differential.packages.formats import Entry, Format, Kind, Listing, format_of, is_lockfile, parse
 from differential.packages.lines import ChangedLines
-from differential.packages.listing import Entry, Kind, Listing
-from differential.policy.generated import is_lockfile
 from differential.text import count, shorten
 
 LONGEST_CAUSE = 80  # A parser's message may quote the file.
-
-# A parser takes the shape of its format for granted, and these are how it finds that a file has another.
-_MISSHAPEN = (TypeError, AttributeError, LookupError, RecursionError, UnicodeError)
 
 
 @dataclass(eq=False)
@@ -67,10 +62,10 @@ def _read(index: int, file: FileChange, format: Format, manifests: "_Manifests")
     listings = {}
     for side, version in ((NEW, file.new), (OLD, file.old)):
         try:
-            if listing := _parsed(version):
+            if listing := parse(version):
                 listings[side] = manifests.completed(listing, version.path, side)
         except ValueError as error:
-            where = f"in the {SIDE_NAMES[OLD]}: " * (side == OLD)
+            where = "in the base: " if side == OLD else ""
             raise ValueError(where + shorten(str(error), LONGEST_CAUSE)) from error
     return PackageFile(
         index,
@@ -83,21 +78,13 @@ def _read(index: int, file: FileChange, format: Format, manifests: "_Manifests")
     )
 
 
-def _parsed(version: Version) -> Listing | None:
-    format = format_of(version.path)
-    try:
-        return format.parse(version.data) if format and version.data.strip() else None
-    except _MISSHAPEN as error:
-        raise ValueError("it is not laid out as this format is") from error
-
-
 def _notices(causes: dict[str, str]) -> tuple[Notice, ...]:
     if not causes:
         return ()
     (path, cause), *others = causes.items()
-    message = f"{path} could not be parsed ({cause}), so its packages are not listed"
+    message = f"{path} could not be parsed ({cause}), so its packages were not listed or checked"
     if others:
-        message += f"; nor are those of {count(len(others), 'other file')}"
+        message += f"; nor were those of {count(len(others), 'other file')}"
     also_at = [Location(path=other, line=None) for other, _ in others]
     return (Notice(kind="not_analysed", message=message, path=path, line=None, also_at=also_at),)
 
@@ -149,7 +136,7 @@ class _Manifests:
 def _first_parsed(versions: Sequence[Version]) -> Listing | None:
     for version in versions:
         with suppress(ValueError):
-            return _parsed(version)
+            return parse(version)
     return None
 
 

@@ -16,12 +16,15 @@ from differential.model.change import (
     Version,
 )
 from differential.model.classes import FilePolicy, Hold
-from differential.policy.generated import banner_line, generator_glob, is_lockfile
+from differential.packages.formats import is_lockfile, try_parse
+from differential.policy.generated import banner_line, generator_glob
 from differential.policy.roles import rank_of, role_of
 
 RELOCATED_FROM = 95  # Percent. Below it a renamed file was rewritten; see adrs/0004-trust-the-target.md.
 MOST_DRAWN_OPEN = 20  # Changed lines. A hand edit is usually this small, and they fit on one screen.
 LONGEST_LEGIBLE = 300  # Bytes in a line. A longer one is minified code or data, which nobody reads in a diff.
+
+_LOCKFILE = "a well-known lockfile"
 
 
 class PathRules(NamedTuple):
@@ -31,7 +34,12 @@ class PathRules(NamedTuple):
     always_close: bool
     not_generated: bool
     named: str | None  # The rule that calls it generated, and is enough even for a new file.
+    lockfile: bool  # By its name. Enough for a new file only if that parses as one.
     generator_glob: str | None  # Enough only for a file that the target already has there.
+
+    @property
+    def is_generated_path(self) -> bool:
+        return bool(self.named or self.lockfile or self.generator_glob)
 
 
 class Rulebook:
@@ -49,6 +57,7 @@ class Rulebook:
             always_close=self._always_close(path),
             not_generated=version.generated_attribute is False or self._not_generated(path),
             named=self._named(version),
+            lockfile=is_lockfile(path),
             generator_glob=generator_glob(path),
         )
 
@@ -57,9 +66,11 @@ class Rulebook:
         rules = self.of(version)
         return not (rules.holds_rules or rules.always_close or _sign(version, rules))
 
+    def sign(self, version: Version) -> str | None:
+        """What says that it is generated, in words."""
+        return _sign(version, self.of(version))
+
     def _named(self, version: Version) -> str | None:
-        if is_lockfile(version.path):
-            return "a well-known lockfile"
         if version.generated_attribute:
             return "marked as generated in the target's .gitattributes"
         return "named by a generated glob" if self._generated(version.path) else None
@@ -86,8 +97,19 @@ def _policy(file: FileChange, book: Rulebook) -> FilePolicy:
     crosses_rule = file.status == "renamed" and (
         _in_force(old) != _in_force(new) or rank_of(file.old.path) != rank_of(file.path)
     )
-    drawn_open = bool(generated) and not new.named and _has_few_legible_lines(file)
+    drawn_open = bool(generated) and _has_few_legible_lines(file) and _is_unexplained(file, new)
     return FilePolicy(role_of(file.path), rank_of(file.path), generated, hold, crosses_rule, drawn_open)
+
+
+def _is_unexplained(file: FileChange, rules: PathRules) -> bool:
+    """Only its path or its banner folds it: the target does not name it, and no list of packages stands for it."""
+    if not rules.lockfile:
+        return not rules.named
+    old, new = try_parse(file.old), try_parse(file.new)
+    if not new:
+        return True
+    before, after = ({(entry.name, entry.words) for entry in side.entries} if side else set() for side in (old, new))
+    return before == after
 
 
 def _has_few_legible_lines(file: FileChange) -> bool:
@@ -113,6 +135,13 @@ def _generated(file: FileChange, old: PathRules, new: PathRules, *, is_new: bool
     was = _sign(file.old, old)
     if file.old.mode != ABSENT and not was:
         return None
+    if new.lockfile and not new.named and file.new.data.strip():
+        # It must parse if it is new, or if it did before. One whose format is beyond us on both sides gets a notice.
+        listing = try_parse(file.new)
+        if is_new:
+            return _LOCKFILE if listing and (listing.entries or listing.members) else None
+        if not listing and try_parse(file.old):
+            return None
     if is_new:
         return new.named
     return was if file.new.mode == ABSENT or _sign(file.new, new) else None
@@ -121,6 +150,8 @@ def _generated(file: FileChange, old: PathRules, new: PathRules, *, is_new: bool
 def _sign(version: Version, rules: PathRules) -> str | None:
     if rules.named:
         return rules.named
+    if rules.lockfile:
+        return _LOCKFILE
     if rules.generator_glob:
         return f"in a well-known generator path, {rules.generator_glob}"
     return "a generator's banner in its leading comment" if banner_line(version.path, version.data) else None

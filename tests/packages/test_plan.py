@@ -38,9 +38,13 @@ def test_a_minor_upgrade_is_not_held():
     assert not any(shape.hold for shape in planned.classification.classes.values())
 
 
-@pytest.mark.parametrize("path", ["a/packages.lock.json", "Package.resolved", "pylock.dev.toml", ".terraform.lock.hcl"])
-def test_a_well_known_lockfile_is_folded(path):
-    assert Planned({}, {path: "{}\n"}).whys == {"generated"}
+@pytest.mark.parametrize("name", [name for name in LOCKFILES if name not in ("go", "pip-compile")])
+def test_a_lockfile_is_folded_only_if_it_parses_as_one(name):
+    path, text = next(iter(filled(LOCKFILES[name], "1.0.0", "2.0.0").items()))
+    script = "echo any shell code\n"
+    assert Planned({}, {path: text}).whys == {"generated"}
+    assert "echo any shell code" in Planned({}, {path: script}).read
+    assert "echo any shell code" in Planned({path: text}, {path: script + text}).read
 
 
 @pytest.mark.parametrize("committed", [True, False])

@@ -1,13 +1,20 @@
-"""The hosts that a lockfile downloads from."""
+"""Notices that need no parser, and so cover every lockfile: a new download host, and that it was not checked."""
 
 import json
 import re
 from collections.abc import Iterator
 
-from differential.model.change import FileChange
+from differential.model.change import ABSENT, FileChange
+from differential.model.classes import FilePolicy
 from differential.model.patterns import lazy
+from differential.notices.files import Finding
+from differential.notices.findings import Findings
+from differential.packages.formats import format_of, installed_folder, is_lockfile
 from differential.text import decode, legible
 
+NAMED_HOSTS = 3
+
+_PINNED_REQUIREMENTS = lazy(r"(requirements|constraints).*\.txt\Z")  # A lockfile in all but name.
 # After `scheme://` and any credentials, or as in `git@host:path`.
 _HOST = lazy(r"(?:://(?:[^\s/\"'\\?#]*@)?|\bgit@(?=[\w.-]+\.[a-z]+:))(\[[\da-f:]+\]|[\w.%-]+)", re.IGNORECASE)
 # Lockfiles also quote links that a package shows to people. Nothing is fetched from those.
@@ -20,16 +27,42 @@ _REMARK = lazy(r"\s*(#|//|deprecated:)")
 _ESCAPE = lazy(r"\\(?:x([\da-fA-F]{2})|(?:u|U0000)([\da-fA-F]{4})|/)")  # In the strings of TOML, YAML and Yarn.
 
 
-def gained_hosts(file: FileChange) -> dict[str, int | None]:
+def _lockfiles(findings: Findings) -> Iterator[tuple[FileChange, FilePolicy]]:
+    for file, policy in zip(findings.change.files, findings.policies, strict=True):
+        is_pinned = policy.generated and _PINNED_REQUIREMENTS.search(file.path)
+        if (is_pinned or is_lockfile(file.path)) and file.new.mode != ABSENT and file.old.id != file.new.id:
+            yield file, policy
+
+
+def not_checked(findings: Findings) -> Iterator[Finding]:
+    """No package manager reads the lockfile of a package that is itself installed."""
+    for file, policy in _lockfiles(findings):
+        cause = file.not_analysed or ("binary" if file.binary else None)
+        if policy.generated and (cause or not format_of(file.path)) and not installed_folder(file.path):
+            one = f"is folded, but its packages were not checked ({cause or 'its format is not parsed'})"
+            yield Finding(file.path, one, "{} are folded lockfiles whose packages were not checked")
+
+
+def download_hosts(findings: Findings) -> Iterator[Finding]:
+    for file, _ in _lockfiles(findings):
+        if hosts := _gained_hosts(file):
+            more = f" and {len(hosts) - NAMED_HOSTS} more" if len(hosts) > NAMED_HOSTS else ""
+            names = ", ".join(list(hosts)[:NAMED_HOSTS]) + more
+            verb = "is new, and downloads" if file.status == "added" else "now downloads"
+            line = next(iter(hosts.values()))
+            yield Finding(file.path, f"{verb} from {names}", f"{{}} now download from {names}", line)
+
+
+def _gained_hosts(file: FileChange) -> dict[str, int | None]:
     """Each host that only the new version downloads from, and the first line that names it."""
-    before = _download_hosts(file.old.data)
-    gained = _download_hosts(file.new.data) - before
+    before = _hosts_in(file.old.data)
+    gained = _hosts_in(file.new.data) - before
     if before <= _DEFAULT_HOSTS:  # After a private registry, the public one may serve a stranger's namesake.
         gained -= _DEFAULT_HOSTS
     return {host: _first_line(file.new.data, host) for host in sorted(gained)}
 
 
-def _download_hosts(data: bytes) -> set[str]:
+def _hosts_in(data: bytes) -> set[str]:
     try:
         texts = list(_values(json.loads(data)))
     except (ValueError, RecursionError):

@@ -1,16 +1,131 @@
-"""One entry for each change to a package, however many files show it."""
+"""Which packages change: first the steps that each file shows, then one change for the files that show the same."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
+from typing import NamedTuple
 
 from differential.model.change import NEW, OLD
+from differential.model.kinds import PackageChange
 from differential.model.plan import Location, Package
 from differential.model.proof import Lines
-from differential.packages.listing import Entry
+from differential.packages.formats import Entry
 from differential.packages.read import PackageFile
-from differential.packages.steps import MOST_PAIRED, Step, key_of, steps_in
-from differential.packages.versions import bounds, may_allow
+from differential.packages.versions import Version, bounds, direction, major_step, may_allow
+
+MOST_PAIRED = 50  # Versions of one package that are tried against each other. Real lockfiles hold a dozen at most.
+
+Pair = tuple[Entry | None, Entry | None]
+
+
+class Step(NamedTuple):
+    file: PackageFile
+    name: str
+    old: Entry | None
+    new: Entry | None
+    direct: bool
+
+    @property
+    def entry(self) -> Entry:
+        """The new one, if there is one."""
+        return self.new or self.old or Entry(self.name)
+
+    @property
+    def change(self) -> PackageChange:
+        if not (self.old and self.new):
+            return "added" if self.new else "removed"
+        way = direction(self.old.version, self.new.version)
+        return "upgraded" if way > 0 else "downgraded" if way < 0 else "changed"
+
+    @property
+    def majors(self) -> tuple[str, str] | None:
+        return major_step(self.old.version, self.new.version, self.file.ecosystem) if self.old and self.new else None
+
+    @property
+    def is_major(self) -> bool:
+        return self.majors is not None
+
+    @property
+    def words(self) -> tuple[str | None, str | None]:
+        return self.old.words if self.old else None, self.new.words if self.new else None
+
+
+def _steps_in(file: PackageFile) -> Iterator[Step]:
+    sides: dict[str, tuple[list[Entry], list[Entry]]] = defaultdict(lambda: ([], []))
+    for side, entries in enumerate(file.entries):
+        for entry in entries:
+            sides[entry.name][side].append(entry)
+    for name, (old, new) in sides.items():
+        if old == new:
+            continue
+        if file.kind == "manifest":
+            yield from (Step(file, name, *pair, True) for pair in _required(old, new, file.ecosystem))
+        else:
+            yield from (Step(file, name, *pair, direct) for pair, direct in _locked(old, new, file.ecosystem))
+
+
+def _required(old: list[Entry], new: list[Entry], ecosystem: str) -> list[Pair]:
+    """A manifest may name a package in several sections. One mention more or less is no change."""
+    by_key = {_key_of(entry): entry for entry in old}, {_key_of(entry): entry for entry in new}
+    before, after = Counter(map(_key_of, old)), Counter(map(_key_of, new))
+    gone, came = [by_key[0][key] for key in before - after], [by_key[1][key] for key in after - before]
+    pairs = _paired(gone, came, ecosystem)
+    if gone and came:  # Several ranges became one, or one became several.
+        return [(was or gone[0], now or came[0]) for was, now in pairs]
+    return [] if old and new else pairs
+
+
+def _locked(old: list[Entry], new: list[Entry], ecosystem: str) -> Iterator[tuple[Pair, bool]]:
+    """The versions that the project asks for come first, as an old one may stay for some other package."""
+    asked_before, asked_after = ([entry for entry in side if entry.direct] for side in (old, new))
+    direct = _paired(_without(asked_before, asked_after), _without(asked_after, asked_before), ecosystem)
+    for was, now in direct:
+        # One member of a workspace has moved, to or from a version that another has.
+        was = was or (_compatible(now, asked_before, ecosystem) if now else None)
+        now = now or (_compatible(was, asked_after, ecosystem) if was else None)
+        yield (was, now), True
+    if len(old) == len(new) == 1 and direct:  # It has become direct, or ceased to be.
+        return
+    told = [entry for pair in direct for entry in pair if entry]
+    for was, now in _paired(_without(old, new + told), _without(new, old + told), ecosystem):
+        if was and not now:  # Its users now share a later version that was there already.
+            now = _compatible(
+                was, [each for each in new[:MOST_PAIRED] if direction(was.version, each.version) > 0], ecosystem
+            )
+        yield (was, now), False
+
+
+def _key_of(entry: Entry) -> tuple[frozenset[str], str]:
+    """Spaces, and the order of a range's clauses, mean nothing."""
+    return frozenset(entry.version.replace(" ", "").split(",")), entry.source
+
+
+def _without(entries: Iterable[Entry], others: Iterable[Entry]) -> list[Entry]:
+    taken = set(map(_key_of, others))
+    return [entry for key, entry in {_key_of(entry): entry for entry in entries}.items() if key not in taken]
+
+
+def _compatible(entry: Entry, others: Sequence[Entry], ecosystem: str) -> Entry | None:
+    return next(
+        (other for other in others[:MOST_PAIRED] if not major_step(entry.version, other.version, ecosystem)), None
+    )
+
+
+def _paired(gone: list[Entry], came: list[Entry], ecosystem: str) -> list[Pair]:
+    """Within a major version where that can be, and then the highest with the highest."""
+    gone, came = (
+        sorted(side, key=lambda e: bounds(e.version).low or Version(()), reverse=True) for side in (gone, came)
+    )
+    pairs: list[Pair] = []
+    unpaired = []
+    for entry in gone:
+        if other := _compatible(entry, came, ecosystem):
+            came.remove(other)
+            pairs.append((entry, other))
+        else:
+            unpaired.append(entry)
+    return [*pairs, *zip_longest(unpaired, came)]
 
 
 @dataclass
@@ -53,7 +168,7 @@ def merged(files: Sequence[PackageFile]) -> list[Merged]:
     for file in files:
         for member in file.members:
             members[file.ecosystem, member.name].append((file, member))
-    for step in (step for file in files for step in steps_in(file)):
+    for step in (step for file in files for step in _steps_in(file)):
         if not _is_member(step, members[step.file.ecosystem, step.name]):
             steps[step.file.ecosystem, step.name].append(step)
     lockfiles = [file for file in files if file.kind == "lockfile"]
@@ -107,9 +222,9 @@ def _is_known(step: Step, lockfiles: Sequence[PackageFile]) -> bool:
 
 def _across_files(steps: list[Step]) -> Iterator[Merged]:
     """What leaves one file and enters another has moved, as when a project changes its package manager."""
-    left = {key_of(step.old) for step in steps if step.old and not step.new}
-    moved = left & {key_of(step.new) for step in steps if step.new and not step.old}
-    steps = [step for step in steps if (step.old and step.new) or key_of(step.entry) not in moved]
+    left = {_key_of(step.old) for step in steps if step.old and not step.new}
+    moved = left & {_key_of(step.new) for step in steps if step.new and not step.old}
+    steps = [step for step in steps if (step.old and step.new) or _key_of(step.entry) not in moved]
     gone = [step for step in steps if not step.new]
     taken: set[Step] = set()
     for step in (step for step in steps if step.new):
