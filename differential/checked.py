@@ -1,34 +1,158 @@
-"""The two checks that stand between a classification and a plan."""
+"""The checks that stand between a classification and a plan. One that fails costs only its hunks, which are read."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import count, groupby
+from operator import attrgetter
+
+from differential import text
 from differential.assemble import assemble
 from differential.events import Events
 from differential.grouping.gate import gate
 from differential.grouping.noise import noise_groups
 from differential.grouping.order import order
-from differential.model.classes import Classification, Grouping
+from differential.model.change import FileChange, Span
+from differential.model.classes import Classification, Group, GroupFacts, Grouping, Hunk, Ordering, ShapeClass
 from differential.model.codebase import Codebase
 from differential.model.plan import Plan, PullRequest
 from differential.policy.roles import rank_of
+from differential.similarity.hashing import canonical_hash
 from differential.syntax.workers import Workers
-from differential.text import count
-from differential.verify.plan import check
-from differential.verify.proofs import failed_proofs, without_proofs
+from differential.verify.plan import plan_failures, rebuilds
+from differential.verify.proofs import failed_proofs
+from differential.verify.replay import Failure
+
+_REASON = "differential made a mistake here and caught it, so nothing is skipped."
+_FAILED = Group("Failed checks", "Hunks for which one of differential's own checks failed.", _REASON, "close", ())
 
 
 def verified(classification: Classification, workers: Workers, codebase: Codebase, events: Events) -> Classification:
-    failures = failed_proofs(classification, workers, codebase, rank_of)
-    if not failures:
-        return classification
-    (first, *_), fault = failures[0]
-    events.warning(
-        f"{count(len(failures), 'proof')} failed, and what they were for is read. The first, for {first.id} in"
-        f" {classification.change.files[first.file].path}: {fault}. This is a bug in differential; please report it."
+    """Its hunks rebuild every file, and every proof that is left holds."""
+    classification, failures = _with_whole_files(classification)
+    try:
+        failures += failed_proofs(classification, workers, codebase, rank_of)
+    except Exception as error:
+        failures.append(_stopped([hunk for hunk in classification.hunks if hunk.proof], error))
+    return set_aside(classification, failures, events) if failures else classification
+
+
+def checked_plan(
+    classification: Classification,
+    grouping: Grouping,
+    pull_request: PullRequest | None = None,
+    events: Events | None = None,
+) -> Plan:
+    """Setting some hunks aside can undo what others rest on, so the plan is checked until nothing new fails."""
+    known: set[Failure] = set()
+    while True:
+        ordering = _ordering(classification, grouping)
+        placed = {hunk.id for hunks in ordering.hunks for hunk in hunks}
+        if lost := tuple(hunk.id for hunk in classification.hunks if hunk.id not in placed):
+            failures = [Failure(lost, ("it is in no group",))]
+        else:
+            plan = assemble(classification, grouping, ordering, pull_request)
+            try:
+                failures = plan_failures(plan, classification.change)
+            except Exception as error:
+                failures = [_stopped(classification.hunks, error)]
+            if known.issuperset(failures):
+                return plan
+        classification = set_aside(classification, [each for each in failures if each not in known], events or Events())
+        known.update(failures)
+
+
+def set_aside(classification: Classification, failures: Sequence[Failure], events: Events) -> Classification:
+    """Their hunks lose their proofs and their classes, whose words may be false too. Each file's are a new class."""
+    events.warning(_warning(failures, classification))
+    failed = {name for failure in failures for name in failure.hunk_ids}.union(classification.failed_proofs)
+    hunks = {hunk.id: _plain(hunk) if hunk.id in failed else hunk for hunk in classification.hunks}
+    classes = {}
+    for name, shape in classification.classes.items():
+        if members := tuple(hunks[hunk.id] for hunk in shape.hunks if hunk.id in hunks and hunk.id not in failed):
+            first_read = next((hunk for hunk in members if not hunk.proof), None)
+            exemplar = shape.exemplar if shape.exemplar in members else first_read
+            classes[name] = shape._replace(hunks=members, exemplar=exemplar)
+    aside = [hunk for hunk in hunks.values() if hunk.id in failed]
+    names = _ids_after("C", classification.classes)
+    for _, in_file in groupby(aside, attrgetter("file")):
+        name, members = next(names), tuple(in_file)
+        classes[name] = ShapeClass(name, "unique", members, members[0], reason=_REASON)
+    return replace(
+        classification, hunks=tuple(hunks.values()), classes=classes, failed_proofs=tuple(hunk.id for hunk in aside)
     )
-    return without_proofs(classification, failures)
 
 
-def checked_plan(classification: Classification, grouping: Grouping, pull_request: PullRequest | None = None) -> Plan:
-    groups = gate(grouping.groups, classification) + noise_groups(classification)
-    plan = assemble(classification, grouping, order(groups, classification), pull_request)
-    check(plan, classification.change)
-    return plan
+def _plain(hunk: Hunk) -> Hunk:
+    return hunk._replace(proof=None, shown_by=(), moved_with=(), original=None, listed=False)
+
+
+def _ids_after(letter: str, ids: Iterable[str]) -> Iterator[str]:
+    last = max((int(name.removeprefix(letter)) for name in ids), default=-1)
+    return (f"{letter}{number}" for number in count(last + 1))
+
+
+def _stopped(hunks: Sequence[Hunk], error: Exception) -> Failure:
+    """A check that did not end says nothing of any hunk."""
+    return Failure(tuple(hunk.id for hunk in hunks), (f"its check stopped with {error!r}",))
+
+
+def _warning(failures: Sequence[Failure], classification: Classification) -> str:
+    hunk_ids, faults = failures[0]
+    first = next((hunk for hunk in classification.hunks if hunk.id in hunk_ids[:1]), None)
+    where = f", for {first.id} in {classification.change.files[first.file].path}" if first else ""
+    return (
+        f"{text.count(len(failures), 'check')} failed, so more is read. The first{where}: {faults[0]}."
+        " This is a bug in differential; please report it."
+    )
+
+
+def _ordering(classification: Classification, grouping: Grouping) -> Ordering:
+    """What was set aside comes first. It passes through no other stage, since the fault may be there."""
+    failed = set(classification.failed_proofs)
+    aside = {name: shape for name, shape in classification.classes.items() if shape.hunks[0].id in failed}
+    rest = replace(
+        classification,
+        hunks=tuple(hunk for hunk in classification.hunks if hunk.id not in failed),
+        classes={name: shape for name, shape in classification.classes.items() if name not in aside},
+    )
+    groups = [
+        group._replace(class_ids=tuple(name for name in group.class_ids if name in rest.classes))
+        for group in grouping.groups
+    ]
+    ordering = order(gate(groups, rest) + noise_groups(rest), rest)
+    if not aside:
+        return ordering
+    return Ordering(
+        (_FAILED._replace(class_ids=tuple(aside)), *ordering.groups),
+        (tuple(hunk for shape in aside.values() for hunk in shape.hunks), *ordering.hunks),
+        (GroupFacts([], None), *ordering.facts),
+        tuple(link._replace(user=link.user + 1, definer=link.definer + 1) for link in ordering.links),
+        tuple(tuple(position + 1 for position in cycle) for cycle in ordering.cycles),
+    )
+
+
+def _with_whole_files(classification: Classification) -> tuple[Classification, list[Failure]]:
+    """A file that its hunks do not rebuild gets git's own."""
+    by_file: dict[int, list[Hunk]] = defaultdict(list)
+    for hunk in classification.hunks:
+        by_file[hunk.file].append(hunk)
+    ids = _ids_after("h", (hunk.id for hunk in classification.hunks))
+    hunks, failures = [], []
+    for index, file in enumerate(classification.change.files):
+        own = by_file[index]
+        if not (own and rebuilds((hunk.span for hunk in own if hunk.kind == "text"), file)):
+            own = [hunk for hunk in own if hunk.kind != "text"] + list(_uncut_hunks(index, file, ids))
+            failures.append(Failure(tuple(hunk.id for hunk in own), ("the hunks of its file do not rebuild it",)))
+        hunks += own
+    return replace(classification, hunks=tuple(hunks)) if failures else classification, failures
+
+
+def _uncut_hunks(index: int, file: FileChange, ids: Iterator[str]) -> Iterator[Hunk]:
+    whole = Span(0, len(file.old.lines), 0, len(file.new.lines))
+    for span in file.spans if rebuilds(file.spans, file) else [whole]:
+        digest = canonical_hash((file.path, file.old.text(*span[:2]), file.new.text(*span[2:])))
+        yield Hunk(next(ids), index, "text", span, digest)
+    if not (file.spans or whole.size):
+        digest = canonical_hash((file.old.path, file.path, file.old.mode, file.new.mode, file.old.id, file.new.id))
+        yield Hunk(next(ids), index, "not_analysed", whole, digest, note=f"not analysed: {file.status}")

@@ -59,9 +59,9 @@ def isolated(monkeypatch, tmp_path_factory, logged_out):
 
 
 @pytest.fixture(autouse=True)
-def proofs_must_hold(monkeypatch):
-    """For a user, a proof that fails is a warning. Here it is an error."""
-    monkeypatch.setattr(checked, "without_proofs", lambda _, failures: pytest.fail(f"A proof failed: {failures}"))
+def checks_must_hold(monkeypatch):
+    """For a user, a check that fails is a warning. Here it is an error."""
+    monkeypatch.setattr(checked, "set_aside", lambda _, failures, events: pytest.fail(f"A check failed: {failures}"))
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ def run(*arguments, cwd, env=None, stdin=b""):
         capture_output=True,
     )
     done.stdout, done.stderr = (stream.decode(errors="replace") for stream in (done.stdout, done.stderr))
-    assert "proof" not in done.stderr or "failed" not in done.stderr, done.stderr
+    assert "failed, so more is read" not in done.stderr, done.stderr
     return done
 
 

@@ -12,8 +12,8 @@ LAYERS = [
     "version errors text files events transport similarity",
     "model globs",
     "config languages credentials",
-    "git backends assemble syntax policy",
-    "packages masking",
+    "git backends assemble syntax packages",
+    "policy masking",
     "verify edits forges notices",
     "evidence",
     "grouping",
@@ -102,3 +102,7 @@ def test_a_local_json_plan_loads_nothing_that_it_does_not_use(repo):
 def test_a_spawned_worker_does_not_load_pydantic(module):
     check = f"import sys, differential.{module}; sys.exit('pydantic' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check], cwd=ROOT).returncode == 0
+
+
+def test_the_check_on_raw_bytes_shares_nothing():
+    assert not any(name.startswith("differential") for name in imports_of(ROOT / "differential/verify/raw.py"))

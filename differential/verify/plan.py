@@ -1,82 +1,91 @@
-"""The check on every run: the plan is whole, and what it skips is vouched for."""
+"""Check that the plan is whole, and that what it skips is vouched for. A failure names the hunks it is about."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 
 from differential.errors import DifferentialError
-from differential.model.change import Change, FileChange
-from differential.model.kinds import MOST_SHOWN_BY
+from differential.model.change import NEW, OLD, Change, FileChange, Span
+from differential.model.kinds import MOST_SHOWN_BY, Action, Effort
 from differential.model.plan import Hunk, Plan
+from differential.verify.replay import Failure, are_in_order
 
 _ACTIONS = {"close": {"read"}, "skim": {"read", "skip"}, "noise": {"fold"}}
 
 
-def check(plan: Plan, change: Change) -> None:
-    _refuse(_content_faults(plan, change), _partition_faults(plan), _evidence_faults(plan))
+def plan_failures(plan: Plan, change: Change) -> list[Failure]:
+    return piece_failures(plan, change) + list(_evidence_failures(plan))
 
 
-def check_pieces(plan: Plan, change: Change) -> None:
-    """For a checked plan, after hunks that are read were cut up. A repeat then names every piece of its exemplars."""
-    _refuse(_content_faults(plan, change), _partition_faults(plan))
+def piece_failures(plan: Plan, change: Change) -> list[Failure]:
+    """Enough for a checked plan whose read hunks were cut up. A repeat then names every piece of its exemplars."""
+    return [*_content_failures(plan, change), *_partition_failures(plan)]
 
 
-def _refuse(*searches: Iterator[str]) -> None:
-    for faults in searches:
-        for fault in faults:
-            raise DifferentialError(
-                f"The plan failed its own check: {fault}.",
-                "This is a bug in differential. Please report it, and review this change with `git diff`.",
-            )
+def rebuilds(spans: Iterable[Span], file: FileChange) -> bool:
+    """The base becomes head when these are applied, and each stands at the line that it says."""
+    old, new = file.old, file.new
+    old_at = new_at = 0
+    last = Span(len(old.starts) - 1, len(old.starts) - 1, len(new.starts) - 1, len(new.starts) - 1)
+    spans = [*spans, last]
+    if not all(are_in_order([span.on(side) for span in spans], range(last.on(side).stop)) for side in (OLD, NEW)):
+        return False
+    for span in spans:
+        if old.text(old_at, span.old_start) != new.text(new_at, span.new_start):
+            return False
+        old_at, new_at = span.old_stop, span.new_stop
+    return True
 
 
-def _content_faults(plan: Plan, change: Change) -> Iterator[str]:
+def _content_failures(plan: Plan, change: Change) -> Iterator[Failure]:
     by_path: dict[str, list[Hunk]] = defaultdict(list)
     for hunk in plan.hunks:
         by_path[hunk.path].append(hunk)
     for file in change.files:
-        if not by_path[file.path]:
-            yield f"{file.path} has no hunk"
-        elif _apply(by_path[file.path], file) != file.new.data:
-            yield f"the hunks of {file.path} do not rebuild it"
+        hunks = by_path[file.path]
+        if not hunks:
+            yield Failure((), (f"{file.path} has no hunk",))
+        elif not rebuilds((hunk.span for hunk in hunks if hunk.kind == "text"), file):
+            yield Failure(tuple(hunk.id for hunk in hunks), ("the hunks of its file do not rebuild it",))
 
 
-def _apply(hunks: list[Hunk], file: FileChange) -> bytes | None:
-    """The base with the hunks applied; None if they overlap or stand at the wrong line."""
-    old, new = file.old, file.new
-    built: list[bytes] = []
-    old_at = new_at = 0
-    for old_start, old_stop, new_start, new_stop in (hunk.span for hunk in hunks if hunk.kind == "text"):
-        is_inside = old_stop < len(old.starts) and new_stop < len(new.starts)
-        if not (is_inside and 0 <= old_start - old_at == new_start - new_at):
-            return None
-        built += old.text(old_at, old_start), new.text(new_start, new_stop)
-        old_at, new_at = old_stop, new_stop
-    return b"".join(built) + old.data[old.starts[old_at] :]
+def _partition_failures(plan: Plan) -> Iterator[Failure]:
+    members = {shape.id: shape.hunk_ids for shape in plan.classes}
+    places = {
+        "class": Counter(name for shape in plan.classes for name in shape.hunk_ids),
+        "group": Counter(name for group in plan.groups for shape in group.class_ids for name in members[shape]),
+        "step": Counter(name for step in plan.reading_plan for name in step.hunk_ids),
+    }
+    for place, times in places.items():
+        for hunk in plan.hunks:
+            if times.pop(hunk.id, 0) != 1:
+                yield Failure((hunk.id,), (f"it is not in exactly one {place}",))
+        if times:
+            yield Failure((), (f"a {place} has a hunk that does not exist",))
 
 
-def _partition_faults(plan: Plan) -> Iterator[str]:
-    hunk_ids = [hunk.id for hunk in plan.hunks]
-    if not _each_once(hunk_ids, (name for shape in plan.classes for name in shape.hunk_ids)):
-        yield "a hunk is not in exactly one class"
-    if not _each_once([shape.id for shape in plan.classes], (name for g in plan.groups for name in g.class_ids)):
-        yield "a class is not in exactly one group"
-    if not _each_once(hunk_ids, (name for step in plan.reading_plan for name in step.hunk_ids)):
-        yield "a hunk is not in exactly one step"
-
-
-def _each_once(ids: list[str], placed: Iterable[str]) -> bool:
-    placed = list(placed)
-    return len(placed) == len(ids) == len(distinct := set(placed)) and distinct == set(ids)
-
-
-def _evidence_faults(plan: Plan) -> Iterator[str]:
-    effort = {name: group.effort for group in plan.groups for name in group.class_ids}
-    read = {hunk.id for hunk in plan.hunks if hunk.action == "read"}
+def _evidence_failures(plan: Plan) -> Iterator[Failure]:
+    efforts = {name: group.effort for group in plan.groups for name in group.class_ids}
+    actions = {hunk.id: hunk.action for hunk in plan.hunks}
     for hunk in plan.hunks:
-        action, why = hunk.action, hunk.why
-        if action not in _ACTIONS[effort[hunk.class_id]] or (action == "read") != (why is None):
-            yield f"{hunk.id} in {hunk.path} does not fit its tier"
-        if why == "repeat" and not (1 <= len(hunk.shown_by) <= MOST_SHOWN_BY and read.issuperset(hunk.shown_by)):
-            yield f"{hunk.id} in {hunk.path} repeats no hunk that is read"
-        if why == "move" and hunk.size and not hunk.moved_with:
-            yield f"{hunk.id} in {hunk.path} is a move with no other end"
+        for fault in _evidence_faults(hunk, efforts.get(hunk.class_id, "close"), actions):
+            yield Failure((hunk.id,), (fault,))
+
+
+def _evidence_faults(hunk: Hunk, effort: Effort, actions: Mapping[str, Action]) -> Iterator[str]:
+    if hunk.action not in _ACTIONS[effort]:
+        yield "it does not fit its tier"
+    if (hunk.action == "read") != (hunk.why is None):
+        yield "its action does not fit its reason"
+    if hunk.why == "repeat" and not 1 <= len(hunk.shown_by) <= MOST_SHOWN_BY:
+        yield "it repeats no hunk, or too many to keep in mind"
+    if any(actions.get(name) != "read" for name in hunk.shown_by):
+        yield "a hunk that stands for it is not read"
+    if hunk.why == "move" and hunk.size and not hunk.moved_with:
+        yield "it is a move with no other end"
+    if any(name not in actions for name in hunk.moved_with):
+        yield "the other end of its move does not exist"
+
+
+def check_pieces(plan: Plan, change: Change) -> None:
+    for _, faults in piece_failures(plan, change):
+        raise DifferentialError(f"The plan failed its own check: {faults[0]}.", "This is a bug in differential.")

@@ -1,9 +1,9 @@
-"""Replay every proof. A hunk whose proof fails is read."""
+"""Replay every proof against the blobs. A check that raises an exception has failed, like one that finds a fault."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple, assert_never
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any, assert_never
 
 from differential.model.change import NEW, OLD
 from differential.model.classes import Classification, Hunk
@@ -18,26 +18,23 @@ from differential.model.proof import (
     Removal,
     Rename,
     Repeat,
-    Site,
     SortedImports,
     lines_of,
 )
 from differential.model.vouching import Rank
 from differential.syntax.parsed import Parser
 from differential.syntax.workers import Workers
-from differential.verify.copies import copy_faults
-from differential.verify.edits import edit_fault
-from differential.verify.moves import drawn_at_landing, move_faults, rename_faults
-from differential.verify.removals import removable_lines, removal_faults
-from differential.verify.repeats import repeat_faults, site_faults
-from differential.verify.replay import Question, Replay
-from differential.verify.text import original_text, text_of
-from differential.verify.trees import import_fault, tree_fault
-
-
-class Failure(NamedTuple):
-    hunks: Sequence[Hunk]
-    fault: str
+from differential.verify.blocks import (
+    copy_faults,
+    drawn_at_landing,
+    end_of,
+    move_faults,
+    removable_lines,
+    removal_faults,
+    rename_faults,
+)
+from differential.verify.replay import Crash, Failure, Question, Replay, original_text, text_of
+from differential.verify.sites import edit_faults, format_faults, import_faults, place_faults, repeat_faults
 
 
 def failed_proofs(
@@ -47,44 +44,63 @@ def failed_proofs(
     for hunk in classification.hunks:
         if hunk.proof:
             proven[hunk.proof].append(hunk)
-    # What needs a syntax tree is asked in one go, of the process that has it.
+    answers = _answers(proven, workers)
+    names = {proof.name for proof in proven if isinstance(proof, Removal)} - {""}
+    replay = Replay(classification, answers, _attempt(codebase.names_in_use, names), rank_of)
+    failures = []
+    for proof, hunks in proven.items():
+        if faults := _faults_found(_faults(replay, proof, hunks)):
+            failures.append(Failure(tuple(hunk.id for hunk in hunks), faults))
+    return failures
+
+
+def _faults_found(check: Iterable[str]) -> tuple[str, ...]:
+    """Each once. An exception is one more."""
+    faults: dict[str, None] = {}
+    try:
+        for fault in check:
+            faults[fault] = None
+    except Exception as error:
+        faults[f"its check stopped with {error!r}"] = None
+    return tuple(faults)
+
+
+def _attempt(work: Callable[..., Any], *arguments: object) -> Any:
+    try:
+        return work(*arguments)
+    except Exception as error:
+        return Crash(repr(error))
+
+
+def _answers(proven: dict[Proof, list[Hunk]], workers: Workers) -> dict[Question, Any]:
+    """What needs a syntax tree is asked in one go, of the process that has it."""
     questions: dict[int, dict[Question, None]] = defaultdict(dict)
     for proof, hunks in proven.items():
-        for file, question in _questions(proof, hunks):
-            questions[file][question] = None
+        with suppress(Exception):  # The check of this proof will miss an answer, and fail.
+            for file, question in _questions(proof, hunks):
+                questions[file][question] = None
     found = workers.ask(_answer, {file: list(asked) for file, asked in questions.items()})
-    answers = {each: answer for file in found for each, answer in zip(questions[file], found[file], strict=True)}
-    in_use = codebase.names_in_use({proof.name for proof in proven if isinstance(proof, Removal) and proof.name})
-    replay = Replay(classification, answers, in_use, rank_of)
-    faults = ((hunks, next(_faults(replay, proof, hunks), None)) for proof, hunks in proven.items())
-    return [Failure(hunks, fault) for hunks, fault in faults if fault]
-
-
-def without_proofs(classification: Classification, failures: Sequence[Failure]) -> Classification:
-    failed = {
-        hunk.id: hunk._replace(proof=None, shown_by=(), original=None) for failure in failures for hunk in failure.hunks
-    }
-    changed = classification.with_hunks(failed.get(hunk.id, hunk) for hunk in classification.hunks)
-    return replace(changed, failed_proofs=tuple(failed))
+    return {question: answer for file in found for question, answer in zip(questions[file], found[file], strict=True)}
 
 
 def _answer(parser: Parser, _file: int, questions: Sequence[Question]) -> list[Any]:
-    return [ask(parser, subject) for ask, subject in questions]
+    return [_attempt(ask, parser, subject) for ask, subject in questions]
 
 
 def _questions(proof: Proof, hunks: Sequence[Hunk]) -> Iterator[tuple[int, Question]]:
-    texts = list(_beyond(proof, hunks))
-    sites: Sequence[Site] = ()
+    texts = _uncovered(proof, hunks)
+    move = None
     match proof:
         case Format(site):
-            sites = [site]
-            yield site.new_file, (tree_fault, site)
+            move = site.move
+            yield site.new_file, (format_faults, site)
         case SortedImports(file):
-            yield file, (import_fault, proof)
+            yield file, (import_faults, proof)
         case Repeat(site, exemplars):
-            sites = [site, *exemplars]
-            texts += (each.start for each in sites)
-            yield from ((each.new_file, (edit_fault, each)) for each in sites)
+            move = site.move
+            for each in (site, *exemplars):
+                texts.append(each.start)
+                yield each.new_file, (edit_faults, each)
         case Copy(lines, original):
             texts.append(lines)
             yield lines.file, (original_text, original)
@@ -92,57 +108,62 @@ def _questions(proof: Proof, hunks: Sequence[Hunk]) -> Iterator[tuple[int, Quest
             texts.append(Lines(OLD, file, first, stop))
             yield file, (removable_lines, proof)
         case Move():
-            texts += _proven_lines(proof)
+            move = proof
         case Rename() | Generated():
             pass
         case _:
             assert_never(proof)
-    texts += (lines for site in sites[:1] if site.move for lines in _proven_lines(site.move))
-    yield from ((lines.file, (text_of, lines)) for lines in texts)
+    if move:
+        texts += end_of(move, OLD) + end_of(move, NEW)
+    for lines in texts:
+        yield lines.file, (text_of, lines)
 
 
-def _proven_lines(proof: Proof) -> list[Lines]:
+def _covered(proof: Proof) -> Iterable[Lines]:
+    """The lines that the proof speaks of."""
     match proof:
         case Format(site) | Repeat(site):
-            return list(site.lines)
+            return site.lines
         case SortedImports(file, imports):
-            return list(lines_of(file, file, imports))
+            return lines_of(file, file, imports)
         case Copy(lines, _, stretches):
             return [lines._replace(first=span.new_start, stop=span.new_stop) for span in stretches]
         case Removal(file, first, stop):
             return [Lines(OLD, file, first, stop)]
         case Move(old_file, new_file, stretches):
-            return list(lines_of(old_file, new_file, stretches))
+            return lines_of(old_file, new_file, stretches)
         case Rename() | Generated():
             return []
         case _:
             assert_never(proof)
 
 
-def _beyond(proof: Proof, hunks: Sequence[Hunk]) -> Iterator[Lines]:
-    """The lines of the hunks that their proof does not speak of."""
-    if not isinstance(proof, Generated):
-        proven = {(side, file, line) for side, file, first, stop in _proven_lines(proof) for line in range(first, stop)}
-        for hunk in hunks:
-            lines = ((side, hunk.file, line) for side in (OLD, NEW) for line in hunk.span.on(side))
-            yield from (Lines(*each, each[2] + 1) for each in lines if each not in proven)
+def _uncovered(proof: Proof, hunks: Sequence[Hunk]) -> list[Lines]:
+    """The other lines of its hunks, one by one."""
+    if isinstance(proof, Generated):
+        return []
+    covered = {(side, file, line) for side, file, first, stop in _covered(proof) for line in range(first, stop)}
+    held = ((side, hunk.file, line) for hunk in hunks for side in (OLD, NEW) for line in hunk.span.on(side))
+    return [Lines(side, file, line, line + 1) for side, file, line in held if (side, file, line) not in covered]
 
 
 def _faults(replay: Replay, proof: Proof, hunks: Sequence[Hunk]) -> Iterator[str]:
     if any(replay.policies[hunk.file].hold for hunk in hunks):
         yield "its file is held for close reading"
-    kinds = {hunk.kind for hunk in hunks}
-    if not isinstance(proof, Generated) and kinds != {"rename" if isinstance(proof, Rename) else "text"}:
+    kind = "rename" if isinstance(proof, Rename) else "text"
+    if not isinstance(proof, Generated) and any(hunk.kind != kind for hunk in hunks):
         yield "it is not the kind of hunk that its proof is for"
-    drawn = drawn_at_landing(replay, proof) if isinstance(proof, Move) else set()
-    if any(replay.answer(text_of, lines).tokens for lines in _beyond(proof, hunks) if lines not in drawn):
+    filled = {lines for lines in _uncovered(proof, hunks) if replay.answer(text_of, lines).tokens}
+    if isinstance(proof, Move):
+        filled -= drawn_at_landing(replay, proof)
+    if filled:
         yield "it has lines that its proof does not cover"
     match proof:
         case Format(site):
-            yield from site_faults(replay, site)
-            yield from filter(None, [replay.answer(tree_fault, site)])
+            yield from place_faults(replay, site)
+            yield from replay.answer(format_faults, site)
         case SortedImports():
-            yield from filter(None, [replay.answer(import_fault, proof)])
+            yield from replay.answer(import_faults, proof)
         case Repeat():
             yield from repeat_faults(replay, proof)
         case Copy():
@@ -153,8 +174,8 @@ def _faults(replay: Replay, proof: Proof, hunks: Sequence[Hunk]) -> Iterator[str
             yield from move_faults(replay, proof)
         case Rename():
             yield from rename_faults(replay, proof, hunks)
-        case Generated(file):
-            if not replay.policies[file].generated or any(hunk.file != file for hunk in hunks):
+        case Generated():
+            if not all(replay.policies[hunk.file].generated for hunk in hunks):
                 yield "no rule of the target says that it is generated"
         case _:
             assert_never(proof)

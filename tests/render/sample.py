@@ -29,7 +29,7 @@ from differential.render.show import Showing, render_show
 from differential.render.terminal import Drawer
 from differential.similarity.hashing import canonical_hash
 from differential.text import split_lines
-from differential.verify.plan import check
+from differential.verify.plan import plan_failures
 
 GITHUB = PullRequest(forge="github", number=7, url="https://forge.example/shop/api/pull/7")
 GITLAB = PullRequest(forge="gitlab", number=7, url="https://forge.example/shop/api/-/merge_requests/7")
@@ -110,7 +110,7 @@ def build(files, groups=(("Everything", "close"),), notices=(), links=(), **grou
     ordered = tuple(tuple(hunk for name in group.class_ids for hunk in classes[name].hunks) for group in made)
     facts = (GroupFacts([], None),) * len(made)
     plan = assemble(classification, Grouping(made, **grouping), Ordering(made, ordered, facts, links))
-    check(plan, change)
+    assert plan_failures(plan, change) == []
     return plan, {file.path: (file.old.data, file.new.data) for file in changes}
 
 
