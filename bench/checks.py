@@ -74,11 +74,11 @@ def main() -> None:
             problem = f"no plan: {error!r}"
         else:
             proven.update(hunk.proof.kind for hunk in plan.hunks if hunk.proof)
-            problem = " ".join(warnings.heard) if plan.audit.failed_proofs else ""
+            problem = " ".join(warnings.heard)
         if problem:
             failed += 1
             print(f"{name} {commit[:10]}: {problem}", flush=True)
-    print(f"{len(in_turn)} changes in {time.monotonic() - started:.0f} s, {failed} with a failed check or no plan")
+    print(f"{len(in_turn)} changes in {time.monotonic() - started:.0f} s, {failed} with a warning or no plan")
     print("Hunks whose proofs held:", ", ".join(f"{kind} {number}" for kind, number in proven.most_common()))
     raise SystemExit(1 if failed else 0)
 

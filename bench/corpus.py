@@ -75,6 +75,13 @@ def classified(directory: Path, base: str, head: str) -> Classification:
     return read_and_classify(PlanRequest(repository, resolve(repository, [base, head])), Events())
 
 
+class NoWarnings(Events):
+    """For a user, a check that fails is a warning. In a benchmark it is an error."""
+
+    def warning(self, message: str) -> None:
+        raise AssertionError(message)
+
+
 def planned(classification: Classification) -> Plan:
     """With the local grouper."""
-    return checked_plan(classification, local_grouper(offered_classes(classification), classification))
+    return checked_plan(classification, local_grouper(offered_classes(classification), classification), NoWarnings())

@@ -38,10 +38,7 @@ def verified(classification: Classification, workers: Workers, codebase: Codebas
 
 
 def checked_plan(
-    classification: Classification,
-    grouping: Grouping,
-    pull_request: PullRequest | None = None,
-    events: Events | None = None,
+    classification: Classification, grouping: Grouping, events: Events, pull_request: PullRequest | None = None
 ) -> Plan:
     """Setting some hunks aside can undo what others rest on, so the plan is checked until nothing new fails."""
     known: set[Failure] = set()
@@ -58,7 +55,7 @@ def checked_plan(
                 failures = [_stopped(classification.hunks, error)]
             if known.issuperset(failures):
                 return plan
-        classification = set_aside(classification, [each for each in failures if each not in known], events or Events())
+        classification = set_aside(classification, [each for each in failures if each not in known], events)
         known.update(failures)
 
 
@@ -66,7 +63,7 @@ def set_aside(classification: Classification, failures: Sequence[Failure], event
     """Their hunks lose their proofs and their classes, whose words may be false too. Each file's are a new class."""
     events.warning(_warning(failures, classification))
     failed = {name for failure in failures for name in failure.hunk_ids}.union(classification.failed_proofs)
-    hunks = {hunk.id: _plain(hunk) if hunk.id in failed else hunk for hunk in classification.hunks}
+    hunks = {hunk.id: _without(failed, hunk) for hunk in classification.hunks}
     classes = {}
     for name, shape in classification.classes.items():
         if members := tuple(hunks[hunk.id] for hunk in shape.hunks if hunk.id in hunks and hunk.id not in failed):
@@ -83,8 +80,12 @@ def set_aside(classification: Classification, failures: Sequence[Failure], event
     )
 
 
-def _plain(hunk: Hunk) -> Hunk:
-    return hunk._replace(proof=None, shown_by=(), moved_with=(), original=None, listed=False)
+def _without(failed: set[str], hunk: Hunk) -> Hunk:
+    if hunk.id not in failed:
+        return hunk._replace(moved_with=tuple(name for name in hunk.moved_with if name not in failed))
+    # One that was read keeps the old lines that are drawn with it, since another hunk's proof may rest on those.
+    original = None if hunk.proof else hunk.original
+    return hunk._replace(proof=None, shown_by=(), moved_with=(), original=original, listed=False)
 
 
 def _ids_after(letter: str, ids: Iterable[str]) -> Iterator[str]:

@@ -55,7 +55,7 @@ def run(request: PlanRequest, events: Events, already_read: AlreadyRead | None =
     events.progress("Grouping classes")
     # Marks must not alter a prompt, or they would cost a cached reply.
     grouping = grouper(offered_classes(classification), classification)
-    return Outcome(checked_plan(shown, grouping, request.pull_request), shown)
+    return Outcome(checked_plan(shown, grouping, events, request.pull_request), shown)
 
 
 def read_and_classify(request: PlanRequest, events: Events) -> Classification:

@@ -109,7 +109,7 @@ class Classification:
     classes: dict[str, ShapeClass]  # By id, in the order of their first hunks.
     notices: tuple["Notice", ...]
     cut_short: tuple[str, ...] = ()
-    failed_proofs: tuple[str, ...] = ()  # The hunks that are read because the verifier rejected their proofs.
+    failed_proofs: tuple[str, ...] = ()  # The hunks that are read because a check failed.
     packages: tuple["Package", ...] = ()
 
     @cached_property

@@ -253,7 +253,7 @@ class Audit(Model):
     folded_lines: int = Field(description="How many are folded.")
     prose_lines: int = Field(description="How many of the lines that are read are prose.")
     listed_lines: int = Field(default=0, description="How many of the lines that are read are listed.")
-    failed_proofs: list[str] = Field(default=[], description="The hunks whose proofs the verifier rejected.")
+    failed_proofs: list[str] = Field(default=[], description="The hunks that are read because a check failed.")
 
 
 class Withdrawn(Model):

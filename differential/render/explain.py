@@ -109,7 +109,7 @@ def verdict(hunk: Hunk, index: Index) -> str:
 
 def _why_read(hunk: Hunk, index: Index) -> str:
     if hunk.id in index.plan.audit.failed_proofs:
-        return "is read, because its proof failed"
+        return "is read, because a check of it failed"
     if hunk.listed:
         return "is listed: its lines are shown without their context"
     if seen_original(hunk):

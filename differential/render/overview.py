@@ -115,7 +115,7 @@ def remarks(index: Index) -> Iterator[Remark]:
     if generator.cut_short:
         yield Remark("A size limit was reached: {}", (some(generator.cut_short, 5),), warning=True)
     if failed := plan.audit.failed_proofs:
-        yield Remark(f"Read because a proof failed, which is a bug in differential: {some(failed)}.", warning=True)
+        yield Remark(f"Read because a check failed, which is a bug in differential: {some(failed)}.", warning=True)
     if source.paths:
         left_out = f"{count(source.left_out_files, 'file')} and {count(source.left_out_lines, 'changed line')}"
         yield Remark(

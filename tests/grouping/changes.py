@@ -1,6 +1,6 @@
 """Small real changes, classified and planned in process."""
 
-from bench.corpus import classified, planned
+from bench.corpus import NoWarnings, classified, planned
 from differential.checked import checked_plan
 from differential.model.classes import Grouping
 
@@ -12,7 +12,9 @@ def classify(repo, before, after):
 
 def plan(classification, groups=None):
     """With the local grouper, or as if a backend had answered with these groups."""
-    return planned(classification) if groups is None else checked_plan(classification, Grouping(tuple(groups)))
+    if groups is None:
+        return planned(classification)
+    return checked_plan(classification, Grouping(tuple(groups)), NoWarnings())
 
 
 def classes_in(classification, *paths):

@@ -1,0 +1,100 @@
+"""Proofs written by hand, so that each can be false in just one way."""
+
+from dataclasses import replace
+
+from differential.model.change import NEW, OLD, Span
+from differential.model.classes import Hunk
+from differential.model.edit import Context, Edit, Fact
+from differential.model.proof import Lines, Site
+from differential.model.tokens import first_level, relative
+from differential.policy.roles import rank_of
+from differential.syntax.facts import measure
+from differential.syntax.parsed import Parser
+from differential.syntax.position import Position
+from differential.syntax.workers import Workers
+from differential.verify.proofs import failed_proofs
+from tests.evidence.planning import Planned
+
+
+def old(first, stop=None, file=0):
+    return Lines(OLD, file, first, stop or first + 1)
+
+
+def new(first, stop=None, file=0):
+    return Lines(NEW, file, first, stop or first + 1)
+
+
+class Forgery:
+    """A change in which each changed line is a hunk. It is read until a test gives it a proof."""
+
+    def __init__(self, before, after, rules=None):
+        planned = Planned(before, after, rules)
+        self.classification, self.codebase = planned.classification, planned.codebase
+        self.files = self.classification.change.files
+        self.hunks = {}
+        for file, change in enumerate(self.files):
+            for span in change.spans:
+                for line in span.on(OLD):
+                    self._add(OLD, file, line, Span(line, line + 1, span.new_start, span.new_start))
+                for line in span.on(NEW):
+                    self._add(NEW, file, line, Span(span.old_stop, span.old_stop, line, line + 1))
+
+    def _add(self, side, file, line, span):
+        self.hunks[side, file, line] = Hunk(f"h{len(self.hunks)}", file, "text", span, "")
+
+    def set(self, *places, **fields):
+        """Changes the hunks of these lines. A line that git keeps has none."""
+        for key in ((side, file, line) for side, file, first, stop in places for line in range(first, stop)):
+            if key in self.hunks:
+                self.hunks[key] = self.hunks[key]._replace(**fields)
+        return self
+
+    def faults(self, proof, *places):
+        """Once these lines are skipped with the proof."""
+        self.set(*places, proof=proof)
+        forged = replace(self.classification, hunks=tuple(self.hunks.values()))
+        with Workers(self.files) as workers:
+            failures = failed_proofs(forged, workers, self.codebase, rank_of)
+        return [fault for failure in failures for fault in failure.faults]
+
+    def site(self, file=0):
+        """All of git's hunks in a file."""
+        return Site(file, file, self.files[file].spans)
+
+    def excerpts(self, site):
+        parser, span = Parser(self.files), site.extent
+        return parser[site.old_file][OLD].excerpt(*span[:2]), parser[site.new_file][NEW].excerpt(*span[2:])
+
+    def with_edit(self, site, at=None, facts=(Fact.NODE,), form="tokens"):
+        """The site, with a true account of the tokens `at`. By default they span all that differs."""
+        before, after = self.excerpts(site)
+        at = at or _differing(before.tokens, after.tokens)
+        gone, come = before.tokens[slice(*at[:2])], after.tokens[slice(*at[2:])]
+        level = first_level(gone, come)
+        return self.with_edits(site, [Edit(relative(gone, level), relative(come, level), form, at)], facts)
+
+    def with_edits(self, site, edits, facts=(Fact.NODE,)):
+        """Each gets its true context."""
+        before, after = self.excerpts(site)
+
+        def context(edit):
+            return Context("forged", tuple((fact, measure(fact, Position(before, after, edit))) for fact in facts))
+
+        return site._replace(edits=tuple(edit._replace(context=context(edit)) for edit in edits))
+
+
+def _differing(before, after):
+    start, old_stop, new_stop = 0, len(before), len(after)
+    while start < min(old_stop, new_stop) and before[start] == after[start]:
+        start += 1
+    while start < min(old_stop, new_stop) and before[old_stop - 1] == after[new_stop - 1]:
+        old_stop, new_stop = old_stop - 1, new_stop - 1
+    return Span(start, old_stop, start, new_stop)
+
+
+def assert_only(words, faults):
+    """One condition rejects the proof, and no other. With no words, the proof is true and none does."""
+    if words is None:
+        assert faults == [], faults
+    else:
+        assert len(faults) == 1 and words in faults[0], faults
