@@ -166,7 +166,7 @@ def merged(files: Sequence[PackageFile]) -> list[Merged]:
     members: dict[tuple[str, str], list[tuple[PackageFile, Entry]]] = defaultdict(list)
     steps: dict[tuple[str, str], list[Step]] = defaultdict(list)
     for file in files:
-        for member in file.members:
+        for member in (*file.members[NEW], *file.members[OLD]):
             members[file.ecosystem, member.name].append((file, member))
     for step in (step for file in files for step in _steps_in(file)):
         if not _is_member(step, members[step.file.ecosystem, step.name]):

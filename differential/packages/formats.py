@@ -1,7 +1,7 @@
 """The names of manifests and lockfiles, the parser of each, and what a parser finds."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib import import_module
 from typing import Literal, NamedTuple
 from weakref import WeakKeyDictionary
@@ -33,10 +33,16 @@ class Entry(NamedTuple):
     downloads: tuple[Download, ...] = ()
     installed_as: str = ""  # The name that code knows it by, where another package could take that name.
     has_script: bool | None = None  # It runs code when it is installed. None where the format does not say.
+    brings: frozenset[str] | None = None  # Such as "the dependency a" and "the command b". None where it does not say.
 
     @property
     def words(self) -> str:
         return f"{self.version} from {self.source}" if self.version and self.source else self.version or self.source
+
+
+def brought(**kinds: Iterable[str]) -> frozenset[str]:
+    """For `Entry.brings`: what a release says of itself, and an installer believes without looking."""
+    return frozenset(f"the {kind} {name}" for kind, names in kinds.items() for name in names)
 
 
 class Listing(NamedTuple):
@@ -177,6 +183,7 @@ def _parse(format: Format, data: bytes) -> Listing:
     # This fails on what is not a string, and on half a surrogate pair, which JSON can spell but no plan can hold.
     for entry in (*listing.entries, *listing.members):
         "".join((entry.name, entry.version, entry.source, entry.spelling, entry.origin, entry.installed_as)).encode()
+        "".join(entry.brings or ()).encode()
         for download in entry.downloads:
             "".join((*download.hashes, download.url, download.file)).encode()
     return listing._replace(entries=[entry for entry in listing.entries if entry.name])

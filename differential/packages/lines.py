@@ -17,7 +17,7 @@ _WORD = re.compile(r"\d+(?:\.\d+)*|[^\W\d_]+")
 _RUNS_IN = re.compile(r"[\w-]/?$")  # With either of these beside it, a name is part of a longer one.
 _RUNS_ON = re.compile(r"[\w-]|[./](?!version\b)[a-zA-Z]")
 _VERSION_KEY = re.compile(rb'\s*("?version"?\s*[=: ]|"resolved": "\d)')  # The second is NuGet's.
-_NAME_KEY = re.compile(rb'\s*"?(name|identity)"?\s*[=:]')
+_NAME_KEY = re.compile(rb'\s*"?(name|identity|package)"?\s*[=:]')
 _CHECKSUM = re.compile(
     rb'\s*(\{ ?(url|file) =|"?(integrity|resolved(?!": "\d)|resolution|checksum|sdist)\b"?\s?[=: ]|"sha|--hash)'
 )

@@ -1,12 +1,14 @@
 """package.json, and the lockfiles of npm, pnpm, Yarn and Bun."""
 
 import json
+import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import unquote
 
-from differential.packages.formats import Download, Entry, Listing
+from differential.packages.formats import Download, Entry, Listing, brought
 from differential.packages.urls import from_repository, source_of
 
 _SECTIONS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
@@ -16,6 +18,8 @@ _ROW = re.compile(r"""( *)("[^"]*"|'[^']*'|[^\s"'#].*?):(?: +(.*))?""")
 _LONG_KEY = re.compile(r"^( *)\? (.*?) *\n *:", re.MULTILINE)  # YAML's form for a key of over 1,024 characters.
 _FLOW_FIELD = re.compile(r"""(\w+)["']? *: +["']?([^,}"']*)""")
 _YARN_FIELD = re.compile(r'\n  "?(version|resolved|resolution|integrity|checksum|cacheKey)"? *:? *"?([^"\n]*[^"\s])')
+_YARN_NEEDS = re.compile(r"\n  (?:dependencies|optionalDependencies): *((?:\n    .*)+)")
+_YARN_KEY = re.compile(r'\n    "?([^\s":]+)')
 _STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+")|,(?=\s*[\]}])')
 _FROM_GIT = re.compile(r"^git|^ssh:|\.git#|#commit=|//codeload\.")
 
@@ -53,10 +57,21 @@ def _fetched(entry: Entry, url: str, integrity: str = "") -> Entry:
     return entry._replace(origin=registry if name else url.rpartition("/")[0])
 
 
+def _brought(package: Mapping[str, Any]) -> frozenset[str]:
+    commands = package.get("bin", {})
+    files = commands.items() if isinstance(commands, dict) else [("", commands)]
+    return brought(
+        dependency=[*package.get("dependencies", ()), *package.get("optionalDependencies", ())],
+        command=[f"{name} ({posixpath.normpath(file)})".strip() for name, file in files],
+    )
+
+
 def package_lock(text: str) -> Listing:
     document = json.loads(text)
     if "packages" not in document:
-        return Listing("lockfile", list(_nested(document, None)))
+        top = document.get("dependencies", {})
+        linked = [Entry(name) for name, package in top.items() if package.get("version", "").startswith(_LOCAL)]
+        return Listing("lockfile", list(_nested(document, None)), linked)
     packages = document["packages"]
     own = {folder: package for folder, package in packages.items() if "node_modules/" not in folder}
     direct = {
@@ -72,7 +87,8 @@ def package_lock(text: str) -> Listing:
             members.append(Entry(name))
         elif folder not in own:
             entry = Entry(package.get("name", name), package.get("version", ""), "", name, folder in direct)
-            entry = entry._replace(installed_as=name, has_script=bool(package.get("hasInstallScript")))
+            has_script = bool(package.get("hasInstallScript"))
+            entry = entry._replace(installed_as=name, has_script=has_script, brings=_brought(package))
             entries.append(_fetched(entry, package.get("resolved") or "", package.get("integrity", "")))
     # The format's second version has everything again for npm 6, which installs what that copy says.
     known = {(entry.name, entry.source or entry.downloads) for entry in entries}
@@ -114,7 +130,7 @@ def _rows(text: str) -> Iterator[tuple[list[str], str]]:
             indents.append(len(found[1]))
             keys.append(found[2].strip("'\""))
             yield keys, (found[3] or "").partition(" #")[0].strip(" '\"")
-        elif line[:1].isalnum():
+        elif line[:1] not in ("", " ", "#", "-"):
             raise ValueError(f"line {number} is not a key and its value")
 
 
@@ -133,7 +149,9 @@ def pnpm_lock(text: str) -> Listing:
     slashed = format_version[1] in ("3", "4", "5")  # These have /name/1.0.0_peer for name@1.0.0.
     tells_scripts = slashed or format_version[1] == "6"
     packages: dict[str, dict[str, str]] = {}
-    wanted, aliases = set(), {}
+    wanted, aliases, members = set(), {}, []
+    needs: dict[tuple[str, str], set[str]] = defaultdict(set)
+    peers: dict[tuple[str, str], set[str]] = defaultdict(set)  # They are listed among the needs as they come and go.
     for keys, value in _rows(text):
         if keys[-1] == "version":
             keys = keys[:-1] if len(keys) > 2 and keys[-3] in _SECTIONS else keys
@@ -141,9 +159,15 @@ def pnpm_lock(text: str) -> Listing:
             # The value is a version, or for an alias or a git source the whole key.
             if value and not value[0].isdigit():
                 aliases[_pnpm_key(value, slashed)] = keys[-1]
-            if value and keys[0] not in ("packages", "snapshots"):
+            if value.startswith(_LOCAL):
+                members.append(Entry(keys[-1]))
+            if keys[0] in ("packages", "snapshots"):
+                (peers if keys[-2] == "peerDependencies" else needs)[_pnpm_key(keys[1], slashed)].add(keys[-1])
+            elif value:
                 own_key = f"/{keys[-1]}/{value}" if slashed else f"{keys[-1]}@{value}"
                 wanted |= {_pnpm_key(value, slashed), _pnpm_key(own_key, slashed)}
+        elif keys[0] == "packages" and keys[2:3] == ["peerDependenciesMeta"]:
+            peers[_pnpm_key(keys[1], slashed)].update(keys[3:4])
         elif keys[0] == "packages" and len(keys) > 1:
             fields = packages.setdefault(keys[1], {})
             if len(keys) == 3 or "resolution" in keys:
@@ -156,13 +180,14 @@ def pnpm_lock(text: str) -> Listing:
         if key.startswith(_LOCAL) or version.startswith(_LOCAL):
             continue
         entry = Entry(name, version, direct=(name, version) in wanted, installed_as=aliases.get((name, version), name))
+        entry = entry._replace(brings=brought(dependency=needs[name, version] - peers[name, version]))
         if "name" in fields or "/" in version:
             source = source_of(version if "/" in version else key)
             entry = entry._replace(name=fields.get("name", name), version=fields.get("version", ""), source=source)
         url = f"git+{fields['repo']}#{fields.get('commit', '')}" if "repo" in fields else fields.get("tarball", "")
         entry = _fetched(entry, url.replace("git+git", "git", 1), fields.get("integrity", ""))
         entries.append(entry._replace(has_script="requiresBuild" in fields if tells_scripts else None))
-    return Listing("lockfile", entries)
+    return Listing("lockfile", entries, members)
 
 
 def _pnpm_key(key: str, slashed: bool) -> tuple[str, str]:
@@ -189,13 +214,15 @@ def yarn_lock(text: str) -> Listing:
         url = fields.get("resolved") or _yarn_url(fields.get("resolution", ""))
         # A checksum is of the archive in Yarn's cache, so all change when the cache's format does.
         checksum = f"cache{cache_key}:{fields['checksum'].rpartition('/')[2]}" if "checksum" in fields else ""
+        # Later versions add node-gyp to what looks like native code.
+        brings = brought(dependency=set(_YARN_KEY.findall("".join(_YARN_NEEDS.findall(block)))) - {"node-gyp"})
         for name, wanted in dict(reversed(asked)).items():
             if url.startswith(_LOCAL) or (wanted.startswith(_LOCAL) and "://" not in url):
                 members.append(Entry(name))
                 continue
             ranges = tuple(form for _, each in asked for form in (each, each.removeprefix("npm:")))
             real = _required(name, wanted) or Entry(name)
-            entry = Entry(real.name, fields["version"], "", name, None, ranges, installed_as=name)
+            entry = Entry(real.name, fields["version"], "", name, None, ranges, installed_as=name, brings=brings)
             if wanted.startswith("patch:"):
                 patched.append(_fetched(entry, url))
             else:
@@ -242,6 +269,7 @@ def bun_lock(text: str) -> Listing:
             continue
         alias = re.findall(r"(?:@[^/]+/)?[^/]+", key)[-1]
         entry = Entry(name, direct=key in direct, installed_as=alias, has_script=name in trusted)
+        entry = entry._replace(brings=_brought(next(part for part in rest if isinstance(part, dict))))
         if isinstance(rest[0], str):  # From a registry: its URL if not the default, its needs, and its hash.
             entries.append(_fetched(entry._replace(version=version), rest[0], "".join(rest[2:])))
         else:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import tomli
 
-from differential.packages.formats import ANY_FILE, Download, Entry, Listing
+from differential.packages.formats import ANY_FILE, Download, Entry, Listing, brought
 from differential.packages.urls import from_repository, source_of
 
 _CARGO_SECTIONS = ("dependencies", "dev-dependencies", "build-dependencies", "dev_dependencies", "build_dependencies")
@@ -22,7 +22,7 @@ _GEM_CALL = re.compile(
 )
 _GEM_RANGE = re.compile(r"""[,\[]\s*["']([<>=~! ]*\d[\w.]*)["']""")
 _GEM_OPTION = re.compile(r"""\b(path|git|github|ref|tag|branch)(?::|\s*=>)\s*["']([^"']*)""")
-_GEM_SPEC = re.compile(r"^( +)([\w.-]+)(?: \(([^)\n]*)\))?!? *$", re.MULTILINE)
+_GEM_SPEC = re.compile(r"^( +)([\w.-]+)(?: \(([^)\n]*)\))?!? *$(?=((?:\n {6}.*)*))", re.MULTILINE)
 _GEM_CHECKSUM = re.compile(r"^  (\S+) \((\S+)\) (\S+)", re.MULTILINE)
 _GEM_SECTION = re.compile(r"[A-Z ]*|#.*")
 
@@ -153,14 +153,17 @@ def gemfile_lock(text: str) -> Listing:
             raise ValueError("a line at the margin is not the title of a section")
         remotes = re.findall(r"^  remote: (\S*)", body, re.MULTILINE)
         revision = "".join(re.findall(r"^  revision: (\S*)", body, re.MULTILINE))
-        for indent, name, release in _GEM_SPEC.findall(body):
+        if tag := re.search(r"^  tag: (\S*)", body, re.MULTILINE):
+            remotes = [f"{remote}?tag={tag[1]}" for remote in remotes]
+        for indent, name, release, needs in _GEM_SPEC.findall(body):
             if title == "DEPENDENCIES" or (title == "PATH" and len(indent) > 4):
                 wanted.add(name)
             elif title == "PATH":
                 members.append(Entry(name))
             elif title in ("GEM", "GIT") and len(indent) == 4:
-                version = release.partition("-")[0]  # A platform follows the hyphen.
-                entry = Entry(name, version, downloads=tuple(checksums[name, release]))
+                version, _, platform = release.partition("-")  # Each platform's gem has needs of its own.
+                brings = None if platform else brought(dependency=re.findall(r"\n +([\w.-]+)", needs))
+                entry = Entry(name, version, downloads=tuple(checksums[name, release]), brings=brings)
                 for remote in remotes or [""]:  # Of several, any may serve it.
                     is_git = title == "GIT"
                     entries.append(
@@ -195,6 +198,9 @@ def composer_lock(text: str) -> Listing:
         download = Download(tuple(f"{kind}:{value}" for kind, value in hashes.items() if value), archive.get("url", ""))
         is_plugin = package.get("type") in ("composer-plugin", "composer-installer")
         entry = Entry(name.lower(), version, "", name, None, origin=url, downloads=(download,), has_script=is_plugin)
+        loaded = (package.get("autoload") or {}).get("files", ())  # These run whenever the program starts.
+        brings = brought(dependency=package.get("require", ()), command=package.get("bin", ()), script=loaded)
+        entry = entry._replace(brings=brings)
         is_branch = version.startswith("dev-") or version.endswith("-dev")
         entries.append(from_repository(entry, url, commit) if is_branch else entry)
     return Listing("lockfile", entries, members)
@@ -220,7 +226,8 @@ def swift_resolved(text: str) -> Listing:
     for pin in document.get("object", document)["pins"]:
         url, state = pin.get("location", pin.get("repositoryURL", "")), pin["state"]
         name = pin.get("identity") or url.rstrip("/").rpartition("/")[2].removesuffix(".git").lower()
-        entry = from_repository(Entry(name, state.get("version") or ""), url, state.get("revision"))
+        entry = Entry(name, state.get("version") or "", spelling=pin.get("package", ""))
+        entry = from_repository(entry, url, state.get("revision"))
         entries.append(entry._replace(source="") if entry.version else entry)
     return Listing("lockfile", entries)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import tomli
 
-from differential.packages.formats import ANY_FILE, Download, Entry, Listing
+from differential.packages.formats import ANY_FILE, Download, Entry, Listing, brought
 from differential.packages.urls import from_repository, source_of
 
 _REQUIREMENT = re.compile(r"([A-Za-z0-9][\w.-]*+)\s*+(?:\[[^\]]*\])?\s*+(?:@\s*(\S+).*|\(?([<>=!~][^;)]*).*|;.*)?")
@@ -88,14 +88,16 @@ def pipfile(text: str) -> Listing:
 
 
 def pipfile_lock(text: str) -> Listing:
-    document, entries = json.loads(text), []
+    document, entries, members = json.loads(text), [], []
     indexes = {source.get("name"): source["url"] for source in document.pop("_meta").get("sources", ())}
     for name, spec in (item for table in document.values() for item in table.items()):
-        if not _is_local(spec):
+        if _is_local(spec):
+            members.append(_entry(name))
+        else:
             index = indexes.get(spec.get("index")) or next(iter(indexes.values()), "")
             entry = _entry(name, spec.get("version", ""), direct=None)._replace(origin=index)
             entries.append(_with_source(_with_hashes(entry, spec.get("hashes", ())), spec))
-    return Listing("lockfile", entries)
+    return Listing("lockfile", entries, members)
 
 
 def _in_tables(tables: Iterable[Mapping[str, Any]]) -> Iterator[Entry]:
@@ -145,6 +147,7 @@ def toml_lock(text: str) -> Listing:
         index = source.get("registry") or source.get("url") or package.get("index", "")
         downloads = tuple(_download(file) for file in listed if file)
         entry = _with_source(_entry(name, version, direct=None)._replace(origin=index, downloads=downloads), source)
+        entry = entry._replace(brings=brought(dependency=_needs(package)))
         (members if _is_local(source) else entries).append(entry)
         if "editable" in source.keys() - package.keys() or "virtual" in source:
             groups += (package.get("dependencies", ()), *package.get("optional-dependencies", {}).values())
@@ -152,6 +155,12 @@ def toml_lock(text: str) -> Listing:
     if wanted := {item["name"] for group in groups for item in group}:
         entries = [entry._replace(direct=entry.name in wanted) for entry in entries]
     return Listing("lockfile", entries, members)
+
+
+def _needs(package: Mapping[str, Any]) -> Iterator[str]:
+    """Poetry has a table by name, PDM a list of requirements, and uv a list of tables."""
+    for need in package.get("dependencies", ()):
+        yield _entry(need["name"] if isinstance(need, dict) else re.split(r"[^\w.-]", need)[0]).name
 
 
 def _download(file: Mapping[str, Any]) -> Download:

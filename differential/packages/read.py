@@ -25,7 +25,7 @@ class PackageFile:
     ecosystem: str
     kind: Kind
     entries: list[list[Entry]]  # For each side.
-    members: list[Entry]
+    members: list[list[Entry]]  # For each side.
     lines: list[ChangedLines]  # For each side.
 
     @cached_property
@@ -73,7 +73,7 @@ def _read(index: int, file: FileChange, format: Format, manifests: "_Manifests")
         format.ecosystem,
         next((listing.kind for listing in listings.values()), "manifest"),
         [list(listings[side].entries) if side in listings else [] for side in (OLD, NEW)],
-        [member for listing in listings.values() for member in listing.members],
+        [list(listings[side].members) if side in listings else [] for side in (OLD, NEW)],
         [ChangedLines(file, side) for side in (OLD, NEW)],
     )
 

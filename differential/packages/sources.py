@@ -43,6 +43,8 @@ def source_notices(files: Sequence[PackageFile], changed: Sequence[FileChange]) 
             for entry in dict.fromkeys(file.entries[NEW]):
                 if entry not in base.entries and (problem := next(base.problems(entry), None)):
                     found.append((file, entry, problem))
+            for entry in base.replaced_by_folders(file):
+                found.append((file, entry, Problem("is replaced by files in the repository")))
     return [_notice(same) for same in merge_equal(found, lambda each: each[2].what)]
 
 
@@ -111,8 +113,20 @@ class _Base:
         yield from self._of_hosts(entry, earlier, fresh)
         twins = [each for each in earlier if (each.version, each.source) == (entry.version, entry.source)]
         yield from _of_same_version(entry, twins)
+        if earlier and all(map(_has_hash, earlier)) and not _has_hash(entry) and not entry.source:
+            yield Problem("loses its hash")
+        for tagged in (each for each in earlier if "?tag=" in each.origin):
+            if tagged.origin.partition("#")[0] == entry.origin.partition("#")[0] and tagged.source != entry.source:
+                yield Problem("keeps its tag, but has another commit", quote=entry.source.rpartition("@")[2])
         if entry.has_script and self._tells_scripts and not any(each.has_script for each in earlier):
             yield Problem("has a new install script")
+
+    def replaced_by_folders(self, file: PackageFile) -> Iterator[Entry]:
+        """The list of packages would only call these removed."""
+        before, after = ({member.name for member in side} for side in file.members)
+        for name in sorted((after - before) & self._by_name.keys()):
+            if not self._is_asked_for(name):
+                yield Entry(name)
 
     def _is_asked_for(self, name: str) -> bool:
         """Manifests may name a repository on GitHub by its path alone."""
@@ -123,9 +137,8 @@ class _Base:
         address = address_of(download.url)
         if "/../" in address:
             return False
-        if (
-            self._ecosystem == "php" and address
-        ):  # An archive on the repository's host is of that repository, at that commit.
+        if self._ecosystem == "php" and address:
+            # An archive on the repository's host is of that repository, at that commit.
             repository = place_of(entry.origin)
             commits = [digest.removeprefix("commit:") for digest in download.hashes if digest.startswith("commit:")]
             is_of_commit = all(commit in download.url for commit in commits)
@@ -141,7 +154,8 @@ class _Base:
 
     def _of_origin(self, entry: Entry, earlier: Sequence[Entry]) -> Iterator[Problem]:
         place, before = place_of(entry.origin), {place_of(each.origin) for each in earlier}
-        if place in before or self._is_asked_for(place):
+        is_fork = bool(entry.source and earlier) and all(each.source for each in earlier)
+        if place in before or (self._is_asked_for(place) and not is_fork):
             return
         if earlier and not all(each.source and not entry.source for each in earlier):
             # After a private registry, the public one may serve a stranger's namesake.
@@ -177,9 +191,9 @@ def _of_same_version(entry: Entry, twins: Sequence[Entry]) -> Iterator[Problem]:
         addresses = {address_of(each.url).lower() for each in before if "://" in each.url}
         if addresses and "://" in download.url and address_of(download.url).lower() not in addresses:
             yield Problem("keeps its version, but is downloaded from", address_of(download.url), download.url)
-    # An entry with several downloads may be listed once for each.
-    if twins and all(map(_has_hash, twins)) and not _has_hash(entry):
-        yield Problem("keeps its version, but loses its hash")
+    known = [twin.brings for twin in twins if twin.brings is not None]
+    if known and entry.brings and (gained := entry.brings.difference(*known)):
+        yield Problem("keeps its version, but gains", min(gained), min(gained).split()[2])
 
 
 def _of_hashes(before: Sequence[str], download: Download) -> Iterator[Problem]:
@@ -189,7 +203,7 @@ def _of_hashes(before: Sequence[str], download: Download) -> Iterator[Problem]:
         if gained and (lost or download.file != ANY_FILE):
             yield Problem("keeps its version, but has another hash", quote=min(gained))
     if old and not new and download.url:
-        yield Problem("keeps its version, but loses its hash", quote=download.url)
+        yield Problem("loses its hash", quote=download.url)
     # Tools replace weak hashes, and Yarn renews all its checksums with its cache.
     is_renewal = old.keys() <= _WEAK_ALGORITHMS or all(algorithm.startswith("cache") for algorithm in new)
     if old.keys().isdisjoint(new) and not is_renewal:

@@ -50,8 +50,10 @@ def _of_choice(text: str) -> Bounds:
         if operator == "<" and version.numbers:  # Below 2.0 is 1.anything.
             highs.append(Version((*version.numbers[:-1], version.numbers[-1] - 1, math.inf)))
         elif operator != "!=":
-            lows += [version] * ("<" not in operator)
-            highs += [version] * (not operator.startswith(">"))
+            if "<" not in operator:
+                lows.append(version)
+            if not operator.startswith(">"):
+                highs.append(version)
     return Bounds(max(lows, default=None), max(highs, default=None))
 
 

@@ -1,5 +1,6 @@
 """What the target's rules make of each file: folded, held for close reading, or neither. See spec/trust.md."""
 
+from itertools import islice
 from typing import NamedTuple
 
 from differential.globs import matcher
@@ -22,7 +23,7 @@ from differential.policy.roles import rank_of, role_of
 
 RELOCATED_FROM = 95  # Percent. Below it a renamed file was rewritten; see adrs/0004-trust-the-target.md.
 MOST_DRAWN_OPEN = 20  # Changed lines. A hand edit is usually this small, and they fit on one screen.
-LONGEST_LEGIBLE = 300  # Bytes in a line. A longer one is minified code or data, which nobody reads in a diff.
+LONGEST_LEGIBLE = 300  # Bytes in a line, without spaces. Nobody reads a longer one in a diff.
 
 _LOCKFILE = "a well-known lockfile"
 
@@ -114,11 +115,16 @@ def _is_unexplained(file: FileChange, rules: PathRules) -> bool:
 
 def _has_few_legible_lines(file: FileChange) -> bool:
     """A bundle's one long line may change beside a line that a person added, so as many long ones are allowed."""
-    if file.status == "deleted" or sum(span.size for span in file.spans) > 2 * MOST_DRAWN_OPEN:
-        return False
-    changed = [file.old.lines[number] for span in file.spans for number in span.on(OLD)]
-    changed += [file.new.lines[number] for span in file.spans for number in span.on(NEW)]
-    return 0 < sum(len(line) <= LONGEST_LEGIBLE for line in changed) <= MOST_DRAWN_OPEN
+    lines = (
+        version.lines[number].split()
+        for span in file.spans
+        for side, version in ((OLD, file.old), (NEW, file.new))
+        for number in span.on(side)
+    )
+    # Blank lines and runs of spaces cost nothing to read, so padding hides nothing.
+    lengths = [sum(map(len, words)) for words in islice(filter(None, lines), 2 * MOST_DRAWN_OPEN + 1)]
+    legible = sum(length <= LONGEST_LEGIBLE for length in lengths)
+    return 0 < legible <= MOST_DRAWN_OPEN and len(lengths) - legible <= MOST_DRAWN_OPEN
 
 
 def _in_force(rules: PathRules) -> tuple[bool, ...]:
@@ -136,11 +142,11 @@ def _generated(file: FileChange, old: PathRules, new: PathRules, *, is_new: bool
     if file.old.mode != ABSENT and not was:
         return None
     if new.lockfile and not new.named and file.new.data.strip():
-        # It must parse if it is new, or if it did before. One whose format is beyond us on both sides gets a notice.
+        # It must parse if it is new, was empty or parsed before. One that is beyond us on both sides gets a notice.
         listing = try_parse(file.new)
         if is_new:
             return _LOCKFILE if listing and (listing.entries or listing.members) else None
-        if not listing and try_parse(file.old):
+        if not listing and (try_parse(file.old) or not file.old.data.strip()):
             return None
     if is_new:
         return new.named

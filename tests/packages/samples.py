@@ -114,6 +114,27 @@ source = { registry = "https://example.com/simple" }
         '"beta@patch:beta@npm%3A*#builtin<compat/beta>":\n  version: $B\n',
         **NPM,
     },
+    "bun": {
+        "bun.lock": '{\n  "workspaces": {\n    "": { "dependencies": { "alpha": "*", }, },\n  },\n  "packages": {\n'
+        '    "alpha": ["alpha@$A", "", {}, "sha512-00"],\n\n'
+        '    "alpha/beta": ["beta@$B", "", {}, "sha512-00"],\n  }\n}\n'
+    },
+    "uv script": {
+        "tool.py.lock": 'version = 1\n\n[manifest]\nrequirements = [{ name = "alpha" }]\n\n' + TOML_LOCK,
+    },
+    "nuget": {
+        "packages.lock.json": pretty(
+            {
+                "dependencies": {
+                    "net8.0": {
+                        "Alpha": {"type": "Direct", "requested": "[1.0.0, )", "resolved": "$A"},
+                        "Beta": {"type": "Transitive", "resolved": "$B"},
+                        "own": {"type": "Project"},
+                    }
+                }
+            }
+        )
+    },
     "cargo": {
         "Cargo.lock": TOML_LOCK.replace('"\n\n', f'"\n{REGISTRY}\n')
         + f'{REGISTRY}\n[[package]]\nname = "app"\nversion = "$A"\ndependencies = [\n "alpha",\n]\n'

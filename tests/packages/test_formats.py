@@ -44,6 +44,32 @@ def test_a_manifest_gives_its_packages_and_their_lines(path, how):
     assert [(lines.side, lines.first) for lines in major.lines] == [(0, line), (1, line)]
 
 
+SWIFT_STATE = {"branch": None, "revision": "a" * 40, "version": "$A"}
+FIRST_SWIFT_PIN = {"package": "Alpha", "repositoryURL": "https://a.example/x/alpha.git", "state": SWIFT_STATE}
+
+
+@pytest.mark.parametrize("how", SAVED)
+@pytest.mark.parametrize(
+    ("path", "text", "name"),
+    [
+        (
+            "gradle.lockfile",
+            "# Do not edit.\nx.y:alpha:$A=compileClasspath,runtimeClasspath\nempty=\n",
+            "x.y:alpha",
+        ),
+        (".terraform.lock.hcl", 'provider "registry.terraform.io/x/alpha" {\n  version = "$A"\n}\n', "x/alpha"),
+        ("Package.resolved", pretty({"pins": [{"identity": "alpha", "state": SWIFT_STATE}]}), "alpha"),
+        ("Package.resolved", pretty({"object": {"pins": [FIRST_SWIFT_PIN]}}), "alpha"),
+    ],
+    ids=["gradle", "terraform", "swift", "swift 1"],
+)
+def test_a_lockfile_that_does_not_say_what_is_direct(path, text, name, how):
+    before, after = (saved(filled({path: text}, version), how) for version in ("1.9.0", "2.0.0"))
+    (package,) = changes(before, after).changed
+    assert (package.name, package.old, package.new, package.direct) == (name, "1.9.0", "2.0.0", True)
+    assert "2.0.0" in after[path].split("\n")[package.locations[0].line - 1]
+
+
 @pytest.mark.parametrize("name", LOCKFILES)
 def test_a_new_or_deleted_project_adds_or_removes_everything(name):
     files = filled(LOCKFILES[name], "1.0.0", "2.0.0")
@@ -140,4 +166,4 @@ def test_no_damage_to_a_file_raises(sample, data):
     start = data.draw(st.integers(0, len(text)))
     damaged = text[:start] + data.draw(st.text('"[]{}@/:=,<>^0 \n#-')) + text[start + data.draw(st.integers(0, 20)) :]
     found = changes({path: text}, {path: damaged})
-    assert not (found.changed and found.notices)
+    assert not (found.changed and any(notice.kind == "not_analysed" for notice in found.notices))

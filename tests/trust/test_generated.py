@@ -136,10 +136,12 @@ def test_a_banner_counts_only_if_the_old_version_has_it_and_the_new_keeps_it(rep
         ("a.min.js", "a" * 999 + "\n", "b" * 999 + "\n", False),
         ("a.go", BANNER, BANNER + numbered(20), True),
         ("a.go", BANNER, BANNER + numbered(21), False),
-        ("a.go", BANNER + "1\n", None, False),
+        ("a.go", BANNER + "1\n", None, True),
+        ("a.min.js", "a\n", "a\n" + "\n" * 50 + " " * 999 + "send(cookie)\n", True),
+        ("a.min.js", "a\n", "b\n" + ("b" * 999 + "\n") * 21, False),
         ("named.go", BANNER, BANNER + "1\n", False),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_few_legible_lines_are_drawn_open_unless_the_target_names_the_file(repo, path, before, after, drawn_open):
     change = between(repo, {path: before}, {path: after} if after else {})
