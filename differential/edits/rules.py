@@ -28,6 +28,7 @@ _VALUE = (Fact.STATEMENT, Fact.KEYS, Fact.DECLARATION)
 RULES: dict[Form, tuple[Rule, ...]] = {
     "lines": (
         Rule("lines of prose", lambda e: e.explains_itself, _PLACED),
+        Rule("import for its effect", lambda e: e.is_import and e.at.adds_effect, (*_PLACED, Fact.SURROUNDINGS)),
         Rule("import", lambda e: e.is_import, (*_PLACED, Fact.IMPORT)),
         Rule("annotation in a test", lambda e: e.is_test_annotation, (*_PLACED, Fact.ANNOTATIONS)),
         Rule("replaced statements", lambda e: e.replaces_statements),
@@ -74,9 +75,12 @@ RULES: dict[Form, tuple[Rule, ...]] = {
 
 
 def context_of(at: Position, rank: Rank, names: Names) -> Context | None:
-    """None for lines that bind a name anew: they may hide or replace what it stood for."""
-    if at.rebinds:
+    """None for lines that bind a name anew, which may hide what it stood for, or that leave a used name unbound."""
+    if at.rebinds or at.unbinds:
         return None
     traits = Traits(at, rank, names)
     rule = next(rule for rule in RULES[at.edit.form] if rule.applies(traits))
-    return Context(rule.name, tuple([(fact, measure(fact, at)) for fact in (Fact.NODE, *rule.facts)]))
+    facts = [Fact.NODE, *rule.facts]
+    if at.place and Fact.NEIGHBOURS not in facts:
+        facts.append(Fact.NEIGHBOURS)
+    return Context(rule.name, tuple([(fact, measure(fact, at)) for fact in facts]))

@@ -2,29 +2,40 @@
 
 from differential.edits.extract import is_all_imports
 from differential.model.change import NEW, OLD
-from differential.model.kinds import LONGEST_LISTED
+from differential.model.kinds import CONTEXT, LONGEST_LISTED
 from differential.model.proof import Site, Subject
 from differential.model.tokens import COMMENT, DIRECTIVE, END, SPACE, START, is_balanced, is_name, is_start, is_text
 from differential.syntax import nodes
 from differential.syntax.parsed import ParsedFile
 from differential.syntax.position import Position
+from differential.syntax.tree import children_in
 
 _LAYOUT = (START, END, SPACE)
+_GIVES_VALUE = frozenset((b"=", b"#define"))
 
 
 def subject_of(old_file: ParsedFile, new_file: ParsedFile, site: Site, is_docs: bool) -> Subject | None:
     whole = site.extent
     is_short = all(len(span.on(side)) <= LONGEST_LISTED for span in site.spans for side in (OLD, NEW))
-    if is_docs:
-        return "prose" if is_short else None
+    if is_docs and not is_short:
+        return None
     old, new = old_file.excerpt(*whole[:2]), new_file.excerpt(*whole[2:])
     has_syntax = old.has_syntax and new.has_syntax
-    if has_syntax and old_file.language.imports and all(is_all_imports(each) for each in (old, new) if each.tokens):
-        return "import" if all(_is_ordinary_import(Position(old, new, edit), is_short) for edit in site.edits) else None
-    if not is_short:
+    is_import = (
+        has_syntax and old_file.language.imports and all(is_all_imports(each) for each in (old, new) if each.tokens)
+    )
+    if not (is_short or is_import):
         return None
     positions = [Position(old, new, edit) for edit in site.edits]
+    if any(at.place or at.unbinds for at in positions):
+        return None
+    if is_docs:
+        return "prose"
+    if is_import:
+        return "import" if all(_is_ordinary_import(at, is_short) for at in positions) else None
     changed = [token for at in positions for token in at.gone + at.come]
+    if positions[0].adds_or_removes_lines and all(token[:1] == DIRECTIVE for token in changed):
+        return None  # It is about the line below.
     if all(token[:1] == COMMENT for token in changed):
         return "prose" if all(token[:1] == COMMENT for token in old.tokens + new.tokens) else "text"
     if all(map(_is_in_docstring, positions)) and all(map(is_text, changed)):
@@ -49,8 +60,7 @@ def subject_of(old_file: ParsedFile, new_file: ParsedFile, site: Site, is_docs: 
 
 
 def _is_in_docstring(at: Position) -> bool:
-    path = nodes.to_string(at.file, at.first) if at.is_in_tree else []
-    return bool(path) and at.file.language.is_docstring(path)
+    return at.is_in_tree and nodes.is_in_docstring(at.file, at.first) and nodes.is_in_docstring(at.file, at.last)
 
 
 def _part_of_code(at: Position) -> Subject:
@@ -80,6 +90,8 @@ def _is_ordinary_import(at: Position, is_short: bool) -> bool:
     is_there_for_effect = path[index].type in language.imports and not language.is_sortable(path[index])
     if is_there_for_effect and not is_short:
         return False
+    if at.adds_or_removes_lines and at.come and (at.adds_effect or _is_near_an_effect(at)):
+        return False
     if at.adds_or_removes_lines and at.run and at.run.above and at.run.above[-1].type in language.annotations:
         return False  # The annotation is now about something else.
     if at.come and (at.rebinds or (index != 1 and at.adds_or_removes_lines)):
@@ -95,6 +107,15 @@ def _is_ordinary_import(at: Position, is_short: bool) -> bool:
     )
 
 
+def _is_near_an_effect(at: Position) -> bool:
+    """An import that is there for its effect stands in its context, and may have to come before it or after it."""
+    file, first, stop = at.new[:3]
+    near = children_in(
+        file.root, file.starts[max(first - CONTEXT, 0)], file.starts[min(stop + CONTEXT, len(file.lines))]
+    )
+    return any(node.type in file.language.imports and nodes.is_for_effect(file, node) for _, node in near)
+
+
 def _of_lines(at: Position) -> Subject:
     """Order means nothing among keyed entries and fields, nor for all the annotations of a declaration."""
     run, language = at.run, at.file.language
@@ -107,7 +128,7 @@ def _of_lines(at: Position) -> Subject:
         return "annotation" if len(nodes.annotations_round(at.file, at.first)) == len(code) else "lines"
     is_local = any(node.type in language.functions for node in run.path)
     if language.content == "code" and not is_local and all(node.type in language.variables for node in code):
-        return "entry"
+        return "entry" if _GIVES_VALUE.intersection(at.gone + at.come) else "type"
     has_spread = any(node.type in language.spreads for node in run.above + run.below)
     is_keyed = all(node.type in language.entries and language.key_of(node) for node in code)
     return "entry" if is_keyed and not has_spread else "lines"

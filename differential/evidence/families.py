@@ -9,11 +9,13 @@ from itertools import pairwise
 from typing import NamedTuple, assert_never
 
 from differential.evidence.ledger import Ledger
+from differential.languages import language_of
 from differential.model.change import NEW, OLD
 from differential.model.edit import Rewrite
 from differential.model.proof import Site
 from differential.model.tokens import (
     JUMPS,
+    KEYWORD,
     OPERATORS,
     Token,
     bare,
@@ -38,6 +40,8 @@ SHORTEST_PART = 4  # Letters, of a part of a name. Shorter ones are shared by ch
 
 _SUBWORD = re.compile(rb"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\w]")
 _VERSION = re.compile(rb"v?\d[\w.]*|[-^~.<>=]|alpha|beta|rc")
+_CONSTANT = re.compile(rb"[A-Z][A-Z\d_]+")
+_LOGIC = OPERATORS | JUMPS | {KEYWORD + word for word in b"if else unless while for case await defer go".split()}
 
 
 class Likeness(NamedTuple):
@@ -65,6 +69,7 @@ def likenesses(ledger: Ledger, sites: Sequence[Site]) -> dict[Likeness, list[int
     sharing: dict[Likeness, list[int]] = defaultdict(list)
     samenesses = list(map(_sameness, sites))
     times = Counter(samenesses)
+    to_sketch = []
     for at, (site, sameness) in enumerate(zip(sites, samenesses, strict=True)):
         # The most telling first, which wins among families of one size.
         if times[sameness] >= FEWEST_ALIKE:
@@ -73,10 +78,15 @@ def likenesses(ledger: Ledger, sites: Sequence[Site]) -> dict[Likeness, list[int
         if site.subject == "prose":
             found: Iterable[Likeness] = (_PROSE, _RECURS) if recurs else (_PROSE,)
         else:
-            found = dict.fromkeys(_Traits(ledger, site).likenesses(recurs))
+            traits = _Traits(ledger, site)
+            if traits.needs_same_edit:
+                continue
+            found = dict.fromkeys(traits.likenesses(recurs))
         for likeness in found:
             sharing[likeness].append(at)
-    sharing.update(_by_sketch(sites, samenesses))
+        if site.subject != "lines":
+            to_sketch.append(at)
+    sharing.update(_by_sketch(sites, samenesses, to_sketch))
     return {likeness: found for likeness, found in sharing.items() if len(found) >= FEWEST_ALIKE}
 
 
@@ -96,6 +106,11 @@ def families(sharing: Mapping[Likeness, Sequence[int]], among: Container[int]) -
             heapq.heappush(queue, (-len(free), order, likeness))
 
 
+def needs_same_edit(ledger: Ledger, site: Site) -> bool:
+    """A value or logic in product code. Among edits that are only like it, it would be parted from its feature."""
+    return site.subject != "prose" and _Traits(ledger, site).needs_same_edit
+
+
 def _sameness(site: Site) -> Hashable:
     """Where a statement stands matters, so whole lines are the same edit only in the same surroundings."""
     if site.subject != "lines":
@@ -110,12 +125,34 @@ class _Traits:
         side, file, line, _ = site.start
         self.site, self.path = site, ledger.path(NEW, site.new_file)
         self.language, rank = ledger.provenance(side, file, line)
-        self.is_test = rank < Rank.EXAMPLE
+        self.is_test, self.is_source = rank < Rank.EXAMPLE, rank == Rank.SOURCE
+        self.has_grammar = ledger.studies[file].has_code
         self.line = split(ledger.tokens(side, file)[line])
         self.gone, self.come = ({token for edit in site.edits for token in edit.rewrite[each]} for each in (OLD, NEW))
         self.changed = self.gone ^ self.come
         self.is_replaced = all(site.spans[0].on(each) for each in (OLD, NEW))
         self.is_logic = site.subject in ("code", "argument", "lines") and not self.changed.isdisjoint(OPERATORS | JUMPS)
+
+    @property
+    def needs_same_edit(self) -> bool:
+        language, subject = language_of(self.path), self.site.subject
+        if not self.is_source or language.content == "data" or language.is_manifest or subject == "type":
+            return False
+        code = [token for token in self.changed if not is_comment(token)]
+        if self.changed and not code:
+            return False
+        # Without a grammar for code, nothing tells a name from a value. With no token changed, the order has.
+        if not (self.has_grammar and language.content == "code" and code) or subject in ("lines", "entry"):
+            return True
+        if any(is_value(token) or is_text(token) for token in code):
+            return True
+        if subject == "signature":
+            return b"=" in code
+        swaps_constant = all(
+            any(is_name(t) and _CONSTANT.fullmatch(t) for t in side) for side in (self.gone, self.come)
+        )
+        compares = (b"<" in code) != (b">" in code) or {b"<", b">"}.issuperset(code)
+        return swaps_constant or compares or not _LOGIC.isdisjoint(code)
 
     def likenesses(self, recurs: bool) -> Iterator[Likeness]:
         subject = self.site.subject
@@ -178,9 +215,9 @@ def _parts(tokens: set[Token]) -> set[bytes]:
     return {word.lower() for word in words if len(word) >= SHORTEST_PART}
 
 
-def _by_sketch(sites: Sequence[Site], samenesses: Sequence[Hashable]) -> dict[Likeness, list[int]]:
+def _by_sketch(sites: Sequence[Site], samenesses: Sequence[Hashable], among: list[int]) -> dict[Likeness, list[int]]:
     """MinHash finds the edits that share most of their words, in order."""
-    members = merge_equal((at for at, site in enumerate(sites) if site.subject != "lines"), samenesses.__getitem__)
+    members = merge_equal(among, samenesses.__getitem__)
     sketches = [sketch(subwords(rewrites_of(sites[same[0]]))[:SKETCHED_WORDS]) for same in members]
     clusters = cluster(sketches, list(map(len, members)))
     return {

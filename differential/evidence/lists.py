@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, groupby
 from operator import attrgetter
 
-from differential.evidence.families import FEWEST_ALIKE, Likeness, families, likenesses, rewrites_of
+from differential.evidence.families import FEWEST_ALIKE, Likeness, families, likenesses, needs_same_edit, rewrites_of
 from differential.evidence.ledger import Claim, ClassDraft, Ledger, claim_lines
 from differential.evidence.parts import Part, parts_of, scope_of
 from differential.evidence.reach import is_drawn, is_new_work
@@ -148,9 +148,8 @@ def _lists(ledger: Ledger, sites: Sequence[Site], found: Iterable[list[Site]]) -
     for site in (site for site in sites if id(site) not in placed):
         # A short replacement is one edit to its reader, however many sites it has. Entries have no order to show.
         _, span = place = _git_hunk(ledger, site)
-        if place in homes and (
-            site.subject == "entry" or all(0 < len(span.on(s)) <= LONGEST_LISTED for s in (OLD, NEW))
-        ):
+        is_part = site.subject == "entry" or all(0 < len(span.on(s)) <= LONGEST_LISTED for s in (OLD, NEW))
+        if place in homes and is_part and not needs_same_edit(ledger, site):
             homes[place].append(site)
         elif site.subject == "prose" and all(len(each.numbers) == 1 for each in site.lines):
             prose.append(site)
@@ -197,7 +196,7 @@ def _claim(ledger: Ledger, draft: ClassDraft, sites: Sequence[Site]) -> None:
     last, span, claim = None, Span(0, 0, 0, 0), Claim(draft)
     for site in sorted(sites, key=lambda site: (site.new_file, site.spans)):
         own, is_import = site.extent, site.subject == "import"
-        kind = site.new_file, site.subject == "entry" and _sides(site)
+        kind = site.new_file, site.subject in ("entry", "type") and _sides(site)
         adjoins = kind == last and (span.old_stop, span.new_stop) == (own.old_start, own.new_start)
         last, span = kind, Span(span.old_start, own.old_stop, span.new_start, own.new_stop)
         if not (adjoins and (is_import or max(len(span.on(side)) for side in (OLD, NEW)) <= LONGEST_LISTED)):

@@ -62,6 +62,8 @@ _SUFFIXES: dict[Language, str] = {
     Text("cython", runtime="python"): "pyx",
     Text("groovy", runtime="jvm"): "groovy",
     Text("zsh", runtime="shell"): "zsh",
+    Text("powershell", continued_by=b"`"): "ps1 psm1",
+    Text("batch", continued_by=b"^"): "bat cmd",
     Text("dart", "code"): "dart",
     Text("lua", "code"): "lua",
     Text("elixir", "code"): "ex exs",

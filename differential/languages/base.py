@@ -19,6 +19,7 @@ _ESCAPE_OR_FIELD = re.compile(rb"""[\\'"`$#!\n]""")
 _LAST_NAMES = re.compile(rb"""([\w$]+)["']?\s*(?:[,;})]|\Z)""")
 _BINDING = re.compile(r"parameter|declarator|pattern|assignment|var(?:iable)?_declaration|for_|range_clause")
 _MEMBER = re.compile(r"signature|field_declaration|enum|method_elem|alias")
+_ENUM_BODY = re.compile(r"enum.*(?:body|list)$")
 _PRIVATE = re.compile(rb"\b(?:private|fileprivate|internal)\b")
 _HEREDOC = re.compile(rb"""<<[-~]?[ \t]*(?:'([^'\n]+)'|"([^"\n]+)"|\\?([^\s;|&<>(),]+))""")
 _NAME_FIELDS = ("name", "declarator", "pattern", "left", "key", "property")
@@ -78,6 +79,8 @@ class Language:
     hash_is_comment = True
     folder_is_module = False
     has_inline_tests = False
+    continued_by = b"\\"  # A line that ends in it may carry on a command, here or in a script that the file holds.
+    assignment_declares = False
     shares_scope = False  # What a branch or a loop binds is still bound after it.
     generated_suffixes: tuple[str, ...] = ()
 
@@ -182,6 +185,10 @@ class Language:
         """The same for a name that other files can use, beside those of `declarations` and `variables`."""
         return bool(_MEMBER.search(kind))
 
+    def numbers_members(self, node: "Node") -> bool:
+        """Each member of it may get its number from its position."""
+        return bool(_ENUM_BODY.match(node.type))
+
     def is_macro(self, node: "Node") -> bool:
         """Inside one, spaces count and no comma is optional."""
         return True
@@ -274,6 +281,10 @@ class Language:
         """What the statement at this path does, where the same clause can serve several kinds."""
         return b""
 
+    def object_name(self, path: Sequence["Node"]) -> tuple[bytes, ...]:
+        """In data: what the object at this path is called, where its keys do not say."""
+        return ()
+
     def title(self, node: "Node") -> bytes | None:
         """For a node that is a declaration in all but form, such as a test's block. Nothing can use this name."""
         return None
@@ -304,6 +315,10 @@ class Language:
     def is_sortable(self, statement: "Node") -> bool:
         """Where this import stands among its neighbours is a matter of style."""
         return False
+
+    def names_to_use(self, statement: "Node") -> list[bytes] | None:
+        """If the file has none of these, the import is there for its effect. None if that says nothing of it."""
+        return None
 
 
 class FreeForm(Language):

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _SEMICOLON_AFTER = re.compile(rb"""(?:[\w\x80-\xff)\]}"'`]|\+\+|--)\Z""")
+_PACKAGE = re.compile(rb"""(\w+)(?:[./]v\d+)?["`]\Z""")
 _NO_SEMICOLON_AFTER = re.compile(rb"\b(?:else|func)\Z")
 
 
@@ -48,6 +49,9 @@ class Go(Language):
     def is_public(self, name: bytes, words: bytes, is_member: bool) -> bool:
         return name[:1].isupper()
 
+    def numbers_members(self, node: "Node") -> bool:
+        return node.type == "const_declaration" and b"iota" in text_of(node)
+
     def break_counts(self, end: LineEnd) -> bool:
         last = end.code.rstrip()[-6:]
         return bool(_SEMICOLON_AFTER.search(last)) and not _NO_SEMICOLON_AFTER.search(last)
@@ -68,7 +72,10 @@ class Go(Language):
 
     def bindings(self, statement: "Node") -> list[Binding]:
         alias = text_of(statement.child_by_field_name("name"))
-        return [Binding(alias, text_of(statement))] * (alias != b"_") if alias else super().bindings(statement)
+        if alias == b"_":
+            return []
+        package = _PACKAGE.search(text_of(statement))
+        return [Binding(alias or package[1], text_of(statement))] if package else []
 
     def is_sortable(self, statement: "Node") -> bool:
         return not text_of(statement).startswith((b"_", b".", b'"C"'))

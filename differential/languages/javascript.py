@@ -167,6 +167,12 @@ class JavaScript(Language):
         """One that binds nothing, or loads a style sheet, is there for what it does."""
         return bool(self.bindings(statement)) and not _STYLE_SHEET.search(text_of(statement))
 
+    def names_to_use(self, statement: "Node") -> list[bytes] | None:
+        names = [binding.name for binding in self.bindings(statement)]
+        if text_of(statement).startswith(b"import type ") or b"React" in names:  # Markup uses it without its name.
+            return None
+        return names if self.is_sortable(statement) else []
+
 
 class TypeScript(JavaScript):
     grammar = "typescript:language_typescript"

@@ -15,6 +15,7 @@ LONGEST_HEADING = 300  # Bytes. A longer line is a paragraph.
 class Prose(Language):
     content: Content = "prose"
     hash_is_comment = False
+    continued_by = b" \\"  # Straight after a word, it only breaks the line.
 
 
 class ReStructuredText(Prose):

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 # Before 3.12, a field may not hold its string's own quote.
 _QUOTE_IN_FIELD = re.compile(rb"""\{[^}]*['"]""")
 _CODING = re.compile(rb"coding[:=]")
+_POSITIONAL = re.compile(rb"Enum\b|Flag\b|NamedTuple|dataclass|@(?:attrs?\.\w+|define|frozen)\b")
 _LATEST_OPENER = 4  # Among the parts of a node, as in `from a import (`.
 
 
@@ -18,6 +19,7 @@ class Python(Language):
     content = "code"
     grammar = "python"
     test_paths = r"(^|/)(conftest|tests)\.py$"
+    assignment_declares = True
     shares_scope = True
     generated_suffixes = ("_pb2.py",)
 
@@ -76,6 +78,15 @@ class Python(Language):
     )
     imports_names = True
 
+    def numbers_members(self, node: "Node") -> bool:
+        """The body of an enum, or of a class whose fields are the arguments that make one."""
+        owner = node.parent
+        if node.type != "block" or owner is None or owner.type != "class_definition":
+            return False
+        decorators = owner.parent.children if owner.parent and owner.parent.type == "decorated_definition" else []
+        header = [*decorators[:-1], owner.child_by_field_name("superclasses")]
+        return any(_POSITIONAL.search(text_of(part)) for part in header)
+
     def break_counts(self, end: LineEnd) -> bool:
         if end.code.rstrip()[-1:] in b":([{":
             return False
@@ -129,3 +140,14 @@ class Python(Language):
 
     def is_sortable(self, statement: "Node") -> bool:
         return statement.type != "future_import_statement" and b"*" not in text_of(statement)
+
+    def names_to_use(self, statement: "Node") -> list[bytes] | None:
+        if statement.type == "future_import_statement":
+            return None
+        found = []
+        for name in statement.children_by_field_name("name"):
+            alias = text_of(name.child_by_field_name("alias"))
+            if alias and alias == text_of(name.child_by_field_name("name")):
+                return None  # `a as a` exports it.
+            found.append(alias or text_of(name))
+        return found

@@ -24,6 +24,7 @@ class Ruby(Language):
     content = "code"
     grammar = "ruby"
     test_paths = r"^spec/.*\.rb$"
+    assignment_declares = True
 
     strings = types(
         "string heredoc_body regex subshell string_array symbol_array delimited_symbol character uninterpreted"

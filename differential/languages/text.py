@@ -22,6 +22,8 @@ class Text(Language):
         runtime: str = "",
         is_manifest: bool = False,
         hash_is_comment: bool = True,
+        continued_by: bytes = b"\\",
     ) -> None:
         self.name, self.content, self.runtime = name, content, runtime
         self.is_manifest, self.hash_is_comment = is_manifest, hash_is_comment
+        self.continued_by = continued_by

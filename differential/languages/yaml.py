@@ -1,4 +1,5 @@
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from differential.languages.base import Language, LineEnd, text_of, types
@@ -8,6 +9,8 @@ if TYPE_CHECKING:
 
 # Bare, such a word is a string in every version of YAML.
 _SURELY_TEXT = re.compile(rb"(?!(?i:y|n|yes|no|on|off|true|false|null)\Z)[A-Za-z/][\w ./@-]*(?<! )")
+_KIND = re.compile(rb"^kind:.*", re.MULTILINE)
+_NAME = re.compile(rb"^metadata:\s*\n(?: .*\n)*? +(name:.*)", re.MULTILINE)
 
 
 class Yaml(Language):
@@ -39,6 +42,11 @@ class Yaml(Language):
 
     def key_of(self, entry: "Node") -> "Node | None":
         return entry.child_by_field_name("key")
+
+    def object_name(self, path: Sequence["Node"]) -> tuple[bytes, ...]:
+        """Of a Kubernetes object."""
+        document = text_of(path[1]) if path[1:] else b""
+        return (*_KIND.findall(document), *_NAME.findall(document))
 
     def plain_value(self, node: "Node") -> bytes | None:
         text = text_of(node)[1:-1] if node.type in self.quotable else text_of(node)

@@ -15,12 +15,12 @@ class Fact(StrEnum):
 
     NODE = "node"  # The kind of syntax node: a variable, a member, a key, a string, a comment.
     HOLDER = "holder"  # The kind of node that holds the lines, and the first line of each `if` or loop round it.
-    NEIGHBOURS = "neighbours"  # The kinds of the nodes above and below.
+    NEIGHBOURS = "neighbours"  # The kinds of the nodes above and below, and the position where that counts.
     SURROUNDINGS = "surroundings"  # The statement above and the statement below, in full.
     STATEMENT = "statement"  # The rest of the statement, and its surroundings if that names nothing.
-    KEYS = "keys"  # The first lines of the keys, calls and branches that hold the edit.
+    KEYS = "keys"  # The first lines of the keys, calls and branches that hold it; a setting's context.
     PATH = "path"  # The names of those keys, calls and branches.
-    DECLARATION = "declaration"  # The names of the functions and types that hold it.
+    DECLARATION = "declaration"  # The names of the functions, types, object or section that hold it.
     ANNOTATIONS = "annotations"  # The annotations of its declaration, in order.
     IMPORT = "import"  # The module that a list of names is imported from.
     TYPED = "typed"  # What is declared with the type, and in which function.
@@ -33,7 +33,7 @@ class Fact(StrEnum):
     ADJACENT_KINDS = "adjacent_kinds"  # Whether the token on each side is a word or a space, or which sign it is.
     WORD = "word"  # The rest of the word, from space to space.
     OWNER = "owner"  # The callee, key or variable that is given the string or the list.
-    LEFTOVER = "leftover"  # Whether the old form also stays on the line.
+    LEFTOVER = "leftover"  # Whether the old form also stays on the line, or in its context.
     REUSE = "reuse"  # Whether what is added names something from the rest of the line.
     HOLES = "holes"  # The expressions that a template rearranges.
 

@@ -31,7 +31,7 @@ _MANUAL = re.compile(r"(?i)(^|/)(docs?|documentation|website)/")
 # A hidden folder belongs to a tool, which acts on all but the pages that a forge shows to people.
 _HIDDEN_FOLDER = re.compile(r"(^|/)\.[^/]+/")
 _FOR_PEOPLE = re.compile(
-    r"(^|/)(README|CHANGELOG|CONTRIBUTING|CODE_OF_CONDUCT|SECURITY|SUPPORT)[^/]*$|(?i:(issue|request)_template)"
+    r"(?i)(^|/)(readme|changelog)\.\w+$|^\.git(hub|lab)/((contributing|code_of_conduct|security|support)\.|\w+_template)"
 )
 _EXAMPLE = re.compile(r"(^|/)(docs?|examples?|samples?|bench(es|marks?)?)/")
 _RANKS: dict[Role, Rank] = {"source": Rank.SOURCE, "test": Rank.TEST, "snapshot": Rank.SNAPSHOT, "docs": Rank.DOCS}

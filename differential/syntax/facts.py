@@ -1,11 +1,13 @@
 """Measure each fact of a context. edits/rules.py chooses the facts; the verifier measures them again."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import assert_never
 
 from differential.model.edit import Fact, Value
+from differential.model.kinds import CONTEXT
 from differential.model.tokens import (
     ACCESS,
     HERE,
@@ -40,17 +42,17 @@ def measure(fact: Fact, at: Position) -> Value:
         case Fact.HOLDER:
             return _holder(at)
         case Fact.NEIGHBOURS:
-            return _neighbours(at)
+            return *_neighbours(at), *at.place
         case Fact.SURROUNDINGS:
             return relative(_surroundings(at.excerpt), first_level(at.gone, at.come))
         case Fact.STATEMENT:
             return _statement(at)
         case Fact.KEYS:
-            return nodes.keys_over(at.file, at.first) if at.is_in_tree else ()
+            return _keys(at)
         case Fact.PATH:
             return nodes.key_path(at.file, at.run.path) if at.run else ()
         case Fact.DECLARATION:
-            return nodes.declarations_over(at.file, at.first) if at.is_in_tree else ()
+            return nodes.declarations_over(at.file, at.first) if at.is_in_tree else _section(at)
         case Fact.ANNOTATIONS:
             found = nodes.annotations_round(at.file, at.first) if at.is_in_tree else ()
             return tuple(HERE if node.start_byte <= at.first < node.end_byte else at.file.text(node) for node in found)
@@ -101,7 +103,7 @@ def _node(excerpt: Excerpt, start: int, stop: int) -> bytes:
     string = nodes.to_string(file, first) if is_text(tokens[start]) else []
     if string and last < string[-1].end_byte:
         in_field = language.is_name(file.path_to(first)[-1].type)
-        return b"docstring" if language.is_docstring(string) else part + b"string" + b" field" * in_field
+        return b"docstring" if nodes.is_in_docstring(file, first) else part + b"string" + b" field" * in_field
     return (part if stop - start == 1 else language.purpose(file.path_to(first))) + nodes.enclosing(file, first, last)[
         -1
     ].type.encode()
@@ -125,7 +127,7 @@ def _part(excerpt: Excerpt, index: int) -> bytes:
 def _holder(at: Position) -> tuple[bytes, ...]:
     """The node that holds the lines, and the first line of each statement round it, up to the nearest declaration."""
     if at.run is None:
-        return ()
+        return _section(at)
     file, language = at.file, at.file.language
     found = [at.run.path[-1].type.encode()]
     if language.preprocessor:  # Not every grammar makes a node of a condition.
@@ -142,14 +144,31 @@ def _holder(at: Position) -> tuple[bytes, ...]:
     return tuple(found)
 
 
+def _section(at: Position) -> tuple[bytes, ...]:
+    """In plain text, the nearest `[section]` above."""
+    file, first = at.excerpt[:2]
+    index = bisect_left(file.sections, first)
+    return (file.lines[file.sections[index - 1]].strip(),) if index else ()
+
+
+def _keys(at: Position) -> tuple[bytes, ...]:
+    """Keys may not tell whose setting it is, where a name on a line beside it does. So a setting has its context."""
+    file, first, stop = at.new[:3]
+    language = file.language
+    keys = nodes.keys_over(at.file, at.first) if at.is_in_tree else ()
+    path = at.file.path_to(at.first) if at.is_in_tree else []
+    is_entry = any(node.type in language.entries and parent.type in language.lists for parent, node in pairwise(path))
+    if language.content == "code" and not is_entry:
+        return keys
+    context = file.lines[max(first - CONTEXT, 0) : first] + file.lines[stop : stop + CONTEXT]
+    return *keys, *(line.strip() for line in context)
+
+
 def _neighbours(at: Position) -> tuple[bytes, ...]:
     """The kinds of the nodes above and below. A comment just above counts too: it may be about what was below it."""
-    file, first, stop = at.excerpt[:3]
-    if at.run is None:  # In plain text, only the very top of a file is special.
-        return (HERE, *re.findall(rb"\A[^\w\s]{2}", b"".join(file.lines[stop : stop + 1]))) if first == 0 else ()
-    if first and file.lines[first - 1].rstrip().endswith(b"\\"):
-        return b"continued line", HERE
-    above = at.run.above
+    if at.run is None:
+        return ()
+    file, above = at.file, at.run.above
     adjoins = above and file.line_of(above[-1].end_byte - 1) >= file.line_of(at.first) - 1
     is_under_comment = bool(adjoins) and above[-1].type in file.language.comments
     return (
@@ -232,16 +251,19 @@ def _owner(at: Position) -> bytes:
     if at.adds_or_removes_lines and at.run:
         return nodes.name_before(at.file, at.run.path[-1])
     string = nodes.to_string(at.file, at.first)
-    if not string or at.import_source is not None or at.file.language.is_docstring(string):
+    if not string or at.import_source is not None or nodes.is_in_docstring(at.file, at.first):
         return b""
     slot = nodes.call_round(at.file, at.first)
     return slot.callee if slot and slot.callee else nodes.name_before(at.file, string[-1])
 
 
 def _has_leftover(at: Position) -> bool:
-    """The site got the edit only in part: it keeps the old name, or has the qualified name bare as well."""
+    """The old name stays in the site or its context, or the site has the qualified name bare as well."""
     if at.gone and at.come:
-        return any(token in at.new.tokens for token in at.gone if is_name(token))
+        file, first, stop = at.new[:3]
+        names = [token for token in at.gone if is_name(token) and file.has_word(bare(token))]
+        near = file.tokens(max(first - CONTEXT, 0), min(stop + CONTEXT, len(file.lines))) if names else []
+        return any(name in near for name in names)
     name, tokens = b"".join(at.after[:1]), at.excerpt.tokens
     return any(token == name and before not in ACCESS for before, token in pairwise([b"", *tokens]))
 

@@ -240,12 +240,12 @@ class Lexer:
         if parts is None:
             self._text(STRING, start, end)
         else:
-            prefix, quote = parts.prefix.lower(), len(parts.quote)
+            prefix, quote = parts.prefix, len(parts.quote)
             if start >= self.low:
                 if prefix:
                     self._emit(STRING + prefix, start)
                 self._emit(OPEN_QUOTE, start + len(prefix))
-            same = {} if b"r" in prefix else _ESCAPED_QUOTES
+            same = {} if b"r" in prefix.lower() else _ESCAPED_QUOTES
             body = max(start + len(prefix) + quote, self.low), min(end - quote, self.high)
             for found in TEXT_TOKEN.finditer(self.data, *body):
                 self._emit(STRING + same.get(found[0], found[0]), found.start())

@@ -16,6 +16,7 @@ OWNER_BYTES = 120  # How far before a bracket or a quote its owner's name is sou
 _LAST_WORD = re.compile(rb"(?<![\w$])([\w$]+)\W*\Z")
 _TYPE_ARGUMENTS = re.compile(rb"<[\w\s,.:?<>]*>\Z")
 _NAMED = re.compile(rb"\w\s*[(=:]?\s*\Z")
+_BLANK_LINE = re.compile(rb"\n[ \t\r]*\n")
 _FIRST_WORD = re.compile(rb"\W*(\w*)([.\[]?)")
 
 
@@ -33,6 +34,15 @@ def to_string(tree: Tree, offset: int) -> list["Node"]:
     path = tree.path_to(offset)
     found = (at for at, node in enumerate(path, 1) if node.type in tree.language.strings and node.is_named)
     return path[: next(found, 0)]
+
+
+def is_in_docstring(tree: Tree, offset: int) -> bool:
+    """In its prose. A doctest, from its prompt to the next blank line, is run."""
+    path = to_string(tree, offset)
+    if not (path and tree.language.is_docstring(path)):
+        return False
+    above = tree.data[path[-1].start_byte : tree.starts[tree.line_of(offset) + 1]]
+    return b">>>" not in _BLANK_LINE.split(above)[-1]
 
 
 def is_key(tree: Tree, offset: int) -> bool:
@@ -114,7 +124,8 @@ def has_name(tree: Tree, literal: "Node") -> bool:
 
 def declarations_over(tree: Tree, offset: int) -> tuple[bytes, ...]:
     """The names of the functions, types and tests that hold this byte."""
-    language, names = tree.language, []
+    language = tree.language
+    names = list(language.object_name(tree.path_to(offset)))
     for node in tree.path_to(offset):
         is_annotation = node.type in language.annotations
         while node.type in language.annotations and (annotated := node.next_named_sibling):
@@ -209,11 +220,39 @@ def kind_of(tree: Tree, node: "Node") -> bytes:
     return b"%b %b" % (inner.type.encode(), word[1])
 
 
+def is_for_effect(tree: Tree, statement: "Node") -> bool:
+    """The import runs code, and the file never names what it brings."""
+    names = tree.language.names_to_use(statement)
+    return names is not None and not any(_is_named(tree, name) for name in names)
+
+
+def _is_named(tree: Tree, name: bytes) -> bool:
+    """Outside imports and comments. A string may name it, as in `__all__`, and so may a component's template."""
+    language = tree.language
+    for start in tree.places_of(name):
+        if not tree.has_syntax(tree.line_of(start), tree.line_of(start) + 1):
+            return True
+        path = tree.path_to(start)
+        if any(node.type in language.imports or node.type in language.comments for node in path):
+            continue
+        is_member = tree.data.endswith(b".", 0, start) and not tree.data.endswith(b"...", 0, start)
+        if (language.is_name(path[-1].type) and not is_member) or is_whole_string(tree, start, name):
+            return True
+    return False
+
+
+def is_whole_string(tree: Tree, start: int, name: bytes) -> bool:
+    string = to_string(tree, start)
+    return bool(string) and tree.text(string[-1])[1:-1] == name
+
+
 def is_free_import(tree: Tree, node: "Node") -> bool:
     """Its place among other imports is a matter of style, and no comment on or above it says otherwise."""
     language = tree.language
     if node.type in language.import_groups:
         return True
+    if is_for_effect(tree, node):
+        return False
     before, after = node.prev_named_sibling, node.next_named_sibling
     first, stop = tree.lines_over(node.start_byte, node.end_byte)
     if after and after.type in language.comments and after.start_byte < tree.starts[stop]:

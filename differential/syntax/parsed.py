@@ -1,6 +1,5 @@
 """The files of a change, each parsed once and lexed only where it is asked."""
 
-import re
 from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple, cast
@@ -21,8 +20,6 @@ NODES_A_LEXED_LINE = 20  # Its tokens, and the nodes that were visited for them,
 MOST_KEPT_WHOLE = 2_000_000  # Bytes of the files that are parsed whole, for each process.
 DEEPEST_WHOLE = 400  # Nodes. A walk takes up to two frames for each, and Python allows a thousand.
 
-_WORD_BYTE = re.compile(rb"\w")
-
 
 class Excerpt(NamedTuple):
     """Some lines of a file as tokens, and the byte at which each starts. In plain text there are no offsets."""
@@ -40,6 +37,7 @@ class ParsedFile(Tree):
         super().__init__(version, language, changed)
         self._lexed: list[TokenLine | None] = [None] * len(self.lines)
         self._words: dict[bytes, bool] = {}
+        self.bindings: dict[bytes, tuple[int, bool, bool]] = {}  # What syntax/uses.py has found, by name.
 
     def lexed(self, first: int, stop: int) -> list[TokenLine]:
         if not all(self._lexed[first:stop]):
@@ -74,10 +72,7 @@ class ParsedFile(Tree):
 
     def has_word(self, word: bytes) -> bool:
         if word not in self._words:
-            at = self.data.find(word)
-            while at >= 0 and (_WORD_BYTE.match(self.data[at - 1 : at]) or _WORD_BYTE.match(self.data, at + len(word))):
-                at = self.data.find(word, at + 1)
-            self._words[word] = at >= 0
+            self._words[word] = next(self.places_of(word), None) is not None
         return self._words[word]
 
 

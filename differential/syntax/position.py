@@ -6,10 +6,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from differential.model.edit import Edit, Slot
-from differential.model.tokens import QUOTES, STRING, Token, is_comment, is_name, is_text, is_value
+from differential.model.tokens import QUOTES, STRING, Token, bare, is_comment, is_name, is_text, is_value
 from differential.syntax import nodes
+from differential.syntax.comments import may_be_directive
 from differential.syntax.parsed import Excerpt, ParsedFile
 from differential.syntax.tree import children_in
+from differential.syntax.uses import is_bound_at, is_left_unbound, scope_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -17,6 +19,10 @@ if TYPE_CHECKING:
 
 _OPENING = re.compile(rb"""[\w@$#]{0,4}["'`]""")
 _CLOSING = re.compile(rb"""["'`]#*\Z""")
+_COMMENT_IN_COMMAND = re.compile(rb"(?:^|\s)(?:#|//)")
+_SIGNS_AND_WORD = re.compile(rb"(\W+)\w*")
+
+FIRST_LINES = 3  # An encoding may be on the second, and a Dockerfile has three directives.
 
 
 class Run(NamedTuple):
@@ -153,6 +159,79 @@ class Position:
         others = list(self._others(scopes, inside, names)) if names else []
         return not names.isdisjoint(nodes.bound_names(file, others))
 
+    @cached_property
+    def unbinds(self) -> bool:
+        """It takes away the import, declaration or parameter of a name that is still used."""
+        old, new = self.old, self.new.file
+        if not (self.has_syntax and old.file.language.content == "code" and old.tokens):
+            return False
+        # An import also loses its name by gaining an alias.
+        is_import = nodes.import_over(old.file, old.offsets[0]) is not None
+        start, stop = (0, len(old.tokens)) if is_import else self.at[:2]
+        for token, offset in zip(old.tokens[start:stop], old.offsets[start:stop], strict=True):
+            name = bare(token)
+            is_needed = is_name(token) and not is_comment(token) and new.has_word(name)
+            if not (is_needed and is_bound_at(old.file, name, offset)):
+                continue
+            scope = scope_of(old.file, old.file.path_to(offset))
+            goes_with_scope = not self.come and scope != old.file.root and scope.start_byte >= self.first
+            if not goes_with_scope and is_left_unbound(old.file, new, name):
+                return True
+        return False
+
+    @cached_property
+    def adds_effect(self) -> bool:
+        """It brings in, or changes, an import that is there for its effect."""
+        if not (self.come and self.is_in_tree):
+            return False
+        file, imports = self.file, self.file.language.imports
+        held = (node for offset in self.new.offsets[self.start : self.stop] for node in file.path_to(offset))
+        return any(nodes.is_for_effect(file, node) for node in {node for node in held if node.type in imports})
+
+    @cached_property
+    def place(self) -> tuple[bytes, ...]:
+        """Empty unless its position counts: in a continued command, on a file's first lines, among numbered members."""
+        return (*self._in_continued_command(), *self._on_first_lines(), *self._among_numbered_members())
+
+    @property
+    def _shifts_lines(self) -> bool:
+        return self.old.stop - self.old.first != self.new.stop - self.new.first
+
+    def _in_continued_command(self) -> tuple[bytes, ...]:
+        old, new = _line_shapes(self.old), _line_shapes(self.new)
+        edges = [*old[:1], *old[-1:], *new[-1:]]
+        if old == new or not any(b"continued" in shape for shape in edges):  # It may hold a whole command.
+            return ()
+        return b", ".join(old), b", ".join(new)
+
+    def _on_first_lines(self) -> tuple[bytes, ...]:
+        """Lines that come or go there push a shebang, an encoding or front matter out of its place, or into it."""
+        file, first = self.old.file, self.old.first
+        if not (self._shifts_lines and first < FIRST_LINES and file.lines and self.new.file.lines):
+            return ()
+        above = file.lines[:first]
+        if above and not (file.language.hash_is_comment and all(line.strip()[:1] in b"#" for line in above)):
+            return ()
+        if self.import_source is not None:  # The rules for imports look at what it displaces.
+            return ()
+        return b"line %d" % (first + 1), *filter(None, map(_opening, file.lines[first : max(first + 1, 2)]))
+
+    def _among_numbered_members(self) -> tuple[bytes, ...]:
+        changed, language = self.gone + self.come, self.file.language
+        if not self.is_in_tree or all(map(is_comment, changed)):
+            return ()
+        if not (self._shifts_lines or b"," in changed or self.edit.form != "tokens"):
+            return ()
+        for node in reversed(self.file.path_to(self.first)):
+            if language.numbers_members(node):
+                is_last = all(
+                    each.start_byte <= self.last or each.type in language.comments for each in node.named_children
+                )
+                return (b"last member" if is_last else b"inner member",)
+            if node.type in language.blocks or node.type in language.functions:
+                break
+        return ()
+
     def _others(self, scopes: list["Node"], inside: list["Node"], names: set[bytes]) -> Iterator["Node"]:
         """The nodes beside these that mention one of the names. The keys of an outer entry bind nothing here."""
         data, entries, own = self.file.data, self.file.language.entries, {node.id for node in [*scopes, *inside]}
@@ -162,6 +241,23 @@ class Position:
                 is_beside = child.id not in own and (scope is scopes[-1] or child.type not in entries)
                 if is_beside and any(data.find(word, child.start_byte, child.end_byte) >= 0 for word in words):
                     yield child
+
+
+def _line_shapes(excerpt: Excerpt) -> list[bytes]:
+    """For each line and the one above them: whether it carries on, and whether a comment may stop it."""
+    sign, shapes = excerpt.file.language.continued_by, []
+    for line in excerpt.file.lines[max(excerpt.first - 1, 0) : excerpt.stop]:
+        shape = b"continued" if line.rstrip(b"\r\n").endswith(sign) else b"ended"
+        shapes.append(shape + b" comment" if _COMMENT_IN_COMMAND.search(line) else shape)
+    return shapes
+
+
+def _opening(line: bytes) -> bytes:
+    """The signs that start a line, with the word after them if a tool may look for it."""
+    found = _SIGNS_AND_WORD.match(line.strip())
+    if not found:
+        return b""
+    return found[0] if may_be_directive(line, is_opening=True) else found[1].strip()
 
 
 def _plain_value(excerpt: Excerpt, start: int, stop: int) -> bytes | None:

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 _PREPROCESSOR_LINE = re.compile(rb"\n[ \t]*#(?:[^\n]*\\\r?\n)*[^\n]*")
 _LONE_RETURN = re.compile(rb"\r(?!\n)")  # A line break to many languages, and a space to their grammars.
+_SECTION = re.compile(rb"\[[^\n]+\]\s*")
+_WORD_BYTE = re.compile(rb"\w")
 _COMMENT_SIGNS = (b"#", b"/", b"*", b"--", b"{/*")
 
 end_byte = attrgetter("end_byte")
@@ -115,6 +117,12 @@ class Tree:
         found = self.language.inline_tests(self.root) if self.language.has_inline_tests and b"test" in self.data else ()
         return [self.lines_over(start, stop) for start, stop in found]
 
+    @cached_property
+    def sections(self) -> list[int]:
+        """The lines that open a section of a file of settings."""
+        is_settings = not self.language.grammar and self.language.content != "prose"
+        return [at for at, line in enumerate(self.lines) if _SECTION.fullmatch(line)] if is_settings else []
+
     def is_directive(self, comment: "Node", line: int) -> bool:
         """Of one line of a comment. A directive lasts to the end of the comments that adjoin it."""
         starts_line = not self.data[self.starts[line] : max(comment.start_byte, self.starts[line])].strip()
@@ -159,6 +167,14 @@ class Tree:
     @cached_property
     def _placed_directives(self) -> set[int]:
         return {comment.start_byte for comment in self.language.directive_comments(self.root)}
+
+    def places_of(self, word: bytes) -> Iterator[int]:
+        """The offsets at which it stands as a whole word."""
+        at = self.data.find(word)
+        while at >= 0:
+            if not (_WORD_BYTE.match(self.data[at - 1 : at]) or _WORD_BYTE.match(self.data, at + len(word))):
+                yield at
+            at = self.data.find(word, at + 1)
 
     def line_of(self, offset: int) -> int:
         return bisect_right(self.starts, offset) - 1

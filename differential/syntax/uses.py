@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from differential.model.change import Version
+from differential.syntax.nodes import is_whole_string
 from differential.syntax.parsed import ParsedFile, Parser
 from differential.syntax.patterns import is_code
 from differential.text import decode
@@ -41,7 +42,7 @@ def _uses(file: ParsedFile, names: set[str]) -> Iterator[Use]:
         name, line, path = decode(found[0]), file.line_of(found.start()), file.path_to(found.start())
         before = _QUALIFIER.search(file.data, max(found.start() - LONGEST_QUALIFIER, 0), found.start())
         statement = next((node for node in reversed(path) if file.language.is_import(node)), None)
-        role = _role(file, path, found, bool(before))
+        role = _role(file, path, found[0], found.start(), bool(before))
         if statement and role != "mentions":
             is_alias = file.data.endswith(b" as ", 0, found.start()) or file.language.folder_is_module
             role = "binds" if is_alias else "imports"
@@ -52,11 +53,87 @@ def _uses(file: ParsedFile, names: set[str]) -> Iterator[Use]:
         yield Use(name, line + 1, decode(file.lines[line]), role, qualifier, frozenset(source))
 
 
-def _role(file: ParsedFile, path: Sequence["Node"], found: re.Match[bytes], is_qualified: bool) -> Role:
+def is_left_unbound(old: ParsedFile, new: ParsedFile, name: bytes) -> bool:
+    """The new version has uses of the name for which only the old one has an import, a declaration or a parameter."""
+    (old_free, was_member, _), (new_free, is_member, is_used_as_member) = _bindings(old, name), _bindings(new, name)
+    return new_free > old_free or (was_member and is_used_as_member and not is_member)
+
+
+def is_bound_at(file: ParsedFile, name: bytes, start: int) -> bool:
+    """It is imported or declared at this offset, or is a parameter there."""
+    language, path = file.language, file.path_to(start)
+    if statement := next((node for node in path if node.type in language.imports), None):
+        return any(binding.name == name for binding in language.bindings(statement))
+    if len(path) < 2 or file.text(path[-1]) != name or file.data.endswith(b"$", 0, start):
+        return False
+    holder = path[-2].type
+    if "assignment" in holder and "pattern" not in holder and "enum" not in holder:
+        if not language.assignment_declares or holder != "assignment":
+            return False
+    elif holder in language.entries:
+        return False
+    return _role(file, path, name, start, _is_qualified(file, start)) in ("binds", "declares")
+
+
+def _bindings(file: ParsedFile, name: bytes) -> tuple[int, bool, bool]:
+    """How many bare uses nothing in the file binds; whether a member has the name; and whether it follows a dot."""
+    if name in file.bindings:
+        return file.bindings[name]
+    language = file.language
+    scopes: set[int] = set()
+    uses: list[list[Node]] = []
+    is_member = is_used_as_member = False
+    for start in file.places_of(name):
+        line, path = file.line_of(start), file.path_to(start)
+        if not file.has_syntax(line, line + 1):  # In a component's template.
+            uses.append([file.root])
+        elif is_bound_at(file, name, start):
+            scope = scope_of(file, path)
+            if _is_qualified(file, start) and not any(map(language.is_import, path)):
+                is_member = True
+            else:
+                scopes.add(scope.id)
+                is_in_type = scope != file.root and scope.type not in language.functions
+                is_member = is_member or is_in_type or bool(language.receiver(path[-2]))
+        elif any(node.type in language.imports for node in path):
+            continue
+        elif _is_qualified(file, start):
+            is_used_as_member = is_used_as_member or is_code(file, path)
+        elif _is_use(file, path, name, start):
+            uses.append(path)
+    free = sum(scopes.isdisjoint(node.id for node in path) for path in uses)
+    file.bindings[name] = free, is_member, is_used_as_member
+    return file.bindings[name]
+
+
+def _is_use(file: ParsedFile, path: Sequence["Node"], name: bytes, start: int) -> bool:
+    if not is_code(file, path):  # In Python, a string may be a type or an export.
+        is_held = any(node.type == "type" or file.data.startswith(b"__all__", node.start_byte) for node in path[1:])
+        return is_held and is_whole_string(file, start, name)
+    is_key = path[-2].type in file.language.entries and file.language.key_of(path[-2]) == path[-1]
+    return not is_key
+
+
+def _is_qualified(file: ParsedFile, start: int) -> bool:
+    return file.data.endswith((b".", b"->", b"::"), 0, start) and not file.data.endswith(b"..", 0, start)
+
+
+def scope_of(file: ParsedFile, path: Sequence["Node"]) -> "Node":
+    """The function or type in which the name at the end of the path is bound, or else the root."""
+    language = file.language
+    for node in reversed(path[:-1]):
+        if node.type in language.functions or (node.type in language.declarations and language.is_declaration(node)):
+            declared = language.declared_name(node) if node.type in language.declarations else None
+            if declared is None or declared.end_byte != path[-1].end_byte:
+                return node
+    return file.root
+
+
+def _role(file: ParsedFile, path: Sequence["Node"], word: bytes, start: int, is_qualified: bool) -> Role:
     language, name = file.language, path[-1]
-    if not is_code(file, path) or file.text(name).lstrip(b":@$") != found[0]:
+    if not is_code(file, path) or file.text(name).lstrip(b":@$") != word:
         return "mentions"
-    if file.text(name) != found[0] or file.data[found.start() - 1 : found.start()] == b"$":
+    if file.text(name) != word or file.data[start - 1 : start] == b"$":
         return "binds"  # A variable with a sigil, or a symbol from which a method may be made.
     is_local = any(node.type in language.functions for node in path[:-3])
     holder = path[-2]
@@ -82,4 +159,4 @@ def _role(file: ParsedFile, path: Sequence["Node"], found: re.Match[bytes], is_q
         if is_qualified and node.type.startswith("assignment") and node.child_by_field_name("left") == inner:
             return "declares" if language.imports_names else "uses"
         inner = node
-    return "calls" if _CALL.match(file.data, found.end()) else "uses"
+    return "calls" if _CALL.match(file.data, start + len(word)) else "uses"

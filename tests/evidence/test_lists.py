@@ -113,7 +113,8 @@ def test_a_long_run_of_imports_whose_order_counts_has_its_context():
 
 def test_imports_of_any_length_are_listed():
     added = "".join(f"import part_{n}\n" for n in range(9))
-    assert ways(Planned({"a.py": "import a\nimport z\n"}, {"a.py": f"import a\n{added}import z\n"})) == {"list"}
+    text = "import a\n%simport z\n\nuse(a, z" + "".join(f", part_{n}" for n in range(9)) + ")\n"
+    assert ways(Planned({"a.py": text % ""}, {"a.py": text % added})) == {"list"}
 
 
 @pytest.mark.parametrize(
@@ -124,10 +125,16 @@ def test_imports_of_any_length_are_listed():
         ("a.py", "from safe import loads\n%simport z\n", "from fast import loads\n"),
         ("a.py", "import a\n%spatch_all()\nimport z\n", "import b\n"),
         ("a.js", "%simport 'dotenv/config'\n", "import db from './db'\n"),
+        ("a.py", "import a\n%simport z\n", "import patch_sockets\n"),
+        ("a.py", "import a\n%simport z\n", "import a.signals\n"),
+        ("a.py", "import patch_sockets\nimport a\n%simport z\n", "import b\n"),
+        ("a.ts", "import a from 'a'\n%simport z from 'z'\n", "import 'reflect-metadata'\n"),
+        ("a.ts", "import a from 'a'\n%simport z from 'z'\n", "import * as tracing from './tracing'\n"),
         ("a.c", "#ifdef WIN\n#include <a.h>\n%s#endif\n", "#include <b.h>\n"),
     ],
 )
 def test_an_import_whose_place_matters_has_its_context(path, text, added):
+    text += "" if path == "a.c" else "\nuse(a, b, z, db, loads)\n"
     assert ways(Planned({path: text % ""}, {path: text % added})) == {"read"}
 
 
@@ -147,7 +154,7 @@ def test_an_edit_of_more_than_three_lines_is_not_listed():
     def entries(n, count):
         return f"LIMITS_{n} = {{\n" + "".join(f'    "key_{k}": {n},\n' for k in range(count)) + "}\n"
 
-    before, short, long = ({f"m{n}.py": entries(n, count) for n in range(5)} for count in (1, 2, 5))
+    before, short, long = ({f"examples/m{n}.py": entries(n, count) for n in range(5)} for count in (1, 2, 5))
     assert ways(Planned(before, short)) == {"list"}
     assert ways(Planned(before, long)) == {"read"}
 
