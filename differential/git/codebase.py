@@ -8,7 +8,7 @@ from functools import cached_property
 
 from differential.git.objects import blob_headers, read_blobs
 from differential.git.repository import Repository
-from differential.git.search import MOST_LINES, Hits, occurrences, search
+from differential.git.search import MOST_LINES, Hits, Search, occurrences, search
 from differential.languages import language_of
 from differential.model.change import Comparison, Occurrence, Version
 from differential.text import decode
@@ -22,7 +22,7 @@ LARGEST_NEAR_FILE = 500_000
 class GitCodebase:
     def __init__(self, repository: Repository, comparison: Comparison) -> None:
         self._repository, self._comparison = repository, comparison
-        self._searches: dict[str, Future[Hits]] = {}  # By word.
+        self._searches: dict[str, Future[Search]] = {}  # By word.
 
     def search_ahead(self, words: Collection[str]) -> None:
         if unknown := set(words) - self._searches.keys():
@@ -36,18 +36,19 @@ class GitCodebase:
         return occurrences(self._repository, self._comparison, self._hits(words))
 
     def names_in_use(self, names: Collection[str]) -> set[str]:
-        hits = {} if self._repository.is_partial else self._hits(names)  # Not all of a partial clone is searched.
+        hits = self._hits(names)
         return {
             name
             for name in names
             if name not in hits
+            or not self._searches[name].result().is_whole
             or len(hits[name]) >= MOST_LINES
             or any(language_of(decode(path)).content != "prose" for path, _ in hits[name])
         }
 
     def _hits(self, words: Collection[str]) -> Hits:
         self.search_ahead(words)
-        return {word: hits[word] for word in words if word in (hits := self._searches[word].result())}
+        return {word: hits[word] for word in words if word in (hits := self._searches[word].result().hits)}
 
     def base_files(self, is_wanted: Callable[[str], bool]) -> Iterator[Version]:
         return self._read(self._listed(is_wanted))

@@ -1,6 +1,5 @@
 """The bytes of changed files, from the object store or from the work tree."""
 
-import hashlib
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -20,7 +19,7 @@ class Contents:
     def __init__(self, repository: Repository, listing: Listing) -> None:
         self._repository = repository
         self._held: dict[str, bytes] = {}
-        self._unreadable = listing.unreadable
+        self._unread = listing.unread
         stored = {pair.old.blob for pair in listing.pairs}
         stored |= {pair.new.blob for pair in listing.pairs if pair.new.path not in listing.unstored}
         self._on_disk = {new.blob: new for _, new, _ in listing.pairs if new.blob and new.blob not in stored}
@@ -38,8 +37,8 @@ class Contents:
         return self.size(entry) <= FILE_BYTES and not self.fault(entry)
 
     def fault(self, entry: Entry) -> str | None:
-        """Why a file in the work tree cannot be read."""
-        return self._unreadable.get(entry.id or "")
+        """Why a file in the work tree is not read."""
+        return self._unread.get(entry.id or "")
 
     def is_stored(self, entry: Entry) -> bool:
         return entry.blob not in self._on_disk
@@ -77,7 +76,7 @@ class Contents:
     def _read_from_disk(self, ids: Iterable[str]) -> dict[str, bytes]:
         """Most files are stored as they are, which their id proves. The rest go through git's filters."""
         found = {id: self._raw(self._on_disk[id]) for id in ids}
-        filtered = [id for id, data in found.items() if self._id_of(data) != id]
+        filtered = [id for id, data in found.items() if self._repository.blob_id(data) != id]
         return found | self._clean(filtered) if filtered else found
 
     def _raw(self, entry: Entry) -> bytes:
@@ -102,10 +101,6 @@ class Contents:
     def _place(self, entry: Entry) -> Path:
         assert self._repository.work_tree
         return self._repository.work_tree / os.fsdecode(entry.path)
-
-    def _id_of(self, data: bytes) -> str:
-        whole = b"blob %d\0%b" % (len(data), data)
-        return hashlib.new(self._repository.object_format, whole, usedforsecurity=False).hexdigest()
 
 
 def _unreadable(entry: Entry, reason: str | None) -> DifferentialError:

@@ -9,6 +9,7 @@ FILE_BYTES = 16 * MB  # SQLite as one C file is 9 MB.
 FILE_LINES = 500_000  # Each line costs some 50 bytes however short it is.
 LINE_BYTES = 1 * MB  # Leaves room for a picture inside a notebook.
 FILE_HUNKS = 100_000
+TOO_LARGE = f"larger than {FILE_BYTES // MB} MB"
 
 # Past one of these the change is refused. Three years of git's own history are 807,000 lines in 109,000 hunks.
 CHANGE_FILES = 100_000

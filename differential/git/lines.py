@@ -30,9 +30,6 @@ class Difference(NamedTuple):
     not_analysed: str | None = None
 
 
-TOO_LARGE = Difference(not_analysed=f"larger than {limits.FILE_BYTES // limits.MB} MB")
-
-
 def compare(pair: Pair, old: bytes, new: bytes) -> Difference:
     if is_binary(pair.old.path, old, new) or is_binary(pair.new.path, new, old):
         return Difference(binary=True)

@@ -1,6 +1,5 @@
 """Which paths differ, by git's plumbing, which no config can filter."""
 
-import hashlib
 import os
 import shutil
 import stat
@@ -54,7 +53,7 @@ class Listing(NamedTuple):
     pairs: list[Pair]
     chosen: frozenset[bytes] | None  # The paths that `--path` names; None without it.
     unstored: frozenset[bytes]  # The paths whose new content is in the work tree alone.
-    unreadable: Mapping[str, str] = {}  # Why a file in the work tree has no content, by the id that stands in for one.
+    unread: Mapping[str, str] = {}  # Why a file in the work tree is not read, by the id that stands in for one.
 
 
 def list_changes(repository: Repository, comparison: Comparison, paths: Sequence[str]) -> Listing:
@@ -67,9 +66,9 @@ def list_changes(repository: Repository, comparison: Comparison, paths: Sequence
         return _compare(repository, command, paths, {})
     with scratch_folder() as folder:
         index = folder / "index"
-        unstored, unreadable = _index_work_tree(repository, index)
+        unstored, unread = index_work_tree(repository, index)
         listing = _compare(repository, command, paths, {"GIT_INDEX_FILE": str(index)})
-        return listing._replace(unstored=unstored, unreadable=unreadable)
+        return listing._replace(unstored=unstored, unread=dict(unread.values()))
 
 
 def empty_tree(repository: Repository) -> str:
@@ -117,10 +116,10 @@ def _refuse_conflicts(repository: Repository) -> None:
         )
 
 
-def _index_work_tree(repository: Repository, index: Path) -> tuple[frozenset[bytes], dict[str, str]]:
+def index_work_tree(repository: Repository, index: Path) -> tuple[frozenset[bytes], dict[bytes, tuple[str, str]]]:
     """Make `index` what `git add --all` would make of the user's, but store no object.
 
-    Return the paths updated, and the ids made up for the files that git would stop at, each with the reason.
+    Return the paths updated, and for each file that is not read, a made-up id and the reason.
     """
     if repository.index_file.exists():
         shutil.copy2(repository.index_file, index)  # With its time, by which git knows the entries it cannot trust.
@@ -133,7 +132,8 @@ def _index_work_tree(repository: Repository, index: Path) -> tuple[frozenset[byt
     there = [new.path for _, new, _ in suspects if new.mode != ABSENT]
     # Only a nested repository is listed with a slash. Git adds it as a submodule, if it has a commit.
     there += [path.removesuffix(b"/") for path in untracked if not path.endswith(b"/") or _has_commit(repository, path)]
-    faults = {path: fault for path in there if (fault := _fault(repository, path))}
+    tracked = {old.path for old, _, _ in suspects if old.mode != ABSENT}
+    faults = {path: fault for path in there if (fault := _fault(repository, path, is_tracked=path in tracked))}
     readable = [path for path in there if path not in faults]
     for paths, options in ((gone, ["--force-remove"]), (readable, ["--add", "--remove", "--replace", "--info-only"])):
         if paths:
@@ -142,11 +142,14 @@ def _index_work_tree(repository: Repository, index: Path) -> tuple[frozenset[byt
         modes = {new.path: new.mode for _, new, _ in suspects}
         rows = (b"%o %b\t%b\0" % (modes.get(path, _PLAIN), id.encode(), path) for path, (id, _) in faults.items())
         update_index(repository, index, "--index-info", stdin=b"".join(rows))
-    return frozenset(there), dict(faults.values())
+    return frozenset(there), faults
 
 
-def _fault(repository: Repository, path: bytes) -> tuple[str, str] | None:
-    """For a file that cannot be read: an id that no blob has and that changes with the file, and the reason."""
+def _fault(repository: Repository, path: bytes, *, is_tracked: bool) -> tuple[str, str] | None:
+    """For a file that is not read: an id that changes with the file, and the reason.
+
+    Only its content tells whether a tracked file has changed. An untracked one is new, whatever it holds.
+    """
     assert repository.work_tree
     place, stamp = os.path.join(os.fsencode(repository.work_tree), path), None
     try:
@@ -154,16 +157,17 @@ def _fault(repository: Repository, path: bytes) -> tuple[str, str] | None:
         stamp = found.st_size, found.st_mtime_ns
         if stat.S_ISREG(found.st_mode):
             os.close(os.open(place, os.O_RDONLY))
-        if stat.S_IFMT(found.st_mode) in (stat.S_IFREG, stat.S_IFLNK, stat.S_IFDIR):
+        if stat.S_IFMT(found.st_mode) not in (stat.S_IFREG, stat.S_IFLNK, stat.S_IFDIR):
+            reason = "not a regular file"
+        elif stat.S_ISREG(found.st_mode) and found.st_size > limits.FILE_BYTES and not is_tracked:
+            reason = limits.TOO_LARGE
+        else:
             return None
-        reason = "not a regular file"
     except (FileNotFoundError, NotADirectoryError):  # Git takes it for deleted.
         return None
     except OSError as error:
         reason = (error.strerror or "unreadable").lower()
-    return hashlib.new(
-        repository.object_format, repr((path, stamp)).encode(), usedforsecurity=False
-    ).hexdigest(), reason
+    return repository.blob_id(repr((path, stamp)).encode()), reason
 
 
 def _has_commit(repository: Repository, folder: bytes) -> bool:

@@ -8,7 +8,7 @@ from differential.git import limits
 from differential.git.attributes import generated_attributes
 from differential.git.contents import Contents
 from differential.git.history import history_of, list_commits
-from differential.git.lines import TOO_LARGE, Difference, compare
+from differential.git.lines import Difference, compare
 from differential.git.listing import Entry, Listing, Pair, empty_tree, list_changes
 from differential.git.renames import LEAST_SIMILARITY, edited_renames, exact_renames
 from differential.git.repository import Repository
@@ -129,10 +129,10 @@ def _differences(pairs: Sequence[Pair], contents: Contents) -> Iterator[Differen
     for pair in pairs:
         if _is_read(pair, contents):
             yield compare(pair, next(data), next(data))
-        elif fault := contents.fault(pair.new):
-            yield Difference(not_analysed=fault)
+        elif _same_content(pair):
+            yield Difference()
         else:
-            yield Difference() if _same_content(pair) else TOO_LARGE
+            yield Difference(not_analysed=contents.fault(pair.new) or limits.TOO_LARGE)
     next(data, None)  # Lets git end.
 
 

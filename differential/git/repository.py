@@ -1,5 +1,6 @@
 """A repository, reached through the git program, which alone knows every layout that one can have."""
 
+import hashlib
 import os
 import subprocess
 import tempfile
@@ -101,8 +102,20 @@ class Repository:
             if process.returncode not in fine:
                 raise _failure(args, (folder / "errors").read_bytes())
 
+    def in_shell(self, command: str, *arguments: str) -> list[str]:
+        """What to run for git's shell to run `command`, as it does an editor or a pager. The arguments stay text.
+
+        On Windows that shell is git's own sh, which need not be on the PATH, so git is asked to run an alias.
+        """
+        alias = f"alias.differential-shell=! {command}"  # Git would run a single word with no shell.
+        return ["git", "-C", str(self.directory), "-c", alias, "differential-shell", *arguments]
+
     def blob(self, id: str) -> bytes:
         return self.run("cat-file", "blob", id)
+
+    def blob_id(self, data: bytes) -> str:
+        whole = b"blob %d\0%b" % (len(data), data)
+        return hashlib.new(self.object_format, whole, usedforsecurity=False).hexdigest()
 
     def file_at(self, commit: str, path: str) -> bytes | None:
         """None only if the commit has no such file: one that cannot be read is an error, or its rules would lapse."""

@@ -5,11 +5,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
 
 from differential.errors import DifferentialError
 from differential.git.limits import FILE_BYTES
 from differential.git.lines import is_binary
-from differential.git.listing import update_index
+from differential.git.listing import index_work_tree, update_index
 from differential.git.objects import blob_headers, read_blobs
 from differential.git.repository import Environment, Repository, scratch_folder
 from differential.model.change import Comparison, Occurrence
@@ -27,15 +29,29 @@ _WORD = re.compile(rb"\w+")
 Hits = dict[str, set[tuple[bytes, int]]]  # For each word, the paths and numbers of its first MOST_LINES lines.
 
 
-def search(repository: Repository, comparison: Comparison, words: Iterable[str]) -> Hits:
+class Search(NamedTuple):
+    hits: Hits
+    is_whole: bool  # Every file of head was searched.
+
+
+class _Head(NamedTuple):
+    """What points `git grep` at head."""
+
+    where: str  # A commit, "--cached" for the blobs of the index, or "--no-untracked" for its files.
+    env: Environment
+    is_whole: bool
+
+
+def search(repository: Repository, comparison: Comparison, words: Iterable[str]) -> Search:
     """Whole words. One that cannot be searched for is left out."""
     hits: Hits = {word: set() for word in words if 0 < len(word) <= LONGEST_WORD and word.isprintable()}
     wanted = sorted(word.encode() for word in hits)
-    if wanted:
-        with repository.sheltered() as sheltered, _head(sheltered, comparison) as (where, env):
-            for start in range(0, len(wanted), WORDS_AT_ONCE):
-                _search(sheltered, wanted[start : start + WORDS_AT_ONCE], where, env, hits)
-    return hits
+    if not wanted:
+        return Search(hits, is_whole=True)
+    with repository.sheltered() as sheltered, _head(sheltered, comparison) as head:
+        for start in range(0, len(wanted), WORDS_AT_ONCE):
+            _search(sheltered, wanted[start : start + WORDS_AT_ONCE], head.where, head.env, hits)
+    return Search(hits, head.is_whole)
 
 
 def occurrences(repository: Repository, comparison: Comparison, hits: Hits) -> list[Occurrence]:
@@ -52,26 +68,62 @@ def occurrences(repository: Repository, comparison: Comparison, hits: Hits) -> l
                 text = decode(b"".join(lines[number - 1 : number]).rstrip(b"\r\n"))
                 if word in text:  # A file in the work tree may have changed since git read it.
                     found.append(Occurrence(word, decode(path), number, shorten(text, LINE_WIDTH)))
-    return found
+    return sorted(found, key=lambda each: each.path)
 
 
 @contextmanager
-def _head(repository: Repository, comparison: Comparison) -> Iterator[tuple[str, Environment]]:
-    """The argument and environment that point `git grep` at head."""
-    if not (comparison.head or comparison.staged):
-        yield "--untracked", {}
-    elif not repository.is_partial:
-        yield comparison.head or "--cached", {}
-    else:  # Git would fetch each absent blob on its own, so only those at hand are searched.
-        tree = f"{comparison.head or comparison.base}^{{tree}}"
-        objects = repository.attempt("rev-list", "--objects", "--no-object-names", "--missing=print", tree) or b""
-        absent = {row[1:] for row in objects.split() if row.startswith(b"?")}
-        listing = ("ls-tree", "-r", "-z", comparison.head) if comparison.head else ("ls-files", "--stage", "-z")
-        rows = repository.run(*listing).split(b"\0")[:-1]
-        at_hand = b"".join(row + b"\0" for row in rows if absent.isdisjoint(row.partition(b"\t")[0].split()))
-        with scratch_folder() as folder:
-            update_index(repository, folder / "index", "--index-info", stdin=at_hand)
-            yield "--cached", {"GIT_INDEX_FILE": str(folder / "index")}
+def _head(repository: Repository, comparison: Comparison) -> Iterator[_Head]:
+    is_stored = comparison.head or comparison.staged
+    if is_stored and not repository.is_partial:
+        yield _Head(comparison.head or "--cached", {}, is_whole=True)
+        return
+    with scratch_folder() as folder:
+        index_head = _index_blobs if is_stored else _index_files
+        is_whole = index_head(repository, comparison, folder / "index")
+        yield _Head("--cached" if is_stored else "--no-untracked", {"GIT_INDEX_FILE": str(folder / "index")}, is_whole)
+
+
+def _index_blobs(repository: Repository, comparison: Comparison, index: Path) -> bool:
+    """List the blobs of head that are at hand. Return whether that is all of them."""
+    absent = _absent_blobs(repository, comparison)
+    listing = ("ls-tree", "-r", "-z", comparison.head) if comparison.head else ("ls-files", "--stage", "-z")
+    rows = repository.run(*listing).split(b"\0")[:-1]
+    at_hand = [row + b"\0" for row in rows if absent.isdisjoint(row.partition(b"\t")[0].split())]
+    update_index(repository, index, "--index-info", stdin=b"".join(at_hand))
+    return len(at_hand) == len(rows)
+
+
+def _index_files(repository: Repository, comparison: Comparison, index: Path) -> bool:
+    """List the files of uncommitted work that can be read. Return whether that is all of them."""
+    _, unread = index_work_tree(repository, index)
+    not_checked_out = _not_checked_out(repository)
+    absent = _absent_blobs(repository, comparison) if not_checked_out else set()
+    left_out = [*unread, *(path for path, id in not_checked_out.items() if id in absent)]
+    # Git passes over what is outside a sparse checkout, but reads the blob of a file that is assumed unchanged.
+    steps = (
+        ("--no-skip-worktree", not_checked_out),
+        ("--assume-unchanged", not_checked_out),
+        ("--force-remove", left_out),
+    )
+    for option, paths in steps:
+        if paths:
+            update_index(repository, index, option, "--stdin", stdin=b"\0".join(paths) + b"\0")
+    return not left_out
+
+
+def _not_checked_out(repository: Repository) -> dict[bytes, bytes]:
+    """By path, the blobs that git takes from the index, whatever the work tree holds."""
+    rows = (row.partition(b"\t") for row in repository.run("ls-files", "--stage", "-v", "-z").split(b"\0")[:-1])
+    return {path: about.split()[2] for about, _, path in rows if about[:1] in b"Ssh"}
+
+
+def _absent_blobs(repository: Repository, comparison: Comparison) -> set[bytes]:
+    """Those that a partial clone lacks. Git would fetch each on its own, so they are not searched."""
+    if not repository.is_partial:
+        return set()
+    tree = f"{comparison.head or comparison.base}^{{tree}}"
+    objects = repository.attempt("rev-list", "--objects", "--no-object-names", "--missing=print", tree) or b""
+    return {row[1:] for row in objects.split() if row.startswith(b"?")}
 
 
 def _search(repository: Repository, words: list[bytes], where: str, env: Environment, hits: Hits) -> None:
@@ -100,14 +152,16 @@ def _grep(repository: Repository, options: Sequence[str], patterns: bytes, env: 
 
 def _files(repository: Repository, comparison: Comparison, paths: list[bytes]) -> Iterator[tuple[bytes, bytes]]:
     """The content of those paths that are within the size limit."""
-    if comparison.head or comparison.staged:
-        names = [_name(repository, comparison.head or ":0", path) for path in paths]
-        headers = zip(paths, blob_headers(repository, names), strict=True)
-        ids = {path: header.id for path, header in headers if header and header.size <= FILE_BYTES}
-        yield from zip(ids, read_blobs(repository, list(ids.values())), strict=True)
+    if not paths:
         return
-    assert repository.work_tree
-    for path in paths:
+    stored = set(paths) if comparison.head or comparison.staged else _not_checked_out(repository).keys()
+    in_store = [path for path in paths if path in stored]
+    names = [_name(repository, comparison.head or ":0", path) for path in in_store]
+    headers = zip(in_store, blob_headers(repository, names), strict=True)
+    ids = {path: header.id for path, header in headers if header and header.size <= FILE_BYTES}
+    yield from zip(ids, read_blobs(repository, list(ids.values())), strict=True)
+    for path in (path for path in paths if path not in stored):
+        assert repository.work_tree
         place = repository.work_tree / os.fsdecode(path)
         try:
             if place.stat().st_size <= FILE_BYTES:

@@ -1,7 +1,11 @@
+import pytest
+
+from differential.git import limits
 from differential.git.codebase import GitCodebase
 from differential.git.ranges import resolve
 from differential.git.search import MOST_LINES
 from tests.git.reading import between, found, opened
+from tests.support import Repo
 
 
 def test_whole_words_in_text_files_changed_or_not(repo):
@@ -62,3 +66,51 @@ def test_git_s_own_patterns_serve_when_perl_s_cannot(repo):
     between(repo, {}, {"a": "words\nword a.b\n"})
     too_long_for_perl = [f"{number:0250}" for number in range(190)]
     assert found(repo, ["word", "a.b", *too_long_for_perl], "before..after") == [("a.b", "a", 2), ("word", "a", 2)]
+
+
+def in_use(repo, names, *revisions, **state):
+    repository = opened(repo)
+    return GitCodebase(repository, resolve(repository, revisions, **state)).names_in_use(names)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sparse-checkout set --no-sparse-index near",
+        "sparse-checkout set --cone --sparse-index near",
+        "update-index --skip-worktree far/use.py",
+        "update-index --assume-unchanged far/use.py",
+    ],
+)
+def test_what_the_work_tree_lacks_is_searched_too(repo, command):
+    repo.change({"far/use.py": "used()\n"}, {"near/a.py": "x\n"})
+    repo.git(*command.split())
+    (repo.path / "far/use.py").unlink(missing_ok=True)
+    repo.write({"near/b.py": "fresh\n"})
+    assert found(repo, ["used", "fresh"]) == [("used", "far/use.py", 1), ("fresh", "near/b.py", 1)]
+    for revisions, state in (([], {}), ([], {"staged": True}), (["main...topic"], {})):
+        assert in_use(repo, ["used", "unused"], *revisions, **state) == {"used"}
+
+
+def test_a_tracked_file_is_searched_though_it_is_ignored(repo):
+    repo.change({"build/use.py": "used()\n"}, {".gitignore": "build/\n"})
+    assert found(repo, ["used"]) == [("used", "build/use.py", 1)]
+
+
+def test_no_name_is_ruled_out_while_a_partial_clone_lacks_a_file(repo, tmp_path):
+    repo.change({"far/use.py": "used()\n"}, {"near/a.py": "x\n"}).git("config", "uploadpack.allowFilter", "true")
+    repo.git("clone", "-q", "--filter=blob:none", "--sparse", repo.path.as_uri(), tmp_path / "clone")
+    clone = Repo(tmp_path / "clone")
+    for revision in ("origin/main", "origin/main...topic"):
+        assert in_use(clone, ["used", "unused"], revision) == {"used", "unused"}
+    assert "?" in clone.git("rev-list", "--objects", "--missing=print", "topic")
+    clone.git("sparse-checkout", "disable")
+    for revision in ("origin/main", "origin/main...topic"):
+        assert in_use(clone, ["used", "unused"], revision) == {"used"}
+
+
+def test_no_name_is_ruled_out_while_a_file_is_too_large_to_read(repo, monkeypatch):
+    monkeypatch.setattr(limits, "FILE_BYTES", 10)
+    repo.change({"a.py": "x\n"}, {}).write({"dump.sql": "select used()\n"})
+    assert found(repo, ["used"]) == []
+    assert in_use(repo, ["used", "unused"]) == {"used", "unused"}
