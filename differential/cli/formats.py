@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from differential.cli.output import write_document
+from differential.cli.output import warn, write_document
 from differential.cli.pager import page
 from differential.git.repository import Repository
 from differential.git.series import Series
@@ -22,6 +22,11 @@ def series_of(repository: Repository, review: Review) -> Series:
     return Series(repository, review.plan, review.texts, review.origin.staged, review.origin.blobs)
 
 
+def warn_of_left_out(series: Series) -> None:
+    for path, reason in series.left_out.items():
+        warn(f"{path} is left out ({reason}). To include it, run `git add` on it and plan again.")
+
+
 def write_patch(repository: Repository, review: Review, showing: Showing, *, paged: bool) -> None:
     index, series = Index(review.plan, review.state), series_of(repository, review)
     if showing.everything:
@@ -33,6 +38,8 @@ def write_patch(repository: Repository, review: Review, showing: Showing, *, pag
     else:
         for chunk in chunks:
             write_document(chunk)
+    if showing.everything:
+        warn_of_left_out(series)
 
 
 def _printable(chunks: Iterable[bytes]) -> Iterator[str]:

@@ -11,9 +11,9 @@ from differential.text import count
 
 
 def command(directory: options.Directory = options.HERE) -> None:
-    """Write the last plan as a series of commits, for any git viewer. It prints their ref, and changes no branch."""
-    from differential.cli.formats import series_of
-    from differential.git.stack import REF, write_stack
+    """Write the last plan as a series of commits, for any git viewer. It prints their name, and changes no branch."""
+    from differential.cli.formats import series_of, warn_of_left_out
+    from differential.git.stack import write_stack
     from differential.render.patch import stack_parts
 
     repository = Repository.open(directory)
@@ -21,7 +21,9 @@ def command(directory: options.Directory = options.HERE) -> None:
     if not review.plan.hunks:
         about = review.plan.source.description
         raise DifferentialError(f"The last plan, {about}, is empty.", ": ".join(suggestion(review.plan)))
-    base, commits = write_stack(series_of(repository, review), list(stack_parts(Index(review.plan))))
-    write_text(f"{REF}\n")
-    say(f"{count(commits, 'commit')}. To read: git log --reverse -p {f'{base[:10]}..' if base else ''}{REF}")
+    series = series_of(repository, review)
+    base, commits, name = write_stack(series, list(stack_parts(Index(review.plan))))
+    write_text(f"{name}\n")
+    say(f"{count(commits, 'commit')}. To read: git log --reverse -p {f'{base[:10]}..' if base else ''}{name}")
+    warn_of_left_out(series)
     warn_if_stale(repository, review)

@@ -1,5 +1,6 @@
 """From a diff or a mailbox to two sides, by `git apply` on a scratch index. See docs/recipes.md."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -10,58 +11,99 @@ from differential.errors import DifferentialError, UsageError
 from differential.git.history import lookup
 from differential.git.ranges import commit_id, resolve
 from differential.git.repository import Repository, aside, scratch_folder
-from differential.git.stack import AUTHOR, move_ref
 from differential.model.change import Comparison
 from differential.text import as_utf8, decode
 
-REF = "refs/differential/patch"  # Keeps the last patch's objects from `git gc`.
+AUTHOR = "differential", "differential@invalid"  # The same for every user, so that the commits are too.
 
+_KEPT = b"The last patch that differential planned: "
 _NO_DATE = "@0 +0000"
 _MAIL = re.compile(rb"(From [^\n]*\n)?(?:[\w-]+:[^\n]*\n(?:[ \t][^\n]*\n)*)*?Subject:")
 _START = re.compile(rb"^(?:diff --git |--- [^\n]*\n\+\+\+ )[^\n]*", re.MULTILINE)
+_FILE = re.compile(rb"^(?=diff --git )", re.MULTILINE)
+_BLOBS = re.compile(rb"^index ([0-9a-f]+)\.\.([0-9a-f]+)", re.MULTILINE)
 _BASE = re.compile(rb"^base-commit: ([0-9a-f]{40,64})$", re.MULTILINE)
 _NO_PREFIX = re.compile(rb"^diff --git (.+) \1$", re.MULTILINE)
 _CONTEXT = re.compile(rb"^@@ .*\n(?:[-+\\].*\n)*+ ", re.MULTILINE)
+_ENDED_LINE = re.compile(rb"^([ +-].*)\n(?!\\)", re.MULTILINE)
+_ONLY_HEADER = re.compile(rb"^(?:new mode|rename to|copy to) .*\n", re.MULTILINE)
+_HEADERS = (b"diff --git ", b"--- ", b"@@ -")
+
+_SAVE_AGAIN = "Save it again with `git diff --output=FILE` or `git format-patch`, which write the file themselves."
 
 
 class _Patch(NamedTuple):
     diff: bytes
     subject: str = ""
     date: str = _NO_DATE
+    was_converted: bool = False  # To CRLF, on its way here. That can lose line ends, and often garbles characters.
 
 
 def apply_patch(repository: Repository, data: bytes, name: str, revisions: Sequence[str]) -> Comparison:
-    data = _as_git_wrote_it(data, name)
-    base, target = _base_and_target(repository, data, name, revisions)
-    is_mail = bool(_MAIL.match(data))
-    parent = base and lookup(repository, base)
-    with scratch_folder() as folder:
-        index = {"GIT_INDEX_FILE": str(folder / "index")}
-        repository.run(*aside(folder), "read-tree", base or "--empty", env=index)
-        for patch in _mails(repository, data, folder) if is_mail else [_Patch(data)]:
-            _apply(repository, patch, folder, name, base)
-            tree = repository.run(*aside(folder), "write-tree", env=index).decode().strip()
-            parent = _commit(repository, tree, parent, patch._replace(subject=patch.subject or name))
-    if parent is None or parent == base:
-        raise UsageError(f"No message in {name} contains a diff.", "Save the patches with `git format-patch`.")
-    move_ref(repository, REF, parent)
-    # A plain diff claims nothing, so its head is a tree, which has no commits to list.
-    return Comparison(base, parent if is_mail else tree, target, f"{name} on {base[:10] if base else 'nothing'}")
-
-
-def _as_git_wrote_it(data: bytes, name: str) -> bytes:
-    data = as_utf8(data).lstrip(b"\r\n")
-    start = _START.search(data)
-    if not start and not _MAIL.match(data):
-        hint = (
-            "Make it again with --no-color."
-            if b"\x1b[" in data
-            else "Give the output of `git diff` or `git format-patch`."
+    text = _with_lf(_Patch(as_utf8(data).lstrip(b"\r\n")))
+    is_mail = bool(_MAIL.match(text.diff))
+    _refuse_other_text(text.diff, name, is_mail)
+    if not os.access(repository.objects_dir, os.W_OK):
+        raise DifferentialError(
+            f"Cannot apply {name}, because {repository.objects_dir} is read-only.",
+            f"Plan it in a copy that you can write to: git clone --shared {repository.common_dir} FOLDER",
         )
-        raise UsageError(f"There is no diff in {name}{'' if data else ', which is empty'}.", hint)
-    if start and start[0].endswith(b"\r"):  # Git ends no header so. The lines of a CRLF file keep their own return.
-        data = data.replace(b"\r\n", b"\n")
-    return data.removesuffix(b"\n") + b"\n"
+    with scratch_folder() as folder:
+        patches = list(_mails(repository, text, folder, name)) if is_mail else [text]
+        if not patches:
+            raise UsageError(f"No message in {name} contains a diff.", "Save the patches with `git format-patch`.")
+        whole = b"\n".join(patch.diff for patch in (text, *patches))
+        base, target = _base_and_target(repository, whole, name, revisions)
+        commit, index = base and lookup(repository, base), {"GIT_INDEX_FILE": str(folder / "index")}
+        repository.run(*aside(folder), "read-tree", base or "--empty", env=index)
+        for patch in patches:
+            _apply(repository, patch, folder, f'"{patch.subject}" in {name}' if patch.subject else name, base)
+            tree = repository.run(*aside(folder), "write-tree", env=index).decode().strip()
+            commit = _commit(repository, tree, commit, patch._replace(subject=patch.subject or name))
+    assert commit
+    # A plain diff claims nothing, so its head is a tree, which has no commits to list.
+    head = commit if is_mail else tree
+    _keep(repository, base, head)
+    return Comparison(base, head, target, f"{name} on {base[:10] if base else 'nothing'}")
+
+
+def is_patch(repository: Repository, head: str) -> bool:
+    """Whether this is the head of the last patch."""
+    return head.encode() in _kept(repository).values()
+
+
+def _keep(repository: Repository, base: str | None, head: str) -> None:
+    """From `git gc`, in a pack that is marked as kept. A ref would be pushed, and a patch may hold a secret."""
+    revisions = f"{head}\n^{base}\n" if base else f"{head}\n"
+    prefix = repository.objects_dir / "pack" / "pack"
+    pack = repository.run("pack-objects", "--quiet", "--revs", str(prefix), stdin=revisions.encode()).split()
+    for mark in _kept(repository):
+        mark.unlink(missing_ok=True)
+    for id in pack:
+        prefix.with_name(f"pack-{id.decode()}.keep").write_bytes(_KEPT + head.encode())
+
+
+def _kept(repository: Repository) -> dict[Path, bytes]:
+    """Our marks, each with its head."""
+    marks = {mark: mark.read_bytes() for mark in (repository.objects_dir / "pack").glob("*.keep")}
+    return {mark: reason.removeprefix(_KEPT) for mark, reason in marks.items() if reason.startswith(_KEPT)}
+
+
+def _refuse_other_text(data: bytes, name: str, is_mail: bool) -> None:
+    if is_mail or _START.search(data):
+        return
+    if b"\x1b[" in data:
+        raise UsageError(f"The diff in {name} has colour codes.", "Make it again with --no-color.")
+    what = f"There is no diff in {name}." if data else f"There is no diff in {name}, which is empty."
+    raise UsageError(what, "Give the output of `git diff` or `git format-patch`.")
+
+
+def _with_lf(patch: _Patch) -> _Patch:
+    """Git ends no header with a return. If the conversion added one to every line, a CRLF file keeps its own."""
+    header = _MAIL.match(patch.diff) or _START.search(patch.diff)
+    if header and patch.diff[header.start() :].partition(b"\n")[0].endswith(b"\r"):
+        return patch._replace(diff=patch.diff.replace(b"\r\n", b"\n"), was_converted=True)
+    return patch
 
 
 def _base_and_target(
@@ -82,49 +124,116 @@ def _base_and_target(
     return base, head  # The author chose that base, so its rules are not the ones to trust.
 
 
-def _mails(repository: Repository, data: bytes, folder: Path) -> Iterator[_Patch]:
+def _mails(repository: Repository, mailbox: _Patch, folder: Path, name: str) -> Iterator[_Patch]:
     """Those with a diff, which a cover letter lacks."""
     (mails := folder / "mails").mkdir()
-    repository.run("mailsplit", "-b", "--keep-cr", "-d9", f"-o{mails}", stdin=data)
+    repository.run("mailsplit", "-b", "--keep-cr", "-d9", f"-o{mails}", stdin=mailbox.diff)
     for mail in sorted(mails.iterdir()):
         command = "mailinfo", "-b", "--encoding=UTF-8", str(folder / "message"), str(folder / "diff")
         headers = dict(re.findall(r"^(\w+): (.*)", decode(repository.run(*command, stdin=mail.read_bytes())), re.M))
         if _START.search(diff := (folder / "diff").read_bytes()):
-            yield _Patch(diff, headers.get("Subject", ""), headers.get("Date", _NO_DATE))
+            subject, date = headers.get("Subject", ""), headers.get("Date", _NO_DATE)
+            yield _with_lf(_Patch(diff, subject, date, mailbox.was_converted))  # Base64 has line ends of its own.
+        elif not mail.read_bytes().endswith(b"\n"):
+            raise _cut_short(name)
 
 
 def _apply(repository: Repository, patch: _Patch, folder: Path, name: str, base: str | None) -> None:
+    """Where git would not notice that a patch was cut or altered, it must give the very blobs that it names."""
+    diff, index = patch.diff, {"GIT_INDEX_FILE": str(folder / "index")}
+    last_file, unended = _FILE.split(diff)[-1], diff.rpartition(b"\n")[2]
+    has_hunks, last_blobs = b"\n@@ " in last_file, _BLOBS.search(last_file)
+    ends_in_header = unended and any(header.startswith(unended[: len(header)]) for header in _HEADERS)
+    if ends_in_header or not (has_hunks or last_blobs or _ONLY_HEADER.search(last_file)):
+        raise _cut_short(name)
+    if unended:  # As after copying and pasting. Git compares the line with the base, unless it is added.
+        diff += b"\n"
+    if patch.was_converted:
+        diff = b"".join(_with_own_line_ends(repository, file) for file in _FILE.split(diff))
+    may_be_cut = unended.startswith(b"+") if has_hunks else last_blobs is not None
+    before = repository.run("ls-files", "--stage", env=index) if patch.was_converted else b""
+    _git_apply(repository, diff, folder, name, base, is_ended=not unended)
+    after = repository.run("ls-files", "--stage", env=index) if patch.was_converted or may_be_cut else b""
+    if may_be_cut and not (last_blobs and _lists(after, last_blobs[2])):
+        raise _cut_short(name)
+    # On another version of a file, the result is rightly another blob.
+    if patch.was_converted and any(_lists(before, old) and not _lists(after, new) for old, new in _BLOBS.findall(diff)):
+        message = f"Line ends or characters in {name} were changed when it was saved, as by PowerShell's >."
+        raise DifferentialError(message, _SAVE_AGAIN)
+
+
+def _lists(index: bytes, id: bytes) -> bool:
+    """The id may be abbreviated, or stand for no file."""
+    return _is_null(id) or b" " + id in index
+
+
+def _with_own_line_ends(repository: Repository, file: bytes) -> bytes:
+    """PowerShell ends every line alike. The blobs that a file's diff names tell whether its lines had returns."""
+    header, at, hunks = file.partition(b"\n@@")
+    if b"\r\n" in hunks or not (blobs := _BLOBS.search(header)):
+        return file
+    restored = _ENDED_LINE.sub(rb"\1\r\n", hunks)
+    if _is_null(blobs[1]):
+        added = b"".join(line[1:] + b"\n" for line in restored.split(b"\n") if line.startswith(b"+"))
+        content = added.removesuffix(b"\n") if b"\n\\" in restored else added
+        is_crlf = repository.blob_id(content).startswith(blobs[2].decode())
+    else:
+        old = repository.attempt("cat-file", "blob", blobs[1].decode()) or b""
+        is_crlf = old.count(b"\r\n") == old.count(b"\n") > 0
+    return header + at + restored if is_crlf else file
+
+
+def _git_apply(repository: Repository, diff: bytes, folder: Path, name: str, base: str | None, is_ended: bool) -> None:
     command = [*aside(folder), "-c", "apply.ignoreWhitespace=no", "apply", "--cached", "--whitespace=nowarn"]
-    command += ["-p0"] * bool(_NO_PREFIX.search(patch.diff)) + ["--unidiff-zero"] * (not _CONTEXT.search(patch.diff))
+    if _NO_PREFIX.search(diff):
+        command.append("-p0")
+    if not _CONTEXT.search(diff):
+        command.append("--unidiff-zero")
     index = {"GIT_INDEX_FILE": str(folder / "index")}
+
+    def applies(*options: str) -> bool:
+        with suppress(DifferentialError):
+            repository.run(*command, "--check", *options, stdin=diff, env=index)
+            return True
+        return False
+
     try:
-        repository.run(*command, stdin=patch.diff, env=index)
+        repository.run(*command, stdin=diff, env=index)
     except DifferentialError as error:
         reason = error.message.partition("failed: ")[2].removesuffix(".")
-        hint = "Name the commit that it was made from, as in `differential plan COMMIT --patch FILE`."
-        if "binary" in reason:
+        name_it = "Name the commit that it was made from, as in `differential plan COMMIT --patch FILE`."
+        if applies():  # The fault is the repository's, such as a full disk.
+            hint = error.hint
+        elif "binary" in reason:
             hint = "Make it with `git diff --binary` or `git format-patch`, or plan a pull request with --pr."
-        elif re.search(r"(at|on) line \d|\(line \d|valid patches", reason):
-            hint = "The patch was truncated or altered. Save it again, straight from git to a file."
-        with suppress(DifferentialError):
-            repository.run(*command, "--reverse", "--check", stdin=patch.diff, env=index)
-            hint = f"That commit has the change already. {hint}"
-        what = f'"{patch.subject}" in {name}' if patch.subject else name
-        raise DifferentialError(f"Cannot apply {what} to {(base or 'nothing')[:10]}: {reason}.", hint) from error
+        elif applies("--reverse"):
+            hint = f"That commit has the change already. {name_it}"
+        elif applies("--ignore-whitespace"):
+            hint = f"Its line ends or white space differ from those of the files. {_SAVE_AGAIN}"
+        elif not is_ended or re.search(r"(at|on) line \d|\(line \d|valid patches", reason):
+            hint = f"The patch was truncated or altered. {_SAVE_AGAIN}"
+        else:
+            hint = name_it
+        raise DifferentialError(f"Cannot apply {name} to {(base or 'nothing')[:10]}: {reason}.", hint) from error
+
+
+def _cut_short(name: str) -> DifferentialError:
+    return DifferentialError(
+        f"The patch {name} seems to be truncated: it ends in the middle of a line or header.", _SAVE_AGAIN
+    )
+
+
+def _is_null(id: bytes) -> bool:
+    return not id.strip(b"0")
 
 
 def _commit(repository: Repository, tree: str, parent: str | None, patch: _Patch) -> str:
     """The same patch gives the same commit."""
     facts = {"NAME": AUTHOR[0], "EMAIL": AUTHOR[1], "DATE": patch.date}
     env = {f"GIT_{who}_{key}": value for who in ("AUTHOR", "COMMITTER") for key, value in facts.items()}
-    command = [
-        "-c",
-        "i18n.commitEncoding=UTF-8",
-        "commit-tree",
-        "--no-gpg-sign",
-        tree,
-        *["-p", parent or ""] * bool(parent),
-    ]
+    command = ["-c", "i18n.commitEncoding=UTF-8", "commit-tree", "--no-gpg-sign", tree]
+    if parent:
+        command += ["-p", parent]
     try:
         return repository.run(*command, stdin=patch.subject.encode(errors="replace") + b"\n", env=env).decode().strip()
     except DifferentialError:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from differential.errors import DifferentialError
 from differential.git.contents import Contents
+from differential.git.limits import TOO_LARGE
 from differential.git.listing import Entry, Pair, list_changes
 from differential.git.repository import Repository
 from differential.model.change import ABSENT, Comparison, Texts
@@ -57,6 +58,16 @@ class Series:
             planned = {path for file in plan.files for path in raw_paths(file)}
             listing = listing._replace(pairs=[pair for pair in listing.pairs if pair.new.path in planned])
         self.listing = listing
+        self.left_out: dict[str, str] = {}  # By path, the reason.
+        for path, pair in self.files.items():
+            if listing.unread.get(pair.new.id or "") == TOO_LARGE:
+                self.leave_out(path, TOO_LARGE)
+
+    def leave_out(self, path: str, reason: str) -> None:
+        """No step will touch this file."""
+        self.left_out[path] = reason
+        sides = self.files[path].old.path, self.files[path].new.path
+        self.listing = self.listing._replace(pairs=[pair for pair in self.listing.pairs if pair.new.path not in sides])
 
     def _is_as_planned(self, file: File, old: Pair, new: Pair, blobs: Mapping[str, str | None]) -> bool:
         has_mode_hunk = any(hunk.kind == "mode" for hunk in self._hunks[file.path])
@@ -73,6 +84,7 @@ class Series:
             raise DifferentialError(
                 f"{stale[0]} has changed since the plan was made.", "Make the plan again with `differential plan`."
             )
+        parts = [[hunk for hunk in part if hunk.path not in self.left_out] for part in parts]
         return self._steps(self._tied(parts, as_one_patch))
 
     def _steps(self, parts: list[dict[str, set[str]]]) -> Iterator[list[FileStep]]:

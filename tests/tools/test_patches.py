@@ -1,11 +1,15 @@
 """`plan --patch`."""
 
+import os
 import re
+from email import policy
+from email.message import EmailMessage
 
 import pytest
 
 from differential.errors import DifferentialError
-from tests.git.reading import import_tree, posix_only
+from differential.git.patches import apply_patch
+from tests.git.reading import import_tree, opened, posix_only
 from tests.support import Repo
 from tests.tools.support import call, git_bytes, output, plan, sweep, tree
 from tests.tools.test_series import CHANGES
@@ -138,3 +142,94 @@ def test_a_first_patch_in_a_repository_with_no_commit(change, tmp_path):
     empty = Repo.create(tmp_path / "empty")
     made = plan(empty, "--patch", "-", stdin=git_bytes(change, "format-patch", "--stdout", "--root", "topic"))
     assert (tree(empty, made["source"]["head"]), made["source"]["commit_count"]) == (tree(change, "topic"), 3)
+
+
+def as_powershell_saves(data, console="utf-8"):
+    return "".join(f"{line.decode(console)}\r\n" for line in data.splitlines()).encode("utf-16")
+
+
+def as_mail(data, encoding, policy):
+    mail = EmailMessage(policy)
+    mail["Subject"] = "[PATCH] Say café"
+    mail.set_content(
+        f"Why.\n---\n{data.decode()}".encode().replace(b"\n", policy.linesep.encode()), "text", "plain", encoding
+    )
+    return mail.as_bytes()
+
+
+def head_of(repo, data):
+    return tree(repo, plan(repo, "--patch", "-", stdin=data)["source"]["head"])
+
+
+@pytest.mark.parametrize("policy", [policy.default, policy.SMTP])
+@pytest.mark.parametrize("encoding", ["base64", "quoted-printable"])
+def test_a_mail_in_any_transfer_encoding(change, encoding, policy):
+    base, data = change.git("rev-parse", "main"), diff(change)
+    change.git("checkout", "-q", "--detach", "topic")
+    mail = as_mail(data + f"\nbase-commit: {base}\n".encode(), encoding, policy)
+    assert head_of(change, mail) == tree(change, "topic")
+
+
+@pytest.mark.parametrize("make", [diff, mailbox])
+def test_crlf_files_in_a_patch_that_powershell_saved(repo, make):
+    before = {"dos": "a\r\nb\r\n", "unix": "a\nb\n", "unended": "a\r\nb", "gone": "x\r\n"}
+    after = {"dos": "a\r\nc\r\n", "unix": "a\nc\n", "unended": "a\r\nc", "gone": None, "new": "y\r\nz", "lf": "w\n"}
+    repo.change(before, after).commit({"dos": "a\r\nd\r\n"})
+    repo.git("checkout", "-q", "main")
+    assert head_of(repo, as_powershell_saves(make(repo))) == tree(repo, "topic")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "console"),
+    [("a\n", "a\r\n", "utf-8"), ("a\n", "café\n", "cp437"), ("a\r\nb\nc\n", "a\r\nb\nd\n", "utf-8")],
+)
+def test_what_powershell_lost_is_not_planned_as_something_else(repo, old, new, console):
+    repo.change({"f": old}, {"f": new}).git("checkout", "-q", "main")
+    with pytest.raises(DifferentialError) as raised:
+        head_of(repo, as_powershell_saves(diff(repo), console))
+    assert "line ends" in f"{raised.value.message} {raised.value.hint}".lower()
+
+
+@pytest.mark.parametrize("make", [diff, mailbox])
+def test_a_patch_that_is_cut_inside_a_line_is_refused_or_whole(repo, make):
+    repo.change({"a": "x = 1\nend\n", "b": "y\n"}, {"a": "x = 1000\nend\n", "b": "y\nlimit = 1000\n"})
+    repo.git("checkout", "-q", "main")
+    data, repository, refused = make(repo), opened(repo), 0
+    for cut in range(data.index(b"diff --git") + 1, len(data), 3):
+        if not data[:cut].endswith(b"\n"):
+            try:
+                head = apply_patch(repository, data[:cut], "cut.patch", []).head
+            except DifferentialError:
+                refused += 1
+            else:
+                assert tree(repo, head) == tree(repo, "topic"), data[:cut]
+    assert refused
+
+
+@pytest.mark.parametrize("before", [b"new file", b"index", b"---", b"+++", b"@@"])
+def test_a_patch_that_is_cut_between_the_lines_of_a_header_is_refused(change, before):
+    data = diff(change)
+    with pytest.raises(DifferentialError, match=r"truncated|without header|corrupt"):
+        head_of(change, data[: data.rindex(b"\n" + before) + 1])
+
+
+def test_a_mailbox_that_is_cut_before_its_last_diff_is_refused(change):
+    data = mailbox(change)
+    with pytest.raises(DifferentialError, match="truncated"):
+        head_of(change, data[: data.rindex(b"Subject:") + 12])
+
+
+def test_a_read_only_repository_is_named_as_the_cause(change, monkeypatch):
+    monkeypatch.setattr(os, "access", lambda path, mode: mode != os.W_OK)  # No mode stops root.
+    with pytest.raises(DifferentialError, match="objects is read-only"):
+        head_of(change, diff(change))
+
+
+@pytest.mark.parametrize("make", [diff, mailbox])
+def test_a_patch_enters_no_ref_and_only_the_last_one_is_kept(change, make):
+    head_of(change, git_bytes(change, "diff", "main", "topic~"))
+    head_of(change, make(change))
+    assert tree(change, output(change, "stack").decode().strip()) == tree(change, "topic")
+    assert change.git("for-each-ref", "refs/differential") == ""
+    assert len(list(change.path.glob(".git/objects/pack/*.keep"))) == 1
+    change.git("fsck", "--no-dangling")

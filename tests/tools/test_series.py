@@ -205,3 +205,46 @@ def test_sha256_and_a_file_that_is_not_analysed(tmp_path, monkeypatch):
     made = plan(repo, "main", "--patch", "-", stdin=git_bytes(repo, "format-patch", "--stdout", "main"))
     assert "not_analysed" in [hunk["kind"] for hunk in made["hunks"]]
     assert_both_give(repo, "main", tree(repo, "topic"))
+
+
+@pytest.mark.parametrize(("path", "is_staged"), [(".env", False), ("m0.py", False), ("notes.txt", True)])
+def test_uncommitted_work_enters_no_ref(repo, path, is_staged):
+    plan(sweep(repo))
+    assert output(repo, "stack").decode().strip() == stack.REF
+    repo.write({path: "hunter2\n"})
+    if is_staged:
+        repo.git("add", path)
+    plan(repo)
+    name = output(repo, "stack").decode().strip()
+    assert repo.git("show", f"{name}:{path}") == "hunter2"
+    assert repo.git("for-each-ref", "refs/differential") == ""
+
+
+@posix_only
+def test_a_file_that_only_its_owner_may_read_is_not_copied_to_the_object_store(repo):
+    sweep(repo).write({".env": "hunter2\n"})
+    (repo.path / ".env").chmod(0o600)
+    (repo.path / ".git/objects").chmod(0o755)
+    plan(repo)
+    assert ".env is left out" in call(repo, "stack").stderr
+    assert tree(repo, stack.REF) == tree(repo, "topic")
+    assert b"hunter2" not in git_bytes(repo, "cat-file", "--batch-all-objects", "--batch")
+
+
+@posix_only
+def test_no_command_reads_a_large_untracked_file(repo):
+    """Git would run the filter to read it."""
+    sweep(repo).write({".git/info/attributes": "dump filter=spy\n"})
+    repo.git("config", "filter.spy.clean", "touch .git/was-read; cat")
+    with open(repo.path / "dump", "wb") as dump:
+        dump.truncate(limits.FILE_BYTES + 1)
+    assert [hunk["kind"] for hunk in plan(repo)["hunks"] if hunk["path"] == "dump"] == ["not_analysed"]
+    assert call(repo, "show").stderr == ""
+    call(repo, "mark", "--all")
+    for command in (WHOLE, ("stack",)):
+        assert "dump is left out (larger than 16 MB)" in call(repo, *command).stderr
+    assert_both_give(repo, "main", tree(repo, "topic"))
+    assert not (repo.path / ".git/was-read").exists()
+    with open(repo.path / "dump", "ab") as dump:
+        dump.write(b"more")
+    assert "dump has changed" in call(repo, "show").stderr
