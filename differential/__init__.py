@@ -1,5 +1,7 @@
 """A reading plan for large diffs: nothing you skip is new."""
 
+import os
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +14,10 @@ if TYPE_CHECKING:
     from differential.model.plan import Plan
 
 __all__ = ["Backend", "DifferentialError", "Plan", "Reply", "Request", "__version__", "make_plan"]
+
+if sys.platform == "win32":
+    # Or Windows looks for a program in the current folder first, and would run a git.exe that the change adds.
+    os.environ["NoDefaultCurrentDirectoryInExePath"] = "1"  # noqa: SIM112
 
 # Loaded on first use, so that a command pays only for the imports that it needs.
 _HOMES = {

@@ -3,7 +3,6 @@
 import os
 import re
 import select
-import shlex
 import shutil
 import subprocess
 import sys
@@ -53,7 +52,7 @@ class Programs:
 
     def edit_file(self, review: Review, place: Place, text: bytes) -> str:
         """The file in the work tree if this version is checked out, and otherwise a copy."""
-        top, name = self._repository.work_tree, PurePosixPath(place.path or "")
+        top, name = self._repository.work_tree, Path(place.path or "")
         if top and place.side == "head" and (file := top / name).is_file() and file.resolve().is_relative_to(top):
             with suppress(OSError):
                 if lookup(self._repository, "HEAD") == review.commit or file.read_bytes() == text:
@@ -71,13 +70,11 @@ class Programs:
             return written
 
     def _edit(self, file: Path, line: int | None) -> None:
-        """With the editor that git would use, which is a command for the shell."""
+        """With the editor that git would use."""
         editor = os.fsdecode(self._repository.attempt("var", "GIT_EDITOR") or b"").strip()
         if not editor:
             raise DifferentialError("No editor is set.", "Set the EDITOR variable, or git's core.editor.")
-        words = _arguments(editor, str(file), line)
-        quoted = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
-        if code := subprocess.run(f"{editor} {quoted}", shell=True).returncode:
+        if code := subprocess.run(self._repository.in_shell(editor, *_arguments(editor, str(file), line))).returncode:
             raise DifferentialError(f"The editor, {editor}, ended with code {code}.", "Check EDITOR and core.editor.")
 
 
@@ -85,8 +82,10 @@ def _arguments(editor: str, file: str, line: int | None) -> list[str]:
     names = {PurePosixPath(word.replace("\\", "/")).stem.lower() for word in re.findall(r"""[^\s"']+""", editor)}
     if line is None or "notepad" in names:
         return [file]
-    if names & (_GOTO_EDITORS | _COLON_EDITORS):
-        return ["--goto"] * bool(names & _GOTO_EDITORS) + [f"{file}:{line}"]
+    if names & _GOTO_EDITORS:
+        return ["--goto", f"{file}:{line}"]
+    if names & _COLON_EDITORS:
+        return [f"{file}:{line}"]
     return ["--line", str(line), file] if names & _FLAG_EDITORS else [f"+{line}", file]
 
 

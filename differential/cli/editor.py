@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -32,10 +31,9 @@ def edited(repository: Repository, text: str, notes: list[str]) -> Iterator[str]
     handle, name = tempfile.mkstemp(prefix="differential-comment-", suffix=".md")
     with open(handle, "w", encoding="utf-8", errors="backslashreplace") as file:
         file.write("\n".join([text, "", *below, ""]))
-    quoted = subprocess.list2cmdline([name]) if os.name == "nt" else shlex.quote(name)
     written, is_saved = text, False
     try:
-        code = subprocess.run(f"{editor} {quoted}", shell=True, check=False).returncode
+        code = subprocess.run(repository.in_shell(editor, name), check=False).returncode
         written = as_typed(Path(name).read_bytes() if Path(name).exists() else b"").partition(SCISSORS)[0].strip("\n")
         if code:
             raise DifferentialError(f"The editor, {editor}, failed, so nothing was saved.", "Set EDITOR, or use -m.")

@@ -1,7 +1,6 @@
 """The user's pager."""
 
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -19,11 +18,12 @@ _CLOSED_PIPE = (-13, 141)  # SIGPIPE, as Python and the shell report it: one par
 
 def page(chunks: Iterable[str], directory: Path, *, wanted: bool = True) -> None:
     """Through the pager that git would use, if stdout is a terminal. If the pager fails, the text is still shown."""
-    command = _pager(directory) if wanted and sys.stdout.isatty() else None
+    repository = Repository.open(directory) if wanted and sys.stdout.isatty() else None
+    command = _pager(repository) if repository else None
     status = 0
-    if command is not None:
+    if repository and command:
         for_pager, chunks = tee(chunks)
-        if not (status := _run(command, for_pager)):
+        if not (status := _run(repository.in_shell(command), for_pager)):
             return
     for chunk in chunks:
         if not write_text(chunk):
@@ -33,7 +33,7 @@ def page(chunks: Iterable[str], directory: Path, *, wanted: bool = True) -> None
         warn(f"The pager, {command}, {fault}. Set GIT_PAGER, or pass --no-pager.")
 
 
-def _run(command: str, chunks: Iterable[str]) -> int:
+def _run(command: list[str], chunks: Iterable[str]) -> int:
     """The pager's status, or 0 if it was the reader who ended it."""
     # As git sets them: leave if it fits one screen, pass colour through, and keep the text on leaving.
     environment = {"LV": "-c", **os.environ, "LESS": f"-R {os.environ.get('LESS', '-FX')}"}
@@ -41,7 +41,7 @@ def _run(command: str, chunks: Iterable[str]) -> int:
     interrupts: list[int] = []
     handler = signal.signal(signal.SIGINT, lambda number, _: interrupts.append(number))
     try:
-        pager = subprocess.Popen(command, shell=True, stdin=subprocess.PIPE, env=environment)
+        pager = subprocess.Popen(command, stdin=subprocess.PIPE, env=environment)
         assert pager.stdin is not None
         try:
             for chunk in chunks:
@@ -59,8 +59,9 @@ def _run(command: str, chunks: Iterable[str]) -> int:
     return 0 if interrupts or pager.returncode in _CLOSED_PIPE else pager.returncode
 
 
-def _pager(directory: Path) -> str | None:
+def _pager(repository: Repository) -> str | None:
     """From GIT_PAGER, core.pager or PAGER, or else git's default."""
-    command = os.fsdecode(Repository.open(directory).attempt("var", "GIT_PAGER") or b"").strip()
-    lacks_default = command == "less" and not shutil.which(command)  # The user chose nothing, so needs no warning.
-    return None if command in ("", "cat") or lacks_default else command
+    command = os.fsdecode(repository.attempt("var", "GIT_PAGER") or b"").strip()
+    if command == "less" and subprocess.run(repository.in_shell("command -v less"), capture_output=True).returncode:
+        return None  # The user chose nothing, so needs no warning.
+    return None if command in ("", "cat") else command
