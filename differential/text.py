@@ -22,43 +22,37 @@ def decode(data: bytes) -> str:
     return data.decode("utf-8", "backslashreplace")
 
 
-def as_utf8(data: bytes) -> bytes:
-    """A file that starts in ASCII, without the byte order mark or the UTF-16 that Windows may have saved it with."""
-    encoding = json.detect_encoding(data)
-    errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
-    return data.decode(encoding, errors).encode(errors=errors)
+def decode_saved(data: bytes, errors: str = "replace") -> str:
+    """A file that a user gives us. It starts in ASCII, so the standard library can tell how Windows saved it."""
+    return data.decode(json.detect_encoding(data), errors)
 
 
 def is_utf16(data: bytes) -> bool:
-    return _from_utf16(data) is not None
+    """It says so with a byte order mark."""
+    return json.detect_encoding(data) == "utf-16"
 
 
 def legible(data: bytes) -> bytes:
-    """UTF-16 as UTF-8 with no byte order mark, and anything else as it is. Lines keep git's numbers.
+    """UTF-16 as UTF-8 with no byte order mark, and anything else as it is.
 
-    Git ends a line at any LF byte, even one that is half of a character. That character goes with its other half.
+    Lines keep git's numbers, though git ends one at any LF byte, even half of a character. A mark in front of a script
+    turns it into Chinese, yet a shell still runs it. So a line that is no line of UTF-16 has its bytes beside it.
     """
-    text = _from_utf16(data)
-    if text is None:
+    if not is_utf16(data):
         return data
-    encoding = "utf-16-le" if data.startswith(codecs.BOM_UTF16_LE) else "utf-16-be"
-    cuts = {}
-    for character in set(text) - {"\n"}:
-        if breaks := (units := character.encode(encoding)).count(b"\n"):
-            before = len(units) - len(units.lstrip(b"\n"))
-            cuts[ord(character)] = "\n" * before + character + "\n" * (breaks - before)
-    return text.translate(cuts).encode()
-
-
-def _from_utf16(data: bytes) -> str | None:
-    if not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" not in data:
-        return None
-    try:
-        text = data.decode("utf-16")
-    except UnicodeDecodeError:
-        return None
-    # A mark in front of an ASCII script would turn it into Chinese, and its line ends would be lost.
-    return text if "\0" not in text and 2 * text.count("\n") >= data.count(b"\n") else None
+    decoder = codecs.getincrementaldecoder("utf-16")("backslashreplace")
+    line_break = b"\n\0" if data.startswith(codecs.BOM_UTF16_LE) else b"\0\n"
+    shown, stop = [], 0
+    for line in split_lines(data):
+        stop += len(line)
+        text = decoder.decode(line, final=stop == len(data)).replace("\n", "")
+        last_unit = (stop - 1) // 2 * 2
+        ends_in_a_character = line.endswith(b"\n") and not data.startswith(line_break, last_unit)
+        as_bytes = decode(line.replace(b"\0", b"").strip())
+        if (ends_in_a_character or b"\0" not in line) and as_bytes not in text:
+            text += f" ⟦{as_bytes}⟧"
+        shown.append(text + "\n" if line.endswith(b"\n") else text)
+    return "".join(shown).encode()
 
 
 def printable(text: str) -> str:

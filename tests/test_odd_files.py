@@ -78,7 +78,8 @@ def test_a_character_that_holds_an_lf_byte_stands_on_the_line_that_changes_with_
 
 def test_a_byte_order_mark_does_not_disguise_a_script():
     data = codecs.BOM_UTF16_LE + b"\0&cls\r\ndel /q *.*\r\n "
-    assert legible(data) == data
+    assert b"&cls" in legible(data) and b"del /q *.*" in legible(data)
+    assert b"rm -r ~" in legible(codecs.BOM_UTF16_BE + b"\nrm -r ~\n")
 
 
 def test_a_notebook_s_source_is_read_and_its_picture_is_cut(repo):

@@ -1,5 +1,8 @@
 """A pager that fails."""
 
+import os
+import signal
+
 import pytest
 
 from tests.render.test_commands import Terminal, posix_only
@@ -24,5 +27,8 @@ def test_the_text_is_shown_with_a_warning(changed, pager, fault):
 
 
 def test_a_pager_that_is_left_with_ctrl_c_has_not_failed(changed):
-    shown = Terminal(changed, "show", env={"GIT_PAGER": "cat >/dev/null; kill -INT $PPID; exit 2"}).read()
+    terminal = Terminal(changed, "show", env={"GIT_PAGER": "cat >/dev/null; echo waiting; exec sleep 60"})
+    terminal.read(until=b"waiting")
+    os.killpg(terminal.process.pid, signal.SIGINT)  # As a terminal does: to us, to git and to the pager.
+    shown = terminal.read()
     assert "coffee" not in shown and "pager" not in shown

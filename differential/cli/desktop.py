@@ -3,7 +3,6 @@
 import os
 import re
 import select
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -41,8 +40,8 @@ class Programs:
     def copy(self, text: str) -> bool:
         is_copied = False
         for variable, command in _CLIPBOARDS:
-            if os.environ.get(variable) and shutil.which(command.split()[0]):
-                with suppress(OSError, subprocess.SubprocessError):
+            if os.environ.get(variable):
+                with suppress(OSError, subprocess.SubprocessError):  # It need not be installed.
                     data, quiet = text.encode(errors="replace"), subprocess.DEVNULL
                     subprocess.run(
                         command.split(), input=data, stdout=quiet, stderr=quiet, timeout=COPY_SECONDS, check=True

@@ -1,6 +1,5 @@
 """Text that the user writes in their editor."""
 
-import json
 import os
 import subprocess
 import tempfile
@@ -11,7 +10,7 @@ from pathlib import Path
 from differential.cli.output import say
 from differential.errors import DifferentialError, UsageError
 from differential.git.repository import Repository
-from differential.text import printable
+from differential.text import decode_saved, printable
 
 SCISSORS = "# ------------------------ >8 ------------------------"  # As in git. Markdown has its own use for `#`.
 
@@ -48,4 +47,4 @@ def edited(repository: Repository, text: str, notes: list[str]) -> Iterator[str]
 
 def as_typed(data: bytes) -> str:
     """Without the byte order mark and the line ends that an editor or a shell may add."""
-    return data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n")
+    return decode_saved(data).replace("\r\n", "\n")

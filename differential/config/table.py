@@ -1,13 +1,12 @@
 """TOML as people save it, and errors that name the file and the key."""
 
-import json
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
 from differential.errors import UsageError
-from differential.text import shorten
+from differential.text import decode_saved, shorten
 
 LARGEST_FILE = 1 << 20  # Room for tens of thousands of globs.
 
@@ -81,8 +80,7 @@ def parse_table(data: bytes, origin: str) -> Table:
         raise UsageError(
             f"{origin} is larger than 1 MiB.", "Check that it is the right file, or use globs to shorten it."
         )
-    # Like JSON, TOML starts with an ASCII character, which is all that this detection assumes.
-    text = re.sub(r"\r+\n?", "\n", data.decode(json.detect_encoding(data), "replace"))
+    text = re.sub(r"\r+\n?", "\n", decode_saved(data))
     try:
         try:
             return Table(tomli.loads(text), origin)

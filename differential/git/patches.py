@@ -12,7 +12,7 @@ from differential.git.history import lookup
 from differential.git.ranges import commit_id, resolve
 from differential.git.repository import Repository, aside, scratch_folder
 from differential.model.change import Comparison
-from differential.text import as_utf8, decode
+from differential.text import decode, decode_saved
 
 AUTHOR = "differential", "differential@invalid"  # The same for every user, so that the commits are too.
 
@@ -40,7 +40,11 @@ class _Patch(NamedTuple):
 
 
 def apply_patch(repository: Repository, data: bytes, name: str, revisions: Sequence[str]) -> Comparison:
-    text = _with_lf(_Patch(as_utf8(data).lstrip(b"\r\n")))
+    try:  # A patch's lines are bytes, in whatever encoding their files have.
+        data = decode_saved(data, "surrogateescape").encode(errors="surrogateescape")
+    except UnicodeError as error:
+        raise DifferentialError(f"The patch {name} is truncated or damaged: {error}.", _SAVE_AGAIN) from error
+    text = _with_lf(_Patch(data.lstrip(b"\r\n")))
     is_mail = bool(_MAIL.match(text.diff))
     _refuse_other_text(text.diff, name, is_mail)
     if not os.access(repository.objects_dir, os.W_OK):

@@ -16,7 +16,7 @@ from differential.model.patterns import lazy
 from differential.model.plan import Notice
 from differential.model.vouching import Rank
 from differential.notices.findings import Find, Findings, listed, notice_at, unmatched
-from differential.text import count, decode
+from differential.text import count, decode, is_utf16
 
 KEPT_SHARE = 0.7  # Of a test's lines. If so many are added elsewhere, it lives on under another name.
 FEWEST_SHARED_WORDS = 2  # One word is only the subject of a test.
@@ -197,7 +197,7 @@ def _worded(text: bytes) -> list[bytes]:
 def _invisible(index: int, file: FileChange, role: str) -> Iterator[Find]:
     data = file.new.data
     is_plain = data.isascii() and not any(byte in data for byte in b"\x00\x1b\r")
-    if is_plain or data.startswith((b"\xff\xfe", b"\xfe\xff")):  # UTF-16 is full of NULs.
+    if is_plain or is_utf16(data):  # UTF-16 is full of NULs.
         return
     added = [(found[0], line, found.start()) for found, line in _matches(file, NEW, _INVISIBLE)]
     removed = Counter(found[0] for found, _ in _matches(file, OLD, _INVISIBLE)) if added else Counter()

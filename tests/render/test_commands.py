@@ -33,7 +33,14 @@ class Terminal:
     def __init__(self, repo, *arguments, env=None):
         self.screen, device = os.openpty()
         self.process = start(
-            repo, *arguments, env=env, stdin=device, stdout=device, stderr=device, preexec_fn=heed_ctrl_c
+            repo,
+            *arguments,
+            env=env,
+            stdin=device,
+            stdout=device,
+            stderr=device,
+            preexec_fn=heed_ctrl_c,
+            process_group=0,
         )
         os.close(device)
         self.output = b""

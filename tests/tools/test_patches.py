@@ -213,6 +213,11 @@ def test_a_patch_that_is_cut_between_the_lines_of_a_header_is_refused(change, be
         head_of(change, data[: data.rindex(b"\n" + before) + 1])
 
 
+def test_a_patch_that_is_cut_inside_a_character_is_refused(change):
+    with pytest.raises(DifferentialError, match="truncated"):
+        head_of(change, as_powershell_saves(diff(change))[:-1])
+
+
 def test_a_mailbox_that_is_cut_before_its_last_diff_is_refused(change):
     data = mailbox(change)
     with pytest.raises(DifferentialError, match="truncated"):

@@ -15,7 +15,7 @@ from differential.grouping.llm.question import GROUP, Question
 from differential.grouping.llm.reply import parse_reply
 from differential.model.classes import Classification, Group, Grouping, ShapeClass
 from differential.similarity.hashing import canonical_hash
-from differential.text import as_utf8, count, decode, shorten
+from differential.text import count, decode_saved, shorten
 
 BACKEND = "agent"
 STATE_DIGITS = 16  # Few enough to copy without a slip. It guards against mistakes, and the audit against the rest.
@@ -43,7 +43,7 @@ def agent_request(offered: Sequence[ShapeClass], classification: Classification)
 
 def read_groups(data: bytes, name: str) -> tuple[str, list[Group]]:
     """The state and the groups, from anything that would pass as a model's reply."""
-    text = decode(as_utf8(data))
+    text = decode_saved(data)
     try:
         groups = parse_reply(text)
     except BackendError as error:
