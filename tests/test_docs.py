@@ -7,10 +7,9 @@ import pytest
 
 from differential import make_plan
 from differential.model import kinds
+from differential.model.review import Lineage, Mark
 from differential.review import search
-from differential.review.comment_store import Stored
-from differential.review.passages import Passage
-from differential.review.store import StoredSnapshot
+from differential.review.comments.table import Stored
 from fixtures.build_demo import build
 from tests import generated_docs
 from tests.support import ROOT, Repo
@@ -47,7 +46,7 @@ def test_the_schema_describes_every_field():
         ("plan", [*get_args(kinds.HunkKind), *get_args(kinds.ClassKind), *get_args(kinds.Why)]),
         ("plan", [*search.Found.model_fields, *search.Hit.model_fields, *search.Line.model_fields]),
         ("notices", get_args(kinds.NoticeKind)),
-        ("storage", [*Passage._fields, *StoredSnapshot._fields, *Stored._fields]),
+        ("storage", [*Mark._fields, *Lineage._fields, *Stored._fields]),
     ],
 )
 def test_the_spec_names_every_kind_and_stored_field(page, names):

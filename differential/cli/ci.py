@@ -24,9 +24,8 @@ from differential.model.change import Comparison
 from differential.model.kinds import NoticeKind
 from differential.model.plan import Plan
 from differential.pipeline import PlanRequest
-from differential.review.rounds import version_at
-from differential.review.session import start_review
-from differential.review.since import Earlier
+from differential.review.seen.rounds import Earlier, version_at
+from differential.review.start import start_review
 from differential.text import count
 
 NOTICE_KINDS: tuple[str, ...] = get_args(NoticeKind)

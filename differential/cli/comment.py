@@ -1,8 +1,5 @@
 """`differential comment`."""
 
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Annotated
 
 import typer
@@ -10,18 +7,16 @@ import typer
 from differential.cli import completion, options
 from differential.cli.editor import as_typed, edited
 from differential.cli.output import write_text
-from differential.cli.session import saved_review, warn_if_stale
+from differential.cli.session import open_session, warn_if_stale
 from differential.errors import UsageError
-from differential.git.repository import Repository
 from differential.model.comment import Comment
-from differential.render.comments import fenced, where
-from differential.review import comments
-from differential.review.last import Review
-from differential.review.places import place_named
+from differential.render.comments import where
+from differential.review.comments.drafts import Draft
+from differential.review.comments.places import place_named
+from differential.review.session import Session
 from differential.text import count, printable
 
 SHOWN_LINES = 5  # Of those commented on. Enough to see that the numbers were right.
-_SUGGESTION = re.compile(r"^(`{3,})suggestion[ \t]*\n(.*?)\n?^\1[ \t]*$", re.MULTILINE | re.DOTALL)
 
 Place = Annotated[
     str | None,
@@ -76,42 +71,38 @@ def command(
     actions = {"--reply": reply, "--edit": edit, "--resolve": resolve, "--reopen": reopen, "--delete": delete}
     details = {"A file or line": place, "--base": base or None, "--all-sites": all_sites or None}
     _check_options({**actions, "--take-from": take}, {**details, "-m": message, "--suggest": suggest})
-    repository = Repository.open(directory)
-    review = saved_review(repository)
+    session = open_session(directory)
     if take is not None:
-        said = [f"Moved {count(comments.take_comments(repository, review, take)[1], 'comment')} here from {take}."]
+        said = [f"Moved {count(session.take_from(take), 'comment')} here from {take}."]
     elif ids := resolve or reopen or delete:
         said = []
-        for each in {each.id: each for each in (_find(repository, review, id) for id in ids)}.values():
+        for each in {each.id: each for each in map(session.comment, ids)}.values():
             if delete:
-                comments.delete_comment(repository, review, each.id)
+                session.delete(each)
             else:
-                comments.resolve_comment(repository, review, each.id, bool(resolve))
+                session.resolve(each, bool(resolve))
             said.append(f"{'Deleted' if delete else 'Resolved' if resolve else 'Reopened'} {each.id} on {where(each)}.")
             if each.posted:
                 said.append("That changed only your local copy, not the thread on the pull request.")
     elif reply is not None:
-        first = _find(repository, review, reply)
-        with _words(repository, message, "", [f"A reply to {first.id}:", *first.body.splitlines()]) as text:
-            said = [f"Added {comments.add_reply(repository, review, first.id, text)[1].id}, a reply to {first.id}."]
+        first = session.comment(reply)
+        notes = [f"A reply to {first.id}:", *first.body.splitlines()]
+        said = [f"Added {_write(session, session.begin_reply(first), message, None, notes).id}, a reply to {first.id}."]
     elif edit is not None:
-        said = [_edit(repository, review, _find(repository, review, edit), message, suggest)]
+        old = session.comment(edit)
+        _write(session, session.begin_edit(old), message, suggest, [f"{old.id}, on {where(old)}."])
+        said = [f"Changed {old.id} on {where(old)}."]
     else:
-        at = place_named(repository, review, place, base=base)
-        anchors = comments.anchors_at(repository, review, at, suggests=suggest is not None, all_sites=all_sites)
-        quote = comments.quote_of(anchors)
-        notes = [f"A comment on {place or 'the whole change'}.", *_quoted(quote, at.line, len(quote))]
-        hint = ["", "To suggest other lines, put them in a block that opens with ```suggestion."]
-        can_suggest = bool(quote) and at.side == "head"
-        with _words(
-            repository, message or ([""] if suggest is not None else None), "", notes + hint * can_suggest
-        ) as text:
-            body, suggestion = _parted(text, suggest) if can_suggest else (text, None)
-            _, new = comments.add_comment(repository, review, body, at, suggestion=suggestion, all_sites=all_sites)
+        at = place_named(session.repository, session.review, place, base=base)
+        draft = session.begin(at, suggests=suggest is not None, all_sites=all_sites)
+        notes = [f"A comment on {place or 'the whole change'}.", *_quoted(draft.quote, at.line, len(draft.quote))]
+        if draft.can_suggest:
+            notes += ["", "To suggest other lines, put them in a block that opens with ```suggestion."]
+        new = _write(session, draft, message, suggest, notes)
+        side = " in the base" if draft.quote and at.side == "base" else ""
         sites = f" and {count(len(new.also_at), 'other site')}" if new.also_at else ""
-        said = [f"Added {new.id} on {where(new)}{' in the base' * bool(quote and at.side == 'base')}{sites}."]
-        said += _quoted(quote, at.line, SHOWN_LINES)
-        warn_if_stale(repository, review)
+        said = [f"Added {new.id} on {where(new)}{side}{sites}.", *_quoted(draft.quote, at.line, SHOWN_LINES)]
+        warn_if_stale(session.repository, session.review)
     write_text("".join(f"{printable(line)}\n" for line in said))
 
 
@@ -123,47 +114,15 @@ def _check_options(actions: dict[str, object], details: dict[str, object]) -> No
         raise UsageError(f"{extra[0]} cannot be used with {chosen[0]}.", "Leave out one or the other.")
 
 
-def _find(repository: Repository, review: Review, id: str) -> Comment:
-    for comment in comments.list_comments(repository, review):
-        if comment.id in (id.lower(), f"c{id}"):
-            return comment
-    raise comments.no_such_comment(id)
-
-
-def _edit(repository: Repository, review: Review, old: Comment, message: list[str] | None, suggest: str | None) -> str:
-    """On the command line, what is not given stays. In the editor, the suggestion is part of the text."""
-    comments.check_editable(old.id, old.author, old.posted)
-    given = message or ([old.body] if suggest is not None else None)
-    text = old.body
-    if old.suggestion is not None:
-        text += "\n\n" + "\n".join(fenced([old.suggestion], "suggestion"))
-    with _words(repository, given, text, [f"{old.id}, on {where(old)}."]) as text:
-        can_suggest = old.quote and old.side == "head" and not old.reply_to
-        body, suggestion = _parted(text, suggest) if can_suggest else (text, suggest)
-        kept = old.suggestion if given and suggestion is None else suggestion
-        comments.edit_comment(repository, review, old.id, body, kept)
-    return f"Changed {old.id} on {where(old)}."
-
-
-@contextmanager
-def _words(repository: Repository, message: list[str] | None, start: str, notes: list[str]) -> Iterator[str]:
-    """Each -m is a paragraph, as in git."""
+def _write(session: Session, draft: Draft, message: list[str] | None, suggest: str | None, notes: list[str]) -> Comment:
+    """Each -m is a paragraph, as in git. With neither -m nor --suggest, the text is typed in the editor."""
+    if message is None and suggest is None:
+        with edited(session.repository, draft.text, notes) as draft.text:
+            return session.save(draft)
     if message == ["-"]:
-        yield as_typed(typer.get_binary_stream("stdin").read()).strip("\n")
-    elif message:
-        yield "\n\n".join(message).strip("\n")
-    else:
-        with edited(repository, start, notes) as text:
-            yield text
-
-
-def _parted(text: str, suggest: str | None) -> tuple[str, str | None]:
-    """The words, and the suggestion: that of --suggest, or else that of a fenced block."""
-    if suggest is not None:
-        return text, suggest.removesuffix("\n")
-    if found := _SUGGESTION.search(text):
-        return "\n\n".join(part.strip("\n") for part in (text[: found.start()], text[found.end() :])).strip(), found[2]
-    return text, None
+        message = [as_typed(typer.get_binary_stream("stdin").read())]
+    body = None if message is None else "\n\n".join(message)
+    return session.save_given(draft, body, None if suggest is None else suggest.removesuffix("\n"))
 
 
 def _quoted(lines: tuple[str, ...], first: int | None, most: int) -> list[str]:

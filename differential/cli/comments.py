@@ -8,11 +8,11 @@ import typer
 
 from differential.cli import options
 from differential.cli.output import say, write_document
-from differential.cli.session import saved_review, warn_if_stale
-from differential.git.repository import Repository
+from differential.cli.session import open_session, warn_if_stale
 from differential.render.comment_list import render_comments, render_comments_json
 from differential.render.pen import page_of
 from differential.review.comments import lines_at, list_comments, other_reviews
+from differential.review.comments.drafts import Draft
 from differential.text import count
 
 
@@ -27,8 +27,8 @@ def command(
     directory: options.Directory = options.HERE,
 ) -> None:
     """Print the comments, for the author or a coding agent."""
-    repository = Repository.open(directory)
-    review = saved_review(repository)
+    session = open_session(directory)
+    repository, review = session.repository, session.review
     comments = list_comments(repository, review)
     if format == Format.json:
         write_document(render_comments_json(comments))
@@ -38,6 +38,8 @@ def command(
         write_document(page_of([document.removesuffix("\n")]).encode())
     else:
         say("Every comment is resolved. To see them, add --all." if comments else f"No comments on {review.key}.")
+    for draft in session.unfinished():
+        say(f"A comment was left unfinished. To go on with it: {shlex.join(_command_for(draft))}")
     if comments:
         warn_if_stale(repository, review)
     if everything or not comments:
@@ -47,3 +49,14 @@ def command(
         if others:
             name = shlex.quote(next(iter(others))) if len(others) == 1 else "NAME"
             say(f"Plan that change to see them, or move them here: differential comment --take-from {name}")
+
+
+def _command_for(draft: Draft) -> list[str]:
+    words, (path, line, end_line, side) = ["differential", "comment"], draft.place
+    if about := draft.edited or draft.reply_to:
+        return [*words, "--edit" if draft.edited else "--reply", about.id]
+    if path and line:
+        words.append(f"{path}:{line}" if end_line in (None, line) else f"{path}:{line}-{end_line}")
+    elif path:
+        words.append(path)
+    return [*words, "--base"] if line and side == "base" else words

@@ -6,16 +6,12 @@ from typing import Annotated
 import typer
 
 from differential.cli import options
-from differential.cli.output import warn, write_text
-from differential.cli.session import saved_review, selected, warn_if_stale
+from differential.cli.output import reporting, warn, write_text
+from differential.cli.session import open_session, selected, warn_if_stale
 from differential.errors import UsageError
-from differential.git.repository import Repository
 from differential.model.plan import Hunk
 from differential.render.index import Index, lines_in
 from differential.render.overview import about_withdrawn, deferral, place_of, some, what_is_left
-from differential.review.folders import marks_path
-from differential.review.last import Review
-from differential.review.marks import mark, unmark, with_marks
 from differential.review.select import Selection
 from differential.text import count, printable
 
@@ -31,42 +27,41 @@ def command(
         raise UsageError("--all cannot be used with a group or a path.", "Leave out one or the other.")
     if not (targets or everything or undo):
         raise UsageError("Nothing to mark.", "Name a group or a path, as in `differential mark g1`, or use --all.")
-    repository = Repository.open(directory)
-    review = saved_review(repository)
-    plan = review.plan
-    selections = selected(review, targets, directory) if targets else []
+    session = open_session(directory)
+    plan = session.review.plan
+    selections = selected(session.review, targets, directory) if targets else []
     chosen = list({hunk.id: hunk for each in selections for hunk in each.hunks}.values()) or plan.hunks
-    # A file that has left the change is shown only with the whole plan, so only --all speaks for it.
-    files = set(review.carried.pending) if everything else _whole_files(review, chosen) if targets else set()
-    before = with_marks(marks_path(repository), review).state.withdrawn if review.carried.withdrawn else ()
-    if undo:
-        review, done = unmark(marks_path(repository), review, chosen if targets or everything else None, files)
+    if everything:
+        with reporting() as events:
+            session.refresh(events)
+    files = session.whole_files(None if everything else chosen)
+    if not undo:
+        done = session.mark(chosen, files)
+    elif targets or everything:
+        done = session.unmark(chosen, restored=files, forgotten=files)
     else:
-        review, done = mark(marks_path(repository), review, chosen, files)
+        done = session.undo()
+        chosen = done.hunks
 
+    review = session.review
     index = Index(plan, review.state)
-    names = [(_name(index, each), each.hunks) for each in selections]
     whole = plan.source.description + (f" ({', '.join(plan.source.paths)})" if plan.source.paths else "")
-    settled = [each for each in before if each not in review.state.withdrawn]
-    lines = list(_report(names or [(whole, plan.hunks)], {hunk.id for hunk in done}, undo))
-    if not done and before != review.state.withdrawn:
-        lines = []
-    if settled and not undo:
-        lines.append(f"Marked what was withdrawn from {some(list(dict.fromkeys(each.path for each in settled)))}.")
+    names = [(_name(index, each), each.hunks) for each in selections] or [(whole, plan.hunks)]
+    lines: list[str] = []
+    if done.hunks or not done.withdrawn_from:
+        lines += _report(names, {hunk.id for hunk in done.hunks}, undo)
+    named = {hunk.id for hunk in chosen}
+    if along := [hunk for hunk in done.hunks if hunk.id not in named]:
+        lines.append(f"{'Unmarked' if undo else 'Marked'} with it: {_amount(along)}.")
+    if done.withdrawn_from and not undo:
+        lines.append(f"Marked what was withdrawn from {some(done.withdrawn_from)}.")
     lines += _next_step(index)
     if review.state.withdrawn:
         lines.append(f"{about_withdrawn(review.state.withdrawn).worded()} See it with: differential show")
     write_text("".join(f"{printable(line)}\n" for line in lines))
-    warn_if_stale(repository, review)
-    if undo and (stuck := [hunk for hunk in (chosen if targets or everything else done) if index.is_seen(hunk)]):
+    warn_if_stale(session.repository, review)
+    if undo and (stuck := [hunk for hunk in chosen if index.is_seen(hunk)]):
         warn(f"The plan's --since still counts {count(len(stuck), 'hunk')} as seen. Plan again without it.")
-
-
-def _whole_files(review: Review, chosen: Sequence[Hunk]) -> set[str]:
-    """Those with every hunk chosen."""
-    names = {hunk.id for hunk in chosen}
-    partial = {hunk.path for hunk in review.plan.hunks if hunk.id not in names}
-    return {hunk.path for hunk in chosen} - partial
 
 
 def _name(index: Index, selection: Selection) -> str:

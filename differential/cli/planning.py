@@ -5,7 +5,6 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from differential.config import Config
 from differential.errors import UsageError
@@ -16,13 +15,10 @@ from differential.git.ranges import resolve
 from differential.git.repository import Repository
 from differential.grouping.choose import BackendOptions, Handed
 from differential.pipeline import PlanRequest
-from differential.review.folders import marks_path
 from differential.review.last import Review
-from differential.review.session import start_review
+from differential.review.seen.rounds import version_at
+from differential.review.start import start_review
 from differential.text import decode
-
-if TYPE_CHECKING:
-    from differential.review.since import Earlier
 
 LAST = "last"
 STDIN = Path("-")
@@ -85,8 +81,10 @@ class Arguments:
             name = name_of(repository, request.comparison, list(self.revisions))
         else:
             name = f"pull request {self.number}"
-        earlier = None if self.since is None else _earlier(request, self.since, name, events)
-        review = start_review(request, events, name=name, earlier=earlier)
+        earlier = None
+        if self.since is not None and self.since != LAST:
+            earlier = version_at(request, self.since, events, was_read=True)
+        review = start_review(request, events, name=name, earlier=earlier, since_last=self.since == LAST)
         if self.number is None:
             return review
         from differential.review.threads import fetch_threads
@@ -115,15 +113,6 @@ def _refuse_patch_file(repository: Repository, revisions: Sequence[str]) -> None
             and not lookup(repository, name)
         ):
             raise UsageError(f"{name} is a file, not a revision.", f"To plan it, use --patch {name}.")
-
-
-def _earlier(request: PlanRequest, since: str, name: str, events: Events) -> "Earlier":
-    from differential.review.rounds import version_at
-    from differential.review.since import version_last_marked
-
-    if since == LAST:
-        return version_last_marked(marks_path(request.repository), name)
-    return version_at(request, since, events, was_read=True)
 
 
 def _check_request(number: int, revisions: Sequence[str], local_work: bool) -> None:

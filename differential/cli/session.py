@@ -13,7 +13,8 @@ from differential.pipeline import PlanRequest
 from differential.render.overview import some
 from differential.review.last import Review, load_review
 from differential.review.select import Selection, select_from
-from differential.review.session import changed_files, readable_comments, readable_marks, start_review
+from differential.review.session import Session
+from differential.review.start import start_review
 
 
 def saved_review(repository: Repository) -> Review:
@@ -28,16 +29,20 @@ def saved_review(repository: Repository) -> Review:
     return review
 
 
+def open_session(directory: Path) -> Session:
+    repository = Repository.open(directory)
+    return Session(repository, saved_review(repository))
+
+
 def last_review(directory: Path) -> Review:
     """The saved review, with the marks and comments as they are now."""
-    repository = Repository.open(directory)
-    review = saved_review(repository)
+    session = open_session(directory)
     with reporting() as events:
-        return readable_comments(repository, readable_marks(repository, review, events), events)
+        return session.refresh(events)
 
 
 def warn_if_stale(repository: Repository, review: Review) -> None:
-    if paths := changed_files(repository, review):
+    if paths := Session(repository, review).changed_files():
         what = f"{some(paths)} {'has' if len(paths) == 1 else 'have'}"
         warn(f"{what} changed since the plan was made. Run `differential plan` again to see the edits.")
 

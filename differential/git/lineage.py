@@ -1,7 +1,9 @@
-"""What stays the same about a change that has no branch, when it is amended or rebased."""
+"""What stays the same about a change when it is amended, rebased or merged."""
 
 from differential.git.repository import Repository
 from differential.text import decode
+
+MOST_COMMITS = 1000  # Of one change. A longer range is a release, and is not reviewed commit by commit.
 
 
 def first_commit(repository: Repository, base: str | None, head: str) -> str | None:
@@ -9,3 +11,44 @@ def first_commit(repository: Repository, base: str | None, head: str) -> str | N
     commits = [head, f"^{base}"] if base else ["--max-count=1", head]
     listed = repository.attempt("rev-list", "--first-parent", "--format=%ai %s", *commits, "--")
     return decode(listed).rstrip("\n").rpartition("\n")[2].strip() if listed else None
+
+
+def commits_between(repository: Repository, base: str | None, head: str) -> dict[str, str]:
+    """By id, the author's date and the subject of each, newest first."""
+    commits = [head, f"^{base}"] if base else ["--max-count=1", head]
+    listed = repository.attempt("rev-list", f"--max-count={MOST_COMMITS}", "--format=%H %at %s", *commits, "--")
+    rows = (row.partition(" ") for row in decode(listed or b"").split("\n")[1::2])  # The others say `commit ID`.
+    return {id: stamp for id, _, stamp in rows}
+
+
+def is_ancestor(repository: Repository, commit: str, tip: str) -> bool:
+    return repository.attempt("merge-base", "--is-ancestor", commit, tip) is not None
+
+
+def paths_between(repository: Repository, old: str, new: str) -> list[str] | None:
+    """None once either commit is pruned."""
+    listed = repository.attempt("diff-tree", "-r", "-z", "--name-only", old, new, "--")
+    return None if listed is None else [decode(path) for path in listed.split(b"\0") if path]
+
+
+def refs_of_branch(repository: Repository, name: str) -> list[str]:
+    """The local branch of that name, and then those of remotes."""
+    listed = repository.attempt("for-each-ref", "--format=%(refname)", f"refs/heads/{name}", f"refs/remotes/*/{name}")
+    return [ref for ref in decode(listed or b"").splitlines() if ref.endswith(f"/{name}")]
+
+
+def birth_of(repository: Repository, ref: str) -> str:
+    """The ref, and the entry of its reflog that made it. Empty if that has expired. Deleting a ref deletes its log."""
+    listed = repository.attempt("reflog", "show", "--date=unix", "--format=%gd %H %gs", ref, "--")
+    stamp, _, rest = decode(listed or b"").rstrip("\n").rpartition("\n")[2].partition(" ")
+    commit, _, reason = rest.partition(" ")
+    is_birth = reason.startswith("branch: Created from") or reason.endswith("storing head")
+    return f"{ref} {stamp.rpartition('@')[2]} {commit}" if is_birth else ""
+
+
+def entries_at(repository: Repository, commit: str) -> dict[str, str]:
+    """By path, the mode and the id of every file."""
+    rows = (
+        decode(row).partition("\t") for row in repository.run("ls-tree", "-r", "-z", "--full-tree", commit).split(b"\0")
+    )
+    return {path: "{0} {2}".format(*about.split()) for about, _, path in rows if path}

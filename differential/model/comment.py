@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from differential.model.plan import Location, Model
 
 # "outdated": it is open, but its lines are gone.
@@ -25,3 +27,4 @@ class Comment(Model):
     reply_to: str | None = None  # The id of the comment that starts its thread.
     forge_id: str | None = None  # The forge's name for its thread, once it is there.
     posted: bool = False
+    key: str = Field(default="", exclude=True)  # Random. It is posted with the comment, so that a retry finds it.

@@ -35,6 +35,7 @@ class PullRequest(Model):
     number: int = Field(description="Its number on the forge.")
     url: str | None = Field(description="Its web page.")
     title: str | None = Field(default=None, description="Its title, if the forge gave one.")
+    branch: str | None = Field(default=None, description="The branch that it asks to merge, if that is known.")
 
 
 class Commit(Model):

@@ -1,9 +1,14 @@
 """How far a review has got. It stands beside a plan, which is never changed once it is checked."""
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from differential.model.change import Span
 from differential.model.comment import Comment
-from differential.model.plan import Plan, Since, Withdrawn
+from differential.model.kinds import HunkKind
+from differential.model.plan import Hunk, Plan, Since, Withdrawn
+
+GENERATED = "generated lines"  # The note of a mark in a folded file.
 
 
 class ReviewState(NamedTuple):
@@ -11,6 +16,7 @@ class ReviewState(NamedTuple):
     since: Since | None = None
     comments: tuple[Comment, ...] = ()  # In the order of their places. Replies follow the comment that they answer.
     withdrawn: tuple[Withdrawn, ...] = ()  # Changes that were seen and are no longer made, until they are marked.
+    altered: frozenset[str] = frozenset()  # Skipped and generated hunks that have changed since their file was marked.
 
 
 NOT_STARTED = ReviewState()
@@ -20,3 +26,65 @@ def with_state(plan: Plan, state: ReviewState) -> Plan:
     """A copy with `seen`, `since` and `withdrawn` filled in, since JSON gives all as one object."""
     hunks = [hunk.model_copy(update={"seen": True}) if hunk.id in state.seen else hunk for hunk in plan.hunks]
     return plan.model_copy(update={"hunks": hunks, "since": state.since, "withdrawn": list(state.withdrawn)})
+
+
+class Mark(NamedTuple):
+    """Some lines of one version of a file, which the reviewer has finished with. See spec/storage.md."""
+
+    review: str
+    path: str
+    base: str  # The hashes of the file's two texts.
+    head: str
+    span: Span = Span(0, 0, 0, 0)
+    scope: str = ""
+    read: bool = True  # False if it was skipped or folded, on evidence that a push can take away.
+    step: int = 0  # Which `mark` command made it.
+    commit: str = ""  # The head of the change, unless that was uncommitted.
+    kind: HunkKind = "text"
+    fact: str = ""  # For a hunk of no lines: what another of its kind must have, to be the same change.
+    note: str | None = None
+    entry: str = ""  # For a hunk of no lines: the mode and id of the new file, to tell when it has been merged.
+    former: str = ""  # The name under which the file was seen before, if it had another.
+    retires: Sequence[Sequence[int]] = ()  # The lines of earlier marks that it stands in for: id, side, start, stop.
+    id: int = 0
+
+
+class ChangedFile(NamedTuple):
+    """A file as it is in the version under review. One that has left the change has no hunks."""
+
+    path: str
+    base: bytes
+    head: bytes
+    hunks: Sequence[Hunk] = ()
+    old_path: str | None = None
+    entry: str = ""
+
+    def fact_of(self, hunk: Hunk) -> str:
+        """A rename or a new mode stays the same change when the file is edited."""
+        facts = {"rename": self.old_path, "mode": hunk.note, "binary": self.entry, "empty": hunk.note}
+        return facts.get(hunk.kind) or hunk.digest
+
+    def mark_on(self, hunk: Hunk, version: Mark) -> Mark:
+        """`version` has what all the marks of this file share."""
+        if not hunk.size:
+            return version._replace(kind=hunk.kind, fact=self.fact_of(hunk), note=hunk.note, entry=self.entry)
+        return version._replace(
+            span=hunk.span, scope=hunk.scope or "", note=GENERATED if hunk.action == "fold" else None
+        )
+
+
+FileAt = Callable[[str], ChangedFile | None]  # By path. None if the plan lacks it.
+
+
+class Lineage(NamedTuple):
+    """What tells a review from any other, through all the versions of its change."""
+
+    branch: str = ""
+    request: str = ""  # Its URL, or else its name.
+    request_branch: str = ""  # What the forge calls the request's branch.
+    birth: str = ""  # Git's record of when the branch was made, if it has one.
+    fork: str = ""  # Where the change leaves its target.
+    tip: str = ""
+    stamps: Sequence[str] = ()  # The date and subject of each commit, which a rebase keeps. The tip's is first.
+    paths: Sequence[str] = ()  # Those that the commits change.
+    commits: Sequence[str] = ()  # All that were ever in a plan of it.

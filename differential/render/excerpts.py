@@ -32,7 +32,9 @@ def of_withdrawn(gone: Withdrawn, most: int | None = None, source: Rows | None =
     scope = f" in {gone.scope}" if gone.scope else ""
     fates = [(gone.new_count, "added line", "gone"), (gone.old_count, "removed line", "back")]
     words = ", ".join(f"{count(number, noun)} {fate}" for number, noun, fate in fates if number)
-    title = f"Withdrawn from {place(gone.path, gone.line)}{scope}: {words or 'a change of no lines'}"
+    if gone.note:
+        words = f"{words} ({gone.note})" if words else gone.note
+    title = f"Withdrawn from {place(gone.path, gone.line)}{scope}: {words}"
     rows: list[Line | Note] = [plain_line("-", text) for text in gone.new_lines[:most]]
     rows += (plain_line("+", text) for text in gone.old_lines[:most])
     if more := len(gone.new_lines) + len(gone.old_lines) - len(rows):

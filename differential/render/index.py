@@ -15,6 +15,7 @@ class Index:
         self.plan = plan
         self.seen, self.since, self.comments = state.seen, state.since, state.comments
         self.withdrawn = state.since.withdrawn if state.since else state.withdrawn
+        self.altered = state.altered
         self.hunks: dict[str, Hunk] = {hunk.id: hunk for hunk in plan.hunks}
         self.files: dict[str, File] = {file.path: file for file in plan.files}
         self._git_spans: dict[str, Span] = {}

@@ -127,21 +127,38 @@ def remarks(index: Index) -> Iterator[Remark]:
         yield _since(index.since)
     elif index.withdrawn:
         yield about_withdrawn(index.withdrawn)
+    if altered_files(index):
+        yield about_altered(index)
     if index.comments:
         yield Remark(about_comments(index.comments))
-    if index.seen or any(map(seen_original, plan.hunks)):
+    if index.seen or index.altered or any(map(seen_original, plan.hunks)):
         yield Remark(what_is_left(index))
 
 
 def about_withdrawn(withdrawn: Sequence[Withdrawn]) -> Remark:
-    lines = count(sum(gone.old_count + gone.new_count for gone in withdrawn), "line")
+    amounts = []
+    if lines := sum(gone.old_count + gone.new_count for gone in withdrawn):
+        amounts.append(count(lines, "line"))
+    if others := sum(not (gone.old_count or gone.new_count) for gone in withdrawn):
+        amounts.append(count(others, "other change" if lines else "change"))
     paths = some(list(dict.fromkeys(gone.path for gone in withdrawn)))
-    return Remark(f"Withdrawn from what you saw: {lines} in {{}}.", (paths,))
+    return Remark(f"Withdrawn from what you saw: {' and '.join(amounts)} in {{}}.", (paths,))
+
+
+def altered_files(index: Index) -> list[str]:
+    return sorted({index.hunks[name].path for name in index.altered - index.seen})
+
+
+def about_altered(index: Index) -> Remark:
+    return Remark("Changed since you marked it, though skipped or generated: {}.", (some(altered_files(index)),))
 
 
 def what_is_left(index: Index) -> str:
     plan = index.plan
-    left = [hunk for hunk in plan.hunks if hunk.action == "read" and not index.is_seen(hunk)]
+    unseen = [hunk for hunk in plan.hunks if not index.is_seen(hunk)]
+    left = [hunk for hunk in unseen if hunk.action == "read"]
+    if unseen and not left:
+        return f"Only what is skipped or generated has no mark: {deferral(unseen)}."
     if not left:
         return "Nothing else is left to read." if index.withdrawn else "Nothing is left to read."
     lines, hunks = lines_in(left), count(len(left), "hunk")

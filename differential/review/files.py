@@ -2,29 +2,44 @@
 
 import os
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, cached_property
 
 from differential.git.objects import blob_headers, read_blobs
 from differential.git.repository import Repository
 from differential.model.change import NEW
+from differential.model.plan import Hunk
+from differential.model.review import ChangedFile
+from differential.render.index import by_path
 from differential.review.last import Review
 
 
 class Files:
     def __init__(self, repository: Repository, review: Review) -> None:
-        self._repository, self.review = repository, review
+        self.repository, self.review = repository, review
         self.planned = {file.path: file for file in review.plan.files}
         self.renamed = {file.old_path: file.path for file in review.plan.files if file.old_path}
         self._kept_out = {hunk.path for hunk in review.plan.hunks if hunk.kind in ("not_analysed", "submodule")}
         self.text = cache(self._text)
 
+    def changed(self, path: str) -> ChangedFile | None:
+        """With the texts that the plan has, which are empty unless it has hunks of text."""
+        if path not in self.planned:
+            return None
+        base, head = self.review.texts[path]
+        entry = self.review.entries.get(path, "")
+        return ChangedFile(path, base, head, self._hunks[path], self.planned[path].old_path, entry)
+
+    @cached_property
+    def _hunks(self) -> dict[str, list[Hunk]]:
+        return by_path(self.review.plan.hunks)
+
     def outside(self, paths: Iterable[str]) -> dict[str, bytes]:
         """The base of many files that are not in the change, from two git processes. A missing one is empty."""
         base, texts = self.review.plan.source.base, dict.fromkeys(paths, b"")
         names = [path for path in texts if base and "\n" not in path]
-        headers = blob_headers(self._repository, [os.fsencode(f"{base}:{path}") for path in names])
+        headers = blob_headers(self.repository, [os.fsencode(f"{base}:{path}") for path in names])
         ids = {path: header.id for path, header in zip(names, headers, strict=True) if header}
-        return texts | dict(zip(ids, read_blobs(self._repository, list(ids.values())), strict=True))
+        return texts | dict(zip(ids, read_blobs(self.repository, list(ids.values())), strict=True))
 
     def _text(self, path: str, side: int) -> bytes | None:
         """None if there is no such file. A binary one is empty."""
@@ -40,4 +55,4 @@ class Files:
             commit = self.review.commit
         else:
             commit = source.base
-        return self._repository.file_at(commit, path) if commit else None
+        return self.repository.file_at(commit, path) if commit else None

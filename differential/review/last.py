@@ -7,13 +7,12 @@ that the object store may not hold. Committed text is named by its blob id, whic
 import json
 import time
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError, to_json
 
 from differential.errors import DifferentialError
@@ -22,11 +21,11 @@ from differential.git.objects import read_blobs
 from differential.git.repository import Repository
 from differential.model.change import ABSENT, SIDE_NAMES, Texts, Version, original_key
 from differential.model.classes import Classification
-from differential.model.plan import Model, Plan, Since, Withdrawn
-from differential.model.review import NOT_STARTED, ReviewState
-from differential.review.folders import last_plan_path
+from differential.model.plan import Plan, Since
+from differential.model.review import NOT_STARTED, Lineage, ReviewState
+from differential.review.folders import keep_private, last_plan_path, make_private_folder, marks_path
 
-FORMAT = 6
+FORMAT = 7
 ABANDONED_AFTER_SECONDS = 600  # No save takes this long, so an older draft is from a run that was killed.
 SINGLE_READS = 8  # Each starts git. A command that asks for more files than this is going through them all.
 _PLAN_AGAIN = "Make it again with `differential plan`."
@@ -34,30 +33,6 @@ _PLAN_AGAIN = "Make it again with `differential plan`."
 
 # Where one side of a file is kept: a blob id, or a start and a stop in the file's own tail.
 _Location = str | list[int]
-
-
-class Pending(NamedTuple):
-    """A line of the seen text that no seen hunk has. It stays in the reading until what stands for it is marked."""
-
-    hunk: str  # The one that stands for it. Empty if it is withdrawn.
-    line: int  # Where it would stand in head, and in the base.
-    base_line: int
-    seen_line: int | None  # None for the removal of that line of the base.
-    scope: str
-    read: bool
-
-
-class Carried(BaseModel):
-    """What the plan took over from the text that was seen in an earlier version."""
-
-    model_config = Model.model_config
-
-    step: int = 0  # The last `mark` before the plan. A later one stores all this with the marks of its files.
-    seen: list[str] = []  # Hunks whose every line was read, though not as this hunk.
-    pieces: list[str] = []  # Hunks that were cut from a larger one.
-    pending: dict[str, list[Pending]] = {}  # By path.
-    former: dict[str, str] = {}  # By path, the name under which the file was seen.
-    withdrawn: list[Withdrawn] = []
 
 
 class Origin(NamedTuple):
@@ -68,9 +43,6 @@ class Origin(NamedTuple):
     staged: bool = False
 
 
-NOTHING_CARRIED = Carried.model_construct()
-
-
 @dataclass(frozen=True)
 class Review:
     plan: Plan
@@ -79,9 +51,11 @@ class Review:
     commit: str = ""  # Its head; for uncommitted work, the commit that was checked out.
     state: ReviewState = NOT_STARTED
     given: frozenset[str] = frozenset()  # Hunks that are seen by `--since OLD_HEAD`, with no mark.
-    key: str = ""  # What its comments are stored under: its name, or else its first commit.
-    carried: Carried = field(default_factory=lambda: NOTHING_CARRIED)
+    key: str = ""  # What its marks and comments are stored under.
+    lineage: Lineage | None = None  # None if there was no store to compare it with.
     origin: Origin = field(default_factory=Origin)
+    entries: Mapping[str, str] = field(default_factory=dict)  # Of the files that have a hunk of no lines.
+    saved: bytes = b""  # As the file of the last plan has it.
 
 
 def _versions(classification: Classification) -> dict[str, tuple[Version, Version]]:
@@ -96,7 +70,17 @@ def texts_of(classification: Classification) -> Texts:
     return {key: (old.data, new.data) for key, (old, new) in _versions(classification).items()}
 
 
-def save_review(repository: Repository, review: Review, classification: Classification) -> None:
+def entry_of(version: Version) -> str:
+    """As a tree has it."""
+    return f"{version.mode:06o} {version.id}" if version.mode != ABSENT else ""
+
+
+def entries_of(classification: Classification) -> dict[str, str]:
+    files = (classification.change.files[hunk.file] for hunk in classification.hunks if not hunk.span.size)
+    return {file.path: entry_of(file.new) for file in files}
+
+
+def save_review(repository: Repository, review: Review, classification: Classification) -> Review:
     """Raises OSError where the git directory cannot be written."""
     tail = bytearray()
 
@@ -110,7 +94,6 @@ def save_review(repository: Repository, review: Review, classification: Classifi
     for key in review.texts.keys() - texts.keys():  # The seen texts.
         at = locate(Version(key, b"", ABSENT, None, review.texts[key][0]))
         texts[key] = (at, at)
-    carried = None if review.carried is NOTHING_CARRIED else review.carried.model_dump()
     since = review.state.since and review.state.since.model_dump()
     about: dict[str, object] = {
         "name": review.name,
@@ -118,15 +101,28 @@ def save_review(repository: Repository, review: Review, classification: Classifi
         "commit": review.commit,
         "given": sorted(review.given),
         "since": since,
+        "lineage": review.lineage,
+        "origin": review.origin,
+        "entries": review.entries,
     }
-    about |= {"carried": carried, "origin": review.origin}
     header = json.dumps({"format": FORMAT, "texts": texts, **about})
     body = b"\n".join([header.encode(), _as_json(review.plan), tail])
+    review = replace(review, saved=b"%b\n%b" % (_checksum(body), body))
+    make_last(repository, review)
+    return review
+
+
+def make_last(repository: Repository, review: Review) -> None:
+    """Raises OSError where the git directory cannot be written."""
     path = last_plan_path(repository)
+    if not review.saved:
+        return
     try:
-        path.parent.mkdir(exist_ok=True)
+        make_private_folder(path.parent)
+        keep_private(marks_path(repository).parent)
         _sweep_drafts(path)
-        write_atomically(path, b"%b\n%b" % (_checksum(body), body))
+        write_atomically(path, review.saved)
+        keep_private(path)
     except OSError:
         with suppress(OSError):
             path.unlink()  # Or `g3` would mean a group of the plan before this one.
@@ -155,7 +151,8 @@ def load_review(repository: Repository) -> Review | None:
     """Without its marks. None if there is none. A damaged one is an error, since a fresh plan has other ids."""
     path = last_plan_path(repository)
     try:
-        checksum, body = path.read_bytes().split(b"\n", 1)
+        saved = path.read_bytes()
+        checksum, body = saved.split(b"\n", 1)
         if checksum != _checksum(body):
             raise ValueError
         first, second, tail = body.split(b"\n", 2)
@@ -166,9 +163,9 @@ def load_review(repository: Repository) -> Review | None:
         given, since = frozenset(header["given"]), header["since"] and Since.model_validate(header["since"])
         state = ReviewState(given, since)
         plan = Plan.model_validate_json(second)
-        carried = Carried.model_validate(header["carried"]) if header["carried"] else NOTHING_CARRIED
-        origin = Origin(*header["origin"])
-        return Review(plan, texts, header["name"], header["commit"], state, given, header["key"], carried, origin)
+        about = {name: header[name] for name in ("name", "commit", "key", "entries")}
+        lineage, origin = header["lineage"] and Lineage(*header["lineage"]), Origin(*header["origin"])
+        return Review(plan, texts, state=state, given=given, lineage=lineage, origin=origin, saved=saved, **about)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:

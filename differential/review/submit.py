@@ -1,6 +1,5 @@
 """Post a review's open comments as one review on the forge. adrs/0012 says why a retry cannot post twice."""
 
-import secrets
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -93,20 +92,19 @@ class Submitter:
         """Returns the entries that the forge would not place after all, which are in the body instead."""
         assert self._reviews
         with _one_at_a_time(self._repository):
-            record = load_submission(self._repository, self._review) or {"salt": secrets.token_hex(16)}
-            record |= {"summary": submission.summary, "head": self._head}
+            record = {"summary": submission.summary, "head": self._head}
             save_submission(self._repository, self._review, record)
             # The preview may have stood on the screen for long.
             now = self.prepare(submission.summary, submission.verdict, events)
             if _as_previewed(now) != _as_previewed(submission):
                 raise DifferentialError("The review has changed since the preview.", "Run `submit` again to see how.")
             try:
-                refused = self._send(self._reviews, now, record["salt"], events)
+                refused = self._send(self._reviews, now, events)
             except DifferentialError as error:
                 self._recover(self._reviews, now, error, events)
                 refused = []
             record_posted(self._repository, self._review, dict.fromkeys(now.ids))
-            save_submission(self._repository, self._review, {"salt": record["salt"]})
+            save_submission(self._repository, self._review, None)
         with suppress(DifferentialError):  # The next read learns the threads just as well.
             self._read(self._reviews, events)
         return refused
@@ -140,9 +138,9 @@ class Submitter:
             None if verdict and self._reviews and self._reviews.has_verdict(verdict) else verdict,
         )
 
-    def _send(self, reviews: Reviews, submission: Submission, salt: str, events: Events) -> list[Entry]:
+    def _send(self, reviews: Reviews, submission: Submission, events: Events) -> list[Entry]:
         def keys(entry: Entry) -> list[str]:
-            return [key_of(salt, comment.id) for comment in entry.comments]
+            return [comment.key for comment in entry.comments]
 
         events.progress(f"Posting the review on {short_name(self.request)}")
         placed = [

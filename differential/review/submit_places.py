@@ -10,7 +10,7 @@ from differential.model.change import NEW, OLD
 from differential.model.comment import Comment
 from differential.model.kinds import CONTEXT
 from differential.review.last import Review
-from differential.review.lines import differences
+from differential.review.linemap import differences
 from differential.review.submit_text import in_place
 from differential.text import decode, split_lines
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 from differential.errors import DifferentialError
 from differential.events import Events
 from differential.forges.login import NoTokenError, connect
-from differential.forges.reviews import RequestState, Thread, head_moved, unmarked
+from differential.forges.reviews import RequestState, Thread, head_moved, keys_in, unmarked
 from differential.git.repository import Repository
 from differential.model.comment import Comment
-from differential.review.comments import list_comments, load_submission, record_posted, store_threads
+from differential.review.comments import list_comments, record_posted, store_threads
 from differential.review.last import Review
 from differential.similarity.hashing import canonical_hash
 
@@ -50,11 +50,9 @@ def key_of(*parts: str) -> str:
 
 def record_arrivals(repository: Repository, review: Review, state: RequestState, events: Events) -> None:
     """Record as posted, and in which thread, what a `submit` got to the forge, whatever it was told."""
-    if (record := load_submission(repository, review)) is None:
-        return
     arrived, found = state.arrived(), {}
     for comment in list_comments(repository, review):
-        if post := arrived.get(key_of(record["salt"], comment.id)):
+        if post := arrived.get(comment.key):
             found[comment.id] = post.thread
             if not comment.posted and " ".join(comment.body.split()) not in " ".join(post.body.split()):
                 events.warning(f"{comment.id} was posted before you edited it. Make the same edit on the pull request.")
@@ -79,4 +77,5 @@ def _comments(thread: Thread, renamed: dict[str, str]) -> Iterator[Comment]:
             reply_to=None if note is thread.notes[0] else thread.notes[0].id,
             forge_id=thread.id,
             posted=True,
+            key=next(iter(keys_in(note.body)), "") if note.own else "",
         )

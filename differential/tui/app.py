@@ -19,12 +19,13 @@ from textual.widget import Widget
 from differential.errors import DifferentialError
 from differential.render.pen import WARNING
 from differential.review.comments import Place
+from differential.review.comments.drafts import Draft
 from differential.review.last import Review
 from differential.tui import actions, commenting, mouse
 from differential.tui.composer import Composer
 from differential.tui.frame import Frame, draw
 from differential.tui.paint import fitted
-from differential.tui.reviewer import Draft, Reviewer, Setting
+from differential.tui.reviewer import Reviewer, Setting
 
 Result = TypeVar("Result")
 
@@ -71,6 +72,7 @@ class ReviewApp(App[None], inherit_bindings=False):
         self.reviewer = Reviewer(review, setting, self)
         if warnings:
             self.reviewer.say(warnings, WARNING)
+        commenting.offer_unfinished(self.reviewer)
         self._draft: Draft | None = None  # The one that is in the composer.
         self._bookmarking: Timer | None = None
         self._is_drawn = self._is_woken = False
@@ -124,15 +126,15 @@ class ReviewApp(App[None], inherit_bindings=False):
             return actions.press(r, key)
         match actions.action_for(r, key, ["draft"]):
             case "save":
-                commenting.save(r, r.draft, composer.text)
+                commenting.save(r, r.draft)
             case "suggest":
-                composer.add_fence(commenting.suggestion_for(r, r.draft, composer.text))
+                composer.add_fence(r.session.suggestion_for(r.draft))
             case "all_sites":
                 commenting.toggle_all_sites(r, r.draft)
             case "write_in_editor":
                 composer.start_with(self._outside(lambda: r.setting.desktop.edit_text(composer.text)))
             case _ if key in ("escape", "ctrl+c") or (len(key) > 1 and key in r.setting.keys["close"]):
-                commenting.cancel(r, r.draft, composer.text)
+                commenting.cancel(r, r.draft)
             case _:
                 await composer.take(key)
         return None
@@ -157,6 +159,8 @@ class ReviewApp(App[None], inherit_bindings=False):
             yield
         except DifferentialError as error:
             self.reviewer.report(error)
+        if self._draft and self._draft is self.reviewer.draft:
+            commenting.take_text(self.reviewer, self._draft, self.composer.text)
         self._draw()
         if not self._bookmarking:
             self._bookmarking = self.set_timer(BOOKMARK_SECONDS, self._save_place)
@@ -178,10 +182,10 @@ class ReviewApp(App[None], inherit_bindings=False):
             self.screen.set_focus(composer if draft else None)
         if draft:
             lines = sum(len(line) // (width - 5) + 1 for line in composer.document.lines)
-            draft.height = min(max(lines + 1, SMALLEST_BOX), height // 2 - 1)
+            self.reviewer.draft_height = min(max(lines + 1, SMALLEST_BOX), height // 2 - 1)
         frame = draw(self.reviewer, width, height)
         if draft:
-            composer.styles.height, composer.styles.offset = draft.height, (0, -frame.footer_height)
+            composer.styles.height, composer.styles.offset = self.reviewer.draft_height, (0, -frame.footer_height)
         self.canvas.show(frame)
 
     def _outside(self, work: Callable[[], Result]) -> Result:

@@ -2,6 +2,7 @@
 
 from rich.cells import cell_len
 
+from differential.render.overview import altered_files
 from differential.render.pen import BOLD, CYAN, DIM, GREEN, WARNING
 from differential.render.rows import Note
 from differential.text import count
@@ -22,7 +23,11 @@ def header(r: Reviewer, width: int, has_sidebar: bool) -> str:
     parts = [(f"changed: {r.key('reload')} reloads  ", WARNING)] * r.is_stale
     if not has_sidebar:
         parts += [(f"! {count(len(plan.notices), 'notice')}  ", WARNING)] * bool(plan.notices)
-    rest = f" {r.withdrawn_left:,} withdrawn " if r.withdrawn_left else " all read "
+    rest = " all read "
+    if r.withdrawn_left:
+        rest = f" {r.withdrawn_left:,} withdrawn "
+    elif altered := altered_files(r.index):
+        rest = f" {count(len(altered), 'file')} changed "
     amount = count(left.lines, "line") if left.lines else count(left.hunks, "hunk")
     parts += [
         ("━" * done, GREEN),
@@ -67,9 +72,8 @@ def keys(r: Reviewer, width: int) -> str:
 
 def _hints(r: Reviewer) -> list[Hint]:
     if draft := r.draft:
-        can_suggest = bool(draft.place.line and draft.place.side == "head" and not draft.reply_to)
-        sites = [("all_sites", "only here" if draft.for_all_sites else "all repeats")] * bool(draft.sites)
-        middle = [*[("suggest", "suggest")] * can_suggest, *sites, ("write_in_editor", "editor")]
+        sites = [("all_sites", "only here" if draft.for_all_sites else "all repeats")] * bool(draft.other_sites)
+        middle = [*[("suggest", "suggest")] * draft.can_suggest, *sites, ("write_in_editor", "editor")]
         return [("save", "save"), ("close", "cancel"), *middle]
     row, hints = r.view.row(), [("next_match", "next match"), ("previous_match", "previous")] * bool(r.search)
     if r.view.anchor:

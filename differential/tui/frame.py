@@ -45,7 +45,7 @@ def draw(r: Reviewer, width: int, height: int) -> Frame:
     _settle(r, width - x - 1, height)
     said = bars.footer(r)
     footer = r.painter.lines(said, width - BELOW_COLUMNS) if said else []
-    box = [_rule(r, commenting.title_of(r.draft), width, MAGENTA), *[blank(width)] * r.draft.height] if r.draft else []
+    box = [_rule(r, commenting.title_of(r.draft), width, MAGENTA), *[blank(width)] * r.draft_height] if r.draft else []
     room = max(height - 1 - len(box) - max(len(footer), 1), 1)
 
     areas, body = [], []

@@ -3,14 +3,12 @@
 from collections.abc import Callable, Sequence, Set
 from concurrent.futures import Future
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 from differential.errors import DifferentialError
 from differential.model.plan import Hunk
 from differential.render.index import Index
-from differential.review.last import Review
-from differential.review.marks import mark, unmark
+from differential.review.session import Outcome, Session
 from differential.tui.jobs import Jobs
 from differential.tui.view import Position
 
@@ -25,40 +23,32 @@ class Step(NamedTuple):
 class Marks:
     def __init__(
         self,
-        path: Path,
-        review: Review,
+        session: Session,
         index: Index,
         jobs: Jobs,
         changed: Callable[[Set[str]], None],
         failed: Callable[[DifferentialError], None],
     ) -> None:
         """`changed` hears the ids of the hunks that gained or lost a mark."""
-        self._path, self._review, self._index, self._jobs = path, review, index, jobs
+        self._session, self._index, self._jobs = session, index, jobs
         self._changed, self._failed = changed, failed
-        self._saved, self._unsaved = index.seen, 0
+        self._unsaved = 0
         self._steps: list[Step] = []
 
     def put(self, hunks: Sequence[Hunk], position: Position) -> list[Hunk]:
-        """What is skipped goes along, once what vouches for it is seen, or all else in its group."""
-        index = self._index
-        seen = index.seen | {hunk.id for hunk in hunks}
-        group = index.in_group[index.group_of(hunks[0]).id]
-        is_done = any(h.action == "read" for h in hunks) and all(h.id in seen for h in group if h.action == "read")
-        repeats = [each for h in hunks for each in index.repeats_of.get(h.id, ()) if seen.issuperset(each.shown_by)]
-        along = {hunk.id: hunk for hunk in (*hunks, *repeats, *(group if is_done else ()))}
-        return self._take_step(Step([hunk for hunk in along.values() if not index.is_seen(hunk)], True, position))
+        along = self._session.marked_with(hunks, self._index.seen)
+        return self._take_step(Step([hunk for hunk in along if not self._index.is_seen(hunk)], True, position))
 
     def take_off(self, hunks: Sequence[Hunk], position: Position) -> list[Hunk]:
         """What `--since` counts as seen has no mark to take off."""
-        marked = [hunk for hunk in hunks if self._index.is_seen(hunk) and hunk.id not in self._review.given]
-        return self._take_step(Step(marked, False, position))
+        marked = self._index.seen - self._session.review.given
+        along = self._session.unmarked_with(hunks)
+        return self._take_step(Step([hunk for hunk in along if hunk.id in marked], False, position))
 
     def settle(self, path: str, position: Position) -> None:
         """Marks what was withdrawn from a file."""
         self._steps.append(Step([], True, position, path))
-        if any(change.path == path for change in self._review.state.withdrawn):
-            self._unsaved += 1
-            self._jobs.start(partial(mark, self._path, self._review, [], [path]), self._take_result)
+        self._start(partial(self._session.mark, [], [path]))
 
     def undo(self) -> Step | None:
         if not self._steps:
@@ -67,9 +57,7 @@ class Marks:
         if step.hunks:
             self._save(step.hunks, not step.is_mark)
         elif step.withdrawn_from:
-            self._unsaved += 1
-            restore = partial(unmark, self._path, self._review, [], restored=[step.withdrawn_from])
-            self._jobs.start(restore, self._take_result)
+            self._start(partial(self._session.unmark, [], restored=[step.withdrawn_from]))
         return step
 
     def _take_step(self, step: Step) -> list[Hunk]:
@@ -81,19 +69,22 @@ class Marks:
     def _save(self, hunks: list[Hunk], is_mark: bool) -> None:
         names, seen = {hunk.id for hunk in hunks}, self._index.seen
         self._show(seen | names if is_mark else seen - names)
-        self._unsaved += 1
-        self._jobs.start(partial(mark if is_mark else unmark, self._path, self._review, hunks), self._take_result)
+        self._start(partial(self._session.mark if is_mark else self._session.unmark, hunks))
 
-    def _take_result(self, done: Future[tuple[Review, list[Hunk]]]) -> None:
+    def _start(self, work: Callable[[], Outcome]) -> None:
+        self._unsaved += 1
+        self._jobs.start(work, self._take_result)
+
+    def _take_result(self, done: Future[Outcome]) -> None:
         """The store has the last word: a save can fail, and another command can mark too."""
         self._unsaved -= 1
         try:
-            self._saved = done.result()[0].state.seen
+            done.result()
         except DifferentialError as error:
             self._steps.clear()
             self._failed(error)
         if not self._unsaved:
-            self._show(self._saved)
+            self._show(self._session.review.state.seen)
 
     def _show(self, seen: frozenset[str]) -> None:
         if different := seen ^ self._index.seen:

@@ -2,25 +2,23 @@
 
 from collections.abc import Callable, Set
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
-from functools import partial
 from typing import Literal, NamedTuple, Protocol
 
 from differential.config.keys import Keys
 from differential.errors import DifferentialError
 from differential.events import Events
 from differential.git.repository import Repository
-from differential.model.comment import Comment, Side
+from differential.model.comment import Side
 from differential.render import overview
 from differential.render.index import Index
 from differential.render.pen import BOLD, DIM, GREEN, WARNING
 from differential.render.rows import Note
 from differential.render.terminal import LIGHT, Theme
 from differential.review.comments import Place
+from differential.review.comments.drafts import Draft
 from differential.review.files import Files
-from differential.review.folders import marks_path
 from differential.review.last import Review
-from differential.review.session import changed_files
+from differential.review.session import Session
 from differential.text import count
 from differential.tui import bookmark, panels
 from differential.tui.document import Document
@@ -99,19 +97,6 @@ class Question(NamedTuple):
     if_yes: Callable[[], None]
 
 
-@dataclass
-class Draft:
-    """A comment that is being written."""
-
-    place: Place
-    text: str = ""
-    edited: Comment | None = None
-    reply_to: Comment | None = None
-    sites: int = 0  # How many other sites it could hold for.
-    for_all_sites: bool = False
-    height: int = 0  # Of its box.
-
-
 class Reviewer:
     def __init__(self, review: Review, setting: Setting, host: Host) -> None:
         self.setting, self.host, self.look = setting, host, setting.look
@@ -122,18 +107,19 @@ class Reviewer:
         self.question: Question | None = None
         self.query: str | None = None  # While a search is being typed.
         self.draft: Draft | None = None
+        self.draft_height = 0
+        self.keeping: Future[None] | None = None  # The latest write of the draft.
         self.is_reloading = False
         self._failure: DifferentialError | None = None
         self.load(review)
 
     def load(self, review: Review) -> None:
-        self.review, self.index = review, Index(review.plan, review.state)
+        self.session, self.index = Session(self.setting.repository, review), Index(review.plan, review.state)
         self.files = Files(self.setting.repository, review)
         self.repaint()
         self.maker = RowMaker(self.index, review.texts, self.colouring, self._ending)
         self.document = Document(self.index, self.maker, self._height_of)
-        path = marks_path(self.setting.repository)
-        self.marks = Marks(path, review, self.index, self.saving, self._take_marks, self.report)
+        self.marks = Marks(self.session, self.index, self.saving, self._take_marks, self.report)
         self.sidebar = self.view_of(Entry(rows=sidebar_rows(self.index, self.maker.progress)))
         self.sidebar.stops_at = lambda row: isinstance(row, Words) and row.target is not None
         self.is_stale = False
@@ -142,6 +128,10 @@ class Reviewer:
         self.search: Search | None = None
         self.jumps: list[Position] = []
         self.has_started = False  # Where to start is settled once the size of the screen is known.
+
+    @property
+    def review(self) -> Review:
+        return self.session.review
 
     @property
     def view(self) -> View:
@@ -194,8 +184,8 @@ class Reviewer:
         if self.panel:
             _refill(self.panel.view, self.panel.remake(self.panel.view.width))
 
-    def take_comments(self, review: Review) -> None:
-        self.review = replace(self.review, state=self.review.state._replace(comments=review.state.comments))
+    def take_comments(self) -> None:
+        review = self.review
         before, after = self.index.comments, review.state.comments
         self.index.comments = after
         self.index.comments_at = Index(review.plan, review.state).comments_at
@@ -212,7 +202,7 @@ class Reviewer:
             self.is_stale = bool(done.result())
 
         if not self.asking.is_busy:
-            self.asking.start(partial(changed_files, self.setting.repository, self.review), take)
+            self.asking.start(self.session.changed_files, take)
 
     @property
     def withdrawn_left(self) -> int:
@@ -229,6 +219,7 @@ class Reviewer:
         self._failure = None
         self.saving.finish()
         self.save_place()
+        self.session.leave()
         for jobs in (self.saving, self.colouring, self.asking):
             jobs.close()
         return self._failure
@@ -258,6 +249,8 @@ class Reviewer:
         left, *rest = self.summary()
         if self.maker.progress.whole.hunks or self.withdrawn_left:
             rows = [Words(f"{left} Press {self.key('next_unread')} for the next.", DIM, "   ")]
+        elif index.altered - index.seen:
+            rows = [Words(overview.about_altered(index).worded(), WARNING, "!  ", WARNING)]
         else:
             rows = [Words(left, f"{BOLD};{GREEN}", "✓  ", GREEN)]
         rows += (Words(words, lead="   ") for words in rest)

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
-from differential.errors import DifferentialError
 from differential.model.change import NEW, OLD, Change, FileChange, Span
 from differential.model.kinds import MOST_SHOWN_BY, Action, Effort
 from differential.model.plan import Hunk, Plan
@@ -84,8 +83,3 @@ def _evidence_faults(hunk: Hunk, effort: Effort, actions: Mapping[str, Action]) 
         yield "it is a move with no other end"
     if any(name not in actions for name in hunk.moved_with):
         yield "the other end of its move does not exist"
-
-
-def check_pieces(plan: Plan, change: Change) -> None:
-    for _, faults in piece_failures(plan, change):
-        raise DifferentialError(f"The plan failed its own check: {faults[0]}.", "This is a bug in differential.")

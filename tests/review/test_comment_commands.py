@@ -120,7 +120,7 @@ def test_a_file_outside_the_change_and_a_pure_rename(repo):
 def test_comments_belong_to_a_branch_and_can_be_taken_over(change):
     change.plan()
     comment(change, "pay.py:2", "-m", "Why?")
-    change.git("branch", "-m", "renamed")
+    change.git("checkout", "-qb", "copy")
     change.plan()
     found, step = change.run("comments").stderr.splitlines()[-2:]
     assert found.endswith("1 comment: topic") and step.endswith("differential comment --take-from topic")

@@ -95,6 +95,6 @@ def test_format_1_is_migrated_by_the_first_write_and_keeps_its_marks(repo):
     before = repo.plan("main...topic", "--since", "last")
     assert (listed(repo), query(repo, "PRAGMA user_version")) == ([], 1)
     call(repo, comments.add_comment, "Later", Place("unread.txt", 1))
-    assert (listed(repo, "body"), query(repo, "PRAGMA user_version")) == ([("Later",)], 2)
+    assert (listed(repo, "body"), query(repo, "PRAGMA user_version")) == ([("Later",)], 3)
     assert repo.plan("main...topic", "--since", "last") == before
     assert left(before) == [("unread.txt", 1)]

@@ -184,15 +184,15 @@ def test_identical_hunks_are_marked_one_by_one_and_a_further_one_is_new(repo):
 
 
 def test_a_hunk_marked_in_two_versions_does_not_vouch_for_two(repo):
-    repo.change(with_calls(), with_calls(10))
+    repo.change(with_calls(), with_calls(12))
     repo.plan()
     repo.mark("--all")
     repo.rebase_onto(with_calls(eighth="other"))
-    repo.amend({"a.py": with_calls(10, eighth="other")["a.py"] + "done = True\n"})
+    repo.amend({"a.py": with_calls(12, eighth="other")["a.py"] + "done = True\n"})
     assert seen_flags(repo.plan()) == [True, False]
     repo.mark("--all")
     repo.rebase_onto(with_calls(eighth="third"))
-    repo.amend(with_calls(10, 20, eighth="third"))
+    repo.amend(with_calls(12, 20, eighth="third"))
     assert seen_flags(repo.plan()) == [True, False], "the text that was seen tells which is the new one"
 
 

@@ -95,7 +95,7 @@ def test_the_draft_of_a_killed_save_is_swept_up(change):
 
 def from_a_later_release(path):
     with closing(sqlite3.connect(path)) as database:
-        database.execute("PRAGMA user_version = 3")
+        database.execute("PRAGMA user_version = 4")
 
 
 @pytest.mark.parametrize(
@@ -150,9 +150,11 @@ STUCK_WRITER = """
 import sys
 from pathlib import Path
 from differential.review import store
-from differential.review.passages import Passage
+from differential.model.review import Mark
 with store.writing(Path(sys.argv[1])) as marks:
-    marks.replace_marks(["pay.py"], [Passage(*["x" * 100] * 16)] * 3000)
+    marks.delete("marks", name="pay.py")
+    for _ in range(3000):
+        marks.add_mark(Mark("topic", "pay.py", "", "", scope="x" * 1600))
     print("written", flush=True)
     sys.stdin.read()
 """

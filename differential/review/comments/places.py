@@ -7,7 +7,7 @@ from differential.errors import UsageError
 from differential.git.repository import Repository
 from differential.model.change import NEW
 from differential.model.comment import Side
-from differential.review.comments import WHOLE_CHANGE, Place
+from differential.review.comments.changes import WHOLE_CHANGE, Place
 from differential.review.files import Files
 from differential.review.last import Review
 from differential.review.select import paths_named, select

@@ -5,10 +5,10 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import NamedTuple
 
-from differential.model.change import NEW, OLD, Span
+from differential.model.change import NEW, OLD
 from differential.model.kinds import CONTEXT
 from differential.review.files import Files
-from differential.review.lines import differences, has_words, line_after, most_alike
+from differential.review.linemap import LineMap, has_words, most_alike
 from differential.text import split_lines
 
 SAME_LINE = 0.6  # Below this, difflib's own docs no longer call two strings close.
@@ -35,12 +35,11 @@ def follow(files: Files, anchor: Anchor) -> Found | None:
     text = (path and files.text(path, anchor.side)) or b""
     if not lines or text == anchor.text:
         return Found(path, lines) if path else None
-    then, now = _stripped(anchor.text), _stripped(text)
-    spans = differences(b"".join(then), b"".join(now))
-    found = _same_lines(then, lines, now, line_after(spans, lines.start))
-    if not found and anchor.side == NEW and (moved := _in_another_file(files, path, then, lines, now)):
+    line_map = _map(anchor.text, text)
+    found = _same_lines(line_map, lines)
+    if not found and anchor.side == NEW and (moved := _in_another_file(files, path, line_map.old, lines, line_map.new)):
         path, found = moved
-    found = found or _rewritten(spans, then, lines, now)
+    found = found or _rewritten(line_map, lines)
     if not (path and found):
         return None
     before, after = (
@@ -59,22 +58,12 @@ def path_now(files: Files, anchor: Anchor) -> str | None:
     return most_alike(anchor.text, {path: files.text(path, anchor.side) or b"" for path in files.planned})
 
 
-def _same_lines(then: Sequence[bytes], lines: range, now: Sequence[bytes], kept: int | None) -> range | None:
-    """Equal lines are told apart by their context, since a diff may pair any two. `kept` is where it puts these."""
-    quote, own = then[lines.start : lines.stop], _context(then, lines)
-    twins = [_context(then, at) for at in _occurrences(then, quote) if at != lines]
-    contexts = {at: _context(now, at) for at in _occurrences(now, quote)}
-    shared = {at: len(own & context) for at, context in contexts.items()}
-    for at in sorted(shared, key=lambda at: (-shared[at], at.start != kept)):
-        if at.start == kept:
-            if all(len(twin & contexts[at]) <= shared[at] for twin in twins):
-                return at
-        elif (
-            (shared[at] or _is_distinctive(quote))
-            and all(len(twin & contexts[at]) < shared[at] for twin in twins)
-            and list(shared.values()).count(shared[at]) == 1
-        ):
-            return at
+def _same_lines(line_map: LineMap, lines: range) -> range | None:
+    """If they still stand together."""
+    for pairs in (line_map.moved, line_map.forward):
+        start = pairs.get(lines.start, -1)
+        if start >= 0 and all(pairs.get(line) == at for at, line in enumerate(lines, start)):
+            return range(start, start + len(lines))
     return None
 
 
@@ -97,23 +86,20 @@ def _in_another_file(
     return found[0] if len(found) == 1 else None
 
 
-def _rewritten(spans: Sequence[Span], then: Sequence[bytes], lines: range, now: Sequence[bytes]) -> range | None:
+def _rewritten(line_map: LineMap, lines: range) -> range | None:
     """From the first to the last of the lines that are left, or that were written in their place."""
-    found = [at for line in lines for at in _successors(spans, line, then, now, may_move=len(lines) == 1)]
-    if found == [line_after(spans, line) for line in lines] and found[-1] - found[0] < len(lines):
-        return None  # They are equal lines, which their context has ruled out.
-    if any(has_words(then[line]) for line in lines) and not any(has_words(now[at]) for at in found):
+    found = [at for line in lines for at in _successors(line_map, line)]
+    if any(has_words(line_map.old[line]) for line in lines) and not any(has_words(line_map.new[at]) for at in found):
         return None
     return range(min(found), max(found) + 1) if found else None
 
 
-def _successors(
-    spans: Sequence[Span], line: int, old: Sequence[bytes], new: Sequence[bytes], may_move: bool
-) -> list[int]:
-    """The line itself, or what it was rewritten or moved as."""
-    if (kept := line_after(spans, line)) is not None:
-        return [kept]
-    span = next(span for span in spans if line in span.on(OLD))
+def _successors(line_map: LineMap, line: int) -> list[int]:
+    """The line itself, or what it was rewritten as."""
+    if line in line_map.forward:
+        return [line_map.forward[line]]
+    old, new = line_map.old, line_map.new
+    span = next(span for span in line_map.differences if line in span.on(OLD))
     olds, news = (span.on(side)[:MOST_COMPARED_LINES] for side in (OLD, NEW))
     likeness = {at: _likeness(old[line], new[at]) for at in news}
     for at in sorted(likeness, key=lambda at: (-likeness[at], abs(at - news.start - (line - olds.start)))):
@@ -121,13 +107,16 @@ def _successors(
             break
         if all(_likeness(old[other], new[at]) <= likeness[at] for other in olds):  # Or it is another line's.
             return [at]
-    if may_move and has_words(old[line]) and old.count(old[line]) == new.count(old[line]) == 1:
-        return [new.index(old[line])]
     return list(span.on(NEW)) if len(olds) == 1 else []
 
 
 def _likeness(first: bytes, second: bytes) -> float:
     return SequenceMatcher(None, first[:-1][:200], second[:-1][:200]).ratio()
+
+
+@lru_cache(maxsize=8)
+def _map(then: bytes, now: bytes) -> LineMap:
+    return LineMap(_stripped(then), _stripped(now))
 
 
 @lru_cache(maxsize=8)

@@ -1,6 +1,6 @@
 """The comments of a review. Each function that changes them saves at once, and returns the review as it then stands."""
 
-import json
+import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,10 +12,11 @@ from differential.model.change import NEW, OLD, SIDE_NAMES
 from differential.model.comment import Comment, Side
 from differential.model.plan import Location
 from differential.review import store
-from differential.review.anchors import Anchor, follow, path_now
-from differential.review.comment_store import CommentStore, Stored
+from differential.review.comments.anchors import Anchor, follow, path_now
+from differential.review.comments.table import CommentTable, Stored
 from differential.review.files import Files
 from differential.review.folders import marks_path
+from differential.review.identity import writing
 from differential.review.last import Review
 from differential.text import count, decode, split_lines
 
@@ -35,14 +36,14 @@ WHOLE_CHANGE = Place()
 def list_comments(repository: Repository, review: Review) -> tuple[Comment, ...]:
     """Placed in this version, and in its order. Replies follow the comment that they answer, and share its place."""
     with store.reading(marks_path(repository)) as stored:
-        if not (stored and stored.has_texts):
+        if not stored:
             return ()
-        table = CommentStore(stored, review.key)
+        table = CommentTable(stored, review.key)
         comments, anchors = table.all(), table.anchors()
     files = Files(repository, review) if comments else None
     threads = {n: [_placed(each, anchors[n], files)] for n, each in comments.items() if files and not each.reply_to}
     for each in comments.values():
-        if each.reply_to:
+        if each.reply_to in threads:
             own = {**_own_fields(each), "reply_to": f"c{each.reply_to}", "also_at": ()}
             threads[each.reply_to].append(threads[each.reply_to][0].model_copy(update=own))
     ordered = sorted(threads.values(), key=lambda thread: (thread[0].path or "", thread[0].line or 0))
@@ -62,12 +63,21 @@ def add_comment(
     suggestion: str | None = None,
     all_sites: bool = False,
 ) -> tuple[Review, Comment]:
+    anchors = anchors_at(repository, review, place)
+    sites = other_sites(repository, review, anchors) if all_sites else []
+    return add_at(repository, review, body, anchors + sites, suggestion)
+
+
+def add_at(
+    repository: Repository, review: Review, body: str, anchors: list[Anchor], suggestion: str | None
+) -> tuple[Review, Comment]:
     """`suggestion` is what should stand in place of the lines, without a last line end. An empty one removes them."""
     _check_words(body, suggestion)
-    anchors = anchors_at(repository, review, place, suggests=suggestion is not None, all_sites=all_sites)
+    if suggestion is not None:
+        check_suggestable(anchors)
     with _writing(repository, review) as table:
-        number = table.next_number()
-        table.put(Stored(number, body, place.path, quote_of(anchors), suggestion), anchors)
+        number, path = table.next_number(), anchors[0].path if anchors else None
+        table.put(Stored(number, body, path, quote_of(anchors), suggestion, key=_new_key()), anchors)
     return _with_new(repository, review, number)
 
 
@@ -76,7 +86,7 @@ def add_reply(repository: Repository, review: Review, to: str, body: str) -> tup
     _check_words(body, None)
     with _writing(repository, review) as table:
         first, number = _first_of_thread(table, to), table.next_number()
-        table.put(Stored(number, body, reply_to=first.number))
+        table.put(Stored(number, body, reply_to=first.number, key=_new_key()))
     return _with_new(repository, review, number)
 
 
@@ -87,7 +97,7 @@ def edit_comment(repository: Repository, review: Review, id: str, body: str, sug
         comment = _find(table, id)
         check_editable(id, comment.author, comment.posted)
         if suggestion is not None:
-            _check_suggestable(table.anchors()[comment.number])
+            check_suggestable(table.anchors()[comment.number])
         table.put(comment._replace(body=body, suggestion=suggestion))
     return with_comments(repository, review)
 
@@ -121,21 +131,20 @@ def record_posted(repository: Repository, review: Review, posted: Mapping[str, s
 def load_submission(repository: Repository, review: Review) -> dict[str, Any] | None:
     """What `submit` noted before it began to post."""
     with store.reading(marks_path(repository)) as stored:
-        record = CommentStore(stored, review.key).submission() if stored and stored.has_texts else None
-    return json.loads(record) if record else None
+        return stored.value(review.key, "submission") if stored else None
 
 
 def save_submission(repository: Repository, review: Review, record: Mapping[str, Any] | None) -> None:
     """Any JSON object. None clears it."""
-    with _writing(repository, review) as table:
-        table.put_submission(None if record is None else json.dumps(record))
+    with writing(repository, review) as stored:
+        stored.put_value(review.key, "submission", None if record is None else dict(record))
 
 
 def store_threads(repository: Repository, review: Review, threads: Sequence[Comment]) -> Review:
     """Replace the copy of the forge's comments. Their `id` and `reply_to` are the forge's, and their lines are today's.
 
     Each has an `author` and its thread's `forge_id`, and follows the comment that it answers. One that the user posted
-    from here is known by its text, and is kept once.
+    from here is known by its key, or else by its text, and is kept once.
     """
     files = Files(repository, review)
     with _writing(repository, review) as table:
@@ -155,11 +164,16 @@ def store_threads(repository: Repository, review: Review, threads: Sequence[Comm
                 number = comment.number if comment else table.next_number()
                 anchors = [] if first else _their_anchors(files, theirs)
                 quote, author = theirs.quote or quote_of(anchors), theirs.author or ""
-                comment = Stored(number, theirs.body, theirs.path, quote, theirs.suggestion, False, first, author)
+                key = comment.key if comment else _new_key()
+                comment = Stored(
+                    number, theirs.body, theirs.path, quote, theirs.suggestion, False, first, author, key=key
+                )
             comment = comment._replace(forge_id=theirs.forge_id, forge_comment=theirs.id, posted=True)
             table.put(comment._replace(resolved=shown, forge_resolved=resolved), anchors)
             numbers[theirs.id] = comment.number
-        gone = {number for number, each in before.items() if each.author is not None} - set(numbers.values())
+        gone = {number for number, each in before.items() if each.posted and each.author is not None} - set(
+            numbers.values()
+        )
         answered = {each.reply_to for each in table.all().values() if each.number not in gone}
         for number in gone - answered:
             table.delete(number)
@@ -167,37 +181,32 @@ def store_threads(repository: Repository, review: Review, threads: Sequence[Comm
 
 
 def other_reviews(repository: Repository, review: Review) -> dict[str, int]:
-    """By name, how many comments the user has written in each other review of the repository."""
+    """By name, how many of the user's comments in each other review are neither posted nor resolved."""
     with store.reading(marks_path(repository)) as stored:
-        return CommentStore(stored, review.key).others() if stored and stored.has_texts else {}
+        others = {table.review: table.all() for table in CommentTable(stored, review.key).others()} if stored else {}
+    counts = {
+        name: sum(not (each.posted or own.get(each.reply_to or 0, each).resolved) for each in own.values())
+        for name, own in others.items()
+    }
+    return {name: number for name, number in counts.items() if number}
 
 
 def take_comments(repository: Repository, review: Review, other: str) -> tuple[Review, int]:
-    """Move here the threads of another review that are not on a forge. Also returns how many comments moved."""
-    with store.writing(marks_path(repository)) as stored:
-        source, table = CommentStore(stored, other), CommentStore(stored, review.key)
-        if other not in (others := table.others()):
+    """Move here the comments of another review that are not on a forge. Also returns how many moved."""
+    with _writing(repository, review) as table:
+        others = {
+            each.review: each for each in table.others() if any(own.author is None for own in each.all().values())
+        }
+        if other not in others:
             hint = f"These reviews have comments: {'; '.join(others)}." if others else "No other review has any."
             raise UsageError(f"No other review named '{other}' has comments.", hint)
-        anchors = source.anchors()
-        numbers: dict[int | None, int] = {}
-        for each in source.all().values():
-            if not each.posted and (each.reply_to is None or each.reply_to in numbers):
-                number = numbers[each.number] = table.next_number()
-                table.put(each._replace(number=number, reply_to=numbers.get(each.reply_to)), anchors[each.number])
-                source.delete(each.number)
-    return with_comments(repository, review), len(numbers)
+        moved = table.take_from(others[other])
+    return with_comments(repository, review), moved
 
 
-def anchors_at(
-    repository: Repository, review: Review, place: Place, *, suggests: bool = False, all_sites: bool = False
-) -> list[Anchor]:
-    """Raises UsageError if no such comment can stand there, which is best known before its text is written."""
-    files = Files(repository, review)
-    anchors = [_anchor(files, place)] if place.path is not None else []
-    if suggests:
-        _check_suggestable(anchors)
-    return anchors + (_other_sites(files, review, anchors) if all_sites else [])
+def anchors_at(repository: Repository, review: Review, place: Place) -> list[Anchor]:
+    """None for the whole change, and otherwise one. Raises UsageError if there is no such place."""
+    return [_anchor(Files(repository, review), place)] if place.path is not None else []
 
 
 def lines_at(repository: Repository, review: Review, comment: Comment) -> tuple[str, ...]:
@@ -217,9 +226,13 @@ def check_editable(id: str, author: str | None, posted: bool) -> None:
 
 
 @contextmanager
-def _writing(repository: Repository, review: Review) -> Iterator[CommentStore]:
-    with store.writing(marks_path(repository)) as stored:
-        yield CommentStore(stored, review.key)
+def _writing(repository: Repository, review: Review) -> Iterator[CommentTable]:
+    with writing(repository, review) as stored:
+        yield CommentTable(stored, review.key)
+
+
+def _new_key() -> str:
+    return secrets.token_hex(8)
 
 
 def _with_new(repository: Repository, review: Review, number: int) -> tuple[Review, Comment]:
@@ -227,14 +240,14 @@ def _with_new(repository: Repository, review: Review, number: int) -> tuple[Revi
     return review, next(comment for comment in review.state.comments if comment.id == f"c{number}")
 
 
-def _find(table: CommentStore, id: str) -> Stored:
+def _find(table: CommentTable, id: str) -> Stored:
     for number, comment in table.all().items():
         if id == f"c{number}":
             return comment
     raise no_such_comment(id)
 
 
-def _first_of_thread(table: CommentStore, id: str) -> Stored:
+def _first_of_thread(table: CommentTable, id: str) -> Stored:
     comment = _find(table, id)
     return table.all()[comment.reply_to] if comment.reply_to else comment
 
@@ -244,7 +257,7 @@ def _check_words(body: str, suggestion: str | None) -> None:
         raise UsageError("The comment is empty, so it was not saved.", "Write something, or suggest a replacement.")
 
 
-def _check_suggestable(anchors: list[Anchor]) -> None:
+def check_suggestable(anchors: list[Anchor]) -> None:
     if not anchors or anchors[0].side == OLD or anchors[0].start == anchors[0].stop:
         raise UsageError(
             "A suggestion can only replace lines of the new version.", "Comment on those lines, as in PATH:12-14."
@@ -265,9 +278,9 @@ def _anchor(files: Files, place: Place) -> Anchor:
     return Anchor(path, side, place.line - 1, last, text)
 
 
-def _other_sites(files: Files, review: Review, anchors: list[Anchor]) -> list[Anchor]:
+def other_sites(repository: Repository, review: Review, anchors: list[Anchor]) -> list[Anchor]:
     """The repeats of the exemplar at these lines. In a close group they are read, and only their class tells."""
-    plan = review.plan
+    plan, files = review.plan, Files(repository, review)
     here = [
         hunk
         for path, side, start, stop, _ in anchors
@@ -277,8 +290,6 @@ def _other_sites(files: Files, review: Review, anchors: list[Anchor]) -> list[An
     ids = {hunk.id for hunk in here}
     sweeps = {shape.id for shape in plan.classes if shape.kind == "sweep"} & {hunk.class_id for hunk in here}
     sites = [h for h in plan.hunks if h.id not in ids and (h.class_id in sweeps or not ids.isdisjoint(h.shown_by))]
-    if not sites:
-        raise UsageError("The edit on those lines is not repeated anywhere else.", "Leave out --all-sites.")
     return [
         Anchor(hunk.path, side, hunk.span.on(side).start, hunk.span.on(side).stop, files.text(hunk.path, side) or b"")
         for hunk in sites
@@ -299,6 +310,8 @@ def _claim(posted: list[Stored], theirs: Comment, first: int | None) -> Stored |
     """Take from the user's posted comments the one that this is. Posting may have added to its text."""
 
     def fits(own: Stored) -> bool:
+        if theirs.key:
+            return own.key == theirs.key
         if own.forge_id and not first:
             return not own.reply_to and own.forge_id == theirs.forge_id
         is_there = own.reply_to == first and bool(first or own.path == theirs.path)
@@ -316,7 +329,7 @@ def quote_of(anchors: list[Anchor]) -> tuple[str, ...]:
 
 def _own_fields(stored: Stored) -> dict[str, Any]:
     """What a reply does not share with its thread."""
-    fields = {name: getattr(stored, name) for name in ("body", "suggestion", "author")}
+    fields = {name: getattr(stored, name) for name in ("body", "suggestion", "author", "key")}
     return {**fields, "id": f"c{stored.number}", "posted": bool(stored.posted)}
 
 

@@ -1,0 +1,360 @@
+"""What was seen of one file, laid over the version that is under review.
+
+A line is seen if it pairs with a line that was marked, and nothing near it has changed out of the reader's sight. Every
+other difference from the seen text is put where the reader will meet it: in a hunk, or among what is withdrawn.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from differential.model.change import NEW, OLD, Span
+from differential.model.kinds import CONTEXT
+from differential.model.plan import Hunk, Withdrawn
+from differential.model.review import ChangedFile, Mark
+from differential.review.linemap import LineMap, differences, has_words
+from differential.text import decode, split_lines
+
+SAME_CHANGE = 0.5  # Another review's text is an earlier version of this change if this share of it is still there.
+
+MarkedLine = tuple[int, int, int]  # A mark's id, a side, and a line of that side.
+
+
+@dataclass(eq=False)
+class SeenText:
+    """One version of a file, with the marks that one review made on it."""
+
+    path: str
+    base: bytes
+    head: bytes
+    is_own: bool  # It is a version of this change, so what has gone from it is news.
+    marks: list[Mark] = field(default_factory=list)  # Those that still hold, in part at least.
+    marked: tuple[dict[int, Mark], dict[int, Mark]] = field(default_factory=lambda: ({}, {}))  # By side and line.
+    retired: tuple[set[int], set[int]] = field(default_factory=lambda: (set(), set()))  # A later mark stands for these.
+
+    @cached_property
+    def lines(self) -> tuple[list[bytes], list[bytes]]:
+        return split_lines(self.base), split_lines(self.head)
+
+    def marked_lines(self, side: int, lines: Sequence[int]) -> list[MarkedLine]:
+        return [(self.marked[side][at].id, side, at) for at in lines if at in self.marked[side]]
+
+
+class Against(NamedTuple):
+    """The lines of a seen text that some lines of head are read against."""
+
+    text: SeenText
+    lines: range
+
+
+class Withdrawal(NamedTuple):
+    change: Withdrawn
+    retires: list[MarkedLine]
+    note: str | None = None
+
+
+class FileComparison:
+    """All the seen texts of one file, against its hunks."""
+
+    def __init__(self, file: ChangedFile, texts: Sequence[SeenText]) -> None:
+        self.file, self.texts = file, texts
+        self.lines = split_lines(file.base), split_lines(file.head)
+        self.holder = tuple({at: hunk for hunk in file.hunks for at in hunk.span.on(side)} for side in (OLD, NEW))
+        # These are by side and line.
+        self.seen: tuple[dict[int, Mark], dict[int, Mark]] = ({}, {})
+        self.reasons: tuple[dict[int, str], dict[int, str]] = ({}, {})  # Why a marked line is read again.
+        self.stands_for: tuple[dict[int, list[MarkedLine]], ...] = (defaultdict(list), defaultdict(list))
+        self.against: dict[int, Against] = {}  # By line of head.
+        self.withdrawals: list[Withdrawal] = []
+
+        self._overlays = [_Overlay(self, text) for text in texts if text.is_own or self._has_a_line_of(text)]
+        self.own = [overlay for overlay in self._overlays if overlay.text.is_own] or self._borrowed()
+        self._vouched = {at for overlay in self._overlays for at in overlay.pairs[NEW]}
+        near = {overlay: self._settle(overlay) for overlay in self._overlays}
+        for overlay in self._overlays:
+            self._take_marks(overlay, near[overlay])
+        for at in self.against:
+            self.seen[NEW].pop(at, None)
+        for overlay in self.own:
+            self._find_restored(overlay)
+        self._tell_of_rename()
+
+    def marks_on(self, hunk: Hunk) -> list[Mark]:
+        """Those that make the whole hunk seen, or none."""
+        if not hunk.size:
+            same = [mark for mark in self.lineless(hunk) if mark.fact == self.file.fact_of(hunk)]
+            return sorted((mark for mark in same if mark.read or hunk.action != "read"), key=_rank)[-1:]
+        lines = [(side, at) for side in (OLD, NEW) for at in hunk.span.on(side)]
+        if all(self.is_seen(side, at) for side, at in lines):
+            return list({self.seen[side][at].id: self.seen[side][at] for side, at in lines}.values())
+        return []
+
+    def is_seen(self, side: int, at: int) -> bool:
+        """A mark on text that was deferred does not count once that text is to be read."""
+        return at in self.seen[side] and (self.seen[side][at].read or self.holder[side][at].action != "read")
+
+    def is_altered(self, hunk: Hunk) -> bool:
+        """Whether a hunk that need not be read, and is not seen, stands where such a hunk was marked."""
+        return hunk.action != "read" and (self._had_deferred_marks or bool(self.lineless(hunk)))
+
+    @cached_property
+    def _had_deferred_marks(self) -> bool:
+        earlier = (text for text in self.texts if text.is_own and text.head != self.file.head)
+        return any(not mark.read for text in earlier for mark in text.marks)
+
+    def lineless(self, hunk: Hunk) -> list[Mark]:
+        return [mark for text in self.texts for mark in text.marks if mark.kind == hunk.kind != "text"]
+
+    def retired_by(self, hunk: Hunk) -> list[MarkedLine]:
+        """What a mark on this hunk would stand in for."""
+        lines = [each for side in (OLD, NEW) for at in hunk.span.on(side) for each in self.stands_for[side].get(at, ())]
+        return lines + [(mark.id, OLD, 0) for mark in self.lineless(hunk)]
+
+    @cached_property
+    def base_of(self) -> dict[int, int]:
+        """By each line of head that the change leaves alone, its line in the base."""
+        return _unchanged(self.lines, self.holder)
+
+    @cached_property
+    def head_of(self) -> dict[int, int]:
+        return {old: new for new, old in self.base_of.items()}
+
+    @cached_property
+    def _changed_texts(self) -> list[set[bytes]]:
+        return [{self.lines[side][at] for at in self.holder[side]} for side in (OLD, NEW)]
+
+    def _has_a_line_of(self, text: SeenText) -> bool:
+        """Most marks of other reviews are about other lines, and are not worth a diff."""
+        return any(text.lines[side][at] in self._changed_texts[side] for side in (OLD, NEW) for at in text.marked[side])
+
+    def _borrowed(self) -> list["_Overlay"]:
+        """With no marks of its own in the file, a review starts from the same change under another name."""
+        shares = {overlay: overlay.share() for overlay in reversed(self._overlays)}
+        best = max(shares, key=shares.__getitem__, default=None)
+        return [best] if best and shares[best] >= SAME_CHANGE else []
+
+    def _take_marks(self, overlay: "_Overlay", near: set[int]) -> None:
+        for side in (OLD, NEW):
+            for at, then in overlay.pairs[side].items():
+                if hunk := self.holder[side].get(at):
+                    mark, other = overlay.text.marked[side][then], self.seen[side].get(at)
+                    self.stands_for[side][at].append((mark.id, side, then))
+                    if near and near.issuperset(
+                        [at] if side == NEW else [hunk.span.new_start - 1, hunk.span.new_start]
+                    ):
+                        self.reasons[side][at] = "the code around this has changed since you saw it"
+                    elif other is None or _rank(mark) > _rank(other):
+                        self.seen[side][at] = mark
+
+    def _settle(self, overlay: "_Overlay") -> set[int]:
+        """Finds a place for each difference from a seen text. Returns the lines near those that are not shown."""
+        hidden = [lines for change in overlay.head_map.differences for lines in self._place(overlay, change)]
+        return {at for lines in hidden for at in range(lines.start - CONTEXT, lines.stop + CONTEXT)}
+
+    def _place(self, overlay: "_Overlay", change: Span) -> list[range]:
+        """Returns where in head some of the difference is not shown, as when a rebase brought it in."""
+        text, hidden = overlay.text, []
+        added = [at for at in change.on(NEW) if at in self.holder[NEW]]
+        gone, back = [], []  # Lines of the seen text that are not in head, and lines of head that it had lost.
+        for at in change.on(OLD):
+            if at in text.retired[NEW] or self._is_seen_to_go(overlay, at):
+                continue
+            if at in text.marked[NEW] or (not added and overlay.shifted and overlay.kept(at) is not None):
+                gone.append(at)
+            elif not added and text.lines[NEW][at].strip():
+                hidden = [change.on(NEW)]
+        for at in change.on(NEW):
+            then = overlay.base_map.backward.get(self.base_of.get(at, -1))
+            if at in self.holder[NEW] or at in self._vouched or then in text.retired[OLD]:
+                continue
+            if then in text.marked[OLD] or (not added and overlay.shifted and then in overlay.head_of):
+                back.append(at)
+            elif self.lines[NEW][at].strip() and not (added and then in overlay.head_of):
+                hidden.append(range(at, at + 1))
+        if overlay in self.own:
+            self._report(overlay, change, gone, back)
+        elif back or (gone and not added):
+            hidden.append(change.on(NEW))
+        return hidden
+
+    def _is_seen_to_go(self, overlay: "_Overlay", at: int) -> bool:
+        """Whether the plan itself removes this line of a seen text, or a later commit that was marked did."""
+        if overlay.in_base(at) in self.holder[OLD]:
+            return True
+        line = overlay.text.lines[NEW][at]
+        return any(
+            overlay.map_to(other.text.base).forward.get(at) in other.text.marked[OLD]
+            for other in self._overlays
+            if other.text.base != overlay.text.base and line in other.removed_texts
+        )
+
+    def _report(self, overlay: "_Overlay", change: Span, gone: list[int], back: list[int]) -> None:
+        text = overlay.text
+        added = [at for at in change.on(NEW) if at in self.holder[NEW]]
+        if added:
+            # What was deferred and has something else in its place is no news, nor are brackets that git pairs anew.
+            old_news = [at for at in gone if not text.marked[NEW][at].read]
+            brackets = [] if any(has_words(self.lines[NEW][at]) for at in back) else back
+            self.stands_for[NEW][added[0]] += text.marked_lines(NEW, old_news) + overlay.removals(brackets)
+            gone, back = [at for at in gone if text.marked[NEW][at].read], [] if brackets else back
+        to_read = [at for at in added if self.holder[NEW][at].action == "read"]
+        first_hunk = [at for at in to_read if self.holder[NEW][at] is self.holder[NEW][to_read[0]]]
+        is_only_taken_out = not (added or back)
+        if gone and (
+            self._read_against(first_hunk, text, gone, gone)
+            or (is_only_taken_out and self._read_beside(overlay, change, gone))
+        ):
+            gone = []
+        if gone or back:
+            retires = text.marked_lines(NEW, gone) + overlay.removals(back)
+            is_unmarked = len(retires) < len(gone) + len(back)
+            self._withdraw(text, change.new_start, gone, back, retires + overlay.shifted if is_unmarked else retires)
+
+    def _read_beside(self, overlay: "_Overlay", change: Span, gone: list[int]) -> bool:
+        """Lines that were taken out of an addition are shown with a line that is left of it, which is read again."""
+        text = overlay.text
+        scopes = {
+            text.marked[NEW][at].scope for at in gone if at in text.marked[NEW] and has_words(text.lines[NEW][at])
+        }
+        if not all(at in text.marked[NEW] and text.marked[NEW][at].read for at in gone):
+            return False
+        for at in sorted((change.new_start - 1, change.new_stop), key=self.against.__contains__):
+            hunk, then = self.holder[NEW].get(at), overlay.pairs[NEW].get(at)
+            mark = None if then is None else text.marked[NEW][then]
+            if hunk and hunk.action == "read" and then is not None and mark and mark.read and scopes <= {mark.scope}:
+                return self._read_against([at], text, [*gone, then], gone)
+        return False
+
+    def _read_against(self, lines: list[int], text: SeenText, shown: list[int], gone: list[int]) -> bool:
+        """False if there are no such lines, or they are read against another text."""
+        earlier = [self.against[at] for at in lines if at in self.against]
+        if not lines or any(each.text is not text for each in earlier):
+            return False
+        shown = [*shown, *(at for each in earlier for at in each.lines)]
+        self.against.update(dict.fromkeys(lines, Against(text, range(min(shown), max(shown) + 1))))
+        self.stands_for[NEW][lines[0]] += text.marked_lines(NEW, gone)
+        return True
+
+    def _find_restored(self, overlay: "_Overlay") -> None:
+        """One commit adds a line and the next removes it. If the author drops the second, the line is back."""
+        text = overlay.text
+        lost = [at for at in text.marked[OLD] if at not in overlay.base_map.forward]
+        if not any(text.lines[OLD][at] in self._changed_texts[NEW] for at in lost):
+            return
+        in_head = LineMap(text.lines[OLD], self.lines[NEW]).forward
+        for then in lost:
+            at = in_head.get(then, -1)
+            if at in self.seen[NEW] and at not in overlay.head_map.backward and has_words(self.lines[NEW][at]):
+                del self.seen[NEW][at]
+                self.stands_for[NEW][at] += text.marked_lines(OLD, [then])
+
+    def _tell_of_rename(self) -> None:
+        """Where no hunk does, the first line is read again, so that something carries a note."""
+        for hunk in [hunk for hunk in self.file.hunks if hunk.size and hunk.action == "read"][:1]:
+            side = NEW if hunk.new_count else OLD
+            at = hunk.span.on(side).start
+            if (mark := self.seen[side].get(at)) and mark.path not in (self.file.path, self.file.old_path):
+                del self.seen[side][at]
+                self.reasons[side][at] = f"this file was {mark.path} when you saw it"
+
+    def _withdraw(self, text: SeenText, line: int, gone: list[int], back: list[int], retires: list[MarkedLine]) -> None:
+        marks = [text.marked[side][at] for _, side, at in retires if has_words(text.lines[side][at])]
+        change = Withdrawn(
+            path=self.file.path,
+            scope=marks[0].scope or None if marks else None,
+            old_count=len(back),
+            new_count=len(gone),
+            line=line + 1 if self.file.head else None,
+            old_lines=[decode(self.lines[NEW][at]).rstrip("\r\n") for at in back],
+            new_lines=[decode(text.lines[NEW][at]).rstrip("\r\n") for at in gone],
+        )
+        self.withdrawals.append(Withdrawal(change, retires, marks[0].note if marks else None))
+
+
+def _unchanged(lines: Sequence[Sequence[bytes]], changed: Sequence[Container[int]]) -> dict[int, int]:
+    old, new = ([at for at in range(len(lines[side])) if at not in changed[side]] for side in (OLD, NEW))
+    return dict(zip(new, old, strict=True))
+
+
+def _rank(mark: Mark) -> tuple[bool, int]:
+    return mark.read, mark.id
+
+
+class _Overlay:
+    """One seen text, mapped to the present file: base to base, and head to head."""
+
+    def __init__(self, now: FileComparison, text: SeenText) -> None:
+        self._now, self.text = now, text
+        self._maps: dict[bytes, LineMap] = {}
+        self.base_map = LineMap(text.lines[OLD], now.lines[OLD])
+        self.head_map = LineMap(text.lines[NEW], now.lines[NEW], self._landmarks())
+        # By side and present line, the marked line that it is.
+        self.pairs = [
+            {line_map.forward[then]: then for then in text.marked[side] if then in line_map.forward}
+            for side, line_map in ((OLD, self.base_map), (NEW, self.head_map))
+        ]
+
+    def _landmarks(self) -> Iterator[tuple[int, int]]:
+        """Lines of a kind that neither version changes. What was marked above one is not what now stands below it."""
+        times = Counter(self.text.lines[NEW]) | Counter(self._now.lines[NEW]) | Counter(self._now.lines[OLD])
+        for then in self.base_of:
+            line = self.text.lines[NEW][then]
+            if times[line] == 1 and has_words(line) and (at := self.kept(then)) is not None:
+                yield then, at
+
+    @cached_property
+    def base_of(self) -> dict[int, int]:
+        """By each line of the seen head that its change left alone, its line in the base of that time."""
+        spans = differences(self.text.base, self.text.head)
+        changed = [{at for span in spans for at in span.on(side)} for side in (OLD, NEW)]
+        return _unchanged(self.text.lines, changed)
+
+    @cached_property
+    def head_of(self) -> dict[int, int]:
+        return {old: new for new, old in self.base_of.items()}
+
+    def in_base(self, then: int) -> int | None:
+        """Where a line of the seen head is in the present base, which it may have been merged into."""
+        if then in self.base_of:
+            return self.base_map.forward.get(self.base_of[then])
+        if self.text.base == self._now.file.base:
+            return None
+        at = self.map_to(self._now.file.base).forward.get(then)
+        return None if at in self.base_map.backward else at
+
+    def kept(self, then: int) -> int | None:
+        """Where a line that neither version changes is in head."""
+        return self._now.head_of.get(self.base_map.forward.get(self.base_of.get(then, -1), -1))
+
+    def map_to(self, text: bytes) -> LineMap:
+        if text not in self._maps:
+            self._maps[text] = LineMap(self.text.lines[NEW], split_lines(text))
+        return self._maps[text]
+
+    def removals(self, back: list[int]) -> list[MarkedLine]:
+        """The marked removals of these lines of head."""
+        return self.text.marked_lines(OLD, [self.base_map.backward[self._now.base_of[at]] for at in back])
+
+    @cached_property
+    def removed_texts(self) -> set[bytes]:
+        return {self.text.lines[OLD][at] for at in self.text.marked[OLD]}
+
+    @cached_property
+    def shifted(self) -> list[MarkedLine]:
+        """Marked lines that are no longer changed, though an equal line took the blame in the diff."""
+        now, paired = self._now, self.head_map.backward
+        old = [then for at, then in self.pairs[OLD].items() if now.head_of.get(at) in paired]
+        new = [then for at, then in self.pairs[NEW].items() if now.base_of.get(at) in self.base_map.backward]
+        return self.text.marked_lines(OLD, old) + self.text.marked_lines(NEW, new)
+
+    def share(self) -> float:
+        """How much of what was marked is in the present change."""
+        marked = [
+            (side, at) for side in (OLD, NEW) for at in self.text.marked[side] if has_words(self.text.lines[side][at])
+        ]
+        kept = {
+            (side, then) for side in (OLD, NEW) for at, then in self.pairs[side].items() if at in self._now.holder[side]
+        }
+        return len(kept.intersection(marked)) / max(len(marked), 1)

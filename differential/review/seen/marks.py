@@ -1,0 +1,317 @@
+"""Marks: storing them, taking them off, and finding what they make of a plan."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
+from functools import cache, cached_property
+
+from differential.git.lineage import entries_at, is_ancestor
+from differential.git.repository import Repository
+from differential.model.change import NEW, OLD
+from differential.model.plan import Hunk, Withdrawn
+from differential.model.review import GENERATED, ChangedFile, Mark, ReviewState
+from differential.review.files import Files
+from differential.review.last import Review
+from differential.review.linemap import most_alike
+from differential.review.seen.compare import FileComparison, MarkedLine, SeenText, Withdrawal
+from differential.review.store import Store
+from differential.similarity.hashing import canonical_hash
+
+MOST_BORROWED = 100  # Versions of one file from other reviews. A stack has fewer commits, and each may cost a diff.
+MOST_GENERATED_LINES = 20  # Of what is withdrawn from a generated file. More are only counted.
+SETTLES = "withdrawn"  # The note of a mark that is on what was withdrawn from a file.
+_OPAQUE = ("binary", "submodule", "not_analysed")
+
+
+class Seen:
+    """What some seen texts make of a plan, file by file."""
+
+    def __init__(self, files: Files, texts: Sequence[SeenText], is_whole: bool) -> None:
+        """Unless the plan `is_whole`, a file that it lacks may only be out of sight."""
+        self._files, self._is_whole = files, is_whole
+        self.texts: dict[str, list[SeenText]] = defaultdict(list)
+        for text in texts:
+            self.texts[text.path].append(text)
+        lost = sorted({text.path for text in texts if text.is_own and text.path not in files.planned})
+        self._outside = files.outside(lost) if is_whole else {}
+        self.former = self._former_names()  # By path, the name under which the file was seen.
+        for path, name in self.former.items():
+            self.texts[path] += self.texts.pop(name)
+        self.of = cache(self._compare)
+        self.hunks = files.review.plan.hunks  # The same comparisons serve once these are cut into parts.
+
+    @property
+    def paths(self) -> list[str]:
+        return sorted(path for path in self.texts if path in self._files.planned or path in self._outside)
+
+    def hunk_ids(self) -> frozenset[str]:
+        """Those that are seen."""
+        paths = set(self.paths)
+        return frozenset(hunk.id for hunk in self.hunks if hunk.path in paths and self.of(hunk.path).marks_on(hunk))
+
+    def state(self, state: ReviewState, given: frozenset[str]) -> ReviewState:
+        """`given` are seen with no mark."""
+        seen = self.hunk_ids() | given
+        paths = set(self.paths)
+        altered = {hunk.id for hunk in self.hunks if hunk.path in paths and self.of(hunk.path).is_altered(hunk)} - seen
+        return state._replace(seen=seen, withdrawn=tuple(self.withdrawn()), altered=frozenset(altered))
+
+    def withdrawn(self) -> list[Withdrawn]:
+        return [change for path in self.paths for change in _summarised(self.withdrawals(path))]
+
+    def withdrawals(self, path: str) -> list[Withdrawal]:
+        found = self.of(path)
+        kinds = {hunk.kind for hunk in found.file.hunks}
+        left = [mark for text in found.texts if text.is_own for mark in text.marks if mark.kind not in (*kinds, "text")]
+        return found.withdrawals + [
+            Withdrawal(Withdrawn(path=path, scope=None, old_count=0, new_count=0, note=mark.note), [(mark.id, OLD, 0)])
+            for mark in left
+            if not self._is_merged(mark)
+        ]
+
+    def _compare(self, path: str) -> FileComparison:
+        outside = self._outside.get(path, b"")
+        file, texts = self._files.changed(path) or ChangedFile(path, outside, outside), self.texts.get(path, [])
+        if any(hunk.kind in _OPAQUE for hunk in file.hunks):  # There are no lines to compare.
+            texts = [text for text in texts if not any(text.marked)]
+        elif file.hunks and not any(hunk.size for hunk in file.hunks) and any(any(text.marked) for text in texts):
+            unchanged = self._files.text(path, NEW) or b""
+            file = file._replace(base=unchanged, head=unchanged)
+        return FileComparison(file, texts)
+
+    def _former_names(self) -> dict[str, str]:
+        files = self._files
+        former = {
+            files.renamed[name]: name for name in self.texts if name in files.renamed and name not in files.planned
+        }
+        # A name that only an earlier version gave, or that the target has changed, has left no trace in the plan.
+        for name in (name for name in self._outside if not self._outside[name] and name not in former.values()):
+            text = [text for text in self.texts[name] if text.is_own][-1]
+            free = {
+                path: files.review.texts[path]
+                for path in files.planned
+                if path not in former and self._may_be(path, name)
+            }
+            new = {path: free[path][NEW] for path in free if files.planned[path].status != "modified"}
+            old = {path: free[path][OLD] for path in free}
+            if path := most_alike(text.head, new) or most_alike(text.base, old):
+                former[path] = name
+        return former
+
+    def _may_be(self, path: str, name: str) -> bool:
+        """Unless the file was marked as one of its own, beside the other."""
+        return all(mark.former == name for text in self.texts.get(path, ()) if text.is_own for mark in text.marks)
+
+    @cached_property
+    def _base_entries(self) -> Mapping[str, str]:
+        return entries_at(self._files.repository, base) if (base := self._files.review.plan.source.base) else {}
+
+    def _is_merged(self, mark: Mark) -> bool:
+        """Whether the base now has a change of no lines."""
+        entry = self._base_entries.get(mark.path, "")
+        if mark.kind == "rename":
+            return bool(entry)
+        return entry.partition(" ")[0] == mark.entry.partition(" ")[0] if mark.kind == "mode" else entry == mark.entry
+
+
+def _summarised(withdrawals: list[Withdrawal]) -> list[Withdrawn]:
+    """Each once. A generated file's lines are only counted, unless they are few."""
+    changes = list({each.change.model_dump_json(): each.change for each in withdrawals}.values())
+    old, new = sum(each.old_count for each in changes), sum(each.new_count for each in changes)
+    if old + new > MOST_GENERATED_LINES and {each.note for each in withdrawals} - {None} == {GENERATED}:
+        return [Withdrawn(path=changes[0].path, scope=None, old_count=old, new_count=new, note=GENERATED)]
+    return changes
+
+
+def seen_texts(
+    marks: Sequence[Mark], review: str, text_of: Callable[[str], bytes], is_own: Callable[[Mark], bool]
+) -> list[SeenText]:
+    """Oldest first. A mark is retired by a later one of its own review, or of the review that is under way."""
+    owners = {mark.id: mark.review for mark in marks}
+    retired: dict[int, set[tuple[int, int]]] = defaultdict(set)
+    for mark in marks:
+        for id, side, start, stop in mark.retires:
+            if mark.review in (review, owners.get(id)):
+                retired[id].update((side, at) for at in range(start, stop))
+    versions: dict[tuple[object, ...], list[Mark]] = defaultdict(list)
+    for mark in sorted(marks, key=lambda mark: mark.id):
+        versions[mark.review, mark.path, mark.base, mark.head, is_own(mark)].append(mark)
+
+    texts: list[SeenText] = []
+    borrowed: dict[str, int] = defaultdict(int)
+    for same in reversed(versions.values()):
+        first = same[0]
+        text = SeenText(first.path, b"", b"", is_own(first))
+        if text.is_own or borrowed[first.path] < MOST_BORROWED:
+            for mark in same:
+                _add(text, mark, retired.get(mark.id, set()))
+        if text.marks:
+            text.base, text.head = text_of(first.base), text_of(first.head)
+            borrowed[first.path] += not text.is_own
+            texts.append(text)
+    return texts[::-1]
+
+
+def _add(text: SeenText, mark: Mark, retired: Set[tuple[int, int]]) -> None:
+    holds = mark.kind != "text" and not retired
+    for side in (OLD, NEW):
+        for at in mark.span.on(side):
+            if (side, at) in retired:
+                text.retired[side].add(at)
+            else:
+                text.marked[side][at], holds = mark, True
+                text.retired[side].discard(at)
+    if holds:
+        text.marks.append(mark)
+
+
+def stored_texts(store: Store, files: Files) -> list[SeenText]:
+    """The marks of a review are its own, and so are those on any of its commits."""
+    repository, review = files.repository, files.review
+    source, commits = review.plan.source, set(review.lineage.commits if review.lineage else ())
+    reviews = list(dict.fromkeys([review.key, *store.reviews_marked_at(commits)]))
+    marks = store.marks(reviews, files.planned.keys() | files.renamed.keys(), files.changed)
+
+    @cache
+    def is_other_part(commit: str) -> bool:
+        """Of a stack: a commit below the plan's base, or above a head that was named by its id."""
+        if not commit or commit == source.head:
+            return False
+        is_below = bool(source.base) and is_ancestor(repository, commit, source.base or "")
+        return is_below or bool(source.head and not review.origin.ref and is_ancestor(repository, source.head, commit))
+
+    def is_own(mark: Mark) -> bool:
+        return (mark.review == review.key or mark.commit in commits) and not is_other_part(mark.commit)
+
+    return seen_texts(marks, review.key, store.text, is_own)
+
+
+def stored(store: Store, files: Files) -> Seen:
+    return Seen(files, stored_texts(store, files), is_whole=not files.review.plan.source.left_out_files)
+
+
+class Marker:
+    """Changes the marks of one plan, inside one transaction."""
+
+    def __init__(self, store: Store, repository: Repository, review: Review) -> None:
+        self._store, self._review, self._files = store, review, Files(repository, review)
+        self.seen = stored(store, self._files)
+        self._step = (store.value("", "step") or 0) + 1
+
+    def mark(self, hunks: Collection[Hunk], withdrawn_from: Collection[str]) -> None:
+        """What was seen of these files in earlier versions is stored again too, so that one seen text has it all."""
+        review, chosen = self._review, {hunk.id for hunk in hunks}
+        seen = self.seen.hunk_ids() | chosen | review.given
+        for path in sorted({hunk.path for hunk in hunks}.union(withdrawn_from)):
+            found = self.seen.of(path)
+            version = self._version(found.file)
+            for hunk in found.file.hunks:
+                marks = found.marks_on(hunk)
+                is_vouched = hunk.why in (None, "format", "repeat") and seen.issuperset(hunk.shown_by)
+                was_read = bool(marks) and all(mark.read for mark in marks)
+                read = was_read or (hunk.id in chosen and is_vouched)
+                is_stored = bool(marks) and read == was_read and all(_is_in(mark, version) for mark in marks)
+                if not is_stored and (marks or hunk.id in chosen):
+                    step = max((mark.step for mark in marks), default=self._step)
+                    mark = found.file.mark_on(hunk, version)
+                    self._store.add_mark(mark._replace(read=read, step=step, retires=_ranges(found.retired_by(hunk))))
+            if path in withdrawn_from:
+                self._retire(path, [line for each in self.seen.withdrawals(path) for line in each.retires], SETTLES)
+        self._store.put_value("", "step", self._step)
+        self._keep_version()
+        self._refresh()
+
+    def unmark(self, hunks: Collection[Hunk], restored: Collection[str], forgotten: Collection[str]) -> None:
+        """What was withdrawn from the `restored` files is news again. Nothing was ever seen of the `forgotten`."""
+        for hunk in hunks:
+            found = self.seen.of(hunk.path)
+            version = self._version(found.file)
+            for mark in found.marks_on(hunk):
+                is_inside = all(set(mark.span.on(side)) <= set(hunk.span.on(side)) for side in (OLD, NEW))
+                if is_inside and (mark.path, mark.base, mark.head) == (version.path, version.base, version.head):
+                    self._store.delete("marks", id=mark.id)
+        for mark in self._settlements():
+            if mark.path in restored:
+                self._store.delete("marks", id=mark.id)
+        self._refresh()
+        # That has brought back the marks of earlier versions, which may make the same lines seen.
+        lines: dict[str, list[MarkedLine]] = defaultdict(list)
+        for hunk in hunks:
+            found = self.seen.of(hunk.path)
+            if hunk.path in forgotten or found.marks_on(hunk):
+                lines[hunk.path] += found.retired_by(hunk)
+        for path in forgotten:
+            found = self.seen.of(path)
+            for text in {*(text for text in found.texts if text.is_own), *(overlay.text for overlay in found.own)}:
+                lines[path] += text.marked_lines(OLD, list(text.marked[OLD])) + text.marked_lines(
+                    NEW, list(text.marked[NEW])
+                )
+                lines[path] += ((mark.id, OLD, 0) for mark in text.marks if mark.kind != "text")
+        for path in lines:
+            self._retire(path, lines[path])
+        self._refresh()
+
+    def last_step(self) -> tuple[list[Hunk], set[str]]:
+        """The hunks that were marked last, and the files whose withdrawn changes were marked with them."""
+        found = [self.seen.of(path) for path in self.seen.paths]
+        steps = [
+            (hunk, max(m.step for m in marks))
+            for each in found
+            for hunk in each.file.hunks
+            if (marks := each.marks_on(hunk))
+        ]
+        settlements = self._settlements()
+        last = max([0, *(step for _, step in steps), *(mark.step for mark in settlements)])
+        return [hunk for hunk, step in steps if step == last], {mark.path for mark in settlements if mark.step == last}
+
+    def _refresh(self) -> None:
+        self.seen = stored(self._store, self._files)
+
+    def _version(self, file: ChangedFile) -> Mark:
+        base, head = self._store.put_text(file.base), self._store.put_text(file.head)
+        commit, former = self._review.plan.source.head or "", self.seen.former.get(file.path, "")
+        return Mark(self._review.key, file.path, base, head, step=self._step, commit=commit, former=former)
+
+    def _retire(self, path: str, lines: list[MarkedLine], note: str | None = None) -> None:
+        if lines:
+            mark = Mark(self._review.key, path, "", "", step=self._step, fact=self._fingerprint, note=note)
+            self._store.add_mark(mark._replace(retires=_ranges(lines)))
+
+    def _settlements(self) -> list[Mark]:
+        """The marks on what was withdrawn, in this version."""
+        marks = self._store.marks([self._review.key], (), self._files.changed)
+        return [mark for mark in marks if mark.note == SETTLES and mark.fact == self._fingerprint]
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        source = self._review.plan.source
+        return canonical_hash((source.base, source.head, self._review.origin.blobs, source.paths))
+
+    def _keep_version(self) -> None:
+        """For `--since last`. Only the first mark in a version has to go through every file."""
+        store, review = self._store, self._review
+        if (store.value(review.key, "version") or {}).get("fingerprint") != self._fingerprint:
+            store.delete("last_marked", review=review.key)
+            for file in filter(None, map(self._files.changed, self._files.planned)):
+                version = self._version(file)
+                for hunk in file.hunks:
+                    store.add_mark(file.mark_on(hunk, version), "last_marked")
+        store.put_value(
+            review.key, "version", {"name": review.name, "head": review.commit, "fingerprint": self._fingerprint}
+        )
+        if head := review.plan.source.head:
+            store.put_value(review.key, "heads", sorted({head, *(store.value(review.key, "heads") or ())}))
+        store.drop_old_marks()
+
+
+def _is_in(mark: Mark, version: Mark) -> bool:
+    return (mark.review, mark.path, mark.base, mark.head) == (version.review, version.path, version.base, version.head)
+
+
+def _ranges(lines: Iterable[MarkedLine]) -> list[list[int]]:
+    ranges: list[list[int]] = []
+    for id, side, at in sorted(set(lines)):
+        if ranges and ranges[-1][:2] == [id, side] and ranges[-1][3] == at:
+            ranges[-1][3] += 1
+        else:
+            ranges.append([id, side, at, at + 1])
+    return ranges

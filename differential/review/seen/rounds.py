@@ -1,0 +1,231 @@
+"""A later round of a review: the plan, with its partly seen hunks cut into parts, and what is new since a version."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import accumulate, groupby
+from typing import NamedTuple
+
+from differential.events import Events
+from differential.git.ranges import commit_id, resolve
+from differential.git.repository import Repository
+from differential.model.change import NEW, OLD, Comparison, Span, original_key
+from differential.model.classes import Classification
+from differential.model.plan import Hunk, Original, Plan, Since
+from differential.model.review import ChangedFile, Mark
+from differential.pipeline import PlanRequest, read_and_classify
+from differential.review.files import Files
+from differential.review.last import Review, entry_of
+from differential.review.seen.compare import Against, FileComparison, SeenText
+from differential.review.seen.marks import Seen, seen_texts
+from differential.similarity.hashing import canonical_hash
+
+
+class Earlier(NamedTuple):
+    """A whole version of the change, as if all of it were marked."""
+
+    head: str
+    texts: Sequence[SeenText]
+    was_read: bool = False  # The user says that all of it was read, marked or not.
+    narrowed: bool = True  # Whether the present `--path` was applied to it.
+
+
+class Part(NamedTuple):
+    span: Span
+    against: Against | None = None
+    note: str | None = None
+
+
+class _Run(NamedTuple):
+    """Adjoining lines of one side that fare alike."""
+
+    seen: bool
+    against: Against | None
+    note: str | None
+    length: int
+
+
+def version_at(request: PlanRequest, old_head: str, events: Events, *, was_read: bool) -> Earlier:
+    """The change as it was at `old_head`, against that commit's own merge base with the present target."""
+    head, target = commit_id(request.repository, old_head), request.comparison.target
+    old = resolve(request.repository, [f"{target}...{head}"]) if target else Comparison(None, head, None, old_head)
+    classification = read_and_classify(replace(request, comparison=old), events)
+    marks: list[Mark] = []
+    texts: dict[str, bytes] = {}
+    for file in _files_of(classification, range(len(classification.change.files))).values():
+        version = Mark("", file.path, original_key("base", file.path), file.path)
+        texts |= {version.base: file.base, version.head: file.head}
+        for hunk in file.hunks:
+            read = hunk.why in (None, "format", "repeat")
+            marks.append(file.mark_on(hunk, version)._replace(read=read, id=len(marks)))
+    return Earlier(head, seen_texts(marks, "", texts.__getitem__, lambda _: True), was_read)
+
+
+def sweep_files(classification: Classification) -> dict[str, ChangedFile]:
+    """The files in which marks can change which hunk is an exemplar."""
+    sweeps = (shape for shape in classification.classes.values() if shape.kind == "sweep")
+    return _files_of(classification, {hunk.file for shape in sweeps for hunk in shape.hunks})
+
+
+def already_read(files: Mapping[str, ChangedFile], texts: Iterable[SeenText]) -> set[str]:
+    in_file = defaultdict(list)
+    for text in texts:
+        in_file[text.path].append(text)
+    found = (FileComparison(file, in_file[path]) for path, file in files.items() if in_file[path])
+    return {
+        hunk.id
+        for each in found
+        for hunk in each.file.hunks
+        if (marks := each.marks_on(hunk)) and all(m.read for m in marks)
+    }
+
+
+def _files_of(classification: Classification, indexes: Collection[int]) -> dict[str, ChangedFile]:
+    """Before there is a plan."""
+    changed, hunks = classification.change.files, defaultdict(list)
+    for hunk in classification.hunks:
+        if hunk.file in indexes:
+            fields = {name: getattr(hunk, name) for name in ("id", "kind", "scope", "note", "digest", "why")}
+            action = "fold" if hunk.why == "generated" else "read"
+            hunks[hunk.file].append(Hunk.model_construct(None, **fields, **_numbers(hunk.span), action=action))
+    return {
+        file.path: ChangedFile(file.path, file.old.data, file.new.data, hunks[at], file.old.path, entry_of(file.new))
+        for at, file in enumerate(changed)
+        if at in indexes
+    }
+
+
+def later_round(repository: Repository, review: Review, marked: Sequence[SeenText], earlier: Earlier | None) -> Review:
+    """With its state, and with the hunks that were partly seen cut into parts."""
+    files, is_whole = Files(repository, review), not review.plan.source.left_out_files
+    by_marks = Seen(files, marked, is_whole)
+    by_version = Seen(files, earlier.texts, is_whole or earlier.narrowed) if earlier else None
+    sources = [by_version, by_marks] if by_version and earlier and earlier.was_read else [by_marks]
+    parts = {}
+    for path in {path for source in sources for path in source.paths}:
+        found = [source.of(path) for source in sources]
+        for hunk in found[0].file.hunks:
+            if hunk.size and hunk.action == "read" and (own := _parts(hunk, found)) != [Part(hunk.span)]:
+                parts[hunk.id] = own
+    review = _cut(review, parts, sources[0])
+
+    for source in sources:
+        source.hunks = review.plan.hunks
+    given = sources[0].hunk_ids() if sources[0] is by_version else frozenset()
+    since = _since(earlier.head, review.plan, by_version) if earlier and by_version else None
+    return replace(review, state=by_marks.state(review.state._replace(since=since), given), given=given)
+
+
+def _since(head: str, plan: Plan, earlier: Seen) -> Since:
+    """A hunk that has, or stands for, something of the earlier version is changed. Any other is new."""
+    new, changed, paths = list[str](), list[str](), set(earlier.paths)
+    for hunk in plan.hunks:
+        found = earlier.of(hunk.path) if hunk.path in paths else None
+        if not (found and found.marks_on(hunk)):
+            (changed if found and found.retired_by(hunk) else new).append(hunk.id)
+    return Since(head=head, new=new, changed=changed, withdrawn=earlier.withdrawn())
+
+
+def _parts(hunk: Hunk, found: Sequence[FileComparison]) -> list[Part]:
+    """They tile the hunk. Each is seen, or is read, as a whole."""
+    olds, news = (list(_runs(hunk, side, found)) for side in (OLD, NEW))
+    old_at, _, new_at, _ = hunk.span
+    parts = []
+    while olds or news:
+        # A part that is read against the seen text does not draw its old lines, so it takes only seen ones.
+        if olds and news and olds[0].seen == bool(news[0].seen or news[0].against):
+            old, run = olds.pop(0).length, news.pop(0)
+            new = run.length
+        elif olds and not (news and news[0].seen and any(not (run.seen or run.against) for run in news)):
+            run = olds.pop(0)
+            old, new = run.length, 0
+        else:
+            run = news.pop(0)
+            old, new = 0, run.length
+        parts.append(Part(Span(old_at, old_at + old, new_at, new_at + new), run.against, run.note))
+        old_at, new_at = old_at + old, new_at + new
+    return parts
+
+
+def _runs(hunk: Hunk, side: int, found: Sequence[FileComparison]) -> Iterator[_Run]:
+    first = found[0]
+
+    def fate(at: int) -> tuple[bool, Against | None, str | None]:
+        if any(each.is_seen(side, at) for each in found):
+            return True, None, None
+        if side == NEW and at in first.against:
+            return False, first.against[at], None
+        return False, None, first.reasons[side].get(at)
+
+    return (_Run(*same, len(list(lines))) for same, lines in groupby(hunk.span.on(side), fate))
+
+
+def _cut(review: Review, parts: Mapping[str, Sequence[Part]], seen: Seen) -> Review:
+    """Classes and groups stay as they are."""
+    if not parts:
+        return review
+    plan, texts = review.plan, dict(review.texts)
+    ids: dict[str, list[str]] = {}
+    number = 0
+    for hunk in plan.hunks:
+        size = len(parts[hunk.id]) if hunk.id in parts else 1
+        ids[hunk.id] = [f"h{n}" for n in range(number, number + size)]
+        number += size
+
+    def renamed(names: Iterable[str]) -> list[str]:
+        return [new for name in names for new in ids[name]]
+
+    # The views have one seen text for each file, so several stand one after another.
+    starts: dict[SeenText, int] = {}
+    for path in {hunk.path for hunk in plan.hunks if hunk.id in parts}:
+        used = list(dict.fromkeys(against.text for against in seen.of(path).against.values()))
+        starts.update(zip(used, accumulate((len(text.lines[NEW]) for text in used), initial=0), strict=False))
+        joined = b"".join(
+            [*(text.head.removesuffix(b"\n") + b"\n" for text in used[:-1]), *(t.head for t in used[-1:])]
+        )
+        texts[original_key("seen", path)] = (joined, joined)
+
+    hunks: list[Hunk] = []
+    for hunk in plan.hunks:
+        links = {"shown_by": renamed(hunk.shown_by), "moved_with": renamed(hunk.moved_with)}
+        own = [_fields(hunk, part, seen.of(hunk.path), starts) for part in parts.get(hunk.id, ())] or [{}]
+        named = zip(ids[hunk.id], own, strict=True)
+        hunks += (hunk.model_copy(update={"id": name, **links, **fields}) for name, fields in named)
+    audit = {
+        "read_hunks": plan.audit.read_hunks + len(hunks) - len(plan.hunks),
+        "failed_proofs": renamed(plan.audit.failed_proofs),
+    }
+    classes = [
+        shape.model_copy(
+            update={"hunk_ids": renamed(shape.hunk_ids), "exemplar": shape.exemplar and ids[shape.exemplar][0]}
+        )
+        for shape in plan.classes
+    ]
+    steps = [step.model_copy(update={"hunk_ids": renamed(step.hunk_ids)}) for step in plan.reading_plan]
+    update = {"hunks": hunks, "classes": classes, "reading_plan": steps, "audit": plan.audit.model_copy(update=audit)}
+    return replace(review, plan=plan.model_copy(update=update), texts=texts)
+
+
+def _fields(hunk: Hunk, part: Part, found: FileComparison, starts: Mapping[SeenText, int]) -> dict[str, object]:
+    """What a part does not share with its hunk."""
+    if part.span == hunk.span and not part.against:
+        return {"note": part.note}
+    sides = [b"".join(found.lines[side][at] for at in part.span.on(side)) for side in (OLD, NEW)]
+    original = None
+    if part.against:
+        text, lines = part.against
+        original = Original(side="seen", path=hunk.path, start=starts[text] + lines.start + 1, count=len(lines))
+        sides.append(b"".join(text.lines[NEW][lines.start : lines.stop]))
+    digest = canonical_hash((hunk.path, hunk.scope, *sides))
+    return {**_numbers(part.span), "original": original, "note": part.note or hunk.note, "digest": digest}
+
+
+def _numbers(span: Span) -> dict[str, int]:
+    """A unified diff numbers an empty side by the line before it."""
+    old, new = span.on(OLD), span.on(NEW)
+    return {
+        "old_start": old.start + 1 if old else old.start,
+        "old_count": len(old),
+        "new_start": new.start + 1 if new else new.start,
+        "new_count": len(new),
+    }
