@@ -269,7 +269,7 @@ def bun_lock(text: str) -> Listing:
             continue
         alias = re.findall(r"(?:@[^/]+/)?[^/]+", key)[-1]
         entry = Entry(name, direct=key in direct, installed_as=alias, has_script=name in trusted)
-        entry = entry._replace(brings=_brought(next(part for part in rest if isinstance(part, dict))))
+        entry = entry._replace(brings=_brought(next((part for part in rest if isinstance(part, dict)), {})))
         if isinstance(rest[0], str):  # From a registry: its URL if not the default, its needs, and its hash.
             entries.append(_fetched(entry._replace(version=version), rest[0], "".join(rest[2:])))
         else:

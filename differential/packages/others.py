@@ -194,8 +194,8 @@ def composer_lock(text: str) -> Listing:
             members.append(Entry(name.lower()))
             continue
         url, commit = repository.get("url", ""), repository.get("reference")
-        hashes = {"commit": commit, "sha1": archive.get("shasum")}
-        download = Download(tuple(f"{kind}:{value}" for kind, value in hashes.items() if value), archive.get("url", ""))
+        hashes = [("commit", commit), ("commit", archive.get("reference")), ("sha1", archive.get("shasum"))]
+        download = Download(tuple(f"{kind}:{value}" for kind, value in hashes if value), archive.get("url", ""))
         is_plugin = package.get("type") in ("composer-plugin", "composer-installer")
         entry = Entry(name.lower(), version, "", name, None, origin=url, downloads=(download,), has_script=is_plugin)
         loaded = (package.get("autoload") or {}).get("files", ())  # These run whenever the program starts.
@@ -249,10 +249,9 @@ def terraform_lock(text: str) -> Listing:
     for heading, *rows in blocks:
         name, version = heading["name"], "".join(row["version"] or "" for row in rows)
         hashes = re.findall(r'"([^"]*)"', "".join(row["hashes"] or "" for row in rows))
-        downloads = (
-            Download(tuple(digest for digest in hashes if digest.startswith("zh:"))),
-            Download(tuple(digest for digest in hashes if not digest.startswith("zh:")), file=ANY_FILE),
-        )
+        zipped = tuple(digest for digest in hashes if digest.startswith("zh:"))
+        unpacked = tuple(digest for digest in hashes if digest not in zipped)
+        downloads = tuple(each for each in (Download(zipped), Download(unpacked, file=ANY_FILE)) if each.hashes)
         host, short_name = heading["host"], name.rpartition("/")[2]
         entries.append(Entry(name, version, "", f"{host}/{name}", True, (), host, downloads, short_name))
     return Listing("lockfile", entries)

@@ -113,7 +113,8 @@ class _Base:
         yield from self._of_hosts(entry, earlier, fresh)
         twins = [each for each in earlier if (each.version, each.source) == (entry.version, entry.source)]
         yield from _of_same_version(entry, twins)
-        if earlier and all(map(_has_hash, earlier)) and not _has_hash(entry) and not entry.source:
+        alike = twins or ([] if entry.source else earlier)
+        if alike and all(map(_has_hashes, alike)) and not _has_hashes(entry):
             yield Problem("loses its hash")
         for tagged in (each for each in earlier if "?tag=" in each.origin):
             if tagged.origin.partition("#")[0] == entry.origin.partition("#")[0] and tagged.source != entry.source:
@@ -202,11 +203,9 @@ def _of_hashes(before: Sequence[str], download: Download) -> Iterator[Problem]:
         gained, lost = new[algorithm] - old[algorithm], old[algorithm] - new[algorithm]
         if gained and (lost or download.file != ANY_FILE):
             yield Problem("keeps its version, but has another hash", quote=min(gained))
-    if old and not new and download.url:
-        yield Problem("loses its hash", quote=download.url)
     # Tools replace weak hashes, and Yarn renews all its checksums with its cache.
-    is_renewal = old.keys() <= _WEAK_ALGORITHMS or all(algorithm.startswith("cache") for algorithm in new)
-    if old.keys().isdisjoint(new) and not is_renewal:
+    strong = old.keys() - _WEAK_ALGORITHMS
+    if strong and strong.isdisjoint(new) and not all(algorithm.startswith("cache") for algorithm in new):
         yield Problem("keeps its version, but has another kind of hash", quote=download.hashes[0])
 
 
@@ -218,8 +217,8 @@ def _by_algorithm(hashes: Iterable[str]) -> dict[str, set[str]]:
     return found
 
 
-def _has_hash(entry: Entry) -> bool:
-    return any(download.hashes for download in entry.downloads)
+def _has_hashes(entry: Entry) -> bool:
+    return bool(entry.downloads) and all(download.hashes for download in entry.downloads)
 
 
 def _urls(entry: Entry) -> list[str]:

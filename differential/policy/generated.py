@@ -30,17 +30,19 @@ _FIXED_MARK = lazy(
     re.IGNORECASE,
 )
 _UNFINISHED = lazy(r"[\w,]\s*$")  # The next line carries on this sentence, and opens none.
+# Of the whole file: "do not change the class name" leaves the rest to be edited.
 _FORBIDS_EDITS = lazy(
-    r"\b((do not|don't|never|(should|must) not( be)?) (\w+ly |hand[- ])?(edit|modif|(make )?change|touch)"
+    r"\b((do not|don't|never|(should|must) not( be)?) (\w+ly |hand[- ])?(edit|modif|(make )?change|touch)\w*"
+    r"( (to |in )?(this|the|these) (generated )?(files?|class|code|module)\b(?! name)"
+    r"| (it|by hand|manually|directly|unless|or)\b| *([^\w\s]|$))"
     r"|not (intended|meant) (for|to be) (manual(ly)? )?edit|instead of editing"
-    r"|(edits|changes|modifications)\b[^.]{0,80}\b(lost|overwritten))",
+    r"|(edits|changes|modifications)\b(?![^.]*(\bnot|\bnever|n't) (be|get)\b)[^.]{0,80}\b(lost|overwritten))",
     re.IGNORECASE,
 )
 # Scaffolding is generated once and then kept by hand, and some files are generated only in part.
 _INVITES_EDITS = lazy(
     r"\b(feel free|(may|can|safe to|free to) (be )?(edit|modif|chang)|edit (it |this file )?as (needed|you)"
-    r"|only once|generated once|(do not|don't) (edit|modify|change) "
-    r"(below|above|between|inside|(the|this) (section|block|lines?|following|name|header|comment)))",
+    r"|only once|generated once|(edit|modify|change|edits|changes) (below|above|between|inside|outside))",
     re.IGNORECASE,
 )
 
@@ -59,10 +61,11 @@ def banner_line(path: str, data: bytes) -> int | None:
     if b"generated" not in top.lower():
         return None
     comment = dict(_leading_comment(path, decode(top).removeprefix("\ufeff").split("\n")[:BANNER_LINES]))
-    whole = " ".join(text.strip(" \t*") for text in comment.values())
+    lines = [text.strip(" \t\r*") for text in comment.values()]
+    whole = " ".join(lines)
     if _INVITES_EDITS.search(whole):
         return None
-    forbids = _FORBIDS_EDITS.search(whole)
+    forbids = any(map(_FORBIDS_EDITS.search, (whole, *lines)))  # A sentence may end with its line, or run on.
     for number, text in comment.items():
         continues = text.lstrip(" \t*")[:1].islower() and _UNFINISHED.search(comment.get(number - 1, ""))
         if not continues and (_FIXED_MARK.match(text) or (forbids and _SAYS_GENERATED.match(text))):
