@@ -36,13 +36,7 @@ def end_of(move: Move, side: int) -> list[Lines]:
     return [Lines(side, file, span.on(side).start, span.on(side).stop) for span in move.stretches]
 
 
-def move_faults(replay: Replay, move: Move) -> list[str]:
-    if move not in replay.move_faults:
-        replay.move_faults[move] = list(_move_faults(replay, move))
-    return replay.move_faults[move]
-
-
-def _move_faults(replay: Replay, move: Move) -> Iterator[str]:
+def move_faults(replay: Replay, move: Move) -> Iterator[str]:
     versions = replay.version(OLD, move.old_file), replay.version(NEW, move.new_file)
     for span in move.stretches:
         if not raw.differs_only_by(versions[OLD].text(*span[:2]), versions[NEW].text(*span[2:])):
@@ -57,8 +51,8 @@ def _move_faults(replay: Replay, move: Move) -> Iterator[str]:
 
     origin, landing = (list(_moved_lines(replay, end)) for end in ends)
     for end_lines in (origin, landing):
-        first = next((line.hunk for line in end_lines if line.hunk and line.hunk.proof in (None, move)), None)
-        if first is None or first.proof:
+        hunks = [line.hunk for line in end_lines if line.hunk and line.hunk.proof in (None, move)]
+        if not hunks or hunks[0].proof:
             yield "an end does not show its first line"
     for old, new in zip(origin, landing, strict=False):
         if not (may_vouch(old.provenance, new.provenance) and may_vouch(new.provenance, old.provenance)):

@@ -47,11 +47,22 @@ def failed_proofs(
     answers = _answers(proven, workers)
     names = {proof.name for proof in proven if isinstance(proof, Removal)} - {""}
     replay = Replay(classification, answers, _attempt(codebase.names_in_use, names), rank_of)
+    moves = {move: _faults_found(move_faults(replay, move)) for move in set(filter(None, map(_move_of, proven)))}
     failures = []
     for proof, hunks in proven.items():
-        if faults := _faults_found(_faults(replay, proof, hunks)):
+        faults = _faults_found(_faults(replay, proof, hunks))
+        if move := _move_of(proof):
+            faults += moves[move]
+        if faults:
             failures.append(Failure(tuple(hunk.id for hunk in hunks), faults))
     return failures
+
+
+def _move_of(proof: Proof) -> Move | None:
+    """An edit inside a move rests on that move."""
+    if isinstance(proof, Format | Repeat):
+        return proof.site.move
+    return proof if isinstance(proof, Move) else None
 
 
 def _faults_found(check: Iterable[str]) -> tuple[str, ...]:
@@ -89,15 +100,12 @@ def _answer(parser: Parser, _file: int, questions: Sequence[Question]) -> list[A
 
 def _questions(proof: Proof, hunks: Sequence[Hunk]) -> Iterator[tuple[int, Question]]:
     texts = _uncovered(proof, hunks)
-    move = None
     match proof:
         case Format(site):
-            move = site.move
             yield site.new_file, (format_faults, site)
         case SortedImports(file):
             yield file, (import_faults, proof)
         case Repeat(site, exemplars):
-            move = site.move
             for each in (site, *exemplars):
                 texts.append(each.start)
                 yield each.new_file, (edit_faults, each)
@@ -107,13 +115,11 @@ def _questions(proof: Proof, hunks: Sequence[Hunk]) -> Iterator[tuple[int, Quest
         case Removal(file, first, stop):
             texts.append(Lines(OLD, file, first, stop))
             yield file, (removable_lines, proof)
-        case Move():
-            move = proof
-        case Rename() | Generated():
+        case Move() | Rename() | Generated():
             pass
         case _:
             assert_never(proof)
-    if move:
+    if move := _move_of(proof):
         texts += end_of(move, OLD) + end_of(move, NEW)
     for lines in texts:
         yield lines.file, (text_of, lines)
@@ -171,7 +177,7 @@ def _faults(replay: Replay, proof: Proof, hunks: Sequence[Hunk]) -> Iterator[str
         case Removal():
             yield from removal_faults(replay, proof, hunks)
         case Move():
-            yield from move_faults(replay, proof)
+            pass  # Each move is checked once, for itself and for the edits inside it.
         case Rename():
             yield from rename_faults(replay, proof, hunks)
         case Generated():

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 from differential.model.change import OLD, Version
 from differential.model.classes import Classification
 from differential.model.links import HunkFinder
-from differential.model.proof import Lines, Move, Original
+from differential.model.proof import Lines, Original
 from differential.model.tokens import BREAK, END, Token, bare, is_start, join
 from differential.model.vouching import Provenance, Rank
 from differential.syntax.parsed import ParsedFile, Parser
@@ -84,7 +84,6 @@ class Replay:
         self.files, self.policies = classification.change.files, classification.policies
         self.finder = HunkFinder(classification.hunks)
         self.rank_of = rank_of
-        self.move_faults: dict[Move, list[str]] = {}  # Each edit in a move asks about it again.
         self._answers, self._in_use = answers, in_use
 
     def answer(self, ask: Callable[[Parser, Subject], Answer], subject: Subject) -> Answer:

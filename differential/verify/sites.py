@@ -16,7 +16,6 @@ from differential.syntax.parsed import Excerpt, ParsedFile, Parser
 from differential.syntax.position import Position
 from differential.syntax.tree import children_in
 from differential.verify import raw
-from differential.verify.blocks import move_faults
 from differential.verify.replay import Replay, are_in_order, spelling
 
 if TYPE_CHECKING:
@@ -26,7 +25,6 @@ if TYPE_CHECKING:
 def place_faults(replay: Replay, site: Site) -> Iterator[str]:
     """Its two sides are one place: in one of git's hunks, or at the two ends of a move."""
     if move := site.move:
-        yield from move_faults(replay, move)
         span = site.extent
         is_in_one_gap = all((s.old_stop <= span.old_start) == (s.new_stop <= span.new_start) for s in move.stretches)
         if (site.old_file, site.new_file) != (move.old_file, move.new_file) or not is_in_one_gap:
@@ -188,11 +186,11 @@ def _walk(
             continue
         if kind in (",", ";", "(", ")") and not in_macro and language.is_optional(node, index, parent):
             continue
-        if child.is_named and kind in language.strings:
+        if kind in language.strings:
             if starts_here:
                 text = file.data[child.start_byte : min(child.end_byte, wanted.stop)]
                 yield _OutlineNode(depth, "string", text.translate(None, b"'\"\\"))
-        elif kind in language.parentheses and not in_macro and language.is_redundant(child, node.type):
+        elif kind in language.parentheses:  # Its two signs stay, unless they are optional.
             yield from _walk(file, child, node.type, depth, wanted, in_macro)
         else:
             if starts_here:
@@ -214,12 +212,12 @@ def import_faults(parser: Parser, proof: SortedImports) -> list[str]:
     for side, file in enumerate(parser[proof.file]):
         ranges = [span.on(side) for span in proof.imports]
         imports = sortable_imports(file, {line for lines in ranges for line in lines})
-        sortable = {range(each.first, each.stop): each for each in imports}
+        sortable = {range(each.first, each.stop): (each.run, each.text) for each in imports}
         if len(set(ranges)) < len(ranges):
             faults.append("an import is counted twice")
-        if not all(lines in sortable for lines in ranges):
-            return [*faults, "not all its lines are imports that may be sorted"]
-        found.append([(sortable[lines].run, sortable[lines].text) for lines in ranges])
-    if found[OLD] != found[NEW]:
+        found.append([sortable.get(lines) for lines in ranges])
+    if None in found[OLD]:
+        faults.append("not all its lines are imports that may be sorted")
+    elif found[OLD] != found[NEW]:
         faults.append("an import differs, or leaves its run of imports")
     return faults

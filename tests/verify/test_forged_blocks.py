@@ -36,6 +36,11 @@ def test_a_move_with_other_lines(landed, words):
     assert_only(words, moved(landed).faults(Move(0, 1, WHOLE), *INSIDE))
 
 
+def test_a_move_that_gains_a_blank_line():
+    change = moved(BLOCK.replace("    c", "\n    c"))
+    assert_only(None, change.faults(Move(0, 1, (Span(0, 5, 0, 6),)), old(1, 4), new(1, 5, file=1)))
+
+
 def test_a_move_to_another_depth():
     deeper = "def f():\n" + "".join("    " + line for line in BLOCK.splitlines(keepends=True))
     assert_only(None, moved(deeper).faults(Move(0, 1, (Span(0, 5, 1, 6),)), old(1, 4), new(2, 5, file=1)))
@@ -71,6 +76,15 @@ def test_a_move_of_a_line_that_git_keeps(side, kept, words):
     else:
         before["b.js"] = kept
     assert_only(words, Forgery(before, after).faults(Move(0, 1, WHOLE), *INSIDE))
+
+
+@pytest.mark.parametrize(("first_skipped", "words"), [(2, None), (1, "does not show")])
+@pytest.mark.parametrize("first_line", ["kept by git", "skipped as format"])
+def test_the_first_line_to_show_is_the_first_that_only_the_move_accounts_for(first_line, first_skipped, words):
+    block = "a()\nb()\nc()\nd()\ne()\n"
+    change = Forgery({"a.py": block}, {"a.py": "a()\n" if first_line == "kept by git" else "a( )\n", "b.py": block})
+    change.set(old(0), new(0), proof=Format(Site(0, 0, (Span(0, 1, 0, 1),))))
+    assert_only(words, change.faults(Move(0, 1, WHOLE), old(first_skipped, 4), new(2, 4, file=1)))
 
 
 def test_one_origin_for_two_landings():
@@ -241,6 +255,12 @@ def test_a_removal_of_what_head_still_names():
     assert_only("still names", removed(others={"b.py": "legacy(1)\n"}).faults(UNUSED, old(2, 4)))
 
 
+def test_a_removal_whose_search_of_head_stops():
+    change = removed()
+    change.codebase.names_in_use = lambda _: 1 / 0
+    assert_only("stopped", change.faults(UNUSED, old(2, 4)))
+
+
 def test_a_removal_of_a_test():
     assert_only("is a test", removed(path="a_test.py").faults(UNUSED, old(2, 4)))
 
@@ -263,9 +283,10 @@ def test_a_removal_of_part_of_a_function(left, words):
     assert_only(words, change.faults(replace(UNUSED, stop=5), old(2, 5)))
 
 
-def test_a_removal_may_skip_the_comment_above_its_header():
-    change = removed("# Old.\n" + LEGACY)
-    assert_only(None, change.faults(Removal(0, 1, 5, (2,), "legacy"), old(1), old(3, 5)))
+@pytest.mark.parametrize(("headers", "words"), [((2, 4), None), ((4,), NOT_WHOLE)])
+def test_a_header_is_all_the_code_down_to_the_name(headers, words):
+    change = Forgery({"a.c": "int a;\n// Old.\nstatic void\n\nlegacy(void) {\n  pay();\n}\n"}, {"a.c": "int a;\n"})
+    assert_only(words, change.faults(Removal(0, 1, 7, headers, "legacy"), old(1), old(5, 7)))
 
 
 @pytest.mark.parametrize(
@@ -290,7 +311,7 @@ SETTINGS = "one:\n  a: 1\ntwo:\n  b: 2\n"
     ("path", "text", "left", "name", "headers", "words"),
     [
         ("a.yaml", SETTINGS, None, "a.yaml", (0, 2), None),
-        ("docs/a.yaml", SETTINGS, None, "a.yaml", (0, 2), None),
+        ("tests/a.yaml", SETTINGS, None, "a.yaml", (0, 2), None),
         ("a.yaml", SETTINGS, None, "a.yaml", (0,), NOT_WHOLE),
         ("a.yaml", SETTINGS, None, "b.yaml", (0, 2), NOT_WHOLE),
         ("a.yaml", SETTINGS, "three: 3\n", "a.yaml", (0, 2), NOT_WHOLE),

@@ -26,7 +26,8 @@ def test_a_hunk_of_another_kind():
 
 
 @pytest.mark.parametrize(
-    ("before", "after", "words"), [("b = 2\n", "", "not cover"), ("", "b = 2\n", "not cover"), ("", "\n", None)]
+    ("before", "after", "words"),
+    [("b = 2\n", "", "not cover"), ("", "b = 2\n", "not cover"), ("", "()\n", "not cover"), ("", "\n", None)],
 )
 def test_a_true_proof_for_other_lines(before, after, words):
     change = Forgery({"a.py": "a=1\nkeep()\n" + before}, {"a.py": "a = 1\nkeep()\n" + after})
@@ -51,6 +52,7 @@ def test_a_generated_file(generated, words):
         ("a.py", "x=1 # Why\n", "x = 1  # Why  \n", None),
         ("a.py", "x = '''a\nb''' ,1\n", "x = '''a\nb''', 1\n", None),
         ("a.py", "x='''a\nb'''\n", "x = '''a\nb'''\n", None),
+        ("a.rs", "fn f() { vec![a,]; }\n", "fn f() { vec![a]; }\n", None),
         ("a.jsx", "x = <p>a b</p>\n", "x = <p>\n  a b\n</p>\n", None),
         ("a.py", "x = 1  # a b\n", "x = 1  # a  b\n", "text differs"),
         ("a.py", "if a:\n    b()\n    c()\n", "if a:\n    b()\nc()\n", "layout that has a meaning"),
@@ -73,6 +75,15 @@ def test_a_statement_that_moves_is_not_format(before, after):
     assert_only("not at one place", Forgery(before, after).faults(Format(site), *site.lines))
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [("x = '''a\n\nb''' ,1\n", "x = '''c\n\nb''', 1\n"), ("if a:\n\n  b( )\n", "while a:\n\n  b()\n")],
+)
+def test_format_below_a_change_that_is_read(before, after):
+    site = Site(0, 0, (Span(2, 3, 2, 3),))
+    assert_only(None, Forgery({"a.py": before}, {"a.py": after}).faults(Format(site), *site.lines))
+
+
 # Edits inside a move
 
 MOVED = "a()\nb()\nc( 1 )\nd()\ne()\nf( 2 )\ng()\nh()\n"
@@ -85,13 +96,18 @@ AROUND_EDITS = (Span(0, 2, 0, 2), Span(3, 5, 3, 5), Span(6, 8, 6, 8))
         (MOVED.replace("( 1 )", "(1)"), Site(0, 1, (Span(2, 3, 2, 3),)), None),
         (MOVED.replace("f( 2 )", "c(1)"), Site(0, 1, (Span(2, 3, 5, 6),)), "not at one place in the move"),
         (MOVED, Site(0, 2, (Span(2, 3, 2, 3),)), "not at one place in the move"),
-        (MOVED.replace("d()", "d( )\nx()"), Site(0, 1, (Span(2, 3, 2, 3),)), "differ at the other end"),
+        (MOVED.replace("d()", "d(())"), Site(0, 1, (Span(2, 3, 2, 3),)), "differ at the other end"),
     ],
 )
 def test_format_inside_a_move(landed, site, words):
     change = Forgery({"a.py": MOVED}, {"b.py": landed, "c.py": MOVED.replace("( 1 )", "(1)")})
     faults = change.faults(Format(site._replace(move=Move(0, 1, AROUND_EDITS))), *site.lines)
-    assert_only(words, faults[:1])
+    assert_only(words, faults)
+
+
+def test_format_inside_a_move_of_nothing():
+    site = Site(0, 1, (Span(0, 1, 0, 1),), move=Move(0, 1, ()))
+    assert_only("does not show", Forgery({"a.py": "a( )\n"}, {"b.py": "a()\n"}).faults(Format(site), *site.lines))
 
 
 # Sorted imports
@@ -253,20 +269,24 @@ def test_a_repeat_that_binds_a_name_again():
     assert_only("already bound", repeat_faults(change, *sites))
 
 
+def test_a_control_character_is_no_hole():
+    change = pair(("a b\n", "a \x06 b\n"), paths=("a.txt", "b.txt"))
+    assert_only(None, repeat_faults(change, *true_sites(change)))
+
+
 @pytest.mark.parametrize(
-    ("before", "after", "filling", "words"),
+    ("start", "hole", "stated", "rest", "words"),
     [
-        ("a . b", "a . b", "a . b", None),
-        ("a + b", "a + b", "a + b", "does not make the edit"),
-        ("f ( a , b )", "f ( a , b )", "f ( a ; b )", "does not make the edit"),
+        ("x = ", "a . b", "a . b", ". wrap ( )", None),
+        ("", "a . b", "a . b", "", None),
+        ("x = ", "a + b", "a + b", ". wrap ( )", "does not make the edit"),
+        ("x = ", "f ( a , b )", "f ( a ; b )", ". wrap ( )", "does not make the edit"),
     ],
 )
-def test_the_hole_of_a_template(before, after, filling, words):
-    change = pair(("x = wrap(a)\n", "x = a.wrap()\n"), (f"x = wrap({before})\n", f"x = {after}.wrap()\n"))
-    sites = []
-    for file, hole in ((1, tuple(filling.encode().split())), (0, (b"a",))):
-        rewrite = (b"wrap", b"(", HOLE + b"1", b")"), (HOLE + b"1", b".", b"wrap", b"(", b")")
-        edit = Edit(*rewrite, "template", Span(3, 6 + len(hole), 3, 7 + len(hole)), (hole,))
-        sites.append(change.with_edits(change.site(file), [edit]))
-    sites[0] = sites[0]._replace(edits=(sites[0].edits[0]._replace(context=sites[1].edits[0].context),))
-    assert_only(words, repeat_faults(change, *sites))
+def test_the_hole_of_a_template(start, hole, stated, rest, words):
+    change = pair((f"{start}wrap({hole})\n", f"{start}{hole}{rest}\n"))
+    filling, after = (tuple(text.encode().split()) for text in (stated, rest))
+    at = 1 + len(start.split())
+    place = Span(at, at + len(filling) + 3, at, at + len(filling) + len(after))
+    edit = Edit((b"wrap", b"(", HOLE + b"1", b")"), (HOLE + b"1", *after), "template", place, (filling,))
+    assert_only(words, repeat_faults(change, *(change.with_edits(change.site(file), [edit]) for file in (1, 0))))

@@ -1,14 +1,17 @@
 """Put a bug in the lexer, so that the classifier is fooled. The verifier uses the same lexer, and must not be."""
 
+import re
+
 import pytest
 
 from differential.edits.studies import start_studies
 from differential.evidence.classify import classify
-from differential.model.change import Change, Comparison, Rules, Span
-from differential.model.proof import Format, SortedImports
+from differential.model.change import NEW, OLD, Change, Comparison, Rules, Span
+from differential.model.edit import Fact
+from differential.model.proof import Format, Repeat, SortedImports
 from differential.model.tokens import is_comment
 from differential.policy.roles import rank_of
-from differential.syntax import imports
+from differential.syntax import imports, parsed
 from differential.syntax.lexer import Lexer
 from differential.syntax.workers import Workers
 from differential.verify.proofs import failed_proofs
@@ -81,6 +84,9 @@ def test_a_lexer_that_drops_comments(monkeypatch):
     ("path", "before", "after"),
     [
         ("a.py", "x = (a + b) * c\n", "x = a + b * c\n"),
+        ("a.py", "x = y[a,]\n", "x = y[a]\n"),
+        ("a.js", "x = (a?.b).c\n", "x = a?.b.c\n"),
+        ("a.c", "int x = F((a));\n", "int x = F(a);\n"),
         ("a.py", "x = (a,)\n", "x = (a)\n"),
         ("a.py", "x = 'a b'\n", "x = 'a  b'\n"),
         ("a.py", "x = f(ab, c)\n", "x = f(a, bc)\n"),
@@ -96,6 +102,23 @@ def test_layout_that_has_a_meaning_shows_in_the_tree(monkeypatch, path, before, 
 
 def test_no_tree_is_trusted_where_it_has_an_error(monkeypatch):
     assert_only("syntax error", format_faults(monkeypatch, lambda _: b"", "a.c", "int a b;\n", "int a  b;\n"))
+
+
+def test_space_counts_in_the_prose_between_blocks_of_code(monkeypatch):
+    texts = (f"<p>a{space}b</p>\n<script>\nrun()\n</script>\n" for space in ("", " "))
+    change = Forgery(*({"a.vue": text} for text in texts))
+    monkeypatch.setattr(parsed, "TEXT_TOKEN", re.compile(rb"\S"))
+    assert_only("no grammar", change.faults(Format(change.site()), old(0), new(0)))
+
+
+@pytest.mark.parametrize("slip", [("f(39)\n", "f(60)\n"), ("f(30)\n", "f(69)\n")])
+def test_a_number_that_is_misread_inside_the_edit(monkeypatch, slip):
+    change = Forgery({"a.py": "f(30)\n", "b.py": slip[OLD]}, {"a.py": "f(60)\n", "b.py": slip[NEW]})
+    put_bug(monkeypatch, lambda token: token.replace(b"9", b"0"))
+    exemplar, site = (
+        change.with_edit(change.site(file), facts=(Fact.NODE, Fact.KEYS, Fact.DECLARATION)) for file in (0, 1)
+    )
+    assert_only("its bytes differ", change.faults(Repeat(site, (exemplar,)), *site.lines))
 
 
 def test_a_line_whose_tokens_are_lost_is_not_blank(monkeypatch):
