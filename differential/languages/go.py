@@ -41,7 +41,14 @@ class Go(Language):
     suppression = rb"//\s*(?:nolint|lint:ignore)"
     skipped_test = rb"\b[tb]\.Skip(?:f|Now)?\("
     test_heading = rb"func (Test[A-Z_]\w*)"
-    assertion = rb"\b(?:(?:assert|require)\.[A-Z]\w*\(|assert[A-Z]\w*\(|Expect\(|[tb]\.(?:Error|Fatal|Fail)\w*\()"
+    assertion = (
+        rb"\b(?:(?:assert|require)\.[A-Z]\w*\(|assert[A-Z]\w*\(|Expect\(|[tb]\.(?:Error|Fatal|Fail)\w*\()"
+        # Testify's, as a statement on a suite or on what `require.New(t)` returned.
+        rb"|(?<=\t)\w+\.(?:(?:Require|Assert)\(\)\.\w+|Error(?=\(err)|Error(?:Is|As|Contains)|NoError|True|False|Len"
+        rb"|In(?:Delta|Epsilon)|(?:JSON|YAML)Eq|Exactly|IsType|(?:Greater|Less)(?:OrEqual)?|Positive|Negative"
+        rb"|(?:No)?(?:File|Dir)Exists|(?:Not)?(?:Equal\w*|Nil|Empty|Zero|Contains|Same|Subset|Regexp|Panics"
+        rb"|ElementsMatch))f?\((?!.*(?:&&|\|\||\{)\s*\n)"
+    )
     handler = rb"\bif\b(?=.*\berr != nil)|\brecover\("
     dropped_result = rb"(?:\w+, )*_ :?= (.+\))"
     swallowed_error = rb"if(?:.*;)?err!=nil\{(?:_=err|return(?:\w+,)*nil)?\}|recover\(\)(?:;\w+!=nil\{\})?\}\(\)"

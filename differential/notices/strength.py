@@ -64,6 +64,7 @@ _LOOSE = types("approx Approx anything ANY objectContaining stringContaining arr
 _INDEX = lazy(r"(?<=[\w)])\[\d+\]")  # A check of the whole list has no need of it.
 _QUALIFIER = lazy(r"[\s\w$.:>-]*(?<![\w)] )")
 _TOLERANCE = lazy(r"(?i)(?:is|be_)?within|offset|delta|[ar]?tol(?:erance)?|rel|abs|eps(?:ilon)?|accuracy|margin")
+_IS_NEAR = lazy(r"close|near|delta|epsilon")
 _DIGITS = lazy(r"places|decimal|digits|precision")
 _OPERATORS = frozenset(["==", "===", "!=", "!==", "<", "<=", ">", ">=", "in", "is", "not", "instanceof"])
 _INVERSE = {"==": "!=", "!=": "==", "===": "!==", "!==": "===", "<": ">=", ">": "<=", "<=": ">", ">=": "<"}
@@ -92,6 +93,9 @@ def demand_of(assertion: Assertion) -> Demand:
         strength = Strength.PART  # It rules one thing out.
     if strength == Strength.VALUE and (loose := _LOOSE.intersection(tokens)):
         strength, name = Strength.PART, min(loose)
+    slack = _slack(tokens, words, arguments)
+    if slack == 0 and _IS_NEAR.search(words):  # Within nothing is equal.
+        strength = Strength.VALUE
     whole = assertion.before + assertion.code
     if _QUALIFIER.fullmatch(assertion.before) and _is_tautology(arguments, words):
         strength, name = Strength.NOTHING, "always true"
@@ -106,7 +110,7 @@ def demand_of(assertion: Assertion) -> Demand:
         strength if fails is None else None,
         fails,
         operands - set(verbs),
-        _slack(tokens, words, arguments),
+        slack,
         is_plain,
         clauses,
     )
@@ -209,5 +213,6 @@ def _slack(tokens: Sequence[str], words: str, arguments: Sequence[str]) -> float
         return None
     if re.search(r"close to|almost", words) and last.is_integer():
         return 10 ** -min(last, 99)
-    is_near = re.search(r"close|near|delta|epsilon", words) or (commas >= 2 and "equal" in words and "t" not in tokens)
-    return last if is_near and not tokens[at].isdigit() else None
+    is_near = _IS_NEAR.search(words) or (commas >= 2 and "equal" in words and "t" not in tokens)
+    is_tolerance = not tokens[at].isdigit() or (last == 0 and commas >= 2)
+    return last if is_near and is_tolerance else None

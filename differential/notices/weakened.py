@@ -32,7 +32,7 @@ def weakened_tests(files: Sequence[FileChange], answers: Mapping[int, Asserted])
     olds, news = ([a for found in answers.values() for a in found.assertions if a.lines.side == s] for s in (OLD, NEW))
     helpers = {each.test[-1] for each in news if each.test}
     olds, news = unmatched(olds, news, lambda each: (each.lines.file, each.test, _text(each)))
-    olds, news = unmatched([each for each in olds if each.test], news, _text)
+    olds, news = _unmoved([each for each in olds if each.test], news)
     tests: dict[tuple[int, Test], tuple[list[Demand], list[Demand]]] = defaultdict(lambda: ([], []))
     for each in [*olds, *news] if olds else ():
         tests[each.lines.file, each.test][each.lines.side].append(demand_of(each))
@@ -52,6 +52,13 @@ def weakened_tests(files: Sequence[FileChange], answers: Mapping[int, Asserted])
     for way in get_args(Way):
         if finds := found.get(way):
             yield risk_at("weakened_test", _message(way, finds), finds, files)
+
+
+def _unmoved(olds: Sequence[Assertion], news: Sequence[Assertion]) -> tuple[list[Assertion], list[Assertion]]:
+    """One that takes another's place counts there, even if some other test loses the same text."""
+    olds_left, news_left = unmatched(olds, news, _text)
+    places, unmoved = {(old.lines.file, old.hunk) for old in olds_left}, set(news_left)
+    return olds_left, [new for new in news if new in unmoved or (new.lines.file, new.hunk) in places]
 
 
 def _message(way: Way, finds: Sequence[Find]) -> str:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 LONGEST_HEADING = 4  # Lines.
 LONGEST_GUARD = 3  # Lines from an `if` to the call that fails the test.
 LONGEST_ASSERTION = 20  # Lines above a change at which its assertion may start.
-_FAILS = re.compile(rb"[\w.]*(?:[fF]ail\w*|\.Errorf?|\.Fatalf?)\(")  # It asserts nothing by itself, but by its `if`.
+_FAILS = re.compile(rb"(?:[\w.]*[fF]ail\w*|[tb]\.(?:Error|Fatal)f?)\(")  # Its `if` is what it asserts.
 _CALLED = re.compile(rb"(\w+)[?!]?\s*[(<]")
 
 

@@ -62,6 +62,11 @@ go ¦ require.Error(t, err) ¦ require.NoError(t, err) ¦ no longer expects
 go ¦ if err == nil {\nt.Fatal("no")\n} ¦ _ = err ¦ no longer expects
 go ¦ if order.Sum != 30 {\nt.Errorf("no")\n} ¦ if order.Sum == 0 {\nt.Errorf("no")\n} ¦ == → != 0
 go ¦ assert.InDelta(t, want, got, 0.01) ¦ assert.InDelta(t, want, got, 0.5) ¦ 0.01 → 0.5
+go ¦ assert.Equal(t, want, got) ¦ assert.InDelta(t, want, got, 0.5) ¦ Equal → InDelta
+go ¦ assert.InDelta(t, want, got, 0) ¦ assert.InDelta(t, want, got, 0.5) ¦ 0 → 0.5
+go ¦ s.Equal(30, order.Total) ¦ s.NotNil(order.Total) ¦ Equal → NotNil
+go ¦ s.Require().Error(err) ¦ _ = err ¦ no longer expects
+go ¦ if bad {\nassert.Error(t, err)\n} ¦ if bad {\nassert.NoError(t, err)\n} ¦ no longer expects
 rs ¦ assert_eq!(pay(), Some(30)); ¦ assert!(pay().is_some()); ¦ assert_eq → is_some
 rs ¦ assert!(pay().is_err()); ¦ let _ = pay(); ¦ no longer expects
 java ¦ assertEquals(30, order.total()); ¦ assertNotNull(order.total()); ¦ assertEquals → assertNotNull
@@ -101,6 +106,12 @@ ts ¦ expect(a).toBe(2) ¦ if (old)\n    return\n  expect(a).toBe(2)
 ts ¦ expect(items.length).toBe(2) ¦ expect(items).toHaveLength(2)
 go ¦ if order.Total != 30 {\nt.Errorf("total")\n} ¦ assert.Equal(t, 30, order.Total)
 go ¦ if err != nil {\nt.Fatal(err)\n} ¦
+go ¦ assert.Equal(t, want, got) ¦ assert.InDelta(t, want, got, 0.0)
+cc ¦ EXPECT_EQ(total, want); ¦ EXPECT_NEAR(total, want, 0);
+go ¦ require.NoError(t, save(order)) ¦ req.NoError(save(order))
+go ¦ assert.Error(t, err)\nassert.Contains(t, err.Error(), "late") ¦ assert.ErrorContains(t, err, "late")
+go ¦ suite.Equal(want, order.Body) ¦ suite.JSONEq(want, order.Body)
+go ¦ log.Error("late") ¦
 rb ¦ expect { pay }.to raise_error Late ¦ expect do\n pay\n end.to raise_error Late
 java ¦ assertFalse(total == 20); ¦ assertThat(total).isNotEqualTo(20);
 java ¦ assertEquals(a.size(), b.size()); ¦ assertThat(b).hasSize(a.size());
@@ -131,6 +142,14 @@ def test_an_assertion_that_moves_to_another_test_is_no_notice():
     one = "def test_pay():\n    assert pay().total == 30\n"
     after = one + "\n\ndef test_mail():\n    assert outbox.count == 1\n"
     assert Planned({"test_a.py": one + "    assert outbox.count == 1\n"}, {"test_a.py": after}).plan.notices == []
+
+
+@pytest.mark.parametrize("verb", ["Error", "NoError"])
+def test_a_restyled_assertion_is_not_taken_for_one_that_moved_from_another_test(verb):
+    frame = "package a\n\nfunc TestA(t *testing.T) {\n\t%s\n}\n\nfunc TestB(t *testing.T) {\n\t%s\n}\n"
+    before = frame % (f"assert.{verb}(t, err)", f"require.{verb}(t, err)")
+    after = frame % (f"require.{verb}(t, err)", f'require.{verb}(t, err, "why")')
+    assert Planned({"a_test.go": before}, {"a_test.go": after}).plan.notices == []
 
 
 def test_tests_that_now_share_a_helper_are_no_notice():
