@@ -129,6 +129,10 @@ def _hunks(classification: Classification, actions: dict[str, Action]) -> Iterat
         # A model keeps a set of the fields that it was given, and at 19 of them that set triples in size.
         if deferred and hunk.proof:
             row["proof"] = summarise(hunk.proof)
+        if classification.policies[hunk.file].drawn_open:
+            row["drawn_open"] = True
+        if hunk.successor:
+            row["successor"] = hunk.successor
         if hunk.original and (deferred or not hunk.proof):
             row["original"] = _original(hunk.original)
         yield row

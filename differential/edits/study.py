@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from differential.edits.cutting import cut
+from differential.edits.indentation import Stretches, indented_blocks
 from differential.edits.outline import declaration_changes
 from differential.edits.rules import context_of
 from differential.edits.sites import lines_apart, site_of, sites_in, sorted_imports, without
@@ -20,6 +21,7 @@ from differential.similarity.tiers import Corpus
 from differential.syntax.assertions import Asserted, asserted_in
 from differential.syntax.declarations import Declaration, declarations_in
 from differential.syntax.handlers import Handler, silent_handlers
+from differential.syntax.hooks import needed_names
 from differential.syntax.nodes import preamble_of
 from differential.syntax.parsed import ParsedFile, Parser
 from differential.syntax.position import Position
@@ -40,12 +42,14 @@ class FileStudy(NamedTuple):
     sites: list[Site]
     parts: dict[tuple[Span, ...], list[Site]]  # By the spans of a site: its lines, taken apart.
     sorted_imports: list[Span]
+    indented: list[Stretches]
     versions: tuple[VersionStudy, VersionStudy]
     preamble: list[int]  # In a deleted file, the lines of its imports and comments.
     carried: Corpus[Token]  # For each site, the names that it leaves alone.
     outline: list[DeclarationChange]
     asserted: Asserted | None  # None if it cannot hold tests.
     handlers: list[Handler]
+    needed_names: dict[int, tuple[str, ...]]  # By the offset of each old declaration that may be removed.
 
 
 def study(parser: Parser, index: int, policy: FilePolicy) -> FileStudy:
@@ -81,8 +85,22 @@ def study(parser: Parser, index: int, policy: FilePolicy) -> FileStudy:
     asserted = asserted_in(parser, index, is_test) if holds_tests else None
     handlers = silent_handlers(parser, index, is_test) if policy.role in ("source", "test") else []
     language, has_code = new.language.name, old.has_code or new.has_code
+    removed = (each for each in touched[OLD] if each.is_whole and each.head in versions[OLD].tokens)
+    needed = {each.offset: needed_names(old, each) for each in removed}
     return FileStudy(
-        language, has_code, sites, parts, imports, versions, preamble, carried, outline, asserted, handlers
+        language=language,
+        has_code=has_code,
+        sites=sites,
+        parts=parts,
+        sorted_imports=imports,
+        indented=indented_blocks(old, new, spans),
+        versions=versions,
+        preamble=preamble,
+        carried=carried,
+        outline=outline,
+        asserted=asserted,
+        handlers=handlers,
+        needed_names=needed,
     )
 
 

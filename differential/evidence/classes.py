@@ -60,6 +60,8 @@ def _keys(claimed: Sequence[ClaimedHunk]) -> Iterator[list[Hashable]]:
             yield [draft] if draft else []
             continue
         keys: list[Hashable] = [hunk.id, *[place] * bool(hunk.scope), *[draft] * bool(draft and draft.kind == "unique")]
+        if hunk.successor:
+            keys.append(hunk.successor)
         # Outside a declaration, and for a comment, what is on the screen together is read together.
         if above and above.file == hunk.file and hunk.span.new_start - above.span.new_stop <= 2 * CONTEXT:
             keys += [above.id] * (not (above.scope and hunk.scope) or (above.prose != hunk.prose))

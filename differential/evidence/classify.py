@@ -11,6 +11,7 @@ from differential.evidence.hunks import cut_hunks
 from differential.evidence.ledger import Ledger
 from differential.evidence.lists import claim_lists
 from differential.evidence.moved_declarations import claim_moved_declarations, link_edits_in_moves
+from differential.evidence.moves import claim_indented
 from differential.evidence.near_copies import claim_near_copies
 from differential.evidence.odd import claim_odd_ones
 from differential.evidence.reach import read_nearby_lines
@@ -39,6 +40,7 @@ PASSES: tuple[Callable[[Ledger], None], ...] = (
     take_sites_apart,
     claim_format,
     claim_repeats,
+    claim_indented,
     claim_moved_lines,
     claim_removals,
     claim_near_copies,

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from differential.evidence.ledger import Claim, ClassDraft, Ledger
 from differential.evidence.parts import parts_of, scope_of
+from differential.evidence.reach import is_new_work
+from differential.evidence.rewrites import successors
 from differential.model.change import ABSENT, NEW, OLD, SUBMODULE, SYMLINK, FileChange, Span
 from differential.model.classes import DeclarationChange, Hunk
 from differential.model.kinds import HunkKind
@@ -50,7 +52,24 @@ def cut_hunks(ledger: Ledger) -> list[ClaimedHunk]:
             shown_by = finder.shown_by(claim.proof) if claim.proof else ()
             moved_with = tuple(ends[claim.moved_with]) if claim.moved_with else ()
             cut[at] = ClaimedHunk(hunk._replace(proof=claim.proof, shown_by=shown_by, moved_with=moved_with), claim)
-    return cut
+    replaced = _successors(ledger, finder, {hunk.id for hunk, claim in cut if is_new_work(claim)})
+    return [
+        ClaimedHunk(hunk._replace(successor=replaced[hunk.id]), claim)
+        if hunk.id in replaced
+        else ClaimedHunk(hunk, claim)
+        for hunk, claim in cut
+    ]
+
+
+def _successors(ledger: Ledger, finder: HunkFinder, new_work: set[str]) -> dict[str, str]:
+    """By id. A hunk with new lines of its own has none: it is read for those."""
+    found: dict[str, str] = {}
+    for removed, added in successors(ledger).items():
+        for successor in finder.holding(added):
+            for hunk in finder.holding(removed):
+                if not hunk.span.on(NEW) and new_work.issuperset((hunk.id, successor.id)):
+                    found.setdefault(hunk.id, successor.id)
+    return found
 
 
 def _of_file(ledger: Ledger, index: int, names: Iterator[str]) -> Iterator[ClaimedHunk]:

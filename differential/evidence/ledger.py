@@ -97,6 +97,8 @@ class Ledger:
         self.open_files = [index for index in studies if not policies[index].hold]
         self.sites = [site for found in studies.values() for site in found.sites]
         self.families: dict[frozenset[Rewrite], int] = {}
+        # Where the ends of a moved declaration differ, each with the class of its move.
+        self.move_gaps: list[tuple[Site, ClassDraft]] = []
         self.odd_ones: list[tuple[Site, str]] = []  # Each with how it differs.
         # For each side and file, the lines that a copy rests on. They stay read, with their context, in one hunk.
         self.pinned: dict[tuple[int, int], set[int]] = defaultdict(set)

@@ -1,5 +1,6 @@
 """Declarations that moved, within a file or to another, and the edits made to them on the way."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -8,12 +9,11 @@ from typing import NamedTuple
 from rapidfuzz.distance import Indel
 
 from differential.edits.study import may_have_moved, sites_in_moves
-from differential.evidence.ledger import ClassDraft, Ledger
+from differential.evidence.ledger import Claim, ClassDraft, Ledger
 from differential.evidence.moves import REASON, claim_move, may_move
 from differential.model.change import NEW, OLD, Span
-from differential.model.proof import Site
+from differential.model.proof import Original, Site
 from differential.model.tokens import first_level, has_words, join, relative, split, split_level
-from differential.model.wording import summary_of
 from differential.syntax.declarations import Declaration
 
 SAME_SHARE = 0.6  # With fewer lines in common it was rewritten, and is better read whole.
@@ -21,6 +21,9 @@ SAME_NAME_SHARE = 0.4  # Under its old name, less is needed to know it again.
 FEWEST_LINES_UNDER_A_NEW_NAME = 4  # Shorter declarations are alike by chance.
 COMMON_LINE = 20  # A line in more declarations than this does not tell which one it came from.
 CANDIDATES = 3  # Origins that are aligned with each landing.
+EDITED = 0.5  # Lines that keep fewer of their words were replaced, and are read at both ends.
+
+_WORD = re.compile(rb"\w+")
 
 
 class End(NamedTuple):
@@ -57,14 +60,29 @@ def claim_moved_declarations(ledger: Ledger) -> None:
 
 
 def link_edits_in_moves(ledger: Ledger) -> None:
-    """The two halves of an edit in a moved declaration stand far apart, and are read as one."""
-    for site in ledger.sites:
-        ends = list(site.lines) if site.move else []
-        if len(ends) == 2 and ledger.site_is_free(site) and not any(map(ledger.is_pinned, ends)):
-            declaration = ledger.declaration_at(*site.start[:3])
-            what = summary_of(edit.rewrite for edit in site.edits)
-            summary = f"Edit {declaration.name if declaration else 'code'} as it moves: {what}"
-            ledger.claim_site(site, ClassDraft("unique", summary, "It is an edit inside a moved declaration."))
+    """An edit in a moved declaration is read where it lands, with its old lines drawn there."""
+    drafts = {gap.move: draft for gap, draft in ledger.move_gaps}
+    for site in [*(gap for gap, _ in ledger.move_gaps), *(site for site in ledger.sites if site.move)]:
+        ends = list(site.lines)
+        if len(ends) < 2 or not ledger.site_is_free(site) or any(map(ledger.is_pinned, ends)):
+            continue
+        old, new = ends
+        declaration = ledger.declaration_at(NEW, new.file, new.first)
+        summary = f"Edit {declaration.name if declaration else 'code'} as it moves"
+        draft = ClassDraft("unique", summary, "It is an edit inside a moved declaration.")
+        before = ledger.files[old.file].old
+        if _kept_share(before.text(old.first, old.stop), ledger.files[new.file].new.text(new.first, new.stop)) < EDITED:
+            ledger.claim_site(site, draft)
+            continue
+        origin = Claim(drafts[site.move], site.move)
+        origin.moved_with = Claim(draft, None, origin, original=Original(OLD, before, old.first, old.stop))
+        ledger.claim(old, origin)
+        ledger.claim(new, origin.moved_with)
+
+
+def _kept_share(old: bytes, new: bytes) -> float:
+    before, after = Counter(_WORD.findall(old)), Counter(_WORD.findall(new))
+    return (before & after).total() / before.total() if before else 1
 
 
 def _ends(ledger: Ledger, side: int) -> Iterator[End]:
@@ -160,12 +178,15 @@ def _move(ledger: Ledger, run: Sequence[tuple[End, End]]) -> Iterator[Site]:
     where = f"{'within' if origin.file == landing.file else 'to'} {ledger.path(NEW, landing.file)}"
     draft = ClassDraft("move", f"Move {names} {where}", REASON)
     move = claim_move(ledger, (origin.file, landing.file), blocks, shown, draft, is_whole=True)
-    for gap in gaps if move and levels[OLD] == levels[NEW] else ():
+    # An edit at an edge is read at both ends, as the edge is.
+    for gap in gaps[1:-1] if move else ():
         old, new = origin.lines[slice(*gap[:2])], landing.lines[slice(*gap[2:])]
         if old and new:
             site = Site(origin.file, landing.file, (Span(old[0], old[-1] + 1, new[0], new[-1] + 1),), move=move)
             if ledger.site_is_free(site):
-                yield site
+                ledger.move_gaps.append((site, draft))
+                if levels[OLD] == levels[NEW]:
+                    yield site
 
 
 def _without_overlaps(ledger: Ledger, in_moves: list[Site], touched: set[int]) -> list[Site]:

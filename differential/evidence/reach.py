@@ -14,6 +14,7 @@ from differential.model.kinds import CONTEXT, LONGEST_LISTED
 from differential.model.proof import Copy, Format, Lines, Repeat, SortedImports
 
 JUMP = 2  # Rows that it costs to break off and go on elsewhere: a heading, and finding one's bearings.
+FEWEST_ROWS_SAVED = 3  # A marker that saves fewer is not worth interrupting the code for.
 
 
 def is_new_work(claim: Claim | None) -> bool:
@@ -56,21 +57,22 @@ def _read_nearby_lines(ledger: Ledger, file: int, parts: list[Part]) -> None:
     for part, work, (above, below) in zip(skipped, to_work, to_drawn, strict=True):
         assert part.claim
         rows, is_site = part.rows, isinstance(part.claim.proof, Format | Repeat)
-        saves_nothing = above + rows + below <= 2 * CONTEXT + JUMP
+        saved = above + rows + below - 2 * CONTEXT - JUMP
+        saves_nothing = saved < (FEWEST_ROWS_SAVED if min(work) <= CONTEXT else 1)
         is_within_reach = is_site and min(work) < CONTEXT and rows <= 2 * LONGEST_LISTED
         if is_within_reach or (saves_nothing and not (is_site and min(work) > 2 * CONTEXT)):
             given_up.add(part.claim)
     for part in parts:
         claim = part.claim
         if claim and claim in given_up and (isinstance(claim.proof, Format | Repeat) or _is_small(part)):
-            if claim.moved_with:  # The other end must still find it.
+            if claim.moved_with and claim.moved_with is not claim:  # The other end must still find it.
                 claim.proof = None
             else:
                 _release(ledger, file, part)
 
 
 def _is_small(part: Part) -> bool:
-    return part.rows <= 2 * CONTEXT + JUMP
+    return part.rows < 2 * CONTEXT + JUMP + FEWEST_ROWS_SAVED
 
 
 def _may_give_up(claim: Claim) -> bool:

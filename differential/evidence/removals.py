@@ -1,27 +1,21 @@
-"""A declaration or a file that is removed is read by its header or outline, once nothing in head names it."""
+"""A declaration or a file that is removed is read by its header or outline, if nothing took its place."""
 
 import posixpath
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
-from itertools import chain
 from typing import NamedTuple
 
 from differential.evidence.families import FEWEST_ALIKE
 from differential.evidence.ledger import Claim, ClassDraft, Ledger
+from differential.evidence.rewrites import Rewrites, removed_declarations
 from differential.languages import language_of
 from differential.model.change import NEW, OLD
 from differential.model.kinds import CONTEXT, LONGEST_LISTED
 from differential.model.proof import Lines, Removal
-from differential.model.tokens import Token, bare, distinctive_names, has_words, is_comment, join, split
+from differential.model.tokens import is_comment
 from differential.model.vouching import Rank
 from differential.syntax.declarations import outline_of
 
 SHORTEST_INSIDE = CONTEXT + 1  # Lines. Fewer are on the screen anyway, as the header's context.
-# What lives on elsewhere is not just removed: the lines that it lost on the way are the point.
-MOVED_SHARE = 0.25  # Of its lines.
-REWRITTEN_SHARE = 0.6  # Of its names and those of something new.
-MOST_HOLDERS = 200  # A name that more new declarations hold is not counted. It keeps the search linear.
 
 _REASON = "All of it is removed, its header is read, and nothing in head names it."
 
@@ -31,11 +25,18 @@ class _Candidate(NamedTuple):
     headers: tuple[int, ...]
     title: str
     known_by: tuple[str, ...]  # The absence of any one of these from head is enough.
+    is_data: bool = False
 
 
 def claim_removals(ledger: Ledger) -> None:
-    successors = _Successors(ledger)
-    _claim_unused(ledger, lambda lines: not successors.has_one_for(lines))
+    rewrites = Rewrites(ledger)
+
+    def is_unused(found: _Candidate) -> bool:
+        if found.is_data and not any(rewrites.calls_of(found.title, found.lines)):
+            return False  # Nothing named it before either, so a tool finds it by its folder.
+        return not rewrites.is_rewritten(found.lines, found.title)
+
+    _claim_unused(ledger, is_unused)
 
 
 def removed_names(ledger: Ledger) -> set[str]:
@@ -48,7 +49,8 @@ def removed_names(ledger: Ledger) -> set[str]:
 def claim_rewritten(ledger: Ledger, originals: Sequence[Lines]) -> None:
     """What lives on can be skipped after all, where a near copy shows all that became of it."""
 
-    def is_shown(lines: Lines) -> bool:
+    def is_shown(found: _Candidate) -> bool:
+        lines = found.lines
         return any(
             each.file == lines.file and each.first <= lines.first and lines.stop <= each.stop for each in originals
         )
@@ -57,15 +59,15 @@ def claim_rewritten(ledger: Ledger, originals: Sequence[Lines]) -> None:
         _claim_unused(ledger, is_shown)
 
 
-def _claim_unused(ledger: Ledger, is_wanted: Callable[[Lines], bool]) -> None:
-    found = {file: [each for each in _candidates(ledger, file) if is_wanted(each.lines)] for file in ledger.open_files}
+def _claim_unused(ledger: Ledger, is_wanted: Callable[[_Candidate], bool]) -> None:
+    found = {file: [each for each in _candidates(ledger, file) if is_wanted(each)] for file in ledger.open_files}
     names = {name for candidates in found.values() for each in candidates for name in each.known_by}
     in_use = names & _declared(ledger)
     in_use |= ledger.codebase.names_in_use(names - in_use)
     for file, candidates in found.items():
         removals: list[Removal] = []
         titles = []
-        for lines, headers, title, known_by in candidates:
+        for lines, headers, title, known_by, _ in candidates:
             name = next((name for name in known_by if name not in in_use), None)
             if name and not (removals and lines.first < removals[-1].stop):
                 removals.append(Removal(file, lines.first, lines.stop, headers, name))
@@ -83,72 +85,26 @@ def _declared(ledger: Ledger) -> set[str]:
 
 def _candidates(ledger: Ledger, file: int) -> Iterator[_Candidate]:
     claims = ledger.claims[file][OLD]
-    for each in _removed(ledger, file):
-        moved = sum(bool((claim := claims.get(line)) and claim.moved_with) for line in each.lines.numbers)
-        if moved < MOVED_SHARE * len(each.lines.numbers) and not any(claims.get(line, True) for line in each.headers):
-            yield each
+    return (each for each in _removed(ledger, file) if not any(claims.get(line, True) for line in each.headers))
 
 
 def _removed(ledger: Ledger, file: int) -> Iterator[_Candidate]:
-    change, claims = ledger.files[file], ledger.claims[file][OLD]
-    tokens, declarations, tests = ledger.studies[file].versions[OLD]
+    change, policy, study = ledger.files[file], ledger.policies[file], ledger.studies[file]
+    tokens, declarations, tests = study.versions[OLD]
     if change.status == "deleted" and language_of(change.path, change.old.data).content in ("data", "prose"):
-        name = posixpath.basename(change.path)
-        yield _Candidate(Lines(OLD, file, 0, len(claims)), tuple(outline_of(declarations) or [0]), name, (name,))
+        name, whole = posixpath.basename(change.path), Lines(OLD, file, 0, len(tokens))
+        yield _Candidate(whole, tuple(outline_of(declarations) or [0]), name, (name,), is_data=policy.role != "docs")
         return
-    for found in declarations if ledger.policies[file].rank > Rank.TEST else ():
-        if not (found.is_removable and found.head in claims):
-            continue
-        lines = Lines(OLD, file, found.first, found.stop)
-        is_gone = all(line in claims or (line in tokens and not has_words(tokens[line])) for line in lines.numbers)
+    for found in removed_declarations(ledger, file) if policy.rank > Rank.TEST else ():
+        known_by = study.needed_names.get(found.offset)
         has_test = any(first < found.stop and found.first < stop for first, stop in tests)
-        if is_gone and not has_test and (change.status == "deleted" or found.stop - found.head > SHORTEST_INSIDE):
+        if known_by and not has_test and (change.status == "deleted" or found.stop - found.head > SHORTEST_INSIDE):
             headers = tuple(line for line in range(found.first, found.head + 1) if _is_code(tokens[line]))
-            yield _Candidate(lines, headers, found.name, found.known_by)
+            yield _Candidate(Lines(OLD, file, found.first, found.stop), headers, found.name, known_by)
 
 
 def _is_code(tokens: bytes) -> bool:
     return bool(tokens) and not is_comment(tokens)
-
-
-class _Successors:
-    """The new declarations and files, by the names in them."""
-
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
-
-    def has_one_for(self, lines: Lines) -> bool:
-        names = self._names(lines)
-        holders, sizes = self._new_names
-        found = (holders.get(name, ()) for name in names)
-        shared = Counter(chain.from_iterable(each for each in found if len(each) <= MOST_HOLDERS))
-        return any(2 * count >= REWRITTEN_SHARE * (len(names) + sizes[at]) for at, count in shared.items())
-
-    @cached_property
-    def _new_names(self) -> tuple[dict[Token, list[Lines]], dict[Lines, int]]:
-        """The holders of each name, and how many names each has."""
-        holders, sizes = defaultdict(list), {}
-        for lines in self._new():
-            names = self._names(lines)
-            sizes[lines] = len(names)
-            for name in names:
-                holders[name].append(lines)
-        return holders, sizes
-
-    def _new(self) -> Iterator[Lines]:
-        for file, study in self._ledger.studies.items():
-            claims = self._ledger.claims[file][NEW]
-            if self._ledger.files[file].status == "added":
-                yield Lines(NEW, file, 0, len(claims))
-            for found in study.versions[NEW].declarations:
-                # One that is moved or repeated is accounted for.
-                if found.is_whole and claims.get(found.head, True) is None:
-                    yield Lines(NEW, file, found.first, found.stop)
-
-    def _names(self, lines: Lines) -> set[Token]:
-        tokens = self._ledger.tokens(lines.side, lines.file)
-        found = set(split(join(filter(None, map(tokens.get, lines.numbers)))))
-        return {bare(name) for name in distinctive_names(found) if not is_comment(name)}
 
 
 def _claim(ledger: Ledger, file: int, removals: Sequence[Removal], titles: Sequence[str]) -> None:

@@ -10,7 +10,9 @@ from typing import NamedTuple
 
 from differential.evidence.ledger import Claim, ClassDraft, Ledger
 from differential.evidence.moves import REASON, claim_move, may_move
+from differential.evidence.reach import FEWEST_ROWS_SAVED, JUMP
 from differential.model.change import NEW, OLD, Span
+from differential.model.kinds import CONTEXT
 from differential.model.proof import Copy, Lines, Original
 from differential.model.tokens import has_words, split_level
 from differential.model.vouching import Provenance, Rank, may_vouch
@@ -19,6 +21,7 @@ SEED_LINES = 3  # A match is sought from this many equal lines on.
 SEED_PLACES = 8  # Places that are tried for one seed. It keeps a file of one repeated line linear.
 # All count lines with words in them. Shorter runs are idioms, such as Go's error check, and match by chance.
 SHORTEST_MOVE = 3
+SHORTEST_MARKED = 2 + 2 * CONTEXT + JUMP + FEWEST_ROWS_SAVED  # Lines of any kind. A shorter move has nothing to skip.
 SHORTEST_COPY = {Rank.SOURCE: 8, Rank.EXAMPLE: 8, Rank.TEST: 5, Rank.SNAPSHOT: 5, Rank.DOCS: 4}
 
 _LEVEL_SIGNS = b"0123456789+-"
@@ -75,7 +78,7 @@ def claim_moved_lines(ledger: Ledger) -> None:
         done = 0
         for at in run.starts(shared):
             match = index.longest(run, at, SHORTEST_MOVE) if at >= done else None
-            if not match:
+            if not match or len(run.part(at, at + match.length).numbers) < SHORTEST_MARKED:
                 continue
             landing, start, length = match
             landing.used.update(range(start, start + length))
@@ -83,8 +86,7 @@ def claim_moved_lines(ledger: Ledger) -> None:
             summary = f"Move lines {where} {ledger.path(NEW, landing.file)}"
             draft = drafts.setdefault((run.file, landing.file), ClassDraft("move", summary, REASON))
             pairs = list(zip(run.lines[at : at + length], landing.lines[start : start + length], strict=True))
-            # What follows a statement counts as much as what comes before it, so the last line is read too.
-            claim_move(ledger, (run.file, landing.file), [pairs], {pairs[-1]}, draft, is_whole=False)
+            claim_move(ledger, (run.file, landing.file), [pairs], set(), draft, is_whole=False)
             done = at + length
 
 

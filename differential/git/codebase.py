@@ -50,6 +50,9 @@ class GitCodebase:
         self.search_ahead(words)
         return {word: hits[word] for word in words if word in (hits := self._searches[word].result().hits)}
 
+    def base_paths(self) -> Iterator[str]:
+        return (decode(row.partition(b"\t")[2]) for row in self._base_tree if row)
+
     def base_files(self, is_wanted: Callable[[str], bool]) -> Iterator[Version]:
         return self._read(self._listed(is_wanted))
 

@@ -60,7 +60,7 @@ def order(groups: Sequence[Group], classification: Classification) -> Ordering:
         tuple(
             (
                 *_listed_last(
-                    _hunk_order(read[at], inside[at], tested, causes.get(at), classification),
+                    _beside_successors(_hunk_order(read[at], inside[at], tested, causes.get(at), classification)),
                     groups[at],
                     classification,
                 ),
@@ -121,6 +121,15 @@ def _group_order(
         if tiers[user] == tiers[needed] and user != leader and run_of[user] != run_of[needed]:
             run_needs[run_of[user]][run_of[needed]] += weight
     return [runs[number] for number in arrange(range(len(runs)), run_needs)]
+
+
+def _beside_successors(hunks: Sequence[Hunk]) -> list[Hunk]:
+    """Code that was rewritten comes just before what took its place."""
+    replaced: dict[str, list[Hunk]] = defaultdict(list)
+    for hunk in hunks:
+        if hunk.successor:
+            replaced[hunk.successor].append(hunk)
+    return [each for hunk in hunks if not hunk.successor for each in (*replaced[hunk.id], hunk)]
 
 
 def _listed_last(hunks: Sequence[Hunk], group: Group, classification: Classification) -> list[Hunk]:

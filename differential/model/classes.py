@@ -77,6 +77,7 @@ class Hunk(NamedTuple):
     proof: Proof | None = None  # Why it may be skipped or folded.
     shown_by: tuple[str, ...] = ()
     moved_with: tuple[str, ...] = ()
+    successor: str | None = None  # For removed code that was rewritten: the hunk that took its place.
     listed: bool = False  # It is read in a list, without its context.
     order: int = 0  # In a list, hunks with the same number are alike.
     original: Original | None = None  # The lines that it equals, or stands in the place of.

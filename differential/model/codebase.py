@@ -16,6 +16,9 @@ class Codebase(Protocol):
     def names_in_use(self, names: Collection[str]) -> set[str]:
         """Those that stand anywhere in head but its docs, or that cannot be ruled out."""
 
+    def base_paths(self) -> Iterable[str]:
+        """Those of all the files of the base."""
+
     def base_files(self, is_wanted: Callable[[str], bool]) -> Iterable[Version]:
         """The files of the base whose paths are wanted."""
 

@@ -82,7 +82,6 @@ class File(Model):
     status: Status = Field(description="What happened to the file.")
     rename_similarity: int | None = Field(description="The similarity of a renamed file, in percent.")
     generated: bool = Field(description="True if the file is folded as generated.")
-    drawn_open: bool = Field(default=False, description="True if it is folded, but its few changed lines are shown.")
     binary: bool = Field(description="True if the file is not text.")
     role: Role = Field(description="What the file holds, judged by its path.")
 
@@ -121,10 +120,12 @@ class Hunk(Model):
     class_id: str = Field(description="Its class.")
     action: Action = Field(description="What the reviewer does with it.")
     listed: bool = Field(default=False, description="True if it is shown in a list. Its action is `read`.")
+    drawn_open: bool = Field(default=False, description="True if it is shown although its action is `fold`.")
     why: Why | None = Field(description="Why it is skipped or folded. Null if it is read.")
     proof: ProofSummary | None = Field(default=None, description="Null unless it is skipped.")
     shown_by: list[str] = Field(description="The hunks that are read in its place.")
     moved_with: list[str] = Field(description="The hunks at the other end of its move, even if it is read.")
+    successor: str | None = Field(default=None, description="For rewritten code, the hunk that took its place.")
     original: Original | None = Field(
         default=None,
         description="For a copy, the lines that it equals. For a hunk that is read, the lines to draw as removed.",

@@ -9,6 +9,7 @@ from differential.model.plan import Notice
 from differential.model.proof import Site
 from differential.notices.dangling import Declarations, dangling_references, gone_declarations, worth_searching
 from differential.notices.missed import missed_sites, replaced_names
+from differential.notices.relative_paths import broken_paths
 from differential.syntax.workers import Workers
 
 
@@ -27,4 +28,4 @@ class Leftovers:
         for name, missed in missed_sites(self._change, self._policies, self._replaced, found).items():
             told = notices.setdefault(name, missed)
             told.also_at += [place for place in missed.places if place not in told.places]
-        return list(notices.values())
+        return [*notices.values(), *broken_paths(self._change, codebase)]

@@ -46,6 +46,8 @@ def about_hunk(hunk: Hunk, index: Index) -> list[Caption]:
         start = index.start_of_move(other)
         where = place_of(start) + (f" in {start.scope}" if start.scope not in (None, hunk.scope) else "")
         captions.append(Caption(f"moved here from {where}" if hunk.new_count else f"moved to {where}", start))
+    if successor := index.hunks.get(hunk.successor or ""):
+        captions.append(Caption(f"replaced by {successor.scope or 'code'} at {place_of(successor)}", successor))
     # Where marks fold all that is old, it goes without saying that the rest is new.
     if (
         index.since
@@ -80,6 +82,10 @@ def _fate(hunk: Hunk, index: Index) -> str:
     match hunk.why:
         case None:
             return "seen" if index.is_seen(hunk) else f"read in {index.group_of(hunk).id}"
+        case "move" if hunk.id in hunk.moved_with:
+            return "changed only in indentation"
+        case "move" if any(index.hunks[name].original for name in hunk.moved_with):
+            return "read with their edits where they land"
         case "move":
             return "moved unchanged"
         case "removal":
@@ -139,6 +145,8 @@ def _about_move(hunks: Sequence[Hunk], index: Index) -> Caption:
         if len(hunks) == 1:
             return Caption(f"{first.path}: {about_file(index.files[first.path])}, unchanged")
         return Caption(f"{count(len(hunks), 'file')} renamed, unchanged")
+    if first.id in first.moved_with:
+        return Caption(f"{count(lines_in(hunks), 'line')} of {_where(hunks)} changed only in indentation")
     other = index.hunks[first.moved_with[0]]
     old, new = (other, first) if first.new_count else (first, other)
     size = count(lines_in(hunks), "line")

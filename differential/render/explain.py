@@ -90,6 +90,10 @@ def verdict(hunk: Hunk, index: Index) -> str:
     match hunk.why:
         case "repeat":
             return f"is skipped: it repeats {some(hunk.shown_by)}"
+        case "move" if hunk.id in hunk.moved_with:
+            return "is skipped: only its indentation changes"
+        case "move" if edits := [name for name in hunk.moved_with if index.hunks[name].original]:
+            return f"is skipped: it moved, and is drawn with its edit in {some(edits)}"
         case "move":
             other = f" {'from' if hunk.new_count else 'to'} {some(hunk.moved_with)}" if hunk.moved_with else ""
             return f"is skipped: it moved unchanged{other}"
@@ -99,6 +103,8 @@ def verdict(hunk: Hunk, index: Index) -> str:
             return "is skipped: it is inside deleted code whose name is no longer used"
         case "copy":
             return "is skipped: it is a copy of other code"
+        case "generated" if hunk.drawn_open:
+            return "is shown although its file is generated, since the edit may be by hand"
         case "generated":
             return "is not shown: its file is generated"
         case None:
@@ -154,9 +160,8 @@ def _field(name: str, text: str, pen: Pen) -> list[str]:
 
 
 def _evidence(hunk: Hunk, drawer: Drawer) -> list[str]:
-    lines = _section("The code that it repeats", hunk.shown_by, drawer) + _section(
-        "The other end of the move", hunk.moved_with, drawer
-    )
+    lines = _section("The code that it repeats", hunk.shown_by, drawer)
+    lines += _section("The other end of the move", [name for name in hunk.moved_with if name != hunk.id], drawer)
     if (original := hunk.original) and hunk.why == "copy" and not hunk.shown_by:
         title = f"The original, at {place(original.path, original.start)} in the {original.side}"
         lines += ["", *drawer.pen.paragraph(title, BOLD), *drawer.original(original)]

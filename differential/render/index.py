@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
-from differential.model.change import Span
+from differential.model.change import NEW, OLD, Span
 from differential.model.comment import Comment
+from differential.model.kinds import CONTEXT
 from differential.model.plan import File, Group, Hunk, Location, Notice, Original, Plan, ShapeClass
 from differential.model.review import NOT_STARTED, ReviewState
 
@@ -109,11 +110,15 @@ class Index:
         starts: dict[str, Hunk] = {}
         for above, hunk in zip([None, *self.plan.hunks], self.plan.hunks, strict=False):
             if hunk.moved_with:
-                goes_on = above and above.moved_with and (above.path, above.class_id) == (hunk.path, hunk.class_id)
-                touches = above and (above.span.old_stop, above.span.new_stop) == hunk.span[::2]
-                is_same_end = above and bool(above.new_count) == bool(hunk.new_count)
-                starts[hunk.id] = starts[above.id] if above and goes_on and touches and is_same_end else hunk
+                starts[hunk.id] = starts[above.id] if above and self._goes_on(above, hunk) else hunk
         return starts
+
+    def _goes_on(self, above: Hunk, hunk: Hunk) -> bool:
+        """The two adjoin at both ends of a move, but for a few lines between them."""
+        if not above.moved_with:
+            return False
+        ends = (above, hunk), (self.hunks[above.moved_with[-1]], self.hunks[hunk.moved_with[0]])
+        return all(first is second or _adjoin(first, second) for first, second in ends)
 
     def hunk_at(self, path: str, line: int) -> Hunk | None:
         """The hunk that holds a line of head, or else one that only removes, and stood just before or after it."""
@@ -148,3 +153,9 @@ def seen_original(hunk: Hunk) -> Original | None:
 def first_line(hunk: Hunk) -> int | None:
     """In head, unless the hunk only removes."""
     return hunk.new_start if hunk.new_count else hunk.old_start if hunk.old_count else None
+
+
+def _adjoin(first: Hunk, second: Hunk) -> bool:
+    side = NEW if second.new_count else OLD
+    above, below = first.span.on(side), second.span.on(side)
+    return first.path == second.path and bool(above) and 0 <= below.start - above.stop <= CONTEXT

@@ -67,7 +67,9 @@ class Fold(NamedTuple):
 
 
 def as_planned(hunk: Hunk) -> Way:
-    return "fold" if hunk.action != "read" else "list" if hunk.listed else "read"
+    if hunk.action != "read" and not hunk.drawn_open:
+        return "fold"
+    return "list" if hunk.listed else "read"
 
 
 def is_inside(hunk: Hunk) -> bool:

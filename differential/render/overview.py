@@ -236,7 +236,8 @@ def _effort(hunks: list[Hunk], read: list[Hunk]) -> str:
     size = count(lines, "line") if lines else "no lines"
     whys = {hunk.why for hunk in hunks}
     if whys == {"move"}:
-        return f"moved unchanged, {size}" if lines else "moved unchanged"
+        fate = "indentation only" if all(hunk.id in hunk.moved_with for hunk in hunks) else "moved unchanged"
+        return f"{fate}, {size}" if lines else fate
     if whys == {"format"}:
         return f"layout only, {size}"
     if all(hunk.listed for hunk in hunks):

@@ -151,7 +151,7 @@ class _Builder:
             return self._cards(self.layout.listed(hunks))
         runs: dict[str, tuple[list[Hunk], list[Hunk]]] = defaultdict(lambda: ([], []))  # The old and the new end.
         for hunk in hunks:
-            if hunk.why == "move" and hunk.moved_with:
+            if hunk.why == "move" and hunk.moved_with and hunk.id not in hunk.moved_with:
                 old = self.index.hunks[hunk.moved_with[0]] if hunk.new_count else hunk
                 runs[self.index.start_of_move(old).id][bool(hunk.new_count)].append(hunk)
         moves = [ends for ends in runs.values() if all(ends)]

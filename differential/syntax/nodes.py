@@ -277,14 +277,19 @@ def nearest_kind(tree: Tree, siblings: Sequence["Node"]) -> bytes:
 
 def preamble_of(tree: Tree) -> list[int]:
     """The lines of the plain comments at the top level, and of the imports that are not there for their effects."""
-    language, lines, code = tree.language, set[int](), set[int]()
+    lines, code = set[int](), set[int]()
     for node in tree.root.named_children if tree.has_code and not tree.error_lines else ():
-        is_plain_import = node.type in language.imports and bool(language.bindings(node) or language.is_sortable(node))
-        is_aside = (
-            is_plain_import or node.type in language.import_groups or kind_of(tree, node) in (b"comment", b"docstring")
-        )
+        is_aside = _only_imports_names(tree, node) or kind_of(tree, node) in (b"comment", b"docstring")
         (lines if is_aside else code).update(range(*tree.lines_over(node.start_byte, node.end_byte)))
     return sorted(lines - code)
+
+
+def _only_imports_names(tree: Tree, node: "Node") -> bool:
+    language = tree.language
+    if node.type in language.import_groups:
+        inner = (child for child in node.named_children if child.type not in language.comments)
+        return all(_only_imports_names(tree, child) for child in inner)
+    return node.type in language.imports and bool(language.bindings(node) or language.is_sortable(node))
 
 
 def unwrapped(tree: Tree, node: "Node") -> "Node":

@@ -151,7 +151,7 @@ def other_end(r: Reviewer) -> None:
 
 def _ends(r: Reviewer, hunk: Hunk) -> list[tuple[str, Place]]:
     index = r.index
-    if hunk.moved_with:
+    if hunk.moved_with and hunk.id not in hunk.moved_with:
         return [("Moved from" if hunk.new_count else "Moved to", place_of(index.hunks[hunk.moved_with[0]]))]
     if (original := hunk.original) and original.side in ("base", "head"):
         return [("Original", Place(original.path, original.start, side=original.side))]

@@ -19,9 +19,13 @@ def moved(landing, origin=None):
 HEAD = "def parse(data):"
 
 
-def test_both_ends_of_a_move_show_their_first_line_and_the_inside_is_skipped():
+def last(lines=20, name="parse"):
+    return function(name, lines).splitlines()[-1].strip()
+
+
+def test_both_ends_of_a_move_show_their_first_and_last_line_and_the_inside_is_skipped():
     planned = moved(function("parse", 200))
-    assert planned.read == planned.lines("read", "old") == [HEAD]
+    assert planned.read == planned.lines("read", "old") == [HEAD, last(200)]
     origin, landing = (hunk for hunk in planned.plan.hunks if hunk.why)
     assert (origin.moved_with, landing.moved_with, origin.proof.kind) == ([landing.id], [origin.id], "move")
     assert [shape.summary for shape in planned.plan.classes] == ["Move parse to b.py"]
@@ -29,48 +33,131 @@ def test_both_ends_of_a_move_show_their_first_line_and_the_inside_is_skipped():
 
 def test_below_a_comment_the_first_line_of_code_is_shown_too():
     text = "".join(f"# This is line {n} of a remark.\n" for n in range(30)) + function("parse", 40)
-    assert moved(text, text).read == ["# This is line 0 of a remark.", HEAD]
+    assert moved(text, text).read == ["# This is line 0 of a remark.", HEAD, last(40)]
 
 
-def test_a_flip_in_a_moved_function_is_read_and_the_rest_is_a_move():
+def test_a_flip_in_a_moved_function_is_read_once_where_it_lands():
     planned = moved(function("parse", 200).replace("step_77(data) <", "step_77(data) >"))
-    assert planned.read == [HEAD, "value_77 = step_77(data) > parse_limit"]
-    assert planned.lines("read", "old") == [HEAD, "value_77 = step_77(data) < parse_limit"]
+    assert planned.read == [HEAD, "value_77 = step_77(data) > parse_limit", last(200)]
+    assert planned.lines("read", "old") == [HEAD, last(200)]
+    [old] = [hunk.original for hunk in planned.plan.hunks if hunk.original]
+    assert planned.before[old.path].splitlines()[old.start - 1].strip() == "value_77 = step_77(data) < parse_limit"
+
+
+def test_a_line_that_is_replaced_on_the_way_is_read_at_both_ends():
+    planned = moved(function("parse", 200).replace("value_77 = step_77(data) < parse_limit", "pass"))
+    assert planned.lines("read", "old") == [HEAD, "value_77 = step_77(data) < parse_limit", last(200)]
 
 
 def test_a_line_dropped_on_the_way_is_read_and_so_is_the_spot():
     planned = moved(function("parse", 200).replace("    value_77 = step_77(data) < parse_limit\n", ""))
     assert "value_77 = step_77(data) < parse_limit" in planned.lines("read", "old")
-    assert [line.split()[0] for line in planned.read] == ["def", "value_76", "value_78"]
+    assert [line.split()[0] for line in planned.read] == ["def", "value_76", "value_78", "value_199"]
 
 
 def test_a_line_that_leaves_its_block_on_the_way_is_read():
     origin = function("parse") + "    if data:\n        first()\n        second()\n"
-    assert moved(origin.replace("        second", "    second"), origin).read == [HEAD, "second()"]
+    assert moved(origin.replace("        second", "    second"), origin).read == [HEAD, "first()", "second()"]
 
 
 def test_a_sweep_that_touches_a_moved_function_is_a_repeat():
-    origin = function("parse") + "    return fetch_user(data)\n"
+    origin = function("parse", 40).replace("    value_20", "    fetch_user(data)\n    value_20")
     callers = {f"c{n}.py": "fetch_user(key)\n" for n in range(9)}
     after = {path: text.replace("fetch", "load") for path, text in (callers | {"b.py": origin}).items()}
-    assert Planned({"a.py": KEPT + origin} | callers, {"a.py": KEPT} | after).read == [HEAD, "load_user(key)"]
+    assert Planned({"a.py": KEPT + origin} | callers, {"a.py": KEPT} | after).read == [HEAD, last(40), "load_user(key)"]
 
 
 def test_a_file_is_split_and_files_are_merged():
-    parts = {f"{name}.py": function(name) for name in ("one", "three", "two")}
+    names = ("one", "three", "two")
+    parts = {f"{name}.py": function(name) for name in names}
     whole = {"all.py": "\n\n".join(parts.values())}
-    heads = [text.split("\n")[0] for text in parts.values()]
-    assert Planned(whole, parts).read == Planned(parts, whole).read == heads
+    edges = [line for name in names for line in (f"def {name}(data):", last(name=name))]
+    assert Planned(whole, parts).read == Planned(parts, whole).read == edges
 
 
 def test_declarations_swap_places_in_a_file():
     first, second = function("first"), function("second", 25)
-    assert Planned({"a.py": first + second}, {"a.py": second + first}).read == ["def first(data):"]
+    assert Planned({"a.py": first + second}, {"a.py": second + first}).read == ["def first(data):", last(name="first")]
 
 
 @pytest.mark.parametrize("head", ["class Other:", "if DEBUG:"])
 def test_a_declaration_moves_to_another_depth(head):
-    assert moved(f"{head}\n" + function("parse", 20, "    "), function("parse")).read == [head, HEAD]
+    assert moved(f"{head}\n" + function("parse", 20, "    "), function("parse")).read == [head, HEAD, last()]
+
+
+def test_what_follows_a_moved_function_is_drawn_at_both_ends(repo):
+    origin, landing = (
+        "class Cart:\n    a = 1\n\n%s    limit = 5\n",
+        "def save(db):\n    db.add()\n\n%s    db.commit()\n",
+    )
+    method = function("parse", 40, "    ") + "\n"
+    repo.change({"a.py": origin % method, "b.py": landing % ""}, {"a.py": origin % "", "b.py": landing % method})
+    repo.plan()
+    shown = repo.run("show").stdout
+    assert ("limit = 5" in shown, "db.commit()" in shown, "value_20" in shown) == (True, True, False)
+
+
+def statements(count, indent, start=0):
+    return "".join(f"{indent}total_{n} = weigh(rows, {n})\n" for n in range(start, start + count))
+
+
+def extracted(lines):
+    rest = function("kept", 60) + "def b(rows):\n    go()\n"
+    return Planned(
+        {"a.py": f"def a(rows):\n{lines}    run()\n{rest}"}, {"a.py": f"def a(rows):\n    run()\n{rest}{lines}"}
+    )
+
+
+def test_a_few_moved_lines_do_not_interrupt_new_code():
+    planned = extracted(statements(9, "    "))
+    assert [(hunk.action, hunk.moved_with) for hunk in planned.plan.hunks] == [("read", [])] * 2
+
+
+def test_a_return_among_moved_statements_is_read():
+    lines = statements(20, "    ") + "    if done:\n        return\n" + statements(20, "    ", 20)
+    assert extracted(lines).read == ["total_0 = weigh(rows, 0)", "return", "total_39 = weigh(rows, 39)"]
+
+
+def wrapped(edit=lambda text: text):
+    """Git cuts the block into a hunk for each paragraph."""
+    paragraphs = ["\n".join(statements(5, indent, 5 * n) for n in range(8)) for indent in ("    ", "        ")]
+    before = f"def a(rows):\n{paragraphs[0]}    run()\n"
+    return {"a.py": before}, {"a.py": edit(f"def a(rows):\n    with lock:\n{paragraphs[1]}    run()\n")}
+
+
+def test_code_that_is_only_indented_or_dedented_shows_its_edges():
+    edges = ["total_0 = weigh(rows, 0)", "total_39 = weigh(rows, 39)"]
+    assert Planned(*wrapped()).read == ["with lock:", *edges]
+    assert Planned(*reversed(wrapped())).read == edges
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "shown"),
+    [
+        ("weigh(rows, 22)", "weigh(rows, 2)", "total_22 = weigh(rows, 2)"),
+        ("        total_22", "    if late:\n        total_22", "if late:"),
+        ("        total_39", "    total_39", "total_38 = weigh(rows, 38)"),
+        ("total_22 = weigh(rows, 22)\n        total_23 = weigh(rows, 23)", "total_22 = 0", "total_22 = 0"),
+    ],
+)
+def test_an_edit_in_indented_code_is_read(old, new, shown):
+    planned = Planned(*wrapped(lambda text: text.replace(old, new)))
+    assert shown in planned.read
+    assert "total_10 = weigh(rows, 10)" in planned.lines("skip", "new")
+
+
+def test_the_lines_of_a_string_that_is_indented_are_edits():
+    text = '    text = """\n' + "".join(f"    word {n}\n" for n in range(30)) + '    """\n'
+    deeper = "".join(f"    {line}" for line in text.splitlines(keepends=True))
+    assert "move" not in Planned({"a.py": f"def a():\n{text}"}, {"a.py": f"def a():\n    if b:\n{deeper}"}).whys
+
+
+def test_indented_code_is_drawn_as_it_now_stands(repo):
+    repo.change(*wrapped())
+    repo.plan()
+    shown = repo.run("show").stdout
+    assert "changed only in indentation" in shown
+    assert ("total_20" in shown, "moved" in shown) == (False, False)
 
 
 @pytest.mark.parametrize(("origin", "landing"), [("a.py", "tests/test_a.py"), ("tests/test_a.py", "a.py")])
@@ -148,3 +235,12 @@ def test_an_inline_test_moves_with_its_doc_comment():
     test = "/// Weighs each part.\n#[test]\nfn weighs() {\n" + body + "}\n"
     planned = Planned({"src/a.rs": "use a::b;\n\n" + test}, {"src/a.rs": "use a::b;\n", "src/c.rs": test})
     assert "let part_7 = weigh(rows, 7);" in planned.lines("skip", "new")
+
+
+def test_a_bracket_that_git_keeps_at_one_end_of_a_move_is_read():
+    steps = "".join(f"        step_{n}(data);\n" for n in range(30))
+    old = f"fn run(data: u8) {{\n    if data > 0 {{\n{steps}        unlock(data);\n    }}\n}}\n"
+    new = old.replace("        unlock(data);\n", "")
+    planned = Planned({"a.rs": old, "b.rs": "fn other() {\n    gone();\n}\n"}, {"b.rs": new})
+    assert all(hunk.moved_with for hunk in planned.plan.hunks if hunk.why == "move")
+    assert "move" in planned.whys

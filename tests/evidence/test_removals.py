@@ -68,9 +68,50 @@ def test_a_name_in_a_file_that_is_not_committed_counts(repo):
     assert "removal" not in {hunk["why"] for hunk in repo.plan("HEAD")["hunks"]}
 
 
-def test_decorators_are_part_of_the_header():
-    planned = removed(f'# It is no longer needed here.\n@app.route(\n    "/health",\n)\n@public\n{LEGACY}')
-    assert read(planned) == ["@app.route(", '"/health",', ")", "@public", HEAD]
+def body(indent, end=";"):
+    return steps(indent=indent, end=end)
+
+
+@pytest.mark.parametrize(
+    ("path", "kept", "text"),
+    [
+        ("a.py", KEPT, f'@app.route(\n    "/health",\n)\n{LEGACY}'),
+        ("a.py", KEPT, f"def __getattr__(order):\n{steps()}"),
+        ("a.py", KEPT, f"class Legacy(Command):\n    def legacy(self):\n{body(' ' * 8, '')}"),
+        ("a.py", KEPT, f"class Legacy:\n    @receiver(saved)\n    def _legacy(self):\n{body(' ' * 8, '')}"),
+        ("a.go", "package a\n", f"func init() {{\n{steps()}}}\n"),
+        ("a.go", "package a\n", f"//export legacy\nfunc legacy() {{\n{steps()}}}\n"),
+        ("a.go", "package a\n\ntype T int\n", f"func (t T) MarshalJSON() {{\n{steps()}}}\n"),
+        ("a.js", "let a\n", f"export default function legacy(order) {{\n{steps()}}}\n"),
+        ("a.ts", "let a\n", f"class Legacy extends Base {{\n  legacy() {{\n{body('    ')}  }}\n}}\n"),
+        ("a.rs", "use a::A;\n", f"#[no_mangle]\nfn legacy() {{\n{body('    ')}}}\n"),
+        ("a.c", "int a;\n", f"static void __attribute__((constructor)) legacy(void) {{\n{body('    ')}}}\n"),
+        ("a.c", "int a;\n", "enum legacy {\n" + "".join(f"  STEP_{n},\n" for n in range(12)) + "};\n"),
+        ("A.java", "class A {}\n", f"class Legacy {{\n  static void main(String[] a) {{\n{body('    ')}  }}\n}}\n"),
+        ("a.kt", "val a = 1\n", f"@Bean fun legacy() {{\n{steps()}}}\n"),
+        ("a.tf", "locals {}\n", 'resource "bucket" "old" {\n' + "".join(f"  k{n} = 1\n" for n in range(12)) + "}\n"),
+    ],
+)
+def test_code_that_can_run_without_being_named_is_read(path, kept, text):
+    assert removed(text, path, kept).whys == {None}
+
+
+@pytest.mark.parametrize(
+    ("path", "top", "head", "bottom", "is_skipped"),
+    [
+        ("a.py", "class A:\n    x = 1\n", "    def _legacy(self):", "", True),
+        ("a.py", "class A:\n    x = 1\n", "    def legacy(self):", "", False),
+        ("a.py", "class A:\n    x = 1\n", "    def __eq__(self, order):", "", False),
+        ("a.py", "class A(Form):\n    x = 1\n", "    def _legacy(self):", "", False),
+        ("A.java", "class A {\n  int x;\n", "  private void legacy() {", "}\n", True),
+        ("A.java", "class A {\n  int x;\n", "  public void legacy() {", "}\n", False),
+        ("a.rs", "impl A {\n  const X: u8 = 1;\n", "  fn legacy(&self) {", "}\n", True),
+        ("a.rs", "impl Read for A {\n  const X: u8 = 1;\n", "  fn legacy(&self) {", "}\n", False),
+    ],
+)
+def test_a_method_of_a_type_that_stays_is_read_unless_nothing_else_can_call_it(path, top, head, bottom, is_skipped):
+    method = f"{head}\n{body(' ' * 8)}" + ("  }\n" if bottom else "")
+    assert ("removal" in Planned({path: top + method + bottom}, {path: top + bottom}).whys) == is_skipped
 
 
 def test_a_decorator_that_stays_for_the_next_function_keeps_the_removal_read():
@@ -118,13 +159,6 @@ def test_a_function_of_which_a_line_stays_is_read():
     assert planned.whys == {None}
 
 
-def test_the_methods_of_a_class_that_is_still_named_are_judged_one_by_one():
-    methods = "".join(f"    def {name}(self):\n{steps(indent=' ' * 8, name=name)}" for name in ("send", "drop"))
-    planned = removed(f"class Client:\n{methods}", others={"b.py": "Client().send()\n"})
-    assert "send_7(order)" in read(planned)
-    assert "drop_7(order)" not in read(planned)
-
-
 def test_a_method_outside_its_type_goes_with_the_type():
     text = f"type Old struct{{}}\n\nfunc (o Old) Close() {{\n{steps()}}}\n"
     planned = removed(text, "a.go", "package a\n", {"b.go": "package a\n\nfunc f() { file.Close() }\n"})
@@ -143,18 +177,22 @@ def test_a_deleted_file_is_read_by_its_outline_and_its_statements():
     assert read(Planned({"old.py": text}, {})) == ["register_hooks()", HEAD]
 
 
-@pytest.mark.parametrize(
-    ("path", "part", "outline"),
-    [
-        ("old.yaml", "part_%s:\n" + "".join(f"  key_{n}: 1\n" for n in range(12)), "part_%s:"),
-        ("old.md", "# Part %s\n" + "Some words.\n" * 12, "# Part %s"),
-    ],
-)
-def test_deleted_data_and_prose_are_read_by_their_outline_unless_the_file_is_named(path, part, outline):
-    before = {path: part % "a" + (part % "b").replace("1", "2").replace("Some", "More")}
-    assert read(Planned(before, {})) == [outline % "a", outline % "b"]
-    named = {"a.py": f'load("{path}")\n'}
+def test_an_import_for_its_effect_in_a_deleted_file_is_read():
+    text = f'package a\n\nimport (\n\t"os"\n\t_ "example.com/driver"\n)\n\nfunc legacy() {{\n{steps()}}}\n'
+    assert '_ "example.com/driver"' in read(Planned({"old.go": text}, {}))
+
+
+def test_a_deleted_document_is_read_by_its_outline_unless_it_is_still_named():
+    before = {"old.md": "# Part a\n" + "Some words.\n" * 12 + "# Part b\n" + "More words.\n" * 12}
+    assert read(Planned(before, {})) == ["# Part a", "# Part b"]
+    named = {"a.py": 'load("old.md")\n'}
     assert Planned(before | named, named).whys == {None}
+
+
+def test_deleted_data_is_read_unless_it_goes_with_the_code_that_named_it():
+    data = {"old.yaml": "part:\n" + "".join(f"  key_{n}: 1\n" for n in range(12))}
+    assert Planned(data, {}).whys == {None}, "a tool may find it by its folder"
+    assert read(Planned(data | {"old.py": 'load("old.yaml")\n'}, {})) == ['load("old.yaml")', "part:"]
 
 
 def rewritten(body):
@@ -181,3 +219,50 @@ def test_a_key_that_is_lost_when_data_changes_its_format_is_read():
     old = "limits:\n" + "".join(f"  {key}: 1\n" for key in [*keys, "verify"])
     new = "[limits]\n" + "".join(f"{key} = 1\n" for key in keys)
     assert "verify: 1" in read(Planned({"old.yaml": old}, {"new.toml": new}))
+
+
+CHECKED = f"{HEAD}\n{GUARD}{steps()}"
+
+
+@pytest.mark.parametrize("after", ["    other(item)\n", ""])
+def test_a_function_whose_caller_stays_is_read(after):
+    caller = "def caller(item):\n    first()\n%s"
+    before = {"a.py": f"{KEPT}\n\n{CHECKED}", "b.py": caller % "    legacy(item)\n"}
+    assert GUARD.strip() in read(Planned(before, {"a.py": KEPT, "b.py": caller % after}))
+
+
+def test_a_function_that_goes_with_its_callers_and_imports_is_skipped():
+    caller = f"def caller(item):\n    legacy(item)\n{steps(name='other')}"
+    before = {"a.py": f"{KEPT}\n\n{CHECKED}", "b.py": f"from a import kept, legacy\n\nkept()\n\n\n{caller}"}
+    planned = Planned(before, {"a.py": KEPT, "b.py": "from a import kept\n\nkept()\n"})
+    assert GUARD.strip() in planned.lines("skip", "old")
+
+
+def test_the_helper_of_a_function_that_was_rewritten_is_read():
+    middle = "def middle(item):\n    return legacy(item)\n"
+    before = {"a.py": f"{KEPT}\n\n{CHECKED}\n\n{middle}", "b.py": "def top():\n    middle(1)\n"}
+    assert GUARD.strip() in read(Planned(before, {"a.py": KEPT, "b.py": "def top():\n    other(1)\n"}))
+
+
+def test_a_function_of_which_one_telling_line_turns_up_is_read():
+    before = {"a.py": f"{KEPT}\n\n{CHECKED}    charge(order, card_of(order))\n", "b.py": "def top(order):\n    go()\n"}
+    after = {"a.py": KEPT, "b.py": before["b.py"] + "    charge(order, card_of(order))\n"}
+    assert GUARD.strip() in read(Planned(before, after))
+
+
+def test_a_function_that_is_split_among_files_is_read():
+    parts = {f"p{n}.py": f"def part_{n}(item):\n    return step_{n}(item) or step_{n + 6}(item)\n" for n in range(6)}
+    assert GUARD.strip() in read(Planned({"a.py": f"{KEPT}\n\n{CHECKED}"}, {"a.py": KEPT} | parts))
+
+
+def test_a_rewritten_function_is_read_just_before_its_successor(repo):
+    modern = "def modern(item):\n" + "".join(f"    item = step_{n}(item, {n})\n" for n in range(12))
+    others = {f"{name}/other.py": f"def {name}():\n{steps(40, name=name)}" for name in ("b", "m", "z")}
+    repo.change({"a/old.py": f"{KEPT}\n\n{CHECKED}"}, {"a/old.py": KEPT, "x/new.py": modern} | others)
+    plan = repo.plan()
+    [old] = [hunk for hunk in plan["hunks"] if hunk["successor"]]
+    [new] = [hunk for hunk in plan["hunks"] if hunk["path"] == "x/new.py"]
+    order = [name for step in plan["reading_plan"] for name in step["hunk_ids"]]
+    assert (old["successor"], old["class_id"]) == (new["id"], new["class_id"])
+    assert order.index(new["id"]) == order.index(old["id"]) + 1
+    assert "replaced by modern at x/new.py:1" in repo.run("show").stdout

@@ -38,3 +38,23 @@ def test_a_file_that_goes_its_own_way_is_read(repo, old, new):
 def test_files_that_change_role_together_are_each_read(repo):
     hunks = renames(repo, {f"tests/{name}.py": f"checks/{name}.py" for name in "abc"})
     assert {hunk.action for hunk in hunks.values()} == {"read"}
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "target", "is_broken"),
+    [
+        ("a.js", 'import config from "../config.js"', "config.ts", True),
+        ("a.js", 'const config = require("../config")', "config/index.js", True),
+        ("a.py", "from ..config import LIMIT", "config.py", True),
+        ("a.c", '#include "../config.h"', "config.h", True),
+        ("a.md", "See [the guide](../guide.md).", "guide.md", True),
+        ("a.js", 'import other from "./other.js"', "config.js", False),
+        ("a.js", 'import built from "../dist/built.js"', "config.js", False),
+    ],
+)
+def test_a_relative_path_that_a_move_breaks_gets_a_notice(repo, name, line, target, is_broken):
+    files = {name: f"\n{line}\n", "other.js": "export default 1\n"}
+    before = {f"shop/{path}": text for path, text in files.items()}
+    repo.change(before | {target: "\n"}, dict.fromkeys(before) | {f"src/{path}": text for path, text in before.items()})
+    notices = [(notice["kind"], notice["path"], notice["line"]) for notice in repo.plan()["notices"]]
+    assert notices == ([("dangling_reference", f"src/shop/{name}", 2)] if is_broken else [])

@@ -20,10 +20,11 @@ class Part(NamedTuple):
 
 
 def parts_of(shapes: Iterable[ShapeClass], classification: Classification) -> list[Part]:
-    """In path order. A class that spans files counts for the first."""
+    """In path order. A class that spans files counts for that of its new code."""
     by_file: dict[int, list[ShapeClass]] = defaultdict(list)
     for shape in shapes:
-        by_file[shape.hunks[0].file].append(shape)
+        first = next((hunk for hunk in shape.hunks if not hunk.successor), shape.hunks[0])
+        by_file[first.file].append(shape)
     return [_part(file, held, classification) for file, held in sorted(by_file.items())]
 
 

@@ -112,6 +112,9 @@ def _move_labels(topic: Topic, classification: Classification, outliner: Outline
         yield from [topic.classes[0].summary] * (len(topic.classes) == 1)
         yield from (f"Move {len(hunks):,} files to {place}" for place in where)
         return
+    if all(hunk.id in hunk.moved_with for hunk in hunks):
+        yield from (f"Indentation in {place}" for place in where)
+        return
     sizes: Counter[str] = Counter()
     for hunk in hunks:
         sizes.update(dict.fromkeys((hunk.defines or hunk.removes)[:1], hunk.span.size))

@@ -1,0 +1,74 @@
+"""A file that changes folder, and keeps a relative path that then leads nowhere."""
+
+import posixpath
+from collections.abc import Iterable, Iterator
+
+from differential.model.change import Change, FileChange
+from differential.model.codebase import Codebase
+from differential.model.patterns import lazy
+from differential.model.plan import Location, Notice
+from differential.text import decode, split_lines
+
+# In quotes, in a link, or after a space, as in a shell script.
+_PATH = lazy(rb"""(?<=["'`(\s=/])(?<!\./)\.\.?/[\w./@+-]*""")
+_PYTHON_IMPORT = lazy(rb"^\s*from (\.+)([\w.]+) import\b")
+
+
+def broken_paths(change: Change, codebase: Codebase) -> list[Notice]:
+    """One notice, with every place."""
+    moved = {file.old.path: file for file in change.files if _changes_folder(file)}
+    if not moved or change.paths:  # With `--path`, what it leads to may have moved too.
+        return []
+    in_base = set(codebase.base_paths())
+    in_head = in_base - {file.old.path for file in change.files}
+    in_head |= {file.path for file in change.files if file.status != "deleted"}
+    before, after = _targets(in_base), _targets(in_head)
+    found = []
+    for version in codebase.base_files(moved.__contains__):
+        file = moved[version.path]
+        old_lines = split_lines(version.data)
+        kept = set(old_lines)
+        # A file that is only renamed is not read with the change.
+        for number, line in enumerate(file.new.lines if file.spans else old_lines, 1):
+            for path in _relative_paths(line) if line in kept else ():
+                if _target(file.old.path, path) in before and _target(file.path, path) not in after:
+                    found.append((path, Location(path=file.path, line=number), decode(line)))
+    if not found:
+        return []
+    path, first, text = found[0]
+    message = f"still refers to {path}, which is not there from its new folder"
+    others = [place for _, place, _ in found[1:]]
+    return [
+        Notice(kind="dangling_reference", message=message, path=first.path, line=first.line, also_at=others, text=text)
+    ]
+
+
+def _changes_folder(file: FileChange) -> bool:
+    return not file.binary and posixpath.dirname(file.old.path) != posixpath.dirname(file.path)
+
+
+def _relative_paths(line: bytes) -> Iterator[str]:
+    yield from map(decode, _PATH.findall(line))
+    if found := _PYTHON_IMPORT.match(line):
+        dots, module = map(decode, found.groups())
+        yield "../" * (len(dots) - 1) + module.replace(".", "/")
+
+
+def _target(source: str, path: str) -> str:
+    """Without its suffix, which an import may leave out, or give as `.js` for a `.ts` file."""
+    return _without_suffix(posixpath.normpath(posixpath.join(posixpath.dirname(source), path)))
+
+
+def _targets(paths: Iterable[str]) -> set[str]:
+    """Each file, and each folder above one."""
+    found = {"."}
+    for path in paths:
+        while path and path not in found:
+            found.add(path)
+            path = posixpath.dirname(path)
+    return set(map(_without_suffix, found))
+
+
+def _without_suffix(path: str) -> str:
+    folder, name = posixpath.split(path)
+    return posixpath.join(folder, name.partition(".")[0] or name)
