@@ -187,7 +187,8 @@ def _cut(review: Review, parts: Mapping[str, Sequence[Part]], seen: Seen) -> Rev
 
     hunks: list[Hunk] = []
     for hunk in plan.hunks:
-        links = {"shown_by": renamed(hunk.shown_by), "moved_with": renamed(hunk.moved_with)}
+        successor = hunk.successor and ids[hunk.successor][0]
+        links = {"shown_by": renamed(hunk.shown_by), "moved_with": renamed(hunk.moved_with), "successor": successor}
         own = [_fields(hunk, part, seen.of(hunk.path), starts) for part in parts.get(hunk.id, ())] or [{}]
         named = zip(ids[hunk.id], own, strict=True)
         hunks += (hunk.model_copy(update={"id": name, **links, **fields}) for name, fields in named)
