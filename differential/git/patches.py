@@ -22,6 +22,7 @@ _MAIL = re.compile(rb"(From [^\n]*\n)?(?:[\w-]+:[^\n]*\n(?:[ \t][^\n]*\n)*)*?Sub
 _START = re.compile(rb"^(?:diff --git |--- [^\n]*\n\+\+\+ )[^\n]*", re.MULTILINE)
 _FILE = re.compile(rb"^(?=diff --git )", re.MULTILINE)
 _BLOBS = re.compile(rb"^index ([0-9a-f]+)\.\.([0-9a-f]+)", re.MULTILINE)
+_PADDED_HEADER = re.compile(rb"^index [0-9a-f]+\.\.[0-9a-f]+(?: \d+)?[ \t]+$", re.MULTILINE)
 _BASE = re.compile(rb"^base-commit: ([0-9a-f]{40,64})$", re.MULTILINE)
 _NO_PREFIX = re.compile(rb"^diff --git (.+) \1$", re.MULTILINE)
 _CONTEXT = re.compile(rb"^@@ .*\n(?:[-+\\].*\n)*+ ", re.MULTILINE)
@@ -60,15 +61,17 @@ def apply_patch(repository: Repository, data: bytes, name: str, revisions: Seque
         base, target = _base_and_target(repository, whole, name, revisions)
         commit, index = base and lookup(repository, base), {"GIT_INDEX_FILE": str(folder / "index")}
         repository.run(*aside(folder), "read-tree", base or "--empty", env=index)
+        remark = ""
         for patch in patches:
-            _apply(repository, patch, folder, f'"{patch.subject}" in {name}' if patch.subject else name, base)
+            if not _apply(repository, patch, folder, f'"{patch.subject}" in {name}' if patch.subject else name, base):
+                remark = " (edited or truncated)"  # One that is cut between two hunks is still a patch.
             tree = repository.run(*aside(folder), "write-tree", env=index).decode().strip()
             commit = _commit(repository, tree, commit, patch._replace(subject=patch.subject or name))
     assert commit
     # A plain diff claims nothing, so its head is a tree, which has no commits to list.
     head = commit if is_mail else tree
     _keep(repository, base, head)
-    return Comparison(base, head, target, f"{name} on {base[:10] if base else 'nothing'}")
+    return Comparison(base, head, target, f"{name}{remark} on {base[:10] if base else 'nothing'}")
 
 
 def is_patch(repository: Repository, head: str) -> bool:
@@ -94,6 +97,10 @@ def _kept(repository: Repository) -> dict[Path, bytes]:
 
 
 def _refuse_other_text(data: bytes, name: str, is_mail: bool) -> None:
+    if b"\r" in data and b"\n" not in data:
+        raise UsageError(f"The lines of {name} end in a carriage return alone, which git cannot read.", _SAVE_AGAIN)
+    if _PADDED_HEADER.search(data):
+        raise UsageError(f"Spaces were added to the ends of the lines in {name}, as by a terminal.", _SAVE_AGAIN)
     if is_mail or _START.search(data):
         return
     if b"\x1b[" in data:
@@ -142,8 +149,8 @@ def _mails(repository: Repository, mailbox: _Patch, folder: Path, name: str) -> 
             raise _cut_short(name)
 
 
-def _apply(repository: Repository, patch: _Patch, folder: Path, name: str, base: str | None) -> None:
-    """Where git would not notice that a patch was cut or altered, it must give the very blobs that it names."""
+def _apply(repository: Repository, patch: _Patch, folder: Path, name: str, base: str | None) -> bool:
+    """Return whether it gives the blobs that it names. It must, if it shows other signs of being cut or altered."""
     diff, index = patch.diff, {"GIT_INDEX_FILE": str(folder / "index")}
     last_file, unended = _FILE.split(diff)[-1], diff.rpartition(b"\n")[2]
     has_hunks, last_blobs = b"\n@@ " in last_file, _BLOBS.search(last_file)
@@ -154,16 +161,18 @@ def _apply(repository: Repository, patch: _Patch, folder: Path, name: str, base:
         diff += b"\n"
     if patch.was_converted:
         diff = b"".join(_with_own_line_ends(repository, file) for file in _FILE.split(diff))
-    may_be_cut = unended.startswith(b"+") if has_hunks else last_blobs is not None
-    before = repository.run("ls-files", "--stage", env=index) if patch.was_converted else b""
+    before = repository.run("ls-files", "--stage", env=index)
     _git_apply(repository, diff, folder, name, base, is_ended=not unended)
-    after = repository.run("ls-files", "--stage", env=index) if patch.was_converted or may_be_cut else b""
+    after = repository.run("ls-files", "--stage", env=index)
+    may_be_cut = unended.startswith(b"+") if has_hunks else last_blobs is not None
     if may_be_cut and not (last_blobs and _lists(after, last_blobs[2])):
         raise _cut_short(name)
     # On another version of a file, the result is rightly another blob.
-    if patch.was_converted and any(_lists(before, old) and not _lists(after, new) for old, new in _BLOBS.findall(diff)):
+    is_as_made = all(_lists(after, new) for old, new in _BLOBS.findall(diff) if _lists(before, old))
+    if patch.was_converted and not is_as_made:
         message = f"Line ends or characters in {name} were changed when it was saved, as by PowerShell's >."
         raise DifferentialError(message, _SAVE_AGAIN)
+    return is_as_made
 
 
 def _lists(index: bytes, id: bytes) -> bool:

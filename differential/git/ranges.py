@@ -17,7 +17,7 @@ _DEEPEN = "Deepen this shallow clone with `git fetch --unshallow`, or check it o
 _REMOTES = ("upstream", "origin")
 _USUAL_BRANCHES = ("main", "master", "trunk", "develop")
 # A checkout of one of these has no .git, so git takes it for a folder of whatever repository is around it.
-_OTHER_SYSTEMS = {".jj": "Jujutsu", ".hg": "Mercurial", ".sl": "Sapling"}
+_OTHER_SYSTEMS = {".jj": "Jujutsu", ".hg": "Mercurial", ".sl": "Sapling", ".svn": "Subversion", ".pijul": "Pijul"}
 _FROM_HEAD = re.compile(r"(HEAD|@)?([~^:].*)?|(HEAD)?@\{.*")  # An empty side of a range is HEAD too.
 
 

@@ -223,7 +223,7 @@ def test_any_range_gives_objects_or_an_error_for_people(forked, revisions):
             assert forked.git("cat-file", "-t", side) in ("commit", "tree")
 
 
-@pytest.mark.parametrize("marker", [".jj", ".hg", ".sl"])
+@pytest.mark.parametrize("marker", [".jj", ".hg", ".svn"])
 def test_another_systems_checkout_is_not_mistaken_for_the_one_around_it(forked, marker):
     forked.write({f"work/a/{marker}/repo": "", "work/a/src/start": "6\n", f"{marker}/repo": ""})
     inside = forked.path / "work/a/src"

@@ -213,6 +213,24 @@ def test_a_patch_that_is_cut_between_the_lines_of_a_header_is_refused(change, be
         head_of(change, data[: data.rindex(b"\n" + before) + 1])
 
 
+@pytest.mark.parametrize("before", [b"@@ -", b"\\ No newline"])
+def test_a_patch_that_is_cut_where_it_could_end_is_planned_with_a_remark(repo, before):
+    middle = "".join(f"{n}\n" for n in range(9))
+    repo.change({"a": f"a\n{middle}z\n"}, {"a": f"b\n{middle}y"}).git("checkout", "-q", "main")
+    data = diff(repo)
+    whole, cut = (
+        plan(repo, "--patch", "-", stdin=each)["source"]["description"] for each in (data, data[: data.rindex(before)])
+    )
+    assert "truncated" in cut and "truncated" not in whole
+
+
+@pytest.mark.parametrize("make", [diff, mailbox])
+@pytest.mark.parametrize(("line_end", "cause"), [(b"\r", "carriage return"), (b"  \n", "Spaces were added")])
+def test_changed_line_ends_are_named_as_the_cause(change, make, line_end, cause):
+    with pytest.raises(DifferentialError, match=cause):
+        head_of(change, make(change).replace(b"\n", line_end))
+
+
 def test_a_patch_that_is_cut_inside_a_character_is_refused(change):
     with pytest.raises(DifferentialError, match="truncated"):
         head_of(change, as_powershell_saves(diff(change))[:-1])
