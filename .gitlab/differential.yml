@@ -16,7 +16,7 @@ differential:
     # Opening a request starts no branch pipeline, so a branch is planned before it has one.
     - if: $CI_COMMIT_BRANCH && $CI_COMMIT_BRANCH != $CI_DEFAULT_BRANCH && $CI_COMMIT_REF_PROTECTED != "true"
   variables:
-    DIFFERENTIAL_PACKAGE: git+https://github.com/OWNER/differential@v0.1.0
+    DIFFERENTIAL_PACKAGE: git+https://github.com/OWNER/differential@COMMIT
     DIFFERENTIAL_OPTIONS: ""
   # The runner warns of a cache under .git, so the reply cache is moved there and back.
   cache:

@@ -155,6 +155,12 @@ def test_the_hook_plans_what_is_being_committed(repo):
     assert (done.returncode, "1 file · 2 lines" in done.stderr.decode()) == (0, True), done.stderr
 
 
+def test_no_recipe_names_a_tag():
+    """The project has none."""
+    text = "".join(page.read_text() for page in [ROOT / ".gitlab/differential.yml", *ROOT.glob("docs/*.md")])
+    assert set(re.findall(r"/differential(?:@|\s+rev: )(\S+)", text)) == {"COMMIT"}
+
+
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on the PATH")
 def test_the_workflows_and_the_docs_examples_pass_actionlint(repo):
     """The examples are pointed at the action beside them, so that their inputs are checked too."""
