@@ -61,7 +61,7 @@ def test_an_installed_package_plans_and_reviews(package, repo, tmp_path):
     assert "a.py" in succeed(program, "plan", "--format", "html", **there)  # Which needs the package's data files.
     assert succeed(program, "skill", **there).startswith("---\nname: differential")
 
-    if not shutil.which("tmux") and not os.environ.get("CI"):
+    if os.name == "nt" or not (shutil.which("tmux") or os.environ.get("CI")):
         pytest.skip("`plan` works, but `review` needs tmux, which is not installed.")
     with Tmux(repo.path, "review", program=["env", "PYTHONPATH=", program]) as tmux:
         tmux.wait_for("x = 2")

@@ -24,7 +24,7 @@ def prepare_streams() -> None:
         if stream is None:  # Closed by the caller, as with `>&-`.
             setattr(sys, name, open(os.devnull, "w", encoding="utf-8", errors="backslashreplace"))  # noqa: SIM115
         elif isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(errors="backslashreplace", newline="\n")  # On Windows, `$(…)` would keep a return.
 
 
 def say(message: str) -> None:

@@ -53,7 +53,7 @@ def import_tree(repo, branch, files):
             stream.append(b"M 160000 %b %b\n" % (data, name))
         else:
             stream.append(b"M %b inline %b\ndata %d\n%b\n" % (mode.encode(), name, len(data), data))
-    repo.git("fast-import", "--quiet", "--force", stdin=b"".join(stream))
+    repo.git("-c", "core.protectNTFS=false", "fast-import", "--quiet", "--force", stdin=b"".join(stream))
 
 
 def between(repo, before, after):

@@ -12,11 +12,10 @@ CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", 
 
 @pytest.fixture(scope="module")
 def browser():
-    if CHROMIUM is None:
-        reason = "The page's tests need Chromium on PATH."
-        pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+    if CHROMIUM is None and not os.environ.get("CI"):
+        pytest.skip("The page's tests need Chromium on PATH.")
+    with sync_playwright() as playwright:  # On macOS and Windows, Chrome is not on the PATH.
+        yield playwright.chromium.launch(executable_path=CHROMIUM, channel=None if CHROMIUM else "chrome")
 
 
 @pytest.fixture

@@ -45,6 +45,8 @@ CHANGES = {
         {"new.py": "".join(FUNCTIONS).upper().replace("DEF", "def")},
     ),
 }
+if os.name == "nt":  # Git there refuses such names, even in the index.
+    del CHANGES["odd paths"]
 
 
 def scattered(repo, *revisions, backwards=False):

@@ -33,6 +33,7 @@ def editor(tmp_path, monkeypatch):
     return install
 
 
+@needs_a_shell
 @pytest.mark.skipif(not shutil.which("tmux") and not os.environ.get("CI"), reason="tmux is not installed.")
 def test_a_review_in_tmux(demo, editor):
     arguments = editor("vi", 'echo "Editing now"; read line; sed -i.bak s/3000/300/ "$2"; rm "$2.bak"')
