@@ -33,15 +33,6 @@ class Declaration(NamedTuple):
     is_titled: bool = False  # It has no name that code could use: a test's block, or a rule of a style sheet.
     offset: int = 0  # The byte at which its name starts.
 
-    @property
-    def is_removable(self) -> bool:
-        return self.is_whole and not self.is_titled
-
-    @property
-    def known_by(self) -> tuple[str, ...]:
-        """Nothing can use it without each of these names."""
-        return (self.name, self.owner) if self.owner else (self.name,)
-
 
 def declarations_in(tree: Tree, ranges: Sequence[Range]) -> list[Declaration]:
     """Those that overlap these ranges of lines, each before the ones inside it."""

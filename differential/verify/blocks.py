@@ -7,11 +7,12 @@ from typing import NamedTuple
 from differential.model.change import NEW, OLD
 from differential.model.classes import Hunk
 from differential.model.proof import Copy, Lines, Move, Removal, Rename
-from differential.model.tokens import Token, first_level, has_words, is_comment, is_name, join, relative, split
+from differential.model.tokens import Token, first_level, has_words, is_comment, is_name, relative, split
 from differential.model.vouching import Provenance, Rank, may_vouch
 from differential.syntax.declarations import declarations_in, outline_of
+from differential.syntax.hooks import needed_names
 from differential.syntax.nodes import preamble_of
-from differential.syntax.parsed import Parser
+from differential.syntax.parsed import ParsedFile, Parser
 from differential.verify import raw
 from differential.verify.replay import Replay, Text, are_in_order, original_text, spelling, text_of
 
@@ -51,9 +52,9 @@ def move_faults(replay: Replay, move: Move) -> Iterator[str]:
 
     origin, landing = (list(_moved_lines(replay, end)) for end in ends)
     for end_lines in (origin, landing):
-        hunks = [line.hunk for line in end_lines if line.hunk and line.hunk.proof in (None, move)]
-        if not hunks or hunks[0].proof:
-            yield "an end does not show its first line"
+        hunks = [line.hunk for line in end_lines if line.hunk and (line.hunk.proof is move or _is_drawn(line.hunk))]
+        if not hunks or hunks[0].proof or hunks[-1].proof:
+            yield "an end does not show its first and its last line"
     for old, new in zip(origin, landing, strict=False):
         if not (may_vouch(old.provenance, new.provenance) and may_vouch(new.provenance, old.provenance)):
             yield "its ends may not vouch for each other"
@@ -61,6 +62,29 @@ def move_faults(replay: Replay, move: Move) -> Iterator[str]:
         is_paired = all(hunk and hunk.proof in (None, move) for hunk in (old.hunk, new.hunk))
         if is_skipped and has_words(old.tokens) and not is_paired:
             yield "a line did not leave its origin, or is counted twice"
+
+
+def indentation_faults(parser: Parser, move: Move) -> list[str]:
+    """For a move that stays in place. The lexer has no part in it."""
+    faults = []
+    old, new = parser[move.old_file][OLD], parser[move.new_file][NEW]
+    olds = [line for span in move.stretches for line in span.on(OLD)]
+    news = [line for span in move.stretches for line in span.on(NEW)]
+    if not raw.is_shifted([old.lines[line] for line in olds], [new.lines[line] for line in news]):
+        faults.append("its lines are not all indented by the same amount")
+    if any(_starts_in_a_string(new, line) for line in news):
+        faults.append("it indents a line of a string")
+    return faults
+
+
+def _starts_in_a_string(file: ParsedFile, line: int) -> bool:
+    start = file.starts[line]
+    return any(node.type in file.language.strings and node.start_byte < start for node in file.path_to(start))
+
+
+def _is_drawn(hunk: Hunk) -> bool:
+    """It is read with its context."""
+    return not (hunk.proof or hunk.listed)
 
 
 class _MovedLine(NamedTuple):
@@ -82,7 +106,7 @@ def drawn_at_landing(replay: Replay, move: Move) -> set[Lines]:
     """The old lines that are drawn as removed where the move lands, one by one."""
     origin, landing = replay.version(OLD, move.old_file), replay.version(NEW, move.new_file)
     hunks = replay.finder.holding(Lines(NEW, move.new_file, 0, len(landing.starts)))
-    originals = [hunk.original for hunk in hunks if hunk.original and not (hunk.proof or hunk.listed)]
+    originals = [hunk.original for hunk in hunks if hunk.original and _is_drawn(hunk)]
     return {
         Lines(OLD, move.old_file, line, line + 1)
         for original in originals
@@ -200,11 +224,11 @@ def removable_lines(parser: Parser, proof: Removal) -> frozenset[int]:
     if proof.name == posixpath.basename(change.path) and file.language.content in ("data", "prose"):
         has_outline = set(proof.headers).issuperset(outline_of(declarations))
         return frozenset(lines) if change.status == "deleted" and has_outline else nothing
-    found = next((each for each in declarations if (each.first, each.stop) == (proof.first, proof.stop)), None)
-    if not (found and found.is_removable and proof.name in found.known_by):
-        return nothing
-    removed = {line for span in change.spans for line in span.on(OLD)}
-    tokens = {line: join(lexed.tokens) for line, lexed in zip(lines, file.lexed(proof.first, proof.stop), strict=True)}
-    header = {line for line in range(found.first, found.head + 1) if tokens[line] and not is_comment(tokens[line])}
-    is_gone = all(line in removed or not has_words(tokens[line]) for line in lines)
-    return frozenset(lines) if is_gone and header.issubset(proof.headers) else nothing
+    for found in declarations:
+        if (found.first, found.stop) == (proof.first, proof.stop) and proof.name in needed_names(file, found):
+            removed = {line for span in change.spans for line in span.on(OLD)}
+            tokens = text_of(parser, Lines(OLD, proof.file, proof.first, proof.stop)).tokens
+            header = {line for line, joined in tokens.items() if line <= found.head and not is_comment(joined)}
+            is_gone = all(line in removed or not has_words(joined) for line, joined in tokens.items())
+            return frozenset(lines) if is_gone and header.issubset(proof.headers) else nothing
+    return nothing

@@ -28,6 +28,7 @@ from differential.verify.blocks import (
     copy_faults,
     drawn_at_landing,
     end_of,
+    indentation_faults,
     move_faults,
     removable_lines,
     removal_faults,
@@ -63,6 +64,11 @@ def _move_of(proof: Proof) -> Move | None:
     if isinstance(proof, Format | Repeat):
         return proof.site.move
     return proof if isinstance(proof, Move) else None
+
+
+def _is_in_place(hunks: Sequence[Hunk]) -> bool:
+    """Of a move. Its old and new lines share a hunk, so the reader is shown one end only."""
+    return any(hunk.span.on(OLD) and hunk.span.on(NEW) for hunk in hunks)
 
 
 def _faults_found(check: Iterable[str]) -> tuple[str, ...]:
@@ -115,6 +121,8 @@ def _questions(proof: Proof, hunks: Sequence[Hunk]) -> Iterator[tuple[int, Quest
         case Removal(file, first, stop):
             texts.append(Lines(OLD, file, first, stop))
             yield file, (removable_lines, proof)
+        case Move() if _is_in_place(hunks):
+            yield proof.new_file, (indentation_faults, proof)
         case Move() | Rename() | Generated():
             pass
         case _:
@@ -177,7 +185,8 @@ def _faults(replay: Replay, proof: Proof, hunks: Sequence[Hunk]) -> Iterator[str
         case Removal():
             yield from removal_faults(replay, proof, hunks)
         case Move():
-            pass  # Each move is checked once, for itself and for the edits inside it.
+            if _is_in_place(hunks):  # What holds for any move is checked once, for it and the edits inside it.
+                yield from replay.answer(indentation_faults, proof)
         case Rename():
             yield from rename_faults(replay, proof, hunks)
         case Generated():

@@ -39,6 +39,13 @@ def differs_only_by(old: bytes, new: bytes, edits: Iterable[tuple[bytes, bytes]]
     return any(old[end:] == new[end + growth :] for end in ends)
 
 
+def is_shifted(old: Iterable[bytes], new: Iterable[bytes]) -> bool:
+    """Each line that is more than layout gained as much indentation as the others, and is otherwise the same."""
+    olds, news = (list(filter(without_layout, lines)) for lines in (old, new))
+    shifts = {len(after) - len(before) for before, after in zip(olds, news, strict=False)}
+    return len(shifts) == 1 and list(map(bytes.lstrip, olds)) == list(map(bytes.lstrip, news))
+
+
 def import_parts(statement: bytes) -> list[bytes]:
     """The same in whichever order the statement lists its names."""
     return sorted(filter(None, map(without_layout, _BETWEEN_IMPORTED_NAMES.split(statement))))

@@ -182,7 +182,7 @@ def _walk(
     passed_over = language.comments | language.ignored | language.markup_text
     for index, child in children_in(node, wanted.start, wanted.stop):
         kind, starts_here = child.type, child.start_byte in wanted
-        if child.start_byte == child.end_byte or kind in passed_over:
+        if kind in passed_over:
             continue
         if kind in (",", ";", "(", ")") and not in_macro and language.is_optional(node, index, parent):
             continue

@@ -5,7 +5,7 @@ from dataclasses import replace
 from differential.model.change import NEW, OLD, Span
 from differential.model.classes import Hunk
 from differential.model.edit import Context, Edit, Fact
-from differential.model.proof import Lines, Site
+from differential.model.proof import Lines, Move, Site
 from differential.model.tokens import first_level, relative
 from differential.policy.roles import rank_of
 from differential.syntax.facts import measure
@@ -56,6 +56,20 @@ class Forgery:
         with Workers(self.files) as workers:
             failures = failed_proofs(forged, workers, self.codebase, rank_of)
         return [fault for failure in failures for fault in failure.faults]
+
+    def faults_in_place(self):
+        """Once all but the first and last line of the only file are one hunk, which is skipped as only indented."""
+        old_stop, new_stop = len(self.files[0].old.lines), len(self.files[0].new.lines)
+        move = Move(0, 0, (Span(0, old_stop, 0, new_stop),))
+        spans = (
+            Span(0, 1, 0, 1),
+            Span(1, old_stop - 1, 1, new_stop - 1),
+            Span(old_stop - 1, old_stop, new_stop - 1, new_stop),
+        )
+        self.hunks = {}
+        for span in spans:
+            self._add(OLD, 0, span.old_start, span)
+        return self.faults(move, old(1))
 
     def site(self, file=0):
         """All of git's hunks in a file."""

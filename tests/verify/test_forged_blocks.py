@@ -54,9 +54,13 @@ def test_a_move_that_swaps_two_lines(order):
     assert_only("another order", change.faults(move, old(1, 3), new(1, 3, file=1)))
 
 
-@pytest.mark.parametrize("edge", [old(0), new(0, file=1)])
+@pytest.mark.parametrize("edge", [old(0), old(4), new(0, file=1), new(4, file=1)])
 def test_a_move_that_skips_an_edge(edge):
     assert_only("does not show", moved().faults(Move(0, 1, WHOLE), *INSIDE, edge))
+
+
+def test_a_move_whose_edge_is_listed_without_its_context():
+    assert_only("does not show", moved().set(old(0), listed=True).faults(Move(0, 1, WHOLE), *INSIDE))
 
 
 @pytest.mark.parametrize(("origin", "landing"), [("a_test.py", "b.py"), ("a.py", "b_test.py")])
@@ -110,6 +114,30 @@ def test_a_move_whose_old_line_is_drawn_by_a_hunk_that_is_skipped():
     change.set(new(1, file=1), original=Original(OLD, change.files[0].old, 2, 3))
     move = Move(0, 1, (Span(0, 2, 0, 2), Span(3, 5, 2, 4)))
     assert_only("not cover", change.faults(move, old(1, 4), new(1, 3, file=1)))
+
+
+@pytest.mark.parametrize(
+    ("middle", "indented", "words"),
+    [
+        ("c()\n", "  c()\n", None),
+        ("c()\n", "\n  c()\n", None),
+        ("`c`\n", "  `c`\n", None),
+        ("c()\n", "    c()\n", "same amount"),
+        ("c()\n", "c(  )\n", "same amount"),
+    ],
+)
+def test_code_that_is_indented_in_place(middle, indented, words):
+    change = Forgery({"a.js": f"a();\n{middle}d();\n"}, {"a.js": f"  a();\n{indented}  d();\n"})
+    assert_only(words, change.faults_in_place())
+
+
+def test_code_that_is_dedented_in_place():
+    change = Forgery({"a.js": "  a();\n  `b`;\n  c();\n"}, {"a.js": "a();\n`b`;\nc();\n"})
+    assert_only(None, change.faults_in_place())
+
+
+def test_a_move_to_another_place_may_be_laid_out_anew():
+    assert_only(None, moved(BLOCK.replace("d()", "d( )")).faults(Move(0, 1, WHOLE), *INSIDE))
 
 
 # Renames
@@ -263,6 +291,15 @@ def test_a_removal_whose_search_of_head_stops():
 
 def test_a_removal_of_a_test():
     assert_only("is a test", removed(path="a_test.py").faults(UNUSED, old(2, 4)))
+
+
+@pytest.mark.parametrize("name", ["main", "__getattr__"])
+def test_a_removal_of_what_runs_without_being_named(name):
+    assert_only(NOT_WHOLE, removed(LEGACY.replace("legacy", name)).faults(replace(UNUSED, name=name), old(2, 4)))
+
+
+def test_a_removal_of_a_decorated_function():
+    assert_only(NOT_WHOLE, removed("@route\n" + LEGACY).faults(Removal(0, 1, 5, (1, 2), "legacy"), old(3, 5)))
 
 
 def test_a_removal_of_a_statement():

@@ -9,7 +9,7 @@ from differential.evidence.classify import classify
 from differential.model.change import NEW, OLD, Change, Comparison, Rules, Span
 from differential.model.edit import Fact
 from differential.model.proof import Format, Repeat, SortedImports
-from differential.model.tokens import is_comment
+from differential.model.tokens import bare, is_comment
 from differential.policy.roles import rank_of
 from differential.syntax import imports, parsed
 from differential.syntax.lexer import Lexer
@@ -119,6 +119,12 @@ def test_a_number_that_is_misread_inside_the_edit(monkeypatch, slip):
         change.with_edit(change.site(file), facts=(Fact.NODE, Fact.KEYS, Fact.DECLARATION)) for file in (0, 1)
     )
     assert_only("its bytes differ", change.faults(Repeat(site, (exemplar,)), *site.lines))
+
+
+def test_a_string_that_is_indented_with_its_code(monkeypatch):
+    change = Forgery({"a.js": "a(`b\nc`);\nd();\n"}, {"a.js": "  a(`b\n  c`);\n  d();\n"})
+    put_bug(monkeypatch, lambda token: not bare(token).isspace() and token)
+    assert_only("line of a string", change.faults_in_place())
 
 
 def test_a_line_whose_tokens_are_lost_is_not_blank(monkeypatch):
