@@ -53,7 +53,8 @@ def move_faults(replay: Replay, move: Move) -> Iterator[str]:
     origin, landing = (list(_moved_lines(replay, end)) for end in ends)
     for end_lines in (origin, landing):
         hunks = [line.hunk for line in end_lines if line.hunk and (line.hunk.proof is move or _is_drawn(line.hunk))]
-        if not hunks or hunks[0].proof or hunks[-1].proof:
+        edges = hunks[:1] + hunks[-1:]
+        if not edges or any(hunk.proof for hunk in edges):
             yield "an end does not show its first and its last line"
     for old, new in zip(origin, landing, strict=False):
         if not (may_vouch(old.provenance, new.provenance) and may_vouch(new.provenance, old.provenance)):
