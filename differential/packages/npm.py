@@ -15,9 +15,11 @@ _SECTIONS = ("dependencies", "devDependencies", "optionalDependencies", "peerDep
 _LOCAL = ("workspace:", "file:", "link:", "portal:", "catalog:", "./", "../")
 _NAMED = re.compile(r"(@?[^@]+)@(.*)")
 _ROW = re.compile(r"""( *)("[^"]*"|'[^']*'|[^\s"'#].*?):(?: +(.*))?""")
+_TEXT = re.compile(r"([ \t]*)[^\s#\]}-]")
 _LONG_KEY = re.compile(r"^( *)\? (.*?) *\n *:", re.MULTILINE)  # YAML's form for a key of over 1,024 characters.
 _FLOW_FIELD = re.compile(r"""(\w+)["']? *: +["']?([^,}"']*)""")
 _YARN_FIELD = re.compile(r'\n  "?(version|resolved|resolution|integrity|checksum|cacheKey)"? *:? *"?([^"\n]*[^"\s])')
+_YARN_STRAY_LINE = re.compile(r'\n ++(?!#|("[^"\n]*"|\S+)(:( .*)?| +("[^"\n]*"|\S+)) *$)\S', re.MULTILINE)
 _YARN_NEEDS = re.compile(r"\n  (?:dependencies|optionalDependencies): *((?:\n    .*)+)")
 _YARN_KEY = re.compile(r'\n    "?([^\s":]+)')
 _STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+")|,(?=\s*[\]}])')
@@ -130,7 +132,8 @@ def _rows(text: str) -> Iterator[tuple[list[str], str]]:
             indents.append(len(found[1]))
             keys.append(found[2].strip("'\""))
             yield keys, (found[3] or "").partition(" #")[0].strip(" '\"")
-        elif line[:1] not in ("", " ", "#", "-"):
+        # Other text is a value that is indented below its key, or part of an author's message.
+        elif (stray := _TEXT.match(line)) and len(stray[1]) <= max(indents, default=0) and "deprecated" not in keys:
             raise ValueError(f"line {number} is not a key and its value")
 
 
@@ -211,6 +214,8 @@ def yarn_lock(text: str) -> Listing:
         asked = [(found[1], found[2]) for found in parts if found]
         if not head.endswith(":") or not asked or "version" not in fields:
             raise ValueError("an entry has no name or no version")
+        if _YARN_STRAY_LINE.search(block):
+            raise ValueError("a line is not a key and its value")
         url = fields.get("resolved") or _yarn_url(fields.get("resolution", ""))
         # A checksum is of the archive in Yarn's cache, so all change when the cache's format does.
         checksum = f"cache{cache_key}:{fields['checksum'].rpartition('/')[2]}" if "checksum" in fields else ""

@@ -24,7 +24,7 @@ _GEM_RANGE = re.compile(r"""[,\[]\s*["']([<>=~! ]*\d[\w.]*)["']""")
 _GEM_OPTION = re.compile(r"""\b(path|git|github|ref|tag|branch)(?::|\s*=>)\s*["']([^"']*)""")
 _GEM_SPEC = re.compile(r"^( +)([\w.-]+)(?: \(([^)\n]*)\))?!? *$(?=((?:\n {6}.*)*))", re.MULTILINE)
 _GEM_CHECKSUM = re.compile(r"^  (\S+) \((\S+)\) (\S+)", re.MULTILINE)
-_GEM_SECTION = re.compile(r"[A-Z ]*|#.*")
+_GEM_LINE = re.compile(r"[A-Z ]+|ruby \d.*|[\w.-]+(:.*|( \([^)]*\))?(!| \w+=\S+)?)")
 
 _GRADLE_MODULE = re.compile(r"([\w.-]+:[\w.-]+):([^\s=]+)=[\w,.-]*|empty=[\w,.-]*")
 
@@ -34,13 +34,15 @@ _TERRAFORM_LINE = re.compile(
 )
 
 
-def _matched_lines(text: str, pattern: re.Pattern[str], what: str) -> Iterator[re.Match[str]]:
+def _matched_lines(text: str, pattern: re.Pattern[str], what: str) -> list[re.Match[str]]:
     """Every line must match, but for comments, or any text at all would pass as a lockfile."""
+    matches = []
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if line and not line.startswith("#"):
             if not (found := pattern.fullmatch(line)):
                 raise ValueError(f"line {number} is not {what}")
-            yield found
+            matches.append(found)
+    return matches
 
 
 def cargo_toml(text: str) -> Listing:
@@ -140,6 +142,7 @@ def gemfile(text: str) -> Listing:
 
 
 def gemfile_lock(text: str) -> Listing:
+    _matched_lines(text, _GEM_LINE, "a title, an option or a gem")
     parts = (section.partition("\n") for section in re.split(r"\n(?=\S)", text))
     sections = [(title.strip(), body) for title, _, body in parts]
     if "DEPENDENCIES" not in dict(sections):
@@ -149,8 +152,6 @@ def gemfile_lock(text: str) -> Listing:
         checksums[name, release].append(Download(tuple(hashes.split(",")), file=release))
     entries, members, wanted = [], [], set()
     for title, body in sections:
-        if not _GEM_SECTION.fullmatch(title):
-            raise ValueError("a line at the margin is not the title of a section")
         remotes = re.findall(r"^  remote: (\S*)", body, re.MULTILINE)
         revision = "".join(re.findall(r"^  revision: (\S*)", body, re.MULTILINE))
         if tag := re.search(r"^  tag: (\S*)", body, re.MULTILINE):

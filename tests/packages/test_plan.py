@@ -46,7 +46,8 @@ def test_a_lockfile_is_folded_only_if_it_parses_as_one(name):
     assert "echo any shell code" in Planned({}, {path: script}).read
     assert "echo any shell code" in Planned({path: text}, {path: script + text}).read
     assert "echo any shell code" in Planned({path: "\n"}, {path: script}).read
-    assert "./run.sh" in Planned({}, {path: text + "./run.sh\n"}).read
+    for line in ("./run.sh", "  cat x | ./run.sh"):
+        assert line.strip() in Planned({}, {path: f"{text}{line}\n"}).read
 
 
 @pytest.mark.parametrize("committed", [True, False])

@@ -321,6 +321,10 @@ def test_an_upgrade_may_not_drop_the_hash():
         ("package-lock.json", [("ssh://git@", "https://")]),
         ("yarn.lock", [("registry.npmjs.org", "registry.yarnpkg.com")]),
         ("berry/yarn.lock", [("10c0", "11"), ("AAAA", "BBBB")]),
+        (
+            "pnpm-lock.yaml",
+            [("    peerD", "    deprecated: |-\n      Note: old.\n      Use another.\n    peerD")],
+        ),
         ("pnpm-lock.yaml", [("      beta:", "      peer: 2.0.0\n      beta:")]),
         ("poetry.lock", [('AAAA"}', 'AAAA"}, {file = "alpha-1.0.0-cp314-none-any.whl", hash = "sha256:BBBB"}')]),
         ("requirements.txt", [("AAAA", "AAAA --hash=sha256:BBBB")]),
