@@ -21,6 +21,7 @@ _UNFINISHED = {
     "sequencer": "cherry-pick or revert",
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "revert",
+    "SQUASH_MSG": "squash merge",
     "BISECT_LOG": "bisect",
 }
 

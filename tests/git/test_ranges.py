@@ -248,6 +248,15 @@ def test_work_that_is_being_merged_in_is_not_the_branchs(forked):
     assert "theirs" not in edits(during)
 
 
+def test_a_squash_merge_is_named_and_its_work_becomes_the_branchs(forked):
+    forked.commit(message="More")
+    forked.git("merge", "-q", "--squash", "main")
+    during = read(forked)
+    forked.commit()
+    assert during.comparison.description == "unfinished squash merge: main...work tree"
+    assert (edits(during), read(forked).comparison.description) == (edits(read(forked)), "main...work tree")
+
+
 def test_a_branch_that_is_being_merged_into_the_target_has_its_commits(forked):
     forked.commit(message="More")
     forked.git("checkout", "-q", "main")
