@@ -1,12 +1,13 @@
 """`differential comment`."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import typer
 
 from differential.cli import completion, options
 from differential.cli.editor import as_typed, edited
-from differential.cli.output import write_text
+from differential.cli.output import say, write_text
 from differential.cli.session import open_session, warn_if_stale
 from differential.errors import UsageError
 from differential.model.comment import Comment
@@ -116,9 +117,16 @@ def _check_options(actions: dict[str, object], details: dict[str, object]) -> No
 
 def _write(session: Session, draft: Draft, message: list[str] | None, suggest: str | None, notes: list[str]) -> Comment:
     """Each -m is a paragraph, as in git. With neither -m nor --suggest, the text is typed in the editor."""
+
+    def keep(text: str) -> None:
+        session.keep(replace(draft, text=text))
+        say("Your text is kept. Run the same command to go on with it.")
+
     if message is None and suggest is None:
-        with edited(session.repository, draft.text, notes) as draft.text:
-            return session.save(draft)
+        with edited(session.repository, draft.text, notes, keep) as text:
+            if not text.strip():  # As in git, that is the way to give up.
+                session.discard(draft)
+            return session.save(replace(draft, text=text))
     if message == ["-"]:
         message = [as_typed(typer.get_binary_stream("stdin").read())]
     body = None if message is None else "\n\n".join(message)

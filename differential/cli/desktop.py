@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
@@ -64,8 +65,8 @@ class Programs:
             self._edit(file, place.line)
         return f"That was a read-only copy: this version of {name.name} is not checked out."
 
-    def edit_text(self, text: str) -> str:
-        with edited(self._repository, text, []) as written:
+    def edit_text(self, text: str, keep: Callable[[str], None]) -> str:
+        with edited(self._repository, text, [], keep) as written:
             return written
 
     def _edit(self, file: Path, line: int | None) -> None:

@@ -3,7 +3,7 @@
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -16,8 +16,8 @@ SCISSORS = "# ------------------------ >8 ------------------------"  # As in git
 
 
 @contextmanager
-def edited(repository: Repository, text: str, notes: list[str]) -> Iterator[str]:
-    """What the user makes of `text`. If the block fails, their file is kept."""
+def edited(repository: Repository, text: str, notes: list[str], keep: Callable[[str], None]) -> Iterator[str]:
+    """What the user makes of `text`. If the editor or the block fails, or the terminal closes, `keep` gets it."""
     if not os.isatty(0) and "GIT_EDITOR" not in os.environ:  # Most editors would wait for keys for ever.
         raise UsageError("There is no terminal to run your editor in.", "Give the text with -m, or set GIT_EDITOR.")
     editor = os.fsdecode(repository.attempt("var", "GIT_EDITOR") or b"").strip()
@@ -30,19 +30,24 @@ def edited(repository: Repository, text: str, notes: list[str]) -> Iterator[str]
     handle, name = tempfile.mkstemp(prefix="differential-comment-", suffix=".md")
     with open(handle, "w", encoding="utf-8", errors="backslashreplace") as file:
         file.write("\n".join([text, "", *below, ""]))
-    written, is_saved = text, False
+
+    def written() -> str:
+        return as_typed(Path(name).read_bytes() if Path(name).exists() else b"").partition(SCISSORS)[0].strip("\n")
+
     try:
-        code = subprocess.run(repository.in_shell(editor, name), check=False).returncode
-        written = as_typed(Path(name).read_bytes() if Path(name).exists() else b"").partition(SCISSORS)[0].strip("\n")
-        if code:
+        if subprocess.run(repository.in_shell(editor, name), check=False).returncode:
             raise DifferentialError(f"The editor, {editor}, failed, so nothing was saved.", "Set EDITOR, or use -m.")
-        yield written
-        is_saved = True
-    finally:
-        if is_saved or written.strip() in ("", text.strip()):
-            Path(name).unlink(missing_ok=True)
-        else:
-            say(f"Your text is kept in {name}")
+        yield written()
+    except BaseException:
+        if written().strip() not in ("", text.strip()):
+            try:
+                keep(written())
+            except DifferentialError:
+                say(f"Your text is kept in {name}")
+                raise
+        Path(name).unlink(missing_ok=True)
+        raise
+    Path(name).unlink(missing_ok=True)
 
 
 def as_typed(data: bytes) -> str:

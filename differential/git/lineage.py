@@ -1,5 +1,8 @@
 """What stays the same about a change when it is amended, rebased or merged."""
 
+from collections.abc import Iterable, Sequence, Set
+from typing import NamedTuple
+
 from differential.git.repository import Repository
 from differential.text import decode
 
@@ -25,6 +28,13 @@ def is_ancestor(repository: Repository, commit: str, tip: str) -> bool:
     return repository.attempt("merge-base", "--is-ancestor", commit, tip) is not None
 
 
+def ancestors_among(repository: Repository, commits: Set[str], tip: str) -> set[str]:
+    """From one listing of what is not behind the tip. A commit that has been pruned is behind nothing."""
+    if not commits:
+        return set()
+    return set(_listed(repository, commits, "--no-walk")) - set(_listed(repository, [*commits, f"^{tip}"]))
+
+
 def paths_between(repository: Repository, old: str, new: str) -> list[str] | None:
     """None once either commit is pruned."""
     listed = repository.attempt("diff-tree", "-r", "-z", "--name-only", old, new, "--")
@@ -37,13 +47,41 @@ def refs_of_branch(repository: Repository, name: str) -> list[str]:
     return [ref for ref in decode(listed or b"").splitlines() if ref.endswith(f"/{name}")]
 
 
-def birth_of(repository: Repository, ref: str) -> str:
-    """The ref, and the entry of its reflog that made it. Empty if that has expired. Deleting a ref deletes its log."""
+class Move(NamedTuple):
+    """An entry of a reflog. Deleting a ref deletes its log."""
+
+    time: str
+    commit: str
+    reason: str
+
+
+def reflog(repository: Repository, ref: str) -> list[Move]:
+    """Newest first."""
     listed = repository.attempt("reflog", "show", "--date=unix", "--format=%gd %H %gs", ref, "--")
-    stamp, _, rest = decode(listed or b"").rstrip("\n").rpartition("\n")[2].partition(" ")
-    commit, _, reason = rest.partition(" ")
-    is_birth = reason.startswith("branch: Created from") or reason.endswith("storing head")
-    return f"{ref} {stamp.rpartition('@')[2]} {commit}" if is_birth else ""
+    rows = (row.split(" ", 2) for row in decode(listed or b"").split("\n") if row)
+    return [Move(time.rpartition("@")[2], commit, reason) for time, commit, reason in rows]
+
+
+def birth_in(log: Sequence[Move]) -> str:
+    """Empty once the entry that made the ref has expired."""
+    is_birth = log and (log[-1].reason.startswith("branch: Created from") or log[-1].reason.endswith("storing head"))
+    return f"{log[-1].time} {log[-1].commit}" if is_birth else ""
+
+
+def former_commits(repository: Repository, log: Sequence[Move], fork: str) -> list[str]:
+    """All that a branch has gained since it was last made or remade, though an amendment or a rebase replaced them."""
+    names = [f"^{fork}"]
+    for move in log:
+        if move.reason.startswith("branch: "):
+            names.append(f"^{move.commit}")
+            break
+        names.append(move.commit)
+    return _listed(repository, names, f"--max-count={MOST_COMMITS}")
+
+
+def _listed(repository: Repository, names: Iterable[str], *options: str) -> list[str]:
+    lines = "".join(f"{name}\n" for name in names).encode()
+    return decode(repository.run("rev-list", "--ignore-missing", *options, "--stdin", stdin=lines)).split()
 
 
 def entries_at(repository: Repository, commit: str) -> dict[str, str]:

@@ -39,7 +39,8 @@ class Mark(NamedTuple):
     scope: str = ""
     read: bool = True  # False if it was skipped or folded, on evidence that a push can take away.
     step: int = 0  # Which `mark` command made it.
-    commit: str = ""  # The head of the change, unless that was uncommitted.
+    commit: str = ""  # The head of the change, or for uncommitted work the commit that was checked out.
+    is_committed: bool = True
     kind: HunkKind = "text"
     fact: str = ""  # For a hunk of no lines: what another of its kind must have, to be the same change.
     note: str | None = None
@@ -83,6 +84,7 @@ class Lineage(NamedTuple):
     request: str = ""  # Its URL, or else its name.
     request_branch: str = ""  # What the forge calls the request's branch.
     birth: str = ""  # Git's record of when the branch was made, if it has one.
+    branch_tip: str = ""  # As it was last planned by the branch's name.
     fork: str = ""  # Where the change leaves its target.
     tip: str = ""
     stamps: Sequence[str] = ()  # The date and subject of each commit, which a rebase keeps. The tip's is first.

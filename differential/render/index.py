@@ -15,7 +15,8 @@ class Index:
     def __init__(self, plan: Plan, state: ReviewState = NOT_STARTED) -> None:
         self.plan = plan
         self.seen, self.since, self.comments = state.seen, state.since, state.comments
-        self.withdrawn = state.since.withdrawn if state.since else state.withdrawn
+        since = state.since.withdrawn if state.since else []
+        self.withdrawn = [*since, *(each for each in state.withdrawn if each not in since)]
         self.altered = state.altered
         self.hunks: dict[str, Hunk] = {hunk.id: hunk for hunk in plan.hunks}
         self.files: dict[str, File] = {file.path: file for file in plan.files}

@@ -125,8 +125,8 @@ def remarks(index: Index) -> Iterator[Remark]:
         yield _backend(generator, plan.audit.coverage)
     if index.since:
         yield _since(index.since)
-    elif index.withdrawn:
-        yield about_withdrawn(index.withdrawn)
+    if withdrawn := [each for each in index.withdrawn if not (index.since and each in index.since.withdrawn)]:
+        yield about_withdrawn(withdrawn)
     if altered_files(index):
         yield about_altered(index)
     if index.comments:

@@ -23,8 +23,12 @@ def trace(repository: Repository, name: str, request: PullRequest | None, base: 
     if request:
         lineage = lineage._replace(request=request.url or name, request_branch=request.branch or "")
     elif name and tip and (refs := git.refs_of_branch(repository, name)):
-        lineage = lineage._replace(branch=name, birth=git.birth_of(repository, refs[0]))
-        fork = _fork_of(repository, name, tip)
+        log, fork = git.reflog(repository, refs[0]), _fork_of(repository, name, tip)
+        birth = git.birth_in(log)
+        lineage = lineage._replace(branch=name, birth=birth and f"{refs[0]} {birth}", branch_tip=tip)
+        if fork and fork == base:
+            former = git.former_commits(repository, log, fork)
+            lineage = lineage._replace(commits=list(dict.fromkeys([*planned, *former])))
     else:
         return lineage
     if not fork:
@@ -88,6 +92,9 @@ def _goes_on(repository: Repository, then: Lineage, now: Lineage) -> bool:
         return False
     same_ref = then.birth.partition(" ")[0] == now.birth.partition(" ")[0]
     is_reborn = same_ref and then.birth != now.birth
+    if now.birth and then.branch_tip not in ("", now.tip) and not is_reborn:  # It may be made twice in one second.
+        logs = (git.reflog(repository, ref) for ref in git.refs_of_branch(repository, now.branch))
+        is_reborn = all(move.commit != then.branch_tip for log in logs for move in log)
     if _is_merged(repository, then, now):
         return then.tip == now.tip and not is_reborn
     if then.tip == now.tip:
@@ -142,6 +149,7 @@ def _joined(then: Lineage, now: Lineage) -> Lineage:
         request=now.request or then.request,
         request_branch=now.request_branch or then.request_branch,
         birth=now.birth or then.birth,
+        branch_tip=now.branch_tip or then.branch_tip,
         stamps=list(dict.fromkeys([*newest.stamps, *then.stamps]))[: git.MOST_COMMITS],
         commits=list(dict.fromkeys([*now.commits, *then.commits]))[: git.MOST_COMMITS],
     )

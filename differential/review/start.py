@@ -72,9 +72,7 @@ def start_review(
     if marked or earlier:
         cut = later_round(repository, review, marked, earlier)
         if len(cut.plan.hunks) > len(plan.hunks) and piece_failures(cut.plan, classification.change):
-            events.warning(
-                "A check failed, so more is read: all of each partly seen hunk. This is a bug in differential."
-            )
+            events.warning("A check failed, so more is read than you have marked. This is a bug in differential.")
         else:
             review = cut
     try:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
 from typing import TypeVar
 
 from rich.segment import Segment
@@ -132,12 +133,17 @@ class ReviewApp(App[None], inherit_bindings=False):
             case "all_sites":
                 commenting.toggle_all_sites(r, r.draft)
             case "write_in_editor":
-                composer.start_with(self._outside(lambda: r.setting.desktop.edit_text(composer.text)))
+                keep = partial(self._take_text, r.draft)
+                composer.start_with(self._outside(lambda: r.setting.desktop.edit_text(composer.text, keep)))
             case _ if key in ("escape", "ctrl+c") or (len(key) > 1 and key in r.setting.keys["close"]):
                 commenting.cancel(r, r.draft)
             case _:
                 await composer.take(key)
         return None
+
+    def _take_text(self, draft: Draft, text: str) -> None:
+        self.composer.start_with(text)
+        commenting.take_text(self.reviewer, draft, text)
 
     def _point(self, event: events.MouseEvent) -> None:
         r, frame, (x, y) = self.reviewer, self.canvas.frame, event.screen_offset

@@ -1,8 +1,11 @@
 """The box in which a comment is typed."""
 
 import re
+from collections.abc import Iterable
 
+from textual._xterm_parser import XTermParser
 from textual.binding import Binding
+from textual.message import Message
 from textual.widgets import TextArea
 
 from differential.text import printable
@@ -11,6 +14,28 @@ _ACTIONS = {key: each.action for each in Binding.make_bindings(TextArea.BINDINGS
 _TYPED = {"space": " ", "enter": "\n", "shift+enter": "\n", "ctrl+j": "\n", "tab": "\t"}
 # The text gets saved, so `##[`, which only a CI log obeys, and the joiners of emoji and Persian stay as typed.
 _DOUBTFUL = re.compile("[^#\u200c\u200d]+")
+_PASTE_START, _PASTE_END = "\x1b[200~", "\x1b[201~"
+_ESCAPE = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\].*?(\x07|\x1b\\)|\(B)?")  # Colours, links, or the bare character.
+_feed = XTermParser.feed
+
+
+def _feed_whole_pastes(parser: XTermParser, data: str) -> Iterable[Message]:
+    """Textual takes what follows an escape code in a paste for keys, and sends them first. So it is given none."""
+    if not data:
+        return _feed(parser, data)
+    rest, ready = vars(parser).pop("unended_paste", "") + data, ""
+    while rest:
+        typed, start, rest = rest.partition(_PASTE_START)
+        pasted, end, rest = rest.partition(_PASTE_END)
+        ready += typed
+        if end:
+            ready += start + _ESCAPE.sub("", pasted) + end
+        else:
+            vars(parser)["unended_paste"] = start + pasted
+    return _feed(parser, ready) if ready else ()
+
+
+XTermParser.feed = _feed_whole_pastes  # type: ignore[method-assign, assignment]  # Its drivers take no other parser.
 
 
 class Composer(TextArea):

@@ -43,7 +43,8 @@ class Desktop(Protocol):
     def edit_file(self, review: Review, place: Place, text: bytes) -> str:
         """`text` is that side of the file, as planned. Returns anything that the user should be told."""
 
-    def edit_text(self, text: str) -> str: ...
+    def edit_text(self, text: str, keep: Callable[[str], None]) -> str:
+        """If the editor fails or the terminal closes, `keep` gets what was written."""
 
 
 class Host(Protocol):

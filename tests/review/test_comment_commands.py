@@ -2,7 +2,6 @@
 
 import json
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -172,10 +171,34 @@ def test_the_editor_and_stdin(change, tmp_path):
     run("comment", "pay.py:3", "-m", "-", cwd=change.path, stdin=b"\xef\xbb\xbfOne\r\nTwo\r\n")
     assert listed(change, "body", "suggestion") == [("Really.\n# Too high", "    limit = 20"), ("One\nTwo", None)]
     assert "empty" in change.run("comment", env=editor(tmp_path, "")).stderr
-    failed = change.run("comment", env={**editor(tmp_path, "An hour's work", 1), "TMPDIR": str(tmp_path)})
-    kept = Path(failed.stderr.partition("kept in ")[2].splitlines()[0])
-    assert "An hour's work" in kept.read_text("utf-8")
-    kept.unlink()
+
+
+def test_text_from_an_editor_that_failed_is_offered_again_where_its_line_has_gone(change, tmp_path):
+    change.plan()
+    assert change.run("comment", "pay.py:2", env=editor(tmp_path, "An hour's work", 1)).returncode == 1
+    change.amend({"pay.py": "import os\n" + function("charge", "limit = 25", "return limit")})
+    change.plan()
+    assert "To go on with it: differential comment pay.py:3\n" in change.run("comments").stderr
+    change.run("comment", "pay.py:3", env=editor(tmp_path, "So: "))
+    assert listed(change, "body", "line") == [("So: An hour's work", 3)]
+    assert "unfinished" not in change.run("comments").stderr
+
+
+def test_a_comment_does_not_slide_to_an_equal_line_in_another_section(repo):
+    def spec(*names):
+        return {"spec.md": "".join(f"## {name}\n\nRetry: three times.\n\n" for name in names) + "Done.\n"}
+
+    repo.change({"keep": ""}, spec("Upload", "Download"))
+    repo.plan()
+    comment(repo, "spec.md:7", "-m", "About downloads")
+    for names, line in [
+        (["Login", "Upload", "Download"], 11),
+        (["Download", "Upload"], 3),
+        (["Login", "Upload"], None),
+    ]:
+        repo.amend(spec(*names))
+        repo.plan()
+        assert listed(repo, "line") == [(line,)]
 
 
 def test_with_no_terminal_an_editor_that_would_wait_for_keys_is_not_started(change, tmp_path, monkeypatch):

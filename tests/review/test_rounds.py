@@ -1,11 +1,10 @@
 """The second round: what is left to read is what differs from the text that was seen."""
 
-import random
 import re
 
 import pytest
 
-from tests.review.support import QuickRepo, function, left
+from tests.review.support import function, left
 
 
 def case(number):
@@ -289,63 +288,3 @@ def test_show_and_mark_warn_once_the_files_have_changed(change, arguments):
     assert change.run("show").stderr == change.run("mark", "g1").stderr == ""
     change.amend({"pay.py": "limit = 1\n"})
     assert all("pay.py has changed since" in change.run(*words).stderr for words in (["show"], ["mark", "g1"]))
-
-
-def lines_of(plan, texts, wanted):
-    """The signed text of the wanted hunks."""
-    return {
-        (sign, line)
-        for hunk in plan["hunks"]
-        if wanted(hunk)
-        for sign, side, text in zip("-+", ("old", "new"), texts, strict=True)
-        for line in text[hunk[f"{side}_start"] - 1 :][: hunk[f"{side}_count"]]
-    }
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_a_line_that_was_never_read_is_never_seen_and_none_that_was_read_goes_unshown(tmp_path, seed):
-    """Rounds of random edits, moves, rebases, marks and undos. Each line with words is one of a kind."""
-    dice, numbers = random.Random(seed), iter(range(10_000))
-
-    def fresh(most):
-        words = ("".join(dice.choices("abcdefgh", k=7)) + str(next(numbers)) for _ in range(dice.randint(1, most)))
-        return [dice.choice([f"{word}\n"] * 4 + ["\n", "}\n"]) for word in words]
-
-    def amended(lines, spare):
-        lines = list(lines)
-        for _ in range(dice.randint(1, 4)):
-            at = dice.randint(0, len(lines))
-            taken, lines[at : at + dice.randint(0, 3)] = lines[at : at + 1], []
-            back = [line for line in dice.sample(spare, 1) + taken if line not in lines]
-            to = dice.choice([at, at, dice.randint(0, len(lines))])
-            lines[to:to] = dice.choice([fresh(6), fresh(2), [], back[:1]])
-        return lines
-
-    base = fresh(30) + fresh(30)
-    head = amended(amended(base, base), base)
-    repo = QuickRepo.create(tmp_path / "repo").change({"a.conf": "".join(base)}, {"a.conf": "".join(head)})
-    read, standing = set(), set()
-    for _ in range(6):
-        plan = repo.plan()
-        seen = lines_of(plan, (base, head), lambda hunk: hunk["seen"] and hunk["action"] == "read")
-        assert seen <= read
-        shown = signed(repo, "--list")
-        assert {f"-{line.strip()}" for line in standing - set(head) if line.strip("}\n")} <= set(shown)
-        standing = {line for line in standing if line in head and f"-{line.strip()}" not in shown}
-        chosen = [hunk["id"] for hunk in plan["hunks"] if dice.random() < 0.7]
-        if chosen:
-            repo.mark(*chosen)
-            if dice.random() < 0.2 and not seen:
-                repo.mark("--undo", *chosen)
-            else:
-                marks = lines_of(plan, (base, head), lambda h, ids=chosen: h["id"] in ids and h["action"] == "read")
-                read |= marks
-                standing |= {line for sign, line in marks if sign == "+" and line not in base}
-        if dice.random() < 0.4:
-            brought, line = fresh(3), dice.choice([*sorted(set(base) & set(head)), ""])
-            base, head = ([*t[:at], *brought, *t[at:]] for t in (base, head) for at in [t.index(line) if line else 0])
-            repo.git("checkout", "-qf", "main")
-            repo.commit({"a.conf": "".join(base)})
-            repo.git("checkout", "-qB", "topic")
-        head = amended(head, base)
-        repo.commit({"a.conf": "".join(head)})

@@ -120,6 +120,31 @@ def test_marks_that_are_damaged_or_newer_are_never_overwritten(change, damage, w
     assert path.read_bytes() == before
 
 
+@pytest.mark.parametrize(
+    ("sample", "sound", "damaged"),
+    [(None, b'"span": [1', b'"span": [0'), (None, b'"span": [', b'"span": {'), ("format-2.sqlite", b"[[", b"[{")],
+)
+def test_one_changed_byte_in_a_json_column_costs_one_warning(change, sample, sound, damaged):
+    change.plan()
+    change.mark("pay.py")
+    path = folder(change) / "marks.sqlite"
+    data = (SAMPLE / sample if sample else path).read_bytes()
+    assert sound in data
+    path.write_bytes(data.replace(sound, damaged))
+    for command in ("plan", "show"):
+        done = change.run(command)
+        assert (done.returncode, done.stderr.count("are damaged")) == (0, 1)
+    assert change.run("mark", "pay.py").returncode == 1
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no modes.")
+def test_only_the_owner_can_read_what_is_stored_even_if_an_earlier_release_left_it_open(change):
+    folder(change).mkdir(mode=0o755)
+    shutil.copy(SAMPLE / "format-2.sqlite", folder(change) / "marks.sqlite")
+    change.plan()
+    assert [path.stat().st_mode & 0o077 for path in (folder(change), *folder(change).iterdir())] == [0, 0, 0]
+
+
 def test_marks_of_format_1_still_open(repo):
     """The sample was written by release 0.1.0, and must never be made again."""
     repo.git("fast-import", "--quiet", stdin=(SAMPLE / "change.fast-import").read_bytes())

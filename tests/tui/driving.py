@@ -48,7 +48,7 @@ class Desktop:
         self.edited.append((place.path, place.line, place.side))
         return ""
 
-    def edit_text(self, text):
+    def edit_text(self, text, keep):
         return text + " And more."
 
 

@@ -1,3 +1,4 @@
+from differential.cli.session import last_review
 from differential.events import Events
 from differential.git.repository import Repository
 from differential.model.comment import Comment
@@ -122,7 +123,9 @@ async def test_an_outdated_comment_is_still_reached(demo):
         await s.go_to("def test_honours_retry_after")
         await s.type("cToo weak.", "ctrl+s")
         (demo.path / "tests/test_retry.py").unlink()
-        await s.press("ctrl+r", "tab", "G", "enter")
+        await s.press("ctrl+r")
+        assert s.footer.startswith("Reloaded")
+        await s.press("tab", "G", "enter")
         assert "outdated" in s.cursor and "Too weak." in s.diff
 
 
@@ -147,3 +150,23 @@ async def test_a_reply_waits_for_a_reload(repo):
         s.app.reviewer.is_reloading = True
         await s.press("enter")
         assert s.footer.startswith("Still reloading")
+
+
+@in_a_loop
+async def test_the_reviewer_and_the_command_take_a_suggestion_alike(repo):
+    repo.change({"keep": ""}, {"a.py": "total = 1\n"})
+    typed = "Before.\n```suggestion\ntotal = 2\n```\nAfter."
+    async with reviewing(repo) as s:
+        await s.go_to("total")
+        await s.type(f"c{typed}", "ctrl+s")
+    repo.run("comment", "a.py:1", "-m", typed)
+    assert [(each.body, each.suggestion) for each in stored(repo).comments] == [("Before.\n\nAfter.", "total = 2")] * 2
+
+
+@in_a_loop
+async def test_commands_act_on_the_review_that_was_last_left(repo):
+    repo.change({"keep": ""}, {"a.py": "total = 1\n"})
+    repo.commit({"b.py": "other = 2\n"})
+    async with reviewing(repo, SMALL, "HEAD~^!"):
+        repo.plan("HEAD^!")
+    assert [file.path for file in last_review(repo.path).plan.files] == ["a.py"]

@@ -2,6 +2,7 @@ import os
 import shutil
 import sys
 import threading
+import time
 
 import pytest
 
@@ -14,8 +15,9 @@ from differential.events import Events
 from differential.git.repository import Repository
 from differential.review.comments import Place
 from tests.tui.driving import planner, stored
-from tests.tui.tmux import Tmux
+from tests.tui.tmux import PATIENCE_SECONDS, Tmux
 
+needs_tmux = pytest.mark.skipif(not shutil.which("tmux") and not os.environ.get("CI"), reason="tmux is not installed.")
 needs_a_shell = pytest.mark.skipif(sys.platform == "win32", reason="It needs a shell and a pseudo-terminal.")
 
 
@@ -34,7 +36,32 @@ def editor(tmp_path, monkeypatch):
 
 
 @needs_a_shell
-@pytest.mark.skipif(not shutil.which("tmux") and not os.environ.get("CI"), reason="tmux is not installed.")
+@needs_tmux
+def test_a_draft_outlives_its_terminal_and_a_paste_stays_in_order(repo):
+    repo.change({"keep": ""}, {"a.py": "total = 1\n"})
+    with Tmux(repo.path, "review") as tmux:
+        tmux.wait_for("1 line left")
+        tmux.press("j", "c")
+        tmux.run("set-buffer", "It says \x1b[1;31mFAILED\x1b[0m twice\x1b[K, and\nthen stops.")
+        tmux.run("paste-buffer", "-p")
+        tmux.wait_for("then stops.")
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while "unfinished" not in repo.run("comments").stderr:
+        assert time.monotonic() < deadline
+    with Tmux(repo.path, "review") as tmux:
+        tmux.wait_for("Your comment on a.py:1 was left unfinished")
+        tmux.press("y")
+        tmux.type(" Why?")
+        tmux.press("C-s")
+        tmux.wait_for("Saved c1")
+    assert [(each.line, each.body) for each in stored(repo).comments] == [
+        (1, "It says FAILED twice, and\nthen stops. Why?")
+    ]
+    assert "unfinished" not in repo.run("comments").stderr
+
+
+@needs_a_shell
+@needs_tmux
 def test_a_review_in_tmux(demo, editor):
     arguments = editor("vi", 'echo "Editing now"; read line; sed -i.bak s/3000/300/ "$2"; rm "$2.bak"')
     with Tmux(demo.path, "review") as tmux:

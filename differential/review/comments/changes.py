@@ -171,9 +171,8 @@ def store_threads(repository: Repository, review: Review, threads: Sequence[Comm
             comment = comment._replace(forge_id=theirs.forge_id, forge_comment=theirs.id, posted=True)
             table.put(comment._replace(resolved=shown, forge_resolved=resolved), anchors)
             numbers[theirs.id] = comment.number
-        gone = {number for number, each in before.items() if each.posted and each.author is not None} - set(
-            numbers.values()
-        )
+        copies = {number for number, each in before.items() if each.posted and each.author is not None}
+        gone = copies - set(numbers.values())
         answered = {each.reply_to for each in table.all().values() if each.number not in gone}
         for number in gone - answered:
             table.delete(number)

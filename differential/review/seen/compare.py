@@ -246,8 +246,8 @@ class FileComparison:
         in_head = LineMap(text.lines[OLD], self.lines[NEW]).forward
         for then in lost:
             at = in_head.get(then, -1)
-            if at in self.seen[NEW] and at not in overlay.head_map.backward and has_words(self.lines[NEW][at]):
-                del self.seen[NEW][at]
+            if at in self.holder[NEW] and at not in overlay.head_map.backward and has_words(self.lines[NEW][at]):
+                self.seen[NEW].pop(at, None)
                 self.stands_for[NEW][at] += text.marked_lines(OLD, [then])
 
     def _tell_of_rename(self) -> None:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
 from functools import cache, cached_property
 
-from differential.git.lineage import entries_at, is_ancestor
+from differential.git.lineage import ancestors_among, entries_at, is_ancestor, paths_between
 from differential.git.repository import Repository
 from differential.model.change import NEW, OLD
 from differential.model.plan import Hunk, Withdrawn
@@ -169,20 +169,34 @@ def stored_texts(store: Store, files: Files) -> list[SeenText]:
     repository, review = files.repository, files.review
     source, commits = review.plan.source, set(review.lineage.commits if review.lineage else ())
     reviews = list(dict.fromkeys([review.key, *store.reviews_marked_at(commits)]))
-    marks = store.marks(reviews, files.planned.keys() | files.renamed.keys(), files.changed)
+    paths = files.planned.keys() | files.renamed.keys()
+    marks = store.marks(reviews, paths, files.changed)
+
+    marked_at = {mark.commit for mark in marks if mark.commit} - {source.base, source.head}
+    below = ancestors_among(repository, marked_at, source.base) if source.base else set()
+    is_whole_branch = bool(review.lineage and review.lineage.fork == source.base != review.commit)
 
     @cache
-    def is_other_part(commit: str) -> bool:
-        """Of a stack: a commit below the plan's base, or above a head that was named by its id."""
-        if not commit or commit == source.head:
-            return False
-        is_below = bool(source.base) and is_ancestor(repository, commit, source.base or "")
-        return is_below or bool(source.head and not review.origin.ref and is_ancestor(repository, source.head, commit))
+    def is_above(commit: str) -> bool:
+        """A head that is named by its id may be a lower commit of a stack. A branch that is set back has lost it."""
+        return bool(source.head and not review.origin.ref and is_ancestor(repository, source.head, commit))
 
     def is_own(mark: Mark) -> bool:
-        return (mark.review == review.key or mark.commit in commits) and not is_other_part(mark.commit)
+        """Not if it is on another part of a stack, or on work that has been committed below the base."""
+        if mark.review != review.key and not (mark.is_committed and mark.commit in commits):
+            return False
+        if not mark.is_committed:
+            return mark.commit not in below or is_whole_branch or mark.path not in touched(mark.commit)
+        if mark.commit == source.base or mark.commit in below:
+            return False
+        return mark.commit not in marked_at or not is_above(mark.commit)
 
-    return seen_texts(marks, review.key, store.text, is_own)
+    @cache
+    def touched(commit: str) -> set[str]:
+        return set(paths_between(repository, commit, source.base or "") or ())
+
+    relevant = [mark for mark in marks if mark.path in paths or mark.retires or is_own(mark)]
+    return seen_texts(relevant, review.key, store.text, is_own)
 
 
 def stored(store: Store, files: Files) -> Seen:
@@ -268,8 +282,9 @@ class Marker:
 
     def _version(self, file: ChangedFile) -> Mark:
         base, head = self._store.put_text(file.base), self._store.put_text(file.head)
-        commit, former = self._review.plan.source.head or "", self.seen.former.get(file.path, "")
-        return Mark(self._review.key, file.path, base, head, step=self._step, commit=commit, former=former)
+        review, former = self._review, self.seen.former.get(file.path, "")
+        mark = Mark(review.key, file.path, base, head, step=self._step, commit=review.commit, former=former)
+        return mark._replace(is_committed=bool(review.plan.source.head))
 
     def _retire(self, path: str, lines: list[MarkedLine], note: str | None = None) -> None:
         if lines:
