@@ -22,10 +22,11 @@ def trace(repository: Repository, name: str, request: PullRequest | None, base: 
     lineage, fork = Lineage(stamps=[], paths=[], commits=list(planned)), base
     if request:
         lineage = lineage._replace(request=request.url or name, request_branch=request.branch or "")
-    elif name and tip and (refs := git.refs_of_branch(repository, name)):
-        log, fork = git.reflog(repository, refs[0]), _fork_of(repository, name, tip)
+    elif name and " " not in name:  # No branch has a space in its name, and every patch does.
+        ref = next(iter(git.refs_of_branch(repository, name)), f"refs/heads/{name}")
+        log, fork = git.reflog(repository, ref), tip and _fork_of(repository, name, tip)
         birth = git.birth_in(log)
-        lineage = lineage._replace(branch=name, birth=birth and f"{refs[0]} {birth}", branch_tip=tip)
+        lineage = lineage._replace(branch=name, birth=birth and f"{ref} {birth}", branch_tip=tip)
         if fork and fork == base:
             former = git.former_commits(repository, log, fork)
             lineage = lineage._replace(commits=list(dict.fromkeys([*planned, *former])))
