@@ -23,7 +23,8 @@ def main() -> None:
         with scratch_repository(options.clones, row.repository) as directory:
             classification = classified(directory, row.base, row.head)
             diffs.append(len(git(directory, "diff", "-M", row.base, row.head)))
-        questions = pack(GROUP, *describe(offered_classes(classification), classification), connection)
+        context, entries, _ = describe(offered_classes(classification), classification)
+        questions = pack(GROUP, context, entries, connection)
         prompts.append(sum(len(question.request.text.encode()) for question in questions))
         schemas.append(sum(len(json.dumps(question.request.schema)) for question in questions))
         tokens.append(sum(question.tokens for question in questions))

@@ -8,7 +8,7 @@ from differential.backends.errors import UnusableReplyError
 from differential.backends.faults import StatusError
 from differential.backends.http import SCHEMA_REFUSED, HttpBackend
 from differential.backends.protocol import Reply, Request
-from differential.backends.secrets import quotable
+from differential.credentials import quotable
 
 
 class Anthropic(HttpBackend):

@@ -25,8 +25,8 @@ from differential.backends.errors import (
     UnusableReplyError,
 )
 from differential.backends.protocol import Reply, Request
-from differential.backends.secrets import environment_keys, quotable, redact
 from differential.config import Settings
+from differential.credentials import environment_keys, quotable, redact
 
 POLL = 0.05  # Seconds between looks at the clock and at the size of the output.
 LAST_LINES = 2  # Of a failed program's output: the cause, and perhaps a line of advice.

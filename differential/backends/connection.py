@@ -10,9 +10,9 @@ from differential.backends.command import Command
 from differential.backends.ollama import Ollama
 from differential.backends.openai import OpenAI
 from differential.backends.protocol import Backend
-from differential.backends.secrets import environment_keys, mask_line, redact
 from differential.config import Settings
 from differential.config.user import SMALLEST_WINDOW
+from differential.credentials import environment_keys, mask_suspects, redact
 from differential.errors import UsageError
 from differential.similarity.hashing import Value
 
@@ -80,7 +80,7 @@ def adopt(backend: Backend) -> Connection:
 def destination(backend: BuiltIn) -> str:
     if isinstance(backend.address, str):
         return backend.address
-    return mask_line(redact(shlex.join(backend.address), environment_keys())).text
+    return mask_suspects(redact(shlex.join(backend.address), environment_keys()))
 
 
 def _limited(backend: Backend, settings: Settings, window: int, address: Value, shown: str) -> Connection:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from differential.backends.builtin import dig
 from differential.backends.errors import CHECK_HINT, BackendError
-from differential.backends.secrets import quotable
+from differential.credentials import quotable
 from differential.transport import retry_after
 
 # A limit that no short wait will lift, in the words of OpenAI, Anthropic and OpenRouter.

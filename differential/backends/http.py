@@ -24,9 +24,9 @@ from differential.backends.errors import (
 )
 from differential.backends.faults import StatusError
 from differential.backends.protocol import Reply, Request
-from differential.backends.secrets import quotable, redact
 from differential.config import Settings
 from differential.config.user import header_fault, url_fault
+from differential.credentials import quotable, redact
 from differential.transport import FIRST_WAIT, PassingError, exchange, is_loopback, open_client, retrying
 
 LONGEST_WAIT = 120  # The limit of the makers' SDKs: a longer Retry-After is taken as a no.

@@ -9,7 +9,7 @@ from differential.backends.faults import StatusError
 from differential.backends.http import SCHEMA_REFUSED, HttpBackend
 from differential.backends.ollama import was_truncated
 from differential.backends.protocol import Reply, Request
-from differential.backends.secrets import quotable
+from differential.credentials import quotable
 
 
 class OpenAI(HttpBackend):

@@ -11,6 +11,7 @@ from differential.cli import options
 from differential.cli.output import reporting, say
 from differential.cli.plan_options import GroupingOptions, Paths, with_shared_options
 from differential.cli.publish import Commenter, write_files, write_log, write_summary
+from differential.cli.views import Views
 from differential.config.table import suggest
 from differential.errors import DifferentialError, LimitPassedError, UsageError
 from differential.events import Events
@@ -96,16 +97,34 @@ def command(
         )
         commenter = Commenter(job, paths, events) if comment else None
         old_head = (commenter and commenter.previous_head(comparison)) or (job and job.previous_head)
-        earlier = _earlier(request, old_head, events) if old_head else None
+        held = _HeldWarnings(events)
+        earlier = _earlier(request, old_head, held) if old_head else None
         # Nobody has read anything here, whatever a restored folder may say.
-        review = start_review(request, events, earlier=earlier, use_marks=False)
+        review = start_review(request, held, earlier=earlier, use_marks=False)
+        views = Views(repository, review, mask_diff=True)
+        for warning in views.secrets.masked(held.warnings):
+            events.warning(warning)
 
-    write_log(job, repository, review, failing)
-    write_summary(job, review)
-    write_files(job, repository, review, directory / folder, failing)
+    write_log(job, views, failing)
+    write_summary(job, views)
+    write_files(job, repository, views, directory / folder, failing)
     if commenter:
-        commenter.publish(review)
+        commenter.publish(views)
     _check_limits(review.plan, most_lines, failing)
+
+
+class _HeldWarnings(Events):
+    """A warning may quote the change, whose secrets are not known until it is planned."""
+
+    def __init__(self, shown: Events) -> None:
+        self._shown = shown
+        self.warnings: list[str] = []
+
+    def progress(self, message: str) -> None:
+        self._shown.progress(message)
+
+    def warning(self, message: str) -> None:
+        self.warnings.append(message)
 
 
 def _notice_kinds(given: Sequence[str]) -> list[str]:

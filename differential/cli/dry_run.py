@@ -38,7 +38,8 @@ def print_requests(request: PlanRequest, choice: Choice) -> None:
         description = describe(offered_classes(classification), classification)
         options = request.backend
         cache = ReplyCache(request.repository.common_dir, events, enabled=options.use_cache, refresh=options.refresh)
-        questions = list(as_last_asked(pack(GROUP, *description, connection), connection, cache))
+        packed = pack(GROUP, description.context, description.entries, connection)
+        questions = list(as_last_asked(packed, connection, cache))
         unsent = [question for question in questions if not cache.peek(question.key(connection.identity))]
         cache.close()
     for number, question in enumerate(unsent, 1):

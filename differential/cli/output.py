@@ -28,9 +28,11 @@ def prepare_streams() -> None:
 
 
 def say(message: str) -> None:
-    """One line on stderr."""
+    """One line on stderr, which may be a CI log."""
+    from differential.credentials import mask_message
+
     with _progress.erased(), suppress(OSError):  # There is nowhere left to report that stderr failed.
-        sys.stderr.write(printable(message) + "\n")
+        sys.stderr.write(printable(mask_message(message)) + "\n")
         sys.stderr.flush()
 
 

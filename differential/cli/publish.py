@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from differential.cli.output import say, warn, write_document, write_text
-from differential.cli.views import Format, render
+from differential.cli.views import Format, Views
 from differential.errors import DifferentialError
 from differential.events import Events
 from differential.forges.checkout import prepare_folder
@@ -13,34 +13,31 @@ from differential.forges.protocol import Job
 from differential.git.repository import Repository
 from differential.model.change import Comparison
 from differential.render.markdown import render_markdown
-from differential.review.last import Review
 
 FILES = {"plan.json": Format.json, "plan.md": Format.markdown, "plan.html": Format.html}
 
 
-def write_log(job: Job | None, repository: Repository, review: Review, failing: Collection[str]) -> None:
-    write_text(render(repository, review, Format.text).decode())
+def write_log(job: Job | None, views: Views, failing: Collection[str]) -> None:
+    write_text(views.render(Format.text).decode())
     if job and job.annotates:
-        write_text("".join(f"{line}\n" for line in job.forge.log_lines(review.plan.notices, failing)))
+        write_text("".join(f"{line}\n" for line in job.forge.log_lines(views.plan.notices, failing)))
 
 
-def write_summary(job: Job | None, review: Review) -> None:
+def write_summary(job: Job | None, views: Views) -> None:
     if job is None or job.summary is None:
         return
     try:
         with job.summary.open("ab") as file:
             room = job.forge.longest_summary - file.tell() - 1
-            file.write(b"\n" + render_markdown(review.plan, review.state, limit=room).encode())
+            file.write(b"\n" + render_markdown(views.plan, views.state, limit=room).encode())
     except OSError as error:
         warn(f"Cannot write the job summary: {error.strerror}.")
 
 
-def write_files(
-    job: Job | None, repository: Repository, review: Review, folder: Path, failing: Collection[str]
-) -> None:
-    documents = {name: render(repository, review, format) for name, format in FILES.items()}
+def write_files(job: Job | None, repository: Repository, views: Views, folder: Path, failing: Collection[str]) -> None:
+    documents = {name: views.render(format) for name, format in FILES.items()}
     if job:
-        documents.update(job.forge.reports(review.plan.notices, failing))
+        documents.update(job.forge.reports(views.plan.notices, failing))
     folder = prepare_folder(repository, folder, documents)
     for name, document in documents.items():
         write_document(document, folder / name)
@@ -72,10 +69,10 @@ class Commenter:
             return None
         return self._last.since if self._last.head == comparison.head else self._last.head
 
-    def publish(self, review: Review) -> None:
+    def publish(self, views: Views) -> None:
         if self._sticky is None:
             return
-        plan, state = review.plan, review.state
+        plan, state = views.plan, views.state
         marker = Marker(self._scope, plan.source.head or "", state.since.head if state.since else "")
         try:
             self._sticky.publish(marker, render_markdown(plan, state, limit=self._limit - len(str(marker))))

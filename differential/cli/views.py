@@ -8,6 +8,7 @@ from differential.cli import terminal
 from differential.cli.output import say, warn, write_document, write_text
 from differential.git.repository import Repository
 from differential.review.last import Review
+from differential.review.outgoing import masked_review, secrets_of
 
 FILE_WIDTH = 100  # Of the text view in a file, which has no terminal to ask.
 
@@ -19,44 +20,60 @@ class Format(StrEnum):
     html = "html"
 
 
+class Views:
+    """Any of them may be posted or logged, so all are drawn from a review with its secrets masked."""
+
+    def __init__(self, repository: Repository, review: Review, *, mask_diff: bool) -> None:
+        self._repository, self._review = repository, review
+        self.secrets = secrets_of(review)
+        masked = masked_review(review, self.secrets, with_diff=mask_diff)
+        self.plan, self.state, self._texts = masked.plan, masked.state, masked.texts
+
+    def render(self, format: Format) -> bytes:
+        """The view as the content of a file."""
+        if format == Format.json:
+            from differential.render.json import render_json
+
+            return render_json(self.plan, self.state)
+        if format == Format.markdown:
+            from differential.render.markdown import render_markdown
+
+            return render_markdown(self.plan, self.state).encode()
+        if format == Format.html:
+            return self._page().encode()
+        from differential.render.text import render_text
+
+        return render_text(self.plan, self.state, width=FILE_WIDTH, colour=False).encode()
+
+    def _page(self) -> str:
+        from differential.render.html import render_html
+        from differential.review.files import Files
+
+        files = Files(self._repository, self._review)
+
+        def read_file(path: str, side: int) -> bytes | None:
+            data = files.text(path, side)
+            return data and self.secrets.masked_file(path, data)
+
+        return render_html(self.plan, self._texts, self.state, read_file)
+
+
 def write_plan(
     repository: Repository, review: Review, format: Format, output: Path | None, open_page: bool = False
 ) -> None:
     """`open_page` makes it the page, whatever the format, and opens it from `output` or a temporary file."""
+    views = Views(repository, review, mask_diff=False)
     if open_page:
         output = output or _temporary_page()
-        write_document(render(repository, review, Format.html), output)
+        write_document(views.render(Format.html), output)
         _open(output)
     elif format == Format.text and output is None:
         from differential.render.text import render_text
 
         pen = terminal.pen()
-        write_text(
-            render_text(review.plan, review.state, width=pen.width, colour=pen.colour, ascii_only=pen.ascii_only)
-        )
+        write_text(render_text(views.plan, views.state, width=pen.width, colour=pen.colour, ascii_only=pen.ascii_only))
     else:
-        write_document(render(repository, review, format), output)
-
-
-def render(repository: Repository, review: Review, format: Format) -> bytes:
-    """The view as the content of a file."""
-    plan, state = review.plan, review.state
-    if format == Format.json:
-        from differential.render.json import render_json
-
-        return render_json(plan, state)
-    if format == Format.markdown:
-        from differential.render.markdown import render_markdown
-
-        return render_markdown(plan, state).encode()
-    if format == Format.html:
-        from differential.render.html import render_html
-        from differential.review.files import Files
-
-        return render_html(plan, review.texts, state, Files(repository, review).text).encode()
-    from differential.render.text import render_text
-
-    return render_text(plan, state, width=FILE_WIDTH, colour=False).encode()
+        write_document(views.render(format), output)
 
 
 def _temporary_page() -> Path:

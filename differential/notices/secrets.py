@@ -1,10 +1,10 @@
-"""Credentials on added lines. backends/secrets.py knows what one looks like."""
+"""Credentials on added lines. credentials.py knows what one looks like."""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby
 
-from differential.backends.secrets import ISSUED, Credential, credentials_in
+from differential.credentials import ISSUED_STARTS, SAMPLE_PATH, Credential, credentials_in
 from differential.languages import language_of
 from differential.model.change import NEW, FileChange
 from differential.model.classes import FilePolicy
@@ -17,10 +17,9 @@ from differential.text import decode
 REACH = 2_000  # Bytes on each side of a hint that are looked at. A minified file is one line.
 
 # Looking for these few bytes is far quicker than any pattern, and leaves few lines to look at.
-_STARTS = (*(start.encode() for starts in ISSUED.values() for start in starts.split()), b"PRIVATE KEY")
+_STARTS = (*(start.encode() for start in ISSUED_STARTS), b"PRIVATE KEY")
 _NAMES = (b"secret", b"pass", b"pwd", b"token", b"key", b"auth", b"credential", b"bearer", b"basic ", b"://")
 _PRIVATE_KEY = lazy(rb"BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----(?s:.){0,200}?([A-Za-z0-9+/]{40,})")
-_SAMPLE = lazy(r"(?i)[._-](example|sample|template|dist)(\.|$)")
 
 
 def secrets(files: Sequence[FileChange], policies: Sequence[FilePolicy]) -> Iterator[Risk]:
@@ -33,12 +32,12 @@ def secrets(files: Sequence[FileChange], policies: Sequence[FilePolicy]) -> Iter
     for same in merge_equal((each for each in added if each[1] not in known), lambda each: each[0].what):
         finds = list(dict.fromkeys(find for find, _ in same))
         message = f"adds {finds[0].what}" + (f" in {len(finds):,} places" if finds[1:] else "")
-        yield risk_at("secret", message, finds, files)._replace(secrets=[value for _, value in same])
+        yield risk_at("secret", message, finds, files)
 
 
 def _credentials(file: FileChange, policy: FilePolicy) -> Iterator[tuple[int, Credential]]:
     # Tests, examples and docs are full of passwords that open nothing.
-    is_live = policy.rank == Rank.SOURCE and not policy.generated and not _SAMPLE.search(file.path)
+    is_live = policy.rank == Rank.SOURCE and not policy.generated and not SAMPLE_PATH.search(file.path)
     code = language_of(file.path, file.new.data).content == "code" and language_of(file.path).name != "shell"
     for line, added, hints in _hinted(file, is_live):
         counted, seen = 0, 0

@@ -3,13 +3,11 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from differential.backends.secrets import MASK, credentials_in, is_secret_file, mask_line
 from differential.errors import DifferentialError
-from differential.languages import language_of
 from differential.model.change import NEW, OLD, Texts
 from differential.model.kinds import CONTEXT
 from differential.model.plan import Notice
-from differential.notices.texts import SEARCHED_WIDTH, TEXT_WIDTH
+from differential.notices.texts import TEXT_WIDTH
 from differential.render import captions
 from differential.render.index import Index
 from differential.render.links import Links
@@ -60,14 +58,13 @@ class PageNotices:
         return url
 
     def _lines_round(self, path: str, line: int, text: str | None) -> list[Line]:
-        """Credentials are masked, since a page is passed on and the diff never showed these lines."""
         data = legible(self._head(path))
         lines = data.removesuffix(b"\n").split(b"\n")
-        if not data or line > len(lines) or is_secret_file(path, data):
+        if not data or line > len(lines):
             return [Line(" ", None, line, plain_segments(text))] if text else []
         numbers = range(max(line - 1 - CONTEXT, 0), min(line + CONTEXT, len(lines)))
-        masked = [_masked(path, lines[at], lines[at - 1] if at else b"") for at in numbers]
-        data = b"\n".join([*lines[: numbers.start], *masked, b""])
+        cut = [shorten(decode(lines[at]).lstrip("\ufeff").rstrip("\r"), 2 * TEXT_WIDTH).encode() for at in numbers]
+        data = b"\n".join([*lines[: numbers.start], *cut, b""])
         segments = StyledFile(path, b"", data).new.segments([numbers], {}, syntax=True)
         changed = {at for hunk in self._index.in_file.get(path, ()) for at in hunk.span.on(NEW)}
         return [Line("+" if at in changed else " ", None, at + 1, segments[at]) for at in numbers]
@@ -77,11 +74,3 @@ class PageNotices:
             with suppress(DifferentialError):  # A partial clone may lack the file.
                 return self._read_file(path, NEW) or b""
         return self._texts[path][NEW] if path in self._index.files else b""
-
-
-def _masked(path: str, line: bytes, above: bytes) -> bytes:
-    text, previous = (decode(each).lstrip("\ufeff").rstrip("\r")[:SEARCHED_WIDTH] for each in (line, above))
-    is_code = language_of(path).content == "code"
-    for found in list(credentials_in(text, code=is_code)):
-        text = text.replace(found.value, MASK)
-    return shorten(mask_line(text, previous, code=is_code).text, 2 * TEXT_WIDTH).encode()

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from bench.corpus import classified
-from differential.backends.secrets import mask_line
+from differential.credentials import mask_suspects
 from differential.grouping.llm.describe import describe
 from differential.model.plan import Notice
 from tests.backends.support import Scripted, plan_with
@@ -27,7 +27,7 @@ SHAPED = [
 
 @pytest.mark.parametrize("secret", SHAPED, ids=range(len(SHAPED)))
 def test_a_secret_of_a_known_shape_is_masked_anywhere(secret):
-    assert mask_line(f"connect({secret}, retries=3)", code=True).text == "connect([masked], retries=3)"
+    assert mask_suspects(f"connect({secret}, retries=3)", code=True) == "connect([masked], retries=3)"
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_a_secret_of_a_known_shape_is_masked_anywhere(secret):
     ],
 )
 def test_a_named_secret_in_code_is_masked(line):
-    assert "hunter" not in mask_line(line, code=True).text
+    assert "hunter" not in mask_suspects(line, code=True)
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,7 @@ def test_a_named_secret_in_code_is_masked(line):
     ],
 )
 def test_a_named_secret_elsewhere_is_masked(previous, line):
-    assert "hunter" not in mask_line(line, previous).text
+    assert "hunter" not in mask_suspects(line, previous)
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,7 @@ def test_a_named_secret_elsewhere_is_masked(previous, line):
     ],
 )
 def test_ordinary_code_is_kept(line):
-    assert mask_line(line, code=True).text == line
+    assert mask_suspects(line, code=True) == line
 
 
 def test_nothing_secret_is_sent(repo, monkeypatch):

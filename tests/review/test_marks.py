@@ -5,8 +5,7 @@ import json
 import pytest
 
 from differential.cli.session import last_review
-from differential.cli.views import Format, render
-from differential.git.repository import Repository
+from differential.render.json import render_json
 from tests.review.support import QuickRepo, function, left, seen_paths
 from tests.support import run
 
@@ -88,12 +87,10 @@ def test_undo_takes_targets_or_steps_back(change):
 def test_later_commands_see_marks_without_a_new_plan(change):
     change.plan()
     change.mark("pay.py")
-    assert seen_paths(json.loads(render(Repository.open(change.path), last_review(change.path), Format.json))) == [
-        "pay.py"
-    ]
+    assert seen_paths(json.loads(render_json((review := last_review(change.path)).plan, review.state))) == ["pay.py"]
     change.plan()
     change.mark("--undo", "pay.py")
-    assert seen_paths(json.loads(render(Repository.open(change.path), last_review(change.path), Format.json))) == []
+    assert seen_paths(json.loads(render_json((review := last_review(change.path)).plan, review.state))) == []
 
 
 def test_marks_survive_a_rebase_and_lapse_only_where_an_amend_edits(repo):

@@ -13,8 +13,8 @@ from differential.backends.builtin import number
 from differential.backends.connection import Connection
 from differential.backends.errors import BackendError, FilteredError, TooLongError, UnusableReplyError
 from differential.backends.protocol import Backend, Reply, Request
-from differential.backends.secrets import quotable
 from differential.backends.tokens import estimate_tokens
+from differential.credentials import quotable
 from differential.events import Events
 from differential.grouping.audit import Audited, audit
 from differential.grouping.llm.cache import ReplyCache

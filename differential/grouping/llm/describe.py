@@ -10,15 +10,17 @@ from heapq import nlargest
 from itertools import islice
 from typing import NamedTuple
 
+from differential.credentials import is_secret_file
 from differential.grouping.commits import main_commit
-from differential.grouping.llm.masking import Masking
 from differential.grouping.llm.question import Context, Entry
 from differential.grouping.outline import outliner_of
 from differential.grouping.symbols import symbol_links
+from differential.masking import Secrets
+from differential.model.change import Version
 from differential.model.classes import Classification, Hunk, ShapeClass
 from differential.model.plan import Notice, OutlineEntry
 from differential.similarity.hashing import canonical_hash
-from differential.text import count, printable, shorten
+from differential.text import count, decode, printable, shorten, split_lines
 
 # The model only has to tell what a class is for: the reviewer reads the rest.
 WIDTH = 80
@@ -30,6 +32,7 @@ MOST_SUBJECTS = 20
 MOST_NOTICES = 3
 MOST_PACKAGES = 8
 LONGEST_SENTENCE = 160
+LONGEST_LINE = 500  # Bytes of a line that are looked at. Far fewer are ever sent.
 MOST_SEARCHED = 100  # Lines of a hunk, for those to show: enough to pass a licence and the imports.
 
 # Holds a word, and is not how any new file starts.
@@ -39,6 +42,7 @@ _TELLING = re.compile(r"(?!(import|package|#include|use|using) |from \S+ import 
 class Description(NamedTuple):
     context: Context
     entries: list[Entry]  # One for each class, in the order of their files.
+    secrets: Secrets  # For whatever else is sent about the change.
 
 
 def describe(offered: Sequence[ShapeClass], classification: Classification) -> Description:
@@ -50,7 +54,13 @@ class _Describer:
         self.offered = offered
         self.classification = classification
         self.files = classification.change.files
-        self.masking = Masking(classification, (hunk for shape in offered for hunk in shape.hunks))
+        self.secrets = Secrets.of_change(classification.change, wary=True)
+        self.secret_files = {
+            index
+            for index, file in enumerate(self.files)
+            if any(is_secret_file(side.path, side.data) for side in (file.old, file.new))
+        }
+        self.lines: dict[int, list[bytes]] = {}  # Masked, by the identity of their version.
         self.links = symbol_links(classification)
         self.used = {name for definers in self.links.values() for names in definers.values() for name in names}
         self.outliner = outliner_of(classification)
@@ -63,18 +73,18 @@ class _Describer:
         context = Context(
             notices=tuple(self.notices[None][:MOST_NOTICES]),
             packages=tuple(islice(self._packages(), MOST_PACKAGES)),
-            subjects=tuple(_sentence(self.masking.text(subject)) for subject in self.subjects),
+            subjects=tuple(map(_sentence, self.subjects)),
         )
         ordered = sorted(self.offered, key=lambda shape: _shown_hunk(shape).file)
-        return Description(context, list(map(self._entry, ordered)))
+        return self.secrets.masked(Description(context, list(map(self._entry, ordered)), self.secrets))
 
     def _packages(self) -> Iterator[str]:
         """Those whose manifest is offered, majors first."""
-        files = {hunk.file for shape in self.offered for hunk in shape.hunks} - self.masking.secret_files
+        files = {hunk.file for shape in self.offered for hunk in shape.hunks} - self.secret_files
         paths = {self.files[index].path for index in files}
         for package in sorted(self.classification.packages, key=lambda package: not package.major):
             if package.direct and any(place.path in paths for place in package.locations):
-                versions = " → ".join(self.masking.text(each) for each in (package.old, package.new) if each)
+                versions = " → ".join(filter(None, (package.old, package.new)))
                 yield _sentence(
                     f"Package {package.change}: {package.name} {versions}".rstrip() + " (major)" * package.major
                 )
@@ -92,7 +102,7 @@ class _Describer:
             if notice.path in changed and not hunks:  # A generated file.
                 continue
             about = next((hunk for hunk in hunks if _holds(hunk, notice)), None)
-            words = _sentence(self.masking.about(notice.message, [about] if about else hunks))
+            words = _sentence(notice.message)
             if about:
                 self.notices[class_of[about.id]].append(f"Notice, {notice.kind}: {words}")
             else:
@@ -100,7 +110,7 @@ class _Describer:
 
     def _entry(self, shape: ShapeClass) -> Entry:
         hunk = _shown_hunk(shape)
-        secret = any(member.file in self.masking.secret_files for member in shape.hunks)
+        secret = any(member.file in self.secret_files for member in shape.hunks)
         added = sum(member.span.new_stop - member.span.new_start for member in shape.hunks)
         removed = sum(member.span.old_stop - member.span.old_start for member in shape.hunks)
         head = ["near copy"] if shape.is_copy else [shape.kind] * (shape.kind != "unique")
@@ -113,7 +123,7 @@ class _Describer:
         if secret:
             head.append("(text withheld)")
         elif hunk.scope:
-            head.append(f"in {shorten(self.masking.text(hunk.scope), WIDTH)}")
+            head.append(f"in {shorten(hunk.scope, WIDTH)}")
         lines = [" ".join(head), *self.notices.get(shape.id, [])[:MOST_NOTICES]]
         if not secret:
             lines += [*self._facts(shape, hunk), *self._excerpts(shape)]
@@ -134,7 +144,7 @@ class _Describer:
 
     def _facts(self, shape: ShapeClass, hunk: Hunk) -> Iterator[str]:
         if summary := shape.summary or hunk.note:
-            yield f"Summary: {_sentence(self.masking.about(summary, shape.hunks))}"
+            yield f"Summary: {_sentence(summary)}"
         # Names that other classes use come first: they are what ties classes together.
         defined = (name for member in (hunk, *shape.hunks) for name in member.defines)
         defines = sorted(defined, key=lambda name: name not in self.used)
@@ -147,33 +157,35 @@ class _Describer:
         }
         for facts in ({"defines": defines, "uses": uses}, changes):
             if parts := [f"{verb} {_names(names)}" for verb, names in facts.items() if names]:
-                yield _sentence(self.masking.about("; ".join(parts), ()))
+                yield _sentence("; ".join(parts))
 
     def _excerpts(self, shape: ShapeClass) -> Iterator[str]:
         hunks = _sample(shape)
         for above, hunk in zip([None, *hunks], hunks, strict=False):
             if above:
-                path = [self.files[hunk.file].path] * (hunk.file != above.file)
-                scope = [self.masking.text(hunk.scope)] * (hunk.scope != above.scope)
+                path = [self.files[hunk.file].path] if hunk.file != above.file else []
+                scope = [hunk.scope] if hunk.scope != above.scope else []
                 yield shorten(" ".join(["@", *path, *scope]).rstrip(), WIDTH)
             yield from self._excerpt(hunk, MOST_SHOWN // len(hunks))
 
     def _excerpt(self, hunk: Hunk, most: int) -> Iterator[str]:
-        span = hunk.span
-        old = self._telling(hunk, "-", range(span.old_start, span.old_stop), most)
-        new = self._telling(hunk, "+", range(span.new_start, span.new_stop), most)
+        file, span = self.files[hunk.file], hunk.span
+        old = self._telling(file.old, range(span.old_start, span.old_stop), most)
+        new = self._telling(file.new, range(span.new_start, span.new_stop), most)
         # Where both lines start alike, the cut must not take the part that differs.
         start = _cut_before(old[0], new[0]) if old and new else 0
         for sign, lines in (("-", old), ("+", new)):
             for position, line in enumerate(lines):
                 yield sign + shorten("…" + line[start:] if start and not position else line, WIDTH)
 
-    def _telling(self, hunk: Hunk, sign: str, numbers: range, most: int) -> list[str]:
+    def _telling(self, version: Version, numbers: range, most: int) -> list[str]:
         """The first lines that say something, or the very first if none does."""
-        lines = (" ".join(self.masking.line(hunk.file, sign, number).split()) for number in numbers[:MOST_SEARCHED])
+        if id(version) not in self.lines:
+            self.lines[id(version)] = split_lines(self.secrets.masked_file(version.path, version.data))
+        searched = self.lines[id(version)][numbers.start : numbers.stop][:MOST_SEARCHED]
+        lines = [" ".join(decode(line[:LONGEST_LINE]).split()) for line in searched]
         wanted = min(1 + len(numbers) // LINES_PER_SHOWN, most)
-        shown = list(islice(filter(_TELLING.match, lines), wanted))
-        return shown or [self.masking.line(hunk.file, sign, number) for number in numbers[:1]]
+        return list(islice(filter(_TELLING.match, lines), wanted)) or lines[:1]
 
 
 def _redeclared(entry: OutlineEntry) -> str:

@@ -44,7 +44,7 @@ def group_with_model(
             raise DifferentialError(f"The backend {name} {failure.message}.", _next_step(failure, name))
         groups, unplaced = _repair(first, description, connection, asker)
         if len(first) > 1 and len(groups) > 1:
-            groups = join_alike(groups, classification, connection, asker)
+            groups = join_alike(groups, classification, description.secrets, connection, asker)
         cache.evict()
     finally:
         connection.close()

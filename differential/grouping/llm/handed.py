@@ -33,7 +33,7 @@ def state_of(offered: Sequence[ShapeClass]) -> str:
 def agent_request(offered: Sequence[ShapeClass], classification: Classification) -> dict[str, object]:
     """Under the plan's own ids, so that the agent can ask `show` for more of a class."""
     state = state_of(offered)
-    context, entries = describe(offered, classification)
+    context, entries, _ = describe(offered, classification)
     task = GROUP._replace(closing=f'{GROUP.closing} Beside "groups", give "state": "{state}".')
     request = Question(task, context, tuple(entries), 0, names=tuple(entry.id for entry in entries)).request
     properties = {"state": {"type": "string", "enum": [state]}, **request.schema["properties"]}

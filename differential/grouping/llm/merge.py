@@ -8,6 +8,7 @@ from differential.backends.connection import Connection
 from differential.grouping.llm.asking import Asker
 from differential.grouping.llm.batches import pack
 from differential.grouping.llm.question import MERGE, Context, Entry
+from differential.masking import Secrets
 from differential.model.classes import Classification, Group
 from differential.similarity.tiers import merge_equal
 from differential.text import printable, shorten
@@ -22,13 +23,13 @@ def join_equal(groups: Sequence[Group]) -> list[Group]:
 
 
 def join_alike(
-    groups: Sequence[Group], classification: Classification, connection: Connection, asker: Asker
+    groups: Sequence[Group], classification: Classification, secrets: Secrets, connection: Connection, asker: Asker
 ) -> list[Group]:
     """Those that the backend, shown only their labels and folders, says have one purpose."""
     by_id = {str(number): group for number, group in enumerate(groups)}
     # Sorted, so that like labels share a request if there are too many for one.
     ordered = sorted(by_id, key=lambda name: (by_id[name].effort, by_id[name].label.casefold()))
-    entries = [_entry(name, by_id[name], classification) for name in ordered]
+    entries = secrets.masked([_entry(name, by_id[name], classification) for name in ordered])
     for answer in asker.ask(pack(MERGE, Context(), entries, connection), "Merging groups"):
         for proposal in answer.audited.groups:
             for names in merge_equal(sorted(proposal.class_ids, key=int), lambda name: by_id[name].effort):

@@ -4,7 +4,7 @@ import json
 import re
 
 from differential.backends.errors import LARGEST_REPLY, TooLongError, UnusableReplyError
-from differential.backends.secrets import quotable
+from differential.credentials import quotable
 from differential.model.classes import Group
 from differential.text import printable, shorten
 

@@ -1,0 +1,278 @@
+"""Takes a change's secrets out of whatever is about to leave this machine. See spec/backends.md.
+
+A label or a notice may hold a secret with no name beside it, cut short or in pieces:
+
+    open_db("postgres://app:OldXk9mQ2vLp8@db")    gives the label    OldXk9mQ2v… → NewXk9mQ2v…
+
+So the secrets are first learned from the files, where they stand whole and named. Values are then masked string by
+string, whatever field holds them, and before a view escapes or colours them.
+"""
+
+import string
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
+from typing import Any, Literal, TypeVar, get_args, get_origin
+
+from pydantic import BaseModel
+
+from differential import credentials
+from differential.credentials import Span, without
+from differential.languages import language_of
+from differential.model.change import Change
+from differential.model.patterns import lazy
+from differential.text import legible
+
+T = TypeVar("T")
+
+SHORTEST_STRETCH = 8  # So many characters in a row are not shared with a secret by chance.
+SHORTEST_PIECE = 3  # A shorter word of a secret gives nothing away.
+
+_WORD = lazy(r"[^\W_]+")
+_PLAIN = lazy(r"(?:[\W_]|[A-Z]?[a-z]++(?![\dA-Z])|[A-Z]++(?![\da-z])|\d++(?![A-Za-z]))*+$")
+_ID = lazy(r"[0-9a-f]{16,}$|[A-Za-z]\d+$")  # A hash, or the id of a hunk or the like.
+
+# Only lines with a hint are searched. Finding those is far quicker than any pattern.
+_NAME_HINTS = (b"secret", b"pass", b"pwd", b"token", b"key", b"auth", b"credential", b"webhook", b"salt", b"dsn")
+_SHAPE_HINTS = (*(start.encode() for start in credentials.ISSUED_STARTS), b"Bearer ", b"Basic ", b" -u ", b" --user ")
+_SHAPE_HINTS += (b"://",)
+# A random string has a digit beside a letter, and so has a hash. These turn each kind of character into one byte.
+_KINDS = bytes.maketrans(b"0123456789" + string.ascii_lowercase.encode(), b"0" * 10 + b"a" * 26)
+_RANDOM_HINTS = (b"0a", b"a00")
+
+_PRIVATE_KEY = lazy(r"(?s)PRIVATE KEY(?: BLOCK)?-----.{0,200}?([A-Za-z0-9+/]{40}.{0,16000}?)(?:-----END|\Z)")
+_KEY_TEXT = lazy(r"([A-Za-z0-9+/=]{4,})")
+_SECRET_DATA = lazy(r"(?m)^( *)(?:data|stringData):[ \r]*\n((?:\1 .*\n?)+)")  # Of a Kubernetes Secret.
+# A value that is one word. One with spaces may be a command, which a reviewer must see.
+_VALUE = lazy(
+    r"""(?mx)^[ \t]* (?:- [ ]|export[ ])? (?>["']?[\w./-]+["']?[ ]*[:=](?!=*\s*$)[ ]*)? ["']?
+    (?!(?i:true|false|null)\b|[\d.]{1,7}\W*$|\$[{(A-Z]|[\[{#;-]) (\S*?\w\S*?) (?<!:) ["']?,? (?:[ ]+\#.*|[ \t\r]*)$"""
+)
+_LINE = lazy(r"(\S.*)")
+
+
+class Secrets:
+    """The secrets of some files. For a model it is `wary`, and takes more for secret than people could do without."""
+
+    def __init__(self, files: Iterable[tuple[str, bytes]], *, wary: bool = False) -> None:
+        self._wary = wary
+        self._keys = credentials.environment_keys()
+        # The two versions of a file share most lines.
+        self._by_shape, self._by_name = cache(self._shaped), cache(self._named)
+        self._files: dict[tuple[str, bytes], list[Span]] = {}
+        self._values: set[str] = set()
+        self._everywhere: set[str] = set()  # Those that are masked with no name beside them, and have no known shape.
+        for path, data in files:
+            self._learn(path, data)
+        self._is_clear = cache(self._stands_in_clear)
+        self._masked: dict[str, str] = {}
+        for path in dict.fromkeys(path for path, _ in self._files):
+            self._mask_path(path)
+
+    @classmethod
+    def of_change(cls, change: Change, *, wary: bool = False) -> "Secrets":
+        return cls(((side.path, side.data) for file in change.files for side in (file.old, file.new)), wary=wary)
+
+    def masked(self, value: T) -> T:
+        """A copy with every string masked, at any depth."""
+        copy: Any = value
+        if isinstance(value, str):
+            copy = self._masked.get(value) or self._masked.setdefault(value, self._mask(value))
+        elif isinstance(value, BaseModel):
+            fields = vars(value)
+            changed = {
+                name: masked
+                for name in _free_fields(type(value))
+                if fields[name] and (masked := self.masked(fields[name])) != fields[name]
+            }
+            copy = value.model_copy(update=changed) if changed else value
+        elif isinstance(value, dict):
+            copy = {key: self.masked(each) for key, each in value.items()}
+        elif isinstance(value, list | tuple):
+            copy = getattr(type(value), "_make", type(value))(map(self.masked, value))
+        result: T = copy
+        return result
+
+    def masked_file(self, path: str, data: bytes) -> bytes:
+        """Any file, whether or not it was learned from. Its lines keep their numbers."""
+        text = _text_of(data)
+        spans = self._files.get((path, data))
+        if spans is None:
+            spans = [*self._by_line(text, _is_code(path, data)), *self._by_place(path, data, text)]
+        masked = self._without(text, spans)
+        return data if masked == text else masked.encode(errors="surrogateescape")
+
+    def masked_prose(self, text: str) -> str:
+        """What the user wrote. It loses no ordinary word, link or example for being like a secret."""
+        real = [found.value for found in credentials.credentials_in(text, code=True)]
+        pieces = [(start, stop) for start, stop in self._pieces(text) if not _PLAIN.match(text[start:stop])]
+        return self._without(text, [*_places(text, real), *pieces])
+
+    def _mask(self, text: str) -> str:
+        if _ID.match(text) and text not in self._values:
+            return text
+        return self._without(text, [*self._by_line(text, is_code=True), *self._pieces(text)])
+
+    def _mask_path(self, path: str) -> None:
+        """Files that differ only in a secret keep different names."""
+        if (masked := self._mask(path)) != path:
+            while masked in self._masked.values():
+                masked += "'"
+        self._masked[path] = masked
+
+    def _without(self, text: str, spans: Iterable[Span]) -> str:
+        return without(text, [*spans, *_places(text, self._everywhere), *_places(text, self._keys)])
+
+    def _learn(self, path: str, data: bytes) -> None:
+        if (path, data) in self._files:
+            return
+        text = _text_of(data)
+        by_line = list(self._by_line(text, _is_code(path, data)))
+        spans = self._files[path, data] = [*by_line, *self._by_place(path, data, text)]
+        for value in {text[start:stop] for start, stop in by_line} - self._values:
+            if credentials.is_distinctive(value) and (0, len(value)) not in self._by_shape(value):
+                self._everywhere.add(value)
+        self._values.update(text[start:stop] for start, stop in spans)
+
+    def _by_line(self, text: str, is_code: bool) -> Iterator[Span]:
+        """The secrets that a name or a shape gives away."""
+        narrow = text.encode("ascii", "replace")  # A byte for each character.
+        lowered = narrow.lower()
+        for start, stop in _lines_with(narrow, _SHAPE_HINTS) | _lines_with(lowered.translate(_KINDS), _RANDOM_HINTS):
+            yield from _shifted(self._by_shape(text[start:stop]), start)
+        for start, stop in _lines_with(lowered, _NAME_HINTS):
+            line = text[start:stop]
+            yield from _shifted(self._by_name(line, "", is_code), start)
+            if credentials.may_continue(line):
+                following = text[stop + 1 : _line_end(narrow, stop + 1)]
+                yield from _shifted(self._by_name(following, line[-credentials.LONGEST_LINE :], is_code), stop + 1)
+
+    def _shaped(self, line: str) -> list[Span]:
+        return list(credentials.suspect_shapes(line) if self._wary else credentials.shaped_spans(line))
+
+    def _named(self, line: str, previous: str, is_code: bool) -> list[Span]:
+        search = credentials.suspect_values if self._wary else credentials.named_spans
+        return list(search(line, previous, code=is_code))
+
+    def _by_place(self, path: str, data: bytes, text: str) -> Iterator[Span]:
+        """The values that are secret for the file or the block that they are in."""
+        blocks = []
+        if self._wary and credentials.is_secret_file(path, data):
+            blocks.append((_LINE, (0, len(text))))
+        elif _holds_only_secrets(path, data):
+            blocks.append((_VALUE, (0, len(text))))
+        if "PRIVATE KEY" in text:
+            blocks += [(_KEY_TEXT, found.span(1)) for found in _PRIVATE_KEY.finditer(text)]
+        if "Secret" in text and credentials.is_secret_file("", data):
+            blocks += [(_VALUE, found.span(2)) for found in _SECRET_DATA.finditer(text)]
+        return (found.span(1) for pattern, block in blocks for found in pattern.finditer(text, *block))
+
+    def _pieces(self, text: str) -> Iterator[Span]:
+        """The parts of secrets. What also stands in the change outside any secret is none."""
+        if not self._values:
+            return
+        for start, stop in self._shared_stretches(text):
+            if not self._is_clear(text[start:stop].strip(" \"'`"), False):
+                yield start, stop
+        for word in _WORD.finditer(text):
+            if len(word[0]) < SHORTEST_PIECE:
+                continue
+            is_cut = "…" in text[max(word.start() - 1, 0) : word.end() + 1]
+            is_part = word[0] in self._words or ((is_cut or not _PLAIN.match(word[0])) and self._is_in_secret(word[0]))
+            if is_part and not self._is_clear(word[0], not is_cut):
+                yield word.span()
+
+    def _shared_stretches(self, text: str) -> list[Span]:
+        spans: list[Span] = []
+        for at, stretch in enumerate(_stretches(text)):
+            if stretch in self._stretches:
+                start = spans.pop()[0] if spans and spans[-1][1] == at + SHORTEST_STRETCH - 1 else at
+                spans.append((start, at + SHORTEST_STRETCH))
+        return spans
+
+    def _is_in_secret(self, word: str) -> bool:
+        return len(word) < SHORTEST_STRETCH and word in self._joined
+
+    def _stands_in_clear(self, piece: str, as_word: bool) -> bool:
+        return piece in (self._clear_words if as_word else self._clear)
+
+    @cached_property
+    def _joined(self) -> str:
+        return "\n".join(self._values)
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return set(_WORD.findall(self._joined))
+
+    @cached_property
+    def _stretches(self) -> set[str]:
+        return {stretch for value in self._values for stretch in _stretches(value)}
+
+    @cached_property
+    def _clear(self) -> str:
+        texts = [self._without(_text_of(data), spans) for (_, data), spans in self._files.items()]
+        paths = [self._without(path, self._by_shape(path)) for path, _ in self._files]
+        return "\n".join(texts + paths)
+
+    @cached_property
+    def _clear_words(self) -> set[str]:
+        return set(_WORD.findall(self._clear))
+
+
+@cache
+def _free_fields(model: type[BaseModel]) -> list[str]:
+    """All but those that hold a number or one of a few fixed words."""
+
+    def is_fixed(annotation: object) -> bool:
+        if get_origin(annotation) is Literal or annotation in (int, float, bool, type(None)):
+            return True
+        return bool(get_args(annotation)) and all(map(is_fixed, get_args(annotation)))
+
+    return [name for name, field in model.model_fields.items() if not is_fixed(field.annotation)]
+
+
+def _text_of(data: bytes) -> str:
+    return legible(data).decode(errors="surrogateescape")
+
+
+def _is_code(path: str, data: bytes) -> bool:
+    """A shell's values need no quotes."""
+    language = language_of(path, data)
+    return language.content == "code" and language.name != "shell"
+
+
+def _holds_only_secrets(path: str, data: bytes) -> bool:
+    """Terraform's variables are mostly settings, which a reviewer must see."""
+    is_settings = credentials.SAMPLE_PATH.search(path) or ".tfvars" in path
+    return credentials.is_secret_file(path, b"") and not is_settings and not _is_code(path, data)
+
+
+def _stretches(text: str) -> Iterator[str]:
+    return (text[at : at + SHORTEST_STRETCH] for at in range(len(text) - SHORTEST_STRETCH + 1))
+
+
+def _places(text: str, values: Iterable[str]) -> Iterator[Span]:
+    for value in values:
+        at = text.find(value)
+        while at >= 0:
+            yield at, at + len(value)
+            at = text.find(value, at + len(value))
+
+
+def _shifted(spans: list[Span], offset: int) -> Iterator[Span]:
+    return ((start + offset, stop + offset) for start, stop in spans)
+
+
+def _line_end(data: bytes, at: int) -> int:
+    end = data.find(b"\n", at)
+    return len(data) if end < 0 else end
+
+
+def _lines_with(data: bytes, hints: Iterable[bytes]) -> set[Span]:
+    lines = set()
+    for hint in hints:
+        at = data.find(hint)
+        while at >= 0:
+            end = _line_end(data, at)
+            lines.add((data.rfind(b"\n", 0, at) + 1, end))
+            at = data.find(hint, end)
+    return lines

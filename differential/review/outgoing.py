@@ -1,0 +1,34 @@
+"""A review as it may leave this machine: with no secret in it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from differential.masking import Secrets
+from differential.review.last import Review
+
+
+def secrets_of(review: Review) -> Secrets:
+    """Those of both versions, and those in lines that are gone from both but are still quoted."""
+    quotes = [(each.path, [*each.quote]) for each in review.state.comments if each.path]
+    withdrawn = [*review.state.withdrawn, *(review.state.since.withdrawn if review.state.since else ())]
+    quotes += [(each.path, [*each.old_lines, *each.new_lines]) for each in withdrawn]
+    files = [version for _, *versions in _files(review) for version in versions]
+    return Secrets([*files, *((path, "\n".join(lines).encode(errors="replace")) for path, lines in quotes)])
+
+
+def masked_review(review: Review, secrets: Secrets, *, with_diff: bool) -> Review:
+    """Only for showing. Unless `with_diff`, the files keep their text, for a reviewer who has them anyway."""
+    texts = {}
+    for prefix, (old_path, old), (path, new) in _files(review):
+        if with_diff:
+            old, new = secrets.masked_file(old_path, old), secrets.masked_file(path, new)
+        texts[prefix + secrets.masked(path)] = old, new
+    return replace(review, plan=secrets.masked(review.plan), state=secrets.masked(review.state), texts=texts)
+
+
+def _files(review: Review) -> Iterator[tuple[str, tuple[str, bytes], tuple[str, bytes]]]:
+    """For each of its texts: what precedes the path in its key, and the path and content of either side."""
+    old_paths = {file.path: file.old_path for file in review.plan.files if file.old_path}
+    for key, (old, new) in review.texts.items():
+        path = key.rpartition("\0")[2]
+        yield key.removesuffix(path), (old_paths.get(key, path), old), (path, new)
