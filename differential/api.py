@@ -11,6 +11,7 @@ from differential.events import Events
 from differential.git.ranges import resolve
 from differential.git.repository import Repository
 from differential.grouping.choose import BackendOptions
+from differential.masking import Secrets
 from differential.model.plan import Plan
 from differential.pipeline import PlanRequest, run
 
@@ -39,4 +40,5 @@ def make_plan(
     comparison = resolve(opened, revisions, staged=staged, uncommitted=uncommitted)
     narrowed = [paths] if isinstance(paths, str) else paths
     options = BackendOptions(backend, model, cache, refresh, strict)
-    return run(PlanRequest(opened, comparison, settings, narrowed, options), Events()).plan
+    plan, classification = run(PlanRequest(opened, comparison, settings, narrowed, options), Events())
+    return Secrets.of_change(classification.change).masked(plan)

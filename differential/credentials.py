@@ -1,7 +1,7 @@
 """What a secret looks like. There are three degrees of doubt, since a wrong find costs more in some places.
 
-`credentials_in` finds what looks real, for a notice. `named_spans` and `shaped_spans` also find weak and made-up values,
-for text that people read. `suspect_values` and `suspect_shapes` take more, since a model loses little by it.
+`credentials_in` finds what looks real, for a notice. `named_spans` and `shaped_spans` also find weak and made-up
+values, for text that people read. `suspect_values` and `suspect_shapes` take more, since a model loses little by it.
 """
 
 import os

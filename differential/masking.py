@@ -110,11 +110,17 @@ class Secrets:
     def _mask(self, text: str) -> str:
         if _ID.match(text) and text not in self._values:
             return text
-        return self._without(text, [*self._by_line(text, is_code=True), *self._pieces(text)])
+        spans = [*self._by_line(text, is_code=True), *self._by_place("", text.encode(errors="replace"), text)]
+        # It may be prose, such as a commit's message, where a value needs no quotes.
+        for start, stop in self._by_line(text, is_code=False):
+            if credentials.is_distinctive(text[start:stop]) and not self._is_clear(text[start:stop], False):
+                spans.append((start, stop))
+        return self._without(text, [*spans, *self._pieces(text)])
 
     def _mask_path(self, path: str) -> None:
-        """Files that differ only in a secret keep different names."""
-        if (masked := self._mask(path)) != path:
+        """A name that is only random, as a bundler makes, is kept. Files that differ in a secret stay apart."""
+        real = [found.value for found in credentials.credentials_in(path, code=True)]
+        if (masked := self._without(path, _places(path, real))) != path:
             while masked in self._masked.values():
                 masked += "'"
         self._masked[path] = masked
@@ -210,7 +216,7 @@ class Secrets:
     @cached_property
     def _clear(self) -> str:
         texts = [self._without(_text_of(data), spans) for (_, data), spans in self._files.items()]
-        paths = [self._without(path, self._by_shape(path)) for path, _ in self._files]
+        paths = [self._masked[path] for path, _ in self._files]
         return "\n".join(texts + paths)
 
     @cached_property

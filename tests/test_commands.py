@@ -30,7 +30,7 @@ def change(repo):
         ("show g2", 2, "It has only g1."),
         ("comment pya.py:1 -m Why?", 2, "Did you mean pay.py?"),
         ("plan --pr abc", 2, "--pr 123"),
-        ("plan --pr https://example.invalid/a/b/pull/7/files", 2, "--pr 7."),
+        ("plan --pr topic", 2, "--pr 123."),
         ("plan --format jsn", 2, "Did you mean `json`?"),
         ("show -U -1", 2, "0 or more"),
         ("find limit -n few", 2, "1 or more"),

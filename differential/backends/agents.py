@@ -1,25 +1,31 @@
 """The `claude` and `codex` programs, with their tools off as far as each allows."""
 
 import json
+import os
 import re
 import shlex
 import tempfile
+import tomllib
 from abc import abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from differential.backends.anthropic import tokens_used
 from differential.backends.builtin import dig
 from differential.backends.command import Command, Finished, succeeded
 from differential.backends.errors import BackendError, UnusableReplyError
 from differential.backends.protocol import Reply, Request
+from differential.config import Settings
 
 MOST_FALSE_STARTS = 100  # Places in a program's output that look like JSON and are not. A banner has few.
 
 # Codex needs these to log in and to reach its service. None gives the model a tool.
 _CODEX_NEEDS = ("secret_auth_storage", "respect_system_proxy", "system_proxy_fallback")
+# Of the user's config, these say where a request goes and how it logs in.
+_CODEX_ROUTE = ("model_provider", "openai_base_url", "chatgpt_base_url")
+_CODEX_LOGIN = ("cli_auth_credentials_store", "forced_login_method", "forced_chatgpt_workspace_id")
 _CODEX_FEATURE = re.compile(r"^(\w[\w.-]*)[ \t]+(\S.*?)[ \t]+(?:true|false)\b", re.MULTILINE)
 
 
@@ -59,7 +65,10 @@ class Claude(Agent):
         "claude -p --output-format json --tools '' --safe-mode --setting-sources user --strict-mcp-config"
         " --disable-slash-commands --no-session-persistence"
     )
-    variables: ClassVar = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}  # Or `@path` in a diff would attach that file.
+
+    def __init__(self, name: str, settings: Settings) -> None:
+        super().__init__(name, settings)
+        self.variables = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}  # Or `@path` in a diff would attach that file.
 
     def schema_flags(self, schema: str, folder: Path) -> tuple[str, str]:
         return "--json-schema", schema
@@ -84,6 +93,28 @@ class Codex(Agent):
         " --disable shell_tool -c web_search=disabled --color never"
     )
 
+    def __init__(self, name: str, settings: Settings) -> None:
+        """The user's config can add tools, so it is ignored. But without its route, code would bypass a gateway."""
+        super().__init__(name, settings)
+        path = Path(os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex"), "config.toml")
+        self._overrides: list[str] = []
+        self._fault = None
+        try:
+            route, self.variables = _route_in(tomllib.loads(path.read_text("utf-8-sig")))
+            self._overrides = [word for key, value in route.items() for word in ("-c", f"{key}={_as_toml(value)}")]
+        except FileNotFoundError:
+            pass
+        except (OSError, ValueError, TypeError, AttributeError) as error:
+            hint = "Correct that file. Nothing is sent until it is known which service it names."
+            self._fault = BackendError(f"has no route: {path} cannot be read: {error}", hint)
+
+    @property
+    def address(self) -> tuple[str, ...]:
+        return (*super().address, *self._overrides)
+
+    def obstacle(self) -> BackendError | None:
+        return super().obstacle() or self._fault
+
     def last_words(self) -> tuple[str, ...]:
         return (*(word for feature in self._features for word in ("--disable", feature)), "-")
 
@@ -103,6 +134,31 @@ class Codex(Agent):
     def schema_flags(self, schema: str, folder: Path) -> tuple[str, str]:
         (folder / "schema.json").write_text(schema, encoding="utf-8")
         return "--output-schema", str(folder / "schema.json")
+
+
+def _route_in(config: dict[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
+    """The settings to pass on, and the variables for their secrets, since anyone can list a program's arguments."""
+    config = config | config.get("profiles", {}).get(config.get("profile"), {})
+    route = {key: config[key] for key in _CODEX_ROUTE if key in config}
+    if route and "model" in config:  # A gateway has its own names for models.
+        route["model"] = config["model"]
+    variables = {}
+    if provider := config.get("model_providers", {}).get(config.get("model_provider")):
+        if token := provider.pop("experimental_bearer_token", None):
+            variables["DIFFERENTIAL_CODEX_TOKEN"] = str(token)
+            provider.setdefault("env_key", "DIFFERENTIAL_CODEX_TOKEN")
+        for number, (header, value) in enumerate(provider.pop("http_headers", {}).items()):
+            variables[f"DIFFERENTIAL_CODEX_HEADER_{number}"] = str(value)
+            provider.setdefault("env_http_headers", {}).setdefault(header, f"DIFFERENTIAL_CODEX_HEADER_{number}")
+        route["model_providers"] = {config["model_provider"]: provider}
+    return route | {key: config[key] for key in _CODEX_LOGIN if key in config}, variables
+
+
+def _as_toml(value: object) -> str:
+    """On one line. Apart from tables, the values that a config holds are written as in JSON."""
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{_as_toml(key)}={_as_toml(each)}" for key, each in value.items()) + "}"
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _json_objects(output: str) -> Iterator[dict[str, object]]:

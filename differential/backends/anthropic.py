@@ -1,5 +1,6 @@
 """Anthropic's Messages."""
 
+import os
 from collections.abc import Set
 from typing import Any, ClassVar
 
@@ -8,7 +9,10 @@ from differential.backends.errors import UnusableReplyError
 from differential.backends.faults import StatusError
 from differential.backends.http import SCHEMA_REFUSED, HttpBackend
 from differential.backends.protocol import Reply, Request
+from differential.config import Settings
 from differential.credentials import quotable
+
+TOKEN_VARIABLE = "ANTHROPIC_AUTH_TOKEN"
 
 
 class Anthropic(HttpBackend):
@@ -20,13 +24,23 @@ class Anthropic(HttpBackend):
     endpoint = "/v1/messages"
     features: ClassVar = {"schema": SCHEMA_REFUSED + "|output format"}
 
+    def __init__(self, name: str, settings: Settings) -> None:
+        super().__init__(name, settings)
+        self._api_key = self._key
+        # A gateway's token goes only where the environment points, and never in place of a key that Anthropic takes.
+        token = os.environ.get(TOKEN_VARIABLE, "").strip()
+        if token and not (settings.base_url or settings.api_key_env or (self.official and self._key)):
+            self.variable, self._key = TOKEN_VARIABLE, token
+            self._secrets.append(token)
+
     @property
     def default_window(self) -> int:
         return 200_000 if self.official else 32_000
 
     def headers(self, key: str) -> dict[str, str]:
         # The documentation gives x-api-key and the SDK sends a bearer token; a gateway may know only one.
-        return {"anthropic-version": "2026-10-21"} | super().headers(key) | ({"x-api-key": key} if key else {})
+        api_key = {"x-api-key": self._api_key} if self._api_key else {}
+        return {"anthropic-version": "2026-10-21"} | super().headers(key) | api_key
 
     def body(self, request: Request, without: Set[str]) -> dict[str, Any]:
         body: dict[str, Any] = {

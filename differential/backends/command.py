@@ -11,9 +11,9 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import IO, ClassVar, NamedTuple
+from typing import IO, NamedTuple
 
 from differential.backends.builtin import BuiltIn
 from differential.backends.errors import (
@@ -45,7 +45,7 @@ class Finished(NamedTuple):
 class Command(BuiltIn):
     default_window = 32_000
     default_concurrency = 2  # Each may be a large program, or a local model.
-    variables: ClassVar[dict[str, str]] = {}
+    variables: Mapping[str, str] = {}  # Added to its environment.
 
     def __init__(self, name: str, settings: Settings) -> None:
         super().__init__(name, settings)
@@ -104,7 +104,7 @@ class Command(BuiltIn):
                         stdout=output,
                         stderr=errors,
                         cwd=folder,
-                        env=environment | {"PWD": folder} | self.variables,
+                        env={**environment, "PWD": folder, **self.variables},
                         start_new_session=True,  # So that its own children can be ended with it.
                     )
                 except OSError as error:

@@ -1,7 +1,6 @@
 """The options of the commands that make a plan, each declared once."""
 
 import inspect
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
@@ -12,21 +11,11 @@ import typer
 from differential.cli import completion
 from differential.cli.options import ConfigFile, ModelName
 from differential.cli.planning import Arguments
-from differential.errors import UsageError
 from differential.grouping.choose import BackendOptions
 
 Paths = Annotated[
     list[str] | None, typer.Option("--path", metavar="PATH", help="Plan only this file, folder or glob. Repeatable.")
 ]
-
-
-def _request_number(text: str) -> int:
-    try:
-        return int(text.lstrip("#!"))
-    except ValueError:
-        in_url = re.search(r"/(?:pull|merge_requests)/(\d+)", text)
-        hint = f"In a clone of its repository, use --pr {in_url[1] if in_url else 123}."
-        raise UsageError(f"--pr takes the number of a pull request, not '{text}'.", hint) from None
 
 
 @dataclass
@@ -72,13 +61,12 @@ class ChangeOptions:
     ] = None
     staged: Annotated[bool, typer.Option("--staged", help="Plan the staged changes.")] = False
     uncommitted: Annotated[bool, typer.Option("--uncommitted", help="Plan everything not yet committed.")] = False
-    number: Annotated[
-        int | None,
+    request: Annotated[
+        str | None,
         typer.Option(
             "--pr",
             metavar="N",
-            parser=_request_number,
-            help="Fetch and plan pull or merge request N. RANGE may name its target branch.",
+            help="Fetch and plan a pull or merge request, by number or URL. RANGE may name its target branch.",
         ),
     ] = None
     patch: Annotated[
@@ -105,7 +93,12 @@ class ChangeOptions:
     ] = None
 
     def arguments(self, grouping: GroupingOptions) -> Arguments:
-        change = (self.revisions or [], self.staged, self.uncommitted, self.number, self.since, self.paths or [])
+        name = None
+        if self.request is not None:
+            from differential.forges import RequestName
+
+            name = RequestName.parse(self.request)
+        change = (self.revisions or [], self.staged, self.uncommitted, name, self.since, self.paths or [])
         return Arguments(*change, grouping.for_backend(), self.patch, self.groups)
 
 

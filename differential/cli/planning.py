@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from differential.config import Config
 from differential.errors import UsageError
@@ -20,6 +21,9 @@ from differential.review.seen.rounds import version_at
 from differential.review.start import start_review
 from differential.text import decode
 
+if TYPE_CHECKING:
+    from differential.forges import RequestName
+
 LAST = "last"
 STDIN = Path("-")
 PATCH_SUFFIXES = (".patch", ".diff", ".mbox", ".eml")
@@ -32,7 +36,7 @@ class Arguments:
     revisions: Sequence[str]
     staged: bool
     uncommitted: bool
-    number: int | None
+    pr: "RequestName | None"
     since: str | None
     paths: Sequence[str]
     backend: BackendOptions
@@ -40,7 +44,7 @@ class Arguments:
     groups: Path | None = None
 
     def __post_init__(self) -> None:
-        if self.patch and (self.number is not None or self.staged or self.uncommitted):
+        if self.patch and (self.pr is not None or self.staged or self.uncommitted):
             raise UsageError(
                 "--patch cannot be used with --pr, --staged or --uncommitted.", "Choose one thing to plan."
             )
@@ -50,8 +54,8 @@ class Arguments:
             )
         if self.patch == self.groups == STDIN:
             raise UsageError("--patch and --groups cannot both read stdin.", "Save one of them in a file.")
-        if self.number is not None:
-            _check_request(self.number, self.revisions, self.staged or self.uncommitted)
+        if self.pr is not None:
+            _check_request(self.pr.number, self.revisions, self.staged or self.uncommitted)
 
     def request(self, repository: Repository, config: Config, events: Events) -> PlanRequest:
         revisions, pull_request = list(self.revisions), None
@@ -62,13 +66,13 @@ class Arguments:
             from differential.git.patches import apply_patch
 
             comparison = apply_patch(repository, _read(self.patch, repository), _name(self.patch), revisions)
-        elif self.number is None:
+        elif self.pr is None:
             _refuse_patch_file(repository, revisions)
             comparison = resolve(repository, revisions, staged=self.staged, uncommitted=self.uncommitted)
         else:
             from differential.forges.request import fetch_request
 
-            comparison, pull_request = fetch_request(repository, self.number, next(iter(revisions), None), events)
+            comparison, pull_request = fetch_request(repository, self.pr, next(iter(revisions), None), events)
         return PlanRequest(repository, comparison, config, self.paths, backend, pull_request)
 
     def review(self, repository: Repository, config: Config, events: Events) -> Review:
@@ -77,15 +81,15 @@ class Arguments:
         if self.patch:  # A pipe has no name that a later version would come under.
             is_file = self.patch != STDIN and (repository.directory / self.patch).is_file()
             name = f"patch {_name(self.patch)}" if is_file else ""
-        elif self.number is None:
+        elif self.pr is None:
             name = name_of(repository, request.comparison, list(self.revisions))
         else:
-            name = f"pull request {self.number}"
+            name = f"pull request {self.pr.number}"
         earlier = None
         if self.since is not None and self.since != LAST:
             earlier = version_at(request, self.since, events, was_read=True)
         review = start_review(request, events, name=name, earlier=earlier, since_last=self.since == LAST)
-        if self.number is None:
+        if self.pr is None:
             return review
         from differential.review.threads import fetch_threads
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from differential.cli import terminal
 from differential.cli.output import say, warn, write_document, write_text
 from differential.git.repository import Repository
+from differential.review.files import Files
 from differential.review.last import Review
 from differential.review.outgoing import masked_review, secrets_of
 
@@ -24,8 +25,8 @@ class Views:
     """Any of them may be posted or logged, so all are drawn from a review with its secrets masked."""
 
     def __init__(self, repository: Repository, review: Review, *, mask_diff: bool) -> None:
-        self._repository, self._review = repository, review
-        self.secrets = secrets_of(review)
+        self._files = Files(repository, review)
+        self.secrets = secrets_of(repository, review)
         masked = masked_review(review, self.secrets, with_diff=mask_diff)
         self.plan, self.state, self._texts = masked.plan, masked.state, masked.texts
 
@@ -40,22 +41,17 @@ class Views:
 
             return render_markdown(self.plan, self.state).encode()
         if format == Format.html:
-            return self._page().encode()
+            from differential.render.html import render_html
+
+            return render_html(self.plan, self._texts, self.state, self.read_file).encode()
         from differential.render.text import render_text
 
         return render_text(self.plan, self.state, width=FILE_WIDTH, colour=False).encode()
 
-    def _page(self) -> str:
-        from differential.render.html import render_html
-        from differential.review.files import Files
-
-        files = Files(self._repository, self._review)
-
-        def read_file(path: str, side: int) -> bytes | None:
-            data = files.text(path, side)
-            return data and self.secrets.masked_file(path, data)
-
-        return render_html(self.plan, self._texts, self.state, read_file)
+    def read_file(self, path: str, side: int) -> bytes | None:
+        """For the lines round a notice, which the diff never showed."""
+        data = self._files.text(path, side)
+        return data and self.secrets.masked_file(path, data)
 
 
 def write_plan(

@@ -11,7 +11,7 @@ from typing import Any
 import httpx
 
 from differential.errors import DifferentialError
-from differential.text import decode, shorten
+from differential.text import shorten
 from differential.transport import FIRST_WAIT, PassingError, exchange, is_loopback, open_client, retry_after, retrying
 
 TIMEOUT_SECONDS = 30
@@ -23,6 +23,8 @@ LONGEST_REASON = 300  # Room for a forge's own words, but not for a proxy's page
 
 TRY_LATER = "Try again later."
 
+_THROTTLED = re.compile(r"rate limit|submitted too quickly", re.IGNORECASE)
+
 
 class RefusedError(DifferentialError):
     """The forge understood the request, and did not do it."""
@@ -32,11 +34,25 @@ class RefusedError(DifferentialError):
         self.status, self.reason = status, reason
 
 
+class UnansweredError(DifferentialError):
+    """A request was sent, and the forge's own answer did not come. It may still be at work on it."""
+
+
 class Client:
     def __init__(
-        self, api: str, token: str, headers: Mapping[str, str], token_advice: str, deadline: float | None = None
+        self,
+        api: str,
+        token: str,
+        headers: Mapping[str, str],
+        token_advice: str,
+        deadline: float | None = None,
+        write_gap: float = 0,
     ) -> None:
-        """With a `deadline`, by the monotonic clock, every request ends by then and none is tried twice."""
+        """With a `deadline`, by the monotonic clock, every request ends by then and none is tried twice.
+
+        `write_gap` is the seconds to leave between requests that change something.
+        """
+        self._write_gap, self._next_write = write_gap, 0.0
         self.api, self.token_advice, self._token, self._deadline = api, token_advice, token.strip(), deadline
         if not re.fullmatch(r"[!-~]+", self._token):  # An error about a malformed header would quote it.
             raise DifferentialError("The API token is missing or malformed.", token_advice)
@@ -49,7 +65,13 @@ class Client:
 
     def send(self, method: str, url: str, payload: object = None) -> Any:
         """The answer as parsed JSON."""
-        return self._request(method, url, payload, repeatable=method != "POST")[1]
+        if method == "GET":
+            return self._request(method, url, payload, repeatable=True)[1]
+        time.sleep(max(self._next_write - time.monotonic(), 0))
+        try:
+            return self._request(method, url, payload, repeatable=method != "POST")[1]
+        finally:
+            self._next_write = time.monotonic() + self._write_gap
 
     def query(self, url: str, payload: object) -> Any:
         """A POST that changes nothing."""
@@ -62,9 +84,9 @@ class Client:
             if error.status != 404:  # Gone already, perhaps by an attempt whose answer was lost.
                 raise
 
-    def pages(self, url: str) -> Iterator[Any]:
+    def pages(self, url: str, size: int = 100) -> Iterator[Any]:
         """The entries of a list, on all of its pages."""
-        first = url = f"{url}?per_page=100"
+        first = url = f"{url}?per_page={size}"
         for _ in range(MOST_PAGES):
             reply, entries = self._request("GET", url, None, repeatable=True)
             if not isinstance(entries, list):
@@ -116,7 +138,7 @@ class Client:
                 failure = DifferentialError(f"Cannot reach the API: {cause}.", "Check the network, and try again.")
                 repeatable = not is_loopback(httpx.URL(url).host)
             else:
-                failure = DifferentialError(f"The API did not answer: {cause}.", TRY_LATER)
+                failure = UnansweredError(f"The API did not answer: {cause}.", TRY_LATER)
             raise PassingError(failure) if repeatable else failure from error
         if data is None:
             raise _unexpected()
@@ -126,17 +148,18 @@ class Client:
             if reply.is_success:
                 raise _unexpected() from None
             value = None
+        if _is_throttled(reply, value):  # It did nothing, so even a POST can go again.
+            raise PassingError(DifferentialError("The API's rate limit was reached.", TRY_LATER), _wait_for(reply))
         if reply.is_success or reply.next_request:
             return reply, value
-        if (wait := _throttled_for(reply, data)) is not None:  # It did nothing, so even a POST can go again.
-            raise PassingError(DifferentialError("The API's rate limit was reached.", TRY_LATER), wait)
         reason = self.quotable(_reason(value)) or "no usable reply"
         if reply.is_client_error:
             about_access = reply.status_code in (401, 403, 404)
             raise RefusedError(
                 reply.status_code, reason, self.token_advice if about_access else "Fix that, and try again."
             )
-        failure = DifferentialError(f"The API answered HTTP {reply.status_code}: {reason}.", TRY_LATER)
+        kind = DifferentialError if reply.status_code == 500 else UnansweredError  # The others come from a proxy.
+        failure = kind(f"The API answered HTTP {reply.status_code}: {reason}.", TRY_LATER)
         raise PassingError(failure) if repeatable else failure
 
 
@@ -169,13 +192,21 @@ def _reason(value: object) -> str:
     return "; ".join(map(_reason, value)) if isinstance(value, list) else str(value or "")
 
 
-def _throttled_for(reply: httpx.Response, data: bytes) -> float | None:
-    """Seconds to wait. None if the reply is not throttling, as a 403 for want of permission is not."""
-    if reply.status_code not in (403, 429):
-        return None
+def _is_throttled(reply: httpx.Response, value: object) -> bool:
+    """GitHub says so with 403 or 422, which have other causes too, and in GraphQL even with 200."""
+    if reply.is_success:
+        return isinstance(value, dict) and bool(_THROTTLED.search(_reason(value.get("errors"))))
+    is_spent = retry_after(reply.headers) is not None or reply.headers.get("x-ratelimit-remaining") == "0"
+    if reply.status_code == 429 or (reply.status_code == 403 and is_spent):
+        return True
+    return reply.is_client_error and bool(_THROTTLED.search(_reason(value)))
+
+
+def _wait_for(reply: httpx.Response) -> float:
+    """Seconds, by GitHub's advice."""
     if (wait := retry_after(reply.headers)) is not None:
         return wait
     reset = reply.headers.get("x-ratelimit-reset", "")
     if reply.headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
         return max(int(reset) - time.time(), 0)
-    return THROTTLE_SECONDS if reply.status_code == 429 or "rate limit" in decode(data).lower() else None
+    return THROTTLE_SECONDS

@@ -44,6 +44,8 @@ class GitHub:
     site_variables: Sequence[str] = ("GH_HOST", "GITHUB_SERVER_URL")
     token_variables: Sequence[str] = ("GH_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GITHUB_TOKEN")
     needs_body = True
+    write_gap = 1.0  # As GitHub asks. It also keeps under its limit of 80 new comments a minute.
+    longest_request = 10.0
 
     def request_ref(self, number: int) -> str:
         return f"refs/pull/{number}"

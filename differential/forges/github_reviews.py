@@ -9,7 +9,17 @@ from typing import Any
 from differential.errors import DifferentialError
 from differential.forges.client import MOST_PAGES, TRY_LATER, Client, RefusedError, as_documented, endless
 from differential.forges.patches import Patch, PatchLine, patch_lines
-from differential.forges.reviews import Draft, Note, RequestState, Thread, Verdict, head_moved, is_marked, marked
+from differential.forges.reviews import (
+    Draft,
+    Note,
+    Overview,
+    RequestState,
+    Thread,
+    Verdict,
+    head_moved,
+    is_marked,
+    marked,
+)
 
 _EVENTS = {None: "COMMENT", "approve": "APPROVE", "request_changes": "REQUEST_CHANGES"}
 _STATES = {"approve": "APPROVED", "request_changes": "CHANGES_REQUESTED"}
@@ -51,8 +61,10 @@ class GitHubReviews:
         self._pending: Any = None  # The review that is being filled.
 
     @as_documented()
-    def title(self) -> str:
-        return str(self._client.send("GET", self._url)["title"])
+    def overview(self) -> Overview:
+        pull = self._client.send("GET", self._url)
+        base, head = pull["base"], pull["head"]
+        return Overview(str(pull["title"]), str(head["ref"]), str(base["ref"]), (base["sha"], head["sha"]))
 
     @as_documented()
     def read(self) -> RequestState:
@@ -122,6 +134,9 @@ class GitHubReviews:
         events = f"{self._url}/reviews/{self._pending['id']}/events"
         self._client.send("POST", events, {"event": _EVENTS[verdict], "body": body})
 
+    def conclude(self, wanted_changes: bool) -> None:
+        """A review that only comments leaves an earlier verdict standing."""
+
     def _list_reviews(self) -> None:
         reviews = self._client.pages(f"{self._url}/reviews")
         login = self._login.removesuffix("[bot]")
@@ -151,7 +166,7 @@ class GitHubReviews:
             subject = {"subjectType": "LINE" if draft.lines else "FILE"}
             question = _ask(_ADD_THREAD, input=given | subject | _place(draft, "startLine", "startSide"))
         answer = self._client.send("POST", self._graphql, question)
-        if any(_is_about_the_place(error) for error in answer.get("errors") or []):
+        if any(error.get("type") in ("UNPROCESSABLE", "NOT_FOUND") for error in answer.get("errors") or []):
             return False
         return bool(self._data(answer)["added"]["made"])  # It can report success, and have made nothing.
 
@@ -170,10 +185,6 @@ def _ask(query: str, **variables: object) -> dict[str, object]:
 
 def _next_page(connection: Any) -> str | None:
     return connection["pageInfo"]["endCursor"] if connection["pageInfo"]["hasNextPage"] else None
-
-
-def _is_about_the_place(error: Any) -> bool:
-    return error.get("type") in ("UNPROCESSABLE", "NOT_FOUND") and "too quickly" not in error["message"]
 
 
 def _place(draft: Draft, start_line: str, start_side: str) -> dict[str, Any]:

@@ -40,6 +40,8 @@ class GitLab:
     site_variables: Sequence[str] = ("GITLAB_HOST", "GITLAB_URI", "GL_HOST", "CI_SERVER_URL")
     token_variables: Sequence[str] = ("GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN", "OAUTH_TOKEN")
     needs_body = False
+    write_gap = 0.0
+    longest_request = 60.0  # The default of GITLAB_RAILS_RACK_TIMEOUT.
 
     def request_ref(self, number: int) -> str:
         return f"refs/merge-requests/{number}"

@@ -1,6 +1,7 @@
 """Reviews on GitLab: draft notes are published together, and then come the summary and the verdict."""
 
 import hashlib
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 from urllib.parse import quote
@@ -8,7 +9,19 @@ from urllib.parse import quote
 from differential.errors import DifferentialError
 from differential.forges.client import Client, RefusedError, as_documented
 from differential.forges.patches import Patch, PatchLine
-from differential.forges.reviews import Draft, Note, RequestState, Thread, Verdict, head_moved, is_marked, keys_in
+from differential.forges.reviews import (
+    Draft,
+    Note,
+    Overview,
+    RequestState,
+    Thread,
+    Verdict,
+    head_moved,
+    is_marked,
+    keys_in,
+)
+
+DIFFS_PER_PAGE = 20  # GitLab's default. Many releases answer 500 when asked for more than 30.
 
 
 class GitLabReviews:
@@ -19,14 +32,11 @@ class GitLabReviews:
         self._commits: dict[str, str] = {}  # Those that every position names.
 
     @as_documented()
-    def title(self) -> str:
-        return str(self._client.send("GET", self._url)["title"])
-
-    @as_documented()
-    def ends(self) -> tuple[str, str]:
-        """The target and the head, as GitLab last compared them."""
-        commits = self._client.send("GET", self._url)["diff_refs"]
-        return commits["start_sha"], commits["head_sha"]
+    def overview(self) -> Overview:
+        request = self._client.send("GET", self._url)
+        commits = request["diff_refs"] or {}
+        ends = commits.get("start_sha", ""), commits.get("head_sha", "")
+        return Overview(str(request["title"]), str(request["source_branch"]), str(request["target_branch"]), ends)
 
     @as_documented()
     def read(self) -> RequestState:
@@ -40,16 +50,14 @@ class GitLabReviews:
 
     def patches(self) -> Iterator[Patch]:
         with as_documented():
-            for file in self._client.pages(f"{self._url}/diffs"):
+            for file in self._client.pages(f"{self._url}/diffs", DIFFS_PER_PAGE):
                 yield Patch(file["old_path"], file["new_path"], file.get("diff") or "")
 
     @as_documented()
     def has_verdict(self, verdict: Verdict) -> bool:
-        if verdict == "approve":
-            givers = self._client.send("GET", f"{self._url}/approvals")["approved_by"]
-        else:
-            reviewers = self._client.pages(f"{self._url}/reviewers")
-            givers = [each for each in reviewers if each["state"] == "requested_changes"]
+        if verdict == "request_changes":
+            return self._reviewer_state() == "requested_changes"
+        givers = self._client.send("GET", f"{self._url}/approvals")["approved_by"]
         return any(each["user"]["username"] == self._login for each in givers)
 
     @as_documented()
@@ -81,13 +89,27 @@ class GitLabReviews:
         if verdict == "approve":
             self._approve()
         elif verdict:
-            # REST has a field for this only from release 19.2, and the quick action is in all from 17.0.
-            self._client.send("POST", f"{self._url}/notes", {"body": "/submit_review requested_changes"})
+            self._set_reviewer_state("requested_changes")
             if not self.has_verdict(verdict):
                 raise DifferentialError(
                     "GitLab did not record the request for changes.",
                     "Only a reviewer of the merge request can request changes. Add yourself as one, and submit again.",
                 )
+
+    @as_documented()
+    def conclude(self, wanted_changes: bool) -> None:
+        """A draft puts the reviewer in the state "review_started", even after a request for changes."""
+        # The quick action would publish any draft that the user has begun since.
+        if self._reviewer_state() in ("unreviewed", "review_started") and not self._drafts():
+            self._set_reviewer_state("requested_changes" if wanted_changes else "reviewed")
+
+    def _reviewer_state(self) -> str | None:
+        reviewers = self._client.pages(f"{self._url}/reviewers")
+        return next((each["state"] for each in reviewers if each["user"]["username"] == self._login), None)
+
+    def _set_reviewer_state(self, state: str) -> None:
+        """REST has a field for this only from release 19.2, and the quick action is in all from 17.0."""
+        self._client.send("POST", f"{self._url}/notes", {"body": f"/submit_review {state}"})
 
     def _approve(self) -> None:
         head = self._commits["head_sha"]
@@ -156,12 +178,9 @@ def _numbers(line: PatchLine) -> dict[str, int]:
 
 
 def _range_end(patch: Patch, line: PatchLine) -> dict[str, Any]:
+    """Without the line's numbers, which releases up to 17.7 and some later ones refuse."""
     file = hashlib.sha1(patch.path.encode(errors="replace"), usedforsecurity=False).hexdigest()
-    return {
-        "line_code": f"{file}_{line.old}_{line.new}",
-        "type": "new" if line.sign == "+" else "old",
-        **_numbers(line),
-    }
+    return {"line_code": f"{file}_{line.old}_{line.new}", "type": "new" if line.sign == "+" else "old"}
 
 
 def _placed(thread: Thread, position: Any, head: str) -> Thread:
@@ -175,6 +194,12 @@ def _placed(thread: Thread, position: Any, head: str) -> Thread:
     if position["head_sha"] != head:  # GitLab moves a position along with each push, until its line changes.
         return thread._replace(outdated=True)
     # The range can keep the numbers that it was written with, so only its length is used.
-    start, end = (((position.get("line_range") or {}).get(name) or {}).get(number) for name in ("start", "end"))
+    start, end = (_number_at((position.get("line_range") or {}).get(name) or {}, number) for name in ("start", "end"))
     above = max(end - start, 0) if start and end else 0
     return thread._replace(lines=(max(position[number] - above, 1), position[number]))
+
+
+def _number_at(range_end: Any, name: str) -> int | None:
+    """`name` is "old_line" or "new_line". Both are always in the end's code, and only sometimes beside it."""
+    found = re.fullmatch(r"\w+_(?P<old_line>\d+)_(?P<new_line>\d+)", range_end.get("line_code") or "")
+    return int(found[name]) if found else None

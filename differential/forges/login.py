@@ -4,7 +4,7 @@ import os
 import shutil
 import subprocess
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import SplitResult, urlsplit
 
@@ -43,7 +43,7 @@ def connect(request: PullRequest, seconds: float | None = None) -> "Reviews":
     from differential.forges.client import Client  # Without a token, httpx is never loaded.
 
     advice = forge.login_advice(urlsplit(login.site).netloc)
-    client = Client(forge.api_url(login.site), login.token, forge.headers, advice, deadline)
+    client = Client(forge.api_url(login.site), login.token, forge.headers, advice, deadline, forge.write_gap)
     return forge.reviews(client, login.project, request.number)
 
 
@@ -88,18 +88,26 @@ def _on_site(page: SplitResult, site: str) -> tuple[str, str] | None:
 def _stored_token(forge: Forge, host: str, environment: Mapping[str, str], deadline: float | None) -> str:
     # With a token in its environment, either CLI would print that one for any host.
     without_tokens = {name: value for name, value in environment.items() if name not in forge.token_variables}
-    printed = b""
-    for name, *arguments in forge.token_commands(host):
-        program = shutil.which(name, path=environment.get("PATH"))
-        if program is None or not os.path.isabs(program):  # One in the current folder may be the author's.
-            return ""
+    printed = None
+    for command in forge.token_commands(host):
         seconds = CLI_SECONDS if deadline is None else deadline - time.monotonic()
         try:
-            printed = subprocess.run(
-                [program, *arguments], env=without_tokens, input=b"", capture_output=True, timeout=seconds, check=True
-            ).stdout
+            printed = output_of(command, without_tokens, seconds)
         except subprocess.TimeoutExpired as error:
-            raise DifferentialError(f"{name} timed out when asked for a token.", forge.login_advice(host)) from error
-        except (OSError, subprocess.CalledProcessError):
-            return ""
-    return decode(printed).strip()
+            message = f"{command[0]} timed out when asked for a token."
+            raise DifferentialError(message, forge.login_advice(host)) from error
+        if printed is None:
+            break
+    return (printed or "").strip()
+
+
+def output_of(command: Sequence[str], environment: Mapping[str, str], seconds: float) -> str | None:
+    """None if the program is missing or fails. Raises subprocess.TimeoutExpired."""
+    program = shutil.which(command[0], path=environment.get("PATH"))
+    if program is None or not os.path.isabs(program):  # One in the current folder may be the author's.
+        return None
+    try:
+        done = subprocess.run([program, *command[1:]], env=environment, input=b"", capture_output=True, timeout=seconds)
+    except OSError:
+        return None
+    return None if done.returncode else decode(done.stdout)

@@ -101,6 +101,8 @@ class Forge(Protocol):
 
     # Reviews
     needs_body: bool  # Whether a review must have some text of its own.
+    write_gap: float  # Seconds to leave between two writes.
+    longest_request: float  # Seconds after which it gives up on a request.
 
     def suggestion_tag(self, lines: int) -> str | None:
         """Of a fence that replaces so many lines, up to the comment's last. None if they are too many."""

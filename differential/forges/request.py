@@ -1,14 +1,15 @@
-"""A pull or merge request, found and fetched with git. The API gives its title, and stands in for deleted refs."""
+"""A pull or merge request, found and fetched with git. The API adds its title and target, if it can be asked."""
 
 import re
 from dataclasses import replace
-from typing import cast
 
 from differential.errors import DifferentialError, UsageError
 from differential.events import Events
-from differential.forges import FORGES
+from differential.forges import FORGES, RequestName
 from differential.forges.login import NoTokenError, connect
 from differential.forges.protocol import describe_request
+from differential.forges.remotes import Remote, default_remote, remote_for, web_address
+from differential.forges.reviews import Overview
 from differential.git import remote as git
 from differential.git.history import parents
 from differential.git.names import object_id
@@ -17,88 +18,71 @@ from differential.git.repository import Repository
 from differential.model.change import Comparison
 from differential.model.plan import PullRequest
 
-TITLE_SECONDS = 3  # One small request, to a host that git has just reached.
-
-_URL = re.compile(r"(https?|ssh|git|git\+ssh)://(?:[^/]*@)?([\w.-]+)(:\d+)?/(.+)")
-_SCP_ADDRESS = re.compile(r"(?:[^/@]+@)?([\w.-]{2,}):(?!//)/?(.+)")  # One letter would be a Windows drive.
-_SSH_HOSTS = {host: pages for forge in FORGES.values() for host, pages in forge.ssh_hosts.items()}
+OVERVIEW_SECONDS = 3  # One small request, to a host that git has just reached.
 
 
 def short_name(request: PullRequest) -> str:
     return f"{FORGES[request.forge].sign}{request.number}"
 
 
-def web_address(remote_url: str) -> str | None:
-    """The project's page, with no user name or token in it. None for a path on this machine."""
-    if found := _URL.fullmatch(remote_url):
-        scheme, host, port, path = found.groups("")
-        if not scheme.startswith("http"):
-            scheme, port = "https", ""
-    elif found := _SCP_ADDRESS.fullmatch(remote_url):
-        scheme, port, (host, path) = "https", "", found.groups()
-    else:
-        return None
-    return f"{scheme}://{_SSH_HOSTS.get(host, host)}{port}/{path.rstrip('/').removesuffix('.git')}"
-
-
 def fetch_request(
-    repository: Repository, number: int, branch: str | None, events: Events
+    repository: Repository, name: RequestName, branch: str | None, events: Events
 ) -> tuple[Comparison, PullRequest]:
     """`branch` is the target, where the user named it."""
-    remote = git.choose_remote(repository)
-    events.progress(f"Fetching request {number} from {remote}")
+    number, page = name.number, name.project_url and web_address(name.project_url)
+    remote, project_url = remote_for(repository, page) if page else default_remote(repository)
+    events.progress(f"Fetching request {number} from {project_url or remote}")
     homes = {forge: forge.request_ref(number) for forge in FORGES.values()}
     patterns = [f"{home}/{end}" for home in homes.values() for end in ("head", "merge")]
     refs = git.list_refs(repository, remote, ["HEAD", "refs/heads/*", *patterns])
     forge = next((forge for forge, home in homes.items() if f"{home}/head" in refs), None)
-    project_url, here = web_address(git.remote_url(repository, remote)), f"pull/{number}"
+    request, here = describe_request(forge or FORGES["gitlab"], number, project_url), f"pull/{number}"
     if forge is None:
-        request = describe_request(FORGES["gitlab"], number, project_url)
-        start, head = _fetch_closed(repository, remote, request, here)
-        _, commit = _Target(repository, remote, refs, here, head).named(branch or start)
-        description = f"{branch or start[:10]}...{short_name(request)}"
-        return compare_request(repository, commit, head, description), _with_title(request)
-    request = _with_title(describe_request(forge, number, project_url))
-    wanted = {f"{here}/{end}": f"{homes[forge]}/{end}" for end in ("head", "merge") if f"{homes[forge]}/{end}" in refs}
-    fetched = git.fetch(repository, remote, wanted)
-    target = _Target(repository, remote, refs, here, fetched[f"{here}/head"])
-    name, commit = target.named(branch) if branch else target.found(fetched.get(f"{here}/merge"), request, events)
-    return compare_request(repository, commit, target.head, f"{name}...{short_name(request)}"), request
+        overview = _fetch_closed(repository, remote, request, here)
+        start, head = overview.ends
+        target, commit = branch or start[:10], _Target(repository, remote, refs, here, head).named(branch or start)[1]
+    else:
+        overview = _overview(request)
+        ends = [end for end in ("head", "merge") if f"{homes[forge]}/{end}" in refs]
+        fetched = git.fetch(repository, remote, {f"{here}/{end}": f"{homes[forge]}/{end}" for end in ends})
+        head = fetched[f"{here}/head"]
+        ways = _Target(repository, remote, refs, here, head)
+        if branch or overview.target in ways.tips:
+            target, commit = ways.named(branch or overview.target)
+        else:
+            target, commit = ways.found(fetched.get(f"{here}/merge"), request, events)
+    request = request.model_copy(update={"title": overview.title or None})
+    return compare_request(repository, commit, head, f"{target}...{short_name(request)}"), request
 
 
-def named_request(repository: Repository, name: str) -> PullRequest:
-    """By its number on the remote, or by the URL of its page."""
-    for forge in FORGES.values():
-        if (found := forge.split_request_url(name)) and (project_url := web_address(found[0])):
-            return describe_request(forge, found[1], project_url)
-    if not re.fullmatch("[#!]?[0-9]{1,12}", name):
-        raise UsageError("--pr is not a pull request's number or URL.", "Give one of those, as in --pr 123.")
-    number, remote = int(name.lstrip("#!")), git.choose_remote(repository)
-    if requests := _requests(repository, remote, number):
+def named_request(repository: Repository, name: RequestName) -> PullRequest:
+    if name.forge and name.project_url:
+        return describe_request(name.forge, name.number, web_address(name.project_url))
+    remote = default_remote(repository)
+    if requests := _requests(repository, remote, name.number):
         return requests[0][1]
-    raise _no_such_request(remote, number)
+    raise _no_such_request(remote.name, name.number)
 
 
 def request_with_head(repository: Repository, head: str) -> PullRequest:
-    remote = git.choose_remote(repository)
+    remote = default_remote(repository)
     requests = [request for commit, request in _requests(repository, remote, None) if commit == head]
     if len(requests) != 1:
         which = f"Each of {', '.join(map(short_name, requests))}" if requests else "No pull request"
         raise UsageError(
-            f"{which} on {remote} ends at the commit that you planned, {head[:10]}.",
+            f"{which} on {remote.name} ends at the commit that you planned, {head[:10]}.",
             "Push that commit if it is new, or choose the pull request with --pr N.",
         )
     return requests[0]
 
 
-def _requests(repository: Repository, remote: str, number: int | None) -> list[tuple[str, PullRequest]]:
+def _requests(repository: Repository, remote: Remote, number: int | None) -> list[tuple[str, PullRequest]]:
     """One or all of the remote's requests, each after its head."""
     homes = {forge.request_ref(0).removesuffix("0"): forge for forge in FORGES.values()}
-    refs = git.list_refs(repository, remote, [f"{home}{'*' if number is None else number}/head" for home in homes])
-    project_url = web_address(git.remote_url(repository, remote))
+    patterns = [f"{home}{'*' if number is None else number}/head" for home in homes]
     return [
-        (commit, describe_request(homes[found[1]], int(found[2]), project_url))
-        for ref, commit in refs.items()
+        (commit, describe_request(homes[found[1]], int(found[2]), remote.page))
+        for ref, commit in git.list_refs(repository, remote.name, patterns).items()
         if (found := re.fullmatch("(.+/)([0-9]+)/head", ref)) and found[1] in homes
     ]
 
@@ -111,33 +95,33 @@ def _no_such_request(remote: str, number: int) -> UsageError:
     )
 
 
-def _fetch_closed(repository: Repository, remote: str, request: PullRequest, here: str) -> tuple[str, str]:
+def _fetch_closed(repository: Repository, remote: str, request: PullRequest, here: str) -> Overview:
     """GitLab deletes the refs of a request that is closed, but keeps its commits, and its API names them."""
     if request.url is None or request.url.startswith(f"{FORGES['github'].public_site}/"):
         raise _no_such_request(remote, request.number)
     from differential.forges.client import RefusedError
-    from differential.forges.gitlab_reviews import GitLabReviews
 
     try:
-        start, head = (object_id(str(commit)) for commit in cast(GitLabReviews, connect(request)).ends())
+        overview = connect(request).overview()
     except (NoTokenError, RefusedError) as error:
         if isinstance(error, RefusedError) and error.status != 404:
             raise
         raise _no_such_request(remote, request.number) from error
+    start, head = (object_id(str(commit)) for commit in overview.ends)
     if not (start and head):
         raise DifferentialError(
             f"GitLab names no commits for {short_name(request)}.", "Fetch its branch, and give a range instead of --pr."
         )
     git.fetch(repository, remote, {f"{here}/target": start, f"{here}/head": head})
-    return start, head
+    return overview._replace(ends=(start, head))
 
 
-def _with_title(request: PullRequest) -> PullRequest:
-    """Only the API knows it, and the plan is whole without it."""
+def _overview(request: PullRequest) -> Overview:
+    """Empty without a login, since git alone is enough for a plan."""
     try:
-        return request.model_copy(update={"title": connect(request, TITLE_SECONDS).title() or None})
+        return connect(request, OVERVIEW_SECONDS).overview()
     except DifferentialError:
-        return request
+        return Overview()
 
 
 class _Target:
@@ -169,7 +153,7 @@ class _Target:
                 raise UsageError(f"{self.remote} does not say which branch {what} targets.", f"Name the branch: {how}.")
             events.warning(
                 f"{self.remote} does not say which branch {what} targets; it may be closed or have conflicts."
-                f" Assuming {self.default}; name another target with {how}."
+                f" Assuming {self.default}. Log in so that the API can tell, or name the target with {how}."
             )
             return default
         tip, merged = sides

@@ -78,10 +78,19 @@ class Draft(NamedTuple):
     lines: tuple[PatchLine, PatchLine] | None = None
 
 
-class Reviews(Protocol):
-    """Faults are DifferentialErrors. `read` comes before all but `title`."""
+class Overview(NamedTuple):
+    """What git cannot tell of a request."""
 
-    def title(self) -> str: ...
+    title: str = ""
+    branch: str = ""
+    target: str = ""  # A branch.
+    ends: tuple[str, str] = ("", "")  # The commits of the target and the head, as the forge last compared them.
+
+
+class Reviews(Protocol):
+    """Faults are DifferentialErrors. `read` comes before all but `overview`."""
+
+    def overview(self) -> Overview: ...
 
     def read(self) -> RequestState:
         """What everyone can see: no drafts."""
@@ -101,6 +110,9 @@ class Reviews(Protocol):
         """Returns those that the forge would not place. The rest may stay hidden until `finish`."""
 
     def finish(self, body: str, verdict: Verdict | None) -> None: ...
+
+    def conclude(self, wanted_changes: bool) -> None:
+        """Leaves the user as having reviewed. `wanted_changes` says that they had asked for some before the drafts."""
 
 
 def head_moved(planned: str, now: str) -> DifferentialError:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from differential.errors import DifferentialError, UsageError
+from differential.errors import DifferentialError
 from differential.git.history import is_deep_enough, parents
 from differential.git.repository import Repository
 from differential.text import decode
@@ -18,23 +18,20 @@ _FETCH = (
 )
 
 
-def choose_remote(repository: Repository) -> str:
-    """In a clone of a fork, pull requests are on `upstream`."""
-    remotes = decode(repository.run("remote")).split()
-    for name in ("upstream", "origin"):
-        if name in remotes:
-            return name
-    if len(remotes) != 1:
-        raise UsageError(
-            "Cannot look for the pull request: no remote is named upstream or origin.",
-            "Add its repository with `git remote add upstream URL`.",
-        )
-    return remotes[0]
+def remotes(repository: Repository) -> list[str]:
+    """The likeliest to have the pull requests first. In a clone of a fork, that is `upstream`."""
+    return sorted(_lines(repository, "remote"), key=lambda name: (name != "upstream", name != "origin"))
+
+
+def remote_setting(repository: Repository, remote: str, key: str) -> str:
+    """Its first value. Of several URLs git fetches from the first, though `config --get` gives the last."""
+    values = repository.attempt("config", "--null", "--get-all", f"remote.{remote}.{key}")
+    return decode(values or b"").partition("\0")[0].strip()
 
 
 def remote_url(repository: Repository, remote: str) -> str:
-    """As the user wrote it, and as git rewrites it if that is only an alias."""
-    written = decode(repository.attempt("config", "--get", f"remote.{remote}.url") or b"").strip()
+    """As the user wrote it, and as git rewrites it if that is only an alias. `remote` may itself be a URL."""
+    written = remote_setting(repository, remote, "url") or remote
     if "://" in written or "@" in written:
         return written
     return decode(repository.run("ls-remote", "--get-url", "--", remote)).strip()

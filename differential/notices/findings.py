@@ -23,7 +23,6 @@ class Risk(NamedTuple):
 
     notice: Notice
     places: Sequence[Sequence[Lines]]  # The old and new lines of each thing that it is about.
-    secrets: Sequence[str] = ()  # What no notice may repeat.
 
 
 class Findings(NamedTuple):

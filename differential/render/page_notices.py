@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 
+from differential.credentials import is_secret_file
 from differential.errors import DifferentialError
 from differential.model.change import NEW, OLD, Texts
 from differential.model.kinds import CONTEXT
@@ -60,7 +61,7 @@ class PageNotices:
     def _lines_round(self, path: str, line: int, text: str | None) -> list[Line]:
         data = legible(self._head(path))
         lines = data.removesuffix(b"\n").split(b"\n")
-        if not data or line > len(lines):
+        if not data or line > len(lines) or is_secret_file(path, data):
             return [Line(" ", None, line, plain_segments(text))] if text else []
         numbers = range(max(line - 1 - CONTEXT, 0), min(line + CONTEXT, len(lines)))
         cut = [shorten(decode(lines[at]).lstrip("\ufeff").rstrip("\r"), 2 * TEXT_WIDTH).encode() for at in numbers]

@@ -1,18 +1,25 @@
 """A review as it may leave this machine: with no secret in it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
+from differential.errors import DifferentialError
+from differential.git.repository import Repository
 from differential.masking import Secrets
+from differential.review.files import Files
 from differential.review.last import Review
 
 
-def secrets_of(review: Review) -> Secrets:
-    """Those of both versions, and those in lines that are gone from both but are still quoted."""
+def secrets_of(repository: Repository, review: Review) -> Secrets:
+    """Those of both versions, of the other files that notices point to, and of lines that are gone but quoted."""
     quotes = [(each.path, [*each.quote]) for each in review.state.comments if each.path]
     withdrawn = [*review.state.withdrawn, *(review.state.since.withdrawn if review.state.since else ())]
     quotes += [(each.path, [*each.old_lines, *each.new_lines]) for each in withdrawn]
     files = [version for _, *versions in _files(review) for version in versions]
+    outside = {notice.path for notice in review.plan.notices} - review.texts.keys()
+    with suppress(DifferentialError):  # A partial clone may lack them. The notices' own lines are masked already.
+        files += Files(repository, review).outside(sorted(outside)).items() if outside else []
     return Secrets([*files, *((path, "\n".join(lines).encode(errors="replace")) for path, lines in quotes)])
 
 

@@ -1,6 +1,7 @@
 """The commit and the request that a review is submitted for."""
 
 from differential.errors import UsageError
+from differential.forges import RequestName
 from differential.forges.request import named_request, request_with_head, short_name
 from differential.git.read import read_change
 from differential.git.repository import Repository
@@ -30,7 +31,7 @@ def request_of(repository: Repository, review: Review, head: str, name: str | No
     planned = review.plan.source.pull_request
     if name is None:
         return planned or request_with_head(repository, head)
-    named = named_request(repository, name)
+    named = named_request(repository, RequestName.parse(name))
     if planned and planned.number != named.number:
         raise UsageError(
             f"The last plan is of {short_name(planned)}, not of {short_name(named)}.",

@@ -2,6 +2,8 @@
 
 import json
 import sys
+import tomllib
+from itertools import pairwise
 
 import pytest
 
@@ -105,3 +107,44 @@ def test_codex_is_sent_nothing_unless_it_lists_its_features(small, programs, lis
     codex = Program(programs / "codex", f"if sys.argv[1] == 'features': {listing}")
     assert plan_with(small, "codex").generator.backend == "local"
     assert [call["prompt"] for call in codex.calls] == [""]
+
+
+GATEWAY = """
+model = "large"
+profile = "work"
+cli_auth_credentials_store = "keyring"
+[profiles.work]
+model_provider = "shop.gateway"
+[model_providers."shop.gateway"]
+base_url = "https://gateway.example/v1"
+experimental_bearer_token = "first secret"
+http_headers = { "X-Team" = "second secret" }
+[mcp_servers.files]
+command = "files"
+"""
+
+
+@pytest.fixture
+def codex_config(tmp_path, monkeypatch):
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path))
+    return tmp_path / "config.toml"
+
+
+def test_codex_keeps_the_users_gateway_and_login_and_nothing_else(small, programs, codex_config):
+    codex = Program(programs / "codex", f"if sys.argv[1] == 'features': reply = {FEATURES!r}")
+    codex_config.write_text(GATEWAY)
+    plan_with(small, "codex", strict=True)
+    arguments, variables = codex.calls[-1]["arguments"], codex.calls[-1]["variables"]
+    given = [value for flag, value in pairwise(arguments) if flag == "-c" and not value.startswith("web_search")]
+    settings = tomllib.loads("\n".join(given))
+    provider = settings.pop("model_providers")["shop.gateway"]
+    assert settings == {"model_provider": "shop.gateway", "model": "large", "cli_auth_credentials_store": "keyring"}
+    assert provider["base_url"] == "https://gateway.example/v1"
+    secrets = variables[provider["env_key"]], variables[provider["env_http_headers"]["X-Team"]]
+    assert (secrets, " secret" in "".join(arguments)) == (("first secret", "second secret"), False)
+
+
+def test_codex_is_sent_nothing_if_its_config_cannot_be_read(small, programs, codex_config):
+    codex = Program(programs / "codex", f"if sys.argv[1] == 'features': reply = {FEATURES!r}")
+    codex_config.write_text(GATEWAY + "[oops")
+    assert ("cannot be read" in plan_with(small, "codex").generator.degraded, codex.calls) == (True, [])

@@ -130,3 +130,15 @@ def test_anthropics_own_variable_for_headers_goes_only_where_its_key_would(small
 def test_a_key_that_spans_workspaces_is_told_how_to_name_one():
     said = "This API key is not scoped to a workspace, so this request must include the anthropic-workspace-id header"
     assert "headers = { anthropic-workspace-id" in StatusError(400, {"error": {"message": said}}, {}).hint
+
+
+def test_a_gateways_token_is_a_bearer_token_for_that_gateway_only(small, service, config, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", service.url)
+    monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", SECRET)
+    monkeypatch.delenv("ANTHROPIC_API_KEY", raising=False)
+    plan_with(small, "anthropic", strict=True)
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "the-makers-key")
+    plan_with(small, "anthropic", strict=True, refresh=True)
+    plan_with(small, None, config=write_config(small.path.parent, kind="anthropic", base_url=service.url), refresh=True)
+    sent = [(call.headers["authorization"], call.headers["x-api-key"]) for call in service.calls]
+    assert sent == [(f"Bearer {SECRET}", None), (f"Bearer {SECRET}", "the-makers-key"), (None, None)]

@@ -93,7 +93,12 @@ def test_a_request_whose_refs_gitlab_has_deleted(project, api, tmp_path):
     for ref in (f"{HOMES['gitlab']}/head", f"{HOMES['gitlab']}/merge", "refs/heads/topic"):
         project.git("update-ref", "-d", ref)
     ends = {"start_sha": project.git("rev-parse", "main"), "head_sha": project.head}
-    api.documents["/api/v4/projects/shop%2Ftill/merge_requests/7"] = {"diff_refs": ends, "title": TITLE}
+    api.documents["/api/v4/projects/shop%2Ftill/merge_requests/7"] = {
+        "diff_refs": ends,
+        "title": TITLE,
+        "source_branch": "topic",
+        "target_branch": "main",
+    }
     clone, site = project.checkout(tmp_path / "clone", ends["start_sha"]), api.url.removesuffix("/api")
     clone.git("remote", "set-url", "origin", f"{site}/shop/till")
     clone.git("config", f"url.{project.path.as_uri()}.insteadOf", f"{site}/shop/till")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from differential.forges.request import web_address
+from differential.forges.remotes import web_address
 from tests.ci.forge import HOMES
 from tests.review.support import QuickRepo, left
 
@@ -89,6 +89,36 @@ def test_upstream_comes_before_origin(github, tmp_path):
     assert clone.plan("--pr", 7)["source"]["head"] == github.head
 
 
+SHOP, FORK = "git@work:shop/till.git", "git@work:me/till.git"
+
+
+@pytest.mark.parametrize(
+    ("settings", "name"),
+    [
+        ([("origin.url", SHOP), ("origin.url", FORK)], 7),
+        ([("origin.url", SHOP), ("upstream.url", FORK), ("origin.gh-resolved", "base")], 7),
+        ([("origin.url", FORK), ("origin.gh-resolved", "shop/till")], 7),
+        ([("origin.url", FORK), ("shop.url", SHOP)], "https://forge.example/shop/till/pull/7/files"),
+        ([("origin.url", FORK)], "https://forge.example/shop/till/pull/7"),
+        ([], "https://forge.example/shop/till/pull/7"),
+    ],
+    ids=["the first URL", "gh's remote", "gh's project", "a URL's remote", "a URL beside a fork", "a URL alone"],
+)
+def test_which_project_is_asked(github, tmp_path, settings, name):
+    clone = clone_of(github, tmp_path)
+    clone.git("remote", "remove", "origin")
+    for key, value in settings:
+        clone.git("config", "--add", f"remote.{key}", value)
+    # Every address leads to this machine, and only the right one to the project.
+    clone.git(
+        "config", f"url.{github.path.as_uri()}.insteadOf", SHOP if settings else "https://forge.example/shop/till.git"
+    )
+    for start in ("git@", "https://"):
+        clone.git("config", "--add", f"url.{tmp_path}/gone/.insteadOf", start)
+    source = clone.plan("--pr", name)["source"]
+    assert (source["head"], source["pull_request"]["url"]) == (github.head, "https://forge.example/shop/till/pull/7")
+
+
 def test_errors(github, tmp_path):
     clone = clone_of(github, tmp_path)
     done = clone.run("plan", "--pr", 8)
@@ -106,6 +136,11 @@ def test_errors(github, tmp_path):
         ("ssh://git@forge.example:2222/a/b.git", "https://forge.example/a/b"),
         ("ssh://git@ssh.github.com:443/a/b.git", "https://github.com/a/b"),
         ("forge.example:a/b", "https://forge.example/a/b"),
+        ("git@work:a/b.git", "https://forge.example/a/b"),
+        ("ssh://git@forge.example-work/a/b.git", "https://forge.example/a/b"),
+        ("git@my.hub:a/b.git", "https://github.com/a/b"),
+        ("git@inner.example:a/b.git", "https://inner.example/a/b"),
+        ("https://work/a/b", "https://work/a/b"),
         ("file:///srv/a/b.git", None),
         ("C:/code/b", None),
         ("../b", None),

@@ -83,6 +83,11 @@ CHANGES = {
             "deploy": ARMOUR.format("BEGIN") + "MIIEowIBAAKCAQEAaaaa" * 3 + "\n" + ARMOUR.format("END"),
         },
     ),
+    "named only in a file that did not change": (
+        ["tr0ub4dor3x"],
+        sweep('login("tr0ub4dor3x")') | {"settings.py": 'PASSWORD = "tr0ub4dor3x"\n'},
+        sweep("login(os.environ)"),
+    ),
     "in a package's address": (
         ["hunter2hunter2"],
         {"requirements.txt": "shop==1.0\n"},
@@ -110,9 +115,9 @@ def test_nor_has_a_prompt_or_a_plan_with_a_models_words(repo, name):
     repo.change(before | {"start.py": "import re\n"}, after)
     repo.commit(message=f"Use {secrets[0] if len(secrets[0]) != len(OLD[4:]) else OLD}")
     backend = Scripted()
-    plan_with(repo, backend)
+    returned = plan_with(repo, backend).model_dump_json()
     shown = [repo.run("plan", "--format", format).stdout for format in ("text", "markdown", "json")]
-    assert_has_no_part("\n".join([backend.sent, *shown]), *secrets)
+    assert_has_no_part("\n".join([backend.sent, returned, *shown]), *secrets)
 
 
 def test_every_text_of_a_plan_is_masked_with_no_list_of_fields():
@@ -169,3 +174,20 @@ def test_a_warning_or_an_error_has_no_key(repo):
     said = repo.run("plan", f"{NEW}...from-the-job-7", env={"DEPLOY_TOKEN": "from-the-job-7"}).stderr
     said += repo.run("plan", "from-the-job-7", env={"DEPLOY_TOKEN": "from-the-job-7"}).stderr
     assert (said.count("error:"), NEW in said, "from-the-job" in said) == (2, False, False)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Rotate it.\n\nThe old one was DB_PASSWORD=Xk9mQ2vLp8 on staging.",
+        "Try `curl -H 'Authorization: Bearer Xk9mQ2vLp8' shop.example`",
+        ARMOUR.format("BEGIN") + "Xk9mQ2vLp8" + "a" * 54 + "\n" + ARMOUR.format("END"),
+    ],
+)
+def test_a_secret_that_is_in_no_file_is_masked_in_prose(text):
+    assert_has_no_part(Secrets([]).masked(text), "Xk9mQ2vLp8")
+
+
+def test_a_file_with_a_random_name_can_still_be_found(repo):
+    repo.change({"a.py": "a = 1\n"}, {f"assets/{RANDOM}.txt": "a\n"})
+    assert [file["path"] for file in repo.plan()["files"]] == [f"assets/{RANDOM}.txt"]

@@ -3,10 +3,10 @@
 from playwright.sync_api import expect
 
 from differential.cli.session import last_review
+from differential.cli.views import Views
 from differential.git.repository import Repository
 from differential.model.plan import Notice, Package
 from differential.render import page_data
-from differential.review.files import Files
 from tests.render.sample import Edit, build, filler, shop
 from tests.render.test_page_place import SKIM, code, press, settle, top
 from tests.review.support import QuickRepo, function
@@ -20,9 +20,12 @@ def test_notices_lead_to_a_line_outside_the_diff_and_to_removed_lines(visit, tmp
     before = {"users.py": function("fetch_user", "return 1"), "job.py": job, "test_a.py": first + gone + last}
     after = {"users.py": function("load_user", "return 1"), "test_a.py": first + last}
     repo = QuickRepo.create(tmp_path / "repo").change(before, after)
-    assert "finish" in repo.run("plan", "main...HEAD", "--format", "html").stdout  # Only the context has it.
+    written = repo.run("plan", "main...HEAD", "--format", "html").stdout
+    assert ("finish" in written, TOKEN in written, "hunter2" in written) == (True, False, False)
     review = last_review(repo.path)
-    page = visit(review.plan, review.texts, read_file=Files(Repository.open(repo.path), review).text)
+    page = visit(
+        review.plan, review.texts, read_file=Views(Repository.open(repo.path), review, mask_diff=False).read_file
+    )
 
     page.get_by_role("link", name="job.py:5").click()
     expect(page.locator(".pointed")).to_have_text("users.fetch_user(1)")

@@ -1,6 +1,6 @@
 import pytest
 
-from differential.forges import client
+from differential.forges import FORGES, client
 from tests.review.support import QuickRepo
 from tests.submit.github import GitHub
 from tests.submit.gitlab import GitLab
@@ -15,6 +15,9 @@ def project(tmp_path):
 @pytest.fixture(params=["github", "gitlab"])
 def forge(request, project, monkeypatch, only_loopback):
     monkeypatch.setattr(client, "FIRST_WAIT", 0.001)
+    for each in FORGES.values():
+        monkeypatch.setattr(each, "write_gap", 0)
+        monkeypatch.setattr(each, "longest_request", 0)
     with {"github": GitHub, "gitlab": GitLab}[request.param](project) as server:
         server.push()
         for name, value in server.variables.items():

@@ -3,6 +3,7 @@
 import json
 import re
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 from types import SimpleNamespace
@@ -23,7 +24,7 @@ class Forge(ThreadingHTTPServer):
 
     def __init__(self, project):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.project, self.title, self.author = project, TITLE, "author"
+        self.project, self.title, self.author, self.target_branch = project, TITLE, "author", "main"
         self.host = f"127.0.0.1:{self.server_port}"
         self.site = f"http://{self.host}"
         self.ids = count(1)
@@ -113,6 +114,7 @@ class _Handler(BaseHTTPRequestHandler):
         url, sent = urlsplit(self.path), self.rfile.read(int(self.headers.get("Content-Length") or 0))
         request = SimpleNamespace(method=self.command, path=url.path, query=parse_qs(url.query))
         request.token, request.body = self.headers["Authorization"], json.loads(sent or "{}")
+        request.time = time.monotonic()
         self.server.requests.append(request)
         fault = self.server.interfere(request)
         if fault == "fail":

@@ -26,7 +26,7 @@ class GitHub(Forge):
     def routes(self):
         pull = "/api/v3/(?:repos/shop/till|repositories/42)/pulls/7"
         return [
-            ("GET", pull, lambda _: {"title": self.title, "head": {"sha": self.head}}),
+            ("GET", pull, self._pull),
             ("GET", f"{pull}/files", lambda _: [self._file(file) for file in self.files]),
             ("GET", f"{pull}/reviews", lambda _: [self._review(review) for review in self.reviews]),
             ("POST", f"{pull}/reviews", self._create),
@@ -52,6 +52,10 @@ class GitHub(Forge):
         if not self.drafts():
             self._create({})
         self.add_thread(ME, body, self.files[0].path).notes[0].pending = True
+
+    def _pull(self, _):
+        base, head = {"sha": self.target, "ref": self.target_branch}, {"sha": self.head, "ref": "topic"}
+        return {"title": self.title, "base": base, "head": head}
 
     def _file(self, file):
         renamed = {"previous_filename": file.old_path} if file.old_path != file.path else {}

@@ -18,6 +18,7 @@ class GitLab(Forge):
         self.given = []
         self.quick_actions = []
         self.is_reviewer = True
+        self.reviewer = {"state": "unreviewed"}
         self.keeps_failed_drafts = False  # As recent releases do.
 
     def routes(self):
@@ -36,6 +37,11 @@ class GitLab(Forge):
             ("POST", f"{request}/approve", self._approve),
             ("GET", f"{request}/reviewers", self._reviewers),
         ]
+
+    def answer(self, request):
+        if request.path.endswith("/diffs") and int(request.query.get("per_page", [20])[0]) > 30:
+            return 500, {"message": "500 Internal Server Error"}
+        return super().answer(request)
 
     def summaries(self):
         return [thread.notes[0].body for thread in self.threads if thread.alone]
@@ -56,6 +62,8 @@ class GitLab(Forge):
         return {
             "project_id": 42,
             "title": self.title,
+            "source_branch": "topic",
+            "target_branch": self.target_branch,
             "state": "opened",
             "sha": self.head,
             "diff_refs": self._commits(),
@@ -85,7 +93,10 @@ class GitLab(Forge):
         if thread.line:
             position |= {"position_type": "text", "old_line": None, "new_line": None, number: thread.line}
         if thread.start:
-            position["line_range"] = {"start": {number: thread.start}, "end": {number: thread.line}}
+            position["line_range"] = {
+                end: {"line_code": f"{'0' * 40}_{line}_1" if thread.side == "base" else f"{'0' * 40}_1_{line}"}
+                for end, line in (("start", thread.start), ("end", thread.line))
+            }
         return position | ({"head_sha": "1" * 40} if thread.outdated else {})
 
     def _draft(self, body):
@@ -93,13 +104,21 @@ class GitLab(Forge):
             for name in ("base_sha", "start_sha", "head_sha", "position_type"):
                 if name not in position:
                     raise RefusalError(400, {"error": f"position[{name}] is missing"})
+            if any(set(end) - {"line_code", "type"} for end in position.get("line_range", {}).values()):
+                raise RefusalError(400, {"message": {"position": ["must be a valid json schema"]}})
         if thread := body.get("in_reply_to_discussion_id"):
             if thread not in [each.id for each in self.threads]:
                 raise RefusalError(400, {"message": {"base": ["Thread to reply to cannot be found"]}})
             if thread in [each.get("in_reply_to_discussion_id") for each in self.draft_notes]:
                 raise RefusalError(400, {"message": {"author_id": ["has already been taken"]}})
         self.draft_notes.append({"id": next(self.ids), **body})
+        if len(self.draft_notes) == 1:
+            self._set_state("review_started")
         return self.draft_notes[-1]
+
+    def _set_state(self, state):
+        if self.reviewer["state"] != "approved" or state == "requested_changes":
+            self.reviewer["state"] = state
 
     def _delete(self, _, number):
         if int(number) not in [draft["id"] for draft in self.draft_notes]:
@@ -128,8 +147,8 @@ class GitLab(Forge):
         side, number = ("base", "old") if last.sign == "-" else ("head", "new")
         start = None
         if ends := position.get("line_range"):
-            first = _find(file, ends["start"])
-            assert [ends[end]["line_code"] for end in ("start", "end")] == [_code(file, first), _code(file, last)]
+            first = next(line for line in file.lines if _code(file, line) == ends["start"]["line_code"])
+            assert ends["end"]["line_code"] == _code(file, last)
             assert ends["start"]["type"] == ("new" if first.sign == "+" else "old")
             start = getattr(first, number)
         return self.add_thread(ME, draft["note"], file.path, getattr(last, number), start, side)
@@ -143,16 +162,17 @@ class GitLab(Forge):
         """Like its older releases, it knows no fence but one of three backticks."""
         actions = [found[1] for found in re.finditer(r"(?ms)^```.+?\n```$|^(/[a-z_]+[^\n]*)", text) if found[1]]
         self.quick_actions += actions
-        if "/submit_review requested_changes" in actions and self.is_reviewer:
-            self.given.append("request_changes")
+        if text.startswith("/submit_review ") and self.is_reviewer:
+            self._set_state(text.split()[1])
+            if text.endswith("requested_changes"):
+                self.given.append("request_changes")
         return "" if text in actions else text
 
     def _approvals(self, _):
         return {"approved_by": [{"user": {"username": ME}}] * (self.given[-1:] == ["approve"])}
 
     def _reviewers(self, _):
-        state = "requested_changes" if self.given[-1:] == ["request_changes"] else "unreviewed"
-        return [{"user": {"username": ME}, "state": state}] * self.is_reviewer
+        return [{"user": {"username": ME}, **self.reviewer}] * self.is_reviewer
 
     def _approve(self, body):
         if body.get("sha", self.head) != self.head:
@@ -160,6 +180,7 @@ class GitLab(Forge):
         if self.author == ME or self.given[-1:] == ["approve"]:
             raise RefusalError(401, {"message": "401 Unauthorized"})
         self.given.append("approve")
+        self.reviewer["state"] = "approved"
         return self._approvals(None)
 
 

@@ -145,7 +145,7 @@ def test_quoted_code_and_paths_stay_text(forge, clone):
         *("And another:", "On ", ":", "Look.", "Suggested instead:")
     ]
     assert [child.content for child in inline if child.type == "code_inline"] == [f"{path}:1-6"]
-    assert getattr(forge, "quick_actions", []) == []
+    assert set(getattr(forge, "quick_actions", [])) <= {"/submit_review reviewed"}
 
 
 @only_gitlab

@@ -46,7 +46,7 @@ def break_at(forge, number, fault, then):
 def test_whichever_write_breaks_everything_arrives_once(forge, me, tmp_path, fault, then, verdict):
     write_one_of_each(forge, me)
     arguments = [f"--{verdict.replace('_', '-')}", "-m", "The summary."]
-    kept = {name: value for name, value in vars(forge).items() if name in ("threads", "reviews", "given")}
+    kept = {name: value for name, value in vars(forge).items() if name in ("threads", "reviews", "given", "reviewer")}
     kept = copy.deepcopy(kept)
     store = me.path / ".git/differential/marks.sqlite"
     shutil.copy(store, tmp_path / "store")
