@@ -185,7 +185,8 @@ def is_distinctive(value: str) -> bool:
 
 def without(text: str, spans: Iterable[Span]) -> str:
     """With one mask for spans that touch or overlap."""
-    parts, kept = [], 0
+    parts: list[str] = []
+    kept = 0
     for start, stop in sorted(spans):
         if start > kept or not parts:
             parts += [text[kept:start], MASK]

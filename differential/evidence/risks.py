@@ -9,7 +9,7 @@ from differential.notices.findings import Risk
 def claim_risks(ledger: Ledger, risks: Iterable[Risk]) -> None:
     """A class for each notice in each file, so that a notice ties no unrelated files together."""
     open_files = set(ledger.open_files)  # Any other is read in full anyway, or is folded.
-    for notice, places, _ in risks:
+    for notice, places in risks:
         drafts: dict[int, ClassDraft] = {}
         reason = f"A notice is about it: {notice.kind.replace('_', ' ')}."
         for place in places:
