@@ -23,6 +23,7 @@ from differential.model.patterns import lazy
 from differential.text import legible
 
 T = TypeVar("T")
+File = tuple[str, bytes]  # A path, and its content.
 
 SHORTEST_STRETCH = 8  # So many characters in a row are not shared with a secret by chance.
 SHORTEST_PIECE = 3  # A shorter word of a secret gives nothing away.
@@ -53,15 +54,19 @@ _LINE = lazy(r"(\S.*)")
 class Secrets:
     """The secrets of some files. For a model it is `wary`, and takes more for secret than people could do without."""
 
-    def __init__(self, files: Iterable[tuple[str, bytes]], *, wary: bool = False) -> None:
+    def __init__(self, files: Iterable[File], excerpts: Iterable[File] = (), *, wary: bool = False) -> None:
+        """An excerpt may lack the name beside a secret, so it cannot show that a word is harmless."""
         self._wary = wary
         self._keys = credentials.environment_keys()
         # The two versions of a file share most lines.
         self._by_shape, self._by_name = cache(self._shaped), cache(self._named)
-        self._files: dict[tuple[str, bytes], list[Span]] = {}
+        self._files: dict[File, list[Span]] = {}
         self._values: set[str] = set()
         self._everywhere: set[str] = set()  # Those that are masked with no name beside them, and have no known shape.
         for path, data in files:
+            self._learn(path, data)
+        self._whole = list(self._files)
+        for path, data in excerpts:
             self._learn(path, data)
         self._is_clear = cache(self._stands_in_clear)
         self._masked: dict[str, str] = {}
@@ -215,7 +220,7 @@ class Secrets:
 
     @cached_property
     def _clear(self) -> str:
-        texts = [self._without(_text_of(data), spans) for (_, data), spans in self._files.items()]
+        texts = [self._without(_text_of(data), self._files[path, data]) for path, data in self._whole]
         paths = [self._masked[path] for path, _ in self._files]
         return "\n".join(texts + paths)
 

@@ -91,7 +91,7 @@ class Arguments:
         review = start_review(request, events, name=name, earlier=earlier, since_last=self.since == LAST)
         if self.pr is None:
             return review
-        from differential.review.threads import fetch_threads
+        from differential.review.submit.threads import fetch_threads
 
         return fetch_threads(repository, review, events)
 

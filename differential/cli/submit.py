@@ -1,6 +1,7 @@
 """`differential submit`."""
 
 import os
+import shlex
 import sys
 from collections.abc import Iterator
 from typing import Annotated
@@ -11,18 +12,18 @@ from differential.cli import options, terminal
 from differential.cli.output import reporting, say, warn, write_text
 from differential.cli.session import last_review
 from differential.errors import DifferentialError, UsageError
-from differential.forges.login import NoTokenError, connect
-from differential.forges.request import short_name
+from differential.forges.login import connect
 from differential.forges.reviews import Verdict
 from differential.git.repository import Repository
 from differential.render.comments import where
 from differential.render.index import Index
 from differential.render.overview import about_withdrawn, what_is_left
 from differential.render.pen import BOLD, DIM, Pen, page_of
+from differential.review.comments import other_reviews
 from differential.review.folders import last_plan_path
-from differential.review.submit import Submission, Submitter
-from differential.review.submit_places import Entry
-from differential.review.submit_request import planned_head, request_of
+from differential.review.last import Review
+from differential.review.submit.entries import Entry
+from differential.review.submit.submitter import Submission, Submitter, planned_head, request_of
 from differential.text import count, decode, printable
 
 _ASKED = {None: "Comment", "approve": "Approve", "request_changes": "Request changes"}
@@ -53,20 +54,19 @@ def command(
         raise UsageError("There is no review to submit yet.", "Start one with `differential review --pr N`.")
     review = last_review(directory)
     with reporting() as events:
-        head = planned_head(repository, review)
-        request = request_of(repository, review, head, name)
-        try:
-            reviews = connect(request)
-        except NoTokenError as error:
-            if not dry_run:
-                raise
-            warn(f"{error.message} This preview assumes that the pull request has not changed. {error.hint}")
-            reviews = None
-        submitter = Submitter(repository, review, head, request, reviews)
+        submitter = _submitter(repository, review, name, dry_run)
         submission = submitter.prepare(message and decode(os.fsencode(message)), verdict, events)
+    if not any(each.author is None for each in review.state.comments):
+        for other, number in other_reviews(repository, review).items():
+            warn(
+                f"This review has none of your comments, but another has {number}."
+                f" To post those: differential comment --take-from {shlex.quote(other)}"
+            )
     if submission.is_empty:
+        if not dry_run:
+            submitter.conclude()
         there = message or verdict or any(each.author is None and each.posted for each in review.state.comments)
-        why = f"{short_name(request)} already has this review" if there else "there is no open comment to post"
+        why = f"{submitter.name} already has this review" if there else "there is no open comment to post"
         write_text(f"Nothing to submit: {why}.\n")
         return
 
@@ -90,7 +90,22 @@ def command(
     parts = [count(len(submission.ids), "comment")] * bool(submission.ids) + ["the summary"] * bool(submission.summary)
     *first, last = parts + ([_DONE[submission.verdict]] if submission.verdict else [])
     what = f"{', '.join(first)} and {last}" if first else last
-    write_text(f"\nPosted {what}: {printable(request.url or '')}\n")
+    write_text(f"\nPosted {what}: {printable(submitter.url or '')}\n")
+
+
+def _submitter(repository: Repository, review: Review, name: str | None, dry_run: bool) -> Submitter:
+    """A dry run does without whatever cannot be had: a commit, a remote, a pull request or a login."""
+    head, request = "", None
+    try:
+        head = planned_head(repository, review)
+        request = request_of(repository, review, head, name)
+        reviews = connect(request)
+    except DifferentialError as error:
+        if not dry_run or (name and request is None):
+            raise
+        warn(f"{error.message} This preview assumes that the pull request is as you planned it. {error.hint}")
+        reviews = None
+    return Submitter(repository, review, head, request, reviews)
 
 
 def _confirm() -> None:
@@ -103,9 +118,9 @@ def _confirm() -> None:
 def _preview(pen: Pen, submitter: Submitter, submission: Submission) -> Iterator[str]:
     """The Markdown as it will be posted, but for its hidden first lines."""
     state = submitter.state
-    about = [_ASKED[submission.verdict], short_name(submitter.request), f'"{state.title}"' * bool(state.title)]
+    about = [_ASKED[submission.verdict], submitter.name, f'"{state.title}"' * bool(state.title)]
     yield from pen.paragraph(" ".join(filter(None, about)) + " (no longer open)" * state.closed, BOLD)
-    facts = [submitter.request.url, f"at {state.head[:10]}", state.login and f"as {state.login}"]
+    facts = [submitter.url, state.head and f"at {state.head[:10]}", state.login and f"as {state.login}"]
     yield pen.say(" · ".join(filter(None, facts)), DIM)
     for entry in submission.entries:
         if entry.draft:

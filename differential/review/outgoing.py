@@ -7,7 +7,10 @@ from dataclasses import replace
 from differential.errors import DifferentialError
 from differential.git.repository import Repository
 from differential.masking import Secrets
+from differential.review import store
+from differential.review.comments.table import CommentTable
 from differential.review.files import Files
+from differential.review.folders import marks_path
 from differential.review.last import Review
 
 
@@ -17,10 +20,12 @@ def secrets_of(repository: Repository, review: Review) -> Secrets:
     withdrawn = [*review.state.withdrawn, *(review.state.since.withdrawn if review.state.since else ())]
     quotes += [(each.path, [*each.old_lines, *each.new_lines]) for each in withdrawn]
     files = [version for _, *versions in _files(review) for version in versions]
+    if review.state.comments:
+        files += _commented_versions(repository, review)
     outside = {notice.path for notice in review.plan.notices} - review.texts.keys()
     with suppress(DifferentialError):  # A partial clone may lack them. The notices' own lines are masked already.
         files += Files(repository, review).outside(sorted(outside)).items() if outside else []
-    return Secrets([*files, *((path, "\n".join(lines).encode(errors="replace")) for path, lines in quotes)])
+    return Secrets(files, [(path, "\n".join(lines).encode(errors="replace")) for path, lines in quotes])
 
 
 def masked_review(review: Review, secrets: Secrets, *, with_diff: bool) -> Review:
@@ -31,6 +36,13 @@ def masked_review(review: Review, secrets: Secrets, *, with_diff: bool) -> Revie
             old, new = secrets.masked_file(old_path, old), secrets.masked_file(path, new)
         texts[prefix + secrets.masked(path)] = old, new
     return replace(review, plan=secrets.masked(review.plan), state=secrets.masked(review.state), texts=texts)
+
+
+def _commented_versions(repository: Repository, review: Review) -> list[tuple[str, bytes]]:
+    """A quoted line may be known for a secret only by the lines round it."""
+    with store.reading(marks_path(repository)) as stored:
+        anchors = CommentTable(stored, review.key).anchors().values() if stored else ()
+    return [(anchor.path, anchor.text) for each in anchors for anchor in each[:1]]
 
 
 def _files(review: Review) -> Iterator[tuple[str, tuple[str, bytes], tuple[str, bytes]]]:

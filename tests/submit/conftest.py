@@ -1,6 +1,7 @@
 import pytest
 
 from differential.forges import FORGES, client
+from differential.review.submit import submitter
 from tests.review.support import QuickRepo
 from tests.submit.github import GitHub
 from tests.submit.gitlab import GitLab
@@ -15,6 +16,7 @@ def project(tmp_path):
 @pytest.fixture(params=["github", "gitlab"])
 def forge(request, project, monkeypatch, only_loopback):
     monkeypatch.setattr(client, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(submitter, "POLL_SECONDS", 0.01)
     for each in FORGES.values():
         monkeypatch.setattr(each, "write_gap", 0)
         monkeypatch.setattr(each, "longest_request", 0)

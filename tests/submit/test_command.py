@@ -7,8 +7,9 @@ import sys
 import pytest
 
 from tests.ci.forge import HOMES, TITLE
+from tests.ci.test_secrets import OLD, assert_has_no_part
 from tests.submit.forge import ME
-from tests.submit.support import push, times_posted
+from tests.submit.support import push, thread_with, times_posted
 from tests.support import ROOT
 
 only_github = pytest.mark.parametrize("forge", ["github"], indirect=True)
@@ -174,3 +175,59 @@ def test_an_approval_warns_of_what_was_withdrawn(forge, me):
     assert "Withdrawn from what you saw: 3 lines in added.py" in me.submit("--approve", "--dry-run").stderr
     me.mark("--all")
     assert me.submit("--approve", "--dry-run").stderr == ""
+
+
+@only_github
+@pytest.mark.parametrize("uncommitted", [{}, {"more.py": "import re\n"}])
+def test_a_dry_run_needs_no_remote(forge, clone, uncommitted):
+    clone.git("checkout", "-q", "topic")
+    clone.git("remote", "remove", "origin")
+    clone.write(uncommitted)
+    clone.plan()
+    clone.comment("Which limit?", "pay.py", 10)
+    done = clone.submit("--dry-run")
+    assert ("c1  pay.py:10\n    Which limit?" in done.stdout, "This preview assumes" in done.stderr) == (True, True)
+    clone.submit(code=2)
+
+
+@pytest.mark.parametrize("amend", [False, True])
+def test_comments_on_a_branch_are_posted_after_a_push_and_the_hint(forge, clone, amend):
+    clone.git("checkout", "-q", "topic")
+    clone.plan()
+    clone.comment("Which limit?", "pay.py", 10)
+    (forge.project.amend if amend else forge.project.commit)({"more.py": "import re\n"})
+    forge.push()
+    assert "--pr N" in clone.submit(code=2).stderr
+    assert "review --pr" in clone.submit("--pr", 7, code=1).stderr
+    clone.plan("--pr", 7)
+    clone.submit()
+    assert (thread_with(forge, "Which limit?").line, times_posted(forge, "Which limit?")) == (10, 1)
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "secret"),
+    [
+        ("keys.py", f'import os\nconnect("{OLD}")\n', OLD[4:]),
+        ("pod.yml", "- name: DB_PASSWORD\n  value: marzipan\n", "marzipan"),
+        (".env", "REGION=eu\nSTORE=quokka\n", "quokka"),
+    ],
+)
+def test_an_outdated_comment_does_not_quote_a_secret(forge, clone, path, text, secret):
+    push(forge, {path: text})
+    clone.plan("--pr", 7)
+    clone.comment("Remove this.", path, 2)
+    push(forge, {path: None})
+    clone.plan("--pr", 7)
+    done = clone.submit()
+    assert (times_posted(forge, "Remove this."), times_posted(forge, "[masked]")) == (1, 1)
+    assert_has_no_part(done.stdout + "".join(forge.visible()), secret)
+
+
+@only_github
+def test_nor_do_the_reviewers_own_words_and_a_masked_suggestion_cannot_be_applied(forge, clone):
+    push(forge, {"keys.py": f'connect("{OLD}")\n'})
+    clone.plan("--pr", 7)
+    clone.comment(f"Revoke {OLD}; see commit {forge.head}.", "keys.py", 1, suggestion=f'connect("{OLD}", retries=3)')
+    clone.submit("-m", f"It starts with {OLD[:16]}.")
+    assert_has_no_part("".join(forge.visible()), OLD[4:])
+    assert [times_posted(forge, words) for words in ("```suggestion", "retries=3", forge.head)] == [0, 1, 1]

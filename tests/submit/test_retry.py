@@ -6,6 +6,8 @@ from itertools import count
 
 import pytest
 
+from differential.forges import FORGES
+from differential.review.comments import other_reviews
 from tests.submit.forge import ME
 from tests.submit.support import push, thread_with, times_posted
 from tests.support import run
@@ -164,4 +166,50 @@ def test_a_second_submit_at_the_same_time_is_turned_away(forge, me):
     forge.interfere = interfere
     me.submit()
     assert (second[0].returncode, "the other `submit`" in second[0].stderr) == (1, True)
+    assert times_posted(forge, "On a line.") == 1
+
+
+@only_gitlab
+@pytest.mark.parametrize("slow", ["/bulk_publish", "/notes"])
+def test_a_request_that_gitlab_finishes_after_its_504_is_waited_for(forge, me, monkeypatch, slow):
+    monkeypatch.setattr(FORGES["gitlab"], "longest_request", 600)
+    me.comment("On a line.", "pay.py", 10)
+    at_work = []
+
+    def interfere(request):
+        if request.path.endswith(slow) and not at_work:
+            at_work.extend([request, list(forge.draft_notes)])
+            return 504, {"message": "Gateway Timeout"}
+        if at_work and request.path.endswith("/discussions") and not request.query.get("page") and next(reads) == 4:
+            forge.draft_notes = at_work[1]  # It had loaded them already.
+            forge.answer(at_work[0])
+        return None
+
+    forge.interfere, reads = interfere, count()
+    me.submit("-m", "The summary.", code=1)
+    me.submit("-m", "The summary.")
+    assert next(reads) > 4
+    assert [times_posted(forge, words) for words in ("On a line.", "The summary.")] == [1, 1]
+
+
+@only_gitlab
+def test_a_request_that_never_arrives_is_sent_again_in_the_end(forge, me, monkeypatch):
+    monkeypatch.setattr(FORGES["gitlab"], "longest_request", 1)
+    me.comment("On a line.", "pay.py", 10)
+    forge.interfere = lambda request: (504, {}) if request.path.endswith("/bulk_publish") else None
+    me.submit(code=1)
+    forge.interfere = lambda request: None
+    me.submit()
+    assert (times_posted(forge, "On a line."), forge.drafts()) == (1, [])
+
+
+def test_what_arrived_unannounced_is_known_in_the_review_that_takes_it(forge, clone):
+    clone.plan(f"{forge.base}..{forge.head}")
+    clone.comment("On a line.", "pay.py", 10)
+    lose_the_last_answer(forge, clone)
+    clone.plan("--pr", 7)
+    assert "--take-from" in clone.submit("--dry-run").stderr
+    [name] = other_reviews(*clone._review())
+    assert clone.run("comment", "--take-from", name).returncode == 0
+    clone.submit()
     assert times_posted(forge, "On a line.") == 1

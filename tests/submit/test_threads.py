@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from differential.forges import request as requests
-from differential.review import threads
+from differential.review.submit import threads
 from tests.ci.forge import TITLE
 from tests.submit.forge import ME
 from tests.submit.support import push, thread_with, times_posted
@@ -103,7 +103,7 @@ def test_a_fault_costs_one_warning_and_the_earlier_copy_stays(forge, clone, monk
     ended = threading.Event()
     if fault == "silent":
         monkeypatch.setattr(threads, "THREADS_SECONDS", 0.2)
-        monkeypatch.setattr(requests, "TITLE_SECONDS", 0.2)
+        monkeypatch.setattr(requests, "OVERVIEW_SECONDS", 0.2)
     answers = {"bad token": (401, {}), "down": "fail", "nonsense": (200, [1])}
     forge.interfere = lambda request: ended.wait() and "lose" if fault == "silent" else answers[fault]
     forge.requests.clear()

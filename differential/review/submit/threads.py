@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from differential.credentials import MASK
 from differential.errors import DifferentialError
 from differential.events import Events
 from differential.forges.login import NoTokenError, connect
@@ -54,7 +55,8 @@ def record_arrivals(repository: Repository, review: Review, state: RequestState,
     for comment in list_comments(repository, review):
         if post := arrived.get(comment.key):
             found[comment.id] = post.thread
-            if not comment.posted and " ".join(comment.body.split()) not in " ".join(post.body.split()):
+            is_there = MASK in post.body or " ".join(comment.body.split()) in " ".join(post.body.split())
+            if not comment.posted and not is_there:
                 events.warning(f"{comment.id} was posted before you edited it. Make the same edit on the pull request.")
     if found:
         record_posted(repository, review, found)

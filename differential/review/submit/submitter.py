@@ -1,28 +1,33 @@
 """Post a review's open comments as one review on the forge. adrs/0012 says why a retry cannot post twice."""
 
+import json
 import sqlite3
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from typing import NamedTuple
 from urllib.parse import quote
 
 from differential.errors import DifferentialError, UsageError
 from differential.events import Events
-from differential.forges import FORGES
+from differential.forges import FORGES, RequestName
 from differential.forges.patches import Patch
-from differential.forges.request import short_name
+from differential.forges.request import named_request, request_with_head, short_name
 from differential.forges.reviews import Note, RequestState, Reviews, Thread, Verdict, head_moved, marked
+from differential.git.read import read_change
 from differential.git.repository import Repository
+from differential.model.change import Comparison
 from differential.model.plan import PullRequest
 from differential.review.comments import list_comments, load_submission, record_posted, save_submission
 from differential.review.folders import marks_path
 from differential.review.last import Review
-from differential.review.submit_places import Entry, Places, unposted
-from differential.review.submit_text import RULE, closed, in_body
-from differential.review.threads import keep_threads, key_of, record_arrivals
+from differential.review.outgoing import secrets_of
+from differential.review.submit.entries import RULE, Entry, Places, closed, in_body, unposted
+from differential.review.submit.threads import keep_threads, key_of, record_arrivals
 from differential.text import count
 
 MARKER_ROOM = 2000  # Of a comment's limit, for the hidden line: the keys of over a hundred comments.
+POLL_SECONDS = 2  # Between looks at a forge that may still be at work.
 
 _VERDICT_WORDS = {"approve": "Approved.", "request_changes": "Changes requested."}
 
@@ -47,24 +52,29 @@ class Submitter:
     """With no `reviews` to ask, it can only tell what it would post if the request were as planned."""
 
     def __init__(
-        self, repository: Repository, review: Review, head: str, request: PullRequest, reviews: Reviews | None
+        self, repository: Repository, review: Review, head: str, request: PullRequest | None, reviews: Reviews | None
     ) -> None:
         self._repository, self._review, self._reviews = repository, review, reviews
-        self.request, self.forge = request, FORGES[request.forge]
+        self.forge = FORGES[request.forge if request else "github"]
+        self.name = short_name(request) if request else review.plan.source.description
+        self.url = request.url if request else None
+        self._secrets = secrets_of(repository, review)
+        self._unanswered = marks_path(repository).with_name("unanswered.json")
         self._head = head
         known = [
             Thread(each.forge_id, (Note(each.id, each.author or "you", "", own=False),))
             for each in review.state.comments
             if each.forge_id and not each.reply_to
         ]
-        self.state = RequestState(head, request.title or "", threads=known)
+        self.state = RequestState(head, (request and request.title) or "", threads=known)
         own = (Patch(file.old_path or file.path, file.path, "") for file in review.plan.files)
-        self._places = Places(review, self.forge, reviews.patches() if reviews else own)
+        self._places = Places(review, self.forge, reviews.patches() if reviews else own, self._secrets)
 
     def prepare(self, summary: str | None, verdict: Verdict | None, events: Events) -> Submission:
         """Changes nothing on the forge. With no `summary`, that of an attempt which failed is used."""
         if self._reviews:
             self._read(self._reviews, events)
+            self._await_unanswered(self._reviews, events)
             self._check(self._reviews, verdict)
         if summary is None:
             record = load_submission(self._repository, self._review) or {}
@@ -83,7 +93,8 @@ class Submitter:
     def body(self, submission: Submission, refused: Sequence[Entry] = ()) -> str:
         """The summary, and the comments that have no other place."""
         entries = [entry for entry in submission.entries if entry.draft is None or entry in refused]
-        parts = [closed(submission.summary), *(in_body(entry.comments, self._link(entry)) for entry in entries)]
+        summary = closed(self._secrets.masked_prose(submission.summary))
+        parts = [summary, *(in_body(entry.comments, self._link(entry)) for entry in entries)]
         if (text := RULE.join(filter(None, parts))) or submission.is_empty or not self.forge.needs_body:
             return text
         return _VERDICT_WORDS.get(submission.verdict or "", f"{count(len(submission.ids), 'comment')}.")
@@ -92,7 +103,10 @@ class Submitter:
         """Returns the entries that the forge would not place after all, which are in the body instead."""
         assert self._reviews
         with _one_at_a_time(self._repository):
-            record = {"summary": submission.summary, "head": self._head}
+            # On GitLab a draft overwrites a request for changes, so only the first attempt can see one.
+            earlier = load_submission(self._repository, self._review) or {}
+            wanted_changes = earlier.get("wanted_changes") or self._reviews.has_verdict("request_changes")
+            record = {"summary": submission.summary, "head": self._head, "wanted_changes": wanted_changes}
             save_submission(self._repository, self._review, record)
             # The preview may have stood on the screen for long.
             now = self.prepare(submission.summary, submission.verdict, events)
@@ -104,13 +118,60 @@ class Submitter:
                 self._recover(self._reviews, now, error, events)
                 refused = []
             record_posted(self._repository, self._review, dict.fromkeys(now.ids))
-            save_submission(self._repository, self._review, None)
+            self.conclude()
         with suppress(DifferentialError):  # The next read learns the threads just as well.
             self._read(self._reviews, events)
         return refused
 
+    def conclude(self) -> None:
+        """Ends a review of which everything has arrived, whether now or in an earlier attempt."""
+        record = load_submission(self._repository, self._review) or {}
+        if self._reviews and "wanted_changes" in record:
+            try:
+                self._reviews.conclude(record["wanted_changes"])
+            except DifferentialError as error:
+                hint = f"The review is posted, but {self.forge.label} may show it as unfinished. Run `submit` again."
+                raise DifferentialError(error.message, hint) from error
+            save_submission(self._repository, self._review, None)
+
+    @contextmanager
+    def _sending(self, keys: Collection[str]) -> Iterator[None]:
+        """Until the forge answers, a file says what may still arrive. It serves every review, as comments can move."""
+        from differential.forges.client import UnansweredError
+
+        def note() -> None:
+            until = time.time() + self.forge.longest_request
+            with suppress(OSError):
+                self._unanswered.write_text(json.dumps({"url": self.url, "keys": list(keys), "until": until}))
+
+        note()
+        try:
+            yield
+        except (UnansweredError, KeyboardInterrupt):
+            note()
+            raise
+        except DifferentialError:
+            self._unanswered.unlink(missing_ok=True)
+            raise
+        self._unanswered.unlink(missing_ok=True)
+
+    def _in_doubt(self) -> bool:
+        """Whether the forge may still be at work on a request whose answer was lost."""
+        try:
+            noted = json.loads(self._unanswered.read_bytes())
+            is_recent = 0 < noted["until"] - time.time() <= self.forge.longest_request
+            return is_recent and noted["url"] == self.url and not self.state.arrived().keys() >= set(noted["keys"])
+        except (OSError, ValueError, LookupError, TypeError):
+            return False
+
+    def _await_unanswered(self, reviews: Reviews, events: Events) -> None:
+        while self._in_doubt():
+            events.progress(f"Waiting for {self.forge.label} to finish the last attempt")
+            time.sleep(POLL_SECONDS)
+            self._read(reviews, events)
+
     def _read(self, reviews: Reviews, events: Events) -> None:
-        events.progress(f"Reading {short_name(self.request)}")
+        events.progress(f"Reading {self.name}")
         self.state = reviews.read()
         record_arrivals(self._repository, self._review, self.state, events)
         if self.state.head == self._head:
@@ -126,8 +187,8 @@ class Submitter:
             )
         if reviews.has_other_drafts():
             raise DifferentialError(
-                f"You have a pending review of {short_name(self.request)} on {self.forge.label}.",
-                f"Submit or discard it there first: {self.request.url}",
+                f"You have a pending review of {self.name} on {self.forge.label}.",
+                f"Submit or discard it there first: {self.url}",
             )
 
     def _left(self, summary: str, verdict: Verdict | None) -> Submission:
@@ -142,19 +203,21 @@ class Submitter:
         def keys(entry: Entry) -> list[str]:
             return [comment.key for comment in entry.comments]
 
-        events.progress(f"Posting the review on {short_name(self.request)}")
+        events.progress(f"Posting the review on {self.name}")
         placed = [
             (entry, entry.draft._replace(body=marked(keys(entry), entry.draft.body)))
             for entry in submission.entries
             if entry.draft
         ]
         reviews.discard_drafts()
-        returned = reviews.post_drafts([draft for _, draft in placed])
+        with self._sending([key for entry, _ in placed for key in keys(entry)]):
+            returned = reviews.post_drafts([draft for _, draft in placed])
         refused = [entry for entry, draft in placed if draft in returned]
         held = [key for entry in submission.entries if not entry.draft or entry in refused for key in keys(entry)]
         held += [key_of(self._head, submission.summary)] if submission.summary else []
         body = self.body(submission, refused)
-        reviews.finish(body and marked(held, body), submission.verdict)
+        with self._sending([*held, *(key for entry, _ in placed for key in keys(entry))]):
+            reviews.finish(body and marked(held, body), submission.verdict)
         return refused
 
     def _recover(self, reviews: Reviews, submission: Submission, error: DifferentialError, events: Events) -> None:
@@ -165,7 +228,8 @@ class Submitter:
             left = self._left(submission.summary, submission.verdict)
             if left.is_empty:
                 return
-            reviews.discard_drafts()
+            if not self._in_doubt():
+                reviews.discard_drafts()
             if posted := [id for id in submission.ids if id not in left.ids]:
                 outcome = f"{count(len(posted), 'comment')} arrived, and `submit` will post only the rest."
         if self.state.head != self._head:  # The cause, whatever the forge's words for it were.
@@ -174,10 +238,40 @@ class Submitter:
 
     def _link(self, entry: Entry) -> str | None:
         comment = entry.comments[0]
-        if not (self.request.url and comment.path and comment.line and comment.side == "head"):
+        if not (self.url and comment.path and comment.line and comment.side == "head"):
             return None
-        files = quote(self.forge.files_url(self.request.url, self._head), safe=":/%")
+        files = quote(self.forge.files_url(self.url, self._head), safe=":/%")
         return f"{files}/{quote(comment.path, errors='replace')}#L{comment.line}"
+
+
+def planned_head(repository: Repository, review: Review) -> str:
+    """A plan of the work tree will do if it holds nothing but the commits, as after `gh pr checkout`."""
+    source = review.plan.source
+    if source.head:
+        return source.head
+    if review.commit and review.commit != source.base:
+        committed = read_change(repository, Comparison(source.base, review.commit, source.target, ""), source.paths)
+        planned = {file.path: review.texts[file.path][1] for file in review.plan.files}
+        if planned == {file.path: file.new.data for file in committed.files}:
+            return review.commit
+    raise UsageError(
+        "The last plan includes work that is not committed, so it matches no pull request.",
+        "Commit and push it, or plan only commits, as in `differential plan main...HEAD`. Comments are kept.",
+    )
+
+
+def request_of(repository: Repository, review: Review, head: str, name: str | None) -> PullRequest:
+    """`name` is a number or a URL. Without it: the plan's own request, or else the one that has that head."""
+    planned = review.plan.source.pull_request
+    if name is None:
+        return planned or request_with_head(repository, head)
+    named = named_request(repository, RequestName.parse(name))
+    if planned and planned.number != named.number:
+        raise UsageError(
+            f"The last plan is of {short_name(planned)}, not of {short_name(named)}.",
+            f"Leave out --pr, or run `differential plan --pr {named.number}` first.",
+        )
+    return named
 
 
 def _as_previewed(submission: Submission) -> object:

@@ -1,0 +1,1 @@
+"""Posting a review on its pull request, and reading back what is there."""

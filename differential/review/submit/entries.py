@@ -1,0 +1,184 @@
+"""Where on the forge each comment goes, and as what Markdown: in a thread, on lines, on a file, or in the body.
+
+The reviewer's own words stay live, as if typed in the browser. Code and paths are the author's, so they stand in code
+spans and fences. They never start a line either, where GitLab would look for a quick action.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from differential.forges.patches import Patch, PatchLine, patch_lines
+from differential.forges.protocol import Forge
+from differential.forges.reviews import Draft, RequestState
+from differential.masking import Secrets
+from differential.model.change import NEW, OLD
+from differential.model.comment import Comment
+from differential.model.kinds import CONTEXT
+from differential.render.comments import fenced, where
+from differential.render.markdown import code
+from differential.review.last import Review
+from differential.review.linemap import differences
+from differential.text import count, decode, printable, shorten, split_lines
+
+MOST_QUOTED_LINES = 12  # Enough to find the place again. All that has no place shares one body's limit.
+LONGEST_QUOTED_LINE = 200
+MOST_SITES = 100  # Past this, a count says as much as a list.
+
+RULE = "\n\n---\n\n"
+
+_FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})(.*)")
+
+
+class Entry(NamedTuple):
+    """What is to be said in one thread. It goes as one note, since GitLab takes only one draft for each thread."""
+
+    comments: tuple[Comment, ...]  # Masked.
+    draft: Draft | None  # None for the body.
+
+
+def unposted(comments: Sequence[Comment]) -> list[tuple[Comment, ...]]:
+    """By thread. Resolving a comment before it is posted withdraws it, but a reply to a posted one is always meant."""
+    threads: dict[str, list[Comment]] = {}
+    for comment in comments:
+        threads.setdefault(comment.reply_to or comment.id, []).append(comment)
+    wanted = (thread for thread in threads.values() if thread[0].posted or thread[0].state != "resolved")
+    return [new for thread in wanted if (new := tuple(comment for comment in thread if not comment.posted))]
+
+
+class Places:
+    def __init__(self, review: Review, forge: Forge, patches: Iterable[Patch], secrets: Secrets) -> None:
+        """`patches` is read only as far as the comments need."""
+        self._review, self._forge, self._secrets = review, forge, secrets
+        self._old_paths = {file.path: file.old_path or file.path for file in review.plan.files}
+        self._unread = iter(patches)
+        self._read: list[Patch] = []
+
+    def entry(self, written: tuple[Comment, ...], state: RequestState) -> Entry:
+        first, comments = written[0], tuple(_masked(comment, self._secrets) for comment in written)
+        if first.reply_to:
+            thread = next((thread for thread in state.threads if thread.id == first.forge_id), None)
+            return Entry(comments, thread and Draft(_in_place(comments, None), thread))
+        if not first.path or first.state == "outdated" or not (patch := self._patch(first.path, first.side)):
+            return Entry(comments, None)
+        if first.line is None:
+            return Entry(comments, Draft(_in_place(comments, None), patch=patch))
+        numbers = range(first.line, (first.end_line or first.line) + 1)
+        if not (ends := self._ends(patch, first.path, first.side, numbers)):
+            return Entry(comments, None)
+        # Applying a suggestion that is masked would put the mask in the code.
+        is_whole = [each.suggestion for each in comments] == [each.suggestion for each in written]
+        tag = self._forge.suggestion_tag(len(numbers)) if is_whole else None
+        return Entry(comments, Draft(_in_place(comments, tag), None, patch, ends))
+
+    def _patch(self, path: str, side: str) -> Patch | None:
+        """By the name on that side, as the forge may pair renamed files otherwise than the plan does."""
+
+        def fits(patch: Patch) -> bool:
+            return patch.path == path if side == "head" else patch.old_path == self._old_paths.get(path, path)
+
+        if found := next(filter(fits, self._read), None):
+            return found
+        for patch in self._unread:
+            self._read.append(patch)
+            if fits(patch):
+                return patch
+        return None
+
+    def _ends(self, patch: Patch, path: str, side: str, numbers: range) -> tuple[PatchLine, PatchLine] | None:
+        """None unless one hunk shows all of the lines."""
+        old, new = self._review.texts[path] if path in self._old_paths else (b"", b"")
+        # A diff that the forge finds too long to send is likely to be ours. If it is not, the forge will say no.
+        shown = patch_lines(patch.text or _unified(old, new))
+        if side == "head":
+            lines = [line for line in shown if line.sign != "-" and line.new in numbers]
+        else:
+            # The plan's base need not be the request's, as in a plan of its last commit.
+            planned = {number: decode(text).strip() for number, text in enumerate(split_lines(old), 1)}
+            lines = [line for line in shown if line.sign != "+" and line.old in numbers]
+            lines = [line for line in lines if line.text.strip() == planned.get(line.old)]
+        return (lines[0], lines[-1]) if len(lines) == len(numbers) and lines[0].hunk == lines[-1].hunk else None
+
+
+def _masked(comment: Comment, secrets: Secrets) -> Comment:
+    """Every field, though what the reviewer wrote loses less, and the key stays."""
+    quote = secrets.masked_file(comment.path or "", "\n".join(comment.quote).encode(errors="replace"))
+    masked = secrets.masked(comment.model_copy(update={"quote": tuple(decode(quote).split("\n")) if quote else ()}))
+    suggestion = comment.suggestion and secrets.masked_prose(comment.suggestion)
+    own = {"body": secrets.masked_prose(comment.body), "suggestion": suggestion, "key": comment.key}
+    return masked.model_copy(update=own)
+
+
+def _unified(old: bytes, new: bytes) -> str:
+    """The hunks that git would show."""
+    before, after = ([decode(line).removesuffix("\n") for line in split_lines(text)] for text in (old, new))
+    rows: list[str] = []
+    done = 0  # Old lines.
+    for span in differences(old, new):
+        if not rows or span.old_start - done > 2 * CONTEXT:
+            rows += [f" {line}" for line in before[done : done + CONTEXT]] if rows else []
+            done = max(span.old_start - CONTEXT, 0)
+            rows.append(f"@@ -{done + bool(before)} +{done + span.new_start - span.old_start + bool(after)} @@")
+        rows += [f" {line}" for line in before[done : span.old_start]]
+        rows += [f"-{before[at]}" for at in span.on(OLD)] + [f"+{after[at]}" for at in span.on(NEW)]
+        done = span.old_stop
+    return "\n".join([*rows, *(f" {line}" for line in before[done : done + CONTEXT])])
+
+
+def _in_place(comments: Sequence[Comment], suggestion_tag: str | None) -> str:
+    """A comment and the replies that go with it, for a thread. With no tag, a suggestion cannot be applied."""
+    first = comments[0]
+    # Applying a suggestion that was made for other text would undo the author's work.
+    is_stale = first.changed and not first.reply_to
+    then = ["The lines were these when this was written:", _quoted(first.quote)] if is_stale and first.quote else []
+    words = [part for comment in comments for part in _words(comment, None if is_stale else suggestion_tag)]
+    return "\n\n".join(words + then)
+
+
+def in_body(comments: Sequence[Comment], link: str | None) -> str:
+    """The same for the review's body, where it must say what it is about."""
+    first, heading = comments[0], []
+    if first.path:
+        place = f"[{code(where(first))}]({link})" if link else code(where(first))
+        if first.state == "outdated":
+            place += ", on code that is gone"
+        elif first.line:
+            place += " in the old version" * (first.side == "base") + ", which has changed since" * first.changed
+        heading = [f"{'In reply, on' if first.reply_to else 'On'} {place}:"]
+    quote = [_quoted(first.quote)] if first.quote else []
+    return "\n\n".join([*heading, *quote, *(part for comment in comments for part in _words(comment, None))])
+
+
+def closed(text: str) -> str:
+    """A fence that is left open would be closed by the next one, and bring the code inside that to life."""
+    fence = ""
+    for found in filter(None, map(_FENCE.fullmatch, re.split(r"\r\n?|\n", text))):
+        if not fence:
+            fence = found[1]
+        elif found[1].startswith(fence) and not found[2].strip():
+            fence = ""
+    return f"{text}\n{fence}" if fence else text
+
+
+def _words(comment: Comment, suggestion_tag: str | None) -> Iterator[str]:
+    if comment.body.strip():
+        yield closed(comment.body.strip("\r\n"))
+    if comment.suggestion is not None:
+        lines = comment.suggestion.split("\n") if comment.suggestion else []
+        if suggestion_tag:
+            yield "\n".join(fenced(lines, suggestion_tag))
+        else:
+            yield f"Suggested instead:\n\n{_set_off(lines)}" if lines else "Suggested: remove these lines."
+    if sites := comment.also_at:
+        places = [code(f"{at.path}:{at.line}" if at.line else at.path) for at in sites[:MOST_SITES]]
+        rest = f", and {len(sites) - MOST_SITES:,} more" if len(sites) > MOST_SITES else ""
+        yield f"This also holds for {count(len(sites), 'other site')}: {', '.join(places)}{rest}."
+
+
+def _quoted(lines: Sequence[str]) -> str:
+    shown = [shorten(line, LONGEST_QUOTED_LINE) for line in lines[:MOST_QUOTED_LINES]]
+    return _set_off(shown + ["…"] * (len(lines) > MOST_QUOTED_LINES))
+
+
+def _set_off(lines: Sequence[str]) -> str:
+    return "\n".join(f"> {line}" for line in fenced([printable(line.removesuffix("\r")) for line in lines], ""))
