@@ -7,6 +7,7 @@ values, for text that people read. `suspect_values` and `suspect_shapes` take mo
 import os
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from differential.model.patterns import lazy
@@ -75,10 +76,12 @@ _IN_HEADER = r"(\b(?:Bearer|Basic) )(?=[A-Za-z]*[\d._=-]|[A-Za-z]{16})[\w.~+/=-]
 _SHAPED = lazy(
     rf"{_IN_ADDRESS}|(://)[\w-]{{16,}}(?=@)|{_IN_HEADER}"
     r"|(hooks\.slack\.com/)[\w/]+|( (?:-u|--user) [\"']?[\w.@-]+:)[^\s$][^\s\"']*"
+    r"|(\b(?:mysql\w*|mariadb) .{0,200}?(?<= )-p[\"']?)[^\s$\"']+"
 )
 _HEX = lazy(r"\b[0-9a-fA-F]{32,}\b|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b")
 _CHECKSUM = lazy(r"(?i)(?:hash|checksum|digest|integrity|sha\d+|h1)\W+$")
 _LONG_RUN = lazy(r"[A-Za-z0-9+/_-]{20,}={0,2}")
+_QUOTED_RUN = lazy(r"""(?<=["'`])[A-Za-z0-9+/_-]{8,}={0,2}(?=["'`])""")
 _WORDS = lazy(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}(?![a-z])|[_/-]|(?<![A-Za-z0-9])v?[0-9]+[bk]?(?![A-Za-z0-9])")
 _SWITCH = lazy(r"[A-Za-z](?=[0-9])|[0-9](?=[A-Za-z])")
 
@@ -138,6 +141,8 @@ def named_spans(line: str, previous: str = "", *, code: bool = False) -> Iterato
         is_its_value = is_given and not _ABOUT_A_SECRET.search(name[-32:].rstrip("\"'`]"))
         if is_its_value and (is_password or is_distinctive(value)):
             yield start, start + len(value)
+    if named := SECRET_NAME.search(line):  # As in `auth=("ci", "Xk9mQ2vLp8")`.
+        yield from (found.span() for found in _QUOTED_RUN.finditer(line, named.end()) if _is_key(found[0], ""))
 
 
 def suspect_values(line: str, previous: str = "", *, code: bool = False) -> Iterator[Span]:
@@ -156,8 +161,8 @@ def shaped_spans(text: str) -> Iterator[Span]:
         start = found.end(found.lastindex or 0)
         if not _REFERENCE.search(text[start : found.end()]):
             yield start, found.end()
-    for found in _LONG_RUN.finditer(text):
-        if _is_key(found[0], text[max(found.start() - 16, 0) : found.start()]):
+    for found in chain(_LONG_RUN.finditer(text), _QUOTED_RUN.finditer(text)):
+        if len(found[0]) >= SHORTEST_MADE and _is_key(found[0], text[max(found.start() - 16, 0) : found.start()]):
             yield found.span()
 
 

@@ -35,7 +35,7 @@ _ID = lazy(r"[0-9a-f]{16,}$|[A-Za-z]\d+$")  # A hash, or the id of a hunk or the
 # Only lines with a hint are searched. Finding those is far quicker than any pattern.
 _NAME_HINTS = (b"secret", b"pass", b"pwd", b"token", b"key", b"auth", b"credential", b"webhook", b"salt", b"dsn")
 _SHAPE_HINTS = (*(start.encode() for start in credentials.ISSUED_STARTS), b"Bearer ", b"Basic ", b" -u ", b" --user ")
-_SHAPE_HINTS += (b"://",)
+_SHAPE_HINTS += (b"://", b" -p")
 # A random string has a digit beside a letter, and so has a hash. These turn each kind of character into one byte.
 _KINDS = bytes.maketrans(b"0123456789" + string.ascii_lowercase.encode(), b"0" * 10 + b"a" * 26)
 _RANDOM_HINTS = (b"0a", b"a00")

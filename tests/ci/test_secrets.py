@@ -83,10 +83,10 @@ CHANGES = {
             "deploy": ARMOUR.format("BEGIN") + "MIIEowIBAAKCAQEAaaaa" * 3 + "\n" + ARMOUR.format("END"),
         },
     ),
-    "named only in a file that did not change": (
-        ["tr0ub4dor3x"],
-        sweep('login("tr0ub4dor3x")') | {"settings.py": 'PASSWORD = "tr0ub4dor3x"\n'},
-        sweep("login(os.environ)"),
+    "beside its name, short and unnamed, or joined to a flag": (
+        ["Xk9mQ2vLp8", "Hd3sT6yBn1CfJ5wEq", "marzipan"],
+        sweep('Client(auth=("ci", "Xk9mQ2vLp8"))'),
+        sweep('Client(sign("Hd3sT6yBn1CfJ5wEq"))') | {"dump.sh": "mysqldump -u root -pmarzipan shop\n"},
     ),
     "in a package's address": (
         ["hunter2hunter2"],
@@ -191,3 +191,11 @@ def test_a_secret_that_is_in_no_file_is_masked_in_prose(text):
 def test_a_file_with_a_random_name_can_still_be_found(repo):
     repo.change({"a.py": "a = 1\n"}, {f"assets/{RANDOM}.txt": "a\n"})
     assert [file["path"] for file in repo.plan()["files"]] == [f"assets/{RANDOM}.txt"]
+
+
+def test_a_secret_may_be_named_only_at_the_site_that_was_missed(repo):
+    missed = {"sync.py": 'def sync():\n    return fetch(password="Tr0ub4dor_3x")\n'}
+    repo.change(sweep('login("Tr0ub4dor_3x")') | missed, sweep('login("fresh_Value9")'))
+    shown = repo.run("plan", "--format", "markdown").stdout
+    assert "sync.py" in shown
+    assert_has_no_part(shown, "Tr0ub4dor_3x")
