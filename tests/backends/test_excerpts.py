@@ -52,8 +52,8 @@ def test_a_sweep_shows_one_site(repo):
 
 
 def test_a_list_says_which_file_each_line_is_from(repo):
-    before = {"a.py": "import os\n\nx = 1\n", "b.py": "import os\n\ny = 2\n"}
-    after = {"a.py": "import os\nimport re\n\nx = 1\n", "b.py": "import os\nimport sys\n\ny = 2\n"}
+    before = {"a.py": "import os\n\nx = os, re\n", "b.py": "import os\n\ny = os, sys\n"}
+    after = {"a.py": "import os\nimport re\n\nx = os, re\n", "b.py": "import os\nimport sys\n\ny = os, sys\n"}
     prompt = prompt_for(repo, before, after)
     assert "C0 list " in prompt
     assert " +import re\n @ b.py\n +import sys\n" in prompt
