@@ -27,6 +27,7 @@ from bench.corpus import NoWarnings, git
 from differential.checked import checked_plan
 from differential.errors import DifferentialError
 from differential.events import Events
+from differential.findings.packages.formats import FORMATS, format_of
 from differential.git.codebase import GitCodebase
 from differential.git.repository import Repository
 from differential.grouping.llm.handed import group_as_handed, read_groups, state_of
@@ -34,13 +35,12 @@ from differential.grouping.noise import offered_classes
 from differential.languages import LANGUAGES, language_of
 from differential.model.change import Comparison, Occurrence
 from differential.model.plan import Plan
-from differential.packages.formats import FORMATS, format_of
-from differential.render.json import render_json
-from differential.render.markdown import render_markdown
-from differential.render.text import render_text
 from differential.text import decode
-from tests.evidence.planning import Planned, Texts
-from tests.evidence.test_format import cases
+from differential.views.json import render_json
+from differential.views.markdown import render_markdown
+from differential.views.text import render_text
+from tests.classify.planning import Planned, Texts
+from tests.classify.test_format import cases
 from tests.packages.samples import LOCKFILES, MANIFESTS, filled
 
 JUNK = [*"(){}[],;:'\"`\\#<>$@=*/.-|^~0 \t\n\r\0é\u2028\ufeff\x1b", "/*", "*/", "//", '"""', "<<E\n", "${", "?>", ""]

@@ -17,7 +17,7 @@ import differential.grouping
 from bench.corpus import classified, option_parser, planned, rows, scratch_repository
 from differential.model.classes import Classification
 from differential.model.plan import Group
-from differential.render.text import render_text
+from differential.views.text import render_text
 
 _WORD = re.compile(r"[A-Za-z_]\w*")
 _FILLER = re.compile(r"^(Small edits|Other)|\bmore\b")
@@ -28,7 +28,7 @@ Add Change tests files Edits semicolons commas braces brackets parentheses backs
 the in to from within and part"""
 _OWN_WORDS = {
     word
-    for folder in ("grouping", "evidence")
+    for folder in ("grouping", "classify")
     for path in (Path(differential.grouping.__file__).parents[1] / folder).rglob("*.py")
     for text in re.findall(r'"[^"\n]*"', path.read_text())
     for word in _WORD.findall(text.lower())

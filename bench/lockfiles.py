@@ -16,6 +16,10 @@ from pathlib import Path
 from random import Random
 
 from bench.corpus import find_clone, git, scratch_repository
+from differential.findings.finds import Findings
+from differential.findings.notices import notices_of
+from differential.findings.packages import package_changes
+from differential.findings.packages.formats import format_of, is_lockfile
 from differential.git.codebase import GitCodebase
 from differential.git.ranges import resolve
 from differential.git.read import read_change
@@ -23,10 +27,6 @@ from differential.git.repository import Repository
 from differential.model.change import Change, FileChange, Rules, Span
 from differential.model.codebase import Codebase
 from differential.model.plan import Notice
-from differential.notices import notices_of
-from differential.notices.findings import Findings
-from differential.packages import package_changes
-from differential.packages.formats import format_of, is_lockfile
 from differential.policy.files import policies_of
 
 PATHS = ("*.lock", "*lock.json", "*lock.yaml", "*lock.hcl", "*.lockfile", "*go.sum", "*Package.resolved")

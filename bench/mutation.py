@@ -18,7 +18,7 @@ from unittest.mock import patch
 
 import pytest
 
-from differential.syntax.workers import Workers
+from differential.analyse.workers import Workers
 from differential.verify import plan, proofs
 
 ROOT = Path(__file__).resolve().parent.parent

@@ -14,11 +14,11 @@ from differential.git.repository import Repository
 from differential.git.stack import REF, write_stack
 from differential.model.kinds import CONTEXT
 from differential.pipeline import PlanRequest, run
-from differential.render.diff import render_diff
-from differential.render.index import Index
-from differential.render.patch import render_whole_patch, stack_parts
-from differential.render.show import Showing
 from differential.review.last import Review, texts_of
+from differential.views.diff import render_diff
+from differential.views.index import Index
+from differential.views.patch import render_whole_patch, stack_parts
+from differential.views.show import Showing
 
 
 def measure(directory: Path, row: Row) -> dict[str, bool]:

@@ -7,8 +7,8 @@ import json
 import statistics
 
 from bench.corpus import classified, git, option_parser, rows, scratch_repository
-from differential.backends.connection import connect
 from differential.config import Settings
+from differential.grouping.backends.connection import connect
 from differential.grouping.llm.batches import pack
 from differential.grouping.llm.describe import describe
 from differential.grouping.llm.question import GROUP

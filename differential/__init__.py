@@ -10,7 +10,7 @@ from differential.version import __version__
 
 if TYPE_CHECKING:
     from differential.api import make_plan
-    from differential.backends.protocol import Backend, Reply, Request
+    from differential.grouping.backends.protocol import Backend, Reply, Request
     from differential.model.plan import Plan
 
 __all__ = ["Backend", "DifferentialError", "Plan", "Reply", "Request", "__version__", "make_plan"]
@@ -23,9 +23,9 @@ if sys.platform == "win32":
 _HOMES = {
     "make_plan": "api",
     "Plan": "model.plan",
-    "Backend": "backends.protocol",
-    "Reply": "backends.protocol",
-    "Request": "backends.protocol",
+    "Backend": "grouping.backends.protocol",
+    "Reply": "grouping.backends.protocol",
+    "Request": "grouping.backends.protocol",
 }
 
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
-from differential.backends.protocol import Backend
 from differential.config import load_config
 from differential.events import Events
 from differential.git.ranges import resolve
 from differential.git.repository import Repository
+from differential.grouping.backends.protocol import Backend
 from differential.grouping.choose import BackendOptions
 from differential.masking import Secrets
 from differential.model.plan import Plan

@@ -7,6 +7,7 @@ from itertools import count, groupby
 from operator import attrgetter
 
 from differential import text
+from differential.analyse.workers import Workers
 from differential.assemble import assemble
 from differential.events import Events
 from differential.grouping.gate import gate
@@ -18,7 +19,6 @@ from differential.model.codebase import Codebase
 from differential.model.plan import Plan, PullRequest
 from differential.policy.roles import rank_of
 from differential.similarity.hashing import canonical_hash
-from differential.syntax.workers import Workers
 from differential.verify.plan import plan_failures, rebuilds
 from differential.verify.proofs import failed_proofs
 from differential.verify.replay import Failure

@@ -4,8 +4,9 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from differential.analyse.studies import start_studies
+from differential.analyse.workers import Workers
 from differential.config import Config, parse_rules
-from differential.edits.studies import start_studies
 from differential.events import Events
 from differential.git.codebase import GitCodebase
 from differential.git.read import read_change
@@ -16,7 +17,6 @@ from differential.model.change import RULES_FILE, Change, Comparison, Rules
 from differential.model.classes import Classification
 from differential.model.codebase import Codebase
 from differential.model.plan import Plan, PullRequest
-from differential.syntax.workers import Workers
 
 # Gives the ids of the hunks that the reviewer has read in an earlier round.
 AlreadyRead = Callable[[Classification], Collection[str]]
@@ -45,8 +45,8 @@ def run(request: PlanRequest, events: Events, already_read: AlreadyRead | None =
         studies = start_studies(change, rules, workers)
         # Imported here, while the workers are busy.
         from differential.checked import checked_plan, verified
-        from differential.evidence.classify import classify
-        from differential.evidence.exemplars import keep_exemplars
+        from differential.classify.exemplars import keep_exemplars
+        from differential.classify.passes import classify
 
         classification = classify(studies, codebase)
         del studies  # Half of a large plan's memory.
@@ -60,7 +60,7 @@ def run(request: PlanRequest, events: Events, already_read: AlreadyRead | None =
 
 def read_and_classify(request: PlanRequest, events: Events) -> Classification:
     """For what needs the classes but shows no plan of them."""
-    from differential.evidence.classify import classify
+    from differential.classify.passes import classify
 
     change, rules, codebase = _read(request, events)
     with Workers(change.files) as workers:

@@ -10,16 +10,18 @@ from tests.support import ROOT
 # A part may import from the rows above its own, and from itself.
 LAYERS = [
     "version errors text files events transport similarity",
-    "model globs",
+    "model globs cache",
     "config languages credentials",
-    "git backends assemble syntax packages",
+    "git grouping.backends assemble analyse.syntax findings.packages",
     "policy masking",
-    "verify edits forges notices",
-    "evidence",
+    "analyse.edits",
+    "analyse",
+    "verify forges findings",
+    "classify",
     "grouping",
     "checked",
     "pipeline",
-    "render",
+    "views",
     "review api",
     "__init__",
     "tui",
@@ -38,8 +40,14 @@ def imports_of(path):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
+def part_named(module):
+    """The longest name in LAYERS that the module is inside."""
+    words = module.split(".")[1:]
+    return next(name for name in (".".join(words[:2]), words[0]) if name in LAYER)
+
+
 def part_of(path):
-    return path.relative_to(ROOT / "differential").parts[0].removesuffix(".py")
+    return part_named(".".join(path.relative_to(ROOT).with_suffix("").parts))
 
 
 def test_imports_point_one_way():
@@ -48,7 +56,7 @@ def test_imports_point_one_way():
         for path in SOURCES
         for name in imports_of(path)
         if name.startswith("differential.")
-        and (other := name.split(".")[1]) != part_of(path)
+        and (other := part_named(name)) != part_of(path)
         and LAYER[other] >= LAYER[part_of(path)]
         and not (LAYER[other] == 0 and part_of(path) != "similarity")
     ]
@@ -56,7 +64,8 @@ def test_imports_point_one_way():
 
 
 @pytest.mark.parametrize(
-    ("library", "parts"), [("pygit2", {"git"}), ("typer", {"cli"}), ("tree_sitter", {"languages", "syntax", "verify"})]
+    ("library", "parts"),
+    [("pygit2", {"git"}), ("typer", {"cli"}), ("tree_sitter", {"languages", "analyse.syntax", "verify"})],
 )
 def test_a_library_stays_in_its_part(library, parts):
     assert {part_of(path) for path in SOURCES if any(n.split(".")[0] == library for n in imports_of(path))} == parts
@@ -69,8 +78,8 @@ def test_only_the_transport_makes_an_http_client():
 
 def test_the_verifier_shares_only_the_parser_and_the_languages():
     names = (name for path in SOURCES if part_of(path) == "verify" for name in imports_of(path))
-    parts = {name.split(".")[1] for name in names if name.startswith("differential.")}
-    assert parts <= {"verify", "model", "syntax", "languages", "errors"}
+    parts = {part_named(name) for name in names if name.startswith("differential.")}
+    assert parts <= {"verify", "model", "analyse", "analyse.syntax", "languages", "errors"}
 
 
 def test_only_the_widgets_know_textual():
@@ -98,7 +107,7 @@ def test_a_local_json_plan_loads_nothing_that_it_does_not_use(repo):
     assert loaded.isdisjoint({"httpx", "diskcache", "rich", "jinja2", "pygments", "textual"})
 
 
-@pytest.mark.parametrize("module", ["syntax.child", "edits.study", "verify.proofs"])
+@pytest.mark.parametrize("module", ["analyse.workers", "analyse.file", "verify.proofs"])
 def test_a_spawned_worker_does_not_load_pydantic(module):
     check = f"import sys, differential.{module}; sys.exit('pydantic' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check], cwd=ROOT).returncode == 0

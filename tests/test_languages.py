@@ -5,10 +5,10 @@ from collections import defaultdict
 
 import pytest
 
+from differential.analyse.syntax.trial import load_grammar
 from differential.languages import LANGUAGES
 from differential.languages.base import Language
-from differential.syntax.trial import load_grammar
-from tests.evidence.planning import Planned
+from tests.classify.planning import Planned
 from tests.support import ROOT
 
 
@@ -45,7 +45,7 @@ def test_a_language_that_declares_nothing_lets_no_layout_pass(monkeypatch):
     class Bare(Language):
         name = grammar = "java"
 
-    monkeypatch.setattr("differential.syntax.parsed.language_of", lambda *_: Bare())
+    monkeypatch.setattr("differential.analyse.syntax.parsed.language_of", lambda *_: Bare())
     assert Planned({"A.java": "class A { int a=1; }\n"}, {"A.java": "class A { int a = 1; }\n"}).whys == {None}
 
 

@@ -9,9 +9,9 @@ import sys
 
 import pytest
 
-from differential.edits import bulk
+from differential.analyse.edits import bulk
 from differential.text import legible
-from tests.evidence.planning import Planned
+from tests.classify.planning import Planned
 from tests.git.reading import posix_only
 from tests.review.support import QuickRepo
 from tests.support import ROOT

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from tests.render.test_commands import Terminal, posix_only
+from tests.views.test_commands import Terminal, posix_only
 
 pytestmark = posix_only
 

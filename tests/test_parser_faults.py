@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
+from differential.analyse.syntax import guard
+from differential.analyse.syntax.parsed import parse_whole
 from differential.model.change import Version
-from differential.syntax import guard
-from differential.syntax.parsed import parse_whole
 from tests.support import ROOT
 
 DEEP_YAML = "- " * 300 + "z\n"

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from differential import make_plan
+from differential.analyse import workers
 from differential.model.change import FileChange, Span, Version
-from differential.syntax import workers
 from fixtures.build_demo import build
 from tests.support import ROOT
 
@@ -95,7 +95,7 @@ def test_the_plan_is_made_where_no_worker_can_start(monkeypatch, tmp_path):
 
 _SCRIPT = """
 import differential
-from differential.syntax import workers
+from differential.analyse import workers
 
 open("runs", "a").write("x")
 workers.START_METHOD, workers.WORTH_A_PROCESS = "spawn", 1
@@ -115,7 +115,7 @@ def test_a_spawned_worker_runs_neither_the_callers_script_nor_the_change(repo, t
 _BUSY = """
 import signal
 import sys
-from differential.syntax import workers
+from differential.analyse import workers
 from tests.test_workers import added, sleep
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell ignores it in a job in the background.

@@ -5,14 +5,14 @@ from typing import Annotated
 
 import typer
 
-from differential.backends.connection import build, connect, destination
-from differential.backends.errors import CHECK_HINT, BackendError
-from differential.backends.http import HttpBackend
 from differential.cli import options
 from differential.cli.output import reporting, write_text
 from differential.config import Settings, load_config
 from differential.errors import DifferentialError
 from differential.grouping.audit import audit
+from differential.grouping.backends.connection import build, connect, destination
+from differential.grouping.backends.errors import CHECK_HINT, BackendError
+from differential.grouping.backends.http import HttpBackend
 from differential.grouping.choose import Choice, choose
 from differential.grouping.llm.asking import call, read_groups
 from differential.grouping.llm.batches import pack

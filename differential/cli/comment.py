@@ -11,11 +11,11 @@ from differential.cli.output import say, write_text
 from differential.cli.session import open_session, warn_if_stale
 from differential.errors import UsageError
 from differential.model.comment import Comment
-from differential.render.comments import where
 from differential.review.comments.drafts import Draft
 from differential.review.comments.places import place_named
 from differential.review.session import Session
 from differential.text import count, printable
+from differential.views.comments import where
 
 SHOWN_LINES = 5  # Of those commented on. Enough to see that the numbers were right.
 

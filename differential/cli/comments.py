@@ -9,11 +9,11 @@ import typer
 from differential.cli import options
 from differential.cli.output import say, write_document
 from differential.cli.session import open_session, warn_if_stale
-from differential.render.comment_list import render_comments, render_comments_json
-from differential.render.pen import page_of
 from differential.review.comments import lines_at, list_comments, other_reviews
 from differential.review.comments.drafts import Draft
 from differential.text import count
+from differential.views.comment_list import render_comments, render_comments_json
+from differential.views.pen import page_of
 
 
 class Format(StrEnum):

@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from differential.backends.connection import build, connect
 from differential.cli.output import reporting, write_document, write_text
+from differential.grouping.backends.connection import build, connect
 from differential.grouping.choose import Choice
 from differential.grouping.llm.asking import as_last_asked
 from differential.grouping.llm.batches import pack
@@ -14,8 +14,8 @@ from differential.grouping.llm.handed import agent_request
 from differential.grouping.llm.question import GROUP
 from differential.grouping.noise import offered_classes
 from differential.pipeline import PlanRequest, read_and_classify
-from differential.render.json import escape_for_logs
 from differential.text import count, printable
+from differential.views.json import escape_for_logs
 
 
 def write_agent_request(request: PlanRequest, output: Path | None) -> None:

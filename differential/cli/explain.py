@@ -8,7 +8,7 @@ from differential.cli import completion, options
 from differential.cli.pager import page
 from differential.cli.session import last_review, selected
 from differential.cli.show import drawer
-from differential.render.explain import explain_class, explain_each, explain_hunk, explain_notices
+from differential.views.explain import explain_class, explain_each, explain_hunk, explain_notices
 
 
 def command(

@@ -10,11 +10,11 @@ from differential.cli import terminal
 from differential.cli.options import HERE, Directory, format_option, whole_number
 from differential.cli.output import say, write_document, write_text
 from differential.cli.session import last_review
-from differential.render.json import escape_for_logs
-from differential.render.overview import TIER_TITLES, place
-from differential.render.pen import BOLD, DIM, GREEN, RED, TIER_STYLES, Pen, page_of
 from differential.review.search import Found, Hit, check_query, find
 from differential.text import count, printable, shorten
+from differential.views.json import escape_for_logs
+from differential.views.overview import TIER_TITLES, place
+from differential.views.pen import BOLD, DIM, GREEN, RED, TIER_STYLES, Pen, page_of
 
 NARROWEST = 20  # Less of a label or a line says nothing, so a tiny window wraps instead.
 

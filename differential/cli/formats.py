@@ -9,13 +9,13 @@ from differential.cli.output import warn, write_document
 from differential.cli.pager import page
 from differential.git.repository import Repository
 from differential.git.series import Series
-from differential.render.diff import render_diff
-from differential.render.hunks import render_hunks_json, render_quickfix
-from differential.render.index import Index
-from differential.render.patch import render_whole_patch
-from differential.render.show import Showing
 from differential.review.last import Review
 from differential.text import decode, printable
+from differential.views.diff import render_diff
+from differential.views.hunks import render_hunks_json, render_quickfix
+from differential.views.index import Index
+from differential.views.patch import render_whole_patch
+from differential.views.show import Showing
 
 
 def series_of(repository: Repository, review: Review) -> Series:

@@ -10,10 +10,10 @@ from differential.cli.output import reporting, warn, write_text
 from differential.cli.session import open_session, selected, warn_if_stale
 from differential.errors import UsageError
 from differential.model.plan import Hunk
-from differential.render.index import Index, lines_in
-from differential.render.overview import about_withdrawn, deferral, place_of, some, what_is_left
 from differential.review.select import Selection
 from differential.text import count, printable
+from differential.views.index import Index, lines_in
+from differential.views.overview import about_withdrawn, deferral, place_of, some, what_is_left
 
 
 def command(

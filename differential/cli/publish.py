@@ -12,7 +12,7 @@ from differential.forges.comments import Marker, StickyComment, scope_of
 from differential.forges.protocol import Job
 from differential.git.repository import Repository
 from differential.model.change import Comparison
-from differential.render.markdown import render_markdown
+from differential.views.markdown import render_markdown
 
 FILES = {"plan.json": Format.json, "plan.md": Format.markdown, "plan.html": Format.html}
 

@@ -74,9 +74,9 @@ def _run(
     os.environ.setdefault("TEXTUAL_FPS", "250")
     from differential.cli.desktop import Programs, has_light_background
     from differential.config.keys import bound
-    from differential.render.terminal import DARK, DARK_TRUE_COLOUR
     from differential.tui.app import ReviewApp
     from differential.tui.reviewer import Look, Setting
+    from differential.views.terminal import DARK, DARK_TRUE_COLOUR
 
     has_colour = terminal.wants_colour(sys.stdout)
     if has_colour:

@@ -10,11 +10,11 @@ from differential.git.ranges import resolve
 from differential.git.repository import Repository
 from differential.grouping.choose import BackendOptions
 from differential.pipeline import PlanRequest
-from differential.render.overview import some
 from differential.review.last import Review, load_review
 from differential.review.select import Selection, select_from
 from differential.review.session import Session
 from differential.review.start import start_review
+from differential.views.overview import some
 
 
 def saved_review(repository: Repository) -> Review:

@@ -12,11 +12,11 @@ from differential.cli.pager import page
 from differential.cli.session import last_review, selected, warn_if_stale
 from differential.git.repository import Repository
 from differential.model.kinds import CONTEXT
-from differential.render.index import Index
-from differential.render.layout import is_inside
-from differential.render.show import Showing, render_show
-from differential.render.terminal import DARK, DARK_TRUE_COLOUR, LIGHT, Drawer, Theme
 from differential.review.last import Review
+from differential.views.index import Index
+from differential.views.layout import is_inside
+from differential.views.show import Showing, render_show
+from differential.views.terminal import DARK, DARK_TRUE_COLOUR, LIGHT, Drawer, Theme
 
 
 class Format(StrEnum):

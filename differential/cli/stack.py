@@ -5,16 +5,16 @@ from differential.cli.output import say, write_text
 from differential.cli.session import saved_review, warn_if_stale
 from differential.errors import DifferentialError
 from differential.git.repository import Repository
-from differential.render.index import Index
-from differential.render.overview import suggestion
 from differential.text import count
+from differential.views.index import Index
+from differential.views.overview import suggestion
 
 
 def command(directory: options.Directory = options.HERE) -> None:
     """Write the last plan as a series of commits, for any git viewer. It prints their name, and changes no branch."""
     from differential.cli.formats import series_of, warn_of_left_out
     from differential.git.stack import write_stack
-    from differential.render.patch import stack_parts
+    from differential.views.patch import stack_parts
 
     repository = Repository.open(directory)
     review = saved_review(repository)

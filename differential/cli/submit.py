@@ -15,16 +15,16 @@ from differential.errors import DifferentialError, UsageError
 from differential.forges.login import connect
 from differential.forges.reviews import Verdict
 from differential.git.repository import Repository
-from differential.render.comments import where
-from differential.render.index import Index
-from differential.render.overview import about_withdrawn, what_is_left
-from differential.render.pen import BOLD, DIM, Pen, page_of
 from differential.review.comments import other_reviews
 from differential.review.folders import last_plan_path
 from differential.review.last import Review
 from differential.review.submit.entries import Entry
 from differential.review.submit.submitter import Submission, Submitter, planned_head, request_of
 from differential.text import count, decode, printable
+from differential.views.comments import where
+from differential.views.index import Index
+from differential.views.overview import about_withdrawn, what_is_left
+from differential.views.pen import BOLD, DIM, Pen, page_of
 
 _ASKED = {None: "Comment", "approve": "Approve", "request_changes": "Request changes"}
 _DONE = {"approve": "your approval", "request_changes": "your request for changes"}

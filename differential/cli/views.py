@@ -33,18 +33,18 @@ class Views:
     def render(self, format: Format) -> bytes:
         """The view as the content of a file."""
         if format == Format.json:
-            from differential.render.json import render_json
+            from differential.views.json import render_json
 
             return render_json(self.plan, self.state)
         if format == Format.markdown:
-            from differential.render.markdown import render_markdown
+            from differential.views.markdown import render_markdown
 
             return render_markdown(self.plan, self.state).encode()
         if format == Format.html:
-            from differential.render.html import render_html
+            from differential.views.html import render_html
 
             return render_html(self.plan, self._texts, self.state, self.read_file).encode()
-        from differential.render.text import render_text
+        from differential.views.text import render_text
 
         return render_text(self.plan, self.state, width=FILE_WIDTH, colour=False).encode()
 
@@ -64,7 +64,7 @@ def write_plan(
         write_document(views.render(Format.html), output)
         _open(output)
     elif format == Format.text and output is None:
-        from differential.render.text import render_text
+        from differential.views.text import render_text
 
         pen = terminal.pen()
         write_text(render_text(views.plan, views.state, width=pen.width, colour=pen.colour, ascii_only=pen.ascii_only))

@@ -13,7 +13,7 @@ from differential.events import Events
 from differential.model.classes import Classification, Grouping, ShapeClass
 
 if TYPE_CHECKING:
-    from differential.backends.protocol import Backend
+    from differential.grouping.backends.protocol import Backend
 
 # Groups the offered classes and audits its own answer.
 Grouper = Callable[[Sequence[ShapeClass], Classification], Grouping]
@@ -80,7 +80,7 @@ def choose_grouper(config: Config, options: BackendOptions, common_dir: Path, ev
         return local_grouper
 
     # A run of `local` imports nothing of the model side.
-    from differential.backends.connection import adopt, connect
+    from differential.grouping.backends.connection import adopt, connect
     from differential.grouping.llm.cache import ReplyCache
     from differential.grouping.llm.grouper import group_with_model
 

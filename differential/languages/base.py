@@ -103,6 +103,7 @@ class Language:
     shorthands = types("")  # A name in one is both a key and its value.
     spreads = types("")  # Among entries, these make the order count.
     annotations = types("")
+    used_unnamed = types("")  # Like an annotation, each lets a declaration that holds it be used without its name.
     type_nodes = types("")
     declarations = types("")  # Functions, types and modules.
     variables = types("")  # They declare a name too, outside functions.

@@ -40,6 +40,7 @@ class C(FreeForm):
     declarations = types("function_definition type_definition namespace_definition") | _NEED_BODY
     variables = types("declaration preproc_def preproc_function_def enumerator")
     functions = types("function_definition lambda_expression")
+    used_unnamed = types("attribute_specifier attribute_declaration ms_declspec_modifier enum_specifier")
     wrappers = types("template_declaration expression_statement")
     whole_names = types("qualified_identifier")
     imports = types("preproc_include")

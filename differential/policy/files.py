@@ -3,6 +3,7 @@
 from itertools import islice
 from typing import NamedTuple
 
+from differential.findings.packages.formats import is_lockfile, try_parse
 from differential.globs import matcher
 from differential.model.change import (
     ABSENT,
@@ -17,7 +18,6 @@ from differential.model.change import (
     Version,
 )
 from differential.model.classes import FilePolicy, Hold
-from differential.packages.formats import is_lockfile, try_parse
 from differential.policy.generated import banner_line, generator_glob
 from differential.policy.roles import rank_of, role_of
 

@@ -9,8 +9,8 @@ from differential.git.repository import Repository
 from differential.model.change import NEW
 from differential.model.plan import Hunk
 from differential.model.review import ChangedFile
-from differential.render.index import by_path
 from differential.review.last import Review
+from differential.views.index import by_path
 
 
 class Files:

@@ -8,10 +8,6 @@ from differential.errors import DifferentialError, UsageError
 from differential.events import Events
 from differential.model.comment import Side
 from differential.model.plan import Hunk
-from differential.render import overview
-from differential.render.index import lines_in
-from differential.render.pen import WARNING
-from differential.render.rows import Note
 from differential.review.comments import Place
 from differential.review.last import Review
 from differential.text import count, decode, legible, split_lines
@@ -19,6 +15,10 @@ from differential.tui import commenting, going
 from differential.tui.entries import BlockEntry, FoldEntry, GroupEntry, WithdrawnEntry
 from differential.tui.reviewer import Reviewer
 from differential.tui.rows import Words, comment_of, line_on, lines_of, text_of
+from differential.views import overview
+from differential.views.index import lines_in
+from differential.views.pen import WARNING
+from differential.views.rows import Note
 
 # These wait for a reload: they write to the store that it reads, or need its thread.
 _WAITING = {"mark", "mark_group", "undo", "comment", "reply", "resolve", "delete", "edit", "reload"}

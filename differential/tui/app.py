@@ -18,7 +18,6 @@ from textual.timer import Timer
 from textual.widget import Widget
 
 from differential.errors import DifferentialError
-from differential.render.pen import WARNING
 from differential.review.comments import Place
 from differential.review.comments.drafts import Draft
 from differential.review.last import Review
@@ -27,6 +26,7 @@ from differential.tui.composer import Composer
 from differential.tui.frame import Frame, draw
 from differential.tui.paint import fitted
 from differential.tui.reviewer import Reviewer, Setting
+from differential.views.pen import WARNING
 
 Result = TypeVar("Result")
 

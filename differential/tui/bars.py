@@ -2,13 +2,13 @@
 
 from rich.cells import cell_len
 
-from differential.render.overview import altered_files
-from differential.render.pen import BOLD, CYAN, DIM, GREEN, WARNING
-from differential.render.rows import Note
 from differential.text import count
 from differential.tui.entries import BlockEntry, FoldEntry, GroupEntry, WithdrawnEntry
 from differential.tui.reviewer import Reviewer
 from differential.tui.rows import Words, comment_of
+from differential.views.overview import altered_files
+from differential.views.pen import BOLD, CYAN, DIM, GREEN, WARNING
+from differential.views.rows import Note
 
 BAR_CELLS = 12
 

@@ -7,14 +7,14 @@ from functools import partial
 
 from differential.errors import DifferentialError, UsageError
 from differential.model.comment import Comment
-from differential.render.overview import place as worded
-from differential.render.pen import GREEN
 from differential.review.comments import Place
 from differential.review.comments.drafts import Draft
 from differential.text import count
 from differential.tui import going
 from differential.tui.reviewer import Question, Reviewer
 from differential.tui.rows import comment_of
+from differential.views.overview import place as worded
+from differential.views.pen import GREEN
 
 
 def start(r: Reviewer) -> None:

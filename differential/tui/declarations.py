@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from differential.analyse.syntax.declarations import Declaration, declarations_in
+from differential.analyse.syntax.parsed import parse_whole
 from differential.model.change import Texts, Version
 from differential.model.comment import Side
 from differential.model.plan import Hunk
-from differential.render.index import Index
-from differential.syntax.declarations import Declaration, declarations_in
-from differential.syntax.parsed import parse_whole
+from differential.views.index import Index
 
 _FILE = 0o100644
 

@@ -5,12 +5,6 @@ from dataclasses import replace
 
 from differential.model.comment import Comment, Side
 from differential.model.plan import Group, Hunk
-from differential.render import captions
-from differential.render.comments import comment_lines
-from differential.render.excerpts import nearest_hunk
-from differential.render.index import Index, first_line
-from differential.render.layout import Elided
-from differential.render.rows import Note
 from differential.review.comments import Place
 from differential.tui.bookmark import Bookmark
 from differential.tui.entries import (
@@ -30,6 +24,12 @@ from differential.tui.notes import threads_by_hunk
 from differential.tui.rows import Row, comment_of, line_on, lines_of, number_on, text_of
 from differential.tui.search import Search
 from differential.tui.view import MARGIN, Position, View
+from differential.views import captions
+from differential.views.comments import comment_lines
+from differential.views.excerpts import nearest_hunk
+from differential.views.index import Index, first_line
+from differential.views.layout import Elided
+from differential.views.rows import Note
 
 
 class Document:

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from differential.model.plan import Group, Hunk, Withdrawn
-from differential.render import captions
-from differential.render.index import Index
-from differential.render.layout import Block, Layout, Unchanged
 from differential.review.comments import Place
 from differential.tui.rows import Row
+from differential.views import captions
+from differential.views.index import Index
+from differential.views.layout import Block, Layout, Unchanged
 
 Context = Literal["list", "near", "declaration", "file"]
 CONTEXTS: tuple[Context, ...] = ("list", "near", "declaration", "file")

@@ -5,8 +5,6 @@ from typing import NamedTuple
 from rich.cells import cell_len
 from rich.segment import Segment
 
-from differential.render.pen import BLUE, BOLD, CYAN, DIM, MAGENTA
-from differential.render.rows import Line
 from differential.tui import bars, commenting
 from differential.tui.entries import BlockEntry, Entry
 from differential.tui.paint import Cells, after, blank, cells_of, fitted, left_width, plain_text, restyled, style_of
@@ -14,6 +12,8 @@ from differential.tui.reviewer import Reviewer
 from differential.tui.rows import Pair, Row, Words, is_blank
 from differential.tui.search import Search
 from differential.tui.view import Position, View
+from differential.views.pen import BLUE, BOLD, CYAN, DIM, MAGENTA
+from differential.views.rows import Line
 
 SIDEBAR_FROM = 116  # Columns. On a narrower screen it would leave the code under 80, so it opens only on demand.
 SPLIT_FROM = 170  # Columns of diff that give each side about 80 for its code.

@@ -7,8 +7,6 @@ from functools import cache, partial
 
 from differential.model.comment import Comment
 from differential.model.plan import Group, Hunk
-from differential.render.overview import place as worded
-from differential.render.rows import Note
 from differential.review.comments import Place
 from differential.tui import panels
 from differential.tui.declarations import Definition
@@ -19,6 +17,8 @@ from differential.tui.reviewer import Reviewer
 from differential.tui.rows import Target, Words, comment_of, line_on, lines_of, number_on, text_of
 from differential.tui.search import Search
 from differential.tui.view import Position
+from differential.views.overview import place as worded
+from differential.views.rows import Note
 
 NAME = re.compile(r"[^\W\d][\w$]*[?!]?")
 

@@ -12,17 +12,17 @@ from differential.model.change import Texts
 from differential.model.comment import Comment
 from differential.model.kinds import CONTEXT
 from differential.model.plan import Group
-from differential.render import captions, excerpts, overview, packages
-from differential.render.index import Index, first_line
-from differential.render.layout import Block, Layout, is_inside
-from differential.render.pen import BOLD, CYAN, DIM, GREEN, TIER_STYLES
-from differential.render.rows import Heading, Line, Rows, comment_rows
 from differential.tui.declarations import Declarations
 from differential.tui.entries import BlockEntry, Entry, FoldEntry, GroupEntry, WithdrawnEntry
 from differential.tui.jobs import Jobs
 from differential.tui.notes import notices_on_file, summary, threads_by_hunk
 from differential.tui.progress import Progress
 from differential.tui.rows import BLANK, Row, Title, Words, comment_of, in_pieces, side_by_side
+from differential.views import captions, excerpts, overview, packages
+from differential.views.index import Index, first_line
+from differential.views.layout import Block, Layout, is_inside
+from differential.views.pen import BOLD, CYAN, DIM, GREEN, TIER_STYLES
+from differential.views.rows import Heading, Line, Rows, comment_rows
 
 WIDER = 20  # Lines of context for a hunk that is in no declaration.
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from differential.errors import DifferentialError
 from differential.model.plan import Hunk
-from differential.render.index import Index
 from differential.review.session import Outcome, Session
 from differential.tui.jobs import Jobs
 from differential.tui.view import Position
+from differential.views.index import Index
 
 
 class Step(NamedTuple):

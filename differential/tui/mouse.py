@@ -2,13 +2,13 @@
 
 from rich.cells import cell_len
 
-from differential.render.rows import Note
 from differential.tui import actions, going
 from differential.tui.entries import FoldEntry
 from differential.tui.frame import Area, Frame
 from differential.tui.paint import left_width, plain_text
 from differential.tui.reviewer import Reviewer
 from differential.tui.rows import Pair, Title, Words, is_blank, lines_of
+from differential.views.rows import Note
 
 WHEEL_LINES = 3
 

@@ -3,12 +3,12 @@
 from collections import defaultdict
 
 from differential.model.comment import Comment
-from differential.render import excerpts
-from differential.render.index import Index
-from differential.render.pen import MAGENTA
-from differential.render.rows import Note
 from differential.review.comments import Place
 from differential.tui.rows import Words
+from differential.views import excerpts
+from differential.views.index import Index
+from differential.views.pen import MAGENTA
+from differential.views.rows import Note
 
 
 def open_threads(index: Index) -> list[Comment]:

@@ -10,12 +10,12 @@ from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 
-from differential.render.index import Index
-from differential.render.overview import place
-from differential.render.pen import BOLD, DIM, GREEN, Pen, wrap
-from differential.render.rows import Line
-from differential.render.terminal import Drawer, Theme
 from differential.tui.rows import Painted, Pair, Row, Title, Words
+from differential.views.index import Index
+from differential.views.overview import place
+from differential.views.pen import BOLD, DIM, GREEN, Pen, wrap
+from differential.views.rows import Line
+from differential.views.terminal import Drawer, Theme
 
 # With no colour, the signs tell the sides apart, and changed words are bold and underlined.
 MONOCHROME = Theme("39", {}, {"-": ("49", "1;4"), "+": ("49", "1;4")})

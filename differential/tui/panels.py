@@ -5,18 +5,18 @@ from dataclasses import dataclass, field
 
 from differential.config.keys import TOPICS, Keys
 from differential.model.review import ReviewState
-from differential.render import overview
-from differential.render.comments import where
-from differential.render.index import Index
-from differential.render.pen import BOLD, CYAN, DIM, WARNING
-from differential.render.rows import Line, Note, comment_rows
-from differential.render.segments import StyledFile
-from differential.render.text import render_text
 from differential.review.comments import Place
 from differential.tui.entries import Entry
 from differential.tui.notes import notices_on_file
 from differential.tui.rows import BLANK, Painted, Row, Words, in_pieces
 from differential.tui.view import View
+from differential.views import overview
+from differential.views.comments import where
+from differential.views.index import Index
+from differential.views.pen import BOLD, CYAN, DIM, WARNING
+from differential.views.rows import Line, Note, comment_rows
+from differential.views.segments import StyledFile
+from differential.views.text import render_text
 
 PEEK_REACH = 300  # Lines on each side that a peek can scroll to. The editor has the rest.
 

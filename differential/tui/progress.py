@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from differential.model.plan import Group
-from differential.render.index import Index, lines_in
+from differential.views.index import Index, lines_in
 
 
 class Left(NamedTuple):

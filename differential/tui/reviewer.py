@@ -9,11 +9,6 @@ from differential.errors import DifferentialError
 from differential.events import Events
 from differential.git.repository import Repository
 from differential.model.comment import Side
-from differential.render import overview
-from differential.render.index import Index
-from differential.render.pen import BOLD, DIM, GREEN, WARNING
-from differential.render.rows import Note
-from differential.render.terminal import LIGHT, Theme
 from differential.review.comments import Place
 from differential.review.comments.drafts import Draft
 from differential.review.files import Files
@@ -32,6 +27,11 @@ from differential.tui.rows import BLANK, Row, Words
 from differential.tui.search import Search
 from differential.tui.sidebar import sidebar_rows
 from differential.tui.view import Position, View
+from differential.views import overview
+from differential.views.index import Index
+from differential.views.pen import BOLD, DIM, GREEN, WARNING
+from differential.views.rows import Note
+from differential.views.terminal import LIGHT, Theme
 
 
 class Desktop(Protocol):

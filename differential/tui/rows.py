@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 
 from differential.model.comment import Comment, Side
 from differential.model.plan import Group, Hunk
-from differential.render import rows
-from differential.render.rows import Line, Note
 from differential.review.comments import Place
+from differential.views import rows
+from differential.views.rows import Line, Note
 
 Target = Place | Hunk | Group | Comment | Literal["notices", "withdrawn"]
 

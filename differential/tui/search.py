@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from differential.model.change import NEW, OLD, Texts
 from differential.model.plan import Hunk
-from differential.render.layout import Block, Placed, Unchanged
 from differential.text import decode, legible
+from differential.views.layout import Block, Placed, Unchanged
 
 
 class Search:

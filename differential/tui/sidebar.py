@@ -3,13 +3,13 @@
 import posixpath
 from itertools import groupby
 
-from differential.render.index import Index
-from differential.render.overview import TIER_TITLES, place
-from differential.render.pen import BOLD, DIM, GREEN, TIER_STYLES, WARNING
 from differential.review.comments import Place
 from differential.tui.notes import open_threads, summary
 from differential.tui.progress import Progress
 from differential.tui.rows import BLANK, Row, Words
+from differential.views.index import Index
+from differential.views.overview import TIER_TITLES, place
+from differential.views.pen import BOLD, DIM, GREEN, TIER_STYLES, WARNING
 
 MOST_NOTICES = 4  # More would push the groups off a small screen. A panel lists them all.
 

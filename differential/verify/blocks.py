@@ -4,15 +4,15 @@ import posixpath
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from differential.analyse.syntax.declarations import declarations_in, outline_of
+from differential.analyse.syntax.hooks import needed_names
+from differential.analyse.syntax.nodes import preamble_of
+from differential.analyse.syntax.parsed import ParsedFile, Parser
 from differential.model.change import NEW, OLD
 from differential.model.classes import Hunk
 from differential.model.proof import Copy, Lines, Move, Removal, Rename
 from differential.model.tokens import Token, first_level, has_words, is_comment, is_name, relative, split
 from differential.model.vouching import Provenance, Rank, may_vouch
-from differential.syntax.declarations import declarations_in, outline_of
-from differential.syntax.hooks import needed_names
-from differential.syntax.nodes import preamble_of
-from differential.syntax.parsed import ParsedFile, Parser
 from differential.verify import raw
 from differential.verify.replay import Replay, Text, are_in_order, original_text, spelling, text_of
 

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, assert_never
 
+from differential.analyse.syntax.parsed import Parser
+from differential.analyse.workers import Workers
 from differential.model.change import NEW, OLD
 from differential.model.classes import Classification, Hunk
 from differential.model.codebase import Codebase
@@ -22,8 +24,6 @@ from differential.model.proof import (
     lines_of,
 )
 from differential.model.vouching import Rank
-from differential.syntax.parsed import Parser
-from differential.syntax.workers import Workers
 from differential.verify.blocks import (
     copy_faults,
     drawn_at_landing,

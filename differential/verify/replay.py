@@ -3,13 +3,13 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
+from differential.analyse.syntax.parsed import ParsedFile, Parser
 from differential.model.change import OLD, Version
 from differential.model.classes import Classification
 from differential.model.links import HunkFinder
 from differential.model.proof import Lines, Original
 from differential.model.tokens import BREAK, END, Token, bare, is_start, join
 from differential.model.vouching import Provenance, Rank
-from differential.syntax.parsed import ParsedFile, Parser
 from differential.verify.raw import without_layout
 
 Answer = TypeVar("Answer")

@@ -4,17 +4,17 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from differential.analyse.syntax.facts import measure
+from differential.analyse.syntax.imports import sortable_imports
+from differential.analyse.syntax.nodes import expressions_in
+from differential.analyse.syntax.parsed import Excerpt, ParsedFile, Parser
+from differential.analyse.syntax.position import Position
+from differential.analyse.syntax.tree import children_in
 from differential.model.change import NEW, OLD
 from differential.model.edit import Edit, Fact
 from differential.model.proof import Repeat, Site, SortedImports
 from differential.model.tokens import END, HOLE, SPACE, Token, Tokens, first_level, is_start, relative
 from differential.model.vouching import may_vouch
-from differential.syntax.facts import measure
-from differential.syntax.imports import sortable_imports
-from differential.syntax.nodes import expressions_in
-from differential.syntax.parsed import Excerpt, ParsedFile, Parser
-from differential.syntax.position import Position
-from differential.syntax.tree import children_in
 from differential.verify import raw
 from differential.verify.replay import Replay, are_in_order, spelling
 

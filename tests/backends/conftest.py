@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from differential.backends import http
+from differential.grouping.backends import http
 from tests.backends.support import Service, with_classes
 
 

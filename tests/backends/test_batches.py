@@ -7,8 +7,8 @@ import time
 import pytest
 
 from differential import DifferentialError, Reply
-from differential.backends.connection import adopt
-from differential.backends.tokens import estimate_tokens
+from differential.grouping.backends.connection import adopt
+from differential.grouping.backends.tokens import estimate_tokens
 from differential.grouping.llm.batches import pack
 from differential.grouping.llm.question import GROUP, Context, Entry
 from tests.backends.support import (

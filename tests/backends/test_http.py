@@ -8,8 +8,8 @@ from email.utils import formatdate
 import jsonschema
 import pytest
 
-from differential.backends.connection import build
 from differential.config import Settings
+from differential.grouping.backends.connection import build
 from tests.backends.support import RANGE, ids_in, one_group, plan_with, success, with_classes, write_config
 
 KEY = "not-a-real-key-0123456789"

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from differential.backends.errors import LARGEST_REPLY, TooLongError, UnusableReplyError
+from differential.grouping.backends.errors import LARGEST_REPLY, TooLongError, UnusableReplyError
 from differential.grouping.llm.reply import parse_reply
 from differential.text import printable
 from tests.backends.support import Scripted, answer, group, plan_with

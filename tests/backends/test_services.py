@@ -6,10 +6,10 @@ import time
 import pytest
 
 from differential import DifferentialError
-from differential.backends.connection import build
-from differential.backends.faults import StatusError
-from differential.backends.protocol import Request
 from differential.config import Settings
+from differential.grouping.backends.connection import build
+from differential.grouping.backends.faults import StatusError
+from differential.grouping.backends.protocol import Request
 from tests.backends.support import ids_in, plan_with, with_classes, write_config
 
 SECRET = "not-a-real-key-0123456789"

@@ -9,7 +9,7 @@ from differential.masking import Secrets
 from differential.model.plan import Plan
 from tests.backends.support import Scripted, plan_with
 from tests.ci.forge import written_plan
-from tests.render.sample import shop
+from tests.views.sample import shop
 
 # Put together here, so that no scanner takes this file for a leak.
 OLD, NEW = "ghp" + "_Zk3Qm8Xv2Lp9Tt5Hs7Yd1Wc6Ne4Rb0Ja", "ghp" + "_Bq7Nw2Ke9Tz4Uf8Mi3Gx5Vo1Ly6Pc2Sh"

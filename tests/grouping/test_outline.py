@@ -2,7 +2,7 @@
 
 import pytest
 
-from differential.render.outline import entry_words, outline_words
+from differential.views.outline import entry_words, outline_words
 from tests.grouping.changes import classify, function, plan
 
 

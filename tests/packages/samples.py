@@ -2,10 +2,10 @@
 
 import json
 
+from differential.findings.packages import package_changes
 from differential.model.change import Change, Comparison
-from differential.packages import package_changes
-from differential.render.packages import describe
-from tests.evidence.planning import Texts, _file
+from differential.views.packages import describe
+from tests.classify.planning import Texts, _file
 
 
 def pretty(document):

@@ -1,6 +1,6 @@
 import pytest
 
-from differential.packages.versions import direction, major_step
+from differential.findings.packages.versions import direction, major_step
 from tests.packages.samples import LOCKFILES, PYPROJECT, changes, filled, package_json, pretty, said, yarn_lock
 
 

@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from differential.model.plan import Package
-from differential.render.packages import summary
-from tests.evidence.planning import Planned
+from differential.views.packages import summary
+from tests.classify.planning import Planned
 from tests.packages.samples import LOCKFILES, filled, package_json
 from tests.support import ROOT
 

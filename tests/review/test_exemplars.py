@@ -1,11 +1,11 @@
 """A new repeat of a marked exemplar needs no second reading."""
 
-from differential.evidence.exemplars import keep_exemplars
+from differential.analyse.workers import Workers
+from differential.classify.exemplars import keep_exemplars
 from differential.policy.roles import rank_of
-from differential.syntax.workers import Workers
 from differential.verify.proofs import failed_proofs
-from tests.evidence.planning import Planned
-from tests.evidence.planning import sweep as swept
+from tests.classify.planning import Planned
+from tests.classify.planning import sweep as swept
 from tests.review.support import function, left
 
 SOURCE = [f"lib/m{n}.py" for n in range(6)]

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from differential.cli.session import last_review
-from differential.render.json import render_json
+from differential.views.json import render_json
 from tests.review.support import QuickRepo, function, left, seen_paths
 from tests.support import run
 

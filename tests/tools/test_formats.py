@@ -2,7 +2,7 @@
 
 import json
 
-from tests.evidence.test_near_copies import CHARGE, GUARD, REFUND
+from tests.classify.test_near_copies import CHARGE, GUARD, REFUND
 from tests.tools.support import call, git_bytes, output, plan, sweep
 
 

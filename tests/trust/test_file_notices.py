@@ -2,10 +2,10 @@ import json
 
 import pytest
 
+from differential.findings.finds import Findings
+from differential.findings.notices import notices_of
 from differential.globs import matcher
 from differential.model.change import Rules
-from differential.notices import notices_of
-from differential.notices.findings import Findings
 from differential.policy.files import policies_of
 from tests.git.reading import between, numbered, read
 from tests.packages.samples import yarn_lock

@@ -12,9 +12,9 @@ from differential.config.keys import bound
 from differential.events import Events
 from differential.git.repository import Repository
 from differential.grouping.choose import BackendOptions
-from differential.render.terminal import DARK
 from differential.tui.app import ReviewApp
 from differential.tui.reviewer import Look, Setting
+from differential.views.terminal import DARK
 
 WIDE, SMALL = (130, 40), (80, 24)
 

@@ -6,12 +6,12 @@ from textual import events
 
 from differential.config.keys import ACTIONS
 from differential.events import Events
-from differential.render.index import Index
-from differential.render.pen import Pen
-from differential.render.show import Showing, render_show
-from differential.render.terminal import Drawer
 from differential.review.folders import marks_path
 from differential.tui.actions import RUN
+from differential.views.index import Index
+from differential.views.pen import Pen
+from differential.views.show import Showing, render_show
+from differential.views.terminal import Drawer
 from tests.tui.driving import SMALL, WIDE, in_a_loop, planner, reviewing, stored
 
 

@@ -2,18 +2,18 @@
 
 from dataclasses import replace
 
+from differential.analyse.syntax.facts import measure
+from differential.analyse.syntax.parsed import Parser
+from differential.analyse.syntax.position import Position
+from differential.analyse.workers import Workers
 from differential.model.change import NEW, OLD, Span
 from differential.model.classes import Hunk
 from differential.model.edit import Context, Edit, Fact
 from differential.model.proof import Lines, Move, Site
 from differential.model.tokens import first_level, relative
 from differential.policy.roles import rank_of
-from differential.syntax.facts import measure
-from differential.syntax.parsed import Parser
-from differential.syntax.position import Position
-from differential.syntax.workers import Workers
 from differential.verify.proofs import failed_proofs
-from tests.evidence.planning import Planned
+from tests.classify.planning import Planned
 
 
 def old(first, stop=None, file=0):

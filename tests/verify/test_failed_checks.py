@@ -6,21 +6,21 @@ import pytest
 
 from differential import checked
 from differential.checked import set_aside
+from differential.classify import passes as classify
+from differential.classify.ledger import ClassDraft
 from differential.events import Events
-from differential.evidence import classify
-from differential.evidence.ledger import ClassDraft
 from differential.git.ranges import resolve
 from differential.git.repository import Repository
 from differential.grouping.choose import local_grouper
 from differential.grouping.noise import offered_classes
 from differential.model.proof import Format
 from differential.pipeline import PlanRequest, run
-from differential.render.html import render_html
-from differential.render.markdown import render_markdown
-from differential.render.text import render_text
 from differential.review.last import texts_of
 from differential.verify import proofs
 from differential.verify.replay import Failure
+from differential.views.html import render_html
+from differential.views.markdown import render_markdown
+from differential.views.text import render_text
 
 
 class Heard(Events):

@@ -5,12 +5,12 @@ from dataclasses import replace
 import pytest
 
 from bench.corpus import classified
+from differential.analyse.workers import Workers
 from differential.model.change import NEW, OLD, Span
 from differential.model.proof import Copy, Format, Move, Original, Removal, Rename, Site
 from differential.policy.roles import rank_of
-from differential.syntax.workers import Workers
 from differential.verify.proofs import failed_proofs
-from tests.evidence.planning import Texts
+from tests.classify.planning import Texts
 from tests.verify.forging import Forgery, assert_only, new, old
 
 # Moves

@@ -7,7 +7,7 @@ import pytest
 from differential.model.change import EXECUTABLE, FileChange, Span
 from differential.model.kinds import MOST_SHOWN_BY
 from differential.verify.plan import plan_failures
-from tests.evidence.planning import Planned
+from tests.classify.planning import Planned
 from tests.verify.forging import assert_only
 
 MOVED = "def pack(order):\n" + "".join(f"    step_{n}(order)\n" for n in range(30))

@@ -4,18 +4,18 @@ import re
 
 import pytest
 
-from differential.edits.studies import start_studies
-from differential.evidence.classify import classify
+from differential.analyse.studies import start_studies
+from differential.analyse.syntax import imports, parsed
+from differential.analyse.syntax.lexer import Lexer
+from differential.analyse.workers import Workers
+from differential.classify.passes import classify
 from differential.model.change import NEW, OLD, Change, Comparison, Rules, Span
 from differential.model.edit import Fact
 from differential.model.proof import Format, Repeat, SortedImports
 from differential.model.tokens import bare, is_comment
 from differential.policy.roles import rank_of
-from differential.syntax import imports, parsed
-from differential.syntax.lexer import Lexer
-from differential.syntax.workers import Workers
 from differential.verify.proofs import failed_proofs
-from tests.evidence.planning import Texts, _file
+from tests.classify.planning import Texts, _file
 from tests.verify.forging import Forgery, assert_only, new, old
 
 

@@ -9,14 +9,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from differential.backends.builtin import number
-from differential.backends.connection import Connection
-from differential.backends.errors import BackendError, FilteredError, TooLongError, UnusableReplyError
-from differential.backends.protocol import Backend, Reply, Request
-from differential.backends.tokens import estimate_tokens
 from differential.credentials import quotable
 from differential.events import Events
 from differential.grouping.audit import Audited, audit
+from differential.grouping.backends.builtin import number
+from differential.grouping.backends.connection import Connection
+from differential.grouping.backends.errors import BackendError, FilteredError, TooLongError, UnusableReplyError
+from differential.grouping.backends.protocol import Backend, Reply, Request
+from differential.grouping.backends.tokens import estimate_tokens
 from differential.grouping.llm.cache import ReplyCache
 from differential.grouping.llm.question import Question
 from differential.grouping.llm.reply import parse_reply

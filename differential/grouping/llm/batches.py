@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from differential.backends.connection import Connection
-from differential.backends.tokens import estimate_tokens
+from differential.grouping.backends.connection import Connection
+from differential.grouping.backends.tokens import estimate_tokens
 from differential.grouping.llm.question import Context, Entry, Question, Task
 from differential.similarity.hashing import canonical_hash
 from differential.similarity.tiers import merge_equal

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from differential.backends.connection import Connection
-from differential.backends.errors import BackendError
 from differential.errors import DifferentialError
 from differential.events import Events
 from differential.grouping.audit import backfill
+from differential.grouping.backends.connection import Connection
+from differential.grouping.backends.errors import BackendError
 from differential.grouping.llm.asking import Answer, Asker
 from differential.grouping.llm.batches import pack
 from differential.grouping.llm.cache import ReplyCache

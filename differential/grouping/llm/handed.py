@@ -4,10 +4,10 @@ import json
 import re
 from collections.abc import Sequence
 
-from differential.backends.errors import BackendError
 from differential.errors import DifferentialError, UsageError
 from differential.events import Events
 from differential.grouping.audit import audit, backfill
+from differential.grouping.backends.errors import BackendError
 from differential.grouping.llm.describe import describe
 from differential.grouping.llm.grouper import coverage
 from differential.grouping.llm.merge import join_equal

@@ -4,7 +4,7 @@ import posixpath
 from collections import Counter
 from collections.abc import Sequence
 
-from differential.backends.connection import Connection
+from differential.grouping.backends.connection import Connection
 from differential.grouping.llm.asking import Asker
 from differential.grouping.llm.batches import pack
 from differential.grouping.llm.question import MERGE, Context, Entry

@@ -9,8 +9,8 @@ from importlib.resources import files
 from itertools import chain
 from typing import Any, NamedTuple
 
-from differential.backends.protocol import Request
-from differential.backends.tokens import estimate_tokens
+from differential.grouping.backends.protocol import Request
+from differential.grouping.backends.tokens import estimate_tokens
 from differential.similarity.hashing import Value, batch_hash, canonical_hash
 from differential.version import __version__
 

@@ -3,8 +3,8 @@
 import json
 import re
 
-from differential.backends.errors import LARGEST_REPLY, TooLongError, UnusableReplyError
 from differential.credentials import quotable
+from differential.grouping.backends.errors import LARGEST_REPLY, TooLongError, UnusableReplyError
 from differential.model.classes import Group
 from differential.text import printable, shorten
 

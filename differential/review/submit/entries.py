@@ -15,11 +15,11 @@ from differential.masking import Secrets
 from differential.model.change import NEW, OLD
 from differential.model.comment import Comment
 from differential.model.kinds import CONTEXT
-from differential.render.comments import fenced, where
-from differential.render.markdown import code
 from differential.review.last import Review
 from differential.review.linemap import differences
 from differential.text import count, decode, printable, shorten, split_lines
+from differential.views.comments import fenced, where
+from differential.views.markdown import code
 
 MOST_QUOTED_LINES = 12  # Enough to find the place again. All that has no place shares one body's limit.
 LONGEST_QUOTED_LINE = 200

@@ -1,0 +1,143 @@
+"""Cut the hunks of one file into sites, and tell which change only layout."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, groupby
+
+from differential.analyse.edits.cutting import cut, cut_by_line
+from differential.analyse.edits.extract import edits_of
+from differential.analyse.syntax.imports import sortable_imports
+from differential.analyse.syntax.parsed import ParsedFile
+from differential.model.change import NEW, OLD, Span
+from differential.model.proof import Site
+from differential.model.tokens import has_words
+
+SHORT_GAP = 4  # Git splits a rewrapped statement at lines that happen to match; they are few in a row.
+MOST_JOINED = 8  # Hunks that are tried together for being one change of layout.
+
+
+def site_of(old: ParsedFile, new: ParsedFile, site: Site) -> Site | None:
+    """The site with its edits, which are none where only the layout changes. None if neither can be told."""
+    edits = edits_of(old, new, site.extent)
+    return site._replace(edits=edits) if edits or _has_same_tree(old, new, site.extent) else None
+
+
+def sites_in(index: int, old: ParsedFile, new: ParsedFile, spans: Sequence[Span]) -> Iterator[Site]:
+    for together in _statements(old, new, spans):
+        if site := site_of(old, new, Site(index, index, tuple(together))):
+            yield site
+
+
+def lines_apart(old: ParsedFile, new: ParsedFile, site: Site) -> Iterator[Site]:
+    """A site for each line of one, for when the whole repeats nothing."""
+    paired = [span for span in site.spans if span.on(OLD) and span.on(NEW)]
+    for part in (part for span in paired for part in cut_by_line(old, new, span)):
+        if (part,) != site.spans and part.on(OLD) and part.on(NEW):
+            found = site_of(old, new, site._replace(spans=(part,)))
+            before, after = b"".join(old.lines[slice(*part[:2])]), b"".join(new.lines[slice(*part[2:])])
+            # Beside an edit, a comma that was optional may no longer be.
+            if found and (found.edits or (b"".join(before.split()) == b"".join(after.split()) and has_words(before))):
+                yield found
+
+
+def sorted_imports(old: ParsedFile, new: ParsedFile, spans: Sequence[Span]) -> list[Span]:
+    """Each import that has changed lines and stands on both sides, in the same run of imports."""
+    removed, added = ({line for span in spans for line in span.on(side)} for side in (OLD, NEW))
+    if not (removed and added and old.language.imports):
+        return []
+    waiting = defaultdict(list)
+    for gone in sortable_imports(old, removed):
+        waiting[gone.run, gone.text].append(gone)
+    pairs = []
+    for come in sortable_imports(new, added) if waiting else ():
+        if waiting[come.run, come.text]:
+            gone = waiting[come.run, come.text].pop()
+            # Git may have matched some lines of one import with those of another.
+            if _changed_words(old, gone[:2], removed) == _changed_words(new, come[:2], added):
+                pairs.append(Span(gone.first, gone.stop, come.first, come.stop))
+    return pairs
+
+
+def without(spans: Sequence[Span], taken: Sequence[Span]) -> Iterator[Span]:
+    """What is left of git's hunks once some lines are taken out."""
+    old_lines, new_lines = ({line for span in taken for line in span.on(side)} for side in (OLD, NEW))
+    for span in spans:
+        if old_lines.isdisjoint(span.on(OLD)) and new_lines.isdisjoint(span.on(NEW)):
+            yield span
+            continue
+        for run in (list(run) for is_taken, run in groupby(span.on(OLD), old_lines.__contains__) if not is_taken):
+            yield Span(run[0], run[-1] + 1, span.new_start, span.new_start)
+        for run in (list(run) for is_taken, run in groupby(span.on(NEW), new_lines.__contains__) if not is_taken):
+            yield Span(span.old_stop, span.old_stop, run[0], run[-1] + 1)
+
+
+def _changed_words(file: ParsedFile, lines: tuple[int, int], changed: set[int]) -> list[bytes]:
+    return sorted(word for line in range(*lines) if line in changed for word in re.findall(rb"\w+", file.lines[line]))
+
+
+def _has_same_tree(old: ParsedFile, new: ParsedFile, span: Span) -> bool:
+    """Of lines with the same tokens. The line below is taken along, as it may now belong to another node."""
+    old_start, old_stop, new_start, new_stop = span
+    if not (old.has_syntax(old_start, old_stop) and new.has_syntax(new_start, new_stop)):
+        return False
+    if any(line in file.error_lines for side, file in enumerate((old, new)) for line in span.on(side)):
+        return False
+    more = int(old_stop < len(old.lines) and old.lines[old_stop : old_stop + 1] == new.lines[new_stop : new_stop + 1])
+    return _nodes(old, old_start, old_stop + more) == _nodes(new, new_start, new_stop + more)
+
+
+def _nodes(file: ParsedFile, first: int, stop: int) -> list[tuple[int, str]]:
+    found = [node for line in file.lexed(first, stop) for node in line.nodes]
+    return [(depth - found[0][0], kind) for depth, kind in found]
+
+
+def _statements(old: ParsedFile, new: ParsedFile, spans: Sequence[Span]) -> Iterator[list[Span]]:
+    """The spans of each site."""
+    growth = [len(new.tokens(*s[2:])) - len(old.tokens(*s[:2])) for s in spans] if old.has_code else []
+    pending: list[Span] = []
+    at = 0
+    while at < len(spans):
+        near = slice(at, at + MOST_JOINED)
+        if growth and (joined := _jointly_formatted(old, new, spans[near], growth[near])):
+            yield list(spans[at : at + joined])
+            at += joined
+            continue
+        for part in cut(old, new, spans[at]):
+            is_next = pending and at and pending[-1][1::2] == spans[at - 1][1::2] and part[::2] == spans[at][::2]
+            if pending and not (is_next and _in_one_statement(old, new, pending[-1], part)):
+                yield pending
+                pending = []
+            pending.append(part)
+        at += 1
+    if pending:
+        yield pending
+
+
+def _jointly_formatted(old: ParsedFile, new: ParsedFile, spans: Sequence[Span], growth: list[int]) -> int:
+    """How many of these hunks, from the first on, hold the same tokens when taken with the lines between them."""
+    before, after = old.tokens(*spans[0][:2]), new.tokens(*spans[0][2:])
+    if before[: len(after)] != after[: len(before)]:
+        return 0
+    first = spans[0]
+    for taken, (span, balance) in enumerate(zip(spans, accumulate(growth), strict=True), 1):
+        if taken > 1 and not _is_near(old, new, spans[taken - 2], span):
+            break
+        if abs(balance) < taken and old.tokens(first[0], span[1]) == new.tokens(first[2], span[3]):
+            return taken
+    return 0
+
+
+def _is_near(old: ParsedFile, new: ParsedFile, last: Span, span: Span) -> bool:
+    """Only a few lines part them, and those are unchanged."""
+    between = old.lines[last.old_stop : span.old_start]
+    return len(between) <= SHORT_GAP and between == new.lines[last.new_stop : span.new_start]
+
+
+def _in_one_statement(old: ParsedFile, new: ParsedFile, last: Span, part: Span) -> bool:
+    """`last` ended one of git's hunks, and `part` opens the next before the statement is over."""
+    if not old.has_code or not _is_near(old, new, last, part):
+        return False
+    lines = old.lexed(last.old_stop, min(part.old_start + 1, part.old_stop))
+    lines += new.lexed(last.new_stop, min(part.new_start + 1, part.new_stop))
+    return not any(line.starts_unit or not line.tokens for line in lines)

@@ -1,0 +1,168 @@
+"""All that can be learnt of one file alone. These run in the process that holds the file's trees."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from differential.analyse.edits.cutting import cut
+from differential.analyse.edits.indentation import Stretches, indented_blocks
+from differential.analyse.edits.outline import declaration_changes
+from differential.analyse.edits.rules import context_of
+from differential.analyse.edits.sites import lines_apart, site_of, sites_in, sorted_imports, without
+from differential.analyse.edits.subjects import subject_of
+from differential.analyse.edits.traits import Names
+from differential.analyse.syntax.assertions import Asserted, asserted_in
+from differential.analyse.syntax.declarations import Declaration, declarations_in
+from differential.analyse.syntax.handlers import Handler, silent_handlers
+from differential.analyse.syntax.hooks import needed_names
+from differential.analyse.syntax.nodes import preamble_of
+from differential.analyse.syntax.parsed import ParsedFile, Parser
+from differential.analyse.syntax.position import Position
+from differential.languages import language_of
+from differential.languages.base import Range
+from differential.model.change import NEW, OLD, Span
+from differential.model.classes import DeclarationChange, FilePolicy
+from differential.model.edit import Context, Edit
+from differential.model.proof import Original, Site
+from differential.model.tokens import Token, is_name, join
+from differential.similarity.tiers import Corpus
+
+MOVED_SHARE = 0.5  # A declaration with fewer of its lines changed was edited where it stands.
+FEWEST_LINES_APART = 4  # A shorter site is one line on a side, which cannot be taken apart.
+
+
+class VersionAnalysis(NamedTuple):
+    tokens: dict[int, bytes]  # Joined, for each changed line and each line of a declaration that may have moved.
+    declarations: list[Declaration]
+    test_lines: list[Range]
+
+
+class FileAnalysis(NamedTuple):
+    language: str
+    has_code: bool  # False for plain text.
+    sites: list[Site]
+    parts: dict[tuple[Span, ...], list[Site]]  # By the spans of a site: its lines, taken apart.
+    sorted_imports: list[Span]
+    indented: list[Stretches]
+    versions: tuple[VersionAnalysis, VersionAnalysis]
+    preamble: list[int]  # In a deleted file, the lines of its imports and comments.
+    carried: Corpus[Token]  # For each site, the names that it leaves alone.
+    outline: list[DeclarationChange]
+    asserted: Asserted | None  # None if it cannot hold tests.
+    handlers: list[Handler]
+    needed_names: dict[int, tuple[str, ...]]  # By the offset of each old declaration that may be removed.
+
+
+def analyse_file(parser: Parser, index: int, policy: FilePolicy) -> FileAnalysis:
+    old, new = parser[index]
+    spans = () if policy.hold else parser.files[index].spans
+    imports = sorted_imports(old, new, spans)
+
+    known: dict[Any, Any] = {}
+
+    def finished(sites: Iterable[Site]) -> list[Site]:
+        is_docs = policy.role == "docs"
+        return [
+            site._replace(edits=_shared(site.edits, known), subject=subject_of(old, new, site, is_docs))
+            if site.edits
+            else site
+            for site in sites
+        ]
+
+    sites = finished(sites_in(index, old, new, list(without(spans, imports)) if imports else spans))
+    edited = [(site, site.extent) for site in sites if site.edits]
+    parts = {
+        site.spans: found
+        for site, whole in edited
+        if old.has_code and whole.size >= FEWEST_LINES_APART and (found := finished(lines_apart(old, new, site)))
+    }
+    carried = Corpus(filter(is_name, set(old.tokens(*s[:2])).intersection(new.tokens(*s[2:]))) for _, s in edited)
+    preamble = preamble_of(old) if parser.files[index].status == "deleted" else []
+    versions = _version(old), _version(new)
+    touched = [version.declarations for version in versions]
+    is_test = policy.role == "test"
+    outline = declaration_changes((old, new), parser.files[index].spans, touched, is_test)
+    holds_tests = is_test or language_of(parser.files[index].path).has_inline_tests
+    asserted = asserted_in(parser, index, is_test) if holds_tests else None
+    handlers = silent_handlers(parser, index, is_test) if policy.role in ("source", "test") else []
+    language, has_code = new.language.name, old.has_code or new.has_code
+    removed = (each for each in touched[OLD] if each.is_whole and each.head in versions[OLD].tokens)
+    needed = {each.offset: needed_names(old, each) for each in removed}
+    return FileAnalysis(
+        language=language,
+        has_code=has_code,
+        sites=sites,
+        parts=parts,
+        sorted_imports=imports,
+        indented=indented_blocks(old, new, spans),
+        versions=versions,
+        preamble=preamble,
+        carried=carried,
+        outline=outline,
+        asserted=asserted,
+        handlers=handlers,
+        needed_names=needed,
+    )
+
+
+def sites_in_moves(parser: Parser, index: int, gaps: Sequence[Site]) -> list[list[Site]]:
+    """For each stretch that differs between the ends of a move to this file, its sites."""
+    found = []
+    for gap in gaps:
+        old, new = parser[gap.old_file][OLD], parser[index][NEW]
+        sites = (site_of(old, new, gap._replace(spans=(part,))) for part in cut(old, new, gap.extent))
+        found.append(list(filter(None, sites)))
+    return found
+
+
+def contexts_of(parser: Parser, index: int, question: tuple[Sequence[Site], Names]) -> list[list[Context | None]]:
+    """For each site, the context of each edit."""
+    sites, names = question
+    known: dict[Context | None, Context | None] = {}
+    found = []
+    for site in sites:
+        whole = site.extent
+        old, new = parser[site.old_file][OLD].excerpt(*whole[:2]), parser[index][NEW].excerpt(*whole[2:])
+        contexts = [context_of(Position(old, new, edit), site.provenance.rank, names) for edit in site.edits]
+        found.append(list(map(known.setdefault, contexts, contexts)))
+    return found
+
+
+class OriginalAnalysis(NamedTuple):
+    tokens: dict[int, bytes]  # Joined, for each line that is not blank.
+    declarations: list[Declaration]  # Those that are whole within the lines.
+    test_lines: list[Range]
+
+
+def analyse_original(parser: Parser, _: int, lines: Original) -> OriginalAnalysis:
+    """Lines of any file, which new lines of this one may be a copy of."""
+    file, first, stop = parser.whole(lines.version), lines.first, lines.stop
+    tokens = {at: join(line.tokens) for at, line in enumerate(file.lexed(first, stop), first) if line.tokens}
+    found = declarations_in(file, [(first, stop)])
+    whole = [each for each in found if each.is_whole and first <= each.first and each.stop <= stop]
+    return OriginalAnalysis(tokens, whole, file.test_lines)
+
+
+def may_have_moved(found: Declaration, changed: set[int]) -> bool:
+    lines = range(found.first, found.stop)
+    return found.is_whole and found.head in changed and len(changed.intersection(lines)) >= MOVED_SHARE * len(lines)
+
+
+def _shared(edits: Iterable[Edit], known: dict[Any, Any]) -> tuple[Edit, ...]:
+    """Equal values become one object. Edits are most of a large plan's memory, and this halves it."""
+    one, shared = known.setdefault, []
+    for edit in edits:
+        old, new = tuple(map(one, edit.old, edit.old)), tuple(map(one, edit.new, edit.new))
+        shared.append(Edit(one(old, old), one(new, new), edit.form, one(edit.at, edit.at), edit.holes))
+    return tuple(shared)
+
+
+def _version(file: ParsedFile) -> VersionAnalysis:
+    ranges = [(first, stop) for first, stop in file.changed if stop > first]
+    declarations = declarations_in(file, ranges)
+    tokens = {at: join(line.tokens) for first, stop in ranges for at, line in enumerate(file.lexed(first, stop), first)}
+    changed = set(tokens)
+    for found in declarations:
+        if may_have_moved(found, changed) and not changed.issuperset(range(found.first, found.stop)):
+            lexed = enumerate(file.lexed(found.first, found.stop), found.first)
+            tokens.update((at, join(line.tokens)) for at, line in lexed)
+    return VersionAnalysis(tokens, declarations, file.test_lines if ranges else [])

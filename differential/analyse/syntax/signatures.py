@@ -1,0 +1,93 @@
+"""What a declaration shows to its users: its kind, its signature, its parameters, and whether it is public."""
+
+import re
+from typing import TYPE_CHECKING, NamedTuple
+
+from differential.analyse.syntax.tree import Tree
+from differential.model.kinds import DeclarationKind
+from differential.text import decode
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+DEEPEST_PARAMETERS = 3  # Below their declaration: `const f = (x) => …` and C's `int *f(x)` have them this deep.
+
+_START_OF_VALUE = re.compile(rb"\s*(?:[{=;]|\Z)")
+_LAYOUT = re.compile(r"(?<=[(\[<]) |,? (?=[)\]])|,(?=[)\]])|\s*(?:[:;{\\]|=>?)\Z")
+_PARAMETER = re.compile(rb"\A(?!void\Z)\S*[^\W_]\S*\Z")  # Not `*`, `_` or a pattern.
+
+
+class Signature(NamedTuple):
+    kind: DeclarationKind
+    text: str  # On one line, from the start of the line with its name up to its body or value.
+    stop: int  # The line after its last.
+    parameters: tuple[str, ...]
+    is_public: bool
+    is_namespace: bool
+
+
+def signature_at(tree: Tree, offset: int) -> Signature | None:
+    """Of the declaration whose name starts at this byte."""
+    language, path = tree.language, tree.path_to(offset)
+    holders = [node for node in path[1:] if language.is_declaration(node) or node.type in language.variables]
+    if not holders:
+        return None
+    node = holders[-1]
+    outer = node.parent if node.parent and node.parent.type in language.wrappers else node
+    start = max(outer.start_byte, tree.starts[tree.line_of(offset)])
+    parameters = _parameters(tree, node, DEEPEST_PARAMETERS) if _may_be_called(tree, node) else None
+    owner = parameters[0] if parameters else node
+    if body := language.body_of(node) or language.body_of(owner) or owner.child_by_field_name("value"):
+        stop = body.start_byte
+    else:
+        after = max([path[-1].end_byte, *(each.end_byte for each in (parameters[1] if parameters else ()))])
+        stop = next(_START_OF_VALUE.finditer(tree.data, after, max(after, node.end_byte))).start()
+    header = _without_comments(tree, node, start, max(stop, path[-1].end_byte))
+    names = (tree.text(language.declared_name(each) or each) for each in (parameters[1] if parameters else ()))
+    is_function = bool(parameters) or node.type in language.functions
+    kind: DeclarationKind = "function" if is_function else "variable" if node.type in language.variables else "type"
+    words = tree.data[outer.start_byte : offset]
+    return Signature(
+        "type" if is_function and "class" in node.type else kind,
+        _LAYOUT.sub("", " ".join(decode(header).split())),
+        tree.line_of(start + max(len(tree.data[start:stop].rstrip()) - 1, 0)) + 1,
+        tuple(decode(name) for name in dict.fromkeys(names) if _PARAMETER.search(name)),
+        language.is_public(tree.text(path[-1]), words, is_member=len(holders) > 1),
+        node.type in language.namespaces,
+    )
+
+
+def _may_be_called(tree: Tree, node: "Node") -> bool:
+    """A variable whose value holds a function somewhere is not one."""
+    return tree.language.is_declaration(node) or not any(sign in tree.text(node) for sign in b"={")
+
+
+def _parameters(tree: Tree, node: "Node", depth: int) -> "tuple[Node, list[Node]] | None":
+    """The node that takes parameters, and each of them."""
+    language, body = tree.language, tree.language.body_of(node)
+    children = [child for child in node.named_children if child != body and child.type not in language.blocks]
+    listed = node.child_by_field_name("parameters") or next(
+        (c for c in children if c.type in language.parameters), None
+    )
+    if listed:
+        return node, [each for each in listed.named_children if each.type not in language.comments]
+    if loose := [child for child in children if child.type == "parameter"]:
+        return node, loose
+    inner = (child for child in children if depth > 1 and child.type.endswith(("declarator", "function", "expression")))
+    return next(filter(None, (_parameters(tree, child, depth - 1) for child in inner)), None)
+
+
+def _without_comments(tree: Tree, node: "Node", start: int, stop: int) -> bytes:
+    if not any(sign in tree.data[start:stop] for sign in (b"#", b"//", b"/*")):
+        return tree.data[start:stop]
+    kept, waiting = [], [node]
+    while waiting:
+        each = waiting.pop()
+        if each.type in tree.language.comments:
+            kept.append(tree.data[start : each.start_byte])
+            start = each.end_byte
+        else:
+            waiting += (
+                child for child in reversed(each.children) if child.start_byte < stop and child.end_byte > start
+            )
+    return b"".join([*kept, tree.data[start:stop]])

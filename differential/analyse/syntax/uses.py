@@ -1,0 +1,162 @@
+"""What a file does with a name, at each place where it stands."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from differential.analyse.syntax.nodes import is_whole_string
+from differential.analyse.syntax.parsed import ParsedFile, Parser
+from differential.analyse.syntax.patterns import is_code
+from differential.model.change import Version
+from differential.text import decode
+
+if TYPE_CHECKING:
+    from differential.analyse.syntax.tree import Node
+
+# What "binds" is local, such as a parameter. What "mentions" is no use: a comment, a string or a key.
+Role = Literal["calls", "uses", "imports", "declares", "binds", "mentions"]
+
+NODES_UP = 4  # Between a name and what declares it.
+LONGEST_QUALIFIER = 100  # Bytes.
+_QUALIFIER = re.compile(rb"(\w*)\s*(?:(?<!\.)\.|->|::)\s*\Z")
+_NOT_THE_NAME = ("type", "value", "right", "body", "default_value", "return_type", "result")
+_CALL = re.compile(rb"!?\(")
+
+
+class Use(NamedTuple):
+    name: str
+    line: int  # One-based.
+    text: str
+    role: Role
+    qualifier: str | None  # The word before its dot; empty if that is some other expression.
+    source: frozenset[str]  # The words of its import.
+
+
+def uses_in(parser: Parser, _: int, files: Mapping[str, tuple[Version, set[str]]]) -> dict[str, list[Use]]:
+    parsed = ((path, parser.whole(version), names) for path, (version, names) in files.items())
+    return {path: list(_uses(file, names)) for path, file, names in parsed if file.has_code}
+
+
+def _uses(file: ParsedFile, names: set[str]) -> Iterator[Use]:
+    for found in re.finditer(rb"\b(?:%b)\b" % "|".join(sorted(names)).encode(), file.data):
+        name, line, path = decode(found[0]), file.line_of(found.start()), file.path_to(found.start())
+        before = _QUALIFIER.search(file.data, max(found.start() - LONGEST_QUALIFIER, 0), found.start())
+        statement = next((node for node in reversed(path) if file.language.is_import(node)), None)
+        role = _role(file, path, found[0], found.start(), bool(before))
+        if statement and role != "mentions":
+            is_alias = file.data.endswith(b" as ", 0, found.start()) or file.language.folder_is_module
+            role = "binds" if is_alias else "imports"
+        source = re.findall(r"\w+", decode(file.text(statement)).replace("-", "_"))
+        if name in source:
+            source.remove(name)  # Once, since a module may share the name.
+        qualifier = decode(before[1]) if before else None
+        yield Use(name, line + 1, decode(file.lines[line]), role, qualifier, frozenset(source))
+
+
+def is_left_unbound(old: ParsedFile, new: ParsedFile, name: bytes) -> bool:
+    """The new version has uses of the name for which only the old one has an import, a declaration or a parameter."""
+    (old_free, was_member, _), (new_free, is_member, is_used_as_member) = _bindings(old, name), _bindings(new, name)
+    return new_free > old_free or (was_member and is_used_as_member and not is_member)
+
+
+def is_bound_at(file: ParsedFile, name: bytes, start: int) -> bool:
+    """It is imported or declared at this offset, or is a parameter there."""
+    language, path = file.language, file.path_to(start)
+    if statement := next((node for node in path if node.type in language.imports), None):
+        return any(binding.name == name for binding in language.bindings(statement))
+    if len(path) < 2 or file.text(path[-1]) != name or file.data.endswith(b"$", 0, start):
+        return False
+    holder = path[-2].type
+    if "assignment" in holder and "pattern" not in holder and "enum" not in holder:
+        if not language.assignment_declares or holder != "assignment":
+            return False
+    elif holder in language.entries:
+        return False
+    return _role(file, path, name, start, _is_qualified(file, start)) in ("binds", "declares")
+
+
+def _bindings(file: ParsedFile, name: bytes) -> tuple[int, bool, bool]:
+    """How many bare uses nothing in the file binds; whether a member has the name; and whether it follows a dot."""
+    if name in file.bindings:
+        return file.bindings[name]
+    language = file.language
+    scopes: set[int] = set()
+    uses: list[list[Node]] = []
+    is_member = is_used_as_member = False
+    for start in file.places_of(name):
+        line, path = file.line_of(start), file.path_to(start)
+        if not file.has_syntax(line, line + 1):  # In a component's template.
+            uses.append([file.root])
+        elif is_bound_at(file, name, start):
+            scope = scope_of(file, path)
+            if _is_qualified(file, start) and not any(map(language.is_import, path)):
+                is_member = True
+            else:
+                scopes.add(scope.id)
+                is_in_type = scope != file.root and scope.type not in language.functions
+                is_member = is_member or is_in_type or bool(language.receiver(path[-2]))
+        elif any(node.type in language.imports for node in path):
+            continue
+        elif _is_qualified(file, start):
+            is_used_as_member = is_used_as_member or is_code(file, path)
+        elif _is_use(file, path, name, start):
+            uses.append(path)
+    free = sum(scopes.isdisjoint(node.id for node in path) for path in uses)
+    file.bindings[name] = free, is_member, is_used_as_member
+    return file.bindings[name]
+
+
+def _is_use(file: ParsedFile, path: Sequence["Node"], name: bytes, start: int) -> bool:
+    if not is_code(file, path):  # In Python, a string may be a type or an export.
+        is_held = any(node.type == "type" or file.data.startswith(b"__all__", node.start_byte) for node in path[1:])
+        return is_held and is_whole_string(file, start, name)
+    is_key = path[-2].type in file.language.entries and file.language.key_of(path[-2]) == path[-1]
+    return not is_key
+
+
+def _is_qualified(file: ParsedFile, start: int) -> bool:
+    return file.data.endswith((b".", b"->", b"::"), 0, start) and not file.data.endswith(b"..", 0, start)
+
+
+def scope_of(file: ParsedFile, path: Sequence["Node"]) -> "Node":
+    """The function or type in which the name at the end of the path is bound, or else the root."""
+    language = file.language
+    for node in reversed(path[:-1]):
+        if node.type in language.functions or (node.type in language.declarations and language.is_declaration(node)):
+            declared = language.declared_name(node) if node.type in language.declarations else None
+            if declared is None or declared.end_byte != path[-1].end_byte:
+                return node
+    return file.root
+
+
+def _role(file: ParsedFile, path: Sequence["Node"], word: bytes, start: int, is_qualified: bool) -> Role:
+    language, name = file.language, path[-1]
+    if not is_code(file, path) or file.text(name).lstrip(b":@$") != word:
+        return "mentions"
+    if file.text(name) != word or file.data[start - 1 : start] == b"$":
+        return "binds"  # A variable with a sigil, or a symbol from which a method may be made.
+    is_local = any(node.type in language.functions for node in path[:-3])
+    holder = path[-2]
+    if (
+        holder.type.endswith("_list") and holder.parent and holder == holder.parent.child_by_field_name("left")
+    ):  # `a, b := …`
+        return "binds"
+    inner = name
+    for node in path[-2 : -NODES_UP - 2 : -1]:
+        if language.is_declaration(node) or node.type in language.variables:
+            declared = language.declared_name(node)
+            if declared and declared.end_byte == name.end_byte and not language.extends(node):
+                return "binds" if is_local and not is_qualified and not language.is_declaration(node) else "declares"
+        if inner in map(node.child_by_field_name, _NOT_THE_NAME) or inner.end_byte != name.end_byte:
+            break
+        if node.type in language.entries and language.key_of(node) == name:
+            return "mentions" if path[-3].type in language.arguments else "declares"  # A key may name a method.
+        is_a_type = "type" in name.type or "type" in inner.type
+        if inner == name and language.declares_member(node.type) and not is_a_type:
+            return "declares"
+        if inner == name and language.binds(node.type) and not is_a_type:
+            return "binds"
+        if is_qualified and node.type.startswith("assignment") and node.child_by_field_name("left") == inner:
+            return "declares" if language.imports_names else "uses"
+        inner = node
+    return "calls" if _CALL.match(file.data, start + len(word)) else "uses"

@@ -1,0 +1,59 @@
+"""Work out contexts, which costs far more than finding edits, only where edits recur."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+
+from differential.analyse.edits.traits import Names
+from differential.analyse.file import contexts_of
+from differential.classify.ledger import Ledger
+from differential.model.change import OLD
+from differential.model.edit import Edit, Rewrite
+from differential.model.proof import Site
+from differential.model.tokens import Token
+from differential.similarity.tiers import Corpus
+
+
+def find_contexts(ledger: Ledger) -> None:
+    analyses = ledger.analyses
+    lists = [ledger.sites, *(parts for analysis in analyses.values() for parts in analysis.parts.values())]
+    times = Counter(edit[:2] for sites in lists for site in sites for edit in site.edits)
+    places: dict[int, list[tuple[list[Site], int]]] = defaultdict(list)
+    asked: dict[int, list[Site]] = defaultdict(list)
+    for sites in lists:
+        for at, site in enumerate(sites):
+            if edits := _needing_context(site, times, analyses[site.new_file].has_code):
+                places[site.new_file].append((sites, at))
+                asked[site.new_file].append(site._replace(edits=edits, provenance=ledger.provenance(*site.start[:3])))
+    names = _names(ledger, {analyses[file].language for file in asked})
+    questions = {file: (sites, names[analyses[file].language]) for file, sites in asked.items()}
+    for file, answers in ledger.workers.ask(contexts_of, questions).items():
+        for (sites, at), site, contexts in zip(places[file], asked[file], answers, strict=True):
+            found = {id(edit): edit._replace(context=each) for edit, each in zip(site.edits, contexts, strict=True)}
+            sites[at] = site._replace(edits=tuple([found.get(id(edit), edit) for edit in sites[at].edits]))
+
+
+def _needing_context(site: Site, times: Mapping[Rewrite, int], has_code: bool) -> tuple[Edit, ...]:
+    """In code, the context of an edit beside one that recurs tells whether its site is an odd one out."""
+    recurring = tuple([edit for edit in site.edits if times[edit[:2]] > 1])
+    return site.edits if (recurring and has_code) or _may_be_a_near_miss(site) else recurring
+
+
+def _may_be_a_near_miss(site: Site) -> bool:
+    """All that ties `timeout=3000` to a sweep that adds `timeout=30` is its context."""
+    return len(site.edits) == 1 and site.edits[0].form == "tokens" and not site.edits[0].old
+
+
+def _names(ledger: Ledger, languages: Iterable[str]) -> dict[str, Names]:
+    carried: dict[str, Corpus[Token]] = {language: Corpus(()) for language in languages}
+    redeclared: dict[str, set[Token]] = defaultdict(set)
+    for file, analysis in ledger.analyses.items():
+        if analysis.language in carried:
+            carried[analysis.language].absorb(analysis.carried)
+            changed, declarations = ledger.claims[file][OLD], analysis.versions[OLD].declarations
+            redeclared[analysis.language] |= {found.name.encode() for found in declarations if found.head in changed}
+    return {
+        language: Names(
+            frozenset(t for t in corpus.frequency if not corpus.is_rare(t)), frozenset(redeclared[language])
+        )
+        for language, corpus in carried.items()
+    }

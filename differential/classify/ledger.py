@@ -1,0 +1,189 @@
+"""Which evidence has claimed each changed line. A line that nothing claims is read."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+from differential.analyse.file import FileAnalysis
+from differential.analyse.syntax.declarations import Declaration
+from differential.analyse.workers import Workers
+from differential.findings.packages import PackageChanges
+from differential.model.change import NEW, OLD, FileChange, Rules
+from differential.model.classes import FilePolicy, Hold
+from differential.model.codebase import Codebase
+from differential.model.edit import Rewrite
+from differential.model.kinds import ClassKind
+from differential.model.proof import Lines, Original, Proof, Site
+from differential.model.vouching import Provenance
+
+
+@dataclass(eq=False, slots=True)
+class ClassDraft:
+    """A shape class, before the hunks are cut."""
+
+    kind: ClassKind
+    summary: str
+    reason: str
+    hold: Hold | None = None
+    family: int | None = None
+    rewrites: tuple[Rewrite, ...] = ()
+    is_copy: bool = False
+    is_imports: bool = False
+
+
+@dataclass(eq=False, slots=True)
+class Claim:
+    """Some lines that share one verdict. With no proof, they are read."""
+
+    draft: ClassDraft | None  # None: each of its hunks is a class of its own.
+    proof: Proof | None = None
+    moved_with: "Claim | None" = None
+    listed: bool = False
+    order: int = 0
+    original: Original | None = None
+
+
+Claims = dict[int, Claim | None]  # For each changed line on one side of a file.
+
+
+def runs_of(claims: Claims, first: int, stop: int) -> list[tuple[Claim | None, int]]:
+    """Each run of these changed lines that has the same claim, with the line after it."""
+    if first == stop:
+        return []
+    runs, claim = [], claims[first]
+    for line in range(first + 1, stop):
+        if claims[line] is not claim:
+            runs.append((claim, line))
+            claim = claims[line]
+    runs.append((claim, stop))
+    return runs
+
+
+def claim_lines(sides: Sequence[Claims], site: Site, claim: Claim) -> None:
+    """All of a site's lines, given the claims of its old file and its new one."""
+    olds, news = sides
+    for old_start, old_stop, new_start, new_stop in site.spans:
+        for line in range(old_start, old_stop):
+            olds[line] = claim
+        for line in range(new_start, new_stop):
+            news[line] = claim
+
+
+def _are_free(claims: Claims, first: int, stop: int) -> bool:
+    for line in range(first, stop):  # noqa: SIM110 - A generator would take three times as long.
+        if claims.get(line, True):
+            return False
+    return True
+
+
+class Ledger:
+    def __init__(
+        self,
+        files: Sequence[FileChange],
+        policies: Sequence[FilePolicy],
+        analyses: dict[int, FileAnalysis],
+        workers: Workers,
+        rules: Rules,
+        codebase: Codebase,
+        packages: PackageChanges,
+    ) -> None:
+        self.rules, self.codebase, self.packages = rules, codebase, packages
+        self.files, self.policies, self.analyses, self.workers = files, policies, analyses, workers
+        numbers = list(range(max((max(files[index].spans[-1]) for index in analyses), default=0)))
+        self.claims = {
+            at: (_unclaimed(files[at], OLD, numbers), _unclaimed(files[at], NEW, numbers)) for at in analyses
+        }
+        self.renames: dict[int, Claim] = {}  # By file, for the hunk that stands for its change of path.
+        # Files that are held share no evidence with any other.
+        self.open_files = [index for index in analyses if not policies[index].hold]
+        self.sites = [site for found in analyses.values() for site in found.sites]
+        self.families: dict[frozenset[Rewrite], int] = {}
+        # Where the ends of a moved declaration differ, each with the class of its move.
+        self.move_gaps: list[tuple[Site, ClassDraft]] = []
+        self.odd_ones: list[tuple[Site, str]] = []  # Each with how it differs.
+        # For each side and file, the lines that a copy rests on. They stay read, with their context, in one hunk.
+        self.pinned: dict[tuple[int, int], set[int]] = defaultdict(set)
+        self._scopes: dict[tuple[int, int], list[Declaration | None]] = {}
+
+    def tokens(self, side: int, file: int) -> dict[int, bytes]:
+        return self.analyses[file].versions[side].tokens
+
+    def path(self, side: int, file: int) -> str:
+        return self.files[file].new.path if side == NEW else self.files[file].old.path
+
+    def provenance(self, side: int, file: int, line: int) -> Provenance:
+        found = Provenance(self.analyses[file].language, self.policies[file].rank)
+        tests = self.analyses[file].versions[side].test_lines
+        return found.in_a_test() if tests and any(first <= line < stop for first, stop in tests) else found
+
+    def is_free(self, lines: Lines) -> bool:
+        """They are all changed, and none is claimed."""
+        side, file, first, stop = lines
+        return _are_free(self.claims[file][side], first, stop)
+
+    def claim(self, lines: Lines, claim: Claim | None) -> None:
+        side, file, first, stop = lines
+        claims = self.claims[file][side]
+        for line in range(first, stop):
+            claims[line] = claim
+
+    def claim_free(self, lines: Lines, claim: Claim) -> None:
+        """Those of the lines that are changed and have no claim."""
+        claims = self.claims[lines.file][lines.side]
+        claims.update({line: claim for line in lines.numbers if not claims.get(line, True)})
+
+    def pin(self, lines: Lines) -> None:
+        self.pinned[lines[:2]].update(lines.numbers)
+
+    def is_pinned(self, lines: Lines) -> bool:
+        pinned = self.pinned.get(lines[:2])
+        return bool(pinned and not pinned.isdisjoint(lines.numbers))
+
+    def site_is_pinned(self, site: Site) -> bool:
+        has_pins = self.pinned.get((OLD, site.old_file)) or self.pinned.get((NEW, site.new_file))
+        return bool(has_pins) and any(map(self.is_pinned, site.lines))
+
+    def sides_of(self, site: Site) -> tuple[Claims, Claims]:
+        return self.claims[site.old_file][OLD], self.claims[site.new_file][NEW]
+
+    def site_is_free(self, site: Site) -> bool:
+        olds, news = self.sides_of(site)
+        for old_start, old_stop, new_start, new_stop in site.spans:
+            if not (_are_free(olds, old_start, old_stop) and _are_free(news, new_start, new_stop)):
+                return False
+        return True
+
+    def claim_site(self, site: Site, draft: ClassDraft | None, proof: Proof | None = None) -> None:
+        """The two sides of a site in a move stand far apart, so each has a claim that names the other."""
+        old = Claim(draft, proof)
+        claim_lines(self.sides_of(site), site, old)
+        if site.move and len(list(site.lines)) == 2:
+            new = old.moved_with = Claim(draft, proof, old)
+            for lines in site.lines:
+                self.claim(lines, new if lines.side == NEW else old)
+
+    def runs(self, side: int, file: int, shortest: int = 1) -> Iterator[tuple[Lines, Claim | None]]:
+        """Each run of changed lines that has the same claim."""
+        claims = self.claims[file][side]
+        for span in self.files[file].spans:
+            first, end = span[2 * side], span[2 * side + 1]
+            for claim, stop in runs_of(claims, first, end) if end - first >= shortest else ():
+                if stop - first >= shortest:
+                    yield Lines(side, file, first, stop), claim
+                first = stop
+
+    def declaration_at(self, side: int, file: int, line: int) -> Declaration | None:
+        """The innermost one that holds this changed line."""
+        by_line = self._scopes.get((side, file))
+        if by_line is None:
+            scopes = [each for each in self.analyses[file].versions[side].declarations if each.is_scope]
+            by_line = self._scopes[side, file] = [None] * max((each.stop for each in scopes), default=0)
+            for each in scopes:
+                by_line[each.first : each.stop] = [each] * (each.stop - each.first)
+        return by_line[line] if line < len(by_line) else None
+
+
+def _unclaimed(file: FileChange, side: int, numbers: list[int]) -> Claims:
+    """All files share the `numbers`, which would otherwise take as much memory as the claims do."""
+    return dict.fromkeys(chain.from_iterable(numbers[span[2 * side] : span[2 * side + 1]] for span in file.spans))

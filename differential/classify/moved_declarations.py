@@ -1,0 +1,203 @@
+"""Declarations that moved, within a file or to another, and the edits made to them on the way."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from rapidfuzz.distance import Indel
+
+from differential.analyse.file import may_have_moved, sites_in_moves
+from differential.analyse.syntax.declarations import Declaration
+from differential.classify.ledger import Claim, ClassDraft, Ledger
+from differential.classify.moves import REASON, claim_move, may_move
+from differential.model.change import NEW, OLD, Span
+from differential.model.proof import Original, Site
+from differential.model.tokens import first_level, has_words, join, relative, split, split_level
+
+SAME_SHARE = 0.6  # With fewer lines in common it was rewritten, and is better read whole.
+SAME_NAME_SHARE = 0.4  # Under its old name, less is needed to know it again.
+FEWEST_LINES_UNDER_A_NEW_NAME = 4  # Shorter declarations are alike by chance.
+COMMON_LINE = 20  # A line in more declarations than this does not tell which one it came from.
+CANDIDATES = 3  # Origins that are aligned with each landing.
+EDITED = 0.5  # Lines that keep fewer of their words were replaced, and are read at both ends.
+
+_WORD = re.compile(rb"\w+")
+
+
+class End(NamedTuple):
+    """A declaration at one end of a possible move."""
+
+    side: int
+    file: int
+    declaration: Declaration
+    lines: list[int]  # Those that are not blank.
+    tokens: list[bytes]
+
+
+def claim_moved_declarations(ledger: Ledger) -> None:
+    """The edits inside them become sites, in place of those that git's hunks gave."""
+    taken: set[tuple[int, int, int]] = set()
+    moved = []
+    for ends in _matches(ledger, list(_ends(ledger, OLD)), list(_ends(ledger, NEW))):
+        lines = {(end.side, end.file, line) for end in ends for line in end.lines}
+        if taken.isdisjoint(lines):
+            in_place = _in_place(ledger, *ends)  # What is inside it may still have moved.
+            taken |= {(end.side, end.file, end.declaration.head) for end in ends} if in_place else lines
+            moved += [ends] * (not in_place)
+    gaps: dict[int, list[Site]] = defaultdict(list)
+    for run in _runs(ledger, moved):
+        gaps[run[0][NEW].file] += _move(ledger, run)
+    answers = ledger.workers.ask(sites_in_moves, gaps)
+    inside = [
+        s._replace(move=gap.move)
+        for at in gaps
+        for gap, found in zip(gaps[at], answers[at], strict=True)
+        for s in found
+    ]
+    ledger.sites = _without_overlaps(ledger, inside, {file for _, file, _ in taken})
+
+
+def link_edits_in_moves(ledger: Ledger) -> None:
+    """An edit in a moved declaration is read where it lands, with its old lines drawn there."""
+    drafts = {gap.move: draft for gap, draft in ledger.move_gaps}
+    for site in [*(gap for gap, _ in ledger.move_gaps), *(site for site in ledger.sites if site.move)]:
+        ends = list(site.lines)
+        if len(ends) < 2 or not ledger.site_is_free(site) or any(map(ledger.is_pinned, ends)):
+            continue
+        old, new = ends
+        declaration = ledger.declaration_at(NEW, new.file, new.first)
+        summary = f"Edit {declaration.name if declaration else 'code'} as it moves"
+        draft = ClassDraft("unique", summary, "It is an edit inside a moved declaration.")
+        before = ledger.files[old.file].old
+        if _kept_share(before.text(old.first, old.stop), ledger.files[new.file].new.text(new.first, new.stop)) < EDITED:
+            ledger.claim_site(site, draft)
+            continue
+        origin = Claim(drafts[site.move], site.move)
+        origin.moved_with = Claim(draft, None, origin, original=Original(OLD, before, old.first, old.stop))
+        ledger.claim(old, origin)
+        ledger.claim(new, origin.moved_with)
+
+
+def _kept_share(old: bytes, new: bytes) -> float:
+    before, after = Counter(_WORD.findall(old)), Counter(_WORD.findall(new))
+    return (before & after).total() / before.total() if before else 1
+
+
+def _ends(ledger: Ledger, side: int) -> Iterator[End]:
+    for file in ledger.open_files:
+        tokens, declarations, _ = ledger.analyses[file].versions[side]
+        changed = set(ledger.claims[file][side]) if declarations else set()
+        for found in declarations:
+            if may_have_moved(found, changed):
+                lines = [line for line in range(found.first, found.stop) if tokens[line]]
+                yield End(side, file, found, lines, [tokens[line] for line in lines])
+
+
+def _matches(ledger: Ledger, origins: list[End], landings: list[End]) -> list[tuple[End, End]]:
+    """Likely pairs, the one with the most in common first."""
+    worded = [_worded(end) for end in origins] if landings else []
+    holders: dict[bytes, list[int]] = defaultdict(list)
+    by_name: dict[str, list[int]] = defaultdict(list)
+    for number, lines in enumerate(worded):
+        by_name[origins[number].declaration.name].append(number)
+        for line in dict.fromkeys(lines):
+            holders[line].append(number)
+    scored: list[tuple[float, int, End, End]] = []
+    for landing in landings if origins else ():
+        lines, name = _worded(landing), landing.declaration.name
+        voters = [*(holders.get(line, []) for line in dict.fromkeys(lines)), *[by_name.get(name, [])] * 2]
+        votes = Counter(number for numbers in voters if len(numbers) <= COMMON_LINE for number in numbers)
+        for number, _ in votes.most_common(CANDIDATES):
+            origin = origins[number]
+            if may_move(*(ledger.provenance(end.side, end.file, end.lines[0]) for end in (origin, landing))):
+                share = Indel.normalized_similarity(worded[number], lines)
+                same_name = origin.declaration.name == name
+                if (
+                    share >= SAME_NAME_SHARE
+                    if same_name
+                    else share >= SAME_SHARE and len(lines) >= FEWEST_LINES_UNDER_A_NEW_NAME
+                ):
+                    scored.append((-share * len(landing.lines) - same_name, len(scored), origin, landing))
+    return [(origin, landing) for *_, origin, landing in sorted(scored)]
+
+
+def _worded(end: End) -> list[bytes]:
+    return [split_level(line)[0] for line in end.tokens if has_words(line)]
+
+
+def _in_place(ledger: Ledger, origin: End, landing: End) -> bool:
+    """Both heads are in one of git's hunks, and the sites there say more than a move would."""
+    span = ledger.files[origin.file].span_of_old(origin.declaration.head)
+    return origin.file == landing.file and span.new_start <= landing.declaration.head < span.new_stop
+
+
+def _runs(ledger: Ledger, moved: list[tuple[End, End]]) -> list[list[tuple[End, End]]]:
+    """Declarations that follow each other at both ends moved as one, and have one first line."""
+
+    def follows(above: End, below: End) -> bool:
+        tokens, between = ledger.tokens(above.side, above.file), range(above.declaration.stop, below.declaration.first)
+        is_below = above.file == below.file and between.start <= between.stop
+        same_depth = first_level(split(above.tokens[0])) == first_level(split(below.tokens[0]))
+        return is_below and same_depth and not any(tokens.get(line, True) for line in between)
+
+    runs: list[list[tuple[End, End]]] = []
+    for ends in sorted(moved, key=lambda ends: (ends[NEW].file, ends[NEW].declaration.first)):
+        if runs and all(map(follows, runs[-1][-1], ends)):
+            runs[-1].append(ends)
+        else:
+            runs.append([ends])
+    return runs
+
+
+def _joined(ends: Sequence[End]) -> End:
+    return ends[0]._replace(
+        lines=[n for end in ends for n in end.lines], tokens=[t for end in ends for t in end.tokens]
+    )
+
+
+def _move(ledger: Ledger, run: Sequence[tuple[End, End]]) -> Iterator[Site]:
+    """Claims what is equal. Yields what differs, where the two ends are at one depth and so can be compared."""
+    origin, landing = map(_joined, zip(*run, strict=True))
+    levels = [first_level(*map(split, end.tokens)) for end in (origin, landing)]
+    olds, news = (
+        end.tokens if levels[OLD] == levels[NEW] else [join(relative(split(line), level)) for line in end.tokens]
+        for end, level in zip((origin, landing), levels, strict=True)
+    )
+    equal = [Span(*op[1:]) for op in Indel.opcodes(olds, news).as_list() if op[0] == "equal"]
+    edges = [Span(0, 0, 0, 0), *equal, Span(len(olds), len(olds), len(news), len(news))]
+    gaps = [Span(a.old_stop, b.old_start, a.new_stop, b.new_start) for a, b in pairwise(edges)]
+    blocks = [list(zip(origin.lines[slice(*at[:2])], landing.lines[slice(*at[2:])], strict=True)) for at in equal]
+    # Where a line was dropped, the landing shows nothing of it. So the lines round the spot are read.
+    dropped = [bool(gap.on(OLD) and not gap.on(NEW)) for gap in gaps]
+    shown = {block[0] for block, before in zip(blocks, dropped, strict=False) if before}
+    shown |= {block[-1] for block, after in zip(blocks, dropped[1:], strict=True) if after}
+
+    names = " … ".join(dict.fromkeys(ends[NEW].declaration.name for ends in (run[0], run[-1])))
+    where = f"{'within' if origin.file == landing.file else 'to'} {ledger.path(NEW, landing.file)}"
+    draft = ClassDraft("move", f"Move {names} {where}", REASON)
+    move = claim_move(ledger, (origin.file, landing.file), blocks, shown, draft, is_whole=True)
+    # An edit at an edge is read at both ends, as the edge is.
+    for gap in gaps[1:-1] if move else ():
+        old, new = origin.lines[slice(*gap[:2])], landing.lines[slice(*gap[2:])]
+        if old and new:
+            site = Site(origin.file, landing.file, (Span(old[0], old[-1] + 1, new[0], new[-1] + 1),), move=move)
+            if ledger.site_is_free(site):
+                ledger.move_gaps.append((site, draft))
+                if levels[OLD] == levels[NEW]:
+                    yield site
+
+
+def _without_overlaps(ledger: Ledger, in_moves: list[Site], touched: set[int]) -> list[Site]:
+    """A site of which a move took any line is no site: the rest of its lines are read."""
+    kept = []
+    taken: set[tuple[int, int, int]] = set()
+    for site in [*in_moves, *ledger.sites]:
+        if site.new_file in touched:
+            lines = {(part.side, part.file, line) for part in site.lines for line in part.numbers}
+            if not (taken.isdisjoint(lines) and ledger.site_is_free(site)):
+                continue
+            taken |= lines
+        kept.append(site)
+    return kept

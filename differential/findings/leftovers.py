@@ -1,0 +1,31 @@
+"""Names that a change takes away and head still has: one search serves dangling references and missed sites."""
+
+from collections.abc import Sequence
+
+from differential.analyse.workers import Workers
+from differential.findings.dangling import Declarations, dangling_references, gone_declarations, worth_searching
+from differential.findings.missed import missed_sites, replaced_names
+from differential.findings.relative_paths import broken_paths
+from differential.model.change import Change
+from differential.model.classes import FilePolicy
+from differential.model.codebase import Codebase
+from differential.model.plan import Notice
+from differential.model.proof import Site
+
+
+class Leftovers:
+    def __init__(
+        self, change: Change, policies: Sequence[FilePolicy], sites: Sequence[Site], declarations: Declarations
+    ) -> None:
+        self._change, self._policies = change, policies
+        self._replaced = replaced_names(change, policies, sites)
+        self._gone = gone_declarations(change.files, declarations)
+        self.words = [*self._replaced, *worth_searching(self._gone)]
+
+    def notices(self, codebase: Codebase, workers: Workers) -> list[Notice]:
+        found = codebase.find_words(self.words)
+        notices = dangling_references(self._change.files, self._gone, found, codebase, workers)
+        for name, missed in missed_sites(self._change, self._policies, self._replaced, found).items():
+            told = notices.setdefault(name, missed)
+            told.also_at += [place for place in missed.places if place not in told.places]
+        return [*notices.values(), *broken_paths(self._change, codebase)]

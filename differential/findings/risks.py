@@ -1,0 +1,29 @@
+"""The notices that are found before any line is skipped, since their lines must not be."""
+
+from collections.abc import Mapping, Sequence
+
+from differential.analyse.syntax.assertions import Asserted
+from differential.analyse.syntax.handlers import Handler
+from differential.findings.checks import weakened_checks
+from differential.findings.finds import Risk
+from differential.findings.handlers import swallowed_errors
+from differential.findings.secrets import secrets
+from differential.findings.weakened import weakened_tests
+from differential.model.change import FileChange
+from differential.model.classes import FilePolicy
+
+
+def risks_in_text(files: Sequence[FileChange], policies: Sequence[FilePolicy]) -> list[Risk]:
+    """These take no syntax tree, so they can be found while the workers parse."""
+    written = {at: policy for at, policy in enumerate(policies) if files[at].spans and not policy.generated}
+    return [*secrets(files, policies), *weakened_checks(files, written)]
+
+
+def risks_in_trees(
+    files: Sequence[FileChange],
+    policies: Sequence[FilePolicy],
+    asserted: Mapping[int, Asserted],
+    handlers: Mapping[int, Sequence[Handler]],
+) -> list[Risk]:
+    """From what was found when each file was studied."""
+    return [*weakened_tests(files, asserted), *swallowed_errors(files, policies, handlers)]

@@ -1,0 +1,157 @@
+"""What `show`, `explain` and the page say about a file, a hunk or a fold. Nothing here is escaped yet."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, assert_never
+
+from differential.model.plan import File, Hunk, Notice, Original
+from differential.text import count
+from differential.views import packages
+from differential.views.index import Index, first_line, lines_in, seen_original
+from differential.views.layout import Block, Elided, Placed, is_inside
+from differential.views.overview import place, place_of, some
+
+
+class Caption(NamedTuple):
+    text: str
+    other: Hunk | None = None  # The exemplar or the other end, to which a page can link.
+
+
+def about_file(file: File) -> str:
+    if file.status == "renamed":
+        similar = f", {file.rename_similarity}% similar" if file.rename_similarity not in (None, 100) else ""
+        return f"renamed from {file.old_path}{similar}"
+    return {"added": "new file", "deleted": "deleted file"}.get(file.status, "")
+
+
+def scope_of(block: Block) -> str:
+    """The declaration that the block starts in, and what it is read against. The top of a file needs no saying."""
+    first = block.hunks[0]
+    near = (part.hunk for part in block.parts if isinstance(part, Placed))
+    original = next((hunk.original for hunk in near if hunk.original), None)
+    against = f"against {about_original(original)}" if original else ""
+    return " · ".join(filter(None, ["" if first_line(first) == 1 else first.scope, against]))
+
+
+def about_original(original: Original) -> str:
+    if original.side == "seen":
+        return "what you saw"
+    return place(original.path, original.start) + " in the base" * (original.side == "base")
+
+
+def about_hunk(hunk: Hunk, index: Index) -> list[Caption]:
+    """What a reader of a hunk must know, and cannot tell from its lines."""
+    captions = []
+    if hunk.moved_with and not is_inside(hunk):
+        other = index.hunks[hunk.moved_with[0]]
+        start = index.start_of_move(other)
+        where = place_of(start) + (f" in {start.scope}" if start.scope not in (None, hunk.scope) else "")
+        captions.append(Caption(f"moved here from {where}" if hunk.new_count else f"moved to {where}", start))
+    if successor := index.hunks.get(hunk.successor or ""):
+        captions.append(Caption(f"replaced by {successor.scope or 'code'} at {place_of(successor)}", successor))
+    # Where marks fold all that is old, it goes without saying that the rest is new.
+    if (
+        index.since
+        and not seen_original(hunk)
+        and (news := index.news.get(hunk.id))
+        and (news == "changed" or not index.seen)
+    ):
+        captions.append(Caption(f"{news} since {index.since.head[:10]}"))
+    if hunk.size and hunk.note:
+        captions.append(Caption(hunk.note))
+    return captions
+
+
+def tag(hunk: Hunk, index: Index) -> str:
+    """In a word, what becomes of a hunk that is set aside: the group that reads it, or that none does."""
+    if hunk.action == "read":
+        return "seen" if index.is_seen(hunk) else index.group_of(hunk).id
+    return hunk.action
+
+
+def about_notice(notice: Notice, where: tuple[str, int | None]) -> str:
+    """A notice with many places speaks of them all, which is said once."""
+    return notice.message if where == (notice.path, notice.old_line or notice.line) else notice.kind.replace("_", " ")
+
+
+def about_elided(elided: Elided, index: Index) -> Caption:
+    fates = some(list(dict.fromkeys(_fate(hunk, index) for hunk in elided.hunks)))
+    return Caption(f"{count(elided.lines, 'more line')}, {fates}", elided.hunks[0])
+
+
+def _fate(hunk: Hunk, index: Index) -> str:
+    match hunk.why:
+        case None:
+            return "seen" if index.is_seen(hunk) else f"read in {index.group_of(hunk).id}"
+        case "move" if hunk.id in hunk.moved_with:
+            return "changed only in indentation"
+        case "move" if any(index.hunks[name].original for name in hunk.moved_with):
+            return "read with their edits where they land"
+        case "move":
+            return "moved unchanged"
+        case "removal":
+            return "removed with it"
+        case "copy":
+            return "as in the original"
+        case "repeat":
+            return "repeated from elsewhere"
+        case "format":
+            return "layout only"
+        case "generated":
+            return "generated"
+        case _:
+            assert_never(hunk.why)
+
+
+def about_fold(hunks: Sequence[Hunk], index: Index) -> Caption:
+    """How many hunks are folded, and why."""
+    first = hunks[0]
+    where, size = _where(hunks), count(lines_in(hunks), "line")
+    match first.why:
+        case "repeat":
+            shown_by = list(dict.fromkeys(name for hunk in hunks for name in hunk.shown_by))
+            return Caption(f"{count(len(hunks), 'repeat')} of {some(shown_by)} in {where}", index.hunks[shown_by[0]])
+        case "move":
+            return _about_move(hunks, index)
+        case "format":
+            return Caption(f"{count(len(hunks), 'hunk')} of layout only in {where}")
+        case "removal":
+            return Caption(f"{size} inside what is removed from {where}")
+        case "copy":
+            return Caption(f"{size} of {where} as in the original")
+        case "generated" | None:
+            changed = packages.in_file(index.plan.packages, first.path)
+            about = f"{where}: generated, {size if lines_in(hunks) else first.note or 'no lines'}"
+            return Caption(f"{about}, {packages.how_many(changed)}" if changed else about)
+        case _:
+            assert_never(first.why)
+
+
+def about_list(hunks: Sequence[Hunk]) -> str:
+    return f"List of {count(len(hunks), 'hunk')} in {count(len({hunk.path for hunk in hunks}), 'file')}"
+
+
+def about_seen(hunks: Sequence[Hunk]) -> Caption:
+    return Caption(f"{count(len(hunks), 'hunk')} already seen in {_where(hunks)}, {count(lines_in(hunks), 'line')}")
+
+
+def _where(hunks: Sequence[Hunk]) -> str:
+    paths = {hunk.path for hunk in hunks}
+    return hunks[0].path if len(paths) == 1 else count(len(paths), "file")
+
+
+def _about_move(hunks: Sequence[Hunk], index: Index) -> Caption:
+    first = hunks[0]
+    if not first.moved_with:
+        if len(hunks) == 1:
+            return Caption(f"{first.path}: {about_file(index.files[first.path])}, unchanged")
+        return Caption(f"{count(len(hunks), 'file')} renamed, unchanged")
+    if first.id in first.moved_with:
+        return Caption(f"{count(lines_in(hunks), 'line')} of {_where(hunks)} changed only in indentation")
+    other = index.hunks[first.moved_with[0]]
+    old, new = (other, first) if first.new_count else (first, other)
+    size = count(lines_in(hunks), "line")
+    way = f"within {old.path}" if old.path == new.path else f"from {old.path} to {new.path}"
+    if not {hunk.path for hunk in hunks} <= {old.path, new.path}:
+        way = f"among {_where(hunks)}"
+    names = some(list(dict.fromkeys(hunk.scope for hunk in hunks if hunk.scope and hunk.new_count)))
+    return Caption(f"moved unchanged {way}, {size}" + (f": {names}" if names else ""))

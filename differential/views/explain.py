@@ -1,0 +1,177 @@
+"""Why a hunk is read or skipped, with the code that it repeats."""
+
+from collections.abc import Iterator, Sequence
+from typing import assert_never
+
+from differential.model.kinds import ClassKind
+from differential.model.plan import Hunk, ShapeClass
+from differential.text import count
+from differential.views.index import Index, lines_in, seen_original
+from differential.views.layout import Layout
+from differential.views.overview import place, place_of, some
+from differential.views.pen import BOLD, DIM, Pen, pad, page_of
+from differential.views.proofs import in_words
+from differential.views.terminal import Drawer
+
+LISTED_MEMBERS = 20  # Of a class. `show` has them all.
+
+_FIELD = 8
+_TIERS = {"close": "Read closely: nothing is skipped", "skim": "Skim: only what is new is read", "noise": "Not shown"}
+_KINDS: dict[ClassKind, str] = {
+    "unique": "read in full",
+    "sweep": "repeated edit",
+    "combination": "edits shown elsewhere",
+    "list": "listed edits",
+    "format": "formatting",
+    "move": "moved code",
+    "removal": "removed code",
+    "copy": "copied code",
+    "generated": "generated file",
+}
+
+
+def explain_hunk(drawer: Drawer, hunk: Hunk) -> str:
+    index, pen = drawer.index, drawer.pen
+    shape = index.classes[hunk.class_id]
+    lines = pen.paragraph(f"{hunk.id} at {place_of(hunk)} {verdict(hunk, index)}.", BOLD)
+    lines += _class_fields(shape, index, pen) + _proof(hunk, pen)
+    if index.is_seen(hunk):
+        lines += _field("Seen", "You do not need to read it again.", pen)
+    lines += _drawn(drawer, [hunk])
+    if not hunk.shown_by and shape.exemplar and shape.exemplar not in (hunk.id, *hunk.moved_with):
+        lines += _section("The example to read", [shape.exemplar], drawer)
+    lines += _evidence(hunk, drawer)
+    return page_of(lines)
+
+
+def explain_class(drawer: Drawer, shape: ShapeClass) -> str:
+    index, pen = drawer.index, drawer.pen
+    members = [index.hunks[name] for name in shape.hunk_ids]
+    sample = index.hunks[shape.exemplar] if shape.exemplar else members[0]
+    if shape.kind == "generated":  # Folded whole, for one reason.
+        return page_of(_class_fields(shape, index, pen))
+    proven = next((hunk for hunk in members if hunk.proof), sample)
+    lines = [
+        *_class_fields(shape, index, pen),
+        *_proof(proven, pen),
+        "",
+        *_listing(members[:LISTED_MEMBERS], index, pen),
+    ]
+    if more := len(members[LISTED_MEMBERS:]):
+        lines += pen.paragraph(f"and {more:,} more: differential show --all {shape.id}", DIM)
+    lines += _section("The example to read" if shape.exemplar else "The first hunk", [sample.id], drawer)
+    return page_of(lines + _evidence(sample, drawer))
+
+
+def explain_each(index: Index, hunks: Sequence[Hunk], pen: Pen) -> str:
+    """A line for each."""
+    return page_of(
+        [*_listing(hunks, index, pen), "", *pen.paragraph(f"For more: differential explain {hunks[0].id}", DIM)]
+    )
+
+
+def explain_notices(drawer: Drawer, target: str) -> str | None:
+    """For a line that has a notice but is not changed: a site that a sweep missed, or where a test stood."""
+    named = [
+        (notice, at)
+        for notice in drawer.index.plan.notices
+        for at in notice.places
+        if at.line and place(at.path, at.line) == target
+    ]
+    hunk = drawer.index.hunk_at(named[0][1].path, named[0][1].line or 0) if named else None
+    if not named or (hunk and hunk.new_count):
+        return None
+    said = drawer.pen.paragraph(f"{target} is not changed, but has a notice.", BOLD)
+    notices = list({id(notice): notice for notice, _ in named}.values())
+    return page_of([*said, *drawer.notices(notices), *_drawn(drawer, [hunk] if hunk else [])])
+
+
+def verdict(hunk: Hunk, index: Index) -> str:
+    match hunk.why:
+        case "repeat":
+            return f"is skipped: it repeats {some(hunk.shown_by)}"
+        case "move" if hunk.id in hunk.moved_with:
+            return "is skipped: only its indentation changes"
+        case "move" if edits := [name for name in hunk.moved_with if index.hunks[name].original]:
+            return f"is skipped: it moved, and is drawn with its edit in {some(edits)}"
+        case "move":
+            other = f" {'from' if hunk.new_count else 'to'} {some(hunk.moved_with)}" if hunk.moved_with else ""
+            return f"is skipped: it moved unchanged{other}"
+        case "format":
+            return "is skipped: only its layout changes"
+        case "removal":
+            return "is skipped: it is inside deleted code whose name is no longer used"
+        case "copy":
+            return "is skipped: it is a copy of other code"
+        case "generated" if hunk.drawn_open:
+            return "is shown although its file is generated, since the edit may be by hand"
+        case "generated":
+            return "is not shown: its file is generated"
+        case None:
+            return _why_read(hunk, index)
+        case _:
+            assert_never(hunk.why)
+
+
+def _why_read(hunk: Hunk, index: Index) -> str:
+    if hunk.id in index.plan.audit.failed_proofs:
+        return "is read, because a check of it failed"
+    if hunk.listed:
+        return "is listed: its lines are shown without their context"
+    if seen_original(hunk):
+        return "is read, compared with the version that you saw"
+    if hunk.original:
+        return f"is read, compared with {place(hunk.original.path, hunk.original.start)}"
+    if repeats := index.repeats_of.get(hunk.id):
+        return f"is read, and stands for {count(len(repeats), 'skipped repeat')}"
+    if index.classes[hunk.class_id].kind != "unique" and (group := index.group_of(hunk)).effort == "close":
+        return f"is read, because nothing in {group.id} is skipped"
+    return "is read"
+
+
+def _listing(hunks: Sequence[Hunk], index: Index, pen: Pen) -> Iterator[str]:
+    column = max(len(hunk.id) for hunk in hunks) + 1
+    for hunk in hunks:
+        yield from pen.paragraph(
+            f"at {place_of(hunk)} {verdict(hunk, index)}", lead=pad(hunk.id, column), indent=column
+        )
+
+
+def _class_fields(shape: ShapeClass, index: Index, pen: Pen) -> list[str]:
+    members = [index.hunks[name] for name in shape.hunk_ids]
+    group = index.group_of_class[shape.id]
+    files = count(len({hunk.path for hunk in members}), "file")
+    size = f"{count(len(members), 'hunk')} in {files}, {count(lines_in(members), 'line')}"
+    return [
+        *_field("Class", f"{shape.id} · {_KINDS[shape.kind]} · {size}", pen),
+        *_field("Edit", shape.summary or "", pen),
+        *_field("Why", shape.reason, pen),
+        *_field("Group", f"{group.id} · {group.label}", pen),
+        *_field("", f"{_TIERS[group.effort]}. {group.reason}".strip(), pen),
+    ]
+
+
+def _proof(hunk: Hunk, pen: Pen) -> list[str]:
+    return [line for at, words in enumerate(in_words(hunk)) for line in _field("" if at else "Proof", words, pen)]
+
+
+def _field(name: str, text: str, pen: Pen) -> list[str]:
+    return pen.paragraph(text, lead=pen.paint(pad(name, _FIELD), DIM), indent=_FIELD) if text else []
+
+
+def _evidence(hunk: Hunk, drawer: Drawer) -> list[str]:
+    lines = _section("The code that it repeats", hunk.shown_by, drawer)
+    lines += _section("The other end of the move", [name for name in hunk.moved_with if name != hunk.id], drawer)
+    if (original := hunk.original) and hunk.why == "copy" and not hunk.shown_by:
+        title = f"The original, at {place(original.path, original.start)} in the {original.side}"
+        lines += ["", *drawer.pen.paragraph(title, BOLD), *drawer.original(original)]
+    return lines
+
+
+def _section(title: str, names: Sequence[str], drawer: Drawer) -> list[str]:
+    drawn = _drawn(drawer, [drawer.index.hunks[name] for name in names])
+    return ["", drawer.pen.paint(title, BOLD), *drawn[1:]] if drawn else []
+
+
+def _drawn(drawer: Drawer, hunks: list[Hunk]) -> list[str]:
+    return [line for block in Layout(drawer.index).blocks(hunks) for line in ("", *drawer.block(block))]

@@ -1,0 +1,227 @@
+"""Where each hunk of a group is drawn, and what is drawn around it. `show` and the page both follow this.
+
+The classifier cuts one of git's hunks into pieces, which may be in different groups. A block puts them back
+together: the hunks that it is for, and beside them, set aside, any other hunk that its context runs into.
+"""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby, pairwise, takewhile
+from typing import Literal, NamedTuple, assert_never
+
+from differential.model.change import Span
+from differential.model.kinds import CONTEXT, Why
+from differential.model.plan import Hunk
+from differential.views.index import Index, by_path, seen_original
+
+CONTEXT_OF_AMENDMENT = 2  # The reader has had these lines before, and needs only to find the place again.
+
+Way = Literal["read", "list", "fold"]  # How a view draws a hunk: with context, without, or as part of one row.
+
+
+class Placed(NamedTuple):
+    """A hunk in a block."""
+
+    hunk: Hunk
+    aside: range | None = None  # For one that is only context: which of its lines, new ones if it has any.
+
+
+class Elided(NamedTuple):
+    """Changed lines that are beyond the context."""
+
+    hunks: Sequence[Hunk]
+    lines: int
+
+
+class Unchanged(NamedTuple):
+    old_start: int  # Zero-based.
+    new_start: int
+    length: int  # May run past the end of the file.
+
+
+Part = Placed | Elided | Unchanged
+
+
+class Block(NamedTuple):
+    hunks: list[Hunk]  # Those that it is for, in line order.
+    parts: list[Part]
+    listed: bool = False
+
+    @property
+    def path(self) -> str:
+        return self.hunks[0].path
+
+    @property
+    def all_hunks(self) -> Iterator[Hunk]:
+        """Also those that it sets aside or elides."""
+        for part in self.parts:
+            yield from [part.hunk] if isinstance(part, Placed) else part.hunks if isinstance(part, Elided) else []
+
+
+class Fold(NamedTuple):
+    """Hunks that are deferred for one reason."""
+
+    hunks: list[Hunk]
+    beside: str | None  # The open hunk that vouches for them, if there is one in the group.
+
+
+def as_planned(hunk: Hunk) -> Way:
+    if hunk.action != "read" and not hunk.drawn_open:
+        return "fold"
+    return "list" if hunk.listed else "read"
+
+
+def is_inside(hunk: Hunk) -> bool:
+    """It is skipped between edges that are read, so it makes no sense in a list."""
+    return bool(hunk.size) and hunk.why in ("move", "removal", "copy")
+
+
+class _File:
+    """A file's hunks of text, and the rows that each takes as context: of head, with what is only removed put back."""
+
+    def __init__(self, index: Index, path: str) -> None:
+        self.hunks = [hunk for hunk in index.in_file[path] if hunk.size]
+        self.is_seen = index.is_seen
+        self.position = {hunk.id: at for at, hunk in enumerate(self.hunks)}
+        self.whole = [index.git_span(hunk) for hunk in self.hunks]
+        self.rows: list[range] = []
+        removed = 0
+        for hunk in self.hunks:
+            start = hunk.span.new_start + removed
+            self.rows.append(range(start, start + (hunk.new_count or hunk.old_count)))
+            removed += 0 if hunk.new_count else hunk.old_count
+
+    def hunk_at(self, row: int) -> int:
+        """The position of the first hunk that ends below this row."""
+        return bisect_right(self.rows, row, key=lambda rows: rows.stop)
+
+    def context(self, start: int, stop: int) -> Iterator[Part]:
+        at = self.hunk_at(start)
+        while start < stop:
+            if at < len(self.rows) and start in (rows := self.rows[at]):
+                end = min(stop, rows.stop)
+                yield Placed(self.hunks[at], range(start - rows.start, end - rows.start))
+                at += 1
+            else:
+                end = min(stop, self.rows[at].start) if at < len(self.rows) else stop
+                above, row = (self.hunks[at - 1].span, self.rows[at - 1].stop) if at else (Span(0, 0, 0, 0), 0)
+                yield Unchanged(above.old_stop + start - row, above.new_stop + start - row, end - start)
+            start = end
+
+
+class Layout:
+    def __init__(self, index: Index) -> None:
+        self.index = index
+        self._files: dict[str, _File] = {}
+
+    def entries(
+        self, hunks: Sequence[Hunk], way: Callable[[Hunk], Way] = as_planned, context: int = CONTEXT
+    ) -> Iterator[Block | Fold]:
+        """Blocks in reading order, and the list, each followed by the folds that it vouches for; then the others."""
+        ways: dict[Way, list[Hunk]] = defaultdict(list)
+        for hunk in hunks:
+            ways[way(hunk)].append(hunk)
+        opened = {hunk.id for hunk in ways["read"] + ways["list"]}
+        folds: dict[tuple[str | None, tuple[str, ...]], list[Hunk]] = defaultdict(list)
+        for hunk in ways["fold"]:
+            voucher = next((name for name in hunk.shown_by + hunk.moved_with if name in opened), None)
+            folds[voucher, self._fold_key(hunk)].append(hunk)
+        beside: dict[str | None, list[Fold]] = defaultdict(list)
+        for (voucher, _), members in folds.items():
+            beside[voucher].append(Fold(members, voucher))
+        for block in self.blocks(ways["read"], context) + self.listed(ways["list"]):
+            yield block
+            for hunk in block.hunks:
+                yield from beside.get(hunk.id, ())
+        yield from beside[None]
+
+    def for_a_screen(
+        self, hunks: Sequence[Hunk], way: Callable[[Hunk], Way] = as_planned, context: int = CONTEXT
+    ) -> Iterator[Block | Fold]:
+        """The inside of something has its row where it stands, if its edges are drawn. It then needs no fold."""
+        placed: set[str] = set()
+        insides: dict[Why | None, list[Hunk]] = defaultdict(list)
+        for entry in self.entries(hunks, way, context):
+            if isinstance(entry, Block):
+                placed.update(hunk.id for hunk in entry.all_hunks)
+            elif is_inside(entry.hunks[0]):
+                insides[entry.hunks[0].why] += entry.hunks
+                continue
+            yield entry
+        for inside in insides.values():
+            if unplaced := [hunk for hunk in inside if hunk.id not in placed]:
+                yield Fold(unplaced, None)
+
+    def blocks(self, hunks: Sequence[Hunk], context: int = CONTEXT) -> list[Block]:
+        """Each stands where the first of its hunks does in `hunks`."""
+        rank = {hunk.id: at for at, hunk in enumerate(hunks)}
+        blocks = []
+        for path, members in by_path(hunks).items():
+            blocks += [Block([hunk], []) for hunk in members if not hunk.size]
+            if path not in self._files:
+                self._files[path] = _File(self.index, path)
+            file = self._files[path]
+            positions = sorted(file.position[hunk.id] for hunk in members if hunk.size)
+            for cluster in _clusters(file, positions, context):
+                is_amendment = context == CONTEXT and all(seen_original(file.hunks[at]) for at in cluster)
+                lines = CONTEXT_OF_AMENDMENT if is_amendment else context
+                blocks += [_block(file, near, lines) for near in _clusters(file, cluster, lines)]
+        return sorted(blocks, key=lambda block: min(rank[hunk.id] for hunk in block.hunks))
+
+    def listed(self, hunks: Sequence[Hunk]) -> list[Block]:
+        """In the order given. Those that follow each other in one declaration share a heading."""
+        runs = (list(run) for _, run in groupby(hunks, lambda hunk: (hunk.path, hunk.scope, hunk.size > 0 or hunk.id)))
+        return [Block(run, [Placed(hunk) for hunk in run if hunk.size], listed=True) for run in runs]
+
+    def _fold_key(self, hunk: Hunk) -> tuple[str, ...]:
+        match hunk.why:
+            case "move" if hunk.moved_with:  # Both ends get the same key.
+                other = self.index.hunks[hunk.moved_with[0]]
+                old, new = (other, hunk) if hunk.new_count else (hunk, other)
+                return (hunk.why, old.path, new.path)
+            case "generated" | "removal" | "copy":
+                return (hunk.why, hunk.path)
+            case "repeat" | "format" | "move" | None:
+                return (hunk.why or "",)
+            case _:
+                assert_never(hunk.why)
+
+
+def _clusters(file: _File, positions: list[int], context: int) -> list[list[int]]:
+    clusters = [positions[:1]] if positions else []
+    for last, at in pairwise(positions):
+        # Past text that was seen, a heading says more than a row that counts its lines.
+        is_same_run = file.whole[last] == file.whole[at] and not all(map(file.is_seen, file.hunks[last + 1 : at]))
+        if is_same_run or _is_near(file, last, at, context):
+            clusters[-1].append(at)
+        else:
+            clusters.append([at])
+    return clusters
+
+
+def _is_near(file: _File, above: int, below: int, context: int) -> bool:
+    """A gap of one line is drawn rather than replaced by a row that says so."""
+    return file.rows[below].start - file.rows[above].stop <= 2 * context + 1
+
+
+def _block(file: _File, positions: list[int], context: int) -> Block:
+    rows = file.rows
+    top = rows[positions[0]].start
+    parts = [*file.context(max(top - context, 0), top), Placed(file.hunks[positions[0]])]
+    for last, at in pairwise(positions):
+        start, stop = rows[last].stop, rows[at].start
+        if _is_near(file, last, at, context):
+            parts += file.context(start, stop)
+        else:
+            between = file.hunks[file.hunk_at(start + context) : file.hunk_at(stop - context - 1) + 1]
+            elided = Elided(between, stop - start - 2 * context)
+            parts += [*file.context(start, start + context), elided, *file.context(stop - context, stop)]
+        parts.append(Placed(file.hunks[at]))
+    last = positions[-1]
+    bottom = rows[last].stop + context
+    parts += file.context(rows[last].stop, bottom)
+    below = range(file.hunk_at(bottom), len(rows))
+    if rest := list(takewhile(lambda at: file.whole[at] == file.whole[last] and is_inside(file.hunks[at]), below)):
+        parts.append(Elided([file.hunks[at] for at in rest], rows[rest[-1]].stop - bottom))
+    return Block([file.hunks[at] for at in positions], parts)

@@ -1,0 +1,181 @@
+"""The plan as a comment for a forge.
+
+Mentions, references, quick actions and images are live in a forge's Markdown, and only a code span turns
+them all off. So every word that comes from the change or a model stands in one, and never starts a line.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from differential.model.plan import Hunk, Notice, Plan
+from differential.model.review import NOT_STARTED, ReviewState
+from differential.text import count, printable, shorten
+from differential.views import outline, overview, packages
+from differential.views.index import Index, by_path, first_line, lines_in
+from differential.views.layout import as_planned
+from differential.views.links import Links
+from differential.views.overview import GroupRow, place
+
+GITHUB_COMMENT_LIMIT = 65_536
+BAR_CELLS = 24
+
+
+class _Detail(NamedTuple):
+    files: int  # Listed under each group; none, and the folded part goes.
+    hunks: int  # Linked for each file.
+    notices: int
+    places: int  # Further places of one notice.
+    text: int  # Characters of one label, message or path.
+    links: bool = True
+    table: bool = True  # False: each tier is one line that names its groups.
+
+
+# From the most detail to the least. The first that fits is used.
+_DETAILS = (
+    _Detail(files=200, hunks=12, notices=200, places=20, text=600),
+    _Detail(files=40, hunks=4, notices=100, places=5, text=400),
+    _Detail(files=10, hunks=1, notices=50, places=3, text=300),
+    _Detail(files=3, hunks=1, notices=30, places=1, text=200),
+    _Detail(files=0, hunks=0, notices=30, places=1, text=200),
+    _Detail(files=0, hunks=0, notices=20, places=0, text=120, links=False),
+    _Detail(files=0, hunks=0, notices=5, places=0, text=40, links=False),
+    _Detail(files=0, hunks=0, notices=5, places=0, text=80, links=False, table=False),
+    _Detail(files=0, hunks=0, notices=0, places=0, text=40, links=False, table=False),
+)
+
+_DROPPED = "_Some detail was left out to fit. `differential show` has all of it._"
+
+
+def render_markdown(plan: Plan, state: ReviewState = NOT_STARTED, *, limit: int = GITHUB_COMMENT_LIMIT) -> str:
+    """At most `limit` bytes, and so characters, unless not even the headline and the tiers fit in that."""
+    index = Index(plan, state)
+    rows = overview.group_rows(index)
+    for detail in _DETAILS:
+        text = _Writer(index, rows, detail).document()
+        if len(text.encode()) <= limit:
+            break
+    return text
+
+
+def code(text: str) -> str:
+    """Any text as one code span."""
+    text = printable(text).strip() or " "
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    gap = " " if "`" in text or text.endswith("\\") else ""
+    return f"{fence}{gap}{text}{gap}{fence}"
+
+
+class _Writer:
+    def __init__(self, index: Index, rows: list[GroupRow], detail: _Detail) -> None:
+        self.index, self.plan = index, index.plan
+        self.rows = rows
+        self.detail = detail
+        self.links = Links(index)
+        self.dropped = not (detail.files and detail.table)
+
+    def document(self) -> str:
+        blocks = ["## Reading plan", *self._heading(), *self._notices(), *self._packages(), *self._tiers()]
+        return "\n\n".join(blocks + [_DROPPED] * self.dropped) + "\n"
+
+    def _code(self, text: str, url: str | None = None) -> str:
+        self.dropped |= len(text) > self.detail.text
+        span = code(shorten(text, self.detail.text))
+        return f"[{span}]({url})" if url and self.detail.links else span
+
+    def _more(self, total: int, shown: int, noun: str) -> list[str]:
+        self.dropped |= total > shown
+        return [f"and {count(total - shown, f'more {noun}')}"] if total > shown else []
+
+    def _heading(self) -> Iterator[str]:
+        plan = self.plan
+        compared = self._code(plan.source.description)
+        if plan.hunks:
+            read, *deferred = overview.shares(plan).values()
+            bar = "".join(overview.bar(plan, BAR_CELLS))
+            subject, more = outline.claim(self.index)
+            yield " · ".join([compared, *[self._code(subject) + more] * bool(subject), overview.size_of_change(plan)])
+            yield f"`{bar}` " + " · ".join([f"**{read}**", *deferred])
+        else:
+            yield f"{compared} · no changes"
+        if remarks := list(overview.remarks(self.index)):
+            yield "\n".join(f"- {'**Warning:** ' * r.warning}{r.worded(self._code)}" for r in remarks)
+
+    def _notices(self) -> Iterator[str]:
+        notices, most = self.plan.notices, self.detail.notices
+        if notices:
+            yield f"### {count(len(notices), 'notice')}"
+            items = [*map(self._notice, notices[:most]), *self._more(len(notices), most, "notice")]
+            yield "\n".join(f"- {item}" for item in items)
+
+    def _notice(self, notice: Notice) -> str:
+        most, places = self.detail.places, overview.other_places(notice)
+        others = [self._place(*other) for other in places[:most]]
+        also = " ".join([", ".join(others), *self._more(len(places), most, "place")]).strip()
+        also = f" ({'also at ' * bool(others)}{also})" if also else ""
+        text = f"<br>{self._code(notice.text)}" if notice.text and most else ""
+        return f"{self._place(notice.path, notice.line)}: {self._code(notice.message)}{also}{text}"
+
+    def _packages(self) -> Iterator[str]:
+        if self.plan.packages:
+            yield "### Packages"
+            yield " · ".join(map(self._code, packages.summary(self.plan.packages, self.detail.notices)))
+
+    def _place(self, path: str, line: int | None) -> str:
+        return self._code(place(path, line), self.links.to_place(path, line))
+
+    def _tiers(self) -> Iterator[str]:
+        for effort, tier in groupby(self.rows, lambda row: row.group.effort):
+            rows = list(tier)
+            yield f"### {overview.TIER_TITLES[effort]}"
+            if not self.detail.table:
+                names = " to ".join(dict.fromkeys([rows[0].group.id, rows[-1].group.id]))
+                yield f"{count(len(rows), 'group')}: {names}, {count(sum(lines_in(r.hunks) for r in rows), 'line')}"
+                continue
+            # A list, not a table: a table's cells are split before code spans are found, and not alike on each forge.
+            yield "\n".join(line for row in rows for line in self._group(row))
+
+    def _group(self, row: GroupRow) -> Iterator[str]:
+        after = f"after {overview.some(list(row.after))}" if row.after else ""
+        progress = row.progress and f"**{row.progress}**"
+        figures = " · ".join(filter(None, [count(row.files, "file"), row.effort, after, progress]))
+        label = self._code(row.group.label, self.links.to_hunk(row.hunks[0]) if row.hunks else None)
+        yield f"- **{row.group.id}** {label} · {figures}"
+        if self.detail.files:
+            subject = outline.subject_of(self.index, row.group.commit)
+            entries = outline.outline_words(outline.worth_saying(row.group, self.plan), self.detail.text)
+            yield from (f"  <br>{' '.join(map(self._code, words))}" for words in ([subject], entries) if any(words))
+            yield "  <details><summary>Where</summary>\n"
+            if row.group.description:
+                yield f"  About: {self._code(row.group.description)}\n"
+            files = by_path(row.hunks)
+            items = [self._file(hunks) for hunks in list(files.values())[: self.detail.files]]
+            yield from (f"  - {item}" for item in items + self._more(len(files), self.detail.files, "file"))
+            yield "\n  </details>\n"
+
+    def _file(self, hunks: list[Hunk]) -> str:
+        parts = [self._code(overview.without_lines(hunk)) for hunk in hunks if not hunk.size]
+        for way, bold in (("read", "**"), ("list", "")):
+            if shown := sorted((h for h in hunks if h.size and as_planned(h) == way), key=lambda hunk: hunk.span):
+                shown = [hunk for hunk in shown if not self.index.is_seen(hunk)] or shown
+                starts = [self._line(hunk) for hunk in shown[: self.detail.hunks]]
+                places = " ".join([", ".join(starts), *self._more(len(shown), self.detail.hunks, "hunk")])
+                seen = ", seen" * all(map(self.index.is_seen, shown))
+                parts.append(f"{bold}{way} {count(sum(hunk.size for hunk in shown), 'line')}{bold} at {places}{seen}")
+        originals = dict.fromkeys(
+            "what you saw" if hunk.original.side == "seen" else self._code(hunk.original.path)
+            for hunk in hunks
+            if hunk.original
+        )
+        parts += [f"against {each}" for each in list(originals)[: self.detail.hunks]]
+        if deferred := [hunk for hunk in hunks if hunk.action != "read" and hunk.size]:
+            parts.append(overview.deferral(deferred))
+        if news := overview.news(hunks, self.index):
+            parts.append(f"**{news}**")
+        return f"{self._code(hunks[0].path, self.links.to_place(hunks[0].path, None))}: {'; '.join(parts)}"
+
+    def _line(self, hunk: Hunk) -> str:
+        words = f"{'' if hunk.new_count else 'old '}L{first_line(hunk)}"
+        url = self.links.to_hunk(hunk)
+        return f"[{words}]({url})" if url else words

@@ -1,0 +1,289 @@
+"""What every view says about a plan as a whole, in words. Nothing here is escaped yet."""
+
+import re
+import shlex
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import takewhile
+from operator import eq
+from typing import NamedTuple, assert_never, get_args
+
+from differential.model.comment import Comment, CommentState
+from differential.model.kinds import Effort, Why
+from differential.model.plan import Generator, Group, Hunk, Notice, Plan, Since, Withdrawn
+from differential.text import count
+from differential.views.index import Index, first_line, lines_in, seen_original
+
+TIER_TITLES: dict[Effort, str] = {"close": "Read closely", "skim": "Skim", "noise": "Generated"}
+
+NAMED_IN_A_LIST = 3  # More than this no longer reads as a phrase.
+
+# The description of `plan COMMIT`. A usual default branch does not count: with no range, the user never typed it.
+_SINCE_COMMIT = re.compile(r"(?!(?:.+/)?(?:main|master|trunk|develop)\.\.\.)(.+)\.\.\.work tree")
+
+
+class Remark(NamedTuple):
+    template: str  # Our own words, with `{}` for each of `quoted`.
+    quoted: tuple[str, ...] = ()  # Text from the change, the user or a backend.
+    warning: bool = False  # The plan is less than what was asked for.
+
+    def worded(self, quote: Callable[[str], str] = str) -> str:
+        return self.template.format(*map(quote, self.quoted))
+
+
+class GroupRow(NamedTuple):
+    group: Group
+    hunks: list[Hunk]  # In reading order.
+    files: int
+    reason: str  # For the tier, where a model chose it. The local grouper's reasons only restate the tier.
+    effort: str  # "212 lines", "read 1 of 62".
+    after: dict[str, list[str]]  # Group id -> the symbols that it defines for this one.
+    to_read: int  # Hunks.
+    left: int  # Hunks to read that are not seen.
+    news: str  # "2 new, 1 changed", since an earlier version.
+
+    @property
+    def progress(self) -> str:
+        if self.left == self.to_read:
+            return self.news
+        return f"{count(self.left, 'hunk')} left" if self.left else "seen"
+
+
+def place(path: str, line: int | None) -> str:
+    return f"{path}:{line}" if line else path
+
+
+def place_of(hunk: Hunk) -> str:
+    return place(hunk.path, first_line(hunk))
+
+
+def other_places(notice: Notice) -> list[tuple[str, int | None]]:
+    places = dict.fromkeys([(notice.path, notice.line), *((other.path, other.line) for other in notice.also_at)])
+    return list(places)[1:]
+
+
+def some(names: Sequence[str], most: int = NAMED_IN_A_LIST) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def size_of_change(plan: Plan) -> str:
+    lines = plan.audit.read_lines + plan.audit.skipped_lines + plan.audit.folded_lines
+    return f"{count(len(plan.files), 'file')} · {count(lines, 'line')}"
+
+
+def shares(plan: Plan) -> dict[str, str]:
+    """The headline's lines: "read 760 (prose 180)", "list 120", "skip 1,140", "generated 410"."""
+    audit = plan.audit
+    read = audit.read_lines - audit.listed_lines
+    prose = sum(hunk.size for hunk in plan.hunks if hunk.prose and hunk.action == "read" and not hunk.listed)
+    parts = {"read": f"read {read:,}" + (f" (prose {prose:,})" if prose else "")}
+    if audit.listed_lines:
+        parts["list"] = f"list {audit.listed_lines:,}"
+    parts["skip"] = f"skip {audit.skipped_lines:,}"
+    if audit.folded_hunks:
+        parts["fold"] = f"generated {audit.folded_lines:,}"
+    return parts
+
+
+def bar(plan: Plan, length: int) -> list[str]:
+    """The cells for what is read, listed, skipped and folded. No share is rounded away."""
+    audit = plan.audit
+    sizes = [audit.read_lines - audit.listed_lines, audit.listed_lines, audit.skipped_lines, audit.folded_lines]
+    if not any(sizes):
+        sizes = [audit.read_hunks, 0, audit.skipped_hunks, audit.folded_hunks]
+    cells = [max(round(length * size / sum(sizes)), 1) if size else 0 for size in sizes]
+    cells[cells.index(max(cells))] += length - sum(cells)
+    return [sign * number for sign, number in zip("█▒░·", cells, strict=True)]
+
+
+def suggestion(plan: Plan) -> tuple[str, str]:
+    """For an empty change: what to try, and the command that does it."""
+    if plan.source.left_out_files:
+        return "Name another --path, or plan the whole change", "differential plan"
+    if named := _SINCE_COMMIT.fullmatch(plan.source.description):
+        return "To plan that commit itself", f"differential plan {shlex.quote(f'{named[1]}^!')}"
+    if plan.source.head is None:
+        return "To plan the last commit", "differential plan 'HEAD^!'"
+    return "Name the target first and the change second", "differential plan main...my-branch"
+
+
+def remarks(index: Index) -> Iterator[Remark]:
+    plan = index.plan
+    source, generator = plan.source, plan.generator
+    if generator.degraded:
+        yield Remark("The backend failed: {}", (generator.degraded,), warning=True)
+    if generator.cut_short:
+        yield Remark("A size limit was reached: {}", (some(generator.cut_short, 5),), warning=True)
+    if failed := plan.audit.failed_proofs:
+        yield Remark(f"Read because a check failed, which is a bug in differential: {some(failed)}.", warning=True)
+    if source.paths:
+        left_out = f"{count(source.left_out_files, 'file')} and {count(source.left_out_lines, 'changed line')}"
+        yield Remark(
+            f"Limited to {{}}: {left_out if source.left_out_files else 'nothing'} left out.", (some(source.paths),)
+        )
+    if generator.backend != "local" or generator.usage:
+        yield _backend(generator, plan.audit.coverage)
+    if index.since:
+        yield _since(index.since)
+    if withdrawn := [each for each in index.withdrawn if not (index.since and each in index.since.withdrawn)]:
+        yield about_withdrawn(withdrawn)
+    if altered_files(index):
+        yield about_altered(index)
+    if index.comments:
+        yield Remark(about_comments(index.comments))
+    if index.seen or index.altered or any(map(seen_original, plan.hunks)):
+        yield Remark(what_is_left(index))
+
+
+def about_withdrawn(withdrawn: Sequence[Withdrawn]) -> Remark:
+    amounts = []
+    if lines := sum(gone.old_count + gone.new_count for gone in withdrawn):
+        amounts.append(count(lines, "line"))
+    if others := sum(not (gone.old_count or gone.new_count) for gone in withdrawn):
+        amounts.append(count(others, "other change" if lines else "change"))
+    paths = some(list(dict.fromkeys(gone.path for gone in withdrawn)))
+    return Remark(f"Withdrawn from what you saw: {' and '.join(amounts)} in {{}}.", (paths,))
+
+
+def altered_files(index: Index) -> list[str]:
+    return sorted({index.hunks[name].path for name in index.altered - index.seen})
+
+
+def about_altered(index: Index) -> Remark:
+    return Remark("Changed since you marked it, though skipped or generated: {}.", (some(altered_files(index)),))
+
+
+def what_is_left(index: Index) -> str:
+    plan = index.plan
+    unseen = [hunk for hunk in plan.hunks if not index.is_seen(hunk)]
+    left = [hunk for hunk in unseen if hunk.action == "read"]
+    if unseen and not left:
+        return f"Only what is skipped or generated has no mark: {deferral(unseen)}."
+    if not left:
+        return "Nothing else is left to read." if index.withdrawn else "Nothing is left to read."
+    lines, hunks = lines_in(left), count(len(left), "hunk")
+    if not lines:
+        return f"Left to read: {hunks}."
+    if any(map(seen_original, left)):  # Lines of the seen text are no share of the change.
+        return f"Left to read: {count(lines, 'line')}, old and new, in {hunks}."
+    return f"Left to read: {lines:,} of {count(plan.audit.read_lines, 'line')}, in {hunks}."
+
+
+def about_comments(comments: Sequence[Comment]) -> str:
+    """Such as "Comments: 4 open (2 on code that has changed), 1 outdated, 3 resolved."."""
+    first = [comment for comment in comments if not comment.reply_to]
+    states = Counter(comment.state for comment in first)
+    changed = sum(comment.changed and comment.state == "open" for comment in first)
+    words = {state: f"{states[state]:,} {state}" for state in get_args(CommentState) if states[state]}
+    if changed:
+        words["open"] += f" ({changed:,} on code that has changed)"
+    return f"Comments: {', '.join(words.values())}."
+
+
+def _backend(generator: Generator, coverage: float) -> Remark:
+    parts = ["Backend: {}"]
+    if (usage := generator.usage) and usage.requests:
+        tokens = f"{'about ' * usage.estimated}{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
+        parts += [count(usage.requests, "request"), tokens]
+    if generator.cache in ("hit", "partial"):
+        parts.append("from the cache" if generator.cache == "hit" else "partly from the cache")
+    if coverage < 1 and not generator.degraded:
+        parts.append(f"its first answer placed {int(100 * coverage)}% of the hunks")
+    return Remark(" · ".join(parts), (generator.backend + (f" ({generator.model})" if generator.model else ""),))
+
+
+def _since(since: Since) -> Remark:
+    words = f"Since {{}}: {count(len(since.new), 'hunk')} new, {len(since.changed):,} changed"
+    paths = list(dict.fromkeys(hunk.path for hunk in since.withdrawn))
+    words += f", {len(since.withdrawn):,} withdrawn" + (" (from {})." if paths else ".")
+    return Remark(words, (since.head[:10], some(paths)))
+
+
+def group_rows(index: Index) -> list[GroupRow]:
+    after: dict[str, dict[str, list[str]]] = defaultdict(dict)
+    for link in index.plan.dependencies:
+        after[link.group][link.after] = link.symbols
+    rows = []
+    earlier: set[str] = set()
+    for group in index.plan.groups:
+        hunks = index.in_group[group.id]
+        read = [hunk for hunk in hunks if hunk.action == "read"]
+        # A cycle or a tier can put a definition later, and "after" would then contradict the order.
+        follows = {name: symbols for name, symbols in after[group.id].items() if name in earlier}
+        files = len({hunk.path for hunk in hunks})
+        reason = "" if index.plan.generator.backend == "local" else group.reason
+        left = sum(not index.is_seen(hunk) for hunk in read)
+        rows.append(
+            GroupRow(group, hunks, files, reason, _effort(hunks, read), follows, len(read), left, news(hunks, index))
+        )
+        earlier.add(group.id)
+    return rows
+
+
+def news(hunks: Sequence[Hunk], index: Index) -> str:
+    counts = Counter(index.news.get(hunk.id) for hunk in hunks) if index.news else Counter()
+    return ", ".join(f"{counts[word]:,} {word}" for word in ("new", "changed") if counts[word])
+
+
+def follows(row: GroupRow) -> str:
+    """Such as "after g1 (RetryPolicy), g2 (send, close)"."""
+    return "after " + some([f"{name} ({some(symbols)})" if symbols else name for name, symbols in row.after.items()], 5)
+
+
+def _effort(hunks: list[Hunk], read: list[Hunk]) -> str:
+    """In lines of the change, as in the headline, whatever was seen."""
+    lines = sum(hunk.size for hunk in hunks)
+    size = count(lines, "line") if lines else "no lines"
+    whys = {hunk.why for hunk in hunks}
+    if whys == {"move"}:
+        fate = "indentation only" if all(hunk.id in hunk.moved_with for hunk in hunks) else "moved unchanged"
+        return f"{fate}, {size}" if lines else fate
+    if whys == {"format"}:
+        return f"layout only, {size}"
+    if all(hunk.listed for hunk in hunks):
+        return f"{len(hunks):,} listed"
+    if len(read) == len(hunks) or whys == {"generated"}:
+        return size
+    if read and whys <= {None, "move", "removal", "copy"} and lines:  # How these are cut into hunks says nothing.
+        return f"read {sum(hunk.size for hunk in read):,} of {size}"
+    return f"read {len(read):,} of {len(hunks):,}" if read else f"skip {size}"
+
+
+def without_lines(hunk: Hunk) -> str:
+    """What a hunk of no lines changes."""
+    return hunk.note or hunk.kind.replace("_", " ")
+
+
+def renamed(old: str, new: str) -> str:
+    """As git writes it: "src/{old → new}/a.py"."""
+    before, after = old.split("/"), new.split("/")
+    start = sum(takewhile(bool, map(eq, before[:-1], after[:-1])))
+    stop = sum(takewhile(bool, map(eq, before[start:][::-1], after[start:][::-1])))
+    was, now = ("/".join(names[start : len(names) - stop]) for names in (before, after))
+    edit = f"{{{was} → {now}}}" if start or stop else f"{was} → {now}"
+    return "/".join([*before[:start], edit, *before[len(before) - stop :]])
+
+
+def deferral(hunks: Sequence[Hunk]) -> str:
+    """How many hunks are deferred and why: "61 repeats, 2 moves (130 lines)"."""
+    whys = Counter(hunk.why for hunk in hunks if hunk.why)
+    words = ", ".join(count(number, _deferred(why)) for why, number in whys.items())
+    return f"{words} ({count(lines, 'line')})" if (lines := lines_in(hunks)) else words
+
+
+def _deferred(why: Why) -> str:
+    match why:
+        case "repeat":
+            return "repeat"
+        case "move":
+            return "unchanged move"
+        case "format":
+            return "layout change"
+        case "removal":
+            return "removed block"
+        case "copy":
+            return "copied block"
+        case "generated":
+            return "generated hunk"
+        case _:
+            assert_never(why)

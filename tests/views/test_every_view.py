@@ -1,0 +1,194 @@
+"""What every view must say, and what none may let through."""
+
+import html
+import json
+import re
+
+import pytest
+from markdown_it import MarkdownIt
+
+from differential.model.plan import (
+    Commit,
+    Location,
+    Notice,
+    OutlineEntry,
+    Package,
+    PullRequest,
+    Since,
+    Usage,
+    Withdrawn,
+)
+from differential.model.review import ReviewState
+from differential.text import printable
+from differential.views.explain import explain_class, explain_each, explain_hunk
+from differential.views.html import render_html
+from differential.views.index import Index
+from differential.views.json import render_json
+from differential.views.markdown import render_markdown
+from differential.views.pen import Pen
+from differential.views.terminal import Drawer
+from differential.views.text import render_text
+from tests.views.sample import Edit, build, shop, show, squeezed, without_colour
+
+
+def page_words(plan, texts, state):
+    page = render_html(plan, texts, state)
+    data = json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])
+    return html.unescape(re.sub("<.*?>", "", page[: page.index("<script")])) + json.dumps(data, ensure_ascii=False)
+
+
+VIEWS = {
+    "text": lambda plan, texts, state: render_text(plan, state, width=80, colour=False),
+    "show": lambda plan, texts, state: show(plan, texts, state=state),
+    "markdown": lambda plan, texts, state: re.sub("[`*]", "", render_markdown(plan, state)),
+    "page": page_words,
+}
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_every_view_says_what_qualifies_the_plan(view):
+    usage = Usage(requests=2, input_tokens=12300, output_tokens=400, estimated=True)
+    plan, texts = shop(backend="work", model="small", cache="partial", degraded="the key was refused", usage=usage)
+    plan.generator.cut_short = ["too many renames to pair"]
+    plan.source.paths, plan.source.left_out_files, plan.source.left_out_lines = ["api"], 3, 1200
+    gone = Withdrawn(path="old.py", scope=None, old_count=1, new_count=1)
+    since = Since(head="c" * 40, new=["h2"], changed=["h9"], withdrawn=[gone])
+    said = squeezed(VIEWS[view](plan, texts, ReviewState(frozenset({"h0"}), since)))
+    for words in (
+        "read 10 (prose 1) · skip 11 · generated 2",
+        "the key was refused",
+        "too many renames to pair",
+        "work (small) · 2 requests · about 12,300 tokens in, 400 out · partly from the cache",
+        "Limited to api: 3 files and 1,200 changed lines left out",
+        "Since cccccccccc: 1 hunk new, 1 changed, 1 withdrawn (from old.py)",
+        "1 new, 1 changed",
+        "Left to read: 8 of 10 lines, in 6 hunks",
+        "jobs/mail.py:3",
+        "bin/run",
+        "mode 100644 → 100755",
+    ):
+        assert words in said
+    assert ("after g1" in said) == (view != "text")  # On the first screen the order says it.
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_every_view_says_that_a_change_is_empty(view):
+    assert "no changes" in VIEWS[view](*build({}, ()), ReviewState())
+
+
+HOSTILE = [
+    "\x1b[2J\x1b]0;title\x07",
+    "\x9b2J\x7f",
+    "\u202egnp.exe\u2066\U000e0041",
+    "</script><img src=x onerror=alert(1)><!--",
+    "[red]bold[/red] {0} {{ 7 * 7 }}",
+    "@all #1 `@all` ``` ![x](https://evil.example/x.png) |",
+    "::error::boom " + "::error::boom " * 20,
+    "##[error]boom",
+    "a\n/approve\r\n\n::error::boom\u2028</details>",
+]
+
+
+def hostile_plan(attack):
+    """With the attack in every string that comes from a change, a model or a user."""
+    line = f"x = 1  {attack.replace(chr(10), ' ')}\n"
+    plan, texts = build(
+        {
+            attack: [line, Edit(line, "y" + line, name="first", scope=attack, summary=attack), line],
+            f"{attack}.py": [Edit(line, "y" + line, repeats="first"), Edit(kind="binary", note=attack)],
+        },
+        [(attack, "skim", attack)],
+        notices=(
+            Notice(kind="symlink", message=attack, path=attack, line=2, also_at=[Location(path=attack, line=None)]),
+        ),
+        backend=attack,
+        model=attack,
+        degraded=attack,
+    )
+    plan.source.description, plan.source.paths, plan.generator.cut_short = attack, [attack], [attack]
+    plan.source.pull_request = PullRequest(forge="github", number=1, url=f"https://forge.example/{attack}/pull/1")
+    plan.files[0].status, plan.files[0].old_path = "renamed", attack
+    plan.classes[0].reason = plan.notices[0].text = plan.groups[0].commit = attack
+    plan.source.commits, plan.source.commit_count = [Commit(id=attack, subject=attack)], 2
+    texts_of = dict.fromkeys(("name", "path", "old_name", "old_signature", "new_signature"), attack)
+    parameters = {"added_parameters": [attack], "removed_parameters": []}
+    entry = OutlineEntry(change="changed", kind="function", line=1, lines=1, public=True, **texts_of, **parameters)
+    plan.groups[0].outline = [entry]
+    versions = dict.fromkeys(("name", "ecosystem", "old", "new"), attack)
+    plan.packages = [Package(change="upgraded", direct=True, major=True, locations=[], **versions)]
+    return plan, texts
+
+
+def assert_safe_in_a_log(output):
+    for line in output.split("\n"):
+        assert printable(line) == line  # No control, no direction mark, and no `##[`.
+        assert not line.lstrip().startswith("::")
+
+
+@pytest.mark.parametrize("colour", [False, True])
+@pytest.mark.parametrize("attack", HOSTILE)
+def test_hostile_text_stays_text_in_a_terminal(attack, colour):
+    plan, texts = hostile_plan(attack)
+    index, pen = Index(plan), Pen(80, colour)
+    for output in (
+        render_text(plan, width=80, colour=colour),
+        show(plan, texts, pen, everything=True),
+        show(plan, texts, pen, wraps=True),
+        explain_hunk(Drawer(index, texts, pen), plan.hunks[1]),
+        explain_class(Drawer(index, texts, pen), plan.classes[0]),
+        explain_each(index, plan.hunks, pen),
+    ):
+        plain = without_colour(output) if colour else output
+        assert_safe_in_a_log(plain)
+        assert printable(attack).split()[0] in plain
+
+
+@pytest.mark.parametrize("attack", [*HOSTILE, "lone \ud800"])
+def test_hostile_text_keeps_its_value_in_json(attack):
+    plan, _ = hostile_plan(attack) if attack in HOSTILE else shop()
+    plan.groups[0].label = attack
+    document = render_json(plan).decode()
+    assert_safe_in_a_log(document)
+    assert json.loads(document) == plan.model_dump()
+
+
+@pytest.mark.parametrize("limit", [65_536, 900])
+@pytest.mark.parametrize("attack", HOSTILE)
+def test_hostile_text_stays_in_code_spans_in_markdown(attack, limit):
+    document = render_markdown(hostile_plan(attack)[0], limit=limit)
+    assert_safe_in_a_log(document)
+    assert not re.search(r"^\s*/", document, re.MULTILINE)
+    blocks = MarkdownIt().parse(document)
+    inline = [child for block in blocks for child in block.children or ()]
+    markup = {token.content.strip() for token in blocks + inline if token.type.startswith("html")}
+    assert markup <= {"<br>", "<details><summary>Where</summary>", "</details>"}
+    assert not [token for token in blocks + inline if token.type in ("image", "fence", "code_block")]
+    assert all(
+        token.attrs["href"].startswith("https://forge.example/") for token in inline if token.type == "link_open"
+    )
+    live = " ".join(token.content for token in inline if token.type == "text")
+    assert re.fullmatch(r"[\w\s.,:;·()]*", live)
+    assert printable(attack)[:30] in " ".join(token.content for token in inline if token.type == "code_inline")
+
+
+@pytest.mark.parametrize("attack", HOSTILE)
+def test_the_page_is_safe_to_print_too(attack):
+    assert_safe_in_a_log(render_html(*hostile_plan(attack)))
+
+
+def test_hostile_text_stays_text_on_the_page(visit):
+    attack = " ".join(HOSTILE)
+    page = visit(*hostile_plan(attack))
+    page.click(".fold .heading")
+    page.wait_for_selector(".fold table")
+    assert page.locator("img, script").count() == 2  # The page's own data and script.
+    for selector in ("h1", ".group .label", ".path", ".notices li", "tr.scope", "tr.notice", ".fold .heading"):
+        assert printable(attack) in page.locator(selector).first.text_content()
+    assert printable(attack.replace("\n", " ")).replace("##\\[", "##[") in page.locator("ins").first.text_content()
+    assert page.locator(".hidden").first.text_content() == "\\x1b"
+
+
+def test_only_a_web_address_becomes_a_link():
+    plan, texts = shop()
+    plan.source.pull_request = PullRequest(forge="github", number=1, url="javascript:alert(1)//https://x/y")
+    assert "javascript:" not in render_html(plan, texts) + render_markdown(plan) + show(plan, texts)
