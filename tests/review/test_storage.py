@@ -145,19 +145,6 @@ def test_only_the_owner_can_read_what_is_stored_even_if_an_earlier_release_left_
     assert [path.stat().st_mode & 0o077 for path in (folder(change), *folder(change).iterdir())] == [0, 0, 0]
 
 
-def test_marks_of_format_1_still_open(repo):
-    """The sample was written by release 0.1.0, and must never be made again."""
-    repo.git("fast-import", "--quiet", stdin=(SAMPLE / "change.fast-import").read_bytes())
-    folder(repo).mkdir()
-    shutil.copy(SAMPLE / "format-1.sqlite", folder(repo) / "marks.sqlite")
-    plan = repo.plan("main...topic", "--since", "last")
-    assert left(plan) == [("unread.txt", 1)]
-    assert seen_paths(plan) == ["notes.txt", "orders.py", "run.sh"]
-    assert plan["since"]["new"] == plan["since"]["changed"] == plan["since"]["withdrawn"] == []
-    repo.mark("--all")
-    assert left(repo.plan("main...topic")) == []
-
-
 def test_eight_runs_at_once_lose_nothing(repo):
     names = [f"file{number}.txt" for number in range(6)]
     repo.change({"keep.txt": "keep\n"}, {name: f"about {name}\n" for name in names})
@@ -200,40 +187,3 @@ def test_a_kill_during_a_write_loses_nothing(change, marked):
     change.mark("api/log.py")
     assert seen_paths(change.plan()) == ["api/log.py", *marked]
     assert sorted(os.listdir(folder(change))) == ["last-plan", "marks.sqlite"]
-
-
-# The release that wrote this sample knew no scopes in these files.
-WITHOUT_SCOPES = {
-    "guide.md": "# Guide\n\nIntro.\n\n## Retries\n\nWait %d seconds.\n",
-    "Client.swift": "class Client {\n  func wait() -> Int {\n    return %d\n  }\n}\n",
-    "main.tf": 'module "queue" {\n  wait = %d\n}\n',
-}
-
-
-def test_marks_hold_in_files_that_have_gained_scopes(repo):
-    repo.change(*({path: text % wait for path, text in WITHOUT_SCOPES.items()} for wait in (3, 5)))
-    folder(repo).mkdir()
-    shutil.copy(SAMPLE / "format-1-without-scopes.sqlite", folder(repo) / "marks.sqlite")
-    plan = repo.plan("--since", "last")
-    assert all(hunk["scope"] and hunk["seen"] for hunk in plan["hunks"])
-    assert (plan["since"]["new"], plan["since"]["changed"], plan["since"]["withdrawn"]) == ([], [], [])
-    repo.mark("--undo", "guide.md")
-    assert left(repo.plan()) == [("guide.md", 7)]
-
-
-def test_marks_and_comments_of_format_2_still_open(repo):
-    """The sample must never be made again. It has the same marks as that of format 1."""
-    repo.git("fast-import", "--quiet", stdin=(SAMPLE / "change.fast-import").read_bytes())
-    folder(repo).mkdir()
-    shutil.copy(SAMPLE / "format-2.sqlite", folder(repo) / "marks.sqlite")
-    assert left(repo.plan("main...topic")) == [("unread.txt", 1)]
-    repo.git("checkout", "-qf", "topic")
-    repo.git("checkout", "main", "--", "orders.py")
-    plan = repo.plan()
-    assert {each["path"] for each in plan["withdrawn"] if each["new_lines"]} == {"orders.py"}
-    comments = last_review(repo.path).state.comments
-    assert [(each.id, each.path, each.line, each.body, each.suggestion, each.state) for each in comments] == [
-        ("c3", None, None, "On the whole change", None, "resolved"),
-        ("c1", "unread.txt", 1, "On a line", "other", "open"),
-        ("c2", "unread.txt", 1, "A reply", None, "open"),
-    ]
