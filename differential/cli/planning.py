@@ -17,7 +17,6 @@ from differential.git.repository import Repository
 from differential.grouping.choose import BackendOptions, Handed
 from differential.pipeline import PlanRequest
 from differential.review.last import Review
-from differential.review.seen.rounds import version_at
 from differential.review.start import start_review
 from differential.text import decode
 
@@ -87,6 +86,8 @@ class Arguments:
             name = f"pull request {self.pr.number}"
         earlier = None
         if self.since is not None and self.since != LAST:
+            from differential.review.seen.rounds import version_at
+
             earlier = version_at(request, self.since, events, was_read=True)
         review = start_review(request, events, name=name, earlier=earlier, since_last=self.since == LAST)
         if self.pr is None:

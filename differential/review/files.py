@@ -4,12 +4,14 @@ import os
 from collections.abc import Iterable
 from functools import cache, cached_property
 
+from differential.git.listing import list_changes
 from differential.git.objects import blob_headers, read_blobs
 from differential.git.repository import Repository
-from differential.model.change import NEW
+from differential.model.change import NEW, Comparison
 from differential.model.plan import Hunk
 from differential.model.review import ChangedFile
 from differential.review.last import Review
+from differential.text import decode
 from differential.views.index import by_path
 
 
@@ -32,6 +34,15 @@ class Files:
     @cached_property
     def _hunks(self) -> dict[str, list[Hunk]]:
         return by_path(self.review.plan.hunks)
+
+    def not_in_change(self, paths: Iterable[str]) -> list[str]:
+        """A file that a plan with `--path` lacks may only be out of sight."""
+        source, missing = self.review.plan.source, set(paths) - self.planned.keys()
+        if missing and source.left_out_files:
+            whole = Comparison(source.base, source.head, None, "", self.review.origin.staged)
+            for old, new, _ in list_changes(self.repository, whole, ()).pairs:
+                missing -= {decode(old.path), decode(new.path)}
+        return sorted(missing)
 
     def outside(self, paths: Iterable[str]) -> dict[str, bytes]:
         """The base of many files that are not in the change, from two git processes. A missing one is empty."""

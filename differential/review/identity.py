@@ -22,7 +22,9 @@ def trace(repository: Repository, name: str, request: PullRequest | None, base: 
     lineage, fork = Lineage(stamps=[], paths=[], commits=list(planned)), base
     if request:
         lineage = lineage._replace(request=request.url or name, request_branch=request.branch or "")
-    elif name and " " not in name:  # No branch has a space in its name, and every patch does.
+    elif _is_patch(name):
+        lineage = lineage._replace(branch=name)
+    elif name:
         ref = next(iter(git.refs_of_branch(repository, name)), f"refs/heads/{name}")
         log, fork = git.reflog(repository, ref), tip and _fork_of(repository, name, tip)
         birth = git.birth_in(log)
@@ -37,6 +39,11 @@ def trace(repository: Repository, name: str, request: PullRequest | None, base: 
     commits = planned if fork == base else git.commits_between(repository, fork, tip)
     paths = git.paths_between(repository, fork, tip) or []
     return lineage._replace(fork=fork, tip=tip, stamps=list(commits.values()), paths=paths)
+
+
+def _is_patch(name: str) -> bool:
+    """A patch file is known by its name as a branch is. No branch has a space in its name."""
+    return name.startswith("patch ")
 
 
 def _fork_of(repository: Repository, branch: str, tip: str) -> str | None:
@@ -111,11 +118,13 @@ def _has_new_name(repository: Repository, then: Lineage, now: Lineage) -> bool:
     same_commits, same_files = _share(then, now)
     if not same_files or (then.request and now.request) or then.branch == now.branch:
         return False
+    if _is_patch(then.branch) or _is_patch(now.branch):
+        return False
     has_grown = bool(then.stamps) and then.stamps[0] in now.stamps
-    if then.branch and now.branch:
+    if then.branch and now.branch and now.branch != then.request_branch:
         is_same = has_grown and not git.refs_of_branch(repository, then.branch)
     else:
-        branch, on_forge = then.branch or now.branch, then.request_branch or now.request_branch
+        branch, on_forge = now.branch or then.branch, then.request_branch or now.request_branch
         is_pushed = _is_pushed(repository, branch)
         # A fork's branch may have any name, so the name alone is not enough.
         is_named = branch == on_forge and (same_commits or is_pushed)

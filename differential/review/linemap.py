@@ -80,6 +80,8 @@ class LineMap:
         while old_at < gap.old_stop and new_at < gap.new_stop and self.old[old_at] == self.new[new_at]:
             self.forward[old_at] = new_at
             old_at, new_at = old_at + 1, new_at + 1
+        if (old_at, new_at) == (gap.old_stop, gap.new_stop):
+            return
         old, new = self._sides(Span(old_at, gap.old_stop, new_at, gap.new_stop))
         old_top, new_top = old_at, new_at
         for span in differences(b"".join(old), b"".join(new)):

@@ -7,8 +7,6 @@ from dataclasses import replace
 from differential.errors import DifferentialError
 from differential.git.repository import Repository
 from differential.masking import Secrets
-from differential.review import store
-from differential.review.comments.table import CommentTable
 from differential.review.files import Files
 from differential.review.folders import marks_path
 from differential.review.last import Review
@@ -40,6 +38,9 @@ def masked_review(review: Review, secrets: Secrets, *, with_diff: bool) -> Revie
 
 def _commented_versions(repository: Repository, review: Review) -> list[tuple[str, bytes]]:
     """A quoted line may be known for a secret only by the lines round it."""
+    from differential.review import store
+    from differential.review.comments.table import CommentTable
+
     with store.reading(marks_path(repository)) as stored:
         anchors = CommentTable(stored, review.key).anchors().values() if stored else ()
     return [(anchor.path, anchor.text) for each in anchors for anchor in each[:1]]

@@ -20,8 +20,8 @@ from differential.review.files import Files
 from differential.review.folders import marks_path
 from differential.review.identity import writing
 from differential.review.last import Review, make_last
+from differential.review.resume import as_warning
 from differential.review.seen.marks import Marker, Seen, stored
-from differential.review.start import as_warning
 
 
 class Outcome(NamedTuple):
@@ -197,7 +197,7 @@ class Session:
             self.review, saved = changes.add_reply(repository, review, draft.reply_to.id, body)
         else:
             anchors = draft.anchors if draft.for_all_sites else draft.anchors[:1]
-            self.review, saved = changes.add_at(repository, review, body, anchors, suggestion)
+            self.review, saved = changes.add_comment(repository, review, body, anchors, suggestion)
         return saved
 
     def keep(self, draft: Draft) -> None:

@@ -5,7 +5,9 @@ from types import SimpleNamespace
 from typer.testing import CliRunner
 
 from differential.cli.main import build_app
+from differential.cli.session import open_session
 from differential.errors import DifferentialError
+from differential.review.comments import Place
 from tests.support import Repo
 
 
@@ -24,6 +26,10 @@ class QuickRepo(Repo):
         done = self.run("mark", *arguments)
         assert done.returncode == 0, done.stderr
         return done.stdout
+
+    def add_comment(self, body, *place, suggestion=None, all_sites=False):
+        session = open_session(self.path)
+        return session.save_given(session.begin(Place(*place), all_sites=all_sites), body, suggestion).id
 
     def amend(self, files):
         self.write(files)

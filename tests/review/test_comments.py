@@ -11,7 +11,6 @@ from differential.errors import UsageError
 from differential.git.repository import Repository
 from differential.model.comment import Comment
 from differential.review import comments
-from differential.review.comments import Place
 from tests.review.support import left
 from tests.support import ROOT
 
@@ -36,18 +35,18 @@ def theirs(id, body, reply_to=None, thread="T1", line=2, state="open"):
 
 def test_an_id_is_never_used_twice_and_a_text_is_kept_once(change):
     change.plan()
-    call(change, comments.add_comment, "Why 25?", Place("pay.py", 2))
-    call(change, comments.add_comment, "And here", Place("pay.py", 1, 3))
+    change.add_comment("Why 25?", "pay.py", 2)
+    change.add_comment("And here", "pay.py", 1, 3)
     assert query(change, "SELECT count(*) FROM texts") == 1
     for id in ("c1", "c2"):
         call(change, comments.delete_comment, id)
     assert query(change, "SELECT count(*) FROM texts") == 0
-    assert call(change, comments.add_comment, "Good")[1].id == "c3"
+    assert change.add_comment("Good") == "c3"
 
 
 def test_a_thread_is_resolved_whole(change):
     change.plan()
-    call(change, comments.add_comment, "Why 25?", Place("pay.py", 2))
+    change.add_comment("Why 25?", "pay.py", 2)
     call(change, comments.add_reply, "c1", "I see")
     call(change, comments.resolve_comment, "c2")
     assert listed(change, "id", "line", "state", "reply_to") == [
@@ -60,7 +59,7 @@ def test_a_thread_is_resolved_whole(change):
 
 def test_threads_replace_their_copy_and_do_not_double_what_was_posted(change):
     change.plan()
-    call(change, comments.add_comment, "Why 25?", Place("pay.py", 2))
+    change.add_comment("Why 25?", "pay.py", 2)
     call(change, comments.record_posted, {"c1": None})
     thread = [theirs("10", "Why 25?\n\n<!-- id -->"), theirs("11", "The bank's limit", "10")]
     for others in ([theirs("12", "Gone soon", thread="T2"), theirs("13", "Old", None, "T3", None, "outdated")], []):
@@ -94,7 +93,7 @@ def test_format_1_is_migrated_by_the_first_write_and_keeps_its_marks(repo):
     shutil.copy(sample / "format-1.sqlite", repo.path / ".git/differential/marks.sqlite")
     before = repo.plan("main...topic", "--since", "last")
     assert (listed(repo), query(repo, "PRAGMA user_version")) == ([], 1)
-    call(repo, comments.add_comment, "Later", Place("unread.txt", 1))
+    repo.add_comment("Later", "unread.txt", 1)
     assert (listed(repo, "body"), query(repo, "PRAGMA user_version")) == ([("Later",)], 3)
     assert repo.plan("main...topic", "--since", "last") == before
     assert left(before) == [("unread.txt", 1)]

@@ -73,3 +73,13 @@ def test_work_that_was_marked_and_then_committed_is_not_withdrawn_by_later_commi
     repo.commit(OTHER_EDIT)
     repo.write({"new.py": "import os\n"})
     assert repo.plan("--uncommitted")["withdrawn"] == []
+
+
+def test_another_patch_with_the_same_file_name_is_a_new_review(change, tmp_path):
+    def bodies_in_patch(*paths):
+        change.git("diff", f"--output={tmp_path / 'fix.patch'}", "main", "topic", "--", *paths)
+        return bodies(change, "--patch", tmp_path / "fix.patch", "main")
+
+    bodies_in_patch("pay.py")
+    change.add_comment("Why?", "pay.py", 2)
+    assert (bodies_in_patch("pay.py", "api/log.py"), bodies_in_patch("api/auth.py")) == (["Why?"], [])

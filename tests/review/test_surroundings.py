@@ -128,3 +128,17 @@ def test_an_exemplar_takes_its_repeats_along_both_ways(repo):
     assert all(hunk["seen"] for hunk in repo.plan()["hunks"])
     repo.mark("--undo", exemplar)
     assert not any(hunk["seen"] for hunk in repo.plan()["hunks"])
+
+
+def test_a_file_that_leaves_a_narrowed_plan_is_withdrawn(change):
+    mark_all(change)
+    change.git("checkout", "main", "--", "api/auth.py")
+    assert [each["path"] for each in change.plan("--path", "api")["withdrawn"]] == ["api/auth.py"]
+
+
+def test_a_change_that_is_taken_back_whole_is_withdrawn(change):
+    mark_all(change)
+    change.git("revert", "--no-edit", "HEAD")
+    assert all("Withdrawn" in change.run(command).stdout for command in ("plan", "show"))
+    change.mark("--all")
+    assert "Withdrawn" not in change.run("plan").stdout

@@ -52,7 +52,7 @@ class Reviewer(QuickRepo):
         return repository, load_review(repository)
 
     def comment(self, body, *place, **options):
-        return comments.add_comment(*self._review(), body, comments.Place(*place), **options)[1].id
+        return self.add_comment(body, *place, **options)
 
     def reply(self, to, body):
         return comments.add_reply(*self._review(), to, body)[1].id

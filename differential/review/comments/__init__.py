@@ -3,7 +3,6 @@
 from differential.review.comments.changes import (
     WHOLE_CHANGE,
     Place,
-    add_comment,
     add_reply,
     delete_comment,
     edit_comment,
@@ -20,7 +19,6 @@ from differential.review.comments.changes import (
 __all__ = [
     "WHOLE_CHANGE",
     "Place",
-    "add_comment",
     "add_reply",
     "delete_comment",
     "edit_comment",

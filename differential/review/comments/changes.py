@@ -55,20 +55,6 @@ def with_comments(repository: Repository, review: Review) -> Review:
 
 
 def add_comment(
-    repository: Repository,
-    review: Review,
-    body: str,
-    place: Place = WHOLE_CHANGE,
-    *,
-    suggestion: str | None = None,
-    all_sites: bool = False,
-) -> tuple[Review, Comment]:
-    anchors = anchors_at(repository, review, place)
-    sites = other_sites(repository, review, anchors) if all_sites else []
-    return add_at(repository, review, body, anchors + sites, suggestion)
-
-
-def add_at(
     repository: Repository, review: Review, body: str, anchors: list[Anchor], suggestion: str | None
 ) -> tuple[Review, Comment]:
     """`suggestion` is what should stand in place of the lines, without a last line end. An empty one removes them."""

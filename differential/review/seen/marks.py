@@ -25,14 +25,12 @@ _OPAQUE = ("binary", "submodule", "not_analysed")
 class Seen:
     """What some seen texts make of a plan, file by file."""
 
-    def __init__(self, files: Files, texts: Sequence[SeenText], is_whole: bool) -> None:
-        """Unless the plan `is_whole`, a file that it lacks may only be out of sight."""
-        self._files, self._is_whole = files, is_whole
+    def __init__(self, files: Files, texts: Sequence[SeenText]) -> None:
+        self._files = files
         self.texts: dict[str, list[SeenText]] = defaultdict(list)
         for text in texts:
             self.texts[text.path].append(text)
-        lost = sorted({text.path for text in texts if text.is_own and text.path not in files.planned})
-        self._outside = files.outside(lost) if is_whole else {}
+        self._outside = files.outside(files.not_in_change(text.path for text in texts if text.is_own))
         self.former = self._former_names()  # By path, the name under which the file was seen.
         for path, name in self.former.items():
             self.texts[path] += self.texts.pop(name)
@@ -200,7 +198,7 @@ def stored_texts(store: Store, files: Files) -> list[SeenText]:
 
 
 def stored(store: Store, files: Files) -> Seen:
-    return Seen(files, stored_texts(store, files), is_whole=not files.review.plan.source.left_out_files)
+    return Seen(files, stored_texts(store, files))
 
 
 class Marker:

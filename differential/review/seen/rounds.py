@@ -27,7 +27,6 @@ class Earlier(NamedTuple):
     head: str
     texts: Sequence[SeenText]
     was_read: bool = False  # The user says that all of it was read, marked or not.
-    narrowed: bool = True  # Whether the present `--path` was applied to it.
 
 
 class Part(NamedTuple):
@@ -97,9 +96,9 @@ def _files_of(classification: Classification, indexes: Collection[int]) -> dict[
 
 def later_round(repository: Repository, review: Review, marked: Sequence[SeenText], earlier: Earlier | None) -> Review:
     """With its state, and with the hunks that were partly seen cut into parts."""
-    files, is_whole = Files(repository, review), not review.plan.source.left_out_files
-    by_marks = Seen(files, marked, is_whole)
-    by_version = Seen(files, earlier.texts, is_whole or earlier.narrowed) if earlier else None
+    files = Files(repository, review)
+    by_marks = Seen(files, marked)
+    by_version = Seen(files, earlier.texts) if earlier else None
     sources = [by_version, by_marks] if by_version and earlier and earlier.was_read else [by_marks]
     parts = {}
     for path in {path for source in sources for path in source.paths}:
