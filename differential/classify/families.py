@@ -11,15 +11,17 @@ from typing import NamedTuple, assert_never
 from differential.classify.ledger import Ledger
 from differential.languages import language_of
 from differential.model.change import NEW, OLD
-from differential.model.edit import Rewrite
+from differential.model.edit import Fact, Rewrite
 from differential.model.proof import Site
 from differential.model.tokens import (
+    END,
     JUMPS,
     KEYWORD,
     OPERATORS,
     Token,
     bare,
     distinctive_names,
+    has_version,
     has_words,
     is_comment,
     is_distinctive,
@@ -74,17 +76,17 @@ def likenesses(ledger: Ledger, sites: Sequence[Site]) -> dict[Likeness, list[int
         # The most telling first, which wins among families of one size.
         if times[sameness] >= FEWEST_ALIKE:
             sharing[Likeness(sameness)].append(at)
-        recurs = times[sameness] > 1
+        recurs, is_behaviour = times[sameness] > 1, False
         if site.subject == "prose":
             found: Iterable[Likeness] = (_PROSE, _RECURS) if recurs else (_PROSE,)
         else:
             traits = _Traits(ledger, site)
             if traits.needs_same_edit:
                 continue
-            found = dict.fromkeys(traits.likenesses(recurs))
+            found, is_behaviour = dict.fromkeys(traits.likenesses(recurs)), traits.is_behaviour
         for likeness in found:
             sharing[likeness].append(at)
-        if site.subject != "lines":
+        if site.subject != "lines" and not is_behaviour:
             to_sketch.append(at)
     sharing.update(_by_sketch(sites, samenesses, to_sketch))
     return {likeness: found for likeness, found in sharing.items() if len(found) >= FEWEST_ALIKE}
@@ -108,13 +110,16 @@ def families(sharing: Mapping[Likeness, Sequence[int]], among: Container[int]) -
 
 def needs_same_edit(ledger: Ledger, site: Site) -> bool:
     """A value or logic in product code. Among edits that are only like it, it would be parted from its feature."""
-    return site.subject != "prose" and _Traits(ledger, site).needs_same_edit
+    if site.subject == "prose":
+        return False
+    traits = _Traits(ledger, site)
+    return traits.needs_same_edit or traits.is_behaviour
 
 
 def _sameness(site: Site) -> Hashable:
-    """Where a statement stands matters, so whole lines are the same edit only in the same surroundings."""
+    """Whole lines are the same edit only in the same surroundings, and so is a setting."""
     if site.subject != "lines":
-        return frozenset([edit[:2] for edit in site.edits])
+        return frozenset([(edit.rewrite, edit.fact(Fact.LINES)) for edit in site.edits])
     return frozenset((edit.rewrite, edit.context or id(site)) for edit in site.edits)
 
 
@@ -131,23 +136,30 @@ class _Traits:
         self.gone, self.come = ({token for edit in site.edits for token in edit.rewrite[each]} for each in (OLD, NEW))
         self.changed = self.gone ^ self.come
         self.is_replaced = all(site.spans[0].on(each) for each in (OLD, NEW))
+        # What product code does. Such edits are alike only if they bring or drop the same name.
+        is_code = self.is_source and self.has_grammar and not all(map(is_comment, self.changed))
+        self.is_behaviour = is_code and site.subject in ("code", "annotation")
         self.is_logic = site.subject in ("code", "argument", "lines") and not self.changed.isdisjoint(OPERATORS | JUMPS)
 
     @property
     def needs_same_edit(self) -> bool:
         language, subject = language_of(self.path), self.site.subject
-        if not self.is_source or language.content == "data" or language.is_manifest or subject == "type":
+        if not self.is_source or subject == "type":
             return False
         code = [token for token in self.changed if not is_comment(token)]
         if self.changed and not code:
             return False
+        if language.content == "data" or language.is_manifest:  # Text and versions, but no switch, mode or amount.
+            solid = [token for token in self.line if bare(token).strip() and token[:1] != END]
+            is_mode = self.is_replaced and solid[-2:-1] in ([b":"], [b"="]) and is_name(solid[-1]) and solid[-1] in code
+            return (is_mode or any(is_value(token) and b"." not in token for token in code)) and not has_version(code)
         # Without a grammar for code, nothing tells a name from a value. With no token changed, the order has.
         if not (self.has_grammar and language.content == "code" and code) or subject in ("lines", "entry"):
             return True
         if any(is_value(token) or is_text(token) for token in code):
             return True
         if subject == "signature":
-            return b"=" in code
+            return b"=" in code or not any(map(is_name, code))  # A default, or a modifier.
         swaps_constant = all(
             any(is_name(t) and _CONSTANT.fullmatch(t) for t in side) for side in (self.gone, self.come)
         )
@@ -163,6 +175,8 @@ class _Traits:
             return
         if not (subject == "lines" and self.come):
             yield from self._by_names()
+        if self.is_behaviour:
+            return
         yield from self._by_subject()
         if self.is_test and self.is_replaced:
             yield Likeness("tests", "Short edits to tests")
@@ -176,7 +190,8 @@ class _Traits:
                     Likeness((verb, each), f"{verb} {spell([each])}") for each in sorted(distinctive_names(names))
                 )
         if self.is_replaced:
-            if callee := next((n for n, after in pairwise(self.line) if after == b"(" and is_distinctive(n)), None):
+            callee = next((n for n, after in pairwise(self.line) if after == b"(" and is_distinctive(n)), None)
+            if callee and not self.is_behaviour:
                 yield Likeness(("call", callee), f"Calls of {spell([callee])}")
             old, new = _parts(self.gone), _parts(self.come)
             for verb, parts in (("gain", new - old), ("lose", old - new)):

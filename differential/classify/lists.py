@@ -12,7 +12,7 @@ from differential.classify.parts import Part, parts_of, scope_of
 from differential.classify.reach import is_drawn, is_new_work
 from differential.model.change import NEW, OLD, Span
 from differential.model.classes import FEWEST_EXPLAINED
-from differential.model.edit import Rewrite
+from differential.model.edit import Fact, Rewrite
 from differential.model.kinds import CONTEXT, LONGEST_LISTED
 from differential.model.proof import Repeat, Site
 from differential.model.tokens import split
@@ -41,7 +41,7 @@ def claim_lists(ledger: Ledger) -> None:
         and not ledger.site_is_pinned(site)
         and (site.subject in ("import", "prose") or not any(edit.rewrite in swept for edit in site.edits))
     ]
-    candidates = _apart_from_new_work(ledger, candidates)
+    candidates = _apart_from_new_work(ledger, _without_unbound(ledger, candidates))
     alike = [site for site in candidates if site.subject != "import"]
     sharing, is_in = likenesses(ledger, alike), {id(site) for site in candidates}
     while True:  # A site with no family is new work, which may take its neighbours out of theirs.
@@ -59,6 +59,15 @@ def claim_lists(ledger: Ledger) -> None:
     named = {draft: sites for draft, sites in zip(_drafts(found), lists, strict=True) if sites}
     for draft, sites in _one_list_a_declaration(ledger, named).items():
         _claim(ledger, draft, sites)
+
+
+def _without_unbound(ledger: Ledger, sites: Sequence[Site]) -> Iterator[Site]:
+    """A name that most sites of an edit have imported or declared is no built-in, so a site without it is wrong."""
+    edits = (edit for site in ledger.sites for edit in site.edits if edit.context)
+    times = Counter((edit.rewrite, edit.fact(Fact.UNBOUND)) for edit in edits)
+    for site in sites:
+        if all(times[edit.rewrite, edit.fact(Fact.UNBOUND)] >= times[edit.rewrite, None] for edit in site.edits):
+            yield site
 
 
 def _causes(ledger: Ledger) -> dict[int, set[int]]:

@@ -25,7 +25,7 @@ MOST_WORDS_IN_SHORT = 6  # Names and values that go and come.
 MOST_HOLDERS = 50  # Classes that are looked through for one edit. It keeps the search linear.
 
 _CONTEXT = attrgetter("context")
-_OF_A_RENAME = {Fact.NODE, Fact.LEFTOVER, Fact.OWNER}
+_OF_A_RENAME = {Fact.NODE, Fact.LEFTOVER, Fact.OWNER, Fact.UNBOUND}
 
 Key = frozenset[int]  # A number for each edit, the same wherever language, tokens and context are.
 

@@ -57,6 +57,10 @@ class Go(Language):
         return name[:1].isupper()
 
     def numbers_members(self, node: "Node") -> bool:
+        """Constants that count up, or a struct that the file fills without keys."""
+        if node.type == "field_declaration_list" and node.parent and (spec := node.parent.parent) and spec.parent:
+            name = text_of(spec.child_by_field_name("name"))
+            return bool(name and re.search(rb"\b%b\{\s*[^\s:{},]+[,}]" % name, text_of(spec.parent.parent)))
         return node.type == "const_declaration" and b"iota" in text_of(node)
 
     def break_counts(self, end: LineEnd) -> bool:
@@ -83,6 +87,9 @@ class Go(Language):
             return []
         package = _PACKAGE.search(text_of(statement))
         return [Binding(alias or package[1], text_of(statement))] if package else []
+
+    def names_to_use(self, statement: "Node") -> list[bytes] | None:
+        return [] if text_of(statement).startswith(b"_") else None
 
     def is_sortable(self, statement: "Node") -> bool:
         return not text_of(statement).startswith((b"_", b".", b'"C"'))

@@ -13,6 +13,7 @@ _LIKE_CALLS = re.compile(
     rb"|unimplemented|todo|matches|tr[yY])\Z"
 )
 _FOR_TESTS = re.compile(rb"#!?\[(?:(?:\w+::)*(?:test|bench)\b|cfg\((?!not\().*\btest\b)")
+_MODULE_AS_SELF = re.compile(rb"(\w+)::\{(?:[^{}]*,)?\s*self\s*[,}]")
 
 
 class Rust(FreeForm):
@@ -102,7 +103,9 @@ class Rust(FreeForm):
                 yield from self.inline_tests(body)
 
     def bindings(self, statement: "Node") -> list[Binding]:
-        return [found for found in super().bindings(statement) if found.name not in (b"_", b"self")]
+        text = text_of(statement)
+        modules = [Binding(name, text) for name in _MODULE_AS_SELF.findall(text)]
+        return modules + [found for found in super().bindings(statement) if found.name not in (b"_", b"self")]
 
     def import_source(self, statement: "Node") -> "Node | None":
         listing = statement.child_by_field_name("argument")

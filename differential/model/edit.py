@@ -15,10 +15,13 @@ class Fact(StrEnum):
 
     NODE = "node"  # The kind of syntax node: a variable, a member, a key, a string, a comment.
     HOLDER = "holder"  # The kind of node that holds the lines, and the first line of each `if` or loop round it.
-    NEIGHBOURS = "neighbours"  # The kinds of the nodes above and below, and the position where that counts.
+    NEIGHBOURS = "neighbours"  # The kinds of the nodes above and below.
     SURROUNDINGS = "surroundings"  # The statement above and the statement below, in full.
     STATEMENT = "statement"  # The rest of the statement, and its surroundings if that names nothing.
-    KEYS = "keys"  # The first lines of the keys, calls and branches that hold it; a setting's context.
+    KEYS = "keys"  # The first lines of the keys, calls and branches that hold the edit.
+    LINES = "lines"  # The three lines above and the three below.
+    TIES = "ties"  # What about its place could make it wrong. See syntax/ties.py.
+    UNBOUND = "unbound"  # The names that it brings, and that the file does not bind there.
     PATH = "path"  # The names of those keys, calls and branches.
     DECLARATION = "declaration"  # The names of the functions, types, object or section that hold it.
     ANNOTATIONS = "annotations"  # The annotations of its declaration, in order.

@@ -33,6 +33,7 @@ _IS_NAME = re.compile(rb"[\x01\x02\x07]?[$@]*[A-Za-z_\x80-\xff]")
 _IS_VALUE = re.compile(
     rb"(?i)[\x01-\x03\x07]?(?:[-.]?\d|(?:true|false|null|nil|none|nullptr|undefined|yes|no|on|off)$)"
 )
+_VERSION = re.compile(rb"(?<![\w.])(?:v\d|\d+\.\d+\.\d)")
 _CODE_NAMES = re.compile(rb"(?<![^\x1f\n])[A-Za-z_$][\w$]*")
 _HAS_WORDS = re.compile(rb"[A-Za-z\x80-\xff]|(?<![\x04\d-])\d")
 _NOT_A_COMMENT = re.compile(rb"\x1f[^\x02]")
@@ -71,6 +72,11 @@ def is_distinctive(token: Token) -> bool:
 
 def distinctive_names(tokens: Iterable[Token]) -> set[Token]:
     return set(filter(is_distinctive, tokens))
+
+
+def has_version(tokens: Tokens) -> bool:
+    """Such as `v4` or `1.2.3`. With one dot, it may be any number."""
+    return bool(_VERSION.search(b" ".join(map(bare, tokens))))
 
 
 def is_start(token: Token) -> bool:

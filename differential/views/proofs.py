@@ -60,6 +60,12 @@ def _name(fact: Fact) -> str:
             return "rest of the statement"
         case Fact.KEYS | Fact.PATH:
             return "enclosing keys"
+        case Fact.LINES:
+            return "lines above and below"
+        case Fact.TIES:
+            return "situation"
+        case Fact.UNBOUND:
+            return "names from outside the file"
         case Fact.DECLARATION:
             return "enclosing declaration"
         case Fact.ANNOTATIONS:

@@ -1,7 +1,7 @@
 """Which facts must match for two edits to be the same. The first rule that applies decides.
 
 The less an edit says by itself, the more of its context it takes along. The kind of syntax node must match under every
-rule. spec/classes.md has examples, and model/edit.py says what each fact is.
+rule, and so must any ties and unbound names. spec/classes.md has examples, and model/edit.py says what each fact is.
 """
 
 from collections.abc import Callable
@@ -49,6 +49,7 @@ RULES: dict[Form, tuple[Rule, ...]] = {
     "tokens": (
         Rule("line end", lambda e: list(map(bare, e.changed)) == [b"\r"]),
         Rule("quoting", lambda e: e.at.keeps_value),
+        Rule("setting", lambda e: e.is_setting, (*_VALUE, Fact.LINES)),
         Rule("value", lambda e: e.at.replaces_value, _VALUE),
         Rule("named value", lambda e: e.replaces_named_value, _VALUE),
         Rule("directive", lambda e: e.is_directive, (Fact.STATEMENT,)),
@@ -80,7 +81,6 @@ def context_of(at: Position, rank: Rank, names: Names) -> Context | None:
         return None
     traits = Traits(at, rank, names)
     rule = next(rule for rule in RULES[at.edit.form] if rule.applies(traits))
-    facts = [Fact.NODE, *rule.facts]
-    if at.place and Fact.NEIGHBOURS not in facts:
-        facts.append(Fact.NEIGHBOURS)
-    return Context(rule.name, tuple([(fact, measure(fact, at)) for fact in facts]))
+    facts = [(fact, measure(fact, at)) for fact in (Fact.NODE, *rule.facts)]
+    facts += [(fact, value) for fact in (Fact.TIES, Fact.UNBOUND) if (value := measure(fact, at))]
+    return Context(rule.name, tuple(facts))

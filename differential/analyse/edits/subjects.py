@@ -4,6 +4,7 @@ from differential.analyse.edits.extract import is_all_imports
 from differential.analyse.syntax import nodes
 from differential.analyse.syntax.parsed import ParsedFile
 from differential.analyse.syntax.position import Position
+from differential.analyse.syntax.ties import ties_of
 from differential.analyse.syntax.tree import children_in
 from differential.model.change import NEW, OLD
 from differential.model.kinds import CONTEXT, LONGEST_LISTED
@@ -27,7 +28,7 @@ def subject_of(old_file: ParsedFile, new_file: ParsedFile, site: Site, is_docs: 
     if not (is_short or is_import):
         return None
     positions = [Position(old, new, edit) for edit in site.edits]
-    if any(at.place or at.unbinds for at in positions):
+    if any(ties_of(at) or at.unbinds for at in positions):
         return None
     if is_docs:
         return "prose"
@@ -92,12 +93,12 @@ def _is_ordinary_import(at: Position, is_short: bool) -> bool:
         return False
     if at.adds_or_removes_lines and at.come and (at.adds_effect or _is_near_an_effect(at)):
         return False
-    if at.adds_or_removes_lines and at.run and at.run.above and at.run.above[-1].type in language.annotations:
-        return False  # The annotation is now about something else.
     if at.come and (at.rebinds or (index != 1 and at.adds_or_removes_lines)):
         return False
     if not (at.come and at.adds_or_removes_lines) or at.run is None or len(at.run.path) > 1:
         return True
+    if any(nodes.unwrapped(file, node).type in language.variables for node in at.run.above[-1:]):
+        return False  # That may need it.
     above, below = (nodes.nearest_kind(file, siblings) for siblings in (at.run.above[::-1], at.run.below))
     is_before_fixed = below == b"import-fixed" and language.is_sortable(path[1])
     # A statement that runs may have to come first or last, and the first of some languages' imports is special.

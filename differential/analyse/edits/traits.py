@@ -23,6 +23,7 @@ from differential.model.tokens import (
     Token,
     bare,
     distinctive_names,
+    has_version,
     is_balanced,
     is_comment,
     is_name,
@@ -37,7 +38,7 @@ SELF_EXPLAINING_WORDS = 4  # A comment or a line of prose this long means the sa
 
 _QUALIFIER = re.compile(rb"(?:\x03?[\w$]+\x1f(?:\.|::|->)\x1f?)+")
 _COMPOUND = re.compile(rb"_|[a-z\d][A-Z]|[a-z]\d")
-_VALUE_ENDS = (END, b",", b";", b")", b"}")
+_VALUE_ENDS = (END, b"\n", b",", b";", b")", b"}")
 _OTHER_SIGNS = ([b"<"], [b">"], [b"*"], [b"&"])  # Operators too, when one becomes another.
 
 
@@ -146,6 +147,12 @@ class Traits:
     # Tokens
 
     @property
+    def is_setting(self) -> bool:
+        """A value in source, other than a version. Its keys may not tell whose it is, where a line beside it does."""
+        is_replaced = (self.at.replaces_value and not self.at.requotes) or self.replaces_named_value
+        return is_replaced and self.in_source and not has_version(self.changed)
+
+    @property
     def is_directive(self) -> bool:
         return any(token[:1] == DIRECTIVE for token in self.changed)
 
@@ -230,7 +237,7 @@ class Traits:
         """A constant or a symbol that is all of what a key or a variable is given: `level = WARN`, `color: red`."""
         before = [token for token in self.at.before if token != SPACE]
         after = [token for token in self.at.after if not is_comment(token)]
-        if not (self.gone and self.come and self.at.has_syntax) or (after and after[0] not in _VALUE_ENDS):
+        if not (self.gone and self.come) or self.is_prose or (after and after[0] not in _VALUE_ENDS):
             return False
         start = len(before)
         while start and (before[start - 1] in (*ACCESS, b"#") or is_name(before[start - 1])):

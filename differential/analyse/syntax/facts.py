@@ -10,6 +10,7 @@ from differential.analyse.syntax import nodes
 from differential.analyse.syntax.lexer import TokenLine
 from differential.analyse.syntax.parsed import Excerpt, ParsedFile
 from differential.analyse.syntax.position import Position
+from differential.analyse.syntax.ties import context_lines, ties_of
 from differential.model.edit import Fact, Value
 from differential.model.kinds import CONTEXT
 from differential.model.tokens import (
@@ -42,13 +43,19 @@ def measure(fact: Fact, at: Position) -> Value:
         case Fact.HOLDER:
             return _holder(at)
         case Fact.NEIGHBOURS:
-            return *_neighbours(at), *at.place
+            return _neighbours(at)
         case Fact.SURROUNDINGS:
             return relative(_surroundings(at.excerpt), first_level(at.gone, at.come))
         case Fact.STATEMENT:
             return _statement(at)
         case Fact.KEYS:
-            return _keys(at)
+            return nodes.keys_over(at.file, at.first) if at.is_in_tree else ()
+        case Fact.LINES:
+            return tuple(context_lines(at.new))
+        case Fact.TIES:
+            return ties_of(at)
+        case Fact.UNBOUND:
+            return at.unbound
         case Fact.PATH:
             return nodes.key_path(at.file, at.run.path) if at.run else ()
         case Fact.DECLARATION:
@@ -149,19 +156,6 @@ def _section(at: Position) -> tuple[bytes, ...]:
     file, first = at.excerpt[:2]
     index = bisect_left(file.sections, first)
     return (file.lines[file.sections[index - 1]].strip(),) if index else ()
-
-
-def _keys(at: Position) -> tuple[bytes, ...]:
-    """Keys may not tell whose setting it is, where a name on a line beside it does. So a setting has its context."""
-    file, first, stop = at.new[:3]
-    language = file.language
-    keys = nodes.keys_over(at.file, at.first) if at.is_in_tree else ()
-    path = at.file.path_to(at.first) if at.is_in_tree else []
-    is_entry = any(node.type in language.entries and parent.type in language.lists for parent, node in pairwise(path))
-    if language.content == "code" and not is_entry:
-        return keys
-    context = file.lines[max(first - CONTEXT, 0) : first] + file.lines[stop : stop + CONTEXT]
-    return *keys, *(line.strip() for line in context)
 
 
 def _neighbours(at: Position) -> tuple[bytes, ...]:

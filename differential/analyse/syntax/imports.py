@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from differential.analyse.syntax.nodes import is_free_import
+from differential.analyse.syntax.nodes import is_free_import, is_named
 from differential.analyse.syntax.parsed import ParsedFile
 from differential.model.tokens import DIRECTIVE, END
 
@@ -87,6 +87,8 @@ def _canonical(file: ParsedFile, node: "Node") -> bytes:
     parts = [_canonical(file, child) for child in node.children if child.type not in ("(", ")", ",", ";")]
     if node.children[-1].type == ",":  # With no bracket after it, it is an error.
         parts.append(b",")
-    if (fixed := file.language.unordered.get(node.type)) is not None:
+    fixed = file.language.unordered.get(node.type)
+    names = file.language.names_to_use(node) if node.type in file.language.imports else None
+    if fixed is not None and all(is_named(file, name) for name in names or ()):  # Else one is there for its effect.
         parts[fixed:] = sorted(parts[fixed:])
     return b"<%b>" % b" ".join(parts)

@@ -37,12 +37,16 @@ def to_string(tree: Tree, offset: int) -> list["Node"]:
 
 
 def is_in_docstring(tree: Tree, offset: int) -> bool:
-    """In its prose. A doctest, from its prompt to the next blank line, is run."""
+    """In its prose. A doctest is run."""
     path = to_string(tree, offset)
     if not (path and tree.language.is_docstring(path)):
         return False
-    above = tree.data[path[-1].start_byte : tree.starts[tree.line_of(offset) + 1]]
-    return b">>>" not in _BLANK_LINE.split(above)[-1]
+    return not is_in_doctest(tree.data[path[-1].start_byte : tree.starts[tree.line_of(offset) + 1]])
+
+
+def is_in_doctest(text: bytes) -> bool:
+    """Of the last line of this text. A doctest runs from its prompt to the next blank line."""
+    return b">>>" in _BLANK_LINE.split(text)[-1]
 
 
 def is_key(tree: Tree, offset: int) -> bool:
@@ -223,10 +227,10 @@ def kind_of(tree: Tree, node: "Node") -> bytes:
 def is_for_effect(tree: Tree, statement: "Node") -> bool:
     """The import runs code, and the file never names what it brings."""
     names = tree.language.names_to_use(statement)
-    return names is not None and not any(_is_named(tree, name) for name in names)
+    return names is not None and not any(is_named(tree, name) for name in names)
 
 
-def _is_named(tree: Tree, name: bytes) -> bool:
+def is_named(tree: Tree, name: bytes) -> bool:
     """Outside imports and comments. A string may name it, as in `__all__`, and so may a component's template."""
     language = tree.language
     for start in tree.places_of(name):

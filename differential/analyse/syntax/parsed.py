@@ -32,12 +32,20 @@ class Excerpt(NamedTuple):
     has_syntax: bool
 
 
+class Bindings(NamedTuple):
+    """What syntax/uses.py has found of one name in one file."""
+
+    free: frozenset[int]  # The offsets of the bare uses that nothing in the file binds.
+    is_member: bool
+    follows_dot: bool
+
+
 class ParsedFile(Tree):
     def __init__(self, version: Version, language: Language, changed: Sequence[Range]) -> None:
         super().__init__(version, language, changed)
         self._lexed: list[TokenLine | None] = [None] * len(self.lines)
         self._words: dict[bytes, bool] = {}
-        self.bindings: dict[bytes, tuple[int, bool, bool]] = {}  # What syntax/uses.py has found, by name.
+        self.bindings: dict[bytes, Bindings] = {}  # By name.
 
     def lexed(self, first: int, stop: int) -> list[TokenLine]:
         if not all(self._lexed[first:stop]):

@@ -6,12 +6,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from differential.analyse.syntax import nodes
-from differential.analyse.syntax.comments import may_be_directive
 from differential.analyse.syntax.parsed import Excerpt, ParsedFile
 from differential.analyse.syntax.tree import children_in
-from differential.analyse.syntax.uses import is_bound_at, is_left_unbound, scope_of
+from differential.analyse.syntax.uses import is_bound_at, is_free_at, is_left_unbound, scope_of
 from differential.model.edit import Edit, Slot
-from differential.model.tokens import QUOTES, STRING, Token, bare, is_comment, is_name, is_text, is_value
+from differential.model.tokens import KEYWORD, QUOTES, STRING, Token, bare, is_comment, is_name, is_text, is_value
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -19,10 +18,6 @@ if TYPE_CHECKING:
 
 _OPENING = re.compile(rb"""[\w@$#]{0,4}["'`]""")
 _CLOSING = re.compile(rb"""["'`]#*\Z""")
-_COMMENT_IN_COMMAND = re.compile(rb"(?:^|\s)(?:#|//)")
-_SIGNS_AND_WORD = re.compile(rb"(\W+)\w*")
-
-FIRST_LINES = 3  # An encoding may be on the second, and a Dockerfile has three directives.
 
 
 class Run(NamedTuple):
@@ -189,48 +184,20 @@ class Position:
         return any(nodes.is_for_effect(file, node) for node in {node for node in held if node.type in imports})
 
     @cached_property
-    def place(self) -> tuple[bytes, ...]:
-        """Empty unless its position counts: in a continued command, on a file's first lines, among numbered members."""
-        return (*self._in_continued_command(), *self._on_first_lines(), *self._among_numbered_members())
-
-    @property
-    def _shifts_lines(self) -> bool:
-        return self.old.stop - self.old.first != self.new.stop - self.new.first
-
-    def _in_continued_command(self) -> tuple[bytes, ...]:
-        old, new = _line_shapes(self.old), _line_shapes(self.new)
-        edges = [*old[:1], *old[-1:], *new[-1:]]
-        if old == new or not any(b"continued" in shape for shape in edges):  # It may hold a whole command.
+    def unbound(self) -> tuple[bytes, ...]:
+        """What it brings that has no meaning here: names that the file does not bind, and `await` with no `async`."""
+        file, language = self.file, self.file.language
+        if not (self.come and self.is_in_tree and language.imports_names):
             return ()
-        return b", ".join(old), b", ".join(new)
-
-    def _on_first_lines(self) -> tuple[bytes, ...]:
-        """Lines that come or go there push a shebang, an encoding or front matter out of its place, or into it."""
-        file, first = self.old.file, self.old.first
-        if not (self._shifts_lines and first < FIRST_LINES and file.lines and self.new.file.lines):
-            return ()
-        above = file.lines[:first]
-        if above and not (file.language.hash_is_comment and all(line.strip()[:1] in b"#" for line in above)):
-            return ()
-        if self.import_source is not None:  # The rules for imports look at what it displaces.
-            return ()
-        return b"line %d" % (first + 1), *filter(None, map(_opening, file.lines[first : max(first + 1, 2)]))
-
-    def _among_numbered_members(self) -> tuple[bytes, ...]:
-        changed, language = self.gone + self.come, self.file.language
-        if not self.is_in_tree or all(map(is_comment, changed)):
-            return ()
-        if not (self._shifts_lines or b"," in changed or self.edit.form != "tokens"):
-            return ()
-        for node in reversed(self.file.path_to(self.first)):
-            if language.numbers_members(node):
-                is_last = all(
-                    each.start_byte <= self.last or each.type in language.comments for each in node.named_children
-                )
-                return (b"last member" if is_last else b"inner member",)
-            if node.type in language.blocks or node.type in language.functions:
-                break
-        return ()
+        found = set()
+        for token, offset in zip(self.come, self.new.offsets[self.start : self.stop], strict=True):
+            if token == KEYWORD + b"await":
+                functions = [node for node in file.path_to(offset) if node.type in language.functions]
+                if not (functions and any(child.type == "async" for child in functions[-1].children)):
+                    found.add(b"await")
+            elif is_name(token) and not is_text(token) and token not in self.gone and is_free_at(file, token, offset):
+                found.add(token)
+        return tuple(sorted(found))
 
     def _others(self, scopes: list["Node"], inside: list["Node"], names: set[bytes]) -> Iterator["Node"]:
         """The nodes beside these that mention one of the names. The keys of an outer entry bind nothing here."""
@@ -241,23 +208,6 @@ class Position:
                 is_beside = child.id not in own and (scope is scopes[-1] or child.type not in entries)
                 if is_beside and any(data.find(word, child.start_byte, child.end_byte) >= 0 for word in words):
                     yield child
-
-
-def _line_shapes(excerpt: Excerpt) -> list[bytes]:
-    """For each line and the one above them: whether it carries on, and whether a comment may stop it."""
-    sign, shapes = excerpt.file.language.continued_by, []
-    for line in excerpt.file.lines[max(excerpt.first - 1, 0) : excerpt.stop]:
-        shape = b"continued" if line.rstrip(b"\r\n").endswith(sign) else b"ended"
-        shapes.append(shape + b" comment" if _COMMENT_IN_COMMAND.search(line) else shape)
-    return shapes
-
-
-def _opening(line: bytes) -> bytes:
-    """The signs that start a line, with the word after them if a tool may look for it."""
-    found = _SIGNS_AND_WORD.match(line.strip())
-    if not found:
-        return b""
-    return found[0] if may_be_directive(line, is_opening=True) else found[1].strip()
 
 
 def _plain_value(excerpt: Excerpt, start: int, stop: int) -> bytes | None:

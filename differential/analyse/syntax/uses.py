@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from differential.analyse.syntax.nodes import is_whole_string
-from differential.analyse.syntax.parsed import ParsedFile, Parser
+from differential.analyse.syntax.parsed import Bindings, ParsedFile, Parser
 from differential.analyse.syntax.patterns import is_code
 from differential.model.change import Version
 from differential.text import decode
@@ -55,8 +56,13 @@ def _uses(file: ParsedFile, names: set[str]) -> Iterator[Use]:
 
 def is_left_unbound(old: ParsedFile, new: ParsedFile, name: bytes) -> bool:
     """The new version has uses of the name for which only the old one has an import, a declaration or a parameter."""
-    (old_free, was_member, _), (new_free, is_member, is_used_as_member) = _bindings(old, name), _bindings(new, name)
-    return new_free > old_free or (was_member and is_used_as_member and not is_member)
+    before, after = _bindings(old, name), _bindings(new, name)
+    return len(after.free) > len(before.free) or (before.is_member and after.follows_dot and not after.is_member)
+
+
+def is_free_at(file: ParsedFile, name: bytes, start: int) -> bool:
+    """It is used at this offset, and nothing in the file binds it there."""
+    return not _is_qualified(file, start) and start in _bindings(file, name).free
 
 
 def is_bound_at(file: ParsedFile, name: bytes, start: int) -> bool:
@@ -65,6 +71,8 @@ def is_bound_at(file: ParsedFile, name: bytes, start: int) -> bool:
     if statement := next((node for node in path if node.type in language.imports), None):
         return any(binding.name == name for binding in language.bindings(statement))
     if len(path) < 2 or file.text(path[-1]) != name or file.data.endswith(b"$", 0, start):
+        return False
+    if file.data.startswith((b".", b"->"), start + len(name)):  # What gets a value is its member.
         return False
     holder = path[-2].type
     if "assignment" in holder and "pattern" not in holder and "enum" not in holder:
@@ -75,18 +83,17 @@ def is_bound_at(file: ParsedFile, name: bytes, start: int) -> bool:
     return _role(file, path, name, start, _is_qualified(file, start)) in ("binds", "declares")
 
 
-def _bindings(file: ParsedFile, name: bytes) -> tuple[int, bool, bool]:
-    """How many bare uses nothing in the file binds; whether a member has the name; and whether it follows a dot."""
+def _bindings(file: ParsedFile, name: bytes) -> Bindings:
     if name in file.bindings:
         return file.bindings[name]
     language = file.language
     scopes: set[int] = set()
-    uses: list[list[Node]] = []
+    uses: dict[int, list[Node]] = {}
     is_member = is_used_as_member = False
     for start in file.places_of(name):
         line, path = file.line_of(start), file.path_to(start)
         if not file.has_syntax(line, line + 1):  # In a component's template.
-            uses.append([file.root])
+            uses[start] = [file.root]
         elif is_bound_at(file, name, start):
             scope = scope_of(file, path)
             if _is_qualified(file, start) and not any(map(language.is_import, path)):
@@ -100,18 +107,19 @@ def _bindings(file: ParsedFile, name: bytes) -> tuple[int, bool, bool]:
         elif _is_qualified(file, start):
             is_used_as_member = is_used_as_member or is_code(file, path)
         elif _is_use(file, path, name, start):
-            uses.append(path)
-    free = sum(scopes.isdisjoint(node.id for node in path) for path in uses)
-    file.bindings[name] = free, is_member, is_used_as_member
+            # A parameter's type or default is outside its function's scope.
+            uses[start] = [node for node, inner in pairwise(path) if inner.type not in language.parameters]
+    free = frozenset(start for start, path in uses.items() if scopes.isdisjoint(node.id for node in path))
+    file.bindings[name] = Bindings(free, is_member, is_used_as_member)
     return file.bindings[name]
 
 
 def _is_use(file: ParsedFile, path: Sequence["Node"], name: bytes, start: int) -> bool:
     if not is_code(file, path):  # In Python, a string may be a type or an export.
-        is_held = any(node.type == "type" or file.data.startswith(b"__all__", node.start_byte) for node in path[1:])
-        return is_held and is_whole_string(file, start, name)
+        is_export = any(file.data.startswith(b"__all__", node.start_byte) for node in path[1:])
+        return any(node.type == "type" for node in path) or (is_export and is_whole_string(file, start, name))
     is_key = path[-2].type in file.language.entries and file.language.key_of(path[-2]) == path[-1]
-    return not is_key
+    return not is_key or (path[-2].type, path[-1].type) == ("pair", "identifier")  # A dictionary's key is a value.
 
 
 def _is_qualified(file: ParsedFile, start: int) -> bool:
