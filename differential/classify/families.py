@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple, assert_never
 
 from differential.classify.ledger import Ledger
-from differential.languages import language_of
+from differential.languages import language_of, pattern_of
 from differential.model.change import NEW, OLD
 from differential.model.edit import Fact, Rewrite
 from differential.model.proof import Site
@@ -71,22 +71,22 @@ def likenesses(ledger: Ledger, sites: Sequence[Site]) -> dict[Likeness, list[int
     sharing: dict[Likeness, list[int]] = defaultdict(list)
     samenesses = list(map(_sameness, sites))
     times = Counter(samenesses)
-    to_sketch = []
+    new_signatures, to_sketch = _with_new_signature(ledger), []
     for at, (site, sameness) in enumerate(zip(sites, samenesses, strict=True)):
         # The most telling first, which wins among families of one size.
         if times[sameness] >= FEWEST_ALIKE:
             sharing[Likeness(sameness)].append(at)
-        recurs, is_behaviour = times[sameness] > 1, False
+        recurs = times[sameness] > 1
         if site.subject == "prose":
             found: Iterable[Likeness] = (_PROSE, _RECURS) if recurs else (_PROSE,)
         else:
             traits = _Traits(ledger, site)
             if traits.needs_same_edit:
                 continue
-            found, is_behaviour = dict.fromkeys(traits.likenesses(recurs)), traits.is_behaviour
+            found = dict.fromkeys(traits.likenesses(recurs, new_signatures))
         for likeness in found:
             sharing[likeness].append(at)
-        if site.subject != "lines" and not is_behaviour:
+        if site.subject != "lines":
             to_sketch.append(at)
     sharing.update(_by_sketch(sites, samenesses, to_sketch))
     return {likeness: found for likeness, found in sharing.items() if len(found) >= FEWEST_ALIKE}
@@ -110,10 +110,17 @@ def families(sharing: Mapping[Likeness, Sequence[int]], among: Container[int]) -
 
 def needs_same_edit(ledger: Ledger, site: Site) -> bool:
     """A value or logic in product code. Among edits that are only like it, it would be parted from its feature."""
-    if site.subject == "prose":
-        return False
-    traits = _Traits(ledger, site)
-    return traits.needs_same_edit or traits.is_behaviour
+    return site.subject != "prose" and _Traits(ledger, site).needs_same_edit
+
+
+def _with_new_signature(ledger: Ledger) -> set[Token]:
+    """The functions that gain or lose a parameter, and those parameters."""
+    names = set()
+    for analysis in ledger.analyses.values():
+        for each in analysis.outline:
+            if each.added_parameters or each.removed_parameters:
+                names |= {each.name.rpartition(".")[2], *each.added_parameters, *each.removed_parameters}
+    return {name.encode() for name in names}
 
 
 def _sameness(site: Site) -> Hashable:
@@ -136,9 +143,6 @@ class _Traits:
         self.gone, self.come = ({token for edit in site.edits for token in edit.rewrite[each]} for each in (OLD, NEW))
         self.changed = self.gone ^ self.come
         self.is_replaced = all(site.spans[0].on(each) for each in (OLD, NEW))
-        # What product code does. Such edits are alike only if they bring or drop the same name.
-        is_code = self.is_source and self.has_grammar and not all(map(is_comment, self.changed))
-        self.is_behaviour = is_code and site.subject in ("code", "annotation")
         self.is_logic = site.subject in ("code", "argument", "lines") and not self.changed.isdisjoint(OPERATORS | JUMPS)
 
     @property
@@ -147,7 +151,8 @@ class _Traits:
         if not self.is_source or subject == "type":
             return False
         code = [token for token in self.changed if not is_comment(token)]
-        if self.changed and not code:
+        is_suppression = subject == "annotation" and pattern_of("suppression").match(b"".join(map(bare, self.line[1:])))
+        if is_suppression or (self.changed and not code):
             return False
         if language.content == "data" or language.is_manifest:  # Text and versions, but no switch, mode or amount.
             solid = [token for token in self.line if bare(token).strip() and token[:1] != END]
@@ -166,7 +171,15 @@ class _Traits:
         compares = (b"<" in code) != (b">" in code) or {b"<", b">"}.issuperset(code)
         return swaps_constant or compares or not _LOGIC.isdisjoint(code)
 
-    def likenesses(self, recurs: bool) -> Iterator[Likeness]:
+    def changes_behaviour(self, new_signatures: Container[Token]) -> bool:
+        """It changes what product code does. An argument that only follows its function's new signature does not."""
+        if not (self.is_source and self.has_grammar) or all(map(is_comment, self.changed)):
+            return False
+        if self.site.subject == "argument":
+            return not any(token in new_signatures for token in self.line)
+        return self.site.subject in ("code", "annotation")
+
+    def likenesses(self, recurs: bool, new_signatures: Container[Token]) -> Iterator[Likeness]:
         subject = self.site.subject
         if self.is_test and subject in ("lines", "code", "argument", "text"):
             word = next(filter(has_words, self.line), b"")
@@ -175,8 +188,11 @@ class _Traits:
             return
         if not (subject == "lines" and self.come):
             yield from self._by_names()
-        if self.is_behaviour:
+        if self.changes_behaviour(new_signatures):  # Like only those that bring or drop the same name.
             return
+        callee = next((n for n, after in pairwise(self.line) if after == b"(" and is_distinctive(n)), None)
+        if callee and self.is_replaced:
+            yield Likeness(("call", callee), f"Calls of {spell([callee])}")
         yield from self._by_subject()
         if self.is_test and self.is_replaced:
             yield Likeness("tests", "Short edits to tests")
@@ -190,9 +206,6 @@ class _Traits:
                     Likeness((verb, each), f"{verb} {spell([each])}") for each in sorted(distinctive_names(names))
                 )
         if self.is_replaced:
-            callee = next((n for n, after in pairwise(self.line) if after == b"(" and is_distinctive(n)), None)
-            if callee and not self.is_behaviour:
-                yield Likeness(("call", callee), f"Calls of {spell([callee])}")
             old, new = _parts(self.gone), _parts(self.come)
             for verb, parts in (("gain", new - old), ("lose", old - new)):
                 yield from (Likeness((verb, part), f"Names that {verb} {spell([part])}") for part in sorted(parts))

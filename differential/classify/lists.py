@@ -181,19 +181,17 @@ def _git_hunk(ledger: Ledger, site: Site) -> tuple[int, Span]:
 
 
 def _one_list_a_declaration(ledger: Ledger, lists: dict[ClassDraft, list[Site]]) -> dict[ClassDraft, list[Site]]:
-    """Families that share a declaration become one list, under the name of the largest."""
-    order = sorted(lists, key=lambda draft: -len(lists[draft]))
+    """Families that share a declaration become one list, named after the largest in the most important code."""
+    ranks = {draft: max(ledger.provenance(*site.start[:3]).rank for site in lists[draft]) for draft in lists}
+    order = sorted(lists, key=lambda draft: (-ranks[draft], -len(lists[draft])))
     homes: dict[tuple[int, str], ClassDraft] = {}
     moved: dict[ClassDraft, list[Site]] = defaultdict(list)
     for draft in order:
         places = [(site.new_file, scope_of(ledger, site.new_file, site.spans[0])) for site in lists[draft]]
         staying = [site for site, place in zip(lists[draft], places, strict=True) if not (place[1] and place in homes)]
-        is_family = draft.reason == _REASONS["alike"]
-        host = (
-            draft
-            if len(staying) >= (FEWEST_ALIKE if is_family else 0)
-            else next(homes[p] for p in places if p[1] and p in homes)
-        )
+        host = draft
+        if draft.reason == _REASONS["alike"] and len(staying) < FEWEST_ALIKE:
+            host = next(homes[place] for place in places if place[1] and place in homes)
         for site, place in zip(lists[draft], places, strict=True):
             moved[homes.setdefault(place, host) if place[1] else host].append(site)
     return moved

@@ -20,7 +20,7 @@ class Fact(StrEnum):
     STATEMENT = "statement"  # The rest of the statement, and its surroundings if that names nothing.
     KEYS = "keys"  # The first lines of the keys, calls and branches that hold the edit.
     LINES = "lines"  # The three lines above and the three below.
-    TIES = "ties"  # What about its place could make it wrong. See syntax/ties.py.
+    TIES = "ties"  # What about its place could make it wrong. See analyse/syntax/ties.py.
     UNBOUND = "unbound"  # The names that it brings, and that the file does not bind there.
     PATH = "path"  # The names of those keys, calls and branches.
     DECLARATION = "declaration"  # The names of the functions, types, object or section that hold it.

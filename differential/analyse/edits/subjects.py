@@ -48,7 +48,7 @@ def subject_of(old_file: ParsedFile, new_file: ParsedFile, site: Site, is_docs: 
     levels = [[token for token in each.tokens if is_start(token)][:1] for each in (old, new)]
     if (has_syntax and gone == come) or levels[OLD] != levels[NEW]:
         return None
-    if all(at.typed for at in positions):
+    if all(at.typed or _is_type_argument(at) for at in positions):
         return "type"
     if not any(map(is_name, gone + come)):
         return None
@@ -62,6 +62,11 @@ def subject_of(old_file: ParsedFile, new_file: ParsedFile, site: Site, is_docs: 
 
 def _is_in_docstring(at: Position) -> bool:
     return at.is_in_tree and nodes.is_in_docstring(at.file, at.first) and nodes.is_in_docstring(at.file, at.last)
+
+
+def _is_type_argument(at: Position) -> bool:
+    held = nodes.enclosing(at.file, at.first, at.last) if at.is_in_tree else []
+    return any(node.type in ("type_arguments", "type_argument_list") for node in held)
 
 
 def _part_of_code(at: Position) -> Subject:

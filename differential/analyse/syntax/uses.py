@@ -100,7 +100,8 @@ def _bindings(file: ParsedFile, name: bytes) -> Bindings:
                 is_member = True
             else:
                 scopes.add(scope.id)
-                is_in_type = scope != file.root and scope.type not in language.functions
+                is_parameter = any(node.type in language.parameters for node in path)
+                is_in_type = scope != file.root and scope.type not in language.functions and not is_parameter
                 is_member = is_member or is_in_type or bool(language.receiver(path[-2]))
         elif any(node.type in language.imports for node in path):
             continue
