@@ -9,7 +9,7 @@ from tests.support import ROOT
 
 # A part may import from the rows above its own, and from itself.
 LAYERS = [
-    "version errors text files events transport similarity",
+    "version errors text files values events transport similarity",
     "model globs cache",
     "config languages credentials",
     "git grouping.backends assemble analyse.syntax findings.packages",
