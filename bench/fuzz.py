@@ -36,9 +36,9 @@ from differential.languages import LANGUAGES, language_of
 from differential.model.change import Comparison, Occurrence
 from differential.model.plan import Plan
 from differential.text import decode
+from differential.views.first_screen import render_text
 from differential.views.json import render_json
 from differential.views.markdown import render_markdown
-from differential.views.text import render_text
 from tests.classify.planning import Planned, Texts
 from tests.classify.test_format import cases
 from tests.packages.samples import LOCKFILES, MANIFESTS, filled

@@ -17,7 +17,7 @@ import differential.grouping
 from bench.corpus import classified, option_parser, planned, rows, scratch_repository
 from differential.model.classes import Classification
 from differential.model.plan import Group
-from differential.views.text import render_text
+from differential.views.first_screen import render_text
 
 _WORD = re.compile(r"[A-Za-z_]\w*")
 _FILLER = re.compile(r"^(Small edits|Other)|\bmore\b")

@@ -15,10 +15,10 @@ from differential.git.stack import REF, write_stack
 from differential.model.kinds import CONTEXT
 from differential.pipeline import PlanRequest, run
 from differential.review.last import Review, texts_of
-from differential.views.diff import render_diff
 from differential.views.index import Index
 from differential.views.patch import render_whole_patch, stack_parts
 from differential.views.show import Showing
+from differential.views.show_formats import render_diff
 
 
 def measure(directory: Path, row: Row) -> dict[str, bool]:

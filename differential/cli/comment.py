@@ -15,7 +15,7 @@ from differential.review.comments.drafts import Draft
 from differential.review.comments.places import place_named
 from differential.review.session import Session
 from differential.text import count, printable
-from differential.views.comments import where
+from differential.views.overview import where
 
 SHOWN_LINES = 5  # Of those commented on. Enough to see that the numbers were right.
 

@@ -12,8 +12,8 @@ from differential.cli.session import open_session, warn_if_stale
 from differential.review.comments import lines_at, list_comments, other_reviews
 from differential.review.comments.drafts import Draft
 from differential.text import count
-from differential.views.comment_list import render_comments, render_comments_json
-from differential.views.pen import page_of
+from differential.views.markdown import render_comments, render_comments_json
+from differential.views.styled import page_of
 
 
 class Format(StrEnum):

@@ -14,7 +14,7 @@ from differential.review.search import Found, Hit, check_query, find
 from differential.text import count, printable, shorten
 from differential.views.json import escape_for_logs
 from differential.views.overview import TIER_TITLES, place
-from differential.views.pen import BOLD, DIM, GREEN, RED, TIER_STYLES, Pen, page_of
+from differential.views.styled import BOLD, DIM, GREEN, RED, TIER_STYLES, Pen, page_of
 
 NARROWEST = 20  # Less of a label or a line says nothing, so a tiny window wraps instead.
 

@@ -11,11 +11,10 @@ from differential.git.repository import Repository
 from differential.git.series import Series
 from differential.review.last import Review
 from differential.text import decode, printable
-from differential.views.diff import render_diff
-from differential.views.hunks import render_hunks_json, render_quickfix
 from differential.views.index import Index
 from differential.views.patch import render_whole_patch
 from differential.views.show import Showing
+from differential.views.show_formats import render_diff, render_hunks_json, render_quickfix
 
 
 def series_of(repository: Repository, review: Review) -> Series:

@@ -21,10 +21,9 @@ from differential.review.last import Review
 from differential.review.submit.entries import Entry
 from differential.review.submit.submitter import Submission, Submitter, planned_head, request_of
 from differential.text import count, decode, printable
-from differential.views.comments import where
 from differential.views.index import Index
-from differential.views.overview import about_withdrawn, what_is_left
-from differential.views.pen import BOLD, DIM, Pen, page_of
+from differential.views.overview import about_withdrawn, what_is_left, where
+from differential.views.styled import BOLD, DIM, Pen, page_of
 
 _ASKED = {None: "Comment", "approve": "Approve", "request_changes": "Request changes"}
 _DONE = {"approve": "your approval", "request_changes": "your request for changes"}

@@ -6,7 +6,7 @@ import sys
 from typing import TYPE_CHECKING, TextIO
 
 if TYPE_CHECKING:
-    from differential.views.pen import Pen
+    from differential.views.styled import Pen
 
 # Lines longer than this are hard to follow, however wide the window.
 WIDEST = 140
@@ -39,6 +39,6 @@ def width() -> int:
 
 def pen() -> "Pen":
     """For stdout."""
-    from differential.views.pen import Pen  # The JSON plan has no use for rich.
+    from differential.views.styled import Pen  # The JSON plan has no use for rich.
 
     return Pen(width(), wants_colour(sys.stdout), is_ascii_only(sys.stdout))

@@ -44,7 +44,7 @@ class Views:
             from differential.views.html import render_html
 
             return render_html(self.plan, self._texts, self.state, self.read_file).encode()
-        from differential.views.text import render_text
+        from differential.views.first_screen import render_text
 
         return render_text(self.plan, self.state, width=FILE_WIDTH, colour=False).encode()
 
@@ -64,7 +64,7 @@ def write_plan(
         write_document(views.render(Format.html), output)
         _open(output)
     elif format == Format.text and output is None:
-        from differential.views.text import render_text
+        from differential.views.first_screen import render_text
 
         pen = terminal.pen()
         write_text(render_text(views.plan, views.state, width=pen.width, colour=pen.colour, ascii_only=pen.ascii_only))

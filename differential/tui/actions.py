@@ -17,8 +17,8 @@ from differential.tui.reviewer import Reviewer
 from differential.tui.rows import Words, comment_of, line_on, lines_of, text_of
 from differential.views import overview
 from differential.views.index import lines_in
-from differential.views.pen import WARNING
 from differential.views.rows import Note
+from differential.views.styled import WARNING
 
 # These wait for a reload: they write to the store that it reads, or need its thread.
 _WAITING = {"mark", "mark_group", "undo", "comment", "reply", "resolve", "delete", "edit", "reload"}

@@ -26,7 +26,7 @@ from differential.tui.composer import Composer
 from differential.tui.frame import Frame, draw
 from differential.tui.paint import fitted
 from differential.tui.reviewer import Reviewer, Setting
-from differential.views.pen import WARNING
+from differential.views.styled import WARNING
 
 Result = TypeVar("Result")
 

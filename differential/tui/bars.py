@@ -7,8 +7,8 @@ from differential.tui.entries import BlockEntry, FoldEntry, GroupEntry, Withdraw
 from differential.tui.reviewer import Reviewer
 from differential.tui.rows import Words, comment_of
 from differential.views.overview import altered_files
-from differential.views.pen import BOLD, CYAN, DIM, GREEN, WARNING
 from differential.views.rows import Note
+from differential.views.styled import BOLD, CYAN, DIM, GREEN, WARNING
 
 BAR_CELLS = 12
 

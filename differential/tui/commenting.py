@@ -14,7 +14,7 @@ from differential.tui import going
 from differential.tui.reviewer import Question, Reviewer
 from differential.tui.rows import comment_of
 from differential.views.overview import place as worded
-from differential.views.pen import GREEN
+from differential.views.styled import GREEN
 
 
 def start(r: Reviewer) -> None:

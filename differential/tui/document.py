@@ -25,11 +25,10 @@ from differential.tui.rows import Row, comment_of, line_on, lines_of, number_on,
 from differential.tui.search import Search
 from differential.tui.view import MARGIN, Position, View
 from differential.views import captions
-from differential.views.comments import comment_lines
-from differential.views.excerpts import nearest_hunk
+from differential.views.captions import comment_lines
 from differential.views.index import Index, first_line
 from differential.views.layout import Elided
-from differential.views.rows import Note
+from differential.views.rows import Note, nearest_hunk
 
 
 class Document:

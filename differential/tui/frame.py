@@ -12,8 +12,8 @@ from differential.tui.reviewer import Reviewer
 from differential.tui.rows import Pair, Row, Words, is_blank
 from differential.tui.search import Search
 from differential.tui.view import Position, View
-from differential.views.pen import BLUE, BOLD, CYAN, DIM, MAGENTA
 from differential.views.rows import Line
+from differential.views.styled import BLUE, BOLD, CYAN, DIM, MAGENTA
 
 SIDEBAR_FROM = 116  # Columns. On a narrower screen it would leave the code under 80, so it opens only on demand.
 SPLIT_FROM = 170  # Columns of diff that give each side about 80 for its code.

@@ -18,11 +18,11 @@ from differential.tui.jobs import Jobs
 from differential.tui.notes import notices_on_file, summary, threads_by_hunk
 from differential.tui.progress import Progress
 from differential.tui.rows import BLANK, Row, Title, Words, comment_of, in_pieces, side_by_side
-from differential.views import captions, excerpts, overview, packages
+from differential.views import captions, overview, packages
 from differential.views.index import Index, first_line
 from differential.views.layout import Block, Layout, is_inside
-from differential.views.pen import BOLD, CYAN, DIM, GREEN, TIER_STYLES
-from differential.views.rows import Heading, Line, Rows, comment_rows
+from differential.views.rows import Heading, Line, Rows, comment_rows, of_thread, of_withdrawn
+from differential.views.styled import BOLD, CYAN, DIM, GREEN, TIER_STYLES
 
 WIDER = 20  # Lines of context for a hunk that is in no declaration.
 
@@ -141,7 +141,7 @@ class RowMaker:
 
     def _apart(self, threads: list[list[Comment]], syntax: bool) -> list[Row]:
         """Threads whose lines are not drawn bring those lines with them."""
-        found = (excerpts.of_thread(thread, self._rows, syntax=syntax) for thread in threads)
+        found = (of_thread(thread, self._rows, syntax=syntax) for thread in threads)
         return [row for title, rows in found for row in (Words(title, DIM, "   "), *rows)]
 
     def widened(self, entry: BlockEntry) -> tuple[list[Block], range | None]:
@@ -165,7 +165,7 @@ def _withdrawn(entry: WithdrawnEntry) -> list[Row]:
     if not entry.is_open:
         sign, style = ("✓  ", GREEN) if entry.is_seen else ("▸  ", DIM)
         return [Words(overview.about_withdrawn(entry.changes).worded(), DIM, sign, style, most=1)]
-    found = map(excerpts.of_withdrawn, entry.changes)
+    found = map(of_withdrawn, entry.changes)
     return [row for title, rows in found for row in (Words(title, BOLD, "── ", DIM, "", DIM, "─"), *rows)]
 
 

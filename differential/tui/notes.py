@@ -5,10 +5,9 @@ from collections import defaultdict
 from differential.model.comment import Comment
 from differential.review.comments import Place
 from differential.tui.rows import Words
-from differential.views import excerpts
 from differential.views.index import Index
-from differential.views.pen import MAGENTA
-from differential.views.rows import Note
+from differential.views.rows import Note, nearest_hunk, threads
+from differential.views.styled import MAGENTA
 
 
 def open_threads(index: Index) -> list[Comment]:
@@ -34,7 +33,7 @@ def notices_on_file(index: Index, path: str) -> list[Note]:
 def threads_by_hunk(index: Index) -> dict[str, list[list[Comment]]]:
     """The open threads, each with the hunk that is nearest to it."""
     found = defaultdict(list)
-    for thread in excerpts.threads(index):
-        if thread[0].state != "resolved" and (hunk := excerpts.nearest_hunk(thread[0], index)):
+    for thread in threads(index):
+        if thread[0].state != "resolved" and (hunk := nearest_hunk(thread[0], index)):
             found[hunk.id].append(thread)
     return found

@@ -13,8 +13,8 @@ from rich.text import Text
 from differential.tui.rows import Painted, Pair, Row, Title, Words
 from differential.views.index import Index
 from differential.views.overview import place
-from differential.views.pen import BOLD, DIM, GREEN, Pen, wrap
 from differential.views.rows import Line
+from differential.views.styled import BOLD, DIM, GREEN, Pen, wrap
 from differential.views.terminal import Drawer, Theme
 
 # With no colour, the signs tell the sides apart, and changed words are bold and underlined.

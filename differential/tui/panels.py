@@ -11,12 +11,12 @@ from differential.tui.notes import notices_on_file
 from differential.tui.rows import BLANK, Painted, Row, Words, in_pieces
 from differential.tui.view import View
 from differential.views import overview
-from differential.views.comments import where
+from differential.views.first_screen import render_text
+from differential.views.highlight import StyledFile
 from differential.views.index import Index
-from differential.views.pen import BOLD, CYAN, DIM, WARNING
+from differential.views.overview import where
 from differential.views.rows import Line, Note, comment_rows
-from differential.views.segments import StyledFile
-from differential.views.text import render_text
+from differential.views.styled import BOLD, CYAN, DIM, WARNING
 
 PEEK_REACH = 300  # Lines on each side that a peek can scroll to. The editor has the rest.
 

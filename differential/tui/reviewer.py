@@ -29,8 +29,8 @@ from differential.tui.sidebar import sidebar_rows
 from differential.tui.view import Position, View
 from differential.views import overview
 from differential.views.index import Index
-from differential.views.pen import BOLD, DIM, GREEN, WARNING
 from differential.views.rows import Note
+from differential.views.styled import BOLD, DIM, GREEN, WARNING
 from differential.views.terminal import LIGHT, Theme
 
 

@@ -9,7 +9,7 @@ from differential.tui.progress import Progress
 from differential.tui.rows import BLANK, Row, Words
 from differential.views.index import Index
 from differential.views.overview import TIER_TITLES, place
-from differential.views.pen import BOLD, DIM, GREEN, TIER_STYLES, WARNING
+from differential.views.styled import BOLD, DIM, GREEN, TIER_STYLES, WARNING
 
 MOST_NOTICES = 4  # More would push the groups off a small screen. A panel lists them all.
 

@@ -1,14 +1,15 @@
-"""What `show`, `explain` and the page say about a file, a hunk or a fold. Nothing here is escaped yet."""
+"""What the views say about a file, a hunk, a fold or a comment. Nothing here is escaped yet."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, assert_never
 
+from differential.model.comment import Comment
 from differential.model.plan import File, Hunk, Notice, Original
-from differential.text import count
+from differential.text import count, shorten
 from differential.views import packages
 from differential.views.index import Index, first_line, lines_in, seen_original
 from differential.views.layout import Block, Elided, Placed, is_inside
-from differential.views.overview import place, place_of, some
+from differential.views.overview import lines_of, place, place_of, some
 
 
 class Caption(NamedTuple):
@@ -155,3 +156,34 @@ def _about_move(hunks: Sequence[Hunk], index: Index) -> Caption:
         way = f"among {_where(hunks)}"
     names = some(list(dict.fromkeys(hunk.scope for hunk in hunks if hunk.scope and hunk.new_count)))
     return Caption(f"moved unchanged {way}, {size}" + (f": {names}" if names else ""))
+
+
+RESOLVED_WIDTH = 60  # A resolved thread is one row.
+
+
+def comment_lines(comment: Comment) -> list[str]:
+    """The first line names it."""
+    body = [line.expandtabs(4) for line in lines_of(comment.body)]
+    if comment.state == "resolved":
+        return [] if comment.reply_to else [f"{comment.id} · resolved: {shorten(' '.join(body), RESOLVED_WIDTH)}"]
+    lines = [" · ".join(filter(None, [comment.id, *_facts(comment)]))]
+    if comment.changed and not comment.reply_to:
+        lines += (f"> {line.expandtabs(4)}" for line in comment.quote)
+    lines += body
+    if comment.suggestion is not None:
+        lines.append("Suggestion:" if comment.suggestion else "Suggestion: remove these lines.")
+        lines += (f"+ {line.expandtabs(4)}" for line in comment.suggestion.split("\n") if comment.suggestion)
+    if comment.also_at:
+        sites = [place(site.path, site.line) for site in comment.also_at]
+        lines.append(f"Also at {count(len(sites), 'other site')}: {some(sites)}")
+    return lines
+
+
+def _facts(comment: Comment) -> list[str]:
+    who = comment.author or ("you, posted" if comment.posted else "you")
+    if comment.reply_to:
+        return [who, f"reply to {comment.reply_to}"]
+    lines = f"lines {comment.line}-{comment.end_line}" * (comment.line != comment.end_line)
+    if comment.state == "outdated":
+        return [who, "outdated: what it was written on is gone"]
+    return [who, lines, "the code has changed since" * comment.changed]

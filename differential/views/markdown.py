@@ -1,22 +1,25 @@
-"""The plan as a comment for a forge.
+"""Markdown: the plan as a comment for a forge, and the comments as a document for an author.
 
 Mentions, references, quick actions and images are live in a forge's Markdown, and only a code span turns
 them all off. So every word that comes from the change or a model stands in one, and never starts a line.
 """
 
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from differential.model.comment import Comment
 from differential.model.plan import Hunk, Notice, Plan
 from differential.model.review import NOT_STARTED, ReviewState
 from differential.text import count, printable, shorten
 from differential.views import outline, overview, packages
 from differential.views.index import Index, by_path, first_line, lines_in
+from differential.views.json import escape_for_logs
 from differential.views.layout import as_planned
 from differential.views.links import Links
-from differential.views.overview import GroupRow, place
+from differential.views.overview import GroupRow, lines_of, place, where
 
 GITHUB_COMMENT_LIMIT = 65_536
 BAR_CELLS = 24
@@ -179,3 +182,53 @@ class _Writer:
         words = f"{'' if hunk.new_count else 'old '}L{first_line(hunk)}"
         url = self.links.to_hunk(hunk)
         return f"[{words}]({url})" if url else words
+
+
+def fenced(lines: Sequence[str], tag: str = "") -> list[str]:
+    """As a Markdown code block that none of the lines can close."""
+    fence = "`" * max([3, *(len(run) + 1 for line in lines for run in re.findall("`+", line))])
+    return [fence + tag, *lines, fence]
+
+
+def render_comments_json(comments: Sequence[Comment]) -> bytes:
+    document = json.dumps([comment.model_dump() for comment in comments], indent=2, ensure_ascii=False)
+    return escape_for_logs(document.encode(errors="backslashreplace")) + b"\n"
+
+
+def render_comments(comments: Sequence[Comment], about: str, lines_now: Callable[[Comment], Sequence[str]]) -> str:
+    """Markdown. The user's own words stay Markdown; text from the change or from a forge is fenced."""
+    threads = sum(not comment.reply_to for comment in comments)
+    blocks = [[f"# {count(threads, 'comment')} on {code(about)}"]]
+    for comment in comments:
+        if comment.reply_to:
+            blocks.append([f"Reply {comment.id}{_by(comment)}:"])
+        else:
+            blocks += _thread_start(comment, lines_now)
+        body = lines_of(comment.body)
+        blocks.append(body if comment.author is None else _fenced(body, "text"))
+        if comment.suggestion is not None:
+            lines = comment.suggestion.split("\n") if comment.suggestion else []
+            blocks += [["Replace these lines with:" if lines else "Remove these lines."], _fenced(lines, "suggestion")]
+        if comment.also_at:
+            blocks += [["The same holds at:"], [f"- {code(place(at.path, at.line))}" for at in comment.also_at]]
+    return "\n\n".join("\n".join(map(printable, block)) for block in blocks if block) + "\n"
+
+
+def _thread_start(comment: Comment, lines_now: Callable[[Comment], Sequence[str]]) -> Iterator[list[str]]:
+    name = code(where(comment)) if comment.path else "The whole change"
+    facts = [comment.id + _by(comment), "lines of the base" * (comment.side == "base" and bool(comment.quote))]
+    facts += [comment.state * (comment.state != "open"), "posted" * (comment.posted and comment.author is None)]
+    yield [f"## {name} ({', '.join(filter(None, facts))})"]
+    if comment.changed and comment.quote:
+        yield [f"It was written on this code, which {'has changed' if comment.line else 'is gone'}:"]
+    yield _fenced(comment.quote)
+    if comment.changed and comment.line:
+        yield from (["It is now:"], _fenced(lines_now(comment)))
+
+
+def _by(comment: Comment) -> str:
+    return f" by {code(comment.author)}" if comment.author else ""
+
+
+def _fenced(lines: Sequence[str], language: str = "") -> list[str]:
+    return fenced(lines, language) if lines else []

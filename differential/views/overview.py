@@ -287,3 +287,15 @@ def _deferred(why: Why) -> str:
             return "generated hunk"
         case _:
             assert_never(why)
+
+
+def where(comment: Comment) -> str:
+    """As `differential comment` takes it."""
+    if comment.path is None:
+        return "the whole change"
+    last = f"-{comment.end_line}" if comment.end_line != comment.line else ""
+    return place(comment.path, comment.line) + last
+
+
+def lines_of(text: str) -> list[str]:
+    return text.replace("\r\n", "\n").strip("\n").split("\n") if text.strip() else []

@@ -3,20 +3,22 @@
 Each row knows its hunk and each line its numbers, so a view can mark, search or jump from any of them.
 """
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Literal, NamedTuple
 
 from differential.model.change import NEW, SIDE_NAMES, Texts, original_key
 from differential.model.comment import Comment
-from differential.model.plan import Hunk, Original
+from differential.model.plan import Hunk, Original, Withdrawn
+from differential.text import count
 from differential.views import captions
-from differential.views.comments import comment_lines
+from differential.views.captions import comment_lines
+from differential.views.highlight import Segment, StyledFile, plain_segments
 from differential.views.index import Index, first_line, seen_original
-from differential.views.layout import Block, Elided, Placed, Unchanged
+from differential.views.layout import CONTEXT_OF_AMENDMENT, Block, Elided, Placed, Unchanged
 from differential.views.links import Links
-from differential.views.overview import without_lines
-from differential.views.segments import Segment, StyledFile, plain_segments
+from differential.views.overview import place, where, without_lines
 
 Sign = Literal[" ", "-", "+", "~"]  # The last is for context that another hunk rewrote, drawn as it is in head.
 NoteKind = Literal["caption", "elided", "unended", "notice", "lineless", "comment"]
@@ -220,3 +222,67 @@ def _ranges(part: Placed | Unchanged, length: int) -> tuple[range, range]:
         return old, new
     drawn = slice(part.aside.start, part.aside.stop)
     return (range(0), new[drawn]) if new else (old[drawn], range(0))
+
+
+MOST_COMMENTED_LINES = 7  # The last of a long range. With its context, a hunk of one line takes as many.
+
+
+class Excerpt(NamedTuple):
+    """Not escaped yet."""
+
+    title: str
+    rows: list[Line | Note]
+
+
+def of_withdrawn(gone: Withdrawn, most: int | None = None, source: Rows | None = None) -> Excerpt:
+    """From the text that was seen to head: what had been added goes, and what had been removed comes back.
+
+    With a `source`, it stands among the lines of head.
+    """
+    scope = f" in {gone.scope}" if gone.scope else ""
+    fates = [(gone.new_count, "added line", "gone"), (gone.old_count, "removed line", "back")]
+    words = ", ".join(f"{count(number, noun)} {fate}" for number, noun, fate in fates if number)
+    if gone.note:
+        words = f"{words} ({gone.note})" if words else gone.note
+    title = f"Withdrawn from {place(gone.path, gone.line)}{scope}: {words}"
+    rows: list[Line | Note] = [plain_line("-", text) for text in gone.new_lines[:most]]
+    rows += (plain_line("+", text) for text in gone.old_lines[:most])
+    if more := len(gone.new_lines) + len(gone.old_lines) - len(rows):
+        rows.append(Note("elided", f"{count(more, 'more line')}: differential show --all"))
+    if source and gone.line:
+        start, stop = gone.line - 1, gone.line - 1 + gone.old_count
+        above, below = (
+            [line._replace(aside=line.sign == "+") for line in source.lines(gone.path, NEW, numbers, syntax=False)]
+            for numbers in (range(start - CONTEXT_OF_AMENDMENT, start), range(stop, stop + CONTEXT_OF_AMENDMENT))
+        )
+        rows = [*above, *rows, *below]
+    return Excerpt(title, rows)
+
+
+def threads(index: Index) -> list[list[Comment]]:
+    found = defaultdict(list)
+    for comment in index.comments:
+        found[comment.reply_to or comment.id].append(comment)
+    return list(found.values())
+
+
+def of_thread(thread: Sequence[Comment], rows: Rows, *, syntax: bool = True) -> Excerpt:
+    first = thread[0]
+    lines = rows.commented(first, syntax=syntax)[-MOST_COMMENTED_LINES:]
+    return Excerpt(
+        where(first) + " in the base" * bool(lines and first.side == "base"), [*lines, *comment_rows(thread)]
+    )
+
+
+def nearest_hunk(comment: Comment, index: Index) -> Hunk | None:
+    """The hunk that holds its line, or else the nearest in its file. With no line, the first that is left to read."""
+    hunks = index.in_file.get(comment.path or "", [])
+    if not comment.end_line:
+        return min(hunks, key=lambda hunk: hunk.action != "read" or index.is_seen(hunk), default=None)
+    at, side = comment.end_line - 1, comment.side == "head"
+
+    def distance(hunk: Hunk) -> int:
+        lines = hunk.span.on(side)
+        return 0 if at in lines else 1 + min(abs(at - lines.start), abs(at - lines.stop))
+
+    return min(hunks, key=distance, default=None)

@@ -8,13 +8,14 @@ from rich.cells import cell_len
 from differential.model.kinds import CONTEXT
 from differential.model.plan import Hunk
 from differential.text import count
-from differential.views import captions, excerpts, overview, packages
+from differential.views import captions, overview, packages
+from differential.views.first_screen import heading, notice_lines
 from differential.views.index import Index
 from differential.views.layout import Block, Layout, Way, as_planned
 from differential.views.overview import GroupRow
-from differential.views.pen import BOLD, DIM, GREEN, TIER_STYLES, Pen, page_of
+from differential.views.rows import nearest_hunk, threads
+from differential.views.styled import BOLD, DIM, GREEN, TIER_STYLES, Pen, page_of
 from differential.views.terminal import Drawer
-from differential.views.text import heading, notice_lines
 
 MOST_WITHDRAWN_LINES = 40  # Of one change, on each side. Past a screen of them, the reader knows what went.
 
@@ -38,7 +39,7 @@ def render_show(drawer: Drawer, showing: Showing) -> Iterator[str]:
     """A few lines at a time, so that a pager can start at once."""
     index, pen = drawer.index, drawer.pen
     layout, whole = Layout(index), showing.only is None
-    homes = [(thread, excerpts.nearest_hunk(thread[0], index)) for thread in excerpts.threads(index)]
+    homes = [(thread, nearest_hunk(thread[0], index)) for thread in threads(index)]
     homes = [home for home in homes if showing.everything or home[0][0].state != "resolved"]
 
     def comments_at(hunks: Sequence[Hunk | None]) -> Iterator[str]:

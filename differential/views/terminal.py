@@ -11,13 +11,12 @@ from differential.model.change import Texts
 from differential.model.comment import Comment
 from differential.model.plan import Hunk, Notice, Original, Withdrawn
 from differential.views import captions
-from differential.views.excerpts import Excerpt, of_thread, of_withdrawn
+from differential.views.highlight import Segment
 from differential.views.index import Index
 from differential.views.layout import Block
 from differential.views.overview import place
-from differential.views.pen import BLUE, BOLD, CYAN, DIM, GREEN, MAGENTA, RED, WARNING, YELLOW, Pen
-from differential.views.rows import Heading, Line, Note, Row, Rows
-from differential.views.segments import Segment
+from differential.views.rows import Excerpt, Heading, Line, Note, Row, Rows, of_thread, of_withdrawn
+from differential.views.styled import BLUE, BOLD, CYAN, DIM, GREEN, MAGENTA, RED, WARNING, YELLOW, Pen
 
 TAB = 4
 MOST_NAMES = 3  # Of hunks in a heading. Any other is found by its PATH:LINE.

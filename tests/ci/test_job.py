@@ -5,7 +5,7 @@ import sys
 
 from differential.forges.github import annotations
 from differential.model.plan import Notice
-from differential.views.pen import page_of
+from differential.views.styled import page_of
 from tests.ci.forge import written_plan
 
 RULES_CHANGE = {".differential.toml": 'generated = ["pay.py"]\n'}

@@ -6,7 +6,7 @@ import pytest
 
 from bench.corpus import classified, planned
 from differential.model.change import History
-from differential.views.text import render_text
+from differential.views.first_screen import render_text
 from tests.grouping.changes import function, paths_by_label, sites
 
 KEPT = "".join(f"kept_{n} = {n}\n" for n in range(12))

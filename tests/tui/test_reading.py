@@ -9,8 +9,8 @@ from differential.events import Events
 from differential.review.folders import marks_path
 from differential.tui.actions import RUN
 from differential.views.index import Index
-from differential.views.pen import Pen
 from differential.views.show import Showing, render_show
+from differential.views.styled import Pen
 from differential.views.terminal import Drawer
 from tests.tui.driving import SMALL, WIDE, in_a_loop, planner, reviewing, stored
 

@@ -18,9 +18,9 @@ from differential.pipeline import PlanRequest, run
 from differential.review.last import texts_of
 from differential.verify import proofs
 from differential.verify.replay import Failure
+from differential.views.first_screen import render_text
 from differential.views.html import render_html
 from differential.views.markdown import render_markdown
-from differential.views.text import render_text
 
 
 class Heard(Events):

@@ -27,8 +27,8 @@ from differential.similarity.hashing import canonical_hash
 from differential.text import split_lines
 from differential.verify.plan import plan_failures
 from differential.views.index import Index
-from differential.views.pen import Pen
 from differential.views.show import Showing, render_show
+from differential.views.styled import Pen
 from differential.views.terminal import Drawer
 
 GITHUB = PullRequest(forge="github", number=7, url="https://forge.example/shop/api/pull/7")

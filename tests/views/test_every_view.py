@@ -21,13 +21,13 @@ from differential.model.plan import (
 from differential.model.review import ReviewState
 from differential.text import printable
 from differential.views.explain import explain_class, explain_each, explain_hunk
+from differential.views.first_screen import render_text
 from differential.views.html import render_html
 from differential.views.index import Index
 from differential.views.json import render_json
 from differential.views.markdown import render_markdown
-from differential.views.pen import Pen
+from differential.views.styled import Pen
 from differential.views.terminal import Drawer
-from differential.views.text import render_text
 from tests.views.sample import Edit, build, shop, show, squeezed, without_colour
 
 

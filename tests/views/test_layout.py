@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from differential.views.highlight import changed_words
 from differential.views.index import Index
 from differential.views.layout import Block, Layout
 from differential.views.rows import Line, Note, Rows
-from differential.views.words import changed_words
 from tests.views.sample import Edit, build, filler
 
 # Unchanged lines before an edit, its removed and added lines, and its group.

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from differential.model.review import ReviewState
-from differential.views import page_data
+from differential.views import html
 from differential.views.html import render_html
 from tests.views.sample import GITHUB, Edit, build, filler, shop
 
@@ -157,7 +157,7 @@ def test_a_tick_does_not_pass_to_an_equal_hunk_that_is_new(visit):
 
 
 def test_what_is_read_keeps_its_colour_however_much_is_folded(visit, monkeypatch):
-    monkeypatch.setitem(page_data.MOST_COLOURED_LINES, "skip", 0)
+    monkeypatch.setitem(html.MOST_COLOURED_LINES, "skip", 0)
     fold = card(page := visit(*shop()), "g3", "orders.py").locator(".fold")
     fold.get_by_role("button").click()
     expect(fold.locator("ins .changed").first).to_have_text("load_user")
@@ -229,7 +229,7 @@ def test_a_screen_reader_gets_landmarks_names_and_signs(visit):
 
 
 def test_a_generated_file_too_long_for_the_page_says_where_to_see_it(visit, monkeypatch):
-    monkeypatch.setattr(page_data, "MOST_GENERATED_LINES", 1)
+    monkeypatch.setattr(html, "MOST_GENERATED_LINES", 1)
     page = visit(*shop(), "#h13")
     expect(page.get_by_text("differential show --all g5")).to_be_visible()
 

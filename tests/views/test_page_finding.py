@@ -6,7 +6,7 @@ from differential.cli.session import last_review
 from differential.cli.views import Views
 from differential.git.repository import Repository
 from differential.model.plan import Notice, Package
-from differential.views import page_data
+from differential.views import html
 from tests.review.support import QuickRepo, function
 from tests.views.sample import Edit, build, filler, shop
 from tests.views.test_page_place import SKIM, code, press, settle, top
@@ -57,7 +57,7 @@ def test_a_notice_far_from_a_hunk_has_context_but_none_from_a_file_of_secrets(vi
 
 
 def test_search_finds_old_names_and_packages_and_says_what_it_left_out(visit, monkeypatch):
-    monkeypatch.setattr(page_data, "MOST_GENERATED_LINES", 1)
+    monkeypatch.setattr(html, "MOST_GENERATED_LINES", 1)
     plan, texts = shop()
     for at, old in ((1, "api/people.py"), (3, "http/agent.py")):  # One in a fold's list, and one with a card.
         plan.files[at] = plan.files[at].model_copy(update={"status": "renamed", "old_path": old})

@@ -6,7 +6,7 @@ from differential.model.plan import Since, Withdrawn
 from differential.model.review import ReviewState
 from differential.views.explain import explain_class, explain_hunk, explain_notices
 from differential.views.index import Index
-from differential.views.pen import Pen
+from differential.views.styled import Pen
 from differential.views.terminal import DARK, Drawer
 from tests.views.sample import GITHUB, Edit, build, filler, shop, show, squeezed, without_colour
 

@@ -4,7 +4,7 @@ from rich.cells import cell_len
 from bench.corpus import planned
 from differential.model.plan import Commit, Location, Notice, PullRequest
 from differential.model.review import ReviewState
-from differential.views.text import render_text
+from differential.views.first_screen import render_text
 from tests.grouping.changes import classify, function
 from tests.views.sample import Edit, build, shop, squeezed, without_colour
 

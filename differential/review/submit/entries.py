@@ -18,8 +18,8 @@ from differential.model.kinds import CONTEXT
 from differential.review.last import Review
 from differential.review.linemap import differences
 from differential.text import count, decode, printable, shorten, split_lines
-from differential.views.comments import fenced, where
-from differential.views.markdown import code
+from differential.views.markdown import code, fenced
+from differential.views.overview import where
 
 MOST_QUOTED_LINES = 12  # Enough to find the place again. All that has no place shares one body's limit.
 LONGEST_QUOTED_LINE = 200

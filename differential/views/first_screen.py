@@ -13,7 +13,7 @@ from differential.text import count, shorten
 from differential.views import outline, overview, packages
 from differential.views.index import Index
 from differential.views.overview import GroupRow, place, some
-from differential.views.pen import BOLD, CYAN, DIM, GREEN, TIER_STYLES, WARNING, YELLOW, Pen, pad, page_of
+from differential.views.styled import BOLD, CYAN, DIM, GREEN, TIER_STYLES, WARNING, YELLOW, Pen, pad, page_of
 
 BAR_CELLS = 24
 SCREEN_ROWS = 40  # Detail is left out until the plan fits.
