@@ -21,11 +21,9 @@ def tiers(repo, before, after):
 
 def test_imports_are_one_group(repo):
     names = ["json", "shutil", "typing"]
-    before = {f"m{n}.py": f"import os\nimport zlib\n\nx{n} = os, zlib, json, shutil, typing\n" for n in range(3)}
-    after = {
-        f"m{n}.py": f"import os\nimport {name}\nimport zlib\n\nx{n} = os, zlib, json, shutil, typing\n"
-        for n, name in enumerate(names)
-    }
+    text = "import os\n{}import zlib\n\nx = os, zlib, {}\n"
+    before = {f"m{n}.py": text.format("", name) for n, name in enumerate(names)}
+    after = {f"m{n}.py": text.format(f"import {name}\n", name) for n, name in enumerate(names)}
     assert tiers(repo, before, after) == {"Imports in m0.py, m1.py and m2.py": "skim"}
 
 
