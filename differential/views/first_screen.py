@@ -62,10 +62,12 @@ def _screen(index: Index, rows: list[GroupRow], pen: Pen, detail: _Detail) -> li
     if plan.hunks:
         lines += ["", *_table(index, rows, pen, detail)]
         lines += ["", *(_recap(index, pen) if len(lines) > SMALL_SCREEN_ROWS else [])]
-        done = bool(index.seen) and not any(row.left for row in rows)
-        lead, command = (
-            ("All seen. To look again", "differential show --all") if done else ("Read it", "differential show")
-        )
+        if not index.seen or index.withdrawn or any(row.left for row in rows):
+            lead, command = "Read it", "differential show"
+        elif all(map(index.is_seen, plan.hunks)):
+            lead, command = "All seen. To look again", "differential show --all"
+        else:
+            lead, command = "To see what is not marked", "differential show --all"
         lines.append(f"{lead}: {pen.paint(command, BOLD)}")
     return lines
 

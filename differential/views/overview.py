@@ -158,7 +158,7 @@ def what_is_left(index: Index) -> str:
     unseen = [hunk for hunk in plan.hunks if not index.is_seen(hunk)]
     left = [hunk for hunk in unseen if hunk.action == "read"]
     if unseen and not left:
-        return f"Only what is skipped or generated has no mark: {deferral(unseen)}."
+        return f"Only what needs no reading is left: {deferral(unseen)}."
     if not left:
         return "Nothing else is left to read." if index.withdrawn else "Nothing is left to read."
     lines, hunks = lines_in(left), count(len(left), "hunk")

@@ -97,7 +97,7 @@ def test_all_is_not_seen_once_something_changes_or_leaves(repo, before, marked, 
     assert "Nothing is left to read" in repo.run("plan").stdout
     repo.commit(later)
     said, plan = repo.run("plan").stdout, repo.plan()
-    assert "Nothing is left to read" not in said
+    assert "Nothing is left to read" not in said and "All seen" not in said
     assert left(plan) or f"in {next(iter(later))}." in said or f"generated: {next(iter(later))}." in said
     repo.mark("--all")
     assert "Nothing is left to read" in repo.run("plan").stdout

@@ -27,7 +27,7 @@ def three_functions(changed=""):
 async def test_it_opens_on_the_first_thing_to_read_beside_the_groups_and_notices(demo):
     async with reviewing(demo) as s:
         assert "parcel/api/orders.py:26" in s.cursor
-        assert "82 lines left" in s.lines[0]
+        assert "84 lines left" in s.lines[0]
         assert all(words in s.screen for words in ("! sync.py:8", "Read closely", "Skim", "uv.lock"))
         assert s.footer.startswith("x mark seen") and s.footer.endswith("? keys")
 
@@ -48,7 +48,7 @@ async def test_it_draws_the_lines_of_show(demo):
 async def test_a_mark_is_saved_at_once_and_moves_on_and_can_be_undone(demo):
     async with reviewing(demo) as s:
         await s.press("x")
-        assert "invoices.py" in s.cursor and "80 lines left" in s.lines[0]
+        assert "invoices.py" in s.cursor and "82 lines left" in s.lines[0]
         assert len(stored(demo).seen) == 1
         await s.press("u")
         assert "orders.py:26" in s.cursor and "timeout=3000" in s.diff
@@ -65,7 +65,7 @@ async def test_one_key_goes_through_a_whole_review_and_takes_along_what_is_skipp
         for _ in range(20):
             if "all read" not in s.lines[0]:
                 await s.press("x")
-        assert "Nothing is left to read." in s.diff
+        assert "Only what needs no reading is left" in s.diff
     review = planner(demo)(Events())
     assert {hunk.path for hunk in review.plan.hunks if hunk.id not in review.state.seen} == {"uv.lock"}
 
@@ -118,7 +118,7 @@ async def test_a_mark_that_cannot_be_saved_is_taken_back_with_the_reason(demo):
     async with reviewing(demo) as s:
         marks_path(s.app.reviewer.setting.repository).write_text("Not a database, and long enough to be read as none.")
         await s.press("x")
-        assert "are damaged" in s.footer and "82 lines left" in s.lines[0]
+        assert "are damaged" in s.footer and "84 lines left" in s.lines[0]
 
 
 @in_a_loop
@@ -165,7 +165,7 @@ async def test_both_ends_of_a_move_are_on_the_screen_and_its_inside_opens(demo):
         await s.press("backspace")
         assert "moved here from" in s.cursor
         await s.type("jjjjjjj")
-        assert "17 more lines" in s.cursor
+        assert "13 more lines" in s.cursor
         await s.press("o")
         assert "+     return headers" in s.diff
 
@@ -232,7 +232,7 @@ async def test_a_small_screen_has_the_sidebar_on_demand(demo):
         await s.press("enter")
         assert "━━ g3" in s.cursor and "Generated" not in s.screen
         await s.press("i")
-        assert "skip 84" in s.screen and "differential show" not in s.screen
+        assert "skip 82" in s.screen and "differential show" not in s.screen
 
 
 @in_a_loop
@@ -258,7 +258,7 @@ async def test_a_reload_takes_in_edits_and_keeps_marks_and_the_place(demo):
         file.write_text(file.read_text().replace("attempts: int = 4", "attempts: int = 9"))
         await s.press("ctrl+r")
         assert "attempts: int = 9" in s.diff and "longest_wait: float" in s.cursor
-        assert "80 lines left" in s.lines[0] and s.footer.startswith("Reloaded.")
+        assert "82 lines left" in s.lines[0] and s.footer.startswith("Reloaded.")
 
 
 @in_a_loop
@@ -296,7 +296,7 @@ async def test_a_reload_that_fails_keeps_the_plan(demo):
         await s.press("ctrl+r")
         assert "gone" in s.footer and "timeout=3000" in s.diff
         await s.press("x")
-        assert "80 lines left" in s.lines[0]
+        assert "82 lines left" in s.lines[0]
 
 
 @in_a_loop

@@ -65,7 +65,7 @@ def test_a_draft_outlives_its_terminal_and_a_paste_stays_in_order(repo):
 def test_a_review_in_tmux(demo, editor):
     arguments = editor("vi", 'echo "Editing now"; read line; sed -i.bak s/3000/300/ "$2"; rm "$2.bak"')
     with Tmux(demo.path, "review") as tmux:
-        tmux.wait_for("82 lines left")
+        tmux.wait_for("84 lines left")
         tmux.press("j", "j", "j", "j", "j", "y", "c")
         tmux.type("Thirty seconds, x or q?")
         tmux.press("C-s")
@@ -75,13 +75,13 @@ def test_a_review_in_tmux(demo, editor):
         tmux.wait_for("Editing now")
         assert arguments.read_text() == f"+26 {demo.path.resolve()}/parcel/api/orders.py\n"
         tmux.press("Enter")
-        tmux.wait_for("82 lines left")
+        tmux.wait_for("84 lines left")
         tmux.press("C-r")
         tmux.wait_for("timeout=300)")
         tmux.run("resize-window", "-x", 130, "-y", 30)
         tmux.wait_for("Generated")
         tmux.press("x", "q")
-        assert "Left to read: 80 of 82 lines" in tmux.wait_for("exit 0")
+        assert "Left to read: 82 of 84 lines" in tmux.wait_for("exit 0")
     state = stored(demo)
     assert len(state.seen) == 1 and [each.body for each in state.comments] == ["Thirty seconds, x or q?"]
 
