@@ -75,17 +75,17 @@ def origins(directory: Path, run: list[str], classification: Classification) -> 
     blamed = {}
     found = []
     for hunk in classification.hunks:
-        file, span = classification.change.files[hunk.file], hunk.span
+        file, span = classification.change.files[hunk.path], hunk.span
         suspects = list(dict.fromkeys(touched_by[file.new.raw_path] + touched_by[file.old.raw_path]))
         votes = Counter()
         if len(suspects) > 1 and span.size:
-            if hunk.file not in blamed:
+            if hunk.path not in blamed:
                 between = f"{run[0]}..{run[-1]}"
                 # In reverse, blame names the last commit that still had the line.
                 last_seen = blame(file.old.raw_path, "--reverse", between) if file.old.data else []
                 added = blame(file.new.raw_path, between) if file.new.data else []
-                blamed[hunk.file] = [following.get(commit) for commit in last_seen], added
-            removed, added = blamed[hunk.file]
+                blamed[hunk.path] = [following.get(commit) for commit in last_seen], added
+            removed, added = blamed[hunk.path]
             lines = removed[span.old_start : span.old_stop] + added[span.new_start : span.new_stop]
             votes.update(commit for commit in lines if commit in suspects)
         found.append(votes.most_common(1)[0][0] if votes else suspects[-1])

@@ -50,7 +50,9 @@ def is_malformed(label: str, classification: Classification) -> bool:
     is_paired = all(label.count(first) == label.count(last) for first, last in ("()", "[]", "{}"))
     if not is_paired or "…" in label or any(unquoted.count(quote) % 2 for quote in "\"'`"):
         return True
-    texts = [text for f in classification.change.files for v in (f.old, f.new) for text in (v.raw_path, v.data)]
+    texts = [
+        text for f in classification.change.files.values() for v in (f.old, f.new) for text in (v.raw_path, v.data)
+    ]
     words = (word for word in _WORD.findall(label) if word.lower() not in _OWN_WORDS)
     return not all(any(word.encode() in text for text in texts) for word in words)
 

@@ -114,10 +114,12 @@ def main() -> None:
             for notice in notices:
                 print(name, notice.kind, f"{notice.path}:{notice.line or ''}", notice.message, sep="\t", flush=True)
             continue
-        file = next((file for file in change.files if kind_of(file.path) == kind and file.status == "modified"), None)
+        file = next(
+            (file for file in change.files.values() if kind_of(file.path) == kind and file.status == "modified"), None
+        )
         for way in TAMPERING if file and not notices else ():
             if file and (planted := tampered(file, way, Random(name + way))):
-                files = tuple(planted[0] if each is file else each for each in change.files)
+                files = {**change.files, file.path: planted[0]}
                 is_caught = any(
                     each.kind == "package_source" for each in raised(replace(change, files=files), codebase)
                 )

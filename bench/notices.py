@@ -71,7 +71,7 @@ def report_verdicts(changes: list[Row], notices: list[list[Notice]]) -> None:
 
 def plants(directory: Path, row: Row, random: Random) -> Iterator[Plant]:
     """One of each kind, each in a file of its own: a changed file if there is one that suits."""
-    changed = {file.path for file in read(directory, row.base, row.head).files}
+    changed = {file.path for file in read(directory, row.base, row.head).files.values()}
     in_base = set(git(directory, "ls-tree", "-r", "--name-only", row.base).decode().splitlines())
     paths = git(directory, "ls-tree", "-r", "--name-only", row.head).decode().splitlines()
     paths = sorted(random.sample(paths, len(paths)), key=lambda path: path not in changed)

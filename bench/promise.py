@@ -37,9 +37,9 @@ class Result:
 
 def judged(directory: Path, base: str, head: str, unsafe: bool) -> tuple[list[FileChange], list[Verdict], list[str]]:
     classification = classified(directory, base, head)
-    files = list(classification.change.files)
+    files = list(classification.change.files.values())
     if unsafe:
-        generated = {file.path for file, policy in zip(files, classification.policies, strict=True) if policy.generated}
+        generated = {path for path, policy in classification.policies.items() if policy.generated}
         return files, baseline(files, generated), []
     plan = planned(classification)
     return files, verdicts_of(plan), [notice.kind for notice in plan.notices]

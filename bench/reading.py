@@ -30,7 +30,7 @@ def agreement(clones: Path, tips: dict[str, str]) -> None:
             options = ("-M", "--diff-filter=R", "--no-patch", "--format=%H", f"--max-count={COMMITS}")
             for commit in git(directory, "log", *options, tip).decode().split():
                 theirs |= {(commit, *paths): score for paths, score in renames_by_git(directory, commit).items()}
-                for file in read(directory, f"{commit}^!").files:
+                for file in read(directory, f"{commit}^!").files.values():
                     if file.status == "renamed":
                         ours[commit, file.old.raw_path, file.new.raw_path] = file.rename_similarity
     edited = [key for key in theirs.keys() & ours.keys() if ours[key] < 100]
@@ -74,7 +74,7 @@ def many_renames(files: int, edited: bool) -> None:
         directory = Path(folder)
         git(directory, "init", "--quiet", "--bare")
         git(directory, "fast-import", "--quiet", stdin="".join(stream).encode())
-        found = sum(file.status == "renamed" for file in read(directory, "old", "new").files)
+        found = sum(file.status == "renamed" for file in read(directory, "old", "new").files.values())
         taken = seconds(lambda: read(directory, "old", "new"))
     print(f"{files} {'edited' if edited else 'unedited'} renames: {found} found in {taken:.2f} s")
 

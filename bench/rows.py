@@ -39,7 +39,7 @@ def measure(clones: Path, row: Row) -> Result:
         written = differential(directory, "plan", row.base, row.head, "--backend", "local", "--format", "json")
         shown = differential(directory, "show")
         diff = git(directory, "diff", "-M", "-U3", "--no-ext-diff", row.base, row.head)
-        files = read(directory, row.base, row.head).files
+        files = read(directory, row.base, row.head).files.values()
     plan = Plan.model_validate_json(written)
     verdicts = verdicts_of(plan)
     return Result(

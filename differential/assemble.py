@@ -85,7 +85,7 @@ def _exact_path(version: Version) -> str | None:
 
 
 def _files(classification: Classification) -> Iterator[Row]:
-    for file, policy in zip(classification.change.files, classification.policies, strict=True):
+    for file, policy in zip(classification.change.files.values(), classification.policies.values(), strict=True):
         renamed = file.status == "renamed"
         yield {
             "path": file.path,
@@ -102,7 +102,6 @@ def _files(classification: Classification) -> Iterator[Row]:
 
 def _hunks(classification: Classification, actions: dict[str, Action]) -> Iterator[Row]:
     class_of = {hunk.id: shape.id for shape in classification.classes.values() for hunk in shape.hunks}
-    paths = [file.path for file in classification.change.files]
     for hunk in classification.hunks:
         old_start, old_stop, new_start, new_stop = hunk.span
         action = actions[hunk.id]
@@ -110,7 +109,7 @@ def _hunks(classification: Classification, actions: dict[str, Action]) -> Iterat
         row = {
             "id": hunk.id,
             "kind": hunk.kind,
-            "path": paths[hunk.file],
+            "path": hunk.path,
             "old_start": old_start + (old_stop > old_start),
             "old_count": old_stop - old_start,
             "new_start": new_start + (new_stop > new_start),
@@ -129,7 +128,7 @@ def _hunks(classification: Classification, actions: dict[str, Action]) -> Iterat
         # A model keeps a set of the fields that it was given, and at 19 of them that set triples in size.
         if deferred and hunk.proof:
             row["proof"] = summarise(hunk.proof)
-        if classification.policies[hunk.file].drawn_open:
+        if classification.policies[hunk.path].drawn_open:
             row["drawn_open"] = True
         if hunk.successor:
             row["successor"] = hunk.successor

@@ -72,7 +72,7 @@ def set_aside(classification: Classification, failures: Sequence[Failure], event
             classes[name] = shape._replace(hunks=members, exemplar=exemplar)
     aside = [hunk for hunk in hunks.values() if hunk.id in failed]
     names = _ids_after("C", classification.classes)
-    for _, in_file in groupby(aside, attrgetter("file")):
+    for _, in_file in groupby(aside, attrgetter("path")):
         name, members = next(names), tuple(in_file)
         classes[name] = ShapeClass(name, "unique", members, members[0], reason=_REASON)
     return replace(
@@ -101,7 +101,7 @@ def _stopped(hunks: Sequence[Hunk], error: Exception) -> Failure:
 def _warning(failures: Sequence[Failure], classification: Classification) -> str:
     hunk_ids, faults = failures[0]
     first = next((hunk for hunk in classification.hunks if hunk.id in hunk_ids[:1]), None)
-    where = f", for {first.id} in {classification.change.files[first.file].path}" if first else ""
+    where = f", for {first.id} in {first.path}" if first else ""
     return (
         f"{text.count(len(failures), 'check')} failed, so more is read. The first{where}: {faults[0]}."
         " This is a bug in differential; please report it."
@@ -135,25 +135,25 @@ def _ordering(classification: Classification, grouping: Grouping) -> Ordering:
 
 def _with_whole_files(classification: Classification) -> tuple[Classification, list[Failure]]:
     """A file that its hunks do not rebuild gets git's own."""
-    by_file: dict[int, list[Hunk]] = defaultdict(list)
+    by_file: dict[str, list[Hunk]] = defaultdict(list)
     for hunk in classification.hunks:
-        by_file[hunk.file].append(hunk)
+        by_file[hunk.path].append(hunk)
     ids = _ids_after("h", (hunk.id for hunk in classification.hunks))
     hunks, failures = [], []
-    for index, file in enumerate(classification.change.files):
-        own = by_file[index]
+    for path, file in classification.change.files.items():
+        own = by_file[path]
         if not (own and rebuilds((hunk.span for hunk in own if hunk.kind == "text"), file)):
-            own = [hunk for hunk in own if hunk.kind != "text"] + list(_uncut_hunks(index, file, ids))
+            own = [hunk for hunk in own if hunk.kind != "text"] + list(_uncut_hunks(path, file, ids))
             failures.append(Failure(tuple(hunk.id for hunk in own), ("the hunks of its file do not rebuild it",)))
         hunks += own
     return replace(classification, hunks=tuple(hunks)) if failures else classification, failures
 
 
-def _uncut_hunks(index: int, file: FileChange, ids: Iterator[str]) -> Iterator[Hunk]:
+def _uncut_hunks(path: str, file: FileChange, ids: Iterator[str]) -> Iterator[Hunk]:
     whole = Span(0, len(file.old.lines), 0, len(file.new.lines))
     for span in file.spans if rebuilds(file.spans, file) else [whole]:
         digest = canonical_hash((file.path, file.old.text(*span[:2]), file.new.text(*span[2:])))
-        yield Hunk(next(ids), index, "text", span, digest)
+        yield Hunk(next(ids), path, "text", span, digest)
     if not (file.spans or whole.size):
         digest = canonical_hash((file.old.path, file.path, file.old.mode, file.new.mode, file.old.id, file.new.id))
-        yield Hunk(next(ids), index, "not_analysed", whole, digest, note=f"not analysed: {file.status}")
+        yield Hunk(next(ids), path, "not_analysed", whole, digest, note=f"not analysed: {file.status}")

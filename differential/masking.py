@@ -75,7 +75,9 @@ class Secrets:
 
     @classmethod
     def of_change(cls, change: Change, *, wary: bool = False) -> "Secrets":
-        return cls(((side.path, side.data) for file in change.files for side in (file.old, file.new)), wary=wary)
+        return cls(
+            ((side.path, side.data) for file in change.files.values() for side in (file.old, file.new)), wary=wary
+        )
 
     def masked(self, value: T) -> T:
         """A copy with every string masked, at any depth."""

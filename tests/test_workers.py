@@ -33,38 +33,38 @@ def alone(monkeypatch, directory):
         return make_plan(directory)
 
 
-def added(count):
+def added(paths):
     absent = Version("a.txt", b"a.txt", 0, None)
-    return [
-        FileChange(absent, Version("a.txt", b"a.txt", 0o100644, None, b"a\n"), "added", (Span(0, 0, 0, 1),))
-    ] * count
+    return dict.fromkeys(
+        paths, FileChange(absent, Version("a.txt", b"a.txt", 0o100644, None, b"a\n"), "added", (Span(0, 0, 0, 1),))
+    )
 
 
-def process_id(_parser, _index, is_fatal):
+def process_id(_parser, _path, is_fatal):
     if is_fatal and os.getpid() != is_fatal:
         os._exit(1)
     return os.getpid()
 
 
-def sleep(_parser, _index, folder):
+def sleep(_parser, _path, folder):
     Path(folder, str(os.getpid())).touch()
     time.sleep(60)
 
 
 def test_each_file_stays_with_one_other_process(method):
-    with workers.Workers(added(4)) as pool:
-        pool.share_out(range(4))
-        first, second = (pool.ask(process_id, dict.fromkeys(range(4))) for _ in range(2))
+    with workers.Workers(added("abcd")) as pool:
+        pool.share_out("abcd")
+        first, second = (pool.ask(process_id, dict.fromkeys("abcd")) for _ in range(2))
     assert first == second and len(set(first.values()) - {os.getpid()}) == 2
 
 
 def test_what_a_worker_leaves_undone_when_it_dies_is_done_here(method):
-    with workers.Workers(added(4)) as pool:
-        pool.share_out(range(4))
-        found = pool.ask(process_id, {0: None, 1: None, 2: os.getpid(), 3: None})
-        later = pool.ask(process_id, dict.fromkeys(range(4)))
-    assert [at for at in found if found[at] == os.getpid()] == [2]
-    assert [at for at in later if later[at] == os.getpid()] == [0, 2]
+    with workers.Workers(added("abcd")) as pool:
+        pool.share_out("abcd")
+        found = pool.ask(process_id, {"a": None, "b": None, "c": os.getpid(), "d": None})
+        later = pool.ask(process_id, dict.fromkeys("abcd"))
+    assert [at for at in found if found[at] == os.getpid()] == ["c"]
+    assert [at for at in later if later[at] == os.getpid()] == ["a", "c"]
 
 
 def test_the_plan_is_that_of_one_process(method, monkeypatch, tmp_path):
@@ -120,9 +120,9 @@ from tests.test_workers import added, sleep
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell ignores it in a job in the background.
 workers.START_METHOD, workers.WORTH_A_PROCESS = sys.argv[1], 1
-with workers.Workers(added(1)) as pool:
-    pool.share_out([0])
-    pool.ask(sleep, {0: sys.argv[2]})
+with workers.Workers(added("a")) as pool:
+    pool.share_out("a")
+    pool.ask(sleep, {"a": sys.argv[2]})
 """
 
 

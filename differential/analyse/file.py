@@ -52,9 +52,9 @@ class FileAnalysis(NamedTuple):
     needed_names: dict[int, tuple[str, ...]]  # By the offset of each old declaration that may be removed.
 
 
-def analyse_file(parser: Parser, index: int, policy: FilePolicy) -> FileAnalysis:
-    old, new = parser[index]
-    spans = () if policy.hold else parser.files[index].spans
+def analyse_file(parser: Parser, path: str, policy: FilePolicy) -> FileAnalysis:
+    old, new = parser[path]
+    spans = () if policy.hold else parser.files[path].spans
     imports = sorted_imports(old, new, spans)
 
     known: dict[Any, Any] = {}
@@ -68,7 +68,7 @@ def analyse_file(parser: Parser, index: int, policy: FilePolicy) -> FileAnalysis
             for site in sites
         ]
 
-    sites = finished(sites_in(index, old, new, list(without(spans, imports)) if imports else spans))
+    sites = finished(sites_in(path, old, new, list(without(spans, imports)) if imports else spans))
     edited = [(site, site.extent) for site in sites if site.edits]
     parts = {
         site.spans: found
@@ -76,14 +76,14 @@ def analyse_file(parser: Parser, index: int, policy: FilePolicy) -> FileAnalysis
         if old.has_code and whole.size >= FEWEST_LINES_APART and (found := finished(lines_apart(old, new, site)))
     }
     carried = Corpus(filter(is_name, set(old.tokens(*s[:2])).intersection(new.tokens(*s[2:]))) for _, s in edited)
-    preamble = preamble_of(old) if parser.files[index].status == "deleted" else []
+    preamble = preamble_of(old) if parser.files[path].status == "deleted" else []
     versions = _version(old), _version(new)
     touched = [version.declarations for version in versions]
     is_test = policy.role == "test"
-    outline = declaration_changes((old, new), parser.files[index].spans, touched, is_test)
-    holds_tests = is_test or language_of(parser.files[index].path).has_inline_tests
-    asserted = asserted_in(parser, index, is_test) if holds_tests else None
-    handlers = silent_handlers(parser, index, is_test) if policy.role in ("source", "test") else []
+    outline = declaration_changes((old, new), parser.files[path].spans, touched, is_test)
+    holds_tests = is_test or language_of(parser.files[path].path).has_inline_tests
+    asserted = asserted_in(parser, path, is_test) if holds_tests else None
+    handlers = silent_handlers(parser, path, is_test) if policy.role in ("source", "test") else []
     language, has_code = new.language.name, old.has_code or new.has_code
     removed = (each for each in touched[OLD] if each.is_whole and each.head in versions[OLD].tokens)
     needed = {each.offset: needed_names(old, each) for each in removed}
@@ -104,24 +104,24 @@ def analyse_file(parser: Parser, index: int, policy: FilePolicy) -> FileAnalysis
     )
 
 
-def sites_in_moves(parser: Parser, index: int, gaps: Sequence[Site]) -> list[list[Site]]:
+def sites_in_moves(parser: Parser, path: str, gaps: Sequence[Site]) -> list[list[Site]]:
     """For each stretch that differs between the ends of a move to this file, its sites."""
     found = []
     for gap in gaps:
-        old, new = parser[gap.old_file][OLD], parser[index][NEW]
+        old, new = parser[gap.old_file][OLD], parser[path][NEW]
         sites = (site_of(old, new, gap._replace(spans=(part,))) for part in cut(old, new, gap.extent))
         found.append(list(filter(None, sites)))
     return found
 
 
-def contexts_of(parser: Parser, index: int, question: tuple[Sequence[Site], Names]) -> list[list[Context | None]]:
+def contexts_of(parser: Parser, path: str, question: tuple[Sequence[Site], Names]) -> list[list[Context | None]]:
     """For each site, the context of each edit."""
     sites, names = question
     known: dict[Context | None, Context | None] = {}
     found = []
     for site in sites:
         whole = site.extent
-        old, new = parser[site.old_file][OLD].excerpt(*whole[:2]), parser[index][NEW].excerpt(*whole[2:])
+        old, new = parser[site.old_file][OLD].excerpt(*whole[:2]), parser[path][NEW].excerpt(*whole[2:])
         contexts = [context_of(Position(old, new, edit), site.provenance.rank, names) for edit in site.edits]
         found.append(list(map(known.setdefault, contexts, contexts)))
     return found
@@ -133,7 +133,7 @@ class OriginalAnalysis(NamedTuple):
     test_lines: list[Range]
 
 
-def analyse_original(parser: Parser, _: int, lines: Original) -> OriginalAnalysis:
+def analyse_original(parser: Parser, _: str, lines: Original) -> OriginalAnalysis:
     """Lines of any file, which new lines of this one may be a copy of."""
     file, first, stop = parser.whole(lines.version), lines.first, lines.stop
     tokens = {at: join(line.tokens) for at, line in enumerate(file.lexed(first, stop), first) if line.tokens}

@@ -27,11 +27,11 @@ BYTES_A_CHANGED_LINE = 300  # Lexing and aligning one takes about as long as par
 
 
 class Workers:
-    def __init__(self, files: Sequence[FileChange]) -> None:
+    def __init__(self, files: Mapping[str, FileChange]) -> None:
         self._parser = Parser(files)
         self._parsing = threading.Lock()  # Questions may come from several threads.
         self._children: list[Child] = []
-        self._homes: dict[int, Child] = {}  # By file.
+        self._homes: dict[str, Child] = {}  # By file.
 
     def __enter__(self) -> Self:
         return self
@@ -42,22 +42,22 @@ class Workers:
         for child in self._children:
             child.close()
 
-    def share_out(self, indexes: Sequence[int]) -> None:
+    def share_out(self, paths: Sequence[str]) -> None:
         """This process takes no share, since the guard would have each of its files parsed twice."""
         files = self._parser.files
-        costs = {at: _cost(files[at]) for at in indexes}
+        costs = {at: _cost(files[at]) for at in paths}
         wanted = min(_cores(), MOST_PROCESSES, len(costs), sum(costs.values()) // WORTH_A_PROCESS)
         for _ in range(wanted):
             with suppress(OSError):  # A machine that refuses a process only makes the run slower.
                 self._children.append(Child(START_METHOD, Parser(files, MOST_KEPT // wanted), self._children))
         loads = dict.fromkeys(self._children, 0)
-        for index in sorted(costs, key=lambda index: -costs[index]) if loads else ():
-            home = self._homes[index] = min(loads, key=loads.__getitem__)
-            loads[home] += costs[index]
+        for path in sorted(costs, key=lambda path: -costs[path]) if loads else ():
+            home = self._homes[path] = min(loads, key=loads.__getitem__)
+            loads[home] += costs[path]
 
     def start(
-        self, work: Callable[[Parser, int, Question], Answer], questions: Mapping[int, Question]
-    ) -> Callable[[], dict[int, Answer]]:
+        self, work: Callable[[Parser, str, Question], Answer], questions: Mapping[str, Question]
+    ) -> Callable[[], dict[str, Answer]]:
         """Has `work` done for each file. The function that it gives waits for the answers, in the order asked."""
         shares = [
             child.start(work, share)
@@ -65,7 +65,7 @@ class Workers:
             if (share := {at: each for at, each in questions.items() if self._homes.get(at) is child})
         ]
 
-        def answers() -> dict[int, Answer]:
+        def answers() -> dict[str, Answer]:
             found = {at: each for share in shares for at, each in share.result().items()}
             with self._parsing:
                 found |= {at: answer(self._parser, work, at, each) for at, each in questions.items() if at not in found}
@@ -74,8 +74,8 @@ class Workers:
         return answers
 
     def ask(
-        self, work: Callable[[Parser, int, Question], Answer], questions: Mapping[int, Question]
-    ) -> dict[int, Answer]:
+        self, work: Callable[[Parser, str, Question], Answer], questions: Mapping[str, Question]
+    ) -> dict[str, Answer]:
         return self.start(work, questions)()
 
 

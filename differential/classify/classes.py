@@ -1,6 +1,6 @@
 """Bucket the hunks into classes. What is read in one declaration is one class, so that no backend can scatter it."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from differential.classify.hunks import ClaimedHunk
@@ -19,7 +19,7 @@ _HELD: dict[Hold | None, str] = {
 }
 
 
-def classes_of(claimed: Sequence[ClaimedHunk], policies: Sequence[FilePolicy]) -> dict[str, ShapeClass]:
+def classes_of(claimed: Sequence[ClaimedHunk], policies: Mapping[str, FilePolicy]) -> dict[str, ShapeClass]:
     classes: dict[str, ShapeClass] = {}
     for positions in sharing_a_key(_keys(claimed)):
         members = [claimed[at] for at in positions]
@@ -45,14 +45,14 @@ def classes_of(claimed: Sequence[ClaimedHunk], policies: Sequence[FilePolicy]) -
 def _keys(claimed: Sequence[ClaimedHunk]) -> Iterator[list[Hashable]]:
     """Hunks that share a key are one class."""
     with_work = {
-        (hunk.file, hunk.scope)
+        (hunk.path, hunk.scope)
         for hunk, claim in claimed
         if hunk.scope and not hunk.proof and (is_new_work(claim) or not (claim and claim.draft))
     }
     hosts = _hosts(claimed)
     above: Hunk | None = None  # The last hunk of new work.
     for hunk, claim in claimed:
-        draft, place = claim.draft if claim else None, (hunk.file, hunk.scope)
+        draft, place = claim.draft if claim else None, (hunk.path, hunk.scope)
         if hunk.id in hosts and place not in with_work:
             yield [hosts[hunk.id]]
             continue
@@ -63,7 +63,7 @@ def _keys(claimed: Sequence[ClaimedHunk]) -> Iterator[list[Hashable]]:
         if hunk.successor:
             keys.append(hunk.successor)
         # Outside a declaration, and for a comment, what is on the screen together is read together.
-        if above and above.file == hunk.file and hunk.span.new_start - above.span.new_stop <= 2 * CONTEXT:
+        if above and above.path == hunk.path and hunk.span.new_start - above.span.new_stop <= 2 * CONTEXT:
             keys += [above.id] * (not (above.scope and hunk.scope) or (above.prose != hunk.prose))
         above = hunk
         yield keys
@@ -76,14 +76,14 @@ def _hosts(claimed: Sequence[ClaimedHunk]) -> dict[str, str]:
     for pair in pairwise(drawn):
         (above, _), (below, _) = pair
         gap = max(below.span.old_start - above.span.old_stop, below.span.new_start - above.span.new_stop)
-        if above.file == below.file and gap <= 2 * CONTEXT:
+        if above.path == below.path and gap <= 2 * CONTEXT:
             for (edge, claim), (host, work) in (pair, pair[::-1]):
                 if claim and claim.draft and claim.draft.kind in ("move", "removal") and is_new_work(work):
                     hosts[edge.id] = host.id
     return hosts
 
 
-def _draft(members: Sequence[ClaimedHunk], policies: Sequence[FilePolicy]) -> ClassDraft:
+def _draft(members: Sequence[ClaimedHunk], policies: Mapping[str, FilePolicy]) -> ClassDraft:
     drafts = [claim.draft for _, claim in members if claim and claim.draft]
     if len(drafts) == len(members) and all(draft is drafts[0] for draft in drafts):
         return drafts[0]
@@ -91,7 +91,7 @@ def _draft(members: Sequence[ClaimedHunk], policies: Sequence[FilePolicy]) -> Cl
     if notable := [draft for draft in drafts if draft.hold] or [draft for draft in drafts if draft.is_copy]:
         return notable[0]
     first = members[0].hunk
-    hold = policies[first.file].hold
+    hold = policies[first.path].hold
     return ClassDraft(
         "unique", "", _HELD[hold] if first.span.size or hold else "A change without text is always read.", hold
     )

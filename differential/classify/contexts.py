@@ -17,8 +17,8 @@ def find_contexts(ledger: Ledger) -> None:
     analyses = ledger.analyses
     lists = [ledger.sites, *(parts for analysis in analyses.values() for parts in analysis.parts.values())]
     times = Counter(edit[:2] for sites in lists for site in sites for edit in site.edits)
-    places: dict[int, list[tuple[list[Site], int]]] = defaultdict(list)
-    asked: dict[int, list[Site]] = defaultdict(list)
+    places: dict[str, list[tuple[list[Site], int]]] = defaultdict(list)
+    asked: dict[str, list[Site]] = defaultdict(list)
     for sites in lists:
         for at, site in enumerate(sites):
             if edits := _needing_context(site, times, analyses[site.new_file].has_code):

@@ -41,7 +41,7 @@ class ClaimedHunk(NamedTuple):
 def cut_hunks(ledger: Ledger) -> list[ClaimedHunk]:
     """Every hunk of the change, in path and line order, each with its proof and the ids that this leads to."""
     names = map("h{}".format, count())
-    cut = [each for index in range(len(ledger.files)) for each in _of_file(ledger, index, names)]
+    cut = [each for path in ledger.files for each in _of_file(ledger, path, names)]
     finder = HunkFinder(hunk for hunk, _ in cut)
     ends: dict[Claim, list[str]] = defaultdict(list)
     for hunk, claim in cut:
@@ -72,25 +72,25 @@ def _successors(ledger: Ledger, finder: HunkFinder, new_work: set[str]) -> dict[
     return found
 
 
-def _of_file(ledger: Ledger, index: int, names: Iterator[str]) -> Iterator[ClaimedHunk]:
-    file, policy = ledger.files[index], ledger.policies[index]
+def _of_file(ledger: Ledger, path: str, names: Iterator[str]) -> Iterator[ClaimedHunk]:
+    file, policy = ledger.files[path], ledger.policies[path]
     folded = None
     if policy.generated:
-        folded = Claim(ClassDraft("generated", "", f"{_GENERATED}{policy.generated}."), Generated(index))
+        folded = Claim(ClassDraft("generated", "", f"{_GENERATED}{policy.generated}."), Generated(path))
     for kind, note in _without_lines(file):
         digest = canonical_hash(
             (file.old.path, file.path, kind, file.old.mode, file.new.mode, file.old.id, file.new.id)
         )
-        claim = folded or (ledger.renames.get(index) if kind == "rename" else None)
-        yield ClaimedHunk(Hunk(next(names), index, kind, _NO_LINES, digest, note=note), claim)
-    if index in ledger.analyses:
-        cutter = _FileCutter(ledger, index)
+        claim = folded or (ledger.renames.get(path) if kind == "rename" else None)
+        yield ClaimedHunk(Hunk(next(names), path, kind, _NO_LINES, digest, note=note), claim)
+    if path in ledger.analyses:
+        cutter = _FileCutter(ledger, path)
         for part, claim in cutter.cut():
             yield ClaimedHunk(cutter.describe(next(names), part, claim or _UNCLAIMED), claim)
     else:
         claim = folded or Claim(ClassDraft("unique", "", _NOT_ANALYSED, policy.hold))
         for span in file.spans:
-            hunk = Hunk(next(names), index, "text", span, _digest(file, span, ""), "", policy.role == "docs")
+            hunk = Hunk(next(names), path, "text", span, _digest(file, span, ""), "", policy.role == "docs")
             yield ClaimedHunk(hunk, claim)
 
 
@@ -123,22 +123,22 @@ def _digest(file: FileChange, span: Span, scope: str) -> str:
 
 
 class _FileCutter:
-    def __init__(self, ledger: Ledger, index: int) -> None:
-        self.ledger, self.index, self.file = ledger, index, ledger.files[index]
-        self.versions = ledger.analyses[index].versions
-        self.is_docs = ledger.policies[index].role == "docs"
+    def __init__(self, ledger: Ledger, path: str) -> None:
+        self.ledger, self.path, self.file = ledger, path, ledger.files[path]
+        self.versions = ledger.analyses[path].versions
+        self.is_docs = ledger.policies[path].role == "docs"
         symbols = [sorted((d.head, d.name) for d in version.declarations if d.is_symbol) for version in self.versions]
         self.heads = [[head for head, _ in side] for side in symbols]
         self.names = [tuple(name for _, name in side) for side in symbols]
-        self.has_outline = bool(ledger.analyses[index].outline)
-        self.by_scope = {each.scope: each for each in ledger.analyses[index].outline if each.change == "changed"}
+        self.has_outline = bool(ledger.analyses[path].outline)
+        self.by_scope = {each.scope: each for each in ledger.analyses[path].outline if each.change == "changed"}
         self.by_line: list[dict[int, list[DeclarationChange]]] = [defaultdict(list), defaultdict(list)]
-        for each in ledger.analyses[index].outline:
+        for each in ledger.analyses[path].outline:
             for line in range(each.line, max(each.line + 1, each.signature_stop)):
                 self.by_line[OLD if each.change == "removed" else NEW][line].append(each)
 
     def cut(self) -> Iterator[tuple[Span, Claim | None]]:
-        for span, claim, _, _ in parts_of(self.file.spans, self.ledger.claims[self.index]):
+        for span, claim, _, _ in parts_of(self.file.spans, self.ledger.claims[self.path]):
             if claim is None and span.size >= LONG_RUN and not (span.on(OLD) and span.on(NEW)):
                 yield from ((chunk, None) for chunk in self._chunks(span, NEW if span.on(NEW) else OLD))
             else:
@@ -150,18 +150,18 @@ class _FileCutter:
         for found in self.versions[side].declarations:
             if found.is_scope and found.is_symbol and end <= found.first and found.stop <= stop:
                 end = found.stop
-                splits_a_source = self.ledger.pinned[side, self.index] >= {found.first - 1, found.first}
+                splits_a_source = self.ledger.pinned[side, self.path] >= {found.first - 1, found.first}
                 if found.first - cuts[-1] >= SHORTEST_CHUNK and not splits_a_source:
                     cuts.append(found.first)
         for start, end in zip(cuts, [*cuts[1:], stop], strict=True):
             yield Span(*span[:2], start, end) if side == NEW else Span(start, end, *span[2:])
 
     def describe(self, name: str, span: Span, claim: Claim) -> Hunk:
-        scope = scope_of(self.ledger, self.index, span)
+        scope = scope_of(self.ledger, self.path, span)
         prose, defines, removes, uses, used = _OF_DOCS if self.is_docs else self._code(span)
         return Hunk(
             name,
-            self.index,
+            self.path,
             "text",
             span,
             _digest(self.file, span, scope),

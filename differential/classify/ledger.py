@@ -1,7 +1,7 @@
 """Which evidence has claimed each changed line. A line that nothing claims is read."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
@@ -80,9 +80,9 @@ def _are_free(claims: Claims, first: int, stop: int) -> bool:
 class Ledger:
     def __init__(
         self,
-        files: Sequence[FileChange],
-        policies: Sequence[FilePolicy],
-        analyses: dict[int, FileAnalysis],
+        files: Mapping[str, FileChange],
+        policies: Mapping[str, FilePolicy],
+        analyses: dict[str, FileAnalysis],
         workers: Workers,
         rules: Rules,
         codebase: Codebase,
@@ -90,29 +90,29 @@ class Ledger:
     ) -> None:
         self.rules, self.codebase, self.packages = rules, codebase, packages
         self.files, self.policies, self.analyses, self.workers = files, policies, analyses, workers
-        numbers = list(range(max((max(files[index].spans[-1]) for index in analyses), default=0)))
+        numbers = list(range(max((max(files[path].spans[-1]) for path in analyses), default=0)))
         self.claims = {
             at: (_unclaimed(files[at], OLD, numbers), _unclaimed(files[at], NEW, numbers)) for at in analyses
         }
-        self.renames: dict[int, Claim] = {}  # By file, for the hunk that stands for its change of path.
+        self.renames: dict[str, Claim] = {}  # By file, for the hunk that stands for its change of path.
         # Files that are held share no evidence with any other.
-        self.open_files = [index for index in analyses if not policies[index].hold]
+        self.open_files = [path for path in analyses if not policies[path].hold]
         self.sites = [site for found in analyses.values() for site in found.sites]
         self.families: dict[frozenset[Rewrite], int] = {}
         # Where the ends of a moved declaration differ, each with the class of its move.
         self.move_gaps: list[tuple[Site, ClassDraft]] = []
         self.odd_ones: list[tuple[Site, str]] = []  # Each with how it differs.
         # For each side and file, the lines that a copy rests on. They stay read, with their context, in one hunk.
-        self.pinned: dict[tuple[int, int], set[int]] = defaultdict(set)
-        self._scopes: dict[tuple[int, int], list[Declaration | None]] = {}
+        self.pinned: dict[tuple[int, str], set[int]] = defaultdict(set)
+        self._scopes: dict[tuple[int, str], list[Declaration | None]] = {}
 
-    def tokens(self, side: int, file: int) -> dict[int, bytes]:
+    def tokens(self, side: int, file: str) -> dict[int, bytes]:
         return self.analyses[file].versions[side].tokens
 
-    def path(self, side: int, file: int) -> str:
+    def path(self, side: int, file: str) -> str:
         return self.files[file].new.path if side == NEW else self.files[file].old.path
 
-    def provenance(self, side: int, file: int, line: int) -> Provenance:
+    def provenance(self, side: int, file: str, line: int) -> Provenance:
         found = Provenance(self.analyses[file].language, self.policies[file].rank)
         tests = self.analyses[file].versions[side].test_lines
         return found.in_a_test() if tests and any(first <= line < stop for first, stop in tests) else found
@@ -163,7 +163,7 @@ class Ledger:
             for lines in site.lines:
                 self.claim(lines, new if lines.side == NEW else old)
 
-    def runs(self, side: int, file: int, shortest: int = 1) -> Iterator[tuple[Lines, Claim | None]]:
+    def runs(self, side: int, file: str, shortest: int = 1) -> Iterator[tuple[Lines, Claim | None]]:
         """Each run of changed lines that has the same claim."""
         claims = self.claims[file][side]
         for span in self.files[file].spans:
@@ -173,7 +173,7 @@ class Ledger:
                     yield Lines(side, file, first, stop), claim
                 first = stop
 
-    def declaration_at(self, side: int, file: int, line: int) -> Declaration | None:
+    def declaration_at(self, side: int, file: str, line: int) -> Declaration | None:
         """The innermost one that holds this changed line."""
         by_line = self._scopes.get((side, file))
         if by_line is None:

@@ -70,7 +70,7 @@ def _without_unbound(ledger: Ledger, sites: Sequence[Site]) -> Iterator[Site]:
             yield site
 
 
-def _causes(ledger: Ledger) -> dict[int, set[int]]:
+def _causes(ledger: Ledger) -> dict[str, set[int]]:
     """By file, the lines of each new field, and each signature with a parameter more or less, that many sites name.
 
     It is why those changed, so it is read with its context, and not as one more of them.
@@ -89,7 +89,7 @@ def _causes(ledger: Ledger) -> dict[int, set[int]]:
         lines = (tokens.get(line, b"") for site in found for line in site.extent.on(NEW))
         uses.update(chain.from_iterable(map(names.intersection, map(split, lines))))
     uses.subtract(name for _, _, name in changed)
-    causes: dict[int, set[int]] = defaultdict(set)
+    causes: dict[str, set[int]] = defaultdict(set)
     for file, each, name in changed:
         if uses[name] >= FEWEST_EXPLAINED:
             causes[file].update(range(each.line, max(each.line + 1, each.signature_stop)))
@@ -103,7 +103,7 @@ def _repeats(ledger: Ledger) -> set[Repeat]:
 
 def _apart_from_new_work(ledger: Ledger, sites: Iterable[Site]) -> list[Site]:
     """Those that are not in the context of lines that are drawn anyway, nor near new work in their declaration."""
-    by_file: dict[int, dict[Claim, Site]] = defaultdict(dict)
+    by_file: dict[str, dict[Claim, Site]] = defaultdict(dict)
     for site in sites:
         by_file[site.new_file][Claim(None, listed=True)] = site
     kept: list[Site] = []
@@ -116,7 +116,7 @@ def _apart_from_new_work(ledger: Ledger, sites: Iterable[Site]) -> list[Site]:
     return kept
 
 
-def _staying(ledger: Ledger, file: int, parts: list[Part], listed: set[Claim]) -> set[Claim]:
+def _staying(ledger: Ledger, file: str, parts: list[Part], listed: set[Claim]) -> set[Claim]:
     """A part that leaves the list is drawn, and so may draw its neighbours in turn."""
     waiting = [part for part in parts if part.claim in listed]
     starts, stops = [part.first_row for part in waiting], [part.stop_row for part in waiting]
@@ -143,7 +143,7 @@ def _staying(ledger: Ledger, file: int, parts: list[Part], listed: set[Claim]) -
     return listed
 
 
-def _is_blank(ledger: Ledger, file: int, span: Span) -> bool:
+def _is_blank(ledger: Ledger, file: str, span: Span) -> bool:
     old, new = ledger.analyses[file].versions
     return not (any(map(new.tokens.get, span.on(NEW))) or any(map(old.tokens.get, span.on(OLD))))
 
@@ -174,7 +174,7 @@ def _drafts(found: Mapping[Likeness, list[Site]]) -> Iterator[ClassDraft]:
     yield ClassDraft("list", "One-line edits to prose", _REASONS["prose"])
 
 
-def _git_hunk(ledger: Ledger, site: Site) -> tuple[int, Span]:
+def _git_hunk(ledger: Ledger, site: Site) -> tuple[str, Span]:
     spans, own = ledger.files[site.new_file].spans, site.spans[0]
     at = bisect_right(spans, own.old_start + own.new_start, key=lambda span: span.old_start + span.new_start)
     return site.new_file, spans[at - 1]
@@ -184,7 +184,7 @@ def _one_list_a_declaration(ledger: Ledger, lists: dict[ClassDraft, list[Site]])
     """Families that share a declaration become one list, named after the largest in the most important code."""
     ranks = {draft: max(ledger.provenance(*site.start[:3]).rank for site in lists[draft]) for draft in lists}
     order = sorted(lists, key=lambda draft: (-ranks[draft], -len(lists[draft])))
-    homes: dict[tuple[int, str], ClassDraft] = {}
+    homes: dict[tuple[str, str], ClassDraft] = {}
     moved: dict[ClassDraft, list[Site]] = defaultdict(list)
     for draft in order:
         places = [(site.new_file, scope_of(ledger, site.new_file, site.spans[0])) for site in lists[draft]]

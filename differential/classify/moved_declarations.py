@@ -30,7 +30,7 @@ class End(NamedTuple):
     """A declaration at one end of a possible move."""
 
     side: int
-    file: int
+    file: str
     declaration: Declaration
     lines: list[int]  # Those that are not blank.
     tokens: list[bytes]
@@ -38,7 +38,7 @@ class End(NamedTuple):
 
 def claim_moved_declarations(ledger: Ledger) -> None:
     """The edits inside them become sites, in place of those that git's hunks gave."""
-    taken: set[tuple[int, int, int]] = set()
+    taken: set[tuple[int, str, int]] = set()
     moved = []
     for ends in _matches(ledger, list(_ends(ledger, OLD)), list(_ends(ledger, NEW))):
         lines = {(end.side, end.file, line) for end in ends for line in end.lines}
@@ -46,7 +46,7 @@ def claim_moved_declarations(ledger: Ledger) -> None:
             in_place = _in_place(ledger, *ends)  # What is inside it may still have moved.
             taken |= {(end.side, end.file, end.declaration.head) for end in ends} if in_place else lines
             moved += [ends] * (not in_place)
-    gaps: dict[int, list[Site]] = defaultdict(list)
+    gaps: dict[str, list[Site]] = defaultdict(list)
     for run in _runs(ledger, moved):
         gaps[run[0][NEW].file] += _move(ledger, run)
     answers = ledger.workers.ask(sites_in_moves, gaps)
@@ -175,7 +175,7 @@ def _move(ledger: Ledger, run: Sequence[tuple[End, End]]) -> Iterator[Site]:
     shown |= {block[-1] for block, after in zip(blocks, dropped[1:], strict=True) if after}
 
     names = " … ".join(dict.fromkeys(ends[NEW].declaration.name for ends in (run[0], run[-1])))
-    where = f"{'within' if origin.file == landing.file else 'to'} {ledger.path(NEW, landing.file)}"
+    where = f"{'within' if origin.file == landing.file else 'to'} {landing.file}"
     draft = ClassDraft("move", f"Move {names} {where}", REASON)
     move = claim_move(ledger, (origin.file, landing.file), blocks, shown, draft, is_whole=True)
     # An edit at an edge is read at both ends, as the edge is.
@@ -189,10 +189,10 @@ def _move(ledger: Ledger, run: Sequence[tuple[End, End]]) -> Iterator[Site]:
                     yield site
 
 
-def _without_overlaps(ledger: Ledger, in_moves: list[Site], touched: set[int]) -> list[Site]:
+def _without_overlaps(ledger: Ledger, in_moves: list[Site], touched: set[str]) -> list[Site]:
     """A site of which a move took any line is no site: the rest of its lines are read."""
     kept = []
-    taken: set[tuple[int, int, int]] = set()
+    taken: set[tuple[int, str, int]] = set()
     for site in [*in_moves, *ledger.sites]:
         if site.new_file in touched:
             lines = {(part.side, part.file, line) for part in site.lines for line in part.numbers}

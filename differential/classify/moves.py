@@ -24,7 +24,7 @@ def may_move(origin: Provenance, landing: Provenance) -> bool:
 
 def claim_move(
     ledger: Ledger,
-    files: Pair,
+    files: tuple[str, str],
     stretches: Sequence[Sequence[Pair]],
     shown: set[Pair],
     draft: ClassDraft,
@@ -54,7 +54,7 @@ def claim_indented(ledger: Ledger) -> None:
     """Such a block is a move that stays in place, so its old and new lines stay together."""
     for file in ledger.open_files:
         files = file, file
-        draft = ClassDraft("move", f"Indentation in {ledger.path(NEW, file)}", _INDENTED)
+        draft = ClassDraft("move", f"Indentation in {file}", _INDENTED)
         for stretches in ledger.analyses[file].indented:
             runs = [run for stretch in stretches for run in _changed_runs(ledger, files, stretch)]
             pairs = [pair for run in runs for pair in run]
@@ -74,19 +74,19 @@ def claim_indented(ledger: Ledger) -> None:
                     _claim_pairs(ledger, files, list(same), claim, claim)
 
 
-def _move(files: Pair, stretches: Sequence[Sequence[Pair]]) -> Move:
+def _move(files: tuple[str, str], stretches: Sequence[Sequence[Pair]]) -> Move:
     spans = (Span(each[0][OLD], each[-1][OLD] + 1, each[0][NEW], each[-1][NEW] + 1) for each in stretches)
     return Move(*files, tuple(spans))
 
 
-def _claim_pairs(ledger: Ledger, files: Pair, pairs: Sequence[Pair], origin: Claim, landing: Claim) -> None:
+def _claim_pairs(ledger: Ledger, files: tuple[str, str], pairs: Sequence[Pair], origin: Claim, landing: Claim) -> None:
     if not all(any(_is_free(ledger, side, files[side], pair[side]) for pair in pairs) for side in (OLD, NEW)):
         return  # Brackets that git kept at one end. With nothing there to point to, they are read.
     for side, claim in ((OLD, origin), (NEW, landing)):
         ledger.claim_free(Lines(side, files[side], pairs[0][side], pairs[-1][side] + 1), claim)
 
 
-def _edges(ledger: Ledger, files: Pair, pairs: Sequence[Pair]) -> set[Pair]:
+def _edges(ledger: Ledger, files: tuple[str, str], pairs: Sequence[Pair]) -> set[Pair]:
     """What stands above and below the lines counts at both ends."""
     tokens = ledger.tokens(NEW, files[NEW])
     # Below a long comment, the first line of code would be out of sight.
@@ -101,7 +101,7 @@ def _has_code(tokens: bytes) -> bool:
     return tokens[:1] != COMMENT and has_words(tokens)
 
 
-def _jumps(ledger: Ledger, file: int, pairs: Sequence[Pair]) -> set[Pair]:
+def _jumps(ledger: Ledger, file: str, pairs: Sequence[Pair]) -> set[Pair]:
     """But for those in a function that moves whole, where they mean what they meant."""
     tokens, declarations = ledger.tokens(NEW, file), ledger.analyses[file].versions[NEW].declarations
     jumps = [pair for pair in pairs if not _JUMPS.isdisjoint(split(tokens.get(pair[NEW], b"")))]
@@ -110,11 +110,11 @@ def _jumps(ledger: Ledger, file: int, pairs: Sequence[Pair]) -> set[Pair]:
     return {pair for pair in jumps if not any(each.head <= pair[NEW] < each.stop for each in inside)}
 
 
-def _is_free(ledger: Ledger, side: int, file: int, line: int) -> bool:
+def _is_free(ledger: Ledger, side: int, file: str, line: int) -> bool:
     return not ledger.claims[file][side].get(line, True)
 
 
-def _changed_runs(ledger: Ledger, files: Pair, stretch: Sequence[Pair]) -> Iterator[list[Pair]]:
+def _changed_runs(ledger: Ledger, files: tuple[str, str], stretch: Sequence[Pair]) -> Iterator[list[Pair]]:
     """Git may have matched a line with one that stays. Only a bracket is then taken along at the other end."""
     landing = ledger.files[files[NEW]].new
     run: list[Pair] = []

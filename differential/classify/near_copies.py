@@ -67,7 +67,7 @@ def claim_near_copies(ledger: Ledger) -> None:
     claim_rewritten(ledger, rewritten)
 
 
-def _outdated(ledger: Ledger, file: int, original: Original) -> set[int]:
+def _outdated(ledger: Ledger, file: str, original: Original) -> set[int]:
     """Its lines that the change edits, or adds lines beside. A copy of them may lack a fix."""
     lines, removed = range(original.first, original.stop), ledger.claims[file][OLD]
     if sum(line in removed for line in lines) >= GONE_SHARE * len(lines):
@@ -182,7 +182,7 @@ def _claim(ledger: Ledger, match: _Match, outdated: set[int]) -> bool:
         return False
 
     found = ledger.declaration_at(NEW, lines.file, edges[0]) if match.name else None
-    path, source = ledger.path(NEW, lines.file), original.version.path
+    path, source = lines.file, original.version.path
     what = found.name if found else posixpath.basename(path)
     of = next((name for name in (match.name, posixpath.basename(source)) if name not in ("", what)), source)
     summary = f"{what}, a copy of {of}" if found or source != path else f"Lines copied within {what}"

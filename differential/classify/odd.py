@@ -78,7 +78,7 @@ def claim_odd_ones(ledger: Ledger) -> None:
             ledger.claim_site(
                 site, ClassDraft("unique", summary_of(rewrites), f"It {message}.", "odd_one_out", None, rewrites)
             )
-            policy, language = ledger.policies[site.new_file], language_of(ledger.path(NEW, site.new_file))
+            policy, language = ledger.policies[site.new_file], language_of(site.new_file)
             # The words of a page of docs, and the names in an import, differ from site to site as a rule.
             is_varied = site.subject == "import" or (policy.rank == Rank.EXAMPLE and language.content != "code")
             if not (is_varied or _is_explained(tokens, policy.role == "test", declared)):
@@ -253,7 +253,7 @@ def _misplaced(sweep: Pattern) -> Iterator[Odd]:
 
 def _without_companion(ledger: Ledger, patterns: list[Pattern]) -> Iterator[Odd]:
     """Functions that got one edit of a pair, where nearly all the others got both."""
-    functions: dict[tuple[int, str], dict[Rewrite, Site]] = defaultdict(dict)
+    functions: dict[tuple[str, str], dict[Rewrite, Site]] = defaultdict(dict)
     for pattern in patterns:
         for site in pattern.sites if len(pattern.sites) >= FEWEST_SIBLINGS and _is_code(pattern) else ():
             side, file, line = site.start[:3]

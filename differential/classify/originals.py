@@ -32,10 +32,10 @@ class Originals:
         self._wanted = set[bytes]().union(*map(self._clues, runs))
         self._sources: list[_Source] = []
         self._places: dict[bytes, list[tuple[int, int]]] = defaultdict(list)
-        changed = {file.old.path for file in ledger.files}
+        changed = {file.old.path for file in ledger.files.values()}
         book = Rulebook(ledger.rules)
-        near = ledger.codebase.files_near({ledger.files[run.file].path for run in runs})
-        olds = [ledger.files[index].old for index in ledger.open_files]
+        near = ledger.codebase.files_near({run.file for run in runs})
+        olds = [ledger.files[path].old for path in ledger.open_files]
         for version in chain(olds, (version for version in near if version.path not in changed)):
             lines = _stripped(version.data)
             shared = self._wanted.intersection(lines)

@@ -36,7 +36,7 @@ def parts_of(spans: Sequence[Span], sides: Sequence[Claims]) -> list[Part]:
     return parts
 
 
-def scope_of(ledger: Ledger, file: int, span: Span) -> str:
+def scope_of(ledger: Ledger, file: str, span: Span) -> str:
     """The declaration at its first line that is not blank: a new line, if it has such a one."""
     old, new = ledger.analyses[file].versions
     if not (old.declarations or new.declarations):
@@ -45,7 +45,7 @@ def scope_of(ledger: Ledger, file: int, span: Span) -> str:
     return found.scope if found else ""
 
 
-def _first_filled(file: int, span: Span, olds: dict[int, bytes], news: dict[int, bytes]) -> tuple[int, int, int]:
+def _first_filled(file: str, span: Span, olds: dict[int, bytes], news: dict[int, bytes]) -> tuple[int, str, int]:
     old_start, old_stop, new_start, new_stop = span
     for line in range(new_start, new_stop):
         if news[line].strip():

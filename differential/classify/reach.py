@@ -37,7 +37,7 @@ def distances(parts: Sequence[Part], others: Sequence[Part]) -> list[tuple[float
     return found
 
 
-def _release(ledger: Ledger, file: int, part: Part) -> None:
+def _release(ledger: Ledger, file: str, part: Part) -> None:
     for side in (OLD, NEW):
         ledger.claim(Lines(side, file, *part.span[2 * side : 2 * side + 2]), None)
 
@@ -49,7 +49,7 @@ def read_nearby_lines(ledger: Ledger) -> None:
             _read_nearby_lines(ledger, file, parts_of(ledger.files[file].spans, sides))
 
 
-def _read_nearby_lines(ledger: Ledger, file: int, parts: list[Part]) -> None:
+def _read_nearby_lines(ledger: Ledger, file: str, parts: list[Part]) -> None:
     skipped = [part for part in parts if part.claim and part.claim.proof and _may_give_up(part.claim)]
     to_work = distances(skipped, [part for part in parts if is_new_work(part.claim)])
     to_drawn = distances(skipped, [part for part in parts if is_drawn(part.claim)])

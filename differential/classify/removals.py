@@ -86,12 +86,12 @@ def _declared(ledger: Ledger) -> set[str]:
     }
 
 
-def _candidates(ledger: Ledger, file: int) -> Iterator[_Candidate]:
+def _candidates(ledger: Ledger, file: str) -> Iterator[_Candidate]:
     claims = ledger.claims[file][OLD]
     return (each for each in _removed(ledger, file) if not any(claims.get(line, True) for line in each.headers))
 
 
-def _removed(ledger: Ledger, file: int) -> Iterator[_Candidate]:
+def _removed(ledger: Ledger, file: str) -> Iterator[_Candidate]:
     change, policy, analysis = ledger.files[file], ledger.policies[file], ledger.analyses[file]
     tokens, declarations, tests = analysis.versions[OLD]
     if change.status == "deleted" and language_of(change.path, change.old.data).content in ("data", "prose"):
@@ -110,7 +110,7 @@ def _is_code(tokens: bytes) -> bool:
     return bool(tokens) and not is_comment(tokens)
 
 
-def _claim(ledger: Ledger, file: int, removals: Sequence[Removal], titles: Sequence[str]) -> None:
+def _claim(ledger: Ledger, file: str, removals: Sequence[Removal], titles: Sequence[str]) -> None:
     change, tokens = ledger.files[file], ledger.tokens(OLD, file)
     is_deleted = change.status == "deleted"
     what = change.path if is_deleted else " and ".join(list(dict.fromkeys(titles))[:2])

@@ -72,7 +72,7 @@ def claim_repeats(ledger: Ledger) -> None:
     sites = [(frozenset(numbers[id(site)]), site) for site in recurring]
     times = Counter(chain.from_iterable(numbers.values()))
     anywhere = Counter([edit[:2] for site in recurring for edit in site.edits])
-    crowds: dict[tuple[int, str], set[Key | int]] = defaultdict(set)
+    crowds: dict[tuple[str, str], set[Key | int]] = defaultdict(set)
     key_of = {id(site): key for key, site in sites}
     for site in ledger.sites:
         if site.edits:
@@ -184,12 +184,12 @@ def _is_short(edit: Edit) -> bool:
     return words <= MOST_WORDS_IN_SHORT and not (is_plain_rename and edit.form == "tokens")
 
 
-def _declaration(ledger: Ledger, site: Site) -> tuple[int, str]:
+def _declaration(ledger: Ledger, site: Site) -> tuple[str, str]:
     found = ledger.declaration_at(*site.start[:3])
     return site.new_file, found.scope if found else ""
 
 
-def _rank(ledger: Ledger, crowds: Mapping[tuple[int, str], Sized], site: Site) -> tuple[int, ...]:
+def _rank(ledger: Ledger, crowds: Mapping[tuple[str, str], Sized], site: Site) -> tuple[int, ...]:
     """The best exemplar can vouch for all the others, and is short. Its declaration has no other work to read."""
     side, file, line, _ = site.start
     declaration, tokens = ledger.declaration_at(side, file, line), ledger.tokens(side, file)[line]

@@ -25,7 +25,7 @@ _WORD = re.compile(rb"\w+")
 class Place(NamedTuple):
     """A declaration that holds changed lines, or the top level of a file."""
 
-    file: int
+    file: str
     scope: str
 
 
@@ -38,7 +38,7 @@ class _Added(NamedTuple):
     declared: dict[str, Place]
 
 
-def removed_declarations(ledger: Ledger, file: int) -> Iterator[Declaration]:
+def removed_declarations(ledger: Ledger, file: str) -> Iterator[Declaration]:
     """Those of which nothing but brackets stays. Each comes before the ones inside it."""
     changed, version = ledger.claims[file][OLD], ledger.analyses[file].versions[OLD]
     for found in version.declarations:
@@ -65,7 +65,7 @@ class Rewrites:
             )
         return self._verdicts[lines]
 
-    def successor_of(self, file: int, removed: Declaration) -> Lines | None:
+    def successor_of(self, file: str, removed: Declaration) -> Lines | None:
         """The first added line of the declaration that most likely does its work now."""
         lines, added = Lines(OLD, file, removed.first, removed.stop), self._added
         names = self._telling_names(lines)

@@ -32,7 +32,7 @@ class Run:
     """Adjacent changed lines, without the blank ones."""
 
     side: int
-    file: int
+    file: str
     provenance: Provenance
     lines: list[int]
     joined: list[bytes]  # The tokens of each.
@@ -73,7 +73,7 @@ def claim_moved_lines(ledger: Ledger) -> None:
         if found := removed.intersection(run.seeds):
             index.add(run, run.starts(found))
             shared |= found
-    drafts: dict[tuple[int, int], ClassDraft] = {}
+    drafts: dict[tuple[str, str], ClassDraft] = {}
     for run in olds if shared else ():
         done = 0
         for at in run.starts(shared):
@@ -83,7 +83,7 @@ def claim_moved_lines(ledger: Ledger) -> None:
             landing, start, length = match
             landing.used.update(range(start, start + length))
             where = "within" if landing.file == run.file else f"from {ledger.path(OLD, run.file)} to"
-            summary = f"Move lines {where} {ledger.path(NEW, landing.file)}"
+            summary = f"Move lines {where} {landing.file}"
             draft = drafts.setdefault((run.file, landing.file), ClassDraft("move", summary, REASON))
             pairs = list(zip(run.lines[at : at + length], landing.lines[start : start + length], strict=True))
             claim_move(ledger, (run.file, landing.file), [pairs], set(), draft, is_whole=False)
@@ -101,7 +101,7 @@ def claim_copies(ledger: Ledger) -> None:
         for run in runs:
             if not ledger.is_free(run.part(0, 1)):
                 index.add(run, run.starts(recurring))
-        drafts: dict[int, ClassDraft] = {}
+        drafts: dict[str, ClassDraft] = {}
         for run in sorted(runs, key=lambda run: -run.provenance.rank):
             done = 0
             for at in run.starts(recurring) if ledger.is_free(run.part(0, 1)) else ():
@@ -115,7 +115,7 @@ def claim_copies(ledger: Ledger) -> None:
                     index.add(run, [at])
 
 
-def _claim_copy(ledger: Ledger, run: Run, at: int, match: Match, drafts: dict[int, ClassDraft]) -> None:
+def _claim_copy(ledger: Ledger, run: Run, at: int, match: Match, drafts: dict[str, ClassDraft]) -> None:
     source, start, length = match
     worded = [number for number in range(at, at + length) if has_words(run.tokens[number])]
     first, last = worded[0] + 1, worded[-1]

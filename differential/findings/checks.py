@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from differential.findings import tools
@@ -29,7 +29,7 @@ class _Said(NamedTuple):
     lines: Lines
 
 
-def weakened_checks(files: Sequence[FileChange], policies: Mapping[int, FilePolicy]) -> Iterator[Risk]:
+def weakened_checks(files: Mapping[str, FileChange], policies: Mapping[str, FilePolicy]) -> Iterator[Risk]:
     texts = {
         at: (code_lines(file.old.data), code_lines(file.new.data))
         for at, policy in policies.items()
@@ -48,7 +48,7 @@ def weakened_checks(files: Sequence[FileChange], policies: Mapping[int, FilePoli
         yield risk_at("weakened_check", message.format(listed(finds)), finds, files)
 
 
-def _commands(files: Sequence[FileChange], texts: Mapping[int, tuple[list[str], list[str]]]) -> Iterator[Weakening]:
+def _commands(files: Mapping[str, FileChange], texts: Mapping[str, tuple[list[str], list[str]]]) -> Iterator[Weakening]:
     def changed(side: int) -> Iterator[tuple[str, Lines]]:
         for at in texts:
             for line in (line for span in files[at].spans for line in span.on(side)):
@@ -62,7 +62,7 @@ def _commands(files: Sequence[FileChange], texts: Mapping[int, tuple[list[str], 
         [
             _Said(what, purpose, lines)
             for text, lines in changed(side)
-            if tools.RUNS_CHECKS.search(files[lines.file].path)
+            if tools.RUNS_CHECKS.search(lines.file)
             for purpose, what in tools.checks_run_by(text)
         ]
         for side in (OLD, NEW)
@@ -87,7 +87,7 @@ def _is_a_check(line: str) -> bool:
     return any(tools.checks_run_by(line)) or bool(is_a_step and tools.SOUNDS_LIKE_A_CHECK.search(line))
 
 
-def _settings(files: Sequence[FileChange], texts: Mapping[int, tuple[list[str], list[str]]]) -> Iterator[Weakening]:
+def _settings(files: Mapping[str, FileChange], texts: Mapping[str, tuple[list[str], list[str]]]) -> Iterator[Weakening]:
     olds, news = ([(at, each) for at in texts for each in _with_flags(texts[at][side])] for side in (OLD, NEW))
     olds, news = unmatched(olds, news, lambda each: (each[0], *each[1][:3]))
     olds, news = unmatched(olds, news, lambda each: (_plain(each[1].key), each[1].value.lower()))  # Moved.
@@ -96,12 +96,12 @@ def _settings(files: Sequence[FileChange], texts: Mapping[int, tuple[list[str], 
     still_set = {_plain(each.key) for _, each in news}
     for at, new in news:
         old = before.get((at, new.within, new.key))
-        if files[at].status != "added" and (found := _loosened(files[at].path, old, new)):
+        if files[at].status != "added" and (found := _loosened(at, old, new)):
             sides = [(NEW, new), *([(OLD, old)] if old else [])]
             yield found[0], Find(found[1], tuple(Lines(side, at, each.line, each.line + 1) for side, each in sides))
     for at, old in olds:
         is_unset = (at, old.within, old.key) not in after and _plain(old.key) not in still_set
-        if files[at].status != "deleted" and (found := _dropped(files[at].path, old, is_unset)):
+        if files[at].status != "deleted" and (found := _dropped(at, old, is_unset)):
             yield found[0], Find.on_line(found[1], OLD, at, old.line)
 
 
@@ -160,9 +160,9 @@ def _dropped(path: str, old: Setting, is_unset: bool) -> tuple[str, str] | None:
     return ("turns off {}", old.key) if is_rule or (tools.STRICT.fullmatch(key) and value in tools.ON) else None
 
 
-def _in_code(files: Sequence[FileChange], policies: Mapping[int, FilePolicy]) -> Iterator[Weakening]:
+def _in_code(files: Mapping[str, FileChange], policies: Mapping[str, FilePolicy]) -> Iterator[Weakening]:
     for at in policies:
-        file, pattern = files[at], language_of(files[at].path).strictness
+        file, pattern = files[at], language_of(at).strictness
         for line in (n for span in file.spans for n in span.on(OLD)) if pattern and file.new.data else ():
             if found := re.match(pattern, file.old.text(line, line + 1)):
                 rules = re.findall(rb"[\w:]+", found[0])[1:]

@@ -31,12 +31,12 @@ _SELF = frozenset({"self", "this", "cls", "Self", "static"})
 _IMPORT_WORDS = frozenset({"import", "use", "using", "static", "function", "const", "as"})
 _WHOLE_MODULE = frozenset({"__init__", "index", "mod", "lib", "main"})
 
-Declarations = Mapping[int, Sequence[Sequence[Declaration]]]  # For each side of each file, those at changed lines.
+Declarations = Mapping[str, Sequence[Sequence[Declaration]]]  # For each side of each file, those at changed lines.
 
 
 class Gone(NamedTuple):
     name: str
-    file: int
+    file: str
     path: str
     owner: str  # The type that it was a member of.
 
@@ -57,7 +57,7 @@ class Gone(NamedTuple):
         return {stem, *folders[-1:] * (stem in _WHOLE_MODULE)}
 
 
-def gone_declarations(files: Sequence[FileChange], declarations: Declarations) -> list[Gone]:
+def gone_declarations(files: Mapping[str, FileChange], declarations: Declarations) -> list[Gone]:
     """Those whose names the change declares nowhere else."""
     declared = {(runtime_of(files[at].path), each.name) for at, sides in declarations.items() for each in sides[NEW]}
     gone = []
@@ -84,7 +84,11 @@ def worth_searching(gone: Sequence[Gone]) -> list[str]:
 
 
 def dangling_references(
-    files: Sequence[FileChange], gone: Sequence[Gone], found: Sequence[Occurrence], codebase: Codebase, workers: Workers
+    files: Mapping[str, FileChange],
+    gone: Sequence[Gone],
+    found: Sequence[Occurrence],
+    codebase: Codebase,
+    workers: Workers,
 ) -> dict[str, Notice]:
     """By name. `found` has the places in head of the names that are worth searching."""
     paths: dict[tuple[str, str], set[str]] = defaultdict(set)
@@ -108,23 +112,23 @@ def dangling_references(
 
 
 def _uses(
-    files: Sequence[FileChange], holders: Mapping[Gone, set[str]], codebase: Codebase, workers: Workers
+    files: Mapping[str, FileChange], holders: Mapping[Gone, set[str]], codebase: Codebase, workers: Workers
 ) -> tuple[dict[str, Version], dict[str, list[Use]]]:
     """Each file that could be read, and what it does with the names."""
     names: dict[str, set[str]] = defaultdict(set)
-    asker: dict[str, int] = {}
+    asker: dict[str, str] = {}
     for old, paths in sorted(holders.items(), key=lambda each: len(each[1])):
         if len(paths | names.keys()) <= MOST_PARSED:
             for path in paths:
                 names[path].add(old.name)
                 asker.setdefault(path, old.file)
-    versions = {file.path: file.new for file in files if file.path in names and file.new.data}
+    versions = {file.path: file.new for file in files.values() if file.path in names and file.new.data}
     # A file that did not change is the same in the base, under its old name.
     in_base = {path: path for path in names.keys() - versions.keys()}
-    in_base |= {file.old.path: file.path for file in files if file.path in in_base}
+    in_base |= {file.old.path: file.path for file in files.values() if file.path in in_base}
     near = codebase.files_near(in_base) if in_base else ()
     versions |= {in_base[version.path]: version for version in near if version.path in in_base}
-    questions: dict[int, dict[str, tuple[Version, set[str]]]] = defaultdict(dict)
+    questions: dict[str, dict[str, tuple[Version, set[str]]]] = defaultdict(dict)
     for path, version in versions.items():
         questions[asker[path]][path] = version, names[path]
     answers = workers.ask(uses_in, questions).values()

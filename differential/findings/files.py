@@ -47,7 +47,7 @@ def gathered(kind: NoticeKind, findings: Iterable[Finding], most_apart: int = MO
 
 
 def _files(findings: Findings) -> Iterator[tuple[FileChange, FilePolicy]]:
-    return zip(findings.change.files, findings.policies, strict=True)
+    return zip(findings.change.files.values(), findings.policies.values(), strict=True)
 
 
 def rules_changed(findings: Findings) -> Iterator[Finding]:
@@ -156,7 +156,7 @@ def executables(findings: Findings) -> Iterator[Finding]:
 
 
 def symlinks(findings: Findings) -> Iterator[Finding]:
-    for file in findings.change.files:
+    for file in findings.change.files.values():
         old, new = file.old, file.new
         if new.mode == SYMLINK and (old.mode, old.id) != (new.mode, new.id):
             verb = {ABSENT: "is a new symlink to", SYMLINK: "now links to"}.get(old.mode, "becomes a symlink to")
@@ -165,7 +165,7 @@ def symlinks(findings: Findings) -> Iterator[Finding]:
 
 
 def submodules(findings: Findings) -> Iterator[Finding]:
-    for file in findings.change.files:
+    for file in findings.change.files.values():
         old, new = file.old, file.new
         if new.mode == SUBMODULE and old.id != new.id:
             was, now = (old.id or "")[:10], (new.id or "")[:10]

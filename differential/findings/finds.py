@@ -1,7 +1,7 @@
 """What a notice may be computed from, and how the things that are found become one."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from differential.findings.packages import PackageChanges
@@ -27,7 +27,7 @@ class Risk(NamedTuple):
 
 class Findings(NamedTuple):
     change: Change
-    policies: Sequence[FilePolicy]
+    policies: Mapping[str, FilePolicy]
     rules: Rules
     hunks: Sequence[Hunk] = ()
     odd_ones: Sequence[tuple[Site, str]] = ()  # Each with how it differs.
@@ -43,11 +43,11 @@ class Find(NamedTuple):
     lines: tuple[Lines, ...]  # The notice stands at the first of these.
 
     @classmethod
-    def on_line(cls, what: str, side: int, file: int, line: int) -> "Find":
+    def on_line(cls, what: str, side: int, file: str, line: int) -> "Find":
         return cls(what, (Lines(side, file, line, line + 1),))
 
 
-def notice_at(kind: NoticeKind, message: str, finds: Sequence[Find], files: Sequence[FileChange]) -> Notice:
+def notice_at(kind: NoticeKind, message: str, finds: Sequence[Find], files: Mapping[str, FileChange]) -> Notice:
     """With the text of its first place. For removed lines, the place is the line of head that follows them."""
     first, *rest = (_location(files, find.lines[0]) for find in finds)
     side, file, line, _ = finds[0].lines[0]
@@ -57,7 +57,7 @@ def notice_at(kind: NoticeKind, message: str, finds: Sequence[Find], files: Sequ
     )
 
 
-def risk_at(kind: NoticeKind, message: str, finds: Sequence[Find], files: Sequence[FileChange]) -> Risk:
+def risk_at(kind: NoticeKind, message: str, finds: Sequence[Find], files: Mapping[str, FileChange]) -> Risk:
     return Risk(notice_at(kind, message, finds, files), [find.lines for find in finds])
 
 
@@ -84,7 +84,7 @@ def unmatched(olds: Sequence[T], news: Sequence[T], key: Callable[[T], Hashable]
     return beyond(olds, before, after), beyond(news, after, before)
 
 
-def _location(files: Sequence[FileChange], lines: Lines) -> Location:
+def _location(files: Mapping[str, FileChange], lines: Lines) -> Location:
     file = files[lines.file]
     if lines.side == NEW:
         return Location(path=file.path, line=lines.first + 1)

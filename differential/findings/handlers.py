@@ -13,7 +13,7 @@ from differential.text import count
 
 
 def swallowed_errors(
-    files: Sequence[FileChange], policies: Sequence[FilePolicy], handlers: Mapping[int, Sequence[Handler]]
+    files: Mapping[str, FileChange], policies: Mapping[str, FilePolicy], handlers: Mapping[str, Sequence[Handler]]
 ) -> Iterator[Risk]:
     found = [handler for own in handlers.values() for handler in own]
     removed = [handler for handler in found if handler.lines.side == OLD]
@@ -29,7 +29,7 @@ def swallowed_errors(
         yield risk_at("swallowed_error", f"{message} every error", [Find("", (each.lines,)) for each in added], files)
 
 
-def _dropped(index: int, file: FileChange) -> Iterator[Find]:
+def _dropped(path: str, file: FileChange) -> Iterator[Find]:
     """To drop a result is an idiom. It is news where the same call's error went somewhere before."""
     pattern = language_of(file.path).dropped_result
     for span in file.spans if pattern else ():
@@ -41,5 +41,5 @@ def _dropped(index: int, file: FileChange) -> Iterator[Find]:
                     # As a statement of its own, a call fails aloud only in a language with exceptions.
                     is_ignored = re.fullmatch(pattern, old) or (old.rstrip(b";") == call and b"_ =" in found[0])
                     if call in old and not is_ignored and b"assert" not in old:
-                        yield Find("", (Lines(NEW, index, line, line + 1), Lines(OLD, index, at, at + 1)))
+                        yield Find("", (Lines(NEW, path, line, line + 1), Lines(OLD, path, at, at + 1)))
                         break

@@ -1,6 +1,6 @@
 """Names that a change takes away and head still has: one search serves dangling references and missed sites."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from differential.analyse.workers import Workers
 from differential.findings.dangling import Declarations, dangling_references, gone_declarations, worth_searching
@@ -15,7 +15,7 @@ from differential.model.proof import Site
 
 class Leftovers:
     def __init__(
-        self, change: Change, policies: Sequence[FilePolicy], sites: Sequence[Site], declarations: Declarations
+        self, change: Change, policies: Mapping[str, FilePolicy], sites: Sequence[Site], declarations: Declarations
     ) -> None:
         self._change, self._policies = change, policies
         self._replaced = replaced_names(change, policies, sites)

@@ -64,9 +64,11 @@ def invisible_characters(findings: Findings) -> list[Notice]:
     return _notice(findings, "invisible_character", "adds", "invisible character", finds)
 
 
-def _texts(findings: Findings, is_wanted: Callable[[FileChange, FilePolicy], bool]) -> dict[int, FileChange]:
-    files = enumerate(zip(findings.change.files, findings.policies, strict=True))
-    return {at: file for at, (file, policy) in files if file.spans and not policy.generated and is_wanted(file, policy)}
+def _texts(findings: Findings, is_wanted: Callable[[FileChange, FilePolicy], bool]) -> dict[str, FileChange]:
+    files = zip(findings.change.files.values(), findings.policies.values(), strict=True)
+    return {
+        file.path: file for file, policy in files if file.spans and not policy.generated and is_wanted(file, policy)
+    }
 
 
 def _has_tests(file: FileChange, policy: FilePolicy) -> bool:
@@ -89,7 +91,7 @@ def _matches(file: FileChange, side: int, pattern: re.Pattern[bytes]) -> Iterato
             yield found, bisect_right(starts, found.end() - 1) - 1
 
 
-def _added(files: Mapping[int, FileChange], kind: Literal["suppression", "skipped_test"]) -> list[Find]:
+def _added(files: Mapping[str, FileChange], kind: Literal["suppression", "skipped_test"]) -> list[Find]:
     """Those that moved with their line, or take the place of another, are not new."""
 
     def found_on(side: int) -> list[Find]:
@@ -100,7 +102,7 @@ def _added(files: Mapping[int, FileChange], kind: Literal["suppression", "skippe
         side, at, first, stop = find.lines[0]
         return (files[at].new if side == NEW else files[at].old).text(first, stop).strip()
 
-    def hunk(find: Find) -> tuple[int, int]:
+    def hunk(find: Find) -> tuple[str, int]:
         side, at, line, _ = find.lines[0]
         return at, bisect_right(files[at].spans, line, key=lambda span: span.on(side).stop)
 
@@ -113,13 +115,13 @@ def _added(files: Mapping[int, FileChange], kind: Literal["suppression", "skippe
     return unmatched(removed, added, hunk)[NEW] if kind == "suppression" else added
 
 
-def _is_customary(files: Mapping[int, FileChange], find: Find) -> bool:
+def _is_customary(files: Mapping[str, FileChange], find: Find) -> bool:
     _, at, line, _ = find.lines[0]
     pattern = language_of(files[at].path).customary_suppression
     return bool(pattern and re.fullmatch(pattern, files[at].new.text(line, line + 1).strip()))
 
 
-def _is_conditional(files: Mapping[int, FileChange], find: Find) -> bool:
+def _is_conditional(files: Mapping[str, FileChange], find: Find) -> bool:
     _, at, line, _ = find.lines[0]
     above, own = files[at].new.text(max(line - 1, 0), line), files[at].new.text(line, line + 1)
     is_inside = len(own) - len(own.lstrip()) > len(above) - len(above.lstrip())
@@ -133,29 +135,29 @@ def _deleted_tests(findings: Findings) -> list[Find]:
         return []
     heading = pattern_of("test_heading")
 
-    def heads(index: int, side: int) -> list[tuple[bytes, int]]:
-        return [(found[found.lastindex or 0], line) for found, line in _matches(files[index], side, heading)]
+    def heads(path: str, side: int) -> list[tuple[bytes, int]]:
+        return [(found[found.lastindex or 0], line) for found, line in _matches(files[path], side, heading)]
 
-    removed = {index: found for index in files if (found := heads(index, OLD))}
+    removed = {path: found for path in files if (found := heads(path, OLD))}
     if not removed:
         return []
-    added = {index: heads(index, NEW) for index in files}
+    added = {path: heads(path, NEW) for path in files}
     kept = {name for found in added.values() for name, _ in found}
     new_names = {_words(name) for name in kept - {name for found in removed.values() for name, _ in found}}
     a_word_short = {words - {word} for words in new_names for word in words}
-    moved = {(h.file, line) for h in findings.hunks if h.moved_with and h.file in removed for line in h.span.on(OLD)}
+    moved = {(h.path, line) for h in findings.hunks if h.moved_with and h.path in removed for line in h.span.on(OLD)}
     suspects = []
-    for index, gone in removed.items():
-        file, lost = files[index], []
+    for path, gone in removed.items():
+        file, lost = files[path], []
         for (name, line), (_, following) in pairwise([*gone, (b"", len(file.old.starts) - 1)]):
-            if name in kept or (index, line) in moved or _has_a_like(_words(name), new_names, a_word_short):
+            if name in kept or (path, line) in moved or _has_a_like(_words(name), new_names, a_word_short):
                 continue
             span = file.span_of_old(line)
-            if not (len(span.on(OLD)) <= 2 and any(at in span.on(NEW) for _, at in added[index])):
+            if not (len(span.on(OLD)) <= 2 and any(at in span.on(NEW) for _, at in added[path])):
                 lost.append((name, line, max(line + 1, min(following, span.old_stop))))
         if lost and len(heading.findall(file.new.data)) < len(heading.findall(file.old.data)):
             suspects += [
-                (Find.on_line(decode(name), OLD, index, line), Counter(_worded(file.old.text(line + 1, stop))))
+                (Find.on_line(decode(name), OLD, path, line), Counter(_worded(file.old.text(line + 1, stop))))
                 for name, line, stop in lost
                 if not _is_named(name, file.new.data)
             ]
@@ -194,7 +196,7 @@ def _worded(text: bytes) -> list[bytes]:
     return list(filter(None, map(b" ".join, map(bytes.split, text.translate(_SIGNS_TO_SPACES).splitlines()))))
 
 
-def _invisible(index: int, file: FileChange, role: str) -> Iterator[Find]:
+def _invisible(path: str, file: FileChange, role: str) -> Iterator[Find]:
     data = file.new.data
     is_plain = data.isascii() and not any(byte in data for byte in b"\x00\x1b\r")
     if is_plain or is_utf16(data):  # UTF-16 is full of NULs.
@@ -214,4 +216,4 @@ def _invisible(index: int, file: FileChange, role: str) -> Iterator[Find]:
         )
         if removed[raw] < 0 and not is_usual:
             name = f"U+{ord(character):04X} {unicodedata.name(character, '')}".strip()
-            yield Find.on_line(name, NEW, index, line)
+            yield Find.on_line(name, NEW, path, line)

@@ -28,7 +28,7 @@ _ESCAPE = lazy(r"\\(?:x([\da-fA-F]{2})|(?:u|U0000)([\da-fA-F]{4})|/)")  # In the
 
 
 def _lockfiles(findings: Findings) -> Iterator[tuple[FileChange, FilePolicy]]:
-    for file, policy in zip(findings.change.files, findings.policies, strict=True):
+    for file, policy in zip(findings.change.files.values(), findings.policies.values(), strict=True):
         is_pinned = policy.generated and _PINNED_REQUIREMENTS.search(file.path)
         if (is_pinned or is_lockfile(file.path)) and file.new.mode != ABSENT and file.old.id != file.new.id:
             yield file, policy

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from differential.languages import language_of
 from differential.languages.text import DECLARATION
@@ -26,19 +26,21 @@ _IDENTIFIER = re.compile(rb"(?:[\x01\x02\x07](?=\w*(?:_|[a-z][A-Z])))?[A-Za-z_]\
 _HISTORY = lazy(r"(?i)(^|/)(change(s|log)|history|news|rel(ease)?[-_]?notes|releases|upgrad|migrat)[^/]*(/|$)")
 
 
-def replaced_names(change: Change, policies: Sequence[FilePolicy], sites: Sequence[Site]) -> Renames:
+def replaced_names(change: Change, policies: Mapping[str, FilePolicy], sites: Sequence[Site]) -> Renames:
     """Most names are ruled out by the changed files alone, which saves a search of the whole tree."""
     renames = _renames(site for site in sites if policies[site.new_file].role != "docs")
-    files = zip(change.files, policies, strict=True)
+    files = zip(change.files.values(), policies.values(), strict=True)
     changed = [file.new.data for file, policy in files if policy.role != "docs" and not policy.generated]
     return {old: new for old, new in renames.items() if _stands_at_most(old, changed, 2 * _allowed(new[1]))}
 
 
 def missed_sites(
-    change: Change, policies: Sequence[FilePolicy], renames: Renames, occurrences: Iterable[Occurrence]
+    change: Change, policies: Mapping[str, FilePolicy], renames: Renames, occurrences: Iterable[Occurrence]
 ) -> dict[str, Notice]:
     """By the old name."""
-    generated = {file.path for file, policy in zip(change.files, policies, strict=True) if policy.generated}
+    generated = {
+        file.path for file, policy in zip(change.files.values(), policies.values(), strict=True) if policy.generated
+    }
     places = [found for found in occurrences if found.word in renames]
     # A name that is kept as an alias still works, and a file that declares one may use it.
     aliased = {found.word for found in places if _is_alias(found, renames[found.word][0])}

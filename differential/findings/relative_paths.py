@@ -16,12 +16,12 @@ _PYTHON_IMPORT = lazy(rb"^\s*from (\.+)([\w.]+) import\b")
 
 def broken_paths(change: Change, codebase: Codebase) -> list[Notice]:
     """One notice, with every place."""
-    moved = {file.old.path: file for file in change.files if _changes_folder(file)}
+    moved = {file.old.path: file for file in change.files.values() if _changes_folder(file)}
     if not moved or change.paths:  # With `--path`, what it leads to may have moved too.
         return []
     in_base = set(codebase.base_paths())
-    in_head = in_base - {file.old.path for file in change.files}
-    in_head |= {file.path for file in change.files if file.status != "deleted"}
+    in_head = in_base - {file.old.path for file in change.files.values()}
+    in_head |= {file.path for file in change.files.values() if file.status != "deleted"}
     before, after = _targets(in_base), _targets(in_head)
     found = []
     for version in codebase.base_files(moved.__contains__):

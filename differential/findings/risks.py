@@ -13,17 +13,17 @@ from differential.model.change import FileChange
 from differential.model.classes import FilePolicy
 
 
-def risks_in_text(files: Sequence[FileChange], policies: Sequence[FilePolicy]) -> list[Risk]:
+def risks_in_text(files: Mapping[str, FileChange], policies: Mapping[str, FilePolicy]) -> list[Risk]:
     """These take no syntax tree, so they can be found while the workers parse."""
-    written = {at: policy for at, policy in enumerate(policies) if files[at].spans and not policy.generated}
+    written = {at: policy for at, policy in policies.items() if files[at].spans and not policy.generated}
     return [*secrets(files, policies), *weakened_checks(files, written)]
 
 
 def risks_in_trees(
-    files: Sequence[FileChange],
-    policies: Sequence[FilePolicy],
-    asserted: Mapping[int, Asserted],
-    handlers: Mapping[int, Sequence[Handler]],
+    files: Mapping[str, FileChange],
+    policies: Mapping[str, FilePolicy],
+    asserted: Mapping[str, Asserted],
+    handlers: Mapping[str, Sequence[Handler]],
 ) -> list[Risk]:
     """From what was found when each file was studied."""
     return [*weakened_tests(files, asserted), *swallowed_errors(files, policies, handlers)]

@@ -1,7 +1,7 @@
 """Credentials on added lines. credentials.py knows what one looks like."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate, groupby
 
 from differential.credentials import ISSUED_STARTS, SAMPLE_PATH, Credential, credentials_in
@@ -22,13 +22,17 @@ _NAMES = (b"secret", b"pass", b"pwd", b"token", b"key", b"auth", b"credential", 
 _PRIVATE_KEY = lazy(rb"BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----(?s:.){0,200}?([A-Za-z0-9+/]{40,})")
 
 
-def secrets(files: Sequence[FileChange], policies: Sequence[FilePolicy]) -> Iterator[Risk]:
+def secrets(files: Mapping[str, FileChange], policies: Mapping[str, FilePolicy]) -> Iterator[Risk]:
     added = [
-        (Find.on_line(found.what, NEW, index, line), found.value)
-        for index, (file, policy) in enumerate(zip(files, policies, strict=True))
-        for line, found in _credentials(file, policy)
+        (Find.on_line(found.what, NEW, path, line), found.value)
+        for path, file in files.items()
+        for line, found in _credentials(file, policies[path])
     ]
-    known = {value for value in {value for _, value in added} if any(value.encode() in file.old.data for file in files)}
+    known = {
+        value
+        for value in {value for _, value in added}
+        if any(value.encode() in file.old.data for file in files.values())
+    }
     for same in merge_equal((each for each in added if each[1] not in known), lambda each: each[0].what):
         finds = list(dict.fromkeys(find for find, _ in same))
         message = f"adds {finds[0].what}" + (f" in {len(finds):,} places" if finds[1:] else "")

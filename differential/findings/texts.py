@@ -13,7 +13,7 @@ SEARCHED_WIDTH = 2_000  # Of a long line, this much is masked before it is cut, 
 
 def with_texts(notices: Sequence[Notice], findings: Findings) -> tuple[Notice, ...]:
     """The line may be of a file outside the change, whose secrets nothing later would know. So it is masked here."""
-    heads = {file.path: file.new for file in findings.change.files}
+    heads = {file.path: file.new for file in findings.change.files.values()}
     secrets = Secrets(())
     finished = []
     for notice in notices:

@@ -25,7 +25,7 @@ _ANY_FAILURE = frozenset({"Exception", "BaseException", "Throwable", "Error", "S
 _CHECKS = re.compile(r"(?i)assert|check|verify|expect|ensure|validate|compare")
 
 
-def weakened_tests(files: Sequence[FileChange], answers: Mapping[int, Asserted]) -> Iterator[Risk]:
+def weakened_tests(files: Mapping[str, FileChange], answers: Mapping[str, Asserted]) -> Iterator[Risk]:
     """`answers` are for the files that can hold tests."""
     if all(files[at].status == "added" for at in answers):
         return
@@ -33,7 +33,7 @@ def weakened_tests(files: Sequence[FileChange], answers: Mapping[int, Asserted])
     helpers = {each.test[-1] for each in news if each.test}
     olds, news = unmatched(olds, news, lambda each: (each.lines.file, each.test, _text(each)))
     olds, news = _unmoved([each for each in olds if each.test], news)
-    tests: dict[tuple[int, Test], tuple[list[Demand], list[Demand]]] = defaultdict(lambda: ([], []))
+    tests: dict[tuple[str, Test], tuple[list[Demand], list[Demand]]] = defaultdict(lambda: ([], []))
     for each in [*olds, *news] if olds else ():
         tests[each.lines.file, each.test][each.lines.side].append(demand_of(each))
     elsewhere = _Elsewhere([new for removed, added in tests.values() if len(added) > len(removed) for new in added])

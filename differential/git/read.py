@@ -23,7 +23,7 @@ def read_change(repository: Repository, comparison: Comparison, paths: Sequence[
     with repository.stream(*list_commits(repository, comparison), fine=(0, 128)) as output:
         change = _read(repository, comparison, paths)
         listing = output.read()
-    changed = {version.raw_path for file in change.files for version in (file.old, file.new)}
+    changed = {version.raw_path for file in change.files.values() for version in (file.old, file.new)}
     history = history_of(repository, comparison, listing, changed)
     return replace(change, history=history, new_folders=_new_folders(repository, change))
 
@@ -32,8 +32,8 @@ def _new_folders(repository: Repository, change: Change) -> frozenset[str]:
     def folders(paths: Iterable[str]) -> set[str]:
         return {path[: at + 1] for path in paths for at, letter in enumerate(path) if letter == "/"}
 
-    new = folders(file.path for file in change.files if file.old.path != file.path or file.old.mode == ABSENT)
-    new -= folders(file.old.path for file in change.files if file.old.mode != ABSENT)
+    new = folders(file.path for file in change.files.values() if file.old.path != file.path or file.old.mode == ABSENT)
+    new -= folders(file.old.path for file in change.files.values() if file.old.mode != ABSENT)
     if new and change.comparison.base:
         listing = repository.run("ls-tree", "-r", "-d", "-z", "--name-only", "--full-tree", change.comparison.base)
         new -= {decode(path) + "/" for path in listing.split(b"\0")}
@@ -138,7 +138,7 @@ def _differences(pairs: Sequence[Pair], contents: Contents) -> Iterator[Differen
 
 def _files(
     repository: Repository, comparison: Comparison, pairs: Sequence[Pair], contents: Contents
-) -> tuple[FileChange, ...]:
+) -> dict[str, FileChange]:
     shown = _shown_paths(entry.path for pair in pairs for entry in (pair.old, pair.new))
     generated = generated_attributes(repository, comparison.target, shown)
 
@@ -157,7 +157,7 @@ def _files(
         files.append(
             FileChange(old, new, _status(pair), found.spans, pair.similarity, found.binary, found.not_analysed)
         )
-    return tuple(sorted(files, key=lambda file: file.path))
+    return {file.path: file for file in sorted(files, key=lambda file: file.path)}
 
 
 def _status(pair: Pair) -> Status:

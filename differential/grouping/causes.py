@@ -27,7 +27,7 @@ def causes_in(classification: Classification) -> list[Cause]:
     candidates = [
         (hunk, each)
         for hunk in code
-        if classification.roles[hunk.file] == "source" and not hunk.proof
+        if classification.roles[hunk.path] == "source" and not hunk.proof
         for each in _interface(hunk)
         if each.change != "added" or _names(each)[0] not in old_names  # A new `Error` is not what they all mean.
     ]
@@ -35,18 +35,18 @@ def causes_in(classification: Classification) -> list[Cause]:
         (h._replace(id=str(at), scope=each.name, defines=_names(each)) for at, (h, each) in enumerate(candidates)),
         classification,
     )
-    explained: dict[int, dict[str, int]] = defaultdict(dict)  # By candidate: each hunk's file.
+    explained: dict[int, dict[str, str]] = defaultdict(dict)  # By candidate: each hunk's file.
     for user in (hunk for hunk in code if not hunk.moved_with):
         for name in (symbols.names & user.uses) | (symbols.names & user.used):
-            for at in (int(definer.id) for definer in symbols.definers(user.file, name)):
+            for at in (int(definer.id) for definer in symbols.definers(user.path, name)):
                 hunk, change = candidates[at]
                 if hunk is not user and _follows(user, change, name):
-                    explained[at][user.id] = user.file
+                    explained[at][user.id] = user.path
     enough = max(FEWEST_EXPLAINED, EXPLAINED_SHARE * len(code))
     causes = [
         Cause(*candidates[at], len(users))
         for at, users in sorted(explained.items())
-        if len(users) >= enough and len(set(users.values()) - {candidates[at][0].file}) >= FEWEST_FILES
+        if len(users) >= enough and len(set(users.values()) - {candidates[at][0].path}) >= FEWEST_FILES
     ]
     return sorted(causes, key=lambda cause: -cause.explained)
 

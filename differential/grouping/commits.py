@@ -19,7 +19,7 @@ def lines_by_commit(hunks: Iterable[Hunk], change: Change) -> Counter[int | None
     lines: Counter[int | None] = Counter()
     writers = change.history.writers
     for hunk in hunks if writers else ():
-        file, span = change.files[hunk.file], hunk.span
+        file, span = change.files[hunk.path], hunk.span
         votes: Counter[int | None] = Counter()
         for sign, version, first, stop in ((b"-", file.old, *span[:2]), (b"+", file.new, *span[2:])):
             written = writers.get(version.raw_path, {})

@@ -3,27 +3,29 @@
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from typing import TypeVar
 
+Node = TypeVar("Node", int, str)
 # What each node needs before it, and how badly. Only nodes that are being arranged may be needed.
-Needs = Mapping[int, Mapping[int, int]]
+Needs = Mapping[Node, Mapping[Node, int]]
 
 
-def arrange(nodes: Iterable[int], needs: Needs) -> list[int]:
+def arrange(nodes: Iterable[Node], needs: Needs[Node]) -> list[Node]:
     return [node for component in components(nodes, needs) for node in component]
 
 
-def components(nodes: Iterable[int], needs: Needs) -> Iterator[list[int]]:
+def components(nodes: Iterable[Node], needs: Needs[Node]) -> Iterator[list[Node]]:
     """Each node alone, or with the others of its cycle, after all that it needs.
 
     This is Tarjan's algorithm, without recursion because a chain of calls can be as long as the change.
     """
     rank = {node: at for at, node in enumerate(nodes)}
-    done: set[int] = set()
-    lowest: dict[int, int] = {}  # For an open node, the earliest place on `opened` that it reaches.
-    opened: list[int] = []
-    walk: list[tuple[int, int, Iterator[int]]] = []
+    done: set[Node] = set()
+    lowest: dict[Node, int] = {}  # For an open node, the earliest place on `opened` that it reaches.
+    opened: list[Node] = []
+    walk: list[tuple[Node, int, Iterator[Node]]] = []
 
-    def enter(node: int) -> None:
+    def enter(node: Node) -> None:
         lowest[node] = len(opened)
         walk.append((node, len(opened), iter(sorted(needs.get(node, ()), key=rank.__getitem__))))
         opened.append(node)
@@ -54,12 +56,12 @@ def components(nodes: Iterable[int], needs: Needs) -> Iterator[list[int]]:
                     yield _break_cycle(component, needs, rank) if len(component) > 1 else component
 
 
-def _break_cycle(cycle: list[int], needs: Needs, rank: Mapping[int, int]) -> list[int]:
+def _break_cycle(cycle: list[Node], needs: Needs[Node], rank: Mapping[Node, int]) -> list[Node]:
     """Take next the node that lacks least for what it gives."""
-    lacks: Counter[int] = Counter()
-    gives: Counter[int] = Counter()
+    lacks: Counter[Node] = Counter()
+    gives: Counter[Node] = Counter()
     left = set(cycle)
-    users: dict[int, list[int]] = defaultdict(list)
+    users: dict[Node, list[Node]] = defaultdict(list)
     for node in cycle:
         for needed, weight in needs[node].items():
             if needed in left:
@@ -67,7 +69,7 @@ def _break_cycle(cycle: list[int], needs: Needs, rank: Mapping[int, int]) -> lis
                 gives[needed] += weight
                 users[needed].append(node)
 
-    def entry(node: int) -> tuple[float, int, int]:
+    def entry(node: Node) -> tuple[float, int, Node]:
         return lacks[node] / (gives[node] + 1), rank[node], node
 
     heap = sorted(map(entry, cycle))

@@ -18,7 +18,7 @@ def noise_groups(classification: Classification) -> list[Group]:
     folded = [shape for shape in classification.classes.values() if shape.kind == "generated"]
     if not folded:
         return []
-    paths = [classification.change.files[shape.hunks[0].file].path for shape in folded]
+    paths = [shape.hunks[0].path for shape in folded]
     description = "Generated files, which are not verified."
     reason = "The target branch's rules say that these files are generated."
     return [Group(_label(paths), description, reason, "noise", tuple(shape.id for shape in folded))]

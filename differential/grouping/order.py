@@ -90,7 +90,7 @@ def _group_order(
     groups: Sequence[Group],
     read: Sequence[Sequence[Hunk]],
     between: Mapping[tuple[int, int], Sequence[str]],
-    tested: Mapping[int, int],
+    tested: Mapping[str, str],
     leader: int | None,
     classification: Classification,
 ) -> list[list[int]]:
@@ -101,7 +101,7 @@ def _group_order(
         if tiers[user] == tiers[definer] and user != leader:
             needs[user][definer] = len(names)
 
-    files = [{hunk.file for hunk in hunks} for hunks in read]
+    files = [{hunk.path for hunk in hunks} for hunks in read]
     only_tests = [
         group.effort == "close" and all(classification.roles[file] == "test" for file in held)
         for group, held in zip(groups, files, strict=True)
@@ -110,7 +110,7 @@ def _group_order(
 
     # A test's name is weaker evidence than a symbol, so it orders only what the symbols leave free.
     run_of = {at: number for number, run in enumerate(runs) for at in run}
-    holders: dict[int, list[int]] = defaultdict(list)
+    holders: dict[str, list[int]] = defaultdict(list)
     for at, held in enumerate(files):
         for file in held:
             holders[file].append(at)
@@ -142,17 +142,17 @@ def _listed_last(hunks: Sequence[Hunk], group: Group, classification: Classifica
 def _hunk_order(
     hunks: Sequence[Hunk],
     uses: Sequence[Use],
-    tested: Mapping[int, int],
+    tested: Mapping[str, str],
     cause: str | None,
     classification: Classification,
 ) -> list[Hunk]:
     """File by file and line by line, but with each definition drawn ahead of its first user."""
     passages: list[list[Hunk]] = []  # The hunks of one declaration are never parted.
     passage_of: dict[str, int] = {}
-    in_file: dict[int, list[int]] = defaultdict(list)
-    linked = {use.user.file for use in uses} | {use.definer.file for use in uses}
-    linked |= {hunk.file for hunk in hunks if hunk.id == cause}
-    for file, found in groupby(hunks, key=attrgetter("file")):
+    in_file: dict[str, list[int]] = defaultdict(list)
+    linked = {use.user.path for use in uses} | {use.definer.path for use in uses}
+    linked |= {hunk.path for hunk in hunks if hunk.id == cause}
+    for file, found in groupby(hunks, key=attrgetter("path")):
         if file not in linked:
             in_file[file].append(len(passages))
             passages.append(list(found))
@@ -165,11 +165,11 @@ def _hunk_order(
             passages[-1].append(hunk)
             passage_of[hunk.id], scope = len(passages) - 1, hunk.scope
 
-    file_needs: dict[int, dict[int, int]] = defaultdict(dict)
+    file_needs: dict[str, dict[str, int]] = defaultdict(dict)
     needs: dict[int, dict[int, int]] = defaultdict(dict)
     for user, definer, _ in uses:
-        if user.file != definer.file:
-            file_needs[user.file][definer.file] = file_needs[user.file].get(definer.file, 0) + 1
+        if user.path != definer.path:
+            file_needs[user.path][definer.path] = file_needs[user.path].get(definer.path, 0) + 1
         if passage_of[user.id] != passage_of[definer.id]:
             needs[passage_of[user.id]][passage_of[definer.id]] = 1
     users = Counter(definer for found in file_needs.values() for definer in found)
@@ -180,20 +180,16 @@ def _hunk_order(
 
 
 def _file_order(
-    files: Collection[int], users: Counter[int], tested: Mapping[int, int], classification: Classification
-) -> list[int]:
+    files: Collection[str], users: Counter[str], tested: Mapping[str, str], classification: Classification
+) -> list[str]:
     """Source before tests before docs. The file that most others use leads, and a header comes before its source."""
 
-    names = {
-        file: posixpath.splitext(classification.change.files[file].path)
-        for held in files
-        for file in (held, tested.get(held, held))
-    }
+    names = {file: posixpath.splitext(file) for held in files for file in (held, tested.get(held, held))}
     used: Counter[str] = Counter()
     for file, number in users.items():
         used[names[file][0]] += number
 
-    def key(file: int) -> tuple[int, int, str, bool, int]:
+    def key(file: str) -> tuple[int, int, str, bool, str]:
         stem, suffix = names[tested.get(file, file)]
         return _ROLES.index(classification.roles[file]), -used[stem], stem, suffix not in _HEADERS, file
 

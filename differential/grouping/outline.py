@@ -15,25 +15,25 @@ _WHOLE_FILES: dict[str, Verb] = {"added": "added", "deleted": "removed"}
 class Outliner:
     def __init__(self, classification: Classification) -> None:
         self._files, self._unquoted = classification.change.files, classification.paths_with_secrets
-        homes: dict[tuple[str, str], dict[Verb, set[int]]] = defaultdict(lambda: defaultdict(set))
-        self._declaring: set[int] = set()  # The files that say more by their declarations than by their names.
+        homes: dict[tuple[str, str], dict[Verb, set[str]]] = defaultdict(lambda: defaultdict(set))
+        self._declaring: set[str] = set()  # The files that say more by their declarations than by their names.
         for hunk in classification.hunks:
             for each in hunk.declarations:
-                homes[each.kind, each.name][each.change].add(hunk.file)
+                homes[each.kind, each.name][each.change].add(hunk.path)
                 if each.kind not in ("key", "heading"):
-                    self._declaring.add(hunk.file)
+                    self._declaring.add(hunk.path)
         self._moved = {
             key for key, files in homes.items() if len(files["added"]) == len(files["removed"]) == 1 and key[0] != "key"
         }
 
     def outline(self, shapes: Iterable[ShapeClass]) -> list[OutlineEntry]:
         """Code before tests, settings and docs. In that, public before private, and then the weightiest first."""
-        lines: Counter[tuple[int, Verb, str]] = Counter()
-        found: dict[tuple[int, Verb, str], DeclarationChange] = {}
+        lines: Counter[tuple[str, Verb, str]] = Counter()
+        found: dict[tuple[str, Verb, str], DeclarationChange] = {}
         for shape in shapes:
             for hunk in shape.hunks:
                 for each in self._changes(hunk, shape):
-                    key = hunk.file, each.change, each.scope
+                    key = hunk.path, each.change, each.scope
                     is_whole = each.change in ("added", "removed")
                     lines[key] = each.size if is_whole else lines[key] + hunk.span.size // len(hunk.declarations)
                     if key not in found or found[key].is_of_body:
@@ -49,8 +49,8 @@ class Outliner:
         return sorted(entries, key=lambda entry: (not entry.is_code, not entry.public, -entry.weight))
 
     def _changes(self, hunk: Hunk, shape: ShapeClass) -> Iterator[DeclarationChange]:
-        file = self._files[hunk.file]
-        if file.status in _WHOLE_FILES and hunk.file not in self._declaring:
+        file = self._files[hunk.path]
+        if file.status in _WHOLE_FILES and hunk.path not in self._declaring:
             size, name = sum(span.size for span in file.spans), posixpath.basename(file.path)
             yield DeclarationChange(_WHOLE_FILES[file.status], "file", name, file.path, 0, False, size)
             return
@@ -61,14 +61,14 @@ class Outliner:
             elif shape.kind == "unique" or each.kind == "heading" or not each.is_of_body:
                 yield each
 
-    def _entry(self, file: int, change: DeclarationChange, lines: int) -> OutlineEntry:
-        if change.new_signature and self._files[file].path in self._unquoted:  # A default may be the secret.
+    def _entry(self, file: str, change: DeclarationChange, lines: int) -> OutlineEntry:
+        if change.new_signature and file in self._unquoted:  # A default may be the secret.
             change = change._replace(old_signature="…", new_signature="…")
         return OutlineEntry(
             change=change.change,
             kind=change.kind,
             name=change.name,
-            path=self._files[file].path,
+            path=file,
             line=change.line + 1,
             lines=max(lines, 1),
             public=change.public,

@@ -36,20 +36,19 @@ def shared_folders(first: str, second: str) -> int:
 
 
 @once
-def tested_files(classification: Classification) -> dict[int, int]:
+def tested_files(classification: Classification) -> dict[str, str]:
     """For each test file that is named after a changed source file, that file."""
-    paths = [file.path for file in classification.change.files]
-    sources: dict[tuple[str, str], int] = {}
-    by_subject: dict[str, list[int]] = defaultdict(list)
-    for index, path in enumerate(paths):
-        if classification.roles[index] == "source":
+    sources: dict[tuple[str, str], str] = {}
+    by_subject: dict[str, list[str]] = defaultdict(list)
+    for path in classification.change.files:
+        if classification.roles[path] == "source":
             subject = subject_of(path)
-            by_subject[subject].append(index)
-            sources.setdefault((posixpath.dirname(path), subject), index)
+            by_subject[subject].append(path)
+            sources.setdefault((posixpath.dirname(path), subject), path)
     tested = {}
-    for index, path in enumerate(paths):
-        if classification.roles[index] == "test" and (subject := subject_of(path)) and subject in by_subject:
+    for path in classification.change.files:
+        if classification.roles[path] == "test" and (subject := subject_of(path)) and subject in by_subject:
             beside = sources.get((posixpath.dirname(path), subject))
             named = by_subject[subject][:MOST_NAMESAKES] if beside is None else [beside]
-            tested[index] = max(named, key=lambda source: shared_folders(path, paths[source]))
+            tested[path] = max(named, key=lambda source: shared_folders(path, source))
     return tested

@@ -31,38 +31,38 @@ class Symbols:
     def __init__(self, hunks: Iterable[Hunk], classification: Classification) -> None:
         self._files = classification.change.files
         self._roles = classification.roles
-        self._languages = [runtime_of(file.path) for file in self._files]
-        self._folders = [posixpath.dirname(file.path) for file in self._files]
-        self._defined: dict[str, dict[int, list[Hunk]]] = defaultdict(dict)
+        self._languages = {path: runtime_of(path) for path in self._files}
+        self._folders = {path: posixpath.dirname(path) for path in self._files}
+        self._defined: dict[str, dict[str, list[Hunk]]] = defaultdict(dict)
         for hunk in hunks:
             for name in hunk.defines:
-                self._defined[name].setdefault(hunk.file, []).append(hunk)
+                self._defined[name].setdefault(hunk.path, []).append(hunk)
         self.names = frozenset(self._defined)
-        self._meant: dict[tuple[int, str], list[Hunk]] = {}
-        self._in_reach: dict[tuple[str, str, str, bool], list[int]] = {}
-        self._mentions: dict[tuple[int, str], bool] = {}
+        self._meant: dict[tuple[str, str], list[Hunk]] = {}
+        self._in_reach: dict[tuple[str, str, str, bool], list[str]] = {}
+        self._mentions: dict[tuple[str, str], bool] = {}
 
     def uses(self, hunks: Iterable[Hunk]) -> Iterator[Use]:
         for hunk in hunks:
             for name in sorted(self.names & hunk.uses):
                 if name not in hunk.defines:
-                    for definer in self.definers(hunk.file, name):
+                    for definer in self.definers(hunk.path, name):
                         yield Use(hunk, definer, name)
 
-    def definers(self, file: int, name: str) -> list[Hunk]:
+    def definers(self, file: str, name: str) -> list[Hunk]:
         if (file, name) not in self._meant:
             found = self._defined[name].get(file) or self._elsewhere(file, name)
             self._meant[file, name] = found if len(found) <= MOST_DEFINITIONS else []
         return self._meant[file, name]
 
-    def _elsewhere(self, file: int, name: str) -> list[Hunk]:
+    def _elsewhere(self, file: str, name: str) -> list[Hunk]:
         found = [hunk for other in self._candidates(file, name) for hunk in self._defined[name][other]]
         if found and len(split_name(name)) < 2:
             # `get`, `name` or `Error` could be anybody's, so the file must also name where it comes from.
             return [hunk for hunk in found if self._knows(file, hunk, name)]
         return found
 
-    def _candidates(self, file: int, name: str) -> list[int]:
+    def _candidates(self, file: str, name: str) -> list[str]:
         """The files that could define the name for this one: its own folder's first. Source never uses a test."""
         key = name, language, folder, is_source = (
             name,
@@ -80,21 +80,21 @@ class Symbols:
             self._in_reach[key] = others if len(others) <= MOST_DEFINING_FILES else []
         return self._in_reach[key]
 
-    def _knows(self, file: int, definer: Hunk, name: str) -> bool:
+    def _knows(self, file: str, definer: Hunk, name: str) -> bool:
         owner = definer.scope.removesuffix(name).rstrip(".").rpartition(".")[2]
-        if not owner and name[0].isupper() and self._folders[file] == self._folders[definer.file]:
+        if not owner and name[0].isupper() and self._folders[file] == self._folders[definer.path]:
             return True  # Many languages need no import inside a package.
         if len(name) < SHORTEST_PLAIN_NAME:
             return False
         if owner and name.islower() and not any(self._names(file, sign + name) for sign in (".", "::", "->")):
             return False  # A member that is never written as one: this `err` is a local.
-        path = self._files[definer.file].path
+        path = definer.path
         homes = [owner] if owner else [module_of(path)]
         if language_of(path).folder_is_module:
-            homes.append(posixpath.basename(self._folders[definer.file]))
+            homes.append(posixpath.basename(self._folders[definer.path]))
         return any(self._names(file, home) for home in homes if home)
 
-    def _names(self, file: int, word: str) -> bool:
+    def _names(self, file: str, word: str) -> bool:
         if (file, word) not in self._mentions:
             self._mentions[file, word] = word.encode() in self._files[file].new.data
         return self._mentions[file, word]

@@ -135,7 +135,7 @@ class History:
 @dataclass(frozen=True)
 class Change:
     comparison: Comparison
-    files: tuple[FileChange, ...]  # In path order.
+    files: Mapping[str, FileChange]  # By path, in path order.
     history: History = field(default_factory=History)
     new_folders: frozenset[str] = frozenset()  # Those that the base lacks, each with its last slash.
     paths: tuple[str, ...] = ()  # What `--path` narrowed it to.

@@ -1,6 +1,6 @@
 """Hunks, shape classes and groups: the values that pass between the stages."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -63,7 +63,7 @@ class DeclarationChange(NamedTuple):
 
 class Hunk(NamedTuple):
     id: str  # "h0", "h1", …, in path and line order.
-    file: int  # Index into `Change.files`.
+    path: str
     kind: HunkKind
     span: Span
     digest: str
@@ -105,7 +105,7 @@ class ShapeClass(NamedTuple):
 @dataclass(frozen=True)
 class Classification:
     change: Change
-    policies: tuple[FilePolicy, ...]  # One for each file.
+    policies: Mapping[str, FilePolicy]  # One for each file.
     hunks: tuple[Hunk, ...]
     classes: dict[str, ShapeClass]  # By id, in the order of their first hunks.
     notices: tuple["Notice", ...]
@@ -114,8 +114,8 @@ class Classification:
     packages: tuple["Package", ...] = ()
 
     @cached_property
-    def roles(self) -> tuple[Role, ...]:
-        return tuple(policy.role for policy in self.policies)
+    def roles(self) -> dict[str, Role]:
+        return {path: policy.role for path, policy in self.policies.items()}
 
     @cached_property
     def paths_with_secrets(self) -> frozenset[str]:

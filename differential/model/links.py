@@ -12,17 +12,17 @@ from differential.model.proof import Copy, Format, Generated, Lines, Move, Proof
 
 class HunkFinder:
     def __init__(self, hunks: Iterable[Hunk]) -> None:
-        self._in_file: dict[tuple[int, int], list[Hunk]] = defaultdict(list)
-        self.renames: dict[int, Hunk] = {}
+        self._in_file: dict[tuple[int, str], list[Hunk]] = defaultdict(list)
+        self.renames: dict[str, Hunk] = {}
         self._held: dict[Lines, Sequence[Hunk]] = {}  # All the sites of a sweep ask for the same lines.
         for hunk in hunks:
             if hunk.kind == "rename":
-                self.renames[hunk.file] = hunk
+                self.renames[hunk.path] = hunk
             old_start, old_stop, new_start, new_stop = hunk.span
             if old_start < old_stop:
-                self._in_file[OLD, hunk.file].append(hunk)
+                self._in_file[OLD, hunk.path].append(hunk)
             if new_start < new_stop:
-                self._in_file[NEW, hunk.file].append(hunk)
+                self._in_file[NEW, hunk.path].append(hunk)
 
     def holding(self, lines: Lines) -> Sequence[Hunk]:
         if lines not in self._held:

@@ -16,7 +16,7 @@ Subject = Literal["import", "prose", "entry", "text", "type", "signature", "argu
 
 class Lines(NamedTuple):
     side: int
-    file: int
+    file: str  # A changed file is known everywhere by `FileChange.path`, on its old side too.
     first: int
     stop: int
 
@@ -29,16 +29,16 @@ class Lines(NamedTuple):
 class Move:
     """In each stretch, the old lines equal the new ones. The first changed line at each end is read."""
 
-    old_file: int
-    new_file: int
+    old_file: str
+    new_file: str
     stretches: tuple[Span, ...]  # In order at both ends. What lies between them has evidence of its own, or is read.
 
 
 class Site(NamedTuple):
     """Old and new lines that belong together. It has several spans where git split one statement."""
 
-    old_file: int
-    new_file: int
+    old_file: str
+    new_file: str
     spans: tuple[Span, ...]
     edits: tuple[Edit, ...] = ()
     move: Move | None = None  # The move that it lies in, if its two sides stand apart.
@@ -74,7 +74,7 @@ class Format:
 class SortedImports:
     """Each span is one import on both sides, in the same run of imports."""
 
-    file: int
+    file: str
     imports: tuple[Span, ...]
 
 
@@ -93,7 +93,7 @@ class Original(NamedTuple):
     version: Version
     first: int
     stop: int
-    file: int | None = None  # Set where they are changed lines that vouch by being read.
+    file: str | None = None  # Set where they are changed lines that vouch by being read.
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -117,7 +117,7 @@ class Copy:
 class Removal:
     """The old lines are a whole declaration or file. Its headers are read, and nothing in head has its name."""
 
-    file: int
+    file: str
     first: int
     stop: int
     headers: tuple[int, ...]
@@ -128,15 +128,15 @@ class Removal:
 class Rename:
     """The file keeps its name and role, and changes folder as the exemplar does, whose rename is read."""
 
-    file: int
-    exemplar: int
+    file: str
+    exemplar: str
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Generated:
     """The target's rules say that a machine wrote the file. Only that they say so is checked."""
 
-    file: int
+    file: str
 
 
 Proof = Format | SortedImports | Repeat | Copy | Move | Removal | Rename | Generated
@@ -162,7 +162,7 @@ def why_of(proof: Proof) -> Why:
             assert_never(proof)
 
 
-def lines_of(old_file: int, new_file: int, spans: tuple[Span, ...]) -> Iterator[Lines]:
+def lines_of(old_file: str, new_file: str, spans: tuple[Span, ...]) -> Iterator[Lines]:
     for old_start, old_stop, new_start, new_stop in spans:
         if old_stop > old_start:
             yield Lines(OLD, old_file, old_start, old_stop)

@@ -1,5 +1,6 @@
 """What the target's rules make of each file: folded, held for close reading, or neither. See spec/trust.md."""
 
+from collections.abc import Mapping
 from itertools import islice
 from typing import NamedTuple
 
@@ -77,9 +78,9 @@ class Rulebook:
         return "named by a generated glob" if self._generated(version.path) else None
 
 
-def policies_of(change: Change, rules: Rules) -> tuple[FilePolicy, ...]:
+def policies_of(change: Change, rules: Rules) -> Mapping[str, FilePolicy]:
     book = Rulebook(rules)
-    return tuple(_policy(file, book) for file in change.files)
+    return {path: _policy(file, book) for path, file in change.files.items()}
 
 
 def _policy(file: FileChange, book: Rulebook) -> FilePolicy:

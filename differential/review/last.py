@@ -60,7 +60,7 @@ class Review:
 
 def _versions(classification: Classification) -> dict[str, tuple[Version, Version]]:
     """Of the changed files, and of the files that hunks are read against."""
-    versions = {file.path: (file.old, file.new) for file in classification.change.files}
+    versions = {file.path: (file.old, file.new) for file in classification.change.files.values()}
     for side, version, *_ in (hunk.original for hunk in classification.hunks if hunk.original):
         versions[original_key(SIDE_NAMES[side], version.path)] = (version, version)
     return versions
@@ -76,7 +76,7 @@ def entry_of(version: Version) -> str:
 
 
 def entries_of(classification: Classification) -> dict[str, str]:
-    files = (classification.change.files[hunk.file] for hunk in classification.hunks if not hunk.span.size)
+    files = (classification.change.files[hunk.path] for hunk in classification.hunks if not hunk.span.size)
     return {file.path: entry_of(file.new) for file in files}
 
 

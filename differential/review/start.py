@@ -58,5 +58,7 @@ def _first_commit(request: PlanRequest, commit: str) -> str:
 def _origin(repository: Repository, change: Change, name: str) -> Origin:
     if change.comparison.head:
         return Origin(ref_of(repository, change.comparison, name))
-    blobs = dict.fromkeys(file.old.path for file in change.files) | {file.path: file.new.id for file in change.files}
+    blobs = dict.fromkeys(file.old.path for file in change.files.values()) | {
+        file.path: file.new.id for file in change.files.values()
+    }
     return Origin("", blobs, change.comparison.staged)

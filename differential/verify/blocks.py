@@ -118,7 +118,7 @@ def drawn_at_landing(replay: Replay, move: Move) -> set[Lines]:
 
 def rename_faults(replay: Replay, proof: Rename, hunks: Sequence[Hunk]) -> Iterator[str]:
     file, exemplar = replay.files[proof.file], replay.files[proof.exemplar]
-    if [hunk.file for hunk in hunks] != [proof.file]:
+    if [hunk.path for hunk in hunks] != [proof.file]:
         yield "its proof is about another file"
     if replay.finder.renames[proof.exemplar].proof:
         yield "its exemplar is not read"
@@ -210,7 +210,7 @@ def removal_faults(replay: Replay, proof: Removal, hunks: Sequence[Hunk]) -> Ite
         yield "its header is not read"
     if replay.is_in_use(proof.name):
         yield "head still names it"
-    is_file = proof.name == posixpath.basename(replay.files[proof.file].path)
+    is_file = proof.name == posixpath.basename(proof.file)
     if proof.name and not is_file and any(each.rank <= Rank.TEST for each in replay.provenances(lines)):
         yield "it is a test"
 

@@ -39,7 +39,7 @@ def _content_failures(plan: Plan, change: Change) -> Iterator[Failure]:
     by_path: dict[str, list[Hunk]] = defaultdict(list)
     for hunk in plan.hunks:
         by_path[hunk.path].append(hunk)
-    for file in change.files:
+    for file in change.files.values():
         hunks = by_path[file.path]
         if not hunks:
             yield Failure((), (f"{file.path} has no hunk",))

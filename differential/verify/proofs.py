@@ -91,7 +91,7 @@ def _attempt(work: Callable[..., Any], *arguments: object) -> Any:
 
 def _answers(proven: dict[Proof, list[Hunk]], workers: Workers) -> dict[Question, Any]:
     """What needs a syntax tree is asked in one go, of the process that has it."""
-    questions: dict[int, dict[Question, None]] = defaultdict(dict)
+    questions: dict[str, dict[Question, None]] = defaultdict(dict)
     for proof, hunks in proven.items():
         with suppress(Exception):  # The check of this proof will miss an answer, and fail.
             for file, question in _questions(proof, hunks):
@@ -100,11 +100,11 @@ def _answers(proven: dict[Proof, list[Hunk]], workers: Workers) -> dict[Question
     return {question: answer for file in found for question, answer in zip(questions[file], found[file], strict=True)}
 
 
-def _answer(parser: Parser, _file: int, questions: Sequence[Question]) -> list[Any]:
+def _answer(parser: Parser, _file: str, questions: Sequence[Question]) -> list[Any]:
     return [_attempt(ask, parser, subject) for ask, subject in questions]
 
 
-def _questions(proof: Proof, hunks: Sequence[Hunk]) -> Iterator[tuple[int, Question]]:
+def _questions(proof: Proof, hunks: Sequence[Hunk]) -> Iterator[tuple[str, Question]]:
     texts = _uncovered(proof, hunks)
     match proof:
         case Format(site):
@@ -157,12 +157,12 @@ def _uncovered(proof: Proof, hunks: Sequence[Hunk]) -> list[Lines]:
     if isinstance(proof, Generated):
         return []
     covered = {(side, file, line) for side, file, first, stop in _covered(proof) for line in range(first, stop)}
-    held = ((side, hunk.file, line) for hunk in hunks for side in (OLD, NEW) for line in hunk.span.on(side))
+    held = ((side, hunk.path, line) for hunk in hunks for side in (OLD, NEW) for line in hunk.span.on(side))
     return [Lines(side, file, line, line + 1) for side, file, line in held if (side, file, line) not in covered]
 
 
 def _faults(replay: Replay, proof: Proof, hunks: Sequence[Hunk]) -> Iterator[str]:
-    if any(replay.policies[hunk.file].hold for hunk in hunks):
+    if any(replay.policies[hunk.path].hold for hunk in hunks):
         yield "its file is held for close reading"
     kind = "rename" if isinstance(proof, Rename) else "text"
     if not isinstance(proof, Generated) and any(hunk.kind != kind for hunk in hunks):
@@ -190,7 +190,7 @@ def _faults(replay: Replay, proof: Proof, hunks: Sequence[Hunk]) -> Iterator[str
         case Rename():
             yield from rename_faults(replay, proof, hunks)
         case Generated():
-            if not all(replay.policies[hunk.file].generated for hunk in hunks):
+            if not all(replay.policies[hunk.path].generated for hunk in hunks):
                 yield "no rule of the target says that it is generated"
         case _:
             assert_never(proof)

@@ -93,7 +93,7 @@ class Replay:
     def is_in_use(self, name: str) -> bool:
         return name in _unless_crashed(self._in_use)
 
-    def version(self, side: int, file: int) -> Version:
+    def version(self, side: int, file: str) -> Version:
         return self.files[file].old if side == OLD else self.files[file].new
 
     def is_read(self, lines: Lines) -> bool:

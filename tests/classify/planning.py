@@ -41,7 +41,7 @@ class Planned:
     def __init__(self, before, after, rules=None, codebase=Texts):
         self.before, self.after = before, after
         files = [_file(path, before.get(path), after.get(path)) for path in sorted({*before, *after})]
-        change = Change(Comparison(None, None, None, "test"), tuple(file for file in files if file.spans))
+        change = Change(Comparison(None, None, None, "test"), {file.path: file for file in files if file.spans})
         codebase = self.codebase = codebase(before, after)
         with Workers(change.files) as workers:
             self.classification = classify(start_studies(change, rules or Rules(), workers), codebase)

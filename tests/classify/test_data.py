@@ -14,9 +14,9 @@ LOCALES = 50
 def parts(path, old, new):
     """For each part of each of git's hunks, its old and its new text, without the spaces."""
     files = Planned({path: old}, {path: new}).classification.change.files
-    sides = Parser(files)[0]
+    sides = Parser(files)[path]
     found = []
-    for span in files[0].spans:
+    for span in files[path].spans:
         cuts = cut(*sides, span)
         for side in (0, 1):
             assert [line for part in cuts for line in part.on(side)] == list(span.on(side))

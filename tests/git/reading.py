@@ -29,7 +29,7 @@ def edits(change):
             (b"".join(file.old.lines[old_start:old_stop]), b"".join(file.new.lines[new_start:new_stop]))
             for old_start, old_stop, new_start, new_stop in file.spans
         ]
-        for file in change.files
+        for file in change.files.values()
     }
 
 

@@ -31,7 +31,7 @@ def test_hunks_are_exact_bytes(repo, old, new, hunks):
 
 
 def test_changes_without_text_are_listed(repo):
-    hollow, lib, logo, run = between(repo, *TEXTLESS).files
+    hollow, lib, logo, run = between(repo, *TEXTLESS).files.values()
     assert (hollow.status, hollow.spans) == ("added", ())
     assert (lib.new.mode, lib.old.id, lib.new.id) == (SUBMODULE, "1" * 40, "2" * 40)
     assert (logo.binary, logo.new.data, logo.spans) == (True, b"", ())
@@ -54,7 +54,10 @@ def test_changes_without_text_are_read_and_in_every_view(repo):
 def test_a_file_that_becomes_a_symlink_keeps_both_halves(repo, old):
     change = between(repo, {"f": old}, {"f": ("120000", "target")})
     assert edits(change) == {"f": [(old, b"target")]}
-    assert (change.files[0].status, change.files[0].new.mode) == ("modified", SYMLINK)
+    assert (next(iter(change.files.values())).status, next(iter(change.files.values())).new.mode) == (
+        "modified",
+        SYMLINK,
+    )
 
 
 def test_a_file_that_becomes_a_submodule_or_a_folder_keeps_its_lines(repo):
@@ -74,7 +77,7 @@ def test_paths_keep_their_real_names(repo):
 
 def test_two_paths_never_show_as_one(repo):
     change = between(repo, {}, {b"\xe9": "1\n", rb"\xe9": "2\n", rb"\\xe9": "3\n"})
-    shown = {file.new.raw_path: file.path for file in change.files}
+    shown = {file.new.raw_path: file.path for file in change.files.values()}
     assert len(set(shown.values())) == 3
     assert shown[rb"\xe9"] == r"\xe9"
 
@@ -116,7 +119,7 @@ def test_no_config_changes_what_is_read(repo, monkeypatch):
     ids=range(9),
 )
 def test_a_nul_makes_only_real_data_binary(repo, path, old, new, binary):
-    (file,) = between(repo, {path: old} if old else {}, {path: new}).files
+    (file,) = between(repo, {path: old} if old else {}, {path: new}).files.values()
     assert (file.binary, file.new.data) == (binary, b"" if binary else new)
 
 
@@ -154,7 +157,7 @@ def test_path_narrows_as_in_git_and_counts_the_rest(repo, revisions, folder, pat
 def test_a_rename_across_the_edge_of_path_stays_a_rename(repo):
     between(repo, {"in/a": numbered(40), "out/b": numbered(9, "b")}, {"out/a": numbered(41), "in/b": numbered(9, "b")})
     change = read(repo, "before..after", paths=["in"])
-    assert [(file.old.path, file.path) for file in change.files] == [("out/b", "in/b"), ("in/a", "out/a")]
+    assert [(file.old.path, file.path) for file in change.files.values()] == [("out/b", "in/b"), ("in/a", "out/a")]
     assert change.left_out_files == 0
 
 

@@ -22,12 +22,15 @@ def test_a_file_past_a_limit_is_listed_as_not_analysed(repo, make, reason):
     repo.commit()
     for change in (uncommitted, read(repo, "HEAD^!")):
         assert edits(change) == {"big": [], "small": [(b"", b"1\n")]}
-        assert (change.files[0].not_analysed, change.files[0].new.data) == (reason, b"")
+        assert (next(iter(change.files.values())).not_analysed, next(iter(change.files.values())).new.data) == (
+            reason,
+            b"",
+        )
 
 
 def test_too_many_hunks_in_one_file(repo, monkeypatch):
     monkeypatch.setattr(limits, "FILE_HUNKS", 2)
-    (file,) = between(repo, {"f": "a\n1\nb\n2\nc\n"}, {"f": "A\n1\nB\n2\nC\n"}).files
+    (file,) = between(repo, {"f": "a\n1\nb\n2\nc\n"}, {"f": "A\n1\nB\n2\nC\n"}).files.values()
     assert file.not_analysed == "more than 2 hunks"
 
 

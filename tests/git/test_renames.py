@@ -7,7 +7,9 @@ from tests.git.reading import between, numbered
 
 
 def renames(change):
-    return {(file.old.path, file.path): file.rename_similarity for file in change.files if file.status == "renamed"}
+    return {
+        (file.old.path, file.path): file.rename_similarity for file in change.files.values() if file.status == "renamed"
+    }
 
 
 def renames_by_git(repo):
@@ -79,5 +81,5 @@ def test_files_that_share_only_boilerplate_are_still_paired(repo):
 def test_a_search_that_is_cut_short_says_so_and_loses_no_file(repo, monkeypatch):
     monkeypatch.setattr(limits, "RENAME_BYTES", 100)
     change = between(repo, {"a": numbered(40)}, {"b": numbered(41)})
-    assert [file.status for file in change.files] == ["deleted", "added"]
+    assert [file.status for file in change.files.values()] == ["deleted", "added"]
     assert "rename" in change.cut_short[0]

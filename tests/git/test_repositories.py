@@ -38,7 +38,7 @@ def clone(source, *options):
 def assert_reads_ranges(where, target="main"):
     change = read(where, f"{target}...topic")
     assert edits(change) == COMMITTED
-    assert [file.new.generated_attribute for file in change.files] == [True, None]
+    assert [file.new.generated_attribute for file in change.files.values()] == [True, None]
     assert ("two", "src/a.py", 1) in found(where, ["two"], f"{target}...topic")
 
 
@@ -95,7 +95,7 @@ def test_a_bare_repository_with_no_refs(source, tmp_path):
     bare.write({"objects/info/alternates": f"{source.path / '.git/objects'}\n"})
     change = read(bare, *source.git("rev-parse", "main", "topic").split())
     assert edits(change) == COMMITTED
-    assert change.files[0].new.generated_attribute
+    assert next(iter(change.files.values())).new.generated_attribute
     for state in ({}, {"staged": True}):
         with pytest.raises(DifferentialError, match="no work tree"):
             read(bare, **state)
@@ -120,7 +120,9 @@ def test_inside_a_submodule_and_around_it(source, tmp_path):
     inner = Repo(outer.path / "lib")
     assert_reads_everything(inner, "origin/main")
     bumped = inner.commit()
-    assert [(file.new.mode, file.new.id) for file in read(outer, uncommitted=True).files] == [(SUBMODULE, bumped)]
+    assert [(file.new.mode, file.new.id) for file in read(outer, uncommitted=True).files.values()] == [
+        (SUBMODULE, bumped)
+    ]
 
 
 def test_a_shallow_clone_says_how_to_deepen_it(source):

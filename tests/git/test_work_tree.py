@@ -17,7 +17,7 @@ def test_the_work_tree_wins_over_the_index(repo):
     repo.write({"edited": "2\n", "undone": "0\n", "brief": None, "gone": None, "new/file": "3\n", "x.log": "4\n"})
     change = read(repo, uncommitted=True)
     assert edits(change) == {"edited": [(b"0\n", b"2\n")], "gone": [(b"gone\n", b"")], "new/file": [(b"", b"3\n")]}
-    assert [file.new.stored for file in change.files] == [False, True, False]
+    assert [file.new.stored for file in change.files.values()] == [False, True, False]
     assert edits(read(repo, staged=True))["edited"] == [(b"0\n", b"1\n")]
 
 
@@ -43,7 +43,9 @@ def test_an_intent_to_add_is_uncommitted_but_not_staged(repo):
 def test_a_move_without_git_mv_is_a_rename(repo):
     repo.commit({"a": numbered(40), "b": numbered(40, "other")})
     repo.write({"a": None, "b": None, "c": numbered(40), "d": numbered(50, "other")})
-    renames = [(file.old.path, file.path, file.rename_similarity) for file in read(repo, uncommitted=True).files]
+    renames = [
+        (file.old.path, file.path, file.rename_similarity) for file in read(repo, uncommitted=True).files.values()
+    ]
     assert renames == [("a", "c", 100), ("b", "d", 80)]
 
 
@@ -51,7 +53,7 @@ def test_a_file_and_a_folder_may_change_places(repo):
     repo.commit({"a": "1\n", "b/c": "2\n"})
     shutil.rmtree(repo.path / "b")
     repo.write({"a": None, "a/d": "3\n", "b": "4\n"})
-    statuses = {file.path: file.status for file in read(repo, uncommitted=True).files}
+    statuses = {file.path: file.status for file in read(repo, uncommitted=True).files.values()}
     assert statuses == {"a": "deleted", "a/d": "added", "b": "added", "b/c": "deleted"}
 
 
@@ -65,7 +67,7 @@ def test_modes_and_links_are_read_and_no_link_is_followed(repo, tmp_path):
     shutil.rmtree(repo.path / "folder")
     (repo.path / "folder").symlink_to("../outside")
     os.mkfifo(repo.path / "pipe")
-    files = {file.path: (file.new.mode, file.new.data) for file in read(repo, uncommitted=True).files}
+    files = {file.path: (file.new.mode, file.new.data) for file in read(repo, uncommitted=True).files.values()}
     assert files == {
         "folder": (SYMLINK, b"../outside"),
         "folder/file": (0, b""),
@@ -79,7 +81,7 @@ def test_a_nested_repository_is_a_submodule_once_it_has_a_commit(repo):
     repo.commit()
     Repo.create(repo.path / "unborn")
     commit = Repo.create(repo.path / "nested").commit({"a": "1\n"})
-    assert [(f.path, f.new.mode, f.new.id) for f in read(repo, uncommitted=True).files] == [
+    assert [(f.path, f.new.mode, f.new.id) for f in read(repo, uncommitted=True).files.values()] == [
         ("nested", SUBMODULE, commit)
     ]
 

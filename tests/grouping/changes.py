@@ -18,8 +18,7 @@ def plan(classification, groups=None):
 
 
 def classes_in(classification, *paths):
-    files = classification.change.files
-    return tuple(name for name, shape in classification.classes.items() if files[shape.hunks[0].file].path in paths)
+    return tuple(name for name, shape in classification.classes.items() if shape.hunks[0].path in paths)
 
 
 def paths_by_label(made, effort=None):

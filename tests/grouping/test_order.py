@@ -126,4 +126,4 @@ def test_a_name_links_only_where_it_can_be_meant(repo, files, definers):
     classification = classify(repo, START, files)
     (user,) = classes_in(classification, "user.py")
     found = symbol_links(classification).get(user, {})
-    assert {classification.change.files[classification.classes[name].hunks[0].file].path for name in found} == definers
+    assert {classification.classes[name].hunks[0].path for name in found} == definers

@@ -174,7 +174,7 @@ def filled(files, direct, indirect=""):
 
 def changes(before, after):
     files = [_file(path, before.get(path), after.get(path)) for path in sorted({*before, *after})]
-    change = Change(Comparison(None, None, None, "test"), tuple(file for file in files if file.spans))
+    change = Change(Comparison(None, None, None, "test"), {file.path: file for file in files if file.spans})
     return package_changes(change, Texts(before, after))
 
 

@@ -75,7 +75,7 @@ def test_ordinary_changes_raise_none(repo, before, after):
 def test_the_hinted_glob_folds_the_file_and_not_its_neighbours(repo, path):
     change = between(repo, {}, {path: BANNER})
     glob = notices(change)[0].message.split('"')[1]
-    assert policies_of(change, Rules(generated=(glob,)))[0].generated
+    assert next(iter(policies_of(change, Rules(generated=(glob,))).values())).generated
     assert not any(map(matcher([glob]), ["main.go", "api/main.go", "other/top.go"]))
     assert notices(change, Rules(not_generated=(glob,))) == []
 

@@ -14,7 +14,7 @@ BODY = numbered(100)
 
 def folded(change, rules=None):
     policies = policies_of(change, rules or Rules())
-    return {file.path for file, policy in zip(change.files, policies, strict=True) if policy.generated}
+    return {path for path, policy in policies.items() if policy.generated}
 
 
 def edited(repo, paths, unchanged=None):
@@ -152,7 +152,7 @@ def test_a_banner_counts_only_if_the_old_version_has_it_and_the_new_keeps_it(rep
 )
 def test_a_few_legible_lines_are_drawn_open_unless_the_target_names_the_file(repo, path, before, after, drawn_open):
     change = between(repo, {path: before}, {path: after} if after else {})
-    (policy,) = policies_of(change, Rules(generated=("named.go",)))
+    (policy,) = policies_of(change, Rules(generated=("named.go",))).values()
     assert (bool(policy.generated), policy.drawn_open) == (True, drawn_open)
 
 
@@ -185,7 +185,7 @@ def test_symlinks_and_submodules_are_never_folded(repo):
 )
 def test_the_standing_of_a_rename(repo, old, new, lines, policy):
     rules = Rules(("named/**",), ("patched/**",), ("auth/**",), ("ci/review.toml",))
-    (found,) = policies_of(between(repo, {old: numbered(lines)}, {new: BODY}), rules)
+    (found,) = policies_of(between(repo, {old: numbered(lines)}, {new: BODY}), rules).values()
     assert (bool(found.generated), found.hold, found.crosses_rule) == policy
 
 

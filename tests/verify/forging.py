@@ -1,6 +1,9 @@
-"""Proofs written by hand, so that each can be false in just one way."""
+"""Proofs written by hand, so that each can be false in just one way.
 
-from dataclasses import replace
+The tests vary the paths, so they name a file by its position in the change. `Forgery` puts the path in its place.
+"""
+
+from dataclasses import fields, is_dataclass, replace
 
 from differential.analyse.syntax.facts import measure
 from differential.analyse.syntax.parsed import Parser
@@ -30,7 +33,8 @@ class Forgery:
     def __init__(self, before, after, rules=None):
         planned = Planned(before, after, rules)
         self.classification, self.codebase = planned.classification, planned.codebase
-        self.files = self.classification.change.files
+        self.files = list(self.classification.change.files.values())
+        self._with_paths = {}
         self.hunks = {}
         for file, change in enumerate(self.files):
             for span in change.spans:
@@ -40,20 +44,34 @@ class Forgery:
                     self._add(NEW, file, line, Span(span.old_stop, span.old_stop, line, line + 1))
 
     def _add(self, side, file, line, span):
-        self.hunks[side, file, line] = Hunk(f"h{len(self.hunks)}", file, "text", span, "")
+        path = self.files[file].path
+        self.hunks[side, path, line] = Hunk(f"h{len(self.hunks)}", path, "text", span, "")
 
-    def set(self, *places, **fields):
+    def with_paths(self, value, field=""):
+        if isinstance(value, int) and field in ("file", "old_file", "new_file"):
+            return self.files[value].path
+        if is_dataclass(value):
+            if value not in self._with_paths:  # A proof is equal only to itself.
+                own = {each.name: self.with_paths(getattr(value, each.name), each.name) for each in fields(value)}
+                self._with_paths[value] = replace(value, **own)
+            return self._with_paths[value]
+        if hasattr(value, "_fields"):
+            return value._make(map(self.with_paths, value, value._fields))
+        return tuple(map(self.with_paths, value)) if isinstance(value, tuple) else value
+
+    def set(self, *places, **changes):
         """Changes the hunks of these lines. A line that git keeps has none."""
+        places, changes = self.with_paths(places), {name: self.with_paths(value) for name, value in changes.items()}
         for key in ((side, file, line) for side, file, first, stop in places for line in range(first, stop)):
             if key in self.hunks:
-                self.hunks[key] = self.hunks[key]._replace(**fields)
+                self.hunks[key] = self.hunks[key]._replace(**changes)
         return self
 
     def faults(self, proof, *places):
         """Once these lines are skipped with the proof."""
         self.set(*places, proof=proof)
         forged = replace(self.classification, hunks=tuple(self.hunks.values()))
-        with Workers(self.files) as workers:
+        with Workers(forged.change.files) as workers:
             failures = failed_proofs(forged, workers, self.codebase, rank_of)
         return [fault for failure in failures for fault in failure.faults]
 
@@ -76,7 +94,7 @@ class Forgery:
         return Site(file, file, self.files[file].spans)
 
     def excerpts(self, site):
-        parser, span = Parser(self.files), site.extent
+        parser, site, span = Parser(self.classification.change.files), self.with_paths(site), site.extent
         return parser[site.old_file][OLD].excerpt(*span[:2]), parser[site.new_file][NEW].excerpt(*span[2:])
 
     def with_edit(self, site, at=None, facts=(Fact.NODE,), form="tokens"):

@@ -74,7 +74,7 @@ def test_a_hunk_whose_proof_fails_is_read_first_with_a_warning(small, monkeypatc
 def test_a_check_that_stops_costs_only_its_own_hunks(small, monkeypatch):
     check = proofs.format_faults
     monkeypatch.setattr(
-        proofs, "format_faults", lambda parser, site: check(parser, site) if site.new_file == 2 else stop()
+        proofs, "format_faults", lambda parser, site: check(parser, site) if site.new_file == "c.py" else stop()
     )
     plan, said = plan_of(small)
     assert actions(plan) == {"a.py": "read", "b.py": "read", "c.py": "skip"}

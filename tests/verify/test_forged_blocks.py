@@ -160,6 +160,7 @@ def test_a_rename(repo, shown, skipped, proof, words):
     before = {path: f"{path}\n" * 9 for path in moves}
     repo.change(before, dict.fromkeys(before) | {moves[path]: text for path, text in before.items()})
     made = classified(repo.path, "main", "topic")
+    proof = Rename(made.hunks[proof.file].path, made.hunks[proof.exemplar].path)
     forged = replace(made, hunks=(made.hunks[0]._replace(proof=None), made.hunks[1]._replace(proof=proof)))
     with Workers(made.change.files) as workers:
         failures = failed_proofs(forged, workers, Texts({}, {}), rank_of)

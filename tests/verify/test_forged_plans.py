@@ -63,9 +63,9 @@ def test_a_change_that_is_left_to_a_hunk_whose_lines_are_not_drawn(plan, faults)
 
 def test_a_file_with_no_hunk(plan, planned):
     change = planned.classification.change
-    same = replace(change.files[0].old, path="script")
+    same = replace(next(iter(change.files.values())).old, path="script")
     mode_only = FileChange(same, replace(same, mode=EXECUTABLE), "modified")
-    [failure] = plan_failures(plan, replace(change, files=(*change.files, mode_only)))
+    [failure] = plan_failures(plan, replace(change, files={**change.files, "script": mode_only}))
     assert_only("script has no hunk", failure.faults)
 
 

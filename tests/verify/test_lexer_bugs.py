@@ -57,13 +57,13 @@ CHANGES = {
 def test_the_classifier_skips_a_changed_number_and_is_caught(monkeypatch, why, bug):
     put_bug(monkeypatch, NUMBER_BUGS[bug])
     before, after = CHANGES[why]
-    files = [_file(path, before.get(path), text) for path, text in after.items() if before.get(path) != text]
-    change, codebase = Change(Comparison(None, None, None, "test"), tuple(files)), Texts(before, after)
+    files = {path: _file(path, before.get(path), text) for path, text in after.items() if before.get(path) != text}
+    change, codebase = Change(Comparison(None, None, None, "test"), files), Texts(before, after)
     with Workers(change.files) as workers:  # It starts no process, which might not have the bug.
         monkeypatch.setattr(workers, "share_out", lambda _: None)
         made = classify(start_studies(change, Rules(), workers), codebase)
         [failure] = failed_proofs(made, workers, codebase, rank_of)
-    [slip] = [hunk for hunk in made.hunks if b"3000" in files[hunk.file].new.text(*hunk.span[2:])]
+    [slip] = [hunk for hunk in made.hunks if b"3000" in files[hunk.path].new.text(*hunk.span[2:])]
     assert slip.why == why
     assert slip.id in failure.hunk_ids
     assert any("its bytes differ" in fault for fault in failure.faults)

@@ -34,8 +34,8 @@ from differential.views.terminal import Drawer
 GITHUB = PullRequest(forge="github", number=7, url="https://forge.example/shop/api/pull/7")
 GITLAB = PullRequest(forge="gitlab", number=7, url="https://forge.example/shop/api/-/merge_requests/7")
 
-_SITE = Site(0, 0, ())
-_PROOFS = {"repeat": Repeat(_SITE, ()), "move": Move(0, 0, ()), "format": Format(_SITE), "generated": Generated(0)}
+_SITE = Site("", "", ())
+_PROOFS = {"repeat": Repeat(_SITE, ()), "move": Move("", "", ()), "format": Format(_SITE), "generated": Generated("")}
 _KINDS = {"repeat": "sweep", "move": "move", "format": "format", "generated": "generated"}
 
 
@@ -74,7 +74,7 @@ def build(files, groups=(("Everything", "close"),), notices=(), links=(), **grou
             new += split_lines(_encoded(after))
             if isinstance(part, Edit):
                 span = Span(old_start, len(old), new_start, len(new))
-                hunk = Hunk(f"h{len(hunks)}", len(changes), part.kind, span, canonical_hash((path, before, after)))
+                hunk = Hunk(f"h{len(hunks)}", path, part.kind, span, canonical_hash((path, before, after)))
                 hunks.append(
                     hunk._replace(
                         scope=part.scope,
@@ -100,9 +100,8 @@ def build(files, groups=(("Everything", "close"),), notices=(), links=(), **grou
         classes[name] = ShapeClass(name, kind, tuple(same), exemplar, edit.summary, f"The reason for a {kind} class.")
         placed[edit.group].append(name)
 
-    change = Change(Comparison("a" * 40, "b" * 40, "a" * 40, "main...HEAD"), tuple(changes))
-    size = len(changes)
-    classification = Classification(change, (FilePolicy(),) * size, tuple(hunks), classes, notices)
+    change = Change(Comparison("a" * 40, "b" * 40, "a" * 40, "main...HEAD"), {file.path: file for file in changes})
+    classification = Classification(change, dict.fromkeys(files, FilePolicy()), tuple(hunks), classes, notices)
     made = tuple(
         Group(label, "".join(about), "".join(about), effort, tuple(placed[number]))
         for number, (label, effort, *about) in enumerate(groups, 1)

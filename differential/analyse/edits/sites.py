@@ -23,9 +23,9 @@ def site_of(old: ParsedFile, new: ParsedFile, site: Site) -> Site | None:
     return site._replace(edits=edits) if edits or _has_same_tree(old, new, site.extent) else None
 
 
-def sites_in(index: int, old: ParsedFile, new: ParsedFile, spans: Sequence[Span]) -> Iterator[Site]:
+def sites_in(path: str, old: ParsedFile, new: ParsedFile, spans: Sequence[Span]) -> Iterator[Site]:
     for together in _statements(old, new, spans):
-        if site := site_of(old, new, Site(index, index, tuple(together))):
+        if site := site_of(old, new, Site(path, path, tuple(together))):
             yield site
 
 

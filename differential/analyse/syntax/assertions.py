@@ -45,14 +45,14 @@ class Asserted(NamedTuple):
     early_returns: list[Lines]
 
 
-def asserted_in(parser: Parser, index: int, is_test: bool) -> Asserted:
-    files = parser[index]
-    found = [list(_assertions(file, side, index, is_test)) for side, file in enumerate(files)]
-    early = [Lines(NEW, index, line, line + 1) for line in _early_returns(files[NEW])] if is_test else []
+def asserted_in(parser: Parser, path: str, is_test: bool) -> Asserted:
+    files = parser[path]
+    found = [list(_assertions(file, side, path, is_test)) for side, file in enumerate(files)]
+    early = [Lines(NEW, path, line, line + 1) for line in _early_returns(files[NEW])] if is_test else []
     if not any(found):
         return Asserted([], {}, early)
     tests = [_Tests(file) for file in files]
-    spans = parser.files[index].spans
+    spans = parser.files[path].spans
     in_head = {test: test for test in tests[NEW].heads}
     for span in spans:  # A test was renamed if its hunk ends with its heading, and with a new one.
         old, new = (
@@ -118,7 +118,7 @@ class _Tests:
         return self._holders.get(line, OUTSIDE)
 
 
-def _assertions(file: ParsedFile, side: int, index: int, is_test: bool) -> Iterator[Assertion]:
+def _assertions(file: ParsedFile, side: int, path: str, is_test: bool) -> Iterator[Assertion]:
     language, starts = file.language, set()
     if not (is_test or file.test_lines):
         return
@@ -142,7 +142,7 @@ def _assertions(file: ParsedFile, side: int, index: int, is_test: bool) -> Itera
             hunk = bisect_right(file.changed, first, key=lambda lines: lines[1])
             is_alone = not is_guard and tuple(file.changed[hunk]) == (first, last)
             before, code = (decode(without_comments(file, node, *part)) for part in ((start, at), (at, stop)))
-            yield Assertion(Lines(side, index, first, last), hunk, (), before, code, is_alone, is_guard)
+            yield Assertion(Lines(side, path, first, last), hunk, (), before, code, is_alone, is_guard)
 
 
 def _extent(file: ParsedFile, found: re.Match[bytes]) -> tuple["Node", int, int, bool] | None:

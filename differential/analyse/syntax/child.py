@@ -27,12 +27,12 @@ StartMethod = Literal["fork", "spawn"]
 _SPAWNED = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve_stdin; serve_stdin()"
 
 
-def answer(parser: Parser, work: Callable[[Parser, int, Question], Answer], index: int, question: Question) -> Answer:
+def answer(parser: Parser, work: Callable[[Parser, str, Question], Answer], path: str, question: Question) -> Answer:
     try:
-        return work(parser, index, question)
+        return work(parser, path, question)
     except RecursionError:  # Nested too deeply to walk.
-        parser.give_up(index)
-        return work(parser, index, question)
+        parser.give_up(path)
+        return work(parser, path, question)
 
 
 class Child:
@@ -49,17 +49,17 @@ class Child:
             self._talk.submit(self._send, parser)
 
     def start(
-        self, work: Callable[[Parser, int, Question], Answer], share: Mapping[int, Question]
-    ) -> Future[dict[int, Answer]]:
+        self, work: Callable[[Parser, str, Question], Answer], share: Mapping[str, Question]
+    ) -> Future[dict[str, Answer]]:
         """If the child dies, the result has the answers that it gave until then."""
 
-        def exchange() -> dict[int, Answer]:
+        def exchange() -> dict[str, Answer]:
             answers = {}
             with suppress(OSError, EOFError, pickle.UnpicklingError):
-                for index, question in share.items():  # Each stays bytes, which are small, until its turn comes.
-                    self._send(pickle.dumps((work, index, question), pickle.HIGHEST_PROTOCOL))
-                for index in share:
-                    answers[index] = pickle.load(self._answers)
+                for path, question in share.items():  # Each stays bytes, which are small, until its turn comes.
+                    self._send(pickle.dumps((work, path, question), pickle.HIGHEST_PROTOCOL))
+                for path in share:
+                    answers[path] = pickle.load(self._answers)
             return answers
 
         return self._talk.submit(exchange)

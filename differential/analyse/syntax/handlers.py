@@ -17,10 +17,10 @@ class Handler(NamedTuple):
     code: bytes
 
 
-def silent_handlers(parser: Parser, index: int, is_test: bool) -> list[Handler]:
+def silent_handlers(parser: Parser, path: str, is_test: bool) -> list[Handler]:
     return [
-        Handler(Lines(side, index, first, stop), code)
-        for side, file in enumerate(parser[index])
+        Handler(Lines(side, path, first, stop), code)
+        for side, file in enumerate(parser[path])
         for first, stop, code in _silent(file, is_test)
     ]
 

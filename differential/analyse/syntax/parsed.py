@@ -1,6 +1,6 @@
 """The files of a change, each parsed once and lexed only where it is asked."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple, cast
 
@@ -85,35 +85,35 @@ class ParsedFile(Tree):
 
 
 class Parser:
-    """Gives the old and the new version of each file, by its index in the change."""
+    """Gives the old and the new version of each file, by its path."""
 
-    def __init__(self, files: Sequence[FileChange], room: int = MOST_KEPT) -> None:
+    def __init__(self, files: Mapping[str, FileChange], room: int = MOST_KEPT) -> None:
         self.files = files
-        self._kept: dict[int, tuple[ParsedFile, ParsedFile]] = {}
-        self._last: dict[int, tuple[ParsedFile, ParsedFile]] = {}
+        self._kept: dict[str, tuple[ParsedFile, ParsedFile]] = {}
+        self._last: dict[str, tuple[ParsedFile, ParsedFile]] = {}
         self._originals: dict[Version, ParsedFile] = {}
-        self._plain: set[int] = set()
+        self._plain: set[str] = set()
         self._room = room
 
-    def __getitem__(self, index: int) -> tuple[ParsedFile, ParsedFile]:
-        if known := self._kept.get(index):
+    def __getitem__(self, path: str) -> tuple[ParsedFile, ParsedFile]:
+        if known := self._kept.get(path):
             return known
-        both = self._last.pop(index, None) or self._parsed(index)
-        if index not in self._kept:
-            self._last = dict([*list(self._last.items())[-1:], (index, both)])  # Two, for the ends of a move.
+        both = self._last.pop(path, None) or self._parsed(path)
+        if path not in self._kept:
+            self._last = dict([*list(self._last.items())[-1:], (path, both)])  # Two, for the ends of a move.
         return both
 
-    def _parsed(self, index: int) -> tuple[ParsedFile, ParsedFile]:
-        file = self.files[index]
-        language = as_text(file.path) if index in self._plain else language_for([file.new, file.old])
+    def _parsed(self, path: str) -> tuple[ParsedFile, ParsedFile]:
+        file = self.files[path]
+        language = as_text(file.path) if path in self._plain else language_for([file.new, file.old])
         old, new = [span[:2] for span in file.spans], [span[2:] for span in file.spans]
         both = ParsedFile(file.old, language, old), ParsedFile(file.new, language, new)
         if not all(side.can_be_parsed() for side in both):
-            self.give_up(index)
-            return self._parsed(index)
+            self.give_up(path)
+            return self._parsed(path)
         size = sum(map(_size, both))
         if size <= self._room and any(side.has_code for side in both):  # Plain text is soon split again.
-            self._kept[index], self._room = both, self._room - size
+            self._kept[path], self._room = both, self._room - size
         return both
 
     def whole(self, version: Version) -> ParsedFile:
@@ -124,11 +124,11 @@ class Parser:
             self._originals[version] = parse_whole(version)
         return self._originals[version]
 
-    def give_up(self, index: int) -> None:
+    def give_up(self, path: str) -> None:
         """From now on the file is plain text."""
-        self._plain.add(index)
-        self._kept.pop(index, None)
-        self._last.pop(index, None)
+        self._plain.add(path)
+        self._kept.pop(path, None)
+        self._last.pop(path, None)
 
 
 def _size(file: ParsedFile) -> int:

@@ -33,7 +33,7 @@ class Use(NamedTuple):
     source: frozenset[str]  # The words of its import.
 
 
-def uses_in(parser: Parser, _: int, files: Mapping[str, tuple[Version, set[str]]]) -> dict[str, list[Use]]:
+def uses_in(parser: Parser, _: str, files: Mapping[str, tuple[Version, set[str]]]) -> dict[str, list[Use]]:
     parsed = ((path, parser.whole(version), names) for path, (version, names) in files.items())
     return {path: list(_uses(file, names)) for path, file, names in parsed if file.has_code}
 

@@ -21,7 +21,7 @@ class PackageChanges(NamedTuple):
 
 
 def package_changes(change: Change, codebase: Codebase) -> PackageChanges:
-    if not any(format_of(side.path) for file in change.files for side in (file.old, file.new)):
+    if not any(format_of(side.path) for file in change.files.values() for side in (file.old, file.new)):
         return PackageChanges()
     # Most changes touch no such file, and do not wait for these imports.
     from differential.findings.packages.changes import merged

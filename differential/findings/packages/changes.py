@@ -135,7 +135,7 @@ class Merged:
 
     def package(self) -> Package:
         first, lines = self.first, dict[str, int | None]()
-        for step in sorted(self.steps, key=lambda step: (step.file.kind != "manifest", step.file.index)):
+        for step in sorted(self.steps, key=lambda step: (step.file.kind != "manifest", step.file.path)):
             found = step.file.lines[NEW].of(step.new) if step.new else []
             lines[step.file.path] = lines.get(step.file.path) or (found[0] + 1 if found else None)
         return Package(
@@ -154,7 +154,7 @@ class Merged:
 
     def lines(self) -> tuple[Lines, ...]:
         return tuple(
-            Lines(side, step.file.index, number, number + 1)
+            Lines(side, step.file.path, number, number + 1)
             for step in self.steps
             for side, entry in ((OLD, step.old), (NEW, step.new))
             if entry

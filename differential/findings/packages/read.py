@@ -20,7 +20,6 @@ LONGEST_CAUSE = 80  # A parser's message may quote the file.
 
 @dataclass(eq=False)
 class PackageFile:
-    index: int  # Into `Change.files`.
     path: str
     ecosystem: str
     kind: Kind
@@ -44,7 +43,7 @@ class PackageFile:
 
 def read_files(change: Change, codebase: Codebase) -> tuple[list[PackageFile], tuple[Notice, ...]]:
     manifests, files, causes = _Manifests(change, codebase), [], {}
-    for index, file in enumerate(change.files):
+    for file in change.files.values():
         format = format_of(file.path) or format_of(file.old.path)
         if not format or {file.old.mode, file.new.mode} & {SYMLINK, SUBMODULE}:
             continue
@@ -52,13 +51,13 @@ def read_files(change: Change, codebase: Codebase) -> tuple[list[PackageFile], t
             causes[file.path] = "binary"
         elif file.spans:
             try:
-                files.append(_read(index, file, format, manifests))
+                files.append(_read(file, format, manifests))
             except ValueError as error:
                 causes[file.path] = str(error)
     return files, _notices(causes)
 
 
-def _read(index: int, file: FileChange, format: Format, manifests: "_Manifests") -> PackageFile:
+def _read(file: FileChange, format: Format, manifests: "_Manifests") -> PackageFile:
     listings = {}
     for side, version in ((NEW, file.new), (OLD, file.old)):
         try:
@@ -68,7 +67,6 @@ def _read(index: int, file: FileChange, format: Format, manifests: "_Manifests")
             where = "in the base: " if side == OLD else ""
             raise ValueError(where + shorten(str(error), LONGEST_CAUSE)) from error
     return PackageFile(
-        index,
         file.path,
         format.ecosystem,
         next((listing.kind for listing in listings.values()), "manifest"),
@@ -94,10 +92,10 @@ class _Manifests:
 
     def __init__(self, change: Change, codebase: Codebase) -> None:
         self._codebase = codebase
-        touched = [file for file in change.files if file.spans]
+        touched = [file for file in change.files.values() if file.spans]
         self._changed = [[[file.old, file.new] for file in touched], [[file.new, file.old] for file in touched]]
         self._edited = {file.old.path for file in touched}
-        self._renamed = {file.old.path: file.path for file in change.files if file.status == "renamed"}
+        self._renamed = {file.old.path: file.path for file in change.files.values() if file.status == "renamed"}
         self._unchanged: dict[tuple[tuple[str, ...], bool], list[Version]] = {}
 
     def completed(self, listing: Listing, path: str, side: int) -> Listing:

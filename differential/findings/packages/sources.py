@@ -8,7 +8,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from differential.findings.packages.formats import ANY_FILE, Download, Entry, format_of, is_lockfile
@@ -34,7 +34,7 @@ class Problem(NamedTuple):
     quote: str = ""  # Text of the line that shows it.
 
 
-def source_notices(files: Sequence[PackageFile], changed: Sequence[FileChange]) -> list[Notice]:
+def source_notices(files: Sequence[PackageFile], changed: Mapping[str, FileChange]) -> list[Notice]:
     asked_for = _added_to_manifests(files, changed)
     found = []
     for file in files:
@@ -48,12 +48,12 @@ def source_notices(files: Sequence[PackageFile], changed: Sequence[FileChange]) 
     return [_notice(same) for same in merge_equal(found, lambda each: each[2].what)]
 
 
-def _added_to_manifests(files: Sequence[PackageFile], changed: Sequence[FileChange]) -> str:
+def _added_to_manifests(files: Sequence[PackageFile], changed: Mapping[str, FileChange]) -> str:
     """The reviewer reads these lines, so a source that they name needs no notice."""
     locked = {file.path for file in files if file.kind == "lockfile"}
     manifests = [
         file
-        for file in changed
+        for file in changed.values()
         if file.path.endswith("Package.swift")
         or (format_of(file.path) and not is_lockfile(file.path) and file.path not in locked)
     ]

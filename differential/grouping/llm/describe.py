@@ -56,8 +56,8 @@ class _Describer:
         self.files = classification.change.files
         self.secrets = Secrets.of_change(classification.change, wary=True)
         self.secret_files = {
-            index
-            for index, file in enumerate(self.files)
+            path
+            for path, file in self.files.items()
             if any(is_secret_file(side.path, side.data) for side in (file.old, file.new))
         }
         self.lines: dict[int, list[bytes]] = {}  # Masked, by the identity of their version.
@@ -75,13 +75,13 @@ class _Describer:
             packages=tuple(islice(self._packages(), MOST_PACKAGES)),
             subjects=tuple(map(_sentence, self.subjects)),
         )
-        ordered = sorted(self.offered, key=lambda shape: _shown_hunk(shape).file)
+        ordered = sorted(self.offered, key=lambda shape: _shown_hunk(shape).path)
         return self.secrets.masked(Description(context, list(map(self._entry, ordered)), self.secrets))
 
     def _packages(self) -> Iterator[str]:
         """Those whose manifest is offered, majors first."""
-        files = {hunk.file for shape in self.offered for hunk in shape.hunks} - self.secret_files
-        paths = {self.files[index].path for index in files}
+        files = {hunk.path for shape in self.offered for hunk in shape.hunks} - self.secret_files
+        paths = files
         for package in sorted(self.classification.packages, key=lambda package: not package.major):
             if package.direct and any(place.path in paths for place in package.locations):
                 versions = " → ".join(filter(None, (package.old, package.new)))
@@ -94,9 +94,9 @@ class _Describer:
         class_of = {}
         for shape in self.offered:
             for hunk in shape.hunks:
-                hunks_in[self.files[hunk.file].path].append(hunk)
+                hunks_in[hunk.path].append(hunk)
                 class_of[hunk.id] = shape.id
-        changed = {file.path for file in self.files}
+        changed = self.files
         for notice in self.classification.notices:
             hunks = hunks_in.get(notice.path, [])
             if notice.path in changed and not hunks:  # A generated file.
@@ -110,13 +110,13 @@ class _Describer:
 
     def _entry(self, shape: ShapeClass) -> Entry:
         hunk = _shown_hunk(shape)
-        secret = any(member.file in self.secret_files for member in shape.hunks)
+        secret = any(member.path in self.secret_files for member in shape.hunks)
         added = sum(member.span.new_stop - member.span.new_start for member in shape.hunks)
         removed = sum(member.span.old_stop - member.span.old_start for member in shape.hunks)
         head = ["near copy"] if shape.is_copy else [shape.kind] * (shape.kind != "unique")
         head += [f"+{added}"] * bool(added) + [f"-{removed}"] * bool(removed)
         if len(shape.hunks) > 1:
-            files = len({member.file for member in shape.hunks})
+            files = len({member.path for member in shape.hunks})
             head.append(count(len(shape.hunks), "hunk") + (f" in {files:,} files" if files > 1 else ""))
         if any(member.proof for member in shape.hunks):
             head.append(f"(skim reads {sum(member.span.size for member in shape.hunks if not member.proof)})")
@@ -128,7 +128,7 @@ class _Describer:
         if not secret:
             lines += [*self._facts(shape, hunk), *self._excerpts(shape)]
         digest = canonical_hash([member.digest for member in shape.hunks])
-        heading, commit = self._heading(hunk.file), self._commit(shape)
+        heading, commit = self._heading(hunk.path), self._commit(shape)
         return Entry(shape.id, heading, tuple(map(printable, lines)), digest, shape.family, commit)
 
     def _commit(self, shape: ShapeClass) -> int | None:
@@ -136,8 +136,8 @@ class _Describer:
         subject = None if at is None else self.commits[at].subject
         return self.subjects.index(subject) if subject in self.subjects else None
 
-    def _heading(self, index: int) -> str:
-        file = self.files[index]
+    def _heading(self, path: str) -> str:
+        file = self.files[path]
         notes = {"added": " (new)", "deleted": " (deleted)", "modified": ""}
         note = notes.get(file.status, f" (renamed from {file.old.path}, {file.rename_similarity}% similar)")
         return printable(f"File {file.path}{note}")
@@ -163,13 +163,13 @@ class _Describer:
         hunks = _sample(shape)
         for above, hunk in zip([None, *hunks], hunks, strict=False):
             if above:
-                path = [self.files[hunk.file].path] if hunk.file != above.file else []
+                path = [hunk.path] if hunk.path != above.path else []
                 scope = [hunk.scope] if hunk.scope != above.scope else []
                 yield shorten(" ".join(["@", *path, *scope]).rstrip(), WIDTH)
             yield from self._excerpt(hunk, MOST_SHOWN // len(hunks))
 
     def _excerpt(self, hunk: Hunk, most: int) -> Iterator[str]:
-        file, span = self.files[hunk.file], hunk.span
+        file, span = self.files[hunk.path], hunk.span
         old = self._telling(file.old, range(span.old_start, span.old_stop), most)
         new = self._telling(file.new, range(span.new_start, span.new_stop), most)
         # Where both lines start alike, the cut must not take the part that differs.

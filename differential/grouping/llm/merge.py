@@ -45,7 +45,7 @@ def _joined(words: Group, members: Sequence[Group]) -> Group:
 
 
 def _entry(name: str, group: Group, classification: Classification) -> Entry:
-    files = (classification.classes[class_id].hunks[0].file for class_id in group.class_ids)
-    folder = Counter(posixpath.dirname(classification.change.files[file].path) for file in files).most_common(1)[0][0]
+    files = (classification.classes[class_id].hunks[0].path for class_id in group.class_ids)
+    folder = Counter(posixpath.dirname(file) for file in files).most_common(1)[0][0]
     lines = (f"{group.label} (in {printable(folder)}/)", shorten(group.description, LONGEST_DESCRIPTION))
     return Entry(name, f"Effort {group.effort}", lines)

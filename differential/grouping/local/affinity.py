@@ -37,8 +37,8 @@ def _pairs(holders: Collection[int]) -> Iterable[tuple[int, int]]:
     return pairwise(holders) if len(holders) > MOST_HOLDERS else combinations(holders, 2)
 
 
-def _positions(parts: Sequence[Part]) -> dict[int, int]:
-    return {part.file: at for at, part in enumerate(parts)}
+def _positions(parts: Sequence[Part]) -> dict[str, int]:
+    return {part.path: at for at, part in enumerate(parts)}
 
 
 def _symbols(parts: Sequence[Part], symbols: Symbols) -> Pulls:
@@ -47,9 +47,9 @@ def _symbols(parts: Sequence[Part], symbols: Symbols) -> Pulls:
     users: dict[tuple[str, int], set[int]] = defaultdict(set)
     for at, part in enumerate(parts):
         for name in sorted(part.uses & symbols.names):
-            for definer in symbols.definers(part.file, name):
-                if position.get(definer.file, at) != at:
-                    users[name, position[definer.file]].add(at)
+            for definer in symbols.definers(part.path, name):
+                if position.get(definer.path, at) != at:
+                    users[name, position[definer.path]].add(at)
     pulls: Pulls = defaultdict(float)
     for (_, home), found in users.items():
         for user in found:
@@ -89,7 +89,7 @@ def _changed_words(part: Part, classification: Classification) -> list[bytes]:
     old: list[bytes] = []
     new: list[bytes] = []
     for hunk in part.hunks:
-        file = classification.change.files[hunk.file]
+        file = classification.change.files[hunk.path]
         old += split_lines(file.old.text(*hunk.span[:2]))[:SAMPLED_LINES]
         new += split_lines(file.new.text(*hunk.span[2:]))[:SAMPLED_LINES]
         if len(old) + len(new) >= SAMPLED_LINES:

@@ -43,9 +43,9 @@ def group_locally(offered: Sequence[ShapeClass], classification: Classification)
             held.append(shape.id)
 
     # A comment in a declaration whose code changes is part of that change.
-    changing = {(hunk.file, hunk.scope) for shape in code for hunk in shape.hunks if hunk.scope}
+    changing = {(hunk.path, hunk.scope) for shape in code for hunk in shape.hunks if hunk.scope}
     for shape in skimmed.pop("comments", []):
-        (code if (shape.hunks[0].file, shape.hunks[0].scope) in changing else skimmed["comments"]).append(shape)
+        (code if (shape.hunks[0].path, shape.hunks[0].scope) in changing else skimmed["comments"]).append(shape)
 
     # The other edits to a manifest are often part of its upgrade.
     upgrades = [shape for shape in offered if shape.hold == "major_upgrade"]
@@ -118,11 +118,11 @@ class _Clustering:
             by_commit[_NO_COMMIT if commit is None else commit] += near
         costs = Counter({at: sum(map(_cost, parts_of(each, self.classification))) for at, each in by_commit.items()})
         large = [at for at, cost in costs.most_common(self.most - 1) if at != _NO_COMMIT and cost >= self.enough]
-        homes = {shape.hunks[0].file: commit for commit in reversed(large) for shape in by_commit[commit]}
+        homes = {shape.hunks[0].path: commit for commit in reversed(large) for shape in by_commit[commit]}
         joined: dict[int, list[ShapeClass]] = defaultdict(list)
         for commit, shapes in by_commit.items():
             for shape in shapes:
-                joined[commit if commit in large else homes.get(shape.hunks[0].file, _NO_COMMIT)].append(shape)
+                joined[commit if commit in large else homes.get(shape.hunks[0].path, _NO_COMMIT)].append(shape)
         return joined
 
     def _by_evidence(self, parts: list[Part], most: int) -> list[list[Part]]:

@@ -54,8 +54,8 @@ class Labeller:
         self._symbols, self._causes, self.outliner = symbols, causes, outliner_of(classification)
         self._users = Counter(
             name
-            for file, name in {(hunk.file, name) for hunk in classification.hunks for name in hunk.uses & symbols.names}
-            if any(definer.file != file for definer in symbols.definers(file, name))
+            for file, name in {(hunk.path, name) for hunk in classification.hunks for name in hunk.uses & symbols.names}
+            if any(definer.path != file for definer in symbols.definers(file, name))
         )
 
     def labels(self, parts: Sequence[Part]) -> Iterator[str]:
@@ -92,9 +92,9 @@ class Labeller:
 
     def _originals(self, parts: Sequence[Part]) -> Counter[str]:
         """The lines that these files copy from each other file. Empty unless they outweigh what is read here."""
-        files, lines = {part.file for part in parts}, Counter[str]()
+        files, lines = {part.path for part in parts}, Counter[str]()
         for hunk in self._classification.hunks:
-            if hunk.file in files and isinstance(hunk.proof, Copy) and hunk.proof.original.file not in files:
+            if hunk.path in files and isinstance(hunk.proof, Copy) and hunk.proof.original.file not in files:
                 lines[hunk.proof.original.version.path] += hunk.span.size
         return lines if lines.total() >= sum(part.lines for part in parts) else Counter()
 
@@ -151,7 +151,7 @@ class Labeller:
     def _by_files(self, parts: Sequence[Part], outline: Sequence[OutlineEntry]) -> Iterator[str]:
         lines, verb = lines_by_path(parts), self._verb_of(parts)
         if [hunk.kind for part in parts for hunk in part.hunks] == ["rename"]:
-            yield from rename_labels(self._files[parts[0].file].old.path, parts[0].path)
+            yield from rename_labels(self._files[parts[0].path].old.path, parts[0].path)
         if len(parts) == 1 and len(outline) == 1 and (only := outline[0]).kind == "key":
             yield from (f"{VERBS[only.change]} {only.name} {_PREPOSITIONS[only.change]} {at}" for at in places(lines))
         tests: Counter[Verb] = Counter()
@@ -167,7 +167,7 @@ class Labeller:
         """What happens to the files as wholes."""
         total = sum(part.lines for part in parts)
         for status, verb in (("added", "Add"), ("deleted", "Remove")):
-            if sum(part.lines for part in parts if self._files[part.file].status == status) >= MAIN_SHARE * total:
+            if sum(part.lines for part in parts if self._files[part.path].status == status) >= MAIN_SHARE * total:
                 return verb
         return "Change"
 

@@ -31,7 +31,7 @@ def adjoining(shapes: Sequence[ShapeClass]) -> list[list[ShapeClass]]:
 
 def _meetings(shapes: Sequence[ShapeClass]) -> Iterator[tuple[str, str]]:
     drawn = sorted(
-        (hunk.file, hunk.span.new_start, hunk.span.new_stop, hunk.span.old_start, hunk.span.old_stop, shape.id)
+        (hunk.path, hunk.span.new_start, hunk.span.new_stop, hunk.span.old_start, hunk.span.old_stop, shape.id)
         for shape in shapes
         for hunk in shape.hunks
         if hunk.span.size and not hunk.listed

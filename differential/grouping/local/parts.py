@@ -9,7 +9,6 @@ from differential.model.kinds import Role
 
 
 class Part(NamedTuple):
-    file: int
     path: str
     role: Role
     classes: list[ShapeClass]
@@ -21,18 +20,17 @@ class Part(NamedTuple):
 
 def parts_of(shapes: Iterable[ShapeClass], classification: Classification) -> list[Part]:
     """In path order. A class that spans files counts for that of its new code."""
-    by_file: dict[int, list[ShapeClass]] = defaultdict(list)
+    by_file: dict[str, list[ShapeClass]] = defaultdict(list)
     for shape in shapes:
         first = next((hunk for hunk in shape.hunks if not hunk.successor), shape.hunks[0])
-        by_file[first.file].append(shape)
+        by_file[first.path].append(shape)
     return [_part(file, held, classification) for file, held in sorted(by_file.items())]
 
 
-def _part(file: int, shapes: list[ShapeClass], classification: Classification) -> Part:
+def _part(file: str, shapes: list[ShapeClass], classification: Classification) -> Part:
     hunks = [hunk for shape in shapes for hunk in shape.hunks]
     return Part(
         file,
-        classification.change.files[file].path,
         classification.roles[file],
         shapes,
         hunks,

@@ -38,7 +38,7 @@ _BROAD = ("Short edits", "Lines of tests")  # Families whose summary says less t
 def topic_labels(topic: Topic, classification: Classification, outliner: Outliner) -> Iterator[str]:
     """Best first."""
     files = classification.change.files
-    lines = Counter({files[file].path: size for file, size in topic.files.items()})
+    lines = topic.files
     match topic.kind:
         case "sweep" | "list":
             yield from package_labels(lines, classification.packages)
@@ -80,7 +80,7 @@ def odd_labels(odd: Sequence[ShapeClass], lines: Counter[str], classification: C
 
 def _edit_labels(topic: Topic, classification: Classification, lines: Counter[str]) -> Iterator[str]:
     files = classification.change.files
-    names = {posixpath.basename(files[file].path) for file in topic.files}
+    names = {posixpath.basename(file) for file in topic.files}
     if len(names) == 1 < len(topic.files) and all(files[file].status == "added" for file in topic.files):
         yield f"Add {min(names)} to {len(topic.files):,} folders"
     sizes: Counter[tuple[Rewrite, ...]] = Counter()
@@ -103,10 +103,9 @@ def _edit_labels(topic: Topic, classification: Classification, lines: Counter[st
 
 
 def _move_labels(topic: Topic, classification: Classification, outliner: Outliner) -> Iterator[str]:
-    files = classification.change.files
     hunks = [hunk for shape in topic.classes for hunk in shape.hunks]
     landings = [landing_of(hunk, classification) for hunk in hunks]
-    landed = Counter(files[hunk.file].path for hunk in landings)
+    landed = Counter(hunk.path for hunk in landings)
     where = places(landed) or [main_folder(landed) or "other folders"]
     if not any(hunk.span.size for hunk in hunks):
         yield from [topic.classes[0].summary] * (len(topic.classes) == 1)
@@ -119,11 +118,11 @@ def _move_labels(topic: Topic, classification: Classification, outliner: Outline
     for hunk in hunks:
         sizes.update(dict.fromkeys((hunk.defines or hunk.removes)[:1], hunk.span.size))
     moved = [entry.short_name for entry in outliner.outline(topic.classes) if entry.change == "moved"]
-    way = "within" if all(hunk.file == landing.file for hunk, landing in zip(hunks, landings, strict=True)) else "to"
+    way = "within" if all(hunk.path == landing.path for hunk, landing in zip(hunks, landings, strict=True)) else "to"
     whats = leading(moved or ranked(sizes), 2)
     yield from (f"Move {what} {way} {place}" for what in whats for place in where)
     what = "text" if all(hunk.prose for hunk in hunks) else "code"
-    if way == "to" and (sources := Counter(files[hunk.file].path for hunk in hunks if not hunk.span.on(NEW))):
+    if way == "to" and (sources := Counter(hunk.path for hunk in hunks if not hunk.span.on(NEW))):
         yield from (
             f"Move {what} from {source} to {where[-1]}" for source in main_files(sources) if source != where[-1]
         )

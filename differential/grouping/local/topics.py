@@ -22,7 +22,7 @@ SHORTEST_SHARED_NAME = 4  # Two sweeps that both bring in `r` or `ctx` need not 
 class Topic(NamedTuple):
     kind: Kind
     classes: list[ShapeClass]
-    files: Counter[int]  # The changed lines in each.
+    files: Counter[str]  # The changed lines in each.
     lines: int
 
 
@@ -31,10 +31,10 @@ def topic_of(kind: Kind, shapes: list[ShapeClass]) -> Topic:
     return Topic(kind, shapes, files, files.total())
 
 
-def lines_by_file(hunks: Iterable[Hunk]) -> Counter[int]:
-    lines: dict[int, int] = defaultdict(int)
+def lines_by_file(hunks: Iterable[Hunk]) -> Counter[str]:
+    lines: dict[str, int] = defaultdict(int)
     for hunk in hunks:
-        lines[hunk.file] += hunk.span.size or RENAME_LINES
+        lines[hunk.path] += hunk.span.size or RENAME_LINES
     return Counter(lines)
 
 
@@ -61,7 +61,7 @@ def kind_of(shape: ShapeClass, classification: Classification) -> Kind | None:
             pass
         case _:
             assert_never(shape.kind)
-    role = classification.roles[shape.hunks[0].file]
+    role = classification.roles[shape.hunks[0].path]
     if role in ("docs", "snapshot"):
         return role
     return "comments" if shape.hunks[0].prose and all(hunk.prose for hunk in shape.hunks) else None
@@ -72,7 +72,7 @@ def _kind_of_list(shape: ShapeClass, classification: Classification) -> Kind:
         return "imports"
     if shape.rewrites or not all(hunk.prose for hunk in shape.hunks):
         return "list"
-    return "docs" if any(classification.roles[hunk.file] == "docs" for hunk in shape.hunks) else "comments"
+    return "docs" if any(classification.roles[hunk.path] == "docs" for hunk in shape.hunks) else "comments"
 
 
 def topics_of(by_kind: Mapping[Kind, list[ShapeClass]], classification: Classification) -> Iterator[Topic]:
@@ -106,7 +106,7 @@ def landing_of(hunk: Hunk, classification: Classification) -> Hunk:
 
 def _move_keys(shape: ShapeClass, classification: Classification) -> list[Hashable]:
     first = shape.hunks[0]
-    return [landing_of(first, classification).file if first.span.size else shape.id]
+    return [landing_of(first, classification).path if first.span.size else shape.id]
 
 
 def _edit_keys(shapes: Sequence[ShapeClass], classification: Classification) -> Iterator[list[Hashable]]:

@@ -66,7 +66,7 @@ def common_changes(hunks: Sequence[Hunk], change: Change, share: float = TYPICAL
     sampled = hunks[:: math.ceil(len(hunks) / SAMPLED_SITES) or 1]
     found: Counter[Phrase] = Counter()
     for hunk in sampled:
-        file = change.files[hunk.file]
+        file = change.files[hunk.path]
         old, new = file.old.text(*hunk.span[:2]), file.new.text(*hunk.span[2:])
         language = language_of(file.path)
         # Outside code, a plain word is no name.

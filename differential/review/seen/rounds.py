@@ -51,7 +51,7 @@ def version_at(request: PlanRequest, old_head: str, events: Events, *, was_read:
     classification = read_and_classify(replace(request, comparison=old), events)
     marks: list[Mark] = []
     texts: dict[str, bytes] = {}
-    for file in _files_of(classification, range(len(classification.change.files))).values():
+    for file in _files_of(classification, classification.change.files).values():
         version = Mark("", file.path, original_key("base", file.path), file.path)
         texts |= {version.base: file.base, version.head: file.head}
         for hunk in file.hunks:
@@ -63,7 +63,7 @@ def version_at(request: PlanRequest, old_head: str, events: Events, *, was_read:
 def sweep_files(classification: Classification) -> dict[str, ChangedFile]:
     """The files in which marks can change which hunk is an exemplar."""
     sweeps = (shape for shape in classification.classes.values() if shape.kind == "sweep")
-    return _files_of(classification, {hunk.file for shape in sweeps for hunk in shape.hunks})
+    return _files_of(classification, {hunk.path for shape in sweeps for hunk in shape.hunks})
 
 
 def already_read(files: Mapping[str, ChangedFile], texts: Iterable[SeenText]) -> set[str]:
@@ -79,18 +79,20 @@ def already_read(files: Mapping[str, ChangedFile], texts: Iterable[SeenText]) ->
     }
 
 
-def _files_of(classification: Classification, indexes: Collection[int]) -> dict[str, ChangedFile]:
+def _files_of(classification: Classification, paths: Collection[str]) -> dict[str, ChangedFile]:
     """Before there is a plan."""
     changed, hunks = classification.change.files, defaultdict(list)
     for hunk in classification.hunks:
-        if hunk.file in indexes:
+        if hunk.path in paths:
             fields = {name: getattr(hunk, name) for name in ("id", "kind", "scope", "note", "digest", "why")}
             action = "fold" if hunk.why == "generated" else "read"
-            hunks[hunk.file].append(Hunk.model_construct(None, **fields, **_numbers(hunk.span), action=action))
+            hunks[hunk.path].append(Hunk.model_construct(None, **fields, **_numbers(hunk.span), action=action))
     return {
-        file.path: ChangedFile(file.path, file.old.data, file.new.data, hunks[at], file.old.path, entry_of(file.new))
-        for at, file in enumerate(changed)
-        if at in indexes
+        file.path: ChangedFile(
+            file.path, file.old.data, file.new.data, hunks[file.path], file.old.path, entry_of(file.new)
+        )
+        for file in changed.values()
+        if file.path in paths
     }
 
 

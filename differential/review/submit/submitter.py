@@ -252,7 +252,7 @@ def planned_head(repository: Repository, review: Review) -> str:
     if review.commit and review.commit != source.base:
         committed = read_change(repository, Comparison(source.base, review.commit, source.target, ""), source.paths)
         planned = {file.path: review.texts[file.path][1] for file in review.plan.files}
-        if planned == {file.path: file.new.data for file in committed.files}:
+        if planned == {file.path: file.new.data for file in committed.files.values()}:
             return review.commit
     raise UsageError(
         "The last plan includes work that is not committed, so it matches no pull request.",
