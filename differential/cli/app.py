@@ -1,7 +1,7 @@
 """The commands as one Typer app, and how their help is laid out."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Mapping
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -46,8 +46,17 @@ class _Group(TyperGroup):
         raise typer.Exit
 
 
+class _AsTyped:
+    """Stands in for typer's conversion of a value, which loads pydantic: a quarter of an everyday plan's time."""
+
+    def coerce(self, value: Any, **_: Any) -> Any:
+        return list(value) if isinstance(value, tuple) else value
+
+
 class _Command(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        for parameter in self.params:
+            vars(parameter)["get_runtime_param"] = _AsTyped
         with writing_to_stdout():
             return super().parse_args(ctx, args)
         raise typer.Exit
@@ -67,7 +76,7 @@ class _Command(TyperCommand):
                     formatter.write_dl(section)
 
 
-def app_of(names: Iterable[str]) -> typer.Typer:
+def app_of(homes: Mapping[str, str]) -> typer.Typer:
     app = typer.Typer(
         cls=_Group,
         callback=_root,
@@ -76,8 +85,9 @@ def app_of(names: Iterable[str]) -> typer.Typer:
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for name in names:
-        command = import_module(f"differential.cli.{name}").command
+    for name, home in homes.items():
+        module, attribute = home.split(".")
+        command = getattr(import_module(f"differential.cli.{module}"), attribute)
         if isinstance(command, typer.Typer):
             for subcommand in command.registered_commands:
                 subcommand.cls = _Command

@@ -1,22 +1,22 @@
-"""`differential ci`."""
+"""`differential ci`, and where it puts a plan: the log, the job summary, files and the comment."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Annotated, get_args
 
 import typer
 
 from differential.cli import options
-from differential.cli.output import reporting, say
+from differential.cli.documents import Format, Views
+from differential.cli.output import reporting, say, warn, write_document, write_text
 from differential.cli.plan_options import GroupingOptions, Paths, with_shared_options
-from differential.cli.publish import Commenter, write_files, write_log, write_summary
-from differential.cli.views import Views
 from differential.config.table import suggest
 from differential.errors import DifferentialError, LimitPassedError, UsageError
-from differential.events import Events
+from differential.events import Events, KeptWarnings
 from differential.forges import current_job
-from differential.forges.checkout import trusted_config
+from differential.forges.checkout import prepare_folder, trusted_config
+from differential.forges.comments import Marker, StickyComment, scope_of
 from differential.forges.job_range import deepen_range, fetch_version, find_range
 from differential.forges.protocol import Job
 from differential.git.ranges import resolve
@@ -28,6 +28,7 @@ from differential.pipeline import PlanRequest
 from differential.review.seen.rounds import Earlier, version_at
 from differential.review.start import start_review
 from differential.text import count
+from differential.views.markdown import render_markdown
 
 NOTICE_KINDS: tuple[str, ...] = get_args(NoticeKind)
 
@@ -40,12 +41,7 @@ Range = Annotated[
 Comment = Annotated[bool, typer.Option("--comment", help="Post the plan as one comment, and update it on later runs.")]
 MostLines = Annotated[
     int | None,
-    typer.Option(
-        "--max-read-lines",
-        metavar="N",
-        parser=options.whole_number("--max-read-lines", 0),
-        help="Exit 3 if there are more than N lines to read.",
-    ),
+    options.number_option("--max-read-lines", least=0, help="Exit 3 if there are more than N lines to read."),
 ]
 FailOn = Annotated[
     list[str] | None,
@@ -58,18 +54,16 @@ FailOn = Annotated[
 ]
 Folder = Annotated[
     Path,
-    typer.Option(
-        "-o",
-        "--output-dir",
-        metavar="DIR",
-        show_default=False,
-        help="Where to write the files. Default: differential-plan.",
+    options.path_option(
+        "-o", "--output-dir", metavar="DIR", help="Where to write the files. Default: differential-plan."
     ),
 ]
 
+FILES = {"plan.json": Format.json, "plan.md": Format.markdown, "plan.html": Format.html}
+
 
 @with_shared_options
-def command(
+def ci(
     revisions: Range = None,
     comment: Comment = False,
     most_lines: MostLines = None,
@@ -95,9 +89,10 @@ def command(
         request = PlanRequest(
             repository, comparison, config, paths, grouping.for_backend(), job.request if job else None
         )
-        commenter = Commenter(job, paths, events) if comment else None
+        commenter = _Commenter(job, paths, events) if comment else None
         old_head = (commenter and commenter.previous_head(comparison)) or (job and job.previous_head)
-        held = _HeldWarnings(events)
+        # A warning may quote the change, whose secrets are not known until it is planned.
+        held = KeptWarnings(events, passes_on=False)
         earlier = _earlier(request, old_head, held) if old_head else None
         # Nobody has read anything here, whatever a restored folder may say.
         review = start_review(request, held, earlier=earlier, use_marks=False)
@@ -105,26 +100,12 @@ def command(
         for warning in views.secrets.masked(held.warnings):
             events.warning(warning)
 
-    write_log(job, views, failing)
-    write_summary(job, views)
-    write_files(job, repository, views, directory / folder, failing)
+    _write_log(job, views, failing)
+    _write_summary(job, views)
+    _write_files(job, repository, views, directory / folder, failing)
     if commenter:
         commenter.publish(views)
     _check_limits(review.plan, most_lines, failing)
-
-
-class _HeldWarnings(Events):
-    """A warning may quote the change, whose secrets are not known until it is planned."""
-
-    def __init__(self, shown: Events) -> None:
-        self._shown = shown
-        self.warnings: list[str] = []
-
-    def progress(self, message: str) -> None:
-        self._shown.progress(message)
-
-    def warning(self, message: str) -> None:
-        self.warnings.append(message)
 
 
 def _notice_kinds(given: Sequence[str]) -> list[str]:
@@ -171,3 +152,72 @@ def _check_limits(plan: Plan, most_lines: int | None, failing: Sequence[str]) ->
         raise LimitPassedError(
             f"The change is over a limit: {'; '.join(passed)}.", "See the plan above, then fix or split the change."
         )
+
+
+def _write_log(job: Job | None, views: Views, failing: Collection[str]) -> None:
+    write_text(views.render(Format.text).decode())
+    if job and job.annotates:
+        write_text("".join(f"{line}\n" for line in job.forge.log_lines(views.plan.notices, failing)))
+
+
+def _write_summary(job: Job | None, views: Views) -> None:
+    if job is None or job.summary is None:
+        return
+    try:
+        with job.summary.open("ab") as file:
+            room = job.forge.longest_summary - file.tell() - 1
+            file.write(b"\n" + render_markdown(views.plan, views.state, limit=room).encode())
+    except OSError as error:
+        warn(f"Cannot write the job summary: {error.strerror}.")
+
+
+def _write_files(job: Job | None, repository: Repository, views: Views, folder: Path, failing: Collection[str]) -> None:
+    documents = {name: views.render(format) for name, format in FILES.items()}
+    if job:
+        documents.update(job.forge.reports(views.plan.notices, failing))
+    folder = prepare_folder(repository, folder, documents)
+    for name, document in documents.items():
+        write_document(document, folder / name)
+    say(f"Wrote {', '.join(documents)} in {folder}")
+
+
+class _Commenter:
+    """Whatever goes wrong with the comment costs one warning, not the job."""
+
+    def __init__(self, job: Job | None, paths: Sequence[str], events: Events) -> None:
+        self._scope = scope_of(paths)
+        self._sticky: StickyComment | None = None
+        self._last: Marker | None = None
+        if job is None or job.conversation is None:
+            events.warning("The comment was not posted: this job is not for a pull or merge request.")
+            return
+        self._limit = job.forge.longest_comment
+        try:
+            sticky = StickyComment(job.forge, job.conversation, self._scope)
+            found = sticky.find()
+        except DifferentialError as error:
+            events.warning(_not_posted(error))
+        else:
+            self._sticky, self._last = sticky, found and found.marker
+
+    def previous_head(self, comparison: Comparison) -> str | None:
+        """The head that the comment describes. A second run on the same head keeps its earlier one."""
+        if self._last is None:
+            return None
+        return self._last.since if self._last.head == comparison.head else self._last.head
+
+    def publish(self, views: Views) -> None:
+        if self._sticky is None:
+            return
+        plan, state = views.plan, views.state
+        marker = Marker(self._scope, plan.source.head or "", state.since.head if state.since else "")
+        try:
+            self._sticky.publish(marker, render_markdown(plan, state, limit=self._limit - len(str(marker))))
+        except DifferentialError as error:
+            warn(_not_posted(error))
+        else:
+            say("The comment is up to date.")
+
+
+def _not_posted(error: DifferentialError) -> str:
+    return f"The comment was not posted. {error.message} {error.hint}"

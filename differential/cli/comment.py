@@ -1,21 +1,26 @@
-"""`differential comment`."""
+"""`differential comment` and `differential comments`."""
 
+import shlex
 from dataclasses import replace
+from enum import StrEnum
 from typing import Annotated
 
 import typer
 
-from differential.cli import completion, options
-from differential.cli.editor import as_typed, edited
-from differential.cli.output import say, write_text
+from differential.cli import options
+from differential.cli.output import say, write_document, write_text
+from differential.cli.programs import as_typed, edited
 from differential.cli.session import open_session, warn_if_stale
 from differential.errors import UsageError
 from differential.model.comment import Comment
+from differential.review.comments import lines_at, list_comments, other_reviews
 from differential.review.comments.drafts import Draft
 from differential.review.comments.places import place_named
 from differential.review.session import Session
 from differential.text import count, printable
+from differential.views.markdown import render_comments, render_comments_json
 from differential.views.overview import where
+from differential.views.styled import page_of
 
 SHOWN_LINES = 5  # Of those commented on. Enough to see that the numbers were right.
 
@@ -24,7 +29,7 @@ Place = Annotated[
     typer.Argument(
         metavar="PLACE",
         show_default=False,
-        autocompletion=completion.targets,
+        autocompletion=options.complete_targets,
         help="PATH:LINE, PATH:LINE-LINE, a hunk (h0) or a file. Default: the whole change.",
     ),
 ]
@@ -38,7 +43,7 @@ Suggest = Annotated[
 ]
 
 
-def command(
+def comment(
     place: Place = None,
     message: Message = None,
     base: Annotated[
@@ -103,7 +108,7 @@ def command(
         side = " in the base" if draft.quote and at.side == "base" else ""
         sites = f" and {count(len(new.also_at), 'other site')}" if new.also_at else ""
         said = [f"Added {new.id} on {where(new)}{side}{sites}.", *_quoted(draft.quote, at.line, SHOWN_LINES)]
-        warn_if_stale(session.repository, session.review)
+        warn_if_stale(session)
     write_text("".join(f"{printable(line)}\n" for line in said))
 
 
@@ -135,4 +140,52 @@ def _write(session: Session, draft: Draft, message: list[str] | None, suggest: s
 
 def _quoted(lines: tuple[str, ...], first: int | None, most: int) -> list[str]:
     shown = [f"{number:>6}  {line}" for number, line in enumerate(lines[:most], first or 1)]
-    return shown + [f"        and {count(len(lines) - most, 'more line')}"] * (len(lines) > most)
+    if len(lines) > most:
+        shown.append(f"        and {count(len(lines) - most, 'more line')}")
+    return shown
+
+
+class Format(StrEnum):
+    markdown = "markdown"
+    json = "json"
+
+
+def comments(
+    everything: Annotated[bool, typer.Option("--all", help="Include resolved comments, as JSON always does.")] = False,
+    format: Annotated[Format, options.format_option(Format, "markdown (default) or json.")] = Format.markdown,
+    directory: options.Directory = options.HERE,
+) -> None:
+    """Print the comments, for the author or a coding agent."""
+    session = open_session(directory)
+    repository, review = session.repository, session.review
+    comments = list_comments(repository, review)
+    if format == Format.json:
+        write_document(render_comments_json(comments))
+    elif shown := [comment for comment in comments if everything or comment.state != "resolved"]:
+        about = review.name or review.plan.source.description
+        document = render_comments(shown, about, lambda comment: lines_at(repository, review, comment))
+        write_document(page_of([document.removesuffix("\n")]).encode())
+    else:
+        say("Every comment is resolved. To see them, add --all." if comments else f"No comments on {review.key}.")
+    for draft in session.unfinished():
+        say(f"A comment was left unfinished. To go on with it: {shlex.join(_command_for(draft))}")
+    if comments:
+        warn_if_stale(session)
+    if everything or not comments:
+        others = other_reviews(repository, review)
+        for name, number in others.items():
+            say(f"Another review has {count(number, 'comment')}: {name}")
+        if others:
+            name = shlex.quote(next(iter(others))) if len(others) == 1 else "NAME"
+            say(f"Plan that change to see them, or move them here: differential comment --take-from {name}")
+
+
+def _command_for(draft: Draft) -> list[str]:
+    words, (path, line, end_line, side) = ["differential", "comment"], draft.place
+    if about := draft.edited or draft.reply_to:
+        return [*words, "--edit" if draft.edited else "--reply", about.id]
+    if path and line:
+        words.append(f"{path}:{line}" if end_line in (None, line) else f"{path}:{line}-{end_line}")
+    elif path:
+        words.append(path)
+    return [*words, "--base"] if line and side == "base" else words

@@ -7,10 +7,11 @@ from typing import Annotated
 import typer
 
 from differential.cli import terminal
-from differential.cli.options import HERE, Directory, format_option, whole_number
+from differential.cli.options import HERE, Directory, format_option, number_option
 from differential.cli.output import say, write_document, write_text
 from differential.cli.session import last_review
-from differential.review.search import Found, Hit, check_query, find
+from differential.review import search
+from differential.review.search import Found, Hit, check_query
 from differential.text import count, printable, shorten
 from differential.views.json import escape_for_logs
 from differential.views.overview import TIER_TITLES, place
@@ -27,19 +28,9 @@ class Format(StrEnum):
     json = "json"
 
 
-def command(
+def find(
     words: Annotated[list[str], typer.Argument(metavar="QUERY", help="A question, some words, or a name.")],
-    limit: Annotated[
-        int,
-        typer.Option(
-            "-n",
-            "--limit",
-            metavar="N",
-            parser=whole_number("--limit", 1),
-            show_default=False,
-            help="Show the best N matches. Default: 10.",
-        ),
-    ] = 10,
+    limit: Annotated[int, number_option("-n", "--limit", least=1, help="Show the best N matches. Default: 10.")] = 10,
     format: Annotated[Format, format_option(Format, "text (default) or json.")] = Format.text,
     directory: Directory = HERE,
 ) -> None:
@@ -51,7 +42,7 @@ def command(
     query = os.fsencode(" ".join(words)).decode(errors="replace")
     check_query(query)
     review = last_review(directory)
-    found = find(review.plan, review.texts, query, limit)
+    found = search.find(review.plan, review.texts, query, limit)
     if format is Format.json:
         write_document(escape_for_logs(found.model_dump_json(indent=2).encode()) + b"\n")
     elif not found.hits:

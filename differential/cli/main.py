@@ -16,24 +16,24 @@ from differential.errors import DifferentialError
 if TYPE_CHECKING:
     import typer
 
-# Each is a module in this package with a `command`: a function, or a Typer of subcommands.
-COMMANDS = (
-    "plan",
-    "review",
-    "show",
-    "mark",
-    "comment",
-    "comments",
-    "submit",
-    "find",
-    "explain",
-    "stack",
-    "skill",
-    "ci",
-    "backends",
-    "init",
-    "cache",
-)
+# Where each is in this package: a function, or a Typer of subcommands.
+COMMANDS = {
+    "plan": "plan.plan",
+    "review": "review.review",
+    "show": "show.show",
+    "mark": "mark.mark",
+    "comment": "comment.comment",
+    "comments": "comment.comments",
+    "submit": "submit.submit",
+    "find": "find.find",
+    "explain": "show.explain",
+    "stack": "export.stack",
+    "skill": "setup.skill",
+    "ci": "ci.ci",
+    "backends": "setup.backends",
+    "init": "setup.init",
+    "cache": "cache.command",
+}
 
 SIGNALLED = 128  # A shell reports a signal as this plus its number, so Ctrl-C is 130.
 
@@ -42,7 +42,7 @@ def build_app(arguments: list[str]) -> "typer.Typer":
     """Only the command that was asked for is imported."""
     from differential.cli.app import app_of
 
-    return app_of([name for name in COMMANDS if name in arguments[:1]] or COMMANDS)
+    return app_of({name: home for name, home in COMMANDS.items() if name in arguments[:1]} or COMMANDS)
 
 
 @contextmanager

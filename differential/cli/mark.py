@@ -16,7 +16,7 @@ from differential.views.index import Index, lines_in
 from differential.views.overview import about_withdrawn, deferral, place_of, some, what_is_left
 
 
-def command(
+def mark(
     targets: options.Targets = None,
     everything: Annotated[bool, typer.Option("--all", help="Mark the whole plan.")] = False,
     undo: Annotated[bool, typer.Option("--undo", help="Remove marks. With no PART, undo the last `mark`.")] = False,
@@ -29,7 +29,7 @@ def command(
         raise UsageError("Nothing to mark.", "Name a group or a path, as in `differential mark g1`, or use --all.")
     session = open_session(directory)
     plan = session.review.plan
-    selections = selected(session.review, targets, directory) if targets else []
+    selections = selected(session, targets) if targets else []
     chosen = list({hunk.id: hunk for each in selections for hunk in each.hunks}.values()) or plan.hunks
     if everything:
         with reporting() as events:
@@ -59,7 +59,7 @@ def command(
     if review.state.withdrawn:
         lines.append(f"{about_withdrawn(review.state.withdrawn).worded()} See it with: differential show")
     write_text("".join(f"{printable(line)}\n" for line in lines))
-    warn_if_stale(session.repository, review)
+    warn_if_stale(session)
     if undo and (stuck := [hunk for hunk in chosen if index.is_seen(hunk)]):
         warn(f"The plan's --since still counts {count(len(stuck), 'hunk')} as seen. Plan again without it.")
 
@@ -79,14 +79,12 @@ def _report(names: Sequence[tuple[str, list[Hunk]]], done: set[str], undo: bool)
             before = len(hunks) - len(changed)
             rest = f" {before:,} more had a mark already." if before and not undo else ""
             yield f"{'Unmarked in' if undo else 'Marked'} {name}: {_amount(changed)}.{rest}"
+        elif undo:
+            yield f"No mark in {name}."
+        elif hunks:
+            yield f"Already marked: {name}."
         else:
-            yield (
-                f"No mark in {name}."
-                if undo
-                else f"Already marked: {name}."
-                if hunks
-                else f"Nothing to mark in {name}."
-            )
+            yield f"Nothing to mark in {name}."
 
 
 def _amount(hunks: list[Hunk]) -> str:

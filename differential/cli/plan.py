@@ -1,22 +1,27 @@
 """`differential plan`."""
 
+import os
+import shutil
+import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from differential.cli import options
-from differential.cli.hint import hint_at_agent
-from differential.cli.output import reporting
+from differential.cli.documents import Format, write_plan
+from differential.cli.output import reporting, say
 from differential.cli.plan_options import ChangeOptions, GroupingOptions, with_shared_options
-from differential.cli.views import Format, write_plan
-from differential.config import load_config
+from differential.cli.terminal import is_terminal
+from differential.config import Config, load_config
 from differential.errors import UsageError
 from differential.git.repository import Repository
-from differential.grouping.choose import choose
+from differential.grouping.choose import BackendOptions, choose, named_backend
+from differential.model.plan import Plan
 
 View = Annotated[Format | None, options.format_option(Format, "text (default), json, markdown or html.")]
-Output = Annotated[Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write the plan to FILE.")]
+Output = Annotated[Path | None, options.path_option("-o", "--output", metavar="FILE", help="Write the plan to FILE.")]
 OpenPage = Annotated[bool, typer.Option("--open", help="Open the plan in a browser.")]
 DryRun = Annotated[
     bool,
@@ -26,9 +31,11 @@ DryRun = Annotated[
     ),
 ]
 
+AGENTS = ("claude", "codex")  # Each is a backend, and the name of its program.
+
 
 @with_shared_options
-def command(
+def plan(
     change: ChangeOptions,
     *,
     format: View = None,
@@ -75,3 +82,21 @@ def command(
         review = arguments.review(repository, config, events)
     write_plan(repository, review, format or Format.text, to_file, open_page)
     hint_at_agent(review.plan, config, arguments.backend)
+
+
+def hint_at_agent(plan: Plan, config: Config, options: BackendOptions) -> None:
+    """One line, once, for someone who has an agent's program and may not know that it can group a change.
+
+    The program is only looked for. Someone who named a backend, even `local`, knows that there are others.
+    """
+    is_due = plan.generator.backend == "local" and plan.hunks and not (options.backend or named_backend(config))
+    if not (is_due and is_terminal(sys.stdout) and is_terminal(sys.stderr)):
+        return
+    if agent := next(filter(shutil.which, AGENTS), None):
+        state = Path(os.environ.get("XDG_STATE_HOME", ""))
+        given = (state if state.is_absolute() else Path(os.path.expanduser("~/.local/state"))) / "differential/hinted"
+        with suppress(OSError):  # It was given before; or it cannot be recorded, and would be given every time.
+            if given.is_absolute():
+                given.parent.mkdir(parents=True, exist_ok=True)
+                given.touch(exist_ok=False)
+                say(f"hint: --backend {agent} groups by purpose. It sends {agent} excerpts of the diff.")

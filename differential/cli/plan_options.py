@@ -1,6 +1,7 @@
 """The options of the commands that make a plan, each declared once."""
 
 import inspect
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
@@ -8,14 +9,18 @@ from typing import Annotated, Any
 
 import typer
 
-from differential.cli import completion
-from differential.cli.options import ConfigFile, ModelName
-from differential.cli.planning import Arguments
+from differential.cli.options import ConfigFile, ModelName, complete_revisions, path_option
+from differential.errors import UsageError
 from differential.grouping.choose import BackendOptions
+from differential.review.planning import LAST, PlanArguments
 
 Paths = Annotated[
     list[str] | None, typer.Option("--path", metavar="PATH", help="Plan only this file, folder or glob. Repeatable.")
 ]
+
+
+def _complete_earlier_versions(context: typer.Context, incomplete: str) -> list[str]:
+    return [LAST, *complete_revisions(context, incomplete)]
 
 
 @dataclass
@@ -54,7 +59,7 @@ class ChangeOptions:
         typer.Argument(
             metavar="RANGE",
             show_default=False,
-            autocompletion=completion.revisions,
+            autocompletion=complete_revisions,
             help="A...B, A..B, A B or COMMIT^!, as in git diff. A branch or commit alone means all your work since it,"
             " committed or not. Default: your work since the default branch.",
         ),
@@ -71,7 +76,7 @@ class ChangeOptions:
     ] = None
     patch: Annotated[
         Path | None,
-        typer.Option(
+        path_option(
             "--patch", metavar="FILE", help="Plan a diff or mbox file (- for stdin). RANGE may name its base commit."
         ),
     ] = None
@@ -80,26 +85,40 @@ class ChangeOptions:
         typer.Option(
             "--since",
             metavar="COMMIT",
-            autocompletion=completion.earlier_versions,
+            autocompletion=_complete_earlier_versions,
             help="Show what is new since this earlier version of the change. `last` is the version you last marked.",
         ),
     ] = None
     paths: Paths = None
     groups: Annotated[
         Path | None,
-        typer.Option(
-            "--groups", metavar="FILE", help="Use the groups a coding agent wrote (- for stdin); see `skill`."
-        ),
+        path_option("--groups", metavar="FILE", help="Use the groups a coding agent wrote (- for stdin); see `skill`."),
     ] = None
 
-    def arguments(self, grouping: GroupingOptions) -> Arguments:
+    def arguments(self, grouping: GroupingOptions) -> PlanArguments:
         name = None
         if self.request is not None:
             from differential.forges import RequestName
 
             name = RequestName.parse(self.request)
-        change = (self.revisions or [], self.staged, self.uncommitted, name, self.since, self.paths or [])
-        return Arguments(*change, grouping.for_backend(), self.patch, self.groups)
+        return PlanArguments(
+            revisions=self.revisions or [],
+            staged=self.staged,
+            uncommitted=self.uncommitted,
+            pr=name,
+            since=self.since,
+            paths=self.paths or [],
+            backend=grouping.for_backend(),
+            patch=self.patch,
+            groups=self.groups,
+            read_stdin=_read_stdin,
+        )
+
+
+def _read_stdin() -> bytes:
+    if sys.stdin is None or sys.stdin.isatty():
+        raise UsageError("Nothing is piped to stdin.", "Pipe the text in, or give a file name instead of -.")
+    return sys.stdin.buffer.read()
 
 
 def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:

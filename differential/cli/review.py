@@ -9,13 +9,13 @@ from functools import partial
 import typer
 
 from differential.cli import options, terminal
-from differential.cli.hint import hint_at_agent
+from differential.cli.documents import Format, write_plan
 from differential.cli.output import reporting, write_text
+from differential.cli.plan import hint_at_agent
 from differential.cli.plan_options import ChangeOptions, GroupingOptions, with_shared_options
-from differential.cli.views import Format, write_plan
 from differential.config import load_config
 from differential.errors import UsageError
-from differential.events import Events
+from differential.events import Events, KeptWarnings
 from differential.git.repository import Repository
 from differential.review.last import Review
 
@@ -28,7 +28,7 @@ FULL_COLLECTION_AFTER = 1_000
 
 
 @with_shared_options
-def command(change: ChangeOptions, grouping: GroupingOptions, directory: options.Directory = options.HERE) -> None:
+def review(change: ChangeOptions, grouping: GroupingOptions, directory: options.Directory = options.HERE) -> None:
     """Read, mark and comment on a change in a full-screen view. Press ? there for the keys."""
     arguments = change.arguments(grouping)
     config = load_config(grouping.config_path(directory))
@@ -39,28 +39,13 @@ def command(change: ChangeOptions, grouping: GroupingOptions, directory: options
             "Without one, run `differential plan` and then `differential show`.",
         )
     with reporting() as shown:
-        events = _Noting(shown)
+        events = KeptWarnings(shown, passes_on=True)  # The full screen hides what was printed before it.
         review = arguments.review(repository, config, events)
     if review.plan.hunks or review.state.comments or review.state.withdrawn:
         _run(review, repository, partial(arguments.review, repository, config), config.keys, events.warnings)
         hint_at_agent(review.plan, config, arguments.backend)
     else:
         write_plan(repository, review, Format.text, None)
-
-
-class _Noting(Events):
-    """The full screen would hide a warning as soon as it was printed."""
-
-    def __init__(self, shown: Events) -> None:
-        self._shown = shown
-        self.warnings: list[str] = []
-
-    def progress(self, message: str) -> None:
-        self._shown.progress(message)
-
-    def warning(self, message: str) -> None:
-        self.warnings.append(message)
-        self._shown.warning(message)
 
 
 def _run(
@@ -72,17 +57,16 @@ def _run(
 ) -> None:
     # Textual draws on a timer, and at its 60 frames a second a key would wait up to 17 ms for the next.
     os.environ.setdefault("TEXTUAL_FPS", "250")
-    from differential.cli.desktop import Programs, has_light_background
+    from differential.cli.programs import Programs
     from differential.config.keys import bound
     from differential.tui.app import ReviewApp
     from differential.tui.reviewer import Look, Setting
-    from differential.views.terminal import DARK, DARK_TRUE_COLOUR
 
     has_colour = terminal.wants_colour(sys.stdout)
     if has_colour:
         os.environ.pop("NO_COLOR", None)  # Textual takes even an empty one to be set.
-    dark = DARK_TRUE_COLOUR if os.environ.get("COLORTERM") in ("truecolor", "24bit") else DARK
-    look = Look(dark, has_colour and has_light_background(), has_colour, terminal.is_ascii_only(sys.stdout))
+    is_light = has_colour and terminal.has_light_background()
+    look = Look(terminal.dark_theme(), is_light, has_colour, terminal.is_ascii_only(sys.stdout))
     app = ReviewApp(
         review, Setting(repository, plan_again, bound(keys), look, Programs(repository)), " ".join(warnings)
     )

@@ -5,48 +5,47 @@ from pathlib import Path
 
 from differential.cli.output import reporting, say, warn
 from differential.config import load_config
-from differential.git.names import name_of
-from differential.git.ranges import resolve
 from differential.git.repository import Repository
 from differential.grouping.choose import BackendOptions
-from differential.pipeline import PlanRequest
 from differential.review.last import Review, load_review
 from differential.review.select import Selection, select_from
 from differential.review.session import Session
-from differential.review.start import start_review
 from differential.views.overview import some
 
 
-def saved_review(repository: Repository) -> Review:
-    """The last plan of this worktree, or the default plan if there is none."""
-    if review := load_review(repository):
-        return review
-    comparison = resolve(repository, [])
-    request = PlanRequest(repository, comparison, load_config(None), backend=BackendOptions("local"))
-    with reporting() as events:
-        review = start_review(request, events, name=name_of(repository, comparison, []))
-    say(f"You have not run `differential plan` here yet, so this uses the default range: {comparison.description}")
-    return review
-
-
 def open_session(directory: Path) -> Session:
+    """On the last plan of this worktree, or the default plan if there is none."""
     repository = Repository.open(directory)
-    return Session(repository, saved_review(repository))
+    if review := load_review(repository):
+        return Session(repository, review)
+    from differential.review.planning import PlanArguments
+
+    with reporting() as events:
+        review = PlanArguments(backend=BackendOptions("local")).review(repository, load_config(None), events)
+    about = review.plan.source.description
+    say(f"You have not run `differential plan` here yet, so this uses the default range: {about}")
+    return Session(repository, review)
+
+
+def refreshed_session(directory: Path) -> Session:
+    """With the marks and comments as they are now."""
+    session = open_session(directory)
+    with reporting() as events:
+        session.refresh(events)
+    return session
 
 
 def last_review(directory: Path) -> Review:
-    """The saved review, with the marks and comments as they are now."""
-    session = open_session(directory)
-    with reporting() as events:
-        return session.refresh(events)
+    return refreshed_session(directory).review
 
 
-def warn_if_stale(repository: Repository, review: Review) -> None:
-    if paths := Session(repository, review).changed_files():
+def warn_if_stale(session: Session) -> None:
+    if paths := session.changed_files():
         what = f"{some(paths)} {'has' if len(paths) == 1 else 'have'}"
         warn(f"{what} changed since the plan was made. Run `differential plan` again to see the edits.")
 
 
-def selected(review: Review, targets: Sequence[str], directory: Path) -> list[Selection]:
+def selected(session: Session, targets: Sequence[str]) -> list[Selection]:
     """What each of the groups, classes, hunks, paths and lines that the user typed stands for."""
-    return select_from(review.plan, targets, directory, Repository.open(directory).work_tree)
+    repository = session.repository
+    return select_from(session.review.plan, targets, repository.directory, repository.work_tree)

@@ -1,6 +1,5 @@
-"""`differential show`."""
+"""`differential show` and `differential explain`."""
 
-import os
 import sys
 from enum import StrEnum
 from typing import Annotated
@@ -8,15 +7,17 @@ from typing import Annotated
 import typer
 
 from differential.cli import options, terminal
-from differential.cli.pager import page
-from differential.cli.session import last_review, selected, warn_if_stale
-from differential.git.repository import Repository
+from differential.cli.programs import page
+from differential.cli.session import refreshed_session, selected, warn_if_stale
 from differential.model.kinds import CONTEXT
+from differential.model.plan import Hunk, Plan
 from differential.review.last import Review
+from differential.review.select import Selection
+from differential.views.explain import explain_class, explain_each, explain_hunk, explain_notices
 from differential.views.index import Index
 from differential.views.layout import is_inside
 from differential.views.show import Showing, render_show
-from differential.views.terminal import DARK, DARK_TRUE_COLOUR, LIGHT, Drawer, Theme
+from differential.views.terminal import LIGHT, Drawer
 
 
 class Format(StrEnum):
@@ -32,7 +33,7 @@ View = Annotated[
 ]
 
 
-def command(
+def show(
     targets: options.Targets = None,
     everything: Annotated[
         bool, typer.Option("--all", help="Also show skipped, generated and already seen lines.")
@@ -41,51 +42,75 @@ def command(
         bool, typer.Option("--list", help="Also list skipped repeats and formatting changes, without context.")
     ] = False,
     context: Annotated[
-        int,
-        typer.Option(
-            "-U",
-            "--unified",
-            metavar="N",
-            parser=options.whole_number("--unified", 0),
-            show_default=False,
-            help=f"Show N lines of context. Default: {CONTEXT}.",
-        ),
+        int, options.number_option("-U", "--unified", least=0, help=f"Show N lines of context. Default: {CONTEXT}.")
     ] = CONTEXT,
     format: View = Format.text,
     no_pager: options.NoPager = False,
     directory: options.Directory = options.HERE,
 ) -> None:
     """Print the last plan's diff, in reading order."""
-    review = last_review(directory)
-    selections = selected(review, targets, directory) if targets else []
-    only = {hunk.id for each in selections for hunk in each.hunks} if targets else None
-    opened = {hunk.id for each in selections if each.kind in ("hunk", "line") for hunk in each.hunks}
-    # A file or class that is asked for by name, and has nothing to read, would show no line at all.
-    wanted = [each.hunks for each in selections if each.kind != "group" and all(h.action != "read" for h in each.hunks)]
-    sweeps = [review.plan.hunks] if as_list else [] if everything else wanted
-    listed = {hunk.id for hunks in sweeps for hunk in hunks if hunk.action == "skip" and not is_inside(hunk)}
-    showing = Showing(only, opened, everything, context, listed)
-    repository = Repository.open(directory)
-    warn_if_stale(repository, review)
+    session = refreshed_session(directory)
+    repository, review = session.repository, session.review
+    selections = selected(session, targets) if targets else []
+    showing = _showing(review.plan, selections, everything=everything, as_list=as_list, context=context)
+    warn_if_stale(session)
     if format == Format.text:
-        page(render_show(drawer(review), showing), directory, wanted=not no_pager)
+        page(render_show(_drawer(review), showing), repository, wanted=not no_pager)
         return
-    from differential.cli import formats
+    from differential.cli import export
 
     if format == Format.patch:
-        formats.write_patch(repository, review, showing, paged=not no_pager)
+        export.write_patch(session, showing, paged=not no_pager)
     elif format == Format.quickfix:
-        formats.write_quickfix(repository, review, showing)
+        export.write_quickfix(session, showing)
     else:
-        formats.write_json(review, showing)
+        export.write_json(review, showing)
 
 
-def drawer(review: Review) -> Drawer:
-    return Drawer(Index(review.plan, review.state), review.texts, terminal.pen(), _theme(), wraps=sys.stdout.isatty())
+def _showing(plan: Plan, selections: list[Selection], *, everything: bool, as_list: bool, context: int) -> Showing:
+    only = {hunk.id for each in selections for hunk in each.hunks} if selections else None
+    opened = {hunk.id for each in selections if each.kind in ("hunk", "line") for hunk in each.hunks}
+    to_list: list[Hunk] = []
+    if as_list:
+        to_list += plan.hunks
+    elif not everything:
+        # A file or class that is asked for by name, and has nothing to read, would show no line at all.
+        for each in selections:
+            if each.kind != "group" and all(hunk.action != "read" for hunk in each.hunks):
+                to_list += each.hunks
+    listed = {hunk.id for hunk in to_list if hunk.action == "skip" and not is_inside(hunk)}
+    return Showing(only, opened, everything, context, listed)
 
 
-def _theme() -> Theme:
-    # COLORFGBG is "foreground;background", where 7 and 15 are white.
-    if os.environ.get("COLORFGBG", "").rpartition(";")[2] in ("7", "15"):
-        return LIGHT
-    return DARK_TRUE_COLOUR if os.environ.get("COLORTERM") in ("truecolor", "24bit") else DARK
+def _drawer(review: Review) -> Drawer:
+    theme = LIGHT if terminal.is_said_to_be_light() else terminal.dark_theme()
+    return Drawer(Index(review.plan, review.state), review.texts, terminal.pen(), theme, wraps=sys.stdout.isatty())
+
+
+def explain(
+    target: Annotated[
+        str,
+        typer.Argument(
+            metavar="PART",
+            autocompletion=options.complete_targets,
+            help="PATH:LINE, a hunk (h0) or a class of related hunks (C0). A file or group lists its hunks.",
+        ),
+    ],
+    no_pager: options.NoPager = False,
+    directory: options.Directory = options.HERE,
+) -> None:
+    """Explain why a line must be read, or why it can be skipped."""
+    session = refreshed_session(directory)
+    drawing = _drawer(session.review)
+    text = explain_notices(drawing, target)
+    if text is None:
+        [selection] = selected(session, [target])
+        classes = {hunk.class_id for hunk in selection.hunks}
+        is_generated_file = selection.kind == "path" and len(classes) == 1 and selection.hunks[0].why == "generated"
+        if selection.kind == "class" or is_generated_file:
+            text = explain_class(drawing, drawing.index.classes[classes.pop()])
+        elif len(selection.hunks) == 1:
+            text = explain_hunk(drawing, selection.hunks[0])
+        else:
+            text = explain_each(drawing.index, selection.hunks, drawing.pen)
+    page([text], session.repository, wanted=not no_pager)

@@ -35,7 +35,7 @@ Request = Annotated[
 ]
 
 
-def command(
+def submit(
     approve: Annotated[bool, typer.Option("--approve", help="Approve the pull request.")] = False,
     request_changes: Annotated[bool, typer.Option("--request-changes", help="Ask for changes.")] = False,
     message: Message = None,

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO
+from typing import IO, Literal
 
 from differential.errors import DifferentialError, UsageError
 from differential.text import decode
@@ -101,6 +101,10 @@ class Repository:
                 yield process.stdout
             if process.returncode not in fine:
                 raise _failure(args, (folder / "errors").read_bytes())
+
+    def program(self, variable: Literal["GIT_EDITOR", "GIT_PAGER"]) -> str:
+        """The one that git would use. Empty if there is none."""
+        return os.fsdecode(self.attempt("var", variable) or b"").strip()
 
     def in_shell(self, command: str, *arguments: str) -> list[str]:
         """What to run for git's shell to run `command`, as it does an editor or a pager. The arguments stay text.

@@ -6,12 +6,12 @@ from contextlib import asynccontextmanager
 
 from textual import events
 
-from differential.cli.planning import Arguments
 from differential.config import Config
 from differential.config.keys import bound
 from differential.events import Events
 from differential.git.repository import Repository
 from differential.grouping.choose import BackendOptions
+from differential.review.planning import PlanArguments
 from differential.tui.app import ReviewApp
 from differential.tui.reviewer import Look, Setting
 from differential.views.terminal import DARK
@@ -28,7 +28,7 @@ def in_a_loop(test):
 
 
 def planner(repo, *revisions, since=None):
-    arguments = Arguments(revisions, False, False, None, since, [], BackendOptions("local"))
+    arguments = PlanArguments(revisions, since=since, backend=BackendOptions("local"))
     return functools.partial(arguments.review, Repository.open(repo.path), Config())
 
 

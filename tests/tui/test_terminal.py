@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from differential.cli import desktop
-from differential.cli.desktop import Programs
+from differential.cli import terminal as cli_terminal
+from differential.cli.programs import Programs
 from differential.config import parse_config
 from differential.config.keys import bound
 from differential.errors import DifferentialError, UsageError
@@ -93,13 +93,13 @@ def test_a_review_in_tmux(demo, editor):
 )
 def test_the_terminal_is_asked_for_its_background(monkeypatch, answer, is_light):
     monkeypatch.delenv("COLORFGBG", raising=False)
-    monkeypatch.setattr(desktop, "ANSWER_SECONDS", 30)
+    monkeypatch.setattr(cli_terminal, "ANSWER_SECONDS", 30)
     terminal, inner = os.openpty()
     threading.Thread(target=lambda: os.read(terminal, 64) and os.write(terminal, answer + b"\x1b[?62c")).start()
     with open(inner) as stream, monkeypatch.context() as patch:
         patch.setattr(sys, "stdin", stream)
         patch.setattr(sys, "stdout", stream)
-        assert desktop.has_light_background() == is_light
+        assert cli_terminal.has_light_background() == is_light
     os.close(terminal)
 
 

@@ -2,8 +2,8 @@
 
 from playwright.sync_api import expect
 
+from differential.cli.documents import Views
 from differential.cli.session import last_review
-from differential.cli.views import Views
 from differential.git.repository import Repository
 from differential.model.plan import Notice, Package
 from differential.views import html

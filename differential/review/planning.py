@@ -1,9 +1,8 @@
-"""From the arguments that `plan` and `review` share to a review."""
+"""From what the user asks to plan to a review. Every front end plans, and plans again, through this."""
 
 import os
-import sys
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,18 +28,19 @@ PATCH_SUFFIXES = (".patch", ".diff", ".mbox", ".eml")
 
 
 @dataclass(frozen=True)
-class Arguments:
+class PlanArguments:
     """What to plan, as the user named it. Each use looks the names up afresh."""
 
-    revisions: Sequence[str]
-    staged: bool
-    uncommitted: bool
-    pr: "RequestName | None"
-    since: str | None
-    paths: Sequence[str]
-    backend: BackendOptions
+    revisions: Sequence[str] = ()
+    staged: bool = False
+    uncommitted: bool = False
+    pr: "RequestName | None" = None
+    since: str | None = None
+    paths: Sequence[str] = ()
+    backend: BackendOptions = field(default_factory=BackendOptions)
     patch: Path | None = None
     groups: Path | None = None
+    read_stdin: Callable[[], bytes] = bytes  # For a `patch` or `groups` that is STDIN.
 
     def __post_init__(self) -> None:
         if self.patch and (self.pr is not None or self.staged or self.uncommitted):
@@ -60,11 +60,11 @@ class Arguments:
         revisions, pull_request = list(self.revisions), None
         backend = self.backend
         if self.groups:
-            backend = backend._replace(groups=Handed(_name(self.groups), _read(self.groups, repository)))
+            backend = backend._replace(groups=Handed(_name(self.groups), self._read(self.groups, repository)))
         if self.patch:
             from differential.git.patches import apply_patch
 
-            comparison = apply_patch(repository, _read(self.patch, repository), _name(self.patch), revisions)
+            comparison = apply_patch(repository, self._read(self.patch, repository), _name(self.patch), revisions)
         elif self.pr is None:
             _refuse_patch_file(repository, revisions)
             comparison = resolve(repository, revisions, staged=self.staged, uncommitted=self.uncommitted)
@@ -77,13 +77,7 @@ class Arguments:
     def review(self, repository: Repository, config: Config, events: Events) -> Review:
         """Makes the plan, and saves it as the last one."""
         request = self.request(repository, config, events)
-        if self.patch:  # A pipe has no name that a later version would come under.
-            is_file = self.patch != STDIN and (repository.directory / self.patch).is_file()
-            name = f"patch {_name(self.patch)}" if is_file else ""
-        elif self.pr is None:
-            name = name_of(repository, request.comparison, list(self.revisions))
-        else:
-            name = f"pull request {self.pr.number}"
+        name = self._change_name(request)
         earlier = None
         if self.since is not None and self.since != LAST:
             from differential.review.seen.rounds import version_at
@@ -96,18 +90,23 @@ class Arguments:
 
         return fetch_threads(repository, review, events)
 
+    def _change_name(self, request: PlanRequest) -> str:
+        if self.patch:  # A pipe has no name that a later version would come under.
+            is_file = self.patch != STDIN and (request.repository.directory / self.patch).is_file()
+            return f"patch {_name(self.patch)}" if is_file else ""
+        if self.pr is not None:
+            return f"pull request {self.pr.number}"
+        return name_of(request.repository, request.comparison, self.revisions)
+
+    def _read(self, file: Path, repository: Repository) -> bytes:
+        try:
+            return self.read_stdin() if file == STDIN else (repository.directory / file).read_bytes()
+        except OSError as error:
+            raise UsageError(f"Cannot read {file}: {error.strerror}.", "Name one file, or - for stdin.") from error
+
 
 def _name(file: Path) -> str:
     return "stdin" if file == STDIN else decode(os.fsencode(file.name))
-
-
-def _read(file: Path, repository: Repository) -> bytes:
-    if file == STDIN and (sys.stdin is None or sys.stdin.isatty()):
-        raise UsageError("Nothing is piped to stdin.", "Pipe the text in, or give a file name instead of -.")
-    try:
-        return sys.stdin.buffer.read() if file == STDIN else (repository.directory / file).read_bytes()
-    except OSError as error:
-        raise UsageError(f"Cannot read {file}: {error.strerror}.", "Name one file, or - for stdin.") from error
 
 
 def _refuse_patch_file(repository: Repository, revisions: Sequence[str]) -> None:

@@ -1,14 +1,17 @@
-"""`differential backends`."""
+"""`differential init`, `backends` and `skill`: the commands that set up a config, a model and a coding agent."""
 
+import os
 import time
+from importlib.resources import files
 from typing import Annotated
 
 import typer
 
 from differential.cli import options
-from differential.cli.output import reporting, write_text
-from differential.config import Settings, load_config
+from differential.cli.output import reporting, write_document, write_text
+from differential.config import Settings, default_path, load_config
 from differential.errors import DifferentialError
+from differential.files import write_atomically
 from differential.grouping.audit import audit
 from differential.grouping.backends.connection import build, connect, destination
 from differential.grouping.backends.errors import CHECK_HINT, BackendError
@@ -23,7 +26,28 @@ from differential.text import printable
 _SAMPLE = Entry("sample", "File greet.py", ("+1 -1 in greet", '-print("Helo")', '+print("Hello")'))
 
 
-def command(
+def init() -> None:
+    """Create your config file, with every setting explained. An existing file is kept."""
+    path = default_path()
+    if os.path.lexists(path):
+        write_text(f"{printable(str(path))} already exists, so it was not changed.\n")
+        return
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, (files("differential.config") / "template.toml").read_bytes())
+    except OSError as error:
+        raise DifferentialError(
+            f"Cannot write {path}: {error.strerror}.", "Set XDG_CONFIG_HOME to a folder that you can write to."
+        ) from error
+    write_text(f"Wrote {printable(str(path))}.\nChoose a backend in it, then run `differential backends`.\n")
+
+
+def skill() -> None:
+    """Print instructions for a coding agent, as a SKILL.md file."""
+    write_document((files(__package__) / "SKILL.md").read_bytes())
+
+
+def backends(
     check: Annotated[
         str | None, typer.Option("--check", metavar="NAME", help="Test this backend with a tiny, made-up change.")
     ] = None,
@@ -38,7 +62,7 @@ def command(
     chosen = choose(config, None, model)
     rows = [("", "NAME", "KIND", "MODEL", "STATE")]
     for name, settings in (config.choices | dict([chosen])).items():
-        rows.append(("*" * (name == chosen.name), name, settings.kind, *_state(name, settings)))
+        rows.append(("*" if name == chosen.name else "", name, settings.kind, *_state(name, settings)))
     widths = [max(len(row[column]) for row in rows) for column in range(len(rows[0]))]
     write_text("".join(printable("  ".join(map(str.ljust, row, widths))).rstrip() + "\n" for row in rows))
     write_text("\n* is in use. To test one, run `differential backends --check NAME`.\n")
