@@ -233,7 +233,7 @@ def environment_keys() -> list[str]:
     return [value for value in values if len(value) >= SHORTEST_KEY and not value.isalpha()]
 
 
-def redact(text: str, keys: list[str]) -> str:
+def redact(text: str, keys: Iterable[str]) -> str:
     for key in keys:
         if len(key) >= SHORTEST_KEY:
             text = text.replace(key, MASK)

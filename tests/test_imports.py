@@ -9,9 +9,10 @@ from tests.support import ROOT
 
 # A part may import from the rows above its own, and from itself.
 LAYERS = [
-    "version errors text files values events transport similarity",
+    "version errors text files values events similarity",
     "model globs cache",
     "config languages credentials",
+    "transport",
     "git grouping.backends assemble analyse.syntax findings.packages",
     "policy masking",
     "analyse.edits",

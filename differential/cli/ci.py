@@ -14,11 +14,9 @@ from differential.cli.plan_options import GroupingOptions, Paths, with_shared_op
 from differential.config.table import suggest
 from differential.errors import DifferentialError, LimitPassedError, UsageError
 from differential.events import Events, KeptWarnings
-from differential.forges import current_job
-from differential.forges.checkout import prepare_folder, trusted_config
-from differential.forges.comments import Marker, StickyComment, scope_of
-from differential.forges.job_range import deepen_range, fetch_version, find_range
-from differential.forges.protocol import Job
+from differential.forges.ci_checkout import deepen_range, fetch_version, find_range, prepare_folder, trusted_config
+from differential.forges.ci_jobs import LONGEST_SUMMARY, Job, current_job
+from differential.forges.plan_comment import Marker, PlanComment
 from differential.git.ranges import resolve
 from differential.git.repository import Repository
 from differential.model.change import Comparison
@@ -80,7 +78,7 @@ def ci(
     repository = Repository.open(directory)
     with reporting() as events:
         if job and job.range is None and not revisions:
-            job = job.forge.look_up(job, os.environ, events)
+            job = job.look_up(os.environ, events)
             if job is None:
                 say("Nothing to plan: this run's commit is no longer the head of an open pull request.")
                 return
@@ -157,7 +155,7 @@ def _check_limits(plan: Plan, most_lines: int | None, failing: Sequence[str]) ->
 def _write_log(job: Job | None, views: Views, failing: Collection[str]) -> None:
     write_text(views.render(Format.text).decode())
     if job and job.annotates:
-        write_text("".join(f"{line}\n" for line in job.forge.log_lines(views.plan.notices, failing)))
+        write_text("".join(f"{line}\n" for line in job.log_lines(views.plan.notices, failing)))
 
 
 def _write_summary(job: Job | None, views: Views) -> None:
@@ -165,7 +163,7 @@ def _write_summary(job: Job | None, views: Views) -> None:
         return
     try:
         with job.summary.open("ab") as file:
-            room = job.forge.longest_summary - file.tell() - 1
+            room = LONGEST_SUMMARY - file.tell() - 1
             file.write(b"\n" + render_markdown(views.plan, views.state, limit=room).encode())
     except OSError as error:
         warn(f"Cannot write the job summary: {error.strerror}.")
@@ -174,7 +172,7 @@ def _write_summary(job: Job | None, views: Views) -> None:
 def _write_files(job: Job | None, repository: Repository, views: Views, folder: Path, failing: Collection[str]) -> None:
     documents = {name: views.render(format) for name, format in FILES.items()}
     if job:
-        documents.update(job.forge.reports(views.plan.notices, failing))
+        documents.update(job.reports(views.plan.notices, failing))
     folder = prepare_folder(repository, folder, documents)
     for name, document in documents.items():
         write_document(document, folder / name)
@@ -185,20 +183,17 @@ class _Commenter:
     """Whatever goes wrong with the comment costs one warning, not the job."""
 
     def __init__(self, job: Job | None, paths: Sequence[str], events: Events) -> None:
-        self._scope = scope_of(paths)
-        self._sticky: StickyComment | None = None
+        self._comment: PlanComment | None = None
         self._last: Marker | None = None
-        if job is None or job.conversation is None:
+        if job is None or job.request is None or job.login is None:
             events.warning("The comment was not posted: this job is not for a pull or merge request.")
             return
         self._limit = job.forge.longest_comment
         try:
-            sticky = StickyComment(job.forge, job.conversation, self._scope)
-            found = sticky.find()
+            comment = PlanComment(job.login.open(job.request.number), paths)
+            self._comment, self._last = comment, comment.last_marker()
         except DifferentialError as error:
             events.warning(_not_posted(error))
-        else:
-            self._sticky, self._last = sticky, found and found.marker
 
     def previous_head(self, comparison: Comparison) -> str | None:
         """The head that the comment describes. A second run on the same head keeps its earlier one."""
@@ -207,12 +202,12 @@ class _Commenter:
         return self._last.since if self._last.head == comparison.head else self._last.head
 
     def publish(self, views: Views) -> None:
-        if self._sticky is None:
+        if self._comment is None:
             return
         plan, state = views.plan, views.state
-        marker = Marker(self._scope, plan.source.head or "", state.since.head if state.since else "")
+        marker = Marker(self._comment.scope, plan.source.head or "", state.since.head if state.since else "")
         try:
-            self._sticky.publish(marker, render_markdown(plan, state, limit=self._limit - len(str(marker))))
+            self._comment.publish(marker, render_markdown(plan, state, limit=self._limit - len(str(marker))))
         except DifferentialError as error:
             warn(_not_posted(error))
         else:

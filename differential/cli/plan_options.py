@@ -98,7 +98,7 @@ class ChangeOptions:
     def arguments(self, grouping: GroupingOptions) -> PlanArguments:
         name = None
         if self.request is not None:
-            from differential.forges import RequestName
+            from differential.forges.hosts import RequestName
 
             name = RequestName.parse(self.request)
         return PlanArguments(

@@ -13,7 +13,7 @@ from differential.cli.output import reporting, say, warn, write_text
 from differential.cli.session import last_review
 from differential.errors import DifferentialError, UsageError
 from differential.forges.login import connect
-from differential.forges.reviews import Verdict
+from differential.forges.request_api import Verdict
 from differential.git.repository import Repository
 from differential.review.comments import other_reviews
 from differential.review.folders import last_plan_path
@@ -98,13 +98,13 @@ def _submitter(repository: Repository, review: Review, name: str | None, dry_run
     try:
         head = planned_head(repository, review)
         request = request_of(repository, review, head, name)
-        reviews = connect(request)
+        api = connect(request)
     except DifferentialError as error:
         if not dry_run or (name and request is None):
             raise
         warn(f"{error.message} This preview assumes that the pull request is as you planned it. {error.hint}")
-        reviews = None
-    return Submitter(repository, review, head, request, reviews)
+        api = None
+    return Submitter(repository, review, head, request, api)
 
 
 def _confirm() -> None:

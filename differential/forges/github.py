@@ -1,196 +1,241 @@
-"""GitHub, and GitHub Actions."""
+"""A pull request through GitHub's API. To post a review, a pending one is filled, and then submitted.
 
-import hashlib
-import json
-import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
-from urllib.parse import urlencode
+Only GraphQL tells whether a thread is resolved, and only it adds a reply or a comment on a file to a review.
+"""
 
-from differential.errors import UsageError
-from differential.events import Events
-from differential.forges.protocol import Conversation, DiffLine, Job, JobRange, describe_request
-from differential.git.names import object_id
-from differential.model.kinds import ForgeName
-from differential.model.plan import Notice
-from differential.text import count, printable, shorten
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, ClassVar
 
-if TYPE_CHECKING:
-    from differential.forges.client import Client
-    from differential.forges.reviews import Reviews
+from differential.errors import DifferentialError
+from differential.forges.client import MOST_PAGES, TRY_LATER, Client, RefusedError, as_documented, endless
+from differential.forges.request_api import (
+    Draft,
+    Note,
+    Overview,
+    Patch,
+    PatchLine,
+    RequestApi,
+    RequestState,
+    Thread,
+    Verdict,
+    head_moved,
+    is_marked,
+    marked,
+    patch_lines,
+)
 
-# GitHub's own limits. It drops what is past them, without a word.
-ANNOTATIONS_PER_LEVEL = 10
-ANNOTATION_CHARACTERS = 4096
+_EVENTS = {None: "COMMENT", "approve": "APPROVE", "request_changes": "REQUEST_CHANGES"}
+_STATES = {"approve": "APPROVED", "request_changes": "CHANGES_REQUESTED"}
+
+_PAGE = "pageInfo { hasNextPage endCursor }"
+_NOTES = _PAGE + " nodes { id body state viewerDidAuthor author { login } }"
+_THREADS = """query Threads($owner: String!, $name: String!, $number: Int!, $after: String) {
+  viewer { login }
+  repository(owner: $owner, name: $name) { pullRequest(number: $number) {
+    title closed headRefOid viewerDidAuthor
+    reviewThreads(first: 100, after: $after) { PAGE nodes {
+      id path isResolved isOutdated subjectType diffSide startDiffSide line startLine originalLine originalStartLine
+      start: comments(first: 1) { nodes { diffHunk } }
+      comments(first: 100) { NOTES }
+    } }
+  } }
+}""".replace("PAGE", _PAGE).replace("NOTES", _NOTES)
+_MORE_NOTES = """query Notes($id: ID!, $after: String) {
+  node(id: $id) { ... on PullRequestReviewThread { comments(first: 100, after: $after) { NOTES } } }
+}""".replace("NOTES", _NOTES)
+_ADD_THREAD = """mutation AddThread($input: AddPullRequestReviewThreadInput!) {
+  added: addPullRequestReviewThread(input: $input) { made: thread { id } }
+}"""
+_ADD_REPLY = """mutation AddReply($input: AddPullRequestReviewThreadReplyInput!) {
+  added: addPullRequestReviewThreadReply(input: $input) { made: comment { id } }
+}"""
 
 
-class GitHub:
-    name: ForgeName = "github"
-    label = "GitHub"
-    sign = "#"
-    ssh_hosts: Mapping[str, str] = {"ssh.github.com": "github.com"}
-    headers: Mapping[str, str] = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
+class GitHubApi(RequestApi):
+    headers: ClassVar[Mapping[str, str]] = {
+        "Accept": "application/vnd.github+json",
+        "X-GitHub-Api-Version": "2022-11-28",
+    }
     edit_method = "PATCH"
-    longest_comment = 65_536
-    unnamed_login: str | None = "github-actions[bot]"
-    token_advice = (
-        "Set GITHUB_TOKEN, with `pull-requests: write`. For a fork, comment from `workflow_run`: see docs/ci.md."
-    )
-    deepen_advice = "Set `fetch-depth: 0` on actions/checkout, or let it keep its credentials."
-    longest_summary = 1024 * 1024
-    public_site = "https://github.com"
-    site_variables: Sequence[str] = ("GH_HOST", "GITHUB_SERVER_URL")
-    token_variables: Sequence[str] = ("GH_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GITHUB_TOKEN")
-    needs_body = True
-    write_gap = 1.0  # As GitHub asks. It also keeps under its limit of 80 new comments a minute.
-    longest_request = 10.0
+    unnamed_login = "github-actions[bot]"
 
-    def request_ref(self, number: int) -> str:
-        return f"refs/pull/{number}"
+    def __init__(self, client: Client, project: str, number: int) -> None:
+        super().__init__(client, project, number)
+        self._url = f"{client.api}/repos/{project}/pulls/{number}"
+        self._graphql = f"{client.api.removesuffix('/v3')}/graphql"
+        owner, _, name = project.partition("/")
+        self._names = {"owner": owner, "name": name, "number": number}
+        self._head = self._viewer = ""
+        self._reviews: list[Any] = []  # The user's own, oldest first.
+        self._pending_notes: list[str] = []
+        self._pending: Any = None  # The review that is being filled.
 
-    def request_url(self, project_url: str, number: int) -> str:
-        return f"{project_url}/pull/{number}"
+    def _comments_url(self) -> str:
+        return f"{self._client.api}/repos/{self._project}/issues/{self._number}/comments"
 
-    def split_request_url(self, url: str) -> tuple[str, int] | None:
-        found = re.fullmatch(r"(https?://[^/]+/[^/]+/[^/]+)/pull/([0-9]+)([/?#].*)?", url)
-        return (found[1], int(found[2])) if found else None
+    def _comment_url(self, id: str) -> str:
+        return f"{self._client.api}/repos/{self._project}/issues/comments/{id}"
 
-    def diff_url(self, request_url: str, path: bytes, line: DiffLine | None) -> str:
-        anchor = "" if line is None else f"R{line.new}" if line.added else f"L{line.old}"
-        return f"{request_url}/files#diff-{hashlib.sha256(path).hexdigest()}{anchor}"
+    @as_documented()
+    def overview(self) -> Overview:
+        pull = self._client.send("GET", self._url)
+        base, head = pull["base"], pull["head"]
+        return Overview(str(pull["title"]), str(head["ref"]), str(base["ref"]), (base["sha"], head["sha"]))
 
-    def files_url(self, request_url: str, commit: str) -> str:
-        return re.sub(r"/pull/\d+$", "", request_url) + f"/blob/{commit}"
+    @as_documented()
+    def read(self) -> RequestState:
+        def threads_after(cursor: str) -> Any:
+            return self._query(_THREADS, **self._names, after=cursor)["repository"]["pullRequest"]["reviewThreads"]
 
-    def conversation(self, api: str, project: str, number: int, environment: Mapping[str, str]) -> Conversation:
-        issues = f"{api}/repos/{project}/issues"
-        return Conversation(api, f"{issues}/{number}/comments", f"{issues}/comments", _token(environment))
+        data = self._query(_THREADS, **self._names, after=None)
+        pull = data["repository"]["pullRequest"]
+        nodes = _all_nodes(pull["reviewThreads"], threads_after)
+        notes = [self._notes(node) for node in nodes]
+        self._pending_notes = [note["body"] for each in notes for note in each if note["state"] == "PENDING"]
+        threads = [thread for thread in map(_thread, nodes, notes) if thread.notes]
+        self._head, self._viewer = pull["headRefOid"], data["viewer"]["login"]
+        self._list_reviews()
+        bodies = [review["body"] or "" for review in self._reviews if review["state"] != "PENDING"]
+        takes_verdict = not pull["viewerDidAuthor"]
+        return RequestState(self._head, pull["title"], pull["closed"], self._viewer, takes_verdict, threads, bodies)
 
-    def api_url(self, site: str) -> str:
-        return site.replace("://", "://api.") if _is_cloud(site) else f"{site}/api/v3"
-
-    def site_of_token(self, variable: str, environment: Mapping[str, str]) -> str:
-        named, job = (environment.get(name, "").strip() for name in self.site_variables)
-        if "ENTERPRISE" in variable:
-            return "" if _is_cloud(named or job) else named or job
-        if job and (variable == "GITHUB_TOKEN" or not named):  # A job's token is for the server that runs it.
-            return job
-        return named if _is_cloud(named) else self.public_site
-
-    def token_commands(self, host: str) -> Sequence[Sequence[str]]:
-        return [("gh", "auth", "token", "--hostname", host)]
-
-    def login_advice(self, host: str) -> str:
-        variables = "GH_TOKEN" if _is_cloud(host) else "GH_ENTERPRISE_TOKEN"
-        variables += "" if host == "github.com" else f" and GH_HOST={host}"
-        return f"Run `gh auth login --hostname {host}`, or set {variables}. The token must be able to write reviews."
-
-    def suggestion_tag(self, lines: int) -> str | None:
-        return "suggestion"
-
-    def reviews(self, client: "Client", project: str, number: int) -> "Reviews":
-        from differential.forges.github_reviews import GitHubReviews
-
-        return GitHubReviews(client, project, number)
-
-    def read_job(self, environment: Mapping[str, str]) -> Job | None:
-        if environment.get("GITHUB_ACTIONS") != "true":
-            return None
-        event = _event(environment.get("GITHUB_EVENT_PATH"))
-        summary = Path(name) if (name := environment.get("GITHUB_STEP_SUMMARY")) else None
-        if queue := event.get("merge_group"):
-            branch = _field(queue, "base_ref").removeprefix("refs/heads/")
-            head, base = (object_id(_field(queue, name)) for name in ("head_sha", "base_sha"))
-            return Job(self, JobRange(head, base, branch), summary=summary)
-        return self._job_for(event.get("pull_request"), environment, summary, object_id(_field(event, "before")))
-
-    def look_up(self, job: Job, environment: Mapping[str, str], events: Events) -> Job | None:
-        """For `workflow_run`, whose event names no request from a fork. The earlier run's own output is not trusted."""
-        run = _event(environment.get("GITHUB_EVENT_PATH")).get("workflow_run")
-        api, project = environment.get("GITHUB_API_URL"), environment.get("GITHUB_REPOSITORY")
-        if not (run and api and project):
-            return job
-        from differential.forges.client import Client, as_documented
-
-        client = Client(api, _token(environment) or "", self.headers, "The token needs `pull-requests: read`.")
-        branch = f"{_field(run, 'head_repository', 'owner', 'login')}:{_field(run, 'head_branch')}"
-        query = urlencode({"state": "open", "head": branch, "per_page": 100})
-        # Anyone can push another's commit to a fork, so the commit alone does not name a request.
-        wanted = _field(run, "head_repository", "id"), _field(run, "head_branch"), _field(run, "head_sha")
+    def patches(self) -> Iterator[Patch]:
         with as_documented():
-            for pull in client.send("GET", f"{api}/repos/{project}/pulls?{query}"):
-                if (_field(pull["head"], "repo", "id"), pull["head"]["ref"], pull["head"]["sha"]) == wanted:
-                    return replace(self._job_for(pull, environment, job.summary, None), annotates=False)
-        return None
+            for file in self._client.pages(f"{self._url}/files"):
+                yield Patch(
+                    file.get("previous_filename") or file["filename"], file["filename"], file.get("patch") or ""
+                )
 
-    def _job_for(self, pull: Any, environment: Mapping[str, str], summary: Path | None, before: str | None) -> Job:
-        merge_ref = re.fullmatch(r"refs/pull/(\d+)/merge", environment.get("GITHUB_REF", ""))
-        number = _field(pull, "number") or (merge_ref[1] if merge_ref else "")
-        if not number.isdecimal():
-            return Job(self, summary=summary)
-        job_range = JobRange(
-            head=object_id(_field(pull, "head", "sha")),
-            branch=_field(pull, "base", "ref") or environment.get("GITHUB_BASE_REF"),
-            # On pull_request_target, GITHUB_SHA is the default branch and not a trial merge.
-            merge=object_id(environment.get("GITHUB_SHA")) if merge_ref else None,
-            once_on_target=object_id(_field(pull, "base", "sha")),
-        )
-        project, server, api = (environment.get(f"GITHUB_{name}") for name in ("REPOSITORY", "SERVER_URL", "API_URL"))
-        project_url = f"{server}/{project}" if server and project else None
-        request = describe_request(self, int(number), project_url, _field(pull, "title"))
-        conversation = self.conversation(api, project, int(number), environment) if api and project else None
-        return Job(self, job_range, request, conversation, before, summary)
+    @as_documented()
+    def has_verdict(self, verdict: Verdict) -> bool:
+        given = [(each["state"], each["commit_id"]) for each in self._reviews if each["state"] in _STATES.values()]
+        return given[-1:] == [(_STATES[verdict], self._head)]
 
-    def log_lines(self, notices: Sequence[Notice], failing: Collection[str]) -> Iterator[str]:
-        return annotations(notices, failing)
+    def has_other_drafts(self) -> bool:
+        bodies = [review["body"] or "" for review in self._reviews if review["state"] == "PENDING"]
+        return not all(map(is_marked, bodies + self._pending_notes))
 
-    def reports(self, notices: Sequence[Notice], failing: Collection[str]) -> Mapping[str, bytes]:
-        return {}
+    @as_documented()
+    def discard_drafts(self) -> None:
+        for review in self._reviews:
+            if review["state"] == "PENDING" and not self.has_other_drafts():
+                self._client.delete(f"{self._url}/reviews/{review['id']}")
+
+    @as_documented()
+    def post_drafts(self, drafts: Sequence[Draft]) -> list[Draft]:
+        """Comments on lines go in one request, since GitHub throttles a burst of them."""
+        on_lines = [
+            {"body": draft.body, **_place(draft, "start_line", "start_side")} for draft in drafts if draft.lines
+        ]
+        try:
+            self._begin(on_lines)
+            drafts = [draft for draft in drafts if not draft.lines]
+        except RefusedError as error:
+            if error.status != 422 or not on_lines:
+                raise
+            # It does not say which comment it cannot place, and it may have left a review behind.
+            self._list_reviews()
+            self.discard_drafts()
+            self._begin([])
+        return [draft for draft in drafts if not self._add(draft)]
+
+    @as_documented()
+    def finish(self, body: str, verdict: Verdict | None) -> None:
+        # GitHub takes a review of an earlier commit without a word, and counts its approval.
+        if (head := self._client.send("GET", self._url)["head"]["sha"]) != self._head:
+            raise head_moved(self._head, head)
+        events = f"{self._url}/reviews/{self._pending['id']}/events"
+        self._client.send("POST", events, {"event": _EVENTS[verdict], "body": body})
+
+    def conclude(self, wanted_changes: bool) -> None:
+        """A review that only comments leaves an earlier verdict standing."""
+
+    def _list_reviews(self) -> None:
+        reviews = self._client.pages(f"{self._url}/reviews")
+        login = self._viewer.removesuffix("[bot]")
+        self._reviews = [
+            each for each in reviews if each["user"] and each["user"]["login"].removesuffix("[bot]") == login
+        ]
+
+    def _notes(self, thread: Any) -> list[Any]:
+        def notes_after(cursor: str) -> Any:
+            return self._query(_MORE_NOTES, id=thread["id"], after=cursor)["node"]["comments"]
+
+        return _all_nodes(thread["comments"], notes_after)
+
+    def _query(self, query: str, **variables: object) -> Any:
+        return self._data(self._client.query(self._graphql, _ask(query, **variables)))
+
+    def _begin(self, comments: list[dict[str, Any]]) -> None:
+        review = {"commit_id": self._head, "body": marked([], ""), "comments": comments}
+        self._pending = self._client.send("POST", f"{self._url}/reviews", review)
+
+    def _add(self, draft: Draft) -> bool:
+        given = {"pullRequestReviewId": self._pending["node_id"], "body": draft.body}
+        if draft.thread:
+            question = _ask(_ADD_REPLY, input=given | {"pullRequestReviewThreadId": draft.thread.id})
+        else:
+            subject = {"subjectType": "LINE" if draft.lines else "FILE"}
+            question = _ask(_ADD_THREAD, input=given | subject | _place(draft, "startLine", "startSide"))
+        answer = self._client.send("POST", self._graphql, question)
+        if any(error.get("type") in ("UNPROCESSABLE", "NOT_FOUND") for error in answer.get("errors") or []):
+            return False
+        return bool(self._data(answer)["added"]["made"])  # It can report success, and have made nothing.
+
+    def _data(self, answer: Any) -> Any:
+        """GraphQL reports a failure with the status of success."""
+        if errors := answer.get("errors"):
+            about_access = errors[0].get("type") in ("NOT_FOUND", "FORBIDDEN", "INSUFFICIENT_SCOPES")
+            hint = self._client.token_advice if about_access else TRY_LATER
+            raise DifferentialError(f"The API answered: {self._client.quotable(errors[0]['message'])}.", hint)
+        return answer["data"]
 
 
-def _is_cloud(site: str) -> bool:
-    """Whether GitHub itself runs the host, unlike an Enterprise Server."""
-    return bool(re.fullmatch(r"(https://)?(github\.com|[\w-]+\.ghe\.com)/?", site.lower()))
+def _ask(query: str, **variables: object) -> dict[str, object]:
+    return {"query": query, "variables": variables}
 
 
-def _token(environment: Mapping[str, str]) -> str | None:
-    return environment.get("GITHUB_TOKEN") or environment.get("GH_TOKEN")
+def _all_nodes(page: Any, page_after: Callable[[str], Any]) -> list[Any]:
+    nodes = []
+    for _ in range(MOST_PAGES):
+        nodes += page["nodes"]
+        if not page["pageInfo"]["hasNextPage"]:
+            return nodes
+        page = page_after(page["pageInfo"]["endCursor"])
+    raise endless()
 
 
-def _event(path: str | None) -> dict[str, Any]:
-    try:
-        event = json.loads(Path(path).read_bytes().strip() or b"{}") if path else {}
-    except (OSError, ValueError) as error:
-        raise UsageError(f"Cannot read the event in {path}: {error}.", "Check GITHUB_EVENT_PATH.") from error
-    return event if isinstance(event, dict) else {}
+def _place(draft: Draft, start_line: str, start_side: str) -> dict[str, Any]:
+    """REST and GraphQL spell two of the names differently."""
+    assert draft.patch
+    place: dict[str, Any] = {"path": draft.patch.path}
+    if draft.lines:
+        first, last = draft.lines
+        place["line"], place["side"] = _line_and_side(last)
+        if first != last:
+            place[start_line], place[start_side] = _line_and_side(first)
+    return place
 
 
-def _field(value: Any, *keys: str) -> str:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return "" if value is None else str(value)
+def _line_and_side(line: PatchLine) -> tuple[int, str]:
+    return (line.old, "LEFT") if line.sign == "-" else (line.new, "RIGHT")
 
 
-def annotations(notices: Sequence[Notice], failing: Collection[str]) -> Iterator[str]:
-    """Workflow commands, one a line: an error for a kind that fails the job, else a warning."""
-    left_out = 0
-    for level in ("error", "warning"):
-        chosen = [notice for notice in notices if (notice.kind in failing) == (level == "error")]
-        left_out += len(chosen[ANNOTATIONS_PER_LEVEL:])
-        for notice in chosen[:ANNOTATIONS_PER_LEVEL]:
-            line = f",line={notice.line}" if notice.line else ""
-            title = _property(f"differential: {notice.kind.replace('_', ' ')}")
-            message = _data(shorten(printable(notice.message), ANNOTATION_CHARACTERS))
-            yield f"::{level} file={_property(printable(notice.path))}{line},title={title}::{message}"
-    if left_out:
-        yield f"::notice title=differential::The job summary has {count(left_out, 'more notice')}."
-
-
-def _data(text: str) -> str:
-    return text.replace("%", "%25")  # `printable` has left no line break.
-
-
-def _property(text: str) -> str:
-    return _data(text).replace(":", "%3A").replace(",", "%2C")
+def _thread(node: Any, notes: list[Any]) -> Thread:
+    published = tuple(
+        Note(note["id"], (note["author"] or {"login": "ghost"})["login"], note["body"], note["viewerDidAuthor"])
+        for note in notes
+        if note["state"] != "PENDING"
+    )
+    on_base = node["diffSide"] == "LEFT"
+    thread = Thread(node["id"], published, node["isResolved"], node["path"], "base" if on_base else "head")
+    if node["subjectType"] == "FILE":
+        return thread
+    one_side = node["startDiffSide"] == node["diffSide"]  # A range may start on the other side, whose numbers differ.
+    if node["line"] and not node["isOutdated"]:
+        return thread._replace(lines=((one_side and node["startLine"]) or node["line"], node["line"]))
+    # The comment's hunk ends at its last line.
+    hunk = "".join(note["diffHunk"] for note in node["start"]["nodes"])
+    lines = [line.text for line in patch_lines(hunk) if line.sign != ("+" if on_base else "-")]
+    above = node["originalLine"] - node["originalStartLine"] if one_side and node["originalStartLine"] else 0
+    return thread._replace(outdated=True, quote=tuple(lines[-above - 1 :]))

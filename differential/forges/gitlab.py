@@ -1,172 +1,216 @@
-"""GitLab, and GitLab CI."""
+"""A merge request through GitLab's API. A review is drafts, published together, and then the summary and verdict."""
 
 import hashlib
-import json
 import re
-from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from typing import Any
 from urllib.parse import quote
 
 from differential.errors import DifferentialError
-from differential.events import Events
-from differential.forges.protocol import Conversation, DiffLine, Job, JobRange, describe_request
-from differential.git.names import object_id
-from differential.model.kinds import ForgeName
-from differential.model.plan import Notice
-from differential.similarity.hashing import canonical_hash
-from differential.text import printable
+from differential.forges.client import Client, RefusedError, as_documented
+from differential.forges.request_api import (
+    Draft,
+    Note,
+    Overview,
+    Patch,
+    PatchLine,
+    RequestApi,
+    RequestState,
+    Thread,
+    Verdict,
+    head_moved,
+    is_marked,
+    keys_in,
+)
 
-if TYPE_CHECKING:
-    from differential.forges.client import Client
-    from differential.forges.reviews import Reviews
-
-LONGEST_SUGGESTION = 101  # GitLab's limit: the comment's line, and 100 above it.
+DIFFS_PER_PAGE = 20  # GitLab's default. Many releases answer 500 when asked for more than 30.
 
 
-class GitLab:
-    name: ForgeName = "gitlab"
-    label = "GitLab"
-    sign = "!"
-    ssh_hosts: Mapping[str, str] = {"altssh.gitlab.com": "gitlab.com"}
-    headers: Mapping[str, str] = {}
+class GitLabApi(RequestApi):
     edit_method = "PUT"
-    longest_comment = 1_000_000
-    unnamed_login: str | None = None
-    token_advice = "Set GITLAB_TOKEN to a token with the scope `api`. CI_JOB_TOKEN cannot write."
-    deepen_advice = 'Set `GIT_DEPTH: "0"` on the job, and let it fetch the target branch.'
-    longest_summary = 0  # Its jobs have none.
-    public_site = "https://gitlab.com"
-    site_variables: Sequence[str] = ("GITLAB_HOST", "GITLAB_URI", "GL_HOST", "CI_SERVER_URL")
-    token_variables: Sequence[str] = ("GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN", "OAUTH_TOKEN")
-    needs_body = False
-    write_gap = 0.0
-    longest_request = 60.0  # The default of GITLAB_RAILS_RACK_TIMEOUT.
 
-    def request_ref(self, number: int) -> str:
-        return f"refs/merge-requests/{number}"
+    def __init__(self, client: Client, project: str, number: int) -> None:
+        super().__init__(client, project, number)
+        self._url = self._url_in(quote(project, safe=""))
+        self._commits: dict[str, str] = {}  # Those that every position names.
 
-    def request_url(self, project_url: str, number: int) -> str:
-        return f"{project_url}/-/merge_requests/{number}"
+    def _comments_url(self) -> str:
+        return f"{self._url}/notes"
 
-    def split_request_url(self, url: str) -> tuple[str, int] | None:
-        found = re.fullmatch(r"(https?://[^/]+/.+?)(?:/-)?/merge_requests/([0-9]+)([/?#].*)?", url)
-        return (found[1], int(found[2])) if found else None
+    def _comment_url(self, id: str) -> str:
+        return f"{self._url}/notes/{id}"
 
-    def diff_url(self, request_url: str, path: bytes, line: DiffLine | None) -> str:
-        anchor = "" if line is None else f"_{line.old}_{line.new}"
-        return f"{request_url}/diffs#{hashlib.sha1(path, usedforsecurity=False).hexdigest()}{anchor}"
+    @as_documented()
+    def overview(self) -> Overview:
+        request = self._client.send("GET", self._url)
+        commits = request["diff_refs"] or {}
+        ends = commits.get("start_sha", ""), commits.get("head_sha", "")
+        return Overview(str(request["title"]), str(request["source_branch"]), str(request["target_branch"]), ends)
 
-    def files_url(self, request_url: str, commit: str) -> str:
-        return re.sub(r"/(-/)?merge_requests/\d+$", "", request_url) + f"/-/blob/{commit}"
-
-    def conversation(self, api: str, project: str, number: int, environment: Mapping[str, str]) -> Conversation:
-        notes = f"{api}/projects/{project}/merge_requests/{number}/notes"
-        return Conversation(api, notes, notes, environment.get("GITLAB_TOKEN"))
-
-    def api_url(self, site: str) -> str:
-        return f"{site}/api/v4"
-
-    def site_of_token(self, variable: str, environment: Mapping[str, str]) -> str:
-        named = next(filter(None, (environment.get(name, "").strip() for name in self.site_variables)), "")
-        # A name as general as OAUTH_TOKEN may hold some other service's token.
-        return named or ("" if variable == "OAUTH_TOKEN" else self.public_site)
-
-    def token_commands(self, host: str) -> Sequence[Sequence[str]]:
-        # The first renews a login that has expired. It fails for an unknown host, which the second would answer
-        # with a token that is stored for no host in particular.
-        return [("glab", "auth", "status", "--hostname", host), ("glab", "config", "get", "token", "--host", host)]
-
-    def login_advice(self, host: str) -> str:
-        variables = "GITLAB_TOKEN" if host == "gitlab.com" else f"GITLAB_TOKEN and GITLAB_HOST={host}"
-        return f"Run `glab auth login --hostname {host}`, or set {variables}. The token needs the scope `api`."
-
-    def suggestion_tag(self, lines: int) -> str | None:
-        return f"suggestion:-{lines - 1}+0" if lines <= LONGEST_SUGGESTION else None
-
-    def reviews(self, client: "Client", project: str, number: int) -> "Reviews":
-        from differential.forges.gitlab_reviews import GitLabReviews
-
-        return GitLabReviews(client, project, number)
-
-    def read_job(self, environment: Mapping[str, str]) -> Job | None:
-        def about(name: str) -> str:
-            return environment.get(f"CI_MERGE_REQUEST_{name}", "")
-
-        number, project = about("IID"), about("PROJECT_ID")
-        if environment.get("GITLAB_CI") != "true" and not number:
-            return None
-        if not number.isdecimal():
-            return Job(self)
-        in_fork = bool(project) and environment.get("CI_PROJECT_ID", project) != project
-        # The two branch commits are given only where the pipeline runs on a trial merge.
-        head, commit = object_id(about("SOURCE_BRANCH_SHA")), object_id(environment.get("CI_COMMIT_SHA"))
-        is_merge = about("EVENT_TYPE") in ("merged_result", "merge_train")
-        job_range = JobRange(
-            head=head or (None if is_merge else commit),
-            target=object_id(about("TARGET_BRANCH_SHA")),
-            branch=about("TARGET_BRANCH_NAME") or None,
-            merge=commit if is_merge else None,
-            once_on_target=object_id(about("DIFF_BASE_SHA")),
-            target_remote=f"{about('PROJECT_URL')}.git" if in_fork else "origin",
+    @as_documented()
+    def read(self) -> RequestState:
+        request = self._client.send("GET", self._url)
+        self._url = self._url_in(int(request["project_id"]))  # The old path of a project that has moved takes no POST.
+        if (request["diff_refs"] or {}).get("head_sha") != request["sha"]:
+            raise DifferentialError("GitLab is still computing the merge request's diff.", "Try again in a moment.")
+        self._commits = {name: request["diff_refs"][name] for name in ("base_sha", "start_sha", "head_sha")}
+        return self._with_notes(
+            RequestState(request["sha"], request["title"], request["state"] != "opened", self.login)
         )
-        api = environment.get("CI_API_V4_URL")
-        conversation = self.conversation(api, project, int(number), environment) if api and project else None
-        request = describe_request(self, int(number), about("PROJECT_URL") or None, about("TITLE"))
-        return Job(self, job_range, request, conversation)
 
-    def look_up(self, job: Job, environment: Mapping[str, str], events: Events) -> Job | None:
-        """For a branch pipeline, which is told of its branch's open requests but not of their targets."""
-        head, branch = object_id(environment.get("CI_COMMIT_SHA")), environment.get("CI_COMMIT_BRANCH")
-        here, default = environment.get("CI_PROJECT_PATH"), environment.get("CI_DEFAULT_BRANCH")
-        if not (head and branch and default):
-            return job
-        requests = re.findall(r"([\w./-]+)!([0-9]+)", environment.get("CI_OPEN_MERGE_REQUESTS", ""))
-        if not requests:
-            return job if branch == default else Job(self, JobRange(head, branch=default, of_branch=True))
-        project, number = min(requests, key=lambda request: request[0] != here)  # The project's own comes first.
-        api, name = environment.get("CI_API_V4_URL", ""), quote(project, safe="")
-        from differential.forges.client import Client, as_documented
+    def patches(self) -> Iterator[Patch]:
+        with as_documented():
+            for file in self._client.pages(f"{self._url}/diffs", DIFFS_PER_PAGE):
+                yield Patch(file["old_path"], file["new_path"], file.get("diff") or "")
 
-        target, title = default, ""
+    @as_documented()
+    def has_verdict(self, verdict: Verdict) -> bool:
+        if verdict == "request_changes":
+            return self._reviewer_state() == "requested_changes"
+        givers = self._client.send("GET", f"{self._url}/approvals")["approved_by"]
+        return any(each["user"]["username"] == self.login for each in givers)
+
+    @as_documented()
+    def has_other_drafts(self) -> bool:
+        return not all(is_marked(draft["note"]) for draft in self._drafts())
+
+    @as_documented()
+    def discard_drafts(self) -> None:
+        for draft in self._drafts():
+            if is_marked(draft["note"]):
+                self._client.delete(f"{self._url}/draft_notes/{draft['id']}")
+
+    @as_documented()
+    def post_drafts(self, drafts: Sequence[Draft]) -> list[Draft]:
+        if not [draft for draft in drafts if self._add(draft)]:
+            return list(drafts)
+        if (head := self._client.send("GET", self._url)["sha"]) != self._commits["head_sha"]:
+            raise head_moved(self._commits["head_sha"], head)
+        self._client.send("POST", f"{self._url}/draft_notes/bulk_publish", {})
+        # A position is checked only now. A draft that fails is dropped or kept, by the release, and all seems well.
+        arrived = self._with_notes(RequestState(head)).arrived()
+        if refused := [draft for draft in drafts if keys_in(draft.body)[0] not in arrived]:
+            self.discard_drafts()
+        return refused
+
+    def finish(self, body: str, verdict: Verdict | None) -> None:
+        if body:
+            self.add_comment(body)
+        if verdict == "approve":
+            self._approve()
+        elif verdict:
+            self._set_reviewer_state("requested_changes")
+            if not self.has_verdict(verdict):
+                raise DifferentialError(
+                    "GitLab did not record the request for changes.",
+                    "Only a reviewer of the merge request can request changes. Add yourself as one, and submit again.",
+                )
+
+    @as_documented()
+    def conclude(self, wanted_changes: bool) -> None:
+        """A draft puts the reviewer in the state "review_started", even after a request for changes."""
+        # The quick action would publish any draft that the user has begun since.
+        if self._reviewer_state() in ("unreviewed", "review_started") and not self._drafts():
+            self._set_reviewer_state("requested_changes" if wanted_changes else "reviewed")
+
+    def _reviewer_state(self) -> str | None:
+        reviewers = self._client.pages(f"{self._url}/reviewers")
+        return next((each["state"] for each in reviewers if each["user"]["username"] == self.login), None)
+
+    def _set_reviewer_state(self, state: str) -> None:
+        """REST has a field for this only from release 19.2, and the quick action is in all from 17.0."""
+        self.add_comment(f"/submit_review {state}")
+
+    def _approve(self) -> None:
+        head = self._commits["head_sha"]
         try:
-            token = environment.get("GITLAB_TOKEN") or environment.get("CI_JOB_TOKEN", "")
-            client = Client(api, token, self.headers, self.token_advice)
-            with as_documented():
-                found = client.send("GET", f"{api}/projects/{name}/merge_requests/{number}")
-                target, title = str(found["target_branch"]), str(found["title"])
-        except DifferentialError as error:
-            events.warning(f"Assuming that !{number} targets {default}. {error.message} Set GITLAB_TOKEN.")
-        url = f"{environment.get('CI_SERVER_URL', self.public_site)}/{project}"
-        remote = "origin" if project == here else f"{url}.git"
-        return Job(
-            self,
-            JobRange(head, branch=target, target_remote=remote, of_branch=True),
-            describe_request(self, int(number), url, title),
-            self.conversation(api, name, int(number), environment),
-        )
+            self._client.send("POST", f"{self._url}/approve", {"sha": head})
+        except RefusedError as error:
+            if error.status == 409:
+                raise head_moved(head, self.read().head) from error
+            if error.status == 401:  # Even with a good token.
+                hint = "The project's rules may bar its author and committers, or ask for a password in the browser."
+                raise DifferentialError("GitLab does not let you approve this merge request.", hint) from error
+            raise
 
-    def log_lines(self, notices: Sequence[Notice], failing: Collection[str]) -> Iterable[str]:
-        return ()
+    def _url_in(self, project: str | int) -> str:
+        return f"{self._client.api}/projects/{project}/merge_requests/{self._number}"
 
-    def reports(self, notices: Sequence[Notice], failing: Collection[str]) -> Mapping[str, bytes]:
-        return {"code-quality.json": code_quality_report(notices, failing)}
+    def _drafts(self) -> list[Any]:
+        return list(self._client.pages(f"{self._url}/draft_notes"))
+
+    def _with_notes(self, state: RequestState) -> RequestState:
+        threads, bodies = [], []
+        for discussion in self._client.pages(f"{self._url}/discussions"):
+            said = [note for note in discussion["notes"] if not note["system"]]
+            authors = [note["author"]["username"] for note in said]
+            notes = tuple(
+                Note(str(note["id"]), author, note["body"], author == self.login)
+                for note, author in zip(said, authors, strict=True)
+            )
+            if discussion["individual_note"]:
+                bodies += [note.body for note in notes if note.own]
+            elif notes:
+                thread = Thread(discussion["id"], notes, bool(said[0].get("resolved")))
+                threads.append(_placed(thread, said[0].get("position"), state.head))
+        return state._replace(threads=threads, bodies=bodies)
+
+    def _add(self, draft: Draft) -> bool:
+        if draft.thread:
+            reply = {"in_reply_to_discussion_id": draft.thread.id}
+            ways: list[dict[str, Any]] = [reply]
+            if draft.thread.resolved:  # A plain reply reopens it, but not everyone may say that it stays resolved.
+                ways.insert(0, {**reply, "resolve_discussion": True})
+        else:
+            ways = [{"position": self._commits | _position(draft)}]
+        for way in ways:
+            try:
+                self._client.send("POST", f"{self._url}/draft_notes", {"note": draft.body, **way})
+                return True
+            except RefusedError as error:
+                if error.status not in (400, 422):
+                    raise
+        return False
 
 
-def code_quality_report(notices: Sequence[Notice], failing: Collection[str]) -> bytes:
-    """GitLab shows each entry on the merge request. It knows one again by its fingerprint, which has no line."""
-    alike: Counter[tuple[str, str, str]] = Counter()
-    entries = []
-    for notice in notices:
-        what = notice.kind, notice.path, notice.message
-        alike[what] += 1
-        entries.append(
-            {
-                "check_name": notice.kind,
-                "description": printable(notice.message),
-                "fingerprint": canonical_hash((*what, alike[what])),
-                "severity": "major" if notice.kind in failing else "minor",
-                "location": {"path": notice.path, "lines": {"begin": notice.line or 1}},
-            }
-        )
-    return json.dumps(entries, indent=2).encode() + b"\n"
+def _position(draft: Draft) -> dict[str, Any]:
+    assert draft.patch
+    position: dict[str, Any] = {"old_path": draft.patch.old_path, "new_path": draft.patch.path, "position_type": "file"}
+    if draft.lines:
+        first, last = draft.lines
+        position |= {"position_type": "text", **_numbers(last)}
+        if first != last:
+            position["line_range"] = {"start": _range_end(draft.patch, first), "end": _range_end(draft.patch, last)}
+    return position
+
+
+def _numbers(line: PatchLine) -> dict[str, int]:
+    return ({} if line.sign == "+" else {"old_line": line.old}) | ({} if line.sign == "-" else {"new_line": line.new})
+
+
+def _range_end(patch: Patch, line: PatchLine) -> dict[str, Any]:
+    """Without the line's numbers, which releases up to 17.7 and some later ones refuse."""
+    file = hashlib.sha1(patch.path.encode(errors="replace"), usedforsecurity=False).hexdigest()
+    return {"line_code": f"{file}_{line.old}_{line.new}", "type": "new" if line.sign == "+" else "old"}
+
+
+def _placed(thread: Thread, position: Any, head: str) -> Thread:
+    if not position:
+        return thread
+    thread = thread._replace(path=position["new_path"] or position["old_path"])
+    if position["position_type"] != "text":
+        return thread
+    number = "new_line" if position.get("new_line") else "old_line"
+    thread = thread._replace(side="head" if number == "new_line" else "base")
+    if position["head_sha"] != head:  # GitLab moves a position along with each push, until its line changes.
+        return thread._replace(outdated=True)
+    # The range can keep the numbers that it was written with, so only its length is used.
+    start, end = (_number_at((position.get("line_range") or {}).get(name) or {}, number) for name in ("start", "end"))
+    above = max(end - start, 0) if start and end else 0
+    return thread._replace(lines=(max(position[number] - above, 1), position[number]))
+
+
+def _number_at(range_end: Any, name: str) -> int | None:
+    """`name` is "old_line" or "new_line". Both are always in the end's code, and only sometimes beside it."""
+    found = re.fullmatch(r"\w+_(?P<old_line>\d+)_(?P<new_line>\d+)", range_end.get("line_code") or "")
+    return int(found[name]) if found else None

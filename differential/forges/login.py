@@ -5,19 +5,22 @@ import shutil
 import subprocess
 import time
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 from urllib.parse import SplitResult, urlsplit
 
 from differential.errors import DifferentialError
-from differential.forges import FORGES
-from differential.forges.protocol import Forge
+from differential.forges.client import Client
+from differential.forges.github import GitHubApi
+from differential.forges.gitlab import GitLabApi
+from differential.forges.hosts import FORGES, Forge
+from differential.forges.request_api import RequestApi
+from differential.model.kinds import ForgeName
 from differential.model.plan import PullRequest
 from differential.text import decode
 
-if TYPE_CHECKING:
-    from differential.forges.reviews import Reviews
-
 CLI_SECONDS = 60  # A keyring may ask to be unlocked.
+
+_APIS: dict[ForgeName, type[RequestApi]] = {"github": GitHubApi, "gitlab": GitLabApi}
 
 
 class NoTokenError(DifferentialError):
@@ -25,12 +28,23 @@ class NoTokenError(DifferentialError):
 
 
 class Login(NamedTuple):
-    site: str  # Where the forge's pages are.
-    project: str  # The path from there.
+    """Access to one project."""
+
+    forge: Forge
+    api: str
+    project: str  # Its path on the forge.
     token: str
+    advice: str  # For when the token is refused.
+
+    def client(self, deadline: float | None = None) -> Client:
+        headers = _APIS[self.forge.name].headers
+        return Client(self.api, self.token, headers, self.advice, deadline, self.forge.write_gap)
+
+    def open(self, number: int, deadline: float | None = None) -> RequestApi:
+        return _APIS[self.forge.name](self.client(deadline), self.project, number)
 
 
-def connect(request: PullRequest, seconds: float | None = None) -> "Reviews":
+def connect(request: PullRequest, seconds: float | None = None) -> RequestApi:
     """With `seconds`, this and all that is asked through it end within that time."""
     deadline = None if seconds is None else time.monotonic() + seconds
     forge = FORGES[request.forge]
@@ -39,12 +53,7 @@ def connect(request: PullRequest, seconds: float | None = None) -> "Reviews":
         raise DifferentialError(
             "The remote is not a GitHub or GitLab URL.", "Give the pull request's URL: `differential submit --pr URL`."
         )
-    login = find_login(forge, found[0], os.environ, deadline)
-    from differential.forges.client import Client  # Without a token, httpx is never loaded.
-
-    advice = forge.login_advice(urlsplit(login.site).netloc)
-    client = Client(forge.api_url(login.site), login.token, forge.headers, advice, deadline, forge.write_gap)
-    return forge.reviews(client, login.project, request.number)
+    return find_login(forge, found[0], os.environ, deadline).open(request.number, deadline)
 
 
 def find_login(forge: Forge, project_url: str, environment: Mapping[str, str], deadline: float | None = None) -> Login:
@@ -54,12 +63,16 @@ def find_login(forge: Forge, project_url: str, environment: Mapping[str, str], d
     for variable in forge.token_variables:
         token = environment.get(variable, "").strip()
         if token and (place := _on_site(page, forge.site_of_token(variable, environment))):
-            return Login(*place, token)
+            return _login(forge, *place, token)
     named = [environment.get(variable, "").strip() for variable in forge.site_variables]
     place = next(filter(None, (_on_site(page, site) for site in [*named, page.netloc])), None)
     if place and (token := _stored_token(forge, urlsplit(place[0]).netloc, environment, deadline)):
-        return Login(*place, token)
+        return _login(forge, *place, token)
     raise NoTokenError(f"There is no token for {page.netloc}.", forge.login_advice(page.netloc))
+
+
+def _login(forge: Forge, site: str, project: str, token: str) -> Login:
+    return Login(forge, forge.api_url(site), project, token, forge.login_advice(urlsplit(site).netloc))
 
 
 def _parts(address: str) -> SplitResult | None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from differential.errors import UsageError
-from differential.forges import FORGES
+from differential.forges.hosts import FORGES
 from differential.forges.login import output_of
 from differential.git import remote as git
 from differential.git.repository import Repository

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from differential.errors import DifferentialError, UsageError
 from differential.events import Events
-from differential.forges import FORGES, RequestName
+from differential.forges.client import RefusedError
+from differential.forges.hosts import FORGES, RequestName, short_name
 from differential.forges.login import NoTokenError, connect
-from differential.forges.protocol import describe_request
 from differential.forges.remotes import Remote, default_remote, remote_for, web_address
-from differential.forges.reviews import Overview
+from differential.forges.request_api import Overview
 from differential.git import remote as git
 from differential.git.history import parents
 from differential.git.names import object_id
@@ -21,10 +21,6 @@ from differential.model.plan import PullRequest
 OVERVIEW_SECONDS = 3  # One small request, to a host that git has just reached.
 
 
-def short_name(request: PullRequest) -> str:
-    return f"{FORGES[request.forge].sign}{request.number}"
-
-
 def fetch_request(
     repository: Repository, name: RequestName, branch: str | None, events: Events
 ) -> tuple[Comparison, PullRequest]:
@@ -32,11 +28,11 @@ def fetch_request(
     number, page = name.number, name.project_url and web_address(name.project_url)
     remote, project_url = remote_for(repository, page) if page else default_remote(repository)
     events.progress(f"Fetching request {number} from {project_url or remote}")
-    homes = {forge: forge.request_ref(number) for forge in FORGES.values()}
+    homes = {forge: f"{forge.request_refs}/{number}" for forge in FORGES.values()}
     patterns = [f"{home}/{end}" for home in homes.values() for end in ("head", "merge")]
     refs = git.list_refs(repository, remote, ["HEAD", "refs/heads/*", *patterns])
     forge = next((forge for forge, home in homes.items() if f"{home}/head" in refs), None)
-    request, here = describe_request(forge or FORGES["gitlab"], number, project_url), f"pull/{number}"
+    request, here = (forge or FORGES["gitlab"]).request(number, project_url), f"pull/{number}"
     if forge is None:
         overview = _fetch_closed(repository, remote, request, here)
         start, head = overview.ends
@@ -59,7 +55,7 @@ def fetch_request(
 
 def named_request(repository: Repository, name: RequestName) -> PullRequest:
     if name.forge and name.project_url:
-        return describe_request(name.forge, name.number, web_address(name.project_url))
+        return name.forge.request(name.number, web_address(name.project_url))
     remote = default_remote(repository)
     if requests := _requests(repository, remote, name.number):
         return requests[0][1]
@@ -80,12 +76,12 @@ def request_with_head(repository: Repository, head: str) -> PullRequest:
 
 def _requests(repository: Repository, remote: Remote, number: int | None) -> list[tuple[str, PullRequest]]:
     """One or all of the remote's requests, each after its head."""
-    homes = {forge.request_ref(0).removesuffix("0"): forge for forge in FORGES.values()}
-    patterns = [f"{home}{'*' if number is None else number}/head" for home in homes]
+    homes = {forge.request_refs: forge for forge in FORGES.values()}
+    patterns = [f"{home}/{'*' if number is None else number}/head" for home in homes]
     return [
-        (commit, describe_request(homes[found[1]], int(found[2]), remote.page))
+        (commit, homes[found[1]].request(int(found[2]), remote.page))
         for ref, commit in git.list_refs(repository, remote.name, patterns).items()
-        if (found := re.fullmatch("(.+/)([0-9]+)/head", ref)) and found[1] in homes
+        if (found := re.fullmatch("(.+)/([0-9]+)/head", ref)) and found[1] in homes
     ]
 
 
@@ -101,8 +97,6 @@ def _fetch_closed(repository: Repository, remote: str, request: PullRequest, her
     """GitLab deletes the refs of a request that is closed, but keeps its commits, and its API names them."""
     if request.url is None or request.url.startswith(f"{FORGES['github'].public_site}/"):
         raise _no_such_request(remote, request.number)
-    from differential.forges.client import RefusedError
-
     try:
         overview = connect(request).overview()
     except (NoTokenError, RefusedError) as error:

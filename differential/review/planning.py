@@ -20,7 +20,7 @@ from differential.review.start import start_review
 from differential.text import decode
 
 if TYPE_CHECKING:
-    from differential.forges import RequestName
+    from differential.forges.hosts import RequestName
 
 LAST = "last"
 STDIN = Path("-")

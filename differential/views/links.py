@@ -4,8 +4,7 @@ import base64
 import re
 from urllib.parse import quote
 
-from differential.forges import FORGES
-from differential.forges.protocol import DiffLine
+from differential.forges.hosts import FORGES, DiffLine
 from differential.model.plan import Hunk
 from differential.views.index import Index, first_line
 

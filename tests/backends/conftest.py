@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from differential.grouping.backends import http
+from differential import transport
 from tests.backends.support import Service, with_classes
 
 
@@ -20,7 +20,7 @@ def programs(monkeypatch, tmp_path):
 
 @pytest.fixture
 def service(monkeypatch):
-    monkeypatch.setattr(http, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(transport, "FIRST_WAIT", 0.001)
     with Service() as server:
         threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
         yield server

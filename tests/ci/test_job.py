@@ -3,7 +3,7 @@
 import json
 import sys
 
-from differential.forges.github import annotations
+from differential.forges.ci_jobs import GitHubJob
 from differential.model.plan import Notice
 from differential.views.styled import page_of
 from tests.ci.forge import written_plan
@@ -127,7 +127,7 @@ def test_text_of_the_change_starts_no_workflow_command(github, tmp_path):
 
 def test_annotations_are_escaped_and_within_githubs_limits():
     notice = Notice(kind="symlink", message="100%\n::error::" + "x" * 5000, path="a,line=1::b", line=3)
-    lines = list(annotations([notice] * 12, []))
+    lines = list(GitHubJob().log_lines([notice] * 12, []))
     assert lines[0].startswith("::warning file=a%2Cline=1%3A%3Ab,line=3,title=differential%3A symlink::100%25\\n::")
     assert len(lines[0]) < 4200
     assert (len(lines), "2 more notices" in lines[-1]) == (11, True)

@@ -69,7 +69,12 @@ def in_a_branch_pipeline(project, api, tmp_path, head=None, **more):
 @pytest.mark.parametrize(("token", "comments"), [("GITLAB_TOKEN", 1), ("CI_JOB_TOKEN", 0)])
 def test_a_branch_pipeline_finds_its_request_and_the_target(project, api, tmp_path, token, comments):
     project.git("branch", "release", project.stale_base)
-    api.documents["/api/projects/shop%2Ftill/merge_requests/7"] = {"target_branch": "release", "title": TITLE}
+    api.documents["/api/projects/shop%2Ftill/merge_requests/7"] = {
+        "target_branch": "release",
+        "source_branch": "topic",
+        "title": TITLE,
+        "diff_refs": None,
+    }
     variables = {"CI_OPEN_MERGE_REQUESTS": "other/till!3,shop/till!7", "GITLAB_TOKEN": ""} | {token: TOKEN}
     plan, _ = in_a_branch_pipeline(project, api, tmp_path, **variables)
     assert (plan["source"]["base"], len(api.comments)) == (project.stale_base, comments)

@@ -1,6 +1,7 @@
 import pytest
 
-from differential.forges import FORGES, client
+from differential import transport
+from differential.forges.hosts import FORGES
 from differential.review.submit import submitter
 from tests.review.support import QuickRepo
 from tests.submit.github import GitHub
@@ -15,7 +16,7 @@ def project(tmp_path):
 
 @pytest.fixture(params=["github", "gitlab"])
 def forge(request, project, monkeypatch, only_loopback):
-    monkeypatch.setattr(client, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(transport, "FIRST_WAIT", 0.001)
     monkeypatch.setattr(submitter, "POLL_SECONDS", 0.01)
     for each in FORGES.values():
         monkeypatch.setattr(each, "write_gap", 0)

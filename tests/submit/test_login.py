@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from differential.forges import FORGES
+from differential.forges.hosts import FORGES
 from differential.forges.login import NoTokenError, find_login
 from tests.ci.forge import TOKEN
 from tests.submit.support import times_posted
@@ -51,7 +51,7 @@ def test_each_variable_has_one_host(name, project, variables, api):
             find_login(forge, project, environment)
     else:
         login = find_login(forge, project, environment)
-        assert (forge.api_url(login.site), login.project, login.token) == (api, "a/b", "t")
+        assert (login.api, login.project, login.token) == (api, "a/b", "t")
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 import pytest
 from markdown_it import MarkdownIt
 
-from differential.forges.reviews import unmarked
+from differential.forges.request_api import unmarked
 from tests.submit.support import PAY, numbered, push, thread_with, times_posted
 
 only_gitlab = pytest.mark.parametrize("forge", ["gitlab"], indirect=True)

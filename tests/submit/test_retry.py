@@ -6,7 +6,7 @@ from itertools import count
 
 import pytest
 
-from differential.forges import FORGES
+from differential.forges.hosts import FORGES
 from differential.review.comments import other_reviews
 from tests.submit.forge import ME
 from tests.submit.support import push, thread_with, times_posted

@@ -4,7 +4,8 @@ from itertools import pairwise
 
 import pytest
 
-from differential.forges import FORGES, client
+from differential.forges import client
+from differential.forges.hosts import FORGES
 from tests.ci.forge import HOMES
 from tests.submit.support import thread_with, times_posted
 

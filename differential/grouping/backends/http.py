@@ -1,21 +1,18 @@
 """What the HTTP kinds share: the key, retries, and stepping down from what a service refuses."""
 
-import json
 import os
 import re
-import threading
 from abc import abstractmethod
 from collections.abc import Set
 from dataclasses import replace
+from functools import cached_property
 from string import Template
 from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
-import httpx
-
 from differential.config import Settings
 from differential.config.user import header_fault, url_fault
-from differential.credentials import quotable, redact
+from differential.credentials import quotable
 from differential.grouping.backends.builtin import BuiltIn, dig
 from differential.grouping.backends.errors import (
     LARGEST_BODY,
@@ -27,7 +24,7 @@ from differential.grouping.backends.errors import (
 )
 from differential.grouping.backends.faults import StatusError
 from differential.grouping.backends.protocol import Reply, Request
-from differential.transport import FIRST_WAIT, PassingError, exchange, is_loopback, open_client, retrying
+from differential.transport import NetworkError, PassingError, SetupError, TooLargeError, Transport, is_loopback
 
 LONGEST_WAIT = 120  # The limit of the makers' SDKs: a longer Retry-After is taken as a no.
 SMALLEST_CAP = 1024  # Under this, a refused output cap means that the prompt is too long.
@@ -52,7 +49,7 @@ class HttpBackend(BuiltIn):
         self.base_url = settings.base_url or self.url_from_environment() or self.default_url
         self.host = "" if url_fault(self.base_url) else urlsplit(self.base_url).hostname or ""
         self.official = bool(self.host) and urlsplit(self.base_url)[:2] == urlsplit(self.default_url)[:2]
-        self.loopback = is_loopback(self.host)
+        self.loopback = bool(self.host) and is_loopback(self.base_url)
         # The maker's key never goes to another URL in the config, unless that backend names it.
         inherited = self.key_variable if self.official or not settings.base_url else None
         self.variable = settings.api_key_env or inherited
@@ -68,8 +65,6 @@ class HttpBackend(BuiltIn):
         self._secrets = [self._key, *self._extra_headers.values(), *self._header_variables.values()]
         self._extra_headers |= {name: each.safe_substitute(self._header_variables) for name, each in templates.items()}
         self._refused: set[str] = set()
-        self._client: httpx.Client | None = None
-        self._lock = threading.Lock()
 
     @abstractmethod
     def body(self, request: Request, without: Set[str]) -> dict[str, Any]: ...
@@ -136,53 +131,37 @@ class HttpBackend(BuiltIn):
                     raise
 
     def close(self) -> None:
-        self.closed.set()
-        with self._lock:
-            if self._client:
-                self._client.close()
+        self._transport.close()
 
     def _blamed(self, error: StatusError, without: Set[str]) -> str | None:
         in_use = (feature for feature in self.features if feature not in without)
         return next((feature for feature in in_use if re.search(self.features[feature], error.words, re.I)), None)
 
+    @cached_property
+    def _transport(self) -> Transport:
+        headers = self.headers(self._key) | self._extra_headers
+        return Transport(self.address, headers, self._secrets, self.timeout, LARGEST_BODY)
+
     def _post(self, body: dict[str, Any]) -> object:
-        return retrying(lambda: self._attempt(body), FIRST_WAIT, LONGEST_WAIT, self.closed.wait)
+        return self._transport.retrying(lambda: self._attempt(body), LONGEST_WAIT)
 
     def _attempt(self, body: dict[str, Any]) -> object:
         try:
-            return self._exchange(body)
-        except StatusError as error:
-            if error.passing:
-                raise PassingError(error, error.wait) from error
-            raise
-        except (httpx.ReadTimeout, httpx.WriteTimeout) as error:  # The service may still bill it: ask only once.
-            raise self.timed_out() from error
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            cause = quotable(redact(str(error), self._secrets)) or type(error).__name__
-            failure = BackendError(
-                f"could not be reached at {self.address}: {cause}", "Check that it is running, and its base_url."
-            )
-            if self.loopback and isinstance(error, httpx.ConnectError):
-                raise failure from error
-            raise PassingError(failure) from error
-
-    def _exchange(self, body: dict[str, Any]) -> object:
-        response, data = exchange(self._open(), "POST", self.address, json.dumps(body), self.timeout, LARGEST_BODY)
-        if data is None:
-            raise UnusableReplyError(f"sent more than {LARGEST_BODY >> 20} MiB")
-        text = redact(data.decode("utf-8", "replace"), self._secrets)  # Some services quote the key back.
-        try:
-            parsed = json.loads(text)
-        except (ValueError, RecursionError):
-            parsed = text
-        if response.status_code != 200 or dig(parsed, "error") or dig(parsed, 0, "error"):
-            raise StatusError(response.status_code, parsed, response.headers)
-        if not isinstance(parsed, dict):
-            raise BackendError(f"answered with something other than JSON: {quotable(text)}", "Check its base_url.")
-        return parsed
-
-    def _open(self) -> httpx.Client:
-        with self._lock:
-            if self._client is None:
-                self._client = open_client(self.address, self.headers(self._key) | self._extra_headers, self.timeout)
-            return self._client
+            status, headers, answer, *_ = self._transport.send("POST", self.address, body, self.timeout)
+        except TooLargeError:
+            raise UnusableReplyError(f"sent more than {LARGEST_BODY >> 20} MiB") from None
+        except SetupError as error:
+            raise BackendError(f"could not be reached at {self.address}: {error}", error.hint) from error
+        except NetworkError as error:
+            if error.timed_out:  # The service may still bill it: ask only once.
+                raise self.timed_out() from error
+            hint = "Check that it is running, and its base_url."
+            failure = BackendError(f"could not be reached at {self.address}: {error}", hint)
+            raise PassingError(failure) if error.may_pass else failure from error
+        if status != 200 or dig(answer, "error") or dig(answer, 0, "error"):
+            refusal = StatusError(status, answer, headers)
+            raise PassingError(refusal, refusal.wait) if refusal.passing else refusal
+        if not isinstance(answer, dict):
+            said = quotable(str(answer))
+            raise BackendError(f"answered with something other than JSON: {said}", "Check its base_url.")
+        return answer

@@ -8,9 +8,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from differential.forges.patches import Patch, PatchLine, patch_lines
-from differential.forges.protocol import Forge
-from differential.forges.reviews import Draft, RequestState
+from differential.forges.hosts import Forge
+from differential.forges.request_api import Draft, Patch, PatchLine, RequestState, patch_lines
 from differential.masking import Secrets
 from differential.model.change import NEW, OLD
 from differential.model.comment import Comment

@@ -10,10 +10,10 @@ from urllib.parse import quote
 
 from differential.errors import DifferentialError, UsageError
 from differential.events import Events
-from differential.forges import FORGES, RequestName
-from differential.forges.patches import Patch
-from differential.forges.request import named_request, request_with_head, short_name
-from differential.forges.reviews import Note, RequestState, Reviews, Thread, Verdict, head_moved, marked
+from differential.forges.client import UnansweredError
+from differential.forges.hosts import FORGES, RequestName, short_name
+from differential.forges.request import named_request, request_with_head
+from differential.forges.request_api import Note, Patch, RequestApi, RequestState, Thread, Verdict, head_moved, marked
 from differential.git.read import read_change
 from differential.git.repository import Repository
 from differential.model.change import Comparison
@@ -49,12 +49,12 @@ class Submission(NamedTuple):
 
 
 class Submitter:
-    """With no `reviews` to ask, it can only tell what it would post if the request were as planned."""
+    """With no `api` to ask, it can only tell what it would post if the request were as planned."""
 
     def __init__(
-        self, repository: Repository, review: Review, head: str, request: PullRequest | None, reviews: Reviews | None
+        self, repository: Repository, review: Review, head: str, request: PullRequest | None, api: RequestApi | None
     ) -> None:
-        self._repository, self._review, self._reviews = repository, review, reviews
+        self._repository, self._review, self._api = repository, review, api
         self.forge = FORGES[request.forge if request else "github"]
         self.name = short_name(request) if request else review.plan.source.description
         self.url = request.url if request else None
@@ -68,14 +68,14 @@ class Submitter:
         ]
         self.state = RequestState(head, (request and request.title) or "", threads=known)
         own = (Patch(file.old_path or file.path, file.path, "") for file in review.plan.files)
-        self._places = Places(review, self.forge, reviews.patches() if reviews else own, self._secrets)
+        self._places = Places(review, self.forge, api.patches() if api else own, self._secrets)
 
     def prepare(self, summary: str | None, verdict: Verdict | None, events: Events) -> Submission:
         """Changes nothing on the forge. With no `summary`, that of an attempt which failed is used."""
-        if self._reviews:
-            self._read(self._reviews, events)
-            self._await_unanswered(self._reviews, events)
-            self._check(self._reviews, verdict)
+        if self._api:
+            self._read(self._api, events)
+            self._await_unanswered(self._api, events)
+            self._check(self._api, verdict)
         if summary is None:
             record = load_submission(self._repository, self._review) or {}
             kept: str = record.get("summary", "")
@@ -101,11 +101,11 @@ class Submitter:
 
     def post(self, submission: Submission, events: Events) -> list[Entry]:
         """Returns the entries that the forge would not place after all, which are in the body instead."""
-        assert self._reviews
+        assert self._api
         with _one_at_a_time(self._repository):
             # On GitLab a draft overwrites a request for changes, so only the first attempt can see one.
             earlier = load_submission(self._repository, self._review) or {}
-            wanted_changes = earlier.get("wanted_changes") or self._reviews.has_verdict("request_changes")
+            wanted_changes = earlier.get("wanted_changes") or self._api.has_verdict("request_changes")
             record = {"summary": submission.summary, "head": self._head, "wanted_changes": wanted_changes}
             save_submission(self._repository, self._review, record)
             # The preview may have stood on the screen for long.
@@ -113,22 +113,22 @@ class Submitter:
             if _as_previewed(now) != _as_previewed(submission):
                 raise DifferentialError("The review has changed since the preview.", "Run `submit` again to see how.")
             try:
-                refused = self._send(self._reviews, now, events)
+                refused = self._send(self._api, now, events)
             except DifferentialError as error:
-                self._recover(self._reviews, now, error, events)
+                self._recover(self._api, now, error, events)
                 refused = []
             record_posted(self._repository, self._review, dict.fromkeys(now.ids))
             self.conclude()
         with suppress(DifferentialError):  # The next read learns the threads just as well.
-            self._read(self._reviews, events)
+            self._read(self._api, events)
         return refused
 
     def conclude(self) -> None:
         """Ends a review of which everything has arrived, whether now or in an earlier attempt."""
         record = load_submission(self._repository, self._review) or {}
-        if self._reviews and "wanted_changes" in record:
+        if self._api and "wanted_changes" in record:
             try:
-                self._reviews.conclude(record["wanted_changes"])
+                self._api.conclude(record["wanted_changes"])
             except DifferentialError as error:
                 hint = f"The review is posted, but {self.forge.label} may show it as unfinished. Run `submit` again."
                 raise DifferentialError(error.message, hint) from error
@@ -137,7 +137,6 @@ class Submitter:
     @contextmanager
     def _sending(self, keys: Collection[str]) -> Iterator[None]:
         """Until the forge answers, a file says what may still arrive. It serves every review, as comments can move."""
-        from differential.forges.client import UnansweredError
 
         def note() -> None:
             until = time.time() + self.forge.longest_request
@@ -164,20 +163,20 @@ class Submitter:
         except (OSError, ValueError, LookupError, TypeError):
             return False
 
-    def _await_unanswered(self, reviews: Reviews, events: Events) -> None:
+    def _await_unanswered(self, api: RequestApi, events: Events) -> None:
         while self._in_doubt():
             events.progress(f"Waiting for {self.forge.label} to finish the last attempt")
             time.sleep(POLL_SECONDS)
-            self._read(reviews, events)
+            self._read(api, events)
 
-    def _read(self, reviews: Reviews, events: Events) -> None:
+    def _read(self, api: RequestApi, events: Events) -> None:
         events.progress(f"Reading {self.name}")
-        self.state = reviews.read()
+        self.state = api.read()
         record_arrivals(self._repository, self._review, self.state, events)
         if self.state.head == self._head:
             keep_threads(self._repository, self._review, self.state)
 
-    def _check(self, reviews: Reviews, verdict: Verdict | None) -> None:
+    def _check(self, api: RequestApi, verdict: Verdict | None) -> None:
         if self.state.head != self._head:
             raise head_moved(self._head, self.state.head)
         if verdict and not self.state.takes_verdict:
@@ -185,7 +184,7 @@ class Submitter:
                 f"{self.forge.label} does not let you approve, or request changes to, your own pull request.",
                 "Leave out --approve or --request-changes to post the comments.",
             )
-        if reviews.has_other_drafts():
+        if api.has_other_drafts():
             raise DifferentialError(
                 f"You have a pending review of {self.name} on {self.forge.label}.",
                 f"Submit or discard it there first: {self.url}",
@@ -196,10 +195,10 @@ class Submitter:
         return Submission(
             tuple(self._places.entry(comments, self.state) for comments in threads),
             "" if key_of(self._head, summary) in self.state.arrived() else summary,
-            None if verdict and self._reviews and self._reviews.has_verdict(verdict) else verdict,
+            None if verdict and self._api and self._api.has_verdict(verdict) else verdict,
         )
 
-    def _send(self, reviews: Reviews, submission: Submission, events: Events) -> list[Entry]:
+    def _send(self, api: RequestApi, submission: Submission, events: Events) -> list[Entry]:
         def keys(entry: Entry) -> list[str]:
             return [comment.key for comment in entry.comments]
 
@@ -209,27 +208,27 @@ class Submitter:
             for entry in submission.entries
             if entry.draft
         ]
-        reviews.discard_drafts()
+        api.discard_drafts()
         with self._sending([key for entry, _ in placed for key in keys(entry)]):
-            returned = reviews.post_drafts([draft for _, draft in placed])
+            returned = api.post_drafts([draft for _, draft in placed])
         refused = [entry for entry, draft in placed if draft in returned]
         held = [key for entry in submission.entries if not entry.draft or entry in refused for key in keys(entry)]
         held += [key_of(self._head, submission.summary)] if submission.summary else []
         body = self.body(submission, refused)
         with self._sending([*held, *(key for entry, _ in placed for key in keys(entry))]):
-            reviews.finish(body and marked(held, body), submission.verdict)
+            api.finish(body and marked(held, body), submission.verdict)
         return refused
 
-    def _recover(self, reviews: Reviews, submission: Submission, error: DifferentialError, events: Events) -> None:
+    def _recover(self, api: RequestApi, submission: Submission, error: DifferentialError, events: Events) -> None:
         """Returns if all has arrived, and only an answer was lost. Otherwise it says how far things got."""
         outcome = "Your comments are kept, and `submit` will post only what has not arrived."
         with suppress(DifferentialError):
-            self._read(reviews, events)
+            self._read(api, events)
             left = self._left(submission.summary, submission.verdict)
             if left.is_empty:
                 return
             if not self._in_doubt():
-                reviews.discard_drafts()
+                api.discard_drafts()
             if posted := [id for id in submission.ids if id not in left.ids]:
                 outcome = f"{count(len(posted), 'comment')} arrived, and `submit` will post only the rest."
         if self.state.head != self._head:  # The cause, whatever the forge's words for it were.

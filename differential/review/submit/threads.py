@@ -7,7 +7,7 @@ from differential.credentials import MASK
 from differential.errors import DifferentialError
 from differential.events import Events
 from differential.forges.login import NoTokenError, connect
-from differential.forges.reviews import RequestState, Thread, head_moved, keys_in, unmarked
+from differential.forges.request_api import RequestState, Thread, head_moved, keys_in, unmarked
 from differential.git.repository import Repository
 from differential.model.comment import Comment
 from differential.review.comments import list_comments, record_posted, store_threads

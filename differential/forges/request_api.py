@@ -1,16 +1,20 @@
-"""The reviews of one request, in terms that suit every forge."""
+"""One pull or merge request through its forge's API, in terms that suit every forge."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal, NamedTuple, Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from differential.errors import DifferentialError
-from differential.forges.patches import Patch, PatchLine
+from differential.forges.client import Client, RefusedError, as_documented
 
 Verdict = Literal["approve", "request_changes"]
 
 # All that `submit` posts starts with this hidden line. By its keys, a later run sees what has arrived.
 _MARKER = re.compile(r"<!-- differential:review((?: [0-9a-f]+)*) -->\s*")
+
+_HUNK_HEADER = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@")
 
 
 def marked(keys: Iterable[str], text: str) -> str:
@@ -29,8 +33,37 @@ def unmarked(body: str) -> str:
     return body[found.end() :] if (found := _MARKER.match(body)) else body
 
 
+class PatchLine(NamedTuple):
+    """A side that lacks the line stands at its next one, or at 0 if it has no file."""
+
+    sign: str  # "+", "-" or a space.
+    old: int
+    new: int
+    text: str
+    hunk: int
+
+
+class Patch(NamedTuple):
+    """A file's diff as the forge shows it. Only its lines take comments."""
+
+    old_path: str
+    path: str
+    text: str  # Empty for a file that is binary or only renamed, and where the forge finds it too long to send.
+
+
+def patch_lines(text: str) -> Iterator[PatchLine]:
+    old = new = hunk = 0
+    for line in text.split("\n"):
+        sign = line[:1]
+        if header := _HUNK_HEADER.match(line):
+            old, new, hunk = int(header[1]), int(header[2]), hunk + 1
+        elif hunk and sign in ("+", "-", " "):
+            yield PatchLine(sign, old, new, line[1:].removesuffix("\r"), hunk)
+            old, new = old + (sign != "+"), new + (sign != "-")
+
+
 class Note(NamedTuple):
-    """One comment in a thread on the forge."""
+    """One comment on the forge."""
 
     id: str
     author: str
@@ -87,32 +120,92 @@ class Overview(NamedTuple):
     ends: tuple[str, str] = ("", "")  # The commits of the target and the head, as the forge last compared them.
 
 
-class Reviews(Protocol):
-    """Faults are DifferentialErrors. `read` comes before all but `overview`."""
+class RequestApi(ABC):
+    """Faults are DifferentialErrors. For a review, `read` comes before the methods that follow it."""
 
+    headers: ClassVar[Mapping[str, str]] = {}
+    edit_method: ClassVar[str]
+    unnamed_login: ClassVar[str | None] = None  # Whose a token is that may not ask who it is.
+
+    def __init__(self, client: Client, project: str, number: int) -> None:
+        self._client, self._project, self._number = client, project, number
+
+    @cached_property
+    def login(self) -> str:
+        """The token's user."""
+        try:
+            user = self._client.send("GET", f"{self._client.api}/user")
+        except RefusedError as error:
+            if self.unnamed_login and error.status in (403, 404):
+                return self.unnamed_login
+            raise
+        if name := _author_of({"user": user}):
+            return name
+        raise DifferentialError("Cannot tell which user the token belongs to.", self._client.token_advice)
+
+    @as_documented()
+    def comments(self) -> list[Note]:
+        """Those on the request as a whole."""
+        login = self.login
+        return [
+            Note(str(int(each["id"])), _author_of(each), each["body"] or "", _author_of(each) == login)
+            for each in self._client.pages(self._comments_url())
+        ]
+
+    def add_comment(self, body: str) -> str:
+        """Returns its author."""
+        return _author_of(self._client.send("POST", self._comments_url(), {"body": body}))
+
+    def edit_comment(self, id: str, body: str) -> None:
+        self._client.send(self.edit_method, self._comment_url(id), {"body": body})
+
+    def delete_comment(self, id: str) -> None:
+        self._client.delete(self._comment_url(id))
+
+    @abstractmethod
+    def _comments_url(self) -> str: ...
+
+    @abstractmethod
+    def _comment_url(self, id: str) -> str: ...
+
+    @abstractmethod
     def overview(self) -> Overview: ...
 
+    @abstractmethod
     def read(self) -> RequestState:
         """What everyone can see: no drafts."""
 
+    @abstractmethod
     def patches(self) -> Iterator[Patch]: ...
 
+    @abstractmethod
     def has_verdict(self, verdict: Verdict) -> bool:
         """Whether it stands already, from the token's user."""
 
+    @abstractmethod
     def has_other_drafts(self) -> bool:
         """Whether the user has begun a review elsewhere, which posting would publish or collide with."""
 
+    @abstractmethod
     def discard_drafts(self) -> None:
         """Those that a failed `submit` left behind, and no others."""
 
+    @abstractmethod
     def post_drafts(self, drafts: Sequence[Draft]) -> list[Draft]:
         """Returns those that the forge would not place. The rest may stay hidden until `finish`."""
 
+    @abstractmethod
     def finish(self, body: str, verdict: Verdict | None) -> None: ...
 
+    @abstractmethod
     def conclude(self, wanted_changes: bool) -> None:
         """Leaves the user as having reviewed. `wanted_changes` says that they had asked for some before the drafts."""
+
+
+def _author_of(comment: Any) -> str:
+    """Empty for an account that was deleted."""
+    user = (comment.get("user") or comment.get("author")) if isinstance(comment, dict) else None
+    return str(user.get("login") or user.get("username") or "") if isinstance(user, dict) else ""
 
 
 def head_moved(planned: str, now: str) -> DifferentialError:
