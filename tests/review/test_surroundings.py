@@ -142,3 +142,47 @@ def test_a_change_that_is_taken_back_whole_is_withdrawn(change):
     assert all("Withdrawn" in change.run(command).stdout for command in ("plan", "show"))
     change.mark("--all")
     assert "Withdrawn" not in change.run("plan").stdout
+
+
+TEXT = "".join(f"{step}\n" for step in STEPS)
+
+
+@pytest.mark.parametrize("order", [(0, 1), (1, 0)])
+@pytest.mark.parametrize(
+    "commits",
+    [
+        ({"a.txt": None, "b.txt": TEXT}, {"b.txt": TEXT + "more\n"}),
+        ({"a.txt": TEXT + "more\n"}, {"a.txt": None, "b.txt": TEXT + "more\n"}),
+        ({"new.txt": ""}, {"new.txt": "filled\n"}),
+        ({"new.txt": "brief\n"}, {"new.txt": None}),
+        ({"new.png": b"\0one"}, {"new.png": None}),
+        ({"new.png": b"\0one"}, {"new.png": b"\0two"}),
+        ({"a.txt": TEXT + "more\n"}, {"a.txt": None}),
+    ],
+    ids=["rename, edit", "edit, rename", "filled", "gone", "binary gone", "binary", "edit, delete"],
+)
+def test_marks_on_files_that_come_and_go_in_a_stack_add_up(repo, commits, order):
+    repo.change({"a.txt": TEXT}, {})
+    ids = [repo.commit(files, f"Step {number}") for number, files in enumerate(commits)]
+    for number in order:
+        mark_all(repo, f"{ids[number]}^!")
+    plan = repo.plan()
+    assert (left(plan), plan["withdrawn"]) == ([], [])
+
+
+def test_a_binary_file_is_read_again_if_the_commit_that_replaced_it_is_dropped(repo):
+    repo.change({"a.txt": TEXT}, {})
+    for commit in [repo.commit({"logo.png": data}, str(len(data))) for data in (b"\0one", b"\0three")]:
+        mark_all(repo, f"{commit}^!")
+    repo.git("reset", "-q", "--hard", "HEAD~")
+    assert left(repo.plan()) == [("logo.png", 0)]
+    repo.mark("--all")
+    assert left(repo.plan()) == []
+
+
+@pytest.mark.parametrize(("at", "is_read"), [(0, False), (2, True), (7, True), (9, False)])
+def test_a_marked_removal_lapses_when_a_rebase_changes_its_context(repo, at, is_read):
+    mark_all(repo.change(refund(5), refund()))
+    steps = [*STEPS[:at], "pay_out(order)", *STEPS[at + 1 :]]
+    push_rebased(repo, refund(5, steps), refund(None, steps))
+    assert bool(left(repo.plan())) == is_read

@@ -138,15 +138,22 @@ class FileComparison:
     def _take_marks(self, overlay: "_Overlay", near: set[int]) -> None:
         for side in (OLD, NEW):
             for at, then in overlay.pairs[side].items():
-                if hunk := self.holder[side].get(at):
+                if at in self.holder[side]:
                     mark, other = overlay.text.marked[side][then], self.seen[side].get(at)
                     self.stands_for[side][at].append((mark.id, side, then))
-                    if near and near.issuperset(
-                        [at] if side == NEW else [hunk.span.new_start - 1, hunk.span.new_start]
-                    ):
+                    if near and (at in near if side == NEW else self._is_removed_among(at, near)):
                         self.reasons[side][at] = "the code around this has changed since you saw it"
                     elif other is None or _rank(mark) > _rank(other):
                         self.seen[side][at] = mark
+
+    def _is_removed_among(self, at: int, lines: set[int]) -> bool:
+        """Whether a removed line is at an edge of its run, and that edge lies between two of these lines of head."""
+        for step in (-1, 1):
+            beside = range(at + step, at + step * (CONTEXT + 1), step)
+            kept = next((self.head_of[line] for line in beside if line in self.head_of), None)
+            if kept is not None and lines.issuperset((kept, kept - step)):
+                return True
+        return False
 
     def _settle(self, overlay: "_Overlay") -> set[int]:
         """Finds a place for each difference from a seen text. Returns the lines near those that are not shown."""

@@ -59,6 +59,8 @@ class Seen:
     def withdrawals(self, path: str) -> list[Withdrawal]:
         found = self.of(path)
         kinds = {hunk.kind for hunk in found.file.hunks}
+        if "text" in kinds:  # A file that was seen empty has been filled, which its hunks show.
+            kinds.add("empty")
         left = [mark for text in found.texts if text.is_own for mark in text.marks if mark.kind not in (*kinds, "text")]
         return found.withdrawals + [
             Withdrawal(Withdrawn(path=path, scope=None, old_count=0, new_count=0, note=mark.note), [(mark.id, OLD, 0)])
@@ -194,7 +196,23 @@ def stored_texts(store: Store, files: Files) -> list[SeenText]:
         return set(paths_between(repository, commit, source.base or "") or ())
 
     relevant = [mark for mark in marks if mark.path in paths or mark.retires or is_own(mark)]
-    return seen_texts(relevant, review.key, store.text, is_own)
+    texts = seen_texts(relevant, review.key, store.text, is_own)
+    _drop_overtaken(repository, [text for text in texts if text.is_own])
+    return texts
+
+
+def _drop_overtaken(repository: Repository, texts: Sequence[SeenText]) -> None:
+    """Where two commits of a stack change one binary file or mode, the later one is what the reviewer expects."""
+    rivals = defaultdict(list)
+    for text in texts:
+        for mark in text.marks:
+            if mark.kind != "text" and mark.is_committed:
+                rivals[mark.path, mark.kind].append((text, mark))
+    for same in rivals.values():
+        for text, mark in same:
+            later = {other.commit for _, other in same} - {mark.commit}
+            if any(is_ancestor(repository, mark.commit, commit) for commit in later):
+                text.marks.remove(mark)
 
 
 def stored(store: Store, files: Files) -> Seen:
