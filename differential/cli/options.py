@@ -12,7 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from differential.errors import DifferentialError, UsageError
-from differential.git.names import ref_names
+from differential.git.refs import ref_names
 from differential.git.repository import Repository
 
 HERE = Path()

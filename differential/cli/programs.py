@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 
 from differential.cli.output import is_closed_pipe, say, warn, write_text
 from differential.errors import DifferentialError, UsageError
-from differential.git.history import lookup
+from differential.git.refs import lookup
 from differential.git.repository import Repository
 from differential.review.comments import Place
 from differential.review.last import Review

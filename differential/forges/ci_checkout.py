@@ -16,7 +16,8 @@ from differential.forges.ci_jobs import Job, JobRange
 from differential.forges.hosts import short_name
 from differential.forges.request import compare_request
 from differential.git import remote as git
-from differential.git.history import lookup, parents
+from differential.git.history import is_ancestor, parents
+from differential.git.refs import lookup
 from differential.git.repository import Repository
 from differential.model.change import Comparison, Rules
 
@@ -36,7 +37,7 @@ def find_range(repository: Repository, job: Job, wanted: JobRange, events: Event
     name = short_name(job.request) if job.request else head[:10]
     description = f"{wanted.branch or target[:10]}...{name}"
     # A new branch, or a request with no commit yet, as GitLab makes from an issue.
-    if wanted.once_on_target == head or (wanted.of_branch and git.contains(repository, target, head)):
+    if wanted.once_on_target == head or (wanted.of_branch and is_ancestor(repository, head, target)):
         return Comparison(head, head, target, description)
     return compare_request(repository, target, head, description)
 
@@ -100,7 +101,7 @@ def _target_at_checkout(repository: Repository, wanted: JobRange, head: str) -> 
     if wanted.target_remote != ORIGIN or wanted.once_on_target is None:
         return None
     tip = lookup(repository, f"refs/remotes/{ORIGIN}/{wanted.branch}")
-    return tip if tip and git.contains(repository, tip, wanted.once_on_target) else None
+    return tip if tip and is_ancestor(repository, wanted.once_on_target, tip) else None
 
 
 def _obtain(repository: Repository, remote: str, commit: str, name: str) -> str:

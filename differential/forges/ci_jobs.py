@@ -14,7 +14,7 @@ from differential.events import Events
 from differential.forges.client import as_documented
 from differential.forges.hosts import FORGES, Forge
 from differential.forges.login import Login
-from differential.git.names import object_id
+from differential.git.refs import object_id
 from differential.model.plan import Notice, PullRequest
 from differential.similarity.hashing import canonical_hash
 from differential.text import count, printable, shorten

@@ -11,9 +11,9 @@ from differential.forges.login import NoTokenError, connect
 from differential.forges.remotes import Remote, default_remote, remote_for, web_address
 from differential.forges.request_api import Overview
 from differential.git import remote as git
-from differential.git.history import parents
-from differential.git.names import object_id
-from differential.git.ranges import commit_id, merge_base, resolve
+from differential.git.history import is_ancestor, merge_base, parents
+from differential.git.ranges import commit_id, resolve
+from differential.git.refs import object_id
 from differential.git.repository import Repository
 from differential.model.change import Comparison
 from differential.model.plan import PullRequest
@@ -164,15 +164,15 @@ class _Target:
     def _continues(self, commit: str, tip: str, merged: str) -> bool:
         """A branch that lags behind the default one is in its history too, but gives another merge base."""
         repository = self.repository
-        if git.contains(repository, commit, merged):
+        if is_ancestor(repository, merged, commit):
             commit = git.before_merge(repository, commit, merged) or commit
         same_base = merge_base(repository, commit, merged) == merge_base(repository, tip, merged)
-        return same_base and git.contains(repository, commit, tip)
+        return same_base and is_ancestor(repository, tip, commit)
 
 
 def compare_request(repository: Repository, target: str, head: str, description: str) -> Comparison:
     """A request that is already merged is compared with the target as it was before that."""
-    if target != head and git.contains(repository, target, head):
+    if target != head and is_ancestor(repository, head, target):
         target = git.before_merge(repository, target, head) or head
     if target == head:
         raise DifferentialError(

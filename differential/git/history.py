@@ -1,45 +1,40 @@
-"""Questions about commits: what a revision names, what a change is made of, and what git has left unfinished."""
+"""Commits: how they are related, and which of them a change is made of."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence, Set
 
+from differential.git.refs import Move, merge_heads
 from differential.git.repository import Repository
 from differential.model.change import Commit, Comparison, History
 from differential.text import decode
 
 MOST_COMMITS = 100  # The newest are kept. A longer range is a release, and no one commit of it explains a group.
+MOST_FOLLOWED = 1000  # Commits of one change that are followed through a rebase. A release is not reviewed that way.
 MOST_PATCH_BYTES = 20_000_000  # Of all the commits' diffs. Past it, no line is traced to its commit.
 
 _KILLED = range(-64, 256)  # Git ends with a broken pipe when we stop reading, and fails with no commit to walk from.
 
-# What git keeps in its directory while an operation waits for the user. A rebase can be waiting for a merge.
-_UNFINISHED = {
-    "rebase-apply/applying": "git am",
-    "rebase-apply": "rebase",
-    "rebase-merge": "rebase",
-    "MERGE_HEAD": "merge",
-    "sequencer": "cherry-pick or revert",
-    "CHERRY_PICK_HEAD": "cherry-pick",
-    "REVERT_HEAD": "revert",
-    "SQUASH_MSG": "squash merge",
-    "BISECT_LOG": "bisect",
-}
-
-
-def lookup(repository: Repository, revision: str, kind: str = "commit") -> str | None:
-    """The id of the object of that kind that a revision leads to, if this repository has it."""
-    if not _could_be_revision(revision):
-        return None
-    if revision.startswith(":/"):  # A search of commit messages would swallow the suffix.
-        revision = (repository.attempt("rev-parse", "--quiet", "--verify", revision) or b"").decode().strip()
-    found = repository.attempt("rev-parse", "--quiet", "--verify", f"{revision}^{{{kind}}}")
-    return found.decode().strip() if found else None
-
 
 def parents(repository: Repository, commit: str) -> list[str]:
     """From the commit itself: history commands show none at the edge of a shallow clone."""
-    header = decode(repository.attempt("cat-file", "commit", commit) or b"").partition("\n\n")[0]
+    header = repository.ask("cat-file", "commit", commit).partition("\n\n")[0]
     return [line.removeprefix("parent ") for line in header.split("\n") if line.startswith("parent ")]
+
+
+def merge_base(repository: Repository, target: str, *heads: str) -> str | None:
+    """With several heads, that of the commit that would merge them."""
+    return repository.ask("merge-base", "--end-of-options", target, *heads) or None
+
+
+def is_ancestor(repository: Repository, commit: str, tip: str) -> bool:
+    return repository.attempt("merge-base", "--is-ancestor", commit, tip) is not None
+
+
+def ancestors_among(repository: Repository, commits: Set[str], tip: str) -> set[str]:
+    """From one listing of what is not behind the tip. A commit that has been pruned is behind nothing."""
+    if not commits:
+        return set()
+    return set(_walk(repository, commits, "--no-walk")) - set(_walk(repository, [*commits, f"^{tip}"]))
 
 
 def is_deep_enough(repository: Repository, target: str, *heads: str) -> bool:
@@ -47,27 +42,42 @@ def is_deep_enough(repository: Repository, target: str, *heads: str) -> bool:
     if not repository.is_shallow:
         return True
     boundary = set((repository.common_dir / "shallow").read_text().split())
-    bases = decode(repository.attempt("merge-base", "--all", target, *heads) or b"").split()
+    bases = repository.ask("merge-base", "--all", target, *heads).split()
     above = decode(repository.run("rev-list", target, *heads, "--not", *bases, "--")).split()
     return not any(parents(repository, commit) for commit in boundary.intersection(above))
 
 
-def unfinished_operation(repository: Repository) -> str | None:
-    return next((name for trace, name in _UNFINISHED.items() if (repository.git_dir / trace).exists()), None)
+def first_commit(repository: Repository, base: str | None, head: str) -> str | None:
+    """The author's date and the subject of the oldest commit after `base`. None if there is none."""
+    listed = repository.ask("rev-list", "--first-parent", "--format=%ai %s", *_after(base, head))
+    return listed.rpartition("\n")[2] or None
 
 
-def merge_heads(repository: Repository) -> list[str]:
-    """The commits that are being merged in. With HEAD, they will be the parents of the uncommitted work."""
-    listed = repository.git_dir / "MERGE_HEAD"
-    return decode(listed.read_bytes()).split() if listed.is_file() else []
+def commits_between(repository: Repository, base: str | None, head: str) -> dict[str, str]:
+    """By id, the author's date and the subject of each, newest first."""
+    listed = repository.attempt("rev-list", f"--max-count={MOST_FOLLOWED}", "--format=%H %at %s", *_after(base, head))
+    rows = (row.partition(" ") for row in decode(listed or b"").split("\n")[1::2])  # The others say `commit ID`.
+    return {id: stamp for id, _, stamp in rows}
 
 
-def _could_be_revision(text: str) -> bool:
-    """Git would take these for an option or a negation, or could not be handed them at all."""
-    try:
-        return text.encode(errors="surrogateescape")[:1] not in (b"", b"-", b"^") and "\0" not in text
-    except UnicodeEncodeError:
-        return False
+def _after(base: str | None, head: str) -> list[str]:
+    return [head, f"^{base}", "--"] if base else ["--max-count=1", head, "--"]
+
+
+def former_commits(repository: Repository, log: Sequence[Move], fork: str) -> list[str]:
+    """All that a branch has gained since it was last made or remade, though an amendment or a rebase replaced them."""
+    names = [f"^{fork}"]
+    for move in log:
+        if move.reason.startswith("branch: "):
+            names.append(f"^{move.commit}")
+            break
+        names.append(move.commit)
+    return _walk(repository, names, f"--max-count={MOST_FOLLOWED}")
+
+
+def _walk(repository: Repository, names: Iterable[str], *options: str) -> list[str]:
+    lines = "".join(f"{name}\n" for name in names).encode()
+    return decode(repository.run("rev-list", "--ignore-missing", *options, "--stdin", stdin=lines)).split()
 
 
 def list_commits(repository: Repository, comparison: Comparison) -> list[str]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from differential.errors import DifferentialError, UsageError
 from differential.git import limits
+from differential.git.refs import lookup
 from differential.git.repository import Environment, Repository, aside, scratch_folder
 from differential.model.change import ABSENT, SUBMODULE, Comparison
 from differential.text import decode
@@ -56,7 +57,7 @@ class Listing(NamedTuple):
     unread: Mapping[str, str] = {}  # Why a file in the work tree is not read, by the id that stands in for one.
 
 
-def list_changes(repository: Repository, comparison: Comparison, paths: Sequence[str]) -> Listing:
+def list_changes(repository: Repository, comparison: Comparison, paths: Sequence[str] = ()) -> Listing:
     base = comparison.base or empty_tree(repository)
     if comparison.head:
         return _compare(repository, ("diff-tree", *_RAW, base, comparison.head), paths, {})
@@ -172,3 +173,32 @@ def _fault(repository: Repository, path: bytes, *, is_tracked: bool) -> tuple[st
 
 def _has_commit(repository: Repository, folder: bytes) -> bool:
     return repository.attempt(f"--git-dir={os.fsdecode(folder)}.git", "rev-parse", "--verify", "HEAD") is not None
+
+
+def paths_between(repository: Repository, old: str, new: str) -> list[str] | None:
+    """None once either commit is pruned."""
+    listed = repository.attempt("diff-tree", "-r", "-z", "--name-only", old, new, "--")
+    return None if listed is None else [decode(path) for path in listed.split(b"\0") if path]
+
+
+def changed_on_ref(repository: Repository, head: str, ref: str) -> list[str]:
+    tip = lookup(repository, ref)
+    if tip in (None, head):
+        return []
+    return [decode(new.path) for _, new, _ in list_changes(repository, Comparison(head, tip, None, "")).pairs]
+
+
+def changed_in_work(repository: Repository, comparison: Comparison, blobs: Mapping[str, str | None]) -> list[str]:
+    """`blobs` has what each changed path held then: None if nothing."""
+    now = {decode(new.path): new.id for _, new, _ in list_changes(repository, comparison).pairs}
+    return sorted({path for path, _ in now.items() ^ blobs.items()})
+
+
+def entries_at(repository: Repository, commit: str) -> dict[str, str]:
+    """By path, the mode and the id of every file."""
+    entries = {}
+    for row in repository.run("ls-tree", "-r", "-z", "--full-tree", commit).split(b"\0")[:-1]:
+        about, _, path = decode(row).partition("\t")
+        mode, _, id = about.split()
+        entries[path] = f"{mode} {id}"
+    return entries

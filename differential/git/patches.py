@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from differential.errors import DifferentialError, UsageError
-from differential.git.history import lookup
 from differential.git.ranges import commit_id, resolve
+from differential.git.refs import lookup
 from differential.git.repository import Repository, aside, scratch_folder
 from differential.model.change import Comparison
 from differential.text import decode, decode_saved

@@ -6,16 +6,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from differential.errors import DifferentialError, UsageError
-from differential.git.history import is_deep_enough, lookup, merge_heads, parents, unfinished_operation
+from differential.git.history import is_deep_enough, merge_base, parents
+from differential.git.refs import branches, default_branch, lookup, merge_heads, unfinished_operation
 from differential.git.repository import Repository
 from differential.model.change import Comparison
 from differential.text import decode
 
 _FORMS = "Give BRANCH, A..B, A...B, A B or COMMIT^!. To narrow the plan to a folder, use --path."
 _DEEPEN = "Deepen this shallow clone with `git fetch --unshallow`, or check it out with full history."
-# A fork's changes are meant for upstream, and its own default branch is often stale.
-_REMOTES = ("upstream", "origin")
-_USUAL_BRANCHES = ("main", "master", "trunk", "develop")
 # A checkout of one of these has no .git, so git takes it for a folder of whatever repository is around it.
 _OTHER_SYSTEMS = {".jj": "Jujutsu", ".hg": "Mercurial", ".sl": "Sapling", ".svn": "Subversion", ".pijul": "Pijul"}
 _FROM_HEAD = re.compile(r"(HEAD|@)?([~^:].*)?|(HEAD)?@\{.*")  # An empty side of a range is HEAD too.
@@ -85,39 +83,6 @@ def commit_id(repository: Repository, revision: str) -> str:
     raise _unknown(repository, revision)
 
 
-def merge_base(repository: Repository, target: str, *heads: str) -> str | None:
-    """With several heads, that of the commit that would merge them."""
-    found = repository.attempt("merge-base", "--end-of-options", target, *heads)
-    return found.decode().strip() if found else None
-
-
-def default_branch(repository: Repository) -> str:
-    """A remote's HEAD; failing that a branch with a usual name, on a remote or here; failing that the only branch."""
-    pointers = _branches(repository)
-    remotes = {name.split("/")[2] for name in pointers if name.startswith("refs/remotes/")}
-    places = [f"refs/remotes/{name}/" for name in (*_REMOTES, *(remotes if len(remotes) == 1 else ()))]
-    configured = decode(repository.attempt("config", "init.defaultBranch") or b"").strip()
-    wanted = [
-        *(place + name for place in places for name in ("HEAD", *_USUAL_BRANCHES)),
-        *(f"refs/heads/{name}" for name in (*_USUAL_BRANCHES, configured)),
-    ]
-    local = [name for name in pointers if name.startswith("refs/heads/")]
-    for name in wanted + (local if len(local) == 1 and not remotes else []):
-        if name in pointers:
-            return pointers[name] or name
-    raise UsageError(
-        "Cannot tell which branch is the default.",
-        "Name one to compare with, as in `differential plan BRANCH`, or run `git remote set-head origin --auto`.",
-    )
-
-
-def _branches(repository: Repository) -> dict[str, str]:
-    """Each branch's full name, and the branch that it points to if it is symbolic."""
-    listed = repository.run("for-each-ref", "--format=%(refname) %(symref)", "refs/heads", "refs/remotes")
-    rows = (row.partition(" ") for row in listed.decode(errors="surrogateescape").split("\n") if row)
-    return {name: pointer for name, _, pointer in rows}
-
-
 def _short(name: str) -> str:
     """For people: "origin/main" for its full name, and ten digits for a whole object id."""
     if len(name) in (40, 64) and not name.strip("0123456789abcdef"):
@@ -177,7 +142,7 @@ def _commit_or_tree(repository: Repository, revision: str) -> str:
 def _unknown(repository: Repository, revision: str) -> UsageError:
     import difflib
 
-    names = [_short(name) for name in _branches(repository)]
+    names = [_short(name) for name in branches(repository)]
     near = [name for name in names if name.endswith(f"/{revision}")] or difflib.get_close_matches(revision, names, 1)
     if revision and os.path.exists(repository.directory / revision):
         hint = f"To narrow the plan to that path, use --path {revision}."

@@ -25,8 +25,8 @@ def remotes(repository: Repository) -> list[str]:
 
 def remote_setting(repository: Repository, remote: str, key: str) -> str:
     """Its first value. Of several URLs git fetches from the first, though `config --get` gives the last."""
-    values = repository.attempt("config", "--null", "--get-all", f"remote.{remote}.{key}")
-    return decode(values or b"").partition("\0")[0].strip()
+    values = repository.ask("config", "--null", "--get-all", f"remote.{remote}.{key}")
+    return values.partition("\0")[0].strip()
 
 
 def remote_url(repository: Repository, remote: str) -> str:
@@ -40,7 +40,7 @@ def remote_url(repository: Repository, remote: str) -> str:
 def list_refs(repository: Repository, remote: str, patterns: Sequence[str]) -> dict[str, str]:
     """The remote's refs with their commits. `HEAD` gives the ref of the default branch."""
     refs: dict[str, str] = {}
-    for line in decode(_ask(repository, "ls-remote", "--symref", "--", remote, *patterns)).splitlines():
+    for line in decode(_reach(repository, "ls-remote", "--symref", "--", remote, *patterns)).splitlines():
         value, _, name = line.partition("\t")
         refs.setdefault(name, value.removeprefix("ref: "))
     return refs
@@ -52,13 +52,9 @@ def fetch(repository: Repository, remote: str, wanted: dict[str, str], *, shallo
     `shallow` keeps a shallow clone shallow; without it, git fetches a new branch down to its root.
     """
     depth = [f"--depth={DEEPENINGS[0]}"] if shallow and repository.is_shallow else []
-    _ask(repository, *_FETCH, *depth, "--", remote, *(f"+{source}:{REFS}/{name}" for name, source in wanted.items()))
+    _reach(repository, *_FETCH, *depth, "--", remote, *(f"+{source}:{REFS}/{name}" for name, source in wanted.items()))
     commits = _lines(repository, "rev-parse", *(f"{REFS}/{name}^{{commit}}" for name in wanted))
     return dict(zip(wanted, commits, strict=True))
-
-
-def contains(repository: Repository, tip: str, commit: str) -> bool:
-    return repository.attempt("merge-base", "--is-ancestor", commit, tip) is not None
 
 
 def deepen(repository: Repository, target: str, head: str, sources: dict[str, str]) -> None:
@@ -67,7 +63,9 @@ def deepen(repository: Repository, target: str, head: str, sources: dict[str, st
         for remote in dict.fromkeys(sources.values()):
             if is_deep_enough(repository, target, head):
                 return
-            _ask(repository, *_FETCH, step, "--", remote, *(commit for commit in sources if sources[commit] == remote))
+            _reach(
+                repository, *_FETCH, step, "--", remote, *(commit for commit in sources if sources[commit] == remote)
+            )
     if not is_deep_enough(repository, target, head):
         raise DifferentialError(
             "The remote is itself too shallow to reach the merge base.", "Use a remote that has the full history."
@@ -83,7 +81,7 @@ def before_merge(repository: Repository, target: str, head: str) -> str | None:
     return None if before == head else before
 
 
-def _ask(repository: Repository, *arguments: str) -> bytes:
+def _reach(repository: Repository, *arguments: str) -> bytes:
     """A command that goes to the remote."""
     try:
         return repository.run(*arguments)

@@ -28,6 +28,12 @@ _PLACES = (("--git-dir",), ("--git-common-dir",), ("--git-path", "index"), ("--g
 _NEEDS_GIT = "Install git 2.31 or later, and put it on the PATH."
 
 
+class GitError(DifferentialError):
+    """A git command failed."""
+
+    reason = ""  # In git's own words.
+
+
 @dataclass(frozen=True)
 class Repository:
     directory: Path  # Where the user stands.
@@ -80,6 +86,10 @@ class Repository:
         done = _run(args, self._top, self._environment({}), None)
         return None if done.returncode else done.stdout
 
+    def ask(self, *args: str) -> str:
+        """Git's output as text, without the space around it. Empty if git fails."""
+        return decode(self.attempt(*args) or b"").strip()
+
     @contextmanager
     def stream(
         self, *args: str, stdin: bytes = b"", env: Environment = UNCHANGED, fine: Sequence[int] = (0,)
@@ -114,9 +124,6 @@ class Repository:
         alias = f"alias.differential-shell=! {command}"  # Git would run a single word with no shell.
         return ["git", "-C", str(self.directory), "-c", alias, "differential-shell", *arguments]
 
-    def blob(self, id: str) -> bytes:
-        return self.run("cat-file", "blob", id)
-
     def blob_id(self, data: bytes) -> str:
         whole = b"blob %d\0%b" % (len(data), data)
         return hashlib.new(self.object_format, whole, usedforsecurity=False).hexdigest()
@@ -126,7 +133,7 @@ class Repository:
         row = self.run("ls-tree", "-z", "--full-tree", commit, "--", path, env={"GIT_LITERAL_PATHSPECS": "1"})
         about, _, name = row.partition(b"\t")
         is_file = name == os.fsencode(path) + b"\0" and b" blob " in about
-        return self.blob(about.split()[2].decode()) if is_file else None
+        return self.run("cat-file", "blob", about.split()[2].decode()) if is_file else None
 
     @contextmanager
     def sheltered(self) -> Iterator["Repository"]:
@@ -205,9 +212,12 @@ def _reason(stderr: bytes) -> str:
     return (faults or lines or ["it gave no reason"])[0].rstrip(".:")
 
 
-def _failure(args: Sequence[str], stderr: bytes) -> DifferentialError:
+def _failure(args: Sequence[str], stderr: bytes) -> GitError:
     command = next((word for word in args if not word.startswith("-") and "=" not in word), "")
     hint = "Fix the problem that git reports, and try again. `git fsck` checks for damage."
     if b"promisor" in stderr or (b"remote repository" in stderr and command not in ("fetch", "ls-remote")):
         hint = "This partial clone lacks some objects. Run this again when its remote can be reached."
-    return DifferentialError(f"git {command} failed: {_reason(stderr)}.", hint)
+    reason = _reason(stderr)
+    error = GitError(f"git {command} failed: {reason}.", hint)
+    error.reason = reason
+    return error

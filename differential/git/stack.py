@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from differential.errors import DifferentialError
-from differential.git.history import lookup
 from differential.git.listing import Entry, list_changes
 from differential.git.patches import AUTHOR, is_patch
+from differential.git.refs import lookup
 from differential.git.repository import quoted
 from differential.git.series import FileStep, Series
 from differential.model.change import ABSENT, Comparison

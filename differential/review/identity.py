@@ -5,8 +5,9 @@ from contextlib import contextmanager
 from itertools import count
 
 from differential.errors import UsageError
-from differential.git import lineage as git
-from differential.git.ranges import default_branch, merge_base
+from differential.git import history, listing, refs
+from differential.git.history import merge_base
+from differential.git.refs import default_branch
 from differential.git.repository import Repository
 from differential.model.plan import PullRequest
 from differential.model.review import Lineage
@@ -18,26 +19,26 @@ from differential.review.store import Store
 
 def trace(repository: Repository, name: str, request: PullRequest | None, base: str | None, tip: str) -> Lineage:
     """`base` is the plan's. A branch is traced back to the default one, however little of it is planned."""
-    planned = git.commits_between(repository, base, tip) if tip else {}
+    planned = history.commits_between(repository, base, tip) if tip else {}
     lineage, fork = Lineage(stamps=[], paths=[], commits=list(planned)), base
     if request:
         lineage = lineage._replace(request=request.url or name, request_branch=request.branch or "")
     elif _is_patch(name):
         lineage = lineage._replace(branch=name)
     elif name:
-        ref = next(iter(git.refs_of_branch(repository, name)), f"refs/heads/{name}")
-        log, fork = git.reflog(repository, ref), tip and _fork_of(repository, name, tip)
-        birth = git.birth_in(log)
+        ref = next(iter(refs.refs_of_branch(repository, name)), f"refs/heads/{name}")
+        log, fork = refs.reflog(repository, ref), tip and _fork_of(repository, name, tip)
+        birth = refs.birth_in(log)
         lineage = lineage._replace(branch=name, birth=birth and f"{ref} {birth}", branch_tip=tip)
         if fork and fork == base:
-            former = git.former_commits(repository, log, fork)
+            former = history.former_commits(repository, log, fork)
             lineage = lineage._replace(commits=list(dict.fromkeys([*planned, *former])))
     else:
         return lineage
     if not fork:
         return lineage._replace(tip=tip)
-    commits = planned if fork == base else git.commits_between(repository, fork, tip)
-    paths = git.paths_between(repository, fork, tip) or []
+    commits = planned if fork == base else history.commits_between(repository, fork, tip)
+    paths = listing.paths_between(repository, fork, tip) or []
     return lineage._replace(fork=fork, tip=tip, stamps=list(commits.values()), paths=paths)
 
 
@@ -52,7 +53,7 @@ def _fork_of(repository: Repository, branch: str, tip: str) -> str | None:
         trunk = default_branch(repository)
     except UsageError:
         return None
-    return None if trunk in git.refs_of_branch(repository, branch) else merge_base(repository, trunk, tip)
+    return None if trunk in refs.refs_of_branch(repository, branch) else merge_base(repository, trunk, tip)
 
 
 def identify(repository: Repository, stored: Store, name: str, now: Lineage) -> tuple[list[str], Lineage]:
@@ -101,7 +102,7 @@ def _goes_on(repository: Repository, then: Lineage, now: Lineage) -> bool:
     same_ref = then.birth.partition(" ")[0] == now.birth.partition(" ")[0]
     is_reborn = same_ref and then.birth != now.birth
     if now.birth and then.branch_tip not in ("", now.tip) and not is_reborn:  # It may be made twice in one second.
-        logs = (git.reflog(repository, ref) for ref in git.refs_of_branch(repository, now.branch))
+        logs = (refs.reflog(repository, ref) for ref in refs.refs_of_branch(repository, now.branch))
         is_reborn = all(move.commit != then.branch_tip for log in logs for move in log)
     if _is_merged(repository, then, now):
         return then.tip == now.tip and not is_reborn
@@ -122,7 +123,7 @@ def _has_new_name(repository: Repository, then: Lineage, now: Lineage) -> bool:
         return False
     has_grown = bool(then.stamps) and then.stamps[0] in now.stamps
     if then.branch and now.branch and now.branch != then.request_branch:
-        is_same = has_grown and not git.refs_of_branch(repository, then.branch)
+        is_same = has_grown and not refs.refs_of_branch(repository, then.branch)
     else:
         branch, on_forge = now.branch or then.branch, then.request_branch or now.request_branch
         is_pushed = _is_pushed(repository, branch)
@@ -134,7 +135,7 @@ def _has_new_name(repository: Repository, then: Lineage, now: Lineage) -> bool:
 
 
 def _is_pushed(repository: Repository, branch: str) -> bool:
-    return any(ref.startswith("refs/remotes/") for ref in git.refs_of_branch(repository, branch))
+    return any(ref.startswith("refs/remotes/") for ref in refs.refs_of_branch(repository, branch))
 
 
 def _share(then: Lineage, now: Lineage) -> tuple[bool, bool]:
@@ -145,9 +146,9 @@ def _is_merged(repository: Repository, then: Lineage, now: Lineage) -> bool:
     """Whether the present change starts from the earlier one: from its commits or, after a squash, from its files."""
     if not (then.paths and now.fork) or then.fork == now.fork:
         return False
-    if git.is_ancestor(repository, then.tip, now.fork):
+    if history.is_ancestor(repository, then.tip, now.fork):
         return True
-    different = git.paths_between(repository, then.tip, now.fork)
+    different = listing.paths_between(repository, then.tip, now.fork)
     return different is not None and set(different).isdisjoint(then.paths)
 
 
@@ -160,6 +161,6 @@ def _joined(then: Lineage, now: Lineage) -> Lineage:
         request_branch=now.request_branch or then.request_branch,
         birth=now.birth or then.birth,
         branch_tip=now.branch_tip or then.branch_tip,
-        stamps=list(dict.fromkeys([*newest.stamps, *then.stamps]))[: git.MOST_COMMITS],
-        commits=list(dict.fromkeys([*now.commits, *then.commits]))[: git.MOST_COMMITS],
+        stamps=list(dict.fromkeys([*newest.stamps, *then.stamps]))[: history.MOST_FOLLOWED],
+        commits=list(dict.fromkeys([*now.commits, *then.commits]))[: history.MOST_FOLLOWED],
     )

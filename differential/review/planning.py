@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING
 from differential.config import Config
 from differential.errors import UsageError
 from differential.events import Events
-from differential.git.history import lookup
-from differential.git.names import name_of
 from differential.git.ranges import resolve
+from differential.git.refs import lookup, name_of
 from differential.git.repository import Repository
 from differential.grouping.choose import BackendOptions, Handed
 from differential.pipeline import PlanRequest

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from differential.errors import DifferentialError, UsageError
 from differential.events import Events
+from differential.git.listing import changed_in_work, changed_on_ref
 from differential.git.repository import Repository
-from differential.git.staleness import changed_in_work, changed_on_ref
 from differential.model.change import Comparison
 from differential.model.comment import Comment
 from differential.model.plan import Hunk

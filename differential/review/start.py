@@ -4,10 +4,9 @@ from typing import TYPE_CHECKING
 
 from differential import pipeline
 from differential.events import Events
-from differential.git.history import lookup
-from differential.git.lineage import first_commit
+from differential.git.history import first_commit
+from differential.git.refs import lookup, ref_of
 from differential.git.repository import Repository
-from differential.git.staleness import ref_of
 from differential.model.change import Change
 from differential.pipeline import PlanRequest
 from differential.review.folders import marks_path

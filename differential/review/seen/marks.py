@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
 from functools import cache, cached_property
 
-from differential.git.lineage import ancestors_among, entries_at, is_ancestor, paths_between
+from differential.git.history import ancestors_among, is_ancestor
+from differential.git.listing import entries_at, paths_between
 from differential.git.repository import Repository
 from differential.model.change import NEW, OLD
 from differential.model.plan import Hunk, Withdrawn
