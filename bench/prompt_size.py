@@ -8,16 +8,15 @@ import statistics
 
 from bench.corpus import classified, git, option_parser, rows, scratch_repository
 from differential.config import Settings
-from differential.grouping.backends.connection import connect
-from differential.grouping.llm.batches import pack
+from differential.grouping.choose import Choice
 from differential.grouping.llm.describe import describe
-from differential.grouping.llm.question import GROUP
+from differential.grouping.llm.question import GROUP, pack
 from differential.grouping.noise import offered_classes
 
 
 def main() -> None:
     options = option_parser(__doc__).parse_args()
-    connection = connect("openai", Settings("openai", context_window=128_000))
+    connection = Choice("openai", Settings("openai", context_window=128_000)).connect()
     prompts, schemas, diffs, tokens = [], [], [], []
     for row in rows(options):
         with scratch_repository(options.clones, row.repository) as directory:

@@ -4,14 +4,12 @@ import json
 from pathlib import Path
 
 from differential.cli.output import reporting, write_document, write_text
-from differential.grouping.backends.connection import build, connect
 from differential.grouping.choose import Choice
 from differential.grouping.llm.asking import as_last_asked
-from differential.grouping.llm.batches import pack
 from differential.grouping.llm.cache import ReplyCache
 from differential.grouping.llm.describe import describe
 from differential.grouping.llm.handed import agent_request
-from differential.grouping.llm.question import GROUP
+from differential.grouping.llm.question import GROUP, pack
 from differential.grouping.noise import offered_classes
 from differential.pipeline import PlanRequest, read_and_classify
 from differential.text import count, printable
@@ -31,7 +29,7 @@ def print_requests(request: PlanRequest, choice: Choice) -> None:
     if choice.settings.kind == "local":
         write_text("Nothing would be sent: the backend is local. Choose another with --backend.\n")
         return
-    connection = connect(*choice)
+    connection = choice.connect()
     with reporting() as events:
         classification = read_and_classify(request, events)
         events.progress("Writing the requests")
@@ -59,7 +57,7 @@ def print_requests(request: PlanRequest, choice: Choice) -> None:
         "Tokens": f"about {tokens:,} in, and at most {output:,} out",
         "Budget": count(connection.token_budget, "token") + over,
     }
-    if unsent and (obstacle := build(*choice).obstacle()):
+    if unsent and (obstacle := connection.obstacle()):
         facts["Problem"] = f"It {obstacle.message}. {obstacle.hint}"
     write_text("".join(f"{name:<9} {printable(fact)}\n" for name, fact in facts.items()))
     write_text("Nothing was sent. A real run may ask again, to split a request, repair a reply or merge groups.\n")

@@ -13,13 +13,10 @@ from differential.config import Settings, default_path, load_config
 from differential.errors import DifferentialError
 from differential.files import write_atomically
 from differential.grouping.audit import audit
-from differential.grouping.backends.connection import build, connect, destination
-from differential.grouping.backends.errors import CHECK_HINT, BackendError
-from differential.grouping.backends.http import HttpBackend
+from differential.grouping.backends.protocol import BackendError
 from differential.grouping.choose import Choice, choose
-from differential.grouping.llm.asking import call, read_groups
-from differential.grouping.llm.batches import pack
-from differential.grouping.llm.question import GROUP, Context, Entry
+from differential.grouping.llm.asking import groups_in
+from differential.grouping.llm.question import GROUP, Context, Entry, pack
 from differential.text import printable
 
 # Made up, so that a check sends nobody's code.
@@ -71,28 +68,24 @@ def backends(
 def _state(name: str, settings: Settings) -> tuple[str, str]:
     if settings.kind == "local":
         return "-", "ready: sends nothing"
-    backend = build(name, settings)
-    if obstacle := backend.obstacle():
-        return backend.model or "-", obstacle.message.removeprefix("has ")
-    if isinstance(backend, HttpBackend):
-        key = f", key from {backend.variable}" if backend.has_key else ""
-        return backend.model or "-", f"set up: {backend.address}{key}"
-    return backend.model or "-", f"set up: {destination(backend) if settings.command else backend.address[0]}"
+    connection = Choice(name, settings).connect()
+    obstacle = connection.obstacle()
+    return connection.model or "-", obstacle.lack if obstacle else f"set up: {connection.setup}"
 
 
 def _check(choice: Choice) -> None:
     if choice.settings.kind == "local":
         write_text(f"{printable(choice.name)} works: it needs no model and no network.\n")
         return
-    connection = connect(*choice)
+    connection = choice.connect()
     [question] = pack(GROUP, Context(), [_SAMPLE], connection)
     started = time.monotonic()
     try:
         with reporting() as events:
             events.progress(f"Asking {choice.name}")
-            audited = audit(read_groups(call(connection.backend, question.request)), question.ids)
+            audited = audit(groups_in(connection.ask(question.request)), question.ids)
     except BackendError as error:
-        hint = "See docs/backends.md for how to set it up." if error.hint == CHECK_HINT else error.hint
+        hint = error.hint or "See docs/backends.md for how to set it up."
         raise DifferentialError(f"The backend {choice.name} {error.message}.", hint) from error
     finally:
         connection.close()

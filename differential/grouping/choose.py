@@ -13,6 +13,7 @@ from differential.events import Events
 from differential.model.classes import Classification, Grouping, ShapeClass
 
 if TYPE_CHECKING:
+    from differential.grouping.backends.connection import Connection
     from differential.grouping.backends.protocol import Backend
 
 # Groups the offered classes and audits its own answer.
@@ -38,6 +39,20 @@ class BackendOptions(NamedTuple):
 class Choice(NamedTuple):
     name: str
     settings: Settings
+
+    def connect(self) -> "Connection":
+        from differential.grouping.backends.programs import Claude, Codex, Command
+        from differential.grouping.backends.services import Anthropic, Ollama, OpenAI
+
+        kinds: dict[str, Callable[[str, Settings], Connection]] = {
+            "openai": OpenAI,
+            "anthropic": Anthropic,
+            "ollama": Ollama,
+            "claude": Claude,
+            "codex": Codex,
+            "command": Command,
+        }
+        return kinds[self.settings.kind](self.name, self.settings)
 
 
 def named_backend(config: Config) -> str | None:
@@ -80,13 +95,13 @@ def choose_grouper(config: Config, options: BackendOptions, common_dir: Path, ev
         return local_grouper
 
     # A run of `local` imports nothing of the model side.
-    from differential.grouping.backends.connection import adopt, connect
+    from differential.grouping.backends.connection import PythonBackend
     from differential.grouping.llm.cache import ReplyCache
     from differential.grouping.llm.grouper import group_with_model
 
     return partial(
         group_with_model,
-        connection=connect(*choice) if isinstance(choice, Choice) else adopt(choice),
+        connection=choice.connect() if isinstance(choice, Choice) else PythonBackend(choice),
         cache=ReplyCache(common_dir, events, enabled=options.use_cache, refresh=options.refresh),
         strict=options.strict,
         events=events,

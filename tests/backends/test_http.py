@@ -9,7 +9,7 @@ import jsonschema
 import pytest
 
 from differential.config import Settings
-from differential.grouping.backends.connection import build
+from differential.grouping.choose import Choice
 from tests.backends.support import RANGE, ids_in, one_group, plan_with, success, with_classes, write_config
 
 KEY = "not-a-real-key-0123456789"
@@ -72,7 +72,7 @@ def test_the_ollama_request(ask, service):
 
 
 def test_azure_takes_its_own_header():
-    azure = build("work", Settings("openai", base_url="https://example.openai.azure.com/openai/v1"))
+    azure = Choice("work", Settings("openai", base_url="https://example.openai.azure.com/openai/v1")).connect()
     assert azure.headers(KEY) == {"api-key": KEY}
     assert azure.address == "https://example.openai.azure.com/openai/v1/chat/completions"
 
@@ -83,7 +83,7 @@ def test_azure_takes_its_own_header():
 )
 def test_ollama_host_may_be_partial(monkeypatch, value, url):
     monkeypatch.setenv("OLLAMA_HOST", value)
-    assert build("ollama", Settings("ollama")).address == f"{url}/api/chat"
+    assert Choice("ollama", Settings("ollama")).connect().address == f"{url}/api/chat"
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from differential.grouping.backends.errors import LARGEST_REPLY, TooLongError, UnusableReplyError
+from differential.grouping.backends.connection import LARGEST_REPLY
+from differential.grouping.backends.protocol import TooLongError, UnusableReplyError
 from differential.grouping.llm.reply import parse_reply
 from differential.text import printable
 from tests.backends.support import Scripted, answer, group, plan_with

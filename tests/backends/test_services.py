@@ -7,9 +7,9 @@ import pytest
 
 from differential import DifferentialError
 from differential.config import Settings
-from differential.grouping.backends.connection import build
-from differential.grouping.backends.faults import StatusError
+from differential.grouping.backends.http import StatusError
 from differential.grouping.backends.protocol import Request
+from differential.grouping.choose import Choice
 from tests.backends.support import ids_in, plan_with, with_classes, write_config
 
 SECRET = "not-a-real-key-0123456789"
@@ -100,7 +100,7 @@ def test_openais_output_limit_splits_the_batch_and_counts_as_spent(small, servic
     ],
 )
 def test_openai_is_asked_not_to_store_the_change(url, store):
-    backend = build("work", Settings("openai", base_url=url))
+    backend = Choice("work", Settings("openai", base_url=url)).connect()
     assert backend.body(REQUEST, set()).get("store") is store
     assert "store" not in backend.body(REQUEST, {"store"})
 

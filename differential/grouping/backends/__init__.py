@@ -1,1 +1,1 @@
-"""The services that can group classes: one module a protocol."""
+"""The services and programs that can answer a prompt."""

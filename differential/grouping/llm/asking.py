@@ -6,17 +6,19 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
-from differential.credentials import quotable
 from differential.events import Events
 from differential.grouping.audit import Audited, audit
-from differential.grouping.backends.builtin import number
 from differential.grouping.backends.connection import Connection
-from differential.grouping.backends.errors import BackendError, FilteredError, TooLongError, UnusableReplyError
-from differential.grouping.backends.protocol import Backend, Reply, Request
-from differential.grouping.backends.tokens import estimate_tokens
+from differential.grouping.backends.protocol import (
+    BackendError,
+    FilteredError,
+    Reply,
+    TooLongError,
+    UnusableReplyError,
+    estimate_tokens,
+)
 from differential.grouping.llm.cache import ReplyCache
 from differential.grouping.llm.question import Question
 from differential.grouping.llm.reply import parse_reply
@@ -35,12 +37,12 @@ class Answer(NamedTuple):
 
 
 class Asker:
-    """One run's dealings with a backend. Only `Backend.complete` runs outside the calling thread."""
+    """One run's dealings with a backend. Only `Connection.ask` runs outside the calling thread."""
 
     def __init__(self, connection: Connection, cache: ReplyCache, events: Events) -> None:
         self.failure: BackendError | None = None  # Why the latest question went unanswered.
         self.usage = Usage(requests=0, input_tokens=0, output_tokens=0, estimated=False)
-        self._connection = connection
+        self.connection = connection
         self._cache = cache
         self._events = events
         self._deadline = time.monotonic() + connection.deadline
@@ -65,7 +67,7 @@ class Asker:
         try:
             while self._launch():
                 done = sum(len(answer.question.entries) for answer in self._answers)
-                self._events.progress(f"{doing} with {self._connection.backend.name}: {done:,} of {total:,}")
+                self._events.progress(f"{doing} with {self.connection.name}: {done:,} of {total:,}")
                 with contextlib.suppress(queue.Empty):
                     self._land(*self._landed.get(timeout=TICK))
         except BaseException:  # Ctrl-C: what has arrived is paid for.
@@ -77,9 +79,9 @@ class Asker:
 
     def _enqueue(self, questions: Sequence[Question]) -> None:
         unanswered = []
-        for question in as_last_asked(questions, self._connection, self._cache):
+        for question in as_last_asked(questions, self.connection, self._cache):
             try:
-                self._answer(question, parse_reply(self._cache.get(question.key(self._connection.identity)) or ""))
+                self._answer(question, parse_reply(self._cache.get(question.key(self.connection.identity)) or ""))
                 self._hits += 1
             except BackendError:
                 unanswered.append(question)
@@ -89,7 +91,7 @@ class Asker:
 
     def _launch(self) -> bool:
         """Send what may be sent now. False once there is nothing to wait for."""
-        limits = self._connection
+        limits = self.connection
         if (self._waiting or self._flying) and time.monotonic() > self._deadline and self._landed.empty():
             self._stop(BackendError(f"passed its deadline of {limits.deadline} s", _raise_limit("deadline")))
             for question in self._flying.values():
@@ -112,7 +114,7 @@ class Asker:
 
     def _fly(self, question: Question, landed: "queue.SimpleQueue[tuple[int, Reply | BackendError]]") -> None:
         try:
-            landed.put((id(question), call(self._connection.backend, question.request)))
+            landed.put((id(question), self.connection.ask(question.request)))
         except BackendError as error:
             landed.put((id(question), error))
         except BaseException as error:  # Such as SystemExit. Unreported, it would be waited for until the deadline.
@@ -124,21 +126,24 @@ class Asker:
         try:
             if isinstance(outcome, BackendError):
                 raise outcome
-            groups = read_groups(outcome)
+            groups = groups_in(outcome)
         except TooLongError as error:
             if len(question.entries) > 1:
                 self._enqueue(question.halves())
             else:
                 self._stop(error)
         except UnusableReplyError as error:
-            self._unusable += not isinstance(error, FilteredError)
-            self.failure = self.failure if self._stopped else error
-            self._stopped |= self._unusable >= MOST_UNUSABLE
+            if not isinstance(error, FilteredError):
+                self._unusable += 1
+            if self._unusable >= MOST_UNUSABLE:
+                self._stop(error)
+            elif not self._stopped:
+                self.failure = error
         except BackendError as error:
             self._stop(error)
         else:
             self._unusable = 0
-            self._cache.put(question.key(self._connection.identity), outcome.text)
+            self._cache.put(question.key(self.connection.identity), outcome.text)
             self._answer(question, groups)
 
     def _answer(self, question: Question, groups: list[Group]) -> None:
@@ -162,22 +167,7 @@ def _raise_limit(setting: str) -> str:
     return f"Raise `{setting}` for this backend in your config, or run again to continue from the cache."
 
 
-def call(backend: Backend, request: Request) -> Reply:
-    """Whatever goes wrong is a `BackendError`: the backend may be anybody's code."""
-    try:
-        reply = backend.complete(request)
-    except BackendError:
-        raise
-    except Exception as error:
-        raise BackendError(f"raised {type(error).__name__}: {quotable(str(error))}") from error
-    if not isinstance(reply, Reply) or not isinstance(reply.text, str):
-        raise BackendError(
-            "returned something other than a Reply with text", "Make `complete` return differential.Reply(text)."
-        )
-    return replace(reply, input_tokens=number(reply.input_tokens), output_tokens=number(reply.output_tokens))
-
-
-def read_groups(reply: Reply) -> list[Group]:
+def groups_in(reply: Reply) -> list[Group]:
     if reply.cut_off:
         raise TooLongError("ran out of room for the request or its reply")
     return parse_reply(reply.text)

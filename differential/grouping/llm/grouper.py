@@ -1,5 +1,7 @@
 """Grouping by a model: ask, repair what it left out, merge, and let `local` take what it could not."""
 
+import posixpath
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
@@ -7,20 +9,20 @@ from differential.errors import DifferentialError
 from differential.events import Events
 from differential.grouping.audit import backfill
 from differential.grouping.backends.connection import Connection
-from differential.grouping.backends.errors import BackendError
 from differential.grouping.llm.asking import Answer, Asker
-from differential.grouping.llm.batches import pack
 from differential.grouping.llm.cache import ReplyCache
 from differential.grouping.llm.describe import Description, describe
-from differential.grouping.llm.merge import join_alike, join_equal
-from differential.grouping.llm.question import GROUP, Question
+from differential.grouping.llm.question import GROUP, MERGE, Context, Entry, Question, pack
 from differential.grouping.local import group_locally
+from differential.masking import Secrets
 from differential.model.classes import Classification, Group, Grouping, ShapeClass
 from differential.similarity.hashing import canonical_hash
-from differential.text import count
+from differential.similarity.tiers import merge_equal
+from differential.text import count, printable, shorten
 
 MOST_REPAIRS = 3  # Rounds. A model that has left an id out four times will not place it.
 MOST_LABELS = 20  # Of the groups so far, which a repair may add to.
+LONGEST_DESCRIPTION = 160  # Of a group, in a request to merge.
 
 
 def group_with_model(
@@ -32,7 +34,7 @@ def group_with_model(
     strict: bool,
     events: Events,
 ) -> Grouping:
-    name = connection.backend.name
+    name = connection.name
     description = describe(offered, classification)
     asker = Asker(connection, cache, events)
     try:
@@ -41,10 +43,10 @@ def group_with_model(
         left = [shape for shape in offered if shape.id not in answered]
         failure, asker.failure = asker.failure, None
         if failure and strict:
-            raise DifferentialError(f"The backend {name} {failure.message}.", _next_step(failure, name))
-        groups, unplaced = _repair(first, description, connection, asker)
+            raise DifferentialError(f"The backend {name} {failure.message}.", failure.next_step(name))
+        groups, unplaced = _repair(first, description, asker)
         if len(first) > 1 and len(groups) > 1:
-            groups = join_alike(groups, classification, description.secrets, connection, asker)
+            groups = _join_alike(groups, classification, description.secrets, asker)
         cache.evict()
     finally:
         connection.close()
@@ -54,7 +56,7 @@ def group_with_model(
     if failure:
         taken = f"{len(left):,} of {count(len(offered), 'class', 'classes')}" if first else "every class"
         degraded = f"{name} {failure.message}; local grouped {taken}"
-        events.warning(f"The backend {degraded}. {_next_step(failure, name)}")
+        events.warning(f"The backend {degraded}. {failure.next_step(name)}")
         groups += group_locally(left, classification)
     elif asker.failure:
         events.warning(
@@ -76,9 +78,7 @@ def group_with_model(
     )
 
 
-def _repair(
-    first: Sequence[Answer], description: Description, connection: Connection, asker: Asker
-) -> tuple[list[Group], set[str]]:
+def _repair(first: Sequence[Answer], description: Description, asker: Asker) -> tuple[list[Group], set[str]]:
     """The groups once the omitted ids have been asked for again, and the ids that are still in none."""
     groups = join_equal([group for answer in first for group in answer.audited.groups])
     missing = {name for answer in first for name in answer.audited.missing}
@@ -93,7 +93,7 @@ def _repair(
         context = description.context._replace(labels=tuple(labels[:MOST_LABELS]))
         questions = [
             replace(question, repair=repair, names=_names(question, first_names))
-            for question in pack(GROUP, context, entries, connection)
+            for question in pack(GROUP, context, entries, asker.connection)
         ]
         answers = asker.ask(questions, "Repairing groups")
         for answer in answers:
@@ -120,8 +120,37 @@ def _exchange(answer: Answer) -> str:
     return canonical_hash((answer.question.request.prompt, placed))
 
 
-def _next_step(failure: BackendError, name: str) -> str:
-    return failure.hint.replace("--check NAME", f"--check {name}")
+def join_equal(groups: Sequence[Group]) -> list[Group]:
+    """Those with one label and one effort. A skim group never takes in a close one."""
+    same = merge_equal(groups, lambda group: (group.effort, " ".join(group.label.casefold().rstrip(".").split())))
+    return [_joined(members[0], members) for members in same]
+
+
+def _join_alike(groups: Sequence[Group], classification: Classification, secrets: Secrets, asker: Asker) -> list[Group]:
+    """Those that the backend, shown only their labels and folders, says have one purpose."""
+    by_id = {str(number): group for number, group in enumerate(groups)}
+    # Sorted, so that like labels share a request if there are too many for one.
+    ordered = sorted(by_id, key=lambda name: (by_id[name].effort, by_id[name].label.casefold()))
+    entries = secrets.masked([_entry(name, by_id[name], classification) for name in ordered])
+    for answer in asker.ask(pack(MERGE, Context(), entries, asker.connection), "Merging groups"):
+        for proposal in answer.audited.groups:
+            for names in merge_equal(sorted(proposal.class_ids, key=int), lambda name: by_id[name].effort):
+                if len(names) > 1:
+                    members = [by_id[names[0]], *map(by_id.pop, names[1:])]
+                    by_id[names[0]] = _joined(proposal, members)
+    return join_equal(list(by_id.values()))
+
+
+def _joined(words: Group, members: Sequence[Group]) -> Group:
+    class_ids = tuple(class_id for group in members for class_id in group.class_ids)
+    return words._replace(effort=members[0].effort, class_ids=class_ids)
+
+
+def _entry(name: str, group: Group, classification: Classification) -> Entry:
+    files = (classification.classes[class_id].hunks[0].path for class_id in group.class_ids)
+    folder = Counter(posixpath.dirname(file) for file in files).most_common(1)[0][0]
+    lines = (f"{group.label} (in {printable(folder)}/)", shorten(group.description, LONGEST_DESCRIPTION))
+    return Entry(name, f"Effort {group.effort}", lines)
 
 
 def _in_order(offered: Sequence[ShapeClass], class_ids: Iterable[str]) -> tuple[str, ...]:

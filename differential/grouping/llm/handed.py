@@ -7,10 +7,9 @@ from collections.abc import Sequence
 from differential.errors import DifferentialError, UsageError
 from differential.events import Events
 from differential.grouping.audit import audit, backfill
-from differential.grouping.backends.errors import BackendError
+from differential.grouping.backends.protocol import BackendError
 from differential.grouping.llm.describe import describe
-from differential.grouping.llm.grouper import coverage
-from differential.grouping.llm.merge import join_equal
+from differential.grouping.llm.grouper import coverage, join_equal
 from differential.grouping.llm.question import GROUP, Question
 from differential.grouping.llm.reply import parse_reply
 from differential.model.classes import Classification, Group, Grouping, ShapeClass
@@ -84,7 +83,7 @@ def group_as_handed(
         )
     kept, missing, duplicated, invented = audit(groups, {shape.id: shape.id for shape in offered})
     faults = [
-        f"{words} {count(len(ids), noun)} ({', '.join(ids[:NAMED_IDS])}{', …' * (len(ids) > NAMED_IDS)})"
+        f"{words} {count(len(ids), noun)} ({', '.join(ids[:NAMED_IDS])}{', …' if len(ids) > NAMED_IDS else ''})"
         for words, noun, ids in (
             ("leave out", "id", missing),
             ("repeat", "id", duplicated),
@@ -96,7 +95,7 @@ def group_as_handed(
         message = f"The groups in {name} {' and '.join(faults)}."
         if strict:
             raise DifferentialError(message, "Put each class id from the request in exactly one group.")
-        events.warning(message + " The classes that were left out are read closely." * bool(missing))
+        events.warning(f"{message} The classes that were left out are read closely." if missing else message)
     return Grouping(
         tuple(join_equal(kept) + backfill(missing)),
         backend=BACKEND,

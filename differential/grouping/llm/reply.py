@@ -4,7 +4,8 @@ import json
 import re
 
 from differential.credentials import quotable
-from differential.grouping.backends.errors import LARGEST_REPLY, TooLongError, UnusableReplyError
+from differential.grouping.backends.connection import LARGEST_REPLY
+from differential.grouping.backends.protocol import TooLongError, UnusableReplyError
 from differential.model.classes import Group
 from differential.text import printable, shorten
 

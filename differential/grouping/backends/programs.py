@@ -1,25 +1,48 @@
-"""The `claude` and `codex` programs, with their tools off as far as each allows."""
+"""Programs that read the prompt on stdin and print the reply.
 
+That is any command of the user's, or `claude` or `codex` with its tools off as far as it allows.
+"""
+
+import contextlib
+import errno
 import json
 import os
 import re
 import shlex
+import shutil
+import signal
+import subprocess
+import sys
 import tempfile
+import threading
+import time
 import tomllib
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import IO, Any, ClassVar, NamedTuple
 
 from differential.config import Settings
-from differential.grouping.backends.anthropic import tokens_used
-from differential.grouping.backends.builtin import dig
-from differential.grouping.backends.command import Command, Finished, succeeded
-from differential.grouping.backends.errors import BackendError, UnusableReplyError
-from differential.grouping.backends.protocol import Reply, Request
+from differential.credentials import environment_keys, mask_suspects, quotable, redact
+from differential.grouping.backends.connection import LARGEST_BODY, Connection, anthropic_tokens, dig
+from differential.grouping.backends.protocol import (
+    OVERFLOW,
+    BackendError,
+    ObstacleError,
+    Reply,
+    Request,
+    TooLongError,
+    UnusableReplyError,
+)
 
+POLL = 0.05  # Seconds between looks at the clock and at the size of the output.
+LAST_LINES = 2  # Of a failed program's output: the cause, and perhaps a line of advice.
 MOST_FALSE_STARTS = 100  # Places in a program's output that look like JSON and are not. A banner has few.
+
+# How shells, Python, Node and git say that what a script expects of its folder is not there.
+_NOT_THERE = re.compile(r"no such file|no module named|can(not|'t) (open|find)|not a git repository", re.IGNORECASE)
+_FOLDER_HINT = "It runs in an empty folder, not in the repository: give it full paths."
 
 # Codex needs these to log in and to reach its service. None gives the model a tool.
 _CODEX_NEEDS = ("secret_auth_storage", "respect_system_proxy", "system_proxy_fallback")
@@ -27,6 +50,104 @@ _CODEX_NEEDS = ("secret_auth_storage", "respect_system_proxy", "system_proxy_fal
 _CODEX_ROUTE = ("model_provider", "openai_base_url", "chatgpt_base_url")
 _CODEX_LOGIN = ("cli_auth_credentials_store", "forced_login_method", "forced_chatgpt_workspace_id")
 _CODEX_FEATURE = re.compile(r"^(\w[\w.-]*)[ \t]+(\S.*?)[ \t]+(?:true|false)\b", re.MULTILINE)
+
+
+class Finished(NamedTuple):
+    status: int
+    output: str
+    errors: str
+
+
+class Command(Connection):
+    default_concurrency = 2  # Each may be a large program, or a local model.
+    variables: Mapping[str, str] = {}  # Added to its environment.
+
+    def __init__(self, name: str, settings: Settings) -> None:
+        super().__init__(name, settings)
+        self._words = settings.command
+        self._running: set[subprocess.Popen[bytes]] = set()
+        self._lock = threading.Lock()
+        self._closed = False
+
+    @property
+    def address(self) -> tuple[str, ...]:
+        return tuple(word.replace("{model}", self.model or "{model}") for word in self._words)
+
+    @property
+    def destination(self) -> str:
+        return mask_suspects(redact(shlex.join(self.address), environment_keys()))
+
+    def obstacle(self) -> ObstacleError | None:
+        if not _find(program := self.address[0]):
+            if not os.path.isabs(program):
+                hint = "Put it on PATH, or give its path."
+            elif os.path.isfile(program):
+                return ObstacleError(f"no program: {program} is not executable", "Run `chmod +x` on it.")
+            else:
+                hint = "Check its command: a relative path starts at the config's folder."
+            return ObstacleError(f"no program: {program} was not found", hint)
+        if not self.model and any("{model}" in word for word in self._words):
+            return ObstacleError("no model to fill in for {model}", "Set `model` in your config, or use --model.")
+        return None
+
+    def complete(self, request: Request) -> Reply:
+        finished = self.run(self.address, request.text)
+        return Reply(succeeded(finished, _FOLDER_HINT if _NOT_THERE.search(finished.errors) else None))
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            for process in self._running:
+                _kill(process)
+
+    def run(self, words: Sequence[str], prompt: str) -> Finished:
+        """In an empty folder, so that no file of the repository can configure the program or be read by it."""
+        environment = {name: value for name, value in os.environ.items() if not name.startswith(("GIT_", "OLDPWD"))}
+        # Files rather than pipes: neither side can block the other, and a stray grandchild holds nothing up.
+        with (
+            tempfile.TemporaryDirectory(prefix="differential-", ignore_cleanup_errors=True) as folder,
+            tempfile.TemporaryFile() as source,
+            tempfile.TemporaryFile() as output,
+            tempfile.TemporaryFile() as errors,
+        ):
+            source.write(prompt.encode("utf-8", "replace"))
+            source.seek(0)
+            with self._lock:
+                if self._closed:
+                    raise BackendError("was stopped")
+                try:
+                    process = subprocess.Popen(
+                        [_find(words[0]) or words[0], *words[1:]],
+                        stdin=source,
+                        stdout=output,
+                        stderr=errors,
+                        cwd=folder,
+                        env={**environment, "PWD": folder, **self.variables},
+                        start_new_session=True,  # So that its own children can be ended with it.
+                    )
+                except OSError as error:
+                    script = error.errno in (errno.ENOEXEC, errno.ENOENT)  # The program itself was found.
+                    hint = "Start the script with a #! line that names its interpreter." if script else None
+                    raise BackendError(f"could not be started: {error.strerror}", hint) from error
+                self._running.add(process)
+            try:
+                return Finished(self._wait(process, (output, errors)), _text(output), _text(errors))
+            finally:
+                with self._lock:
+                    self._running.remove(process)
+                    _kill(process)
+
+    def _wait(self, process: subprocess.Popen[bytes], streams: Sequence[IO[bytes]]) -> int:
+        started = time.monotonic()
+        while True:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(POLL)
+            if any(os.fstat(stream.fileno()).st_size > LARGEST_BODY for stream in streams):
+                raise UnusableReplyError(f"printed more than {LARGEST_BODY >> 20} MiB")
+            if process.returncode is not None:
+                return process.returncode
+            if time.monotonic() - started > self.timeout:
+                raise self.timed_out()
 
 
 class Agent(Command):
@@ -37,6 +158,10 @@ class Agent(Command):
     @property
     def address(self) -> tuple[str, ...]:
         return (*shlex.split(self.line), *(("--model", self.model) if self.model else ()))
+
+    @property
+    def setup(self) -> str:
+        return self.destination if self._words else self.address[0]
 
     def last_words(self) -> tuple[str, ...]:
         """What follows every other flag."""
@@ -84,7 +209,7 @@ class Claude(Agent):
             reason = result or dig(last, "errors", 0) or finished.errors or last.get("subtype") or ""
             succeeded(Finished(finished.status or 1, str(reason), ""))
         text = json.dumps(structured) if structured else result if isinstance(result, str) else ""
-        return Reply(text, *tokens_used(last.get("usage")))
+        return Reply(text, *anthropic_tokens(last.get("usage")))
 
 
 class Codex(Agent):
@@ -106,13 +231,13 @@ class Codex(Agent):
             pass
         except (OSError, ValueError, TypeError, AttributeError) as error:
             hint = "Correct that file. Nothing is sent until it is known which service it names."
-            self._fault = BackendError(f"has no route: {path} cannot be read: {error}", hint)
+            self._fault = ObstacleError(f"no route: {path} cannot be read: {error}", hint)
 
     @property
     def address(self) -> tuple[str, ...]:
         return (*super().address, *self._overrides)
 
-    def obstacle(self) -> BackendError | None:
+    def obstacle(self) -> ObstacleError | None:
         return super().obstacle() or self._fault
 
     def last_words(self) -> tuple[str, ...]:
@@ -134,6 +259,40 @@ class Codex(Agent):
     def schema_flags(self, schema: str, folder: Path) -> tuple[str, str]:
         (folder / "schema.json").write_text(schema, encoding="utf-8")
         return "--output-schema", str(folder / "schema.json")
+
+
+def succeeded(finished: Finished, hint: str | None = None) -> str:
+    """Its output, if it did."""
+    if finished.status == 0:
+        return finished.output
+    said = finished.errors.strip() or finished.output.strip()  # The cause comes last, after any progress or trace.
+    last = " ".join(filter(None, map(quotable, said.splitlines()[-LAST_LINES:])))
+    message = f"exited with status {finished.status}" + (f": {last}" if last else "")
+    raise TooLongError(message) if OVERFLOW.search(last) else BackendError(message, hint)
+
+
+def _find(program: str) -> str | None:
+    """Unlike `shutil.which` alone, it never looks in the current folder, which is the repository."""
+    folders = [""] if os.path.isabs(program) else [folder for folder in os.get_exec_path() if os.path.isabs(folder)]
+    endings = [*os.environ.get("PATHEXT", ".EXE").split(os.pathsep), ""] if sys.platform == "win32" else [""]
+    found = (shutil.which(Path(folder, program + ending)) for folder in folders for ending in endings)
+    return next((str(path) for path in found if path), None)
+
+
+def _kill(process: subprocess.Popen[bytes]) -> None:
+    """With its children. They stay in its process group even when it has exited."""
+    if sys.platform != "win32":
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    elif process.poll() is None:  # taskkill finds children only through a parent that is running.
+        subprocess.run([_find("taskkill") or "taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+        process.kill()
+    process.wait()
+
+
+def _text(stream: IO[bytes]) -> str:
+    stream.seek(0)
+    return redact(stream.read(LARGEST_BODY).decode("utf-8-sig", "replace"), environment_keys())
 
 
 def _route_in(config: dict[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
