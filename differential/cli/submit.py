@@ -1,7 +1,6 @@
 """`differential submit`."""
 
 import os
-import shlex
 import sys
 from collections.abc import Iterator
 from typing import Annotated
@@ -12,17 +11,14 @@ from differential.cli import options, terminal
 from differential.cli.output import reporting, say, warn, write_text
 from differential.cli.session import last_review
 from differential.errors import DifferentialError, UsageError
-from differential.forges.login import connect
 from differential.forges.request_api import Verdict
 from differential.git.repository import Repository
-from differential.review.comments import other_reviews
 from differential.review.folders import last_plan_path
-from differential.review.last import Review
 from differential.review.submit.entries import Entry
-from differential.review.submit.submitter import Submission, Submitter, planned_head, request_of
+from differential.review.submit.preview import open_submitter, warnings_about_approval, warnings_about_comments
+from differential.review.submit.submitter import Submission, Submitter
 from differential.text import count, decode, printable
-from differential.views.index import Index
-from differential.views.overview import about_withdrawn, what_is_left, where
+from differential.views.overview import where
 from differential.views.styled import BOLD, DIM, Pen, page_of
 
 _ASKED = {None: "Comment", "approve": "Approve", "request_changes": "Request changes"}
@@ -53,14 +49,10 @@ def submit(
         raise UsageError("There is no review to submit yet.", "Start one with `differential review --pr N`.")
     review = last_review(directory)
     with reporting() as events:
-        submitter = _submitter(repository, review, name, dry_run)
+        submitter = open_submitter(repository, review, name, events, dry_run=dry_run)
         submission = submitter.prepare(message and decode(os.fsencode(message)), verdict, events)
-    if not any(each.author is None for each in review.state.comments):
-        for other, number in other_reviews(repository, review).items():
-            warn(
-                f"This review has none of your comments, but another has {number}."
-                f" To post those: differential comment --take-from {shlex.quote(other)}"
-            )
+    for warning in warnings_about_comments(repository, review):
+        warn(warning)
     if submission.is_empty:
         if not dry_run:
             submitter.conclude()
@@ -70,13 +62,9 @@ def submit(
         return
 
     write_text(page_of(list(_preview(terminal.pen(), submitter, submission))))
-    index = Index(review.plan, review.state)
-    if approve and any(hunk.action == "read" and not index.is_seen(hunk) for hunk in review.plan.hunks):
-        warn(f"Not all of the plan is marked as seen. {what_is_left(index)}")
-    if approve and review.state.withdrawn:
-        warn(f"{about_withdrawn(review.state.withdrawn).worded()} That is not marked as seen.")
-    if approve and (left_out := review.plan.source.left_out_files):
-        warn(f"You are approving the whole pull request, but --path left {count(left_out, 'file')} out of the plan.")
+    if approve:
+        for warning in warnings_about_approval(review):
+            warn(warning)
     if dry_run:
         return
     if not yes:
@@ -86,25 +74,19 @@ def submit(
     if refused:
         ids = ", ".join(comment.id for entry in refused for comment in entry.comments)
         say(f"{submitter.forge.label} refused {ids} as inline comments, so the text is in the review's body.")
-    parts = [count(len(submission.ids), "comment")] * bool(submission.ids) + ["the summary"] * bool(submission.summary)
-    *first, last = parts + ([_DONE[submission.verdict]] if submission.verdict else [])
-    what = f"{', '.join(first)} and {last}" if first else last
-    write_text(f"\nPosted {what}: {printable(submitter.url or '')}\n")
+    write_text(f"\nPosted {_contents(submission)}: {printable(submitter.url or '')}\n")
 
 
-def _submitter(repository: Repository, review: Review, name: str | None, dry_run: bool) -> Submitter:
-    """A dry run does without whatever cannot be had: a commit, a remote, a pull request or a login."""
-    head, request = "", None
-    try:
-        head = planned_head(repository, review)
-        request = request_of(repository, review, head, name)
-        api = connect(request)
-    except DifferentialError as error:
-        if not dry_run or (name and request is None):
-            raise
-        warn(f"{error.message} This preview assumes that the pull request is as you planned it. {error.hint}")
-        api = None
-    return Submitter(repository, review, head, request, api)
+def _contents(submission: Submission) -> str:
+    parts = []
+    if submission.ids:
+        parts.append(count(len(submission.ids), "comment"))
+    if submission.summary:
+        parts.append("the summary")
+    if submission.verdict:
+        parts.append(_DONE[submission.verdict])
+    *first, last = parts
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def _confirm() -> None:
@@ -117,8 +99,12 @@ def _confirm() -> None:
 def _preview(pen: Pen, submitter: Submitter, submission: Submission) -> Iterator[str]:
     """The Markdown as it will be posted, but for its hidden first lines."""
     state = submitter.state
-    about = [_ASKED[submission.verdict], submitter.name, f'"{state.title}"' * bool(state.title)]
-    yield from pen.paragraph(" ".join(filter(None, about)) + " (no longer open)" * state.closed, BOLD)
+    about = [_ASKED[submission.verdict], submitter.name]
+    if state.title:
+        about.append(f'"{state.title}"')
+    if state.closed:
+        about.append("(no longer open)")
+    yield from pen.paragraph(" ".join(filter(None, about)), BOLD)
     facts = [submitter.url, state.head and f"at {state.head[:10]}", state.login and f"as {state.login}"]
     yield pen.say(" · ".join(filter(None, facts)), DIM)
     for entry in submission.entries:
@@ -126,12 +112,15 @@ def _preview(pen: Pen, submitter: Submitter, submission: Submission) -> Iterator
             yield from _section(pen, _heading(entry), entry.draft.body)
     if body := submitter.body(submission):
         held = [comment.id for entry in submission.entries if not entry.draft for comment in entry.comments]
-        yield from _section(pen, "The review's body" + f", with {', '.join(held)}" * bool(held), body)
+        heading = f"The review's body, with {', '.join(held)}" if held else "The review's body"
+        yield from _section(pen, heading, body)
 
 
 def _heading(entry: Entry) -> str:
     first = entry.comments[0]
-    place = where(first) + " (old)" * bool(first.line and first.side == "base")
+    place = where(first)
+    if first.line and first.side == "base":
+        place += " (old)"
     if entry.draft and entry.draft.thread:
         place += f", in reply to {entry.draft.thread.notes[0].author}"
     return f"{', '.join(comment.id for comment in entry.comments)}  {place}"
