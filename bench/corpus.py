@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from differential import pipeline
 from differential.checked import checked_plan
 from differential.events import Events
 from differential.git.ranges import resolve
@@ -18,7 +19,7 @@ from differential.grouping.noise import offered_classes
 from differential.model.change import Change
 from differential.model.classes import Classification
 from differential.model.plan import Plan
-from differential.pipeline import PlanRequest, read_and_classify
+from differential.pipeline import PlanRequest
 
 
 class Row(NamedTuple):
@@ -72,7 +73,7 @@ def read(directory: Path, *revisions: str) -> Change:
 
 def classified(directory: Path, base: str, head: str) -> Classification:
     repository = Repository.open(directory)
-    return read_and_classify(PlanRequest(repository, resolve(repository, [base, head])), Events())
+    return pipeline.classified(PlanRequest(repository, resolve(repository, [base, head])), Events())
 
 
 class NoWarnings(Events):

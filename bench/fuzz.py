@@ -33,7 +33,7 @@ from differential.git.repository import Repository
 from differential.grouping.llm.handed import group_as_handed, read_groups, state_of
 from differential.grouping.noise import offered_classes
 from differential.languages import LANGUAGES, language_of
-from differential.model.change import Comparison, Occurrence
+from differential.model.change import Change, Comparison, Occurrence
 from differential.model.plan import Plan
 from differential.text import decode
 from differential.views.first_screen import render_text
@@ -240,7 +240,7 @@ def _sampled(clone: Path, kind_of: Callable[[str], str | None]) -> Iterator[tupl
         if kind := kind_of(path):
             paths[kind].append(path)
     chosen = {path for each in paths.values() for path in Random(0).sample(each, min(len(each), SAMPLES_A_CLONE))}
-    for version in GitCodebase(Repository.open(clone), Comparison("HEAD", "HEAD", None, "")).base_files(
+    for version in GitCodebase(Repository.open(clone), Change(Comparison("HEAD", "HEAD", None, ""), {})).base_files(
         chosen.__contains__
     ):
         if len(version.data) <= LARGEST_SAMPLE:

@@ -75,7 +75,7 @@ def changes(clones: Path, only: str, most: int) -> Iterator[tuple[str, str, Chan
                 paths = [path for path in changed.split("\0") if format_of(path) or path.endswith("Package.swift")]
                 comparison = resolve(repository, [f"{commit}^", commit])
                 change = read_change(repository, comparison, paths)
-                yield f"{name} {commit[:10]}", kind, change, GitCodebase(repository, comparison)
+                yield f"{name} {commit[:10]}", kind, change, GitCodebase(repository, change)
 
 
 def raised(change: Change, codebase: Codebase) -> list[Notice]:

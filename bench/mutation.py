@@ -18,6 +18,7 @@ from unittest.mock import patch
 
 import pytest
 
+from differential.analyse.syntax.parsed import Parser
 from differential.analyse.workers import Workers
 from differential.verify import plan, proofs
 
@@ -83,6 +84,16 @@ def rejects(check: Callable[..., list[Any]], *arguments: object) -> bool:
         return True
 
 
+class InProcess:
+    """Stands for the workers, since a mutant cannot be pickled."""
+
+    def __init__(self, files: Any) -> None:
+        self._parser = Parser(files)
+
+    def ask(self, work: Callable[..., Any], questions: dict[str, Any]) -> dict[str, Any]:
+        return {path: work(self._parser, path, question) for path, question in questions.items()}
+
+
 def main() -> None:
     alive = list(mutants())
     total, killed = len(alive), Counter[str]()
@@ -98,8 +109,7 @@ def main() -> None:
     check_proofs, check_plan = proofs.failed_proofs, plan.plan_failures
 
     def failed_proofs(classification: Any, _: Workers, *rest: object) -> list[Any]:
-        with Workers(classification.change.files) as in_process:  # A mutant cannot be sent to another process.
-            return judged("proofs", check_proofs, classification, in_process, *rest)
+        return judged("proofs", check_proofs, classification, InProcess(classification.change.files), *rest)
 
     with (
         patch.object(proofs, "failed_proofs", failed_proofs),

@@ -1,22 +1,26 @@
-"""The one way from a request to a checked plan."""
+"""The stages from a request to a checked plan. Most are imported late: a cached change never needs them."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, NamedTuple
 
-from differential.analyse.studies import start_studies
-from differential.analyse.workers import Workers
+from differential import values
+from differential.cache import Cache, analysis_cache
 from differential.config import Config, parse_rules
 from differential.events import Events
-from differential.git.codebase import GitCodebase
 from differential.git.read import read_change
 from differential.git.repository import Repository
 from differential.grouping.choose import BackendOptions, choose_grouper
-from differential.grouping.noise import offered_classes
 from differential.model.change import RULES_FILE, Change, Comparison, Rules
 from differential.model.classes import Classification
 from differential.model.codebase import Codebase
 from differential.model.plan import Plan, PullRequest
+from differential.similarity.hashing import canonical_hash
+
+if TYPE_CHECKING:
+    from differential.analyse.workers import Workers
 
 # Gives the ids of the hunks that the reviewer has read in an earlier round.
 AlreadyRead = Callable[[Classification], Collection[str]]
@@ -30,6 +34,7 @@ class PlanRequest:
     paths: Sequence[str] = ()
     backend: BackendOptions = field(default_factory=BackendOptions)
     pull_request: PullRequest | None = None
+    trusts_git_folder: bool = True  # False in CI, where the change's author could have written the cache of analyses.
 
 
 class Outcome(NamedTuple):
@@ -39,38 +44,113 @@ class Outcome(NamedTuple):
 
 def run(request: PlanRequest, events: Events, already_read: AlreadyRead | None = None) -> Outcome:
     grouper = choose_grouper(request.config, request.backend, request.repository.common_dir, events)
-    change, rules, codebase = _read(request, events)
-    with Workers(change.files) as workers:
-        events.progress("Classifying hunks")
-        studies = start_studies(change, rules, workers)
-        # Imported here, while the workers are busy.
-        from differential.checked import checked_plan, verified
-        from differential.classify.exemplars import keep_exemplars
-        from differential.classify.passes import classify
+    classification = shown = classified(request, events)
+    if already_read and (read := already_read(classification)):
+        shown = _with_exemplars(request, classification, read, events)
 
-        classification = classify(studies, codebase)
-        del studies  # Half of a large plan's memory.
-        shown = keep_exemplars(classification, already_read(classification)) if already_read else classification
-        shown = verified(shown, workers, codebase, events)
+    from differential.checked import checked_plan
+    from differential.grouping.noise import offered_classes
+
     events.progress("Grouping classes")
     # Marks must not alter a prompt, or they would cost a cached reply.
     grouping = grouper(offered_classes(classification), classification)
     return Outcome(checked_plan(shown, grouping, events, request.pull_request), shown)
 
 
-def read_and_classify(request: PlanRequest, events: Events) -> Classification:
-    """For what needs the classes but shows no plan of them."""
-    from differential.classify.passes import classify
-
-    change, rules, codebase = _read(request, events)
-    with Workers(change.files) as workers:
-        events.progress("Classifying hunks")
-        return classify(start_studies(change, rules, workers), codebase)
-
-
-def _read(request: PlanRequest, events: Events) -> tuple[Change, Rules, Codebase]:
+def classified(request: PlanRequest, events: Events) -> Classification:
+    """The change's hunks and classes, with every proof verified."""
     repository, comparison, rules = request.repository, request.comparison, request.config.rules
     events.progress("Reading the diff")
     if comparison.target and (saved := repository.file_at(comparison.target, RULES_FILE)) is not None:
         rules = parse_rules(saved, f"{RULES_FILE} at {comparison.target[:10]}", events) + rules
-    return read_change(repository, comparison, request.paths), rules, GitCodebase(repository, comparison)
+    change = read_change(repository, comparison, request.paths)
+
+    with _cache(request) as cache:
+        key = _key_of(change, rules)
+        cached: Classification | None = cache.load_all([key]).get(key) if key else None
+        if cached:
+            return replace(cached, change=change)
+        events.progress("Classifying hunks")
+        with _tools(request, change, cache) as (workers, codebase):
+            classification = classify_change(change, rules, workers, codebase)
+
+            from differential.checked import verified
+
+            classification = verified(classification, workers, codebase, events)
+        if key and cache.enabled and not classification.failed_proofs:  # A failed check must warn every time.
+            cache.put(key, values.dump(replace(classification, change=Change(comparison, {}))))
+        return classification
+
+
+def classify_change(change: Change, rules: Rules, workers: "Workers", codebase: Codebase) -> Classification:
+    from differential.analyse.file import analyse_file, files_to_analyse
+    from differential.policy.files import policies_of
+
+    policies = policies_of(change, rules)
+    analyses = workers.start(analyse_file, files_to_analyse(change, policies))
+
+    # These are imported, and find what needs no syntax, while the workers parse.
+    from differential.classify.classes import classes_of
+    from differential.classify.hunks import cut_hunks
+    from differential.classify.ledger import Ledger
+    from differential.classify.passes import run_passes
+    from differential.classify.removals import removed_names
+    from differential.findings.finds import Findings
+    from differential.findings.leftovers import Leftovers
+    from differential.findings.notices import notices_of
+    from differential.findings.packages import package_changes
+    from differential.findings.risks import risks_in_text, risks_in_trees
+
+    packages = package_changes(change, codebase)
+    risks = risks_in_text(change.files, policies)
+    ledger = Ledger(change.files, policies, analyses(), workers, rules, codebase, packages)
+
+    leftovers = Leftovers(change, policies, ledger.sites, ledger.analyses)
+    codebase.search_ahead([*leftovers.words, *removed_names(ledger)])
+    risks += risks_in_trees(change.files, policies, ledger.analyses)
+    with ThreadPoolExecutor(1) as beside:  # It mostly waits for git and the workers.
+        left = beside.submit(leftovers.notices, codebase, workers)
+        run_passes(ledger, risks)
+        claimed = cut_hunks(ledger)
+    hunks = tuple(hunk for hunk, _ in claimed)
+    notices = notices_of(Findings(change, policies, rules, hunks, ledger.odd_ones, left.result(), packages, risks))
+    classes = classes_of(claimed, policies)
+    return Classification(change, policies, hunks, classes, notices, ledger.cut_short, packages=packages.changed)
+
+
+def _with_exemplars(
+    request: PlanRequest, classification: Classification, read: Collection[str], events: Events
+) -> Classification:
+    from differential.checked import verified
+    from differential.classify.exemplars import keep_exemplars
+
+    kept = keep_exemplars(classification, read)
+    if kept is classification:
+        return classification
+    with _cache(request) as cache, _tools(request, kept.change, cache) as (workers, codebase):
+        return verified(kept, workers, codebase, events)
+
+
+def _cache(request: PlanRequest) -> Cache:
+    is_wanted = request.backend.use_cache and request.trusts_git_folder
+    return analysis_cache(request.repository.common_dir, enabled=is_wanted)
+
+
+@contextmanager
+def _tools(request: PlanRequest, change: Change, cache: Cache) -> Iterator[tuple["Workers", Codebase]]:
+    """What the stages ask about the changed files, and about all the others."""
+    from differential.analyse.workers import Workers
+    from differential.git.codebase import GitCodebase
+
+    with Workers(change.files, cache) as workers:
+        workers.start_processes()
+        yield workers, GitCodebase(request.repository, change, cache)
+
+
+def _key_of(change: Change, rules: Rules) -> str | None:
+    """All that a classification depends on. None where that includes uncommitted files that were not read."""
+    comparison = change.comparison
+    if change.left_out_files and not comparison.head:
+        return None
+    digests = [file.digest for file in change.files.values()]
+    return canonical_hash((values.build_id(), comparison.base, comparison.head, change.paths, repr(rules), digests))

@@ -104,7 +104,7 @@ def test_a_plain_plan_imports_only_what_it_uses(change):
     done = change.run("plan", "--format", "json", env={"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "differential.pipeline" in imported
-    assert not imported & {"httpx", "diskcache", "rich", "jinja2", "pygments", "sqlite3"}
+    assert not imported & {"httpx", "rich", "jinja2", "pygments"}
 
 
 @pytest.mark.parametrize(

@@ -105,7 +105,7 @@ def test_a_local_json_plan_loads_nothing_that_it_does_not_use(repo):
     log = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stderr
     loaded = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "pygit2" in loaded
-    assert loaded.isdisjoint({"httpx", "diskcache", "rich", "jinja2", "pygments", "textual"})
+    assert loaded.isdisjoint({"httpx", "rich", "jinja2", "pygments", "textual"})
 
 
 @pytest.mark.parametrize("module", ["analyse.workers", "analyse.file", "verify.proofs"])

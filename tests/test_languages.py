@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import pytest
 
-from differential.analyse.syntax.trial import load_grammar
+from differential.analyse.syntax.grammars import load_grammar
 from differential.languages import LANGUAGES
 from differential.languages.base import Language
 from tests.classify.planning import Planned

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from differential.analyse.edits import bulk
+from differential.analyse import file
 from differential.text import legible
 from tests.classify.planning import Planned
 from tests.git.reading import posix_only
@@ -118,7 +118,7 @@ def test_data_past_a_bound_is_read_whole_and_code_is_still_studied(monkeypatch, 
     after = {name: text.replace("old_", "new_").replace("fetch_", "load_") for name, text in before.items()}
     assert Planned(before, after).plan.generator.cut_short == []
     for name, value in {"MOST_IN_LONG_LINES": 500, **bounds}.items():
-        monkeypatch.setattr(bulk, name, value)
+        monkeypatch.setattr(file, name, value)
     plan = Planned(before, after).plan
     assert plan.generator.cut_short == ["1 large data file got no search for repeats."]
     assert [hunk.action for hunk in plan.hunks if hunk.path == path] == ["read"] * 30

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from differential.analyse.syntax import guard
-from differential.analyse.syntax.parsed import parse_whole
+from differential.analyse import process
+from differential.analyse.workers import Workers
 from differential.model.change import Version
 from tests.support import ROOT
 
@@ -20,6 +20,16 @@ HELPER = "def total_of(rows):\n" + "".join(f"    amount_{n} = weigh(rows, {n}) +
 
 def version(path, text):
     return Version(path, path.encode(), 0o100644, None, text.encode())
+
+
+def has_code(parser, _path, version):
+    return parser.whole(version).has_code
+
+
+def parsed(*versions):
+    with Workers({}) as workers:
+        workers.start_processes()
+        return list(workers.ask(has_code, {each.path: each for each in versions}).values())
 
 
 def sweep(name, padding=""):
@@ -52,24 +62,21 @@ def test_an_unchanged_file_that_is_an_original_or_uses_a_name_costs_no_plan(repo
     ("path", "text"), [*CRASHING.items(), ("list.py", TOO_DEEP_TO_WALK)], ids=lambda each: each[:9]
 )
 def test_a_whole_file_that_fails_is_text_and_the_next_is_parsed(path, text):
-    assert not parse_whole(version(path, text)).has_code
-    assert parse_whole(version("sound.py", f"a = {len(text)}\n")).has_code
+    assert parsed(version(path, text), version("sound.py", "a = 1\n")) == [False, True]
 
 
-def test_a_parse_that_outlasts_its_time_is_ended(monkeypatch):
-    monkeypatch.setattr(guard, "LEAST_SECONDS", 0.001)
-    monkeypatch.setattr(guard, "SECONDS_A_BYTE", 0)
-    assert not parse_whole(version("slow.py", "call(a, b)\n" * 150_000)).has_code
+def hurried(parser, path, version):
+    process.LEAST_SECONDS, process.SECONDS_A_BYTE = 0.001, 0
+    return has_code(parser, path, version)
 
 
-def test_files_are_still_parsed_where_the_trial_cannot_start(monkeypatch):
-    monkeypatch.setattr(sys, "executable", os.devnull)
-    fresh = guard._Guard()
-    monkeypatch.setattr(guard, "_guard_of", lambda _: fresh)
-    assert parse_whole(version("a.py", "a = 1\n")).has_code
+def test_a_parse_that_outlasts_its_time_is_ended():
+    with Workers({}) as workers:
+        workers.start_processes()
+        assert workers.ask(hurried, {"slow.py": version("slow.py", "call(a, b)\n" * 150_000)}) == {"slow.py": False}
 
 
-def test_the_trial_imports_nothing_from_the_change(repo):
+def test_a_worker_imports_nothing_from_the_change(repo):
     trap = "open('imported', 'w')\n"
     repo.change({"a.py": "a = 1\n"}, {"a.py": "a = 2\n", "tree_sitter.py": trap, "sitecustomize.py": trap})
     command = [sys.executable, "-P", "-m", "differential", "plan"]  # As the installed command runs.

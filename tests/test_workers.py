@@ -11,6 +11,7 @@ import pytest
 
 from differential import make_plan
 from differential.analyse import workers
+from differential.analyse.process import WorkerError
 from differential.model.change import FileChange, Span, Version
 from fixtures.build_demo import build
 from tests.support import ROOT
@@ -29,8 +30,8 @@ def method(request, monkeypatch):
 
 def alone(monkeypatch, directory):
     with monkeypatch.context() as patch:
-        patch.setattr(workers, "MOST_PROCESSES", 0)
-        return make_plan(directory)
+        patch.setattr(workers.Workers, "start_processes", lambda _: None)
+        return make_plan(directory, cache=False)
 
 
 def added(paths):
@@ -40,10 +41,16 @@ def added(paths):
     )
 
 
-def process_id(_parser, _path, is_fatal):
-    if is_fatal and os.getpid() != is_fatal:
+def process_id(_parser, _path, flag):
+    """The process dies if the flag's file exists."""
+    if flag and flag.exists():
+        flag.unlink()
         os._exit(1)
     return os.getpid()
+
+
+def fail(_parser, _path, _question):
+    raise KeyError("our own fault")
 
 
 def sleep(_parser, _path, folder):
@@ -53,18 +60,23 @@ def sleep(_parser, _path, folder):
 
 def test_each_file_stays_with_one_other_process(method):
     with workers.Workers(added("abcd")) as pool:
-        pool.share_out("abcd")
+        pool.start_processes()
         first, second = (pool.ask(process_id, dict.fromkeys("abcd")) for _ in range(2))
     assert first == second and len(set(first.values()) - {os.getpid()}) == 2
 
 
-def test_what_a_worker_leaves_undone_when_it_dies_is_done_here(method):
+def test_what_a_worker_leaves_undone_when_it_dies_is_done_by_another(method, tmp_path):
+    (flag := tmp_path / "die").touch()
     with workers.Workers(added("abcd")) as pool:
-        pool.share_out("abcd")
-        found = pool.ask(process_id, {"a": None, "b": None, "c": os.getpid(), "d": None})
-        later = pool.ask(process_id, dict.fromkeys("abcd"))
-    assert [at for at in found if found[at] == os.getpid()] == ["c"]
-    assert [at for at in later if later[at] == os.getpid()] == ["a", "c"]
+        pool.start_processes()
+        found = pool.ask(process_id, {"a": None, "b": None, "c": flag, "d": None})
+    assert len(set(found.values()) - {os.getpid()}) == 3
+
+
+def test_a_fault_in_a_worker_is_raised_with_its_traceback(method):
+    with workers.Workers(added("a")) as pool, pytest.raises(WorkerError, match=r"(?s)in fail.*our own fault"):
+        pool.start_processes()
+        pool.ask(fail, {"a": None})
 
 
 def test_the_plan_is_that_of_one_process(method, monkeypatch, tmp_path):
@@ -86,7 +98,7 @@ def test_a_crash_of_a_grammar_costs_only_its_file(method, repo):
 
 def test_the_plan_is_made_where_no_worker_can_start(monkeypatch, tmp_path):
     demo = build(tmp_path / "demo")
-    expected = make_plan(demo)
+    expected = make_plan(demo, cache=False)
     monkeypatch.setattr(workers, "START_METHOD", "spawn")
     monkeypatch.setattr(workers, "WORTH_A_PROCESS", 1)
     monkeypatch.setattr(sys, "executable", os.devnull)
@@ -121,7 +133,7 @@ from tests.test_workers import added, sleep
 signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell ignores it in a job in the background.
 workers.START_METHOD, workers.WORTH_A_PROCESS = sys.argv[1], 1
 with workers.Workers(added("a")) as pool:
-    pool.share_out("a")
+    pool.start_processes()
     pool.ask(sleep, {"a": sys.argv[2]})
 """
 

@@ -1,6 +1,7 @@
 """All that can be learnt of one file alone. These run in the process that holds the file's trees."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from differential.analyse.edits.cutting import cut
@@ -15,19 +16,25 @@ from differential.analyse.syntax.declarations import Declaration, declarations_i
 from differential.analyse.syntax.handlers import Handler, silent_handlers
 from differential.analyse.syntax.hooks import needed_names
 from differential.analyse.syntax.nodes import preamble_of
-from differential.analyse.syntax.parsed import ParsedFile, Parser
+from differential.analyse.syntax.parsed import LARGEST_PARSED, ParsedFile, Parser
 from differential.analyse.syntax.position import Position
 from differential.languages import language_of
 from differential.languages.base import Range
-from differential.model.change import NEW, OLD, Span
+from differential.model.change import NEW, OLD, Change, FileChange, Span, Version
 from differential.model.classes import DeclarationChange, FilePolicy
 from differential.model.edit import Context, Edit
 from differential.model.proof import Original, Site
 from differential.model.tokens import Token, is_name, join
-from differential.similarity.tiers import Corpus
 
 MOVED_SHARE = 0.5  # A declaration with fewer of its lines changed was edited where it stands.
 FEWEST_LINES_APART = 4  # A shorter site is one line on a side, which cannot be taken apart.
+
+# The bounds on one data file, in bytes. Data can be a token to every other byte, which code never is.
+MOST_CHANGED = 2_000_000  # Tokens take a hundred times the memory of their text.
+MOST_IN_LONG_LINES = 500_000  # To pair two lines takes the square of their length.
+LONG_LINE = 200
+LARGE_TO_PARSE = 1_000_000  # Both versions of such a file take a second or more.
+MOST_PARSED_A_LINE = 10_000  # In a large file, for each changed line. Fewer lines are as soon read as parsed.
 
 
 class VersionAnalysis(NamedTuple):
@@ -45,16 +52,39 @@ class FileAnalysis(NamedTuple):
     indented: list[Stretches]
     versions: tuple[VersionAnalysis, VersionAnalysis]
     preamble: list[int]  # In a deleted file, the lines of its imports and comments.
-    carried: Corpus[Token]  # For each site, the names that it leaves alone.
+    carried: Counter[Token]  # For each name, the sites with edits that leave it alone.
     outline: list[DeclarationChange]
     asserted: Asserted | None  # None if it cannot hold tests.
     handlers: list[Handler]
     needed_names: dict[int, tuple[str, ...]]  # By the offset of each old declaration that may be removed.
 
 
+def files_to_analyse(change: Change, policies: Mapping[str, FilePolicy]) -> dict[str, FilePolicy]:
+    """Those whose lines a person wrote."""
+    written = (path for path, file in change.files.items() if file.spans and not policies[path].generated)
+    return {path: policies[path] for path in written if not _is_bulk_data(change.files[path])}
+
+
+def _is_bulk_data(file: FileChange) -> bool:
+    """It would take too much work, so its changes are read whole."""
+    size = max(len(file.old.data), len(file.new.data))
+    if 2 * size <= MOST_IN_LONG_LINES:
+        return False
+    language = language_of(file.path, file.new.data or file.old.data)
+    if language.content in ("code", "prose"):
+        return False
+    starts = file.old.starts, file.new.starts
+    lengths = [starts[s][at + 1] - starts[s][at] for span in file.spans for s in (OLD, NEW) for at in span.on(s)]
+    return (
+        sum(lengths) > MOST_CHANGED
+        or sum(length for length in lengths if length > LONG_LINE) > MOST_IN_LONG_LINES
+        or (bool(language.grammar) and LARGEST_PARSED >= size > max(LARGE_TO_PARSE, MOST_PARSED_A_LINE * len(lengths)))
+    )
+
+
 def analyse_file(parser: Parser, path: str, policy: FilePolicy) -> FileAnalysis:
     old, new = parser[path]
-    spans = () if policy.hold else parser.files[path].spans
+    spans = () if policy.hold else parser.file(path).spans
     imports = sorted_imports(old, new, spans)
 
     known: dict[Any, Any] = {}
@@ -75,13 +105,14 @@ def analyse_file(parser: Parser, path: str, policy: FilePolicy) -> FileAnalysis:
         for site, whole in edited
         if old.has_code and whole.size >= FEWEST_LINES_APART and (found := finished(lines_apart(old, new, site)))
     }
-    carried = Corpus(filter(is_name, set(old.tokens(*s[:2])).intersection(new.tokens(*s[2:]))) for _, s in edited)
-    preamble = preamble_of(old) if parser.files[path].status == "deleted" else []
+    kept = (set(old.tokens(*whole[:2])).intersection(new.tokens(*whole[2:])) for _, whole in edited)
+    carried = Counter(token for tokens in kept for token in tokens if is_name(token))
+    preamble = preamble_of(old) if parser.file(path).status == "deleted" else []
     versions = _version(old), _version(new)
     touched = [version.declarations for version in versions]
     is_test = policy.role == "test"
-    outline = declaration_changes((old, new), parser.files[path].spans, touched, is_test)
-    holds_tests = is_test or language_of(parser.files[path].path).has_inline_tests
+    outline = declaration_changes((old, new), parser.file(path).spans, touched, is_test)
+    holds_tests = is_test or language_of(parser.file(path).path).has_inline_tests
     asserted = asserted_in(parser, path, is_test) if holds_tests else None
     handlers = silent_handlers(parser, path, is_test) if policy.role in ("source", "test") else []
     language, has_code = new.language.name, old.has_code or new.has_code
@@ -140,6 +171,10 @@ def analyse_original(parser: Parser, _: str, lines: Original) -> OriginalAnalysi
     found = declarations_in(file, [(first, stop)])
     whole = [each for each in found if each.is_whole and first <= each.first and each.stop <= stop]
     return OriginalAnalysis(tokens, whole, file.test_lines)
+
+
+def all_declarations(parser: Parser, _: str, version: Version) -> list[Declaration]:
+    return declarations_in(parser.whole(version), [(0, len(version.lines))]) if version.data else []
 
 
 def may_have_moved(found: Declaration, changed: set[int]) -> bool:

@@ -1,7 +1,7 @@
 """Work out contexts, which costs far more than finding edits, only where edits recur."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from differential.analyse.edits.traits import Names
 from differential.analyse.file import contexts_of
@@ -24,8 +24,8 @@ def find_contexts(ledger: Ledger) -> None:
             if edits := _needing_context(site, times, analyses[site.new_file].has_code):
                 places[site.new_file].append((sites, at))
                 asked[site.new_file].append(site._replace(edits=edits, provenance=ledger.provenance(*site.start[:3])))
-    names = _names(ledger, {analyses[file].language for file in asked})
-    questions = {file: (sites, names[analyses[file].language]) for file, sites in asked.items()}
+    names = _names(ledger, asked)
+    questions = {file: (sites, names[file]) for file, sites in asked.items()}
     for file, answers in ledger.workers.ask(contexts_of, questions).items():
         for (sites, at), site, contexts in zip(places[file], asked[file], answers, strict=True):
             found = {id(edit): edit._replace(context=each) for edit, each in zip(site.edits, contexts, strict=True)}
@@ -43,17 +43,20 @@ def _may_be_a_near_miss(site: Site) -> bool:
     return len(site.edits) == 1 and site.edits[0].form == "tokens" and not site.edits[0].old
 
 
-def _names(ledger: Ledger, languages: Iterable[str]) -> dict[str, Names]:
+def _names(ledger: Ledger, asked: Mapping[str, list[Site]]) -> dict[str, Names]:
+    """Each file gets only the names that it edits, so that an edit to another seldom changes its question."""
+    languages = {ledger.analyses[file].language for file in asked}
     carried: dict[str, Corpus[Token]] = {language: Corpus(()) for language in languages}
     redeclared: dict[str, set[Token]] = defaultdict(set)
     for file, analysis in ledger.analyses.items():
         if analysis.language in carried:
-            carried[analysis.language].absorb(analysis.carried)
+            carried[analysis.language].absorb(sum(1 for site in analysis.sites if site.edits), analysis.carried)
             changed, declarations = ledger.claims[file][OLD], analysis.versions[OLD].declarations
             redeclared[analysis.language] |= {found.name.encode() for found in declarations if found.head in changed}
-    return {
-        language: Names(
-            frozenset(t for t in corpus.frequency if not corpus.is_rare(t)), frozenset(redeclared[language])
-        )
-        for language, corpus in carried.items()
-    }
+    names = {}
+    for file, sites in asked.items():
+        language = ledger.analyses[file].language
+        edited = sorted({token for site in sites for edit in site.edits for token in (*edit.old, *edit.new)})
+        common = (token for token in edited if not carried[language].is_rare(token))
+        names[file] = Names(tuple(common), tuple(token for token in edited if token in redeclared[language]))
+    return names

@@ -16,6 +16,7 @@ from differential.model.edit import Rewrite
 from differential.model.kinds import ClassKind
 from differential.model.proof import Lines, Original, Proof, Site
 from differential.model.vouching import Provenance
+from differential.text import count
 
 
 @dataclass(eq=False, slots=True)
@@ -105,6 +106,12 @@ class Ledger:
         # For each side and file, the lines that a copy rests on. They stay read, with their context, in one hunk.
         self.pinned: dict[tuple[int, str], set[int]] = defaultdict(set)
         self._scopes: dict[tuple[int, str], list[Declaration | None]] = {}
+
+    @property
+    def cut_short(self) -> tuple[str, ...]:
+        written = (path for path, file in self.files.items() if file.spans and not self.policies[path].generated)
+        bulk = sum(path not in self.analyses for path in written)
+        return (f"{count(bulk, 'large data file')} got no search for repeats.",) if bulk else ()
 
     def tokens(self, side: int, file: str) -> dict[int, bytes]:
         return self.analyses[file].versions[side].tokens

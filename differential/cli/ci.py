@@ -84,9 +84,8 @@ def ci(
                 return
         comparison = _comparison(repository, job, revisions or [], events)
         config = trusted_config(repository, comparison, grouping.config_path(directory), events)
-        request = PlanRequest(
-            repository, comparison, config, paths, grouping.for_backend(), job.request if job else None
-        )
+        backend, pull_request = grouping.for_backend(), job.request if job else None
+        request = PlanRequest(repository, comparison, config, paths, backend, pull_request, trusts_git_folder=False)
         commenter = _Commenter(job, paths, events) if comment else None
         old_head = (commenter and commenter.previous_head(comparison)) or (job and job.previous_head)
         # A warning may quote the change, whose secrets are not known until it is planned.

@@ -3,22 +3,22 @@
 import json
 from pathlib import Path
 
+from differential.cache import reply_cache
 from differential.cli.output import reporting, write_document, write_text
 from differential.grouping.choose import Choice
 from differential.grouping.llm.asking import as_last_asked
-from differential.grouping.llm.cache import ReplyCache
 from differential.grouping.llm.describe import describe
 from differential.grouping.llm.handed import agent_request
 from differential.grouping.llm.question import GROUP, pack
 from differential.grouping.noise import offered_classes
-from differential.pipeline import PlanRequest, read_and_classify
+from differential.pipeline import PlanRequest, classified
 from differential.text import count, printable
 from differential.views.json import escape_for_logs
 
 
 def write_agent_request(request: PlanRequest, output: Path | None) -> None:
     with reporting() as events:
-        classification = read_and_classify(request, events)
+        classification = classified(request, events)
         document = agent_request(offered_classes(classification), classification)
     # A key on each line: indented, the schema's ids would take a line each.
     rows = ",\n".join(f'  "{key}": {json.dumps(value, ensure_ascii=False)}' for key, value in document.items())
@@ -31,14 +31,14 @@ def print_requests(request: PlanRequest, choice: Choice) -> None:
         return
     connection = choice.connect()
     with reporting() as events:
-        classification = read_and_classify(request, events)
+        classification = classified(request, events)
         events.progress("Writing the requests")
         description = describe(offered_classes(classification), classification)
         options = request.backend
-        cache = ReplyCache(request.repository.common_dir, events, enabled=options.use_cache, refresh=options.refresh)
+        cache = reply_cache(request.repository.common_dir, events, enabled=options.use_cache, refresh=options.refresh)
         packed = pack(GROUP, description.context, description.entries, connection)
         questions = list(as_last_asked(packed, connection, cache))
-        unsent = [question for question in questions if not cache.peek(question.key(connection.identity))]
+        unsent = [question for question in questions if not cache.get(question.key(connection.identity))]
         cache.close()
     for number, question in enumerate(unsent, 1):
         size = f"{count(len(question.entries), 'class', 'classes')}, about {question.tokens:,} tokens"

@@ -37,7 +37,9 @@ class GroupingOptions:
     ] = None
     model: ModelName = None
     config_file: ConfigFile = None
-    no_cache: Annotated[bool, typer.Option("--no-cache", help="Do not read or save cached model replies.")] = False
+    no_cache: Annotated[bool, typer.Option("--no-cache", help="Do not read or save cached replies and analyses.")] = (
+        False
+    )
     refresh: Annotated[bool, typer.Option("--refresh", help="Ask the model again, and cache its new replies.")] = False
     strict: Annotated[
         bool, typer.Option("--strict", help="Fail if the backend fails, instead of falling back to local.")

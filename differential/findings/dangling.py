@@ -128,9 +128,9 @@ def _uses(
     in_base |= {file.old.path: file.path for file in files.values() if file.path in in_base}
     near = codebase.files_near(in_base) if in_base else ()
     versions |= {in_base[version.path]: version for version in near if version.path in in_base}
-    questions: dict[str, dict[str, tuple[Version, set[str]]]] = defaultdict(dict)
+    questions: dict[str, dict[str, tuple[Version, list[str]]]] = defaultdict(dict)
     for path, version in versions.items():
-        questions[asker[path]][path] = version, names[path]
+        questions[asker[path]][path] = version, sorted(names[path])
     answers = workers.ask(uses_in, questions).values()
     return versions, {path: uses for answer in answers for path, uses in answer.items()}
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
+from differential.analyse.file import FileAnalysis
 from differential.analyse.workers import Workers
-from differential.findings.dangling import Declarations, dangling_references, gone_declarations, worth_searching
+from differential.findings.dangling import dangling_references, gone_declarations, worth_searching
 from differential.findings.missed import missed_sites, replaced_names
 from differential.findings.relative_paths import broken_paths
 from differential.model.change import Change
@@ -15,10 +16,15 @@ from differential.model.proof import Site
 
 class Leftovers:
     def __init__(
-        self, change: Change, policies: Mapping[str, FilePolicy], sites: Sequence[Site], declarations: Declarations
+        self,
+        change: Change,
+        policies: Mapping[str, FilePolicy],
+        sites: Sequence[Site],
+        analyses: Mapping[str, FileAnalysis],
     ) -> None:
         self._change, self._policies = change, policies
         self._replaced = replaced_names(change, policies, sites)
+        declarations = {path: [side.declarations for side in each.versions] for path, each in analyses.items()}
         self._gone = gone_declarations(change.files, declarations)
         self.words = [*self._replaced, *worth_searching(self._gone)]
 

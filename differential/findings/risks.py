@@ -1,9 +1,8 @@
 """The notices that are found before any line is skipped, since their lines must not be."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
-from differential.analyse.syntax.assertions import Asserted
-from differential.analyse.syntax.handlers import Handler
+from differential.analyse.file import FileAnalysis
 from differential.findings.checks import weakened_checks
 from differential.findings.finds import Risk
 from differential.findings.handlers import swallowed_errors
@@ -20,10 +19,8 @@ def risks_in_text(files: Mapping[str, FileChange], policies: Mapping[str, FilePo
 
 
 def risks_in_trees(
-    files: Mapping[str, FileChange],
-    policies: Mapping[str, FilePolicy],
-    asserted: Mapping[str, Asserted],
-    handlers: Mapping[str, Sequence[Handler]],
+    files: Mapping[str, FileChange], policies: Mapping[str, FilePolicy], analyses: Mapping[str, FileAnalysis]
 ) -> list[Risk]:
-    """From what was found when each file was studied."""
+    asserted = {path: analysis.asserted for path, analysis in analyses.items() if analysis.asserted}
+    handlers = {path: analysis.handlers for path, analysis in analyses.items()}
     return [*weakened_tests(files, asserted), *swallowed_errors(files, policies, handlers)]

@@ -1,54 +1,131 @@
 """What lies outside the change, read from git."""
 
+import os
 import posixpath
-from collections.abc import Callable, Collection, Iterator, Sequence
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
 
+from differential import values
+from differential.cache import NO_CACHE, Cache
+from differential.errors import DifferentialError
+from differential.git.limits import FILE_BYTES
+from differential.git.lines import is_binary
 from differential.git.objects import blob_headers, read_blobs
+from differential.git.read import read_change
 from differential.git.repository import Repository
-from differential.git.search import MOST_LINES, Hits, Search, occurrences, search
+from differential.git.search import Search, can_search_for, search, whole_words, words_in
 from differential.languages import language_of
-from differential.model.change import Comparison, Occurrence, Version
-from differential.text import decode
+from differential.model.change import Change, FileChange, Occurrence, Version
+from differential.text import decode, shorten, split_lines
 
 # These bound what is read of unchanged files. An original past them is not found, so its copies are read.
 MOST_NEAR_FILES = 1_000
 MOST_NEAR_BYTES = 12_000_000
 LARGEST_NEAR_FILE = 500_000
+MOST_HOLDERS = 100  # Files that are read for each word. One that stands in more was not missed: it was left.
+LINE_WIDTH = 1000  # Enough for any line that a person wrote.
 
 
 class GitCodebase:
-    def __init__(self, repository: Repository, comparison: Comparison) -> None:
-        self._repository, self._comparison = repository, comparison
+    """Uncommitted work is taken as the base's tree with the changed files laid over it, so searches outlast an edit."""
+
+    def __init__(self, repository: Repository, change: Change, cache: Cache = NO_CACHE) -> None:
+        self._repository, self._change, self._cache = repository, change, cache
+        self._comparison = change.comparison
+        self._tree = change.comparison.head or change.comparison.base
         self._searches: dict[str, Future[Search]] = {}  # By word.
 
     def search_ahead(self, words: Collection[str]) -> None:
-        if unknown := set(words) - self._searches.keys():
+        if unknown := sorted(set(filter(can_search_for, words)) - self._searches.keys()):
             searcher = ThreadPoolExecutor(1)
-            self._searches |= dict.fromkeys(
-                unknown, searcher.submit(search, self._repository, self._comparison, unknown)
-            )
+            self._searches |= dict.fromkeys(unknown, searcher.submit(self._search_head, unknown))
             searcher.shutdown(wait=False)
 
     def find_words(self, words: Sequence[str]) -> list[Occurrence]:
-        return occurrences(self._repository, self._comparison, self._hits(words))
+        wanted: dict[bytes, set[str]] = {}
+        for word, found in self._searched(words).items():
+            for path in sorted(found.holders[word])[:MOST_HOLDERS]:
+                wanted.setdefault(path, set()).add(word)
+        files = self._head_files(sorted(wanted))
+        occurrences = (each for path, data in files for each in _occurrences(path, data, wanted[path]))
+        return sorted(occurrences, key=lambda each: each.path)
 
     def names_in_use(self, names: Collection[str]) -> set[str]:
-        hits = self._hits(names)
-        return {
+        unused = {
             name
-            for name in names
-            if name not in hits
-            or not self._searches[name].result().is_whole
-            or len(hits[name]) >= MOST_LINES
-            or any(language_of(decode(path)).content != "prose" for path, _ in hits[name])
+            for name, found in self._searched(names).items()
+            if found.is_whole and all(language_of(decode(path)).content == "prose" for path in found.holders[name])
         }
+        return set(names) - unused
 
-    def _hits(self, words: Collection[str]) -> Hits:
+    def _searched(self, words: Collection[str]) -> dict[str, Search]:
         self.search_ahead(words)
-        return {word: hits[word] for word in words if word in (hits := self._searches[word].result().hits)}
+        return {word: self._searches[word].result() for word in words if word in self._searches}
+
+    def _search_head(self, words: Sequence[str]) -> Search:
+        if self._uncommitted is None:
+            return Search({word: set() for word in words}, is_whole=False)
+        holders, is_whole = self._search_tree(words)
+        files = self._uncommitted.values()
+        # A file that was not read, such as one that is only renamed, is taken to hold what it held.
+        unread = {file.old.raw_path: file.new.raw_path for file in files if _is_unread(file)}
+        gone = {file.old.raw_path for file in files}
+        for word, paths in holders.items():
+            holders[word] = (paths - gone) | {unread[path] for path in paths & unread.keys()}
+        pattern = re.compile(whole_words(words))
+        for file in files:
+            for match in set(pattern.findall(file.new.data)):
+                for word in holders.keys() & words_in(match):
+                    holders[word].add(file.new.raw_path)
+        return Search(holders, is_whole and not any(file.not_analysed for file in files))
+
+    def _search_tree(self, words: Sequence[str]) -> Search:
+        if not self._tree:
+            return Search({word: set() for word in words}, is_whole=True)
+        keys = {word: f"{values.build_id()} {self._tree} {word}" for word in words}
+        entries = self._cache.load_all(keys.values())
+        known = {word: entries[key] for word, key in keys.items() if key in entries}
+        unknown = [word for word in words if word not in known]
+        found = search(self._repository, self._tree, unknown) if unknown else Search({}, is_whole=True)
+        if found.is_whole:
+            self._cache.put_all({keys[word]: values.dump(paths) for word, paths in found.holders.items()})
+        return Search(known | found.holders, found.is_whole)
+
+    @cached_property
+    def _uncommitted(self) -> Mapping[bytes, FileChange] | None:
+        """The files that differ from the tree, with those that `--path` leaves out. None if they are too many."""
+        if self._comparison.head:
+            return {}
+        try:
+            change = read_change(self._repository, self._comparison) if self._change.left_out_files else self._change
+        except DifferentialError:
+            return None
+        return {file.new.raw_path: file for file in change.files.values()}
+
+    def _head_files(self, paths: Sequence[bytes]) -> Iterator[tuple[bytes, bytes]]:
+        """The content of those that are within the size limit."""
+        changed = self._uncommitted or {}
+        in_tree = {}
+        for path in paths:
+            if path not in changed:
+                in_tree[path] = self._blob_name(path)
+            elif changed[path].old.id == changed[path].new.id:
+                in_tree[path] = self._blob_name(changed[path].old.raw_path)
+            else:
+                yield path, changed[path].new.data
+        headers = zip(in_tree, blob_headers(self._repository, list(in_tree.values())), strict=True)
+        ids = {path: header.id for path, header in headers if header and header.size <= FILE_BYTES}
+        yield from zip(ids, read_blobs(self._repository, list(ids.values())), strict=True)
+
+    def _blob_name(self, path: bytes) -> bytes:
+        """One that fits on a line, as git asks."""
+        name = f"{self._tree}:".encode() + path
+        if b"\n" in path or path.endswith(b"\r"):
+            return self._repository.run("rev-parse", "--verify", os.fsdecode(name)).strip()
+        return name
 
     def base_paths(self) -> Iterator[str]:
         return (decode(row.partition(b"\t")[2]) for row in self._base_tree if row)
@@ -84,6 +161,18 @@ class GitCodebase:
                 room -= header.size
         blobs = read_blobs(self._repository, [version.id or "" for version in chosen])
         yield from (replace(version, data=data) for version, data in zip(chosen, blobs, strict=True))
+
+
+def _is_unread(file: FileChange) -> bool:
+    return file.status != "deleted" and not file.spans
+
+
+def _occurrences(path: bytes, data: bytes, words: set[str]) -> Iterable[Occurrence]:
+    pattern = re.compile(whole_words(words))
+    for number, line in enumerate([] if is_binary(path, data) else split_lines(data), 1):
+        if matches := pattern.findall(line):
+            for word in sorted(words.intersection(word for match in matches for word in words_in(match))):
+                yield Occurrence(word, decode(path), number, shorten(decode(line.rstrip(b"\r\n")), LINE_WIDTH))
 
 
 def _folder_and_suffix(path: str) -> tuple[str, str]:

@@ -95,14 +95,14 @@ def choose_grouper(config: Config, options: BackendOptions, common_dir: Path, ev
         return local_grouper
 
     # A run of `local` imports nothing of the model side.
+    from differential.cache import reply_cache
     from differential.grouping.backends.connection import PythonBackend
-    from differential.grouping.llm.cache import ReplyCache
     from differential.grouping.llm.grouper import group_with_model
 
     return partial(
         group_with_model,
         connection=choice.connect() if isinstance(choice, Choice) else PythonBackend(choice),
-        cache=ReplyCache(common_dir, events, enabled=options.use_cache, refresh=options.refresh),
+        cache=reply_cache(common_dir, events, enabled=options.use_cache, refresh=options.refresh),
         strict=options.strict,
         events=events,
     )

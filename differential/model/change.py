@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
+from differential.similarity.hashing import canonical_hash
 from differential.text import split_lines
 
 Status = Literal["added", "deleted", "modified", "renamed"]
@@ -89,6 +90,15 @@ class FileChange:
     @property
     def path(self) -> str:
         return self.new.path
+
+    @cached_property
+    def digest(self) -> str:
+        """Of all that an analysis can depend on. A file in the work tree may have changed since its id was taken."""
+        sides = [
+            (side.path, side.mode, side.id, side.generated_attribute, b"" if side.stored else side.data)
+            for side in (self.old, self.new)
+        ]
+        return canonical_hash((sides, self.status, self.rename_similarity, self.binary, self.not_analysed))
 
     def has_span(self, part: Span) -> bool:
         """It lies within one of git's hunks."""

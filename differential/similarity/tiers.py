@@ -36,9 +36,10 @@ class Corpus(Generic[Token]):
             self.size += 1
             self.frequency.update(set(document))
 
-    def absorb(self, other: "Corpus[Token]") -> None:
-        self.size += other.size
-        self.frequency.update(other.frequency)
+    def absorb(self, size: int, frequency: Counter[Token]) -> None:
+        """Documents that were counted elsewhere."""
+        self.size += size
+        self.frequency.update(frequency)
 
     @property
     def usable(self) -> bool:

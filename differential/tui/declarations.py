@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from differential.analyse.syntax.declarations import Declaration, declarations_in
-from differential.analyse.syntax.parsed import parse_whole
+from differential.analyse.file import all_declarations
+from differential.analyse.syntax.declarations import Declaration
+from differential.analyse.workers import Workers
 from differential.model.change import Texts, Version
 from differential.model.comment import Side
 from differential.model.plan import Hunk
@@ -22,13 +23,14 @@ class Definition(NamedTuple):
 class Declarations:
     def __init__(self, index: Index, texts: Texts) -> None:
         self._index, self._texts = index, texts
+        self._workers = Workers({})  # Its process starts with the first question, and ends with ours.
+        self._workers.start_processes("spawn")
         self._declarations: dict[tuple[str, Side], list[Declaration]] = {}
 
     def _in(self, path: str, side: Side) -> list[Declaration]:
         if (path, side) not in self._declarations:
             version = Version(path, b"", _FILE, None, self._texts[path][side == "head"])
-            found = declarations_in(parse_whole(version), [(0, len(version.lines))]) if version.data else []
-            self._declarations[path, side] = found
+            self._declarations[path, side] = self._workers.ask(all_declarations, {path: version})[path]
         return self._declarations[path, side]
 
     def around(self, hunks: Sequence[Hunk]) -> range | None:

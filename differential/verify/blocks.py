@@ -217,7 +217,7 @@ def removal_faults(replay: Replay, proof: Removal, hunks: Sequence[Hunk]) -> Ite
 
 def removable_lines(parser: Parser, proof: Removal) -> frozenset[int]:
     """The lines that it can be a proof for, given that its headers are read and its name is not in head."""
-    change, file = parser.files[proof.file], parser[proof.file][OLD]
+    change, file = parser.file(proof.file), parser[proof.file][OLD]
     lines, nothing = range(proof.first, proof.stop), frozenset[int]()
     if not proof.name:
         return frozenset(preamble_of(file)) if change.status == "deleted" else nothing

@@ -35,7 +35,7 @@ def place_faults(replay: Replay, site: Site) -> Iterator[str]:
 
 def _raw_sides(parser: Parser, site: Site) -> tuple[bytes, bytes]:
     span = site.extent
-    old, new = parser.files[site.old_file].old, parser.files[site.new_file].new
+    old, new = parser.file(site.old_file).old, parser.file(site.new_file).new
     return old.text(span.old_start, span.old_stop), new.text(span.new_start, span.new_stop)
 
 
@@ -204,7 +204,7 @@ def _walk(
 
 def import_faults(parser: Parser, proof: SortedImports) -> list[str]:
     faults = []
-    change = parser.files[proof.file]
+    change = parser.file(proof.file)
     for span in proof.imports:
         if raw.import_parts(change.old.text(*span[:2])) != raw.import_parts(change.new.text(*span[2:])):
             faults.append("the bytes of an import differ in more than order and layout")

@@ -1,7 +1,6 @@
 """The reply cache: when it hits, what it keeps, and that no fault in it costs the plan."""
 
 import os
-import pickle
 import sqlite3
 import subprocess
 import sys
@@ -14,9 +13,9 @@ from pathlib import Path
 import pytest
 
 from differential import Reply
+from differential import cache as module
+from differential.cache import reply_cache
 from differential.events import Events
-from differential.grouping.llm import cache as module
-from differential.grouping.llm.cache import ReplyCache
 from tests.backends.support import RANGE, Program, Scripted, Warnings, one_group, plan_with, write_config
 from tests.support import ROOT, Repo
 
@@ -28,7 +27,7 @@ def database(repo):
 
 
 def entries(repo):
-    return ReplyCache(repo.path / ".git", Events()).contents().entries
+    return reply_cache(repo.path / ".git", Events()).contents().entries
 
 
 def alter(repo, statement, *values):
@@ -94,45 +93,37 @@ def test_no_cache_and_refresh(small):
 def test_unused_entries_go_and_then_the_least_recently_used(tmp_path, monkeypatch):
     now = time.time()
     monkeypatch.setattr(time, "time", lambda: now)
-    monkeypatch.setattr(module, "MOST_ENTRIES", 2)
-    cache = ReplyCache(tmp_path, Events())
+    cache = reply_cache(tmp_path, Events())
+    cache.most_bytes = 2000
 
     def kept():
-        cache.evict()
-        return [key for key in "abcd" if cache.peek(key)], cache.contents().entries
+        cache.close()
+        with closing(sqlite3.connect(cache.path)) as connection:
+            return sorted(key for (key,) in connection.execute("SELECT key FROM entries"))
 
-    for key in "abc":
-        cache.put(key, "reply\r\n\ud800" * 9000)
-        now += DAY
-    assert cache.get("a") == "reply\r\n\ud800" * 9000
-    assert kept() == (["a", "c"], 2)
-    now += 29.5 * DAY
-    cache.put("d", "reply")
-    monkeypatch.setattr(module, "MOST_ENTRIES", 9)
-    assert kept() == (["a", "d"], 2)
-
-
-class Planted:
-    def __init__(self, path):
-        self.path = path
-
-    def __reduce__(self):
-        return os.mkdir, (str(self.path),)
+    for key in "ab":
+        cache.put(key, b"x" * 1000)
+        cache.close()
+        now += 2 * DAY
+    assert cache.get("a") == b"x" * 1000
+    cache.put("c", b"x" * 1000)
+    assert kept() == ["a", "c"]
+    now += 29 * DAY
+    cache.get("a")
+    cache.close()
+    now += 2 * DAY
+    cache.put("d", b"x")
+    assert kept() == ["a", "d"]
 
 
 DAMAGE = {
     "garbage": lambda repo, _: database(repo).write_bytes(b"not a database" * 999),
     "cut short": lambda repo, _: os.truncate(database(repo), 5000),
-    "altered reply": lambda repo, _: alter(
-        repo, "UPDATE Cache SET value = CAST(replace(value, 'close', 'skim') AS BLOB)"
-    ),
-    "wrong type": lambda repo, _: alter(repo, "UPDATE Cache SET value = 7"),
-    "pickle": lambda repo, folder: alter(
-        repo, "UPDATE Cache SET mode = 4, value = ?", pickle.dumps(Planted(folder / "x"))
-    ),
-    "file name": lambda repo, folder: alter(repo, "UPDATE Cache SET mode = 2, filename = ?", str(folder / "keep")),
-    "setting": lambda repo, folder: alter(repo, "INSERT INTO Settings VALUES ('_directory', ?)", str(folder)),
-    "column": lambda repo, _: alter(repo, "ALTER TABLE Cache DROP COLUMN mode"),
+    "altered reply": lambda repo, _: alter(repo, "UPDATE entries SET value = replace(value, 'close', 'skim')"),
+    "wrong type": lambda repo, _: alter(repo, "UPDATE entries SET value = 7"),
+    "no value": lambda repo, _: alter(repo, "UPDATE entries SET value = NULL"),
+    "column": lambda repo, _: alter(repo, "ALTER TABLE entries DROP COLUMN crc"),
+    "link": lambda repo, folder: (database(repo).unlink(), database(repo).symlink_to(folder / "keep")),
 }
 
 
@@ -147,16 +138,8 @@ def test_a_damaged_cache_costs_a_warning_and_the_next_run_hits(small, tmp_path, 
     monkeypatch.setattr("differential.api.Events", lambda: warnings)
     assert plan_with(small, Scripted(), strict=True).groups == first.groups
     assert len(warnings) == 1 and "damaged" in warnings[0]
-    assert os.listdir(outside) == ["keep"]
+    assert [path.read_text() for path in outside.iterdir()] == ["mine"]
     assert plan_with(small, Scripted()).generator.cache == "hit"
-
-
-def test_a_pickled_key_is_not_loaded_by_eviction(small, tmp_path, monkeypatch):
-    plan_with(small, Scripted())
-    alter(small, "INSERT INTO Cache (key, raw) VALUES (?, 0)", pickle.dumps(Planted(tmp_path / "planted")))
-    monkeypatch.setattr(module, "MOST_ENTRIES", 1)
-    assert plan_with(small, Scripted()).generator.cache == "hit"
-    assert not (tmp_path / "planted").exists()
 
 
 def test_a_locked_cache_costs_a_warning_and_is_left_alone(small, monkeypatch):
@@ -173,9 +156,9 @@ def test_a_locked_cache_costs_a_warning_and_is_left_alone(small, monkeypatch):
 
 def test_a_cache_that_cannot_be_made_costs_a_warning(tmp_path):
     (tmp_path / "differential").write_text("in the way")
-    cache = ReplyCache(tmp_path, warnings := Warnings())
-    cache.put("key", "reply")
-    cache.put("key", "reply")
+    cache = reply_cache(tmp_path, warnings := Warnings())
+    cache.put("key", b"reply")
+    cache.put("key", b"reply")
     assert cache.get("key") is None and len(warnings) == 1
 
 
@@ -183,20 +166,21 @@ def test_a_cache_that_cannot_be_made_costs_a_warning(tmp_path):
 def test_a_read_only_cache_costs_a_warning():
     with tempfile.TemporaryDirectory() as folder:
         os.chmod(folder, 0o755)
-        cache = ReplyCache(Path(folder), warnings := Warnings())
-        cache.put("old", "reply")
+        cache = reply_cache(Path(folder), warnings := Warnings())
+        cache.put("old", b"reply")
         cache.close()
-        (cache.folder / "cache.db").chmod(0o444)
-        cache.folder.chmod(0o555)
+        (cache.path.parent / "cache.db").chmod(0o444)
+        cache.path.parent.chmod(0o555)
+        cache.path.parent.parent.chmod(0o755)
         user = os.geteuid()
         os.seteuid(user or 65534)  # Permissions do not bind root.
         try:
             cache.get("old")
-            cache.put("new", "reply")
+            cache.put("new", b"reply")
         finally:
             os.seteuid(user)
         assert len(warnings) == 1 and "cannot be used" in warnings[0]
-        assert ReplyCache(Path(folder), Events()).contents().entries == 1
+        assert reply_cache(Path(folder), Events()).contents().entries == 1
 
 
 def test_eight_runs_at_once(small, tmp_path):
@@ -208,15 +192,15 @@ def test_eight_runs_at_once(small, tmp_path):
     assert entries(small) == 4
 
 
-# Stops for good with a row half written, inside diskcache's transaction.
+# Stops for good with a row half written, inside a transaction.
 WRITER = """
 import pathlib, sys, time
 from differential.events import Events
-from differential.grouping.llm.cache import ReplyCache
-cache = ReplyCache(pathlib.Path(sys.argv[1]), Events())
-cache.put("whole", "kept")
-with cache._store.transact():
-    cache.put("half", "x" * 50_000_000)
+from differential.cache import reply_cache
+cache = reply_cache(pathlib.Path(sys.argv[1]), Events())
+cache.put("whole", b"kept")
+with cache._open() as database:
+    database.execute("INSERT INTO entries VALUES ('half', 0, 0, 0, ?)", [b"x" * 50_000_000])
     print(flush=True)
     time.sleep(100)
 """
@@ -226,6 +210,6 @@ def test_a_kill_during_a_write_loses_only_that_write(tmp_path):
     with subprocess.Popen([sys.executable, "-c", WRITER, tmp_path], cwd=ROOT, stdout=subprocess.PIPE) as writer:
         assert writer.stdout.readline()
         writer.kill()
-    cache = ReplyCache(tmp_path, warnings := Warnings())
-    cache.put("next", "works")
-    assert ([cache.get(key) for key in ("whole", "half", "next")], warnings) == (["kept", None, "works"], [])
+    cache = reply_cache(tmp_path, warnings := Warnings())
+    cache.put("next", b"works")
+    assert ([cache.get(key) for key in ("whole", "half", "next")], warnings) == ([b"kept", None, b"works"], [])

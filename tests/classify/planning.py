@@ -3,12 +3,11 @@
 import re
 
 from bench.corpus import planned
-from differential.analyse.studies import start_studies
 from differential.analyse.workers import Workers
-from differential.classify.passes import classify
 from differential.git.lines import compare
 from differential.git.listing import Entry, Pair
 from differential.model.change import ABSENT, Change, Comparison, FileChange, Rules, Version
+from differential.pipeline import classify_change
 from differential.policy.roles import rank_of
 from differential.similarity.hashing import canonical_hash
 from differential.verify.proofs import failed_proofs
@@ -44,7 +43,7 @@ class Planned:
         change = Change(Comparison(None, None, None, "test"), {file.path: file for file in files if file.spans})
         codebase = self.codebase = codebase(before, after)
         with Workers(change.files) as workers:
-            self.classification = classify(start_studies(change, rules or Rules(), workers), codebase)
+            self.classification = classify_change(change, rules or Rules(), workers, codebase)
             assert failed_proofs(self.classification, workers, codebase, rank_of) == []
         self.plan = planned(self.classification)
 

@@ -33,9 +33,13 @@ def edits(change):
     }
 
 
+def codebase(repo, *revisions, paths=(), **state):
+    repository = opened(repo)
+    return GitCodebase(repository, read_change(repository, resolve(repository, revisions, **state), paths))
+
+
 def found(where, words, *revisions, **state):
-    repository = opened(where)
-    occurrences = GitCodebase(repository, resolve(repository, revisions, **state)).find_words(words)
+    occurrences = codebase(where, *revisions, **state).find_words(words)
     return [(occurrence.word, occurrence.path, occurrence.line) for occurrence in occurrences]
 
 

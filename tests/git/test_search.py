@@ -1,10 +1,8 @@
 import pytest
 
 from differential.git import limits
-from differential.git.codebase import GitCodebase
-from differential.git.ranges import resolve
-from differential.git.search import MOST_LINES
-from tests.git.reading import between, found, opened
+from differential.git.codebase import MOST_HOLDERS
+from tests.git.reading import between, codebase, found
 from tests.support import Repo
 
 
@@ -17,8 +15,7 @@ def test_whole_words_in_text_files_changed_or_not(repo):
     }
     between(repo, files | {"gone.py": "fetch_user\n"}, files)
     repo.write({".git/info/attributes": "* -diff\n"})
-    repository = opened(repo)
-    assert GitCodebase(repository, resolve(repository, ["before..after"])).find_words(["fetch_user", "absent"]) == [
+    assert codebase(repo, "before..after").find_words(["fetch_user", "absent"]) == [
         ("fetch_user", "a.py", 3, "fetch_user(fetch_user)"),
         ("fetch_user", "hidden.py", 2, "fetch_user"),
     ]
@@ -51,9 +48,9 @@ def test_words_are_not_patterns_or_options_whatever_the_config(repo):
 
 
 def test_a_common_word_is_bounded_and_does_not_crowd_out_a_rare_one(repo):
-    between(repo, {}, {"a": "common\n" * 2000, "z": "common rare\n"})
+    between(repo, {}, {f"a{n}": "common\n" for n in range(150)} | {"z": "common rare\n"})
     hits = found(repo, ["common", "rare", *(f"absent{n}" for n in range(450))], "before..after")
-    assert len(hits) == MOST_LINES + 1
+    assert len(hits) == MOST_HOLDERS + 1
     assert hits[-1] == ("rare", "z", 1)
 
 
@@ -69,8 +66,7 @@ def test_git_s_own_patterns_serve_when_perl_s_cannot(repo):
 
 
 def in_use(repo, names, *revisions, **state):
-    repository = opened(repo)
-    return GitCodebase(repository, resolve(repository, revisions, **state)).names_in_use(names)
+    return codebase(repo, *revisions, **state).names_in_use(names)
 
 
 @pytest.mark.parametrize(
@@ -90,6 +86,13 @@ def test_what_the_work_tree_lacks_is_searched_too(repo, command):
     assert found(repo, ["used", "fresh"]) == [("used", "far/use.py", 1), ("fresh", "near/b.py", 1)]
     for revisions, state in (([], {}), ([], {"staged": True}), (["main...topic"], {})):
         assert in_use(repo, ["used", "unused"], *revisions, **state) == {"used"}
+
+
+def test_uncommitted_work_is_laid_over_the_base(repo):
+    repo.change({"edited.py": "old()\n", "moved.py": "kept()\n" * 9, "deleted.py": "gone()\n"}, {})
+    repo.write({"edited.py": "new()\n", "moved.py": None, "to.py": "kept()\n" * 9, "deleted.py": None})
+    assert {hit[:2] for hit in found(repo, ["old", "new", "kept", "gone"])} == {("new", "edited.py"), ("kept", "to.py")}
+    assert in_use(repo, ["old", "new", "kept", "gone"], paths=["deleted.py"]) == {"new", "kept"}
 
 
 def test_a_tracked_file_is_searched_though_it_is_ignored(repo):

@@ -87,7 +87,7 @@ def test_a_copied_folder_stands_apart_from_the_new_work_in_it(repo):
 
 
 def test_a_class_with_nothing_to_skip_is_read_with_the_code_in_its_context(repo):
-    moving = function("parse_headers", lines=3)
+    moving = function("parse_headers", lines=20)
     before = {"a.py": f"{KEPT}\n\n{moving}", "b.py": "limit = 2\n"}
     after = {"a.py": KEPT.replace("1", "total()"), "b.py": f"limit = 2\n\n\n{moving}"}
     classification = classify(repo, before, after)

@@ -92,7 +92,7 @@ def test_tiers_and_the_backfill_outrank_definitions(repo):
         "a.py": function("in_skim"),
         "b.py": function("left_out"),
         "c.py": function("user", "in_skim", "left_out"),
-        "uv.lock": "version = 1\n",
+        "uv.lock": '[[package]]\nname = "a"\nversion = "1"\n',
     }
     made = planned(classify(repo, START, after), ("skim", "a.py"), ("backfill", "b.py"), ("close", "c.py"))
     assert list(paths_by_label(made)) == ["close", "backfill", "skim", "uv.lock"]

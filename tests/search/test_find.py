@@ -6,7 +6,7 @@ SITES = {f"jobs/job{n}.py": f"def job{n}(key):\n    return fetch_user(key, {n})\
 BEFORE = {
     "client.js": "function send(request) {\n  return post(request);\n}\n",
     "legacy.py": "def purge_stale_sessions():\n    drop('sessions')\n\n\ndef other():\n    pass\n",
-    "uv.lock": "version = 1\n",
+    "uv.lock": '[[package]]\nname = "a"\nversion = "1"\n',
     **SITES,
 }
 AFTER = {

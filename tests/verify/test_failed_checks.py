@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from differential import checked
+from differential import checked, pipeline
 from differential.checked import set_aside
-from differential.classify import passes as classify
+from differential.classify import passes
 from differential.classify.ledger import ClassDraft
 from differential.events import Events
 from differential.git.ranges import resolve
@@ -18,6 +18,7 @@ from differential.pipeline import PlanRequest, run
 from differential.review.last import texts_of
 from differential.verify import proofs
 from differential.verify.replay import Failure
+from differential.verify.sites import format_faults
 from differential.views.first_screen import render_text
 from differential.views.html import render_html
 from differential.views.markdown import render_markdown
@@ -63,7 +64,7 @@ def test_a_hunk_whose_proof_fails_is_read_first_with_a_warning(small, monkeypatc
         for site in ledger.sites:
             ledger.claim_site(site, draft, Format(site))
 
-    monkeypatch.setattr(classify, "PASSES", [careless])
+    monkeypatch.setattr(passes, "PASSES", [careless])
     plan, said = plan_of(small)
     assert (actions(plan), plan.audit.failed_proofs) == ({"a.py": "read", "b.py": "skip", "c.py": "skip"}, ["h0"])
     assert "h0 in a.py: its bytes differ in more than layout" in said
@@ -71,11 +72,12 @@ def test_a_hunk_whose_proof_fails_is_read_first_with_a_warning(small, monkeypatc
     assert "a check failed" in render_text(plan, width=100, colour=False)
 
 
+def stops_except_in_c(parser, site):
+    return format_faults(parser, site) if site.new_file == "c.py" else stop()
+
+
 def test_a_check_that_stops_costs_only_its_own_hunks(small, monkeypatch):
-    check = proofs.format_faults
-    monkeypatch.setattr(
-        proofs, "format_faults", lambda parser, site: check(parser, site) if site.new_file == "c.py" else stop()
-    )
+    monkeypatch.setattr(proofs, "format_faults", stops_except_in_c)
     plan, said = plan_of(small)
     assert actions(plan) == {"a.py": "read", "b.py": "read", "c.py": "skip"}
     assert "KeyError" in said
@@ -94,13 +96,13 @@ def test_nothing_is_skipped_if_all_the_checks_stop(small, monkeypatch, check):
     [lambda hunks: hunks[1:], lambda hunks: (hunks[0]._replace(span=hunks[0].span._replace(new_stop=0)), *hunks[1:])],
 )
 def test_a_file_that_its_hunks_do_not_rebuild_is_read_as_git_gives_it(small, monkeypatch, damage):
-    true = classify.classify
+    true = pipeline.classify_change
 
     def damaged(*arguments):
         made = true(*arguments)
         return replace(made, hunks=damage(made.hunks))
 
-    monkeypatch.setattr(classify, "classify", damaged)
+    monkeypatch.setattr(pipeline, "classify_change", damaged)
     plan, said = plan_of(small)
     assert [(hunk.path, hunk.size, hunk.action) for hunk in plan.hunks] == [
         ("a.py", 2, "read"),

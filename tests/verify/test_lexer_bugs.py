@@ -4,15 +4,14 @@ import re
 
 import pytest
 
-from differential.analyse.studies import start_studies
 from differential.analyse.syntax import imports, parsed
 from differential.analyse.syntax.lexer import Lexer
 from differential.analyse.workers import Workers
-from differential.classify.passes import classify
 from differential.model.change import NEW, OLD, Change, Comparison, Rules, Span
 from differential.model.edit import Fact
 from differential.model.proof import Format, Repeat, SortedImports
 from differential.model.tokens import bare, is_comment
+from differential.pipeline import classify_change
 from differential.policy.roles import rank_of
 from differential.verify.proofs import failed_proofs
 from tests.classify.planning import Texts, _file
@@ -61,7 +60,7 @@ def test_the_classifier_skips_a_changed_number_and_is_caught(monkeypatch, why, b
     change, codebase = Change(Comparison(None, None, None, "test"), files), Texts(before, after)
     with Workers(change.files) as workers:  # It starts no process, which might not have the bug.
         monkeypatch.setattr(workers, "share_out", lambda _: None)
-        made = classify(start_studies(change, Rules(), workers), codebase)
+        made = classify_change(change, Rules(), workers, codebase)
         [failure] = failed_proofs(made, workers, codebase, rank_of)
     [slip] = [hunk for hunk in made.hunks if b"3000" in files[hunk.path].new.text(*hunk.span[2:])]
     assert slip.why == why

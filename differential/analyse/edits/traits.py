@@ -43,10 +43,10 @@ _OTHER_SIGNS = ([b"<"], [b">"], [b"*"], [b"&"])  # Operators too, when one becom
 
 
 class Names(NamedTuple):
-    """What the whole change says of the names in one language."""
+    """What the whole change says of the names in one file's edits. They are sorted, as this is part of a cache key."""
 
-    common: frozenset[Token]  # It leaves each alone in over a tenth of its sites.
-    redeclared: frozenset[Token]  # It changes the line that declared each.
+    common: tuple[Token, ...]  # It leaves each alone in over a tenth of its sites.
+    redeclared: tuple[Token, ...]  # It changes the line that declared each.
 
 
 class Traits:
@@ -61,7 +61,7 @@ class Traits:
 
     def has_rare(self, names: Iterable[Token]) -> bool:
         """A rare name says by itself what an edit is about."""
-        return not self._names.common.issuperset(names)
+        return any(name not in self._names.common for name in names)
 
     @property
     def has_rare_name(self) -> bool:
@@ -210,7 +210,7 @@ class Traits:
 
     @property
     def renames_declaration(self) -> bool:
-        is_declared = not self.is_text and not self._names.redeclared.isdisjoint(self.left)
+        is_declared = not self.is_text and any(name in self._names.redeclared for name in self.left)
         return is_declared and self.is_plain_rename and not self.is_choice
 
     @cached_property

@@ -52,7 +52,7 @@ def asserted_in(parser: Parser, path: str, is_test: bool) -> Asserted:
     if not any(found):
         return Asserted([], {}, early)
     tests = [_Tests(file) for file in files]
-    spans = parser.files[path].spans
+    spans = parser.file(path).spans
     in_head = {test: test for test in tests[NEW].heads}
     for span in spans:  # A test was renamed if its hunk ends with its heading, and with a new one.
         old, new = (

@@ -88,14 +88,20 @@ class Parser:
     """Gives the old and the new version of each file, by its path."""
 
     def __init__(self, files: Mapping[str, FileChange], room: int = MOST_KEPT) -> None:
-        self.files = files
+        self._files = files
+        self.consulted: dict[str, str] = {}  # The digests of the files that were asked for.
         self._kept: dict[str, tuple[ParsedFile, ParsedFile]] = {}
         self._last: dict[str, tuple[ParsedFile, ParsedFile]] = {}
         self._originals: dict[Version, ParsedFile] = {}
         self._plain: set[str] = set()
         self._room = room
 
+    def file(self, path: str) -> FileChange:
+        self.consulted[path] = self._files[path].digest
+        return self._files[path]
+
     def __getitem__(self, path: str) -> tuple[ParsedFile, ParsedFile]:
+        self.consulted[path] = self._files[path].digest
         if known := self._kept.get(path):
             return known
         both = self._last.pop(path, None) or self._parsed(path)
@@ -104,7 +110,7 @@ class Parser:
         return both
 
     def _parsed(self, path: str) -> tuple[ParsedFile, ParsedFile]:
-        file = self.files[path]
+        file = self._files[path]
         language = as_text(file.path) if path in self._plain else language_for([file.new, file.old])
         old, new = [span[:2] for span in file.spans], [span[2:] for span in file.spans]
         both = ParsedFile(file.old, language, old), ParsedFile(file.new, language, new)

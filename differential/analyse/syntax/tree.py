@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from differential.analyse.syntax.comments import may_be_directive
-from differential.analyse.syntax.guard import UnparsableError, parse
+from differential.analyse.syntax.grammars import UnparsableError, parse
 from differential.languages.base import Language, Range
 from differential.model.change import Version
 from differential.text import split_lines

@@ -33,12 +33,12 @@ class Use(NamedTuple):
     source: frozenset[str]  # The words of its import.
 
 
-def uses_in(parser: Parser, _: str, files: Mapping[str, tuple[Version, set[str]]]) -> dict[str, list[Use]]:
+def uses_in(parser: Parser, _: str, files: Mapping[str, tuple[Version, list[str]]]) -> dict[str, list[Use]]:
     parsed = ((path, parser.whole(version), names) for path, (version, names) in files.items())
     return {path: list(_uses(file, names)) for path, file, names in parsed if file.has_code}
 
 
-def _uses(file: ParsedFile, names: set[str]) -> Iterator[Use]:
+def _uses(file: ParsedFile, names: list[str]) -> Iterator[Use]:
     for found in re.finditer(rb"\b(?:%b)\b" % "|".join(sorted(names)).encode(), file.data):
         name, line, path = decode(found[0]), file.line_of(found.start()), file.path_to(found.start())
         before = _QUALIFIER.search(file.data, max(found.start() - LONGEST_QUALIFIER, 0), found.start())

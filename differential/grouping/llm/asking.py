@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from differential.cache import Cache
 from differential.events import Events
 from differential.grouping.audit import Audited, audit
 from differential.grouping.backends.connection import Connection
@@ -19,7 +20,6 @@ from differential.grouping.backends.protocol import (
     UnusableReplyError,
     estimate_tokens,
 )
-from differential.grouping.llm.cache import ReplyCache
 from differential.grouping.llm.question import Question
 from differential.grouping.llm.reply import parse_reply
 from differential.model.classes import Group
@@ -39,7 +39,7 @@ class Answer(NamedTuple):
 class Asker:
     """One run's dealings with a backend. Only `Connection.ask` runs outside the calling thread."""
 
-    def __init__(self, connection: Connection, cache: ReplyCache, events: Events) -> None:
+    def __init__(self, connection: Connection, cache: Cache, events: Events) -> None:
         self.failure: BackendError | None = None  # Why the latest question went unanswered.
         self.usage = Usage(requests=0, input_tokens=0, output_tokens=0, estimated=False)
         self.connection = connection
@@ -81,7 +81,8 @@ class Asker:
         unanswered = []
         for question in as_last_asked(questions, self.connection, self._cache):
             try:
-                self._answer(question, parse_reply(self._cache.get(question.key(self.connection.identity)) or ""))
+                cached = self._cache.get(question.key(self.connection.identity)) or b""
+                self._answer(question, parse_reply(cached.decode(errors="replace")))
                 self._hits += 1
             except BackendError:
                 unanswered.append(question)
@@ -143,7 +144,7 @@ class Asker:
             self._stop(error)
         else:
             self._unusable = 0
-            self._cache.put(question.key(self.connection.identity), outcome.text)
+            self._cache.put(question.key(self.connection.identity), outcome.text.encode(errors="replace"))
             self._answer(question, groups)
 
     def _answer(self, question: Question, groups: list[Group]) -> None:
@@ -173,11 +174,11 @@ def groups_in(reply: Reply) -> list[Group]:
     return parse_reply(reply.text)
 
 
-def as_last_asked(questions: Sequence[Question], connection: Connection, cache: ReplyCache) -> Iterator[Question]:
+def as_last_asked(questions: Sequence[Question], connection: Connection, cache: Cache) -> Iterator[Question]:
     """Rather than be paid for again, a question is put as it was answered: before later commits, or in halves."""
 
     def answered(question: Question) -> Question | None:
-        return next((version for version in question.versions() if cache.peek(version.key(connection.identity))), None)
+        return next((version for version in question.versions() if cache.get(version.key(connection.identity))), None)
 
     if not cache.readable:
         yield from questions

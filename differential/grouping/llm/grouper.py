@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from differential.cache import Cache
 from differential.errors import DifferentialError
 from differential.events import Events
 from differential.grouping.audit import backfill
 from differential.grouping.backends.connection import Connection
 from differential.grouping.llm.asking import Answer, Asker
-from differential.grouping.llm.cache import ReplyCache
 from differential.grouping.llm.describe import Description, describe
 from differential.grouping.llm.question import GROUP, MERGE, Context, Entry, Question, pack
 from differential.grouping.local import group_locally
@@ -30,7 +30,7 @@ def group_with_model(
     classification: Classification,
     *,
     connection: Connection,
-    cache: ReplyCache,
+    cache: Cache,
     strict: bool,
     events: Events,
 ) -> Grouping:
@@ -47,7 +47,6 @@ def group_with_model(
         groups, unplaced = _repair(first, description, asker)
         if len(first) > 1 and len(groups) > 1:
             groups = _join_alike(groups, classification, description.secrets, asker)
-        cache.evict()
     finally:
         connection.close()
         cache.close()

@@ -13,7 +13,7 @@ from differential.model.change import NEW, OLD, Comparison, Span, original_key
 from differential.model.classes import Classification
 from differential.model.plan import Hunk, Original, Plan, Since
 from differential.model.review import ChangedFile, Mark
-from differential.pipeline import PlanRequest, read_and_classify
+from differential.pipeline import PlanRequest, classified
 from differential.review.files import Files
 from differential.review.last import Review, entry_of
 from differential.review.seen.compare import Against, FileComparison, SeenText
@@ -48,7 +48,7 @@ def version_at(request: PlanRequest, old_head: str, events: Events, *, was_read:
     """The change as it was at `old_head`, against that commit's own merge base with the present target."""
     head, target = commit_id(request.repository, old_head), request.comparison.target
     old = resolve(request.repository, [f"{target}...{head}"]) if target else Comparison(None, head, None, old_head)
-    classification = read_and_classify(replace(request, comparison=old), events)
+    classification = classified(replace(request, comparison=old), events)
     marks: list[Mark] = []
     texts: dict[str, bytes] = {}
     for file in _files_of(classification, classification.change.files).values():
