@@ -16,8 +16,8 @@ from differential.model.kinds import CONTEXT
 from differential.pipeline import PlanRequest, run
 from differential.review.last import Review, texts_of
 from differential.views.index import Index
+from differential.views.layout import Showing
 from differential.views.patch import render_whole_patch, stack_parts
-from differential.views.show import Showing
 from differential.views.show_formats import render_diff
 
 

@@ -85,7 +85,7 @@ def test_the_verifier_shares_only_the_parser_and_the_languages():
 
 def test_only_the_widgets_know_textual():
     users = {path.name for path in SOURCES if any(name.split(".")[0] == "textual" for name in imports_of(path))}
-    assert users == {"app.py", "composer.py"}
+    assert users == {"app.py"}
 
 
 def test_listing_the_commands_does_not_load_the_reviewer():

@@ -20,7 +20,7 @@ from differential.review.session import Session
 from differential.text import count, printable
 from differential.views.markdown import render_comments, render_comments_json
 from differential.views.overview import where
-from differential.views.styled import page_of
+from differential.views.styled import safe_in_logs
 
 SHOWN_LINES = 5  # Of those commented on. Enough to see that the numbers were right.
 
@@ -164,7 +164,7 @@ def comments(
     elif shown := [comment for comment in comments if everything or comment.state != "resolved"]:
         about = review.name or review.plan.source.description
         document = render_comments(shown, about, lambda comment: lines_at(repository, review, comment))
-        write_document(page_of([document.removesuffix("\n")]).encode())
+        write_document(safe_in_logs(document).encode())
     else:
         say("Every comment is resolved. To see them, add --all." if comments else f"No comments on {review.key}.")
     for draft in session.unfinished():

@@ -17,9 +17,9 @@ from differential.review.last import Review
 from differential.review.session import Session
 from differential.text import count, decode, printable
 from differential.views.index import Index
+from differential.views.layout import Showing
 from differential.views.overview import suggestion
 from differential.views.patch import render_whole_patch, stack_parts
-from differential.views.show import Showing
 from differential.views.show_formats import render_diff, render_hunks_json, render_quickfix
 
 

@@ -15,7 +15,7 @@ from differential.review.search import Found, Hit, check_query
 from differential.text import count, printable, shorten
 from differential.views.json import escape_for_logs
 from differential.views.overview import TIER_TITLES, place
-from differential.views.styled import BOLD, DIM, GREEN, RED, TIER_STYLES, Pen, page_of
+from differential.views.styled import BOLD, DIM, GREEN, RED, TIER_STYLES, Pen, Segment, StyledLine
 
 NARROWEST = 20  # Less of a label or a line says nothing, so a tiny window wraps instead.
 
@@ -48,28 +48,29 @@ def find(
     elif not found.hits:
         say(f"No changed line of {review.plan.source.description} matches. For unchanged lines, use `git grep`.")
     else:
-        write_text(page_of(_listing(found, terminal.pen())))
+        pen = terminal.pen()
+        write_text(pen.render(_listing(found, pen)))
 
 
-def _listing(found: Found, pen: Pen) -> list[str]:
-    rows = [row for hit in found.hits for row in ("", *_rows(hit, pen))][1:]
+def _listing(found: Found, pen: Pen) -> list[StyledLine]:
+    rows = [row for hit in found.hits for row in ([], *_rows(hit, pen))][1:]
     if found.total > len(found.hits):
-        rows += ["", f"{len(found.hits)} of {count(found.total, 'hit')}. For more: --limit {found.total}"]
+        rows += [[], [Segment(f"{len(found.hits)} of {count(found.total, 'hit')}. For more: --limit {found.total}")]]
     return rows
 
 
-def _rows(hit: Hit, pen: Pen) -> list[str]:
+def _rows(hit: Hit, pen: Pen) -> list[StyledLine]:
     scope = f"  in {hit.scope}" if hit.scope else ""
     repeats = f" · {count(len(hit.repeats), 'related hunk')}" if hit.repeats else ""
     tier, standing = f"{hit.group} {TIER_TITLES[hit.effort].lower()}", f" · {hit.hunk}{_ACTIONS[hit.action]}{repeats}"
     label = shorten(hit.label, max(NARROWEST, pen.width - len(f"  {tier} · {standing}")))
     rows = [
-        pen.say(place(hit.path, hit.line), BOLD) + pen.say(scope),
-        f"  {pen.say(tier, TIER_STYLES[hit.effort])}{pen.say(f' · {label}')}{pen.say(standing, DIM)}",
+        [pen.say(place(hit.path, hit.line), BOLD), pen.say(scope)],
+        [Segment("  "), pen.say(tier, TIER_STYLES[hit.effort]), pen.say(f" · {label}"), pen.say(standing, DIM)],
     ]
     for line in hit.lines:
         sign, style = _SIDES[line.side]
         number = f"{line.line:>7} "
         text = shorten(f"{sign} {printable(line.text.strip().expandtabs(4))}", max(NARROWEST, pen.width - len(number)))
-        rows.append(pen.paint(number, DIM) + pen.paint(text, style))
+        rows.append([Segment(number, DIM), Segment(text, style)])
     return rows

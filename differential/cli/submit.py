@@ -19,7 +19,7 @@ from differential.review.submit.preview import open_submitter, warnings_about_ap
 from differential.review.submit.submitter import Submission, Submitter
 from differential.text import count, decode, printable
 from differential.views.overview import where
-from differential.views.styled import BOLD, DIM, Pen, page_of
+from differential.views.styled import BOLD, DIM, Pen, Segment, StyledLine
 
 _ASKED = {None: "Comment", "approve": "Approve", "request_changes": "Request changes"}
 _DONE = {"approve": "your approval", "request_changes": "your request for changes"}
@@ -61,7 +61,8 @@ def submit(
         write_text(f"Nothing to submit: {why}.\n")
         return
 
-    write_text(page_of(list(_preview(terminal.pen(), submitter, submission))))
+    pen = terminal.pen()
+    write_text(pen.render(_preview(pen, submitter, submission)))
     if approve:
         for warning in warnings_about_approval(review):
             warn(warning)
@@ -96,7 +97,7 @@ def _confirm() -> None:
         raise DifferentialError("Nothing was posted.", "Your comments are kept. Run `differential submit` when ready.")
 
 
-def _preview(pen: Pen, submitter: Submitter, submission: Submission) -> Iterator[str]:
+def _preview(pen: Pen, submitter: Submitter, submission: Submission) -> Iterator[StyledLine]:
     """The Markdown as it will be posted, but for its hidden first lines."""
     state = submitter.state
     about = [_ASKED[submission.verdict], submitter.name]
@@ -106,7 +107,7 @@ def _preview(pen: Pen, submitter: Submitter, submission: Submission) -> Iterator
         about.append("(no longer open)")
     yield from pen.paragraph(" ".join(filter(None, about)), BOLD)
     facts = [submitter.url, state.head and f"at {state.head[:10]}", state.login and f"as {state.login}"]
-    yield pen.say(" · ".join(filter(None, facts)), DIM)
+    yield [pen.say(" · ".join(filter(None, facts)), DIM)]
     for entry in submission.entries:
         if entry.draft:
             yield from _section(pen, _heading(entry), entry.draft.body)
@@ -126,7 +127,7 @@ def _heading(entry: Entry) -> str:
     return f"{', '.join(comment.id for comment in entry.comments)}  {place}"
 
 
-def _section(pen: Pen, heading: str, text: str) -> Iterator[str]:
-    yield ""
-    yield pen.say(heading, BOLD)
-    yield from (f"    {printable(line)}".rstrip() for line in text.replace("\r\n", "\n").split("\n"))
+def _section(pen: Pen, heading: str, text: str) -> Iterator[StyledLine]:
+    yield []
+    yield [pen.say(heading, BOLD)]
+    yield from ([Segment(f"    {printable(line)}".rstrip())] for line in text.replace("\r\n", "\n").split("\n"))

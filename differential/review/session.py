@@ -102,6 +102,14 @@ class Session:
         names = {hunk.id for hunk in hunks}
         return [hunk for hunk in self.review.plan.hunks if hunk.id in names or not names.isdisjoint(hunk.shown_by)]
 
+    def would_mark(self, hunks: Collection[Hunk], seen: Set[str]) -> list[Hunk]:
+        """Those that gain a mark, for a front end that shows it before it is saved."""
+        return [hunk for hunk in self.marked_with(hunks, seen) if hunk.id not in seen]
+
+    def would_unmark(self, hunks: Collection[Hunk], seen: Set[str]) -> list[Hunk]:
+        """Those that lose one. What `--since` counts as seen has no mark to take off."""
+        return [hunk for hunk in self.unmarked_with(hunks) if hunk.id in seen and hunk.id not in self.review.given]
+
     def whole_files(self, hunks: Collection[Hunk] | None) -> set[str]:
         """The files that these hunks speak for. Only None, for the whole plan, speaks for a file that has left it."""
         plan = self.review.plan
@@ -147,6 +155,13 @@ class Session:
 
     def begin_reply(self, to: Comment) -> Draft:
         return self._resumed(Draft(Place(to.path, to.line, to.end_line, to.side), reply_to=to))
+
+    def is_editable(self, comment: Comment) -> bool:
+        return comment.author is None and not comment.posted
+
+    def unsent(self) -> list[Comment]:
+        """The reviewer's own open comments that are not posted."""
+        return [each for each in self.review.state.comments if each.state != "resolved" and self.is_editable(each)]
 
     def check_editable(self, comment: Comment) -> None:
         changes.check_editable(comment.id, comment.author, comment.posted)

@@ -1,1 +1,1 @@
-"""The full-screen reviewer. Only `app.py` and `composer.py` hold widgets; the rest is plain state and drawing."""
+"""The full-screen reviewer. Only `app.py` holds widgets; the rest is plain state and drawing."""

@@ -1,8 +1,9 @@
 """The Textual application: it passes keys and clicks to the reviewer, and puts its frames on the screen."""
 
+import re
 import signal
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
@@ -10,19 +11,22 @@ from typing import TypeVar
 
 from rich.segment import Segment
 from textual import events
+from textual._xterm_parser import XTermParser
 from textual.app import App, ComposeResult
+from textual.binding import Binding
 from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
 from textual.timer import Timer
 from textual.widget import Widget
+from textual.widgets import TextArea
 
 from differential.errors import DifferentialError
 from differential.review.comments import Place
 from differential.review.comments.drafts import Draft
 from differential.review.last import Review
-from differential.tui import actions, commenting, mouse
-from differential.tui.composer import Composer
+from differential.text import printable
+from differential.tui import actions, reviewing
 from differential.tui.frame import Frame, draw
 from differential.tui.paint import fitted
 from differential.tui.reviewer import Reviewer, Setting
@@ -35,6 +39,83 @@ SMALLEST_BOX = 3  # Lines.
 CHECK_SECONDS = 20  # Between looks at whether the files have changed, while the user is at work. Each runs git.
 DOUBLE_CLICK_SECONDS = 0.4
 BOOKMARK_SECONDS = 2  # So that even a review that is killed reopens near its place.
+
+_ACTIONS = {key: each.action for each in Binding.make_bindings(TextArea.BINDINGS) for key in each.key.split(",")}
+_TYPED = {"space": " ", "enter": "\n", "shift+enter": "\n", "ctrl+j": "\n", "tab": "\t"}
+# The text gets saved, so `##[`, which only a CI log obeys, and the joiners of emoji and Persian stay as typed.
+_DOUBTFUL = re.compile("[^#\u200c\u200d]+")
+_PASTE_START, _PASTE_END = "\x1b[200~", "\x1b[201~"
+_ESCAPE = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\].*?(\x07|\x1b\\)|\(B)?")  # Colours, links, or the bare character.
+_feed = XTermParser.feed
+
+
+def _feed_whole_pastes(parser: XTermParser, data: str) -> Iterable[Message]:
+    """Textual takes what follows an escape code in a paste for keys, and sends them first. So it is given none."""
+    if not data:
+        return _feed(parser, data)
+    rest, ready = vars(parser).pop("unended_paste", "") + data, ""
+    while rest:
+        typed, start, rest = rest.partition(_PASTE_START)
+        pasted, end, rest = rest.partition(_PASTE_END)
+        ready += typed
+        if end:
+            ready += start + _ESCAPE.sub("", pasted) + end
+        else:
+            vars(parser)["unended_paste"] = start + pasted
+    return _feed(parser, ready) if ready else ()
+
+
+XTermParser.feed = _feed_whole_pastes  # type: ignore[method-assign, assignment]  # Its drivers take no other parser.
+
+
+class Composer(TextArea):
+    """It is handed its keys one at a time. Through its own queue, a quick save could overtake the last letters."""
+
+    DEFAULT_CSS = """
+    Composer, Composer:focus {
+        display: none;
+        dock: bottom;
+        layer: above;
+        border: none;
+        padding: 0 1 0 3;
+        scrollbar-size-vertical: 0;
+    }
+    Composer .text-area--cursor, Composer:dark .text-area--cursor, Composer:light .text-area--cursor {
+        color: ansi_default;
+        background: ansi_default;
+        text-style: reverse;
+    }
+    """
+
+    def __init__(self) -> None:
+        super().__init__(highlight_cursor_line=False)
+        self.cursor_blink = self.match_cursor_bracket = False
+
+    def start_with(self, text: str) -> None:
+        self.load_text("")
+        self.put(text)
+
+    def put(self, text: str) -> None:
+        """What is pasted or quoted may hold escape codes, and the box would pass them to the terminal."""
+        lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+        self.replace("\n".join(map(_safe, lines)), *self.selection, maintain_selection_offset=False)
+
+    def add_fence(self, fence: str) -> None:
+        """At the end, with the cursor after the last line inside it."""
+        self.move_cursor(self.document.end)
+        self.put(f"\n{fence}" if self.document.get_line(self.document.line_count - 1) else fence)
+        row = self.document.line_count - 2
+        self.move_cursor((row, len(self.document.get_line(row))))
+
+    async def take(self, key: str) -> None:
+        if len(key) == 1 or key in _TYPED:
+            self.put(_TYPED.get(key, key))
+        elif key in _ACTIONS:
+            await self.run_action(_ACTIONS[key])
+
+
+def _safe(line: str) -> str:
+    return _DOUBTFUL.sub(lambda found: printable(found[0]), line)
 
 
 class Wake(Message):
@@ -73,7 +154,7 @@ class ReviewApp(App[None], inherit_bindings=False):
         self.reviewer = Reviewer(review, setting, self)
         if warnings:
             self.reviewer.say(warnings, WARNING)
-        commenting.offer_unfinished(self.reviewer)
+        reviewing.offer_unfinished(self.reviewer)
         self._draft: Draft | None = None  # The one that is in the composer.
         self._bookmarking: Timer | None = None
         self._is_drawn = self._is_woken = False
@@ -101,61 +182,62 @@ class ReviewApp(App[None], inherit_bindings=False):
 
     async def on_event(self, event: events.Event) -> None:
         """Input is handled here, in order, so a key that is typed ahead never reaches the wrong mode."""
-        r = self.reviewer
+        reviewer = self.reviewer
         if isinstance(event, events.Key):
             with self._acting():
                 key = event.character if event.is_printable and event.character != " " else None
                 await self._press(event.key if "alt+" in event.key else key or event.key)
         elif isinstance(event, events.Paste):
             with self._acting():
-                if r.draft:
+                if reviewer.draft:
                     self.composer.put(event.text)
-                elif r.query is not None:
-                    r.query += event.text.strip().partition("\n")[0]
+                elif reviewer.query is not None:
+                    reviewer.query += event.text.strip().partition("\n")[0]
         elif isinstance(event, events.MouseScrollDown | events.MouseScrollUp):
             with self._acting():
                 direction = 1 if isinstance(event, events.MouseScrollDown) else -1
-                mouse.scroll(self.canvas.frame, *event.screen_offset, direction)
-        elif isinstance(event, events.MouseEvent) and not r.draft and not event.is_forwarded:
+                actions.turn_wheel(self.canvas.frame, *event.screen_offset, direction)
+        elif isinstance(event, events.MouseEvent) and not reviewer.draft and not event.is_forwarded:
             self._point(event)
         else:
             await super().on_event(event)
 
     async def _press(self, key: str) -> None:
-        r, composer = self.reviewer, self.composer
-        if not r.draft or r.question:
-            return actions.press(r, key)
-        match actions.action_for(r, key, ["draft"]):
+        reviewer, composer = self.reviewer, self.composer
+        if not reviewer.draft or reviewer.question:
+            return actions.press(reviewer, key)
+        match actions.action_for(reviewer, key, ["draft"]):
             case "save":
-                commenting.save(r, r.draft)
+                reviewing.save_draft(reviewer, reviewer.draft)
             case "suggest":
-                composer.add_fence(r.session.suggestion_for(r.draft))
+                composer.add_fence(reviewer.session.suggestion_for(reviewer.draft))
             case "all_sites":
-                commenting.toggle_all_sites(r, r.draft)
+                reviewing.toggle_all_sites(reviewer, reviewer.draft)
             case "write_in_editor":
-                keep = partial(self._take_text, r.draft)
-                composer.start_with(self._outside(lambda: r.setting.desktop.edit_text(composer.text, keep)))
-            case _ if key in ("escape", "ctrl+c") or (len(key) > 1 and key in r.setting.keys["close"]):
-                commenting.cancel(r, r.draft)
+                keep = partial(self._take_text, reviewer.draft)
+                composer.start_with(self._outside(lambda: reviewer.setting.desktop.edit_text(composer.text, keep)))
+            case _ if key in ("escape", "ctrl+c") or (len(key) > 1 and key in reviewer.setting.keys["close"]):
+                reviewing.cancel_draft(reviewer, reviewer.draft)
             case _:
                 await composer.take(key)
         return None
 
     def _take_text(self, draft: Draft, text: str) -> None:
         self.composer.start_with(text)
-        commenting.take_text(self.reviewer, draft, text)
+        reviewing.take_text(self.reviewer, draft, text)
 
     def _point(self, event: events.MouseEvent) -> None:
-        r, frame, (x, y) = self.reviewer, self.canvas.frame, event.screen_offset
+        reviewer, frame, (x, y) = self.reviewer, self.canvas.frame, event.screen_offset
         if event.button == 1 and isinstance(event, events.MouseDown):
             with self._acting():
-                r.question = r.query = None
+                reviewer.question = reviewer.query = None
                 is_second = self._last_press[:2] == (x, y) and event.time - self._last_press[2] < DOUBLE_CLICK_SECONDS
                 self._last_press = x, y, event.time
-                (mouse.double_click if is_second else mouse.press)(r, frame, x, y)
+                click = actions.double_click if is_second else actions.click
+                click(reviewer, frame, x, y)
         elif event.button == 1 and isinstance(event, events.MouseMove):
             with self._acting():
-                mouse.drag(r, frame, y)
+                actions.drag(reviewer, frame, y)
 
     @contextmanager
     def _acting(self) -> Iterator[None]:
@@ -166,7 +248,7 @@ class ReviewApp(App[None], inherit_bindings=False):
         except DifferentialError as error:
             self.reviewer.report(error)
         if self._draft and self._draft is self.reviewer.draft:
-            commenting.take_text(self.reviewer, self._draft, self.composer.text)
+            reviewing.take_text(self.reviewer, self._draft, self.composer.text)
         self._draw()
         if not self._bookmarking:
             self._bookmarking = self.set_timer(BOOKMARK_SECONDS, self._save_place)
@@ -219,8 +301,8 @@ class ReviewApp(App[None], inherit_bindings=False):
         return self.reviewer.setting.desktop.copy(text)
 
     def edit_file(self, place: Place, text: bytes) -> str:
-        r = self.reviewer
-        return self._outside(lambda: r.setting.desktop.edit_file(r.review, place, text))
+        reviewer = self.reviewer
+        return self._outside(lambda: reviewer.setting.desktop.edit_file(reviewer.review, place, text))
 
     def leave(self) -> None:
         self.exit()

@@ -1,89 +1,187 @@
-"""The diff of one plan as it stands on the screen: what is open, how much context it has, and where things are."""
+"""The diff of one plan as it stands on the screen: what is open, where things are, and where the reader left off."""
 
+import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Set
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
+from pydantic import Field, ValidationError
+
+from differential.files import write_atomically
+from differential.git.repository import Repository
+from differential.model.change import NEW, OLD, Texts
 from differential.model.comment import Comment, Side
-from differential.model.plan import Group, Hunk
+from differential.model.plan import Group, Hunk, Model
 from differential.review.comments import Place
-from differential.tui.bookmark import Bookmark
-from differential.tui.entries import (
-    CONTEXTS,
-    BlockEntry,
-    Entry,
-    FoldEntry,
-    GroupEntry,
-    WithdrawnEntry,
+from differential.text import decode, legible
+from differential.tui.paint import (
+    ScreenRow,
+    comment_of,
+    line_on,
+    row_at,
+    text_of,
+)
+from differential.tui.sections import (
+    CONTEXT_LEVELS,
+    BlockSection,
+    FoldSection,
+    GroupSection,
+    RowMaker,
+    Section,
+    WithdrawnSection,
     blocks_of,
     draws,
-    entries_of,
     homes_of,
+    sections_of,
 )
-from differential.tui.maker import RowMaker
-from differential.tui.notes import threads_by_hunk
-from differential.tui.rows import Row, comment_of, line_on, lines_of, number_on, text_of
-from differential.tui.search import Search
-from differential.tui.view import MARGIN, Position, View
+from differential.tui.viewport import MARGIN, Position, Viewport
 from differential.views import captions
 from differential.views.captions import comment_lines
-from differential.views.index import Index, first_line
-from differential.views.layout import Elided
-from differential.views.rows import Note, nearest_hunk
+from differential.views.index import Index, first_line, side_number
+from differential.views.layout import Block, Elided, Placed, Unchanged
+from differential.views.rows import Note
+
+MOST_BOOKMARKS = 50  # More changes than anyone has under review at once.
 
 
-class Document:
-    def __init__(self, index: Index, maker: RowMaker, lines_of: Callable[[Row, int], int]) -> None:
+class Bookmark(Model):
+    path: str
+    line: int | None
+    side: Side
+    digest: str  # Of the first hunk of the block or fold.
+    is_seen: bool
+    is_open: bool  # The cursor was in a block, rather than on a fold.
+
+
+class Bookmarks(Model):
+    """Where each review of a worktree was left, and how it looked. Losing this costs nothing but the place."""
+
+    bookmarks: dict[str, Bookmark] = Field(default_factory=dict)  # By the name of the change, the latest last.
+    is_split: bool | None = None  # None follows the width.
+    has_sidebar: bool = True
+
+    def with_bookmark(self, name: str, bookmark: Bookmark | None) -> "Bookmarks":
+        kept = [(key, each) for key, each in self.bookmarks.items() if key != name][-MOST_BOOKMARKS:]
+        return self.model_copy(update={"bookmarks": dict([*kept, (name, bookmark)] if bookmark else kept)})
+
+
+def load_bookmarks(repository: Repository) -> Bookmarks:
+    try:
+        return Bookmarks.model_validate_json(_bookmarks_path(repository).read_bytes())
+    except (OSError, ValidationError):
+        return Bookmarks()
+
+
+def save_bookmarks(repository: Repository, saved: Bookmarks) -> None:
+    with suppress(OSError, ValueError):
+        write_atomically(_bookmarks_path(repository), saved.model_dump_json().encode())
+
+
+def _bookmarks_path(repository: Repository) -> Path:
+    return repository.git_dir / "differential" / "bookmarks.json"
+
+
+class Search:
+    """The raw text says which sections may match, so that few need rows."""
+
+    def __init__(self, query: str, texts: Texts) -> None:
+        """A query with no capital ignores case."""
+        self.query, self._texts = query, texts
+        self._ignores_case = query == query.lower()
+        self.pattern = re.compile(re.escape(query), re.IGNORECASE if self._ignores_case else 0)
+        self._lines: dict[tuple[str, int], list[int]] = {}
+
+    def matches(self, text: str) -> bool:
+        return bool(self.pattern.search(text))
+
+    def in_hunk(self, hunk: Hunk) -> bool:
+        return any(
+            self._found(hunk.path, side) and self._in_lines(hunk.path, side, hunk.span.on(side)) for side in (OLD, NEW)
+        )
+
+    def in_hunks(self, hunks: Iterable[Hunk]) -> bool:
+        return any(self.matches(hunk.path) or self.in_hunk(hunk) for hunk in hunks)
+
+    def may_be_in(self, block: Block) -> bool:
+        return self.in_hunks(block.hunks) or any(
+            self._in_lines(block.path, NEW, range(part.new_start, part.new_start + part.length))
+            if isinstance(part, Unchanged)
+            else isinstance(part, Placed) and (part.hunk.original is not None or self.in_hunk(part.hunk))
+            for part in block.parts
+        )
+
+    def _in_lines(self, path: str, side: int, lines: range) -> bool:
+        found = self._found(path, side)
+        return bisect_left(found, lines.start) < bisect_left(found, lines.stop)
+
+    def _found(self, path: str, side: int) -> list[int]:
+        if (path, side) not in self._lines:
+            text = decode(legible(self._texts[path][side]))
+            text = text.lower() if self._ignores_case else text
+            found = enumerate(text.split("\n")) if self.query in text else ()
+            self._lines[path, side] = [at for at, line in found if self.query in line]
+        return self._lines[path, side]
+
+
+class DiffDocument:
+    def __init__(self, index: Index, maker: RowMaker, height_of: Callable[[ScreenRow, int], int]) -> None:
         self.index, self.maker = index, maker
-        self.entries = entries_of(maker.layout)
-        self.view = View(self.entries, maker.rows, lines_of)
-        self.withdrawn = [entry for entry in self.entries if isinstance(entry, WithdrawnEntry)]
-        self._homes = homes_of(self.entries)
-        self._headings = {entry.group.id: entry for entry in self.entries if isinstance(entry, GroupEntry)}
+        self.sections = sections_of(maker.layout)
+        self.view = Viewport(self.sections, maker.rows, height_of)
+        self.withdrawn = [section for section in self.sections if isinstance(section, WithdrawnSection)]
+        self._homes = homes_of(self.sections)
+        self._headings = {section.group.id: section for section in self.sections if isinstance(section, GroupSection)}
 
     @property
     def group(self) -> Group | None:
-        entry = self.view.cursor.entry
-        return entry.group if isinstance(entry, GroupEntry | BlockEntry | FoldEntry) else None
+        section = self.view.cursor.section
+        return section.group if isinstance(section, GroupSection | BlockSection | FoldSection) else None
 
-    def onward(self, direction: int, start: Entry | None = None) -> list[Entry]:
-        at = (start or self.view.cursor.entry).at
-        return self.entries[at + 1 :] if direction > 0 else self.entries[:at][::-1]
+    def onward(self, direction: int, start: Section | None = None) -> list[Section]:
+        at = (start or self.view.cursor.section).at
+        return self.sections[at + 1 :] if direction > 0 else self.sections[:at][::-1]
 
-    def is_unread(self, entry: Entry) -> bool:
-        if isinstance(entry, WithdrawnEntry):
-            return not entry.is_seen
-        if isinstance(entry, FoldEntry) and entry.blocks:
+    def is_unread(self, section: Section) -> bool:
+        if isinstance(section, WithdrawnSection):
+            return not section.is_seen
+        if isinstance(section, FoldSection) and section.blocks:
             return False  # Its blocks answer for it.
-        hunks = entry.hunks if isinstance(entry, BlockEntry | FoldEntry) else []
-        return any(hunk.action == "read" and not self.index.is_seen(hunk) for hunk in hunks)
+        hunks = section.hunks if isinstance(section, BlockSection | FoldSection) else []
+        return any(map(self.index.is_unread, hunks))
 
-    def next_unread(self) -> Entry | None:
-        """Below the cursor, or else from the top."""
-        at = self.view.cursor.entry.at + 1
-        return next(filter(self.is_unread, self.entries[at:] + self.entries[:at]), None)
-
-    def show(self, entry: Entry) -> None:
+    def show(self, section: Section) -> None:
         """Puts it at the top of the screen, under its group's heading if it is the first there."""
-        view, above = self.view, self.entries[entry.at - 1]
-        top = above if isinstance(above, GroupEntry) and not isinstance(entry, GroupEntry) else entry
-        if entry is self.entries[-1]:
-            view.jump(view.first_row(entry), max(view.height - len(self.maker.rows(entry)) - MARGIN, MARGIN))
+        view, above = self.view, self.sections[section.at - 1]
+        top = above if isinstance(above, GroupSection) and not isinstance(section, GroupSection) else section
+        if section is self.sections[-1]:
+            view.jump(view.first_row(section), max(view.height - len(self.maker.rows(section)) - MARGIN, MARGIN))
         else:
             view.jump(view.first_row(top), 0)
-        view.cursor = view.first_row(entry)
+        view.cursor = view.first_row(section)
+
+    def show_next_unread(self) -> None:
+        """Below the cursor, or else from the top, or else the end."""
+        at = self.view.cursor.section.at + 1
+        self.show(next(filter(self.is_unread, self.sections[at:] + self.sections[:at]), self.sections[-1]))
+
+    def set_seen(self, section: WithdrawnSection, is_seen: bool) -> None:
+        section.is_seen, section.is_open = is_seen, not is_seen
+        self.redraw([section, self.sections[-1]])
 
     def show_group(self, group: Group) -> None:
         self.show(self._headings[group.id])
 
-    def in_reach(self) -> list[BlockEntry | FoldEntry]:
+    def in_reach(self) -> list[BlockSection | FoldSection]:
         """What a mark would be put on: the block or fold at the cursor. In a list, as much as is on the screen."""
-        entry = self.view.cursor.entry
-        if not isinstance(entry, BlockEntry) or not self._is_pending(entry):
-            return [entry] if isinstance(entry, BlockEntry | FoldEntry) else []
-        whole = {at.entry for at, _ in self.view.screen() if at.row == len(self.maker.rows(at.entry)) - 1}
-        reach = [entry]
-        for below in self.entries[entry.at + 1 : entry.at + self.view.height]:
-            if not (isinstance(below, BlockEntry) and self._is_pending(below)):
+        section = self.view.cursor.section
+        if not isinstance(section, BlockSection) or not self._is_pending(section):
+            return [section] if isinstance(section, BlockSection | FoldSection) else []
+        whole = {at.section for at, _ in self.view.screen() if at.row == len(self.maker.rows(at.section)) - 1}
+        reach = [section]
+        for below in self.sections[section.at + 1 : section.at + self.view.height]:
+            if not (isinstance(below, BlockSection) and self._is_pending(below)):
                 break
             is_body = not reach[-1].block.parts and below.block.path == reach[-1].block.path  # Of a renamed file.
             if not (is_body or (below in whole and _is_brief(reach[-1]) and _is_brief(below))):
@@ -91,186 +189,189 @@ class Document:
             reach.append(below)
         return [*reach]
 
-    def _is_pending(self, entry: BlockEntry) -> bool:
-        return self.is_unread(entry) and not entry.is_closed(self.index)
+    def _is_pending(self, section: BlockSection) -> bool:
+        return self.is_unread(section) and not section.is_closed(self.index)
 
-    def redraw(self, entries: Iterable[Entry] | None = None) -> None:
+    def redraw(self, sections: Iterable[Section] | None = None) -> None:
         with self.view.holding_still():
-            for entry in self.entries if entries is None else entries:
-                entry.forget_rows()
+            for section in self.sections if sections is None else sections:
+                section.forget_rows()
 
     def take_marks(self, changed: Set[str]) -> None:
         homes = {self._homes[name] for name in changed}
-        inside = [each for home in homes if isinstance(home, FoldEntry) for each in home.blocks]
-        blocks = [each for each in (*homes, *inside) if isinstance(each, BlockEntry)]
+        inside = [each for home in homes if isinstance(home, FoldSection) for each in home.blocks]
+        blocks = [each for each in (*homes, *inside) if isinstance(each, BlockSection)]
         touched = [each for each in blocks if any(hunk.id in changed for hunk in each.hunks)]
-        for entry in touched:
-            entry.is_open = None
+        for section in touched:
+            section.is_open = None
         groups = {self.index.group_of(self.index.hunks[name]).id for name in changed}
-        self.maker.progress.recount(groups)
-        folds = [home for home in homes if isinstance(home, FoldEntry)]
+        folds = [home for home in homes if isinstance(home, FoldSection)]
         for fold in filter(self.is_unread, folds):  # What was seen before has lost its mark.
             self.set_open(fold, True)
-        self.redraw([*touched, *folds, *(self._headings[name] for name in groups), self.entries[-1]])
+        self.redraw([*touched, *folds, *(self._headings[name] for name in groups), self.sections[-1]])
 
     def take_comments(self, paths: Set[str | None]) -> None:
-        self.maker.threads = threads_by_hunk(self.index)
-        made = (each for each in self.entries if isinstance(each, BlockEntry | FoldEntry) and (each.rows or each.make))
-        self.redraw([*(each for each in made if any(hunk.path in paths for hunk in each.hunks)), self.entries[-1]])
+        self.maker.threads = self.index.threads_by_hunk()
+        made = (
+            each for each in self.sections if isinstance(each, BlockSection | FoldSection) and (each.rows or each.make)
+        )
+        self.redraw([*(each for each in made if any(hunk.path in paths for hunk in each.hunks)), self.sections[-1]])
 
     def toggle(self) -> None:
         """Opens or closes what is at the cursor."""
-        entry, row = self.view.cursor.entry, self.view.row()
-        if isinstance(entry, WithdrawnEntry):
-            entry.is_open = not entry.is_open
-            self.redraw([entry])
-        elif isinstance(entry, FoldEntry):
-            self.set_open(entry, not entry.blocks)
-        elif isinstance(entry, BlockEntry) and isinstance(row, Note) and row.kind == "elided":
-            self._unfold(entry, row.other)
-        elif isinstance(entry, BlockEntry):
+        section, row = self.view.cursor.section, self.view.row()
+        if isinstance(section, WithdrawnSection):
+            section.is_open = not section.is_open
+            self.redraw([section])
+        elif isinstance(section, FoldSection):
+            self.set_open(section, not section.blocks)
+        elif isinstance(section, BlockSection) and isinstance(row, Note) and row.kind == "elided":
+            self._unfold(section, row.other)
+        elif isinstance(section, BlockSection):
             if self.view.cursor.row:
-                self.view.jump(Position(entry, 0))
-            self.set_open(entry, entry.is_closed(self.index))
-        last = entry.blocks[-1] if isinstance(entry, FoldEntry) and entry.blocks else entry
+                self.view.jump(Position(section, 0))
+            self.set_open(section, section.is_closed(self.index))
+        last = section.blocks[-1] if isinstance(section, FoldSection) and section.blocks else section
         if self.view.screen()[-1].position.order < (last.at, len(self.maker.rows(last)) - 1):
             self.view.jump(self.view.cursor, min(self.view.cursor.row, MARGIN))  # So that what opened is in sight.
 
-    def set_open(self, entry: BlockEntry | FoldEntry, is_open: bool) -> None:
+    def set_open(self, section: BlockSection | FoldSection, is_open: bool) -> None:
         with self.view.holding_still():
-            if isinstance(entry, BlockEntry):
-                entry.is_open = is_open
+            if isinstance(section, BlockSection):
+                section.is_open = is_open
             else:
-                stop = entry.at + 1 + len(entry.blocks)
-                entry.blocks = blocks_of(entry, self.maker.layout) if is_open else []
-                self.entries[entry.at + 1 : stop] = entry.blocks
-            entry.forget_rows()
+                stop = section.at + 1 + len(section.blocks)
+                section.blocks = blocks_of(section, self.maker.layout) if is_open else []
+                self.sections[section.at + 1 : stop] = section.blocks
+            section.forget_rows()
 
-    def _unfold(self, entry: BlockEntry, hunk: Hunk | None) -> None:
+    def _unfold(self, section: BlockSection, hunk: Hunk | None) -> None:
         """The elided row that holds this hunk."""
-        parts = (part for block in self.maker.widened(entry)[0] for part in block.parts if isinstance(part, Elided))
-        entry.unfolded += next((tuple(part.hunks) for part in parts if hunk in part.hunks), (hunk,) if hunk else ())
-        self.redraw([entry])
+        parts = (part for block in self.maker.widened(section)[0] for part in block.parts if isinstance(part, Elided))
+        section.unfolded += next((tuple(part.hunks) for part in parts if hunk in part.hunks), (hunk,) if hunk else ())
+        self.redraw([section])
 
-    def widened(self, entry: BlockEntry, direction: int) -> BlockEntry | None:
+    def widened(self, section: BlockSection, direction: int) -> BlockSection | None:
         """A copy, with its rows, that has the next context that draws something else. Any thread may ask."""
-        at, before = CONTEXTS.index(entry.context), len(entry.rows or ())
-        for context in CONTEXTS[at + 1 :] if direction > 0 else CONTEXTS[not entry.block.listed : at][::-1]:
-            other = replace(entry, context=context, rows=None, make=None)
+        at, before = CONTEXT_LEVELS.index(section.context), len(section.rows or ())
+        least = CONTEXT_LEVELS.index("list" if section.block.listed else "near")
+        for context in CONTEXT_LEVELS[at + 1 :] if direction > 0 else reversed(CONTEXT_LEVELS[least:at]):
+            other = replace(section, context=context, rows=None, make=None)
             if len(self.maker.rows(other)) != before:
                 return other
         return None
 
-    def take_context(self, entry: BlockEntry, other: BlockEntry) -> None:
+    def take_context(self, section: BlockSection, other: BlockSection) -> None:
         with self.view.holding_still():
-            entry.context, entry.rows, entry.make, entry.shown = other.context, other.rows, other.make, set()
-        self.view.fit(entry)
+            section.context, section.rows, section.make, section.shown = other.context, other.rows, other.make, set()
+        self.view.fit(section)
 
     def find_hunk(self, hunk: Hunk, place: Place | None = None) -> Position:
         """Opens whatever hides it."""
         place = place or place_of(hunk)
-        entry = self._homes[hunk.id]
-        if isinstance(entry, FoldEntry):
-            if not entry.blocks:
-                self.set_open(entry, True)
-            entry = next(each for each in entry.blocks if any(own is hunk for own in each.hunks))
-        if entry.is_closed(self.index):
-            self.set_open(entry, True)
-        if hunk.size and self._row_of(entry, place) is None and hunk not in entry.hunks:
-            self._unfold(entry, hunk)
-        return Position(entry, self._row_of(entry, place) or 0)
+        section = self._homes[hunk.id]
+        if isinstance(section, FoldSection):
+            if not section.blocks:
+                self.set_open(section, True)
+            section = next(each for each in section.blocks if any(own is hunk for own in each.hunks))
+        if section.is_closed(self.index):
+            self.set_open(section, True)
+        if hunk.size and row_at(self.maker.rows(section), place) is None and hunk not in section.hunks:
+            self._unfold(section, hunk)
+        return Position(section, row_at(self.maker.rows(section), place) or 0)
 
     def find(self, place: Place) -> Position | None:
         """None for a place that the diff does not draw."""
         hunks = self.index.in_file.get(place.path or "", [])
         if place.line is None:
-            return Position(self.find_hunk(hunks[0]).entry, 0) if hunks else None
-        line, is_head = place.line - 1, place.side == "head"
-        if hunk := next((hunk for hunk in hunks if line in hunk.span.on(is_head)), None):
+            return Position(self.find_hunk(hunks[0]).section, 0) if hunks else None
+        line, side = place.line - 1, side_number(place.side)
+        if hunk := next((hunk for hunk in hunks if line in hunk.span.on(side)), None):
             return self.find_hunk(hunk, place)
-        for entry in dict.fromkeys(self._homes[hunk.id] for hunk in hunks):
-            if isinstance(entry, BlockEntry) and draws(entry.block, place):
-                return self.find_hunk(entry.hunks[0], place)
+        for section in dict.fromkeys(self._homes[hunk.id] for hunk in hunks):
+            if isinstance(section, BlockSection) and draws(section.block, place):
+                return self.find_hunk(section.hunks[0], place)
         return None
 
     def find_comment(self, comment: Comment) -> Position | None:
         """None for one that the diff does not draw."""
-        if not (hunk := nearest_hunk(comment, self.index)):
+        if not (hunk := self.index.nearest_hunk(comment)):
             return None
         homes = dict.fromkeys(self._homes[each.id] for each in (hunk, *self.index.in_file[hunk.path]))
-        for entry in (each for home in homes for each in (home, *(home.blocks if isinstance(home, FoldEntry) else ()))):
-            if any(comment_of(row) == comment for row in self.maker.rows(entry)):
-                if isinstance(entry, BlockEntry) and entry.is_closed(self.index):
-                    self.set_open(entry, True)
-                return Position(entry, [comment_of(row) for row in self.maker.rows(entry)].index(comment))
+        for section in (
+            each for home in homes for each in (home, *(home.blocks if isinstance(home, FoldSection) else ()))
+        ):
+            if any(comment_of(row) == comment for row in self.maker.rows(section)):
+                if isinstance(section, BlockSection) and section.is_closed(self.index):
+                    self.set_open(section, True)
+                return Position(section, [comment_of(row) for row in self.maker.rows(section)].index(comment))
         return None
-
-    def _row_of(self, entry: Entry, place: Place) -> int | None:
-        rows = enumerate(self.maker.rows(entry))
-        return next(
-            (at for at, row in rows for line in lines_of(row) if number_on(line, place.side) == place.line), None
-        )
 
     def matches(self, search: Search, direction: int) -> Iterator[Position]:
         """From the cursor, round to it again. Opens what it finds a match in."""
-        entry, row = self.view.cursor
-        yield from (at for at in self._matches_in(entry, search, direction) if (at.row - row) * direction > 0)
-        for each in [*self.onward(direction, entry), *self.onward(-direction, entry)[::-1], entry]:
+        section, row = self.view.cursor
+        yield from (at for at in self._matches_in(section, search, direction) if (at.row - row) * direction > 0)
+        for each in [*self.onward(direction, section), *self.onward(-direction, section)[::-1], section]:
             yield from self._matches_in(each, search, direction)
-            if isinstance(each, FoldEntry) and not each.blocks and search.in_hunks(each.hunks):
+            if isinstance(each, FoldSection) and not each.blocks and search.in_hunks(each.hunks):
                 self.set_open(each, True)
                 yield from (
                     at for block in each.blocks[::direction] for at in self._matches_in(block, search, direction)
                 )
 
-    def _matches_in(self, entry: Entry, search: Search, direction: int) -> list[Position]:
-        if isinstance(entry, BlockEntry):
-            elided = [h for part in entry.block.parts if isinstance(part, Elided) for h in part.hunks]
-            hidden = [h for h in elided if self._homes[h.id] is entry and h not in entry.unfolded and search.in_hunk(h)]
-            is_widened = entry.context in ("declaration", "file") or entry.unfolded
-            if not (hidden or is_widened or search.may_be_in(entry.block) or search.matches(self._words_of(entry))):
+    def _matches_in(self, section: Section, search: Search, direction: int) -> list[Position]:
+        if isinstance(section, BlockSection):
+            elided = [h for part in section.block.parts if isinstance(part, Elided) for h in part.hunks]
+            hidden = [
+                h for h in elided if self._homes[h.id] is section and h not in section.unfolded and search.in_hunk(h)
+            ]
+            is_widened = section.context in ("declaration", "file") or section.unfolded
+            if not (hidden or is_widened or search.may_be_in(section.block) or search.matches(self._words_of(section))):
                 return []
             if hidden:
-                self._unfold(entry, hidden[0])
-            if entry.is_closed(self.index):
-                self.set_open(entry, True)
-                found = self._matches_in(entry, search, direction)
-                self.set_open(entry, bool(found))
+                self._unfold(section, hidden[0])
+            if section.is_closed(self.index):
+                self.set_open(section, True)
+                found = self._matches_in(section, search, direction)
+                self.set_open(section, bool(found))
                 return found
-        elif entry is self.entries[-1]:
+        elif section is self.sections[-1]:
             return []
-        found = [Position(entry, at) for at, row in enumerate(self.maker.rows(entry)) if search.matches(text_of(row))]
+        found = [
+            Position(section, at) for at, row in enumerate(self.maker.rows(section)) if search.matches(text_of(row))
+        ]
         return found[::direction]
 
-    def _words_of(self, entry: BlockEntry) -> str:
+    def _words_of(self, section: BlockSection) -> str:
         """What is said among its lines."""
-        said = [caption.text for hunk in entry.hunks for caption in captions.about_hunk(hunk, self.index)]
-        said += (line for thread in self.maker.threads_of(entry) for each in thread for line in comment_lines(each))
-        return "\n".join([*said, entry.hunks[0].scope or ""])
+        said = [caption.text for hunk in section.hunks for caption in captions.about_hunk(hunk, self.index)]
+        said += (line for thread in self.maker.threads_of(section) for each in thread for line in comment_lines(each))
+        return "\n".join([*said, section.hunks[0].scope or ""])
 
     def bookmark(self, side: Side) -> Bookmark | None:
-        entry = self.view.cursor.entry
-        entry = self.entries[entry.at + 1] if isinstance(entry, GroupEntry) else entry
-        if not isinstance(entry, BlockEntry | FoldEntry):
+        section = self.view.cursor.section
+        section = self.sections[section.at + 1] if isinstance(section, GroupSection) else section
+        if not isinstance(section, BlockSection | FoldSection):
             return None
-        line, first = line_on(self.view.row(), side), entry.hunks[0]
+        line, first = line_on(self.view.row(), side), section.hunks[0]
         return Bookmark(
             path=first.path,
             line=line and (line.new or line.old),
             side="base" if line and not line.new else "head",
             digest=first.digest,
-            is_seen=all(map(self.index.is_seen, entry.hunks)),
-            is_open=isinstance(entry, BlockEntry) and not entry.is_closed(self.index),
+            is_seen=all(map(self.index.is_seen, section.hunks)),
+            is_open=isinstance(section, BlockSection) and not section.is_closed(self.index),
         )
 
     def start_at(self, mark: Bookmark | None) -> bool:
         """At the bookmark, or at what stands there now. Otherwise at the first thing to read, and False."""
-        self.show(next(filter(self.is_unread, self.entries), self.entries[-bool(self.index.seen)]))
+        if_all_read = self.sections[-1] if self.index.seen else self.sections[0]
+        self.show(next(filter(self.is_unread, self.sections), if_all_read))
         if not mark or self.withdrawn:
             return False
         hunks = self.index.in_file.get(mark.path, [])
         same = [hunk for hunk in hunks if hunk.digest == mark.digest]
-        near = same or [hunk for hunk in hunks if hunk.action == "read" and not self.index.is_seen(hunk)]
+        near = same or list(filter(self.index.is_unread, hunks))
         hunk = min(near, key=lambda hunk: abs(hunk.new_start - (mark.line or 0)), default=None)
         if not hunk or (self.index.is_seen(hunk) and not (mark.is_seen and mark.is_open)):
             return False
@@ -278,14 +379,14 @@ class Document:
         position = Position(self._homes[hunk.id], 0)
         if mark.is_open:
             position = self.find_hunk(hunk, Place(mark.path, mark.line, side=mark.side) if mark.line else None)
-        self.show(position.entry)
+        self.show(position.section)
         if mark.line:
             self.view.jump(position)
         return self.view.cursor != before
 
 
-def _is_brief(entry: BlockEntry) -> bool:
-    return entry.context == "list" or not entry.block.parts
+def _is_brief(section: BlockSection) -> bool:
+    return section.context == "list" or not section.block.parts
 
 
 def place_of(hunk: Hunk) -> Place:

@@ -1,33 +1,69 @@
-"""The whole screen, line by line."""
+"""The whole screen, line by line: the progress on top, the views, and a message or the keys below."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from rich.cells import cell_len
-from rich.segment import Segment
+from rich.segment import Segment as RichSegment
 
-from differential.tui import bars, commenting
-from differential.tui.entries import BlockEntry, Entry
-from differential.tui.paint import Cells, after, blank, cells_of, fitted, left_width, plain_text, restyled, style_of
+from differential.review.comments.drafts import Draft
+from differential.text import count
+from differential.tui import reviewing
+from differential.tui.document import Search
+from differential.tui.paint import (
+    Cells,
+    Paragraph,
+    ScreenRow,
+    SplitLine,
+    after,
+    blank,
+    cells_of,
+    comment_of,
+    fitted,
+    is_blank,
+    left_width,
+    plain_text,
+    restyled,
+    rich_style,
+)
 from differential.tui.reviewer import Reviewer
-from differential.tui.rows import Pair, Row, Words, is_blank
-from differential.tui.search import Search
-from differential.tui.view import Position, View
-from differential.views.rows import Line
-from differential.views.styled import BLUE, BOLD, CYAN, DIM, MAGENTA
+from differential.tui.sections import BlockSection, FoldSection, GroupSection, Section, WithdrawnSection
+from differential.tui.viewport import Position, Viewport
+from differential.views.overview import altered_files, dotted
+from differential.views.rows import CodeLine, Note
+from differential.views.styled import (
+    BLUE,
+    BOLD,
+    CYAN,
+    DIM,
+    GREEN,
+    MAGENTA,
+    PLAIN,
+    WARNING,
+    Segment,
+    Style,
+    StyledLine,
+    bold,
+    line_width,
+    width_of,
+)
 
 SIDEBAR_FROM = 116  # Columns. On a narrower screen it would leave the code under 80, so it opens only on demand.
 SPLIT_FROM = 170  # Columns of diff that give each side about 80 for its code.
 GUTTER = 5  # Columns for a line's number.
 BELOW_COLUMNS = 14  # Kept free in the bottom line, for how far the block goes on.
-AHEAD = 6  # Entries beyond the screen that get their colour in advance.
+AHEAD = 6  # Sections beyond the screen that get their colour in advance.
+BAR_CELLS = 12
 
-_REVERSE, _MATCH = style_of("7"), style_of("1;7;33;49")
+_REVERSE = Style(reverse=True)
+_MATCH = WARNING._replace(reverse=True, background="default")
+
+Hint = tuple[str, str]  # An action, and a word or two for it.
 
 
 class Area(NamedTuple):
     """Where a view is on the screen. Its first column is the margin."""
 
-    view: View
+    view: Viewport
     x: int
     y: int
 
@@ -38,112 +74,282 @@ class Frame(NamedTuple):
     footer_height: int
 
 
-def draw(r: Reviewer, width: int, height: int) -> Frame:
-    side_width = min(max(width // 4, 32), 46)
-    has_sidebar = width >= SIDEBAR_FROM and r.saved.has_sidebar
-    x = side_width if has_sidebar else 0
-    _settle(r, width - x - 1, height)
-    said = bars.footer(r)
-    footer = r.painter.lines(said, width - BELOW_COLUMNS) if said else []
-    box = [_rule(r, commenting.title_of(r.draft), width, MAGENTA), *[blank(width)] * r.draft_height] if r.draft else []
+def draw(reviewer: Reviewer, width: int, height: int) -> Frame:
+    has_sidebar = width >= SIDEBAR_FROM and reviewer.saved.has_sidebar
+    x = min(max(width // 4, 32), 46) if has_sidebar else 0
+    _settle(reviewer, width - x - 1, height)
+    said = _footer(reviewer)
+    footer = reviewer.painter.lines(said, width - BELOW_COLUMNS) if said else []
+    box = []  # The composer is laid over it.
+    if reviewer.draft:
+        box = [_rule(reviewer, reviewing.title_of(reviewer.draft), width, MAGENTA)]
+        box += [blank(width)] * reviewer.draft_height
     room = max(height - 1 - len(box) - max(len(footer), 1), 1)
 
-    areas, body = [], []
-    panel_height = 0 if not r.panel else room * 3 // 5 if r.panel.place else room
-    if room > panel_height:
-        areas.append(Area(r.document.view, x, 1))
-        body += _view(r, r.document.view, width - x, room - panel_height)
-    if r.panel and panel_height:
-        if r.panel.view.width != width - x - 1:
-            r.panel.view.width = width - x - 1
-            r.remake_panel()
-        areas.append(Area(r.panel.view, x, 2 + len(body)))
-        body += [_rule(r, r.panel.title, width - x, CYAN), *_view(r, r.panel.view, width - x, panel_height - 1)]
-    if r.focus != "sidebar":
-        _follow_group(r)
-    if has_sidebar or r.focus == "sidebar":
-        side_width = side_width if has_sidebar else min(width * 3 // 5, 50)
-        divider, sidebar = cells_of(r.painter.say(" │ ", DIM)), _view(r, r.sidebar, side_width - 3, room)
+    body, areas = _diff_and_panel(reviewer, x, width - x, room)
+    if reviewer.focus != "sidebar":
+        _follow_group(reviewer)
+    if has_sidebar or reviewer.focus == "sidebar":
+        side_width = x if has_sidebar else min(width * 3 // 5, 50)  # On a narrow screen it covers part of the diff.
+        divider, sidebar = reviewer.painter.cells(" │ ", DIM), _view(reviewer, reviewer.sidebar, side_width - 3, room)
         body = [left + divider + after(rest, side_width - x) for left, rest in zip(sidebar, body, strict=False)]
-        areas.insert(0, Area(r.sidebar, 0, 1))
+        areas.insert(0, Area(reviewer.sidebar, 0, 1))
 
-    below = cells_of(r.painter.say(bars.below(r), BOLD))
-    columns = width - Segment.get_line_length(below)
-    footer = footer or [cells_of(bars.keys(r, columns))]
+    below = reviewer.painter.cells(_rows_below(reviewer), BOLD)
+    columns = width - RichSegment.get_line_length(below)
+    footer = footer or [cells_of(_key_hints(reviewer, columns))]
+    footer = [fitted(footer[0], columns) + below, *footer[1:]]
     top, *footer = (
-        list(Segment.apply_style(fitted(cells, width), style_of(r.look.band)))
-        for cells in (cells_of(bars.header(r, width, has_sidebar)), fitted(footer[0], columns) + below, *footer[1:])
+        list(RichSegment.apply_style(fitted(cells, width), rich_style(reviewer.look.band)))
+        for cells in (cells_of(_header(reviewer, width, has_sidebar)), *footer)
     )
     return Frame([top, *body, *box, *footer], areas, len(footer))
 
 
-def _settle(r: Reviewer, width: int, height: int) -> None:
+def _diff_and_panel(reviewer: Reviewer, x: int, width: int, height: int) -> tuple[list[Cells], list[Area]]:
+    """A peek leaves the top of the diff in sight. Any other panel covers it."""
+    panel, lines, areas = reviewer.panel, [], []
+    panel_height = 0
+    if panel:
+        panel_height = height * 3 // 5 if panel.place else height
+    if height > panel_height:
+        areas.append(Area(reviewer.document.view, x, 1))
+        lines += _view(reviewer, reviewer.document.view, width, height - panel_height)
+    if panel and panel_height:
+        if panel.view.width != width - 1:
+            panel.view.width = width - 1
+            reviewer.remake_panel()
+        areas.append(Area(panel.view, x, 2 + len(lines)))
+        lines += [_rule(reviewer, panel.title, width, CYAN), *_view(reviewer, panel.view, width, panel_height - 1)]
+    return lines, areas
+
+
+def _settle(reviewer: Reviewer, width: int, height: int) -> None:
     """What follows from the size of the screen."""
-    document = r.document
-    is_split = width >= SPLIT_FROM if r.saved.is_split is None else r.saved.is_split
-    if is_split != r.maker.is_split:
-        r.maker.is_split = is_split
+    document = reviewer.document
+    is_split = width >= SPLIT_FROM if reviewer.saved.is_split is None else reviewer.saved.is_split
+    if is_split != reviewer.maker.is_split:
+        reviewer.maker.is_split = is_split
         document.redraw()
-    if not r.has_started:
-        r.has_started = True
+    if not reviewer.has_started:
+        reviewer.has_started = True
         document.view.resize(width, height - 2)
-        if document.start_at(r.saved.bookmarks.get(r.review.key)) and not r.message:
-            r.say(f"You left off here. {r.key('top')} goes to the top, and {r.key('next_unread')} to what is unread.")
+        if document.start_at(reviewer.saved.bookmarks.get(reviewer.review.key)) and not reviewer.message:
+            top, unread = reviewer.key("top"), reviewer.key("next_unread")
+            reviewer.say(f"You left off here. {top} goes to the top, and {unread} to what is unread.")
 
 
-def _follow_group(r: Reviewer) -> None:
-    view, entry = r.sidebar, r.sidebar.entries[0]
-    rows = enumerate(view.rows(entry))
-    found = (at for at, row in rows if isinstance(row, Words) and row.target and row.target is r.document.group)
+def _follow_group(reviewer: Reviewer) -> None:
+    view, section = reviewer.sidebar, reviewer.sidebar.sections[0]
+    rows = enumerate(view.rows(section))
+    found = (
+        at for at, row in rows if isinstance(row, Paragraph) and row.target and row.target is reviewer.document.group
+    )
     if (at := next(found, view.cursor.row)) != view.cursor.row:
-        view.cursor = Position(entry, at)
+        view.cursor = Position(section, at)
         view.reveal()
 
 
-def _rule(r: Reviewer, title: str, width: int, colour: str) -> Cells:
-    return r.painter.lines(Words(title, BOLD, "━━ ", colour, "", colour, "━", most=1), width)[0]
+def _rule(reviewer: Reviewer, title: str, width: int, colour: Style) -> Cells:
+    return reviewer.painter.lines(Paragraph(title, BOLD, "━━ ", colour, tail_style=colour, rule="━", most=1), width)[0]
 
 
-def _view(r: Reviewer, view: View, width: int, height: int) -> list[Cells]:
+def _view(reviewer: Reviewer, view: Viewport, width: int, height: int) -> list[Cells]:
     view.resize(width - 1, height)
-    lines, is_sidebar = view.screen(), view is r.sidebar
-    if r.look.has_colour and view is (r.panel.view if r.panel else r.document.view):
-        shown = list(dict.fromkeys(line.position.entry for line in lines))
-        r.maker.colour(shown, view.entries[shown[-1].at + 1 : shown[-1].at + 1 + AHEAD])
-    selected = set(view.selected()) if view is r.view or not is_sidebar else set()
-    in_reach: set[Entry] = set()
-    if view is r.document.view:
-        in_reach = {*r.document.in_reach(), *(each for each in r.document.withdrawn if each is view.cursor.entry)}
-    bar, no_bar = cells_of(r.painter.say("▎", BLUE)), blank(1)
+    lines, is_sidebar = view.screen(), view is reviewer.sidebar
+    if reviewer.look.has_colour and view is (reviewer.panel.view if reviewer.panel else reviewer.document.view):
+        shown = list(dict.fromkeys(line.position.section for line in lines))
+        reviewer.maker.colour(shown, view.sections[shown[-1].at + 1 : shown[-1].at + 1 + AHEAD])
+    selected = set(view.selected()) if view is reviewer.view or not is_sidebar else set()
+    in_reach: set[Section] = set()
+    if view is reviewer.document.view:
+        in_reach = {
+            *reviewer.document.in_reach(),
+            *(each for each in reviewer.document.withdrawn if each is view.cursor.section),
+        }
+    bar, no_bar = reviewer.painter.cells("▎", BLUE), blank(1)
     # The heading of a block that has begun to scroll away takes the first line.
-    entry, row = lines[0].position
-    if isinstance(entry, BlockEntry) and row and lines[0].position != view.cursor:
-        lines[0] = lines[0]._replace(position=Position(entry, 0), part=0)
+    section, row = lines[0].position
+    if isinstance(section, BlockSection) and row and lines[0].position != view.cursor:
+        lines[0] = lines[0]._replace(position=Position(section, 0), part=0)
     drawn = []
     for position, part in lines:
-        cells = r.painter.lines(view.row(position), view.width)[part]
-        if r.search and not is_sidebar:
-            cells = _with_matches(cells, r.search)
+        cells = reviewer.painter.lines(view.row(position), view.width)[part]
+        if reviewer.search and not is_sidebar:
+            cells = _with_matches(cells, reviewer.search)
         if position in selected and not is_blank(view.row(position)):
-            columns = (0, view.width) if is_sidebar else _cursor_columns(r, view.row(position), cells, view.width)
+            columns = (
+                (0, view.width) if is_sidebar else _cursor_columns(reviewer, view.row(position), cells, view.width)
+            )
             cells = restyled(cells, *columns, _REVERSE)
-        if isinstance(position.entry, BlockEntry):
-            position.entry.shown.add(position.row)
-        has_bar = position.entry in in_reach or (is_sidebar and position == view.cursor and r.document.group)
+        if isinstance(position.section, BlockSection):
+            position.section.shown.add(position.row)
+        has_bar = position.section in in_reach or (is_sidebar and position == view.cursor and reviewer.document.group)
         drawn.append((bar if has_bar else no_bar) + cells)
     return (drawn + [blank(width)] * height)[:height]
 
 
-def _cursor_columns(r: Reviewer, row: Row, cells: Cells, width: int) -> tuple[int, int]:
+def _cursor_columns(reviewer: Reviewer, row: ScreenRow, cells: Cells, width: int) -> tuple[int, int]:
     """They are drawn in reverse, which needs no colour: a line's number, or the start of any other row."""
-    if isinstance(row, Pair) and row.new and (r.side == "head" or not row.old):
+    if isinstance(row, SplitLine) and row.new and (reviewer.side == "head" or not row.old):
         return left_width(width) + 1, left_width(width) + 1 + GUTTER
     indent = len(text := plain_text(cells)) - len(text.lstrip())
-    return 0, GUTTER if isinstance(row, Line | Pair) or indent >= GUTTER else 2
+    return 0, GUTTER if isinstance(row, CodeLine | SplitLine) or indent >= GUTTER else 2
 
 
 def _with_matches(cells: Cells, search: Search) -> Cells:
     text = plain_text(cells)
     for found in search.pattern.finditer(text):
-        cells = restyled(cells, cell_len(text[: found.start()]), cell_len(text[: found.end()]), _MATCH)
+        cells = restyled(cells, width_of(text[: found.start()]), width_of(text[: found.end()]), _MATCH)
     return cells
+
+
+def _header(reviewer: Reviewer, width: int, has_sidebar: bool) -> StyledLine:
+    """With no sidebar, it names the group and counts the notices in its place."""
+    plan, pen = reviewer.index.plan, reviewer.painter.pen
+    right = []
+    if reviewer.is_stale:
+        right.append(pen.say(f"changed: {reviewer.key('reload')} reloads  ", WARNING))
+    if plan.notices and not has_sidebar:
+        right.append(pen.say(f"! {count(len(plan.notices), 'notice')}  ", WARNING))
+    left, lines = reviewer.index.progress, plan.audit.read_lines
+    done = BAR_CELLS if left.is_done else min(BAR_CELLS * max(lines - left.lines, 0) // (lines or 1), BAR_CELLS - 1)
+    right += [pen.say("━" * done, GREEN), pen.say("─" * (BAR_CELLS - done), DIM), Segment(f" {_left(reviewer)} ")]
+    if (group := reviewer.document.group) and not has_sidebar:
+        title = f"{group.id} of {len(plan.groups):,} · {group.label}"
+    else:
+        request = plan.source.pull_request
+        claim = f'"{request.title}"' if request and request.title else ""
+        title = dotted(plan.source.description, claim, count(len(plan.files), "file"))
+    room = width - line_width(right) - 1
+    title = reviewer.painter.cut(pen.words(title), room - 2)
+    return [Segment(" "), Segment(title, BOLD), Segment(" " * (room - width_of(title))), *right]
+
+
+def _left(reviewer: Reviewer) -> str:
+    hunks, lines, _ = reviewer.index.progress
+    if hunks:
+        return f"{count(lines, 'line') if lines else count(hunks, 'hunk')} left"
+    if reviewer.withdrawn_left:
+        return f"{reviewer.withdrawn_left:,} withdrawn"
+    altered = altered_files(reviewer.index)
+    return f"{count(len(altered), 'file')} changed" if altered else "all read"
+
+
+def _footer(reviewer: Reviewer) -> Paragraph | None:
+    """What takes the place of the keys."""
+    if reviewer.question:
+        return Paragraph(f"{reviewer.question.text} y/n", WARNING, " ")
+    if reviewer.query is not None:
+        return Paragraph(reviewer.query + "▌", PLAIN, " /", BOLD, most=3)
+    return Paragraph(reviewer.message.text, reviewer.message.style, " ", most=3) if reviewer.message else None
+
+
+def _rows_below(reviewer: Reviewer) -> str:
+    """How far the block at the cursor goes on, so that it is not marked half read."""
+    view = reviewer.document.view
+    section, last = view.screen()[-1].position
+    rows = (
+        len(view.rows(section)) - 1 - last
+        if section is view.cursor.section and isinstance(section, BlockSection)
+        else 0
+    )
+    return f" ↓ {rows:,} more " if rows and not (reviewer.panel or reviewer.draft) else ""
+
+
+def _key_hints(reviewer: Reviewer, width: int) -> StyledLine:
+    """As many as fit, the most useful first. The ways out and to the help always stay."""
+    hints = [(action, reviewer.key(action), words) for action, words in _hints(reviewer) if reviewer.key(action)]
+    for hint in reversed([each for each in hints if each[0] not in ("quit", "help", "save")]):
+        if sum(width_of(key + words) + 3 for _, key, words in hints) > width:
+            hints.remove(hint)
+    line = [Segment(" ")]
+    for _, key, words in hints:
+        line += [reviewer.painter.pen.say(key, bold(CYAN)), Segment(f" {words}  ")]
+    return line
+
+
+def _hints(reviewer: Reviewer) -> Iterator[Hint]:
+    if reviewer.draft:
+        yield from _draft_hints(reviewer.draft)
+        return
+    if reviewer.view.anchor:
+        yield from (("down", "extend"), ("comment", "comment"), ("copy", "copy"), ("close", "cancel"), ("quit", "quit"))
+        return
+    if reviewer.search:
+        yield from (("next_match", "next match"), ("previous_match", "previous"))
+        if reviewer.is_in_diff:
+            yield "close", "end search"
+    yield from _cursor_hints(reviewer)
+    if reviewer.focus == "sidebar":
+        yield from (("sidebar", "back to the diff"), ("quit", "quit"), ("help", "keys"))
+    elif reviewer.panel:
+        yield "quit", "close"
+    else:
+        yield "sidebar", "groups"
+        if not reviewer.search:
+            yield "next_group", "next group"
+        yield from (("search", "search"), ("split", "split"), ("overview", "plan"), ("quit", "quit"), ("help", "keys"))
+
+
+def _draft_hints(draft: Draft) -> Iterator[Hint]:
+    yield from (("save", "save"), ("close", "cancel"))
+    if draft.can_suggest:
+        yield "suggest", "suggest"
+    if draft.other_sites:
+        yield "all_sites", "only here" if draft.for_all_sites else "all repeats"
+    yield "write_in_editor", "editor"
+
+
+def _cursor_hints(reviewer: Reviewer) -> Iterator[Hint]:
+    if comment := comment_of(reviewer.view.row()):
+        if not reviewer.is_at_comment_in_place:
+            yield "open", "go there"
+        yield from (("reply", "reply"), ("resolve", "reopen" if comment.state == "resolved" else "resolve"))
+        if reviewer.session.is_editable(comment):
+            yield from (("edit", "edit"), ("delete", "delete"))
+    elif reviewer.focus == "sidebar":
+        yield from (("open", "go there"), ("mark", "mark group"))
+    elif panel := reviewer.panel:
+        if panel.peek_at_next:
+            yield panel.name, "next"
+        if panel.name in ("definition", "other_end", "notices"):
+            yield "open", "go there"
+        yield from [("comment", "comment"), ("edit", "editor")] if panel.place else [("page_down", "scroll")]
+    else:
+        yield from _section_hints(reviewer, reviewer.view.cursor.section)
+
+
+def _section_hints(reviewer: Reviewer, section: Section) -> Iterator[Hint]:
+    index = reviewer.index
+    if isinstance(section, GroupSection):
+        verb = "unmark" if index.progress_of(section.group).is_done else "mark"
+        yield from (("next_block", "first block"), ("mark", f"{verb} group"), ("comment", "comment on the change"))
+    elif isinstance(section, WithdrawnSection):
+        if not section.is_seen:
+            yield "mark", "mark seen"
+        yield "open", "close" if section.is_open else "open"
+    elif isinstance(section, BlockSection | FoldSection):
+        mark = "mark", "unmark" if all(map(index.is_seen, section.hunks)) else "mark seen"
+        if isinstance(section, FoldSection):
+            yield from (("open", "close" if section.blocks else "open"), mark)
+        elif section.is_closed(index):
+            yield from (("open", "open"), mark)
+        else:
+            yield from (mark, *_open_block_hints(reviewer, section))
+    else:
+        if index.progress.hunks:
+            yield "next_unread", "next unread"
+        yield from (("comment", "comment on the change"), ("reload", "reload"))
+
+
+def _open_block_hints(reviewer: Reviewer, section: BlockSection) -> Iterator[Hint]:
+    if _rows_below(reviewer):
+        yield "page_down", "read on"
+    if isinstance(row := reviewer.view.row(), Note) and row.kind == "elided":
+        yield "open", "open"
+    yield from (("comment", "comment"), ("more_context", "context"))
+    if any(hunk.moved_with for hunk in section.hunks):
+        yield "other_end", "other end"
+    if reviewer.view.cursor.row:
+        yield "definition", "definition"

@@ -1,6 +1,6 @@
 """All that the reviewer knows at one moment. Actions change it, and `frame.py` draws it."""
 
-from collections.abc import Callable, Set
+from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Literal, NamedTuple, Protocol
 
@@ -9,29 +9,25 @@ from differential.errors import DifferentialError
 from differential.events import Events
 from differential.git.repository import Repository
 from differential.model.comment import Side
+from differential.model.plan import Hunk
 from differential.review.comments import Place
 from differential.review.comments.drafts import Draft
 from differential.review.files import Files
 from differential.review.last import Review
 from differential.review.session import Session
 from differential.text import count
-from differential.tui import bookmark, panels
-from differential.tui.document import Document
-from differential.tui.entries import BlockEntry, Entry, FoldEntry
+from differential.tui import panels
+from differential.tui.document import DiffDocument, Search, load_bookmarks, save_bookmarks
 from differential.tui.jobs import Jobs
-from differential.tui.maker import RowMaker
-from differential.tui.marking import Marks
-from differential.tui.paint import MONOCHROME, Painter
-from differential.tui.panels import Panel, key_name
-from differential.tui.rows import BLANK, Row, Words
-from differential.tui.search import Search
-from differential.tui.sidebar import sidebar_rows
-from differential.tui.view import Position, View
+from differential.tui.paint import BLANK, Painter, Paragraph, ScreenRow
+from differential.tui.panels import Panel, key_name, sidebar_rows
+from differential.tui.sections import BlockSection, FoldSection, RowMaker, Section
+from differential.tui.viewport import Position, Viewport
 from differential.views import overview
 from differential.views.index import Index
 from differential.views.rows import Note
-from differential.views.styled import BOLD, DIM, GREEN, WARNING
-from differential.views.terminal import LIGHT, Theme
+from differential.views.styled import BOLD, DIM, GREEN, PLAIN, WARNING, Style, bold
+from differential.views.terminal import LIGHT, MONOCHROME, Theme
 
 
 class Desktop(Protocol):
@@ -70,12 +66,16 @@ class Look(NamedTuple):
 
     @property
     def theme(self) -> Theme:
-        return MONOCHROME if not self.has_colour else LIGHT if self.is_light else self.dark
+        if not self.has_colour:
+            return MONOCHROME
+        return LIGHT if self.is_light else self.dark
 
     @property
-    def band(self) -> str:
-        """The style of the top and the bottom line."""
-        return "" if not self.has_colour else f"{self.theme.plain};48;5;{254 if self.is_light else 236}"
+    def band(self) -> Style:
+        """Of the top and the bottom line."""
+        if not self.has_colour:
+            return PLAIN
+        return Style(234, 254) if self.is_light else Style(254, 236)
 
 
 class Setting(NamedTuple):
@@ -88,9 +88,16 @@ class Setting(NamedTuple):
     desktop: Desktop
 
 
-class Message(NamedTuple):
+class Status(NamedTuple):
     text: str
-    style: str = ""
+    style: Style
+
+
+class UndoStep(NamedTuple):
+    hunks: list[Hunk]
+    is_mark: bool  # They gained a mark, rather than lost one.
+    section: Section  # Where the cursor was.
+    withdrawn_from: str | None = None
 
 
 class Question(NamedTuple):
@@ -102,9 +109,9 @@ class Reviewer:
     def __init__(self, review: Review, setting: Setting, host: Host) -> None:
         self.setting, self.host, self.look = setting, host, setting.look
         self.saving, self.colouring, self.asking = (Jobs(host.wake) for _ in range(3))
-        self.saved = bookmark.load(setting.repository)
+        self.saved = load_bookmarks(setting.repository)
         self.side: Side = "head"  # Side by side, the half that the cursor is in.
-        self.message: Message | None = None
+        self.message: Status | None = None
         self.question: Question | None = None
         self.query: str | None = None  # While a search is being typed.
         self.draft: Draft | None = None
@@ -119,10 +126,11 @@ class Reviewer:
         self.files = Files(self.setting.repository, review)
         self.repaint()
         self.maker = RowMaker(self.index, review.texts, self.colouring, self._ending)
-        self.document = Document(self.index, self.maker, self._height_of)
-        self.marks = Marks(self.session, self.index, self.saving, self._take_marks, self.report)
-        self.sidebar = self.view_of(Entry(rows=sidebar_rows(self.index, self.maker.progress)))
-        self.sidebar.stops_at = lambda row: isinstance(row, Words) and row.target is not None
+        self.document = DiffDocument(self.index, self.maker, self._height_of)
+        self.undo_steps: list[UndoStep] = []
+        self.unsaved_marks = 0
+        self.sidebar = self.view_of(Section(rows=sidebar_rows(self.index)))
+        self.sidebar.stops_at = lambda row: isinstance(row, Paragraph) and row.target is not None
         self.is_stale = False
         self.focus: Literal["diff", "sidebar"] = "diff"
         self.panel: Panel | None = None
@@ -135,9 +143,11 @@ class Reviewer:
         return self.session.review
 
     @property
-    def view(self) -> View:
+    def view(self) -> Viewport:
         """The one that the keys move in."""
-        return self.sidebar if self.focus == "sidebar" else self.panel.view if self.panel else self.document.view
+        if self.focus == "sidebar":
+            return self.sidebar
+        return self.panel.view if self.panel else self.document.view
 
     @property
     def is_in_diff(self) -> bool:
@@ -147,25 +157,25 @@ class Reviewer:
     def is_at_comment_in_place(self) -> bool:
         """Rather than in a list of comments, or in a summary."""
         is_peek = self.panel is not None and self.panel.place is not None
-        in_place = is_peek or isinstance(self.view.cursor.entry, BlockEntry | FoldEntry)
+        in_place = is_peek or isinstance(self.view.cursor.section, BlockSection | FoldSection)
         return in_place and isinstance(row := self.view.row(), Note) and row.comment is not None
 
-    def view_of(self, entry: Entry) -> View:
-        return View([entry], self.maker.rows, self._height_of)
+    def view_of(self, section: Section) -> Viewport:
+        return Viewport([section], self.maker.rows, self._height_of)
 
     def key(self, action: str) -> str:
         """For a hint."""
         return next(map(key_name, self.setting.keys[action]), "")
 
-    def say(self, text: str, style: str = "") -> None:
-        self.message = Message(text, style)
+    def say(self, text: str, style: Style = PLAIN) -> None:
+        self.message = Status(text, style)
 
     def report(self, error: DifferentialError) -> None:
         self._failure = error
         self.say(f"{error.message} {error.hint}", WARNING)
 
     def repaint(self) -> None:
-        self.painter = Painter(self.index, self.look.theme, self.look.ascii_only)
+        self.painter = Painter(self.look.theme, self.look.ascii_only)
 
     def collect(self) -> None:
         for jobs in (self.saving, self.colouring, self.asking):
@@ -174,7 +184,7 @@ class Reviewer:
             except DifferentialError as error:
                 self.report(error)
 
-    def open_panel(self, name: str, title: str, make: Callable[[int], Entry], place: Place | None = None) -> Panel:
+    def open_panel(self, name: str, title: str, make: Callable[[int], Section], place: Place | None = None) -> Panel:
         self.focus = "diff"
         view = self.view_of(make(self.document.view.width))
         view.width = self.document.view.width
@@ -185,16 +195,20 @@ class Reviewer:
         if self.panel:
             _refill(self.panel.view, self.panel.remake(self.panel.view.width))
 
+    def take_marks(self, seen: frozenset[str]) -> None:
+        if changed := seen ^ self.index.seen:
+            self.index.take_marks(seen)
+            self.document.take_marks(changed)
+            _refill(self.sidebar, Section(rows=sidebar_rows(self.index)))
+
     def take_comments(self) -> None:
-        review = self.review
-        before, after = self.index.comments, review.state.comments
-        self.index.comments = after
-        self.index.comments_at = Index(review.plan, review.state).comments_at
+        before, after = self.index.comments, self.review.state.comments
+        self.index.take_comments(after)
         self.document.take_comments(
             {each.path for each in (*before, *after) if each not in before or each not in after}
         )
         self.remake_panel()
-        _refill(self.sidebar, Entry(rows=sidebar_rows(self.index, self.maker.progress)))
+        _refill(self.sidebar, Section(rows=sidebar_rows(self.index)))
 
     def check_files(self) -> None:
         """Whether the change has moved on. The diff holds still until the user reloads."""
@@ -207,12 +221,12 @@ class Reviewer:
 
     @property
     def withdrawn_left(self) -> int:
-        return sum(len(entry.changes) for entry in self.document.withdrawn if not entry.is_seen)
+        return sum(len(section.changes) for section in self.document.withdrawn if not section.is_seen)
 
     def save_place(self) -> None:
         saved = self.saved.with_bookmark(self.review.key, self.document.bookmark(self.side))
-        if saved != bookmark.load(self.setting.repository):
-            bookmark.save(self.setting.repository, saved)
+        if saved != load_bookmarks(self.setting.repository):
+            save_bookmarks(self.setting.repository, saved)
         self.saved = saved
 
     def close(self) -> DifferentialError | None:
@@ -227,39 +241,37 @@ class Reviewer:
 
     def summary(self) -> list[str]:
         """What is left to read, and to send."""
-        own = [each for each in self.index.comments if each.state != "resolved" and not (each.posted or each.author)]
-        ways = "Post with `differential submit`, or print with `differential comments`."
         left = overview.what_is_left(self.index)
-        if withdrawn := self.withdrawn_left:
-            left = (
-                f"{left * bool(self.maker.progress.whole.hunks)} Left to see: {count(withdrawn, 'withdrawn change')}."
-            )
-        return [left.strip(), *[f"You have {count(len(own), 'open comment')}. {ways}"] * bool(own)]
+        if self.withdrawn_left:
+            to_see = f"Left to see: {count(self.withdrawn_left, 'withdrawn change')}."
+            left = f"{left} {to_see}" if self.index.progress.hunks else to_see
+        if unsent := self.session.unsent():
+            ways = "Post with `differential submit`, or print with `differential comments`."
+            return [left, f"You have {count(len(unsent), 'open comment')}. {ways}"]
+        return [left]
 
-    def _height_of(self, row: Row, width: int) -> int:
+    def _height_of(self, row: ScreenRow, width: int) -> int:
         return len(self.painter.lines(row, width))
 
-    def _take_marks(self, changed: Set[str]) -> None:
-        self.document.take_marks(changed)
-        _refill(self.sidebar, Entry(rows=sidebar_rows(self.index, self.maker.progress)))
-
-    def _ending(self) -> list[Row]:
+    def _ending(self) -> list[ScreenRow]:
         index = self.index
         if not (index.plan.hunks or index.comments or index.withdrawn):
-            return [Words("No changes.", BOLD), Words(": ".join(overview.suggestion(index.plan)))]
+            return [Paragraph("No changes.", BOLD), Paragraph(": ".join(overview.suggestion(index.plan)))]
         left, *rest = self.summary()
-        if self.maker.progress.whole.hunks or self.withdrawn_left:
-            rows = [Words(f"{left} Press {self.key('next_unread')} for the next.", DIM, "   ")]
+        rows: list[ScreenRow]
+        if self.index.progress.hunks or self.withdrawn_left:
+            rows = [Paragraph(f"{left} Press {self.key('next_unread')} for the next.", DIM, "   ")]
         elif index.altered - index.seen:
-            rows = [Words(overview.about_altered(index).worded(), WARNING, "!  ", WARNING)]
+            rows = [Paragraph(overview.about_altered(index).worded(), WARNING, "!  ", WARNING)]
         else:
-            rows = [Words(left, f"{BOLD};{GREEN}", "✓  ", GREEN)]
-        rows += (Words(words, lead="   ") for words in rest)
-        comments = panels.comment_list(index, with_resolved=False)
-        return [BLANK, *rows, *[BLANK] * bool(comments), *comments]
+            rows = [Paragraph(left, bold(GREEN), "✓  ", GREEN)]
+        rows += (Paragraph(words, lead="   ") for words in rest)
+        if comments := panels.comment_list(index, with_resolved=False):
+            rows += [BLANK, *comments]
+        return [BLANK, *rows]
 
 
-def _refill(view: View, entry: Entry) -> None:
-    """A view of one entry gets the rows of another."""
+def _refill(view: Viewport, section: Section) -> None:
+    """A view of one section gets the rows of another."""
     with view.holding_still():
-        view.entries[0].rows, view.entries[0].make = entry.rows, entry.make
+        view.sections[0].rows, view.sections[0].make = section.rows, section.make

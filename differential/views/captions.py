@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple, assert_never
 
 from differential.model.comment import Comment
-from differential.model.plan import File, Hunk, Notice, Original
+from differential.model.plan import File, Hunk, Notice, Original, Withdrawn
 from differential.text import count, shorten
 from differential.views import packages
 from differential.views.index import Index, first_line, lines_in, seen_original
-from differential.views.layout import Block, Elided, Placed, is_inside
-from differential.views.overview import lines_of, place, place_of, some
+from differential.views.layout import Block, Elided, Fold, Placed, is_inside
+from differential.views.overview import dotted, lines_of, on_side, place, place_of, some
 
 
 class Caption(NamedTuple):
@@ -24,19 +24,24 @@ def about_file(file: File) -> str:
     return {"added": "new file", "deleted": "deleted file"}.get(file.status, "")
 
 
+def about_file_of(hunk: Hunk, index: Index) -> str:
+    """For a heading. A rename's own hunk says it already."""
+    return "" if hunk.kind == "rename" else about_file(index.files[hunk.path])
+
+
 def scope_of(block: Block) -> str:
     """The declaration that the block starts in, and what it is read against. The top of a file needs no saying."""
     first = block.hunks[0]
     near = (part.hunk for part in block.parts if isinstance(part, Placed))
     original = next((hunk.original for hunk in near if hunk.original), None)
     against = f"against {about_original(original)}" if original else ""
-    return " · ".join(filter(None, ["" if first_line(first) == 1 else first.scope, against]))
+    return dotted("" if first_line(first) == 1 else first.scope, against)
 
 
 def about_original(original: Original) -> str:
     if original.side == "seen":
         return "what you saw"
-    return place(original.path, original.start) + " in the base" * (original.side == "base")
+    return on_side(place(original.path, original.start), original.side)
 
 
 def about_hunk(hunk: Hunk, index: Index) -> list[Caption]:
@@ -103,10 +108,12 @@ def _fate(hunk: Hunk, index: Index) -> str:
             assert_never(hunk.why)
 
 
-def about_fold(hunks: Sequence[Hunk], index: Index) -> Caption:
+def about_fold(fold: Fold, index: Index) -> Caption:
     """How many hunks are folded, and why."""
-    first = hunks[0]
+    hunks, first = fold.hunks, fold.hunks[0]
     where, size = _where(hunks), count(lines_in(hunks), "line")
+    if fold.is_seen:
+        return Caption(f"{count(len(hunks), 'hunk')} already seen in {where}, {size}")
     match first.why:
         case "repeat":
             shown_by = list(dict.fromkeys(name for hunk in hunks for name in hunk.shown_by))
@@ -131,8 +138,19 @@ def about_list(hunks: Sequence[Hunk]) -> str:
     return f"List of {count(len(hunks), 'hunk')} in {count(len({hunk.path for hunk in hunks}), 'file')}"
 
 
-def about_seen(hunks: Sequence[Hunk]) -> Caption:
-    return Caption(f"{count(len(hunks), 'hunk')} already seen in {_where(hunks)}, {count(lines_in(hunks), 'line')}")
+def packages_in(fold: Fold, index: Index) -> list[tuple[str, list[str]]]:
+    """What changes in a lockfile is easier to read than its lines."""
+    first = fold.hunks[0]
+    return packages.listing(packages.in_file(index.plan.packages, first.path)) if first.action == "fold" else []
+
+
+def about_withdrawal(gone: Withdrawn) -> str:
+    scope = f" in {gone.scope}" if gone.scope else ""
+    fates = [(gone.new_count, "added line", "gone"), (gone.old_count, "removed line", "back")]
+    words = ", ".join(f"{count(number, noun)} {fate}" for number, noun, fate in fates if number)
+    if gone.note:
+        words = f"{words} ({gone.note})" if words else gone.note
+    return f"Withdrawn from {place(gone.path, gone.line)}{scope}: {words}"
 
 
 def _where(hunks: Sequence[Hunk]) -> str:
@@ -166,7 +184,7 @@ def comment_lines(comment: Comment) -> list[str]:
     body = [line.expandtabs(4) for line in lines_of(comment.body)]
     if comment.state == "resolved":
         return [] if comment.reply_to else [f"{comment.id} · resolved: {shorten(' '.join(body), RESOLVED_WIDTH)}"]
-    lines = [" · ".join(filter(None, [comment.id, *_facts(comment)]))]
+    lines = [dotted(comment.id, *_facts(comment))]
     if comment.changed and not comment.reply_to:
         lines += (f"> {line.expandtabs(4)}" for line in comment.quote)
     lines += body
@@ -183,7 +201,11 @@ def _facts(comment: Comment) -> list[str]:
     who = comment.author or ("you, posted" if comment.posted else "you")
     if comment.reply_to:
         return [who, f"reply to {comment.reply_to}"]
-    lines = f"lines {comment.line}-{comment.end_line}" * (comment.line != comment.end_line)
     if comment.state == "outdated":
         return [who, "outdated: what it was written on is gone"]
-    return [who, lines, "the code has changed since" * comment.changed]
+    facts = [who]
+    if comment.line != comment.end_line:
+        facts.append(f"lines {comment.line}-{comment.end_line}")
+    if comment.changed:
+        facts.append("the code has changed since")
+    return facts

@@ -10,7 +10,7 @@ from differential.text import count
 from differential.views.index import Index, lines_in, seen_original
 from differential.views.layout import Layout
 from differential.views.overview import place, place_of, some
-from differential.views.styled import BOLD, DIM, Pen, pad, page_of
+from differential.views.styled import BOLD, DIM, PLAIN, Pen, Segment, StyledLine, pad
 from differential.views.terminal import Drawer
 
 LISTED_MEMBERS = 20  # Of a class. `show` has them all.
@@ -41,7 +41,7 @@ def explain_hunk(drawer: Drawer, hunk: Hunk) -> str:
     if not hunk.shown_by and shape.exemplar and shape.exemplar not in (hunk.id, *hunk.moved_with):
         lines += _section("The example to read", [shape.exemplar], drawer)
     lines += _evidence(hunk, drawer)
-    return page_of(lines)
+    return pen.render(lines)
 
 
 def explain_class(drawer: Drawer, shape: ShapeClass) -> str:
@@ -49,24 +49,24 @@ def explain_class(drawer: Drawer, shape: ShapeClass) -> str:
     members = [index.hunks[name] for name in shape.hunk_ids]
     sample = index.hunks[shape.exemplar] if shape.exemplar else members[0]
     if shape.kind == "generated":  # Folded whole, for one reason.
-        return page_of(_class_fields(shape, index, pen))
+        return pen.render(_class_fields(shape, index, pen))
     proven = next((hunk for hunk in members if hunk.proof), sample)
     lines = [
         *_class_fields(shape, index, pen),
         *_proof(proven, pen),
-        "",
+        [],
         *_listing(members[:LISTED_MEMBERS], index, pen),
     ]
     if more := len(members[LISTED_MEMBERS:]):
         lines += pen.paragraph(f"and {more:,} more: differential show --all {shape.id}", DIM)
     lines += _section("The example to read" if shape.exemplar else "The first hunk", [sample.id], drawer)
-    return page_of(lines + _evidence(sample, drawer))
+    return pen.render(lines + _evidence(sample, drawer))
 
 
 def explain_each(index: Index, hunks: Sequence[Hunk], pen: Pen) -> str:
     """A line for each."""
-    return page_of(
-        [*_listing(hunks, index, pen), "", *pen.paragraph(f"For more: differential explain {hunks[0].id}", DIM)]
+    return pen.render(
+        [*_listing(hunks, index, pen), [], *pen.paragraph(f"For more: differential explain {hunks[0].id}", DIM)]
     )
 
 
@@ -81,9 +81,10 @@ def explain_notices(drawer: Drawer, target: str) -> str | None:
     hunk = drawer.index.hunk_at(named[0][1].path, named[0][1].line or 0) if named else None
     if not named or (hunk and hunk.new_count):
         return None
-    said = drawer.pen.paragraph(f"{target} is not changed, but has a notice.", BOLD)
-    notices = list({id(notice): notice for notice, _ in named}.values())
-    return page_of([*said, *drawer.notices(notices), *_drawn(drawer, [hunk] if hunk else [])])
+    lines = drawer.pen.paragraph(f"{target} is not changed, but has a notice.", BOLD)
+    for notice in {id(notice): notice for notice, _ in named}.values():
+        lines += drawer.warning(notice.message)
+    return drawer.pen.render(lines + _drawn(drawer, [hunk] if hunk else []))
 
 
 def verdict(hunk: Hunk, index: Index) -> str:
@@ -129,15 +130,13 @@ def _why_read(hunk: Hunk, index: Index) -> str:
     return "is read"
 
 
-def _listing(hunks: Sequence[Hunk], index: Index, pen: Pen) -> Iterator[str]:
+def _listing(hunks: Sequence[Hunk], index: Index, pen: Pen) -> Iterator[StyledLine]:
     column = max(len(hunk.id) for hunk in hunks) + 1
     for hunk in hunks:
-        yield from pen.paragraph(
-            f"at {place_of(hunk)} {verdict(hunk, index)}", lead=pad(hunk.id, column), indent=column
-        )
+        yield from pen.paragraph(f"at {place_of(hunk)} {verdict(hunk, index)}", PLAIN, Segment(pad(hunk.id, column)))
 
 
-def _class_fields(shape: ShapeClass, index: Index, pen: Pen) -> list[str]:
+def _class_fields(shape: ShapeClass, index: Index, pen: Pen) -> list[StyledLine]:
     members = [index.hunks[name] for name in shape.hunk_ids]
     group = index.group_of_class[shape.id]
     files = count(len({hunk.path for hunk in members}), "file")
@@ -151,33 +150,37 @@ def _class_fields(shape: ShapeClass, index: Index, pen: Pen) -> list[str]:
     ]
 
 
-def _proof(hunk: Hunk, pen: Pen) -> list[str]:
-    return [line for at, words in enumerate(in_words(hunk)) for line in _field("" if at else "Proof", words, pen)]
+def _proof(hunk: Hunk, pen: Pen) -> list[StyledLine]:
+    return [line for at, words in enumerate(proof_in_words(hunk)) for line in _field("" if at else "Proof", words, pen)]
 
 
-def _field(name: str, text: str, pen: Pen) -> list[str]:
-    return pen.paragraph(text, lead=pen.paint(pad(name, _FIELD), DIM), indent=_FIELD) if text else []
+def _field(name: str, text: str, pen: Pen) -> list[StyledLine]:
+    return pen.paragraph(text, PLAIN, Segment(pad(name, _FIELD), DIM)) if text else []
 
 
-def _evidence(hunk: Hunk, drawer: Drawer) -> list[str]:
+def _evidence(hunk: Hunk, drawer: Drawer) -> list[StyledLine]:
     lines = _section("The code that it repeats", hunk.shown_by, drawer)
     lines += _section("The other end of the move", [name for name in hunk.moved_with if name != hunk.id], drawer)
     if (original := hunk.original) and hunk.why == "copy" and not hunk.shown_by:
         title = f"The original, at {place(original.path, original.start)} in the {original.side}"
-        lines += ["", *drawer.pen.paragraph(title, BOLD), *drawer.original(original)]
+        lines += [
+            [],
+            *drawer.pen.paragraph(title, BOLD),
+            *drawer.draw(drawer.rows.original(original, syntax=drawer.pen.colour)),
+        ]
     return lines
 
 
-def _section(title: str, names: Sequence[str], drawer: Drawer) -> list[str]:
+def _section(title: str, names: Sequence[str], drawer: Drawer) -> list[StyledLine]:
     drawn = _drawn(drawer, [drawer.index.hunks[name] for name in names])
-    return ["", drawer.pen.paint(title, BOLD), *drawn[1:]] if drawn else []
+    return [[], [Segment(title, BOLD)], *drawn[1:]] if drawn else []
 
 
-def _drawn(drawer: Drawer, hunks: list[Hunk]) -> list[str]:
-    return [line for block in Layout(drawer.index).blocks(hunks) for line in ("", *drawer.block(block))]
+def _drawn(drawer: Drawer, hunks: list[Hunk]) -> list[StyledLine]:
+    return [line for block in Layout(drawer.index).blocks(hunks) for line in ([], *drawer.block(block))]
 
 
-def in_words(hunk: Hunk) -> list[str]:
+def proof_in_words(hunk: Hunk) -> list[str]:
     """A sentence for the proof, and one for each edit. Empty for a hunk that has none."""
     if hunk.proof is None:
         return []
@@ -201,22 +204,22 @@ def in_words(hunk: Hunk) -> list[str]:
             said = f"The file keeps its name, and moves between the same folders as {shown_by}, which you read."
         case _:
             assert_never(hunk.proof.kind)
-    return [said, *map(_edit, hunk.proof.edits)]
+    return [said, *map(_edit_in_words, hunk.proof.edits)]
 
 
-def _edit(edit: ProvenEdit) -> str:
-    what = (
-        f"{edit.old} becomes {edit.new}"
-        if edit.old and edit.new
-        else f"{edit.new} is added"
-        if edit.new
-        else f"{edit.old or 'White space'} is removed"
-    )
-    same = "; ".join(f"{_name(fact)} ({value})" for fact, value in edit.context.items())
-    return f"{what} (rule: {edit.rule})." + f" Both places have the same {same}." * bool(same)
+def _edit_in_words(edit: ProvenEdit) -> str:
+    if edit.old and edit.new:
+        what = f"{edit.old} becomes {edit.new}"
+    elif edit.new:
+        what = f"{edit.new} is added"
+    else:
+        what = f"{edit.old or 'White space'} is removed"
+    words = f"{what} (rule: {edit.rule})."
+    same = "; ".join(f"{_fact_in_words(fact)} ({value})" for fact, value in edit.context.items())
+    return f"{words} Both places have the same {same}." if same else words
 
 
-def _name(fact: Fact) -> str:
+def _fact_in_words(fact: Fact) -> str:
     match fact:
         case Fact.NODE:
             return "kind of syntax node"

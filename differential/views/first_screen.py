@@ -5,15 +5,30 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from rich.cells import cell_len, set_cell_size
-
 from differential.model.plan import Hunk, Notice, Plan
 from differential.model.review import NOT_STARTED, ReviewState
-from differential.text import count, shorten
+from differential.text import count
 from differential.views import outline, overview, packages
 from differential.views.index import Index
-from differential.views.overview import GroupRow, place, some
-from differential.views.styled import BOLD, CYAN, DIM, GREEN, TIER_STYLES, WARNING, YELLOW, Pen, pad, page_of
+from differential.views.overview import GroupRow, dotted, place, some
+from differential.views.styled import (
+    BOLD,
+    CYAN,
+    DIM,
+    GREEN,
+    PLAIN,
+    TIER_STYLES,
+    WARNING,
+    YELLOW,
+    Pen,
+    Segment,
+    Style,
+    StyledLine,
+    bold,
+    cut,
+    pad,
+    width_of,
+)
 
 BAR_CELLS = 24
 SCREEN_ROWS = 40  # Detail is left out until the plan fits.
@@ -45,77 +60,95 @@ def render_text(
     plan: Plan, state: ReviewState = NOT_STARTED, *, width: int, colour: bool, ascii_only: bool = False
 ) -> str:
     index, pen = Index(plan, state), Pen(width, colour, ascii_only)
+    lines = first_screen(index, pen)
+    if plan.hunks:
+        lead, command = _next_step(index)
+        lines.append([Segment(f"{lead}: "), Segment(command, BOLD)])
+    return pen.render(lines)
+
+
+def _next_step(index: Index) -> tuple[str, str]:
+    if not index.seen or index.withdrawn or index.progress.hunks:
+        return "Read it", "differential show"
+    if all(map(index.is_seen, index.plan.hunks)):
+        return "All seen. To look again", "differential show --all"
+    return "To see what is not marked", "differential show --all"
+
+
+def first_screen(index: Index, pen: Pen) -> list[StyledLine]:
+    """It leaves a row free, for the caller to say what comes next."""
     rows = overview.group_rows(index)
     for detail in _DETAILS:
         lines = _screen(index, rows, pen, detail)
-        if len(lines) <= SCREEN_ROWS:
+        if len(lines) < SCREEN_ROWS:
             break
-    return page_of(lines)
-
-
-def _screen(index: Index, rows: list[GroupRow], pen: Pen, detail: _Detail) -> list[str]:
-    plan, lines = index.plan, heading(index, pen)
-    if plan.notices:
-        lines += ["", *notice_lines(plan.notices, pen, detail.notices)]
-    if about := [*_packages(plan, pen), *_commits(index, pen, detail.commits)]:
-        lines += ["", *about]
-    if plan.hunks:
-        lines += ["", *_table(index, rows, pen, detail)]
-        lines += ["", *(_recap(index, pen) if len(lines) > SMALL_SCREEN_ROWS else [])]
-        if not index.seen or index.withdrawn or any(row.left for row in rows):
-            lead, command = "Read it", "differential show"
-        elif all(map(index.is_seen, plan.hunks)):
-            lead, command = "All seen. To look again", "differential show --all"
-        else:
-            lead, command = "To see what is not marked", "differential show --all"
-        lines.append(f"{lead}: {pen.paint(command, BOLD)}")
     return lines
 
 
-def heading(index: Index, pen: Pen) -> list[str]:
-    """What was compared, what its author says of it, how much of it is read, and the remarks."""
+def _screen(index: Index, rows: list[GroupRow], pen: Pen, detail: _Detail) -> list[StyledLine]:
+    lines = preface(index, pen, detail.notices)
+    if about := [*_packages(index.plan, pen), *_commits(index, pen, detail.commits)]:
+        lines += [[], *about]
+    if index.plan.hunks:
+        lines += [[], *_table(index, rows, pen, detail)]
+        lines += [[], *(_recap(index, pen) if len(lines) > SMALL_SCREEN_ROWS else [])]
+    return lines
+
+
+def preface(index: Index, pen: Pen, most_notices: int | None = None) -> list[StyledLine]:
+    """What was compared, what its author says of it, how much of it is read, the remarks and the notices."""
     plan = index.plan
     if plan.hunks:
         subject, more = outline.claim(index)
+        subject = outline.quoted(subject)
         claim = [subject + more] if len(subject + more) <= pen.width else [subject, more.strip()]
         parts = [plan.source.description, *claim, overview.size_of_change(plan)]
         lines = [*_flow(list(filter(None, parts)), pen, " · ", BOLD), *_bar(plan, pen)]
     else:
         lines = pen.paragraph(f"{plan.source.description} · no changes", BOLD)
     for remark in overview.remarks(index):
-        lines += pen.paragraph(remark.worded(), YELLOW if remark.warning else "")
+        lines += pen.paragraph(remark.worded(), YELLOW if remark.warning else PLAIN)
     if not plan.hunks:
         lines += pen.paragraph(": ".join(overview.suggestion(plan)))
+    if plan.notices:
+        lines += [[], *_notices(plan.notices, pen, most_notices)]
     return lines
 
 
-def _flow(parts: Sequence[str], pen: Pen, gap: str, style: str = "", indent: int = 0, title: str = "") -> list[str]:
+def _flow(
+    parts: Sequence[str], pen: Pen, gap: str, style: Style = PLAIN, indent: int = 0, title: str = ""
+) -> list[StyledLine]:
     """Rows that break between the parts, and inside one only if it is longer than a row."""
     rows: list[str] = []
     for part in parts:
-        if rows and cell_len(pen.words(rows[-1] + gap + part)) <= pen.width - indent:
+        if rows and width_of(pen.words(rows[-1] + gap + part)) <= pen.width - indent:
             rows[-1] += gap + part
         else:
             rows.append(part)
-    leads = [pen.paint(title, BOLD) + " " * (indent - len(title)), *[""] * len(rows)]
-    return [line for row, lead in zip(rows, leads, strict=False) for line in pen.paragraph(row, style, lead, indent)]
+    lines = []
+    for row in rows:
+        lines += pen.paragraph(row, style, Segment(title, BOLD), Segment(" " * (indent - len(title))))
+        title = ""
+    return lines
 
 
-def _packages(plan: Plan, pen: Pen) -> list[str]:
+def _packages(plan: Plan, pen: Pen) -> list[StyledLine]:
     return _flow(packages.summary(plan.packages), pen, " · ", indent=len("Packages  "), title="Packages")
 
 
-def _commits(index: Index, pen: Pen, most: int) -> list[str]:
+def _commits(index: Index, pen: Pen, most: int) -> list[StyledLine]:
     """The subjects that stand nowhere else on the screen."""
     plan, indent = index.plan, len("Commits   ")
     said = {outline.claim(index)[0], *(outline.subject_of(index, group.commit) for group in plan.groups)}
-    subjects = [outline.quoted(commit.subject) for commit in plan.source.commits if commit.subject]
-    left = [_cut_quote(subject, pen.width - indent) for subject in dict.fromkeys(subjects) if subject not in said]
-    more = [f"and {len(left) - most:,} more"] * (len(left) > most > 0)
-    return _flow(left[:most] + more, pen, " · ", DIM, indent, "Commits")
+    subjects = dict.fromkeys(commit.subject for commit in plan.source.commits if commit.subject)
+    left = [outline.quoted(subject, pen.width - indent) for subject in subjects if subject not in said]
+    parts = left[:most]
+    if parts and len(left) > most:
+        parts.append(f"and {len(left) - most:,} more")
+    return _flow(parts, pen, " · ", DIM, indent, "Commits")
 
 
-def _recap(index: Index, pen: Pen) -> list[str]:
+def _recap(index: Index, pen: Pen) -> list[StyledLine]:
     """For when the top has scrolled away."""
     plan = index.plan
     notices = [f"{count(len(plan.notices), 'notice')} above"] if plan.notices else []
@@ -123,15 +156,15 @@ def _recap(index: Index, pen: Pen) -> list[str]:
     return pen.paragraph(" · ".join([*overview.shares(plan).values(), *notices, *warnings]))
 
 
-def _bar(plan: Plan, pen: Pen) -> list[str]:
-    bar = "".join(map(pen.say, overview.bar(plan, BAR_CELLS), _BAR_STYLES))
-    legend = " · ".join(overview.shares(plan).values())
+def _bar(plan: Plan, pen: Pen) -> list[StyledLine]:
+    bar = list(map(pen.say, overview.bar(plan, BAR_CELLS), _BAR_STYLES))
+    legend = dotted(*overview.shares(plan).values())
     if BAR_CELLS + 2 + len(legend) > pen.width:
         return [bar, *pen.paragraph(legend)]
-    return [f"{bar}  {pen.words(legend)}"]
+    return [[*bar, pen.say(f"  {legend}")]]
 
 
-def notice_lines(notices: Sequence[Notice], pen: Pen, most: int | None = None) -> Iterator[str]:
+def _notices(notices: Sequence[Notice], pen: Pen, most: int | None) -> Iterator[StyledLine]:
     """At most `most` of each kind, where there is a limit."""
     counts: Counter[str] = Counter()
     shown = []
@@ -139,33 +172,59 @@ def notice_lines(notices: Sequence[Notice], pen: Pen, most: int | None = None) -
         counts[notice.kind] += 1
         if most is None or counts[notice.kind] <= most:
             shown.append((pen.words(place(notice.path, notice.line)), notice))
-    column = max((cell_len(where) for where, _ in shown if cell_len(where) <= pen.width * 0.4), default=0)
-    sign = pen.paint("!", WARNING) + " "
+    column = max((width_of(where) for where, _ in shown if width_of(where) <= pen.width * 0.4), default=0)
+    sign, indent = (Segment("!", WARNING), Segment(" ")), column + 4
     for where, notice in shown:
-        indent = column + 4
-        if cell_len(where) <= column:
-            lead = sign + pad(where, column + 2).replace(where, pen.paint(where, BOLD), 1)
-            yield from pen.paragraph(notice.message, lead=lead, indent=indent)
+        if width_of(where) <= column:
+            gap = Segment(" " * (column + 2 - width_of(where)))
+            yield from pen.paragraph(notice.message, PLAIN, *sign, Segment(where, BOLD), gap)
         else:
-            yield from pen.paragraph(where, BOLD, sign, 2)
+            yield from pen.paragraph(where, BOLD, *sign)
             yield from pen.paragraph(notice.message, indent=indent)
         if notice.text:
-            yield " " * indent + pen.paint(_cut(pen.words(notice.text.expandtabs(1)), pen.width - indent), CYAN)
+            code = cut(pen.words(notice.text.expandtabs(1)), pen.width - indent, "...")
+            yield [Segment(" " * indent), Segment(code, CYAN)]
         if others := overview.other_places(notice):
             ways = (f"also at {_places(others, notice.path, number)}" for number in range(PLACES_OF_A_NOTICE, -1, -1))
             words = next((each for each in ways if not most or len(each) <= pen.width - indent), "")
             yield from pen.paragraph(words, DIM, indent=indent)
     if left_out := [f"{number - most:,} more {kind}" for kind, number in counts.items() if most and number > most]:
-        yield from pen.paragraph(f"and {', '.join(left_out)}: differential show lists them all", "", sign, 2)
+        yield from pen.paragraph(f"and {', '.join(left_out)}: differential show lists them all", PLAIN, *sign)
 
 
-def _cut_quote(quoted: str, width: int) -> str:
-    """It keeps its closing quote."""
-    return shorten(quoted[:-1], width - 1) + '"'
+class _Columns:
+    """The widths of the table of groups: an id, a label, a count of files, and figures."""
+
+    def __init__(self, rows: list[GroupRow], pen: Pen) -> None:
+        self._pen = pen
+        self._id = max(len(row.group.id) for row in rows)
+        self.indent = self._id + 4
+        self._files = max(len(f"{row.files:,}") for row in rows) + len(" files")
+        self._room = pen.width - self.indent - self._files - 4  # For a label and the figures.
+        labels = max(width_of(pen.words(row.group.label)) for row in rows)
+        self._is_brief = labels + max(len(_figures(row, is_brief=False)) for row in rows) > self._room
+        figures = max(len(_figures(row, self._is_brief)) for row in rows)
+        self._label = min(labels, max(self._room - figures, self._room // 2))
+
+    def draw(self, row: GroupRow) -> list[StyledLine]:
+        """A long label pushes its own row's figures aside, then takes the place of the count of files, then wraps."""
+        pen, group = self._pen, row.group
+        id_style, style = (GREEN, DIM) if row.is_seen else (TIER_STYLES[group.effort], PLAIN)
+        lead = Segment("  "), Segment(pad(group.id, self._id), id_style), Segment("  ")
+        label, files, figures = pen.words(group.label), count(row.files, "file"), _figures(row, self._is_brief)
+        label_width = max(width_of(label), self._label)
+        excess = label_width + len(figures) - self._room
+        if excess > self._files + 2:
+            return pen.paragraph(label, style, *lead) + pen.paragraph(f"{files}  {figures}", indent=self.indent)
+        line = [*lead, Segment(label, style), Segment(" " * (label_width - width_of(label) + 2))]
+        if excess <= 0:
+            aligned = f"{files} " if row.files == 1 else files  # As long as "files", so that the digits line up.
+            line += [Segment(aligned.rjust(self._files), DIM), Segment("  ")]
+        return [[*line, Segment(figures)]]
 
 
-def _cut(text: str, width: int) -> str:
-    return text if cell_len(text) <= width else set_cell_size(text, width - 3) + "..."
+def _figures(row: GroupRow, is_brief: bool) -> str:
+    return f"{row.brief_effort if is_brief else row.effort}  {row.progress}".rstrip()
 
 
 def _places(places: list[tuple[str, int | None]], own_path: str, most: int) -> str:
@@ -174,49 +233,28 @@ def _places(places: list[tuple[str, int | None]], own_path: str, most: int) -> s
     return some(named, most) if most else count(len(places), "other place")
 
 
-def _table(index: Index, rows: list[GroupRow], pen: Pen, detail: _Detail) -> Iterator[str]:
-    id_width = max(len(row.group.id) for row in rows)
-    indent = id_width + 4
-    files_width = max(len(f"{row.files:,}") for row in rows) + len(" files")
-    labels = max(cell_len(pen.words(row.group.label)) for row in rows)
-    room = pen.width - indent - files_width - 4
-    brief = labels + max(len(_figures(row, False)) for row in rows) > room
-    label_width = min(labels, max(room - max(len(_figures(row, brief)) for row in rows), room // 2))
+def _table(index: Index, rows: list[GroupRow], pen: Pen, detail: _Detail) -> Iterator[StyledLine]:
+    columns = _Columns(rows, pen)
+    indent = columns.indent
     quoted: set[str | None] = set()
     for effort, tier in groupby(rows, lambda row: row.group.effort):
-        yield pen.paint(overview.TIER_TITLES[effort], f"{BOLD};{TIER_STYLES[effort]}")
+        yield [Segment(overview.TIER_TITLES[effort], bold(TIER_STYLES[effort]))]
         for row in tier:
-            done = row.progress == "seen"
-            name = f"  {pen.paint(pad(row.group.id, id_width), GREEN if done else TIER_STYLES[effort])}  "
-            files = pad(count(row.files, "file").rjust(files_width - (row.files == 1)), files_width)
-            label, figures, style = pen.words(row.group.label), _figures(row, brief), DIM if done else ""
-            # A long label pushes its own row's figures aside, and then takes the place of the count of files.
-            over = max(cell_len(label), label_width) + len(figures) - room
-            if over <= files_width + 2:
-                middle = " " * (label_width - cell_len(label) + 2) if cell_len(label) < label_width else "  "
-                yield name + pen.paint(label, style) + middle + (pen.paint(files, DIM) + "  ") * (over <= 0) + figures
-            else:
-                yield from pen.paragraph(label, style, name, indent)
-                yield from pen.paragraph(f"{files.strip()}  {figures}", indent=indent)
-            is_news = row.group.commit not in quoted or (effort == "close" and detail.commits)
-            if is_news and not done and (subject := outline.subject_of(index, row.group.commit)):
-                yield from pen.paragraph(_cut_quote(subject, pen.width - indent), DIM, indent=indent)
-            quoted.add(row.group.commit)
-            if not done:
+            yield from columns.draw(row)
+            if not row.is_seen:
+                is_news = row.group.commit not in quoted or (effort == "close" and detail.commits)
+                if is_news and (subject := outline.subject_of(index, row.group.commit)):
+                    yield from pen.paragraph(outline.quoted(subject, pen.width - indent), DIM, indent=indent)
                 yield from _about(row, index.plan, pen, indent, detail)
+            quoted.add(row.group.commit)
             yield from _lineless(row, index, pen, indent, detail.lineless)
 
 
-def _figures(row: GroupRow, brief: bool) -> str:
-    """`brief` drops the count from "moved unchanged, 140 lines"."""
-    return "  ".join(filter(None, [row.effort.partition(", ")[0] if brief else row.effort, row.progress]))
-
-
-def _about(row: GroupRow, plan: Plan, pen: Pen, indent: int, detail: _Detail) -> list[str]:
+def _about(row: GroupRow, plan: Plan, pen: Pen, indent: int, detail: _Detail) -> list[StyledLine]:
     """A model describes its close groups. The local grouper says what else is in a skim group."""
     group, width = row.group, pen.width - indent
     is_close, is_local = group.effort == "close", plan.generator.backend == "local"
-    most = detail.close if is_close else detail.skim * (group.effort == "skim")
+    most = {"close": detail.close, "skim": detail.skim, "noise": 0}[group.effort]
     lines = []
     if group.description and is_close and not is_local:
         lines = pen.paragraph(group.description, DIM, indent=indent)
@@ -229,10 +267,11 @@ def _about(row: GroupRow, plan: Plan, pen: Pen, indent: int, detail: _Detail) ->
     return lines
 
 
-def _fitting(phrases: list[str], pen: Pen, indent: int, most: int) -> list[str]:
+def _fitting(phrases: list[str], pen: Pen, indent: int, most: int) -> list[StyledLine]:
     """As many as fit in `most` rows, each whole."""
     for shown in range(len(phrases), 0, -1):
-        lines = pen.paragraph("; ".join(phrases[:shown] + ["…"] * (shown < len(phrases))), DIM, indent=indent)
+        kept = [*phrases[:shown], "…"] if shown < len(phrases) else phrases
+        lines = pen.paragraph("; ".join(kept), DIM, indent=indent)
         if len(lines) <= most:
             break
     return lines
@@ -245,10 +284,11 @@ def _without_lines(hunk: Hunk, index: Index) -> str:
     return f"{hunk.path}: {overview.without_lines(hunk)}"
 
 
-def _lineless(row: GroupRow, index: Index, pen: Pen, indent: int, most: int) -> Iterator[str]:
+def _lineless(row: GroupRow, index: Index, pen: Pen, indent: int, most: int) -> Iterator[StyledLine]:
     """A binary, a mode or a submodule adds nothing to any count of lines, so it is named."""
     hunks = [hunk for hunk in row.hunks if not hunk.size and hunk.action == "read"]
-    most += len(hunks) == most + 1  # "And 1 more" would save nothing.
+    if len(hunks) == most + 1:  # "And 1 more" would save nothing.
+        most += 1
     for hunk in hunks[:most]:
         yield from pen.paragraph(_without_lines(hunk, index), DIM, indent=indent)
     if more := len(hunks[most:]):

@@ -20,7 +20,7 @@ from differential.text import legible, printable
 Syntax = Literal["", "keyword", "string", "comment", "number", "function", "type", "hidden"]
 
 # Where a colour stops in a line, and the colour.
-Run = tuple[int, Syntax]
+ColourRun = tuple[int, Syntax]
 
 LONGEST_LINE = 1_000  # Some lexers backtrack badly, and longer lines are data anyway.
 WIDEST_REACH = 400  # Lines to look beyond those asked for, to find the ends of a comment or string.
@@ -61,18 +61,18 @@ class Colourer:
         extension = posixpath.splitext(name)[1]
         self._lexer = _lexer("file" + extension if extension else name)
         self._lines = lines
-        self._known: dict[int, list[Run]] = {}
+        self._known: dict[int, list[ColourRun]] = {}
 
-    def runs(self, lines: range) -> Mapping[int, list[Run]]:
+    def runs(self, lines: range) -> Mapping[int, list[ColourRun]]:
         """By line, for these at least. A line that is missing has no colour."""
         if self._lexer and not all(line in self._known for line in lines):
             self._known.update(zip(lines, self._lex(self._lexer, lines.start, lines.stop), strict=False))
         return self._known
 
-    def _lex(self, lexer: Lexer, start: int, stop: int) -> list[list[Run]]:
+    def _lex(self, lexer: Lexer, start: int, stop: int) -> list[list[ColourRun]]:
         first, last = self._enclosing(start)[0], self._enclosing(stop - 1)[1]
         text = "".join((line if len(line) <= LONGEST_LINE else "") + "\n" for line in self._lines[first : last + 1])
-        runs: list[list[Run]] = [[]]
+        runs: list[list[ColourRun]] = [[]]
         column = 0
         for _, token, value in lexer.get_tokens_unprocessed(text):
             syntax = _syntax(token)
@@ -119,7 +119,7 @@ def _syntax(token: _TokenType) -> Syntax:
     return next((syntax for family, syntax in _SYNTAX if is_token_subtype(token, family)), "")
 
 
-Marks = list[list[tuple[int, int]]]  # For each line, the columns where a changed stretch starts and stops.
+WordMarks = list[list[tuple[int, int]]]  # For each line, the columns where a changed stretch starts and stops.
 
 # Of both sides' words, or of their characters. Below it the hunk is a rewrite, and marks would be confetti.
 LEAST_KEPT = 0.4
@@ -136,9 +136,9 @@ class _Word(NamedTuple):
     start: int
 
 
-def changed_words(old: Sequence[str], new: Sequence[str]) -> tuple[Marks, Marks]:
+def changed_words(old: Sequence[str], new: Sequence[str]) -> tuple[WordMarks, WordMarks]:
     """Words are aligned across lines, so text that is only wrapped anew is not marked."""
-    marks: tuple[Marks, Marks] = [[] for _ in old], [[] for _ in new]
+    marks: tuple[WordMarks, WordMarks] = [[] for _ in old], [[] for _ in new]
     if not old or not new or max(sum(map(len, old)), sum(map(len, new))) > LONGEST_SIDE:
         return marks
     before, after = _words(old, _WORD), _words(new, _WORD)
@@ -153,7 +153,7 @@ def changed_words(old: Sequence[str], new: Sequence[str]) -> tuple[Marks, Marks]
             kept_before.update(range(start, start + size))
             kept_after.update(range(other, other + size))
     kept = [before[at] for at in kept_before]
-    if any(2 * size(kept) >= LEAST_KEPT * (size(before) + size(after)) for size in (len, _length)):
+    if any(2 * amount(kept) >= LEAST_KEPT * (amount(before) + amount(after)) for amount in (len, _length)):
         _mark(before, kept_before, marks[0])
         _mark(after, kept_after, marks[1])
     return marks
@@ -175,7 +175,7 @@ def _is_chance(words: list[_Word]) -> bool:
     return _length(words) < SMALLEST_ISLAND and not any(word.text.isalnum() for word in words)
 
 
-def _mark(words: list[_Word], kept: set[int], marks: Marks) -> None:
+def _mark(words: list[_Word], kept: set[int], marks: WordMarks) -> None:
     for at, word in enumerate(words):
         if at not in kept:
             line = marks[word.line]
@@ -183,16 +183,16 @@ def _mark(words: list[_Word], kept: set[int], marks: Marks) -> None:
             line.append((start, word.start + len(word.text)))
 
 
-class Segment(NamedTuple):
+class Fragment(NamedTuple):
     text: str  # Printable. With the syntax "hidden", it is the escape for something that is not.
     syntax: Syntax
     changed: bool
 
 
-Segments = dict[int, list[Segment]]  # By zero-based line.
+Fragments = dict[int, list[Fragment]]  # By zero-based line.
 
 
-class _Text:
+class HighlightedText:
     def __init__(self, path: str, data: bytes, shown: bytes, hide_returns: bool) -> None:
         text = shown.decode("utf-8", "surrogateescape")
         self.lines = (text.replace("\r\n", "\n") if hide_returns else text).split("\n")
@@ -203,55 +203,63 @@ class _Text:
         self.hides_returns = hide_returns and b"\r\n" in shown
 
     @cached_property
-    def with_returns(self) -> "_Text":
-        return _Text(self._path, self._data, self._shown, hide_returns=False)
+    def with_returns(self) -> "HighlightedText":
+        return HighlightedText(self._path, self._data, self._shown, hide_returns=False)
 
     @cached_property
     def colourer(self) -> Colourer:
         return Colourer(self._path, self.lines)
 
-    def segments(self, ranges: Sequence[range], marks: Mapping[int, list[tuple[int, int]]], syntax: bool) -> Segments:
+    def unmarked(self, numbers: range, syntax: bool) -> Fragments:
+        """Those of these lines that the file has, with no word marked as changed."""
+        return self.fragments([range(max(numbers.start, 0), min(numbers.stop, len(self.lines)))], {}, syntax)
+
+    def fragments(self, ranges: Sequence[range], marks: Mapping[int, list[tuple[int, int]]], syntax: bool) -> Fragments:
         filled = [lines for lines in ranges if lines]
         runs = self.colourer.runs(range(filled[0].start, filled[-1].stop)) if syntax and filled else {}
-        return {at: _segments(self.lines[at], runs.get(at, ()), marks.get(at, ())) for lines in filled for at in lines}
+        return {at: _fragments(self.lines[at], runs.get(at, ()), marks.get(at, ())) for lines in filled for at in lines}
 
 
-class StyledFile:
+class HighlightedFile:
     def __init__(self, path: str, old: bytes, new: bytes) -> None:
         sides = [(data, legible(data)) for data in (old, new)]
-        marks = [data[:2] * (shown != data) for data, shown in sides]
-        if old and new and marks[OLD] != marks[NEW]:  # The encoding changes, and nothing else would show it.
-            sides = [(data, mark + shown) for mark, (data, shown) in zip(marks, sides, strict=True)]
+        boms = [b"" if shown == data else data[:2] for data, shown in sides]
+        if old and new and boms[OLD] != boms[NEW]:  # The encoding changes, and nothing else would show it.
+            sides = [(data, bom + shown) for bom, (data, shown) in zip(boms, sides, strict=True)]
         # A return at the end of every line is not news. Anywhere else it is drawn.
         uniform = all(shown.count(b"\r\n") == shown.count(b"\n") for _, shown in sides)
-        self.old, self.new = (_Text(path, data, shown, uniform) for data, shown in sides)
+        self.old, self.new = (HighlightedText(path, data, shown, uniform) for data, shown in sides)
 
-    def segments(
+    def fragments(
         self, hunks: list[Hunk], ranges: Sequence[tuple[range, range]], syntax: bool
-    ) -> tuple[Segments, Segments]:
+    ) -> tuple[Fragments, Fragments]:
         """Of these old and new lines, with the words that `hunks` change."""
         old_marks, new_marks = _marks(hunks, self.old, self.new)
         olds, news = ([pair[side] for pair in ranges] for side in (OLD, NEW))
-        return self.old.segments(olds, old_marks, syntax), self.new.segments(news, new_marks, syntax)
+        return self.old.fragments(olds, old_marks, syntax), self.new.fragments(news, new_marks, syntax)
 
-    def against(self, original: "StyledFile", theirs: range, own: range, syntax: bool) -> tuple[Segments, Segments]:
+    def against(
+        self, original: "HighlightedFile", theirs: range, own: range, syntax: bool
+    ) -> tuple[Fragments, Fragments]:
         """Of an original's lines, and of the new lines that stand in their place."""
         old, new = original.old, self.new
         if old.hides_returns != new.hides_returns:  # One of the two ends its lines otherwise.
             old, new = old.with_returns, new.with_returns
         marks = changed_words(old.lines[theirs.start : theirs.stop], new.lines[own.start : own.stop])
         return (
-            old.segments([theirs], dict(enumerate(marks[OLD], theirs.start)), syntax),
-            new.segments([own], dict(enumerate(marks[NEW], own.start)), syntax),
+            old.fragments([theirs], dict(enumerate(marks[OLD], theirs.start)), syntax),
+            new.fragments([own], dict(enumerate(marks[NEW], own.start)), syntax),
         )
 
 
-def plain_segments(text: str) -> list[Segment]:
+def plain_fragments(text: str) -> list[Fragment]:
     """Of a line whose file is not at hand."""
-    return _segments(text, (), ())
+    return _fragments(text, (), ())
 
 
-def _marks(hunks: list[Hunk], old: _Text, new: _Text) -> tuple[dict[int, list[tuple[int, int]]], ...]:
+def _marks(
+    hunks: list[Hunk], old: HighlightedText, new: HighlightedText
+) -> tuple[dict[int, list[tuple[int, int]]], ...]:
     """By line, for each side. A removal that an addition follows at once is one replacement to a reader."""
     spans = [hunk.span for hunk in hunks if hunk.old_count and hunk.new_count]
     for first, second in pairwise(hunks):
@@ -261,7 +269,7 @@ def _marks(hunks: list[Hunk], old: _Text, new: _Text) -> tuple[dict[int, list[tu
     removed: dict[int, list[tuple[int, int]]] = {}
     added: dict[int, list[tuple[int, int]]] = {}
     for span in spans:
-        marks: tuple[Marks, Marks] = changed_words(
+        marks: tuple[WordMarks, WordMarks] = changed_words(
             old.lines[span.old_start : span.old_stop], new.lines[span.new_start : span.new_stop]
         )
         removed.update(enumerate(marks[0], span.old_start))
@@ -269,11 +277,11 @@ def _marks(hunks: list[Hunk], old: _Text, new: _Text) -> tuple[dict[int, list[tu
     return removed, added
 
 
-def _segments(text: str, runs: Sequence[Run], marks: Sequence[tuple[int, int]]) -> list[Segment]:
+def _fragments(text: str, runs: Sequence[ColourRun], marks: Sequence[tuple[int, int]]) -> list[Fragment]:
     """The text always comes from the file: a lexer only says where to cut it."""
     edges = {edge for mark in marks for edge in mark}
     stops = sorted(stop for stop in {*edges, *(stop for stop, _ in runs), len(text)} if 0 < stop <= len(text))
-    segments = []
+    fragments = []
     start = run = mark = 0
     for stop in stops:
         while run < len(runs) and runs[run][0] <= start:
@@ -281,14 +289,14 @@ def _segments(text: str, runs: Sequence[Run], marks: Sequence[tuple[int, int]]) 
         while mark < len(marks) and marks[mark][1] <= start:
             mark += 1
         changed = mark < len(marks) and marks[mark][0] <= start
-        segments.append(Segment(text[start:stop], runs[run][1] if run < len(runs) else "", changed))
+        fragments.append(Fragment(text[start:stop], runs[run][1] if run < len(runs) else "", changed))
         start = stop
     if printable(text) == text:
-        return segments
+        return fragments
     return [
-        Segment("".join(map(_escape, characters)), "hidden" if hidden else segment.syntax, segment.changed)
-        for segment in segments
-        for hidden, characters in groupby(segment.text, lambda character: printable(character) != character)
+        Fragment("".join(map(_escape, characters)), "hidden" if hidden else fragment.syntax, fragment.changed)
+        for fragment in fragments
+        for hidden, characters in groupby(fragment.text, lambda character: printable(character) != character)
     ]
 
 

@@ -24,13 +24,13 @@ from differential.model.review import NOT_STARTED, ReviewState
 from differential.text import count, decode, legible, printable, shorten
 from differential.views import captions, outline, overview, packages
 from differential.views.captions import Caption
-from differential.views.highlight import Segment, StyledFile, plain_segments
+from differential.views.highlight import Fragment, HighlightedFile, plain_fragments
 from differential.views.index import Index, lines_in, seen_original
 from differential.views.json import escape_for_logs
 from differential.views.layout import Block, Fold, Layout, Placed, is_inside
 from differential.views.links import Links
 from differential.views.overview import GroupRow, other_places, place, place_of
-from differential.views.rows import Excerpt, Heading, Line, Note, Row, Rows, of_thread, of_withdrawn, threads
+from differential.views.rows import CodeLine, DiffRows, Excerpt, Heading, Note, Row, file_lines, notices_on_file
 
 Json = dict[str, Any]
 ReadFile = Callable[[str, int], bytes | None]  # A side of any file, changed or not. None if there is no such file.
@@ -49,7 +49,7 @@ def render_html(plan: Plan, texts: Texts, state: ReviewState = NOT_STARTED, read
     links, notices = Links(index), PageNotices(index, texts, read_file)
     style = "\n".join(_asset(f"{name}.css") for name in _STYLES)
     script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
-    diffs = page_data(index, rows, texts, notices)
+    diffs = PageData(index, texts, notices).build(rows)
     data = escape_for_logs(json.dumps(diffs, separators=(",", ":")).encode()).decode()
     environment = jinja2.Environment(
         autoescape=True,
@@ -96,6 +96,8 @@ MOST_EXCERPTS = 100  # Each may cost a run of git. Later places link to the forg
 
 
 class PageNotices:
+    """Where the page draws each notice: on a line of the diff, or else among a few lines of its file."""
+
     def __init__(self, index: Index, texts: Texts, read_file: ReadFile | None = None) -> None:
         self._index, self._texts, self._read_file, self._links = index, texts, read_file, Links(index)
         self.excerpts: list[list[Row]] = []  # The address of each is `#n` and its position.
@@ -126,22 +128,24 @@ class PageNotices:
         if line and len(self.excerpts) < MOST_EXCERPTS and (lines := self._lines_round(path, line, text)):
             rows: list[Row] = [Heading([], line, f"{place(path, line)} · outside the diff", url, listed=False)]
             for each in lines:
-                rows += [each, *[Note("notice", captions.about_notice(notice, (path, line)))] * (each.new == line)]
+                rows.append(each)
+                if each.new == line:
+                    rows.append(Note("notice", captions.about_notice(notice, (path, line))))
             self.excerpts.append(rows)
             return f"#n{len(self.excerpts) - 1}"
         return url
 
-    def _lines_round(self, path: str, line: int, text: str | None) -> list[Line]:
+    def _lines_round(self, path: str, line: int, text: str | None) -> list[CodeLine]:
         data = legible(self._head(path))
         lines = data.removesuffix(b"\n").split(b"\n")
         if not data or line > len(lines) or is_secret_file(path, data):
-            return [Line(" ", None, line, plain_segments(text))] if text else []
+            return [CodeLine(" ", None, line, plain_fragments(text))] if text else []
         numbers = range(max(line - 1 - CONTEXT, 0), min(line + CONTEXT, len(lines)))
         cut = [shorten(decode(lines[at]).lstrip("\ufeff").rstrip("\r"), 2 * TEXT_WIDTH).encode() for at in numbers]
         data = b"\n".join([*lines[: numbers.start], *cut, b""])
-        segments = StyledFile(path, b"", data).new.segments([numbers], {}, syntax=True)
-        changed = {at for hunk in self._index.in_file.get(path, ()) for at in hunk.span.on(NEW)}
-        return [Line("+" if at in changed else " ", None, at + 1, segments[at]) for at in numbers]
+        return file_lines(
+            self._index, path, "head", HighlightedFile(path, b"", data).new.unmarked(numbers, syntax=True)
+        )
 
     def _head(self, path: str) -> bytes:
         if self._read_file:
@@ -174,14 +178,12 @@ def _shade(index: Index, hunk: Hunk) -> str:
     return "skip" if hunk.action == "skip" else index.group_of(hunk).effort
 
 
-def page_data(index: Index, rows: Sequence[GroupRow], texts: Texts, notices: PageNotices) -> Json:
-    return _Builder(index, texts, notices).build(rows)
+class PageData:
+    """The diffs, as the data that the page's script draws. Drawing them on demand keeps a large page quick."""
 
-
-class _Builder:
     def __init__(self, index: Index, texts: Texts, notices: PageNotices) -> None:
         self.index, self.texts, self.notices = index, texts, notices
-        self.layout, self.rows = Layout(index), Rows(index, texts)
+        self.layout, self.rows = Layout(index), DiffRows(index, texts)
         self.file_numbers = {file.path: number for number, file in enumerate(index.plan.files)}
         audit = index.plan.audit
         self.widens = {
@@ -200,9 +202,9 @@ class _Builder:
             "files": [self._file(file, first[file.path]) for file in self.index.plan.files],
             "toRead": self._to_read(),
             "groups": [self._group(row) for row in rows],
-            "withdrawn": [self._excerpt(of_withdrawn(gone, None, self.rows)) for gone in self.index.withdrawn],
+            "withdrawn": [self._excerpt(self.rows.withdrawn(gone)) for gone in self.index.withdrawn],
             "outside": [self._outside(rows) for rows in self.notices.excerpts],
-            "threads": [self._thread(thread) for thread in threads(self.index)],
+            "threads": [self._thread(thread) for thread in self.index.threads],
         }
 
     def _excerpt(self, excerpt: Excerpt) -> Json:
@@ -218,14 +220,14 @@ class _Builder:
         hunk = (
             self.index.hunk_at(first.path, first.line) if first.path and first.line and first.side == "head" else None
         )
-        return {**self._excerpt(of_thread(thread, self.rows)), "at": hunk and f"{hunk.id}:{first.line}"}
+        return {**self._excerpt(self.rows.thread(thread)), "at": hunk and f"{hunk.id}:{first.line}"}
 
     def _file(self, file: File, first: Hunk) -> Json:
         return {
             "path": printable(file.path),
             "status": file.status,
             "about": printable(captions.about_file(file)),
-            "notices": [printable(each.message) for each in self.index.notices_at.get((file.path, None), ())],
+            "notices": [printable(note.text) for note in notices_on_file(self.index, file.path)],
             "shades": shades(self.index, self.index.in_file[file.path]),
             "shade": _shade(self.index, first),
             "first": first.id,
@@ -248,7 +250,7 @@ class _Builder:
 
     def _group(self, row: GroupRow) -> Json:
         # What is left of a file has cards of its own, apart from those that start closed.
-        left = {hunk.path for hunk in row.hunks if hunk.action == "read" and not self.index.is_seen(hunk)}
+        left = {hunk.path for hunk in row.hunks if self.index.is_unread(hunk)}
         done = {h.id: h for h in row.hunks if h.action == "read" and h.path in left and self.index.is_seen(h)}
         entries = list(self.layout.entries([hunk for hunk in row.hunks if hunk.id not in done]))
         parts = entries, self.layout.entries(list(done.values()))
@@ -265,9 +267,10 @@ class _Builder:
         fits = self.folded + size <= MOST_FOLDED_LINES
         if first.why == "generated":
             fits &= size <= MOST_GENERATED_LINES and max(map(len, self.texts[first.path])) <= MOST_GENERATED_BYTES
-        self.folded += size * fits
+        if fits:
+            self.folded += size
         return {
-            **_caption(captions.about_fold(fold.hunks, self.index)),
+            **_caption(captions.about_fold(fold, self.index)),
             "beside": fold.beside,
             "hunks": [hunk.id for hunk in fold.hunks],
             "cards": self._folded_cards(fold.hunks) if fits else [],
@@ -282,7 +285,7 @@ class _Builder:
         for hunk in hunks:
             if hunk.why == "move" and hunk.moved_with and hunk.id not in hunk.moved_with:
                 old = self.index.hunks[hunk.moved_with[0]] if hunk.new_count else hunk
-                runs[self.index.start_of_move(old).id][bool(hunk.new_count)].append(hunk)
+                runs[self.index.start_of_move(old).id][NEW if hunk.new_count else OLD].append(hunk)
         moves = [ends for ends in runs.values() if all(ends)]
         paired = {hunk.id for old, new in moves for hunk in old + new}
         rest = self.layout.blocks([hunk for hunk in hunks if hunk.id not in paired])
@@ -327,7 +330,8 @@ class _Builder:
         action = block.hunks[0].action
         syntax = self.coloured[action] < MOST_COLOURED_LINES[action]
         rows = self.rows.of(block, syntax=syntax)
-        self.coloured[action] += syntax * len(rows)
+        if syntax:
+            self.coloured[action] += len(rows)
         hunks = [hunk.id for hunk in block.hunks]
         return {"file": self.file_numbers[block.path], "hunks": hunks, "rows": list(map(self._row, rows))}
 
@@ -335,12 +339,12 @@ class _Builder:
         match row:
             case Heading():
                 return {"kind": "scope", "text": printable(row.scope), "url": row.url}
-            case Note(comment=Comment(id=name)):  # The class "comment" colours the comments of code.
-                return {"kind": "said", "text": printable(row.text), "first": row.text.startswith(f"{name} · ")}
+            case Note(kind="comment"):  # The class "comment" colours the comments of code.
+                return {"kind": "said", "text": printable(row.text), "first": row.opens}
             case Note():
                 return {"kind": row.kind, **_caption(Caption(row.text, row.other))}
-            case Line():
-                data: Json = {"sign": row.sign, "old": row.old, "new": row.new, "code": _code(row.segments)}
+            case CodeLine():
+                data: Json = {"sign": row.sign, "old": row.old, "new": row.new, "code": _code(row.fragments)}
                 if row.hunk and row.opens:
                     data["opens"] = row.hunk.id
                 if row.original:
@@ -356,9 +360,9 @@ def _caption(caption: Caption) -> Json:
     return {"text": printable(caption.text), "other": caption.other.id if caption.other else None}
 
 
-def _code(segments: Sequence[Segment]) -> list[str | list[str]]:
+def _code(fragments: Sequence[Fragment]) -> list[str | list[str]]:
     """Plain text, and [text, CSS classes] for the rest."""
     return [
-        [text, f"{syntax}{' changed' * changed}".strip()] if syntax or changed else text
-        for text, syntax, changed in segments
+        [text, f"{syntax}{' changed' if changed else ''}".strip()] if syntax or changed else text
+        for text, syntax, changed in fragments
     ]

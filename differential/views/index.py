@@ -1,20 +1,29 @@
 """Look-ups into a plan, shared by the views."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from differential.model.change import NEW, OLD, Span
-from differential.model.comment import Comment
+from differential.model.comment import Comment, Side
 from differential.model.kinds import CONTEXT
 from differential.model.plan import File, Group, Hunk, Location, Notice, Original, Plan, ShapeClass
 from differential.model.review import NOT_STARTED, ReviewState
 
 
+class Progress(NamedTuple):
+    """What is left to read of a group, or of the plan."""
+
+    hunks: int
+    lines: int
+    is_done: bool  # With nothing to read, a group is done only if it was marked.
+
+
 class Index:
     def __init__(self, plan: Plan, state: ReviewState = NOT_STARTED) -> None:
         self.plan = plan
-        self.seen, self.since, self.comments = state.seen, state.since, state.comments
+        self.seen, self.since = state.seen, state.since
         since = state.since.withdrawn if state.since else []
         self.withdrawn = [*since, *(each for each in state.withdrawn if each not in since)]
         self.altered = state.altered
@@ -22,6 +31,8 @@ class Index:
         self.files: dict[str, File] = {file.path: file for file in plan.files}
         self._git_spans: dict[str, Span] = {}
         self._by_line: dict[str, dict[int, Hunk]] = {}
+        self._progress: dict[str, Progress] = {}  # The reviewer asks on every frame.
+        self.take_comments(state.comments)
 
     @cached_property
     def classes(self) -> dict[str, ShapeClass]:
@@ -73,14 +84,6 @@ class Index:
         return notices
 
     @cached_property
-    def comments_at(self) -> dict[tuple[str | None, str, int | None], list[Comment]]:
-        """By path, side and last line, which is the one that they are drawn under."""
-        comments: dict[tuple[str | None, str, int | None], list[Comment]] = {}
-        for comment in self.comments:
-            comments.setdefault((comment.path, comment.side, comment.end_line), []).append(comment)
-        return comments
-
-    @cached_property
     def news(self) -> dict[str, str]:
         """By hunk id: "new" or "changed", since the earlier version that the plan was compared with."""
         since = self.since
@@ -88,6 +91,9 @@ class Index:
 
     def is_seen(self, hunk: Hunk) -> bool:
         return hunk.id in self.seen
+
+    def is_unread(self, hunk: Hunk) -> bool:
+        return hunk.action == "read" and hunk.id not in self.seen
 
     def git_span(self, hunk: Hunk) -> Span:
         """Of git's hunk, which this one is the whole or a piece of."""
@@ -134,6 +140,56 @@ class Index:
     def group_of(self, hunk: Hunk) -> Group:
         return self.group_of_class[hunk.class_id]
 
+    def take_marks(self, seen: frozenset[str]) -> None:
+        for name in seen ^ self.seen:
+            self._progress.pop(self.group_of(self.hunks[name]).id, None)
+        self.seen = seen
+
+    def progress_of(self, group: Group) -> Progress:
+        if group.id not in self._progress:
+            hunks = self.in_group[group.id]
+            to_read = [hunk for hunk in hunks if hunk.action == "read"]
+            left = list(filter(self.is_unread, to_read))
+            self._progress[group.id] = Progress(len(left), lines_in(left), all(map(self.is_seen, to_read or hunks)))
+        return self._progress[group.id]
+
+    @property
+    def progress(self) -> Progress:
+        groups = list(map(self.progress_of, self.plan.groups))
+        hunks = sum(each.hunks for each in groups)
+        return Progress(hunks, sum(each.lines for each in groups), is_done=not hunks)
+
+    def take_comments(self, comments: Sequence[Comment]) -> None:
+        threads = defaultdict(list)
+        # By path, side and last line, which is the one that they are drawn under.
+        comments_at = defaultdict(list)
+        for comment in comments:
+            threads[comment.reply_to or comment.id].append(comment)
+            comments_at[comment.path, comment.side, comment.end_line].append(comment)
+        self.comments, self.comments_at, self.threads = comments, dict(comments_at), list(threads.values())
+
+    def threads_by_hunk(self, *, with_resolved: bool = False) -> dict[str | None, list[list[Comment]]]:
+        """Each under the id of the hunk that is nearest to it, or under None if it is on no changed file."""
+        found: dict[str | None, list[list[Comment]]] = {}
+        for thread in self.threads:
+            if with_resolved or thread[0].state != "resolved":
+                hunk = self.nearest_hunk(thread[0])
+                found.setdefault(hunk.id if hunk else None, []).append(thread)
+        return found
+
+    def nearest_hunk(self, comment: Comment) -> Hunk | None:
+        """The hunk that holds its line, or else the nearest in its file. With no line, the first that is unread."""
+        hunks = self.in_file.get(comment.path or "", [])
+        if not comment.end_line:
+            return min(hunks, key=lambda hunk: not self.is_unread(hunk), default=None)
+        at = comment.end_line - 1
+
+        def distance(hunk: Hunk) -> int:
+            lines = hunk.span.on(side_number(comment.side))
+            return 0 if at in lines else 1 + min(abs(at - lines.start), abs(at - lines.stop))
+
+        return min(hunks, key=distance, default=None)
+
 
 def by_path(hunks: Iterable[Hunk]) -> dict[str, list[Hunk]]:
     found: dict[str, list[Hunk]] = defaultdict(list)
@@ -153,7 +209,13 @@ def seen_original(hunk: Hunk) -> Original | None:
 
 def first_line(hunk: Hunk) -> int | None:
     """In head, unless the hunk only removes."""
-    return hunk.new_start if hunk.new_count else hunk.old_start if hunk.old_count else None
+    if hunk.new_count:
+        return hunk.new_start
+    return hunk.old_start if hunk.old_count else None
+
+
+def side_number(side: Side) -> int:
+    return NEW if side == "head" else OLD
 
 
 def _adjoin(first: Hunk, second: Hunk) -> bool:

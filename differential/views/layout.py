@@ -6,13 +6,13 @@ together: the hunks that it is for, and beside them, set aside, any other hunk t
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from itertools import groupby, pairwise, takewhile
 from typing import Literal, NamedTuple, assert_never
 
 from differential.model.change import Span
 from differential.model.kinds import CONTEXT, Why
-from differential.model.plan import Hunk
+from differential.model.plan import Group, Hunk
 from differential.views.index import Index, by_path, seen_original
 
 CONTEXT_OF_AMENDMENT = 2  # The reader has had these lines before, and needs only to find the place again.
@@ -40,12 +40,12 @@ class Unchanged(NamedTuple):
     length: int  # May run past the end of the file.
 
 
-Part = Placed | Elided | Unchanged
+BlockPart = Placed | Elided | Unchanged
 
 
 class Block(NamedTuple):
     hunks: list[Hunk]  # Those that it is for, in line order.
-    parts: list[Part]
+    parts: list[BlockPart]
     listed: bool = False
 
     @property
@@ -56,14 +56,44 @@ class Block(NamedTuple):
     def all_hunks(self) -> Iterator[Hunk]:
         """Also those that it sets aside or elides."""
         for part in self.parts:
-            yield from [part.hunk] if isinstance(part, Placed) else part.hunks if isinstance(part, Elided) else []
+            if isinstance(part, Placed):
+                yield part.hunk
+            elif isinstance(part, Elided):
+                yield from part.hunks
 
 
 class Fold(NamedTuple):
-    """Hunks that are deferred for one reason."""
+    """Hunks that take one row: they are deferred for one reason, or they were seen."""
 
     hunks: list[Hunk]
-    beside: str | None  # The open hunk that vouches for them, if there is one in the group.
+    beside: str | None = None  # The open hunk that vouches for them, if there is one in the group.
+    is_seen: bool = False
+
+
+class Showing(NamedTuple):
+    """What the user asked to see."""
+
+    only: Set[str] | None = None  # Hunk ids; None is the whole plan.
+    opened: Set[str] = frozenset()  # Hunks that were asked for by name, and so are never folded.
+    everything: bool = False  # Open the folds too.
+    context: int = CONTEXT
+    listed: Set[str] = frozenset()  # Skipped hunks to list.
+
+    def way(self, hunk: Hunk) -> Way:
+        if hunk.id in self.listed and hunk.id not in self.opened:
+            return "list"
+        return "read" if self.everything or hunk.id in self.opened else as_planned(hunk)
+
+    def hunks_of(self, group: Group, index: Index) -> list[Hunk]:
+        return [hunk for hunk in index.in_group[group.id] if self.only is None or hunk.id in self.only]
+
+    def hides_as_seen(self, hunk: Hunk, index: Index) -> bool:
+        return index.is_seen(hunk) and not (self.everything or hunk.id in self.opened)
+
+    def path_filter(self, index: Index) -> Callable[[str], bool]:
+        """Tells whether a file's notices and withdrawn changes are shown."""
+        paths = {index.hunks[name].path for name in self.only or ()}
+        return lambda path: self.only is None or path in paths
 
 
 def as_planned(hunk: Hunk) -> Way:
@@ -77,7 +107,10 @@ def is_inside(hunk: Hunk) -> bool:
     return bool(hunk.size) and hunk.why in ("move", "removal", "copy")
 
 
-class _File:
+AS_PLANNED = Showing()
+
+
+class _FileRows:
     """A file's hunks of text, and the rows that each takes as context: of head, with what is only removed put back."""
 
     def __init__(self, index: Index, path: str) -> None:
@@ -96,7 +129,7 @@ class _File:
         """The position of the first hunk that ends below this row."""
         return bisect_right(self.rows, row, key=lambda rows: rows.stop)
 
-    def context(self, start: int, stop: int) -> Iterator[Part]:
+    def context(self, start: int, stop: int) -> Iterator[BlockPart]:
         at = self.hunk_at(start)
         while start < stop:
             if at < len(self.rows) and start in (rows := self.rows[at]):
@@ -113,15 +146,25 @@ class _File:
 class Layout:
     def __init__(self, index: Index) -> None:
         self.index = index
-        self._files: dict[str, _File] = {}
+        self._files: dict[str, _FileRows] = {}
 
-    def entries(
-        self, hunks: Sequence[Hunk], way: Callable[[Hunk], Way] = as_planned, context: int = CONTEXT
-    ) -> Iterator[Block | Fold]:
+    def of_group(self, group: Group, showing: Showing = AS_PLANNED, *, for_screen: bool) -> list[Block | Fold]:
+        """All that is seen is one last fold, whether it was read or deferred."""
+        left, seen = [], []
+        for hunk in showing.hunks_of(group, self.index):
+            if showing.hides_as_seen(hunk, self.index):
+                seen.append(hunk)
+            else:
+                left.append(hunk)
+        entries = self.entries(left, showing)
+        shown = list(_without_drawn_insides(entries) if for_screen else entries)
+        return [*shown, Fold(seen, is_seen=True)] if seen else shown
+
+    def entries(self, hunks: Sequence[Hunk], showing: Showing = AS_PLANNED) -> Iterator[Block | Fold]:
         """Blocks in reading order, and the list, each followed by the folds that it vouches for; then the others."""
         ways: dict[Way, list[Hunk]] = defaultdict(list)
         for hunk in hunks:
-            ways[way(hunk)].append(hunk)
+            ways[showing.way(hunk)].append(hunk)
         opened = {hunk.id for hunk in ways["read"] + ways["list"]}
         folds: dict[tuple[str | None, tuple[str, ...]], list[Hunk]] = defaultdict(list)
         for hunk in ways["fold"]:
@@ -130,28 +173,11 @@ class Layout:
         beside: dict[str | None, list[Fold]] = defaultdict(list)
         for (voucher, _), members in folds.items():
             beside[voucher].append(Fold(members, voucher))
-        for block in self.blocks(ways["read"], context) + self.listed(ways["list"]):
+        for block in self.blocks(ways["read"], showing.context) + self.listed(ways["list"]):
             yield block
             for hunk in block.hunks:
                 yield from beside.get(hunk.id, ())
         yield from beside[None]
-
-    def for_a_screen(
-        self, hunks: Sequence[Hunk], way: Callable[[Hunk], Way] = as_planned, context: int = CONTEXT
-    ) -> Iterator[Block | Fold]:
-        """The inside of something has its row where it stands, if its edges are drawn. It then needs no fold."""
-        placed: set[str] = set()
-        insides: dict[Why | None, list[Hunk]] = defaultdict(list)
-        for entry in self.entries(hunks, way, context):
-            if isinstance(entry, Block):
-                placed.update(hunk.id for hunk in entry.all_hunks)
-            elif is_inside(entry.hunks[0]):
-                insides[entry.hunks[0].why] += entry.hunks
-                continue
-            yield entry
-        for inside in insides.values():
-            if unplaced := [hunk for hunk in inside if hunk.id not in placed]:
-                yield Fold(unplaced, None)
 
     def blocks(self, hunks: Sequence[Hunk], context: int = CONTEXT) -> list[Block]:
         """Each stands where the first of its hunks does in `hunks`."""
@@ -160,7 +186,7 @@ class Layout:
         for path, members in by_path(hunks).items():
             blocks += [Block([hunk], []) for hunk in members if not hunk.size]
             if path not in self._files:
-                self._files[path] = _File(self.index, path)
+                self._files[path] = _FileRows(self.index, path)
             file = self._files[path]
             positions = sorted(file.position[hunk.id] for hunk in members if hunk.size)
             for cluster in _clusters(file, positions, context):
@@ -171,7 +197,7 @@ class Layout:
 
     def listed(self, hunks: Sequence[Hunk]) -> list[Block]:
         """In the order given. Those that follow each other in one declaration share a heading."""
-        runs = (list(run) for _, run in groupby(hunks, lambda hunk: (hunk.path, hunk.scope, hunk.size > 0 or hunk.id)))
+        runs = (list(run) for _, run in groupby(hunks, lambda hunk: (hunk.path, hunk.scope) if hunk.size else hunk.id))
         return [Block(run, [Placed(hunk) for hunk in run if hunk.size], listed=True) for run in runs]
 
     def _fold_key(self, hunk: Hunk) -> tuple[str, ...]:
@@ -188,7 +214,23 @@ class Layout:
                 assert_never(hunk.why)
 
 
-def _clusters(file: _File, positions: list[int], context: int) -> list[list[int]]:
+def _without_drawn_insides(entries: Iterator[Block | Fold]) -> Iterator[Block | Fold]:
+    """On a screen, the inside of something has its row where it stands, if its edges are drawn. It needs no fold."""
+    placed: set[str] = set()
+    insides: dict[Why | None, list[Hunk]] = defaultdict(list)
+    for entry in entries:
+        if isinstance(entry, Block):
+            placed.update(hunk.id for hunk in entry.all_hunks)
+        elif is_inside(entry.hunks[0]):
+            insides[entry.hunks[0].why] += entry.hunks
+            continue
+        yield entry
+    for inside in insides.values():
+        if unplaced := [hunk for hunk in inside if hunk.id not in placed]:
+            yield Fold(unplaced)
+
+
+def _clusters(file: _FileRows, positions: list[int], context: int) -> list[list[int]]:
     clusters = [positions[:1]] if positions else []
     for last, at in pairwise(positions):
         # Past text that was seen, a heading says more than a row that counts its lines.
@@ -200,12 +242,12 @@ def _clusters(file: _File, positions: list[int], context: int) -> list[list[int]
     return clusters
 
 
-def _is_near(file: _File, above: int, below: int, context: int) -> bool:
+def _is_near(file: _FileRows, above: int, below: int, context: int) -> bool:
     """A gap of one line is drawn rather than replaced by a row that says so."""
     return file.rows[below].start - file.rows[above].stop <= 2 * context + 1
 
 
-def _block(file: _File, positions: list[int], context: int) -> Block:
+def _block(file: _FileRows, positions: list[int], context: int) -> Block:
     rows = file.rows
     top = rows[positions[0]].start
     parts = [*file.context(max(top - context, 0), top), Placed(file.hunks[positions[0]])]

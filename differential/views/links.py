@@ -47,7 +47,9 @@ class Links:
             # Git's hunk has its removals before its additions.
             span, status = self._index.git_span(hunk), self._index.files[hunk.path].status
             old, new = (span.old_stop + 1, line) if hunk.new_count else (line, span.new_start + 1)
-            position = DiffLine(bool(hunk.new_count), old * (status != "added"), new * (status != "deleted"))
+            position = DiffLine(
+                bool(hunk.new_count), 0 if status == "added" else old, 0 if status == "deleted" else new
+            )
         return self._forge.diff_url(self.request, self._exact(hunk.path), position)
 
     def _exact(self, path: str) -> bytes:

@@ -19,7 +19,7 @@ from differential.views.index import Index, by_path, first_line, lines_in
 from differential.views.json import escape_for_logs
 from differential.views.layout import as_planned
 from differential.views.links import Links
-from differential.views.overview import GroupRow, lines_of, place, where
+from differential.views.overview import GroupRow, dotted, lines_of, place, where
 
 GITHUB_COMMENT_LIMIT = 65_536
 BAR_CELLS = 24
@@ -56,7 +56,7 @@ def render_markdown(plan: Plan, state: ReviewState = NOT_STARTED, *, limit: int 
     index = Index(plan, state)
     rows = overview.group_rows(index)
     for detail in _DETAILS:
-        text = _Writer(index, rows, detail).document()
+        text = _PlanWriter(index, rows, detail).document()
         if len(text.encode()) <= limit:
             break
     return text
@@ -70,7 +70,7 @@ def code(text: str) -> str:
     return f"{fence}{gap}{text}{gap}{fence}"
 
 
-class _Writer:
+class _PlanWriter:
     def __init__(self, index: Index, rows: list[GroupRow], detail: _Detail) -> None:
         self.index, self.plan = index, index.plan
         self.rows = rows
@@ -80,7 +80,9 @@ class _Writer:
 
     def document(self) -> str:
         blocks = ["## Reading plan", *self._heading(), *self._notices(), *self._packages(), *self._tiers()]
-        return "\n\n".join(blocks + [_DROPPED] * self.dropped) + "\n"
+        if self.dropped:
+            blocks.append(_DROPPED)
+        return "\n\n".join(blocks) + "\n"
 
     def _code(self, text: str, url: str | None = None) -> str:
         self.dropped |= len(text) > self.detail.text
@@ -98,12 +100,13 @@ class _Writer:
             read, *deferred = overview.shares(plan).values()
             bar = "".join(overview.bar(plan, BAR_CELLS))
             subject, more = outline.claim(self.index)
-            yield " · ".join([compared, *[self._code(subject) + more] * bool(subject), overview.size_of_change(plan)])
+            claim = self._code(outline.quoted(subject)) + more if subject else ""
+            yield dotted(compared, claim, overview.size_of_change(plan))
             yield f"`{bar}` " + " · ".join([f"**{read}**", *deferred])
         else:
             yield f"{compared} · no changes"
         if remarks := list(overview.remarks(self.index)):
-            yield "\n".join(f"- {'**Warning:** ' * r.warning}{r.worded(self._code)}" for r in remarks)
+            yield "\n".join(f"- {'**Warning:** ' if each.warning else ''}{each.worded(self._code)}" for each in remarks)
 
     def _notices(self) -> Iterator[str]:
         notices, most = self.plan.notices, self.detail.notices
@@ -116,7 +119,8 @@ class _Writer:
         most, places = self.detail.places, overview.other_places(notice)
         others = [self._place(*other) for other in places[:most]]
         also = " ".join([", ".join(others), *self._more(len(places), most, "place")]).strip()
-        also = f" ({'also at ' * bool(others)}{also})" if also else ""
+        if also:
+            also = f" (also at {also})" if others else f" ({also})"
         text = f"<br>{self._code(notice.text)}" if notice.text and most else ""
         return f"{self._place(notice.path, notice.line)}: {self._code(notice.message)}{also}{text}"
 
@@ -142,11 +146,11 @@ class _Writer:
     def _group(self, row: GroupRow) -> Iterator[str]:
         after = f"after {overview.some(list(row.after))}" if row.after else ""
         progress = row.progress and f"**{row.progress}**"
-        figures = " · ".join(filter(None, [count(row.files, "file"), row.effort, after, progress]))
+        figures = dotted(count(row.files, "file"), row.effort, after, progress)
         label = self._code(row.group.label, self.links.to_hunk(row.hunks[0]) if row.hunks else None)
         yield f"- **{row.group.id}** {label} · {figures}"
         if self.detail.files:
-            subject = outline.subject_of(self.index, row.group.commit)
+            subject = outline.quoted(outline.subject_of(self.index, row.group.commit))
             entries = outline.outline_words(outline.worth_saying(row.group, self.plan), self.detail.text)
             yield from (f"  <br>{' '.join(map(self._code, words))}" for words in ([subject], entries) if any(words))
             yield "  <details><summary>Where</summary>\n"
@@ -164,7 +168,7 @@ class _Writer:
                 shown = [hunk for hunk in shown if not self.index.is_seen(hunk)] or shown
                 starts = [self._line(hunk) for hunk in shown[: self.detail.hunks]]
                 places = " ".join([", ".join(starts), *self._more(len(shown), self.detail.hunks, "hunk")])
-                seen = ", seen" * all(map(self.index.is_seen, shown))
+                seen = ", seen" if all(map(self.index.is_seen, shown)) else ""
                 parts.append(f"{bold}{way} {count(sum(hunk.size for hunk in shown), 'line')}{bold} at {places}{seen}")
         originals = dict.fromkeys(
             "what you saw" if hunk.original.side == "seen" else self._code(hunk.original.path)
@@ -216,9 +220,14 @@ def render_comments(comments: Sequence[Comment], about: str, lines_now: Callable
 
 def _thread_start(comment: Comment, lines_now: Callable[[Comment], Sequence[str]]) -> Iterator[list[str]]:
     name = code(where(comment)) if comment.path else "The whole change"
-    facts = [comment.id + _by(comment), "lines of the base" * (comment.side == "base" and bool(comment.quote))]
-    facts += [comment.state * (comment.state != "open"), "posted" * (comment.posted and comment.author is None)]
-    yield [f"## {name} ({', '.join(filter(None, facts))})"]
+    facts = [comment.id + _by(comment)]
+    if comment.side == "base" and comment.quote:
+        facts.append("lines of the base")
+    if comment.state != "open":
+        facts.append(comment.state)
+    if comment.posted and comment.author is None:
+        facts.append("posted")
+    yield [f"## {name} ({', '.join(facts)})"]
     if comment.changed and comment.quote:
         yield [f"It was written on this code, which {'has changed' if comment.line else 'is gone'}:"]
     yield _fenced(comment.quote)

@@ -23,9 +23,11 @@ def entry_words(entry: OutlineEntry) -> str:
         name = f"{entry.old_name.rpartition('.')[2]} → {name}"
     changes = [*(f"+{each}" for each in entry.added_parameters), *(f"-{each}" for each in entry.removed_parameters)]
     if changes:
-        name += f"({', '.join(changes[:NAMED_PARAMETERS] + ['…'] * (len(changes) > NAMED_PARAMETERS))})"
-    elif entry.new_signature and not entry.old_name:
-        name += "(…)" if entry.kind == "function" else ""
+        if len(changes) > NAMED_PARAMETERS:
+            changes[NAMED_PARAMETERS:] = ["…"]
+        name += f"({', '.join(changes)})"
+    elif entry.new_signature and not entry.old_name and entry.kind == "function":
+        name += "(…)"
     return f"{SIGNS[entry.change]} {name}"
 
 
@@ -37,14 +39,18 @@ def outline_words(outline: Sequence[OutlineEntry], room: int) -> list[str]:
     room -= len("99 more, 99 in tests")
     chosen: dict[str, int] = {}
     for at in sorted(range(len(words)), key=lambda at: (not outline[at].is_code, -outline[at].weight)):
-        room -= (len(words[at]) + 2) * (words[at] not in chosen)
+        if words[at] not in chosen:
+            room -= len(words[at]) + 2
         if room < 0 and chosen:
             break
         chosen.setdefault(words[at], at)
     rest = [entry for entry, said in zip(outline, words, strict=True) if said not in chosen]
     tests = sum(entry.kind == "test" for entry in rest)
-    counts = [f"{len(rest) - tests:,} more"] * (len(rest) > tests) + [count(tests, "test")] * bool(tests)
-    return [*sorted(chosen, key=chosen.__getitem__), *[f"({', '.join(counts)})"] * bool(counts)]
+    counts = [f"{len(rest) - tests:,} more"] if len(rest) > tests else []
+    if tests:
+        counts.append(count(tests, "test"))
+    shown = sorted(chosen, key=lambda said: chosen[said])
+    return [*shown, f"({', '.join(counts)})"] if counts else shown
 
 
 def worth_saying(group: Group, plan: Plan) -> list[OutlineEntry]:
@@ -60,28 +66,29 @@ def worth_saying(group: Group, plan: Plan) -> list[OutlineEntry]:
     return [] if is_said else entries
 
 
-def quoted(subject: str) -> str:
-    return f'"{shorten(subject, LONGEST_SUBJECT)}"'
+def quoted(subject: str, width: int = LONGEST_SUBJECT + 2) -> str:
+    """The width counts the quotes."""
+    return f'"{shorten(subject, min(width - 2, LONGEST_SUBJECT))}"' if subject else ""
 
 
 def main_commit(index: Index) -> Commit | None:
     """The one whose groups are the largest, or else the oldest."""
     lines: Counter[str | None] = Counter()
     for group in index.plan.groups:
-        lines[group.commit] += lines_in(index.in_group[group.id]) * (1 + (group.effort == "close"))
+        weight = 2 if group.effort == "close" else 1
+        lines[group.commit] += weight * lines_in(index.in_group[group.id])
     return max((each for each in index.plan.source.commits if each.subject), key=lambda c: lines[c.id], default=None)
 
 
 def claim(index: Index) -> tuple[str, str]:
     """What the author says that the change is, and our words after it. Both are empty if nothing is said."""
-    source = index.plan.source
-    if source.pull_request and source.pull_request.title:
-        commits = f" in {count(source.commit_count, 'commit')}" * (source.commit_count > 1)
-        return quoted(source.pull_request.title), commits
-    if not (commit := main_commit(index)):
-        return "", ""
-    return quoted(commit.subject), f" and {count(source.commit_count - 1, 'more commit')}" * (source.commit_count > 1)
+    request, commits = index.plan.source.pull_request, index.plan.source.commit_count
+    if request and request.title:
+        return request.title, f" in {count(commits, 'commit')}" if commits > 1 else ""
+    if commit := main_commit(index):
+        return commit.subject, f" and {count(commits - 1, 'more commit')}" if commits > 1 else ""
+    return "", ""
 
 
 def subject_of(index: Index, commit: str | None) -> str:
-    return next((quoted(each.subject) for each in index.plan.source.commits if each.id == commit and each.subject), "")
+    return next((each.subject for each in index.plan.source.commits if each.id == commit), "")

@@ -5,7 +5,6 @@ import shlex
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import takewhile
-from operator import eq
 from typing import NamedTuple, assert_never, get_args
 
 from differential.model.comment import Comment, CommentState
@@ -15,6 +14,7 @@ from differential.text import count
 from differential.views.index import Index, first_line, lines_in, seen_original
 
 TIER_TITLES: dict[Effort, str] = {"close": "Read closely", "skim": "Skim", "noise": "Generated"}
+TIER_NAMES = {effort: title.lower() for effort, title in TIER_TITLES.items()}  # Inside a line.
 
 NAMED_IN_A_LIST = 3  # More than this no longer reads as a phrase.
 
@@ -35,22 +35,44 @@ class GroupRow(NamedTuple):
     group: Group
     hunks: list[Hunk]  # In reading order.
     files: int
-    reason: str  # For the tier, where a model chose it. The local grouper's reasons only restate the tier.
-    effort: str  # "212 lines", "read 1 of 62".
+    explanation: list[str]  # A model's description, and its reason for the tier. The local grouper's only restate.
+    effort: str  # "212 lines", "read 1 of 62", "moved unchanged, 140 lines".
+    brief_effort: str  # "moved unchanged".
     after: dict[str, list[str]]  # Group id -> the symbols that it defines for this one.
     to_read: int  # Hunks.
     left: int  # Hunks to read that are not seen.
     news: str  # "2 new, 1 changed", since an earlier version.
 
     @property
+    def is_seen(self) -> bool:
+        return self.to_read > 0 and not self.left
+
+    @property
     def progress(self) -> str:
-        if self.left == self.to_read:
-            return self.news
-        return f"{count(self.left, 'hunk')} left" if self.left else "seen"
+        if self.is_seen:
+            return "seen"
+        return f"{count(self.left, 'hunk')} left" if self.left < self.to_read else self.news
 
 
-def place(path: str, line: int | None) -> str:
-    return f"{path}:{line}" if line else path
+def place(path: str, line: int | None, end_line: int | None = None) -> str:
+    """As the commands take it: "a.py", "a.py:3" or "a.py:3-9"."""
+    if not line:
+        return path
+    return f"{path}:{line}" if end_line in (None, line) else f"{path}:{line}-{end_line}"
+
+
+def where(comment: Comment) -> str:
+    return place(comment.path, comment.line, comment.end_line) if comment.path else "the whole change"
+
+
+def on_side(words: str, side: str) -> str:
+    """A place is in head unless it says otherwise."""
+    return f"{words} in the base" if side == "base" else words
+
+
+def dotted(*parts: str | None) -> str:
+    """Those that say something, with a dot between them."""
+    return " · ".join(filter(None, parts))
 
 
 def place_of(hunk: Hunk) -> str:
@@ -183,7 +205,7 @@ def about_comments(comments: Sequence[Comment]) -> str:
 def _backend(generator: Generator, coverage: float) -> Remark:
     parts = ["Backend: {}"]
     if (usage := generator.usage) and usage.requests:
-        tokens = f"{'about ' * usage.estimated}{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
+        tokens = f"{'about ' if usage.estimated else ''}{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
         parts += [count(usage.requests, "request"), tokens]
     if generator.cache in ("hit", "partial"):
         parts.append("from the cache" if generator.cache == "hit" else "partly from the cache")
@@ -208,16 +230,29 @@ def group_rows(index: Index) -> list[GroupRow]:
     for group in index.plan.groups:
         hunks = index.in_group[group.id]
         read = [hunk for hunk in hunks if hunk.action == "read"]
-        # A cycle or a tier can put a definition later, and "after" would then contradict the order.
-        follows = {name: symbols for name, symbols in after[group.id].items() if name in earlier}
-        files = len({hunk.path for hunk in hunks})
-        reason = "" if index.plan.generator.backend == "local" else group.reason
-        left = sum(not index.is_seen(hunk) for hunk in read)
-        rows.append(
-            GroupRow(group, hunks, files, reason, _effort(hunks, read), follows, len(read), left, news(hunks, index))
+        effort = _effort(hunks, read)
+        row = GroupRow(
+            group=group,
+            hunks=hunks,
+            files=len({hunk.path for hunk in hunks}),
+            explanation=explanation(group, index.plan),
+            effort=", ".join(effort),
+            brief_effort=effort[0],
+            # A cycle or a tier can put a definition later, and "after" would then contradict the order.
+            after={name: symbols for name, symbols in after[group.id].items() if name in earlier},
+            to_read=len(read),
+            left=index.progress_of(group).hunks,
+            news=news(hunks, index),
         )
+        rows.append(row)
         earlier.add(group.id)
     return rows
+
+
+def explanation(group: Group, plan: Plan) -> list[str]:
+    if plan.generator.backend == "local":
+        return []
+    return [words for words in (group.description, group.reason) if words]
 
 
 def news(hunks: Sequence[Hunk], index: Index) -> str:
@@ -226,27 +261,28 @@ def news(hunks: Sequence[Hunk], index: Index) -> str:
 
 
 def follows(row: GroupRow) -> str:
-    """Such as "after g1 (RetryPolicy), g2 (send, close)"."""
-    return "after " + some([f"{name} ({some(symbols)})" if symbols else name for name, symbols in row.after.items()], 5)
+    """Such as "after g1 (RetryPolicy), g2 (send, close)", or nothing."""
+    groups = [f"{name} ({some(symbols)})" if symbols else name for name, symbols in row.after.items()]
+    return f"after {some(groups, 5)}" if groups else ""
 
 
-def _effort(hunks: list[Hunk], read: list[Hunk]) -> str:
-    """In lines of the change, as in the headline, whatever was seen."""
+def _effort(hunks: list[Hunk], read: list[Hunk]) -> list[str]:
+    """One phrase, and perhaps a size after it. In lines of the change, as in the headline, whatever was seen."""
     lines = sum(hunk.size for hunk in hunks)
     size = count(lines, "line") if lines else "no lines"
     whys = {hunk.why for hunk in hunks}
     if whys == {"move"}:
         fate = "indentation only" if all(hunk.id in hunk.moved_with for hunk in hunks) else "moved unchanged"
-        return f"{fate}, {size}" if lines else fate
+        return [fate, size] if lines else [fate]
     if whys == {"format"}:
-        return f"layout only, {size}"
+        return ["layout only", size]
     if all(hunk.listed for hunk in hunks):
-        return f"{len(hunks):,} listed"
+        return [f"{len(hunks):,} listed"]
     if len(read) == len(hunks) or whys == {"generated"}:
-        return size
+        return [size]
     if read and whys <= {None, "move", "removal", "copy"} and lines:  # How these are cut into hunks says nothing.
-        return f"read {sum(hunk.size for hunk in read):,} of {size}"
-    return f"read {len(read):,} of {len(hunks):,}" if read else f"skip {size}"
+        return [f"read {sum(hunk.size for hunk in read):,} of {size}"]
+    return [f"read {len(read):,} of {len(hunks):,}" if read else f"skip {size}"]
 
 
 def without_lines(hunk: Hunk) -> str:
@@ -257,11 +293,16 @@ def without_lines(hunk: Hunk) -> str:
 def renamed(old: str, new: str) -> str:
     """As git writes it: "src/{old → new}/a.py"."""
     before, after = old.split("/"), new.split("/")
-    start = sum(takewhile(bool, map(eq, before[:-1], after[:-1])))
-    stop = sum(takewhile(bool, map(eq, before[start:][::-1], after[start:][::-1])))
+    start = _in_common(before[:-1], after[:-1])
+    stop = _in_common(before[start:][::-1], after[start:][::-1])
     was, now = ("/".join(names[start : len(names) - stop]) for names in (before, after))
     edit = f"{{{was} → {now}}}" if start or stop else f"{was} → {now}"
     return "/".join([*before[:start], edit, *before[len(before) - stop :]])
+
+
+def _in_common(first: list[str], second: list[str]) -> int:
+    """How many names both start with."""
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False))))
 
 
 def deferral(hunks: Sequence[Hunk]) -> str:
@@ -287,14 +328,6 @@ def _deferred(why: Why) -> str:
             return "generated hunk"
         case _:
             assert_never(why)
-
-
-def where(comment: Comment) -> str:
-    """As `differential comment` takes it."""
-    if comment.path is None:
-        return "the whole change"
-    last = f"-{comment.end_line}" if comment.end_line != comment.line else ""
-    return place(comment.path, comment.line) + last
 
 
 def lines_of(text: str) -> list[str]:

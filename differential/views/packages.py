@@ -22,7 +22,7 @@ def summary(packages: Sequence[Package], most: int = MOST_NAMED) -> list[str]:
     parts = [describe(package, LONGEST_VERSION) for package in named]
     if rest := direct[len(named) :]:
         majors = sum(package.major for package in rest)
-        parts.append(f"{len(rest):,} more direct" + f" ({majors:,} major)" * bool(majors))
+        parts.append(f"{len(rest):,} more direct ({majors:,} major)" if majors else f"{len(rest):,} more direct")
     if len(packages) == len(indirect) == 1:
         parts.append(f"{describe(indirect[0], LONGEST_VERSION)}, indirect")
     elif indirect:
@@ -37,8 +37,11 @@ def describe(package: Package, width: int | None = None) -> str:
         return f"+ {package.name} {new or ''}".rstrip()
     if package.change == "removed":
         return f"- {package.name} {old or ''}".rstrip()
-    remarks = ", ".join(["major"] * package.major + ["downgrade"] * (package.change == "downgraded"))
-    return f"{package.name} {old or 'any'} → {new or 'any'}" + f" ({remarks})" * bool(remarks)
+    words = f"{package.name} {old or 'any'} → {new or 'any'}"
+    remarks = ["major"] if package.major else []
+    if package.change == "downgraded":
+        remarks.append("downgrade")
+    return f"{words} ({', '.join(remarks)})" if remarks else words
 
 
 def _short(version: str, width: int) -> str:
@@ -73,7 +76,7 @@ def _in_order(packages: Sequence[Package]) -> list[Package]:
         packages,
         key=lambda package: (
             not package.major,
-            -len(package.locations) * package.major,
+            -len(package.locations) if package.major else 0,
             _ORDER.index(package.change),
             package.name.lstrip("@").casefold(),
         ),

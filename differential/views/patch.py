@@ -14,12 +14,10 @@ from differential.model.change import ABSENT, SUBMODULE
 from differential.model.plan import Group, Hunk
 from differential.text import decode, printable
 from differential.views.index import Index
-from differential.views.overview import deferral, place
+from differential.views.overview import TIER_NAMES, deferral, explanation, place
 
 NO_NEWLINE = b"\\ No newline at end of file\n"
 BINARY_LINE = 52  # Bytes, the most that git takes on a line.
-
-_TIERS = {"close": "read closely", "skim": "skim", "noise": "generated"}
 
 
 def render_whole_patch(index: Index, series: Series, only: Set[str] | None, context: int) -> Iterator[bytes]:
@@ -40,13 +38,13 @@ def stack_parts(index: Index) -> Iterator[Part]:
     for group in index.plan.groups:
         hunks = index.in_group[group.id]
         if read := [hunk for hunk in hunks if hunk.action == "read"]:
-            said = [] if index.plan.generator.backend == "local" else [group.description, group.reason]
+            said = explanation(group, index.plan)
             said += (
                 f"! {place(notice.path, notice.line)}: {notice.message}"
                 for notice, hunk in zip(notices, noticed, strict=True)
                 if hunk and index.group_of(hunk) is group
             )
-            yield _part(f"{group.id} {_TIERS[group.effort]}: {group.label}", said, read)
+            yield _part(f"{group.id} {TIER_NAMES[group.effort]}: {group.label}", said, read)
         if rest := [hunk for hunk in hunks if hunk.action != "read"]:
             verb = "generated" if group.effort == "noise" else "skip"
             yield _part(f"{group.id} {verb}: {group.label}", [f"{deferral(rest)}."], rest)
@@ -62,7 +60,7 @@ def remark(words: str) -> bytes:
 
 
 def group_heading(group: Group) -> bytes:
-    return b"\n" + remark(f"{group.id} {_TIERS[group.effort]}: {group.label}")
+    return b"\n" + remark(f"{group.id} {TIER_NAMES[group.effort]}: {group.label}")
 
 
 def file_header(old: Entry, new: Entry) -> Iterator[bytes]:
@@ -78,12 +76,12 @@ def file_header(old: Entry, new: Entry) -> Iterator[bytes]:
 def text_header(old: Entry, new: Entry) -> Iterator[bytes]:
     for signs, prefix, entry in ((b"---", b"a/", old), (b"+++", b"b/", new)):
         name = _name(prefix + entry.path) if entry.mode else b"/dev/null"
-        yield b"%b %b%b\n" % (signs, name, b"\t" * (b" " in name))
+        yield b"%b %b%b\n" % (signs, name, b"\t" if b" " in name else b"")
 
 
 def hunk_header(old: range, new: range, words: str) -> bytes:
     """The ranges are zero-based. A unified diff numbers an empty side by the line before it."""
-    old_side, new_side = (f"{lines.start + bool(lines)},{len(lines)}" for lines in (old, new))
+    old_side, new_side = (f"{lines.start + 1 if lines else lines.start},{len(lines)}" for lines in (old, new))
     return f"@@ -{old_side} +{new_side} @@ {printable(words)}".rstrip().encode() + b"\n"
 
 
@@ -109,7 +107,7 @@ def _file(step: FileStep, contents: Contents, context: int) -> Iterator[bytes]:
         return
     if all(entry.id or entry.mode == ABSENT for entry in (old, new)):
         ids = (entry.id or "0" * len(old.id or new.id or "") for entry in (old, new))
-        yield b"index %b%b\n" % ("..".join(ids).encode(), b" %o" % new.mode * (old.mode == new.mode))
+        yield b"index %b%b\n" % ("..".join(ids).encode(), b" %o" % new.mode if old.mode == new.mode else b"")
     if SUBMODULE in (old.mode, new.mode):
         sides = ((b"-", old.id), (b"+", new.id))
         lines = [DiffLine(sign, f"Subproject commit {id}\n".encode()) for sign, id in sides if id]

@@ -1,153 +1,110 @@
 """The diff in the plan's order."""
 
-from collections.abc import Iterator, Sequence, Set
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
 
-from rich.cells import cell_len
-
-from differential.model.kinds import CONTEXT
-from differential.model.plan import Hunk
 from differential.text import count
-from differential.views import captions, overview, packages
-from differential.views.first_screen import heading, notice_lines
-from differential.views.index import Index
-from differential.views.layout import Block, Layout, Way, as_planned
-from differential.views.overview import GroupRow
-from differential.views.rows import nearest_hunk, threads
-from differential.views.styled import BOLD, DIM, GREEN, TIER_STYLES, Pen, page_of
+from differential.views import captions, overview
+from differential.views.first_screen import preface
+from differential.views.layout import Block, Layout, Showing
+from differential.views.overview import TIER_NAMES, GroupRow, dotted
+from differential.views.styled import BOLD, DIM, GREEN, TIER_STYLES, Pen, Segment, StyledLine, bold, line_width
 from differential.views.terminal import Drawer
 
 MOST_WITHDRAWN_LINES = 40  # Of one change, on each side. Past a screen of them, the reader knows what went.
 
-_TIERS = {"close": "read closely", "skim": "skim", "noise": "generated"}
-
-
-class Showing(NamedTuple):
-    only: Set[str] | None = None  # Hunk ids; None is the whole plan.
-    opened: Set[str] = frozenset()  # Hunks that were asked for by name, and so are never folded.
-    everything: bool = False  # Open the folds too.
-    context: int = CONTEXT
-    listed: Set[str] = frozenset()  # Skipped hunks to list.
-
-    def way(self, hunk: Hunk) -> Way:
-        if hunk.id in self.listed and hunk.id not in self.opened:
-            return "list"
-        return "read" if self.everything or hunk.id in self.opened else as_planned(hunk)
-
 
 def render_show(drawer: Drawer, showing: Showing) -> Iterator[str]:
     """A few lines at a time, so that a pager can start at once."""
-    index, pen = drawer.index, drawer.pen
-    layout, whole = Layout(index), showing.only is None
-    homes = [(thread, nearest_hunk(thread[0], index)) for thread in threads(index)]
-    homes = [home for home in homes if showing.everything or home[0][0].state != "resolved"]
+    return map(drawer.pen.render, _Show(drawer, showing).parts())
 
-    def comments_at(hunks: Sequence[Hunk | None]) -> Iterator[str]:
+
+class _Show:
+    def __init__(self, drawer: Drawer, showing: Showing) -> None:
+        self.drawer, self.showing = drawer, showing
+        self.index, self.pen, self.layout = drawer.index, drawer.pen, Layout(drawer.index)
+        self.is_whole = showing.only is None
+        self.threads = self.index.threads_by_hunk(with_resolved=showing.everything)
+
+    def parts(self) -> Iterator[Iterable[StyledLine]]:
+        withdrawn = list(self._withdrawn())
+        if self.is_whole:
+            yield preface(self.index, self.pen)
+            yield from ([[], *lines] for lines in (withdrawn, self._threads_at([None])) if lines)
+        elif withdrawn:
+            yield [*withdrawn, []]
+        rows = [row for row in overview.group_rows(self.index) if self.showing.hunks_of(row.group, self.index)]
+        needs_gap, is_after_seen = self.is_whole, False
+        for row in rows:
+            is_seen = self._is_one_line(row)
+            if needs_gap and not (is_seen and is_after_seen):
+                yield [[]]
+            if is_seen:
+                yield self.pen.paragraph(f"{row.group.id}  {row.group.label}: seen", DIM, self.pen.say("▸ ", GREEN))
+            else:
+                yield from self._group(row)
+            yield self._threads_at(hunk.id for hunk in self.showing.hunks_of(row.group, self.index))
+            needs_gap, is_after_seen = True, is_seen
+        if advice := list(self._advice(rows, has_withdrawn=bool(withdrawn))):
+            yield [[], *(line for words in advice for line in self.pen.paragraph(words, DIM))]
+
+    def _is_one_line(self, row: GroupRow) -> bool:
+        is_seen = not row.left and any(map(self.index.is_seen, row.hunks))
+        return is_seen and self.is_whole and not self.showing.everything
+
+    def _withdrawn(self) -> Iterator[StyledLine]:
+        is_shown = self.showing.path_filter(self.index)
+        most = None if self.showing.everything else MOST_WITHDRAWN_LINES
+        for gone in self.index.withdrawn:
+            if is_shown(gone.path):
+                yield from self.drawer.excerpt(self.drawer.rows.withdrawn(gone, most))
+
+    def _threads_at(self, hunk_ids: Iterable[str | None]) -> list[StyledLine]:
         """Those that no block has drawn."""
-        names = {hunk and hunk.id for hunk in hunks}
-        for thread, home in homes:
-            if (home and home.id) in names and thread[0].id not in drawer.comments_drawn:
-                yield page_of(list(drawer.thread(thread)))
+        near = {thread[0].id for name in hunk_ids for thread in self.threads.get(name, ())}
+        due = near - self.drawer.comments_drawn
+        lines = []
+        for thread in self.index.threads:
+            if thread[0].id in due:
+                lines += self.drawer.excerpt(self.drawer.rows.thread(thread, syntax=self.pen.colour))
+        return lines
 
-    if whole:
-        yield page_of(_preface(index, pen))
-    if withdrawn := list(_withdrawn(drawer, showing)):
-        yield page_of([""] * whole + withdrawn + [""] * (not whole))
-    if whole and (homeless := list(comments_at([None]))):
-        yield from ("\n", *homeless)
-    folded = after_seen = False
-    unread: list[str] = []
-    gap = [""] * whole
-    for row in overview.group_rows(index):
-        hunks = [hunk for hunk in row.hunks if showing.only is None or hunk.id in showing.only]
-        if not hunks:
-            continue
-        if not showing.everything:
-            folded |= any(showing.way(h) == "fold" or (index.is_seen(h) and h.id not in showing.opened) for h in hunks)
-        if whole and not showing.everything and not row.left and any(map(index.is_seen, hunks)):
-            line = pen.paragraph(f"{row.group.id}  {row.group.label}: seen", DIM, pen.say("▸ ", GREEN), 2)
-            yield page_of([""] * (not after_seen) + line)
-            yield from comments_at(hunks)
-            after_seen = True
-            continue
-        yield page_of([*gap, *_group_heading(row, len(hunks), index, pen)])
-        yield from map(page_of, _group_body(hunks, drawer, layout, showing))
-        yield from comments_at(hunks)
-        gap, after_seen = [""], False
-        if row.left and len(hunks) == len(row.hunks):
-            unread.append(row.group.id)
-    if advice := _advice(unread, folded, whole, bool(withdrawn and not index.since)):
-        yield page_of(["", *(line for words in advice for line in pen.paragraph(words, DIM))])
+    def _group(self, row: GroupRow) -> Iterator[Iterable[StyledLine]]:
+        yield _group_heading(row, len(self.showing.hunks_of(row.group, self.index)), self.pen)
+        for entry in self.layout.of_group(row.group, self.showing, for_screen=True):
+            if isinstance(entry, Block):
+                yield self.drawer.block(entry)
+                continue
+            yield self.drawer.fold(entry)
+            if not (self.is_whole or entry.is_seen):
+                for title, changes in captions.packages_in(entry, self.index):
+                    yield self.pen.paragraph(title, BOLD, indent=2)
+                    yield from (self.pen.paragraph(change, indent=4) for change in changes)
+
+    def _advice(self, rows: list[GroupRow], has_withdrawn: bool) -> Iterator[str]:
+        index, showing = self.index, self.showing
+        shown = {row.group.id: showing.hunks_of(row.group, index) for row in rows}
+        hunks = (hunk for members in shown.values() for hunk in members)
+        hides_some = any(showing.way(hunk) == "fold" or showing.hides_as_seen(hunk, index) for hunk in hunks)
+        if hides_some:
+            yield "To see the hidden lines, add --list or --all."
+        unread = [row.group.id for row in rows if row.left and len(shown[row.group.id]) == len(row.hunks)]
+        if unread or (self.is_whole and has_withdrawn and not index.since):
+            yield f"When you have read it: differential mark {'--all' if self.is_whole else ' '.join(unread)}"
 
 
-def _group_body(hunks: list[Hunk], drawer: Drawer, layout: Layout, showing: Showing) -> Iterator[list[str]]:
-    """All that is seen is one last line, whether it was read or deferred."""
-    seen = {
-        hunk.id: hunk
-        for hunk in hunks
-        if drawer.index.is_seen(hunk) and not (showing.everything or hunk.id in showing.opened)
-    }
-    rest = [hunk for hunk in hunks if hunk.id not in seen]
-    for entry in layout.for_a_screen(rest, showing.way, showing.context):
-        if isinstance(entry, Block):
-            yield list(drawer.block(entry))
-        else:
-            yield drawer.fold(captions.about_fold(entry.hunks, drawer.index))
-            if showing.only is not None and entry.hunks[0].action == "fold":
-                yield list(_packages(entry.hunks[0].path, drawer))
-    if seen:
-        yield drawer.fold(captions.about_seen(list(seen.values())))
-
-
-def _packages(path: str, drawer: Drawer) -> Iterator[str]:
-    """All that change in a folded file."""
-    for title, rows in packages.listing(packages.in_file(drawer.index.plan.packages, path)):
-        yield from drawer.pen.paragraph(title, BOLD, indent=2)
-        yield from (line for row in rows for line in drawer.pen.paragraph(row, indent=4))
-
-
-def _preface(index: Index, pen: Pen) -> list[str]:
-    plan, lines = index.plan, heading(index, pen)
-    if plan.notices:
-        lines += ["", *notice_lines(plan.notices, pen)]
-    return lines
-
-
-def _withdrawn(drawer: Drawer, showing: Showing) -> Iterator[str]:
-    """From the files that are shown."""
-    paths = None if showing.only is None else {drawer.index.hunks[name].path for name in showing.only}
-    for gone in drawer.index.withdrawn:
-        if paths is None or gone.path in paths:
-            yield from drawer.withdrawn(gone, None if showing.everything else MOST_WITHDRAWN_LINES)
-
-
-def _advice(unread: list[str], folded: bool, whole: bool, withdrawn: bool) -> list[str]:
-    """`unread` are the groups that were shown whole, with something left to read."""
-    is_due = bool(unread) or (whole and withdrawn)
-    marks = f"When you have read it: differential mark {'--all' if whole else ' '.join(unread)}" * is_due
-    return list(filter(None, ["To see the hidden lines, add --list or --all." * folded, marks]))
-
-
-def _group_heading(row: GroupRow, shown: int, index: Index, pen: Pen) -> list[str]:
-    """One row where it fits. The local grouper's descriptions only restate the label."""
+def _group_heading(row: GroupRow, shown: int, pen: Pen) -> list[StyledLine]:
+    """One row where it fits."""
     group, style = row.group, TIER_STYLES[row.group.effort]
-    figures = [_TIERS[group.effort], count(row.files, "file"), row.effort, row.progress]
+    figures = [count(row.files, "file"), row.effort, row.progress]
     if shown < len(row.hunks):
-        figures = [_TIERS[group.effort], f"{shown:,} of its {len(row.hunks):,} hunks"]
-    if row.after:
-        figures.append(overview.follows(row))
-    lead, label = f"━━ {group.id}  ", pen.words(group.label)
-    said = pen.words(" · ".join(filter(None, figures)))
-    start, indent = pen.say(lead, f"{BOLD};{style}"), len(lead)
-    if (room := pen.width - cell_len(f"{lead}{label}  {said} ")) >= 0:
-        lines = [f"{start}{pen.paint(label, BOLD)}  {pen.say(f'{said} ' + '━' * room, style)}".rstrip()]
+        figures = [f"{shown:,} of its {len(row.hunks):,} hunks"]
+    said = pen.words(dotted(TIER_NAMES[group.effort], *figures, overview.follows(row)))
+    lead, label = pen.say(f"━━ {group.id}  ", bold(style)), pen.say(group.label, BOLD)
+    indent = len(lead.text)
+    if (room := pen.width - line_width([lead, label, Segment(f"  {said} ")])) >= 0:
+        lines = [[lead, label, Segment("  "), pen.say(f"{said} {'━' * room}".rstrip(), style)]]
     else:
-        lines = pen.paragraph(label, BOLD, start, indent) + pen.paragraph(said, style, indent=indent)
-    if index.plan.generator.backend != "local":
-        lines += (
-            line
-            for words in (group.description, row.reason)
-            if words
-            for line in pen.paragraph(words, DIM, indent=indent)
-        )
+        lines = pen.paragraph(group.label, BOLD, lead) + pen.paragraph(said, style, indent=indent)
+    for words in row.explanation:
+        lines += pen.paragraph(words, DIM, indent=indent)
     return lines

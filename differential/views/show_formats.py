@@ -1,85 +1,81 @@
 """What `show` draws, for other programs: a diff for a pager, places for an editor, and JSON."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from itertools import chain
 
 from differential.git.listing import Entry, Pair
 from differential.git.series import raw_paths
 from differential.model.change import ABSENT, NEW, OLD, Texts, original_key
-from differential.model.plan import Hunk, Original
+from differential.model.plan import Hunk, Notice, Original
 from differential.text import decode, legible, printable, split_lines
 from differential.views import captions
 from differential.views.index import Index
 from differential.views.json import escape_for_logs
-from differential.views.layout import Block, Fold, Layout, Placed
-from differential.views.overview import other_places, place, without_lines
+from differential.views.layout import Block, Fold, Layout, Placed, Showing
+from differential.views.overview import dotted, other_places, place, without_lines
 from differential.views.patch import NO_NEWLINE, file_header, group_heading, hunk_header, remark, text_header
-from differential.views.rows import Line, Note, Rows, of_withdrawn
-from differential.views.show import Showing
+from differential.views.rows import CodeLine, DiffRows, Note
 
 _REGULAR = 0o100644
 
 
-def chosen(index: Index, showing: Showing, hunks: Sequence[Hunk]) -> tuple[list[Hunk], list[Hunk]]:
-    """Of the hunks that were asked for, those that are left, and those that are set aside as seen."""
-    parts: tuple[list[Hunk], list[Hunk]] = [], []
-    for hunk in hunks:
-        if showing.only is None or hunk.id in showing.only:
-            parts[index.is_seen(hunk) and not (showing.everything or hunk.id in showing.opened)].append(hunk)
-    return parts
-
-
 def render_diff(index: Index, texts: Texts, showing: Showing, files: Mapping[str, Pair]) -> Iterator[bytes]:
-    """`files` gives the modes."""
-    layout, rows = Layout(index), Rows(index, texts)
-    paths = None if showing.only is None else {index.hunks[name].path for name in showing.only}
+    """For a pager. Its line numbers are head's, and it is not meant to be applied. `files` gives the modes."""
+    layout, rows, is_shown = Layout(index), DiffRows(index, texts), showing.path_filter(index)
     for notice in index.plan.notices:
-        places = [(notice.path, notice.line), *other_places(notice)]
-        if where := next((each for each in places if paths is None or each[0] in paths), None):
-            yield remark(f"! {place(*where)}: {notice.message}")
-    for gone in (gone for gone in index.withdrawn if paths is None or gone.path in paths):
-        title, lines = of_withdrawn(gone)
-        yield from (remark(title), *(remark(line.sign + _text(line)) for line in lines if isinstance(line, Line)))
+        if places := _places(notice, is_shown):
+            yield remark(f"! {place(*places[0])}: {notice.message}")
+    for gone in index.withdrawn:
+        if is_shown(gone.path):
+            title, lines = rows.withdrawn(gone, context=0)
+            yield remark(title)
+            yield from (remark(line.sign + line.text) for line in lines if isinstance(line, CodeLine))
     for group in index.plan.groups:
-        left, seen = chosen(index, showing, index.in_group[group.id])
-        if left or seen:
+        if entries := layout.of_group(group, showing, for_screen=False):
             yield group_heading(group)
-        above: tuple[bytes, int] = b"", 0  # The last file's header, and the line of head that its hunks have reached.
-        for entry in layout.entries(left, showing.way, showing.context):
-            if isinstance(entry, Fold) or not entry.parts:
-                yield _without_rows(entry, index)
-                above = b"", 0
-                continue
+            yield from _group_diff(entries, rows, index, files)
+
+
+def _places(notice: Notice, is_shown: Callable[[str], bool]) -> list[tuple[str, int | None]]:
+    return [(path, line) for path, line in [(notice.path, notice.line), *other_places(notice)] if is_shown(path)]
+
+
+def _group_diff(
+    entries: list[Block | Fold], rows: DiffRows, index: Index, files: Mapping[str, Pair]
+) -> Iterator[bytes]:
+    """A file's header is written again after a remark, and where the plan goes back up the file."""
+    last_header, reached = b"", 0
+    for entry in entries:
+        if isinstance(entry, Fold):
+            yield remark(captions.about_fold(entry, index).text)
+            last_header = b""
+        elif not entry.parts:
+            yield remark(f"{entry.path}: {without_lines(entry.hunks[0])}")
+            last_header = b""
+        else:
             for old, new, text in _hunks(entry, rows, index):
-                header = _header(entry.path, index, files, bool(old))
-                yield header * (header != above[0] or new.start < above[1]) + text
-                above = header, new.stop
-        if seen:
-            yield remark(captions.about_seen(seen).text)
-
-
-def _without_rows(entry: Block | Fold, index: Index) -> bytes:
-    if isinstance(entry, Fold):
-        return remark(captions.about_fold(entry.hunks, index).text)
-    return remark(f"{entry.path}: {without_lines(entry.hunks[0])}")
+                header = _header(entry.path, index, files, has_old_lines=bool(old))
+                yield text if header == last_header and new.start >= reached else header + text
+                last_header, reached = header, new.stop
 
 
 def _header(path: str, index: Index, files: Mapping[str, Pair], has_old_lines: bool) -> bytes:
     file = index.files[path]
     # A change of mode is a hunk of its own. A new file that is read against an original has old lines.
     mode = (files[path].new.mode or files[path].old.mode) if path in files else _REGULAR
-    modes = ABSENT if file.status == "added" and not has_old_lines else mode, mode * (file.status != "deleted")
-    old, new = (Entry(name, mode, None) for name, mode in zip(raw_paths(file), modes, strict=True))
+    old_path, new_path = raw_paths(file)
+    old = Entry(old_path, ABSENT if file.status == "added" and not has_old_lines else mode, None)
+    new = Entry(new_path, ABSENT if file.status == "deleted" else mode, None)
     return b"".join(chain(file_header(old, new), text_header(old, new)))
 
 
-def _hunks(block: Block, rows: Rows, index: Index) -> Iterator[tuple[range, range, bytes]]:
+def _hunks(block: Block, rows: DiffRows, index: Index) -> Iterator[tuple[range, range, bytes]]:
     """One for each run of adjoining lines. Words may stand only after its `@@`."""
     for part in [Block([hunk], [Placed(hunk)], True) for hunk in block.hunks] if block.listed else [block]:
-        runs: list[list[Line | Note]] = [[]]
+        runs: list[list[CodeLine | Note]] = [[]]
         for row in rows.of(part, syntax=False):
-            if isinstance(row, Line):
+            if isinstance(row, CodeLine):
                 # A pager cannot dim a neighbour, so one that was rewritten or seen is drawn as it stands in head.
                 is_seen = row.aside and row.new and row.hunk and index.is_seen(row.hunk)
                 runs[-1].append(row._replace(sign=" ") if is_seen or row.sign == "~" else row)
@@ -90,8 +86,8 @@ def _hunks(block: Block, rows: Rows, index: Index) -> Iterator[tuple[range, rang
         yield from (_hunk(run, captions.scope_of(part)) for run in runs if run)
 
 
-def _hunk(run: list[Line | Note], scope: str) -> tuple[range, range, bytes]:
-    lines = [row for row in run if isinstance(row, Line)]
+def _hunk(run: list[CodeLine | Note], scope: str) -> tuple[range, range, bytes]:
+    lines = [row for row in run if isinstance(row, CodeLine)]
     first, hunk = next((at, line.hunk) for at, line in enumerate(lines) if line.hunk)
     sides = []
     for other, start, numbers in (
@@ -102,38 +98,30 @@ def _hunk(run: list[Line | Note], scope: str) -> tuple[range, range, bytes]:
         start = next((number - 1 - at for at, number in enumerate(own) if number), start - first)
         sides.append(range(max(start, 0), max(start, 0) + len(own)))
     notes = (row.text for row in run if isinstance(row, Note) and row.kind != "unended")
-    body = [hunk_header(sides[0], sides[1], " · ".join(filter(None, dict.fromkeys([scope, *notes]))))]
+    body = [hunk_header(sides[0], sides[1], dotted(*dict.fromkeys([scope, *notes])))]
     for row in run:
-        if isinstance(row, Line):
-            body.append(f"{row.sign}{_text(row)}\n".encode())
+        if isinstance(row, CodeLine):
+            body.append(f"{row.sign}{row.text}\n".encode())
         elif row.kind == "unended":
             body.append(NO_NEWLINE)
     return sides[0], sides[1], b"".join(body)
 
 
-def _text(line: Line) -> str:
-    return "".join(segment.text for segment in line.segments)
-
-
 def render_quickfix(index: Index, showing: Showing, locate: Callable[[str], str]) -> Iterator[str]:
     """The notices, and then a line for each stop. `locate` gives a path as the editor can open it."""
 
-    def entry(path: str, line: int | None, *words: str | None) -> str:
-        return printable(f"{locate(path)}:{line or 1}: {' · '.join(filter(None, words))}") + "\n"
+    def stop(path: str, line: int | None, *words: str | None) -> str:
+        return printable(f"{locate(path)}:{line or 1}: {dotted(*words)}") + "\n"
 
-    paths = _paths(index, showing)
+    layout, is_shown = Layout(index), showing.path_filter(index)
     for notice in index.plan.notices:
-        for path, line in [(notice.path, notice.line), *other_places(notice)]:
-            if paths is None or path in paths:
-                yield entry(path, line, f"! {notice.message}")
-    layout = Layout(index)
+        yield from (stop(path, line, f"! {notice.message}") for path, line in _places(notice, is_shown))
     for group in index.plan.groups:
-        left, _ = chosen(index, showing, index.in_group[group.id])
-        for block in layout.entries(left, showing.way, showing.context):
+        for block in layout.of_group(group, showing, for_screen=False):
             if isinstance(block, Block):
                 for hunks in [[hunk] for hunk in block.hunks] if block.listed else [block.hunks]:
                     first = hunks[0]
-                    yield entry(
+                    yield stop(
                         first.path, first.new_start, f"{group.id} {group.label}", first.scope, _size(hunks, index)
                     )
 
@@ -142,7 +130,7 @@ def _size(hunks: list[Hunk], index: Index) -> str:
     if not hunks[0].size:
         return without_lines(hunks[0])
     size = f"+{sum(hunk.new_count for hunk in hunks)} -{sum(hunk.old_count for hunk in hunks)}"
-    return size + ", in a deleted file" * (index.files[hunks[0].path].status == "deleted")
+    return f"{size}, in a deleted file" if index.files[hunks[0].path].status == "deleted" else size
 
 
 def render_hunks_json(index: Index, texts: Texts, showing: Showing) -> bytes:
@@ -159,7 +147,7 @@ def render_hunks_json(index: Index, texts: Texts, showing: Showing) -> bytes:
 
     def described(hunk: Hunk) -> dict[str, object]:
         old_start, old_stop, start, stop = hunk.span
-        context, original = showing.context * bool(hunk.size), hunk.original
+        context, original = showing.context if hunk.size else 0, hunk.original
         return hunk.model_dump() | {
             "seen": index.is_seen(hunk),
             "group": index.group_of(hunk).id,
@@ -170,18 +158,17 @@ def render_hunks_json(index: Index, texts: Texts, showing: Showing) -> bytes:
             "original_text": original and text_of(original),
         }
 
-    plan, paths = index.plan, _paths(index, showing)
-    asked = {group.id: chosen(index, showing, index.in_group[group.id])[0] for group in plan.groups}
-    notices = (n for n in plan.notices if paths is None or paths & {n.path, *(other.path for other in n.also_at)})
+    plan, is_shown = index.plan, showing.path_filter(index)
+    asked = {
+        group.id: [hunk for hunk in showing.hunks_of(group, index) if not showing.hides_as_seen(hunk, index)]
+        for group in plan.groups
+    }
+    notices = [notice for notice in plan.notices if _places(notice, is_shown)]
     document = {
         "source": plan.source.model_dump(),
         "notices": [notice.model_dump() for notice in notices],
-        "withdrawn": [gone.model_dump() for gone in index.withdrawn if paths is None or gone.path in paths],
+        "withdrawn": [gone.model_dump() for gone in index.withdrawn if is_shown(gone.path)],
         "groups": [group.model_dump(exclude={"outline"}) for group in plan.groups if asked[group.id]],
         "hunks": [described(hunk) for hunks in asked.values() for hunk in hunks if showing.way(hunk) != "fold"],
     }
     return escape_for_logs(json.dumps(document, indent=2, ensure_ascii=False).encode(errors="backslashreplace")) + b"\n"
-
-
-def _paths(index: Index, showing: Showing) -> set[str] | None:
-    return None if showing.only is None else {index.hunks[name].path for name in showing.only}

@@ -5,7 +5,7 @@ import sys
 
 from differential.forges.ci_jobs import GitHubJob
 from differential.model.plan import Notice
-from differential.views.styled import page_of
+from differential.views.styled import safe_in_logs
 from tests.ci.forge import written_plan
 
 RULES_CHANGE = {".differential.toml": 'generated = ["pay.py"]\n'}
@@ -122,7 +122,7 @@ def test_text_of_the_change_starts_no_workflow_command(github, tmp_path):
     log = done.stdout + done.stderr
     assert "##[" not in log
     assert not [line for line in log.splitlines() if line.lstrip().startswith("::")]
-    assert page_of(["a", "   ::add-mask::b"]) == "a\n   \\::add-mask::b\n"
+    assert safe_in_logs("a\n   ::add-mask::b\n") == "a\n   \\::add-mask::b\n"
 
 
 def test_annotations_are_escaped_and_within_githubs_limits():

@@ -7,9 +7,10 @@ from textual import events
 from differential.config.keys import ACTIONS
 from differential.events import Events
 from differential.review.folders import marks_path
-from differential.tui.actions import RUN
+from differential.tui.actions import HANDLERS
 from differential.views.index import Index
-from differential.views.show import Showing, render_show
+from differential.views.layout import Showing
+from differential.views.show import render_show
 from differential.views.styled import Pen
 from differential.views.terminal import Drawer
 from tests.tui.driving import SMALL, WIDE, in_a_loop, planner, reviewing, stored
@@ -351,7 +352,7 @@ async def test_a_key_that_arrives_with_escape_counts_as_both(demo):
 
 @in_a_loop
 async def test_every_key_is_in_the_help_and_can_be_rebound(demo):
-    assert set(RUN) == {name for name, action in ACTIONS.items() if action.scope != "draft"}
+    assert set(HANDLERS) == {name for name, action in ACTIONS.items() if action.scope != "draft"}
     async with reviewing(demo, (160, 80), keys={"mark": ("m",), "help": ("H",)}) as s:
         assert s.footer.startswith("m mark seen")
         await s.press("x", "m")

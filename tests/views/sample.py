@@ -27,7 +27,8 @@ from differential.similarity.hashing import canonical_hash
 from differential.text import split_lines
 from differential.verify.plan import plan_failures
 from differential.views.index import Index
-from differential.views.show import Showing, render_show
+from differential.views.layout import Showing
+from differential.views.show import render_show
 from differential.views.styled import Pen
 from differential.views.terminal import Drawer
 

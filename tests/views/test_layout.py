@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from differential.views.highlight import changed_words
 from differential.views.index import Index
 from differential.views.layout import Block, Layout
-from differential.views.rows import Line, Note, Rows
+from differential.views.rows import CodeLine, DiffRows, Note
 from tests.views.sample import Edit, build, filler
 
 # Unchanged lines before an edit, its removed and added lines, and its group.
@@ -33,10 +33,10 @@ def test_each_line_is_drawn_as_what_it_is_and_each_hunk_once(edits, context):
         assert len(wholes) == len(set(wholes))  # Pieces of one of git's hunks are never in two blocks.
         for block in blocks:
             numbers = []
-            for row in Rows(index, texts).of(block):
-                if isinstance(row, Line):
+            for row in DiffRows(index, texts).of(block):
+                if isinstance(row, CodeLine):
                     own += [row.hunk.id] if row.opens and not row.aside else []
-                    text = "".join(segment.text for segment in row.segments)
+                    text = "".join(segment.text for segment in row.fragments)
                     assert text.startswith({" ": "same", "-": "old", "+": "new", "~": "new"}[row.sign])
                     assert row.old is None or old[row.old - 1] == text
                     assert row.new is None or new[row.new - 1] == text
@@ -45,7 +45,7 @@ def test_each_line_is_drawn_as_what_it_is_and_each_hunk_once(edits, context):
                     numbers.append(None)
             for run in (list(run) for is_gap, run in groupby(numbers, lambda n: n is None) if not is_gap):
                 assert run == list(range(run[0], run[-1] + 1))
-            lines = [row for row in Rows(index, texts).of(block) if isinstance(row, Line)]
+            lines = [row for row in DiffRows(index, texts).of(block) if isinstance(row, CodeLine)]
             for hunk in block.hunks:  # Each keeps its context, unless the file ends first.
                 at = [number for number, line in enumerate(lines) if line.hunk is hunk]
                 assert len(at) == hunk.size
@@ -78,8 +78,8 @@ def test_a_fold_stands_after_the_block_of_its_exemplar():
 def segments(path, *parts):
     plan, texts = build({path: parts})
     index = Index(plan)
-    rows = [row for block in Layout(index).blocks(plan.hunks) for row in Rows(index, texts).of(block)]
-    return [row.segments for row in rows if isinstance(row, Line) and row.hunk]
+    rows = [row for block in Layout(index).blocks(plan.hunks) for row in DiffRows(index, texts).of(block)]
+    return [row.fragments for row in rows if isinstance(row, CodeLine) and row.hunk]
 
 
 @pytest.mark.parametrize(

@@ -97,8 +97,8 @@ def test_what_was_withdrawn_is_listed():
 def test_changed_words_and_syntax_are_coloured():
     plan, texts = shop()
     view = show(plan, texts, Pen(100, True))
-    assert f"{DARK.tints['+'][1]}m3000\x1b" in view
-    assert f"{DARK.syntax['keyword']};{DARK.tints['+'][0]}mclass\x1b" in view
+    assert f"48;5;{DARK.tints['+'].words.background}m3000\x1b" in view
+    assert f"38;5;{DARK.syntax['keyword']};48;5;{DARK.tints['+'].line.background}mclass\x1b" in view
     assert squeezed(without_colour(view)) == squeezed(show(plan, texts))
 
 

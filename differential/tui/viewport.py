@@ -1,6 +1,6 @@
-"""A window on entries whose rows are made on demand, with a cursor.
+"""A window on sections whose rows are made on demand, with a cursor.
 
-Nothing here knows how long the whole is. A position is an entry and one of its rows, and scrolling walks from there.
+Nothing here knows how long the whole is. A position is a section and one of its rows, and scrolling walks from there.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -8,19 +8,19 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import NamedTuple
 
-from differential.tui.entries import Entry
-from differential.tui.rows import Row, identity, is_blank
+from differential.tui.paint import ScreenRow, identity, is_blank
+from differential.tui.sections import Section
 
 MARGIN = 3  # Screen lines kept in sight beyond the cursor.
 
 
 class Position(NamedTuple):
-    entry: Entry
+    section: Section
     row: int
 
     @property
     def order(self) -> tuple[int, int]:
-        return self.entry.at, self.row
+        return self.section.at, self.row
 
 
 class ScreenLine(NamedTuple):
@@ -28,53 +28,56 @@ class ScreenLine(NamedTuple):
     part: int  # Of a row that is wrapped.
 
 
-class View:
+class Viewport:
     def __init__(
-        self, entries: list[Entry], rows: Callable[[Entry], Sequence[Row]], lines_of: Callable[[Row, int], int]
+        self,
+        sections: list[Section],
+        rows: Callable[[Section], Sequence[ScreenRow]],
+        row_height: Callable[[ScreenRow, int], int],
     ) -> None:
-        """Each entry has a row at least. `lines_of` gives a row's height at a width."""
-        self.entries, self.rows, self._lines_of = entries, rows, lines_of
+        """Each section has a row at least. `row_height` gives a row's height at a width."""
+        self.sections, self.rows, self._row_height = sections, rows, row_height
         self.renumber()
         self.width, self.height = 80, 24
-        self.cursor = Position(entries[0], 0)
+        self.cursor = Position(sections[0], 0)
         self.top = ScreenLine(self.cursor, 0)
-        self.stops_at: Callable[[Row], bool] = lambda row: not is_blank(row)
+        self.stops_at: Callable[[ScreenRow], bool] = lambda row: not is_blank(row)
         self.anchor: Position | None = None  # The other end of the range that is being selected.
 
     def renumber(self) -> None:
-        for at, entry in enumerate(self.entries):
-            entry.at = at
+        for at, section in enumerate(self.sections):
+            section.at = at
 
-    def row(self, position: Position | None = None) -> Row:
-        entry, row = position or self.cursor
-        return self.rows(entry)[row]
+    def row(self, position: Position | None = None) -> ScreenRow:
+        section, row = position or self.cursor
+        return self.rows(section)[row]
 
     def walk(self, start: Position, direction: int) -> Iterator[Position]:
         """From `start`, which is left out, to one end."""
-        entry, row = start
+        section, row = start
         while True:
             row += direction
-            if not 0 <= row < len(self.rows(entry)):
-                if not 0 <= entry.at + direction < len(self.entries):
+            if not 0 <= row < len(self.rows(section)):
+                if not 0 <= section.at + direction < len(self.sections):
                     return
-                entry = self.entries[entry.at + direction]
-                row = 0 if direction > 0 else len(self.rows(entry)) - 1
-            yield Position(entry, row)
+                section = self.sections[section.at + direction]
+                row = 0 if direction > 0 else len(self.rows(section)) - 1
+            yield Position(section, row)
 
     def screen(self) -> list[ScreenLine]:
         self.top = self.top._replace(part=min(self.top.part, self._height_of(self.top.position) - 1))
         return [self.top, *islice(self._lines(self.top, 1), max(self.height - 1, 0))]
 
     def selected(self) -> list[Position]:
-        """The range, or else the cursor alone. A range stays in the entry where it began."""
-        entry, row = self.anchor or self.cursor
+        """The range, or else the cursor alone. A range stays in the section where it began."""
+        section, row = self.anchor or self.cursor
         end = self.cursor.row
-        if self.cursor.entry is not entry:
-            end = 0 if self.cursor.entry.at < entry.at else len(self.rows(entry)) - 1
-        return [Position(entry, at) for at in range(min(row, end), max(row, end) + 1)]
+        if self.cursor.section is not section:
+            end = 0 if self.cursor.section.at < section.at else len(self.rows(section)) - 1
+        return [Position(section, at) for at in range(min(row, end), max(row, end) + 1)]
 
-    def first_row(self, entry: Entry) -> Position:
-        return Position(entry, next((at for at, row in enumerate(self.rows(entry)) if self.stops_at(row)), 0))
+    def first_row(self, section: Section) -> Position:
+        return Position(section, next((at for at, row in enumerate(self.rows(section)) if self.stops_at(row)), 0))
 
     def move(self, direction: int) -> None:
         """By a row. One that is taller than the screen is scrolled through first."""
@@ -87,7 +90,7 @@ class View:
         self.cursor, top = next(onward, self.cursor), self.top
         self.reveal()
         if any(line.position == self.cursor for line in screen):  # It never scrolls against the move.
-            self.top = (max if direction > 0 else min)(top, self.top, key=_order)
+            self.top = max(top, self.top, key=_order) if direction > 0 else min(top, self.top, key=_order)
 
     def scroll(self, lines: int) -> None:
         """The cursor stays on its row while that is in sight."""
@@ -98,12 +101,14 @@ class View:
 
     def page(self, lines: int) -> None:
         """The cursor stays on its screen line, until there is no more to scroll."""
-        y, top, entry = self._y() or 0, self.top, self.cursor.entry
-        # It stops at the end of the cursor's entry, or the next mark would fall on another.
+        y, top, section = self._y() or 0, self.top, self.cursor.section
+        # It stops at the end of the cursor's section, or the next mark would fall on another.
         below = islice(self._lines(self.screen()[-1], 1), max(lines, 0))
-        lines = sum(line.position.entry is entry for line in below) or lines
+        lines = sum(line.position.section is section for line in below) or lines
         self.scroll(lines)
-        self._put_cursor(y if self.top != top else self.height if lines > 0 else 0)
+        if self.top == top:
+            y = self.height if lines > 0 else 0
+        self._put_cursor(y)
 
     def jump(self, position: Position, y: int | None = None) -> None:
         """Puts it `y` lines from the top. With None, the screen moves only if it has to."""
@@ -114,13 +119,13 @@ class View:
             self.top = self._shifted(ScreenLine(position, 0), -(self.height // 3 if y is None else y))
 
     def to_end(self, direction: int) -> None:
-        entry = self.entries[-1 if direction > 0 else 0]
-        end = Position(entry, len(self.rows(entry)) - 1) if direction > 0 else self.first_row(entry)
+        section = self.sections[-1 if direction > 0 else 0]
+        end = Position(section, len(self.rows(section)) - 1) if direction > 0 else self.first_row(section)
         self.jump(end, self.height - self._height_of(end) if direction > 0 else self.height)
 
-    def fit(self, entry: Entry) -> None:
-        """Scrolls as little as will show all of the entry, if the screen can."""
-        first, last = ScreenLine(Position(entry, 0), 0), Position(entry, len(self.rows(entry)) - 1)
+    def fit(self, section: Section) -> None:
+        """Scrolls as little as will show all of the section, if the screen can."""
+        first, last = ScreenLine(Position(section, 0), 0), Position(section, len(self.rows(section)) - 1)
         highest = self._shifted(ScreenLine(last, self._height_of(last) - 1), 1 - self.height)
         if _order(highest) <= _order(first):
             self.top = min(max(self.top, highest, key=_order), first, key=_order)
@@ -135,20 +140,20 @@ class View:
 
     @contextmanager
     def holding_still(self) -> Iterator[None]:
-        """While rows or entries change, the cursor keeps its row and its screen line. A range ends."""
-        (entry, row), y = self.cursor, self._y()
-        known, above = identity(self.row()), self.entries[: entry.at + 1]
+        """While rows or sections change, the cursor keeps its row and its screen line. A range ends."""
+        (section, row), y = self.cursor, self._y()
+        known, above = identity(self.row()), self.sections[: section.at + 1]
         yield
         self.renumber()
         kept = next(each for each in reversed(above) if self.has(each))
         rows = self.rows(kept)
         same = (at for at, each in enumerate(rows) if known & identity(each))
-        row = min(same, key=lambda at: abs(at - row), default=min(row, len(rows) - 1)) if kept is entry else 0
+        row = min(same, key=lambda at: abs(at - row), default=min(row, len(rows) - 1)) if kept is section else 0
         self.anchor = None
         self.jump(Position(kept, row), self.height // 3 if y is None else y)
 
-    def has(self, entry: Entry) -> bool:
-        return entry.at < len(self.entries) and self.entries[entry.at] is entry
+    def has(self, section: Section) -> bool:
+        return section.at < len(self.sections) and self.sections[section.at] is section
 
     def resize(self, width: int, height: int) -> None:
         if (width, height) != (self.width, self.height):
@@ -164,7 +169,7 @@ class View:
         self.cursor = min(lines, key=lambda each: (not self.stops_at(self.row(each[1])), each[0]))[1]
 
     def _height_of(self, position: Position) -> int:
-        return self._lines_of(self.row(position), self.width)
+        return self._row_height(self.row(position), self.width)
 
     def _lines(self, start: ScreenLine, direction: int) -> Iterator[ScreenLine]:
         rest = range(start.part + direction, self._height_of(start.position) if direction > 0 else -1, direction)
