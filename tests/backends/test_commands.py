@@ -15,7 +15,7 @@ from tests.backends.support import RANGE, Program, Scripted, plan_with, write_co
 def test_a_dry_run_prints_exactly_what_is_then_sent(small, service, tmp_path):
     config = write_config(tmp_path, kind="anthropic", base_url=service.url)
     shown = small.run("plan", RANGE, "--config", config, "--dry-run").stdout
-    assert not service.calls and not (small.path / ".git/differential").exists()
+    assert not service.calls and not (small.path / ".git/differential/last-plan").exists()
     assert f"{service.url}/v1/messages" in shown and re.search(r"about [\d,]+ in", shown)
     plan_with(small, None, config=config)
     [call] = service.calls

@@ -22,7 +22,7 @@ CLEAN = '{"state": "0a1b", "groups": [\n{"label": "Café", "effort": "skim", "cl
 
 
 def test_the_request_has_the_ids_of_the_plan_and_a_schema_for_the_answer(repo):
-    sweep(repo, {"uv.lock": "version = 1\n"})
+    sweep(repo, {"uv.lock": '[[package]]\nname = "a"\nversion = "1"\n'})
     asked = request(repo, "--backend", "openai")  # Whatever the backend, with no key.
     assert sorted(ids_of(asked)) == [each["id"] for each in plan(repo)["classes"] if each["kind"] != "generated"]
     assert asked["state"] in asked["request"] and "fetch_user → load_user" in asked["request"]
