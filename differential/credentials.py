@@ -65,11 +65,8 @@ _ISSUERS = {
 _ISSUER = {start: what for what, starts in _ISSUERS.items() for start in starts.split()}
 ISSUED_STARTS = tuple(_ISSUER)
 _ALSO_NAMES = ("AKIA", "ASIA", "npm_", "hf_")  # These start ordinary names too, but no `_` follows in a key.
-_ISSUED = lazy(
-    r"\b(?P<start>{})(?P<rest>[\w./-]{{12,}})".format(
-        "|".join(re.escape(start) + "(?=[A-Za-z0-9]{16})" * (start in _ALSO_NAMES) for start in _ISSUER)
-    )
-)
+_STARTS = "|".join(f"{start}(?=[A-Za-z0-9]{{16}})" if start in _ALSO_NAMES else re.escape(start) for start in _ISSUER)
+_ISSUED = lazy(rf"\b(?P<start>{_STARTS})(?P<rest>[\w./-]{{12,}})")
 _IN_ADDRESS = r"(://[^\s/:@]*:)[^\s/]+(?=@)"
 _IN_HEADER = r"(\b(?:Bearer|Basic) )(?=[A-Za-z]*[\d._=-]|[A-Za-z]{16})[\w.~+/=-]{8,}"
 # What else is a secret wherever it stands. It starts after the first group that matched.

@@ -1,8 +1,9 @@
-"""Writing a file whole or not at all."""
+"""Writing a file whole or not at all, and finding a program."""
 
 import os
 import secrets
 import shutil
+import sys
 from pathlib import Path
 
 
@@ -23,3 +24,11 @@ def write_atomically(path: Path, data: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def find_program(program: str) -> str | None:
+    """Unlike `shutil.which` alone, it never looks in the current folder, which may be an author's checkout."""
+    folders = [""] if os.path.isabs(program) else [folder for folder in os.get_exec_path() if os.path.isabs(folder)]
+    endings = [*os.environ.get("PATHEXT", ".EXE").split(os.pathsep), ""] if sys.platform == "win32" else [""]
+    found = (shutil.which(Path(folder, program + ending)) for folder in folders for ending in endings)
+    return next((str(path) for path in found if path), None)

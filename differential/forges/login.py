@@ -1,7 +1,6 @@
 """The reviewer's token for the host of a request. Each token has one host, whatever a remote's URL says."""
 
 import os
-import shutil
 import subprocess
 import time
 from collections.abc import Mapping, Sequence
@@ -9,6 +8,7 @@ from typing import NamedTuple
 from urllib.parse import SplitResult, urlsplit
 
 from differential.errors import DifferentialError
+from differential.files import find_program
 from differential.forges.client import Client
 from differential.forges.github import GitHubApi
 from differential.forges.gitlab import GitLabApi
@@ -116,8 +116,7 @@ def _stored_token(forge: Forge, host: str, environment: Mapping[str, str], deadl
 
 def output_of(command: Sequence[str], environment: Mapping[str, str], seconds: float) -> str | None:
     """None if the program is missing or fails. Raises subprocess.TimeoutExpired."""
-    program = shutil.which(command[0], path=environment.get("PATH"))
-    if program is None or not os.path.isabs(program):  # One in the current folder may be the author's.
+    if (program := find_program(command[0])) is None:
         return None
     try:
         done = subprocess.run([program, *command[1:]], env=environment, input=b"", capture_output=True, timeout=seconds)

@@ -59,7 +59,10 @@ def patch_lines(text: str) -> Iterator[PatchLine]:
             old, new, hunk = int(header[1]), int(header[2]), hunk + 1
         elif hunk and sign in ("+", "-", " "):
             yield PatchLine(sign, old, new, line[1:].removesuffix("\r"), hunk)
-            old, new = old + (sign != "+"), new + (sign != "-")
+            if sign != "+":
+                old += 1
+            if sign != "-":
+                new += 1
 
 
 class Note(NamedTuple):

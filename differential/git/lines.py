@@ -60,6 +60,16 @@ def spans_between(old: bytes, new: bytes) -> tuple[Span, ...]:
     return tuple(spans)
 
 
+def unified_diff(old: bytes, new: bytes) -> bytes:
+    """As git would print it, with its usual context."""
+    import pygit2
+    from pygit2.enums import DiffOption
+
+    return pygit2.Patch.create_from(
+        old or None, new or None, flag=DiffOption.FORCE_TEXT | DiffOption.INDENT_HEURISTIC
+    ).data
+
+
 def _line_count(data: bytes) -> int:
     return data.count(b"\n") + (data[-1:] not in (b"", b"\n"))
 

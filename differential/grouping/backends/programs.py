@@ -9,7 +9,6 @@ import json
 import os
 import re
 import shlex
-import shutil
 import signal
 import subprocess
 import sys
@@ -25,6 +24,7 @@ from typing import IO, Any, ClassVar, NamedTuple
 
 from differential.config import Settings
 from differential.credentials import environment_keys, mask_suspects, quotable, redact
+from differential.files import find_program
 from differential.grouping.backends.connection import LARGEST_BODY, Connection, anthropic_tokens, dig
 from differential.grouping.backends.protocol import (
     OVERFLOW,
@@ -78,7 +78,7 @@ class Command(Connection):
         return mask_suspects(redact(shlex.join(self.address), environment_keys()))
 
     def obstacle(self) -> ObstacleError | None:
-        if not _find(program := self.address[0]):
+        if not find_program(program := self.address[0]):
             if not os.path.isabs(program):
                 hint = "Put it on PATH, or give its path."
             elif os.path.isfile(program):
@@ -117,7 +117,7 @@ class Command(Connection):
                     raise BackendError("was stopped")
                 try:
                     process = subprocess.Popen(
-                        [_find(words[0]) or words[0], *words[1:]],
+                        [find_program(words[0]) or words[0], *words[1:]],
                         stdin=source,
                         stdout=output,
                         stderr=errors,
@@ -271,21 +271,15 @@ def succeeded(finished: Finished, hint: str | None = None) -> str:
     raise TooLongError(message) if OVERFLOW.search(last) else BackendError(message, hint)
 
 
-def _find(program: str) -> str | None:
-    """Unlike `shutil.which` alone, it never looks in the current folder, which is the repository."""
-    folders = [""] if os.path.isabs(program) else [folder for folder in os.get_exec_path() if os.path.isabs(folder)]
-    endings = [*os.environ.get("PATHEXT", ".EXE").split(os.pathsep), ""] if sys.platform == "win32" else [""]
-    found = (shutil.which(Path(folder, program + ending)) for folder in folders for ending in endings)
-    return next((str(path) for path in found if path), None)
-
-
 def _kill(process: subprocess.Popen[bytes]) -> None:
     """With its children. They stay in its process group even when it has exited."""
     if sys.platform != "win32":
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
     elif process.poll() is None:  # taskkill finds children only through a parent that is running.
-        subprocess.run([_find("taskkill") or "taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+        subprocess.run(
+            [find_program("taskkill") or "taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True
+        )
         process.kill()
     process.wait()
 

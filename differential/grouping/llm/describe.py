@@ -80,14 +80,12 @@ class _Describer:
 
     def _packages(self) -> Iterator[str]:
         """Those whose manifest is offered, majors first."""
-        files = {hunk.path for shape in self.offered for hunk in shape.hunks} - self.secret_files
-        paths = files
+        paths = {hunk.path for shape in self.offered for hunk in shape.hunks} - self.secret_files
         for package in sorted(self.classification.packages, key=lambda package: not package.major):
             if package.direct and any(place.path in paths for place in package.locations):
                 versions = " → ".join(filter(None, (package.old, package.new)))
-                yield _sentence(
-                    f"Package {package.change}: {package.name} {versions}".rstrip() + " (major)" * package.major
-                )
+                words = f"Package {package.change}: {package.name} {versions}".rstrip()
+                yield _sentence(f"{words} (major)" if package.major else words)
 
     def _place_notices(self) -> None:
         hunks_in: dict[str, list[Hunk]] = defaultdict(list)
@@ -96,10 +94,9 @@ class _Describer:
             for hunk in shape.hunks:
                 hunks_in[hunk.path].append(hunk)
                 class_of[hunk.id] = shape.id
-        changed = self.files
         for notice in self.classification.notices:
             hunks = hunks_in.get(notice.path, [])
-            if notice.path in changed and not hunks:  # A generated file.
+            if notice.path in self.files and not hunks:  # A generated file.
                 continue
             about = next((hunk for hunk in hunks if _holds(hunk, notice)), None)
             words = _sentence(notice.message)
@@ -113,8 +110,15 @@ class _Describer:
         secret = any(member.path in self.secret_files for member in shape.hunks)
         added = sum(member.span.new_stop - member.span.new_start for member in shape.hunks)
         removed = sum(member.span.old_stop - member.span.old_start for member in shape.hunks)
-        head = ["near copy"] if shape.is_copy else [shape.kind] * (shape.kind != "unique")
-        head += [f"+{added}"] * bool(added) + [f"-{removed}"] * bool(removed)
+        head = []
+        if shape.is_copy:
+            head.append("near copy")
+        elif shape.kind != "unique":
+            head.append(shape.kind)
+        if added:
+            head.append(f"+{added}")
+        if removed:
+            head.append(f"-{removed}")
         if len(shape.hunks) > 1:
             files = len({member.path for member in shape.hunks})
             head.append(count(len(shape.hunks), "hunk") + (f" in {files:,} files" if files > 1 else ""))

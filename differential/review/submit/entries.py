@@ -10,12 +10,10 @@ from typing import NamedTuple
 
 from differential.forges.hosts import Forge
 from differential.forges.request_api import Draft, Patch, PatchLine, RequestState, patch_lines
+from differential.git.lines import unified_diff
 from differential.masking import Secrets
-from differential.model.change import NEW, OLD
 from differential.model.comment import Comment
-from differential.model.kinds import CONTEXT
 from differential.review.last import Review
-from differential.review.linemap import differences
 from differential.text import count, decode, printable, shorten, split_lines
 from differential.views.markdown import code, fenced
 from differential.views.overview import where
@@ -88,7 +86,7 @@ class Places:
         """None unless one hunk shows all of the lines."""
         old, new = self._review.texts[path] if path in self._old_paths else (b"", b"")
         # A diff that the forge finds too long to send is likely to be ours. If it is not, the forge will say no.
-        shown = patch_lines(patch.text or _unified(old, new))
+        shown = patch_lines(patch.text or decode(unified_diff(old, new)))
         if side == "head":
             lines = [line for line in shown if line.sign != "-" and line.new in numbers]
         else:
@@ -106,22 +104,6 @@ def _masked(comment: Comment, secrets: Secrets) -> Comment:
     suggestion = comment.suggestion and secrets.masked_prose(comment.suggestion)
     own = {"body": secrets.masked_prose(comment.body), "suggestion": suggestion, "key": comment.key}
     return masked.model_copy(update=own)
-
-
-def _unified(old: bytes, new: bytes) -> str:
-    """The hunks that git would show."""
-    before, after = ([decode(line).removesuffix("\n") for line in split_lines(text)] for text in (old, new))
-    rows: list[str] = []
-    done = 0  # Old lines.
-    for span in differences(old, new):
-        if not rows or span.old_start - done > 2 * CONTEXT:
-            rows += [f" {line}" for line in before[done : done + CONTEXT]] if rows else []
-            done = max(span.old_start - CONTEXT, 0)
-            rows.append(f"@@ -{done + bool(before)} +{done + span.new_start - span.old_start + bool(after)} @@")
-        rows += [f" {line}" for line in before[done : span.old_start]]
-        rows += [f"-{before[at]}" for at in span.on(OLD)] + [f"+{after[at]}" for at in span.on(NEW)]
-        done = span.old_stop
-    return "\n".join([*rows, *(f" {line}" for line in before[done : done + CONTEXT])])
 
 
 def _in_place(comments: Sequence[Comment], suggestion_tag: str | None) -> str:
@@ -142,7 +124,10 @@ def in_body(comments: Sequence[Comment], link: str | None) -> str:
         if first.state == "outdated":
             place += ", on code that is gone"
         elif first.line:
-            place += " in the old version" * (first.side == "base") + ", which has changed since" * first.changed
+            if first.side == "base":
+                place += " in the old version"
+            if first.changed:
+                place += ", which has changed since"
         heading = [f"{'In reply, on' if first.reply_to else 'On'} {place}:"]
     quote = [_quoted(first.quote)] if first.quote else []
     return "\n\n".join([*heading, *quote, *(part for comment in comments for part in _words(comment, None))])
@@ -176,7 +161,9 @@ def _words(comment: Comment, suggestion_tag: str | None) -> Iterator[str]:
 
 def _quoted(lines: Sequence[str]) -> str:
     shown = [shorten(line, LONGEST_QUOTED_LINE) for line in lines[:MOST_QUOTED_LINES]]
-    return _set_off(shown + ["…"] * (len(lines) > MOST_QUOTED_LINES))
+    if len(lines) > MOST_QUOTED_LINES:
+        shown.append("…")
+    return _set_off(shown)
 
 
 def _set_off(lines: Sequence[str]) -> str:
