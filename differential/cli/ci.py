@@ -16,7 +16,7 @@ from differential.errors import DifferentialError, LimitPassedError, UsageError
 from differential.events import Events, KeptWarnings
 from differential.forges.ci_checkout import deepen_range, fetch_version, find_range, prepare_folder, trusted_config
 from differential.forges.ci_jobs import LONGEST_SUMMARY, Job, current_job
-from differential.forges.plan_comment import Marker, PlanComment
+from differential.forges.plan_comment import PlanComment, PlanMarker
 from differential.git.ranges import resolve
 from differential.git.repository import Repository
 from differential.model.change import Comparison
@@ -183,7 +183,7 @@ class _Commenter:
 
     def __init__(self, job: Job | None, paths: Sequence[str], events: Events) -> None:
         self._comment: PlanComment | None = None
-        self._last: Marker | None = None
+        self._last: PlanMarker | None = None
         if job is None or job.request is None or job.login is None:
             events.warning("The comment was not posted: this job is not for a pull or merge request.")
             return
@@ -204,7 +204,7 @@ class _Commenter:
         if self._comment is None:
             return
         plan, state = views.plan, views.state
-        marker = Marker(self._comment.scope, plan.source.head or "", state.since.head if state.since else "")
+        marker = PlanMarker(self._comment.scope, plan.source.head or "", state.since.head if state.since else "")
         try:
             self._comment.publish(marker, render_markdown(plan, state, limit=self._limit - len(str(marker))))
         except DifferentialError as error:

@@ -16,11 +16,11 @@ from differential.grouping.audit import audit
 from differential.grouping.backends.protocol import BackendError
 from differential.grouping.choose import Choice, choose
 from differential.grouping.llm.asking import groups_in
-from differential.grouping.llm.question import GROUP, Context, Entry, pack
+from differential.grouping.llm.question import GROUP, Preamble, PromptEntry, pack
 from differential.text import printable
 
 # Made up, so that a check sends nobody's code.
-_SAMPLE = Entry("sample", "File greet.py", ("+1 -1 in greet", '-print("Helo")', '+print("Hello")'))
+_SAMPLE = PromptEntry("sample", "File greet.py", ("+1 -1 in greet", '-print("Helo")', '+print("Hello")'))
 
 
 def init() -> None:
@@ -78,7 +78,7 @@ def _check(choice: Choice) -> None:
         write_text(f"{printable(choice.name)} works: it needs no model and no network.\n")
         return
     connection = choice.connect()
-    [question] = pack(GROUP, Context(), [_SAMPLE], connection)
+    [question] = pack(GROUP, Preamble(), [_SAMPLE], connection)
     started = time.monotonic()
     try:
         with reporting() as events:

@@ -14,7 +14,7 @@ from differential.errors import DifferentialError, UsageError
 from differential.forges.request_api import Verdict
 from differential.git.repository import Repository
 from differential.review.folders import last_plan_path
-from differential.review.submit.entries import Entry
+from differential.review.submit.entries import ReviewEntry
 from differential.review.submit.preview import open_submitter, warnings_about_approval, warnings_about_comments
 from differential.review.submit.submitter import Submission, Submitter
 from differential.text import count, decode, printable
@@ -117,7 +117,7 @@ def _preview(pen: Pen, submitter: Submitter, submission: Submission) -> Iterator
         yield from _section(pen, heading, body)
 
 
-def _heading(entry: Entry) -> str:
+def _heading(entry: ReviewEntry) -> str:
     first = entry.comments[0]
     place = where(first)
     if first.line and first.side == "base":

@@ -9,8 +9,8 @@ from typing import Any, ClassVar
 from differential.errors import DifferentialError
 from differential.forges.client import MOST_PAGES, TRY_LATER, Client, RefusedError, as_documented, endless
 from differential.forges.request_api import (
-    Draft,
-    Note,
+    DraftNote,
+    ForgeNote,
     Overview,
     Patch,
     PatchLine,
@@ -122,7 +122,7 @@ class GitHubApi(RequestApi):
                 self._client.delete(f"{self._url}/reviews/{review['id']}")
 
     @as_documented()
-    def post_drafts(self, drafts: Sequence[Draft]) -> list[Draft]:
+    def post_drafts(self, drafts: Sequence[DraftNote]) -> list[DraftNote]:
         """Comments on lines go in one request, since GitHub throttles a burst of them."""
         on_lines = [
             {"body": draft.body, **_place(draft, "start_line", "start_side")} for draft in drafts if draft.lines
@@ -170,7 +170,7 @@ class GitHubApi(RequestApi):
         review = {"commit_id": self._head, "body": marked([], ""), "comments": comments}
         self._pending = self._client.send("POST", f"{self._url}/reviews", review)
 
-    def _add(self, draft: Draft) -> bool:
+    def _add(self, draft: DraftNote) -> bool:
         given = {"pullRequestReviewId": self._pending["node_id"], "body": draft.body}
         if draft.thread:
             question = _ask(_ADD_REPLY, input=given | {"pullRequestReviewThreadId": draft.thread.id})
@@ -205,7 +205,7 @@ def _all_nodes(page: Any, page_after: Callable[[str], Any]) -> list[Any]:
     raise endless()
 
 
-def _place(draft: Draft, start_line: str, start_side: str) -> dict[str, Any]:
+def _place(draft: DraftNote, start_line: str, start_side: str) -> dict[str, Any]:
     """REST and GraphQL spell two of the names differently."""
     assert draft.patch
     place: dict[str, Any] = {"path": draft.patch.path}
@@ -223,7 +223,7 @@ def _line_and_side(line: PatchLine) -> tuple[int, str]:
 
 def _thread(node: Any, notes: list[Any]) -> Thread:
     published = tuple(
-        Note(note["id"], (note["author"] or {"login": "ghost"})["login"], note["body"], note["viewerDidAuthor"])
+        ForgeNote(note["id"], (note["author"] or {"login": "ghost"})["login"], note["body"], note["viewerDidAuthor"])
         for note in notes
         if note["state"] != "PENDING"
     )

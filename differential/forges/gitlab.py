@@ -9,8 +9,8 @@ from urllib.parse import quote
 from differential.errors import DifferentialError
 from differential.forges.client import Client, RefusedError, as_documented
 from differential.forges.request_api import (
-    Draft,
-    Note,
+    DraftNote,
+    ForgeNote,
     Overview,
     Patch,
     PatchLine,
@@ -81,7 +81,7 @@ class GitLabApi(RequestApi):
                 self._client.delete(f"{self._url}/draft_notes/{draft['id']}")
 
     @as_documented()
-    def post_drafts(self, drafts: Sequence[Draft]) -> list[Draft]:
+    def post_drafts(self, drafts: Sequence[DraftNote]) -> list[DraftNote]:
         if not [draft for draft in drafts if self._add(draft)]:
             return list(drafts)
         if (head := self._client.send("GET", self._url)["sha"]) != self._commits["head_sha"]:
@@ -145,7 +145,7 @@ class GitLabApi(RequestApi):
             said = [note for note in discussion["notes"] if not note["system"]]
             authors = [note["author"]["username"] for note in said]
             notes = tuple(
-                Note(str(note["id"]), author, note["body"], author == self.login)
+                ForgeNote(str(note["id"]), author, note["body"], author == self.login)
                 for note, author in zip(said, authors, strict=True)
             )
             if discussion["individual_note"]:
@@ -155,7 +155,7 @@ class GitLabApi(RequestApi):
                 threads.append(_placed(thread, said[0].get("position"), state.head))
         return state._replace(threads=threads, bodies=bodies)
 
-    def _add(self, draft: Draft) -> bool:
+    def _add(self, draft: DraftNote) -> bool:
         if draft.thread:
             reply = {"in_reply_to_discussion_id": draft.thread.id}
             ways: list[dict[str, Any]] = [reply]
@@ -173,7 +173,7 @@ class GitLabApi(RequestApi):
         return False
 
 
-def _position(draft: Draft) -> dict[str, Any]:
+def _position(draft: DraftNote) -> dict[str, Any]:
     assert draft.patch
     position: dict[str, Any] = {"old_path": draft.patch.old_path, "new_path": draft.patch.path, "position_type": "file"}
     if draft.lines:

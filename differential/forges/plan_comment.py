@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from differential.forges.client import RefusedError
-from differential.forges.request_api import Note, RequestApi
+from differential.forges.request_api import ForgeNote, RequestApi
 from differential.similarity.hashing import canonical_hash
 
 _MARKER = re.compile(r"<!-- differential:plan scope=(\w+) head=([0-9a-f]*) since=([0-9a-f]*) -->")
 
 
-class Marker(NamedTuple):
+class PlanMarker(NamedTuple):
     """The comment's hidden first line."""
 
     scope: str  # Jobs that plan different paths keep a comment each.
@@ -29,10 +29,10 @@ class PlanComment:
         self._api = api
         self.scope = canonical_hash(sorted(paths))[:12] if paths else "all"
 
-    def last_marker(self) -> Marker | None:
+    def last_marker(self) -> PlanMarker | None:
         return next((marker for note, marker in self._marked() if note.own), None)
 
-    def publish(self, marker: Marker, text: str) -> None:
+    def publish(self, marker: PlanMarker, text: str) -> None:
         """Looks again first: planning takes time, and another job may have commented since."""
         notes, body = [note for note, _ in self._marked()], f"{marker}{text}"
         if own := next((note for note in notes if note.own), None):
@@ -48,8 +48,8 @@ class PlanComment:
             if author and note.author == author and not note.own:
                 self._api.delete_comment(note.id)
 
-    def _marked(self) -> list[tuple[Note, Marker]]:
+    def _marked(self) -> list[tuple[ForgeNote, PlanMarker]]:
         """Oldest first."""
         notes = sorted(self._api.comments(), key=lambda note: int(note.id))
         matches = ((note, _MARKER.match(note.body)) for note in notes)
-        return [(note, Marker(*found.groups())) for note, found in matches if found and found[1] == self.scope]
+        return [(note, PlanMarker(*found.groups())) for note, found in matches if found and found[1] == self.scope]

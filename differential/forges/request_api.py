@@ -65,7 +65,7 @@ def patch_lines(text: str) -> Iterator[PatchLine]:
                 new += 1
 
 
-class Note(NamedTuple):
+class ForgeNote(NamedTuple):
     """One comment on the forge."""
 
     id: str
@@ -76,7 +76,7 @@ class Note(NamedTuple):
 
 class Thread(NamedTuple):
     id: str
-    notes: tuple[Note, ...]
+    notes: tuple[ForgeNote, ...]
     resolved: bool = False
     path: str | None = None
     side: Literal["base", "head"] = "head"
@@ -105,7 +105,7 @@ class RequestState(NamedTuple):
         return {key: post for post in [*map(Post, self.bodies), *in_threads] for key in keys_in(post.body)}
 
 
-class Draft(NamedTuple):
+class DraftNote(NamedTuple):
     """A comment to post: in a thread that is there, on lines of a patch, or on the patch as a whole."""
 
     body: str
@@ -147,11 +147,11 @@ class RequestApi(ABC):
         raise DifferentialError("Cannot tell which user the token belongs to.", self._client.token_advice)
 
     @as_documented()
-    def comments(self) -> list[Note]:
+    def comments(self) -> list[ForgeNote]:
         """Those on the request as a whole."""
         login = self.login
         return [
-            Note(str(int(each["id"])), _author_of(each), each["body"] or "", _author_of(each) == login)
+            ForgeNote(str(int(each["id"])), _author_of(each), each["body"] or "", _author_of(each) == login)
             for each in self._client.pages(self._comments_url())
         ]
 
@@ -194,7 +194,7 @@ class RequestApi(ABC):
         """Those that a failed `submit` left behind, and no others."""
 
     @abstractmethod
-    def post_drafts(self, drafts: Sequence[Draft]) -> list[Draft]:
+    def post_drafts(self, drafts: Sequence[DraftNote]) -> list[DraftNote]:
         """Returns those that the forge would not place. The rest may stay hidden until `finish`."""
 
     @abstractmethod

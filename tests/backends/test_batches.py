@@ -9,7 +9,7 @@ import pytest
 from differential import DifferentialError, Reply
 from differential.grouping.backends.connection import PythonBackend
 from differential.grouping.backends.protocol import estimate_tokens
-from differential.grouping.llm.question import GROUP, Context, Entry, pack
+from differential.grouping.llm.question import GROUP, Preamble, PromptEntry, pack
 from tests.backends.support import (
     Scripted,
     answer,
@@ -45,9 +45,9 @@ def test_5000_classes_go_through_a_window_of_8000_tokens(repo):
 
 
 def test_families_stay_together_unless_they_fill_a_request():
-    entries = [Entry(str(n), f"File {n}.py", ("+1", "+x = 1"), family=n % 40 or None) for n in range(400)]
-    entries += [Entry(f"big{n}", "File big.py", ("+1", "+x = 1"), family=99) for n in range(300)]
-    questions = pack(GROUP, Context(), entries, PythonBackend(Scripted(context_window=4000)))
+    entries = [PromptEntry(str(n), f"File {n}.py", ("+1", "+x = 1"), family=n % 40 or None) for n in range(400)]
+    entries += [PromptEntry(f"big{n}", "File big.py", ("+1", "+x = 1"), family=99) for n in range(300)]
+    questions = pack(GROUP, Preamble(), entries, PythonBackend(Scripted(context_window=4000)))
     homes = {}
     for number, question in enumerate(questions):
         for entry in question.entries:
@@ -59,8 +59,8 @@ def test_families_stay_together_unless_they_fill_a_request():
 
 
 def test_the_longest_texts_fit_the_smallest_window():
-    entries = [Entry(str(n), "File " + "排" * 900, ("排" * 200,) * 15) for n in range(3)]
-    context = Context(*[("排" * 20,) * 20] * 3)
+    entries = [PromptEntry(str(n), "File " + "排" * 900, ("排" * 200,) * 15) for n in range(3)]
+    context = Preamble(*[("排" * 20,) * 20] * 3)
     questions = pack(GROUP, context, entries, PythonBackend(Scripted(context_window=2048)))
     assert sum(len(question.entries) for question in questions) == 3
     assert max(tokens_of(question.request) for question in questions) <= 2048

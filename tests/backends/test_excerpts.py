@@ -4,7 +4,7 @@ import re
 from typing import get_args
 
 from differential.grouping.llm.describe import MOST_HUNKS, MOST_SHOWN
-from differential.grouping.llm.question import GROUP, MERGE, Context, Question
+from differential.grouping.llm.question import GROUP, MERGE, Preamble, Question
 from differential.model.kinds import ClassKind
 from tests.backends.support import Scripted, ids_in, plan_with
 from tests.grouping.changes import function, sites, steps
@@ -18,14 +18,14 @@ def prompt_for(repo, before, after):
 
 
 def test_the_instructions_explain_every_kind_that_is_offered():
-    instructions = Question(GROUP, Context(), (), 100).request.system
+    instructions = Question(GROUP, Preamble(), (), 100).request.system
     for kind in {*get_args(ClassKind), "near copy"} - {"unique", "generated"}:
         assert re.search(rf"\b{kind}(:|\" is| holds)", instructions), kind
 
 
 def test_other_instructions_are_another_key():
     first, second = (
-        Question(GROUP._replace(instructions=task.instructions), Context(), (), 100) for task in (GROUP, MERGE)
+        Question(GROUP._replace(instructions=task.instructions), Preamble(), (), 100) for task in (GROUP, MERGE)
     )
     assert first.request.prompt == second.request.prompt
     assert first.key("backend") != second.key("backend")

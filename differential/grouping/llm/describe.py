@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from differential.credentials import is_secret_file
 from differential.grouping.commits import main_commit
-from differential.grouping.llm.question import Context, Entry
+from differential.grouping.llm.question import Preamble, PromptEntry
 from differential.grouping.outline import outliner_of
 from differential.grouping.symbols import symbol_links
 from differential.masking import Secrets
@@ -40,8 +40,8 @@ _TELLING = re.compile(r"(?!(import|package|#include|use|using) |from \S+ import 
 
 
 class Description(NamedTuple):
-    context: Context
-    entries: list[Entry]  # One for each class, in the order of their files.
+    context: Preamble
+    entries: list[PromptEntry]  # One for each class, in the order of their files.
     secrets: Secrets  # For whatever else is sent about the change.
 
 
@@ -70,7 +70,7 @@ class _Describer:
 
     def description(self) -> Description:
         self._place_notices()
-        context = Context(
+        context = Preamble(
             notices=tuple(self.notices[None][:MOST_NOTICES]),
             packages=tuple(islice(self._packages(), MOST_PACKAGES)),
             subjects=tuple(map(_sentence, self.subjects)),
@@ -105,7 +105,7 @@ class _Describer:
             else:
                 self.notices[None].append(f"Notice, {notice.kind} in {_sentence(notice.path)}: {words}")
 
-    def _entry(self, shape: ShapeClass) -> Entry:
+    def _entry(self, shape: ShapeClass) -> PromptEntry:
         hunk = _shown_hunk(shape)
         secret = any(member.path in self.secret_files for member in shape.hunks)
         added = sum(member.span.new_stop - member.span.new_start for member in shape.hunks)
@@ -133,7 +133,7 @@ class _Describer:
             lines += [*self._facts(shape, hunk), *self._excerpts(shape)]
         digest = canonical_hash([member.digest for member in shape.hunks])
         heading, commit = self._heading(hunk.path), self._commit(shape)
-        return Entry(shape.id, heading, tuple(map(printable, lines)), digest, shape.family, commit)
+        return PromptEntry(shape.id, heading, tuple(map(printable, lines)), digest, shape.family, commit)
 
     def _commit(self, shape: ShapeClass) -> int | None:
         at = main_commit(shape.hunks, self.classification.change)

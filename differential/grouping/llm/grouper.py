@@ -12,7 +12,7 @@ from differential.grouping.audit import backfill
 from differential.grouping.backends.connection import Connection
 from differential.grouping.llm.asking import Answer, Asker
 from differential.grouping.llm.describe import Description, describe
-from differential.grouping.llm.question import GROUP, MERGE, Context, Entry, Question, pack
+from differential.grouping.llm.question import GROUP, MERGE, Preamble, PromptEntry, Question, pack
 from differential.grouping.local import group_locally
 from differential.masking import Secrets
 from differential.model.classes import Classification, Group, Grouping, ShapeClass
@@ -131,7 +131,7 @@ def _join_alike(groups: Sequence[Group], classification: Classification, secrets
     # Sorted, so that like labels share a request if there are too many for one.
     ordered = sorted(by_id, key=lambda name: (by_id[name].effort, by_id[name].label.casefold()))
     entries = secrets.masked([_entry(name, by_id[name], classification) for name in ordered])
-    for answer in asker.ask(pack(MERGE, Context(), entries, asker.connection), "Merging groups"):
+    for answer in asker.ask(pack(MERGE, Preamble(), entries, asker.connection), "Merging groups"):
         for proposal in answer.audited.groups:
             for names in merge_equal(sorted(proposal.class_ids, key=int), lambda name: by_id[name].effort):
                 if len(names) > 1:
@@ -145,11 +145,11 @@ def _joined(words: Group, members: Sequence[Group]) -> Group:
     return words._replace(effort=members[0].effort, class_ids=class_ids)
 
 
-def _entry(name: str, group: Group, classification: Classification) -> Entry:
+def _entry(name: str, group: Group, classification: Classification) -> PromptEntry:
     files = (classification.classes[class_id].hunks[0].path for class_id in group.class_ids)
     folder = Counter(posixpath.dirname(file) for file in files).most_common(1)[0][0]
     lines = (f"{group.label} (in {printable(folder)}/)", shorten(group.description, LONGEST_DESCRIPTION))
-    return Entry(name, f"Effort {group.effort}", lines)
+    return PromptEntry(name, f"Effort {group.effort}", lines)
 
 
 def _in_order(offered: Sequence[ShapeClass], class_ids: Iterable[str]) -> tuple[str, ...]:

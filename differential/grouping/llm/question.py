@@ -38,7 +38,7 @@ GROUP = Task("group.v3.txt", "C", "Put each of the {count} ids above in exactly 
 MERGE = Task("merge.v1.txt", "G", "Join those of the {count} groups above that have one purpose.")
 
 
-class Entry(NamedTuple):
+class PromptEntry(NamedTuple):
     """A class, or in a merge a group, as a request shows it."""
 
     id: str
@@ -49,7 +49,7 @@ class Entry(NamedTuple):
     commit: int | None = None  # The position of its subject.
 
 
-class Context(NamedTuple):
+class Preamble(NamedTuple):
     """The lines that come before the entries."""
 
     labels: tuple[str, ...] = ()  # In a repair: the groups so far.
@@ -63,8 +63,8 @@ class Question:
     """Its entries are numbered afresh, so that what lies in other requests cannot change it."""
 
     task: Task
-    context: Context
-    entries: tuple[Entry, ...]
+    context: Preamble
+    entries: tuple[PromptEntry, ...]
     max_output_tokens: int
     bounded: bool = False  # Whether the schema may limit the length of its lists.
     repair: int = 0  # The round. The same text may be asked in several, and each has its own place in the cache.
@@ -149,15 +149,15 @@ def _instructions(task: Task) -> str:
     return (files(__package__) / "prompts" / task.instructions).read_text(encoding="utf-8")
 
 
-def pack(task: Task, context: Context, entries: Sequence[Entry], connection: Connection) -> list[Question]:
+def pack(task: Task, context: Preamble, entries: Sequence[PromptEntry], connection: Connection) -> list[Question]:
     """Every entry goes into one request. A family is parted only if it fills more than a request."""
-    empty = Question(task, Context(), (), connection.max_output_tokens, connection.takes_max_items)
+    empty = Question(task, Preamble(), (), connection.max_output_tokens, connection.takes_max_items)
     room = connection.context_window - connection.max_output_tokens - empty.tokens - ID_TOKENS
     context = _fitting_context(context, room // CONTEXT_SHARE)
     room -= room // CONTEXT_SHARE
     most = min(MOST_ENTRIES, connection.max_output_tokens // OUTPUT_PER_ENTRY)
     position = {entry.id: number for number, entry in enumerate(entries)}
-    units: list[list[Entry]] = []
+    units: list[list[PromptEntry]] = []
     for family in merge_equal((_trimmed(e, room) for e in entries), lambda e: e.family is not None and (e.family,)):
         whole = len(family) <= most and _cost(family, set()) <= room
         units += [family] if whole else [[entry] for entry in family]
@@ -171,7 +171,7 @@ def pack(task: Task, context: Context, entries: Sequence[Entry], connection: Con
     ]
 
 
-def _batches(units: Sequence[list[Entry]], room: int, most: int) -> Iterator[list[Entry]]:
+def _batches(units: Sequence[list[PromptEntry]], room: int, most: int) -> Iterator[list[PromptEntry]]:
     """Where a batch ends depends on the text there. Were each filled up, one more class would shift all that follow."""
 
     def rank(at: int) -> tuple[bool, str]:
@@ -189,7 +189,7 @@ def _batches(units: Sequence[list[Entry]], room: int, most: int) -> Iterator[lis
         start = stop
 
 
-def _how_many_fit(units: Sequence[list[Entry]], room: int, most: int) -> int:
+def _how_many_fit(units: Sequence[list[PromptEntry]], room: int, most: int) -> int:
     headings: set[str] = set()
     for number, unit in enumerate(units):
         room, most = room - _cost(unit, headings), most - len(unit)
@@ -199,13 +199,13 @@ def _how_many_fit(units: Sequence[list[Entry]], room: int, most: int) -> int:
     return len(units)
 
 
-def _cost(entries: Sequence[Entry], written: set[str]) -> int:
+def _cost(entries: Sequence[PromptEntry], written: set[str]) -> int:
     lines = chain({entry.heading for entry in entries} - written, *(entry.lines for entry in entries))
     in_families = sum(entry.family is not None for entry in entries)
     return _tokens(lines) + (ID_TOKENS + COMMIT_TOKENS) * len(entries) + FAMILY_TOKENS * in_families
 
 
-def _trimmed(entry: Entry, room: int) -> Entry:
+def _trimmed(entry: PromptEntry, room: int) -> PromptEntry:
     """An excerpt gives way so that its class can be offered."""
     if _cost([entry], set()) <= room:
         return entry
@@ -214,12 +214,12 @@ def _trimmed(entry: Entry, room: int) -> Entry:
     return entry._replace(heading=heading, lines=(first, *_fitting(entry.lines[1:], third)))
 
 
-def _fitting_context(context: Context, room: int) -> Context:
+def _fitting_context(context: Preamble, room: int) -> Preamble:
     parts = []
     for lines in context:
         parts.append(_fitting(lines, room, COMMIT_TOKENS if lines is context.subjects else 0))
         room -= _tokens(parts[-1])
-    return Context(*parts)
+    return Preamble(*parts)
 
 
 def _fitting(lines: Sequence[str], room: int, each: int = 0) -> tuple[str, ...]:

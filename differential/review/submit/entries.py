@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from differential.forges.hosts import Forge
-from differential.forges.request_api import Draft, Patch, PatchLine, RequestState, patch_lines
+from differential.forges.request_api import DraftNote, Patch, PatchLine, RequestState, patch_lines
 from differential.git.lines import unified_diff
 from differential.masking import Secrets
 from differential.model.comment import Comment
@@ -27,11 +27,15 @@ RULE = "\n\n---\n\n"
 _FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})(.*)")
 
 
-class Entry(NamedTuple):
+class ReviewEntry(NamedTuple):
     """What is to be said in one thread. It goes as one note, since GitLab takes only one draft for each thread."""
 
     comments: tuple[Comment, ...]  # Masked.
-    draft: Draft | None  # None for the body.
+    draft: DraftNote | None  # None for the body.
+
+    @property
+    def keys(self) -> list[str]:
+        return [comment.key for comment in self.comments]
 
 
 def unposted(comments: Sequence[Comment]) -> list[tuple[Comment, ...]]:
@@ -51,22 +55,22 @@ class Places:
         self._unread = iter(patches)
         self._read: list[Patch] = []
 
-    def entry(self, written: tuple[Comment, ...], state: RequestState) -> Entry:
+    def entry(self, written: tuple[Comment, ...], state: RequestState) -> ReviewEntry:
         first, comments = written[0], tuple(_masked(comment, self._secrets) for comment in written)
         if first.reply_to:
             thread = next((thread for thread in state.threads if thread.id == first.forge_id), None)
-            return Entry(comments, thread and Draft(_in_place(comments, None), thread))
+            return ReviewEntry(comments, thread and DraftNote(_in_place(comments, None), thread))
         if not first.path or first.state == "outdated" or not (patch := self._patch(first.path, first.side)):
-            return Entry(comments, None)
+            return ReviewEntry(comments, None)
         if first.line is None:
-            return Entry(comments, Draft(_in_place(comments, None), patch=patch))
+            return ReviewEntry(comments, DraftNote(_in_place(comments, None), patch=patch))
         numbers = range(first.line, (first.end_line or first.line) + 1)
         if not (ends := self._ends(patch, first.path, first.side, numbers)):
-            return Entry(comments, None)
+            return ReviewEntry(comments, None)
         # Applying a suggestion that is masked would put the mask in the code.
         is_whole = [each.suggestion for each in comments] == [each.suggestion for each in written]
         tag = self._forge.suggestion_tag(len(numbers)) if is_whole else None
-        return Entry(comments, Draft(_in_place(comments, tag), None, patch, ends))
+        return ReviewEntry(comments, DraftNote(_in_place(comments, tag), None, patch, ends))
 
     def _patch(self, path: str, side: str) -> Patch | None:
         """By the name on that side, as the forge may pair renamed files otherwise than the plan does."""

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from typing import NamedTuple
 from urllib.parse import quote
@@ -13,7 +13,16 @@ from differential.events import Events
 from differential.forges.client import UnansweredError
 from differential.forges.hosts import FORGES, RequestName, short_name
 from differential.forges.request import named_request, request_with_head
-from differential.forges.request_api import Note, Patch, RequestApi, RequestState, Thread, Verdict, head_moved, marked
+from differential.forges.request_api import (
+    ForgeNote,
+    Patch,
+    RequestApi,
+    RequestState,
+    Thread,
+    Verdict,
+    head_moved,
+    marked,
+)
 from differential.git.read import read_change
 from differential.git.repository import Repository
 from differential.model.change import Comparison
@@ -22,7 +31,7 @@ from differential.review.comments import list_comments, load_submission, record_
 from differential.review.folders import marks_path
 from differential.review.last import Review
 from differential.review.outgoing import secrets_of
-from differential.review.submit.entries import RULE, Entry, Places, closed, in_body, unposted
+from differential.review.submit.entries import RULE, Places, ReviewEntry, closed, in_body, unposted
 from differential.review.submit.threads import keep_threads, key_of, record_arrivals
 from differential.text import count
 
@@ -35,7 +44,7 @@ _VERDICT_WORDS = {"approve": "Approved.", "request_changes": "Changes requested.
 class Submission(NamedTuple):
     """What is not on the forge yet."""
 
-    entries: tuple[Entry, ...]
+    entries: tuple[ReviewEntry, ...]
     summary: str
     verdict: Verdict | None
 
@@ -59,10 +68,10 @@ class Submitter:
         self.name = short_name(request) if request else review.plan.source.description
         self.url = request.url if request else None
         self._secrets = secrets_of(repository, review)
-        self._unanswered = marks_path(repository).with_name("unanswered.json")
+        self._in_flight = _InFlight(repository, self.url, self.forge.longest_request)
         self._head = head
         known = [
-            Thread(each.forge_id, (Note(each.id, each.author or "you", "", own=False),))
+            Thread(each.forge_id, (ForgeNote(each.id, each.author or "you", "", own=False),))
             for each in review.state.comments
             if each.forge_id and not each.reply_to
         ]
@@ -90,7 +99,7 @@ class Submitter:
                 )
         return submission
 
-    def body(self, submission: Submission, refused: Sequence[Entry] = ()) -> str:
+    def body(self, submission: Submission, refused: Sequence[ReviewEntry] = ()) -> str:
         """The summary, and the comments that have no other place."""
         entries = [entry for entry in submission.entries if entry.draft is None or entry in refused]
         summary = closed(self._secrets.masked_prose(submission.summary))
@@ -99,7 +108,7 @@ class Submitter:
             return text
         return _VERDICT_WORDS.get(submission.verdict or "", f"{count(len(submission.ids), 'comment')}.")
 
-    def post(self, submission: Submission, events: Events) -> list[Entry]:
+    def post(self, submission: Submission, events: Events) -> list[ReviewEntry]:
         """Returns the entries that the forge would not place after all, which are in the body instead."""
         assert self._api
         with _one_at_a_time(self._repository):
@@ -134,37 +143,8 @@ class Submitter:
                 raise DifferentialError(error.message, hint) from error
             save_submission(self._repository, self._review, None)
 
-    @contextmanager
-    def _sending(self, keys: Collection[str]) -> Iterator[None]:
-        """Until the forge answers, a file says what may still arrive. It serves every review, as comments can move."""
-
-        def note() -> None:
-            until = time.time() + self.forge.longest_request
-            with suppress(OSError):
-                self._unanswered.write_text(json.dumps({"url": self.url, "keys": list(keys), "until": until}))
-
-        note()
-        try:
-            yield
-        except (UnansweredError, KeyboardInterrupt):
-            note()
-            raise
-        except DifferentialError:
-            self._unanswered.unlink(missing_ok=True)
-            raise
-        self._unanswered.unlink(missing_ok=True)
-
-    def _in_doubt(self) -> bool:
-        """Whether the forge may still be at work on a request whose answer was lost."""
-        try:
-            noted = json.loads(self._unanswered.read_bytes())
-            is_recent = 0 < noted["until"] - time.time() <= self.forge.longest_request
-            return is_recent and noted["url"] == self.url and not self.state.arrived().keys() >= set(noted["keys"])
-        except (OSError, ValueError, LookupError, TypeError):
-            return False
-
     def _await_unanswered(self, api: RequestApi, events: Events) -> None:
-        while self._in_doubt():
+        while self._in_flight.may_arrive(self.state):
             events.progress(f"Waiting for {self.forge.label} to finish the last attempt")
             time.sleep(POLL_SECONDS)
             self._read(api, events)
@@ -198,24 +178,21 @@ class Submitter:
             None if verdict and self._api and self._api.has_verdict(verdict) else verdict,
         )
 
-    def _send(self, api: RequestApi, submission: Submission, events: Events) -> list[Entry]:
-        def keys(entry: Entry) -> list[str]:
-            return [comment.key for comment in entry.comments]
-
+    def _send(self, api: RequestApi, submission: Submission, events: Events) -> list[ReviewEntry]:
         events.progress(f"Posting the review on {self.name}")
         placed = [
-            (entry, entry.draft._replace(body=marked(keys(entry), entry.draft.body)))
+            (entry, entry.draft._replace(body=marked(entry.keys, entry.draft.body)))
             for entry in submission.entries
             if entry.draft
         ]
         api.discard_drafts()
-        with self._sending([key for entry, _ in placed for key in keys(entry)]):
+        with self._in_flight.sending([key for entry, _ in placed for key in entry.keys]):
             returned = api.post_drafts([draft for _, draft in placed])
         refused = [entry for entry, draft in placed if draft in returned]
-        held = [key for entry in submission.entries if not entry.draft or entry in refused for key in keys(entry)]
+        held = [key for entry in submission.entries if not entry.draft or entry in refused for key in entry.keys]
         held += [key_of(self._head, submission.summary)] if submission.summary else []
         body = self.body(submission, refused)
-        with self._sending([*held, *(key for entry, _ in placed for key in keys(entry))]):
+        with self._in_flight.sending([*held, *(key for entry, _ in placed for key in entry.keys)]):
             api.finish(body and marked(held, body), submission.verdict)
         return refused
 
@@ -227,7 +204,7 @@ class Submitter:
             left = self._left(submission.summary, submission.verdict)
             if left.is_empty:
                 return
-            if not self._in_doubt():
+            if not self._in_flight.may_arrive(self.state):
                 api.discard_drafts()
             if posted := [id for id in submission.ids if id not in left.ids]:
                 outcome = f"{count(len(posted), 'comment')} arrived, and `submit` will post only the rest."
@@ -235,12 +212,47 @@ class Submitter:
             error = head_moved(self._head, self.state.head)
         raise DifferentialError(error.message, f"{error.hint} {outcome}") from error
 
-    def _link(self, entry: Entry) -> str | None:
+    def _link(self, entry: ReviewEntry) -> str | None:
         comment = entry.comments[0]
         if not (self.url and comment.path and comment.line and comment.side == "head"):
             return None
         files = quote(self.forge.files_url(self.url, self._head), safe=":/%")
         return f"{files}/{quote(comment.path, errors='replace')}#L{comment.line}"
+
+
+class _InFlight:
+    """Until the forge answers, a file says what may still arrive. It serves every review, as comments can move."""
+
+    def __init__(self, repository: Repository, url: str | None, seconds: float) -> None:
+        """After `seconds`, the forge has given up on a request."""
+        self._path = marks_path(repository).with_name("unanswered.json")
+        self._url, self._seconds = url, seconds
+
+    @contextmanager
+    def sending(self, keys: Sequence[str]) -> Iterator[None]:
+        self._note(keys)
+        try:
+            yield
+        except (UnansweredError, KeyboardInterrupt):
+            self._note(keys)
+            raise
+        except DifferentialError:
+            self._path.unlink(missing_ok=True)
+            raise
+        self._path.unlink(missing_ok=True)
+
+    def may_arrive(self, state: RequestState) -> bool:
+        """Whether the forge may still be at work on a request whose answer was lost."""
+        try:
+            noted = json.loads(self._path.read_bytes())
+            is_recent = 0 < noted["until"] - time.time() <= self._seconds
+            return is_recent and noted["url"] == self._url and not state.arrived().keys() >= set(noted["keys"])
+        except (OSError, ValueError, LookupError, TypeError):
+            return False
+
+    def _note(self, keys: Sequence[str]) -> None:
+        with suppress(OSError):
+            self._path.write_text(json.dumps({"url": self._url, "keys": keys, "until": time.time() + self._seconds}))
 
 
 def planned_head(repository: Repository, review: Review) -> str:
