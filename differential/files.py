@@ -1,7 +1,6 @@
 """Writing a file whole or not at all, and finding a program."""
 
 import os
-import secrets
 import shutil
 import sys
 from pathlib import Path
@@ -13,12 +12,10 @@ def write_atomically(path: Path, data: bytes) -> None:
         path.write_bytes(data)
         return
     path = path.resolve()
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:
-        with draft.open("xb") as file:
+        with draft.open("xb") as file:  # Not synced to disk: all that is written this way can be made again.
             file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
         if path.exists():
             shutil.copymode(path, draft)
         draft.replace(path)

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Collection, Iterator
 
-from differential.git.listing import update_index
 from differential.git.objects import blob_headers, read_blobs
 from differential.git.repository import Repository, scratch_folder
 
@@ -20,16 +19,15 @@ def generated_attributes(repository: Repository, target: str | None, paths: Coll
     if b"-generated" not in b"".join(read_blobs(repository, list(files.values()))):
         return {}
     # Git reads attributes from a commit only since 2.40, but from an index in every version.
-    with scratch_folder() as folder:
+    with repository.scratch_index() as scratch, scratch_folder() as empty:
         rows = b"".join(b"100644 %b\t%b\0" % (id.encode(), place) for place, id in files.items())
-        update_index(repository, folder / "index", "--index-info", stdin=rows)
-        answers = repository.run(
+        scratch.update_index("--index-info", stdin=rows)
+        answers = scratch.run(
             *("-c", f"core.attributesFile={os.devnull}", "check-attr", "--cached", "-z", "--stdin", *_ATTRIBUTES),
             stdin=b"\0".join(paths) + b"\0",
             env={
                 "GIT_DIR": str(repository.git_dir),
-                "GIT_WORK_TREE": str(folder),  # Git insists on one, and it must not be the author's.
-                "GIT_INDEX_FILE": str(folder / "index"),
+                "GIT_WORK_TREE": str(empty),  # Git insists on one, and it must not be the author's.
                 "GIT_ATTR_SOURCE": target,
                 "GIT_ATTR_NOSYSTEM": "1",
             },

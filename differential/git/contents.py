@@ -8,7 +8,7 @@ from differential.errors import DifferentialError
 from differential.git.limits import FILE_BYTES
 from differential.git.listing import Entry, Listing
 from differential.git.objects import blob_sizes, read_blobs
-from differential.git.repository import Repository, aside, quoted, scratch_folder
+from differential.git.repository import Repository, quoted
 from differential.model.change import SYMLINK
 from differential.text import decode
 
@@ -56,7 +56,10 @@ class Contents:
         held = dict(self._held)
         stored = read_blobs(self._repository, [id for id in ids if id and id not in held])
         for id in ids:
-            yield b"" if id is None else held[id] if id in held else next(stored)
+            if id is None:
+                yield b""
+            else:
+                yield held[id] if id in held else next(stored)
         next(stored, None)  # Lets git end.
 
     def _size_on_disk(self, entry: Entry) -> int:
@@ -92,11 +95,9 @@ class Contents:
     def _clean(self, ids: list[str]) -> dict[str, bytes]:
         """Line ends, encodings and clean filters, as git applies them on the way into a scratch object store."""
         paths = b"".join(quoted(self._on_disk[id].path) + b"\n" for id in ids)
-        with scratch_folder() as folder:
-            env = {"GIT_OBJECT_DIRECTORY": str(folder)}
-            command = (*aside(folder), "hash-object", "-w", "--stdin-paths")
-            written = self._repository.run(*command, stdin=paths, env=env).decode().split()
-            return dict(zip(ids, read_blobs(self._repository, written, env), strict=True))
+        with self._repository.scratch_store() as scratch:
+            written = scratch.run("hash-object", "-w", "--stdin-paths", stdin=paths).decode().split()
+            return dict(zip(ids, read_blobs(scratch, written), strict=True))
 
     def _place(self, entry: Entry) -> Path:
         assert self._repository.work_tree

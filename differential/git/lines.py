@@ -13,7 +13,7 @@ SNIFFED_BYTES = 8000  # As in git.
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\v\f\r\x1b"))
 MOST_CONTROLS = 0.1
 
-_SOURCE = re.compile(
+_SOURCE = (
     rb"(?i)(\.(py[iwx]?|[cm]?[jt]sx?|vue|svelte|go|rs|java|kts?|scala|groovy|gradle|[ch](c|h|pp|xx)?|mm?|cs|swift|dart"
     rb"|rb|php|p[lm]|lua|r|exs?|erl|hs|zig|(ba|z)?sh|psm?1|bat|cmd|sql|tf|nix|mk|cmake|proto|html?|s?css"
     rb"|ya?ml|json|toml|ini|cfg)|(^|/)(makefile|dockerfile|gemfile|rakefile|\.gitattributes|\.gitmodules))\Z"
@@ -55,7 +55,9 @@ def spans_between(old: bytes, new: bytes) -> tuple[Span, ...]:
     spans = []
     for hunk in pygit2.Patch.create_from(old, new, flag=flags, context_lines=0).hunks:
         removed, added = hunk.old_lines, hunk.new_lines
-        old_start, new_start = hunk.old_start - (removed > 0), hunk.new_start - (added > 0)
+        # A side starts at its first line, counted from one. An empty side gives the line before it.
+        old_start = hunk.old_start - 1 if removed else hunk.old_start
+        new_start = hunk.new_start - 1 if added else hunk.new_start
         spans.append(Span(old_start, old_start + removed, new_start, new_start + added))
     return tuple(spans)
 
@@ -71,7 +73,8 @@ def unified_diff(old: bytes, new: bytes) -> bytes:
 
 
 def _line_count(data: bytes) -> int:
-    return data.count(b"\n") + (data[-1:] not in (b"", b"\n"))
+    ended = data.count(b"\n")
+    return ended + 1 if data and not data.endswith(b"\n") else ended
 
 
 def _longest_changed_line(old: bytes, new: bytes, spans: tuple[Span, ...]) -> int:
@@ -85,7 +88,7 @@ def is_binary(path: bytes, data: bytes, other_side: bytes = b"") -> bool:
 
     Git's test is a NUL near the start. One NUL in a comment must not hide a program, so more is asked.
     """
-    if not _has_nul(data) or _SOURCE.search(path) or data.startswith(b"#!") or is_utf16(data):
+    if not _has_nul(data) or re.search(_SOURCE, path) or data.startswith(b"#!") or is_utf16(data):
         return False
     try:
         data.decode()

@@ -1,20 +1,18 @@
 """Which paths differ, by git's plumbing, which no config can filter."""
 
 import os
-import shutil
 import stat
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from differential.errors import DifferentialError, UsageError
 from differential.git import limits
 from differential.git.refs import lookup
-from differential.git.repository import Environment, Repository, aside, scratch_folder
+from differential.git.repository import GitError, Repository
 from differential.model.change import ABSENT, SUBMODULE, Comparison
 from differential.text import decode
 
-_RAW = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
+_RAW = ("-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
 _FILE_TYPE = 0o170000
 _REGULAR = 0o100000
 _PLAIN = 0o100644
@@ -47,58 +45,64 @@ class Pair(NamedTuple):
 
     @property
     def changes_type(self) -> bool:
-        return ABSENT != self.old.file_type != self.new.file_type != ABSENT
+        old, new = self.old.file_type, self.new.file_type
+        return old != new and ABSENT not in (old, new)
 
 
 class Listing(NamedTuple):
-    pairs: list[Pair]
-    chosen: frozenset[bytes] | None  # The paths that `--path` names; None without it.
-    unstored: frozenset[bytes]  # The paths whose new content is in the work tree alone.
+    """The paths, modes and ids of a change. It costs little, since no content is compared."""
+
+    comparison: Comparison
+    pairs: list[Pair]  # A rename is still a deletion and an addition.
+    paths: tuple[str, ...] = ()  # What `--path` says.
+    chosen: frozenset[bytes] | None = None  # The changed paths that it names; None without it.
+    unstored: frozenset[bytes] = frozenset()  # The paths whose new content is in the work tree alone.
     unread: Mapping[str, str] = {}  # Why a file in the work tree is not read, by the id that stands in for one.
 
 
 def list_changes(repository: Repository, comparison: Comparison, paths: Sequence[str] = ()) -> Listing:
-    base = comparison.base or empty_tree(repository)
     if comparison.head:
-        return _compare(repository, ("diff-tree", *_RAW, base, comparison.head), paths, {})
-    _refuse_conflicts(repository)
-    command = ("diff-index", *_RAW, "--cached", "--ita-invisible-in-index", base)
-    if comparison.staged:
-        return _compare(repository, command, paths, {})
-    with scratch_folder() as folder:
-        index = folder / "index"
-        unstored, unread = index_work_tree(repository, index)
-        listing = _compare(repository, command, paths, {"GIT_INDEX_FILE": str(index)})
-        return listing._replace(unstored=unstored, unread=dict(unread.values()))
+        return _compare(repository, comparison, paths)
+    with repository.sheltered() as sheltered:
+        if comparison.staged:
+            return _compare(sheltered, comparison, paths)
+        with sheltered.scratch_index(copied=True) as scratch:
+            unstored, unread = _add_work_tree(scratch)
+            return _compare(scratch, comparison, paths)._replace(unstored=unstored, unread=unread)
 
 
-def empty_tree(repository: Repository) -> str:
-    return repository.run("hash-object", "-t", "tree", "--stdin").decode().strip()
+def diff_command(repository: Repository, comparison: Comparison) -> tuple[str, ...]:
+    """Compares the base with head, or else with the index."""
+    base = comparison.base or repository.ask("hash-object", "-t", "tree", "--stdin")  # The empty tree.
+    if comparison.head:
+        return "diff-tree", "-r", base, comparison.head
+    return "diff-index", "--cached", "--ita-invisible-in-index", base
 
 
-def update_index(repository: Repository, index: Path, *options: str, stdin: bytes) -> None:
-    """Write to an index in a scratch folder."""
-    env = {"GIT_INDEX_FILE": str(index)}
-    repository.run(*aside(index.parent), "update-index", "-z", *options, stdin=stdin, env=env)
-
-
-def _compare(repository: Repository, command: Sequence[str], paths: Sequence[str], env: Environment) -> Listing:
-    pairs = _parse(repository.run(*command, "--", env=env))
+def _compare(repository: Repository, comparison: Comparison, paths: Sequence[str]) -> Listing:
+    command = (*diff_command(repository, comparison), *_RAW, "--")
+    pairs = _parse(repository.run(*command))
     if not paths:
-        return Listing(pairs, None, frozenset())
+        return Listing(comparison, pairs)
     try:
-        chosen = _parse(repository.run(*command, "--", *paths, env=env, cwd=repository.directory))
-    except DifferentialError as error:
-        reason = error.message.partition("failed: ")[2]
-        raise UsageError(f"Bad --path: {reason}", "Give a folder, file or glob inside the repository.") from error
-    return Listing(pairs, frozenset(pair.new.path for pair in chosen), frozenset())
+        chosen = _parse(repository.run(*command, *paths, cwd=repository.directory))
+    except GitError as error:
+        raise UsageError(
+            f"Bad --path: {error.reason}.", "Give a folder, file or glob inside the repository."
+        ) from error
+    return Listing(comparison, pairs, tuple(paths), frozenset(pair.new.path for pair in chosen))
 
 
 def _parse(raw: bytes) -> list[Pair]:
     fields = raw.split(b"\0")
     pairs = []
     for header, path in zip(fields[:-1:2], fields[1::2], strict=True):
-        old_mode, new_mode, old_id, new_id, _ = header[1:].decode().split()
+        old_mode, new_mode, old_id, new_id, status = header[1:].decode().split()
+        if status == "U":
+            raise DifferentialError(
+                f"There are unresolved conflicts, as in {decode(path)}.",
+                "Resolve them and run `git add`, or plan committed work with a range such as main...HEAD.",
+            )
         pairs.append(Pair(_entry(path, old_mode, old_id), _entry(path, new_mode, new_id)))
     return pairs
 
@@ -108,27 +112,18 @@ def _entry(path: bytes, octal: str, id: str) -> Entry:
     return Entry(path, mode, id if mode else None)
 
 
-def _refuse_conflicts(repository: Repository) -> None:
-    if unmerged := repository.run("ls-files", "-z", "--unmerged"):
-        path = unmerged.partition(b"\0")[0].partition(b"\t")[2]
-        raise DifferentialError(
-            f"There are unresolved conflicts, as in {decode(path)}.",
-            "Resolve them and run `git add`, or plan committed work with a range such as main...HEAD.",
-        )
+def _add_work_tree(repository: Repository) -> tuple[frozenset[bytes], dict[str, str]]:
+    """Do to a scratch index what `git add --all` would, but store no object.
 
-
-def index_work_tree(repository: Repository, index: Path) -> tuple[frozenset[bytes], dict[bytes, tuple[str, str]]]:
-    """Make `index` what `git add --all` would make of the user's, but store no object.
-
-    Return the paths updated, and for each file that is not read, a made-up id and the reason.
+    Return the paths updated, and why each file that is not read is not, by a made-up id.
     """
-    if repository.index_file.exists():
-        shutil.copy2(repository.index_file, index)  # With its time, by which git knows the entries it cannot trust.
-    untracked = repository.run("ls-files", "-z", "--others", "--exclude-standard").split(b"\0")[:-1]
+    # Each of the two walks the whole work tree, so they run at the same time.
+    with repository.stream("ls-files", "-z", "--others", "--exclude-standard") as output:
+        suspects = _parse(repository.run("diff-files", *_RAW, "--ignore-submodules=dirty"))
+        untracked = output.read().split(b"\0")[:-1]
     limits.refuse_past(
         limits.CHANGE_FILES, len(untracked), "untracked files", "Add some to .gitignore, or give a range of commits."
     )
-    suspects = _parse(repository.run(*aside(index.parent), "diff-files", *_RAW, "--ignore-submodules=dirty"))
     gone = [new.path for _, new, _ in suspects if new.mode == ABSENT]
     there = [new.path for _, new, _ in suspects if new.mode != ABSENT]
     # Only a nested repository is listed with a slash. Git adds it as a submodule, if it has a commit.
@@ -138,12 +133,12 @@ def index_work_tree(repository: Repository, index: Path) -> tuple[frozenset[byte
     readable = [path for path in there if path not in faults]
     for paths, options in ((gone, ["--force-remove"]), (readable, ["--add", "--remove", "--replace", "--info-only"])):
         if paths:
-            update_index(repository, index, *options, "--stdin", stdin=b"\0".join(paths) + b"\0")
+            repository.update_index(*options, "--stdin", stdin=b"\0".join(paths) + b"\0")
     if faults:
         modes = {new.path: new.mode for _, new, _ in suspects}
         rows = (b"%o %b\t%b\0" % (modes.get(path, _PLAIN), id.encode(), path) for path, (id, _) in faults.items())
-        update_index(repository, index, "--index-info", stdin=b"".join(rows))
-    return frozenset(there), faults
+        repository.update_index("--index-info", stdin=b"".join(rows))
+    return frozenset(there), dict(faults.values())
 
 
 def _fault(repository: Repository, path: bytes, *, is_tracked: bool) -> tuple[str, str] | None:

@@ -1,10 +1,12 @@
-"""Many objects from one git process."""
+"""The one way to read blobs: many from one git process."""
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple, TypeVar
 
 from differential.errors import DifferentialError
-from differential.git.repository import UNCHANGED, Environment, Repository
+from differential.git.repository import Repository
+
+Key = TypeVar("Key")
 
 
 class Header(NamedTuple):
@@ -29,11 +31,11 @@ def blob_sizes(repository: Repository, ids: Iterable[str]) -> dict[str, int]:
     return sizes
 
 
-def read_blobs(repository: Repository, ids: list[str], env: Environment = UNCHANGED) -> Iterator[bytes]:
+def read_blobs(repository: Repository, ids: list[str]) -> Iterator[bytes]:
     """Each blob in turn. Git unpacks the next while the caller works on this one."""
     if not ids:
         return
-    with repository.stream("cat-file", "--batch", "--buffer", stdin="\n".join(ids).encode() + b"\n", env=env) as output:
+    with repository.stream("cat-file", "--batch", "--buffer", stdin="\n".join(ids).encode() + b"\n") as output:
         for id in ids:
             row = output.readline()
             if not row:  # Git has died, and leaving the block raises its reason.
@@ -43,6 +45,13 @@ def read_blobs(repository: Repository, ids: list[str], env: Environment = UNCHAN
             data = output.read(header.size)
             if output.read(1):
                 yield data
+
+
+def read_named(repository: Repository, names: Mapping[Key, bytes]) -> dict[Key, bytes]:
+    """The content for each name, such as `commit:path`, that leads to a blob."""
+    headers = zip(names, blob_headers(repository, list(names.values())), strict=True)
+    ids = {key: header.id for key, header in headers if header}
+    return dict(zip(ids, read_blobs(repository, list(ids.values())), strict=True))
 
 
 def _header(row: bytes) -> Header | None:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from differential.errors import DifferentialError, UsageError
 from differential.git.ranges import commit_id, resolve
 from differential.git.refs import lookup
-from differential.git.repository import Repository, aside, scratch_folder
+from differential.git.repository import GitError, Repository, scratch_folder
 from differential.model.change import Comparison
 from differential.text import decode, decode_saved
 
@@ -53,19 +53,16 @@ def apply_patch(repository: Repository, data: bytes, name: str, revisions: Seque
             f"Cannot apply {name}, because {repository.objects_dir} is read-only.",
             f"Plan it in a copy that you can write to: git clone --shared {repository.common_dir} FOLDER",
         )
-    with scratch_folder() as folder:
-        patches = list(_mails(repository, text, folder, name)) if is_mail else [text]
-        if not patches:
-            raise UsageError(f"No message in {name} contains a diff.", "Save the patches with `git format-patch`.")
-        whole = b"\n".join(patch.diff for patch in (text, *patches))
-        base, target = _base_and_target(repository, whole, name, revisions)
-        commit, index = base and lookup(repository, base), {"GIT_INDEX_FILE": str(folder / "index")}
-        repository.run(*aside(folder), "read-tree", base or "--empty", env=index)
-        remark = ""
+    patches = _mails(repository, text, name) if is_mail else [text]
+    whole = b"\n".join(patch.diff for patch in (text, *patches))
+    base, target = _base_and_target(repository, whole, name, revisions)
+    commit, remark = base and lookup(repository, base), ""
+    with repository.scratch_index() as scratch:
+        scratch.run("read-tree", base or "--empty")
         for patch in patches:
-            if not _apply(repository, patch, folder, f'"{patch.subject}" in {name}' if patch.subject else name, base):
+            if not _apply(scratch, patch, f'"{patch.subject}" in {name}' if patch.subject else name, base):
                 remark = " (edited or truncated)"  # One that is cut between two hunks is still a patch.
-            tree = repository.run(*aside(folder), "write-tree", env=index).decode().strip()
+            tree = scratch.run("write-tree").decode().strip()
             commit = _commit(repository, tree, commit, patch._replace(subject=patch.subject or name))
     assert commit
     # A plain diff claims nothing, so its head is a tree, which has no commits to list.
@@ -124,7 +121,8 @@ def _base_and_target(
         comparison = resolve(repository, revisions)
         return comparison.base, comparison.target
     if revisions:
-        return (commit_id(repository, revisions[0]),) * 2
+        given = commit_id(repository, revisions[0])
+        return given, given
     head, named = lookup(repository, "HEAD"), _BASE.search(data)
     base = lookup(repository, named[1].decode()) if named else head
     if named and not base:
@@ -135,23 +133,28 @@ def _base_and_target(
     return base, head  # The author chose that base, so its rules are not the ones to trust.
 
 
-def _mails(repository: Repository, mailbox: _Patch, folder: Path, name: str) -> Iterator[_Patch]:
+def _mails(repository: Repository, mailbox: _Patch, name: str) -> list[_Patch]:
     """Those with a diff, which a cover letter lacks."""
-    (mails := folder / "mails").mkdir()
-    repository.run("mailsplit", "-b", "--keep-cr", "-d9", f"-o{mails}", stdin=mailbox.diff)
-    for mail in sorted(mails.iterdir()):
+    patches = []
+    with scratch_folder() as folder:
+        (mails := folder / "mails").mkdir()
+        repository.run("mailsplit", "-b", "--keep-cr", "-d9", f"-o{mails}", stdin=mailbox.diff)
         command = "mailinfo", "-b", "--encoding=UTF-8", str(folder / "message"), str(folder / "diff")
-        headers = dict(re.findall(r"^(\w+): (.*)", decode(repository.run(*command, stdin=mail.read_bytes())), re.M))
-        if _START.search(diff := (folder / "diff").read_bytes()):
-            subject, date = headers.get("Subject", ""), headers.get("Date", _NO_DATE)
-            yield _with_lf(_Patch(diff, subject, date, mailbox.was_converted))  # Base64 has line ends of its own.
-        elif not mail.read_bytes().endswith(b"\n"):
-            raise _cut_short(name)
+        for mail in map(Path.read_bytes, sorted(mails.iterdir())):
+            headers = dict(re.findall(r"^(\w+): (.*)", decode(repository.run(*command, stdin=mail)), re.MULTILINE))
+            if _START.search(diff := (folder / "diff").read_bytes()):
+                patch = _Patch(diff, headers.get("Subject", ""), headers.get("Date", _NO_DATE), mailbox.was_converted)
+                patches.append(_with_lf(patch))  # Base64 has line ends of its own.
+            elif not mail.endswith(b"\n"):
+                raise _cut_short(name)
+    if not patches:
+        raise UsageError(f"No message in {name} contains a diff.", "Save the patches with `git format-patch`.")
+    return patches
 
 
-def _apply(repository: Repository, patch: _Patch, folder: Path, name: str, base: str | None) -> bool:
+def _apply(repository: Repository, patch: _Patch, name: str, base: str | None) -> bool:
     """Return whether it gives the blobs that it names. It must, if it shows other signs of being cut or altered."""
-    diff, index = patch.diff, {"GIT_INDEX_FILE": str(folder / "index")}
+    diff = patch.diff
     last_file, unended = _FILE.split(diff)[-1], diff.rpartition(b"\n")[2]
     has_hunks, last_blobs = b"\n@@ " in last_file, _BLOBS.search(last_file)
     ends_in_header = unended and any(header.startswith(unended[: len(header)]) for header in _HEADERS)
@@ -161,9 +164,9 @@ def _apply(repository: Repository, patch: _Patch, folder: Path, name: str, base:
         diff += b"\n"
     if patch.was_converted:
         diff = b"".join(_with_own_line_ends(repository, file) for file in _FILE.split(diff))
-    before = repository.run("ls-files", "--stage", env=index)
-    _git_apply(repository, diff, folder, name, base, is_ended=not unended)
-    after = repository.run("ls-files", "--stage", env=index)
+    before = repository.run("ls-files", "--stage")
+    _git_apply(repository, diff, name, base, is_ended=not unended)
+    after = repository.run("ls-files", "--stage")
     may_be_cut = unended.startswith(b"+") if has_hunks else last_blobs is not None
     if may_be_cut and not (last_blobs and _lists(after, last_blobs[2])):
         raise _cut_short(name)
@@ -196,24 +199,23 @@ def _with_own_line_ends(repository: Repository, file: bytes) -> bytes:
     return header + at + restored if is_crlf else file
 
 
-def _git_apply(repository: Repository, diff: bytes, folder: Path, name: str, base: str | None, is_ended: bool) -> None:
-    command = [*aside(folder), "-c", "apply.ignoreWhitespace=no", "apply", "--cached", "--whitespace=nowarn"]
+def _git_apply(repository: Repository, diff: bytes, name: str, base: str | None, is_ended: bool) -> None:
+    command = ["-c", "apply.ignoreWhitespace=no", "apply", "--cached", "--whitespace=nowarn"]
     if _NO_PREFIX.search(diff):
         command.append("-p0")
     if not _CONTEXT.search(diff):
         command.append("--unidiff-zero")
-    index = {"GIT_INDEX_FILE": str(folder / "index")}
 
     def applies(*options: str) -> bool:
         with suppress(DifferentialError):
-            repository.run(*command, "--check", *options, stdin=diff, env=index)
+            repository.run(*command, "--check", *options, stdin=diff)
             return True
         return False
 
     try:
-        repository.run(*command, stdin=diff, env=index)
-    except DifferentialError as error:
-        reason = error.message.partition("failed: ")[2].removesuffix(".")
+        repository.run(*command, stdin=diff)
+    except GitError as error:
+        reason = error.reason
         name_it = "Name the commit that it was made from, as in `differential plan COMMIT --patch FILE`."
         if applies():  # The fault is the repository's, such as a full disk.
             hint = error.hint

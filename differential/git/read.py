@@ -9,7 +9,7 @@ from differential.git.attributes import generated_attributes
 from differential.git.contents import Contents
 from differential.git.history import history_of, list_commits
 from differential.git.lines import Difference, compare
-from differential.git.listing import Entry, Listing, Pair, empty_tree, list_changes
+from differential.git.listing import Entry, Listing, Pair, diff_command, list_changes
 from differential.git.renames import LEAST_SIMILARITY, edited_renames, exact_renames
 from differential.git.repository import Repository
 from differential.model.change import ABSENT, Change, Comparison, FileChange, Status, Version
@@ -19,12 +19,18 @@ _RENAMES_CUT_SHORT = "Not every added file was compared with every deleted one, 
 
 
 def read_change(repository: Repository, comparison: Comparison, paths: Sequence[str] = ()) -> Change:
+    return read_listed(repository, list_changes(repository, comparison, paths))
+
+
+def read_listed(repository: Repository, listing: Listing) -> Change:
+    """The costly half of reading: contents, renames, line diffs and commits."""
+    comparison = listing.comparison
     # Walking a long history takes git a while, so it does that meanwhile. With no commit to walk from, it fails.
     with repository.stream(*list_commits(repository, comparison), fine=(0, 128)) as output:
-        change = _read(repository, comparison, paths)
-        listing = output.read()
+        change = _read_files(repository, listing)
+        commits = output.read()
     changed = {version.raw_path for file in change.files.values() for version in (file.old, file.new)}
-    history = history_of(repository, comparison, listing, changed)
+    history = history_of(repository, comparison, commits, changed)
     return replace(change, history=history, new_folders=_new_folders(repository, change))
 
 
@@ -40,12 +46,12 @@ def _new_folders(repository: Repository, change: Change) -> frozenset[str]:
     return frozenset(new)
 
 
-def _read(repository: Repository, comparison: Comparison, paths: Sequence[str]) -> Change:
-    with repository.sheltered() as sheltered:
-        listing = list_changes(sheltered, comparison, paths)
+def _read_files(repository: Repository, listing: Listing) -> Change:
+    comparison = listing.comparison
     limits.refuse_past(limits.CHANGE_FILES, len(listing.pairs if listing.chosen is None else listing.chosen), "files")
     if repository.is_partial:
-        _fetch_blobs(repository, comparison)
+        # A diff makes git fetch all the blobs that it lacks at once. Reading would fetch each on its own.
+        repository.run(*diff_command(repository, comparison), "--shortstat", "--")
     contents = Contents(repository, listing)
     pairs = _merge(listing.pairs, exact_renames(*_deleted_and_added(listing.pairs)))
     inside, _ = _divide(pairs, listing)
@@ -58,18 +64,11 @@ def _read(repository: Repository, comparison: Comparison, paths: Sequence[str]) 
     return Change(
         comparison,
         _files(repository, comparison, inside, contents),
-        paths=tuple(paths),
+        paths=listing.paths,
         left_out_files=len(outside),
         left_out_lines=sum(span.size for found in _differences(outside, contents) for span in found.spans),
         cut_short=() if whole else (_RENAMES_CUT_SHORT,),
     )
-
-
-def _fetch_blobs(repository: Repository, comparison: Comparison) -> None:
-    """A diff makes git fetch all that a partial clone lacks at once; reading would fetch each blob on its own."""
-    base = comparison.base or empty_tree(repository)
-    sides = ("diff-tree", base, comparison.head) if comparison.head else ("diff-index", "--cached", base)
-    repository.run(sides[0], "-r", "--shortstat", *sides[1:], "--")
 
 
 def _deleted_and_added(pairs: Sequence[Pair]) -> tuple[list[Entry], list[Entry]]:
@@ -163,7 +162,9 @@ def _files(
 def _status(pair: Pair) -> Status:
     if pair.similarity is not None:
         return "renamed"
-    return "added" if pair.old.mode == ABSENT else "deleted" if pair.new.mode == ABSENT else "modified"
+    if pair.old.mode == ABSENT:
+        return "added"
+    return "deleted" if pair.new.mode == ABSENT else "modified"
 
 
 def _shown_paths(paths: Iterable[bytes]) -> dict[bytes, str]:

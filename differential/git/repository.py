@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -43,7 +44,9 @@ class Repository:
     objects_dir: Path
     work_tree: Path | None
     object_format: str  # "sha1" or "sha256".
-    scratch_objects: Path | None = None  # Where new objects go, if not to the object store.
+    # What points git at scratch files in place of the user's.
+    options: tuple[str, ...] = ()
+    variables: tuple[tuple[str, str], ...] = ()
 
     @classmethod
     def open(cls, directory: Path) -> "Repository":
@@ -77,13 +80,13 @@ class Repository:
         self, *args: str, stdin: bytes | None = None, env: Environment = UNCHANGED, cwd: Path | None = None
     ) -> bytes:
         """Git's output. It runs at the top of the work tree unless `cwd` says otherwise."""
-        done = _run(args, cwd or self._top, self._environment(env), stdin)
+        done = _run((*self.options, *args), cwd or self._top, self._environment(env), stdin)
         if done.returncode:
             raise _failure(args, done.stderr)
         return done.stdout
 
     def attempt(self, *args: str) -> bytes | None:
-        done = _run(args, self._top, self._environment({}), None)
+        done = _run((*self.options, *args), self._top, self._environment({}), None)
         return None if done.returncode else done.stdout
 
     def ask(self, *args: str) -> str:
@@ -95,22 +98,19 @@ class Repository:
         self, *args: str, stdin: bytes = b"", env: Environment = UNCHANGED, fine: Sequence[int] = (0,)
     ) -> Iterator[IO[bytes]]:
         """Git's output while it is being written. Read it to its end; `fine` are the exit codes of success."""
-        with scratch_folder() as folder:  # Files rather than pipes, so that neither process can wait on the other.
-            (folder / "in").write_bytes(stdin)
-            with (folder / "in").open("rb") as source, (folder / "errors").open("wb") as errors:
-                process = subprocess.Popen(
-                    [*_GIT, *args],
-                    cwd=self._top,
-                    env=_whole(self._environment(env)),
-                    stdin=source,
-                    stdout=subprocess.PIPE,
-                    stderr=errors,
-                )
-            with process:
+        # Files rather than pipes, so that neither process can wait on the other.
+        with _naming_file_errors(), tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as errors:
+            source.write(stdin)
+            source.seek(0)
+            command, variables = [*_GIT, *self.options, *args], _whole(self._environment(env))
+            with subprocess.Popen(
+                command, cwd=self._top, env=variables, stdin=source, stdout=subprocess.PIPE, stderr=errors
+            ) as process:
                 assert process.stdout
                 yield process.stdout
             if process.returncode not in fine:
-                raise _failure(args, (folder / "errors").read_bytes())
+                errors.seek(0)
+                raise _failure(args, errors.read())
 
     def program(self, variable: Literal["GIT_EDITOR", "GIT_PAGER"]) -> str:
         """The one that git would use. Empty if there is none."""
@@ -136,6 +136,25 @@ class Repository:
         return self.run("cat-file", "blob", about.split()[2].decode()) if is_file else None
 
     @contextmanager
+    def scratch_index(self, *, copied: bool = False) -> Iterator["Repository"]:
+        """This repository with an index that may be written: an empty one, or a copy of the user's."""
+        with scratch_folder() as folder:
+            index = folder / "index"
+            if copied and self.index_file.exists():
+                shutil.copy2(self.index_file, index)  # With its time, by which git knows the entries it cannot trust.
+            yield self._aside(folder, "GIT_INDEX_FILE", index)
+
+    def update_index(self, *options: str, stdin: bytes) -> None:
+        assert "GIT_INDEX_FILE" in dict(self.variables), "Only a scratch index is ever written."
+        self.run("update-index", "-z", *options, stdin=stdin)
+
+    @contextmanager
+    def scratch_store(self) -> Iterator["Repository"]:
+        """This repository with an empty object store that may be written."""
+        with scratch_folder() as folder:
+            yield self._aside(folder, "GIT_OBJECT_DIRECTORY", folder)
+
+    @contextmanager
     def sheltered(self) -> Iterator["Repository"]:
         """For commands that read the index: merely to read a sparse one, git writes trees."""
         if not (self.git_dir / "info" / "sparse-checkout").exists():
@@ -144,7 +163,13 @@ class Repository:
         with scratch_folder() as folder:
             (folder / "info").mkdir()
             (folder / "info" / "alternates").write_bytes(quoted(os.fsencode(self.objects_dir)) + b"\n")
-            yield replace(self, scratch_objects=folder)
+            yield self._aside(folder, "GIT_OBJECT_DIRECTORY", folder)
+
+    def _aside(self, folder: Path, variable: str, place: Path) -> "Repository":
+        """Git leaves no trace then: no hook wakes, and what LFS would keep goes to `folder`."""
+        settings = (f"core.hooksPath={folder / 'hooks'}", f"lfs.storage={folder / 'lfs'}", "core.safecrlf=false")
+        options = tuple(word for setting in settings for word in ("-c", setting))
+        return replace(self, options=options, variables=(*self.variables, (variable, str(place))))
 
     @property
     def _top(self) -> Path:
@@ -154,17 +179,20 @@ class Repository:
         pinned = {name: str(self.directory / os.environ[name]) for name in _PATH_VARIABLES if os.environ.get(name)}
         if "GIT_INDEX_FILE" in pinned:
             pinned["GIT_INDEX_FILE"] = str(self.index_file)
-        if self.scratch_objects:
-            pinned["GIT_OBJECT_DIRECTORY"] = str(self.scratch_objects)
-        return {**pinned, **extra}
+        return {**pinned, **dict(self.variables), **extra}
 
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     """Where git may write, so that it never writes to the user's repository."""
+    with _naming_file_errors(), tempfile.TemporaryDirectory(prefix="differential-") as folder:
+        yield Path(folder)
+
+
+@contextmanager
+def _naming_file_errors() -> Iterator[None]:
     try:
-        with tempfile.TemporaryDirectory(prefix="differential-") as folder:
-            yield Path(folder)
+        yield
     except OSError as error:
         raise DifferentialError(
             f"Cannot use {error.filename or 'a temporary file'}: {error.strerror}.",
@@ -175,12 +203,6 @@ def scratch_folder() -> Iterator[Path]:
 def quoted(path: bytes) -> bytes:
     """As git reads, from a line, a path that may hold a line break."""
     return b'"%b"' % b"".join(b"\\%03o" % byte for byte in path)
-
-
-def aside(folder: Path) -> tuple[str, ...]:
-    """Options for git to work on files without a trace: no hook wakes, and what LFS would keep goes to `folder`."""
-    settings = (f"core.hooksPath={folder / 'hooks'}", f"lfs.storage={folder / 'lfs'}", "core.safecrlf=false")
-    return tuple(word for setting in settings for word in ("-c", setting))
 
 
 def _run(args: Sequence[str], cwd: Path, env: Environment, stdin: bytes | None) -> subprocess.CompletedProcess[bytes]:

@@ -6,8 +6,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from differential.errors import DifferentialError
-from differential.git.listing import update_index
-from differential.git.repository import Environment, Repository, scratch_folder
+from differential.git.repository import Repository
 from differential.text import decode
 
 LONGEST_WORD = 250  # A longer one is data, not a name, and too long a pattern stops git.
@@ -44,41 +43,41 @@ def words_in(match: bytes) -> set[str]:
 
 def search(repository: Repository, tree: str, words: Sequence[str]) -> Search:
     holders: Holders = {word: set() for word in words}
-    with repository.sheltered() as sheltered, _at_hand(sheltered, tree) as (where, env, is_whole):
+    with repository.sheltered() as sheltered, _at_hand(sheltered, tree) as (searched, where, is_whole):
         for start in range(0, len(words), WORDS_AT_ONCE):
             some = words[start : start + WORDS_AT_ONCE]
             try:
-                _grep(sheltered, ["--perl-regexp", where], whole_words(some), env, holders)
+                _grep(searched, ["--perl-regexp", where], whole_words(some), holders)
             except DifferentialError:  # Git may lack Perl patterns, or this one be too long. Its own are slower.
-                _grep(sheltered, ["--fixed-strings", "--word-regexp", where], "\n".join(some).encode(), env, holders)
+                _grep(searched, ["--fixed-strings", "--word-regexp", where], "\n".join(some).encode(), holders)
     return Search(holders, is_whole)
 
 
 @contextmanager
-def _at_hand(repository: Repository, tree: str) -> Iterator[tuple[str, Environment, bool]]:
+def _at_hand(repository: Repository, tree: str) -> Iterator[tuple[Repository, str, bool]]:
     """What points `git grep` at the tree, and whether at all of it.
 
     Git would fetch each blob that a partial clone lacks on its own, so the others are listed in an index.
     """
     if not repository.is_partial:
-        yield tree, {}, True
+        yield repository, tree, True
         return
     objects = repository.attempt("rev-list", "--objects", "--no-object-names", "--missing=print", f"{tree}^{{tree}}")
     absent = {row[1:] for row in (objects or b"").split() if row.startswith(b"?")}
     if not absent:
-        yield tree, {}, True
+        yield repository, tree, True
         return
     rows = repository.run("ls-tree", "-r", "-z", "--full-tree", tree).split(b"\0")[:-1]
     present = (row + b"\0" for row in rows if absent.isdisjoint(row.partition(b"\t")[0].split()))
-    with scratch_folder() as folder:
-        update_index(repository, folder / "index", "--index-info", stdin=b"".join(present))
-        yield "--cached", {"GIT_INDEX_FILE": str(folder / "index")}, False
+    with repository.scratch_index() as scratch:
+        scratch.update_index("--index-info", stdin=b"".join(present))
+        yield scratch, "--cached", False
 
 
-def _grep(repository: Repository, options: Sequence[str], patterns: bytes, env: Environment, holders: Holders) -> None:
+def _grep(repository: Repository, options: Sequence[str], patterns: bytes, holders: Holders) -> None:
     prefix = b"" if options[-1].startswith("--") else options[-1].encode() + b":"
     command = (*_GREP, "--no-recurse-submodules", "-f", "-", *options, "--")
-    with repository.stream(*command, stdin=patterns + b"\n", env={**env, "LC_ALL": "C"}, fine=(0, 1)) as output:
+    with repository.stream(*command, stdin=patterns + b"\n", env={"LC_ALL": "C"}, fine=(0, 1)) as output:
         while rows := output.readlines(BYTES_AT_ONCE):
             for path, match in set(_MENTION.findall(b"".join(rows))):
                 for word in holders.keys() & words_in(match):

@@ -43,8 +43,7 @@ class Series:
     ) -> None:
         """`blobs` has what each path held when uncommitted work was planned."""
         self.repository, self.plan, self._texts = repository, plan, texts
-        with repository.sheltered() as sheltered:
-            listing = list_changes(sheltered, Comparison(plan.source.base, plan.source.head, None, "", staged), ())
+        listing = list_changes(repository, Comparison(plan.source.base, plan.source.head, None, "", staged))
         self._hunks: dict[str, list[Hunk]] = defaultdict(list)
         for hunk in plan.hunks:
             self._hunks[hunk.path].append(hunk)
@@ -71,7 +70,7 @@ class Series:
 
     def _is_as_planned(self, file: File, old: Pair, new: Pair, blobs: Mapping[str, str | None]) -> bool:
         has_mode_hunk = any(hunk.kind == "mode" for hunk in self._hunks[file.path])
-        changes_mode = ABSENT != old.old.mode != new.new.mode != ABSENT
+        changes_mode = old.old.mode != new.new.mode and ABSENT not in (old.old.mode, new.new.mode)
         is_gone = old is new or old.new.mode == ABSENT
         return new.new.id == blobs[file.path] and has_mode_hunk == changes_mode and is_gone
 

@@ -83,7 +83,7 @@ def _is_committed(series: Series) -> bool:
     if source.head:
         return not is_patch(repository, source.head)
     head = lookup(repository, "HEAD")
-    committed = list_changes(repository, Comparison(source.base, head, None, ""), ()).pairs if head else []
+    committed = list_changes(repository, Comparison(source.base, head, None, "")).pairs if head else []
     return set(series.listing.pairs) <= set(committed)
 
 
@@ -112,7 +112,7 @@ def _changes(files: Sequence[FileStep], on_disk: dict[Entry, bytes]) -> Iterator
 
 def _check(series: Series, tip: str) -> None:
     """Two trees are equal if they differ from a third in the same paths, modes and blobs."""
-    made = list_changes(series.repository, Comparison(series.plan.source.base, tip, None, ""), ()).pairs
+    made = list_changes(series.repository, Comparison(series.plan.source.base, tip, None, "")).pairs
     if set(made) != set(series.listing.pairs):
         raise DifferentialError(
             "The commits do not add up to the planned change, so no stack was made.",

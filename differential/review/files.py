@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache, cached_property
 
 from differential.git.listing import list_changes
-from differential.git.objects import blob_headers, read_blobs
+from differential.git.objects import read_named
 from differential.git.repository import Repository
 from differential.model.change import NEW, Comparison
 from differential.model.plan import Hunk
@@ -47,10 +47,8 @@ class Files:
     def outside(self, paths: Iterable[str]) -> dict[str, bytes]:
         """The base of many files that are not in the change, from two git processes. A missing one is empty."""
         base, texts = self.review.plan.source.base, dict.fromkeys(paths, b"")
-        names = [path for path in texts if base and "\n" not in path]
-        headers = blob_headers(self.repository, [os.fsencode(f"{base}:{path}") for path in names])
-        ids = {path: header.id for path, header in zip(names, headers, strict=True) if header}
-        return texts | dict(zip(ids, read_blobs(self.repository, list(ids.values())), strict=True))
+        names = {path: os.fsencode(f"{base}:{path}") for path in texts if base and "\n" not in path}
+        return texts | read_named(self.repository, names)
 
     def _text(self, path: str, side: int) -> bytes | None:
         """None if there is no such file. A binary one is empty."""
