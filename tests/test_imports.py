@@ -108,6 +108,15 @@ def test_a_local_json_plan_loads_nothing_that_it_does_not_use(repo):
     assert loaded.isdisjoint({"httpx", "rich", "jinja2", "pygments", "textual"})
 
 
+def test_the_first_screen_loads_nothing_that_draws_hunks(repo):
+    repo.change({"a.py": "a = 1\n"}, {"a.py": "a = 2\n"})
+    command = [sys.executable, "-X", "importtime", "-m", "differential", "plan", "-C", repo.path]
+    log = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stderr
+    loaded = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    assert "differential.views.first_screen" in loaded
+    assert loaded.isdisjoint({"rich", "jinja2", "pygments", "differential.views.layout", "differential.views.rows"})
+
+
 @pytest.mark.parametrize("module", ["analyse.workers", "analyse.file", "verify.proofs"])
 def test_a_spawned_worker_does_not_load_pydantic(module):
     check = f"import sys, differential.{module}; sys.exit('pydantic' in sys.modules)"

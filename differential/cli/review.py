@@ -60,7 +60,7 @@ def _run(
     from differential.cli.programs import Programs
     from differential.config.keys import bound
     from differential.tui.app import ReviewApp
-    from differential.tui.reviewer import Look, Setting
+    from differential.tui.reviewer import Look, ReviewerSetup
 
     has_colour = terminal.wants_colour(sys.stdout)
     if has_colour:
@@ -68,7 +68,7 @@ def _run(
     is_light = has_colour and terminal.has_light_background()
     look = Look(terminal.dark_theme(), is_light, has_colour, terminal.is_ascii_only(sys.stdout))
     app = ReviewApp(
-        review, Setting(repository, plan_again, bound(keys), look, Programs(repository)), " ".join(warnings)
+        review, ReviewerSetup(repository, plan_again, bound(keys), look, Programs(repository)), " ".join(warnings)
     )
     # `main` turned the collector off for a short run. What exists by now is left out of its rounds, to keep them short.
     gc.freeze()

@@ -13,11 +13,11 @@ from differential.model.kinds import CONTEXT
 from differential.model.plan import Hunk, Plan
 from differential.review.last import Review
 from differential.review.select import Selection
+from differential.views.drawer import LIGHT, Drawer
 from differential.views.explain import explain_class, explain_each, explain_hunk, explain_notices
 from differential.views.index import Index
 from differential.views.layout import Showing, is_inside
 from differential.views.show import render_show
-from differential.views.terminal import LIGHT, Drawer
 
 
 class Format(StrEnum):

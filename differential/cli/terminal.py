@@ -10,8 +10,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, TextIO
 
 if TYPE_CHECKING:
+    from differential.views.drawer import Theme
     from differential.views.styled import Pen
-    from differential.views.terminal import Theme
 
 # Lines longer than this are hard to follow, however wide the window.
 WIDEST = 140
@@ -51,7 +51,7 @@ def pen() -> "Pen":
 
 
 def dark_theme() -> "Theme":
-    from differential.views.terminal import DARK, DARK_TRUE_COLOUR
+    from differential.views.drawer import DARK, DARK_TRUE_COLOUR
 
     return DARK_TRUE_COLOUR if os.environ.get("COLORTERM") in ("truecolor", "24bit") else DARK
 

@@ -29,7 +29,7 @@ from differential.tui.paint import (
 from differential.tui.reviewer import Reviewer
 from differential.tui.sections import BlockSection, FoldSection, GroupSection, WithdrawnSection
 from differential.views import overview
-from differential.views.rows import Note
+from differential.views.rows import NoteLine
 from differential.views.styled import PLAIN, WARNING
 
 WHEEL_LINES = 3
@@ -40,7 +40,7 @@ _WAITING |= {"more_context", "less_context", "definition"}
 
 
 def action_for(reviewer: Reviewer, key: str, scopes: Sequence[Scope]) -> str | None:
-    keys = reviewer.setting.keys
+    keys = reviewer.setup.keys
     return next((name for s in scopes for name in keys if ACTIONS[name].scope == s and key in keys[name]), None)
 
 
@@ -83,7 +83,7 @@ def open_or_follow(reviewer: Reviewer) -> None:
         reviewing.reply(reviewer)
     elif comment := comment_of(row):
         navigation.follow(reviewer, comment)
-    elif isinstance(row, Note) and row.kind == "caption" and row.other:
+    elif isinstance(row, NoteLine) and row.kind == "caption" and row.other:
         navigation.follow(reviewer, row.other)
     elif reviewer.is_in_diff and isinstance(section, BlockSection | FoldSection | WithdrawnSection):
         reviewer.document.toggle()
@@ -137,7 +137,7 @@ def copy(reviewer: Reviewer) -> None:
         lines = split_lines(legible(reviewer.files.text(place.path, place.side == "head") or b""))
         lines = lines[place.line - 1 : place.end_line or place.line]
         _copy(reviewer, decode(b"".join(lines)).removesuffix("\n").removesuffix("\r"), count(len(lines), "line"))
-    elif place and place.path and not isinstance(row, Note):
+    elif place and place.path and not isinstance(row, NoteLine):
         copy_place(reviewer)
     elif text := text_of(row):
         _copy(reviewer, text, "the text")
@@ -218,7 +218,7 @@ def reload(reviewer: Reviewer) -> None:
     reviewer.saving.finish()
     reviewer.is_reloading = True
     reviewer.say("Reloading…")
-    reviewer.asking.start(lambda: reviewer.setting.plan_again(events), take)
+    reviewer.asking.start(lambda: reviewer.setup.plan_again(events), take)
 
 
 def close(reviewer: Reviewer) -> None:
@@ -340,7 +340,7 @@ def click(reviewer: Reviewer, frame: Frame, x: int, y: int) -> None:
     if isinstance(row, SplitLine):
         reviewer.side = "base" if x - area.x <= left_width(view.width) else "head"
     is_link = (isinstance(row, Paragraph) and row.target) or (
-        isinstance(row, Note) and row.other and row.kind != "lineless"
+        isinstance(row, NoteLine) and row.other and row.kind != "lineless"
     )
     if is_link or isinstance(row, BlockTitle) or isinstance(position.section, FoldSection):
         open_or_follow(reviewer)

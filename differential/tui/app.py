@@ -29,7 +29,7 @@ from differential.text import printable
 from differential.tui import actions, reviewing
 from differential.tui.frame import Frame, draw
 from differential.tui.paint import fitted
-from differential.tui.reviewer import Reviewer, Setting
+from differential.tui.reviewer import Reviewer, ReviewerSetup
 from differential.views.styled import WARNING
 
 Result = TypeVar("Result")
@@ -147,11 +147,11 @@ class ReviewApp(App[None], inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = ALLOW_SELECT = False
     AUTO_FOCUS = None
 
-    def __init__(self, review: Review, setting: Setting, warnings: str = "") -> None:
+    def __init__(self, review: Review, setup: ReviewerSetup, warnings: str = "") -> None:
         super().__init__()
-        self.theme = "ansi-light" if setting.look.is_light else "ansi-dark"  # The terminal's own colours.
+        self.theme = "ansi-light" if setup.look.is_light else "ansi-dark"  # The terminal's own colours.
         self.canvas, self.composer = Canvas(), Composer()
-        self.reviewer = Reviewer(review, setting, self)
+        self.reviewer = Reviewer(review, setup, self)
         if warnings:
             self.reviewer.say(warnings, WARNING)
         reviewing.offer_unfinished(self.reviewer)
@@ -215,8 +215,8 @@ class ReviewApp(App[None], inherit_bindings=False):
                 reviewing.toggle_all_sites(reviewer, reviewer.draft)
             case "write_in_editor":
                 keep = partial(self._take_text, reviewer.draft)
-                composer.start_with(self._outside(lambda: reviewer.setting.desktop.edit_text(composer.text, keep)))
-            case _ if key in ("escape", "ctrl+c") or (len(key) > 1 and key in reviewer.setting.keys["close"]):
+                composer.start_with(self._outside(lambda: reviewer.setup.desktop.edit_text(composer.text, keep)))
+            case _ if key in ("escape", "ctrl+c") or (len(key) > 1 and key in reviewer.setup.keys["close"]):
                 reviewing.cancel_draft(reviewer, reviewer.draft)
             case _:
                 await composer.take(key)
@@ -298,11 +298,11 @@ class ReviewApp(App[None], inherit_bindings=False):
 
     def copy(self, text: str) -> bool:
         self.copy_to_clipboard(text.encode(errors="replace").decode())
-        return self.reviewer.setting.desktop.copy(text)
+        return self.reviewer.setup.desktop.copy(text)
 
     def edit_file(self, place: Place, text: bytes) -> str:
         reviewer = self.reviewer
-        return self._outside(lambda: reviewer.setting.desktop.edit_file(reviewer.review, place, text))
+        return self._outside(lambda: reviewer.setup.desktop.edit_file(reviewer.review, place, text))
 
     def leave(self) -> None:
         self.exit()

@@ -36,12 +36,12 @@ from differential.tui.sections import (
     homes_of,
     sections_of,
 )
-from differential.tui.viewport import MARGIN, Position, Viewport
+from differential.tui.viewport import MARGIN, RowPosition, Viewport
 from differential.views import captions
 from differential.views.captions import comment_lines
 from differential.views.index import Index, first_line, side_number
 from differential.views.layout import Block, Elided, Placed, Unchanged
-from differential.views.rows import Note
+from differential.views.rows import NoteLine
 
 MOST_BOOKMARKS = 50  # More changes than anyone has under review at once.
 
@@ -83,7 +83,7 @@ def _bookmarks_path(repository: Repository) -> Path:
     return repository.git_dir / "differential" / "bookmarks.json"
 
 
-class Search:
+class TextSearch:
     """The raw text says which sections may match, so that few need rows."""
 
     def __init__(self, query: str, texts: Texts) -> None:
@@ -225,11 +225,11 @@ class DiffDocument:
             self.redraw([section])
         elif isinstance(section, FoldSection):
             self.set_open(section, not section.blocks)
-        elif isinstance(section, BlockSection) and isinstance(row, Note) and row.kind == "elided":
+        elif isinstance(section, BlockSection) and isinstance(row, NoteLine) and row.kind == "elided":
             self._unfold(section, row.other)
         elif isinstance(section, BlockSection):
             if self.view.cursor.row:
-                self.view.jump(Position(section, 0))
+                self.view.jump(RowPosition(section, 0))
             self.set_open(section, section.is_closed(self.index))
         last = section.blocks[-1] if isinstance(section, FoldSection) and section.blocks else section
         if self.view.screen()[-1].position.order < (last.at, len(self.maker.rows(last)) - 1):
@@ -266,7 +266,7 @@ class DiffDocument:
             section.context, section.rows, section.make, section.shown = other.context, other.rows, other.make, set()
         self.view.fit(section)
 
-    def find_hunk(self, hunk: Hunk, place: Place | None = None) -> Position:
+    def find_hunk(self, hunk: Hunk, place: Place | None = None) -> RowPosition:
         """Opens whatever hides it."""
         place = place or place_of(hunk)
         section = self._homes[hunk.id]
@@ -278,13 +278,13 @@ class DiffDocument:
             self.set_open(section, True)
         if hunk.size and row_at(self.maker.rows(section), place) is None and hunk not in section.hunks:
             self._unfold(section, hunk)
-        return Position(section, row_at(self.maker.rows(section), place) or 0)
+        return RowPosition(section, row_at(self.maker.rows(section), place) or 0)
 
-    def find(self, place: Place) -> Position | None:
+    def find(self, place: Place) -> RowPosition | None:
         """None for a place that the diff does not draw."""
         hunks = self.index.in_file.get(place.path or "", [])
         if place.line is None:
-            return Position(self.find_hunk(hunks[0]).section, 0) if hunks else None
+            return RowPosition(self.find_hunk(hunks[0]).section, 0) if hunks else None
         line, side = place.line - 1, side_number(place.side)
         if hunk := next((hunk for hunk in hunks if line in hunk.span.on(side)), None):
             return self.find_hunk(hunk, place)
@@ -293,7 +293,7 @@ class DiffDocument:
                 return self.find_hunk(section.hunks[0], place)
         return None
 
-    def find_comment(self, comment: Comment) -> Position | None:
+    def find_comment(self, comment: Comment) -> RowPosition | None:
         """None for one that the diff does not draw."""
         if not (hunk := self.index.nearest_hunk(comment)):
             return None
@@ -304,10 +304,10 @@ class DiffDocument:
             if any(comment_of(row) == comment for row in self.maker.rows(section)):
                 if isinstance(section, BlockSection) and section.is_closed(self.index):
                     self.set_open(section, True)
-                return Position(section, [comment_of(row) for row in self.maker.rows(section)].index(comment))
+                return RowPosition(section, [comment_of(row) for row in self.maker.rows(section)].index(comment))
         return None
 
-    def matches(self, search: Search, direction: int) -> Iterator[Position]:
+    def matches(self, search: TextSearch, direction: int) -> Iterator[RowPosition]:
         """From the cursor, round to it again. Opens what it finds a match in."""
         section, row = self.view.cursor
         yield from (at for at in self._matches_in(section, search, direction) if (at.row - row) * direction > 0)
@@ -319,7 +319,7 @@ class DiffDocument:
                     at for block in each.blocks[::direction] for at in self._matches_in(block, search, direction)
                 )
 
-    def _matches_in(self, section: Section, search: Search, direction: int) -> list[Position]:
+    def _matches_in(self, section: Section, search: TextSearch, direction: int) -> list[RowPosition]:
         if isinstance(section, BlockSection):
             elided = [h for part in section.block.parts if isinstance(part, Elided) for h in part.hunks]
             hidden = [
@@ -338,7 +338,7 @@ class DiffDocument:
         elif section is self.sections[-1]:
             return []
         found = [
-            Position(section, at) for at, row in enumerate(self.maker.rows(section)) if search.matches(text_of(row))
+            RowPosition(section, at) for at, row in enumerate(self.maker.rows(section)) if search.matches(text_of(row))
         ]
         return found[::direction]
 
@@ -376,7 +376,7 @@ class DiffDocument:
         if not hunk or (self.index.is_seen(hunk) and not (mark.is_seen and mark.is_open)):
             return False
         before = self.view.cursor
-        position = Position(self._homes[hunk.id], 0)
+        position = RowPosition(self._homes[hunk.id], 0)
         if mark.is_open:
             position = self.find_hunk(hunk, Place(mark.path, mark.line, side=mark.side) if mark.line else None)
         self.show(position.section)

@@ -8,7 +8,7 @@ from rich.segment import Segment as RichSegment
 from differential.review.comments.drafts import Draft
 from differential.text import count
 from differential.tui import reviewing
-from differential.tui.document import Search
+from differential.tui.document import TextSearch
 from differential.tui.paint import (
     Cells,
     Paragraph,
@@ -27,9 +27,9 @@ from differential.tui.paint import (
 )
 from differential.tui.reviewer import Reviewer
 from differential.tui.sections import BlockSection, FoldSection, GroupSection, Section, WithdrawnSection
-from differential.tui.viewport import Position, Viewport
+from differential.tui.viewport import RowPosition, Viewport
 from differential.views.overview import altered_files, dotted
-from differential.views.rows import CodeLine, Note
+from differential.views.rows import CodeLine, NoteLine
 from differential.views.styled import (
     BLUE,
     BOLD,
@@ -146,7 +146,7 @@ def _follow_group(reviewer: Reviewer) -> None:
         at for at, row in rows if isinstance(row, Paragraph) and row.target and row.target is reviewer.document.group
     )
     if (at := next(found, view.cursor.row)) != view.cursor.row:
-        view.cursor = Position(section, at)
+        view.cursor = RowPosition(section, at)
         view.reveal()
 
 
@@ -171,7 +171,7 @@ def _view(reviewer: Reviewer, view: Viewport, width: int, height: int) -> list[C
     # The heading of a block that has begun to scroll away takes the first line.
     section, row = lines[0].position
     if isinstance(section, BlockSection) and row and lines[0].position != view.cursor:
-        lines[0] = lines[0]._replace(position=Position(section, 0), part=0)
+        lines[0] = lines[0]._replace(position=RowPosition(section, 0), part=0)
     drawn = []
     for position, part in lines:
         cells = reviewer.painter.lines(view.row(position), view.width)[part]
@@ -197,7 +197,7 @@ def _cursor_columns(reviewer: Reviewer, row: ScreenRow, cells: Cells, width: int
     return 0, GUTTER if isinstance(row, CodeLine | SplitLine) or indent >= GUTTER else 2
 
 
-def _with_matches(cells: Cells, search: Search) -> Cells:
+def _with_matches(cells: Cells, search: TextSearch) -> Cells:
     text = plain_text(cells)
     for found in search.pattern.finditer(text):
         cells = restyled(cells, width_of(text[: found.start()]), width_of(text[: found.end()]), _MATCH)
@@ -346,7 +346,7 @@ def _section_hints(reviewer: Reviewer, section: Section) -> Iterator[Hint]:
 def _open_block_hints(reviewer: Reviewer, section: BlockSection) -> Iterator[Hint]:
     if _rows_below(reviewer):
         yield "page_down", "read on"
-    if isinstance(row := reviewer.view.row(), Note) and row.kind == "elided":
+    if isinstance(row := reviewer.view.row(), NoteLine) and row.kind == "elided":
         yield "open", "open"
     yield from (("comment", "comment"), ("more_context", "context"))
     if any(hunk.moved_with for hunk in section.hunks):

@@ -10,7 +10,7 @@ from differential.model.plan import Group, Hunk
 from differential.review.comments import Place
 from differential.tui import panels
 from differential.tui.declarations import Definition
-from differential.tui.document import Search, place_of
+from differential.tui.document import TextSearch, place_of
 from differential.tui.paint import (
     BLANK,
     Painted,
@@ -26,11 +26,11 @@ from differential.tui.paint import (
 )
 from differential.tui.reviewer import Reviewer
 from differential.tui.sections import BlockSection, FoldSection, GroupSection, Section, WithdrawnSection
-from differential.tui.viewport import Position
+from differential.tui.viewport import RowPosition
 from differential.views import overview
 from differential.views.first_screen import first_screen
 from differential.views.index import Index
-from differential.views.rows import Note
+from differential.views.rows import NoteLine
 from differential.views.styled import Pen
 
 NAME = re.compile(r"[^\W\d][\w$]*[?!]?")
@@ -64,7 +64,7 @@ def back(reviewer: Reviewer) -> None:
         section, row = reviewer.jumps.pop()
         if view.has(section) and (section, row) != view.cursor:
             reviewer.focus, reviewer.panel = "diff", None
-            return view.jump(Position(section, min(row, len(view.rows(section)) - 1)))
+            return view.jump(RowPosition(section, min(row, len(view.rows(section)) - 1)))
     return reviewer.say("There is no jump to go back from.")
 
 
@@ -95,10 +95,10 @@ def to_comment(reviewer: Reviewer, comment: Comment) -> None:
 def _to_row_of(reviewer: Reviewer, comment: Comment) -> bool:
     section = reviewer.view.cursor.section
     found = [
-        at for at, row in enumerate(reviewer.view.rows(section)) if isinstance(row, Note) and row.comment == comment
+        at for at, row in enumerate(reviewer.view.rows(section)) if isinstance(row, NoteLine) and row.comment == comment
     ]
     if found:
-        reviewer.view.jump(Position(section, found[0]))
+        reviewer.view.jump(RowPosition(section, found[0]))
     return bool(found)
 
 
@@ -112,7 +112,7 @@ def peek(
     title += f" · {overview.on_side(overview.place(path, place.line), place.side)}"
     panel = reviewer.open_panel(name, title, lambda _: panels.lines_around(reviewer.index, place, text), place)
     panel.peek_at_next, section = peek_at_next, panel.view.sections[0]
-    panel.view.jump(Position(section, row_at(panel.view.rows(section), place) or 0), 2 if name else 5)
+    panel.view.jump(RowPosition(section, row_at(panel.view.rows(section), place) or 0), 2 if name else 5)
 
 
 def _peek_in_turn(reviewer: Reviewer, name: str, places: Sequence[tuple[str, Place]], at: int = 0) -> None:
@@ -142,7 +142,7 @@ def place_at(reviewer: Reviewer) -> Place | None:
     else:
         return Place() if reviewer.is_in_diff and not isinstance(section, FoldSection) else None
     rows = [view.row(each) for each in view.selected()]
-    if isinstance(row, Note) and not view.anchor:  # A note stands for the line that it is under.
+    if isinstance(row, NoteLine) and not view.anchor:  # A note stands for the line that it is under.
         rows = [each for each in view.rows(section)[: view.cursor.row] if lines_of(each)][-1:]
     lines = [line for each in rows if (line := line_on(each, reviewer.side))]
     for side in ("base", "head") if reviewer.side == "base" and reviewer.maker.is_split else ("head", "base"):
@@ -201,7 +201,7 @@ def definition(reviewer: Reviewer, word: str = "") -> None:
 
 
 def search(reviewer: Reviewer, query: str) -> None:
-    reviewer.search = Search(query, reviewer.review.texts) if query else reviewer.search
+    reviewer.search = TextSearch(query, reviewer.review.texts) if query else reviewer.search
     if reviewer.search:
         if reviewer.focus == "sidebar" or not reviewer.panel:
             leave_for_diff(reviewer)
@@ -276,7 +276,7 @@ def list_comments(reviewer: Reviewer) -> None:
 
 
 def show_keys(reviewer: Reviewer) -> None:
-    toggle_panel(reviewer, "help", "Keys", lambda _: Section(rows=panels.help_rows(reviewer.setting.keys)))
+    toggle_panel(reviewer, "help", "Keys", lambda _: Section(rows=panels.help_rows(reviewer.setup.keys)))
 
 
 def show_overview(reviewer: Reviewer) -> None:

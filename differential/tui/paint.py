@@ -13,8 +13,9 @@ from rich.style import Style as RichStyle
 from differential.model.comment import Comment, Side
 from differential.model.plan import Group, Hunk
 from differential.review.comments import Place
+from differential.views.drawer import Gutter, Theme
 from differential.views.overview import place
-from differential.views.rows import CodeLine, Heading, Note
+from differential.views.rows import BlockHeading, CodeLine, NoteLine
 from differential.views.styled import (
     BOLD,
     DIM,
@@ -31,7 +32,6 @@ from differential.views.styled import (
     width_of,
     wrap,
 )
-from differential.views.terminal import Gutter, Theme
 
 Target = Place | Hunk | Group | Comment | Literal["notices", "withdrawn"]
 Cells = list[RichSegment]  # One screen line, or a part of one.
@@ -54,7 +54,7 @@ class Paragraph(NamedTuple):
 class BlockTitle(NamedTuple):
     """A block's heading. It is one screen line, so that it can stay at the top while the block scrolls."""
 
-    heading: Heading
+    heading: BlockHeading
     about: str
     is_seen: bool
     is_closed: bool
@@ -73,7 +73,7 @@ class Painted(NamedTuple):
     line: StyledLine
 
 
-ScreenRow = CodeLine | Note | Paragraph | BlockTitle | SplitLine | Painted
+ScreenRow = CodeLine | NoteLine | Paragraph | BlockTitle | SplitLine | Painted
 
 BLANK = Paragraph()
 LONGEST_ROW = 2_000  # Characters, which is about a screen.
@@ -112,7 +112,7 @@ def row_at(rows: Iterable[ScreenRow], place: Place) -> int | None:
 def comment_of(row: ScreenRow) -> Comment | None:
     if isinstance(row, Paragraph) and isinstance(row.target, Comment):
         return row.target
-    return row.comment if isinstance(row, Note) else None
+    return row.comment if isinstance(row, NoteLine) else None
 
 
 def text_of(row: ScreenRow) -> str:
@@ -120,12 +120,12 @@ def text_of(row: ScreenRow) -> str:
         return "\n".join(line.text for line in lines)
     if isinstance(row, BlockTitle):
         return f"{row.heading.hunks[0].path} {row.heading.scope}"
-    return row.text if isinstance(row, Paragraph | Note) else ""
+    return row.text if isinstance(row, Paragraph | NoteLine) else ""
 
 
 def identity(row: ScreenRow) -> set[object]:
     """Two rows that share any of this are the same one, drawn in another way."""
-    if isinstance(row, Note) and row.comment:
+    if isinstance(row, NoteLine) and row.comment:
         return {row.comment.id}
     return {(line.old, line.new, line.original) for line in lines_of(row)} or {(type(row), text_of(row))}
 
@@ -152,7 +152,7 @@ def side_by_side(unified: Iterable[ScreenRow]) -> list[ScreenRow]:
     previous = " "
     for row in unified:
         if not isinstance(row, CodeLine):
-            if isinstance(row, Note) and row.kind in ("caption", "elided"):
+            if isinstance(row, NoteLine) and row.kind in ("caption", "elided"):
                 waiting = []
             drawn.append(row)
             continue

@@ -17,17 +17,17 @@ from differential.review.last import Review
 from differential.review.session import Session
 from differential.text import count
 from differential.tui import panels
-from differential.tui.document import DiffDocument, Search, load_bookmarks, save_bookmarks
+from differential.tui.document import DiffDocument, TextSearch, load_bookmarks, save_bookmarks
 from differential.tui.jobs import Jobs
 from differential.tui.paint import BLANK, Painter, Paragraph, ScreenRow
 from differential.tui.panels import Panel, key_name, sidebar_rows
 from differential.tui.sections import BlockSection, FoldSection, RowMaker, Section
-from differential.tui.viewport import Position, Viewport
+from differential.tui.viewport import RowPosition, Viewport
 from differential.views import overview
+from differential.views.drawer import LIGHT, MONOCHROME, Theme
 from differential.views.index import Index
-from differential.views.rows import Note
+from differential.views.rows import NoteLine
 from differential.views.styled import BOLD, DIM, GREEN, PLAIN, WARNING, Style, bold
-from differential.views.terminal import LIGHT, MONOCHROME, Theme
 
 
 class Desktop(Protocol):
@@ -78,7 +78,7 @@ class Look(NamedTuple):
         return Style(234, 254) if self.is_light else Style(254, 236)
 
 
-class Setting(NamedTuple):
+class ReviewerSetup(NamedTuple):
     """What stays the same through reloads."""
 
     repository: Repository
@@ -100,19 +100,19 @@ class UndoStep(NamedTuple):
     withdrawn_from: str | None = None
 
 
-class Question(NamedTuple):
+class Confirmation(NamedTuple):
     text: str
     if_yes: Callable[[], None]
 
 
 class Reviewer:
-    def __init__(self, review: Review, setting: Setting, host: Host) -> None:
-        self.setting, self.host, self.look = setting, host, setting.look
+    def __init__(self, review: Review, setup: ReviewerSetup, host: Host) -> None:
+        self.setup, self.host, self.look = setup, host, setup.look
         self.saving, self.colouring, self.asking = (Jobs(host.wake) for _ in range(3))
-        self.saved = load_bookmarks(setting.repository)
+        self.saved = load_bookmarks(setup.repository)
         self.side: Side = "head"  # Side by side, the half that the cursor is in.
         self.message: Status | None = None
-        self.question: Question | None = None
+        self.question: Confirmation | None = None
         self.query: str | None = None  # While a search is being typed.
         self.draft: Draft | None = None
         self.draft_height = 0
@@ -122,8 +122,8 @@ class Reviewer:
         self.load(review)
 
     def load(self, review: Review) -> None:
-        self.session, self.index = Session(self.setting.repository, review), Index(review.plan, review.state)
-        self.files = Files(self.setting.repository, review)
+        self.session, self.index = Session(self.setup.repository, review), Index(review.plan, review.state)
+        self.files = Files(self.setup.repository, review)
         self.repaint()
         self.maker = RowMaker(self.index, review.texts, self.colouring, self._ending)
         self.document = DiffDocument(self.index, self.maker, self._height_of)
@@ -134,8 +134,8 @@ class Reviewer:
         self.is_stale = False
         self.focus: Literal["diff", "sidebar"] = "diff"
         self.panel: Panel | None = None
-        self.search: Search | None = None
-        self.jumps: list[Position] = []
+        self.search: TextSearch | None = None
+        self.jumps: list[RowPosition] = []
         self.has_started = False  # Where to start is settled once the size of the screen is known.
 
     @property
@@ -158,14 +158,14 @@ class Reviewer:
         """Rather than in a list of comments, or in a summary."""
         is_peek = self.panel is not None and self.panel.place is not None
         in_place = is_peek or isinstance(self.view.cursor.section, BlockSection | FoldSection)
-        return in_place and isinstance(row := self.view.row(), Note) and row.comment is not None
+        return in_place and isinstance(row := self.view.row(), NoteLine) and row.comment is not None
 
     def view_of(self, section: Section) -> Viewport:
         return Viewport([section], self.maker.rows, self._height_of)
 
     def key(self, action: str) -> str:
         """For a hint."""
-        return next(map(key_name, self.setting.keys[action]), "")
+        return next(map(key_name, self.setup.keys[action]), "")
 
     def say(self, text: str, style: Style = PLAIN) -> None:
         self.message = Status(text, style)
@@ -225,8 +225,8 @@ class Reviewer:
 
     def save_place(self) -> None:
         saved = self.saved.with_bookmark(self.review.key, self.document.bookmark(self.side))
-        if saved != load_bookmarks(self.setting.repository):
-            save_bookmarks(self.setting.repository, saved)
+        if saved != load_bookmarks(self.setup.repository):
+            save_bookmarks(self.setup.repository, saved)
         self.saved = saved
 
     def close(self) -> DifferentialError | None:

@@ -16,7 +16,7 @@ from differential.review.session import Outcome
 from differential.text import count
 from differential.tui import navigation
 from differential.tui.paint import Paragraph, comment_of, lines_of
-from differential.tui.reviewer import Question, Reviewer, UndoStep
+from differential.tui.reviewer import Confirmation, Reviewer, UndoStep
 from differential.tui.sections import BlockSection, WithdrawnSection
 from differential.views import overview
 from differential.views.index import first_line, lines_in
@@ -167,7 +167,7 @@ def offer_unfinished(reviewer: Reviewer) -> None:
     with suppress(DifferentialError):  # The plan has warned of a store that cannot be read.
         for draft in reviewer.session.unfinished()[-1:]:
             text = f"Your comment on {_where(draft.place)} was left unfinished. Go on with it?"
-            reviewer.question = Question(text, partial(go_on, draft))
+            reviewer.question = Confirmation(text, partial(go_on, draft))
 
 
 def resolve(reviewer: Reviewer) -> None:
@@ -182,7 +182,7 @@ def resolve(reviewer: Reviewer) -> None:
 def delete(reviewer: Reviewer) -> None:
     comment = _at_cursor(reviewer)
     reviewer.session.check_editable(comment)
-    reviewer.question = Question(f"Delete {comment.id}?", partial(_delete, reviewer, comment))
+    reviewer.question = Confirmation(f"Delete {comment.id}?", partial(_delete, reviewer, comment))
 
 
 def _delete(reviewer: Reviewer, comment: Comment) -> None:
@@ -228,7 +228,7 @@ def cancel_draft(reviewer: Reviewer, draft: Draft) -> None:
         reviewer.session.discard(draft)
 
     if draft.is_kept and draft.text.strip():
-        reviewer.question = Question("Discard what you wrote?", discard)
+        reviewer.question = Confirmation("Discard what you wrote?", discard)
     else:
         discard()
 

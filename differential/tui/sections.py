@@ -32,7 +32,7 @@ from differential.views import captions, overview
 from differential.views.index import Index, side_number
 from differential.views.layout import Block, Fold, Layout, Unchanged, is_inside
 from differential.views.overview import TIER_NAMES, dotted
-from differential.views.rows import CodeLine, DiffRows, Heading, comment_rows, notices_on_file
+from differential.views.rows import BlockHeading, CodeLine, DiffRows, comment_rows, notices_on_file
 from differential.views.styled import BOLD, CYAN, DIM, GREEN, TIER_STYLES, bold
 
 ContextLevel = Literal["list", "near", "declaration", "file"]
@@ -247,7 +247,7 @@ class RowMaker:
             body: list[ScreenRow] = []
             for block in blocks:
                 rows = self._rows.of(block, syntax=syntax and first.action != "fold")
-                body += (row for row in rows if not isinstance(row, Heading))
+                body += (row for row in rows if not isinstance(row, BlockHeading))
             body = list(in_pieces(_within(body, lines) if lines else body))
             drawn = {comment.id for row in body if (comment := comment_of(row))} if threads else set()
             rest = [thread for thread in threads if thread[0].id not in drawn]

@@ -14,7 +14,7 @@ from differential.tui.sections import Section
 MARGIN = 3  # Screen lines kept in sight beyond the cursor.
 
 
-class Position(NamedTuple):
+class RowPosition(NamedTuple):
     section: Section
     row: int
 
@@ -24,7 +24,7 @@ class Position(NamedTuple):
 
 
 class ScreenLine(NamedTuple):
-    position: Position
+    position: RowPosition
     part: int  # Of a row that is wrapped.
 
 
@@ -39,20 +39,20 @@ class Viewport:
         self.sections, self.rows, self._row_height = sections, rows, row_height
         self.renumber()
         self.width, self.height = 80, 24
-        self.cursor = Position(sections[0], 0)
+        self.cursor = RowPosition(sections[0], 0)
         self.top = ScreenLine(self.cursor, 0)
         self.stops_at: Callable[[ScreenRow], bool] = lambda row: not is_blank(row)
-        self.anchor: Position | None = None  # The other end of the range that is being selected.
+        self.anchor: RowPosition | None = None  # The other end of the range that is being selected.
 
     def renumber(self) -> None:
         for at, section in enumerate(self.sections):
             section.at = at
 
-    def row(self, position: Position | None = None) -> ScreenRow:
+    def row(self, position: RowPosition | None = None) -> ScreenRow:
         section, row = position or self.cursor
         return self.rows(section)[row]
 
-    def walk(self, start: Position, direction: int) -> Iterator[Position]:
+    def walk(self, start: RowPosition, direction: int) -> Iterator[RowPosition]:
         """From `start`, which is left out, to one end."""
         section, row = start
         while True:
@@ -62,22 +62,22 @@ class Viewport:
                     return
                 section = self.sections[section.at + direction]
                 row = 0 if direction > 0 else len(self.rows(section)) - 1
-            yield Position(section, row)
+            yield RowPosition(section, row)
 
     def screen(self) -> list[ScreenLine]:
         self.top = self.top._replace(part=min(self.top.part, self._height_of(self.top.position) - 1))
         return [self.top, *islice(self._lines(self.top, 1), max(self.height - 1, 0))]
 
-    def selected(self) -> list[Position]:
+    def selected(self) -> list[RowPosition]:
         """The range, or else the cursor alone. A range stays in the section where it began."""
         section, row = self.anchor or self.cursor
         end = self.cursor.row
         if self.cursor.section is not section:
             end = 0 if self.cursor.section.at < section.at else len(self.rows(section)) - 1
-        return [Position(section, at) for at in range(min(row, end), max(row, end) + 1)]
+        return [RowPosition(section, at) for at in range(min(row, end), max(row, end) + 1)]
 
-    def first_row(self, section: Section) -> Position:
-        return Position(section, next((at for at, row in enumerate(self.rows(section)) if self.stops_at(row)), 0))
+    def first_row(self, section: Section) -> RowPosition:
+        return RowPosition(section, next((at for at, row in enumerate(self.rows(section)) if self.stops_at(row)), 0))
 
     def move(self, direction: int) -> None:
         """By a row. One that is taller than the screen is scrolled through first."""
@@ -110,7 +110,7 @@ class Viewport:
             y = self.height if lines > 0 else 0
         self._put_cursor(y)
 
-    def jump(self, position: Position, y: int | None = None) -> None:
+    def jump(self, position: RowPosition, y: int | None = None) -> None:
         """Puts it `y` lines from the top. With None, the screen moves only if it has to."""
         self.cursor = position
         if y is None and self._y() is not None:
@@ -120,12 +120,12 @@ class Viewport:
 
     def to_end(self, direction: int) -> None:
         section = self.sections[-1 if direction > 0 else 0]
-        end = Position(section, len(self.rows(section)) - 1) if direction > 0 else self.first_row(section)
+        end = RowPosition(section, len(self.rows(section)) - 1) if direction > 0 else self.first_row(section)
         self.jump(end, self.height - self._height_of(end) if direction > 0 else self.height)
 
     def fit(self, section: Section) -> None:
         """Scrolls as little as will show all of the section, if the screen can."""
-        first, last = ScreenLine(Position(section, 0), 0), Position(section, len(self.rows(section)) - 1)
+        first, last = ScreenLine(RowPosition(section, 0), 0), RowPosition(section, len(self.rows(section)) - 1)
         highest = self._shifted(ScreenLine(last, self._height_of(last) - 1), 1 - self.height)
         if _order(highest) <= _order(first):
             self.top = min(max(self.top, highest, key=_order), first, key=_order)
@@ -150,7 +150,7 @@ class Viewport:
         same = (at for at, each in enumerate(rows) if known & identity(each))
         row = min(same, key=lambda at: abs(at - row), default=min(row, len(rows) - 1)) if kept is section else 0
         self.anchor = None
-        self.jump(Position(kept, row), self.height // 3 if y is None else y)
+        self.jump(RowPosition(kept, row), self.height // 3 if y is None else y)
 
     def has(self, section: Section) -> bool:
         return section.at < len(self.sections) and self.sections[section.at] is section
@@ -168,7 +168,7 @@ class Viewport:
         lines = [(abs(at - y), line.position) for at, line in enumerate(self.screen())]
         self.cursor = min(lines, key=lambda each: (not self.stops_at(self.row(each[1])), each[0]))[1]
 
-    def _height_of(self, position: Position) -> int:
+    def _height_of(self, position: RowPosition) -> int:
         return self._row_height(self.row(position), self.width)
 
     def _lines(self, start: ScreenLine, direction: int) -> Iterator[ScreenLine]:

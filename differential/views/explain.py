@@ -7,11 +7,11 @@ from differential.model.edit import Fact
 from differential.model.kinds import ClassKind
 from differential.model.plan import Hunk, ProvenEdit, ShapeClass
 from differential.text import count
+from differential.views.drawer import Drawer
 from differential.views.index import Index, lines_in, seen_original
 from differential.views.layout import Layout
 from differential.views.overview import place, place_of, some
 from differential.views.styled import BOLD, DIM, PLAIN, Pen, Segment, StyledLine, pad
-from differential.views.terminal import Drawer
 
 LISTED_MEMBERS = 20  # Of a class. `show` has them all.
 
@@ -27,6 +27,34 @@ _KINDS: dict[ClassKind, str] = {
     "removal": "removed code",
     "copy": "copied code",
     "generated": "generated file",
+}
+FACTS_IN_WORDS = {
+    Fact.NODE: "kind of syntax node",
+    Fact.HOLDER: "enclosing code",
+    Fact.NEIGHBOURS: "kinds of code above and below",
+    Fact.SURROUNDINGS: "statements above and below",
+    Fact.STATEMENT: "rest of the statement",
+    Fact.KEYS: "enclosing keys",
+    Fact.PATH: "enclosing keys",
+    Fact.LINES: "lines above and below",
+    Fact.TIES: "situation",
+    Fact.UNBOUND: "names from outside the file",
+    Fact.DECLARATION: "enclosing declaration",
+    Fact.ANNOTATIONS: "annotations",
+    Fact.IMPORT: "imported module",
+    Fact.TYPED: "declared name and function",
+    Fact.ARGUMENT: "position",
+    Fact.CALL: "enclosing call",
+    Fact.NEAREST_NAMES: "nearest names",
+    Fact.NAME_BEFORE: "name before it",
+    Fact.TOKEN_BEFORE: "token before it",
+    Fact.TOKEN_AFTER: "token after it",
+    Fact.ADJACENT_KINDS: "kinds of token beside it",
+    Fact.WORD: "rest of the word",
+    Fact.OWNER: "call, key or variable that takes it",
+    Fact.LEFTOVER: "remaining use of the old form",
+    Fact.REUSE: "reuse of a name from the line",
+    Fact.HOLES: "rearranged expressions",
 }
 
 
@@ -215,61 +243,5 @@ def _edit_in_words(edit: ProvenEdit) -> str:
     else:
         what = f"{edit.old or 'White space'} is removed"
     words = f"{what} (rule: {edit.rule})."
-    same = "; ".join(f"{_fact_in_words(fact)} ({value})" for fact, value in edit.context.items())
+    same = "; ".join(f"{FACTS_IN_WORDS[fact]} ({value})" for fact, value in edit.context.items())
     return f"{words} Both places have the same {same}." if same else words
-
-
-def _fact_in_words(fact: Fact) -> str:
-    match fact:
-        case Fact.NODE:
-            return "kind of syntax node"
-        case Fact.HOLDER:
-            return "enclosing code"
-        case Fact.NEIGHBOURS:
-            return "kinds of code above and below"
-        case Fact.SURROUNDINGS:
-            return "statements above and below"
-        case Fact.STATEMENT:
-            return "rest of the statement"
-        case Fact.KEYS | Fact.PATH:
-            return "enclosing keys"
-        case Fact.LINES:
-            return "lines above and below"
-        case Fact.TIES:
-            return "situation"
-        case Fact.UNBOUND:
-            return "names from outside the file"
-        case Fact.DECLARATION:
-            return "enclosing declaration"
-        case Fact.ANNOTATIONS:
-            return "annotations"
-        case Fact.IMPORT:
-            return "imported module"
-        case Fact.TYPED:
-            return "declared name and function"
-        case Fact.ARGUMENT:
-            return "position"
-        case Fact.CALL:
-            return "enclosing call"
-        case Fact.NEAREST_NAMES:
-            return "nearest names"
-        case Fact.NAME_BEFORE:
-            return "name before it"
-        case Fact.TOKEN_BEFORE:
-            return "token before it"
-        case Fact.TOKEN_AFTER:
-            return "token after it"
-        case Fact.ADJACENT_KINDS:
-            return "kinds of token beside it"
-        case Fact.WORD:
-            return "rest of the word"
-        case Fact.OWNER:
-            return "call, key or variable that takes it"
-        case Fact.LEFTOVER:
-            return "remaining use of the old form"
-        case Fact.REUSE:
-            return "reuse of a name from the line"
-        case Fact.HOLES:
-            return "rearranged expressions"
-        case _:
-            assert_never(fact)

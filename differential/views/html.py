@@ -24,19 +24,40 @@ from differential.model.review import NOT_STARTED, ReviewState
 from differential.text import count, decode, legible, printable, shorten
 from differential.views import captions, outline, overview, packages
 from differential.views.captions import Caption
+from differential.views.forge_links import ForgeLinks
 from differential.views.highlight import Fragment, HighlightedFile, plain_fragments
 from differential.views.index import Index, lines_in, seen_original
 from differential.views.json import escape_for_logs
 from differential.views.layout import Block, Fold, Layout, Placed, is_inside
-from differential.views.links import Links
 from differential.views.overview import GroupRow, other_places, place, place_of
-from differential.views.rows import CodeLine, DiffRows, Excerpt, Heading, Note, Row, file_lines, notices_on_file
+from differential.views.rows import (
+    BlockHeading,
+    CodeLine,
+    DiffRows,
+    Excerpt,
+    NoteLine,
+    Row,
+    file_lines,
+    notices_on_file,
+)
 
 Json = dict[str, Any]
 ReadFile = Callable[[str, int], bytes | None]  # A side of any file, changed or not. None if there is no such file.
 
 OPEN_NOTICES = 10  # More would push the groups off the first screen, so the rest are folded.
 OUTLINE_ROOM = 300  # Characters: two or three rows under a heading.
+MOST_EXCERPTS = 100  # Each may cost a run of git. Later places link to the forge.
+
+WIDE_CONTEXT = 25  # Lines, behind "More context": most functions fit.
+# What is to be read is always on the page, whole. These keep the rest from making it slow to write and to open.
+MOST_HUNKS_WITH_WIDE_CONTEXT = 600
+MOST_SKIPPED_WITH_CONTEXT = 3_000
+MOST_COLOURED_LINES = {"read": 60_000, "skip": 2_000, "fold": 0}  # By action. Colour is most of a line's cost.
+MOST_FOLDED_LINES = 200_000
+MOST_GENERATED_LINES = 2_000  # Of one file.
+MOST_GENERATED_BYTES = 2_000_000  # Likewise: a minified file has few lines.
+
+TICK_DIGITS = 20  # Of a digest. Enough to tell apart all that one browser will ever hold.
 
 _STYLES = ("page", "diff")
 _SCRIPTS = ("dom", "table", "cards", "excerpts", "place", "ticks", "map", "search", "contents", "keys", "page")
@@ -46,7 +67,7 @@ def render_html(plan: Plan, texts: Texts, state: ReviewState = NOT_STARTED, read
     """Without `read_file`, a notice in a file that did not change has its own line and no context."""
     index = Index(plan, state)
     rows = overview.group_rows(index)
-    links, notices = Links(index), PageNotices(index, texts, read_file)
+    links, notices = ForgeLinks(index), PageNotices(index, texts, read_file)
     style = "\n".join(_asset(f"{name}.css") for name in _STYLES)
     script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     diffs = PageData(index, texts, notices).build(rows)
@@ -92,14 +113,11 @@ def _policy(style: str, script: str) -> str:
     )
 
 
-MOST_EXCERPTS = 100  # Each may cost a run of git. Later places link to the forge.
-
-
 class PageNotices:
     """Where the page draws each notice: on a line of the diff, or else among a few lines of its file."""
 
     def __init__(self, index: Index, texts: Texts, read_file: ReadFile | None = None) -> None:
-        self._index, self._texts, self._read_file, self._links = index, texts, read_file, Links(index)
+        self._index, self._texts, self._read_file, self._links = index, texts, read_file, ForgeLinks(index)
         self.excerpts: list[list[Row]] = []  # The address of each is `#n` and its position.
         self._addresses: dict[tuple[int, str, int | None], str | None] = {}
         firsts = [(notice, notice.path, notice.line) for notice in index.plan.notices]
@@ -121,16 +139,14 @@ class PageNotices:
             return f"#{hunk.id}:{line}"
         if hunks and not line:
             return f"#{hunks[0].id}"
-        url, text = (
-            self._links.to_place(path, line),
-            notice.text if (path, line) == (notice.path, notice.line) else None,
-        )
+        url = self._links.to_place(path, line)
+        text = notice.text if (path, line) == (notice.path, notice.line) else None
         if line and len(self.excerpts) < MOST_EXCERPTS and (lines := self._lines_round(path, line, text)):
-            rows: list[Row] = [Heading([], line, f"{place(path, line)} · outside the diff", url, listed=False)]
+            rows: list[Row] = [BlockHeading([], line, f"{place(path, line)} · outside the diff", url, listed=False)]
             for each in lines:
                 rows.append(each)
                 if each.new == line:
-                    rows.append(Note("notice", captions.about_notice(notice, (path, line))))
+                    rows.append(NoteLine("notice", captions.about_notice(notice, (path, line))))
             self.excerpts.append(rows)
             return f"#n{len(self.excerpts) - 1}"
         return url
@@ -152,18 +168,6 @@ class PageNotices:
             with suppress(DifferentialError):  # A partial clone may lack the file.
                 return self._read_file(path, NEW) or b""
         return self._texts[path][NEW] if path in self._index.files else b""
-
-
-WIDE_CONTEXT = 25  # Lines, behind "More context": most functions fit.
-# What is to be read is always on the page, whole. These keep the rest from making it slow to write and to open.
-MOST_HUNKS_WITH_WIDE_CONTEXT = 600
-MOST_SKIPPED_WITH_CONTEXT = 3_000
-MOST_COLOURED_LINES = {"read": 60_000, "skip": 2_000, "fold": 0}  # By action. Colour is most of a line's cost.
-MOST_FOLDED_LINES = 200_000
-MOST_GENERATED_LINES = 2_000  # Of one file.
-MOST_GENERATED_BYTES = 2_000_000  # Likewise: a minified file has few lines.
-
-TICK_DIGITS = 20  # Of a digest. Enough to tell apart all that one browser will ever hold.
 
 
 def shades(index: Index, hunks: Iterable[Hunk]) -> dict[str, int]:
@@ -211,7 +215,7 @@ class PageData:
         return {"rows": [{"kind": "scope", "text": printable(excerpt.title)}, *map(self._row, excerpt.rows)]}
 
     def _outside(self, rows: Sequence[Row]) -> Json:
-        line = next(row.line for row in rows if isinstance(row, Heading))
+        line = next(row.line for row in rows if isinstance(row, BlockHeading))
         return {"line": line, "rows": list(map(self._row, rows))}
 
     def _thread(self, thread: Sequence[Comment]) -> Json:
@@ -337,11 +341,11 @@ class PageData:
 
     def _row(self, row: Row) -> Json:
         match row:
-            case Heading():
+            case BlockHeading():
                 return {"kind": "scope", "text": printable(row.scope), "url": row.url}
-            case Note(kind="comment"):  # The class "comment" colours the comments of code.
+            case NoteLine(kind="comment"):  # The class "comment" colours the comments of code.
                 return {"kind": "said", "text": printable(row.text), "first": row.opens}
-            case Note():
+            case NoteLine():
                 return {"kind": row.kind, **_caption(Caption(row.text, row.other))}
             case CodeLine():
                 data: Json = {"sign": row.sign, "old": row.old, "new": row.new, "code": _code(row.fragments)}

@@ -1,14 +1,14 @@
 """Look-ups into a plan, shared by the views."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from differential.model.change import NEW, OLD, Span
 from differential.model.comment import Comment, Side
 from differential.model.kinds import CONTEXT
-from differential.model.plan import File, Group, Hunk, Location, Notice, Original, Plan, ShapeClass
+from differential.model.plan import File, Group, Hunk, Notice, Original, Plan, ShapeClass
 from differential.model.review import NOT_STARTED, ReviewState
 
 
@@ -65,22 +65,14 @@ class Index:
         return repeats
 
     @cached_property
-    def notices_at(self) -> dict[tuple[str, int | None], list[Notice]]:
-        """By path and line of head, for each place that a notice names there."""
-        return self._notices_by(lambda at: None if at.old_line else (at.path, at.line))
-
-    @cached_property
-    def notices_at_removed(self) -> dict[tuple[str, int | None], list[Notice]]:
-        """By path and line of the base."""
-        return self._notices_by(lambda at: (at.path, at.old_line) if at.old_line else None)
-
-    def _notices_by(
-        self, key: Callable[[Location], tuple[str, int | None] | None]
-    ) -> dict[tuple[str, int | None], list[Notice]]:
-        notices: dict[tuple[str, int | None], list[Notice]] = {}
+    def notices_at(self) -> dict[tuple[str, Side, int | None], list[Notice]]:
+        """By path, side and line, for each place that a notice names. With no line, it is on the file."""
+        notices: dict[tuple[str, Side, int | None], list[Notice]] = {}
         for notice in self.plan.notices:
-            for where in filter(None, dict.fromkeys(map(key, notice.places))):
-                notices.setdefault(where, []).append(notice)
+            for at in notice.places:
+                here = notices.setdefault((at.path, "base" if at.old_line else "head", at.old_line or at.line), [])
+                if not here or here[-1] is not notice:
+                    here.append(notice)
         return notices
 
     @cached_property

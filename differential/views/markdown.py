@@ -15,17 +15,17 @@ from differential.model.plan import Hunk, Notice, Plan
 from differential.model.review import NOT_STARTED, ReviewState
 from differential.text import count, printable, shorten
 from differential.views import outline, overview, packages
+from differential.views.forge_links import ForgeLinks
 from differential.views.index import Index, by_path, first_line, lines_in
 from differential.views.json import escape_for_logs
 from differential.views.layout import as_planned
-from differential.views.links import Links
 from differential.views.overview import GroupRow, dotted, lines_of, place, where
 
 GITHUB_COMMENT_LIMIT = 65_536
 BAR_CELLS = 24
 
 
-class _Detail(NamedTuple):
+class _Limits(NamedTuple):
     files: int  # Listed under each group; none, and the folded part goes.
     hunks: int  # Linked for each file.
     notices: int
@@ -36,16 +36,16 @@ class _Detail(NamedTuple):
 
 
 # From the most detail to the least. The first that fits is used.
-_DETAILS = (
-    _Detail(files=200, hunks=12, notices=200, places=20, text=600),
-    _Detail(files=40, hunks=4, notices=100, places=5, text=400),
-    _Detail(files=10, hunks=1, notices=50, places=3, text=300),
-    _Detail(files=3, hunks=1, notices=30, places=1, text=200),
-    _Detail(files=0, hunks=0, notices=30, places=1, text=200),
-    _Detail(files=0, hunks=0, notices=20, places=0, text=120, links=False),
-    _Detail(files=0, hunks=0, notices=5, places=0, text=40, links=False),
-    _Detail(files=0, hunks=0, notices=5, places=0, text=80, links=False, table=False),
-    _Detail(files=0, hunks=0, notices=0, places=0, text=40, links=False, table=False),
+_LIMITS = (
+    _Limits(files=200, hunks=12, notices=200, places=20, text=600),
+    _Limits(files=40, hunks=4, notices=100, places=5, text=400),
+    _Limits(files=10, hunks=1, notices=50, places=3, text=300),
+    _Limits(files=3, hunks=1, notices=30, places=1, text=200),
+    _Limits(files=0, hunks=0, notices=30, places=1, text=200),
+    _Limits(files=0, hunks=0, notices=20, places=0, text=120, links=False),
+    _Limits(files=0, hunks=0, notices=5, places=0, text=40, links=False),
+    _Limits(files=0, hunks=0, notices=5, places=0, text=80, links=False, table=False),
+    _Limits(files=0, hunks=0, notices=0, places=0, text=40, links=False, table=False),
 )
 
 _DROPPED = "_Some detail was left out to fit. `differential show` has all of it._"
@@ -55,7 +55,7 @@ def render_markdown(plan: Plan, state: ReviewState = NOT_STARTED, *, limit: int 
     """At most `limit` bytes, and so characters, unless not even the headline and the tiers fit in that."""
     index = Index(plan, state)
     rows = overview.group_rows(index)
-    for detail in _DETAILS:
+    for detail in _LIMITS:
         text = _PlanWriter(index, rows, detail).document()
         if len(text.encode()) <= limit:
             break
@@ -71,11 +71,11 @@ def code(text: str) -> str:
 
 
 class _PlanWriter:
-    def __init__(self, index: Index, rows: list[GroupRow], detail: _Detail) -> None:
+    def __init__(self, index: Index, rows: list[GroupRow], detail: _Limits) -> None:
         self.index, self.plan = index, index.plan
         self.rows = rows
         self.detail = detail
-        self.links = Links(index)
+        self.links = ForgeLinks(index)
         self.dropped = not (detail.files and detail.table)
 
     def document(self) -> str:

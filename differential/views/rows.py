@@ -12,10 +12,10 @@ from differential.model.comment import Comment, Side
 from differential.model.plan import Hunk, Original, Withdrawn
 from differential.text import count
 from differential.views import captions
+from differential.views.forge_links import ForgeLinks
 from differential.views.highlight import Fragment, Fragments, HighlightedFile, plain_fragments
 from differential.views.index import Index, first_line, seen_original, side_number
 from differential.views.layout import CONTEXT_OF_AMENDMENT, Block, Elided, Placed, Unchanged
-from differential.views.links import Links
 from differential.views.overview import on_side, where, without_lines
 
 MOST_COMMENTED_LINES = 7  # The last of a long range. With its context, a hunk of one line takes as many.
@@ -24,7 +24,7 @@ Sign = Literal[" ", "-", "+", "~"]  # The last is for context that another hunk 
 NoteKind = Literal["caption", "elided", "unended", "notice", "lineless", "comment"]
 
 
-class Heading(NamedTuple):
+class BlockHeading(NamedTuple):
     hunks: list[Hunk]
     line: int | None
     scope: str
@@ -47,7 +47,7 @@ class CodeLine(NamedTuple):
         return "".join(fragment.text for fragment in self.fragments)
 
 
-class Note(NamedTuple):
+class NoteLine(NamedTuple):
     """Words among the lines. They are not escaped yet."""
 
     kind: NoteKind
@@ -61,20 +61,20 @@ class Excerpt(NamedTuple):
     """What a view draws apart from the hunks: a withdrawn change, or a thread whose lines no block has."""
 
     title: str  # Not escaped yet.
-    rows: list[CodeLine | Note]
+    rows: list[CodeLine | NoteLine]
 
 
-Row = Heading | CodeLine | Note
+Row = BlockHeading | CodeLine | NoteLine
 
 
 class DiffRows:
     def __init__(self, index: Index, texts: Texts) -> None:
-        self._index, self._texts, self._links = index, texts, Links(index)
+        self._index, self._texts, self._links = index, texts, ForgeLinks(index)
         self._files: dict[str, HighlightedFile] = {}
 
-    def heading(self, block: Block) -> Heading:
+    def heading(self, block: Block) -> BlockHeading:
         first = block.hunks[0]
-        return Heading(
+        return BlockHeading(
             block.hunks, first_line(first), captions.scope_of(block), self._links.to_hunk(first), block.listed
         )
 
@@ -82,11 +82,11 @@ class DiffRows:
         first = block.hunks[0]
         rows: list[Row] = [self.heading(block)]
         if not block.parts:
-            return [*rows, Note("lineless", without_lines(first), first)]
+            return [*rows, NoteLine("lineless", without_lines(first), first)]
         # Those of a list do not adjoin.
         for _, run in groupby(block.parts, lambda part: id(part) if block.listed else isinstance(part, Elided)):
             parts = list(run)
-            rows += (Note("elided", *captions.about_elided(p, self._index)) for p in parts if isinstance(p, Elided))
+            rows += (NoteLine("elided", *captions.about_elided(p, self._index)) for p in parts if isinstance(p, Elided))
             rows += self._adjoining(block.path, [part for part in parts if not isinstance(part, Elided)], syntax)
         return list(_once(rows))
 
@@ -110,10 +110,10 @@ class DiffRows:
 
     def withdrawn(self, gone: Withdrawn, most: int | None = None, *, context: int = CONTEXT_OF_AMENDMENT) -> Excerpt:
         """From the text that was seen to head: what had been added goes, and what had been removed comes back."""
-        rows: list[CodeLine | Note] = [_unnumbered("-", text) for text in gone.new_lines[:most]]
+        rows: list[CodeLine | NoteLine] = [_unnumbered("-", text) for text in gone.new_lines[:most]]
         rows += (_unnumbered("+", text) for text in gone.old_lines[:most])
         if more := len(gone.new_lines) + len(gone.old_lines) - len(rows):
-            rows.append(Note("elided", f"{count(more, 'more line')}: differential show --all"))
+            rows.append(NoteLine("elided", f"{count(more, 'more line')}: differential show --all"))
         if context and gone.line:
             start, stop = gone.line - 1, gone.line - 1 + gone.old_count
             above, below = (
@@ -158,7 +158,7 @@ class DiffRows:
                     lines += [CodeLine(_sign(part), None, at + 1, new[at], hunk, aside) for at in added]
                 lines[0] = lines[0]._replace(opens=True)
                 if not aside:
-                    yield from (Note("caption", *caption) for caption in captions.about_hunk(hunk, self._index))
+                    yield from (NoteLine("caption", *caption) for caption in captions.about_hunk(hunk, self._index))
             for line in lines:
                 yield line
                 yield from self._notes_under(path, line, file)
@@ -181,10 +181,10 @@ class DiffRows:
             return gone
         return gone + [CodeLine("+", None, at + 1, own[at], hunk) for at in added]
 
-    def _notes_under(self, path: str, line: CodeLine, file: HighlightedFile) -> Iterator[Note]:
+    def _notes_under(self, path: str, line: CodeLine, file: HighlightedFile) -> Iterator[NoteLine]:
         is_own = line.hunk and not line.original
         if is_own and (line.new or line.old) == (file.new if line.new else file.old).unended:
-            yield Note("unended", "no newline at the end of the file")
+            yield NoteLine("unended", "no newline at the end of the file")
         yield from notices_on(self._index, path, line)
         if self._index.comments:
             yield from comment_rows(self._comments_under(path, line))
@@ -221,17 +221,17 @@ def _unnumbered(sign: Sign, text: str) -> CodeLine:
     return CodeLine(sign, None, None, plain_fragments(text), original=True)
 
 
-def notices_on_file(index: Index, path: str) -> list[Note]:
-    return [Note("notice", notice.message) for notice in index.notices_at.get((path, None), ())]
+def notices_on_file(index: Index, path: str) -> list[NoteLine]:
+    return [NoteLine("notice", notice.message) for notice in index.notices_at.get((path, "head", None), ())]
 
 
-def notices_on(index: Index, path: str, line: CodeLine, *, in_full: bool = False) -> list[Note]:
+def notices_on(index: Index, path: str, line: CodeLine, *, in_full: bool = False) -> list[NoteLine]:
     """Unless `in_full`, a notice with many places has its message only at the first."""
     if line.original:
         return []
     at = path, line.new or line.old
-    notices = (index.notices_at if line.new else index.notices_at_removed).get(at, ())
-    return [Note("notice", notice.message if in_full else captions.about_notice(notice, at)) for notice in notices]
+    notices = index.notices_at.get((path, "head" if line.new else "base", line.new or line.old), ())
+    return [NoteLine("notice", notice.message if in_full else captions.about_notice(notice, at)) for notice in notices]
 
 
 def comments_on(index: Index, path: str, line: CodeLine) -> list[Comment]:
@@ -241,10 +241,10 @@ def comments_on(index: Index, path: str, line: CodeLine) -> list[Comment]:
     ]
 
 
-def comment_rows(comments: Iterable[Comment]) -> list[Note]:
+def comment_rows(comments: Iterable[Comment]) -> list[NoteLine]:
     """A row for each line of each comment."""
     return [
-        Note("comment", text, comment=comment, opens=at == 0)
+        NoteLine("comment", text, comment=comment, opens=at == 0)
         for comment in comments
         for at, text in enumerate(captions.comment_lines(comment))
     ]
@@ -255,7 +255,7 @@ def _once(rows: list[Row]) -> Iterator[Row]:
     drawn = {row.hunk.id for row in rows if isinstance(row, CodeLine) and row.hunk}
     named = set()
     for row in rows:
-        if isinstance(row, Note) and row.kind == "caption" and (other := row.other):
+        if isinstance(row, NoteLine) and row.kind == "caption" and (other := row.other):
             end = other.path, other.scope, bool(other.new_count)
             if other.id in drawn or end in named:
                 continue

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 
 from differential.text import count
 from differential.views import captions, overview
+from differential.views.drawer import Drawer
 from differential.views.first_screen import preface
 from differential.views.layout import Block, Layout, Showing
 from differential.views.overview import TIER_NAMES, GroupRow, dotted
 from differential.views.styled import BOLD, DIM, GREEN, TIER_STYLES, Pen, Segment, StyledLine, bold, line_width
-from differential.views.terminal import Drawer
 
 MOST_WITHDRAWN_LINES = 40  # Of one change, on each side. Past a screen of them, the reader knows what went.
 
@@ -29,7 +29,10 @@ class _Show:
         withdrawn = list(self._withdrawn())
         if self.is_whole:
             yield preface(self.index, self.pen)
-            yield from ([[], *lines] for lines in (withdrawn, self._threads_at([None])) if lines)
+            if withdrawn:
+                yield [[], *withdrawn]
+            if on_no_file := self._threads_at([None]):
+                yield [[], *on_no_file]
         elif withdrawn:
             yield [*withdrawn, []]
         rows = [row for row in overview.group_rows(self.index) if self.showing.hunks_of(row.group, self.index)]
@@ -84,8 +87,7 @@ class _Show:
         index, showing = self.index, self.showing
         shown = {row.group.id: showing.hunks_of(row.group, index) for row in rows}
         hunks = (hunk for members in shown.values() for hunk in members)
-        hides_some = any(showing.way(hunk) == "fold" or showing.hides_as_seen(hunk, index) for hunk in hunks)
-        if hides_some:
+        if any(showing.way(hunk) == "fold" or showing.hides_as_seen(hunk, index) for hunk in hunks):
             yield "To see the hidden lines, add --list or --all."
         unread = [row.group.id for row in rows if row.left and len(shown[row.group.id]) == len(row.hunks)]
         if unread or (self.is_whole and has_withdrawn and not index.since):

@@ -15,7 +15,7 @@ from differential.views.json import escape_for_logs
 from differential.views.layout import Block, Fold, Layout, Placed, Showing
 from differential.views.overview import dotted, other_places, place, without_lines
 from differential.views.patch import NO_NEWLINE, file_header, group_heading, hunk_header, remark, text_header
-from differential.views.rows import CodeLine, DiffRows, Note
+from differential.views.rows import CodeLine, DiffRows, NoteLine
 
 _REGULAR = 0o100644
 
@@ -73,38 +73,40 @@ def _header(path: str, index: Index, files: Mapping[str, Pair], has_old_lines: b
 def _hunks(block: Block, rows: DiffRows, index: Index) -> Iterator[tuple[range, range, bytes]]:
     """One for each run of adjoining lines. Words may stand only after its `@@`."""
     for part in [Block([hunk], [Placed(hunk)], True) for hunk in block.hunks] if block.listed else [block]:
-        runs: list[list[CodeLine | Note]] = [[]]
+        runs: list[list[CodeLine | NoteLine]] = [[]]
         for row in rows.of(part, syntax=False):
             if isinstance(row, CodeLine):
                 # A pager cannot dim a neighbour, so one that was rewritten or seen is drawn as it stands in head.
                 is_seen = row.aside and row.new and row.hunk and index.is_seen(row.hunk)
                 runs[-1].append(row._replace(sign=" ") if is_seen or row.sign == "~" else row)
-            elif isinstance(row, Note) and row.kind != "comment":
+            elif isinstance(row, NoteLine) and row.kind != "comment":
                 runs[-1].append(row)
-            if isinstance(row, Note) and row.kind == "elided":
+            if isinstance(row, NoteLine) and row.kind == "elided":
                 runs.append([])
         yield from (_hunk(run, captions.scope_of(part)) for run in runs if run)
 
 
-def _hunk(run: list[CodeLine | Note], scope: str) -> tuple[range, range, bytes]:
+def _hunk(run: list[CodeLine | NoteLine], scope: str) -> tuple[range, range, bytes]:
     lines = [row for row in run if isinstance(row, CodeLine)]
-    first, hunk = next((at, line.hunk) for at, line in enumerate(lines) if line.hunk)
-    sides = []
-    for other, start, numbers in (
-        ("+", hunk.span.old_start, [None if line.original else line.old for line in lines]),
-        ("-", hunk.span.new_start, [line.new for line in lines]),
-    ):
-        own = [number for line, number in zip(lines, numbers, strict=True) if line.sign != other]
-        start = next((number - 1 - at for at, number in enumerate(own) if number), start - first)
-        sides.append(range(max(start, 0), max(start, 0) + len(own)))
-    notes = (row.text for row in run if isinstance(row, Note) and row.kind != "unended")
-    body = [hunk_header(sides[0], sides[1], dotted(*dict.fromkeys([scope, *notes])))]
+    above, hunk = next((at, line.hunk) for at, line in enumerate(lines) if line.hunk)
+    old = _side(
+        [None if line.original else line.old for line in lines if line.sign != "+"], hunk.span.old_start - above
+    )
+    new = _side([line.new for line in lines if line.sign != "-"], hunk.span.new_start - above)
+    notes = (row.text for row in run if isinstance(row, NoteLine) and row.kind != "unended")
+    body = [hunk_header(old, new, dotted(*dict.fromkeys([scope, *notes])))]
     for row in run:
         if isinstance(row, CodeLine):
             body.append(f"{row.sign}{row.text}\n".encode())
         elif row.kind == "unended":
             body.append(NO_NEWLINE)
-    return sides[0], sides[1], b"".join(body)
+    return old, new, b"".join(body)
+
+
+def _side(numbers: list[int | None], start_if_unnumbered: int) -> range:
+    """The zero-based lines that one side of a hunk takes, counted back from the first that has a number."""
+    start = max(next((number - 1 - at for at, number in enumerate(numbers) if number), start_if_unnumbered), 0)
+    return range(start, start + len(numbers))
 
 
 def render_quickfix(index: Index, showing: Showing, locate: Callable[[str], str]) -> Iterator[str]:

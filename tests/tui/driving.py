@@ -13,8 +13,8 @@ from differential.git.repository import Repository
 from differential.grouping.choose import BackendOptions
 from differential.review.planning import PlanArguments
 from differential.tui.app import ReviewApp
-from differential.tui.reviewer import Look, Setting
-from differential.views.terminal import DARK
+from differential.tui.reviewer import Look, ReviewerSetup
+from differential.views.drawer import DARK
 
 WIDE, SMALL = (130, 40), (80, 24)
 
@@ -115,8 +115,8 @@ class Session:
 @asynccontextmanager
 async def reviewing(repo, size=WIDE, *revisions, keys=None, since=None, **look):
     plan = planner(repo, *revisions, since=since)
-    setting = Setting(Repository.open(repo.path), plan, bound(keys or {}), Look(DARK, **look), Desktop())
-    app = ReviewApp(plan(Events()), setting)
+    setup = ReviewerSetup(Repository.open(repo.path), plan, bound(keys or {}), Look(DARK, **look), Desktop())
+    app = ReviewApp(plan(Events()), setup)
     async with app.run_test(size=size) as pilot:
         session = Session(app, pilot)
         await session.settle()

@@ -8,11 +8,11 @@ from differential.config.keys import ACTIONS
 from differential.events import Events
 from differential.review.folders import marks_path
 from differential.tui.actions import HANDLERS
+from differential.views.drawer import Drawer
 from differential.views.index import Index
 from differential.views.layout import Showing
 from differential.views.show import render_show
 from differential.views.styled import Pen
-from differential.views.terminal import Drawer
 from tests.tui.driving import SMALL, WIDE, in_a_loop, planner, reviewing, stored
 
 
@@ -117,7 +117,7 @@ async def test_a_list_is_marked_a_screen_at_a_time(repo):
 @in_a_loop
 async def test_a_mark_that_cannot_be_saved_is_taken_back_with_the_reason(demo):
     async with reviewing(demo) as s:
-        marks_path(s.app.reviewer.setting.repository).write_text("Not a database, and long enough to be read as none.")
+        marks_path(s.app.reviewer.setup.repository).write_text("Not a database, and long enough to be read as none.")
         await s.press("x")
         assert "are damaged" in s.footer and "84 lines left" in s.lines[0]
 
@@ -218,7 +218,7 @@ async def test_a_notice_outside_the_diff_shows_its_line_which_takes_a_comment(de
         await s.press("!", "enter")
         assert "Outside the diff · parcel/jobs/sync.py:8" in s.screen and "fetch_user" in s.cursor
         await s.press("e")
-        assert s.app.reviewer.setting.desktop.edited == [("parcel/jobs/sync.py", 8, "head")]
+        assert s.app.reviewer.setup.desktop.edited == [("parcel/jobs/sync.py", 8, "head")]
         await s.type("cMissed one.", "ctrl+s")
         assert "Missed one." in s.screen
     assert [(each.path, each.line) for each in stored(demo).comments] == [("parcel/jobs/sync.py", 8)]
@@ -247,7 +247,7 @@ async def test_code_is_copied_as_it_is_written_and_the_editor_gets_a_line_of_hea
         assert s.app.clipboard == "\tg()\n\th()"
         await s.press("Y")
         assert s.app.clipboard == "a.go:5"
-        assert s.app.reviewer.setting.desktop.edited == [("a.go", 4, "head")]
+        assert s.app.reviewer.setup.desktop.edited == [("a.go", 4, "head")]
 
 
 @in_a_loop

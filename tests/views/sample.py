@@ -26,11 +26,11 @@ from differential.model.review import NOT_STARTED
 from differential.similarity.hashing import canonical_hash
 from differential.text import split_lines
 from differential.verify.plan import plan_failures
+from differential.views.drawer import Drawer
 from differential.views.index import Index
 from differential.views.layout import Showing
 from differential.views.show import render_show
 from differential.views.styled import Pen
-from differential.views.terminal import Drawer
 
 GITHUB = PullRequest(forge="github", number=7, url="https://forge.example/shop/api/pull/7")
 GITLAB = PullRequest(forge="gitlab", number=7, url="https://forge.example/shop/api/-/merge_requests/7")

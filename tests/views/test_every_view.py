@@ -20,6 +20,7 @@ from differential.model.plan import (
 )
 from differential.model.review import ReviewState
 from differential.text import printable
+from differential.views.drawer import Drawer
 from differential.views.explain import explain_class, explain_each, explain_hunk
 from differential.views.first_screen import render_text
 from differential.views.html import render_html
@@ -27,7 +28,6 @@ from differential.views.index import Index
 from differential.views.json import render_json
 from differential.views.markdown import render_markdown
 from differential.views.styled import Pen
-from differential.views.terminal import Drawer
 from tests.views.sample import Edit, build, shop, show, squeezed, without_colour
 
 

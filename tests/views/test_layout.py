@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from differential.views.highlight import changed_words
 from differential.views.index import Index
 from differential.views.layout import Block, Layout
-from differential.views.rows import CodeLine, DiffRows, Note
+from differential.views.rows import CodeLine, DiffRows, NoteLine
 from tests.views.sample import Edit, build, filler
 
 # Unchanged lines before an edit, its removed and added lines, and its group.
@@ -41,7 +41,7 @@ def test_each_line_is_drawn_as_what_it_is_and_each_hunk_once(edits, context):
                     assert row.old is None or old[row.old - 1] == text
                     assert row.new is None or new[row.new - 1] == text
                     numbers += [row.new] if row.new else []
-                elif isinstance(row, Note) and row.kind == "elided":
+                elif isinstance(row, NoteLine) and row.kind == "elided":
                     numbers.append(None)
             for run in (list(run) for is_gap, run in groupby(numbers, lambda n: n is None) if not is_gap):
                 assert run == list(range(run[0], run[-1] + 1))

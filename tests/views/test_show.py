@@ -2,12 +2,13 @@ import hashlib
 
 from rich.cells import cell_len
 
+from differential.model.edit import Fact
 from differential.model.plan import Since, Withdrawn
 from differential.model.review import ReviewState
-from differential.views.explain import explain_class, explain_hunk, explain_notices
+from differential.views.drawer import DARK, Drawer
+from differential.views.explain import FACTS_IN_WORDS, explain_class, explain_hunk, explain_notices
 from differential.views.index import Index
 from differential.views.styled import Pen
-from differential.views.terminal import DARK, Drawer
 from tests.views.sample import GITHUB, Edit, build, filler, shop, show, squeezed, without_colour
 
 
@@ -163,3 +164,7 @@ def test_explain_a_class_lists_its_members():
 def test_explain_a_missed_site():
     assert "still says fetch_user" in explain_notices(drawer(), "jobs/mail.py:3")
     assert explain_notices(drawer(), "api/orders.py:48") is None
+
+
+def test_every_fact_of_a_proof_has_its_words():
+    assert set(FACTS_IN_WORDS) == set(Fact)

@@ -5,6 +5,7 @@ from bench.corpus import planned
 from differential.model.plan import Commit, Location, Notice, PullRequest
 from differential.model.review import ReviewState
 from differential.views.first_screen import render_text
+from differential.views.styled import width_of
 from tests.grouping.changes import classify, function
 from tests.views.sample import Edit, build, shop, squeezed, without_colour
 
@@ -114,3 +115,7 @@ def test_the_last_lines_say_what_has_scrolled_away_and_what_to_do():
 
 def test_a_backend_that_left_hunks_out_is_not_rounded_up():
     assert "its first answer placed 99% of the hunks" in text(shop(backend="work", coverage=0.999)[0])
+
+
+def test_widths_agree_with_the_library_that_draws_the_reviewer():
+    assert [code for code in range(0x3100) if width_of(chr(code)) != cell_len(chr(code))] == []

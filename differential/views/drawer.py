@@ -12,7 +12,17 @@ from differential.views.highlight import Fragment
 from differential.views.index import Index
 from differential.views.layout import Block, Fold
 from differential.views.overview import place
-from differential.views.rows import CodeLine, DiffRows, Excerpt, Heading, Note, NoteKind, Row, Sign, notices_on_file
+from differential.views.rows import (
+    BlockHeading,
+    CodeLine,
+    DiffRows,
+    Excerpt,
+    NoteKind,
+    NoteLine,
+    Row,
+    Sign,
+    notices_on_file,
+)
 from differential.views.styled import (
     BLUE,
     BOLD,
@@ -94,18 +104,18 @@ class Gutter(NamedTuple):
     wraps: bool  # For a screen. In a pipe, each row stays one line.
     digits: int = FEWEST_DIGITS
 
-    def draw(self, row: CodeLine | Note) -> list[StyledLine]:
-        if isinstance(row, Note):
+    def draw(self, row: CodeLine | NoteLine) -> list[StyledLine]:
+        if isinstance(row, NoteLine):
             return self._note(row)
         fragments, remark = _cut(row.fragments)
         lines = list(self._code(row, fragments))
-        return lines + self._note(Note("elided", remark)) if remark else lines
+        return lines + self._note(NoteLine("elided", remark)) if remark else lines
 
     def wide_enough_for(self, rows: Sequence[Row]) -> "Gutter":
         highest = max((row.new or row.old or 0 for row in rows if isinstance(row, CodeLine)), default=0)
         return self._replace(digits=max(len(str(highest)), FEWEST_DIGITS))
 
-    def _note(self, note: Note) -> list[StyledLine]:
+    def _note(self, note: NoteLine) -> list[StyledLine]:
         sign, style = _NOTES[note.kind]
         lead = Segment(" " * (self.digits + 1)), self.pen.say(sign, style), Segment(" ")
         return self.pen.paragraph(note.text, style, *lead) if self.wraps else [[*lead, self.pen.say(note.text, style)]]
@@ -171,11 +181,11 @@ class Drawer:
     def draw(self, rows: Sequence[Row]) -> Iterator[StyledLine]:
         gutter = self._gutter.wide_enough_for(rows)
         for row in rows:
-            yield from self._heading(row) if isinstance(row, Heading) else gutter.draw(row)
-            if isinstance(row, Note) and row.comment:
+            yield from self._heading(row) if isinstance(row, BlockHeading) else gutter.draw(row)
+            if isinstance(row, NoteLine) and row.comment:
                 self.comments_drawn.add(row.comment.id)
 
-    def _heading(self, heading: Heading) -> Iterator[StyledLine]:
+    def _heading(self, heading: BlockHeading) -> Iterator[StyledLine]:
         """One row. That of a list has no rule after it, which would outweigh the two lines below."""
         pen, first = self.pen, heading.hunks[0]
         is_another_file = first.path != self._last_path

@@ -11,7 +11,7 @@ from differential.views.index import Index, first_line
 _WEB_ADDRESS = re.compile(r"https?://[^/]+/.+", re.IGNORECASE)
 
 
-class Links:
+class ForgeLinks:
     """Every link is None unless the plan is of a pull request with a web address."""
 
     def __init__(self, index: Index) -> None:
