@@ -17,7 +17,7 @@ from differential.git.repository import Repository
 from differential.grouping.choose import local_grouper
 from differential.grouping.noise import offered_classes
 from differential.model.change import Change
-from differential.model.classes import Classification
+from differential.model.classification import Classification
 from differential.model.plan import Plan
 from differential.pipeline import PlanRequest
 

@@ -23,7 +23,7 @@ from typing import NamedTuple
 
 from bench.corpus import classified, git, option_parser, planned, rows, scratch_repository
 from differential.model.change import History
-from differential.model.classes import Classification
+from differential.model.classification import Classification
 
 SINCE = "2018-01-01T00:00:00Z"  # As for the corpus.
 FEWEST_HUNKS, MOST_HUNKS = 10, 3_000  # Fewer have next to no pairs; the upper limit is the corpus's.

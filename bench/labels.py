@@ -10,12 +10,13 @@ it has a word that is neither in the change nor one of the grouper's own.
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
 import differential.grouping
 from bench.corpus import classified, option_parser, planned, rows, scratch_repository
-from differential.model.classes import Classification
+from differential.model.classification import Classification
 from differential.model.plan import Group
 from differential.views.first_screen import render_text
 
@@ -71,7 +72,7 @@ if __name__ == "__main__":
         with scratch_repository(options.clones, row.repository) as directory:
             classification = classified(directory, row.base, row.head)
         plan = planned(classification)
-        plan.source.description = "main...HEAD"
+        plan = replace(plan, source=replace(plan.source, description="main...HEAD"))
         heights.append(len(render_text(plan, width=80, colour=False).splitlines()))
         labels += judged(classification, plan.groups)
     for label, vague, malformed in labels:

@@ -24,8 +24,7 @@ from differential.git.codebase import GitCodebase
 from differential.git.ranges import resolve
 from differential.git.read import read_change
 from differential.git.repository import Repository
-from differential.model.change import Change, FileChange, Rules, Span
-from differential.model.codebase import Codebase
+from differential.model.change import Change, Codebase, FileChange, Rules, Span
 from differential.model.plan import Notice
 from differential.policy.files import policies_of
 

@@ -20,7 +20,7 @@ from typing import NamedTuple
 from bench.corpus import Row, classified, git, option_parser, read, rows, scratch_repository
 from bench.mistakes import MISTAKES, Mistake, fill
 from differential.model.plan import Notice
-from differential.model.vouching import Rank
+from differential.model.proof import Rank
 from differential.policy.roles import rank_of, role_of
 from differential.text import printable
 

@@ -14,7 +14,8 @@ from statistics import mean
 from bench.corpus import classified, option_parser, planned, rows, scratch_repository
 from differential.grouping.graph import components
 from differential.grouping.symbols import Symbols
-from differential.model.classes import Classification, Hunk
+from differential.model.classification import Classification
+from differential.model.plan import Hunk
 
 Pairs = set[tuple[str, str]]  # A user and a definer.
 

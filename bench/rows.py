@@ -18,7 +18,8 @@ from typing import NamedTuple
 from bench.baseline import baseline
 from bench.corpus import Row, git, option_parser, read, rows, scratch_repository
 from bench.effort import groups_per_declaration, rows_saved, verdicts_of
-from differential.model.plan import Plan
+from differential.git.repository import Repository
+from differential.review.last import load_review
 
 
 class Result(NamedTuple):
@@ -36,11 +37,13 @@ def differential(directory: Path, *arguments: str) -> bytes:
 
 def measure(clones: Path, row: Row) -> Result:
     with scratch_repository(clones, row.repository) as directory:
-        written = differential(directory, "plan", row.base, row.head, "--backend", "local", "--format", "json")
+        differential(directory, "plan", row.base, row.head, "--backend", "local", "--format", "json")
+        review = load_review(Repository.open(directory))
+        assert review
+        plan = review.plan
         shown = differential(directory, "show")
         diff = git(directory, "diff", "-M", "-U3", "--no-ext-diff", row.base, row.head)
         files = read(directory, row.base, row.head).files.values()
-    plan = Plan.model_validate_json(written)
     verdicts = verdicts_of(plan)
     return Result(
         row.name,

@@ -11,7 +11,7 @@ from differential.version import __version__
 if TYPE_CHECKING:
     from differential.api import make_plan
     from differential.grouping.backends.protocol import Backend, Reply, Request
-    from differential.model.plan import Plan
+    from differential.model.schema import Plan
 
 __all__ = ["Backend", "DifferentialError", "Plan", "Reply", "Request", "__version__", "make_plan"]
 
@@ -22,7 +22,7 @@ if sys.platform == "win32":
 # Loaded on first use, so that a command pays only for the imports that it needs.
 _HOMES = {
     "make_plan": "api",
-    "Plan": "model.plan",
+    "Plan": "model.schema",
     "Backend": "grouping.backends.protocol",
     "Reply": "grouping.backends.protocol",
     "Request": "grouping.backends.protocol",

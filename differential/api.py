@@ -12,7 +12,7 @@ from differential.git.repository import Repository
 from differential.grouping.backends.protocol import Backend
 from differential.grouping.choose import BackendOptions
 from differential.masking import Secrets
-from differential.model.plan import Plan
+from differential.model.schema import Plan
 from differential.pipeline import PlanRequest, run
 
 
@@ -41,4 +41,4 @@ def make_plan(
     narrowed = [paths] if isinstance(paths, str) else paths
     options = BackendOptions(backend, model, cache, refresh, strict)
     plan, classification = run(PlanRequest(opened, comparison, settings, narrowed, options), Events())
-    return Secrets.of_change(classification.change).masked(plan)
+    return Plan.model_validate(Secrets.of_change(classification.change).masked(plan), from_attributes=True)

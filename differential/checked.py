@@ -13,10 +13,9 @@ from differential.events import Events
 from differential.grouping.gate import gate
 from differential.grouping.noise import noise_groups
 from differential.grouping.order import order
-from differential.model.change import FileChange, Span
-from differential.model.classes import Classification, Group, GroupFacts, Grouping, Hunk, Ordering, ShapeClass
-from differential.model.codebase import Codebase
-from differential.model.plan import Plan, PullRequest
+from differential.model.change import Codebase, FileChange, Span
+from differential.model.classification import Classification, Grouping, Ordering
+from differential.model.plan import Group, Hunk, Plan, PullRequest, ShapeClass
 from differential.policy.roles import rank_of
 from differential.similarity.hashing import canonical_hash
 from differential.verify.plan import plan_failures, rebuilds
@@ -33,7 +32,7 @@ def verified(classification: Classification, workers: Workers, codebase: Codebas
     try:
         failures += failed_proofs(classification, workers, codebase, rank_of)
     except Exception as error:
-        failures.append(_stopped([hunk for hunk in classification.hunks if hunk.proof], error))
+        failures.append(_stopped([hunk for hunk in classification.hunks if hunk.evidence], error))
     return set_aside(classification, failures, events) if failures else classification
 
 
@@ -67,14 +66,12 @@ def set_aside(classification: Classification, failures: Sequence[Failure], event
     classes = {}
     for name, shape in classification.classes.items():
         if members := tuple(hunks[hunk.id] for hunk in shape.hunks if hunk.id in hunks and hunk.id not in failed):
-            first_read = next((hunk for hunk in members if not hunk.proof), None)
-            exemplar = shape.exemplar if shape.exemplar in members else first_read
-            classes[name] = shape._replace(hunks=members, exemplar=exemplar)
+            classes[name] = shape.with_hunks(members)
     aside = [hunk for hunk in hunks.values() if hunk.id in failed]
     names = _ids_after("C", classification.classes)
     for _, in_file in groupby(aside, attrgetter("path")):
         name, members = next(names), tuple(in_file)
-        classes[name] = ShapeClass(name, "unique", members, members[0], reason=_REASON)
+        classes[name] = ShapeClass("unique", None, _REASON, id=name).with_hunks(members)
     return replace(
         classification, hunks=tuple(hunks.values()), classes=classes, failed_proofs=tuple(hunk.id for hunk in aside)
     )
@@ -82,10 +79,10 @@ def set_aside(classification: Classification, failures: Sequence[Failure], event
 
 def _without(failed: set[str], hunk: Hunk) -> Hunk:
     if hunk.id not in failed:
-        return hunk._replace(moved_with=tuple(name for name in hunk.moved_with if name not in failed))
+        return replace(hunk, moved_with=tuple(name for name in hunk.moved_with if name not in failed))
     # One that was read keeps the old lines that are drawn with it, since another hunk's proof may rest on those.
-    original = None if hunk.proof else hunk.original
-    return hunk._replace(proof=None, shown_by=(), moved_with=(), original=original, listed=False)
+    original = None if hunk.evidence else hunk.original
+    return replace(hunk, evidence=None, shown_by=(), moved_with=(), original=original, listed=False)
 
 
 def _ids_after(letter: str, ids: Iterable[str]) -> Iterator[str]:
@@ -118,18 +115,18 @@ def _ordering(classification: Classification, grouping: Grouping) -> Ordering:
         classes={name: shape for name, shape in classification.classes.items() if name not in aside},
     )
     groups = [
-        group._replace(class_ids=tuple(name for name in group.class_ids if name in rest.classes))
+        replace(group, class_ids=tuple(name for name in group.class_ids if name in rest.classes))
         for group in grouping.groups
     ]
-    ordering = order(gate(groups, rest) + noise_groups(rest), rest)
+    groups = gate(groups, rest) + noise_groups(rest)
     if not aside:
-        return ordering
+        return order(groups, rest)
+    ordering = order(groups, rest, first_number=2)
     return Ordering(
-        (_FAILED._replace(class_ids=tuple(aside)), *ordering.groups),
+        (replace(_FAILED, id="g1", class_ids=tuple(aside)), *ordering.groups),
         (tuple(hunk for shape in aside.values() for hunk in shape.hunks), *ordering.hunks),
-        (GroupFacts([], None), *ordering.facts),
-        tuple(link._replace(user=link.user + 1, definer=link.definer + 1) for link in ordering.links),
-        tuple(tuple(position + 1 for position in cycle) for cycle in ordering.cycles),
+        ordering.dependencies,
+        ordering.cycles,
     )
 
 
@@ -143,17 +140,17 @@ def _with_whole_files(classification: Classification) -> tuple[Classification, l
     for path, file in classification.change.files.items():
         own = by_file[path]
         if not (own and rebuilds((hunk.span for hunk in own if hunk.kind == "text"), file)):
-            own = [hunk for hunk in own if hunk.kind != "text"] + list(_uncut_hunks(path, file, ids))
+            own = [hunk for hunk in own if hunk.kind != "text"] + list(_uncut_hunks(file, ids))
             failures.append(Failure(tuple(hunk.id for hunk in own), ("the hunks of its file do not rebuild it",)))
         hunks += own
     return replace(classification, hunks=tuple(hunks)) if failures else classification, failures
 
 
-def _uncut_hunks(path: str, file: FileChange, ids: Iterator[str]) -> Iterator[Hunk]:
+def _uncut_hunks(file: FileChange, ids: Iterator[str]) -> Iterator[Hunk]:
     whole = Span(0, len(file.old.lines), 0, len(file.new.lines))
     for span in file.spans if rebuilds(file.spans, file) else [whole]:
         digest = canonical_hash((file.path, file.old.text(*span[:2]), file.new.text(*span[2:])))
-        yield Hunk(next(ids), path, "text", span, digest)
+        yield Hunk(next(ids), "text", file.path, span, digest=digest)
     if not (file.spans or whole.size):
         digest = canonical_hash((file.old.path, file.path, file.old.mode, file.new.mode, file.old.id, file.new.id))
-        yield Hunk(next(ids), path, "not_analysed", whole, digest, note=f"not analysed: {file.status}")
+        yield Hunk(next(ids), "not_analysed", file.path, whole, digest=digest, note=f"not analysed: {file.status}")

@@ -10,8 +10,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from differential.model.patterns import lazy
-from differential.text import printable, shorten
+from differential.text import lazy, printable, shorten
 
 MASK = "[masked]"
 SHORTEST_KEY = 8  # Shorter ones are placeholders, such as "ollama", and replacing them would garble a reply.

@@ -10,17 +10,15 @@ string, whatever field holds them, and before a view escapes or colours them.
 
 import string
 from collections.abc import Iterable, Iterator
+from dataclasses import fields, is_dataclass, replace
 from functools import cache, cached_property
 from typing import Any, Literal, TypeVar, get_args, get_origin
-
-from pydantic import BaseModel
 
 from differential import credentials
 from differential.credentials import Span, without
 from differential.languages import language_of
 from differential.model.change import Change
-from differential.model.patterns import lazy
-from differential.text import legible
+from differential.text import lazy, legible
 
 T = TypeVar("T")
 File = tuple[str, bytes]  # A path, and its content.
@@ -70,6 +68,7 @@ class Secrets:
             self._learn(path, data)
         self._is_clear = cache(self._stands_in_clear)
         self._masked: dict[str, str] = {}
+        self._copies: dict[int, tuple[object, object]] = {}  # By identity, each with the value that it keeps alive.
         for path in dict.fromkeys(path for path, _ in self._files):
             self._mask_path(path)
 
@@ -84,20 +83,21 @@ class Secrets:
         copy: Any = value
         if isinstance(value, str):
             copy = self._masked.get(value) or self._masked.setdefault(value, self._mask(value))
-        elif isinstance(value, BaseModel):
-            fields = vars(value)
-            changed = {
-                name: masked
-                for name in _free_fields(type(value))
-                if fields[name] and (masked := self.masked(fields[name])) != fields[name]
-            }
-            copy = value.model_copy(update=changed) if changed else value
+        elif is_dataclass(value):
+            copy = self._masked_fields(value)
         elif isinstance(value, dict):
             copy = {key: self.masked(each) for key, each in value.items()}
         elif isinstance(value, list | tuple):
             copy = getattr(type(value), "_make", type(value))(map(self.masked, value))
         result: T = copy
         return result
+
+    def _masked_fields(self, value: Any) -> Any:
+        if id(value) not in self._copies:  # A hunk is in the plan twice: in its list, and in its class.
+            texts = {name: getattr(value, name) for name in _free_fields(value.__class__)}
+            changed = {name: masked for name, own in texts.items() if own and (masked := self.masked(own)) != own}
+            self._copies[id(value)] = value, replace(value, **changed) if changed else value
+        return self._copies[id(value)][1]
 
     def masked_file(self, path: str, data: bytes) -> bytes:
         """Any file, whether or not it was learned from. Its lines keep their numbers."""
@@ -232,7 +232,7 @@ class Secrets:
 
 
 @cache
-def _free_fields(model: type[BaseModel]) -> list[str]:
+def _free_fields(kind: Any) -> list[str]:
     """All but those that hold a number or one of a few fixed words."""
 
     def is_fixed(annotation: object) -> bool:
@@ -240,7 +240,7 @@ def _free_fields(model: type[BaseModel]) -> list[str]:
             return True
         return bool(get_args(annotation)) and all(map(is_fixed, get_args(annotation)))
 
-    return [name for name, field in model.model_fields.items() if not is_fixed(field.annotation)]
+    return [each.name for each in fields(kind) if not is_fixed(each.type)]
 
 
 def _text_of(data: bytes) -> str:

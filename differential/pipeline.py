@@ -13,9 +13,8 @@ from differential.events import Events
 from differential.git.read import read_change
 from differential.git.repository import Repository
 from differential.grouping.choose import BackendOptions, choose_grouper
-from differential.model.change import RULES_FILE, Change, Comparison, Rules
-from differential.model.classes import Classification
-from differential.model.codebase import Codebase
+from differential.model.change import RULES_FILE, Change, Codebase, Comparison, Rules
+from differential.model.classification import Classification
 from differential.model.plan import Plan, PullRequest
 from differential.similarity.hashing import canonical_hash
 

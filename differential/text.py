@@ -4,6 +4,7 @@ import codecs
 import io
 import json
 import re
+from typing import Any, AnyStr, cast
 
 # Controls, zero-width and direction-changing characters, line separators and lone surrogates.
 _UNPRINTABLE = re.compile(
@@ -67,3 +68,20 @@ def count(number: int, noun: str, plural: str = "") -> str:
 
 def shorten(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def lazy(pattern: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
+    """Like `re.compile`, but it waits for the first use. Call its methods: the functions of `re` do not take it.
+
+    Most runs never use most patterns, and compiling them all at import would take a fiftieth of a second.
+    """
+    return cast("re.Pattern[AnyStr]", _Lazy(pattern, flags))
+
+
+class _Lazy:
+    def __init__(self, pattern: Any, flags: int) -> None:
+        self._source = pattern, flags
+
+    def __getattr__(self, name: str) -> Any:
+        found = vars(self)[name] = getattr(re.compile(*self._source), name)
+        return found

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -70,3 +71,8 @@ class Repo:
         done = self.run("plan", "--format", "json", *arguments, **options)
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)
+
+
+def alter(value, **changes):
+    """Changes a frozen value in place, for a test that has a plan of its own."""
+    vars(value).update(vars(replace(value, **changes)))

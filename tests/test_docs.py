@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import fields
 from typing import get_args
 
 import jsonschema
@@ -44,7 +45,7 @@ def test_the_schema_describes_every_field():
     ("page", "names"),
     [
         ("plan", [*get_args(kinds.HunkKind), *get_args(kinds.ClassKind), *get_args(kinds.Why)]),
-        ("plan", [*search.Found.model_fields, *search.Hit.model_fields, *search.Line.model_fields]),
+        ("plan", [each.name for kind in (search.Found, search.Hit, search.Line) for each in fields(kind)]),
         ("notices", get_args(kinds.NoticeKind)),
         ("storage", [*Mark._fields, *Lineage._fields, *Stored._fields]),
     ],

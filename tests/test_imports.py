@@ -83,6 +83,13 @@ def test_the_verifier_shares_only_the_parser_and_the_languages():
     assert parts <= {"verify", "model", "analyse", "analyse.syntax", "languages", "errors"}
 
 
+def test_only_the_python_api_knows_pydantic():
+    def users(module):
+        return {path.name for path in SOURCES if any(name.startswith(module) for name in imports_of(path))}
+
+    assert (users("pydantic"), users("differential.model.schema")) == ({"schema.py"}, {"api.py", "__init__.py"})
+
+
 def test_only_the_widgets_know_textual():
     users = {path.name for path in SOURCES if any(name.split(".")[0] == "textual" for name in imports_of(path))}
     assert users == {"app.py"}
@@ -99,13 +106,14 @@ def test_only_the_command_line_prints_or_exits():
         assert not any(word in path.read_text("utf-8") for word in ("sys.stdout", "sys.stderr", "sys.exit")), path
 
 
-def test_a_local_json_plan_loads_nothing_that_it_does_not_use(repo):
+@pytest.mark.parametrize("arguments", ["plan --format json", "plan", "mark --all"])
+def test_an_everyday_command_loads_nothing_that_it_does_not_use(repo, arguments):
     repo.change({"a.py": "a = 1\n"}, {"a.py": "a = 2\n"})
-    command = [sys.executable, "-X", "importtime", "-m", "differential", "plan", "-C", repo.path, "--format", "json"]
+    command = [sys.executable, "-X", "importtime", "-m", "differential", *arguments.split(), "-C", repo.path]
     log = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stderr
     loaded = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "pygit2" in loaded
-    assert loaded.isdisjoint({"httpx", "rich", "jinja2", "pygments", "textual"})
+    assert loaded.isdisjoint({"httpx", "rich", "jinja2", "pygments", "textual", "pydantic_core"})
 
 
 def test_the_first_screen_loads_nothing_that_draws_hunks(repo):
@@ -115,12 +123,6 @@ def test_the_first_screen_loads_nothing_that_draws_hunks(repo):
     loaded = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "differential.views.first_screen" in loaded
     assert loaded.isdisjoint({"rich", "jinja2", "pygments", "differential.views.layout", "differential.views.rows"})
-
-
-@pytest.mark.parametrize("module", ["analyse.workers", "analyse.file", "verify.proofs"])
-def test_a_spawned_worker_does_not_load_pydantic(module):
-    check = f"import sys, differential.{module}; sys.exit('pydantic' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", check], cwd=ROOT).returncode == 0
 
 
 def test_the_check_on_raw_bytes_shares_nothing():

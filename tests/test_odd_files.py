@@ -116,7 +116,7 @@ def test_data_past_a_bound_is_read_whole_and_code_is_still_studied(monkeypatch, 
         "a.py": "".join(f"fetch_user({n}, {'1, ' * 100})\n" + "keep()\n" * 8 for n in range(30)),
     }
     after = {name: text.replace("old_", "new_").replace("fetch_", "load_") for name, text in before.items()}
-    assert Planned(before, after).plan.generator.cut_short == []
+    assert Planned(before, after).plan.generator.cut_short == ()
     for name, value in {"MOST_IN_LONG_LINES": 500, **bounds}.items():
         monkeypatch.setattr(file, name, value)
     plan = Planned(before, after).plan

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from differential.model.patterns import lazy
+from differential.text import lazy
 
 
 def test_a_lazy_pattern_is_compiled_at_its_first_use():

@@ -20,8 +20,8 @@ from differential.analyse.syntax.parsed import LARGEST_PARSED, ParsedFile, Parse
 from differential.analyse.syntax.position import Position
 from differential.languages import language_of
 from differential.languages.base import Range
-from differential.model.change import NEW, OLD, Change, FileChange, Span, Version
-from differential.model.classes import DeclarationChange, FilePolicy
+from differential.model.change import NEW, OLD, Change, DeclarationChange, FileChange, Span, Version
+from differential.model.classification import FilePolicy
 from differential.model.edit import Context, Edit
 from differential.model.proof import Original, Site
 from differential.model.tokens import Token, is_name, join

@@ -1,14 +1,16 @@
 """Bucket the hunks into classes. What is read in one declaration is one class, so that no backend can scatter it."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from differential.classify.hunks import ClaimedHunk
 from differential.classify.ledger import ClassDraft
 from differential.classify.reach import is_drawn, is_new_work
 from differential.model.change import NEW
-from differential.model.classes import FilePolicy, Hold, Hunk, ShapeClass
-from differential.model.kinds import CONTEXT
+from differential.model.classification import FilePolicy
+from differential.model.kinds import CONTEXT, Hold
+from differential.model.plan import Hunk, ShapeClass
 from differential.similarity.tiers import sharing_a_key
 
 _HELD: dict[Hold | None, str] = {
@@ -25,19 +27,10 @@ def classes_of(claimed: Sequence[ClaimedHunk], policies: Mapping[str, FilePolicy
         members = [claimed[at] for at in positions]
         hunks, draft = tuple(hunk for hunk, _ in members), _draft(members, policies)
         name = f"C{len(classes)}"
-        exemplar = max((h for h in hunks if not h.proof), key=lambda hunk: bool(hunk.span.on(NEW)), default=None)
-        classes[name] = ShapeClass(
-            name,
-            draft.kind,
-            hunks,
-            exemplar,
-            draft.summary,
-            draft.reason,
-            draft.hold,
-            draft.family,
-            draft.rewrites,
-            draft.is_copy,
-            draft.is_imports,
+        exemplar = max((h for h in hunks if not h.evidence), key=lambda hunk: bool(hunk.span.on(NEW)), default=None)
+        shape = ShapeClass(**vars(draft))
+        classes[name] = replace(
+            shape, id=name, hunks=hunks, exemplar=exemplar.id if exemplar else None, summary=draft.summary or None
         )
     return classes
 
@@ -47,7 +40,7 @@ def _keys(claimed: Sequence[ClaimedHunk]) -> Iterator[list[Hashable]]:
     with_work = {
         (hunk.path, hunk.scope)
         for hunk, claim in claimed
-        if hunk.scope and not hunk.proof and (is_new_work(claim) or not (claim and claim.draft))
+        if hunk.scope and not hunk.evidence and (is_new_work(claim) or not (claim and claim.draft))
     }
     hosts = _hosts(claimed)
     above: Hunk | None = None  # The last hunk of new work.
@@ -56,7 +49,7 @@ def _keys(claimed: Sequence[ClaimedHunk]) -> Iterator[list[Hashable]]:
         if hunk.id in hosts and place not in with_work:
             yield [hosts[hunk.id]]
             continue
-        if hunk.proof or hunk.listed or not hunk.span.size or not (is_new_work(claim) or place in with_work):
+        if hunk.evidence or hunk.listed or not hunk.span.size or not (is_new_work(claim) or place in with_work):
             yield [draft] if draft else []
             continue
         keys: list[Hashable] = [hunk.id, *[place] * bool(hunk.scope), *[draft] * bool(draft and draft.kind == "unique")]

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from dataclasses import replace
 
 from differential.classify.repeats import hunk_count
-from differential.model.classes import Classification, Hunk, ShapeClass
-from differential.model.links import HunkFinder
-from differential.model.proof import Copy, Repeat, Site
-from differential.model.vouching import may_vouch
+from differential.model.classification import Classification, HunkFinder
+from differential.model.plan import Hunk, ShapeClass
+from differential.model.proof import Copy, Repeat, Site, may_vouch
 
 
 def keep_exemplars(classification: Classification, read: Collection[str]) -> Classification:
@@ -15,11 +15,11 @@ def keep_exemplars(classification: Classification, read: Collection[str]) -> Cla
     if not read:
         return classification
     # A copy repeats its original's very lines, not only its edits.
-    copied = {name for hunk in classification.hunks if isinstance(hunk.proof, Copy) for name in hunk.shown_by}
+    copied = {name for hunk in classification.hunks if isinstance(hunk.evidence, Copy) for name in hunk.shown_by}
     successors: dict[Site, Site] = {}
     proofs: dict[str, Repeat | None] = {}
     for shape in classification.classes.values():
-        shown = [hunk for hunk in shape.hunks if not hunk.proof] if shape.kind == "sweep" and not shape.hold else []
+        shown = [hunk for hunk in shape.hunks if not hunk.evidence] if shape.kind == "sweep" and not shape.hold else []
         is_free = not any(hunk.id in copied for hunk in shown)
         if is_free and not all(hunk.id in read for hunk in shown) and (found := _read_site(shape, read)):
             proof, hunks = found
@@ -33,13 +33,13 @@ def keep_exemplars(classification: Classification, read: Collection[str]) -> Cla
     finder = HunkFinder(classification.hunks)
 
     def recast(hunk: Hunk) -> Hunk:
-        proof = proofs.get(hunk.id, hunk.proof)
+        proof = proofs.get(hunk.id, hunk.evidence)
         if isinstance(proof, Repeat) and any(site in successors for site in proof.exemplars):
             proof = Repeat(proof.site, tuple(successors.get(site, site) for site in proof.exemplars))
         return (
             hunk
-            if proof is hunk.proof
-            else hunk._replace(proof=proof, shown_by=finder.shown_by(proof) if proof else ())
+            if proof is hunk.evidence
+            else replace(hunk, evidence=proof, shown_by=finder.shown_by(proof) if proof else ())
         )
 
     return classification.with_hunks(map(recast, classification.hunks))
@@ -49,8 +49,8 @@ def _read_site(shape: ShapeClass, read: Collection[str]) -> tuple[Repeat, list[H
     """One that was read whole. It has no more hunks than the exemplar, so no `shown_by` grows."""
     sites: dict[Repeat, list[Hunk]] = defaultdict(list)
     for hunk in shape.hunks:
-        if isinstance(hunk.proof, Repeat):
-            sites[hunk.proof].append(hunk)
+        if isinstance(hunk.evidence, Repeat):
+            sites[hunk.evidence].append(hunk)
     for proof, hunks in sites.items():
         exemplar = proof.exemplars[0]
         is_fit = len(hunks) <= hunk_count(exemplar) and may_vouch(proof.site.provenance, exemplar.provenance)

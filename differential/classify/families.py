@@ -11,8 +11,8 @@ from typing import NamedTuple, assert_never
 from differential.classify.ledger import Ledger
 from differential.languages import language_of, pattern_of
 from differential.model.change import NEW, OLD
-from differential.model.edit import Fact, Rewrite
-from differential.model.proof import Site
+from differential.model.edit import Fact, Rewrite, spell
+from differential.model.proof import Rank, Site
 from differential.model.tokens import (
     END,
     JUMPS,
@@ -30,8 +30,6 @@ from differential.model.tokens import (
     is_value,
     split,
 )
-from differential.model.vouching import Rank
-from differential.model.wording import spell
 from differential.similarity.minhash import cluster, sketch
 from differential.similarity.tiers import merge_equal
 

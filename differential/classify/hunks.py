@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
@@ -10,10 +11,10 @@ from differential.classify.ledger import Claim, ClassDraft, Ledger
 from differential.classify.parts import parts_of, scope_of
 from differential.classify.reach import is_new_work
 from differential.classify.rewrites import successors
-from differential.model.change import ABSENT, NEW, OLD, SUBMODULE, SYMLINK, FileChange, Span
-from differential.model.classes import DeclarationChange, Hunk
+from differential.model.change import ABSENT, NEW, OLD, SUBMODULE, SYMLINK, DeclarationChange, FileChange, Span
+from differential.model.classification import HunkFinder
 from differential.model.kinds import HunkKind
-from differential.model.links import HunkFinder
+from differential.model.plan import Hunk
 from differential.model.proof import Generated
 from differential.model.tokens import code_names, is_prose
 from differential.similarity.hashing import canonical_hash
@@ -51,10 +52,10 @@ def cut_hunks(ledger: Ledger) -> list[ClaimedHunk]:
         if claim and (claim.proof or claim.moved_with):
             shown_by = finder.shown_by(claim.proof) if claim.proof else ()
             moved_with = tuple(ends[claim.moved_with]) if claim.moved_with else ()
-            cut[at] = ClaimedHunk(hunk._replace(proof=claim.proof, shown_by=shown_by, moved_with=moved_with), claim)
+            cut[at] = ClaimedHunk(replace(hunk, evidence=claim.proof, shown_by=shown_by, moved_with=moved_with), claim)
     replaced = _successors(ledger, finder, {hunk.id for hunk, claim in cut if is_new_work(claim)})
     return [
-        ClaimedHunk(hunk._replace(successor=replaced[hunk.id]), claim)
+        ClaimedHunk(replace(hunk, successor=replaced[hunk.id]), claim)
         if hunk.id in replaced
         else ClaimedHunk(hunk, claim)
         for hunk, claim in cut
@@ -82,7 +83,7 @@ def _of_file(ledger: Ledger, path: str, names: Iterator[str]) -> Iterator[Claime
             (file.old.path, file.path, kind, file.old.mode, file.new.mode, file.old.id, file.new.id)
         )
         claim = folded or (ledger.renames.get(path) if kind == "rename" else None)
-        yield ClaimedHunk(Hunk(next(names), path, kind, _NO_LINES, digest, note=note), claim)
+        yield ClaimedHunk(Hunk(next(names), kind, path, _NO_LINES, digest=digest, note=note), claim)
     if path in ledger.analyses:
         cutter = _FileCutter(ledger, path)
         for part, claim in cutter.cut():
@@ -90,7 +91,7 @@ def _of_file(ledger: Ledger, path: str, names: Iterator[str]) -> Iterator[Claime
     else:
         claim = folded or Claim(ClassDraft("unique", "", _NOT_ANALYSED, policy.hold))
         for span in file.spans:
-            hunk = Hunk(next(names), path, "text", span, _digest(file, span, ""), "", policy.role == "docs")
+            hunk = Hunk(next(names), "text", path, span, digest=_digest(file, span, ""), prose=policy.role == "docs")
             yield ClaimedHunk(hunk, claim)
 
 
@@ -161,17 +162,16 @@ class _FileCutter:
         prose, defines, removes, uses, used = _OF_DOCS if self.is_docs else self._code(span)
         return Hunk(
             name,
-            self.path,
             "text",
+            self.path,
             span,
-            _digest(self.file, span, scope),
-            scope,
-            prose,
-            None,
-            defines,
-            removes,
-            uses,
-            used,
+            digest=_digest(self.file, span, scope),
+            scope=scope or None,
+            prose=prose,
+            defines=defines,
+            removes=removes,
+            uses=uses,
+            used=used,
             listed=claim.listed,
             order=claim.order,
             original=claim.original,

@@ -9,28 +9,19 @@ from differential.analyse.file import FileAnalysis
 from differential.analyse.syntax.declarations import Declaration
 from differential.analyse.workers import Workers
 from differential.findings.packages import PackageChanges
-from differential.model.change import NEW, OLD, FileChange, Rules
-from differential.model.classes import FilePolicy, Hold
-from differential.model.codebase import Codebase
+from differential.model.change import NEW, OLD, Codebase, FileChange, Rules
+from differential.model.classification import FilePolicy
 from differential.model.edit import Rewrite
-from differential.model.kinds import ClassKind
-from differential.model.proof import Lines, Original, Proof, Site
-from differential.model.vouching import Provenance
+from differential.model.plan import ShapeClass
+from differential.model.proof import Lines, Original, Proof, Provenance, Site
 from differential.text import count
 
 
-@dataclass(eq=False, slots=True)
-class ClassDraft:
-    """A shape class, before the hunks are cut."""
+class ClassDraft(ShapeClass):
+    """A class before the hunks are cut, and so with none. Two that say the same are still two classes."""
 
-    kind: ClassKind
-    summary: str
-    reason: str
-    hold: Hold | None = None
-    family: int | None = None
-    rewrites: tuple[Rewrite, ...] = ()
-    is_copy: bool = False
-    is_imports: bool = False
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
 
 
 @dataclass(eq=False, slots=True)

@@ -11,12 +11,10 @@ from differential.classify.ledger import Claim, ClassDraft, Ledger, claim_lines
 from differential.classify.parts import Part, parts_of, scope_of
 from differential.classify.reach import is_drawn, is_new_work
 from differential.model.change import NEW, OLD, Span
-from differential.model.classes import FEWEST_EXPLAINED
-from differential.model.edit import Fact, Rewrite
-from differential.model.kinds import CONTEXT, LONGEST_LISTED
+from differential.model.edit import Fact, Rewrite, summary_of
+from differential.model.kinds import CONTEXT, FEWEST_EXPLAINED, LONGEST_LISTED
 from differential.model.proof import Repeat, Site
 from differential.model.tokens import split
-from differential.model.wording import summary_of
 
 # Rows. This near to new work in its declaration, a site is on the same screen, and is read with it.
 SAME_SCREEN = 12

@@ -75,7 +75,7 @@ def link_edits_in_moves(ledger: Ledger) -> None:
             ledger.claim_site(site, draft)
             continue
         origin = Claim(drafts[site.move], site.move)
-        origin.moved_with = Claim(draft, None, origin, original=Original(OLD, before, old.first, old.stop))
+        origin.moved_with = Claim(draft, None, origin, original=Original("base", before, old.first, old.stop))
         ledger.claim(old, origin)
         ledger.claim(new, origin.moved_with)
 

@@ -6,9 +6,8 @@ from itertools import groupby
 from differential.analyse.edits.indentation import Pair
 from differential.classify.ledger import Claim, ClassDraft, Ledger
 from differential.model.change import NEW, OLD, Span
-from differential.model.proof import Lines, Move
+from differential.model.proof import Lines, Move, Provenance, may_vouch
 from differential.model.tokens import COMMENT, KEYWORD, has_words, split
-from differential.model.vouching import Provenance, may_vouch
 
 REASON = "These lines stand in the same order at the other end. Each end shows its first and last line."
 _INDENTED = "These lines only went deeper or less deep, all together. The first and the last are read."

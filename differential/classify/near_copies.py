@@ -3,6 +3,7 @@
 import posixpath
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -14,11 +15,10 @@ from differential.classify.originals import Originals
 from differential.classify.reach import JUMP
 from differential.classify.removals import claim_rewritten
 from differential.model.change import NEW, OLD, Span
+from differential.model.edit import spell
 from differential.model.kinds import CONTEXT
-from differential.model.proof import Copy, Lines, Original, Site
+from differential.model.proof import Copy, Lines, Original, Rank, Site
 from differential.model.tokens import Token, has_words, is_text, split, split_level
-from differential.model.vouching import Rank
-from differential.model.wording import spell
 
 SHORTEST_COPY = 14  # Lines. The two edges of a shorter one, with their context, leave nothing to skip.
 LONGEST_COPY = 5_000  # Aligning is quadratic. A longer run is tried one declaration at a time.
@@ -55,7 +55,7 @@ def claim_near_copies(ledger: Ledger) -> None:
             lines = pending.pop()
             original = originals.best_for(lines) if _is_long(lines) and len(lines.numbers) <= LONGEST_COPY else None
             match = _match(ledger, lines, original) if original else None
-            file = changed.get(match.original.version) if match and match.original.side == OLD else None
+            file = changed.get(match.original.version) if match and match.original.side == "base" else None
             if match and _claim(ledger, match, set() if file is None else _outdated(ledger, file, match.original)):
                 if file is not None:
                     rewritten.append(Lines(OLD, file, match.original.first, match.original.stop))
@@ -164,7 +164,7 @@ def _extents(
     if bottom:
         old_last, last = bottom[0].stop - 1, bottom[1].stop - 1
     name = top[0].name if top and top == bottom else ""
-    return lines._replace(first=first, stop=last + 1), window._replace(first=old_first, stop=old_last + 1), name
+    return lines._replace(first=first, stop=last + 1), replace(window, first=old_first, stop=old_last + 1), name
 
 
 def _claim(ledger: Ledger, match: _Match, outdated: set[int]) -> bool:
@@ -182,7 +182,7 @@ def _claim(ledger: Ledger, match: _Match, outdated: set[int]) -> bool:
         return False
 
     found = ledger.declaration_at(NEW, lines.file, edges[0]) if match.name else None
-    path, source = lines.file, original.version.path
+    path, source = lines.file, original.path
     what = found.name if found else posixpath.basename(path)
     of = next((name for name in (match.name, posixpath.basename(source)) if name not in ("", what)), source)
     summary = f"{what}, a copy of {of}" if found or source != path else f"Lines copied within {what}"
@@ -193,7 +193,7 @@ def _claim(ledger: Ledger, match: _Match, outdated: set[int]) -> bool:
     proof = Copy(lines, original, tuple(_stretches(pairs, match.tokens, tokens)), tuple(match.renames.items()))
     ledger.claim(lines, Claim(differences))
     for numbers, old_lines in shown.items():
-        stands_for = original._replace(first=old_lines.start, stop=old_lines.stop) if old_lines else None
+        stands_for = replace(original, first=old_lines.start, stop=old_lines.stop) if old_lines else None
         ledger.claim(lines._replace(first=numbers.start, stop=numbers.stop), Claim(differences, original=stands_for))
     for old_start, old_stop, first, stop in _stretches(skipped, match.tokens, tokens):
         while not tokens[stop]:  # The last line is read, so this ends.
@@ -202,10 +202,10 @@ def _claim(ledger: Ledger, match: _Match, outdated: set[int]) -> bool:
             first -= 1
         ledger.claim(
             lines._replace(first=first, stop=stop),
-            Claim(equal, proof, original=original._replace(first=old_start, stop=old_stop)),
+            Claim(equal, proof, original=replace(original, first=old_start, stop=old_stop)),
         )
-    if original.file is not None:
-        ledger.pin(Lines(NEW, original.file, original.first, original.stop))
+    if original.lines:
+        ledger.pin(original.lines)
     ledger.odd_ones += _names_left(match, tokens)
     return True
 

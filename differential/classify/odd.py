@@ -9,8 +9,8 @@ from differential.classify.families import SKETCHED_WORDS, subwords
 from differential.classify.ledger import ClassDraft, Ledger
 from differential.languages import language_of
 from differential.model.change import NEW, OLD
-from differential.model.edit import Fact, Rewrite, Slot
-from differential.model.proof import Site
+from differential.model.edit import Fact, Rewrite, Slot, describe, spell, summary_of
+from differential.model.proof import Rank, Site
 from differential.model.tokens import (
     HOLE,
     STRING,
@@ -23,8 +23,6 @@ from differential.model.tokens import (
     is_value,
     split,
 )
-from differential.model.vouching import Rank
-from differential.model.wording import describe, spell, summary_of
 from differential.similarity.minhash import cluster, sketch
 from differential.similarity.tiers import Corpus
 

@@ -2,12 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain, compress
 from typing import NamedTuple
 
 from differential.analyse.syntax.parsed import language_for
 from differential.classify.ledger import Ledger
-from differential.model.change import NEW, OLD, SYMLINK
+from differential.model.change import SYMLINK
 from differential.model.proof import Lines, Original
 from differential.policy.files import Rulebook
 from differential.policy.roles import rank_of
@@ -41,12 +42,12 @@ class Originals:
             shared = self._wanted.intersection(lines)
             is_usable = len(shared) >= FEWEST_CLUES and version.mode != SYMLINK
             if is_usable and (version.path in changed or book.is_ordinary(version)):
-                self._add(Original(OLD, version, 0, len(lines)), lines, shared)
+                self._add(Original("base", version, 0, len(lines)), lines, shared)
 
     def add_new(self, lines: Lines) -> None:
         """Added lines that are read."""
         version = self._ledger.files[lines.file].new
-        whole = Original(NEW, version, lines.first, lines.stop, lines.file)
+        whole = Original("head", version, lines.first, lines.stop, lines.file)
         self._add(whole, _stripped(version.text(lines.first, lines.stop)), self._wanted)
 
     def best_for(self, lines: Lines) -> Original | None:
@@ -69,7 +70,7 @@ class Originals:
         if shared < enough:
             return None
         whole, spare = self._sources[at].whole, max(reach - (last - first), 0)
-        return whole._replace(first=max(whole.first, first - spare), stop=min(whole.stop, last + 1 + spare))
+        return replace(whole, first=max(whole.first, first - spare), stop=min(whole.stop, last + 1 + spare))
 
     def _clues(self, lines: Lines) -> set[bytes]:
         text = self._ledger.files[lines.file].new.text(lines.first, lines.stop)

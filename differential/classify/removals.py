@@ -11,9 +11,8 @@ from differential.classify.rewrites import Rewrites, removed_declarations
 from differential.languages import language_of
 from differential.model.change import NEW, OLD
 from differential.model.kinds import CONTEXT, LONGEST_LISTED
-from differential.model.proof import Lines, Removal
+from differential.model.proof import Lines, Rank, Removal
 from differential.model.tokens import is_comment
-from differential.model.vouching import Rank
 
 SHORTEST_INSIDE = CONTEXT + 1  # Lines. Fewer are on the screen anyway, as the header's context.
 

@@ -9,12 +9,10 @@ from typing import NamedTuple
 
 from differential.classify.families import FEWEST_ALIKE, rewrites_of
 from differential.classify.ledger import ClassDraft, Ledger
-from differential.model.edit import Edit, Fact
+from differential.model.edit import Edit, Fact, summary_of
 from differential.model.kinds import MOST_SHOWN_BY, ClassKind
-from differential.model.proof import Repeat, Site
+from differential.model.proof import Repeat, Site, may_vouch
 from differential.model.tokens import has_words, is_name, is_value
-from differential.model.vouching import may_vouch
-from differential.model.wording import summary_of
 from differential.similarity.tiers import merge_equal
 
 AMPLE_LINE = 60  # Bytes. An exemplar with this much on its line explains itself; more does not help.

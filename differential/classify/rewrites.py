@@ -9,9 +9,8 @@ from typing import NamedTuple
 from differential.analyse.syntax.declarations import Declaration
 from differential.classify.ledger import Ledger
 from differential.model.change import NEW, OLD
-from differential.model.proof import Format, Lines, Move
+from differential.model.proof import Format, Lines, Move, Rank
 from differential.model.tokens import bare, distinctive_names, has_words, is_comment, is_prose, join, split, split_level
-from differential.model.vouching import Rank
 
 REWRITTEN_SHARE = 0.5  # Of its names. Unrelated code in one project seldom shares so many uncommon ones.
 SUCCESSOR_SHARE = 0.3  # Of its names, in one declaration. One with fewer is not worth reading beside it.

@@ -3,7 +3,7 @@
 from array import array
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import chain, compress, count, groupby
 from typing import NamedTuple
@@ -11,11 +11,10 @@ from typing import NamedTuple
 from differential.classify.ledger import Claim, ClassDraft, Ledger
 from differential.classify.moves import REASON, claim_move, may_move
 from differential.classify.reach import FEWEST_ROWS_SAVED, JUMP
-from differential.model.change import NEW, OLD, Span
+from differential.model.change import NEW, OLD, SIDE_NAMES, Span
 from differential.model.kinds import CONTEXT
-from differential.model.proof import Copy, Lines, Original
+from differential.model.proof import Copy, Lines, Original, Provenance, Rank, may_vouch
 from differential.model.tokens import has_words, split_level
-from differential.model.vouching import Provenance, Rank, may_vouch
 
 SEED_LINES = 3  # A match is sought from this many equal lines on.
 SEED_PLACES = 8  # Places that are tried for one seed. It keeps a file of one repeated line linear.
@@ -124,10 +123,10 @@ def _claim_copy(ledger: Ledger, run: Run, at: int, match: Match, drafts: dict[st
     draft = drafts.setdefault(source.file, ClassDraft("copy", f"{verb} {ledger.path(run.side, source.file)}", reason))
     edges, source_edges = run.part(first - 1, last + 1), source.part(start + first - at - 1, start + last - at + 1)
     version = ledger.files[source.file].new if run.side == NEW else ledger.files[source.file].old
-    original = Original(run.side, version, source_edges.first, source_edges.stop, source.file)
+    original = Original(SIDE_NAMES[run.side], version, source_edges.first, source_edges.stop, source.file)
     proof = Copy(edges, original, (Span(*source_edges[2:], *edges[2:]),))
     inside = source.part(start + first - at, start + last - at)
-    stands_for = original._replace(first=inside.first, stop=inside.stop) if run.side == NEW else None
+    stands_for = replace(original, first=inside.first, stop=inside.stop) if run.side == NEW else None
     ledger.claim(run.part(first, last), Claim(draft, proof, original=stands_for))
     for lines in (source_edges, run.part(first - 1, first), run.part(last, last + 1)):
         ledger.pin(lines)

@@ -1,7 +1,7 @@
 """The commands as one Typer app, and how their help is laid out."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -41,6 +41,7 @@ class _Group(TyperGroup):
         """As in git, `help plan` means `plan --help`."""
         if args[:1] == ["help"] and not ctx.resilient_parsing:
             args = [*(word for word in args if word != "help"), "--help"]
+        _take_as_typed(self.get_params(ctx))
         with writing_to_stdout():  # Typer prints the help while it parses, and takes a closed pipe for a failure.
             return super().parse_args(ctx, args)
         raise typer.Exit
@@ -53,10 +54,14 @@ class _AsTyped:
         return list(value) if isinstance(value, tuple) else value
 
 
+def _take_as_typed(parameters: Iterable[object]) -> None:
+    for parameter in parameters:
+        vars(parameter)["get_runtime_param"] = _AsTyped
+
+
 class _Command(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        for parameter in self.params:
-            vars(parameter)["get_runtime_param"] = _AsTyped
+        _take_as_typed(self.get_params(ctx))
         with writing_to_stdout():
             return super().parse_args(ctx, args)
         raise typer.Exit

@@ -12,7 +12,7 @@ from differential.cli.output import say, write_document, write_text
 from differential.cli.programs import as_typed, edited
 from differential.cli.session import open_session, warn_if_stale
 from differential.errors import UsageError
-from differential.model.comment import Comment
+from differential.model.review import Comment
 from differential.review.comments import lines_at, list_comments, other_reviews
 from differential.review.comments.drafts import Draft
 from differential.review.comments.places import place_named

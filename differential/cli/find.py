@@ -1,6 +1,7 @@
 """`differential find`."""
 
 import os
+from dataclasses import asdict
 from enum import StrEnum
 from typing import Annotated
 
@@ -13,7 +14,7 @@ from differential.cli.session import last_review
 from differential.review import search
 from differential.review.search import Found, Hit, check_query
 from differential.text import count, printable, shorten
-from differential.views.json import escape_for_logs
+from differential.views.json import to_json
 from differential.views.overview import TIER_TITLES, place
 from differential.views.styled import BOLD, DIM, GREEN, RED, TIER_STYLES, Pen, Segment, StyledLine
 
@@ -44,7 +45,7 @@ def find(
     review = last_review(directory)
     found = search.find(review.plan, review.texts, query, limit)
     if format is Format.json:
-        write_document(escape_for_logs(found.model_dump_json(indent=2).encode()) + b"\n")
+        write_document(to_json(asdict(found)))
     elif not found.hits:
         say(f"No changed line of {review.plan.source.description} matches. For unchanged lines, use `git grep`.")
     else:

@@ -46,7 +46,7 @@ def mark(
     review = session.review
     index = Index(plan, review.state)
     whole = plan.source.description + (f" ({', '.join(plan.source.paths)})" if plan.source.paths else "")
-    names = [(_name(index, each), each.hunks) for each in selections] or [(whole, plan.hunks)]
+    names = [(_name(index, each), each.hunks) for each in selections] or [(whole, list(plan.hunks))]
     lines: list[str] = []
     if done.hunks or not done.withdrawn_from:
         lines += _report(names, {hunk.id for hunk in done.hunks}, undo)

@@ -10,9 +10,8 @@ from differential.findings.finds import Find, Risk, listed, risk_at, unmatched
 from differential.findings.settings import Setting, code_lines, settings_in
 from differential.languages import language_of
 from differential.model.change import NEW, OLD, FileChange
-from differential.model.classes import FilePolicy
-from differential.model.proof import Lines
-from differential.model.vouching import Rank
+from differential.model.classification import FilePolicy
+from differential.model.proof import Lines, Rank
 from differential.text import decode
 
 LARGEST_SETTINGS = 200_000  # Bytes. Nobody writes a longer file of settings.

@@ -14,10 +14,9 @@ from differential.analyse.syntax.declarations import Declaration
 from differential.analyse.syntax.uses import Use, uses_in
 from differential.analyse.workers import Workers
 from differential.languages import language_of, runtime_of
-from differential.model.change import NEW, OLD, FileChange, Occurrence, Version
-from differential.model.codebase import Codebase
-from differential.model.patterns import lazy
+from differential.model.change import NEW, OLD, Codebase, FileChange, Occurrence, Version
 from differential.model.plan import Location, Notice
+from differential.text import lazy
 
 MOST_SEARCHED = 200  # Names. So many take one pass over head.
 MOST_FILES = 30  # A name that stands in more files is some other thing's too.

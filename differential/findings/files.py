@@ -8,15 +8,14 @@ from differential.findings.finds import Findings
 from differential.findings.packages.formats import format_of, is_lockfile
 from differential.languages import LANGUAGES
 from differential.model.change import ABSENT, EXECUTABLE, RULES_FILE, SUBMODULE, SYMLINK, FileChange
-from differential.model.classes import FilePolicy
+from differential.model.classification import FilePolicy
 from differential.model.kinds import NoticeKind
-from differential.model.patterns import lazy
 from differential.model.plan import Location, Notice
 from differential.policy.files import Rulebook
 from differential.policy.generated import banner_line, generator_glob
 from differential.policy.roles import role_of
 from differential.similarity.tiers import merge_equal
-from differential.text import count, decode, shorten
+from differential.text import count, decode, lazy, shorten
 
 MOST_APART = 2  # More notices than this that say the same become one, or they would bury the rest.
 LINK_WIDTH = 80

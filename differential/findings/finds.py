@@ -6,9 +6,9 @@ from typing import NamedTuple, TypeVar
 
 from differential.findings.packages import PackageChanges
 from differential.model.change import NEW, Change, FileChange, Rules
-from differential.model.classes import FilePolicy, Hunk
+from differential.model.classification import FilePolicy
 from differential.model.kinds import NoticeKind
-from differential.model.plan import Location, Notice
+from differential.model.plan import Hunk, Location, Notice
 from differential.model.proof import Lines, Site
 from differential.text import decode, shorten
 

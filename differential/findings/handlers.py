@@ -7,7 +7,7 @@ from differential.analyse.syntax.handlers import LONGEST_HANDLER, Handler
 from differential.findings.finds import Find, Risk, risk_at, unmatched
 from differential.languages import language_of
 from differential.model.change import NEW, OLD, FileChange
-from differential.model.classes import FilePolicy
+from differential.model.classification import FilePolicy
 from differential.model.proof import Lines
 from differential.text import count
 

@@ -1,15 +1,15 @@
 """Names that a change takes away and head still has: one search serves dangling references and missed sites."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from differential.analyse.file import FileAnalysis
 from differential.analyse.workers import Workers
 from differential.findings.dangling import dangling_references, gone_declarations, worth_searching
 from differential.findings.missed import missed_sites, replaced_names
 from differential.findings.relative_paths import broken_paths
-from differential.model.change import Change
-from differential.model.classes import FilePolicy
-from differential.model.codebase import Codebase
+from differential.model.change import Change, Codebase
+from differential.model.classification import FilePolicy
 from differential.model.plan import Notice
 from differential.model.proof import Site
 
@@ -33,5 +33,6 @@ class Leftovers:
         notices = dangling_references(self._change.files, self._gone, found, codebase, workers)
         for name, missed in missed_sites(self._change, self._policies, self._replaced, found).items():
             told = notices.setdefault(name, missed)
-            told.also_at += [place for place in missed.places if place not in told.places]
+            others = [place for place in missed.places if place not in told.places]
+            notices[name] = replace(told, also_at=[*told.also_at, *others])
         return [*notices.values(), *broken_paths(self._change, codebase)]

@@ -11,12 +11,11 @@ from typing import Literal
 from differential.findings.finds import Find, Findings, listed, notice_at, unmatched
 from differential.languages import language_of, pattern_of
 from differential.model.change import NEW, OLD, FileChange
-from differential.model.classes import FilePolicy
+from differential.model.classification import FilePolicy
 from differential.model.kinds import NoticeKind
-from differential.model.patterns import lazy
 from differential.model.plan import Notice
-from differential.model.vouching import Rank
-from differential.text import count, decode, is_utf16
+from differential.model.proof import Rank
+from differential.text import count, decode, is_utf16, lazy
 
 KEPT_SHARE = 0.7  # Of a test's lines. If so many are added elsewhere, it lives on under another name.
 FEWEST_SHARED_WORDS = 2  # One word is only the subject of a test.

@@ -8,9 +8,8 @@ from differential.findings.files import Finding
 from differential.findings.finds import Findings
 from differential.findings.packages.formats import format_of, installed_folder, is_lockfile
 from differential.model.change import ABSENT, FileChange
-from differential.model.classes import FilePolicy
-from differential.model.patterns import lazy
-from differential.text import decode, legible
+from differential.model.classification import FilePolicy
+from differential.text import decode, lazy, legible
 
 NAMED_HOSTS = 3
 

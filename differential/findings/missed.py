@@ -7,11 +7,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from differential.languages import language_of
 from differential.languages.text import DECLARATION
 from differential.model.change import Change, Occurrence
-from differential.model.classes import FilePolicy
-from differential.model.patterns import lazy
+from differential.model.classification import FilePolicy
 from differential.model.plan import Location, Notice
 from differential.model.proof import Site
 from differential.model.tokens import bare
+from differential.text import lazy
 
 Renames = dict[str, tuple[str, int]]  # Each replaced name, with what it became and how often.
 

@@ -3,11 +3,9 @@
 import posixpath
 from collections.abc import Iterable, Iterator
 
-from differential.model.change import Change, FileChange
-from differential.model.codebase import Codebase
-from differential.model.patterns import lazy
+from differential.model.change import Change, Codebase, FileChange
 from differential.model.plan import Location, Notice
-from differential.text import decode, split_lines
+from differential.text import decode, lazy, split_lines
 
 # In quotes, in a link, or after a space, as in a shell script.
 _PATH = lazy(rb"""(?<=["'`(\s=/])(?<!\./)\.\.?/[\w./@+-]*""")

@@ -9,7 +9,7 @@ from differential.findings.handlers import swallowed_errors
 from differential.findings.secrets import secrets
 from differential.findings.weakened import weakened_tests
 from differential.model.change import FileChange
-from differential.model.classes import FilePolicy
+from differential.model.classification import FilePolicy
 
 
 def risks_in_text(files: Mapping[str, FileChange], policies: Mapping[str, FilePolicy]) -> list[Risk]:

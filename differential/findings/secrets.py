@@ -8,11 +8,10 @@ from differential.credentials import ISSUED_STARTS, SAMPLE_PATH, Credential, cre
 from differential.findings.finds import Find, Risk, risk_at
 from differential.languages import language_of
 from differential.model.change import NEW, FileChange
-from differential.model.classes import FilePolicy
-from differential.model.patterns import lazy
-from differential.model.vouching import Rank
+from differential.model.classification import FilePolicy
+from differential.model.proof import Rank
 from differential.similarity.tiers import merge_equal
-from differential.text import decode
+from differential.text import decode, lazy
 
 REACH = 2_000  # Bytes on each side of a hint that are looked at. A minified file is one line.
 

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from differential.model.patterns import lazy
-from differential.text import decode, split_lines
+from differential.text import decode, lazy, split_lines
 
 LONGEST_LINE = 1_000  # Bytes. The rest of a longer one is data.
 

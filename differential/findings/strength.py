@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from differential.analyse.syntax.assertions import Assertion
 from differential.languages.base import types
-from differential.model.patterns import lazy
+from differential.text import lazy
 
 
 class Strength(IntEnum):

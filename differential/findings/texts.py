@@ -1,6 +1,7 @@
 """The last step for every notice: it gets the text of its line."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from differential.findings.finds import Findings
 from differential.masking import Secrets
@@ -23,5 +24,5 @@ def with_texts(notices: Sequence[Notice], findings: Findings) -> tuple[Notice, .
         if text is not None:
             line = text.lstrip("\ufeff").strip()[:SEARCHED_WIDTH].encode(errors="replace")
             text = shorten(decode(secrets.masked_file(notice.path, line)), TEXT_WIDTH)
-        finished.append(notice.model_copy(update={"text": text}))
+        finished.append(replace(notice, text=text))
     return tuple(finished)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from differential.model.patterns import lazy
+from differential.text import lazy
 
 RUNS_CHECKS = lazy(
     r"(^|/)\.(github/(workflows|actions)|circleci|buildkite|gitlab|woodpecker)/.*\.ya?ml$|(^|/)\.?(ci|husky)/[^.]*(\.sh)?$"

@@ -49,7 +49,7 @@ def fetch_request(
             target, commit = ways.found(fetched.get(f"{here}/merge"), request, events)
     at_head = [ref.removeprefix("refs/heads/") for ref in refs if ref.startswith("refs/heads/") and refs[ref] == head]
     source = overview.branch or (at_head[0] if len(at_head) == 1 else None)
-    request = request.model_copy(update={"title": overview.title or None, "branch": source})
+    request = replace(request, title=overview.title or None, branch=source)
     return compare_request(repository, commit, head, f"{target}...{short_name(request)}"), request
 
 

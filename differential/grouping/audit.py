@@ -1,9 +1,10 @@
 """The audit: a reply is a proposal, and only what it validly places is kept."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from differential.model.classes import Group
+from differential.model.plan import Group
 
 
 class Audited(NamedTuple):
@@ -29,7 +30,7 @@ def audit(proposed: Sequence[Group], ids: Mapping[str, str]) -> Audited:
                 placed.add(class_id)
                 kept.append(class_id)
         if kept:
-            groups.append(group._replace(class_ids=tuple(kept)))
+            groups.append(replace(group, class_ids=tuple(kept)))
     return Audited(groups, [name for name in ids.values() if name not in placed], duplicated, hallucinated)
 
 

@@ -2,11 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from differential.grouping.once import once
 from differential.grouping.symbols import Symbols
-from differential.model.classes import FEWEST_EXPLAINED, Classification, DeclarationChange, Hunk
+from differential.model.change import DeclarationChange
+from differential.model.classification import Classification
+from differential.model.kinds import FEWEST_EXPLAINED
+from differential.model.plan import Hunk
 
 EXPLAINED_SHARE = 0.1  # Of all the hunks of code. In a large change, much is named eight times.
 SHORT_TYPE = 40  # Lines. Such a type is an alias, an enum or a record, so any edit to it is to its interface.
@@ -27,12 +31,12 @@ def causes_in(classification: Classification) -> list[Cause]:
     candidates = [
         (hunk, each)
         for hunk in code
-        if classification.roles[hunk.path] == "source" and not hunk.proof
+        if classification.roles[hunk.path] == "source" and not hunk.evidence
         for each in _interface(hunk)
         if each.change != "added" or _names(each)[0] not in old_names  # A new `Error` is not what they all mean.
     ]
     symbols = Symbols(
-        (h._replace(id=str(at), scope=each.name, defines=_names(each)) for at, (h, each) in enumerate(candidates)),
+        (replace(h, id=str(at), scope=each.name, defines=_names(each)) for at, (h, each) in enumerate(candidates)),
         classification,
     )
     explained: dict[int, dict[str, str]] = defaultdict(dict)  # By candidate: each hunk's file.

@@ -10,7 +10,8 @@ from differential.config import Config, Settings
 from differential.config.table import suggest
 from differential.errors import UsageError
 from differential.events import Events
-from differential.model.classes import Classification, Grouping, ShapeClass
+from differential.model.classification import Classification, Grouping
+from differential.model.plan import ShapeClass
 
 if TYPE_CHECKING:
     from differential.grouping.backends.connection import Connection

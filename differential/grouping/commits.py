@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from differential.model.change import Change
-from differential.model.classes import Hunk
+from differential.model.plan import Hunk
 from differential.text import split_lines
 
 ONE_COMMIT_SHARE = 0.9  # Of a group's lines. With this much from one commit, the rest is that commit's mending.

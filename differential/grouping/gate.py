@@ -2,8 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
-from differential.model.classes import Classification, Group, Hold
+from differential.model.classification import Classification
+from differential.model.kinds import Hold
+from differential.model.plan import Group
 
 _GATES: dict[Hold, tuple[str, str, str]] = {
     "rules": (
@@ -52,5 +55,5 @@ def gate(groups: Sequence[Group], classification: Classification) -> list[Group]
             else:
                 staying.append(class_id)
         if staying:
-            kept.append(group._replace(class_ids=tuple(staying)))
+            kept.append(replace(group, class_ids=tuple(staying)))
     return [Group(*words, "close", tuple(pulled[hold])) for hold, words in _GATES.items() if hold in pulled] + kept

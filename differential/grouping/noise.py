@@ -3,7 +3,8 @@
 import posixpath
 from collections import defaultdict
 
-from differential.model.classes import Classification, Group, ShapeClass
+from differential.model.classification import Classification
+from differential.model.plan import Group, ShapeClass
 from differential.text import count
 
 # More names than this no longer fit a row of the text view.

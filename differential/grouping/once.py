@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import TypeVar, cast
 
-from differential.model.classes import Classification
+from differential.model.classification import Classification
 
 Answer = TypeVar("Answer")
 

@@ -3,17 +3,19 @@
 import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from itertools import groupby
 from operator import attrgetter
 
 from differential.grouping.causes import causes_in
 from differential.grouping.commits import main_commit
 from differential.grouping.graph import arrange, components
-from differential.grouping.outline import Outliner, outliner_of
+from differential.grouping.outline import outliner_of
 from differential.grouping.paths import tested_files
 from differential.grouping.symbols import Symbols, Use
 from differential.languages import LANGUAGES
-from differential.model.classes import Classification, Group, GroupFacts, Hunk, Link, Ordering
+from differential.model.classification import Classification, Ordering
+from differential.model.plan import Dependency, Group, Hunk
 
 _TIERS = ("close", "skim", "noise")
 _ROLES = ("source", "test", "snapshot", "docs")
@@ -21,7 +23,7 @@ _HEADERS = {suffix for language in LANGUAGES for suffix in language.header_suffi
 _BINDING = 1_000_000  # What a symbol weighs against the name of a test: more than any number of them.
 
 
-def order(groups: Sequence[Group], classification: Classification) -> Ordering:
+def order(groups: Sequence[Group], classification: Classification, first_number: int = 1) -> Ordering:
     """Where nothing else decides, groups keep the order they came in."""
     group_of = {
         hunk.id: at
@@ -33,7 +35,7 @@ def order(groups: Sequence[Group], classification: Classification) -> Ordering:
     deferred: list[list[Hunk]] = [[] for _ in groups]
     for hunk in classification.hunks:
         if (at := group_of.get(hunk.id)) is not None:  # The check reports a hunk that is in no group.
-            (deferred if hunk.proof and groups[at].effort != "close" else read)[at].append(hunk)
+            (deferred if hunk.evidence and groups[at].effort != "close" else read)[at].append(hunk)
 
     # Only what is read can come too early or too late.
     all_read = [hunk for hunks in read for hunk in hunks if hunk.uses or hunk.defines]
@@ -54,9 +56,9 @@ def order(groups: Sequence[Group], classification: Classification) -> Ordering:
     runs = _group_order(groups, read, between, tested, leader, classification)
     ordered = [at for run in runs for at in run]
     position = {at: number for number, at in enumerate(ordered)}
-    outliner = outliner_of(classification)
+    ids = {at: f"g{number}" for number, at in enumerate(ordered, first_number)}
     return Ordering(
-        tuple(groups[at] for at in ordered),
+        tuple(_finished(groups[at], ids[at], classification) for at in ordered),
         tuple(
             (
                 *_listed_last(
@@ -68,22 +70,23 @@ def order(groups: Sequence[Group], classification: Classification) -> Ordering:
             )
             for at in ordered
         ),
-        tuple(_facts(groups[at], outliner, classification) for at in ordered),
         tuple(
-            sorted(
-                Link(position[user], position[definer], tuple(name for name, _ in Counter(names).most_common()))
-                for (user, definer), names in between.items()
+            Dependency(
+                ids[user], ids[definer], tuple(name for name, _ in Counter(between[user, definer]).most_common())
             )
+            for user, definer in sorted(between, key=lambda pair: (position[pair[0]], position[pair[1]]))
         ),
-        tuple(tuple(position[at] for at in run) for run in runs if len(run) > 1),
+        tuple(tuple(ids[at] for at in run) for run in runs if len(run) > 1),
     )
 
 
-def _facts(group: Group, outliner: Outliner, classification: Classification) -> GroupFacts:
+def _finished(group: Group, id: str, classification: Classification) -> Group:
+    """With what is computed of it, whichever backend made it."""
     shapes = [classification.classes[name] for name in group.class_ids if group.effort != "noise"]
     change = classification.change
     commit = main_commit((hunk for shape in shapes for hunk in shape.hunks), change)
-    return GroupFacts(outliner.outline(shapes), None if commit is None else change.history.commits[commit].id)
+    outline = tuple(outliner_of(classification).outline(shapes))
+    return replace(group, id=id, outline=outline, commit=None if commit is None else change.history.commits[commit].id)
 
 
 def _group_order(
@@ -163,7 +166,7 @@ def _hunk_order(
                 in_file[file].append(len(passages))
                 passages.append([])
             passages[-1].append(hunk)
-            passage_of[hunk.id], scope = len(passages) - 1, hunk.scope
+            passage_of[hunk.id], scope = len(passages) - 1, hunk.scope or ""
 
     file_needs: dict[str, dict[str, int]] = defaultdict(dict)
     needs: dict[int, dict[int, int]] = defaultdict(dict)

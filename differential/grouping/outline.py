@@ -5,9 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from differential.grouping.once import once
-from differential.model.classes import Classification, DeclarationChange, Hunk, ShapeClass
+from differential.model.change import DeclarationChange
+from differential.model.classification import Classification
 from differential.model.kinds import Verb
-from differential.model.plan import OutlineEntry
+from differential.model.plan import Hunk, OutlineEntry, ShapeClass
 
 _WHOLE_FILES: dict[str, Verb] = {"added": "added", "deleted": "removed"}
 
@@ -75,8 +76,8 @@ class Outliner:
             old_name=change.old_name,
             old_signature=change.old_signature,
             new_signature=change.new_signature,
-            added_parameters=list(change.added_parameters),
-            removed_parameters=list(change.removed_parameters),
+            added_parameters=change.added_parameters,
+            removed_parameters=change.removed_parameters,
         )
 
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from functools import lru_cache
 
 from differential.grouping.once import once
-from differential.model.classes import Classification
+from differential.model.classification import Classification
 from differential.similarity.words import split_name
 
 MOST_NAMESAKES = 100  # Keeps a thousand folders that each hold a `view.ts` from costing a million comparisons.

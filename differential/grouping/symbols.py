@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from differential.grouping.paths import MOST_NAMESAKES, module_of
 from differential.languages import language_of, runtime_of
-from differential.model.classes import Classification, Hunk
+from differential.model.classification import Classification
+from differential.model.plan import Hunk
 from differential.similarity.words import split_name
 
 MOST_DEFINING_FILES = 2  # A header and its source, or an interface and its implementation.
@@ -81,7 +82,7 @@ class Symbols:
         return self._in_reach[key]
 
     def _knows(self, file: str, definer: Hunk, name: str) -> bool:
-        owner = definer.scope.removesuffix(name).rstrip(".").rpartition(".")[2]
+        owner = (definer.scope or "").removesuffix(name).rstrip(".").rpartition(".")[2]
         if not owner and name[0].isupper() and self._folders[file] == self._folders[definer.path]:
             return True  # Many languages need no import inside a package.
         if len(name) < SHORTEST_PLAIN_NAME:

@@ -2,12 +2,14 @@
 
 from array import array
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from itertools import accumulate
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol
 
+from differential.model.kinds import DeclarationKind, Side, Verb
+from differential.model.published import published, record
 from differential.similarity.hashing import canonical_hash
 from differential.text import split_lines
 
@@ -24,7 +26,7 @@ def original_key(side: str, path: str) -> str:
 RULES_FILE = ".differential.toml"
 
 OLD, NEW = 0, 1  # The sides of a change, as indexes.
-SIDE_NAMES = ("base", "head")
+SIDE_NAMES: tuple[Side, Side] = ("base", "head")
 
 ABSENT = 0
 EXECUTABLE = 0o100755
@@ -126,9 +128,10 @@ class Comparison:
     staged: bool = False  # With no head: the index, rather than the work tree.
 
 
-class Commit(NamedTuple):
-    id: str
-    subject: str
+@record
+class Commit:
+    id: str = published("The object id.")
+    subject: str = published("The first line of the message.")
 
 
 @dataclass(frozen=True)
@@ -179,3 +182,55 @@ class Occurrence(NamedTuple):
     path: str
     line: int  # One-based.
     text: str
+
+
+class DeclarationChange(NamedTuple):
+    change: Verb
+    kind: DeclarationKind
+    name: str  # With the types round it: "Client.send".
+    scope: str  # With its namespaces too, as a hunk has it.
+    line: int  # Of its name: in the base if it is removed, and otherwise in head.
+    public: bool
+    size: int  # Its lines.
+    old_name: str | None = None
+    # These are given only where the signature changes.
+    old_signature: str | None = None
+    new_signature: str | None = None
+    signature_stop: int = 0  # The line after its last, in head.
+    added_parameters: tuple[str, ...] = ()
+    removed_parameters: tuple[str, ...] = ()
+
+    @property
+    def is_of_body(self) -> bool:
+        """Its users can see no difference in how it is declared."""
+        return self.change == "changed" and not (self.old_name or self.new_signature)
+
+    @property
+    def is_field(self) -> bool:
+        return self.kind == "variable" and "." in self.name
+
+    @property
+    def of_body(self) -> "DeclarationChange":
+        return DeclarationChange("changed", self.kind, self.name, self.scope, self.line, self.public, self.size)
+
+
+class Codebase(Protocol):
+    """What lies outside the change."""
+
+    def search_ahead(self, words: Collection[str]) -> None:
+        """These will be asked about. One search of head for them all can go on beside other work."""
+
+    def find_words(self, words: Sequence[str]) -> list[Occurrence]:
+        """The lines of head that hold them."""
+
+    def names_in_use(self, names: Collection[str]) -> set[str]:
+        """Those that stand anywhere in head but its docs, or that cannot be ruled out."""
+
+    def base_paths(self) -> Iterable[str]:
+        """Those of all the files of the base."""
+
+    def base_files(self, is_wanted: Callable[[str], bool]) -> Iterable[Version]:
+        """The files of the base whose paths are wanted."""
+
+    def files_near(self, paths: Collection[str]) -> Iterable[Version]:
+        """Files of the base with the name of one of these paths, or with its folder and suffix."""

@@ -1,4 +1,4 @@
-"""The kinds and sizes that a plan is made of. They stand apart from it so that workers need not import pydantic."""
+"""The kinds and sizes that a plan is made of."""
 
 from typing import Literal
 
@@ -7,6 +7,7 @@ LONGEST_LISTED = 3  # Lines on one side of a listed hunk, unless it is of import
 MOST_SHOWN_BY = 3  # A reader cannot hold more exemplars than this against one hunk.
 LABEL_WIDTH = 48  # What the first screen can give a label at 80 columns.
 SIGNATURE_LINES = 10  # What a new name or parameter weighs in an outline, since every user is affected.
+FEWEST_EXPLAINED = 8  # Edits that follow from a signature. Fewer are read in one go with it, wherever it stands.
 
 Effort = Literal["close", "skim", "noise"]
 Action = Literal["read", "skip", "fold"]
@@ -44,3 +45,6 @@ NoticeKind = Literal[
 Verb = Literal["added", "removed", "moved", "changed"]
 DeclarationKind = Literal["type", "function", "variable", "key", "heading", "test", "file"]
 PackageChange = Literal["added", "removed", "upgraded", "downgraded", "changed"]
+# Why a class is read closely whatever a backend says.
+Hold = Literal["rewritten", "always_close", "rules", "odd_one_out", "notice", "major_upgrade"]
+Side = Literal["base", "head"]

@@ -1,11 +1,14 @@
-"""The plan: what every view draws from, and what `--format json` prints. See spec/plan.md."""
+"""The plan: what every view draws from, and what `--format json` prints. See spec/plan.md.
 
+The stages work on the same hunks, classes and groups, and `assemble` fills in what is known only at the end.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import field, replace
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
-
-from differential.model.change import Span, Status
-from differential.model.edit import Fact
+from differential.model.change import Commit, DeclarationChange, Span, Status
+from differential.model.edit import Rewrite
 from differential.model.kinds import (
     SIGNATURE_LINES,
     Action,
@@ -14,157 +17,212 @@ from differential.model.kinds import (
     DeclarationKind,
     Effort,
     ForgeName,
+    Hold,
     HunkKind,
     NoticeKind,
     PackageChange,
-    ProofKind,
     Role,
     StepAction,
     Verb,
     Why,
 )
+from differential.model.proof import Generated, Original, Proof, ProofSummary, summarise, why_of
+from differential.model.published import derived, internal_defaults, published, record
 
 
-class Model(BaseModel):
-    # A validator is built on first use, to keep start-up short. Absent values are null, never omitted.
-    model_config = ConfigDict(defer_build=True, json_schema_serialization_defaults_required=True)
+@record
+class PullRequest:
+    forge: ForgeName = published("The service that hosts it.")
+    number: int = published("Its number on the forge.")
+    url: str | None = published("Its web page.")
+    title: str | None = published("Its title, if the forge gave one.", default=None)
+    branch: str | None = published("The branch that it asks to merge, if that is known.", default=None)
 
 
-class PullRequest(Model):
-    forge: ForgeName = Field(description="The service that hosts it.")
-    number: int = Field(description="Its number on the forge.")
-    url: str | None = Field(description="Its web page.")
-    title: str | None = Field(default=None, description="Its title, if the forge gave one.")
-    branch: str | None = Field(default=None, description="The branch that it asks to merge, if that is known.")
+@record
+class Source:
+    base: str | None = published("The object id of the old version. Null for a root commit.")
+    head: str | None = published("The id of the new version: a tree for a plain patch, null if uncommitted.")
+    target: str | None = published("The object id of the commit that the rules were read from.")
+    description: str = published("What was compared, in words.")
+    paths: Sequence[str] = published("The pathspecs given with --path.")
+    left_out_files: int = published("How many changed files --path left out.")
+    left_out_lines: int = published("How many changed lines --path left out.")
+    pull_request: PullRequest | None = published("The pull or merge request, if any.", default=None)
+    commits: Sequence[Commit] = published("The newest 100 commits, without merges, oldest first.", default=())
+    commit_count: int = published("How many commits the range has.", default=0)
 
 
-class Commit(Model):
-    id: str = Field(description="The object id.")
-    subject: str = Field(description="The first line of the message.")
+@record
+class Usage:
+    requests: int = published("How many requests a model worked on in this run.")
+    input_tokens: int = published("The tokens sent in them.")
+    output_tokens: int = published("The tokens received.")
+    estimated: bool = published("True if the backend did not report every count.")
 
 
-class Source(Model):
-    base: str | None = Field(description="The object id of the old version. Null for a root commit.")
-    head: str | None = Field(description="The id of the new version: a tree for a plain patch, null if uncommitted.")
-    target: str | None = Field(description="The object id of the commit that the rules were read from.")
-    description: str = Field(description="What was compared, in words.")
-    paths: list[str] = Field(description="The pathspecs given with --path.")
-    left_out_files: int = Field(description="How many changed files --path left out.")
-    left_out_lines: int = Field(description="How many changed lines --path left out.")
-    pull_request: PullRequest | None = Field(default=None, description="The pull or merge request, if any.")
-    commits: list[Commit] = Field(default=[], description="The newest 100 commits, without merges, oldest first.")
-    commit_count: int = Field(default=0, description="How many commits the range has.")
+@record
+class Generator:
+    version: str = published("The release of differential.")
+    stages: Sequence[str] = published("The stages that ran, in order.")
+    backend: str = published("What made the groups. It is `agent` if they were handed in with --groups.")
+    model: str | None = published("The backend's model.")
+    cache: CacheState = published("Whether the cache answered all requests, some or none, or was not used.")
+    degraded: str | None = published("Why `local` took over from the chosen backend, if it did.")
+    usage: Usage | None = published("What the run cost, if it used a model.")
+    cut_short: Sequence[str] = published("A sentence for each limit that stopped some work.")
 
 
-class Usage(Model):
-    requests: int = Field(description="How many requests a model worked on in this run.")
-    input_tokens: int = Field(description="The tokens sent in them.")
-    output_tokens: int = Field(description="The tokens received.")
-    estimated: bool = Field(description="True if the backend did not report every count.")
+@record
+class File:
+    path: str = published("The new path, or the old one if deleted. A byte that is not UTF-8 is \\xNN.")
+    old_path: str | None = published("The path before a rename.")
+    path_base64: str | None = published("The exact bytes of a path that is not UTF-8.")
+    old_path_base64: str | None = published("The same for old_path.")
+    status: Status = published("What happened to the file.")
+    rename_similarity: int | None = published("The similarity of a renamed file, in percent.")
+    generated: bool = published("True if the file is folded as generated.")
+    binary: bool = published("True if the file is not text.")
+    role: Role = published("What the file holds, judged by its path.")
 
 
-class Generator(Model):
-    version: str = Field(description="The release of differential.")
-    stages: list[str] = Field(description="The stages that ran, in order.")
-    backend: str = Field(description="What made the groups. It is `agent` if they were handed in with --groups.")
-    model: str | None = Field(description="The backend's model.")
-    cache: CacheState = Field(description="Whether the cache answered all requests, some or none, or was not used.")
-    degraded: str | None = Field(description="Why `local` took over from the chosen backend, if it did.")
-    usage: Usage | None = Field(description="What the run cost, if it used a model.")
-    cut_short: list[str] = Field(description="A sentence for each limit that stopped some work.")
+@record
+class Hunk:
+    id: str = published("Its id in this plan.")
+    kind: HunkKind = published("What changed. Only a `text` hunk has lines.")
+    path: str = published("Its file.")
+    span: Span
 
+    @derived
+    def old_start(self) -> int:
+        """The first old line, numbered as in a unified diff."""
+        start, stop, _, _ = self.span
+        return start + 1 if stop > start else start  # An empty side is numbered by the line before it.
 
-class File(Model):
-    path: str = Field(description="The new path, or the old one if deleted. A byte that is not UTF-8 is \\xNN.")
-    old_path: str | None = Field(description="The path before a rename.")
-    path_base64: str | None = Field(description="The exact bytes of a path that is not UTF-8.")
-    old_path_base64: str | None = Field(description="The same for old_path.")
-    status: Status = Field(description="What happened to the file.")
-    rename_similarity: int | None = Field(description="The similarity of a renamed file, in percent.")
-    generated: bool = Field(description="True if the file is folded as generated.")
-    binary: bool = Field(description="True if the file is not text.")
-    role: Role = Field(description="What the file holds, judged by its path.")
+    @derived
+    def old_count(self) -> int:
+        """The number of old lines."""
+        return self.span.old_stop - self.span.old_start
 
+    @derived
+    def new_start(self) -> int:
+        """The first new line, numbered as in a unified diff."""
+        _, _, start, stop = self.span
+        return start + 1 if stop > start else start
 
-class ProvenEdit(Model):
-    old: str = Field(description="The tokens that are removed.")
-    new: str = Field(description="The tokens that are added.")
-    rule: str = Field(description="The rule that applied. Its name may change in any release.")
-    context: dict[Fact, str] = Field(description="What matched at the exemplar, in words that may change.")
+    @derived
+    def new_count(self) -> int:
+        """The number of new lines."""
+        return self.span.new_stop - self.span.new_start
 
-
-class ProofSummary(Model):
-    kind: ProofKind = Field(description="Which proof it is. `imports` is a change in the order of imports.")
-    edits: list[ProvenEdit] = Field(description="The edits of a repeat.")
-
-
-class Original(Model):
-    side: Literal["base", "head", "seen"] = Field(description="Where the lines are. `seen` is text marked earlier.")
-    path: str = Field(description="Their file.")
-    start: int = Field(description="The first line, counted from 1.")
-    count: int = Field(description="The number of lines.")
-
-
-class Hunk(Model):
-    id: str = Field(description="Its id in this plan.")
-    kind: HunkKind = Field(description="What changed. Only a `text` hunk has lines.")
-    path: str = Field(description="Its file.")
-    old_start: int = Field(description="The first old line, numbered as in a unified diff.")
-    old_count: int = Field(description="The number of old lines.")
-    new_start: int = Field(description="The first new line, numbered as in a unified diff.")
-    new_count: int = Field(description="The number of new lines.")
-    scope: str | None = Field(description="The declaration that holds it, such as Client.send.")
-    prose: bool = Field(description="True if it changes only docs or plain comments.")
-    note: str | None = Field(description="What a hunk with no lines changes, in words.")
-    digest: str = Field(description="A hash of its path, scope and exact bytes, but not its line numbers.")
-    class_id: str = Field(description="Its class.")
-    action: Action = Field(description="What the reviewer does with it.")
-    listed: bool = Field(default=False, description="True if it is shown in a list. Its action is `read`.")
-    drawn_open: bool = Field(default=False, description="True if it is shown although its action is `fold`.")
-    why: Why | None = Field(description="Why it is skipped or folded. Null if it is read.")
-    proof: ProofSummary | None = Field(default=None, description="Null unless it is skipped.")
-    shown_by: list[str] = Field(description="The hunks that are read in its place.")
-    moved_with: list[str] = Field(description="The hunks at the other end of its move, even if it is read.")
-    successor: str | None = Field(default=None, description="For rewritten code, the hunk that took its place.")
-    original: Original | None = Field(
-        default=None,
-        description="For a copy, the lines that it equals. For a hunk that is read, the lines to draw as removed.",
+    scope: str | None = published("The declaration that holds it, such as Client.send.", default=None, required=True)
+    prose: bool = published("True if it changes only docs or plain comments.", default=False, required=True)
+    note: str | None = published("What a hunk with no lines changes, in words.", default=None, required=True)
+    digest: str = published("A hash of its path, scope and exact bytes, but not its line numbers.", kw_only=True)
+    class_id: str = published("Its class.", default="", required=True)
+    action: Action = published("What the reviewer does with it.", default="read", required=True)
+    listed: bool = published("True if it is shown in a list. Its action is `read`.", default=False)
+    drawn_open: bool = published("True if it is shown although its action is `fold`.", default=False)
+    why: Why | None = published("Why it is skipped or folded. Null if it is read.", default=None, required=True)
+    proof: ProofSummary | None = published("Null unless it is skipped.", default=None)
+    shown_by: Sequence[str] = published("The hunks that are read in its place.", default=(), required=True)
+    moved_with: Sequence[str] = published(
+        "The hunks at the other end of its move, even if it is read.", default=(), required=True
     )
-    seen: bool = Field(default=False, description="True if the reviewer has marked it.")
+    successor: str | None = published("For rewritten code, the hunk that took its place.", default=None)
+    original: Original | None = published(
+        "For a copy, the lines that it equals. For a hunk that is read, the lines to draw as removed.", default=None
+    )
+    seen: bool = published("True if the reviewer has marked it.", default=False)
+
+    # Only the stages have these. They go by `evidence`, from which `in_plan` sets `action`, `why` and `proof`.
+    evidence: Proof | None = None  # Why it may be skipped or folded.
+    defines: tuple[str, ...] = ()  # Names whose declaration starts in the new lines.
+    removes: tuple[str, ...] = ()  # Names whose declaration starts in the old lines.
+    uses: frozenset[str] = frozenset()  # Names in the code of the new lines.
+    used: frozenset[str] = frozenset()  # Names in the code of the old lines.
+    order: int = 0  # In a list, hunks with the same number are alike.
+    declarations: tuple[DeclarationChange, ...] = ()  # Those whose signature it has part of, or else the one it is in.
 
     @property
     def size(self) -> int:
-        return self.old_count + self.new_count
+        return self.span.size
+
+    def in_plan(self, effort: Effort, class_id: str = "", drawn_open: bool = False) -> "Hunk":
+        """As a plan has it. A tier can ask for more reading than the evidence does, never for less."""
+        action: Action = "read"
+        if isinstance(self.evidence, Generated):
+            action = "fold"
+        elif self.evidence and effort == "skim":
+            action = "skip"
+        evidence = None if action == "read" else self.evidence
+        original = None
+        if (lines := self.original) and evidence is self.evidence:  # What a proof set there goes with that proof.
+            original = Original.in_texts(lines.side, lines.path, lines.first, lines.stop)
+        return replace(
+            self,
+            class_id=class_id,
+            action=action,
+            drawn_open=drawn_open,
+            why=why_of(evidence) if evidence else None,
+            proof=summarise(evidence) if evidence else None,
+            shown_by=self.shown_by if evidence else (),
+            original=original,
+            **internal_defaults(Hunk),
+        )
+
+
+@record
+class ShapeClass:
+    id: str = published(
+        "Its id, such as C0. The same change always gives the same ids.", default="", required=True, kw_only=True
+    )
+    kind: ClassKind = published("What its hunks have in common.")
+    hunks: tuple[Hunk, ...] = field(default=(), kw_only=True)
+
+    @derived
+    def hunk_ids(self) -> Sequence[str]:
+        """Its hunks."""
+        return [hunk.id for hunk in self.hunks]
+
+    exemplar: str | None = published(
+        "The hunk to read for the class. Null if none is read.", default=None, required=True, kw_only=True
+    )
+    summary: str | None = published("What its hunks do, in a few words.")
+    reason: str = published("Why they are one class.")
+
+    # Only the stages have these.
+    hold: Hold | None = None
+    family: int | None = None
+    rewrites: tuple[Rewrite, ...] = ()  # What each site of a sweep does.
+    is_copy: bool = False  # Its hunks are what differs in a near copy.
+    is_imports: bool = False  # It is the list of imports.
 
     @property
-    def span(self) -> Span:
-        """Zero-based. A unified diff numbers an empty side by the line before it."""
-        old, new = self.old_start - bool(self.old_count), self.new_start - bool(self.new_count)
-        return Span(old, old + self.old_count, new, new + self.new_count)
+    def exemplar_hunk(self) -> Hunk | None:
+        return next((hunk for hunk in self.hunks if hunk.id == self.exemplar), None)
+
+    def with_hunks(self, hunks: Iterable[Hunk]) -> "ShapeClass":
+        """After some of them left it, or gained or lost their evidence. Its exemplar stays if it is still read."""
+        hunks = tuple(hunks)
+        read = [hunk.id for hunk in hunks if hunk.action == "read" and not hunk.evidence]
+        return replace(self, hunks=hunks, exemplar=self.exemplar if self.exemplar in read else next(iter(read), None))
 
 
-class ShapeClass(Model):
-    id: str = Field(description="Its id, such as C0. The same change always gives the same ids.")
-    kind: ClassKind = Field(description="What its hunks have in common.")
-    hunk_ids: list[str] = Field(description="Its hunks.")
-    exemplar: str | None = Field(description="The hunk to read for the class. Null if none is read.")
-    summary: str | None = Field(description="What its hunks do, in a few words.")
-    reason: str = Field(description="Why they are one class.")
-
-
-class OutlineEntry(Model):
-    change: Verb = Field(description="What happened to the declaration. `moved` means moved to this file.")
-    kind: DeclarationKind = Field(description="What it declares.")
-    name: str = Field(description="Its name, such as Client.send.")
-    path: str = Field(description="Its file.")
-    line: int = Field(description="Its line in head, or in the base if it was removed.")
-    lines: int = Field(description="Its size if it was added or removed, and otherwise its changed lines.")
-    public: bool = Field(description="By the language's own rule, such as `pub` or `export`.")
-    old_name: str | None = Field(description="Its name before a rename.")
-    old_signature: str | None = Field(description="Null unless the signature changed in more than layout.")
-    new_signature: str | None = Field(description="The same. Both are `…` in a file that gains a secret.")
-    added_parameters: list[str] = Field(description="The parameters that it gained.")
-    removed_parameters: list[str] = Field(description="The parameters that it lost.")
+@record
+class OutlineEntry:
+    change: Verb = published("What happened to the declaration. `moved` means moved to this file.")
+    kind: DeclarationKind = published("What it declares.")
+    name: str = published("Its name, such as Client.send.")
+    path: str = published("Its file.")
+    line: int = published("Its line in head, or in the base if it was removed.")
+    lines: int = published("Its size if it was added or removed, and otherwise its changed lines.")
+    public: bool = published("By the language's own rule, such as `pub` or `export`.")
+    old_name: str | None = published("Its name before a rename.")
+    old_signature: str | None = published("Null unless the signature changed in more than layout.")
+    new_signature: str | None = published("The same. Both are `…` in a file that gains a secret.")
+    added_parameters: Sequence[str] = published("The parameters that it gained.")
+    removed_parameters: Sequence[str] = published("The parameters that it lost.")
 
     @property
     def is_code(self) -> bool:
@@ -187,108 +245,118 @@ class OutlineEntry(Model):
         return lines * emphasis * (1 + self.public)
 
 
-class Group(Model):
-    id: str = Field(description="Its id, such as g1.")
-    label: str = Field(description="A short name.")
-    description: str = Field(description="What it does.")
-    reason: str = Field(description="Why it is in its tier.")
-    effort: Effort = Field(description="Its tier.")
-    class_ids: list[str] = Field(description="Its classes.")
-    backfill: bool = Field(description="True if it holds the classes that the backend left out.")
-    commit: str | None = Field(default=None, description="The commit that wrote nine tenths of its lines.")
-    outline: list[OutlineEntry] = Field(default=[], description="The declarations that it touches.")
+@record
+class Group:
+    id: str = published("Its id, such as g1.", default="", required=True, kw_only=True)
+    label: str = published("A short name.")
+    description: str = published("What it does.")
+    reason: str = published("Why it is in its tier.")
+    effort: Effort = published("Its tier.")
+    class_ids: Sequence[str] = published("Its classes.")
+    backfill: bool = published("True if it holds the classes that the backend left out.", default=False, required=True)
+    commit: str | None = published("The commit that wrote nine tenths of its lines.", default=None)
+    outline: Sequence[OutlineEntry] = published("The declarations that it touches.", default=())
 
 
-class Dependency(Model):
-    group: str = Field(description="The group that uses the symbols.")
-    after: str = Field(description="The group that defines them.")
-    symbols: list[str] = Field(description="The names, most used first.")
+@record
+class Dependency:
+    group: str = published("The group that uses the symbols.")
+    after: str = published("The group that defines them.")
+    symbols: Sequence[str] = published("The names, most used first.")
 
 
-class Step(Model):
-    group: str = Field(description="The group that it belongs to.")
-    action: StepAction = Field(description="What to do. `exemplars` is the part of a skim group that is read.")
-    hunk_ids: list[str] = Field(description="The hunks, in reading order.")
+@record
+class Step:
+    group: str = published("The group that it belongs to.")
+    action: StepAction = published("What to do. `exemplars` is the part of a skim group that is read.")
+    hunk_ids: Sequence[str] = published("The hunks, in reading order.")
 
 
-class Location(Model):
-    path: str = Field(description="The file.")
-    line: int | None = Field(description="The line in head.")
-    old_line: int | None = Field(default=None, description="The line in the base, for something removed.")
+@record
+class Location:
+    path: str = published("The file.")
+    line: int | None = published("The line in head.")
+    old_line: int | None = published("The line in the base, for something removed.", default=None)
 
 
-class Notice(Model):
-    kind: NoticeKind = Field(description="What was found.")
-    message: str = Field(description="The finding, in words.")
-    path: str = Field(description="The file.")
-    line: int | None = Field(description="The line in head. For something removed, the line that follows it.")
-    old_line: int | None = Field(default=None, description="The line in the base, for something removed.")
-    also_at: list[Location] = Field(default=[], description="Other places with the same finding.")
-    text: str | None = Field(default=None, description="The line, cut to 160 characters, with secrets masked.")
+@record
+class Notice:
+    kind: NoticeKind = published("What was found.")
+    message: str = published("The finding, in words.")
+    path: str = published("The file.")
+    line: int | None = published("The line in head. For something removed, the line that follows it.")
+    old_line: int | None = published("The line in the base, for something removed.", default=None)
+    also_at: Sequence[Location] = published("Other places with the same finding.", default=())
+    text: str | None = published("The line, cut to 160 characters, with secrets masked.", default=None)
 
     @property
-    def places(self) -> list[Location]:
+    def places(self) -> Sequence[Location]:
         return [Location(path=self.path, line=self.line, old_line=self.old_line), *self.also_at]
 
 
-class Package(Model):
-    name: str = Field(description="Normalised, with any alias resolved and without Go's /v2.")
-    ecosystem: str = Field(description="python, npm, cargo, go, ruby, php, nuget, swift, gradle or terraform.")
-    change: PackageChange = Field(description="It is `changed` if the versions have no order, as git revisions.")
-    old: str | None = Field(description="The old version in the lockfile, or else the manifest's range.")
-    new: str | None = Field(description="The new one. Either is null if the package or its version is absent.")
-    direct: bool = Field(description="True if a manifest asks for it. Always true for Swift, Gradle and Terraform.")
-    major: bool = Field(description="True if its major version changes, up or down.")
-    locations: list[Location] = Field(description="The changed files that show it, manifests first.")
+@record
+class Package:
+    name: str = published("Normalised, with any alias resolved and without Go's /v2.")
+    ecosystem: str = published("python, npm, cargo, go, ruby, php, nuget, swift, gradle or terraform.")
+    change: PackageChange = published("It is `changed` if the versions have no order, as git revisions.")
+    old: str | None = published("The old version in the lockfile, or else the manifest's range.")
+    new: str | None = published("The new one. Either is null if the package or its version is absent.")
+    direct: bool = published("True if a manifest asks for it. Always true for Swift, Gradle and Terraform.")
+    major: bool = published("True if its major version changes, up or down.")
+    locations: Sequence[Location] = published("The changed files that show it, manifests first.")
 
 
-class Audit(Model):
-    coverage: float = Field(description="The share of the offered hunks that the backend's first answers placed.")
-    missing: list[str] = Field(description="The classes that those answers left out.")
-    duplicated: list[str] = Field(description="The classes that they named more than once.")
-    hallucinated: list[str] = Field(description="The ids that they invented.")
-    read_hunks: int = Field(description="How many hunks are read, exemplars and lists included.")
-    skipped_hunks: int = Field(description="How many are skipped.")
-    folded_hunks: int = Field(description="How many are folded.")
-    read_lines: int = Field(description="How many changed lines are read.")
-    skipped_lines: int = Field(description="How many are skipped.")
-    folded_lines: int = Field(description="How many are folded.")
-    prose_lines: int = Field(description="How many of the lines that are read are prose.")
-    listed_lines: int = Field(default=0, description="How many of the lines that are read are listed.")
-    failed_proofs: list[str] = Field(default=[], description="The hunks that are read because a check failed.")
+@record
+class Audit:
+    coverage: float = published("The share of the offered hunks that the backend's first answers placed.")
+    missing: Sequence[str] = published("The classes that those answers left out.")
+    duplicated: Sequence[str] = published("The classes that they named more than once.")
+    hallucinated: Sequence[str] = published("The ids that they invented.")
+    read_hunks: int = published("How many hunks are read, exemplars and lists included.")
+    skipped_hunks: int = published("How many are skipped.")
+    folded_hunks: int = published("How many are folded.")
+    read_lines: int = published("How many changed lines are read.")
+    skipped_lines: int = published("How many are skipped.")
+    folded_lines: int = published("How many are folded.")
+    prose_lines: int = published("How many of the lines that are read are prose.")
+    listed_lines: int = published("How many of the lines that are read are listed.", default=0)
+    failed_proofs: Sequence[str] = published("The hunks that are read because a check failed.", default=())
 
 
-class Withdrawn(Model):
-    path: str = Field(description="The file.")
-    scope: str | None = Field(description="The declaration that held the edit.")
-    old_count: int = Field(description="How many lines it removed.")
-    new_count: int = Field(description="How many lines it added.")
-    line: int | None = Field(default=None, description="Where it would be in head.")
-    old_lines: list[str] = Field(default=[], description="The lines that it removed.")
-    new_lines: list[str] = Field(default=[], description="The lines that it added.")
-    note: str | None = Field(default=None, description="What it changed, in words, if its lines are not given.")
+@record
+class Withdrawn:
+    path: str = published("The file.")
+    scope: str | None = published("The declaration that held the edit.")
+    old_count: int = published("How many lines it removed.")
+    new_count: int = published("How many lines it added.")
+    line: int | None = published("Where it would be in head.", default=None)
+    old_lines: tuple[str, ...] = published("The lines that it removed.", default=())
+    new_lines: tuple[str, ...] = published("The lines that it added.", default=())
+    note: str | None = published("What it changed, in words, if its lines are not given.", default=None)
 
 
-class Since(Model):
-    head: str = Field(description="The head of the earlier version.")
-    new: list[str] = Field(description="The hunks that it did not have.")
-    changed: list[str] = Field(description="The hunks that differ from it.")
-    withdrawn: list[Withdrawn] = Field(description="Its edits that are no longer made.")
+@record
+class Since:
+    head: str = published("The head of the earlier version.")
+    new: Sequence[str] = published("The hunks that it did not have.")
+    changed: Sequence[str] = published("The hunks that differ from it.")
+    withdrawn: Sequence[Withdrawn] = published("Its edits that are no longer made.")
 
 
-class Plan(Model):
-    schema_version: Literal[1] = Field(default=1, description="The version of this format.")
-    source: Source = Field(description="What was compared.")
-    generator: Generator = Field(description="How the plan was made.")
-    files: list[File] = Field(description="Every changed file.")
-    hunks: list[Hunk] = Field(description="Every hunk.")
-    classes: list[ShapeClass] = Field(description="The sets of hunks that always stay together.")
-    groups: list[Group] = Field(description="The groups, in reading order.")
-    dependencies: list[Dependency] = Field(description="Which groups use what other groups define.")
-    cycles: list[list[str]] = Field(description="Lists of groups in one tier that depend on each other.")
-    reading_plan: list[Step] = Field(description="The steps of the review, in order.")
-    notices: list[Notice] = Field(description="The notices, most serious first.")
-    audit: Audit = Field(description="The check of the backend's answer, and the totals.")
-    packages: list[Package] = Field(default=[], description="The packages that change.")
-    since: Since | None = Field(default=None, description="The comparison asked for with --since.")
-    withdrawn: list[Withdrawn] = Field(default=[], description="Edits that were marked and are no longer made.")
+@record
+class Plan:
+    schema_version: Literal[1] = published("The version of this format.", default=1, kw_only=True)
+    source: Source = published("What was compared.")
+    generator: Generator = published("How the plan was made.")
+    files: Sequence[File] = published("Every changed file.")
+    hunks: Sequence[Hunk] = published("Every hunk.")
+    classes: Sequence[ShapeClass] = published("The sets of hunks that always stay together.")
+    groups: Sequence[Group] = published("The groups, in reading order.")
+    dependencies: Sequence[Dependency] = published("Which groups use what other groups define.")
+    cycles: Sequence[Sequence[str]] = published("Lists of groups in one tier that depend on each other.")
+    reading_plan: Sequence[Step] = published("The steps of the review, in order.")
+    notices: Sequence[Notice] = published("The notices, most serious first.")
+    audit: Audit = published("The check of the backend's answer, and the totals.")
+    packages: Sequence[Package] = published("The packages that change.", default=())
+    since: Since | None = published("The comparison asked for with --since.", default=None)
+    withdrawn: Sequence[Withdrawn] = published("Edits that were marked and are no longer made.", default=())

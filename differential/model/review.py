@@ -1,14 +1,40 @@
 """How far a review has got. It stands beside a plan, which is never changed once it is checked."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Literal, NamedTuple
 
 from differential.model.change import Span
-from differential.model.comment import Comment
-from differential.model.kinds import HunkKind
-from differential.model.plan import Hunk, Plan, Since, Withdrawn
+from differential.model.kinds import HunkKind, Side
+from differential.model.plan import Hunk, Location, Plan, Since, Withdrawn
+from differential.model.published import published, record
 
 GENERATED = "generated lines"  # The note of a mark in a folded file.
+
+# "outdated": it is open, but its lines are gone.
+CommentState = Literal["open", "outdated", "resolved"]
+
+
+@record
+class Comment:
+    """A reviewer's comment, placed in the version of the change that is under review."""
+
+    id: str = published("Such as c1. It is never used twice in one review.")
+    path: str | None = published("Null for a comment on the whole change.")
+    line: int | None = published("Counted from 1. Null for a comment on a file, and for one that is outdated.")
+    end_line: int | None = published("The last line, which may be the first.")
+    side: Side = published("Whose lines they are. Removed lines are the base's.")
+    body: str = published("What it says.")
+    state: CommentState = published("Whether it is still open.")
+    suggestion: str | None = published("What should replace the lines, without a last line end.", default=None)
+    quote: tuple[str, ...] = published("The lines as they were when it was written.", default=())
+    changed: bool = published("True if the lines are no longer as quoted.", default=False)
+    also_at: tuple[Location, ...] = published("The other sites of its exemplar, if it holds for them.", default=())
+    author: str | None = published("Null for the reviewer's own. Others' cannot be edited.", default=None)
+    reply_to: str | None = published("The id of the comment that starts its thread.", default=None)
+    forge_id: str | None = published("The forge's name for its thread, once it is there.", default=None)
+    posted: bool = published("True if it is on the forge.", default=False)
+    key: str = ""  # Random. It is posted with the comment, so that a retry finds it.
 
 
 class ReviewState(NamedTuple):
@@ -24,8 +50,8 @@ NOT_STARTED = ReviewState()
 
 def with_state(plan: Plan, state: ReviewState) -> Plan:
     """A copy with `seen`, `since` and `withdrawn` filled in, since JSON gives all as one object."""
-    hunks = [hunk.model_copy(update={"seen": True}) if hunk.id in state.seen else hunk for hunk in plan.hunks]
-    return plan.model_copy(update={"hunks": hunks, "since": state.since, "withdrawn": list(state.withdrawn)})
+    hunks = tuple(replace(hunk, seen=True) if hunk.id in state.seen else hunk for hunk in plan.hunks)
+    return replace(plan, hunks=hunks, since=state.since, withdrawn=state.withdrawn)
 
 
 class Mark(NamedTuple):

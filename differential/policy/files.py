@@ -18,7 +18,8 @@ from differential.model.change import (
     Rules,
     Version,
 )
-from differential.model.classes import FilePolicy, Hold
+from differential.model.classification import FilePolicy
+from differential.model.kinds import Hold
 from differential.policy.generated import banner_line, generator_glob
 from differential.policy.roles import rank_of, role_of
 

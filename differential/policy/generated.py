@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 from differential.findings.packages.formats import installed_folder
 from differential.languages import LANGUAGES, language_of
-from differential.model.patterns import lazy
-from differential.text import decode
+from differential.text import decode, lazy
 
 _GENERATOR_SUFFIXES = tuple(suffix for language in LANGUAGES for suffix in language.generated_suffixes)
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from differential.languages import LANGUAGES, language_of
 from differential.model.kinds import Role
-from differential.model.vouching import Rank
+from differential.model.proof import Rank
 
 _SNAPSHOT = re.compile(r"(^|/)__snapshots__/|\.(snap|golden|ambr)$|\.approved\.\w+$")
 _TEST = re.compile(

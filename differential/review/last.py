@@ -1,38 +1,33 @@
 """The last plan made in a worktree, kept with its text so that later commands see what the user saw.
 
-One file, replaced whole: a line each for a checksum of the rest, JSON that lists the texts, and the plan; then the text
-that the object store may not hold. Committed text is named by its blob id, which keeps saving cheap.
+It is one file, replaced whole. Committed text is named by its blob id, which keeps saving cheap.
 """
 
-import json
 import time
-import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from pydantic_core import PydanticSerializationError, to_json
-
+from differential import values
 from differential.errors import DifferentialError
 from differential.files import write_atomically
 from differential.git.objects import read_blobs
 from differential.git.repository import Repository
-from differential.model.change import ABSENT, SIDE_NAMES, Texts, Version, original_key
-from differential.model.classes import Classification
-from differential.model.plan import Plan, Since
+from differential.model.change import ABSENT, Texts, Version, original_key
+from differential.model.classification import Classification
+from differential.model.plan import Plan
 from differential.model.review import NOT_STARTED, Lineage, ReviewState
 from differential.review.folders import keep_private, last_plan_path, make_private_folder, marks_path
 
-FORMAT = 7
 ABANDONED_AFTER_SECONDS = 600  # No save takes this long, so an older draft is from a run that was killed.
 SINGLE_READS = 8  # Each starts git. A command that asks for more files than this is going through them all.
 _PLAN_AGAIN = "Make it again with `differential plan`."
 
 
-# Where one side of a file is kept: a blob id, or a start and a stop in the file's own tail.
-_Location = str | list[int]
+# One side of a file: a blob id, or the text itself where the object store may not hold it.
+_Location = str | bytes
 
 
 class Origin(NamedTuple):
@@ -61,8 +56,8 @@ class Review:
 def _versions(classification: Classification) -> dict[str, tuple[Version, Version]]:
     """Of the changed files, and of the files that hunks are read against."""
     versions = {file.path: (file.old, file.new) for file in classification.change.files.values()}
-    for side, version, *_ in (hunk.original for hunk in classification.hunks if hunk.original):
-        versions[original_key(SIDE_NAMES[side], version.path)] = (version, version)
+    for original in (hunk.original for hunk in classification.hunks if hunk.original):
+        versions[original_key(original.side, original.path)] = (original.version, original.version)
     return versions
 
 
@@ -82,32 +77,14 @@ def entries_of(classification: Classification) -> dict[str, str]:
 
 def save_review(repository: Repository, review: Review, classification: Classification) -> Review:
     """Raises OSError where the git directory cannot be written."""
-    tail = bytearray()
 
     def locate(version: Version) -> _Location:
-        if version.data and version.stored and version.id:
-            return version.id
-        tail.extend(version.data)
-        return [len(tail) - len(version.data), len(tail)]
+        return version.id if version.data and version.stored and version.id else version.data
 
-    texts = {key: (locate(old), locate(new)) for key, (old, new) in _versions(classification).items()}
-    for key in review.texts.keys() - texts.keys():  # The seen texts.
-        at = locate(Version(key, b"", ABSENT, None, review.texts[key][0]))
-        texts[key] = (at, at)
-    since = review.state.since and review.state.since.model_dump()
-    about: dict[str, object] = {
-        "name": review.name,
-        "key": review.key,
-        "commit": review.commit,
-        "given": sorted(review.given),
-        "since": since,
-        "lineage": review.lineage,
-        "origin": review.origin,
-        "entries": review.entries,
-    }
-    header = json.dumps({"format": FORMAT, "texts": texts, **about})
-    body = b"\n".join([header.encode(), _as_json(review.plan), tail])
-    review = replace(review, saved=b"%b\n%b" % (_checksum(body), body))
+    locations = {key: (locate(old), locate(new)) for key, (old, new) in _versions(classification).items()}
+    locations |= {key: review.texts[key] for key in review.texts.keys() - locations.keys()}  # The seen texts.
+    kept = replace(review, texts={}, state=ReviewState(review.given, review.state.since), saved=b"")
+    review = replace(review, saved=values.dump((kept, locations)))
     make_last(repository, review)
     return review
 
@@ -129,17 +106,6 @@ def make_last(repository: Repository, review: Review) -> None:
         raise
 
 
-def _checksum(body: bytes) -> bytes:
-    return b"%08x" % zlib.crc32(body)
-
-
-def _as_json(plan: Plan) -> bytes:
-    try:
-        return to_json(plan)
-    except PydanticSerializationError:  # A lone surrogate, from a model or an argument, has no UTF-8 form.
-        return json.dumps(plan.model_dump(), ensure_ascii=False).encode(errors="replace")
-
-
 def _sweep_drafts(path: Path) -> None:
     for draft in path.parent.glob(f".{path.name}.*.tmp"):
         with suppress(OSError):
@@ -152,25 +118,14 @@ def load_review(repository: Repository) -> Review | None:
     path = last_plan_path(repository)
     try:
         saved = path.read_bytes()
-        checksum, body = saved.split(b"\n", 1)
-        if checksum != _checksum(body):
-            raise ValueError
-        first, second, tail = body.split(b"\n", 2)
-        header = json.loads(first)
-        if header["format"] != FORMAT:
-            raise ValueError
-        texts = _SavedTexts(repository, header["texts"], tail)
-        given, since = frozenset(header["given"]), header["since"] and Since.model_validate(header["since"])
-        state = ReviewState(given, since)
-        plan = Plan.model_validate_json(second)
-        about = {name: header[name] for name in ("name", "commit", "key", "entries")}
-        lineage, origin = header["lineage"] and Lineage(*header["lineage"]), Origin(*header["origin"])
-        return Review(plan, texts, state=state, given=given, lineage=lineage, origin=origin, saved=saved, **about)
+        kept, locations = values.load(saved)
+        review: Review = replace(kept, texts=_SavedTexts(repository, locations), saved=saved)
+        return review
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
         raise DifferentialError(f"Cannot read the last plan, {path}: {error.strerror}.", _PLAN_AGAIN) from error
-    except (ValueError, KeyError, TypeError) as error:
+    except ValueError as error:
         raise DifferentialError(
             "The last plan is damaged, or was saved by another version of differential.", _PLAN_AGAIN
         ) from error
@@ -179,10 +134,9 @@ def load_review(repository: Repository) -> Review | None:
 class _SavedTexts(Texts):
     """Reads blobs when they are first asked for."""
 
-    def __init__(self, repository: Repository, locations: dict[str, list[_Location]], tail: bytes) -> None:
+    def __init__(self, repository: Repository, locations: Mapping[str, tuple[_Location, _Location]]) -> None:
         self._repository = repository
         self._locations = locations
-        self._tail = tail
         self._blobs: dict[str, bytes] = {}
         self._reads = 0
 
@@ -190,7 +144,7 @@ class _SavedTexts(Texts):
         if self._unread([path]):
             self._reads += 1
             self._read(self._unread([path] if self._reads <= SINGLE_READS else self._locations))
-        old, new = (self._blobs[at] if isinstance(at, str) else self._tail[slice(*at)] for at in self._locations[path])
+        old, new = (self._blobs[at] if isinstance(at, str) else at for at in self._locations[path])
         return old, new
 
     def __iter__(self) -> Iterator[str]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from differential.errors import DifferentialError, UsageError
 from differential.events import Events
 from differential.git.repository import Repository
-from differential.model.classes import Classification
+from differential.model.classification import Classification
 from differential.model.review import Lineage
 from differential.pipeline import PlanRequest
 from differential.review import store

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from differential.errors import UsageError
 from differential.model.change import Texts
 from differential.model.kinds import Action, Effort, Role
-from differential.model.plan import File, Hunk, Model, Plan
+from differential.model.plan import File, Hunk, Plan
 from differential.similarity.search import Document, Index, terms_of
 from differential.similarity.words import stems
 from differential.text import decode, shorten, split_lines
@@ -40,13 +41,15 @@ _DECLARATION = re.compile(
 _LOCAL = re.compile(r"\s+(const|let|var|val|struct \w+ \w+)\b")  # `const foo: Foo` is a use, though it has Foo's words.
 
 
-class Line(Model):
+@dataclass(frozen=True, kw_only=True)
+class Line:
     side: Literal["old", "new"]
     line: int
     text: str
 
 
-class Hit(Model):
+@dataclass(frozen=True, kw_only=True)
+class Hit:
     hunk: str
     class_id: str
     group: str
@@ -62,7 +65,8 @@ class Hit(Model):
     repeats: list[str]
 
 
-class Found(Model):
+@dataclass(frozen=True, kw_only=True)
+class Found:
     schema_version: Literal[1] = 1
     query: str
     total: int
@@ -175,4 +179,4 @@ def _numbered(hunk: Hunk, old: list[bytes], new: list[bytes]) -> list[Line]:
 
 
 def _shortened(line: Line) -> Line:
-    return line.model_copy(update={"text": shorten(line.text, LONGEST_LINE)})
+    return replace(line, text=shorten(line.text, LONGEST_LINE))

@@ -10,8 +10,8 @@ from differential.events import Events
 from differential.git.listing import changed_in_work, changed_on_ref
 from differential.git.repository import Repository
 from differential.model.change import Comparison
-from differential.model.comment import Comment
 from differential.model.plan import Hunk
+from differential.model.review import Comment
 from differential.review import store
 from differential.review.comments import changes
 from differential.review.comments.changes import Place

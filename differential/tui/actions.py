@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from dataclasses import replace
 
 from rich.cells import cell_len
 
 from differential.config.keys import ACTIONS, Scope
 from differential.errors import DifferentialError, UsageError
 from differential.events import Events
-from differential.model.comment import Side
+from differential.model.kinds import Side
 from differential.review.comments import Place
 from differential.review.last import Review
 from differential.text import count, decode, legible, split_lines
@@ -244,14 +245,12 @@ def to_sidebar(reviewer: Reviewer) -> None:
 
 
 def hide_sidebar(reviewer: Reviewer) -> None:
-    reviewer.saved, reviewer.focus = (
-        reviewer.saved.model_copy(update={"has_sidebar": not reviewer.saved.has_sidebar}),
-        "diff",
-    )
+    reviewer.saved = replace(reviewer.saved, has_sidebar=not reviewer.saved.has_sidebar)
+    reviewer.focus = "diff"
 
 
 def split(reviewer: Reviewer) -> None:
-    reviewer.saved = reviewer.saved.model_copy(update={"is_split": not reviewer.maker.is_split})
+    reviewer.saved = replace(reviewer.saved, is_split=not reviewer.maker.is_split)
     reviewer.say("Unified." if reviewer.maker.is_split else "Side by side.")
 
 

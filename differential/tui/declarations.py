@@ -7,7 +7,7 @@ from differential.analyse.file import all_declarations
 from differential.analyse.syntax.declarations import Declaration
 from differential.analyse.workers import Workers
 from differential.model.change import Texts, Version
-from differential.model.comment import Side
+from differential.model.kinds import Side
 from differential.model.plan import Hunk
 from differential.views.index import Index
 

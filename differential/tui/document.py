@@ -1,19 +1,19 @@
 """The diff of one plan as it stands on the screen: what is open, where things are, and where the reader left off."""
 
+import json
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Set
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-
-from pydantic import Field, ValidationError
 
 from differential.files import write_atomically
 from differential.git.repository import Repository
 from differential.model.change import NEW, OLD, Texts
-from differential.model.comment import Comment, Side
-from differential.model.plan import Group, Hunk, Model
+from differential.model.kinds import Side
+from differential.model.plan import Group, Hunk
+from differential.model.review import Comment
 from differential.review.comments import Place
 from differential.text import decode, legible
 from differential.tui.paint import (
@@ -46,7 +46,8 @@ from differential.views.rows import NoteLine
 MOST_BOOKMARKS = 50  # More changes than anyone has under review at once.
 
 
-class Bookmark(Model):
+@dataclass(frozen=True)
+class Bookmark:
     path: str
     line: int | None
     side: Side
@@ -54,29 +55,36 @@ class Bookmark(Model):
     is_seen: bool
     is_open: bool  # The cursor was in a block, rather than on a fold.
 
+    @property
+    def is_sound(self) -> bool:
+        return isinstance(self.path, str) and isinstance(self.line, int | None) and self.side in ("base", "head")
 
-class Bookmarks(Model):
+
+@dataclass(frozen=True)
+class Bookmarks:
     """Where each review of a worktree was left, and how it looked. Losing this costs nothing but the place."""
 
-    bookmarks: dict[str, Bookmark] = Field(default_factory=dict)  # By the name of the change, the latest last.
+    bookmarks: dict[str, Bookmark] = field(default_factory=dict)  # By the name of the change, the latest last.
     is_split: bool | None = None  # None follows the width.
     has_sidebar: bool = True
 
     def with_bookmark(self, name: str, bookmark: Bookmark | None) -> "Bookmarks":
         kept = [(key, each) for key, each in self.bookmarks.items() if key != name][-MOST_BOOKMARKS:]
-        return self.model_copy(update={"bookmarks": dict([*kept, (name, bookmark)] if bookmark else kept)})
+        return replace(self, bookmarks=dict([*kept, (name, bookmark)] if bookmark else kept))
 
 
 def load_bookmarks(repository: Repository) -> Bookmarks:
     try:
-        return Bookmarks.model_validate_json(_bookmarks_path(repository).read_bytes())
-    except (OSError, ValidationError):
+        saved = json.loads(_bookmarks_path(repository).read_bytes())
+        bookmarks = {name: Bookmark(**each) for name, each in saved.pop("bookmarks").items()}
+        return Bookmarks({name: each for name, each in bookmarks.items() if each.is_sound}, **saved)
+    except (OSError, ValueError, TypeError, KeyError, AttributeError):
         return Bookmarks()
 
 
 def save_bookmarks(repository: Repository, saved: Bookmarks) -> None:
     with suppress(OSError, ValueError):
-        write_atomically(_bookmarks_path(repository), saved.model_dump_json().encode())
+        write_atomically(_bookmarks_path(repository), json.dumps(asdict(saved)).encode())
 
 
 def _bookmarks_path(repository: Repository) -> Path:

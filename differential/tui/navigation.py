@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import cache, partial
 
-from differential.model.comment import Comment
 from differential.model.plan import Group, Hunk
+from differential.model.review import Comment
 from differential.review.comments import Place
 from differential.tui import panels
 from differential.tui.declarations import Definition

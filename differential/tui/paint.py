@@ -10,8 +10,9 @@ from rich.color import Color
 from rich.segment import Segment as RichSegment
 from rich.style import Style as RichStyle
 
-from differential.model.comment import Comment, Side
+from differential.model.kinds import Side
 from differential.model.plan import Group, Hunk
+from differential.model.review import Comment
 from differential.review.comments import Place
 from differential.views.drawer import Gutter, Theme
 from differential.views.overview import place

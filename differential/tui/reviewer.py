@@ -8,7 +8,7 @@ from differential.config.keys import Keys
 from differential.errors import DifferentialError
 from differential.events import Events
 from differential.git.repository import Repository
-from differential.model.comment import Side
+from differential.model.kinds import Side
 from differential.model.plan import Hunk
 from differential.review.comments import Place
 from differential.review.comments.drafts import Draft

@@ -8,8 +8,8 @@ from dataclasses import replace
 from functools import partial
 
 from differential.errors import DifferentialError, UsageError
-from differential.model.comment import Comment
 from differential.model.plan import Group, Hunk
+from differential.model.review import Comment
 from differential.review.comments import Place
 from differential.review.comments.drafts import Draft
 from differential.review.session import Outcome

@@ -12,9 +12,9 @@ from functools import partial
 from typing import Literal
 
 from differential.model.change import Texts
-from differential.model.comment import Comment
 from differential.model.kinds import CONTEXT
 from differential.model.plan import Group, Hunk, Withdrawn
+from differential.model.review import Comment
 from differential.review.comments import Place
 from differential.tui.declarations import Declarations
 from differential.tui.jobs import Jobs

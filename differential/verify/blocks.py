@@ -9,10 +9,9 @@ from differential.analyse.syntax.hooks import needed_names
 from differential.analyse.syntax.nodes import preamble_of
 from differential.analyse.syntax.parsed import ParsedFile, Parser
 from differential.model.change import NEW, OLD
-from differential.model.classes import Hunk
-from differential.model.proof import Copy, Lines, Move, Removal, Rename
+from differential.model.plan import Hunk
+from differential.model.proof import Copy, Lines, Move, Provenance, Rank, Removal, Rename, may_vouch
 from differential.model.tokens import Token, first_level, has_words, is_comment, is_name, relative, split
-from differential.model.vouching import Provenance, Rank, may_vouch
 from differential.verify import raw
 from differential.verify.replay import Replay, Text, are_in_order, original_text, spelling, text_of
 
@@ -52,15 +51,15 @@ def move_faults(replay: Replay, move: Move) -> Iterator[str]:
 
     origin, landing = (list(_moved_lines(replay, end)) for end in ends)
     for end_lines in (origin, landing):
-        hunks = [line.hunk for line in end_lines if line.hunk and (line.hunk.proof is move or _is_drawn(line.hunk))]
+        hunks = [line.hunk for line in end_lines if line.hunk and (line.hunk.evidence is move or _is_drawn(line.hunk))]
         edges = hunks[:1] + hunks[-1:]
-        if not edges or any(hunk.proof for hunk in edges):
+        if not edges or any(hunk.evidence for hunk in edges):
             yield "an end does not show its first and its last line"
     for old, new in zip(origin, landing, strict=False):
         if not (may_vouch(old.provenance, new.provenance) and may_vouch(new.provenance, old.provenance)):
             yield "its ends may not vouch for each other"
-        is_skipped = any(hunk and hunk.proof is move for hunk in (old.hunk, new.hunk))
-        is_paired = all(hunk and hunk.proof in (None, move) for hunk in (old.hunk, new.hunk))
+        is_skipped = any(hunk and hunk.evidence is move for hunk in (old.hunk, new.hunk))
+        is_paired = all(hunk and hunk.evidence in (None, move) for hunk in (old.hunk, new.hunk))
         if is_skipped and has_words(old.tokens) and not is_paired:
             yield "a line did not leave its origin, or is counted twice"
 
@@ -85,7 +84,7 @@ def _starts_in_a_string(file: ParsedFile, line: int) -> bool:
 
 def _is_drawn(hunk: Hunk) -> bool:
     """It is read with its context."""
-    return not (hunk.proof or hunk.listed)
+    return not (hunk.evidence or hunk.listed)
 
 
 class _MovedLine(NamedTuple):
@@ -120,7 +119,7 @@ def rename_faults(replay: Replay, proof: Rename, hunks: Sequence[Hunk]) -> Itera
     file, exemplar = replay.files[proof.file], replay.files[proof.exemplar]
     if [hunk.path for hunk in hunks] != [proof.file]:
         yield "its proof is about another file"
-    if replay.finder.renames[proof.exemplar].proof:
+    if replay.finder.renames[proof.exemplar].evidence:
         yield "its exemplar is not read"
     if replay.policies[proof.file].crosses_rule:
         yield "its role changes, or the rules for it do"
@@ -145,11 +144,11 @@ def copy_faults(replay: Replay, proof: Copy) -> Iterator[str]:
 
 
 def _original_faults(replay: Replay, proof: Copy, source: Text) -> Iterator[str]:
-    side, version, first, stop, file = proof.original
-    if file is None:
-        if (side, proof.lines.side) != (OLD, NEW):
+    version, lines = proof.original.version, proof.original.lines
+    if lines is None:
+        if (proof.original.side, proof.lines.side) != ("base", NEW):
             yield "its original is not in the base"
-    elif version != replay.version(side, file) or not replay.is_read(Lines(side, file, first, stop)):
+    elif version != replay.version(lines.side, lines.file) or not replay.is_read(lines):
         yield "its original is not read"
     shown, skipped = source.provenances(replay.rank_of(version.path)), replay.provenances(proof.lines)
     if not all(may_vouch(one, other) for one in shown for other in skipped):
@@ -180,7 +179,7 @@ def _likeness_faults(replay: Replay, proof: Copy, source: Text, copy: Text) -> I
 def _showing_faults(replay: Replay, proof: Copy, source: Text, copy: Text) -> Iterator[str]:
     """All in which the two differ is read."""
     side = proof.lines.side
-    read = [hunk for hunk in replay.finder.holding(proof.lines) if not hunk.proof]
+    read = [hunk for hunk in replay.finder.holding(proof.lines) if not hunk.evidence]
     read_lines = {line for hunk in read for line in hunk.span.on(side)}
     if not read_lines.issuperset((min(copy.tokens), max(copy.tokens))):
         yield "an edge is not read"

@@ -7,9 +7,9 @@ from typing import Any, assert_never
 
 from differential.analyse.syntax.parsed import Parser
 from differential.analyse.workers import Workers
-from differential.model.change import NEW, OLD
-from differential.model.classes import Classification, Hunk
-from differential.model.codebase import Codebase
+from differential.model.change import NEW, OLD, Codebase
+from differential.model.classification import Classification
+from differential.model.plan import Hunk
 from differential.model.proof import (
     Copy,
     Format,
@@ -17,13 +17,13 @@ from differential.model.proof import (
     Lines,
     Move,
     Proof,
+    Rank,
     Removal,
     Rename,
     Repeat,
     SortedImports,
     lines_of,
 )
-from differential.model.vouching import Rank
 from differential.verify.blocks import (
     copy_faults,
     drawn_at_landing,
@@ -43,8 +43,8 @@ def failed_proofs(
 ) -> list[Failure]:
     proven: dict[Proof, list[Hunk]] = defaultdict(list)
     for hunk in classification.hunks:
-        if hunk.proof:
-            proven[hunk.proof].append(hunk)
+        if hunk.evidence:
+            proven[hunk.evidence].append(hunk)
     answers = _answers(proven, workers)
     names = {proof.name for proof in proven if isinstance(proof, Removal)} - {""}
     replay = Replay(classification, answers, _attempt(codebase.names_in_use, names), rank_of)

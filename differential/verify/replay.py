@@ -5,11 +5,9 @@ from typing import Any, NamedTuple, TypeVar
 
 from differential.analyse.syntax.parsed import ParsedFile, Parser
 from differential.model.change import OLD, Version
-from differential.model.classes import Classification
-from differential.model.links import HunkFinder
-from differential.model.proof import Lines, Original
+from differential.model.classification import Classification, HunkFinder
+from differential.model.proof import Lines, Original, Provenance, Rank
 from differential.model.tokens import BREAK, END, Token, bare, is_start, join
-from differential.model.vouching import Provenance, Rank
 from differential.verify.raw import without_layout
 
 Answer = TypeVar("Answer")
@@ -97,7 +95,7 @@ class Replay:
         return self.files[file].old if side == OLD else self.files[file].new
 
     def is_read(self, lines: Lines) -> bool:
-        read = {line for hunk in self.finder.holding(lines) if not hunk.proof for line in hunk.span.on(lines.side)}
+        read = {line for hunk in self.finder.holding(lines) if not hunk.evidence for line in hunk.span.on(lines.side)}
         return read.issuperset(lines.numbers)
 
     def provenance(self, lines: Lines, line: int) -> Provenance:

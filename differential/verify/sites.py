@@ -12,9 +12,8 @@ from differential.analyse.syntax.position import Position
 from differential.analyse.syntax.tree import children_in
 from differential.model.change import NEW, OLD
 from differential.model.edit import Edit, Fact
-from differential.model.proof import Repeat, Site, SortedImports
+from differential.model.proof import Repeat, Site, SortedImports, may_vouch
 from differential.model.tokens import END, HOLE, SPACE, Token, Tokens, first_level, is_start, relative
-from differential.model.vouching import may_vouch
 from differential.verify import raw
 from differential.verify.replay import Replay, are_in_order, spelling
 

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple, assert_never
 
-from differential.model.comment import Comment
-from differential.model.plan import File, Hunk, Notice, Original, Withdrawn
+from differential.model.plan import File, Hunk, Notice, Withdrawn
+from differential.model.proof import Original
+from differential.model.review import Comment
 from differential.text import count, shorten
 from differential.views import packages
 from differential.views.index import Index, first_line, lines_in, seen_original

@@ -5,7 +5,8 @@ from typing import assert_never
 
 from differential.model.edit import Fact
 from differential.model.kinds import ClassKind
-from differential.model.plan import Hunk, ProvenEdit, ShapeClass
+from differential.model.plan import Hunk, ShapeClass
+from differential.model.proof import ProvenEdit
 from differential.text import count
 from differential.views.drawer import Drawer
 from differential.views.index import Index, lines_in, seen_original

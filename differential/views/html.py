@@ -17,10 +17,9 @@ from differential.credentials import is_secret_file
 from differential.errors import DifferentialError
 from differential.findings.texts import TEXT_WIDTH
 from differential.model.change import NEW, OLD, Texts
-from differential.model.comment import Comment
 from differential.model.kinds import CONTEXT
 from differential.model.plan import File, Hunk, Notice, Plan
-from differential.model.review import NOT_STARTED, ReviewState
+from differential.model.review import NOT_STARTED, Comment, ReviewState
 from differential.text import count, decode, legible, printable, shorten
 from differential.views import captions, outline, overview, packages
 from differential.views.captions import Caption

@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from differential.model.change import NEW, OLD, Span
-from differential.model.comment import Comment, Side
-from differential.model.kinds import CONTEXT
-from differential.model.plan import File, Group, Hunk, Notice, Original, Plan, ShapeClass
-from differential.model.review import NOT_STARTED, ReviewState
+from differential.model.kinds import CONTEXT, Side
+from differential.model.plan import File, Group, Hunk, Notice, Plan, ShapeClass
+from differential.model.proof import Original
+from differential.model.review import NOT_STARTED, Comment, ReviewState
 
 
 class Progress(NamedTuple):

@@ -1,26 +1,33 @@
-"""The plan as JSON that is also safe to print in a terminal or a CI log."""
+"""The plan and other values as JSON that is also safe to print in a terminal or a CI log."""
 
 import json
 
-from pydantic_core import PydanticSerializationError, to_json
-
 from differential.model.plan import Plan
+from differential.model.published import published_fields
 from differential.model.review import NOT_STARTED, ReviewState, with_state
 from differential.text import printable
 
-MOST_INDENTED_HUNKS = 10_000  # Nobody reads more by eye, and indenting adds half to the size and the time.
+MOST_INDENTED_HUNKS = 300  # Nobody reads more by eye, and the encoder that indents is five times slower.
 
 _PLAIN_ASCII = bytes(range(0x7F))
 
 
 def render_json(plan: Plan, state: ReviewState = NOT_STARTED) -> bytes:
-    plan = with_state(plan, state)
-    indent = 2 if len(plan.hunks) <= MOST_INDENTED_HUNKS else None
-    try:
-        document = to_json(plan, indent=indent)
-    except PydanticSerializationError:  # A lone surrogate, from a model or an argument, has no UTF-8 form.
-        document = json.dumps(plan.model_dump(), indent=indent).encode()
-    return escape_for_logs(document) + b"\n"
+    return to_json(with_state(plan, state), indented=len(plan.hunks) <= MOST_INDENTED_HUNKS)
+
+
+def to_json(value: object, *, indented: bool = True) -> bytes:
+    """Of each record in it, the published fields."""
+    document = json.dumps(
+        value,
+        default=published_fields,
+        ensure_ascii=False,
+        check_circular=False,
+        indent=2 if indented else None,
+        separators=None if indented else (",", ":"),
+    )
+    # A lone surrogate, from a model or an argument, has no UTF-8 form. Python escapes it as JSON does.
+    return escape_for_logs(document.encode(errors="backslashreplace")) + b"\n"
 
 
 def escape_for_logs(document: bytes) -> bytes:

@@ -168,7 +168,7 @@ class Layout:
         opened = {hunk.id for hunk in ways["read"] + ways["list"]}
         folds: dict[tuple[str | None, tuple[str, ...]], list[Hunk]] = defaultdict(list)
         for hunk in ways["fold"]:
-            voucher = next((name for name in hunk.shown_by + hunk.moved_with if name in opened), None)
+            voucher = next((name for name in (*hunk.shown_by, *hunk.moved_with) if name in opened), None)
             folds[voucher, self._fold_key(hunk)].append(hunk)
         beside: dict[str | None, list[Fold]] = defaultdict(list)
         for (voucher, _), members in folds.items():

@@ -4,20 +4,18 @@ Mentions, references, quick actions and images are live in a forge's Markdown, a
 them all off. So every word that comes from the change or a model stands in one, and never starts a line.
 """
 
-import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from differential.model.comment import Comment
 from differential.model.plan import Hunk, Notice, Plan
-from differential.model.review import NOT_STARTED, ReviewState
+from differential.model.review import NOT_STARTED, Comment, ReviewState
 from differential.text import count, printable, shorten
 from differential.views import outline, overview, packages
 from differential.views.forge_links import ForgeLinks
 from differential.views.index import Index, by_path, first_line, lines_in
-from differential.views.json import escape_for_logs
+from differential.views.json import to_json
 from differential.views.layout import as_planned
 from differential.views.overview import GroupRow, dotted, lines_of, place, where
 
@@ -195,8 +193,7 @@ def fenced(lines: Sequence[str], tag: str = "") -> list[str]:
 
 
 def render_comments_json(comments: Sequence[Comment]) -> bytes:
-    document = json.dumps([comment.model_dump() for comment in comments], indent=2, ensure_ascii=False)
-    return escape_for_logs(document.encode(errors="backslashreplace")) + b"\n"
+    return to_json(comments)
 
 
 def render_comments(comments: Sequence[Comment], about: str, lines_now: Callable[[Comment], Sequence[str]]) -> str:

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from differential.model.change import Commit
 from differential.model.kinds import Verb
-from differential.model.plan import Commit, Group, OutlineEntry, Plan
+from differential.model.plan import Group, OutlineEntry, Plan
 from differential.text import count, shorten
 from differential.views.index import Index, lines_in
 

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple, assert_never, get_args
 
-from differential.model.comment import Comment, CommentState
 from differential.model.kinds import Effort, Why
 from differential.model.plan import Generator, Group, Hunk, Notice, Plan, Since, Withdrawn
+from differential.model.review import Comment, CommentState
 from differential.text import count
 from differential.views.index import Index, first_line, lines_in, seen_original
 
@@ -38,7 +38,7 @@ class GroupRow(NamedTuple):
     explanation: list[str]  # A model's description, and its reason for the tier. The local grouper's only restate.
     effort: str  # "212 lines", "read 1 of 62", "moved unchanged, 140 lines".
     brief_effort: str  # "moved unchanged".
-    after: dict[str, list[str]]  # Group id -> the symbols that it defines for this one.
+    after: dict[str, Sequence[str]]  # Group id -> the symbols that it defines for this one.
     to_read: int  # Hunks.
     left: int  # Hunks to read that are not seen.
     news: str  # "2 new, 1 changed", since an earlier version.
@@ -222,7 +222,7 @@ def _since(since: Since) -> Remark:
 
 
 def group_rows(index: Index) -> list[GroupRow]:
-    after: dict[str, dict[str, list[str]]] = defaultdict(dict)
+    after: dict[str, dict[str, Sequence[str]]] = defaultdict(dict)
     for link in index.plan.dependencies:
         after[link.group][link.after] = link.symbols
     rows = []

@@ -4,12 +4,15 @@ Each row knows its hunk and each line its numbers, so a view can mark, search or
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import Literal, NamedTuple
 
 from differential.model.change import NEW, OLD, Texts, original_key
-from differential.model.comment import Comment, Side
-from differential.model.plan import Hunk, Original, Withdrawn
+from differential.model.kinds import Side
+from differential.model.plan import Hunk, Withdrawn
+from differential.model.proof import Original
+from differential.model.review import Comment
 from differential.text import count
 from differential.views import captions
 from differential.views.forge_links import ForgeLinks
@@ -200,7 +203,7 @@ class DiffRows:
         # An outdated comment stands under its own lines once more, as they go, and so need not quote them.
         above = tuple(self._file_of(seen).old.lines[: line.old])
         gone = (each for each in at.get((path, "head", None), ()) if each.quote)
-        return [each.model_copy(update={"quote": ()}) for each in gone if above[-len(each.quote) :] == each.quote]
+        return [replace(each, quote=()) for each in gone if above[-len(each.quote) :] == each.quote]
 
 
 def file_lines(index: Index, path: str, side: Side, lines: Fragments) -> list[CodeLine]:
@@ -264,7 +267,7 @@ def _once(rows: list[Row]) -> Iterator[Row]:
 
 
 def _numbers(original: Original) -> range:
-    return range(original.start - 1, original.start - 1 + original.count)
+    return range(original.first, original.stop)
 
 
 def _sign(part: Placed) -> Sign:

@@ -7,7 +7,9 @@ from itertools import chain
 from differential.git.listing import Entry, Pair
 from differential.git.series import raw_paths
 from differential.model.change import ABSENT, NEW, OLD, Texts, original_key
-from differential.model.plan import Hunk, Notice, Original
+from differential.model.plan import Group, Hunk, Notice
+from differential.model.proof import Original
+from differential.model.published import published_fields
 from differential.text import decode, legible, printable, split_lines
 from differential.views import captions
 from differential.views.index import Index
@@ -144,13 +146,12 @@ def render_hunks_json(index: Index, texts: Texts, showing: Showing) -> bytes:
         return decode(b"".join(cache[key][side][max(start, 0) : stop]))
 
     def text_of(original: Original) -> str:
-        start = original.start - 1
-        return text(original_key(original.side, original.path), OLD, start, start + original.count)
+        return text(original_key(original.side, original.path), OLD, original.first, original.stop)
 
     def described(hunk: Hunk) -> dict[str, object]:
         old_start, old_stop, start, stop = hunk.span
         context, original = showing.context if hunk.size else 0, hunk.original
-        return hunk.model_dump() | {
+        return published_fields(hunk) | {
             "seen": index.is_seen(hunk),
             "group": index.group_of(hunk).id,
             "old_text": text(hunk.path, OLD, old_start, old_stop),
@@ -160,6 +161,9 @@ def render_hunks_json(index: Index, texts: Texts, showing: Showing) -> bytes:
             "original_text": original and text_of(original),
         }
 
+    def without_outline(group: Group) -> dict[str, object]:
+        return {name: value for name, value in published_fields(group).items() if name != "outline"}
+
     plan, is_shown = index.plan, showing.path_filter(index)
     asked = {
         group.id: [hunk for hunk in showing.hunks_of(group, index) if not showing.hides_as_seen(hunk, index)]
@@ -167,10 +171,10 @@ def render_hunks_json(index: Index, texts: Texts, showing: Showing) -> bytes:
     }
     notices = [notice for notice in plan.notices if _places(notice, is_shown)]
     document = {
-        "source": plan.source.model_dump(),
-        "notices": [notice.model_dump() for notice in notices],
-        "withdrawn": [gone.model_dump() for gone in index.withdrawn if is_shown(gone.path)],
-        "groups": [group.model_dump(exclude={"outline"}) for group in plan.groups if asked[group.id]],
+        "source": plan.source,
+        "notices": notices,
+        "withdrawn": [gone for gone in index.withdrawn if is_shown(gone.path)],
+        "groups": [without_outline(group) for group in plan.groups if asked[group.id]],
         "hunks": [described(hunk) for hunks in asked.values() for hunk in hunks if showing.way(hunk) != "fold"],
     }
     return escape_for_logs(json.dumps(document, indent=2, ensure_ascii=False).encode(errors="backslashreplace")) + b"\n"

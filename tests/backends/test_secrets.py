@@ -117,7 +117,7 @@ def test_a_summary_or_a_notice_cannot_quote_a_piece_of_a_secret(repo):
     repo.change(before, {".env": "A=elk\n", "a.py": 'token = "red owl"\n', "b.py": "timeout = 3000\n"})
     found = classified(repo.path, "main", "topic")
     words = dict(zip(before, ["old → elk", "fox → ow…", "30 → 3000"], strict=True))
-    shapes = [shape._replace(summary=text) for shape, text in zip(found.classes.values(), words.values(), strict=True)]
+    shapes = [replace(shape, summary=text) for shape, text in zip(found.classes.values(), words.values(), strict=True)]
     notices = [Notice(kind="odd_one_out", message=f"also {text}", path=path, line=1) for path, text in words.items()]
     described = str(describe(shapes, replace(found, notices=tuple(notices))))
     assert "elk" not in described and "fox" not in described

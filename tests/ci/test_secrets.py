@@ -2,11 +2,13 @@
 
 import json
 import re
+from dataclasses import is_dataclass, replace
 
 import pytest
 
+from differential import Plan
 from differential.masking import Secrets
-from differential.model.plan import Plan
+from differential.views.json import render_json
 from tests.backends.support import Scripted, plan_with
 from tests.ci.forge import written_plan
 from tests.views.sample import shop
@@ -121,25 +123,25 @@ def test_nor_has_a_prompt_or_a_plan_with_a_models_words(repo, name):
 
 
 def test_every_text_of_a_plan_is_masked_with_no_list_of_fields():
-    document, planted = shop()[0].model_dump(mode="json"), 0
     fixed = set(
         re.findall(r'"([\w-]+)"', "".join(re.findall(r'"enum": \[.*?\]', json.dumps(Plan.model_json_schema()))))
     )
 
     def plant(value):
-        nonlocal planted
+        if is_dataclass(value):
+            return replace(value, **plant(vars(value)))
         if isinstance(value, dict):
             return {key: plant(each) for key, each in value.items()}
-        if isinstance(value, list):
+        if type(value) in (list, tuple):
             return [plant(each) for each in value]
         if isinstance(value, str) and value not in fixed:
-            planted += 1
             return f"{value} Old9mQ2v…"
         return value
 
-    plan = Plan.model_validate(plant(document))
+    plan = plant(shop()[0])
+    planted = render_json(plan).decode().count("Old9mQ2v")
     secrets = Secrets([("a.py", b'password = "Old9mQ2vLp8"\n')])
-    masked = secrets.masked(plan).model_dump_json()
+    masked = render_json(secrets.masked(plan)).decode()
     assert (planted > 100, masked.count("[masked]"), "9mQ2" in masked) == (True, planted, False)
 
 

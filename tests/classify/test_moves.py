@@ -27,7 +27,7 @@ def test_both_ends_of_a_move_show_their_first_and_last_line_and_the_inside_is_sk
     planned = moved(function("parse", 200))
     assert planned.read == planned.lines("read", "old") == [HEAD, last(200)]
     origin, landing = (hunk for hunk in planned.plan.hunks if hunk.why)
-    assert (origin.moved_with, landing.moved_with, origin.proof.kind) == ([landing.id], [origin.id], "move")
+    assert (origin.moved_with, landing.moved_with, origin.proof.kind) == ((landing.id,), (origin.id,), "move")
     assert [shape.summary for shape in planned.plan.classes] == ["Move parse to b.py"]
 
 

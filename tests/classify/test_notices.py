@@ -63,7 +63,7 @@ def test_a_test_that_is_renamed_or_moved_is_not_deleted():
         "tests/test_a.py": "def test_paying():\n    pay()\n",
         "tests/test_b.py": "def test_refund():\n    refund()\n",
     }
-    assert Planned(before, after).plan.notices == []
+    assert Planned(before, after).plan.notices == ()
 
 
 @pytest.mark.parametrize("character", ["\u202e", "\u200b", "\u2066", "\u3164", "\U000e0041", "\u200d", "\x1b"])
@@ -76,11 +76,11 @@ def test_an_invisible_character_is_a_notice(character):
 def test_a_run_of_variation_selectors_is_a_notice_and_one_is_not():
     [notice] = Planned({}, {"a.js": "run(decode('|\U000e0154\U000e0160\U000e0151'))\n"}).plan.notices
     assert "VARIATION SELECTOR" in notice.message
-    assert Planned({}, {"a.js": "city = '\u845b\U000e0100\u57ce'\n"}).plan.notices == []
+    assert Planned({}, {"a.js": "city = '\u845b\U000e0100\u57ce'\n"}).plan.notices == ()
 
 
 def test_a_byte_order_mark_and_joined_emoji_are_no_notice():
-    assert Planned({}, {"a.md": "\ufeffA team: \U0001f469\u200d\U0001f4bb\r\n"}).plan.notices == []
+    assert Planned({}, {"a.md": "\ufeffA team: \U0001f469\u200d\U0001f4bb\r\n"}).plan.notices == ()
 
 
 @pytest.mark.parametrize(
@@ -120,7 +120,7 @@ def test_a_notice_has_the_text_of_its_line(repo):
 
 def test_a_lockfile_that_changes_alone_is_a_notice_unless_its_packages_are_named():
     lock = 'version = 3\n\n[[package]]\nname = "a"\nversion = "1.0.0"\nsource = "registry+x"\nchecksum = "f0"\n'
-    assert Planned({"Cargo.lock": lock}, {"Cargo.lock": lock.replace("1.0.0", "1.0.1")}).plan.notices == []
+    assert Planned({"Cargo.lock": lock}, {"Cargo.lock": lock.replace("1.0.0", "1.0.1")}).plan.notices == ()
     assert Planned({"Cargo.lock": lock}, {"Cargo.lock": lock.replace("version = 3", "version = 4")}).notices(
         "generated_alone"
     )
@@ -133,7 +133,7 @@ def test_a_kotlin_test_is_named_by_its_own_line():
 
 def test_a_test_that_is_rewritten_under_nearly_its_old_name_is_not_deleted():
     before = {"test_a.py": "def test_last_commit():\n    last()\n"}
-    assert Planned(before, {"test_b.py": "def test_client_last_commit():\n    Client().head()\n"}).plan.notices == []
+    assert Planned(before, {"test_b.py": "def test_client_last_commit():\n    Client().head()\n"}).plan.notices == ()
     assert Planned(before, {"test_b.py": "def test_first_commit():\n    first()\n"}).notices("deleted_test")
 
 

@@ -34,7 +34,7 @@ def test_a_secret_is_a_notice_that_does_not_repeat_it(path, line, what):
     planned = Planned({path: "\n"}, {path: f"\n{line}\n"})
     [notice] = planned.notices("secret")
     assert (notice.message, notice.line) == (f"adds {what}", 2)
-    assert KEY[:8].lower() not in "".join(each.model_dump_json() for each in planned.plan.notices).lower()
+    assert KEY[:8].lower() not in repr(planned.plan.notices).lower()
 
 
 @pytest.mark.parametrize(
@@ -52,12 +52,12 @@ def test_a_secret_is_a_notice_that_does_not_repeat_it(path, line, what):
     ],
 )
 def test_a_reference_or_a_placeholder_is_no_secret(path, line):
-    assert Planned({}, {path: line + "\n"}).plan.notices == []
+    assert Planned({}, {path: line + "\n"}).plan.notices == ()
 
 
 def test_a_secret_that_moves_is_not_new():
     line = f'TOKEN = "ghp_{KEY}"\n'
-    assert Planned({"a.py": line}, {"b.py": line}).plan.notices == []
+    assert Planned({"a.py": line}, {"b.py": line}).plan.notices == ()
 
 
 def test_no_other_notice_repeats_a_secret():
@@ -96,8 +96,8 @@ rs ¦ fn f() { match go() { Ok(a) => a, @ } } ¦ Err(_) => {} ¦ Err(_) => panic
 def test_a_new_handler_that_discards_every_error_is_a_notice(suffix, frame, silent, other):
     path, (silent, other) = f"a.{suffix}", (frame.replace("@", each) + "\n" for each in (silent, other))
     assert [notice.kind for notice in Planned({path: other}, {path: silent}).plan.notices] == ["swallowed_error"]
-    assert Planned({}, {path: other}).plan.notices == []
-    assert Planned({path: silent}, {f"b.{suffix}": silent}).plan.notices == []
+    assert Planned({}, {path: other}).plan.notices == ()
+    assert Planned({path: silent}, {f"b.{suffix}": silent}).plan.notices == ()
 
 
 @pytest.mark.parametrize(
@@ -111,7 +111,7 @@ def test_a_dropped_result_is_a_notice_only_if_it_was_checked(path, frame, checke
     after = {path: frame.replace("@", dropped)}
     [notice] = Planned({path: frame.replace("@", checked)}, after).plan.notices
     assert (notice.message, notice.text) == ("now ignores the error of 1 call", dropped)
-    assert Planned({path: frame.replace("@", "save(a)")}, after).plan.notices == []
+    assert Planned({path: frame.replace("@", "save(a)")}, after).plan.notices == ()
 
 
 def test_a_handler_that_loses_its_raise_is_a_notice():
@@ -121,7 +121,7 @@ def test_a_handler_that_loses_its_raise_is_a_notice():
 
 def test_a_handler_s_word_that_the_grammar_passes_over_is_only_read():
     planned = Planned({}, {"a.kt": 'x " catch\n'})
-    assert (planned.read, planned.plan.notices) == (['x " catch'], [])
+    assert (planned.read, planned.plan.notices) == (['x " catch'], ())
 
 
 def test_a_sweep_of_swallowed_errors_is_read():

@@ -135,13 +135,13 @@ def test_a_weaker_test_is_a_notice(language, old, new, words):
 
 @pytest.mark.parametrize(("language", "old", "new"), cases(AS_STRONG))
 def test_another_style_or_value_is_no_notice(language, old, new):
-    assert edited(language, old, new).plan.notices == []
+    assert edited(language, old, new).plan.notices == ()
 
 
 def test_an_assertion_that_moves_to_another_test_is_no_notice():
     one = "def test_pay():\n    assert pay().total == 30\n"
     after = one + "\n\ndef test_mail():\n    assert outbox.count == 1\n"
-    assert Planned({"test_a.py": one + "    assert outbox.count == 1\n"}, {"test_a.py": after}).plan.notices == []
+    assert Planned({"test_a.py": one + "    assert outbox.count == 1\n"}, {"test_a.py": after}).plan.notices == ()
 
 
 @pytest.mark.parametrize("verb", ["Error", "NoError"])
@@ -149,14 +149,14 @@ def test_a_restyled_assertion_is_not_taken_for_one_that_moved_from_another_test(
     frame = "package a\n\nfunc TestA(t *testing.T) {\n\t%s\n}\n\nfunc TestB(t *testing.T) {\n\t%s\n}\n"
     before = frame % (f"assert.{verb}(t, err)", f"require.{verb}(t, err)")
     after = frame % (f"require.{verb}(t, err)", f'require.{verb}(t, err, "why")')
-    assert Planned({"a_test.go": before}, {"a_test.go": after}).plan.notices == []
+    assert Planned({"a_test.go": before}, {"a_test.go": after}).plan.notices == ()
 
 
 def test_tests_that_now_share_a_helper_are_no_notice():
     body = "    order = pay()\n    assert order.total == 30\n    assert order.paid\n"
     before = f"def test_a():\n{body}\n\ndef test_b():\n    strict()\n{body}"
     after = f"def verify():\n{body}\n\ndef test_a():\n    verify()\n\n\ndef test_b():\n    strict()\n    verify()\n"
-    assert Planned({"test_a.py": before}, {"test_a.py": after}).plan.notices == []
+    assert Planned({"test_a.py": before}, {"test_a.py": after}).plan.notices == ()
 
 
 def test_a_renamed_test_is_still_compared():
@@ -224,7 +224,7 @@ def test_a_weaker_check_is_a_notice(path, old, new, words, end):
 
 @pytest.mark.parametrize(("path", "old", "new"), cases(AS_STRICT))
 def test_a_check_that_is_as_strict_is_no_notice(path, old, new):
-    assert Planned({path: old + "\n"}, {path: new + "\n"}).plan.notices == []
+    assert Planned({path: old + "\n"}, {path: new + "\n"}).plan.notices == ()
 
 
 def test_a_setting_that_moves_to_another_file_is_no_notice():
@@ -233,4 +233,4 @@ def test_a_setting_that_moves_to_another_file_is_no_notice():
         "setup.cfg": "\n",
         "pyproject.toml": "[project]\n[tool.mypy]\nstrict = true\nignore_missing_imports = true\n",
     }
-    assert Planned(before, after).plan.notices == []
+    assert Planned(before, after).plan.notices == ()

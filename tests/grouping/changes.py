@@ -2,7 +2,7 @@
 
 from bench.corpus import NoWarnings, classified, planned
 from differential.checked import checked_plan
-from differential.model.classes import Grouping
+from differential.model.classification import Grouping
 
 
 def classify(repo, before, after):

@@ -1,7 +1,7 @@
 import pytest
 
 from differential.grouping.noise import offered_classes
-from differential.model.classes import Group
+from differential.model.plan import Group
 from tests.grouping.changes import classify, function, paths_by_label, plan, sites
 
 RULES = 'always_close = ["auth/**"]\n'

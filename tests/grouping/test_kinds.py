@@ -1,5 +1,7 @@
 """The local grouper's groups and labels for lists, removals and near copies."""
 
+from dataclasses import replace
+
 import pytest
 
 from differential.grouping.local import group_locally
@@ -15,7 +17,7 @@ def tiers(repo, before, after):
     """Each label's tier. Nothing that has a proof may be read again."""
     classification = classify(repo, before, after)
     made = plan(classification)
-    assert made.audit.skipped_hunks == sum(bool(hunk.why) for hunk in classification.hunks)
+    assert made.audit.skipped_hunks == sum(bool(hunk.evidence) for hunk in classification.hunks)
     return {group.label: group.effort for group in made.groups}
 
 
@@ -91,7 +93,7 @@ def test_a_class_with_nothing_to_skip_is_read_with_the_code_in_its_context(repo)
     before = {"a.py": f"{KEPT}\n\n{moving}", "b.py": "limit = 2\n"}
     after = {"a.py": KEPT.replace("1", "total()"), "b.py": f"limit = 2\n\n\n{moving}"}
     classification = classify(repo, before, after)
-    unproven = classification.with_hunks(hunk._replace(proof=None) for hunk in classification.hunks)
+    unproven = classification.with_hunks(replace(hunk, evidence=None) for hunk in classification.hunks)
     with_skips, without = (group_locally(offered_classes(each), each) for each in (classification, unproven))
     assert [group.effort for group in with_skips] == ["close", "skim"]
     assert [(group.effort, len(group.class_ids)) for group in without] == [("close", 2)]

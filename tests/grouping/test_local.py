@@ -98,7 +98,7 @@ def test_small_sweeps_are_gathered_and_lose_no_saving(repo):
     classification = classify(repo, before, after)
     made = plan(classification)
     assert list(paths_by_label(made, "skim")) == ["fetch_user → load_user", "Edits such as old_name0 → fresh0"]
-    assert made.audit.skipped_hunks == sum(bool(hunk.why) for hunk in classification.hunks) == 39 + 20
+    assert made.audit.skipped_hunks == sum(bool(hunk.evidence) for hunk in classification.hunks) == 39 + 20
 
 
 def test_what_is_gathered_is_named_by_its_largest_part_and_described_by_the_rest(repo):

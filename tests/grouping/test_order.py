@@ -1,7 +1,7 @@
 import pytest
 
 from differential.grouping.symbols import symbol_links
-from differential.model.classes import Group
+from differential.model.plan import Group
 from tests.grouping.changes import classes_in, classify, function, paths_by_label, plan
 
 START = {"README.md": "Hello.\n"}
@@ -44,7 +44,7 @@ def test_a_definition_comes_before_its_user_among_groups_and_inside_one(repo, su
     made = planned(classification, ("user", first), ("definer", last))
     assert list(paths_by_label(made)) == ["definer", "user"]
     assert [(link.group, link.after, link.symbols) for link in made.dependencies] == [("g2", "g1", ["parse_item"])]
-    assert made.cycles == []
+    assert made.cycles == ()
     assert paths_by_label(planned(classification, ("both", first, last))) == {"both": [last, first]}
 
 
@@ -83,7 +83,7 @@ def test_a_cycle_is_reported_and_what_depends_on_it_follows(repo):
     }
     made = planned(classify(repo, START, after), ("a", "a.py"), ("b", "b.py"), ("c", "c.py"))
     assert list(paths_by_label(made)) == ["b", "c", "a"]
-    assert made.cycles == [["g1", "g2"]]
+    assert made.cycles == (("g1", "g2"),)
     assert [(link.group, link.after) for link in made.dependencies] == [("g1", "g2"), ("g2", "g1"), ("g3", "g1")]
 
 

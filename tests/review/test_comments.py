@@ -9,7 +9,7 @@ import pytest
 from differential.cli.session import last_review
 from differential.errors import UsageError
 from differential.git.repository import Repository
-from differential.model.comment import Comment
+from differential.model.review import Comment
 from differential.review import comments
 from tests.review.support import left
 from tests.support import ROOT

@@ -81,7 +81,7 @@ def shown(planned, *read):
     kept = keep_exemplars(planned.classification, read)
     with Workers(kept.change.files) as workers:
         assert failed_proofs(kept, workers, planned.codebase, rank_of) == []
-    return [hunk.id for hunk in kept.hunks if not hunk.why]
+    return [hunk.id for hunk in kept.hunks if not hunk.evidence]
 
 
 def test_a_site_of_two_hunks_vouches_only_whole():

@@ -1,5 +1,6 @@
 """The last plan and the marks file, among faults."""
 
+import json
 import os
 import shutil
 import sqlite3
@@ -14,6 +15,7 @@ from differential.cli.session import last_review
 from differential.errors import DifferentialError
 from differential.git.repository import Repository
 from differential.review.last import load_review
+from differential.views.json import render_json
 from tests.review.support import QuickRepo, left, seen_paths
 from tests.support import ROOT, run
 
@@ -29,7 +31,7 @@ def test_the_last_plan_keeps_its_text(change):
     plan = change.plan()
     change.write({"pay.py": "later\n", "new.txt": None})
     review = last_review(change.path)
-    assert review.plan.model_dump() == plan
+    assert json.loads(render_json(review.plan)) == plan
     assert (review.texts["pay.py"][1], review.texts["new.txt"]) == (b"caf\xe9\r\n\nno end", (b"", b"new\n"))
     assert b"admin" in review.texts["api/auth.py"][1]
     assert b"admin'\n" not in (folder(change) / "last-plan").read_bytes(), "committed text is not copied"
@@ -57,7 +59,7 @@ def test_a_git_folder_that_cannot_be_written_costs_a_warning(change):
 
 
 @pytest.mark.parametrize(
-    "damage", [lambda data: data[:-9], lambda data: b"", lambda data: data.replace(b": ", b": 7", 1)]
+    "damage", [lambda data: data[:-9], lambda data: b"", lambda data: data.replace(b"pay.py", b"pay.pi", 1)]
 )
 def test_a_damaged_last_plan_is_not_replaced_by_one_with_other_ids(change, damage):
     change.plan()

@@ -1,17 +1,18 @@
 """The whole patch and the stack both give head, however the hunks are dealt among groups."""
 
 import os
+from dataclasses import replace
 from itertools import permutations
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from differential import make_plan
+from bench.corpus import classified, planned
 from differential.errors import DifferentialError
 from differential.git import limits, stack
 from differential.git.series import Series
-from differential.model.plan import Hunk
+from differential.model.change import Span
 from tests.git.reading import import_tree, opened, posix_only
 from tests.git.test_round_trip import trees
 from tests.support import Repo
@@ -90,22 +91,14 @@ def test_random_trees(repo, sides, backwards):
 @pytest.mark.parametrize(("old", "new"), [("a", "a\nb\nc"), ("a\nb\nc", "a"), ("a\nb", "x\ny\nz\n")])
 def test_pieces_of_an_unended_file_in_any_order(repo, old, new):
     repo.change({"f": old}, {"f": new})
-    made = make_plan(repo.path, "main..topic")
+    made = planned(classified(repo.path, "main", "topic"))
     olds, news = old.count("\n") + 1, len(new.splitlines())
     spans = [(n, int(n < olds), n, int(n < news)) for n in range(3)]
-    made.hunks = [
-        Hunk.model_validate(
-            made.hunks[0].model_dump()
-            | {
-                "id": f"h{n}",
-                "old_start": min(a + b, olds),
-                "old_count": b,
-                "new_start": min(c + d, news),
-                "new_count": d,
-            }
-        )
+    hunks = [
+        replace(made.hunks[0], id=f"h{n}", span=Span(min(a, olds), min(a + b, olds), min(c, news), min(c + d, news)))
         for n, (a, b, c, d) in enumerate(spans)
     ]
+    made = replace(made, hunks=hunks)
     series = Series(opened(repo), made, {"f": (old.encode(), new.encode())}, False, None)
     for order in permutations(made.hunks):
         text = old.encode()

@@ -1,7 +1,7 @@
 from differential.cli.session import last_review
 from differential.events import Events
 from differential.git.repository import Repository
-from differential.model.comment import Comment
+from differential.model.review import Comment
 from differential.review.comments import store_threads
 from differential.review.folders import marks_path
 from tests.tui.driving import SMALL, in_a_loop, planner, reviewing, stored

@@ -10,8 +10,8 @@ from differential.analyse.syntax.parsed import Parser
 from differential.analyse.syntax.position import Position
 from differential.analyse.workers import Workers
 from differential.model.change import NEW, OLD, Span
-from differential.model.classes import Hunk
 from differential.model.edit import Context, Edit, Fact
+from differential.model.plan import Hunk
 from differential.model.proof import Lines, Move, Site
 from differential.model.tokens import first_level, relative
 from differential.policy.roles import rank_of
@@ -45,7 +45,7 @@ class Forgery:
 
     def _add(self, side, file, line, span):
         path = self.files[file].path
-        self.hunks[side, path, line] = Hunk(f"h{len(self.hunks)}", path, "text", span, "")
+        self.hunks[side, path, line] = Hunk(f"h{len(self.hunks)}", "text", path, span, digest="")
 
     def with_paths(self, value, field=""):
         if isinstance(value, int) and field in ("file", "old_file", "new_file"):
@@ -64,12 +64,12 @@ class Forgery:
         places, changes = self.with_paths(places), {name: self.with_paths(value) for name, value in changes.items()}
         for key in ((side, file, line) for side, file, first, stop in places for line in range(first, stop)):
             if key in self.hunks:
-                self.hunks[key] = self.hunks[key]._replace(**changes)
+                self.hunks[key] = replace(self.hunks[key], **changes)
         return self
 
     def faults(self, proof, *places):
         """Once these lines are skipped with the proof."""
-        self.set(*places, proof=proof)
+        self.set(*places, evidence=proof)
         forged = replace(self.classification, hunks=tuple(self.hunks.values()))
         with Workers(forged.change.files) as workers:
             failures = failed_proofs(forged, workers, self.codebase, rank_of)

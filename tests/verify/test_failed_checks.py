@@ -66,7 +66,7 @@ def test_a_hunk_whose_proof_fails_is_read_first_with_a_warning(small, monkeypatc
 
     monkeypatch.setattr(passes, "PASSES", [careless])
     plan, said = plan_of(small)
-    assert (actions(plan), plan.audit.failed_proofs) == ({"a.py": "read", "b.py": "skip", "c.py": "skip"}, ["h0"])
+    assert (actions(plan), plan.audit.failed_proofs) == ({"a.py": "read", "b.py": "skip", "c.py": "skip"}, ("h0",))
     assert "h0 in a.py: its bytes differ in more than layout" in said
     assert (plan.groups[0].label, plan.reading_plan[0].hunk_ids) == ("Failed checks", ["h0"])
     assert "a check failed" in render_text(plan, width=100, colour=False)
@@ -93,7 +93,7 @@ def test_nothing_is_skipped_if_all_the_checks_stop(small, monkeypatch, check):
 
 @pytest.mark.parametrize(
     "damage",
-    [lambda hunks: hunks[1:], lambda hunks: (hunks[0]._replace(span=hunks[0].span._replace(new_stop=0)), *hunks[1:])],
+    [lambda hunks: hunks[1:], lambda hunks: (replace(hunks[0], span=hunks[0].span._replace(new_stop=0)), *hunks[1:])],
 )
 def test_a_file_that_its_hunks_do_not_rebuild_is_read_as_git_gives_it(small, monkeypatch, damage):
     true = pipeline.classify_change

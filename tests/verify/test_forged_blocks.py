@@ -87,12 +87,12 @@ def test_a_move_of_a_line_that_git_keeps(side, kept, words):
 def test_the_first_line_to_show_is_the_first_that_only_the_move_accounts_for(first_line, first_skipped, words):
     block = "a()\nb()\nc()\nd()\ne()\n"
     change = Forgery({"a.py": block}, {"a.py": "a()\n" if first_line == "kept by git" else "a( )\n", "b.py": block})
-    change.set(old(0), new(0), proof=Format(Site(0, 0, (Span(0, 1, 0, 1),))))
+    change.set(old(0), new(0), evidence=Format(Site(0, 0, (Span(0, 1, 0, 1),))))
     assert_only(words, change.faults(Move(0, 1, WHOLE), old(first_skipped, 4), new(2, 4, file=1)))
 
 
 def test_one_origin_for_two_landings():
-    change = Forgery({"a.py": BLOCK}, {"b.py": BLOCK, "c.py": BLOCK}).set(*INSIDE, proof=Move(0, 1, WHOLE))
+    change = Forgery({"a.py": BLOCK}, {"b.py": BLOCK, "c.py": BLOCK}).set(*INSIDE, evidence=Move(0, 1, WHOLE))
     assert_only("counted twice", change.faults(Move(0, 2, WHOLE), new(1, 4, file=2)))
 
 
@@ -103,7 +103,7 @@ def test_one_origin_for_two_landings():
 def test_a_move_that_skips_the_old_line_of_an_edit(drawn, words):
     change = moved(BLOCK.replace("30", "3000"))
     version = change.files[1].new if drawn == "from elsewhere" else change.files[0].old
-    original = None if drawn == "not at all" else Original(OLD, version, 2, 3)
+    original = None if drawn == "not at all" else Original("base", version, 2, 3)
     change.set(new(2, file=1), original=original, listed=drawn == "in a list")
     move = Move(0, 1, (Span(0, 2, 0, 2), Span(3, 5, 3, 5)))
     assert_only(words, change.faults(move, old(1, 4), new(1, file=1), new(3, file=1)))
@@ -111,7 +111,7 @@ def test_a_move_that_skips_the_old_line_of_an_edit(drawn, words):
 
 def test_a_move_whose_old_line_is_drawn_by_a_hunk_that_is_skipped():
     change = moved(BLOCK.replace("    c(30)\n", ""))
-    change.set(new(1, file=1), original=Original(OLD, change.files[0].old, 2, 3))
+    change.set(new(1, file=1), original=Original("base", change.files[0].old, 2, 3))
     move = Move(0, 1, (Span(0, 2, 0, 2), Span(3, 5, 2, 4)))
     assert_only("not cover", change.faults(move, old(1, 4), new(1, 3, file=1)))
 
@@ -161,7 +161,7 @@ def test_a_rename(repo, shown, skipped, proof, words):
     repo.change(before, dict.fromkeys(before) | {moves[path]: text for path, text in before.items()})
     made = classified(repo.path, "main", "topic")
     proof = Rename(made.hunks[proof.file].path, made.hunks[proof.exemplar].path)
-    forged = replace(made, hunks=(made.hunks[0]._replace(proof=None), made.hunks[1]._replace(proof=proof)))
+    forged = replace(made, hunks=(replace(made.hunks[0], evidence=None), replace(made.hunks[1], evidence=proof)))
     with Workers(made.change.files) as workers:
         failures = failed_proofs(forged, workers, Texts({}, {}), rank_of)
     assert_only(words, [fault for failure in failures for fault in failure.faults])
@@ -176,7 +176,7 @@ def copied(copy=SOURCE, source="a.py"):
     """The change, and a proof that all of its first file is a copy."""
     change = Forgery({source: SOURCE}, {source: SOURCE, "b.py": copy})
     [version] = change.codebase.base_files(bool)
-    return change, Copy(new(0, copy.count("\n")), Original(OLD, version, 0, 5), WHOLE)
+    return change, Copy(new(0, copy.count("\n")), Original("base", version, 0, 5), WHOLE)
 
 
 @pytest.mark.parametrize(("copy", "words"), [(SOURCE, None), (SOURCE.replace("x y", "x  y"), "lines differ")])
@@ -192,20 +192,20 @@ def test_a_copy_of_a_test():
 
 def test_a_copy_of_itself_as_if_it_were_in_the_base():
     change, proof = copied()
-    itself = Original(NEW, change.files[0].new, 0, 5)
+    itself = Original("head", change.files[0].new, 0, 5)
     assert_only("not in the base", change.faults(replace(proof, original=itself), new(1, 4)))
 
 
 def test_a_copy_of_itself():
     change, proof = copied()
-    itself = Original(NEW, change.files[0].new, 0, 5, file=0)
+    itself = Original("head", change.files[0].new, 0, 5, file=0)
     assert_only("original is not read", change.faults(replace(proof, original=itself), new(1, 4)))
 
 
 @pytest.mark.parametrize(("shown", "words"), [(SOURCE, None), (SOURCE.replace("30", "60"), "original is not read")])
 def test_a_copy_of_new_lines_that_are_read(shown, words):
     change = Forgery({}, {"a.py": SOURCE, "b.py": shown})
-    original = Original(NEW, replace(change.files[1].new, data=SOURCE.encode()), 0, 5, file=1)
+    original = Original("head", replace(change.files[1].new, data=SOURCE.encode()), 0, 5, file=1)
     assert_only(words, change.faults(Copy(new(0, 5), original, WHOLE), new(1, 4)))
 
 
@@ -226,7 +226,7 @@ def test_a_copy_whose_added_line_is_skipped_for_another_reason():
     change = Forgery(
         {"a.py": SOURCE, "b.py": "undo( )\n"}, {"a.py": SOURCE, "b.py": SOURCE.replace("log", "undo()\nlog")}
     )
-    change.set(old(0), new(3), proof=Format(Site(0, 0, (Span(0, 1, 3, 4),))))
+    change.set(old(0), new(3), evidence=Format(Site(0, 0, (Span(0, 1, 3, 4),))))
     proof = Copy(new(0, 6), copied()[1].original, (Span(0, 3, 0, 3), Span(3, 5, 4, 6)))
     assert_only("a difference", change.faults(proof, new(1, 3), new(4)))
 
@@ -234,7 +234,7 @@ def test_a_copy_whose_added_line_is_skipped_for_another_reason():
 @pytest.mark.parametrize(("drawer", "words"), [(new(0), None), (new(1), "left out"), (new(9), "left out")])
 def test_a_copy_that_leaves_out_a_line(drawer, words):
     change, proof = copied(SOURCE.replace("check(30, 'x y')\n", ""))
-    change.set(drawer, original=proof.original._replace(first=1, stop=2))
+    change.set(drawer, original=replace(proof.original, first=1, stop=2))
     assert_only(words, change.faults(replace(proof, stretches=(Span(0, 1, 0, 1), Span(2, 5, 1, 4))), new(1, 3)))
 
 
@@ -250,7 +250,7 @@ def test_a_copy_that_leaves_out_a_line(drawer, words):
 )
 def test_a_copy_with_a_rename(name, new_name, drawn, words):
     change, proof = copied(SOURCE.replace(name, new_name))
-    change.set(new(drawn[NEW]), original=proof.original._replace(first=drawn[OLD], stop=drawn[OLD] + 1))
+    change.set(new(drawn[NEW]), original=replace(proof.original, first=drawn[OLD], stop=drawn[OLD] + 1))
     assert_only(words, change.faults(replace(proof, renames=((name.encode(), new_name.encode()),)), new(1, 4)))
 
 

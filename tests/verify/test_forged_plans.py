@@ -1,5 +1,6 @@
 """Damage a plan in one way, and see one check reject it."""
 
+from copy import deepcopy
 from dataclasses import replace
 
 import pytest
@@ -8,6 +9,7 @@ from differential.model.change import EXECUTABLE, FileChange, Span
 from differential.model.kinds import MOST_SHOWN_BY
 from differential.verify.plan import plan_failures
 from tests.classify.planning import Planned
+from tests.support import alter
 from tests.verify.forging import assert_only
 
 MOVED = "def pack(order):\n" + "".join(f"    step_{n}(order)\n" for n in range(30))
@@ -24,7 +26,7 @@ def planned():
 
 @pytest.fixture
 def plan(planned):
-    return planned.plan.model_copy(deep=True)
+    return deepcopy(planned.plan)
 
 
 @pytest.fixture
@@ -51,13 +53,12 @@ def test_a_true_plan(plan, faults):
 )
 def test_hunks_that_leave_out_a_change_or_overlap(plan, faults, spans, words):
     for hunk, span in zip(plan.hunks, spans, strict=False):
-        hunk.old_start, hunk.old_count = span.old_start + 1, span.old_stop - span.old_start
-        hunk.new_start, hunk.new_count = span.new_start + 1, span.new_stop - span.new_start
+        alter(hunk, span=span)
     assert_only(words, faults(plan))
 
 
 def test_a_change_that_is_left_to_a_hunk_whose_lines_are_not_drawn(plan, faults):
-    plan.hunks[0].kind = "mode"
+    alter(plan.hunks[0], kind="mode")
     assert_only("do not rebuild", faults(plan))
 
 
@@ -70,22 +71,22 @@ def test_a_file_with_no_hunk(plan, planned):
 
 
 def test_a_hunk_in_a_second_class(plan, faults):
-    plan.classes.append(plan.classes[0].model_copy(update={"id": "C99"}))
+    alter(plan, classes=(*plan.classes, replace(plan.classes[0], id="C99")))
     assert_only("exactly one class", faults(plan))
 
 
 def test_a_hunk_in_a_second_group(plan, faults):
-    plan.groups.append(plan.groups[0])
+    alter(plan, groups=(*plan.groups, plan.groups[0]))
     assert_only("exactly one group", faults(plan))
 
 
 def test_a_hunk_in_no_step(plan, faults):
-    plan.reading_plan.pop()
+    alter(plan, reading_plan=plan.reading_plan[:-1])
     assert_only("exactly one step", faults(plan))
 
 
 def test_a_step_with_a_hunk_that_does_not_exist(plan, faults):
-    plan.reading_plan[0].hunk_ids.append("h99")
+    alter(plan.reading_plan[0], hunk_ids=(*plan.reading_plan[0].hunk_ids, "h99"))
     assert_only("does not exist", faults(plan))
 
 
@@ -101,9 +102,9 @@ def test_a_step_with_a_hunk_that_does_not_exist(plan, faults):
 )
 def test_an_action_that_the_tier_does_not_allow(plan, faults, effort, action, words):
     for group in plan.groups:
-        group.effort = effort
+        alter(group, effort=effort)
     for hunk in plan.hunks:
-        hunk.action, hunk.why, hunk.shown_by = action, None if action == "read" else "generated", []
+        alter(hunk, action=action, why=None if action == "read" else "generated", shown_by=[])
     assert_only(words, faults(plan))
 
 
@@ -119,14 +120,14 @@ def test_an_action_that_the_tier_does_not_allow(plan, faults, effort, action, wo
     ],
 )
 def test_a_skipped_hunk_that_nothing_stands_for(plan, faults, why, fields, words):
-    vars(first(plan, why)).update(fields)
+    alter(first(plan, why), **fields)
     assert_only(words, faults(plan))
 
 
 def test_a_renamed_file_is_a_move_that_needs_no_other_end(plan, faults):
-    rename = first(plan, "move").model_copy(update={"id": "h99", "kind": "rename", "moved_with": []})
-    rename.old_count = rename.new_count = 0
-    plan.hunks.append(rename)
-    next(shape for shape in plan.classes if shape.id == rename.class_id).hunk_ids.append("h99")
-    plan.reading_plan[-1].hunk_ids.append("h99")
+    rename = replace(first(plan, "move"), id="h99", kind="rename", span=Span(0, 0, 0, 0), moved_with=())
+    alter(plan, hunks=(*plan.hunks, rename))
+    shape = next(shape for shape in plan.classes if shape.id == rename.class_id)
+    alter(shape, hunks=(*shape.hunks, rename))
+    alter(plan.reading_plan[-1], hunk_ids=(*plan.reading_plan[-1].hunk_ids, "h99"))
     assert_only(None, faults(plan))

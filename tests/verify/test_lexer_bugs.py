@@ -9,7 +9,7 @@ from differential.analyse.syntax.lexer import Lexer
 from differential.analyse.workers import Workers
 from differential.model.change import NEW, OLD, Change, Comparison, Rules, Span
 from differential.model.edit import Fact
-from differential.model.proof import Format, Repeat, SortedImports
+from differential.model.proof import Format, Repeat, SortedImports, why_of
 from differential.model.tokens import bare, is_comment
 from differential.pipeline import classify_change
 from differential.policy.roles import rank_of
@@ -63,7 +63,7 @@ def test_the_classifier_skips_a_changed_number_and_is_caught(monkeypatch, why, b
         made = classify_change(change, Rules(), workers, codebase)
         [failure] = failed_proofs(made, workers, codebase, rank_of)
     [slip] = [hunk for hunk in made.hunks if b"3000" in files[hunk.path].new.text(*hunk.span[2:])]
-    assert slip.why == why
+    assert why_of(slip.evidence) == why
     assert slip.id in failure.hunk_ids
     assert any("its bytes differ" in fault for fault in failure.faults)
 

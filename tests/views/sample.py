@@ -5,23 +5,13 @@ A file is a list of unchanged text and edits. The real assembler writes the plan
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from differential.assemble import assemble
 from differential.model.change import Change, Comparison, FileChange, Span, Version
-from differential.model.classes import (
-    Classification,
-    FilePolicy,
-    Group,
-    GroupFacts,
-    Grouping,
-    Hunk,
-    Link,
-    Ordering,
-    ShapeClass,
-)
-from differential.model.plan import Location, Notice, PullRequest
-from differential.model.proof import Format, Generated, Move, Repeat, Site
+from differential.model.classification import Classification, FilePolicy, Grouping, Ordering
+from differential.model.plan import Dependency, Group, Hunk, Location, Notice, PullRequest, ShapeClass
+from differential.model.proof import Format, Generated, Move, Repeat, Site, why_of
 from differential.model.review import NOT_STARTED
 from differential.similarity.hashing import canonical_hash
 from differential.text import split_lines
@@ -75,14 +65,15 @@ def build(files, groups=(("Everything", "close"),), notices=(), links=(), **grou
             new += split_lines(_encoded(after))
             if isinstance(part, Edit):
                 span = Span(old_start, len(old), new_start, len(new))
-                hunk = Hunk(f"h{len(hunks)}", path, part.kind, span, canonical_hash((path, before, after)))
+                hunk = Hunk(f"h{len(hunks)}", part.kind, path, span, digest=canonical_hash((path, before, after)))
                 hunks.append(
-                    hunk._replace(
-                        scope=part.scope,
+                    replace(
+                        hunk,
+                        scope=part.scope or None,
                         note=part.note,
                         listed=part.listed,
                         prose=part.prose,
-                        proof=_PROOFS.get("repeat" if part.repeats else part.why),
+                        evidence=_PROOFS.get("repeat" if part.repeats else part.why),
                         shown_by=(ids[part.repeats],) if part.repeats else (),
                         moved_with=(ids[part.moved_with],) if part.moved_with else (),
                     )
@@ -96,20 +87,20 @@ def build(files, groups=(("Everything", "close"),), notices=(), links=(), **grou
     classes, placed = {}, defaultdict(list)
     for first, same in members.items():
         edit, name = edits[int(first[1:])], f"C{len(classes)}"
-        exemplar = next((hunk for hunk in same if not hunk.why), None)
-        kind = _KINDS.get(next((hunk.why for hunk in same if hunk.why), None), "unique")
-        classes[name] = ShapeClass(name, kind, tuple(same), exemplar, edit.summary, f"The reason for a {kind} class.")
+        kind = _KINDS.get(next((why_of(hunk.evidence) for hunk in same if hunk.evidence), None), "unique")
+        classes[name] = ShapeClass(kind, edit.summary or None, f"The reason for a {kind} class.", id=name).with_hunks(
+            same
+        )
         placed[edit.group].append(name)
 
     change = Change(Comparison("a" * 40, "b" * 40, "a" * 40, "main...HEAD"), {file.path: file for file in changes})
     classification = Classification(change, dict.fromkeys(files, FilePolicy()), tuple(hunks), classes, notices)
     made = tuple(
-        Group(label, "".join(about), "".join(about), effort, tuple(placed[number]))
+        Group(label, "".join(about), "".join(about), effort, tuple(placed[number]), id=f"g{number}")
         for number, (label, effort, *about) in enumerate(groups, 1)
     )
     ordered = tuple(tuple(hunk for name in group.class_ids for hunk in classes[name].hunks) for group in made)
-    facts = (GroupFacts([], None),) * len(made)
-    plan = assemble(classification, Grouping(made, **grouping), Ordering(made, ordered, facts, links))
+    plan = assemble(classification, Grouping(made, **grouping), Ordering(made, ordered, links))
     assert plan_failures(plan, change) == []
     return plan, {file.path: (file.old.data, file.new.data) for file in changes}
 
@@ -175,7 +166,7 @@ def shop(**grouping):
                 also_at=[Location(path="jobs/mail.py", line=3)],
             ),
         ),
-        links=(Link(1, 0, ("RetryPolicy",)),),
+        links=(Dependency("g2", "g1", ("RetryPolicy",)),),
         **grouping,
     )
 

@@ -7,17 +7,9 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from differential.model.plan import (
-    Commit,
-    Location,
-    Notice,
-    OutlineEntry,
-    Package,
-    PullRequest,
-    Since,
-    Usage,
-    Withdrawn,
-)
+from differential import Plan
+from differential.model.change import Commit
+from differential.model.plan import Location, Notice, OutlineEntry, Package, PullRequest, Since, Usage, Withdrawn
 from differential.model.review import ReviewState
 from differential.text import printable
 from differential.views.drawer import Drawer
@@ -28,6 +20,7 @@ from differential.views.index import Index
 from differential.views.json import render_json
 from differential.views.markdown import render_markdown
 from differential.views.styled import Pen
+from tests.support import alter
 from tests.views.sample import Edit, build, shop, show, squeezed, without_colour
 
 
@@ -49,8 +42,8 @@ VIEWS = {
 def test_every_view_says_what_qualifies_the_plan(view):
     usage = Usage(requests=2, input_tokens=12300, output_tokens=400, estimated=True)
     plan, texts = shop(backend="work", model="small", cache="partial", degraded="the key was refused", usage=usage)
-    plan.generator.cut_short = ["too many renames to pair"]
-    plan.source.paths, plan.source.left_out_files, plan.source.left_out_lines = ["api"], 3, 1200
+    alter(plan.generator, cut_short=["too many renames to pair"])
+    alter(plan.source, paths=["api"], left_out_files=3, left_out_lines=1200)
     gone = Withdrawn(path="old.py", scope=None, old_count=1, new_count=1)
     since = Since(head="c" * 40, new=["h2"], changed=["h9"], withdrawn=[gone])
     said = squeezed(VIEWS[view](plan, texts, ReviewState(frozenset({"h0"}), since)))
@@ -105,17 +98,20 @@ def hostile_plan(attack):
         model=attack,
         degraded=attack,
     )
-    plan.source.description, plan.source.paths, plan.generator.cut_short = attack, [attack], [attack]
-    plan.source.pull_request = PullRequest(forge="github", number=1, url=f"https://forge.example/{attack}/pull/1")
-    plan.files[0].status, plan.files[0].old_path = "renamed", attack
-    plan.classes[0].reason = plan.notices[0].text = plan.groups[0].commit = attack
-    plan.source.commits, plan.source.commit_count = [Commit(id=attack, subject=attack)], 2
+    alter(plan.source, description=attack, paths=[attack])
+    alter(plan.generator, cut_short=[attack])
+    alter(plan.source, pull_request=PullRequest(forge="github", number=1, url=f"https://forge.example/{attack}/pull/1"))
+    alter(plan.files[0], status="renamed", old_path=attack)
+    alter(plan.classes[0], reason=attack)
+    alter(plan.notices[0], text=attack)
+    alter(plan.groups[0], commit=attack)
+    alter(plan.source, commits=[Commit(id=attack, subject=attack)], commit_count=2)
     texts_of = dict.fromkeys(("name", "path", "old_name", "old_signature", "new_signature"), attack)
     parameters = {"added_parameters": [attack], "removed_parameters": []}
     entry = OutlineEntry(change="changed", kind="function", line=1, lines=1, public=True, **texts_of, **parameters)
-    plan.groups[0].outline = [entry]
+    alter(plan.groups[0], outline=[entry])
     versions = dict.fromkeys(("name", "ecosystem", "old", "new"), attack)
-    plan.packages = [Package(change="upgraded", direct=True, major=True, locations=[], **versions)]
+    alter(plan, packages=[Package(change="upgraded", direct=True, major=True, locations=[], **versions)])
     return plan, texts
 
 
@@ -146,10 +142,10 @@ def test_hostile_text_stays_text_in_a_terminal(attack, colour):
 @pytest.mark.parametrize("attack", [*HOSTILE, "lone \ud800"])
 def test_hostile_text_keeps_its_value_in_json(attack):
     plan, _ = hostile_plan(attack) if attack in HOSTILE else shop()
-    plan.groups[0].label = attack
+    alter(plan.groups[0], label=attack)
     document = render_json(plan).decode()
     assert_safe_in_a_log(document)
-    assert json.loads(document) == plan.model_dump()
+    assert json.loads(document) == Plan.model_validate(plan, from_attributes=True).model_dump()
 
 
 @pytest.mark.parametrize("limit", [65_536, 900])
@@ -190,5 +186,5 @@ def test_hostile_text_stays_text_on_the_page(visit):
 
 def test_only_a_web_address_becomes_a_link():
     plan, texts = shop()
-    plan.source.pull_request = PullRequest(forge="github", number=1, url="javascript:alert(1)//https://x/y")
+    alter(plan.source, pull_request=PullRequest(forge="github", number=1, url="javascript:alert(1)//https://x/y"))
     assert "javascript:" not in render_html(plan, texts) + render_markdown(plan) + show(plan, texts)

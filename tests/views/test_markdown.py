@@ -3,12 +3,13 @@ import hashlib
 import pytest
 
 from differential.views.markdown import render_markdown
+from tests.support import alter
 from tests.views.sample import GITHUB, GITLAB, Edit, build, shop
 
 
 def linked(request):
     plan, _ = shop()
-    plan.source.pull_request = request
+    alter(plan.source, pull_request=request)
     return render_markdown(plan)
 
 
@@ -40,7 +41,7 @@ def test_links_to_gitlab_name_a_line_by_both_sides_of_the_uncut_hunk():
 def huge():
     files = {f"src/{'長' * 20}/{n}.py": [Edit("a\n", "b\n", n % 300 + 1)] for n in range(3000)}
     plan, _ = build(files, [(f"Purpose {n} " + "é" * 80, "close") for n in range(300)])
-    plan.source.pull_request = GITHUB
+    alter(plan.source, pull_request=GITHUB)
     return plan
 
 

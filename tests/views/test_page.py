@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from differential.model.review import ReviewState
 from differential.views import html
 from differential.views.html import render_html
+from tests.support import alter
 from tests.views.sample import GITHUB, Edit, build, filler, shop
 
 expect.set_options(timeout=20_000)
@@ -220,7 +221,7 @@ def test_nothing_overflows_a_phone(visit):
 
 def test_a_screen_reader_gets_landmarks_names_and_signs(visit):
     plan, texts = shop()
-    plan.source.pull_request = GITHUB
+    alter(plan.source, pull_request=GITHUB)
     page = visit(plan, texts)
     expect(page.get_by_role("navigation", name="Groups in reading order").get_by_role("link")).to_have_count(5)
     expect(page.get_by_role("cell", name="added: class RetryPolicy:")).to_be_visible()

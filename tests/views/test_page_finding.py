@@ -8,6 +8,7 @@ from differential.git.repository import Repository
 from differential.model.plan import Notice, Package
 from differential.views import html
 from tests.review.support import QuickRepo, function
+from tests.support import alter
 from tests.views.sample import Edit, build, filler, shop
 from tests.views.test_page_place import SKIM, code, press, settle, top
 
@@ -60,9 +61,9 @@ def test_search_finds_old_names_and_packages_and_says_what_it_left_out(visit, mo
     monkeypatch.setattr(html, "MOST_GENERATED_LINES", 1)
     plan, texts = shop()
     for at, old in ((1, "api/people.py"), (3, "http/agent.py")):  # One in a fold's list, and one with a card.
-        plan.files[at] = plan.files[at].model_copy(update={"status": "renamed", "old_path": old})
+        alter(plan.files[at], status="renamed", old_path=old)
     versions = {"old": "0.27", "new": "0.28", "direct": False, "major": False, "locations": []}
-    plan.packages.append(Package(name="httpcore", ecosystem="pypi", change="upgraded", **versions))
+    alter(plan, packages=[Package(name="httpcore", ecosystem="pypi", change="upgraded", **versions)])
     page = visit(plan, texts)
     for query in ("people.py", "agent.py", "httpcore"):
         page.get_by_role("searchbox").fill(query)

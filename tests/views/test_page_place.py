@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from differential.config.keys import ACTIONS
+from tests.support import alter
 from tests.views.sample import Edit, build, filler, shop
 
 BARS = 48 + 38  # The toolbar, and a card's sticky heading.
@@ -133,7 +134,7 @@ def test_the_sticky_bar_names_the_file_on_screen_inside_a_fold(visit, why):
         },
         SKIM,
     )
-    plan.hunks[1] = plan.hunks[1].model_copy(update={"why": why})
+    alter(plan.hunks[1], why=why)
     page = visit(plan, texts, "#h1")
     settle(page)
     scroll(code(page, "gone_40 ="), 300)

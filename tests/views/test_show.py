@@ -9,6 +9,7 @@ from differential.views.drawer import DARK, Drawer
 from differential.views.explain import FACTS_IN_WORDS, explain_class, explain_hunk, explain_notices
 from differential.views.index import Index
 from differential.views.styled import Pen
+from tests.support import alter
 from tests.views.sample import GITHUB, Edit, build, filler, shop, show, squeezed, without_colour
 
 
@@ -118,7 +119,7 @@ def test_a_missing_last_newline_is_said():
 
 def test_hunks_link_to_the_forge():
     plan, texts = shop()
-    plan.source.pull_request = GITHUB
+    alter(plan.source, pull_request=GITHUB)
     anchor = f"{GITHUB.url}/files#diff-{hashlib.sha256(b'http/client.py').hexdigest()}"
     view = show(plan, texts, everything=True)
     assert f"{anchor}R21\n" in view

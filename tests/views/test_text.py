@@ -2,11 +2,13 @@ import pytest
 from rich.cells import cell_len
 
 from bench.corpus import planned
-from differential.model.plan import Commit, Location, Notice, PullRequest
+from differential.model.change import Commit
+from differential.model.plan import Location, Notice, PullRequest
 from differential.model.review import ReviewState
 from differential.views.first_screen import render_text
 from differential.views.styled import width_of
 from tests.grouping.changes import classify, function
+from tests.support import alter
 from tests.views.sample import Edit, build, shop, squeezed, without_colour
 
 
@@ -86,9 +88,9 @@ def test_a_notice_stands_with_its_line():
 
 def test_a_request_s_title_takes_the_place_of_a_subject():
     plan, _ = shop()
-    plan.source.commits, plan.source.commit_count = [Commit(id="a", subject="wip")], 1
+    alter(plan.source, commits=[Commit(id="a", subject="wip")], commit_count=1)
     assert text(plan).startswith('main...HEAD · "wip" · 7 files')
-    plan.source.pull_request = PullRequest(forge="github", number=1, url=None, title="Retry failed calls")
+    alter(plan.source, pull_request=PullRequest(forge="github", number=1, url=None, title="Retry failed calls"))
     assert text(plan).startswith('main...HEAD · "Retry failed calls" · 7 files')
 
 

@@ -8,8 +8,7 @@ from typing import NamedTuple
 from differential.analyse.syntax.declarations import Declaration
 from differential.analyse.syntax.signatures import Signature, signature_at
 from differential.analyse.syntax.tree import Tree
-from differential.model.change import NEW, OLD, Span
-from differential.model.classes import DeclarationChange
+from differential.model.change import NEW, OLD, DeclarationChange, Span
 from differential.model.kinds import DeclarationKind, Verb
 from differential.text import shorten
 

@@ -12,8 +12,8 @@ from differential.analyse.edits.traits import Names, Traits
 from differential.analyse.syntax.facts import measure
 from differential.analyse.syntax.position import Position
 from differential.model.edit import Context, Fact, Form
+from differential.model.proof import Rank
 from differential.model.tokens import bare
-from differential.model.vouching import Rank
 
 
 class Rule(NamedTuple):

@@ -10,6 +10,7 @@ from differential.analyse.edits.extract import is_all_imports, trades_statements
 from differential.analyse.syntax import nodes
 from differential.analyse.syntax.position import Position
 from differential.languages import pattern_of
+from differential.model.proof import Rank
 from differential.model.tokens import (
     ACCESS,
     COMMENT,
@@ -32,7 +33,6 @@ from differential.model.tokens import (
     is_value,
     join,
 )
-from differential.model.vouching import Rank
 
 SELF_EXPLAINING_WORDS = 4  # A comment or a line of prose this long means the same wherever it is put.
 

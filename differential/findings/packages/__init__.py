@@ -3,8 +3,7 @@
 from typing import NamedTuple
 
 from differential.findings.packages.formats import format_of
-from differential.model.change import Change
-from differential.model.codebase import Codebase
+from differential.model.change import Change, Codebase
 from differential.model.plan import Notice, Package
 from differential.model.proof import Lines
 

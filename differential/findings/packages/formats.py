@@ -7,8 +7,7 @@ from typing import Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
 from differential.model.change import Version
-from differential.model.patterns import lazy
-from differential.text import decode, legible
+from differential.text import decode, lazy, legible
 
 # A manifest gives ranges, and a lockfile the versions in use. Checksums may be of versions that nothing uses.
 Kind = Literal["manifest", "lockfile", "checksums"]

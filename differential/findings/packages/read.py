@@ -10,8 +10,7 @@ from functools import cached_property
 
 from differential.findings.packages.formats import Entry, Format, Kind, Listing, format_of, is_lockfile, parse
 from differential.findings.packages.lines import ChangedLines
-from differential.model.change import NEW, OLD, SUBMODULE, SYMLINK, Change, FileChange, Version
-from differential.model.codebase import Codebase
+from differential.model.change import NEW, OLD, SUBMODULE, SYMLINK, Change, Codebase, FileChange, Version
 from differential.model.plan import Location, Notice
 from differential.text import count, shorten
 

@@ -22,9 +22,8 @@ from differential.grouping.backends.protocol import (
 )
 from differential.grouping.llm.question import Question
 from differential.grouping.llm.reply import parse_reply
-from differential.model.classes import Group
 from differential.model.kinds import CacheState
-from differential.model.plan import Usage
+from differential.model.plan import Group, Usage
 from differential.text import count
 
 MOST_UNUSABLE = 3  # Replies in a row. After that the model is taken to be unfit, and is paid no more.
@@ -158,10 +157,14 @@ class Asker:
         if not isinstance(outcome, Reply | UnusableReplyError):  # An error is not billed; a refusal is.
             return
         reply = outcome if isinstance(outcome, Reply) else Reply("")
-        self.usage.requests += 1
-        self.usage.input_tokens += question.tokens if reply.input_tokens is None else reply.input_tokens
-        self.usage.output_tokens += estimate_tokens(reply.text) if reply.output_tokens is None else reply.output_tokens
-        self.usage.estimated |= reply.input_tokens is None or reply.output_tokens is None
+        sent = question.tokens if reply.input_tokens is None else reply.input_tokens
+        received = estimate_tokens(reply.text) if reply.output_tokens is None else reply.output_tokens
+        self.usage = Usage(
+            requests=self.usage.requests + 1,
+            input_tokens=self.usage.input_tokens + sent,
+            output_tokens=self.usage.output_tokens + received,
+            estimated=self.usage.estimated or reply.input_tokens is None or reply.output_tokens is None,
+        )
 
 
 def _raise_limit(setting: str) -> str:

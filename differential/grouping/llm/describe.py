@@ -17,8 +17,8 @@ from differential.grouping.outline import outliner_of
 from differential.grouping.symbols import symbol_links
 from differential.masking import Secrets
 from differential.model.change import Version
-from differential.model.classes import Classification, Hunk, ShapeClass
-from differential.model.plan import Notice, OutlineEntry
+from differential.model.classification import Classification
+from differential.model.plan import Hunk, Notice, OutlineEntry, ShapeClass
 from differential.similarity.hashing import canonical_hash
 from differential.text import count, decode, printable, shorten, split_lines
 
@@ -122,8 +122,8 @@ class _Describer:
         if len(shape.hunks) > 1:
             files = len({member.path for member in shape.hunks})
             head.append(count(len(shape.hunks), "hunk") + (f" in {files:,} files" if files > 1 else ""))
-        if any(member.proof for member in shape.hunks):
-            head.append(f"(skim reads {sum(member.span.size for member in shape.hunks if not member.proof)})")
+        if any(member.evidence for member in shape.hunks):
+            head.append(f"(skim reads {sum(member.span.size for member in shape.hunks if not member.evidence)})")
         if secret:
             head.append("(text withheld)")
         elif hunk.scope:
@@ -168,7 +168,7 @@ class _Describer:
         for above, hunk in zip([None, *hunks], hunks, strict=False):
             if above:
                 path = [hunk.path] if hunk.path != above.path else []
-                scope = [hunk.scope] if hunk.scope != above.scope else []
+                scope = [hunk.scope or ""] if hunk.scope != above.scope else []
                 yield shorten(" ".join(["@", *path, *scope]).rstrip(), WIDTH)
             yield from self._excerpt(hunk, MOST_SHOWN // len(hunks))
 
@@ -200,7 +200,7 @@ def _redeclared(entry: OutlineEntry) -> str:
 
 
 def _shown_hunk(shape: ShapeClass) -> Hunk:
-    return shape.exemplar or shape.hunks[0]
+    return shape.exemplar_hunk or shape.hunks[0]
 
 
 def _sample(shape: ShapeClass) -> list[Hunk]:
@@ -208,7 +208,7 @@ def _sample(shape: ShapeClass) -> list[Hunk]:
     first = _shown_hunk(shape)
     unlike: dict[Hashable, Hunk] = {}
     for hunk in (first, *shape.hunks):
-        if hunk is first or (hunk.span.size and not hunk.proof):
+        if hunk is first or (hunk.span.size and not hunk.evidence):
             unlike.setdefault(hunk.order if hunk.listed and shape.rewrites else hunk.id, hunk)
     others = list(unlike.values())[1:]
     best = nlargest(MOST_HUNKS - 1, others, key=lambda hunk: (bool(hunk.defines or hunk.removes), hunk.span.size))

@@ -15,7 +15,8 @@ from differential.grouping.llm.describe import Description, describe
 from differential.grouping.llm.question import GROUP, MERGE, Preamble, PromptEntry, Question, pack
 from differential.grouping.local import group_locally
 from differential.masking import Secrets
-from differential.model.classes import Classification, Group, Grouping, ShapeClass
+from differential.model.classification import Classification, Grouping
+from differential.model.plan import Group, ShapeClass
 from differential.similarity.hashing import canonical_hash
 from differential.similarity.tiers import merge_equal
 from differential.text import count, printable, shorten
@@ -142,7 +143,7 @@ def _join_alike(groups: Sequence[Group], classification: Classification, secrets
 
 def _joined(words: Group, members: Sequence[Group]) -> Group:
     class_ids = tuple(class_id for group in members for class_id in group.class_ids)
-    return words._replace(effort=members[0].effort, class_ids=class_ids)
+    return replace(words, effort=members[0].effort, class_ids=class_ids)
 
 
 def _entry(name: str, group: Group, classification: Classification) -> PromptEntry:

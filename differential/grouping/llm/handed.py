@@ -12,7 +12,8 @@ from differential.grouping.llm.describe import describe
 from differential.grouping.llm.grouper import coverage, join_equal
 from differential.grouping.llm.question import GROUP, Question
 from differential.grouping.llm.reply import parse_reply
-from differential.model.classes import Classification, Group, Grouping, ShapeClass
+from differential.model.classification import Classification, Grouping
+from differential.model.plan import Group, ShapeClass
 from differential.similarity.hashing import canonical_hash
 from differential.text import count, decode_saved, shorten
 

@@ -6,7 +6,7 @@ import re
 from differential.credentials import quotable
 from differential.grouping.backends.connection import LARGEST_REPLY
 from differential.grouping.backends.protocol import TooLongError, UnusableReplyError
-from differential.model.classes import Group
+from differential.model.plan import Group
 from differential.text import printable, shorten
 
 DEEPEST = 32  # The answer itself nests three deep.

@@ -9,7 +9,7 @@ from itertools import combinations, pairwise
 from differential.grouping.local.parts import Part
 from differential.grouping.paths import subject_of, tested_files
 from differential.grouping.symbols import Symbols
-from differential.model.classes import Classification
+from differential.model.classification import Classification
 from differential.similarity.tiers import Corpus
 from differential.text import split_lines
 

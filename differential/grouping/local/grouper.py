@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from differential.grouping.causes import causes_in
 from differential.grouping.commits import main_commit
@@ -17,7 +18,8 @@ from differential.grouping.local.topic_labels import odd_labels
 from differential.grouping.local.topics import Kind, kind_of, topics_of
 from differential.grouping.local.wording import file_names, first_fitting, listed
 from differential.grouping.symbols import Symbols
-from differential.model.classes import Classification, Group, ShapeClass
+from differential.model.classification import Classification
+from differential.model.plan import Group, ShapeClass
 
 SITTING = 500  # Lines that a reviewer reads well without a break. A huge change makes groups larger, not more.
 WEAKEST_PULL = 0.08  # Where two files come from one commit about as often as not.
@@ -79,9 +81,9 @@ def _held_groups(held: Sequence[str], labeller: Labeller, classification: Classi
         shapes = [classification.classes[name] for name in group.class_ids]
         parts = parts_of(shapes, classification)
         if shapes[0].hold == "major_upgrade":
-            yield group._replace(label=first_fitting(labeller.labels(parts)))
+            yield replace(group, label=first_fitting(labeller.labels(parts)))
         elif shapes[0].hold == "odd_one_out":
-            yield group._replace(label=first_fitting(odd_labels(shapes, lines_by_path(parts), classification)))
+            yield replace(group, label=first_fitting(odd_labels(shapes, lines_by_path(parts), classification)))
         else:
             yield group
 
@@ -155,7 +157,7 @@ def _with_guests(groups: Sequence[Group], hosts: Mapping[str, str]) -> list[Grou
     guests: dict[int, list[str]] = defaultdict(list)
     for guest, host in hosts.items():
         guests[home[host]].append(guest)
-    return [group._replace(class_ids=(*group.class_ids, *guests[at])) for at, group in enumerate(groups)]
+    return [replace(group, class_ids=(*group.class_ids, *guests[at])) for at, group in enumerate(groups)]
 
 
 def _told_apart(groups: Sequence[Group]) -> list[Group]:
@@ -165,7 +167,7 @@ def _told_apart(groups: Sequence[Group]) -> list[Group]:
     for group in groups:
         seen[group.label] += 1
         suffix = f" (part {seen[group.label]})" if times[group.label] > 1 else ""
-        told.append(group._replace(label=group.label + suffix))
+        told.append(replace(group, label=group.label + suffix))
     return told
 
 

@@ -24,7 +24,7 @@ from differential.grouping.outline import outliner_of
 from differential.grouping.symbols import Symbols
 from differential.languages import language_of
 from differential.model.change import OLD
-from differential.model.classes import Classification
+from differential.model.classification import Classification
 from differential.model.kinds import PackageChange, Verb
 from differential.model.plan import OutlineEntry, Package
 from differential.model.proof import Copy
@@ -94,8 +94,8 @@ class Labeller:
         """The lines that these files copy from each other file. Empty unless they outweigh what is read here."""
         files, lines = {part.path for part in parts}, Counter[str]()
         for hunk in self._classification.hunks:
-            if hunk.path in files and isinstance(hunk.proof, Copy) and hunk.proof.original.file not in files:
-                lines[hunk.proof.original.version.path] += hunk.span.size
+            if hunk.path in files and isinstance(hunk.evidence, Copy) and hunk.evidence.original.file not in files:
+                lines[hunk.evidence.original.path] += hunk.span.size
         return lines if lines.total() >= sum(part.lines for part in parts) else Counter()
 
     def _by_copy(self, parts: Sequence[Part]) -> Iterator[str]:

@@ -4,14 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from differential.model.classes import ShapeClass
 from differential.model.kinds import CONTEXT
+from differential.model.plan import ShapeClass
 from differential.similarity.tiers import sharing_a_key
 
 
 def hosts_of(guests: Sequence[ShapeClass], hosts: Sequence[ShapeClass]) -> dict[str, str]:
     """For each guest that has nothing to skip, the host whose context it meets most often, if there is one."""
-    free = {shape.id: shape for shape in guests if not any(hunk.proof for hunk in shape.hunks)}
+    free = {shape.id: shape for shape in guests if not any(hunk.evidence for hunk in shape.hunks)}
     met: dict[str, Counter[str]] = defaultdict(Counter)
     for pair in _meetings([*free.values(), *hosts]):
         for guest, host in (pair, pair[::-1]):

@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from differential.model.classes import Classification, Hunk, ShapeClass
+from differential.model.classification import Classification
 from differential.model.kinds import Role
+from differential.model.plan import Hunk, ShapeClass
 
 
 class Part(NamedTuple):

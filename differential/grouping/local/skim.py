@@ -8,7 +8,8 @@ from differential.grouping.local.topic_labels import topic_labels
 from differential.grouping.local.topics import EDITS, PROSE, Kind, Topic, lines_in
 from differential.grouping.local.wording import NAMED, first_fitting
 from differential.grouping.outline import Outliner
-from differential.model.classes import Classification, Group
+from differential.model.classification import Classification
+from differential.model.plan import Group
 from differential.text import count
 
 # A topic stands alone with this share of the change, or with so many lines that it is a subject in any change.
@@ -74,7 +75,9 @@ def skim_groups(
 
 def _weight(topic: Topic) -> float:
     """A group is named for what its reader will see in it."""
-    return sum(hunk.span.size * (SKIPPED_LINE if hunk.proof else 1) for shape in topic.classes for hunk in shape.hunks)
+    return sum(
+        hunk.span.size * (SKIPPED_LINE if hunk.evidence else 1) for shape in topic.classes for hunk in shape.hunks
+    )
 
 
 def _is_worth_a_row(topic: Topic, classification: Classification) -> bool:

@@ -21,12 +21,12 @@ from differential.grouping.local.wording import (
 )
 from differential.grouping.outline import Outliner
 from differential.model.change import NEW
-from differential.model.classes import Classification, ShapeClass
-from differential.model.edit import Rewrite
+from differential.model.classification import Classification
+from differential.model.edit import Rewrite, summary_of
 from differential.model.kinds import Verb
-from differential.model.patterns import lazy
+from differential.model.plan import ShapeClass
 from differential.model.proof import Copy
-from differential.model.wording import summary_of
+from differential.text import lazy
 
 _CHANGELOG = lazy(r"(^|/)(change(s|log)|news|rel(ease)?.?notes)([./]|$)", re.IGNORECASE)
 # Dotted names and calls, whose arguments are names: `assertEquals(x, y) → assertThat(y).isEqualTo(x)`.
@@ -53,8 +53,10 @@ def topic_labels(topic: Topic, classification: Classification, outliner: Outline
             yield from whole_files("Remove", "from", lines) if is_files else ()
             yield from (f"Remove code from {some}" for some in main_files(lines))
         case "copy":
-            copies = [hunk.proof for shape in topic.classes for hunk in shape.hunks if isinstance(hunk.proof, Copy)]
-            originals = Counter(copy.original.version.path for copy in copies if copy.lines.side == NEW)
+            copies = [
+                hunk.evidence for shape in topic.classes for hunk in shape.hunks if isinstance(hunk.evidence, Copy)
+            ]
+            originals = Counter(copy.original.path for copy in copies if copy.lines.side == NEW)
             if 2 * originals.total() >= len(copies) > 0:
                 yield from (f"Lines copied from {place}" for place in [*places(originals), *main_files(originals)])
             else:
@@ -94,7 +96,8 @@ def _edit_labels(topic: Topic, classification: Classification, lines: Counter[st
         is_one_word = phrase.verb and " " not in phrase.what  # It says more with its place.
         yield from placed(str(phrase), lines) if is_one_word else [str(phrase)]
     family = max(topic.classes, key=size_of)
-    what = "Small edits" if family.rewrites or family.summary.startswith(_BROAD) else family.summary.split(" in ")[0]
+    summary = family.summary or ""
+    what = "Small edits" if family.rewrites or summary.startswith(_BROAD) else summary.split(" in ")[0]
     if what != "Small edits":
         yield from placed(what, lines)
     examples = [phrase for phrase in common_changes(hunks, classification.change, share=0) if phrase.is_telling]
@@ -108,7 +111,7 @@ def _move_labels(topic: Topic, classification: Classification, outliner: Outline
     landed = Counter(hunk.path for hunk in landings)
     where = places(landed) or [main_folder(landed) or "other folders"]
     if not any(hunk.span.size for hunk in hunks):
-        yield from [topic.classes[0].summary] * (len(topic.classes) == 1)
+        yield from [topic.classes[0].summary or ""] * (len(topic.classes) == 1)
         yield from (f"Move {len(hunks):,} files to {place}" for place in where)
         return
     if all(hunk.id in hunk.moved_with for hunk in hunks):

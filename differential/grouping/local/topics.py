@@ -5,10 +5,10 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, assert_never
 
 from differential.grouping.local.word_changes import common_changes
-from differential.model.classes import Classification, Hunk, ShapeClass
-from differential.model.edit import Rewrite
+from differential.model.classification import Classification
+from differential.model.edit import Rewrite, summary_of
+from differential.model.plan import Hunk, ShapeClass
 from differential.model.tokens import ACCESS, Tokens, bare, is_name
-from differential.model.wording import summary_of
 from differential.similarity.tiers import sharing_a_key
 
 Kind = Literal["sweep", "move", "copy", "format", "list", "imports", "removal", "docs", "comments", "snapshot"]
@@ -129,5 +129,5 @@ def _edit_keys(shapes: Sequence[ShapeClass], classification: Classification) -> 
 
 def _brought_in(shape: ShapeClass) -> frozenset[str]:
     """The sites of a list differ, so only what they all bring in counts."""
-    sites = shape.hunks if shape.kind == "list" else [shape.exemplar] if shape.exemplar else []
+    sites = shape.hunks if shape.kind == "list" else [shape.exemplar_hunk] if shape.exemplar_hunk else []
     return frozenset.intersection(*(site.uses - site.used for site in sites)) if sites else frozenset()

@@ -11,7 +11,7 @@ from rapidfuzz.distance import Postfix, Prefix
 
 from differential.languages import language_of
 from differential.model.change import Change
-from differential.model.classes import Hunk
+from differential.model.plan import Hunk
 from differential.similarity.words import split_name
 from differential.text import decode
 

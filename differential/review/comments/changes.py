@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from differential.errors import UsageError
 from differential.git.repository import Repository
 from differential.model.change import NEW, OLD, SIDE_NAMES
-from differential.model.comment import Comment, Side
+from differential.model.kinds import Side
 from differential.model.plan import Location
+from differential.model.review import Comment
 from differential.review import store
 from differential.review.comments.anchors import Anchor, follow, path_now
 from differential.review.comments.table import CommentTable, Stored
@@ -45,7 +46,7 @@ def list_comments(repository: Repository, review: Review) -> tuple[Comment, ...]
     for each in comments.values():
         if each.reply_to in threads:
             own = {**_own_fields(each), "reply_to": f"c{each.reply_to}", "also_at": ()}
-            threads[each.reply_to].append(threads[each.reply_to][0].model_copy(update=own))
+            threads[each.reply_to].append(replace(threads[each.reply_to][0], **own))
     ordered = sorted(threads.values(), key=lambda thread: (thread[0].path or "", thread[0].line or 0))
     return tuple(comment for thread in ordered for comment in thread)
 

@@ -4,7 +4,7 @@ import re
 import secrets
 from dataclasses import dataclass, field
 
-from differential.model.comment import Comment
+from differential.model.review import Comment
 from differential.review.comments.anchors import Anchor, follow
 from differential.review.comments.changes import WHOLE_CHANGE, Place, quote_of
 from differential.review.comments.table import storable

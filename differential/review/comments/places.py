@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from differential.errors import UsageError
 from differential.git.repository import Repository
 from differential.model.change import NEW
-from differential.model.comment import Side
+from differential.model.kinds import Side
 from differential.review.comments.changes import WHOLE_CHANGE, Place
 from differential.review.files import Files
 from differential.review.last import Review

@@ -274,8 +274,8 @@ class FileComparison:
             old_count=len(back),
             new_count=len(gone),
             line=line + 1 if self.file.head else None,
-            old_lines=[decode(self.lines[NEW][at]).rstrip("\r\n") for at in back],
-            new_lines=[decode(text.lines[NEW][at]).rstrip("\r\n") for at in gone],
+            old_lines=tuple(decode(self.lines[NEW][at]).rstrip("\r\n") for at in back),
+            new_lines=tuple(decode(text.lines[NEW][at]).rstrip("\r\n") for at in gone),
         )
         self.withdrawals.append(Withdrawal(change, retires, marks[0].note if marks else None))
 

@@ -116,7 +116,7 @@ class Seen:
 
 def _summarised(withdrawals: list[Withdrawal]) -> list[Withdrawn]:
     """Each once. A generated file's lines are only counted, unless they are few."""
-    changes = list({each.change.model_dump_json(): each.change for each in withdrawals}.values())
+    changes = list(dict.fromkeys(each.change for each in withdrawals))
     old, new = sum(each.old_count for each in changes), sum(each.new_count for each in changes)
     if old + new > MOST_GENERATED_LINES and {each.note for each in withdrawals} - {None} == {GENERATED}:
         return [Withdrawn(path=changes[0].path, scope=None, old_count=old, new_count=new, note=GENERATED)]

@@ -10,8 +10,9 @@ from differential.events import Events
 from differential.git.ranges import commit_id, resolve
 from differential.git.repository import Repository
 from differential.model.change import NEW, OLD, Comparison, Span, original_key
-from differential.model.classes import Classification
-from differential.model.plan import Hunk, Original, Plan, Since
+from differential.model.classification import Classification
+from differential.model.plan import Hunk, Plan, Since
+from differential.model.proof import Original
 from differential.model.review import ChangedFile, Mark
 from differential.pipeline import PlanRequest, classified
 from differential.review.files import Files
@@ -84,9 +85,7 @@ def _files_of(classification: Classification, paths: Collection[str]) -> dict[st
     changed, hunks = classification.change.files, defaultdict(list)
     for hunk in classification.hunks:
         if hunk.path in paths:
-            fields = {name: getattr(hunk, name) for name in ("id", "kind", "scope", "note", "digest", "why")}
-            action = "fold" if hunk.why == "generated" else "read"
-            hunks[hunk.path].append(Hunk.model_construct(None, **fields, **_numbers(hunk.span), action=action))
+            hunks[hunk.path].append(hunk.in_plan("skim"))
     return {
         file.path: ChangedFile(
             file.path, file.old.data, file.new.data, hunks[file.path], file.old.path, entry_of(file.new)
@@ -173,8 +172,8 @@ def _cut(review: Review, parts: Mapping[str, Sequence[Part]], seen: Seen) -> Rev
         ids[hunk.id] = [f"h{n}" for n in range(number, number + size)]
         number += size
 
-    def renamed(names: Iterable[str]) -> list[str]:
-        return [new for name in names for new in ids[name]]
+    def renamed(names: Iterable[str]) -> tuple[str, ...]:
+        return tuple(new for name in names for new in ids[name])
 
     # The views have one seen text for each file, so several stand one after another.
     starts: dict[SeenText, int] = {}
@@ -186,48 +185,38 @@ def _cut(review: Review, parts: Mapping[str, Sequence[Part]], seen: Seen) -> Rev
         )
         texts[original_key("seen", path)] = (joined, joined)
 
-    hunks: list[Hunk] = []
+    hunks: dict[str, Hunk] = {}
     for hunk in plan.hunks:
         successor = hunk.successor and ids[hunk.successor][0]
-        links = {"shown_by": renamed(hunk.shown_by), "moved_with": renamed(hunk.moved_with), "successor": successor}
-        own = [_fields(hunk, part, seen.of(hunk.path), starts) for part in parts.get(hunk.id, ())] or [{}]
-        named = zip(ids[hunk.id], own, strict=True)
-        hunks += (hunk.model_copy(update={"id": name, **links, **fields}) for name, fields in named)
-    audit = {
-        "read_hunks": plan.audit.read_hunks + len(hunks) - len(plan.hunks),
-        "failed_proofs": renamed(plan.audit.failed_proofs),
-    }
-    classes = [
-        shape.model_copy(
-            update={"hunk_ids": renamed(shape.hunk_ids), "exemplar": shape.exemplar and ids[shape.exemplar][0]}
+        linked = replace(
+            hunk, shown_by=renamed(hunk.shown_by), moved_with=renamed(hunk.moved_with), successor=successor
+        )
+        pieces = [_piece(linked, part, seen.of(hunk.path), starts) for part in parts.get(hunk.id, ())] or [linked]
+        for name, piece in zip(ids[hunk.id], pieces, strict=True):
+            hunks[name] = replace(piece, id=name)
+    classes = tuple(
+        replace(
+            shape,
+            hunks=tuple(hunks[name] for name in renamed(shape.hunk_ids)),
+            exemplar=shape.exemplar and ids[shape.exemplar][0],
         )
         for shape in plan.classes
-    ]
-    steps = [step.model_copy(update={"hunk_ids": renamed(step.hunk_ids)}) for step in plan.reading_plan]
-    update = {"hunks": hunks, "classes": classes, "reading_plan": steps, "audit": plan.audit.model_copy(update=audit)}
-    return replace(review, plan=plan.model_copy(update=update), texts=texts)
+    )
+    steps = tuple(replace(step, hunk_ids=renamed(step.hunk_ids)) for step in plan.reading_plan)
+    read_hunks = plan.audit.read_hunks + len(hunks) - len(plan.hunks)
+    audit = replace(plan.audit, read_hunks=read_hunks, failed_proofs=renamed(plan.audit.failed_proofs))
+    plan = replace(plan, hunks=tuple(hunks.values()), classes=classes, reading_plan=steps, audit=audit)
+    return replace(review, plan=plan, texts=texts)
 
 
-def _fields(hunk: Hunk, part: Part, found: FileComparison, starts: Mapping[SeenText, int]) -> dict[str, object]:
-    """What a part does not share with its hunk."""
+def _piece(hunk: Hunk, part: Part, found: FileComparison, starts: Mapping[SeenText, int]) -> Hunk:
     if part.span == hunk.span and not part.against:
-        return {"note": part.note}
+        return replace(hunk, note=part.note)
     sides = [b"".join(found.lines[side][at] for at in part.span.on(side)) for side in (OLD, NEW)]
     original = None
     if part.against:
         text, lines = part.against
-        original = Original(side="seen", path=hunk.path, start=starts[text] + lines.start + 1, count=len(lines))
+        original = Original.in_texts("seen", hunk.path, starts[text] + lines.start, starts[text] + lines.stop)
         sides.append(b"".join(text.lines[NEW][lines.start : lines.stop]))
     digest = canonical_hash((hunk.path, hunk.scope, *sides))
-    return {**_numbers(part.span), "original": original, "note": part.note or hunk.note, "digest": digest}
-
-
-def _numbers(span: Span) -> dict[str, int]:
-    """A unified diff numbers an empty side by the line before it."""
-    old, new = span.on(OLD), span.on(NEW)
-    return {
-        "old_start": old.start + 1 if old else old.start,
-        "old_count": len(old),
-        "new_start": new.start + 1 if new else new.start,
-        "new_count": len(new),
-    }
+    return replace(hunk, span=part.span, original=original, note=part.note or hunk.note, digest=digest)

@@ -6,13 +6,14 @@ spans and fences. They never start a line either, where GitLab would look for a 
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from differential.forges.hosts import Forge
 from differential.forges.request_api import DraftNote, Patch, PatchLine, RequestState, patch_lines
 from differential.git.lines import unified_diff
 from differential.masking import Secrets
-from differential.model.comment import Comment
+from differential.model.review import Comment
 from differential.review.last import Review
 from differential.text import count, decode, printable, shorten, split_lines
 from differential.views.markdown import code, fenced
@@ -104,10 +105,9 @@ class Places:
 def _masked(comment: Comment, secrets: Secrets) -> Comment:
     """Every field, though what the reviewer wrote loses less, and the key stays."""
     quote = secrets.masked_file(comment.path or "", "\n".join(comment.quote).encode(errors="replace"))
-    masked = secrets.masked(comment.model_copy(update={"quote": tuple(decode(quote).split("\n")) if quote else ()}))
+    masked = secrets.masked(replace(comment, quote=tuple(decode(quote).split("\n")) if quote else ()))
     suggestion = comment.suggestion and secrets.masked_prose(comment.suggestion)
-    own = {"body": secrets.masked_prose(comment.body), "suggestion": suggestion, "key": comment.key}
-    return masked.model_copy(update=own)
+    return replace(masked, body=secrets.masked_prose(comment.body), suggestion=suggestion, key=comment.key)
 
 
 def _in_place(comments: Sequence[Comment], suggestion_tag: str | None) -> str:

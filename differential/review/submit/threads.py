@@ -9,7 +9,7 @@ from differential.events import Events
 from differential.forges.login import NoTokenError, connect
 from differential.forges.request_api import RequestState, Thread, head_moved, keys_in, unmarked
 from differential.git.repository import Repository
-from differential.model.comment import Comment
+from differential.model.review import Comment
 from differential.review.comments import list_comments, record_posted, store_threads
 from differential.review.last import Review
 from differential.similarity.hashing import canonical_hash

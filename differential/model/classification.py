@@ -1,0 +1,128 @@
+"""What the stages hand to each other on the way to a plan: hunks in classes, then in groups, then in order."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, assert_never
+
+from differential.model.change import NEW, OLD, Change
+from differential.model.kinds import CacheState, Hold, Role
+from differential.model.plan import Dependency, Group, Hunk, Notice, Package, ShapeClass, Usage
+from differential.model.proof import (
+    Copy,
+    Format,
+    Generated,
+    Lines,
+    Move,
+    Proof,
+    Rank,
+    Removal,
+    Rename,
+    Repeat,
+    SortedImports,
+)
+
+
+class FilePolicy(NamedTuple):
+    """What a file's path and the target's rules make of it."""
+
+    role: Role = "source"
+    rank: Rank = Rank.SOURCE
+    generated: str | None = None  # The rule that folds it, in words.
+    hold: Hold | None = None
+    crosses_rule: bool = False  # A rename that changes its role, or enters or leaves a path with a rule on it.
+    drawn_open: bool = False  # It is folded on weak grounds, and its changes are few enough to be shown all the same.
+
+
+@dataclass(frozen=True)
+class Classification:
+    change: Change
+    policies: Mapping[str, FilePolicy]  # One for each file.
+    hunks: tuple[Hunk, ...]
+    classes: dict[str, ShapeClass]  # By id, in the order of their first hunks.
+    notices: tuple[Notice, ...]
+    cut_short: tuple[str, ...] = ()
+    failed_proofs: tuple[str, ...] = ()  # The hunks that are read because a check failed.
+    packages: tuple[Package, ...] = ()
+
+    @cached_property
+    def roles(self) -> dict[str, Role]:
+        return {path: policy.role for path, policy in self.policies.items()}
+
+    @cached_property
+    def paths_with_secrets(self) -> frozenset[str]:
+        """A plan is passed on, so no label or outline quotes what changes in these."""
+        return frozenset(at.path for notice in self.notices if notice.kind == "secret" for at in notice.places)
+
+    def with_hunks(self, hunks: Iterable[Hunk]) -> "Classification":
+        """The same classes, after some of their hunks gained or lost a proof."""
+        by_id = {hunk.id: hunk for hunk in hunks}
+        classes = {
+            name: shape.with_hunks(by_id[hunk.id] for hunk in shape.hunks) for name, shape in self.classes.items()
+        }
+        return replace(self, hunks=tuple(by_id.values()), classes=classes)
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """Audited groups, which hold each offered class once, and how they came about."""
+
+    groups: tuple[Group, ...]
+    backend: str = "local"
+    model: str | None = None
+    cache: CacheState = "off"
+    degraded: str | None = None
+    usage: Usage | None = None
+    coverage: float = 1.0
+    missing: tuple[str, ...] = ()
+    duplicated: tuple[str, ...] = ()
+    hallucinated: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Ordering:
+    groups: tuple[Group, ...]  # In reading order, with their ids.
+    hunks: tuple[tuple[Hunk, ...], ...]  # For each group, all its hunks in reading order.
+    dependencies: tuple[Dependency, ...] = ()
+    cycles: tuple[tuple[str, ...], ...] = ()
+
+
+class HunkFinder:
+    """From a proof, which names lines, to the hunks that hold them."""
+
+    def __init__(self, hunks: Iterable[Hunk]) -> None:
+        self._in_file: dict[tuple[int, str], list[Hunk]] = defaultdict(list)
+        self.renames: dict[str, Hunk] = {}
+        self._held: dict[Lines, Sequence[Hunk]] = {}  # All the sites of a sweep ask for the same lines.
+        for hunk in hunks:
+            if hunk.kind == "rename":
+                self.renames[hunk.path] = hunk
+            old_start, old_stop, new_start, new_stop = hunk.span
+            if old_start < old_stop:
+                self._in_file[OLD, hunk.path].append(hunk)
+            if new_start < new_stop:
+                self._in_file[NEW, hunk.path].append(hunk)
+
+    def holding(self, lines: Lines) -> Sequence[Hunk]:
+        if lines not in self._held:
+            hunks, start, stop = self._in_file[lines[:2]], 2 * lines.side, 2 * lines.side + 1
+            first = bisect_right(hunks, lines.first, key=lambda hunk: hunk.span[stop])
+            self._held[lines] = hunks[first : bisect_right(hunks, lines.stop - 1, key=lambda hunk: hunk.span[start])]
+        return self._held[lines]
+
+    def shown_by(self, proof: Proof) -> tuple[str, ...]:
+        """The hunks that are read in place of those that have this proof."""
+        match proof:
+            case Repeat(_, exemplars):
+                found = [hunk for site in exemplars for lines in site.lines for hunk in self.holding(lines)]
+            case Copy(_, original):
+                found = list(self.holding(original.lines)) if original.lines else []
+            case Rename(_, exemplar):
+                found = [self.renames[exemplar]]
+            case Format() | SortedImports() | Move() | Removal() | Generated():
+                found = []
+            case _:
+                assert_never(proof)
+        return tuple(dict.fromkeys(hunk.id for hunk in found))
