@@ -41,4 +41,4 @@ def make_plan(
     narrowed = [paths] if isinstance(paths, str) else paths
     options = BackendOptions(backend, model, cache, refresh, strict)
     plan, classification = run(PlanRequest(opened, comparison, settings, narrowed, options), Events())
-    return Plan.model_validate(Secrets.of_change(classification.change).masked(plan), from_attributes=True)
+    return Plan.model_validate(Secrets.of_change(classification).masked(plan), from_attributes=True)

@@ -9,15 +9,19 @@ string, whatever field holds them, and before a view escapes or colours them.
 """
 
 import string
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import fields, is_dataclass, replace
 from functools import cache, cached_property
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from differential import credentials
 from differential.credentials import Span, without
+from differential.errors import DifferentialError
+from differential.git.objects import files_at
+from differential.git.repository import Repository
 from differential.languages import language_of
-from differential.model.change import Change
+from differential.model.classification import Classification
+from differential.model.plan import Notice
 from differential.text import lazy, legible
 
 T = TypeVar("T")
@@ -73,10 +77,12 @@ class Secrets:
             self._mask_path(path)
 
     @classmethod
-    def of_change(cls, change: Change, *, wary: bool = False) -> "Secrets":
-        return cls(
-            ((side.path, side.data) for file in change.files.values() for side in (file.old, file.new)), wary=wary
-        )
+    def of_change(cls, classification: Classification, *, wary: bool = False) -> "Secrets":
+        """Those of both versions, and of the other files that notices point to."""
+        versions = [
+            (side.path, side.data) for file in classification.change.files.values() for side in (file.old, file.new)
+        ]
+        return cls([*versions, *classification.noticed_files], wary=wary)
 
     def masked(self, value: T) -> T:
         """A copy with every string masked, at any depth."""
@@ -229,6 +235,17 @@ class Secrets:
     @cached_property
     def _clear_words(self) -> set[str]:
         return set(_WORD.findall(self._clear))
+
+
+def noticed_files(
+    repository: Repository, base: str | None, notices: Iterable[Notice], changed: Container[str]
+) -> tuple[File, ...]:
+    """The unchanged files that notices point to. A secret of the change may have its name only in one of those."""
+    paths = {place.path for notice in notices for place in notice.places if place.path not in changed}
+    try:
+        return tuple(files_at(repository, base, sorted(paths)).items())
+    except DifferentialError:  # A partial clone may lack them. The notices' own lines are masked already.
+        return ()
 
 
 @cache

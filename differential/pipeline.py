@@ -63,7 +63,15 @@ def classified(request: PlanRequest, events: Events) -> Classification:
     if comparison.target and (saved := repository.file_at(comparison.target, RULES_FILE)) is not None:
         rules = parse_rules(saved, f"{RULES_FILE} at {comparison.target[:10]}", events) + rules
     change = read_change(repository, comparison, request.paths)
+    classification = _from_cache_or_afresh(request, change, rules, events)
 
+    from differential.masking import noticed_files
+
+    noticed = noticed_files(repository, comparison.base, classification.notices, change.files)
+    return replace(classification, noticed_files=noticed)
+
+
+def _from_cache_or_afresh(request: PlanRequest, change: Change, rules: Rules, events: Events) -> Classification:
     with _cache(request) as cache:
         key = _key_of(change, rules)
         cached: Classification | None = cache.load_all([key]).get(key) if key else None
@@ -77,7 +85,7 @@ def classified(request: PlanRequest, events: Events) -> Classification:
 
             classification = verified(classification, workers, codebase, events)
         if key and cache.enabled and not classification.failed_proofs:  # A failed check must warn every time.
-            cache.put(key, values.dump(replace(classification, change=Change(comparison, {}))))
+            cache.put(key, values.dump(replace(classification, change=Change(change.comparison, {}))))
         return classification
 
 

@@ -1,5 +1,6 @@
 """The one way to read blobs: many from one git process."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple, TypeVar
 
@@ -52,6 +53,13 @@ def read_named(repository: Repository, names: Mapping[Key, bytes]) -> dict[Key, 
     headers = zip(names, blob_headers(repository, list(names.values())), strict=True)
     ids = {key: header.id for key, header in headers if header}
     return dict(zip(ids, read_blobs(repository, list(ids.values())), strict=True))
+
+
+def files_at(repository: Repository, commit: str | None, paths: Iterable[str]) -> dict[str, bytes]:
+    """A missing one is empty."""
+    texts = dict.fromkeys(paths, b"")
+    names = {path: os.fsencode(f"{commit}:{path}") for path in texts if commit and "\n" not in path}
+    return texts | read_named(repository, names)
 
 
 def _header(row: bytes) -> Header | None:

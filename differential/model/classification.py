@@ -46,6 +46,7 @@ class Classification:
     cut_short: tuple[str, ...] = ()
     failed_proofs: tuple[str, ...] = ()  # The hunks that are read because a check failed.
     packages: tuple[Package, ...] = ()
+    noticed_files: tuple[tuple[str, bytes], ...] = ()  # Unchanged ones that notices point to, for their secrets.
 
     @cached_property
     def roles(self) -> dict[str, Role]:

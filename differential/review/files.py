@@ -1,11 +1,10 @@
 """The text of any file in the version under review, changed or not."""
 
-import os
 from collections.abc import Iterable
 from functools import cache, cached_property
 
 from differential.git.listing import list_changes
-from differential.git.objects import read_named
+from differential.git.objects import files_at
 from differential.git.repository import Repository
 from differential.model.change import NEW, Comparison
 from differential.model.plan import Hunk
@@ -45,10 +44,8 @@ class Files:
         return sorted(missing)
 
     def outside(self, paths: Iterable[str]) -> dict[str, bytes]:
-        """The base of many files that are not in the change, from two git processes. A missing one is empty."""
-        base, texts = self.review.plan.source.base, dict.fromkeys(paths, b"")
-        names = {path: os.fsencode(f"{base}:{path}") for path in texts if base and "\n" not in path}
-        return texts | read_named(self.repository, names)
+        """The base of many files that are not in the change. A missing one is empty."""
+        return files_at(self.repository, self.review.plan.source.base, paths)
 
     def _text(self, path: str, side: int) -> bytes | None:
         """None if there is no such file. A binary one is empty."""

@@ -1,13 +1,10 @@
 """A review as it may leave this machine: with no secret in it."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 
-from differential.errors import DifferentialError
 from differential.git.repository import Repository
-from differential.masking import Secrets
-from differential.review.files import Files
+from differential.masking import Secrets, noticed_files
 from differential.review.folders import marks_path
 from differential.review.last import Review
 
@@ -20,9 +17,7 @@ def secrets_of(repository: Repository, review: Review) -> Secrets:
     files = [version for _, *versions in _files(review) for version in versions]
     if review.state.comments:
         files += _commented_versions(repository, review)
-    outside = {notice.path for notice in review.plan.notices} - review.texts.keys()
-    with suppress(DifferentialError):  # A partial clone may lack them. The notices' own lines are masked already.
-        files += Files(repository, review).outside(sorted(outside)).items() if outside else []
+    files += noticed_files(repository, review.plan.source.base, review.plan.notices, review.texts)
     return Secrets(files, [(path, "\n".join(lines).encode(errors="replace")) for path, lines in quotes])
 
 

@@ -195,9 +195,13 @@ def test_a_file_with_a_random_name_can_still_be_found(repo):
     assert [file["path"] for file in repo.plan()["files"]] == [f"assets/{RANDOM}.txt"]
 
 
-def test_a_secret_may_be_named_only_at_the_site_that_was_missed(repo):
-    missed = {"sync.py": 'def sync():\n    return fetch(password="Tr0ub4dor_3x")\n'}
+@pytest.mark.parametrize("earlier", [{}, {"audit.py": 'def audit():\n    return fetch("Tr0ub4dor_3x")\n'}])
+def test_a_secret_may_be_named_only_at_a_site_that_was_missed(repo, earlier):
+    missed = earlier | {"sync.py": 'def sync():\n    return fetch(password="Tr0ub4dor_3x")\n'}
     repo.change(sweep('login("Tr0ub4dor_3x")') | missed, sweep('login("fresh_Value9")'))
+    backend = Scripted()
+    returned = plan_with(repo, backend).model_dump_json()
     shown = repo.run("plan", "--format", "markdown").stdout
-    assert "sync.py" in shown
-    assert_has_no_part(shown, "Tr0ub4dor_3x")
+    handed_out = repo.run("plan", "--dry-run", "--format", "json").stdout
+    assert "sync.py" in returned and "fresh_Value9" in backend.sent and "fresh_Value9" in handed_out
+    assert_has_no_part("\n".join([shown, returned, backend.sent, handed_out]), "Tr0ub4dor_3x")

@@ -54,7 +54,7 @@ class _Describer:
         self.offered = offered
         self.classification = classification
         self.files = classification.change.files
-        self.secrets = Secrets.of_change(classification.change, wary=True)
+        self.secrets = Secrets.of_change(classification, wary=True)
         self.secret_files = {
             path
             for path, file in self.files.items()
