@@ -15,8 +15,7 @@ from differential.config.table import suggest
 from differential.errors import DifferentialError, LimitPassedError, UsageError
 from differential.events import Events, KeptWarnings
 from differential.forges.ci_checkout import deepen_range, fetch_version, find_range, prepare_folder, trusted_config
-from differential.forges.ci_jobs import LONGEST_SUMMARY, Job, current_job
-from differential.forges.plan_comment import PlanComment, PlanMarker
+from differential.forges.ci_jobs import LONGEST_SUMMARY, Job, PlanComment, PlanMarker, current_job
 from differential.git.ranges import resolve
 from differential.git.repository import Repository
 from differential.model.change import Comparison

@@ -1,4 +1,4 @@
-"""A job of GitHub Actions or GitLab CI: what it is to plan, and how it has the forge show notices."""
+"""A job of GitHub Actions or GitLab CI: what it is to plan, and how it shows notices and its one comment."""
 
 import json
 import re
@@ -6,14 +6,15 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 from urllib.parse import urlencode
 
 from differential.errors import DifferentialError, UsageError
 from differential.events import Events
-from differential.forges.client import as_documented
+from differential.forges.client import RefusedError, as_documented
 from differential.forges.hosts import FORGES, Forge
 from differential.forges.login import Login
+from differential.forges.request_api import ForgeNote, RequestApi
 from differential.git.refs import object_id
 from differential.model.plan import Notice, PullRequest
 from differential.similarity.hashing import canonical_hash
@@ -23,6 +24,8 @@ from differential.text import count, printable, shorten
 ANNOTATIONS_PER_LEVEL = 10
 ANNOTATION_CHARACTERS = 4096
 LONGEST_SUMMARY = 1024 * 1024
+
+_MARKER = re.compile(r"<!-- differential:plan scope=(\w+) head=([0-9a-f]*) since=([0-9a-f]*) -->")
 
 
 @dataclass(frozen=True)
@@ -239,3 +242,47 @@ class GitLabJob(Job):
                 }
             )
         return {"code-quality.json": json.dumps(entries, indent=2).encode() + b"\n"}
+
+
+class PlanMarker(NamedTuple):
+    """The comment's hidden first line."""
+
+    scope: str  # Jobs that plan different paths keep a comment each.
+    head: str
+    since: str
+
+    def __str__(self) -> str:
+        return f"<!-- differential:plan scope={self.scope} head={self.head} since={self.since} -->\n\n"
+
+
+class PlanComment:
+    """The one comment that holds a request's plan. Anyone can paste the marker, so its author must be ours too."""
+
+    def __init__(self, api: RequestApi, paths: Sequence[str]) -> None:
+        self._api = api
+        self.scope = canonical_hash(sorted(paths))[:12] if paths else "all"
+
+    def last_marker(self) -> PlanMarker | None:
+        return next((marker for note, marker in self._marked() if note.own), None)
+
+    def publish(self, marker: PlanMarker, text: str) -> None:
+        """Looks again first: planning takes time, and another job may have commented since."""
+        notes, body = [note for note, _ in self._marked()], f"{marker}{text}"
+        if own := next((note for note in notes if note.own), None):
+            try:
+                self._api.edit_comment(own.id, body)
+                return
+            except RefusedError as error:
+                if error.status != 404:  # Deleted a moment ago.
+                    raise
+        author = self._api.add_comment(body)
+        # An app's token cannot ask who it is. Only now is it known which earlier comments are its own.
+        for note in notes:
+            if author and note.author == author and not note.own:
+                self._api.delete_comment(note.id)
+
+    def _marked(self) -> list[tuple[ForgeNote, PlanMarker]]:
+        """Oldest first."""
+        notes = sorted(self._api.comments(), key=lambda note: int(note.id))
+        matches = ((note, _MARKER.match(note.body)) for note in notes)
+        return [(note, PlanMarker(*found.groups())) for note, found in matches if found and found[1] == self.scope]
