@@ -17,7 +17,7 @@ from typing import Any, Literal, TypeVar, get_args, get_origin
 from differential import credentials
 from differential.credentials import Span, without
 from differential.errors import DifferentialError
-from differential.git.objects import files_at
+from differential.git.blobs import files_at
 from differential.git.repository import Repository
 from differential.languages import language_of
 from differential.model.classification import Classification

@@ -62,7 +62,8 @@ def classified(request: PlanRequest, events: Events) -> Classification:
     events.progress("Reading the diff")
     if comparison.target and (saved := repository.file_at(comparison.target, RULES_FILE)) is not None:
         rules = parse_rules(saved, f"{RULES_FILE} at {comparison.target[:10]}", events) + rules
-    change = read_change(repository, comparison, request.paths)
+    with _cache(request) as cache:
+        change = read_change(repository, comparison, request.paths, cache)
     classification = _from_cache_or_afresh(request, change, rules, events)
 
     from differential.masking import noticed_files

@@ -9,7 +9,7 @@ from tests.support import ROOT
 
 # A part may import from the rows above its own, and from itself.
 LAYERS = [
-    "version errors text files values events similarity",
+    "version errors text atomic values events similarity",
     "model globs cache",
     "config languages credentials",
     "transport",
@@ -127,3 +127,10 @@ def test_the_first_screen_loads_nothing_that_draws_hunks(repo):
 
 def test_the_check_on_raw_bytes_shares_nothing():
     assert not any(name.startswith("differential") for name in imports_of(ROOT / "differential/verify/raw.py"))
+
+
+def test_a_second_plan_takes_its_line_diffs_from_the_cache(repo):
+    repo.change({"a.py": "a = 1\n"}, {"a.py": "a = 2\n"})
+    first, second = (repo.run("plan", "--format", "json", env={"PYTHONPROFILEIMPORTTIME": "1"}) for _ in range(2))
+    assert first.stdout == second.stdout
+    assert "pygit2" in first.stderr and "pygit2" not in second.stderr

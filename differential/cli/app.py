@@ -36,22 +36,27 @@ def _root(
     """
 
 
+class _AsTyped:
+    def coerce(self, value: Any, **_: Any) -> Any:
+        return list(value) if isinstance(value, tuple) else value
+
+
+def _take_values_as_typed(parameters: Iterable[object]) -> None:
+    """Typer would convert each with pydantic, which takes 100 ms to load. Here an option's `callback` does it."""
+    for parameter in parameters:
+        vars(parameter)["get_runtime_param"] = _AsTyped
+
+
 class _Group(TyperGroup):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """As in git, `help plan` means `plan --help`."""
+        _take_values_as_typed(self.params)
         if args[:1] == ["help"] and not ctx.resilient_parsing:
             args = [*(word for word in args if word != "help"), "--help"]
         _take_as_typed(self.get_params(ctx))
         with writing_to_stdout():  # Typer prints the help while it parses, and takes a closed pipe for a failure.
             return super().parse_args(ctx, args)
         raise typer.Exit
-
-
-class _AsTyped:
-    """Stands in for typer's conversion of a value, which loads pydantic: a quarter of an everyday plan's time."""
-
-    def coerce(self, value: Any, **_: Any) -> Any:
-        return list(value) if isinstance(value, tuple) else value
 
 
 def _take_as_typed(parameters: Iterable[object]) -> None:

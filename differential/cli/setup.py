@@ -7,11 +7,11 @@ from typing import Annotated
 
 import typer
 
+from differential.atomic import write_atomically
 from differential.cli import options
 from differential.cli.output import reporting, write_document, write_text
 from differential.config import Settings, default_path, load_config
 from differential.errors import DifferentialError
-from differential.files import write_atomically
 from differential.grouping.audit import audit
 from differential.grouping.backends.protocol import BackendError
 from differential.grouping.choose import Choice, choose

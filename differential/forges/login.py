@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 from urllib.parse import SplitResult, urlsplit
 
+from differential.atomic import find_program
 from differential.errors import DifferentialError
-from differential.files import find_program
 from differential.forges.client import Client
 from differential.forges.github import GitHubApi
 from differential.forges.gitlab import GitLabApi

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Iterator
 
-from differential.git.objects import blob_headers, read_blobs
+from differential.git.blobs import blob_headers, read_blobs
 from differential.git.repository import Repository, scratch_folder
 
 _ATTRIBUTES = ("linguist-generated", "gitlab-generated")

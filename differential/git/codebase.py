@@ -11,9 +11,9 @@ from functools import cached_property
 from differential import values
 from differential.cache import NO_CACHE, Cache
 from differential.errors import DifferentialError
+from differential.git.blobs import blob_headers, read_blobs
 from differential.git.limits import FILE_BYTES
-from differential.git.lines import is_binary
-from differential.git.objects import blob_headers, read_blobs
+from differential.git.line_diff import is_binary
 from differential.git.read import read_change
 from differential.git.repository import Repository
 from differential.git.search import Search, can_search_for, search, whole_words, words_in

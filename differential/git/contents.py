@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from differential.errors import DifferentialError
+from differential.git.blobs import blob_sizes, read_blobs
 from differential.git.limits import FILE_BYTES
 from differential.git.listing import Entry, Listing
-from differential.git.objects import blob_sizes, read_blobs
 from differential.git.repository import Repository, quoted
 from differential.model.change import SYMLINK
 from differential.text import decode
@@ -42,6 +42,10 @@ class Contents:
 
     def is_stored(self, entry: Entry) -> bool:
         return entry.blob not in self._on_disk
+
+    def is_as_listed(self, entry: Entry, data: bytes) -> bool:
+        """A file in the work tree may have changed since its id was taken."""
+        return self.is_stored(entry) or self._repository.blob_id(data) == entry.id
 
     def hold(self, entries: Sequence[Entry]) -> list[bytes]:
         """Read these, and keep them so that they are not read again."""

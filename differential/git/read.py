@@ -3,31 +3,36 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
+from differential import values
+from differential.cache import NO_CACHE, Cache
 from differential.git import limits
 from differential.git.attributes import generated_attributes
 from differential.git.contents import Contents
 from differential.git.history import history_of, list_commits
-from differential.git.lines import Difference, compare
+from differential.git.line_diff import Difference, compare, spans_between
 from differential.git.listing import Entry, Listing, Pair, diff_command, list_changes
 from differential.git.renames import LEAST_SIMILARITY, edited_renames, exact_renames
 from differential.git.repository import Repository
-from differential.model.change import ABSENT, Change, Comparison, FileChange, Status, Version
+from differential.model.change import ABSENT, Change, Comparison, FileChange, Span, Status, Version
 from differential.text import decode
 
 _RENAMES_CUT_SHORT = "Not every added file was compared with every deleted one, so a rename may be listed as both."
 
 
-def read_change(repository: Repository, comparison: Comparison, paths: Sequence[str] = ()) -> Change:
-    return read_listed(repository, list_changes(repository, comparison, paths))
+def read_change(
+    repository: Repository, comparison: Comparison, paths: Sequence[str] = (), cache: Cache = NO_CACHE
+) -> Change:
+    return read_listed(repository, list_changes(repository, comparison, paths), cache)
 
 
-def read_listed(repository: Repository, listing: Listing) -> Change:
+def read_listed(repository: Repository, listing: Listing, cache: Cache = NO_CACHE) -> Change:
     """The costly half of reading: contents, renames, line diffs and commits."""
     comparison = listing.comparison
     # Walking a long history takes git a while, so it does that meanwhile. With no commit to walk from, it fails.
     with repository.stream(*list_commits(repository, comparison), fine=(0, 128)) as output:
-        change = _read_files(repository, listing)
+        change = _read_files(repository, listing, cache)
         commits = output.read()
     changed = {version.raw_path for file in change.files.values() for version in (file.old, file.new)}
     history = history_of(repository, comparison, commits, changed)
@@ -46,7 +51,7 @@ def _new_folders(repository: Repository, change: Change) -> frozenset[str]:
     return frozenset(new)
 
 
-def _read_files(repository: Repository, listing: Listing) -> Change:
+def _read_files(repository: Repository, listing: Listing, cache: Cache) -> Change:
     comparison = listing.comparison
     limits.refuse_past(limits.CHANGE_FILES, len(listing.pairs if listing.chosen is None else listing.chosen), "files")
     if repository.is_partial:
@@ -63,10 +68,10 @@ def _read_files(repository: Repository, listing: Listing) -> Change:
     inside, outside = _divide(_merge(pairs, renames), listing)
     return Change(
         comparison,
-        _files(repository, comparison, inside, contents),
+        _files(repository, comparison, inside, contents, cache),
         paths=listing.paths,
         left_out_files=len(outside),
-        left_out_lines=sum(span.size for found in _differences(outside, contents) for span in found.spans),
+        left_out_lines=sum(span.size for found in _differences(outside, contents, cache) for span in found.spans),
         cut_short=() if whole else (_RENAMES_CUT_SHORT,),
     )
 
@@ -123,20 +128,33 @@ def _bytes_to_read(pairs: Iterable[Pair], contents: Contents) -> int:
     return sum(contents.size(pair.old) + contents.size(pair.new) for pair in pairs if _is_read(pair, contents))
 
 
-def _differences(pairs: Sequence[Pair], contents: Contents) -> Iterator[Difference]:
-    data = contents.read([entry for pair in pairs if _is_read(pair, contents) for entry in (pair.old, pair.new)])
+def _differences(pairs: Sequence[Pair], contents: Contents, cache: Cache) -> Iterator[Difference]:
+    """Line diffs are cached by their two blobs. When all are found, pygit2 is not even imported."""
+    keys = {pair: f"line diff {pair.old.id} {pair.new.id}" for pair in pairs if _is_read(pair, contents)}
+    cached, made = cache.load_all(keys.values()), {}
+    data = contents.read([entry for pair in keys for entry in (pair.old, pair.new)])
+
+    def spans_of(pair: Pair, old: bytes, new: bytes) -> tuple[Span, ...]:
+        if not contents.is_as_listed(pair.new, new):
+            return spans_between(old, new)
+        if (key := keys[pair]) not in cached:
+            cached[key] = spans_between(old, new)
+            made[key] = values.dump(cached[key])
+        return tuple(cached[key])
+
     for pair in pairs:
-        if _is_read(pair, contents):
-            yield compare(pair, next(data), next(data))
+        if pair in keys:
+            yield compare(pair, next(data), next(data), partial(spans_of, pair))
         elif _same_content(pair):
             yield Difference()
         else:
             yield Difference(not_analysed=contents.fault(pair.new) or limits.TOO_LARGE)
     next(data, None)  # Lets git end.
+    cache.put_all(made)
 
 
 def _files(
-    repository: Repository, comparison: Comparison, pairs: Sequence[Pair], contents: Contents
+    repository: Repository, comparison: Comparison, pairs: Sequence[Pair], contents: Contents, cache: Cache
 ) -> dict[str, FileChange]:
     shown = _shown_paths(entry.path for pair in pairs for entry in (pair.old, pair.new))
     generated = generated_attributes(repository, comparison.target, shown)
@@ -147,7 +165,7 @@ def _files(
 
     files = []
     hunks = lines = 0
-    for pair, found in zip(pairs, _differences(pairs, contents), strict=True):
+    for pair, found in zip(pairs, _differences(pairs, contents, cache), strict=True):
         hunks += len(found.spans)
         lines += sum(span.size for span in found.spans)
         limits.refuse_past(limits.CHANGE_HUNKS, hunks, "hunks")

@@ -9,7 +9,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from differential.git.lines import SNIFFED_BYTES
+from differential.git.line_diff import SNIFFED_BYTES
 from differential.git.listing import Entry, Pair
 
 LEAST_SIMILARITY = 0.5  # Git's default.

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from functools import cache, cached_property
 
+from differential.git.blobs import files_at
 from differential.git.listing import list_changes
-from differential.git.objects import files_at
 from differential.git.repository import Repository
 from differential.model.change import NEW, Comparison
 from differential.model.plan import Hunk

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from differential import values
+from differential.atomic import write_atomically
 from differential.errors import DifferentialError
-from differential.files import write_atomically
-from differential.git.objects import read_blobs
+from differential.git.blobs import read_blobs
 from differential.git.repository import Repository
 from differential.model.change import ABSENT, Texts, Version, original_key
 from differential.model.classification import Classification

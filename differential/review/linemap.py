@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
-from differential.git.lines import spans_between
+from differential.git.line_diff import spans_between
 from differential.model.change import NEW, OLD, Span
 from differential.text import split_lines
 

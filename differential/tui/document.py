@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from differential.files import write_atomically
+from differential.atomic import write_atomically
 from differential.git.repository import Repository
 from differential.model.change import NEW, OLD, Texts
 from differential.model.kinds import Side

@@ -4,7 +4,7 @@ import re
 
 from bench.corpus import planned
 from differential.analyse.workers import Workers
-from differential.git.lines import compare
+from differential.git.line_diff import compare
 from differential.git.listing import Entry, Pair
 from differential.model.change import ABSENT, Change, Comparison, FileChange, Rules, Version
 from differential.pipeline import classify_change

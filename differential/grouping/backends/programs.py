@@ -22,9 +22,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, Any, ClassVar, NamedTuple
 
+from differential.atomic import find_program
 from differential.config import Settings
 from differential.credentials import environment_keys, mask_suspects, quotable, redact
-from differential.files import find_program
 from differential.grouping.backends.connection import LARGEST_BODY, Connection, anthropic_tokens, dig
 from differential.grouping.backends.protocol import (
     OVERFLOW,

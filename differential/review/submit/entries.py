@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from differential.forges.hosts import Forge
 from differential.forges.request_api import DraftNote, Patch, PatchLine, RequestState, patch_lines
-from differential.git.lines import unified_diff
+from differential.git.line_diff import unified_diff
 from differential.masking import Secrets
 from differential.model.review import Comment
 from differential.review.last import Review

@@ -1,6 +1,7 @@
 """Whether a file is text, and which of its lines differ, by libgit2."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from differential.git import limits
@@ -30,24 +31,8 @@ class Difference(NamedTuple):
     not_analysed: str | None = None
 
 
-def compare(pair: Pair, old: bytes, new: bytes) -> Difference:
-    if is_binary(pair.old.path, old, new) or is_binary(pair.new.path, new, old):
-        return Difference(binary=True)
-    if any(len(data) > limits.FILE_LINES and _line_count(data) > limits.FILE_LINES for data in (old, new)):
-        return Difference(not_analysed=f"longer than {limits.FILE_LINES:,} lines")
-    if old and new and not pair.changes_type:
-        spans = spans_between(old, new)
-    else:
-        spans = (Span(0, _line_count(old), 0, _line_count(new)),) if old or new else ()
-    if len(spans) > limits.FILE_HUNKS:
-        return Difference(not_analysed=f"more than {limits.FILE_HUNKS:,} hunks")
-    if max(len(old), len(new)) > limits.LINE_BYTES and _longest_changed_line(old, new, spans) > limits.LINE_BYTES:
-        return Difference(not_analysed=f"a changed line longer than {limits.LINE_BYTES // limits.MB} MB")
-    return Difference(old, new, spans)
-
-
 def spans_between(old: bytes, new: bytes) -> tuple[Span, ...]:
-    import pygit2  # Slow to import, and commands that work on the last plan never get here.
+    import pygit2  # Slow to import, and most runs find their diffs in the cache or the last plan.
     from pygit2.enums import DiffOption
 
     # From bytes, with no repository: then no attribute, config or extension has a say.
@@ -60,6 +45,24 @@ def spans_between(old: bytes, new: bytes) -> tuple[Span, ...]:
         new_start = hunk.new_start - 1 if added else hunk.new_start
         spans.append(Span(old_start, old_start + removed, new_start, new_start + added))
     return tuple(spans)
+
+
+def compare(
+    pair: Pair, old: bytes, new: bytes, diff: Callable[[bytes, bytes], tuple[Span, ...]] = spans_between
+) -> Difference:
+    if is_binary(pair.old.path, old, new) or is_binary(pair.new.path, new, old):
+        return Difference(binary=True)
+    if any(len(data) > limits.FILE_LINES and _line_count(data) > limits.FILE_LINES for data in (old, new)):
+        return Difference(not_analysed=f"longer than {limits.FILE_LINES:,} lines")
+    if old and new and not pair.changes_type:
+        spans = diff(old, new)
+    else:
+        spans = (Span(0, _line_count(old), 0, _line_count(new)),) if old or new else ()
+    if len(spans) > limits.FILE_HUNKS:
+        return Difference(not_analysed=f"more than {limits.FILE_HUNKS:,} hunks")
+    if max(len(old), len(new)) > limits.LINE_BYTES and _longest_changed_line(old, new, spans) > limits.LINE_BYTES:
+        return Difference(not_analysed=f"a changed line longer than {limits.LINE_BYTES // limits.MB} MB")
+    return Difference(old, new, spans)
 
 
 def unified_diff(old: bytes, new: bytes) -> bytes:

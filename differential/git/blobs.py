@@ -1,13 +1,11 @@
 """The one way to read blobs: many from one git process."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from differential.errors import DifferentialError
 from differential.git.repository import Repository
-
-Key = TypeVar("Key")
 
 
 class Header(NamedTuple):
@@ -48,18 +46,13 @@ def read_blobs(repository: Repository, ids: list[str]) -> Iterator[bytes]:
                 yield data
 
 
-def read_named(repository: Repository, names: Mapping[Key, bytes]) -> dict[Key, bytes]:
-    """The content for each name, such as `commit:path`, that leads to a blob."""
-    headers = zip(names, blob_headers(repository, list(names.values())), strict=True)
-    ids = {key: header.id for key, header in headers if header}
-    return dict(zip(ids, read_blobs(repository, list(ids.values())), strict=True))
-
-
 def files_at(repository: Repository, commit: str | None, paths: Iterable[str]) -> dict[str, bytes]:
     """A missing one is empty."""
     texts = dict.fromkeys(paths, b"")
-    names = {path: os.fsencode(f"{commit}:{path}") for path in texts if commit and "\n" not in path}
-    return texts | read_named(repository, names)
+    asked = [path for path in texts if commit and "\n" not in path]
+    headers = blob_headers(repository, [os.fsencode(f"{commit}:{path}") for path in asked])
+    ids = {path: header.id for path, header in zip(asked, headers, strict=True) if header}
+    return texts | dict(zip(ids, read_blobs(repository, list(ids.values())), strict=True))
 
 
 def _header(row: bytes) -> Header | None:
