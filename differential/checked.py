@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count, groupby
 from operator import attrgetter
+from typing import TYPE_CHECKING
 
 from differential import text
-from differential.analyse.workers import Workers
 from differential.assemble import assemble
 from differential.events import Events
 from differential.grouping.gate import gate
@@ -19,15 +19,19 @@ from differential.model.plan import Group, Hunk, Plan, PullRequest, ShapeClass
 from differential.policy.roles import rank_of
 from differential.similarity.hashing import canonical_hash
 from differential.verify.plan import plan_failures, rebuilds
-from differential.verify.proofs import failed_proofs
 from differential.verify.replay import Failure
+
+if TYPE_CHECKING:
+    from differential.analyse.workers import Workers
 
 _REASON = "differential made a mistake here and caught it, so nothing is skipped."
 _FAILED = Group("Failed checks", "Hunks for which one of differential's own checks failed.", _REASON, "close", ())
 
 
-def verified(classification: Classification, workers: Workers, codebase: Codebase, events: Events) -> Classification:
+def verified(classification: Classification, workers: "Workers", codebase: Codebase, events: Events) -> Classification:
     """Its hunks rebuild every file, and every proof that is left holds."""
+    from differential.verify.proofs import failed_proofs  # It loads the parser, which a cached change does not need.
+
     classification, failures = _with_whole_files(classification)
     try:
         failures += failed_proofs(classification, workers, codebase, rank_of)

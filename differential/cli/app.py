@@ -50,23 +50,17 @@ def _take_values_as_typed(parameters: Iterable[object]) -> None:
 class _Group(TyperGroup):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """As in git, `help plan` means `plan --help`."""
-        _take_values_as_typed(self.params)
         if args[:1] == ["help"] and not ctx.resilient_parsing:
             args = [*(word for word in args if word != "help"), "--help"]
-        _take_as_typed(self.get_params(ctx))
+        _take_values_as_typed(self.get_params(ctx))
         with writing_to_stdout():  # Typer prints the help while it parses, and takes a closed pipe for a failure.
             return super().parse_args(ctx, args)
         raise typer.Exit
 
 
-def _take_as_typed(parameters: Iterable[object]) -> None:
-    for parameter in parameters:
-        vars(parameter)["get_runtime_param"] = _AsTyped
-
-
 class _Command(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        _take_as_typed(self.get_params(ctx))
+        _take_values_as_typed(self.get_params(ctx))
         with writing_to_stdout():
             return super().parse_args(ctx, args)
         raise typer.Exit

@@ -8,7 +8,6 @@ from typing import Annotated, get_args
 import typer
 
 from differential.cli import options
-from differential.cli.documents import Format, Views
 from differential.cli.output import reporting, say, warn, write_document, write_text
 from differential.cli.plan_options import GroupingOptions, Paths, with_shared_options
 from differential.config.table import suggest
@@ -22,6 +21,7 @@ from differential.model.change import Comparison
 from differential.model.kinds import NoticeKind
 from differential.model.plan import Plan
 from differential.pipeline import PlanRequest
+from differential.review.documents import Format, Views
 from differential.review.seen.rounds import Earlier, version_at
 from differential.review.start import start_review
 from differential.text import count

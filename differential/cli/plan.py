@@ -9,9 +9,8 @@ from typing import Annotated
 
 import typer
 
-from differential.cli import options
-from differential.cli.documents import Format, write_plan
-from differential.cli.output import reporting, say
+from differential.cli import options, terminal
+from differential.cli.output import reporting, say, warn, write_document, write_text
 from differential.cli.plan_options import ChangeOptions, GroupingOptions, with_shared_options
 from differential.cli.terminal import is_terminal
 from differential.config import Config, load_config
@@ -19,6 +18,8 @@ from differential.errors import UsageError
 from differential.git.repository import Repository
 from differential.grouping.choose import BackendOptions, choose, named_backend
 from differential.model.plan import Plan
+from differential.review.documents import Format, Views
+from differential.review.last import Review
 
 View = Annotated[Format | None, options.format_option(Format, "text (default), json, markdown or html.")]
 Output = Annotated[Path | None, options.path_option("-o", "--output", metavar="FILE", help="Write the plan to FILE.")]
@@ -100,3 +101,38 @@ def hint_at_agent(plan: Plan, config: Config, options: BackendOptions) -> None:
                 given.parent.mkdir(parents=True, exist_ok=True)
                 given.touch(exist_ok=False)
                 say(f"hint: --backend {agent} groups by purpose. It sends {agent} excerpts of the diff.")
+
+
+def write_plan(
+    repository: Repository, review: Review, format: Format, output: Path | None, open_page: bool = False
+) -> None:
+    """`open_page` makes it the page, whatever the format, and opens it from `output` or a temporary file."""
+    views = Views(repository, review, mask_diff=False)
+    if open_page:
+        output = output or _temporary_page()
+        write_document(views.render(Format.html), output)
+        _open(output)
+    elif format == Format.text and output is None:
+        from differential.views.first_screen import render_text
+
+        pen = terminal.pen()
+        write_text(render_text(views.plan, views.state, width=pen.width, colour=pen.colour, ascii_only=pen.ascii_only))
+    else:
+        write_document(views.render(format), output)
+
+
+def _temporary_page() -> Path:
+    """Readable by the user alone, and left behind: the browser reads it after this process has ended."""
+    import tempfile
+
+    handle, name = tempfile.mkstemp(prefix="differential-", suffix=".html")
+    os.close(handle)
+    return Path(name)
+
+
+def _open(page: Path) -> None:
+    import webbrowser
+
+    say(f"The page is at {page}")
+    if not webbrowser.open(page.resolve().as_uri()):
+        warn("No browser could be started. Open the file yourself, or set BROWSER.")

@@ -9,14 +9,14 @@ from functools import partial
 import typer
 
 from differential.cli import options, terminal
-from differential.cli.documents import Format, write_plan
 from differential.cli.output import reporting, write_text
-from differential.cli.plan import hint_at_agent
+from differential.cli.plan import hint_at_agent, write_plan
 from differential.cli.plan_options import ChangeOptions, GroupingOptions, with_shared_options
 from differential.config import load_config
 from differential.errors import UsageError
 from differential.events import Events, KeptWarnings
 from differential.git.repository import Repository
+from differential.review.documents import Format
 from differential.review.last import Review
 
 # Seconds that a thread may hold the interpreter. With the default of 5 ms, a key waits that long behind a

@@ -1,11 +1,7 @@
-"""Write a plan in the format that was asked for. Each view is imported only when it is used."""
+"""A review as a document in each format. Each view is imported only when it is used."""
 
-import os
 from enum import StrEnum
-from pathlib import Path
 
-from differential.cli import terminal
-from differential.cli.output import say, warn, write_document, write_text
 from differential.git.repository import Repository
 from differential.review.files import Files
 from differential.review.last import Review
@@ -52,38 +48,3 @@ class Views:
         """For the lines round a notice, which the diff never showed."""
         data = self._files.text(path, side)
         return data and self.secrets.masked_file(path, data)
-
-
-def write_plan(
-    repository: Repository, review: Review, format: Format, output: Path | None, open_page: bool = False
-) -> None:
-    """`open_page` makes it the page, whatever the format, and opens it from `output` or a temporary file."""
-    views = Views(repository, review, mask_diff=False)
-    if open_page:
-        output = output or _temporary_page()
-        write_document(views.render(Format.html), output)
-        _open(output)
-    elif format == Format.text and output is None:
-        from differential.views.first_screen import render_text
-
-        pen = terminal.pen()
-        write_text(render_text(views.plan, views.state, width=pen.width, colour=pen.colour, ascii_only=pen.ascii_only))
-    else:
-        write_document(views.render(format), output)
-
-
-def _temporary_page() -> Path:
-    """Readable by the user alone, and left behind: the browser reads it after this process has ended."""
-    import tempfile
-
-    handle, name = tempfile.mkstemp(prefix="differential-", suffix=".html")
-    os.close(handle)
-    return Path(name)
-
-
-def _open(page: Path) -> None:
-    import webbrowser
-
-    say(f"The page is at {page}")
-    if not webbrowser.open(page.resolve().as_uri()):
-        warn("No browser could be started. Open the file yourself, or set BROWSER.")
