@@ -68,7 +68,7 @@ def test_a_hunk_whose_proof_fails_is_read_first_with_a_warning(small, monkeypatc
     plan, said = plan_of(small)
     assert (actions(plan), plan.audit.failed_proofs) == ({"a.py": "read", "b.py": "skip", "c.py": "skip"}, ("h0",))
     assert "h0 in a.py: its bytes differ in more than layout" in said
-    assert (plan.groups[0].label, plan.reading_plan[0].hunk_ids) == ("Failed checks", ["h0"])
+    assert (plan.groups[0].label, plan.reading_plan[0].hunk_ids) == ("Failed checks", ("h0",))
     assert "a check failed" in render_text(plan, width=100, colour=False)
 
 
@@ -83,9 +83,9 @@ def test_a_check_that_stops_costs_only_its_own_hunks(small, monkeypatch):
     assert "KeyError" in said
 
 
-@pytest.mark.parametrize("check", ["failed_proofs", "plan_failures"])
-def test_nothing_is_skipped_if_all_the_checks_stop(small, monkeypatch, check):
-    monkeypatch.setattr(checked, check, stop)
+@pytest.mark.parametrize(("module", "check"), [(proofs, "failed_proofs"), (checked, "plan_failures")])
+def test_nothing_is_skipped_if_all_the_checks_stop(small, monkeypatch, module, check):
+    monkeypatch.setattr(module, check, stop)
     plan, said = plan_of(small)
     assert actions(plan) == {"a.py": "read", "b.py": "read", "c.py": "read"}
     assert "KeyError" in said
