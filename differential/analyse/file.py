@@ -8,7 +8,7 @@ from differential.analyse.edits.cutting import cut
 from differential.analyse.edits.indentation import Stretches, indented_blocks
 from differential.analyse.edits.outline import declaration_changes
 from differential.analyse.edits.rules import context_of
-from differential.analyse.edits.sites import lines_apart, site_of, sites_in, sorted_imports, without
+from differential.analyse.edits.sites import site_of, sites_in, sorted_imports, without
 from differential.analyse.edits.subjects import subject_of
 from differential.analyse.edits.traits import Names
 from differential.analyse.syntax.assertions import Asserted, asserted_in
@@ -27,7 +27,6 @@ from differential.model.proof import Original, Site
 from differential.model.tokens import Token, is_name, join
 
 MOVED_SHARE = 0.5  # A declaration with fewer of its lines changed was edited where it stands.
-FEWEST_LINES_APART = 4  # A shorter site is one line on a side, which cannot be taken apart.
 
 # The bounds on one data file, in bytes. Data can be a token to every other byte, which code never is.
 MOST_CHANGED = 2_000_000  # Tokens take a hundred times the memory of their text.
@@ -47,7 +46,6 @@ class FileAnalysis(NamedTuple):
     language: str
     has_code: bool  # False for plain text.
     sites: list[Site]
-    parts: dict[tuple[Span, ...], list[Site]]  # By the spans of a site: its lines, taken apart.
     sorted_imports: list[Span]
     indented: list[Stretches]
     versions: tuple[VersionAnalysis, VersionAnalysis]
@@ -86,26 +84,13 @@ def analyse_file(parser: Parser, path: str, policy: FilePolicy) -> FileAnalysis:
     old, new = parser[path]
     spans = () if policy.hold else parser.file(path).spans
     imports = sorted_imports(old, new, spans)
-
     known: dict[Any, Any] = {}
-
-    def finished(sites: Iterable[Site]) -> list[Site]:
-        is_docs = policy.role == "docs"
-        return [
-            site._replace(edits=_shared(site.edits, known), subject=subject_of(old, new, site, is_docs))
-            if site.edits
-            else site
-            for site in sites
-        ]
-
-    sites = finished(sites_in(path, old, new, list(without(spans, imports)) if imports else spans))
-    edited = [(site, site.extent) for site in sites if site.edits]
-    parts = {
-        site.spans: found
-        for site, whole in edited
-        if old.has_code and whole.size >= FEWEST_LINES_APART and (found := finished(lines_apart(old, new, site)))
-    }
-    kept = (set(old.tokens(*whole[:2])).intersection(new.tokens(*whole[2:])) for _, whole in edited)
+    sites = []
+    for site in sites_in(path, old, new, list(without(spans, imports)) if imports else spans):
+        subject = subject_of(old, new, site, policy.role == "docs") if site.edits else None
+        sites.append(site._replace(edits=_shared(site.edits, known), subject=subject))
+    edited = [site.extent for site in sites if site.edits]
+    kept = (set(old.tokens(*whole[:2])).intersection(new.tokens(*whole[2:])) for whole in edited)
     carried = Counter(token for tokens in kept for token in tokens if is_name(token))
     preamble = preamble_of(old) if parser.file(path).status == "deleted" else []
     versions = _version(old), _version(new)
@@ -122,7 +107,6 @@ def analyse_file(parser: Parser, path: str, policy: FilePolicy) -> FileAnalysis:
         language=language,
         has_code=has_code,
         sites=sites,
-        parts=parts,
         sorted_imports=imports,
         indented=indented_blocks(old, new, spans),
         versions=versions,

@@ -14,20 +14,18 @@ from differential.similarity.tiers import Corpus
 
 
 def find_contexts(ledger: Ledger) -> None:
-    analyses = ledger.analyses
-    lists = [ledger.sites, *(parts for analysis in analyses.values() for parts in analysis.parts.values())]
-    times = Counter(edit[:2] for sites in lists for site in sites for edit in site.edits)
-    places: dict[str, list[tuple[list[Site], int]]] = defaultdict(list)
+    sites = ledger.sites
+    times = Counter(edit[:2] for site in sites for edit in site.edits)
+    places: dict[str, list[int]] = defaultdict(list)
     asked: dict[str, list[Site]] = defaultdict(list)
-    for sites in lists:
-        for at, site in enumerate(sites):
-            if edits := _needing_context(site, times, analyses[site.new_file].has_code):
-                places[site.new_file].append((sites, at))
-                asked[site.new_file].append(site._replace(edits=edits, provenance=ledger.provenance(*site.start[:3])))
+    for at, site in enumerate(sites):
+        if edits := _needing_context(site, times, ledger.analyses[site.new_file].has_code):
+            places[site.new_file].append(at)
+            asked[site.new_file].append(site._replace(edits=edits, provenance=ledger.provenance(*site.start[:3])))
     names = _names(ledger, asked)
-    questions = {file: (sites, names[file]) for file, sites in asked.items()}
+    questions = {file: (own, names[file]) for file, own in asked.items()}
     for file, answers in ledger.workers.ask(contexts_of, questions).items():
-        for (sites, at), site, contexts in zip(places[file], asked[file], answers, strict=True):
+        for at, site, contexts in zip(places[file], asked[file], answers, strict=True):
             found = {id(edit): edit._replace(context=each) for edit, each in zip(site.edits, contexts, strict=True)}
             sites[at] = site._replace(edits=tuple([found.get(id(edit), edit) for edit in sites[at].edits]))
 

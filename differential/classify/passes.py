@@ -13,7 +13,7 @@ from differential.classify.odd import claim_odd_ones
 from differential.classify.reach import read_nearby_lines
 from differential.classify.removals import claim_removals
 from differential.classify.renames import claim_renames
-from differential.classify.repeats import claim_repeats, take_sites_apart
+from differential.classify.repeats import claim_repeats
 from differential.classify.risks import claim_risks
 from differential.classify.runs import claim_copies, claim_moved_lines
 from differential.classify.upgrades import claim_major_upgrades
@@ -26,7 +26,6 @@ PASSES: tuple[Callable[[Ledger], None], ...] = (
     claim_moved_declarations,
     find_contexts,
     claim_odd_ones,
-    take_sites_apart,
     claim_format,
     claim_repeats,
     claim_indented,

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sized
 from functools import partial
-from itertools import chain, compress, count
+from itertools import chain, count
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -51,30 +51,17 @@ def _edit_numbers(sites: Iterable[Site]) -> list[list[int]]:
     ]
 
 
-def take_sites_apart(ledger: Ledger) -> None:
-    """A site with an edit that is its alone will be read. Some of its lines may still be repeats."""
-    sites = [site for site in ledger.sites if not site.edits or ledger.site_is_free(site)]
-    parts = [None if site.move else ledger.analyses[site.new_file].parts.get(site.spans) for site in sites]
-    languages = {site.provenance.language for site in compress(sites, parts)}
-    rivals = [site for site in sites if site.provenance.language in languages]
-    keys = dict(zip(map(id, rivals), map(set, _edit_numbers(rivals)), strict=True))
-    holders = Counter(chain.from_iterable(keys.values()))
-    ledger.sites = []
-    for site, own in zip(sites, parts, strict=True):
-        ledger.sites += own if own and any(holders[edit] == 1 for edit in keys[id(site)]) else [site]
-
-
 def claim_repeats(ledger: Ledger) -> None:
-    recurring = [site for site in ledger.sites if any(map(_CONTEXT, site.edits))]
+    free = [site for site in ledger.sites if site.edits and ledger.site_is_free(site)]
+    recurring = [site for site in free if any(map(_CONTEXT, site.edits))]
     numbers = dict(zip(map(id, recurring), _edit_numbers(recurring), strict=True))
     sites = [(frozenset(numbers[id(site)]), site) for site in recurring]
     times = Counter(chain.from_iterable(numbers.values()))
     anywhere = Counter([edit[:2] for site in recurring for edit in site.edits])
     crowds: dict[tuple[str, str], set[Key | int]] = defaultdict(set)
     key_of = {id(site): key for key, site in sites}
-    for site in ledger.sites:
-        if site.edits:
-            crowds[_declaration(ledger, site)].add(key_of.get(id(site), id(site)))
+    for site in free:
+        crowds[_declaration(ledger, site)].add(key_of.get(id(site), id(site)))
 
     def is_worth_skipping(site: Site) -> bool:
         """A short edit at a few sites is as quickly listed, which hides nothing."""

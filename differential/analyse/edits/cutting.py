@@ -44,16 +44,6 @@ def _cut_by_likeness(old: ParsedFile, new: ParsedFile, span: Span) -> list[Span]
     ]
 
 
-def cut_by_line(old: ParsedFile, new: ParsedFile, span: Span) -> list[Span]:
-    """Like `cut`, but inside statements too."""
-    olds, news = (
-        [Unit(line, line + 1, lexed.tokens) for line, lexed in enumerate(file.lexed(first, stop), first)]
-        for file, first, stop in ((old, *span[:2]), (new, *span[2:]))
-    )
-    parts = with_gaps(_pairs(olds, news), Span(0, len(olds), 0, len(news)))
-    return [Span(*(bound + span[index & 2] for index, bound in enumerate(part))) for part in parts]
-
-
 def _whole_blocks(olds: list[Unit], news: list[Unit], parts: Iterable[Span]) -> Iterator[Span]:
     """An edit that opens a bracket stays with the one that closes it."""
     held: list[Span] = []

@@ -5,13 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby
 
-from differential.analyse.edits.cutting import cut, cut_by_line
+from differential.analyse.edits.cutting import cut
 from differential.analyse.edits.extract import edits_of
 from differential.analyse.syntax.imports import sortable_imports
 from differential.analyse.syntax.parsed import ParsedFile
 from differential.model.change import NEW, OLD, Span
 from differential.model.proof import Site
-from differential.model.tokens import has_words
 
 SHORT_GAP = 4  # Git splits a rewrapped statement at lines that happen to match; they are few in a row.
 MOST_JOINED = 8  # Hunks that are tried together for being one change of layout.
@@ -27,18 +26,6 @@ def sites_in(path: str, old: ParsedFile, new: ParsedFile, spans: Sequence[Span])
     for together in _statements(old, new, spans):
         if site := site_of(old, new, Site(path, path, tuple(together))):
             yield site
-
-
-def lines_apart(old: ParsedFile, new: ParsedFile, site: Site) -> Iterator[Site]:
-    """A site for each line of one, for when the whole repeats nothing."""
-    paired = [span for span in site.spans if span.on(OLD) and span.on(NEW)]
-    for part in (part for span in paired for part in cut_by_line(old, new, span)):
-        if (part,) != site.spans and part.on(OLD) and part.on(NEW):
-            found = site_of(old, new, site._replace(spans=(part,)))
-            before, after = b"".join(old.lines[slice(*part[:2])]), b"".join(new.lines[slice(*part[2:])])
-            # Beside an edit, a comma that was optional may no longer be.
-            if found and (found.edits or (b"".join(before.split()) == b"".join(after.split()) and has_words(before))):
-                yield found
 
 
 def sorted_imports(old: ParsedFile, new: ParsedFile, spans: Sequence[Span]) -> list[Span]:
