@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from rapidfuzz.distance import Indel
+
 from differential.analyse.edits.cutting import cut
 from differential.analyse.edits.indentation import Stretches, indented_blocks
 from differential.analyse.edits.outline import declaration_changes
@@ -23,7 +25,7 @@ from differential.languages.base import Range
 from differential.model.change import NEW, OLD, Change, DeclarationChange, FileChange, Span, Version
 from differential.model.classification import FilePolicy
 from differential.model.edit import Context, Edit
-from differential.model.proof import Original, Site
+from differential.model.proof import Lines, Original, Site
 from differential.model.tokens import Token, is_name, join
 
 MOVED_SHARE = 0.5  # A declaration with fewer of its lines changed was edited where it stands.
@@ -143,18 +145,29 @@ def contexts_of(parser: Parser, path: str, question: tuple[Sequence[Site], Names
 
 
 class OriginalAnalysis(NamedTuple):
+    first: int
+    stop: int
+    name: str  # Empty for a whole file.
     tokens: dict[int, bytes]  # Joined, for each line that is not blank.
-    declarations: list[Declaration]  # Those that are whole within the lines.
-    test_lines: list[Range]
+    has_tests: bool
 
 
-def analyse_original(parser: Parser, _: str, lines: Original) -> OriginalAnalysis:
-    """Lines of any file, which new lines of this one may be a copy of."""
-    file, first, stop = parser.whole(lines.version), lines.first, lines.stop
+def analyse_original(parser: Parser, path: str, question: tuple[Original, Lines]) -> OriginalAnalysis | None:
+    """Within some lines of any file, the whole declaration or file that some new lines of this one are most like."""
+    source, copy = question
+    file = parser.whole(source.version)
+    wholes = [(0, len(file.lines), "")]
+    wholes += [(d.first, d.stop, d.name) for d in declarations_in(file, [(source.first, source.stop)]) if d.is_whole]
+    wholes = [(first, stop, name) for first, stop, name in wholes if source.first <= first and stop <= source.stop]
+    if not wholes:
+        return None
+    olds = [line.strip() for line in file.lines]
+    news = [line.strip() for line in parser.file(path).new.text(copy.first, copy.stop).splitlines()]
+    likeness = {each: Indel.normalized_similarity(olds[each[0] : each[1]], news) for each in wholes}
+    first, stop, name = max(reversed(wholes), key=likeness.__getitem__)  # A tie goes to the innermost.
     tokens = {at: join(line.tokens) for at, line in enumerate(file.lexed(first, stop), first) if line.tokens}
-    found = declarations_in(file, [(first, stop)])
-    whole = [each for each in found if each.is_whole and first <= each.first and each.stop <= stop]
-    return OriginalAnalysis(tokens, whole, file.test_lines)
+    has_tests = any(start < stop and first < end for start, end in file.test_lines)
+    return OriginalAnalysis(first, stop, name, tokens, has_tests)
 
 
 def all_declarations(parser: Parser, _: str, version: Version) -> list[Declaration]:

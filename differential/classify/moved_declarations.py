@@ -3,18 +3,18 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
+from differential.analyse.edits.alignment import at_one_level, equal_spans, gaps_between
 from differential.analyse.file import may_have_moved, sites_in_moves
 from differential.analyse.syntax.declarations import Declaration
 from differential.classify.ledger import Claim, ClassDraft, Ledger
 from differential.classify.moves import REASON, claim_move, may_move
 from differential.model.change import NEW, OLD, Span
 from differential.model.proof import Original, Site
-from differential.model.tokens import first_level, has_words, join, relative, split, split_level
+from differential.model.tokens import first_level, has_words, split, split_level
 
 SAME_SHARE = 0.6  # With fewer lines in common it was rewritten, and is better read whole.
 SAME_NAME_SHARE = 0.4  # Under its old name, less is needed to know it again.
@@ -161,13 +161,8 @@ def _move(ledger: Ledger, run: Sequence[tuple[End, End]]) -> Iterator[Site]:
     """Claims what is equal. Yields what differs, where the two ends are at one depth and so can be compared."""
     origin, landing = map(_joined, zip(*run, strict=True))
     levels = [first_level(*map(split, end.tokens)) for end in (origin, landing)]
-    olds, news = (
-        end.tokens if levels[OLD] == levels[NEW] else [join(relative(split(line), level)) for line in end.tokens]
-        for end, level in zip((origin, landing), levels, strict=True)
-    )
-    equal = [Span(*op[1:]) for op in Indel.opcodes(olds, news).as_list() if op[0] == "equal"]
-    edges = [Span(0, 0, 0, 0), *equal, Span(len(olds), len(olds), len(news), len(news))]
-    gaps = [Span(a.old_stop, b.old_start, a.new_stop, b.new_start) for a, b in pairwise(edges)]
+    equal = equal_spans(at_one_level(origin.tokens), at_one_level(landing.tokens))
+    gaps = gaps_between(equal, Span(0, len(origin.lines), 0, len(landing.lines)))
     blocks = [list(zip(origin.lines[slice(*at[:2])], landing.lines[slice(*at[2:])], strict=True)) for at in equal]
     # Where a line was dropped, the landing shows nothing of it. So the lines round the spot are read.
     dropped = [bool(gap.on(OLD) and not gap.on(NEW)) for gap in gaps]

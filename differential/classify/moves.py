@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from differential.analyse.edits.indentation import Pair
+from differential.analyse.edits.alignment import Pair
 from differential.classify.ledger import Claim, ClassDraft, Ledger
 from differential.model.change import NEW, OLD, Span
 from differential.model.proof import Lines, Move, Provenance, may_vouch

@@ -1,7 +1,7 @@
 """A declaration or a file that is removed is read by its header or outline, if nothing took its place."""
 
 import posixpath
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from differential.analyse.syntax.declarations import outline_of
@@ -35,31 +35,7 @@ def claim_removals(ledger: Ledger) -> None:
             return False  # Nothing named it before either, so a tool finds it by its folder.
         return not rewrites.is_rewritten(found.lines, found.title)
 
-    _claim_unused(ledger, is_unused)
-
-
-def removed_names(ledger: Ledger) -> set[str]:
-    """Those that `claim_removals` may have to search head for."""
-    return {
-        name for file in ledger.open_files for each in _removed(ledger, file) for name in each.known_by
-    } - _declared(ledger)
-
-
-def claim_rewritten(ledger: Ledger, originals: Sequence[Lines]) -> None:
-    """What lives on can be skipped after all, where a near copy shows all that became of it."""
-
-    def is_shown(found: _Candidate) -> bool:
-        lines = found.lines
-        return any(
-            each.file == lines.file and each.first <= lines.first and lines.stop <= each.stop for each in originals
-        )
-
-    if originals:
-        _claim_unused(ledger, is_shown)
-
-
-def _claim_unused(ledger: Ledger, is_wanted: Callable[[_Candidate], bool]) -> None:
-    found = {file: [each for each in _candidates(ledger, file) if is_wanted(each)] for file in ledger.open_files}
+    found = {file: [each for each in _candidates(ledger, file) if is_unused(each)] for file in ledger.open_files}
     names = {name for candidates in found.values() for each in candidates for name in each.known_by}
     in_use = names & _declared(ledger)
     in_use |= ledger.codebase.names_in_use(names - in_use)
@@ -73,6 +49,13 @@ def _claim_unused(ledger: Ledger, is_wanted: Callable[[_Candidate], bool]) -> No
                 titles.append(title)
         if removals:
             _claim(ledger, file, removals, titles)
+
+
+def removed_names(ledger: Ledger) -> set[str]:
+    """Those that `claim_removals` may have to search head for."""
+    return {
+        name for file in ledger.open_files for each in _removed(ledger, file) for name in each.known_by
+    } - _declared(ledger)
 
 
 def _declared(ledger: Ledger) -> set[str]:

@@ -91,9 +91,7 @@ def test_where_most_lines_leave_their_block_the_first_of_them_is_read():
     inside = "    with lock:\n        prepare(order)\n"
     original = f"def charge(order, card):\n{inside}{steps(range(40)).replace('    ', ' ' * 8)}"
     planned = copied(f"{HEAD}\n{inside}{steps(range(40))}", original)
-    assert "copy" in planned.whys
     assert steps([0]).strip() in planned.read
-    assert steps([0]).strip() in drawn_as_removed(planned)
 
 
 def test_a_key_that_changes_its_parent_is_read():
@@ -155,8 +153,7 @@ def test_a_function_that_is_removed_and_rewritten_under_another_name_is_read_as_
         original = original.replace(f"limit, {n + 100}", f"bound, {n + 100}")
         rewritten = rewritten.replace(f"limit, {n + 100}", f"quota, {n + 100}")
     planned = Planned({"a.py": "A = 1\n\n\n" + original}, {"a.py": "A = 1\n", "b.py": rewritten})
-    assert planned.whys == {None, "copy", "removal"}
-    assert planned.lines("read", "old") == ["def charge(order, card):"]
+    assert planned.whys == {None, "copy"}
     assert GUARD.strip() in drawn_as_removed(planned)
 
 
@@ -203,6 +200,18 @@ def test_an_inline_test_is_no_original():
 
 def test_a_copy_in_a_held_file_is_read():
     assert copied(REFUND, rules=Rules(always_close=("b.py",))).whys == {None}
+
+
+def test_a_file_is_a_copy_as_a_whole_and_what_it_leaves_out_at_its_ends_is_drawn():
+    script = steps(range(40)).replace("    ", "")
+    planned = copied(script, f"lock(order)\n{script}unlock(order)\n")
+    assert {shape.summary for shape in planned.plan.classes} == {"b.py, a copy of a.py"}
+    assert {"lock(order)", "unlock(order)"} <= set(drawn_as_removed(planned))
+
+
+def test_lines_that_are_no_whole_declaration_are_no_near_copy():
+    before = {"a.py": CHARGE, "b.py": f"{HEAD}\n    {LAST}\n"}
+    assert Planned(before, {**before, "b.py": REFUND}).whys == {None}
 
 
 def test_a_copy_that_is_short_or_mostly_different_is_read():

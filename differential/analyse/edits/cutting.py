@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
-from differential.analyse.edits.alignment import with_gaps
+from differential.analyse.edits.alignment import equal_spans, with_gaps
 from differential.analyse.edits.keys import cut_by_key
 from differential.analyse.syntax.parsed import ParsedFile
 from differential.model.change import NEW, OLD, Span
@@ -98,8 +98,7 @@ def _flat(units: list[Unit]) -> list[Token]:
 def _pairs(olds: list[Unit], news: list[Unit]) -> list[Span]:
     """Spans of units that belong together."""
     pairs: list[Span] = []
-    equal = Indel.opcodes([join(unit.tokens) for unit in olds], [join(unit.tokens) for unit in news])
-    anchors = [Span(op.src_start, op.src_end, op.dest_start, op.dest_end) for op in equal if op.tag == "equal"]
+    anchors = equal_spans([join(unit.tokens) for unit in olds], [join(unit.tokens) for unit in news])
     for part in with_gaps(anchors, Span(0, len(olds), 0, len(news))):
         if olds[part.old_start : part.old_stop] and news[part.new_start : part.new_stop]:
             pairs += _rewrapped_or_similar(olds, news, part)

@@ -1,10 +1,9 @@
 """Code that is only indented or dedented, as when it is wrapped in an `if`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 
-from rapidfuzz.distance import Indel
-
+from differential.analyse.edits.alignment import Pair, equal_pairs
 from differential.analyse.syntax.parsed import ParsedFile
 from differential.model.change import NEW, OLD, Span
 from differential.model.tokens import join, split_level
@@ -14,7 +13,6 @@ LONGEST_GAP = 4
 SHORTEST_BLOCK = 8  # Lines. With its edges and their context drawn, a shorter one has nothing left to skip.
 LONGEST_ALIGNED = 5_000  # Lines. Aligning is quadratic.
 
-Pair = tuple[int, int]  # An old line, and the new line that equals it.
 Stretches = list[list[Pair]]  # Equal lines, without blank ones, between those that differ.
 
 
@@ -39,13 +37,12 @@ def _regions(spans: Sequence[Span]) -> list[Span]:
     return regions
 
 
-def _aligned(old: ParsedFile, new: ParsedFile, region: Span) -> Iterator[Pair]:
+def _aligned(old: ParsedFile, new: ParsedFile, region: Span) -> list[Pair]:
     """As `git diff --ignore-all-space` would pair them."""
     olds = [line for line in region.on(OLD) if old.lines[line].strip()]
     news = [line for line in region.on(NEW) if new.lines[line].strip()]
-    edits = Indel.opcodes([old.lines[line].lstrip() for line in olds], [new.lines[line].lstrip() for line in news])
-    for old_at, new_at, size in edits.as_matching_blocks():
-        yield from zip(olds[old_at : old_at + size], news[new_at : new_at + size], strict=True)
+    pairs = equal_pairs([old.lines[line].lstrip() for line in olds], [new.lines[line].lstrip() for line in news])
+    return [(olds[old_at], news[new_at]) for old_at, new_at in pairs]
 
 
 def _shift(old: ParsedFile, new: ParsedFile, pair: Pair) -> int:

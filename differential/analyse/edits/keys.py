@@ -3,9 +3,7 @@
 from collections.abc import Hashable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from rapidfuzz.distance import Indel
-
-from differential.analyse.edits.alignment import with_gaps
+from differential.analyse.edits.alignment import equal_pairs, with_gaps
 from differential.analyse.syntax.nodes import key_path
 from differential.analyse.syntax.parsed import ParsedFile
 from differential.model.change import Span
@@ -50,11 +48,7 @@ def _inside(old: ParsedFile, new: ParsedFile, pair: Span) -> list[Span]:
 
 def _pairs(olds: list[Entry], news: list[Entry], before: Sequence[Hashable], after: Sequence[Hashable]) -> list[Span]:
     """The most entries, in order, that are known by the same thing."""
-    return [
-        Span(*olds[block.a + at][:2], *news[block.b + at][:2])
-        for block in Indel.opcodes(before, after).as_matching_blocks()
-        for at in range(block.size)
-    ]
+    return [Span(olds[a].first, olds[a].stop, news[b].first, news[b].stop) for a, b in equal_pairs(before, after)]
 
 
 def _telling_value(entry: Entry) -> Hashable:
