@@ -1,13 +1,15 @@
 """Wall time of `differential plan --format json`, as a ratio to a yardstick that is run beside it.
 
-python -m bench.speed --clones DIR [--part corpus|ranges|growth|data]
+python -m bench.speed --clones DIR [--part everyday|ranges|growth|data]
 
+A plan is cold when the cache is empty. "After one edit" adds a commit that appends a line to one changed file.
 The part `data` gives processor time, which a busy machine does not stretch.
 """
 
 import json
 import os
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -18,11 +20,13 @@ from pathlib import Path
 from statistics import median
 
 from bench.corpus import find_clone, git, option_parser, rows, scratch_repository
+from differential.languages import language_of
 
 PLAN = [sys.executable, "-m", "differential", "plan", "--backend", "local", "--format", "json"]
 IMPORTS = [sys.executable, "-c", "import pygit2, typer; from pydantic import BaseModel"]
+DIFF = ["git", "diff", "-U0", "-M"]
 RANGES = [("v2.44.0", "v2.45.0"), ("v2.30.0", "v2.45.0")]
-SAMPLE_SECONDS = 0.05
+SAMPLE_SECONDS = 0.25  # To sample a gigabyte takes some milliseconds, which the run would lack.
 
 
 def _numbered(count: int, line: str) -> dict[str, str]:
@@ -100,24 +104,56 @@ def peak_megabytes(command: list[str], directory: Path) -> float:
     return peak / 1000
 
 
-def corpus(options) -> None:
-    times = []
+def edited(directory: Path, base: str, head: str) -> str:
+    """A child of head, with one more line in the source file whose change is of middle size."""
+    rows = (
+        row.split(b"\t") for row in git(directory, "diff", "--numstat", "--diff-filter=AM", base, head).splitlines()
+    )
+    sizes = {path.decode(): int(added) for added, _, path in rows if added.isdigit() and b"=>" not in path}
+    paths = [path for path in sizes if language_of(path).content == "code"] or list(sizes)
+    path = sorted(paths, key=sizes.__getitem__)[len(paths) // 2]
+    text = git(directory, "show", f"{head}:{path}") + b"one_more_line(1);\n"
+    header = f"commit refs/heads/edited\ncommitter bench <bench@example.invalid> 0 +0000\ndata 0\nfrom {head}\n"
+    stream = f"{header}M 644 inline {path}\ndata {len(text)}\n".encode() + text
+    git(directory, "fast-import", "--quiet", "--force", stdin=stream)
+    return "edited"
+
+
+def cold_again_and_edited(directory: Path, base: str, head: str) -> tuple[float, float, float]:
+    shutil.rmtree(directory / "differential", ignore_errors=True)
+    cold, again = (seconds([*PLAN, base, head], directory) for _ in range(2))
+    return cold, again, seconds([*PLAN, base, edited(directory, base, head)], directory)
+
+
+def report(name: str, runs: list[tuple[float, ...]], yardstick: str) -> None:
+    """Each run ends with the yardstick's time."""
+    *times, unit = map(median, zip(*runs, strict=True))
+    for state, time_taken in zip(("cold", "again", "after one edit"), times, strict=False):
+        print(f"{name}, {state}: {time_taken:.2f} s, {time_taken / unit:.1f}× {yardstick} ({unit:.2f} s)")
+
+
+def everyday(options) -> None:
+    runs = []
     for row in rows(options):
         with scratch_repository(options.clones, row.repository) as directory:
-            times.append((seconds([*PLAN, row.base, row.head], directory), seconds(IMPORTS, directory)))
-    plan, imports = map(median, zip(*times, strict=True))
-    print(f"median change: {plan:.2f} s, {plan / imports:.1f}× the imports ({imports:.2f} s)")
+            runs.append((*cold_again_and_edited(directory, row.base, row.head), seconds(IMPORTS, directory)))
+    report("median change", runs, "the imports")
 
 
 def ranges(options) -> None:
     clone = find_clone(options.clones, "git/git")
+    small, large = ([git(clone, "rev-parse", f"{tag}^{{commit}}").decode().strip() for tag in tags] for tags in RANGES)
     with scratch_repository(options.clones, "git/git") as directory:
-        for tags in RANGES:
-            ids = [git(clone, "rev-parse", f"{tag}^{{commit}}").decode().strip() for tag in tags]
-            commands = [*PLAN, *ids], ["git", "diff", "-U0", "-M", *ids]
-            plan, diff = map(median, zip(*([seconds(c, directory) for c in commands] for _ in range(3)), strict=True))
-            memory = f", {peak_megabytes(commands[0], directory):.0f} MB" if sys.platform == "linux" else ""
-            print(f"{'..'.join(tags)}: {plan:.2f} s, {plan / diff:.1f}× git diff ({diff:.2f} s){memory}")
+        runs = [(*cold_again_and_edited(directory, *small), seconds([*DIFF, *small], directory)) for _ in range(3)]
+        report("..".join(RANGES[0]), runs, "git diff")
+        if "v2.44" not in options.only:
+            shutil.rmtree(directory / "differential")
+            start = time.perf_counter()
+            peak = peak_megabytes([*PLAN, *large], directory)
+            report(
+                "..".join(RANGES[1]), [(time.perf_counter() - start, seconds([*DIFF, *large], directory))], "git diff"
+            )
+            print(f"{'..'.join(RANGES[1])}: {peak:.0f} MB")
 
 
 def growth(options) -> None:
@@ -152,8 +188,9 @@ def _committed(*versions: dict[str, str]) -> Iterator[Path]:
 
 
 if __name__ == "__main__":
-    parts = {"corpus": corpus, "ranges": ranges, "growth": growth, "data": data}
+    parts = {"everyday": everyday, "ranges": ranges, "growth": growth, "data": data}
     parser = option_parser(__doc__)
+    parser.set_defaults(corpus=Path(__file__).with_name("everyday.tsv"))
     parser.add_argument("--part", choices=parts, action="append")
     chosen = parser.parse_args()
     print(f"{os.cpu_count()} cores")

@@ -8,7 +8,7 @@ import os
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from differential.errors import DifferentialError
@@ -70,7 +70,10 @@ def _exiting_on_signals() -> Iterator[None]:
     finally:
         is_running = False
         if received:
-            sys.exit(SIGNALLED + received[0])
+            with suppress(OSError, ValueError):
+                sys.stdout.flush()
+            # Python would wait for other threads, and the reviewer's never end if the terminal closed under them.
+            os._exit(SIGNALLED + received[0])
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 import os
 import shutil
+import subprocess
 import sys
 import threading
 import time
@@ -14,6 +15,7 @@ from differential.errors import DifferentialError, UsageError
 from differential.events import Events
 from differential.git.repository import Repository
 from differential.review.comments import Place
+from tests.support import ROOT
 from tests.tui.driving import planner, stored
 from tests.tui.tmux import PATIENCE_SECONDS, Tmux
 
@@ -151,3 +153,18 @@ def test_a_fault_in_the_keys_names_its_cause(table, fault):
     with pytest.raises(UsageError) as caught:
         parse_config(f"[keys]\n{table}\n".encode(), "config")
     assert fault in f"{caught.value.message} {caught.value.hint}"
+
+
+def test_a_signal_ends_the_program_though_a_thread_is_left_running():
+    script = """
+import os, signal, threading
+from differential.cli import main
+
+def stuck(_):
+    threading.Thread(target=threading.Event().wait).start()
+    os.kill(os.getpid(), signal.SIGTERM)
+
+main.build_app = stuck
+main.main()
+"""
+    assert subprocess.run([sys.executable, "-c", script], cwd=ROOT, timeout=PATIENCE_SECONDS).returncode == 143
