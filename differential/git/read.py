@@ -30,12 +30,21 @@ def read_change(
 def read_listed(repository: Repository, listing: Listing, cache: Cache = NO_CACHE) -> Change:
     """The costly half of reading: contents, renames, line diffs and commits."""
     comparison = listing.comparison
-    # Walking a long history takes git a while, so it does that meanwhile. With no commit to walk from, it fails.
-    with repository.stream(*list_commits(repository, comparison), fine=(0, 128)) as output:
+    # The history between two commits never changes, unless the clone lacks a part of it.
+    is_settled = comparison.head and not (repository.is_shallow or repository.is_partial)
+    history_cache = cache if is_settled and listing.chosen is None else NO_CACHE
+    key = f"history {comparison.base} {comparison.head}"
+    if history := history_cache.load_all([key]).get(key):
         change = _read_files(repository, listing, cache)
-        commits = output.read()
-    changed = {version.raw_path for file in change.files.values() for version in (file.old, file.new)}
-    history = history_of(repository, comparison, commits, changed)
+    else:
+        # Walking a long history takes git a while, so it does that meanwhile. With no commit to walk from, it fails.
+        with repository.stream(*list_commits(repository, comparison), fine=(0, 128)) as output:
+            change = _read_files(repository, listing, cache)
+            commits = output.read()
+        changed = {version.raw_path for file in change.files.values() for version in (file.old, file.new)}
+        history = history_of(repository, comparison, commits, changed)
+        if history.count:
+            history_cache.put(key, values.dump(history))
     return replace(change, history=history, new_folders=_new_folders(repository, change))
 
 

@@ -8,7 +8,11 @@ import sys
 
 import pytest
 
+from differential.cache import analysis_cache
 from differential.errors import DifferentialError
+from differential.git.ranges import resolve
+from differential.git.read import read_change
+from differential.git.repository import Repository
 from differential.model.change import SUBMODULE
 from tests.git.reading import edits, found, opened, posix_only, read, snapshot
 from tests.support import ROOT, Repo
@@ -240,3 +244,18 @@ def test_git_dir_and_git_work_tree(source, tmp_path, monkeypatch):
     monkeypatch.setenv("GIT_WORK_TREE", "..")
     source.write({"top.py": "1\n"})
     assert list(edits(read(source.path / "src"))) == [*COMMITTED, "top.py"]
+
+
+def test_the_commits_of_a_range_come_from_the_cache_the_second_time(repo, monkeypatch, tmp_path):
+    repo.change({"a.py": "a = 1\n"}, {"a.py": "a = 2\n"})
+    repo.write({"a.py": "a = 3\n"})
+    repo.git("commit", "-am", "Three")
+    repository = Repository.open(repo.path)
+    comparison = resolve(repository, ["main...topic"])
+    with analysis_cache(repository.common_dir) as cache:
+        first = read_change(repository, comparison, (), cache)
+        monkeypatch.setenv("GIT_TRACE", str(tmp_path / "trace"))
+        assert read_change(repository, comparison, (), cache) == first
+    assert first.history.count == 2 and first.history.writers
+    trace = (tmp_path / "trace").read_text()
+    assert "cat-file" in trace and "rev-list" not in trace
