@@ -131,18 +131,14 @@ class Gutter(NamedTuple):
             left = pen.say(number.rjust(self.digits) + edge, number_style)
             if tint:
                 filler = " " * (room - line_width(code)) if self.wraps else ""
-                yield [
-                    left,
-                    Segment(f"{line.sign} ", tint.line),
-                    *code,
-                    Segment(filler, Style(None, tint.line.background)),
-                ]
+                rest = Segment(filler, Style(background=tint.line.background))
+                yield [left, Segment(f"{line.sign} ", tint.line), *code, rest]
             elif code:
                 yield [left, Segment(line.sign, _SIGNS[line.sign]), Segment(" "), *code]
-            elif pen.colour or line.sign != " ":
+            elif line.sign != " ":
                 yield [left, Segment(line.sign, _SIGNS[line.sign])]
             else:
-                yield [left._replace(text=left.text.rstrip())]
+                yield [left if pen.colour else Segment(left.text.rstrip())]
             number = "↪"
 
     def _style(self, fragment: Fragment, line: CodeLine, tint: Tint | None) -> Style:
