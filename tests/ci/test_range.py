@@ -20,7 +20,8 @@ def test_a_trial_merge_with_a_stale_base(github, tmp_path, depth):
     clone = github.checkout(tmp_path / "job", depth=depth)
     plan = assert_plans_the_request(github, clone, github.variables())
     url = "https://forge.example/shop/till/pull/7"
-    assert plan["source"]["pull_request"] == {"forge": "github", "number": 7, "url": url, "title": TITLE}
+    expected = {"forge": "github", "number": 7, "url": url, "title": TITLE, "branch": None}
+    assert plan["source"]["pull_request"] == expected
     assert clone.git("rev-parse", "HEAD") == github.merge
 
 
