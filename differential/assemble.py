@@ -66,6 +66,7 @@ def _source(change: Change, pull_request: PullRequest | None) -> Source:
         pull_request=pull_request,
         commits=change.history.commits,
         commit_count=change.history.count,
+        named_commit=change.comparison.named_commit,
     )
 
 

@@ -97,10 +97,11 @@ def _work_against(repository: Repository, branch: str | None) -> Comparison:
         raise UsageError(
             "There is no commit to compare with yet.", "Commit first, or run `differential plan --uncommitted`."
         )
+    named = None if branch is None else _short(branch)
     branch = default_branch(repository) if branch is None else branch
     target = commit_id(repository, branch)
     base = _fork_point(repository, target, [head, *merge_heads(repository)], branch, "HEAD")
-    return Comparison(base, None, target, f"{_short(branch)}...work tree")
+    return Comparison(base, None, target, f"{_short(branch)}...work tree", named_commit=named)
 
 
 def _since_fork(repository: Repository, left: str, right: str) -> Comparison:

@@ -126,6 +126,7 @@ class Comparison:
     target: str | None  # The commit whose rules apply.
     description: str  # For people: "main...HEAD".
     staged: bool = False  # With no head: the index, rather than the work tree.
+    named_commit: str | None = None  # For people, if the user typed one revision and no range.
 
 
 @record

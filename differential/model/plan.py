@@ -51,6 +51,7 @@ class Source:
     pull_request: PullRequest | None = published("The pull or merge request, if any.", default=None)
     commits: Sequence[Commit] = published("The newest 100 commits, without merges, oldest first.", default=())
     commit_count: int = published("How many commits the range has.", default=0)
+    named_commit: str | None = None  # If the user typed one revision and no range.
 
 
 @record

@@ -1,6 +1,5 @@
 """What every view says about a plan as a whole, in words. Nothing here is escaped yet."""
 
-import re
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -18,8 +17,8 @@ TIER_NAMES = {effort: title.lower() for effort, title in TIER_TITLES.items()}  #
 
 NAMED_IN_A_LIST = 3  # More than this no longer reads as a phrase.
 
-# The description of `plan COMMIT`. A usual default branch does not count: with no range, the user never typed it.
-_SINCE_COMMIT = re.compile(r"(?!(?:.+/)?(?:main|master|trunk|develop)\.\.\.)(.+)\.\.\.work tree")
+# Whoever names one of these means the changes since it, and never its own last commit.
+_MAIN_BRANCHES = ("main", "master", "trunk", "develop")
 
 
 class Remark(NamedTuple):
@@ -122,8 +121,9 @@ def suggestion(plan: Plan) -> tuple[str, str]:
     """For an empty change: what to try, and the command that does it."""
     if plan.source.left_out_files:
         return "Name another --path, or plan the whole change", "differential plan"
-    if named := _SINCE_COMMIT.fullmatch(plan.source.description):
-        return "To plan that commit itself", f"differential plan {shlex.quote(f'{named[1]}^!')}"
+    named = plan.source.named_commit
+    if named and named.rpartition("/")[2] not in _MAIN_BRANCHES:
+        return "To plan that commit itself", f"differential plan {shlex.quote(f'{named}^!')}"
     if plan.source.head is None:
         return "To plan the last commit", "differential plan 'HEAD^!'"
     return "Name the target first and the change second", "differential plan main...my-branch"
