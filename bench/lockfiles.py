@@ -16,8 +16,8 @@ from pathlib import Path
 from random import Random
 
 from bench.corpus import find_clone, git, scratch_repository
-from differential.findings.finds import Findings
-from differential.findings.notices import notices_of
+from differential.findings.finding import Evidence
+from differential.findings.notices import find_all, notices_of
 from differential.findings.packages import package_changes
 from differential.findings.packages.formats import format_of, is_lockfile
 from differential.git.codebase import GitCodebase
@@ -78,8 +78,8 @@ def changes(clones: Path, only: str, most: int) -> Iterator[tuple[str, str, Chan
 
 
 def raised(change: Change, codebase: Codebase) -> list[Notice]:
-    findings = Findings(change, policies_of(change, Rules()), Rules(), packages=package_changes(change, codebase))
-    return [notice for notice in notices_of(findings) if notice.kind in KINDS]
+    evidence = Evidence(change, policies_of(change, Rules()), Rules(), package_changes(change, codebase))
+    return [notice for notice in notices_of(find_all(evidence), change.files) if notice.kind in KINDS]
 
 
 def tampered(file: FileChange, way: str, random: Random) -> tuple[FileChange, str] | None:

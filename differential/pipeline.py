@@ -103,25 +103,23 @@ def classify_change(change: Change, rules: Rules, workers: "Workers", codebase: 
     from differential.classify.ledger import Ledger
     from differential.classify.passes import run_passes
     from differential.classify.removals import removed_names
-    from differential.findings.finds import Findings
+    from differential.findings.finding import Evidence
     from differential.findings.leftovers import Leftovers
-    from differential.findings.notices import notices_of
+    from differential.findings.notices import find_all, notices_of
     from differential.findings.packages import package_changes
-    from differential.findings.risks import risks_in_text, risks_in_trees
 
     packages = package_changes(change, codebase)
-    risks = risks_in_text(change.files, policies)
+    findings = find_all(Evidence(change, policies, rules, packages, analyses))
     ledger = Ledger(change.files, policies, analyses(), workers, rules, codebase, packages)
 
     leftovers = Leftovers(change, policies, ledger.sites, ledger.analyses)
     codebase.search_ahead([*leftovers.words, *removed_names(ledger)])
-    risks += risks_in_trees(change.files, policies, ledger.analyses)
     with ThreadPoolExecutor(1) as beside:  # It mostly waits for git and the workers.
-        left = beside.submit(leftovers.notices, codebase, workers)
-        run_passes(ledger, risks)
+        left = beside.submit(leftovers.findings, codebase, workers)
+        run_passes(ledger, findings)
         claimed = cut_hunks(ledger)
     hunks = tuple(hunk for hunk, _ in claimed)
-    notices = notices_of(Findings(change, policies, rules, hunks, ledger.odd_ones, left.result(), packages, risks))
+    notices = notices_of([*left.result(), *findings, *ledger.odd_ones], change.files)
     classes = classes_of(claimed, policies)
     return Classification(change, policies, hunks, classes, notices, ledger.cut_short, packages=packages.changed)
 

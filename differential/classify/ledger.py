@@ -8,6 +8,7 @@ from itertools import chain
 from differential.analyse.file import FileAnalysis
 from differential.analyse.syntax.declarations import Declaration
 from differential.analyse.workers import Workers
+from differential.findings.finding import Finding
 from differential.findings.packages import PackageChanges
 from differential.model.change import NEW, OLD, Codebase, FileChange, Rules
 from differential.model.classification import FilePolicy
@@ -93,7 +94,7 @@ class Ledger:
         self.families: dict[frozenset[Rewrite], int] = {}
         # Where the ends of a moved declaration differ, each with the class of its move.
         self.move_gaps: list[tuple[Site, ClassDraft]] = []
-        self.odd_ones: list[tuple[Site, str]] = []  # Each with how it differs.
+        self.odd_ones: list[Finding] = []
         # For each side and file, the lines that a copy rests on. They stay read, with their context, in one hunk.
         self.pinned: dict[tuple[int, str], set[int]] = defaultdict(set)
         self._scopes: dict[tuple[int, str], list[Declaration | None]] = {}

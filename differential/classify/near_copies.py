@@ -13,10 +13,11 @@ from differential.analyse.file import analyse_original
 from differential.classify.ledger import Claim, ClassDraft, Ledger
 from differential.classify.originals import Originals
 from differential.classify.reach import JUMP
+from differential.findings.finding import Finding, one_line
 from differential.model.change import NEW, OLD, Span
 from differential.model.edit import spell
 from differential.model.kinds import CONTEXT
-from differential.model.proof import Copy, Lines, Original, Rank, Site
+from differential.model.proof import Copy, Lines, Original, Rank
 from differential.model.tokens import Token, is_name, is_text, join, split
 
 SHORTEST_COPY = 14  # Lines. The two edges of a shorter one, with their context, leave nothing to skip.
@@ -198,7 +199,7 @@ def _outdated(ledger: Ledger, original: Original) -> set[int]:
     return {line for span in spans for line in span.on(OLD) or [span.old_start]}
 
 
-def _names_left(match: _Match, tokens: dict[int, bytes]) -> Iterator[tuple[Site, str]]:
+def _names_left(match: _Match, tokens: dict[int, bytes]) -> Iterator[Finding]:
     """A name that the copy renamed everywhere but once."""
     file = match.lines.file
     for old, new in match.renames.items():
@@ -210,4 +211,4 @@ def _names_left(match: _Match, tokens: dict[int, bytes]) -> Iterator[tuple[Site,
                 message = (
                     f"keeps {spell([old])}, which this copy renames to {spell([new])} on {len(renamed)} other lines"
                 )
-                yield Site(file, file, (Span(0, 0, left[0], left[0] + 1),)), message
+                yield Finding("odd_one_out", one_line(NEW, file, left[0]), message)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from differential.classify.families import SKETCHED_WORDS, subwords
 from differential.classify.ledger import ClassDraft, Ledger
+from differential.findings.finding import Finding
 from differential.languages import language_of
 from differential.model.change import NEW, OLD
 from differential.model.edit import Fact, Rewrite, Slot, describe, spell, summary_of
@@ -80,7 +81,7 @@ def claim_odd_ones(ledger: Ledger) -> None:
             # The words of a page of docs, and the names in an import, differ from site to site as a rule.
             is_varied = site.subject == "import" or (policy.rank == Rank.EXAMPLE and language.content != "code")
             if not (is_varied or _is_explained(tokens, policy.role == "test", declared)):
-                ledger.odd_ones.append((site, message))
+                ledger.odd_ones.append(Finding("odd_one_out", site.start, message))
 
 
 def _patterns(ledger: Ledger) -> list[Pattern]:

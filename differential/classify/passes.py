@@ -17,7 +17,7 @@ from differential.classify.repeats import claim_repeats
 from differential.classify.risks import claim_risks
 from differential.classify.runs import claim_copies, claim_moved_lines
 from differential.classify.upgrades import claim_major_upgrades
-from differential.findings.finds import Risk
+from differential.findings.finding import Finding
 
 # Each leaves alone what an earlier one claimed, but for the last, which gives up the claims that save nothing.
 PASSES: tuple[Callable[[Ledger], None], ...] = (
@@ -40,7 +40,7 @@ PASSES: tuple[Callable[[Ledger], None], ...] = (
 )
 
 
-def run_passes(ledger: Ledger, risks: Iterable[Risk]) -> None:
-    claim_risks(ledger, risks)
+def run_passes(ledger: Ledger, findings: Iterable[Finding]) -> None:
+    claim_risks(ledger, findings)
     for find_evidence in PASSES:
         find_evidence(ledger)

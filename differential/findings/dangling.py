@@ -13,9 +13,9 @@ from typing import NamedTuple
 from differential.analyse.syntax.declarations import Declaration
 from differential.analyse.syntax.uses import Use, uses_in
 from differential.analyse.workers import Workers
+from differential.findings.finding import Finding, in_head
 from differential.languages import language_of, runtime_of
 from differential.model.change import NEW, OLD, Codebase, FileChange, Occurrence, Version
-from differential.model.plan import Location, Notice
 from differential.text import lazy
 
 MOST_SEARCHED = 200  # Names. So many take one pass over head.
@@ -88,7 +88,7 @@ def dangling_references(
     found: Sequence[Occurrence],
     codebase: Codebase,
     workers: Workers,
-) -> dict[str, Notice]:
+) -> dict[str, list[Finding]]:
     """By name. `found` has the places in head of the names that are worth searching."""
     paths: dict[tuple[str, str], set[str]] = defaultdict(set)
     for each in found:
@@ -101,12 +101,12 @@ def dangling_references(
         if 0 < len(near) <= MOST_FILES:
             holders[old] = near
     texts, uses = _uses(files, holders, codebase, workers)
-    notices: dict[str, Notice] = {}
+    notices: dict[str, list[Finding]] = {}
     for old, near in holders.items():
         if near <= uses.keys() and old.name not in notices:
             named = {path: [use for use in uses[path] if use.name == old.name] for path in sorted(near)}
             if left := list(_left(old, files[old.file], named, texts)):
-                notices[old.name] = _notice(left)
+                notices[old.name] = _findings(left)
     return notices
 
 
@@ -192,14 +192,8 @@ def _is_member(old: Gone, use: Use, is_home: bool, file: Version) -> bool:
     return is_named_after_it or _has_word(file, old.owner)
 
 
-def _notice(left: Sequence[tuple[str, Use]]) -> Notice:
+def _findings(left: Sequence[tuple[str, Use]]) -> list[Finding]:
     path, first = min(left, key=lambda each: (each[1].role != "calls", each[1].role == "imports"))
-    places = dict.fromkeys((at, use.line) for at, use in left if (at, use.line) != (path, first.line))
-    return Notice(
-        kind="dangling_reference",
-        message=f"still {first.role} {first.name}, which is gone",
-        path=path,
-        line=first.line,
-        also_at=[Location(path=at, line=line) for at, line in places],
-        text=first.text,
-    )
+    message = f"still {first.role} {first.name}, which is gone"
+    texts = {(at, use.line): use.text for at, use in [(path, first), *left]}
+    return [Finding("dangling_reference", in_head(*place), message, text=text) for place, text in texts.items()]

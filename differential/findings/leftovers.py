@@ -1,16 +1,15 @@
 """Names that a change takes away and head still has: one search serves dangling references and missed sites."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from differential.analyse.file import FileAnalysis
 from differential.analyse.workers import Workers
 from differential.findings.dangling import dangling_references, gone_declarations, worth_searching
+from differential.findings.finding import Finding
 from differential.findings.missed import missed_sites, replaced_names
 from differential.findings.relative_paths import broken_paths
 from differential.model.change import Change, Codebase
 from differential.model.classification import FilePolicy
-from differential.model.plan import Notice
 from differential.model.proof import Site
 
 
@@ -28,11 +27,11 @@ class Leftovers:
         self._gone = gone_declarations(change.files, declarations)
         self.words = [*self._replaced, *worth_searching(self._gone)]
 
-    def notices(self, codebase: Codebase, workers: Workers) -> list[Notice]:
+    def findings(self, codebase: Codebase, workers: Workers) -> list[Finding]:
         found = codebase.find_words(self.words)
-        notices = dangling_references(self._change.files, self._gone, found, codebase, workers)
+        by_name = dangling_references(self._change.files, self._gone, found, codebase, workers)
         for name, missed in missed_sites(self._change, self._policies, self._replaced, found).items():
-            told = notices.setdefault(name, missed)
-            others = [place for place in missed.places if place not in told.places]
-            notices[name] = replace(told, also_at=[*told.also_at, *others])
-        return [*notices.values(), *broken_paths(self._change, codebase)]
+            told = by_name.setdefault(name, missed)
+            places = {each.place for each in told}
+            told += [told[0]._replace(place=each.place) for each in missed if each.place not in places]
+        return [*(each for told in by_name.values() for each in told), *broken_paths(self._change, codebase)]

@@ -4,11 +4,11 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
+from differential.findings.finding import Finding, in_head
 from differential.languages import language_of
 from differential.languages.text import DECLARATION
 from differential.model.change import Change, Occurrence
 from differential.model.classification import FilePolicy
-from differential.model.plan import Location, Notice
 from differential.model.proof import Site
 from differential.model.tokens import bare
 from differential.text import lazy
@@ -36,7 +36,7 @@ def replaced_names(change: Change, policies: Mapping[str, FilePolicy], sites: Se
 
 def missed_sites(
     change: Change, policies: Mapping[str, FilePolicy], renames: Renames, occurrences: Iterable[Occurrence]
-) -> dict[str, Notice]:
+) -> dict[str, list[Finding]]:
     """By the old name."""
     generated = {
         file.path for file, policy in zip(change.files.values(), policies.values(), strict=True) if policy.generated
@@ -57,10 +57,10 @@ def missed_sites(
         new, times = renames[old]
         if len(rest) < _allowed(times):
             message = f"still says {old}, which became {new} in {times} places"
-            also_at = [Location(path=found.path, line=found.line) for found in rest]
-            notices[old] = Notice(
-                kind="missed_site", message=message, path=first.path, line=first.line, also_at=also_at, text=first.text
-            )
+            notices[old] = [
+                Finding("missed_site", in_head(found.path, found.line), message, text=found.text)
+                for found in (first, *rest)
+            ]
     return notices
 
 

@@ -1,64 +1,114 @@
-"""Computed facts that a reviewer should not miss: one function a kind. See spec/notices.md."""
+"""The list of finders, and how their findings become notices. See spec/notices.md."""
 
-from collections.abc import Iterable
-from typing import assert_never, get_args
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import get_args
 
-from differential.findings import files, lines, lockfiles
-from differential.findings.finds import Find, Findings, notice_at
-from differential.findings.texts import with_texts
+from differential.findings import changed_lines, whole_files
+from differential.findings.finding import Evidence, Finding
+from differential.findings.packages.formats import format_of, is_lockfile, is_pinned_requirements
+from differential.findings.secrets import secrets
+from differential.findings.weakened_checks import weakened_checks
+from differential.findings.weakened_tests import weakened_tests
+from differential.masking import Secrets
+from differential.model.change import NEW, FileChange
 from differential.model.kinds import NoticeKind
-from differential.model.plan import Notice
+from differential.model.plan import Location, Notice
+from differential.model.proof import Lines
 from differential.similarity.tiers import merge_equal
+from differential.text import decode, shorten
+
+MOST_NAMED = 2  # Names in one summary.
+NAME_WIDTH = 40
+TEXT_WIDTH = 160  # Two rows of a terminal.
+MASKED_WIDTH = 2_000  # Of a long line, this much is masked before it is cut, so that no cut splits a secret.
 
 
-def notices_of(findings: Findings) -> tuple[Notice, ...]:
+def _lockfiles(evidence: Evidence) -> Iterable[Finding]:
+    paths = (side.path for file in evidence.change.files.values() for side in (file.old, file.new))
+    if not any(format_of(path) or is_lockfile(path) or is_pinned_requirements(path) for path in paths):
+        return ()
+    from differential.findings.lockfiles import lockfile_findings  # Most changes do not wait for this import.
+
+    return lockfile_findings(evidence)
+
+
+# Those that need syntax come last, so that the rest run while the workers parse.
+FINDERS: Sequence[Callable[[Evidence], Iterable[Finding]]] = (
+    whole_files.rules_changed,
+    whole_files.generated_claims,
+    whole_files.generated_alone,
+    whole_files.executables,
+    whole_files.symlinks,
+    whole_files.submodules,
+    whole_files.not_analysed,
+    _lockfiles,
+    secrets,
+    weakened_checks,
+    changed_lines.invisible_characters,
+    changed_lines.suppressions,
+    changed_lines.skipped_tests,
+    changed_lines.deleted_tests,
+    weakened_tests,
+    changed_lines.swallowed_errors,
+)
+
+
+def find_all(evidence: Evidence) -> list[Finding]:
+    """All but odd ones out and leftover names, which come from the sweeps."""
+    return [finding for finder in FINDERS for finding in finder(evidence)]
+
+
+def notices_of(findings: Iterable[Finding], files: Mapping[str, FileChange]) -> tuple[Notice, ...]:
     """The gravest first."""
-    return with_texts([notice for kind in get_args(NoticeKind) for notice in _of_kind(kind, findings)], findings)
+    notices = [_notice(same, files) for same in merge_equal(findings, lambda finding: finding.topic)]
+    return tuple(sorted(notices, key=lambda notice: get_args(NoticeKind).index(notice.kind)))
 
 
-def _of_kind(kind: NoticeKind, findings: Findings) -> Iterable[Notice]:
-    match kind:
-        case "odd_one_out":
-            return _odd_ones(findings)
-        case "dangling_reference" | "missed_site":
-            return [notice for notice in findings.leftovers if notice.kind == kind]
-        case "suppression":
-            return lines.suppressions(findings)
-        case "skipped_test":
-            return lines.skipped_tests(findings)
-        case "deleted_test":
-            return lines.deleted_tests(findings)
-        case "invisible_character":
-            return lines.invisible_characters(findings)
-        case "rules_changed":
-            return files.gathered(kind, files.rules_changed(findings))
-        case "generated_claim":
-            return [*files.gathered(kind, files.generated_claims(findings)), *files.new_generated_files(findings)]
-        case "generated_alone":
-            return files.gathered(kind, files.generated_alone(findings), most_apart=1)
-        case "executable":
-            return files.gathered(kind, files.executables(findings), most_apart=1)
-        case "symlink":
-            return files.gathered(kind, files.symlinks(findings))
-        case "submodule":
-            return files.gathered(kind, files.submodules(findings))
-        case "package_source":
-            return [notice for notice in findings.packages.notices if notice.kind == kind]
-        case "download_host":
-            return files.gathered(kind, lockfiles.download_hosts(findings))
-        case "not_analysed":
-            return [
-                *files.gathered(kind, files.not_analysed(findings)),
-                *files.gathered(kind, lockfiles.not_checked(findings), most_apart=1),
-                *(notice for notice in findings.packages.notices if notice.kind == kind),
-            ]
-        case "secret" | "weakened_test" | "weakened_check" | "swallowed_error":
-            return [risk.notice for risk in findings.risks if risk.notice.kind == kind]
-        case _:
-            assert_never(kind)
+def _notice(findings: Sequence[Finding], files: Mapping[str, FileChange]) -> Notice:
+    place, *others = (_location(finding.place, files) for finding in findings)
+    return Notice(
+        kind=findings[0].kind,
+        message=_message(findings),
+        path=place.path,
+        line=place.line,
+        old_line=place.old_line,
+        also_at=others,
+        text=_quote(findings[0], place, files.get(place.path)),
+    )
 
 
-def _odd_ones(findings: Findings) -> Iterable[Notice]:
-    for same in merge_equal(findings.odd_ones, lambda odd: odd[1]):
-        finds = [Find("", (site.start,)) for site, _ in same]
-        yield notice_at("odd_one_out", same[0][1], finds, findings.change.files)
+def _message(findings: Sequence[Finding]) -> str:
+    first = findings[0]
+    if len(findings) == 1 or not first.summary:
+        return first.message
+    names = list(dict.fromkeys(finding.name for finding in findings))
+    shown = [shorten(name, NAME_WIDTH) for name in names[:MOST_NAMED]]
+    if len(names) > MOST_NAMED:
+        shown.append("…")
+    return first.summary.format(count=f"{len(findings):,}", names=", ".join(shown), first_name=first.name)
+
+
+def _location(place: Lines | Location, files: Mapping[str, FileChange]) -> Location:
+    """For removed lines, `line` is the line of head that follows them."""
+    if isinstance(place, Location):
+        return place
+    if place.side == NEW:
+        return Location(path=place.file, line=place.first + 1)
+    file = files[place.file]
+    hunk = min(bisect_right(file.spans, place.first, key=lambda span: span.old_stop), len(file.spans) - 1)
+    following = min(file.spans[hunk].new_start + 1, len(file.new.starts) - 1)
+    return Location(path=place.file, line=following or None, old_line=place.first + 1)
+
+
+def _quote(finding: Finding, place: Location, file: FileChange | None) -> str | None:
+    """The line may be of a file outside the change, whose secrets nothing later would know. So it is masked here."""
+    text = finding.text
+    if text is None and file:
+        version, line = (file.old, place.old_line) if place.old_line else (file.new, place.line)
+        if line and line < len(version.starts):
+            text = decode(version.text(line - 1, line))
+    if text is None:
+        return None
+    start = text.lstrip("\ufeff").strip()[:MASKED_WIDTH].encode(errors="replace")
+    return shorten(decode(Secrets(()).masked_file(place.path, start)), TEXT_WIDTH)

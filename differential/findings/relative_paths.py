@@ -3,8 +3,8 @@
 import posixpath
 from collections.abc import Iterable, Iterator
 
+from differential.findings.finding import Finding, in_head
 from differential.model.change import Change, Codebase, FileChange
-from differential.model.plan import Location, Notice
 from differential.text import decode, lazy, split_lines
 
 # In quotes, in a link, or after a space, as in a shell script.
@@ -12,16 +12,14 @@ _PATH = lazy(rb"""(?<=["'`(\s=/])(?<!\./)\.\.?/[\w./@+-]*""")
 _PYTHON_IMPORT = lazy(rb"^\s*from (\.+)([\w.]+) import\b")
 
 
-def broken_paths(change: Change, codebase: Codebase) -> list[Notice]:
-    """One notice, with every place."""
+def broken_paths(change: Change, codebase: Codebase) -> Iterator[Finding]:
     moved = {file.old.path: file for file in change.files.values() if _changes_folder(file)}
     if not moved or change.paths:  # With `--path`, what it leads to may have moved too.
-        return []
+        return
     in_base = set(codebase.base_paths())
-    in_head = in_base - {file.old.path for file in change.files.values()}
-    in_head |= {file.path for file in change.files.values() if file.status != "deleted"}
-    before, after = _targets(in_base), _targets(in_head)
-    found = []
+    head_paths = in_base - {file.old.path for file in change.files.values()}
+    head_paths |= {file.path for file in change.files.values() if file.status != "deleted"}
+    before, after = _targets(in_base), _targets(head_paths)
     for version in codebase.base_files(moved.__contains__):
         file = moved[version.path]
         old_lines = split_lines(version.data)
@@ -30,15 +28,10 @@ def broken_paths(change: Change, codebase: Codebase) -> list[Notice]:
         for number, line in enumerate(file.new.lines if file.spans else old_lines, 1):
             for path in _relative_paths(line) if line in kept else ():
                 if _target(file.old.path, path) in before and _target(file.path, path) not in after:
-                    found.append((path, Location(path=file.path, line=number), decode(line)))
-    if not found:
-        return []
-    path, first, text = found[0]
-    message = f"still refers to {path}, which is not there from its new folder"
-    others = [place for _, place, _ in found[1:]]
-    return [
-        Notice(kind="dangling_reference", message=message, path=first.path, line=first.line, also_at=others, text=text)
-    ]
+                    message = f"still refers to {path}, which is not there from its new folder"
+                    summary = "{count} relative paths lead nowhere from their new folders: {names}"
+                    place = in_head(file.path, number)
+                    yield Finding("dangling_reference", place, message, summary, path, decode(line))
 
 
 def _changes_folder(file: FileChange) -> bool:

@@ -1,16 +1,15 @@
 """Credentials on added lines. credentials.py knows what one looks like."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby
 
 from differential.credentials import ISSUED_STARTS, SAMPLE_PATH, Credential, credentials_in
-from differential.findings.finds import Find, Risk, risk_at
+from differential.findings.finding import Evidence, Finding, one_line
 from differential.languages import language_of
 from differential.model.change import NEW, FileChange
 from differential.model.classification import FilePolicy
 from differential.model.proof import Rank
-from differential.similarity.tiers import merge_equal
 from differential.text import decode, lazy
 
 REACH = 2_000  # Bytes on each side of a hint that are looked at. A minified file is one line.
@@ -21,21 +20,17 @@ _NAMES = (b"secret", b"pass", b"pwd", b"token", b"key", b"auth", b"credential", 
 _PRIVATE_KEY = lazy(rb"BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----(?s:.){0,200}?([A-Za-z0-9+/]{40,})")
 
 
-def secrets(files: Mapping[str, FileChange], policies: Mapping[str, FilePolicy]) -> Iterator[Risk]:
+def secrets(evidence: Evidence) -> Iterator[Finding]:
     added = [
-        (Find.on_line(found.what, NEW, path, line), found.value)
-        for path, file in files.items()
-        for line, found in _credentials(file, policies[path])
+        (one_line(NEW, file.path, line), credential)
+        for file, policy in evidence.files()
+        for line, credential in _credentials(file, policy)
     ]
-    known = {
-        value
-        for value in {value for _, value in added}
-        if any(value.encode() in file.old.data for file in files.values())
-    }
-    for same in merge_equal((each for each in added if each[1] not in known), lambda each: each[0].what):
-        finds = list(dict.fromkeys(find for find, _ in same))
-        message = f"adds {finds[0].what}" + (f" in {len(finds):,} places" if finds[1:] else "")
-        yield risk_at("secret", message, finds, files)
+    values = {credential.value for _, credential in added}
+    files = evidence.change.files.values()
+    in_base = {value for value in values if any(value.encode() in file.old.data for file in files)}
+    for place, what in dict.fromkeys((place, found.what) for place, found in added if found.value not in in_base):
+        yield Finding("secret", place, f"adds {what}", f"adds {what} in {{count}} places", must_read=(place,))
 
 
 def _credentials(file: FileChange, policy: FilePolicy) -> Iterator[tuple[int, Credential]]:
@@ -49,8 +44,10 @@ def _credentials(file: FileChange, policy: FilePolicy) -> Iterator[tuple[int, Cr
                 continue
             line, counted = line + added.count(b"\n", counted, at), at
             low = max(0, at - REACH)
-            start, stop = added.rfind(b"\n", low, at) + 1 or low, added.find(b"\n", at, at + REACH)
-            stop, seen = (stop, stop) if stop >= 0 else (at + REACH, at + REACH // 2)
+            start = max(low, added.rfind(b"\n", low, at) + 1)
+            stop = seen = added.find(b"\n", at, at + REACH)
+            if stop < 0:  # In a long line the windows overlap, so that none splits a secret.
+                stop, seen = at + REACH, at + REACH // 2
             if (key := _PRIVATE_KEY.search(added, start, stop + REACH)) and key.start() < stop:
                 yield line, Credential("a private key", decode(key[1]), is_issued=True)
             else:

@@ -15,7 +15,7 @@ from markupsafe import Markup
 
 from differential.credentials import is_secret_file
 from differential.errors import DifferentialError
-from differential.findings.texts import TEXT_WIDTH
+from differential.findings.notices import TEXT_WIDTH
 from differential.model.change import NEW, OLD, Texts
 from differential.model.kinds import CONTEXT
 from differential.model.plan import File, Hunk, Notice, Plan

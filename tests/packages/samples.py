@@ -1,9 +1,14 @@
 """One small file of each format. `$A` is the version of a direct package, and `$B` that of an indirect one."""
 
 import json
+from types import SimpleNamespace
 
+from differential.findings.finding import Evidence
+from differential.findings.lockfiles import lockfile_findings
+from differential.findings.notices import notices_of
 from differential.findings.packages import package_changes
-from differential.model.change import Change, Comparison
+from differential.model.change import Change, Comparison, Rules
+from differential.policy.files import policies_of
 from differential.views.packages import describe
 from tests.classify.planning import Texts, _file
 
@@ -175,7 +180,10 @@ def filled(files, direct, indirect=""):
 def changes(before, after):
     files = [_file(path, before.get(path), after.get(path)) for path in sorted({*before, *after})]
     change = Change(Comparison(None, None, None, "test"), {file.path: file for file in files if file.spans})
-    return package_changes(change, Texts(before, after))
+    packages = package_changes(change, Texts(before, after))
+    evidence = Evidence(change, policies_of(change, Rules()), Rules(), packages)
+    findings = [finding for finding in lockfile_findings(evidence) if finding.kind != "download_host"]
+    return SimpleNamespace(changed=packages.changed, majors=packages.majors, notices=notices_of(findings, change.files))
 
 
 def said(before, after):

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from differential.findings.finds import Findings
-from differential.findings.notices import notices_of
+from differential.findings.finding import Evidence
+from differential.findings.notices import find_all, notices_of
 from differential.globs import matcher
 from differential.model.change import Rules
 from differential.policy.files import policies_of
@@ -16,7 +16,7 @@ OLD_SOURCE, NEW_SOURCE = {"main.go": "1\n"}, {"main.go": "2\n"}
 
 def notices(change, rules=None):
     rules = rules or Rules()
-    return list(notices_of(Findings(change, policies_of(change, rules), rules)))
+    return list(notices_of(find_all(Evidence(change, policies_of(change, rules), rules)), change.files))
 
 
 def beside_source(repo, before, after):
@@ -31,7 +31,7 @@ def beside_source(repo, before, after):
         ({"a.go": "1\n"}, {"a.go": BANNER + "1\n"}, "generated_claim", "now claims to be generated"),
         ({"a.go": "1\n"}, {"vendor/a.go": "1\n"}, "generated_claim", "moves into a generated path"),
         ({}, {"vendor/a.go": "1\n"}, "generated_claim", '"vendor/**"'),
-        ({}, {"api/user_mock.go": BANNER}, "generated_claim", '"api/*_mock.go"'),
+        ({}, {"api/user_mock.go": BANNER}, "generated_claim", '"/api/user_mock.go"'),
         ({"a_pb2.py": "1\n"}, {"a_pb2.py": "2\n"}, "generated_alone", "no .proto file"),
         ({"vendor/a.go": "1\n"}, {"vendor/a.go": "2\n"}, "generated_alone", "no lockfile"),
         ({"run": "1\n"}, {"run": ("100755", "1\n")}, "executable", "becomes executable"),

@@ -1,11 +1,15 @@
 """The packages that a change adds, removes, upgrades and downgrades. See spec/plan.md."""
 
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from differential.findings.packages.formats import format_of
 from differential.model.change import Change, Codebase
-from differential.model.plan import Notice, Package
+from differential.model.plan import Package
 from differential.model.proof import Lines
+
+if TYPE_CHECKING:
+    from differential.findings.packages.read import PackageFile
 
 
 class MajorUpgrade(NamedTuple):
@@ -15,8 +19,9 @@ class MajorUpgrade(NamedTuple):
 
 class PackageChanges(NamedTuple):
     changed: tuple[Package, ...] = ()
-    notices: tuple[Notice, ...] = ()  # Of entries with another source, and of files that cannot be parsed.
     majors: tuple[MajorUpgrade, ...] = ()
+    files: Sequence["PackageFile"] = ()
+    unparsed: Mapping[str, str] = {}  # For each path, the cause.
 
 
 def package_changes(change: Change, codebase: Codebase) -> PackageChanges:
@@ -25,10 +30,8 @@ def package_changes(change: Change, codebase: Codebase) -> PackageChanges:
     # Most changes touch no such file, and do not wait for these imports.
     from differential.findings.packages.changes import merged
     from differential.findings.packages.read import read_files
-    from differential.findings.packages.sources import source_notices
 
-    files, notices = read_files(change, codebase)
-    notices += tuple(source_notices(files, change.files))
+    files, unparsed = read_files(change, codebase)
     found = merged(files)
     majors = (MajorUpgrade(each.summary(), each.lines()) for each in found if each.first.is_major)
-    return PackageChanges(tuple(each.package() for each in found), notices, tuple(majors))
+    return PackageChanges(tuple(each.package() for each in found), tuple(majors), files, unparsed)

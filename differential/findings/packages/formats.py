@@ -137,6 +137,11 @@ def is_lockfile(path: str) -> bool:
     return key in _LOCKFILES or key in _UNPARSED_LOCKFILES
 
 
+def is_pinned_requirements(path: str) -> bool:
+    """If it is generated, it is a lockfile in all but name."""
+    return path.endswith(".txt") and ("requirements" in path or "constraints" in path)
+
+
 def installed_folder(path: str) -> str | None:
     """The folder of installed or vendored packages that this lies in, with its last slash."""
     found = _INSTALLED_FOLDER.match(path)

@@ -11,8 +11,7 @@ from functools import cached_property
 from differential.findings.packages.formats import Entry, Format, Kind, Listing, format_of, is_lockfile, parse
 from differential.findings.packages.lines import ChangedLines
 from differential.model.change import NEW, OLD, SUBMODULE, SYMLINK, Change, Codebase, FileChange, Version
-from differential.model.plan import Location, Notice
-from differential.text import count, shorten
+from differential.text import shorten
 
 LONGEST_CAUSE = 80  # A parser's message may quote the file.
 
@@ -40,7 +39,8 @@ class PackageFile:
         return other.path.startswith(self.path[: self.path.rfind("/") + 1])
 
 
-def read_files(change: Change, codebase: Codebase) -> tuple[list[PackageFile], tuple[Notice, ...]]:
+def read_files(change: Change, codebase: Codebase) -> tuple[list[PackageFile], dict[str, str]]:
+    """Those that could be parsed, and for each other path the cause."""
     manifests, files, causes = _Manifests(change, codebase), [], {}
     for file in change.files.values():
         format = format_of(file.path) or format_of(file.old.path)
@@ -53,7 +53,7 @@ def read_files(change: Change, codebase: Codebase) -> tuple[list[PackageFile], t
                 files.append(_read(file, format, manifests))
             except ValueError as error:
                 causes[file.path] = str(error)
-    return files, _notices(causes)
+    return files, causes
 
 
 def _read(file: FileChange, format: Format, manifests: "_Manifests") -> PackageFile:
@@ -73,17 +73,6 @@ def _read(file: FileChange, format: Format, manifests: "_Manifests") -> PackageF
         [list(listings[side].members) if side in listings else [] for side in (OLD, NEW)],
         [ChangedLines(file, side) for side in (OLD, NEW)],
     )
-
-
-def _notices(causes: dict[str, str]) -> tuple[Notice, ...]:
-    if not causes:
-        return ()
-    (path, cause), *others = causes.items()
-    message = f"{path} could not be parsed ({cause}), so its packages were not listed or checked"
-    if others:
-        message += f"; nor were those of {count(len(others), 'other file')}"
-    also_at = [Location(path=other, line=None) for other, _ in others]
-    return (Notice(kind="not_analysed", message=message, path=path, line=None, also_at=also_at),)
 
 
 class _Manifests:

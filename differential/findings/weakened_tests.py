@@ -2,14 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal, get_args
+from collections.abc import Iterator, Sequence
+from typing import Literal
 
-from differential.analyse.syntax.assertions import OUTSIDE, Asserted, Assertion, Test
-from differential.findings.finds import Find, Risk, listed, risk_at, unmatched
+from differential.analyse.syntax.assertions import OUTSIDE, Assertion, Test
+from differential.findings.finding import Evidence, Finding, unmatched
 from differential.findings.strength import Demand, Strength, demand_of, is_predicate
-from differential.model.change import NEW, OLD, FileChange
-from differential.text import count
+from differential.model.change import NEW, OLD
+from differential.model.proof import Lines
 
 SAME_SHARE = 0.5  # Of the operands of the shorter. With fewer in common, two assertions are about different things.
 MOVED_SHARE = 0.75  # Of its operands. With so many in a new assertion elsewhere, it moved there.
@@ -20,13 +20,22 @@ USUAL_TOLERANCE = 1e-6  # What frameworks allow where none is given.
 
 Way = Literal["weaker", "failure", "tolerance", "removed", "cut short"]
 
+# For each, the message for one and for several.
+_WORDING: dict[Way, tuple[str, str]] = {
+    "weaker": ("1 assertion got weaker: {}", "{count} assertions got weaker: {names}"),
+    "failure": ("no longer expects a failure", "no longer expects {count} failures"),
+    "tolerance": ("1 tolerance got wider: {}", "{count} tolerances got wider: {names}"),
+    "removed": ("removes 1 assertion from {}", "removes {count} assertions from {names}"),
+    "cut short": ("returns early from 1 test", "returns early from {count} tests"),
+}
 _LAYOUT = re.compile(r"""[\s,;()'"]+""")
 _ANY_FAILURE = frozenset({"Exception", "BaseException", "Throwable", "Error", "StandardError", "RuntimeException"})
 _CHECKS = re.compile(r"(?i)assert|check|verify|expect|ensure|validate|compare")
 
 
-def weakened_tests(files: Mapping[str, FileChange], answers: Mapping[str, Asserted]) -> Iterator[Risk]:
-    """`answers` are for the files that can hold tests."""
+def weakened_tests(evidence: Evidence) -> Iterator[Finding]:
+    files = evidence.change.files
+    answers = {path: analysis.asserted for path, analysis in evidence.analyses().items() if analysis.asserted}
     if all(files[at].status == "added" for at in answers):
         return
     olds, news = ([a for found in answers.values() for a in found.assertions if a.lines.side == s] for s in (OLD, NEW))
@@ -37,7 +46,6 @@ def weakened_tests(files: Mapping[str, FileChange], answers: Mapping[str, Assert
     for each in [*olds, *news] if olds else ():
         tests[each.lines.file, each.test][each.lines.side].append(demand_of(each))
     elsewhere = _Elsewhere([new for removed, added in tests.values() if len(added) > len(removed) for new in added])
-    found: dict[Way, list[Find]] = defaultdict(list)
     for (file, test), (removed, added) in tests.items():
         if (
             removed
@@ -46,12 +54,8 @@ def weakened_tests(files: Mapping[str, FileChange], answers: Mapping[str, Assert
         ):
             calls = answers[file].new_calls.get(test, set()) - {word for new in added for word in _names(new)}
             delegates = any(name in helpers or _CHECKS.search(name) for name in calls)
-            for way, find in _compare(removed, added, elsewhere, delegates):
-                found[way].append(find)
-    found["cut short"] = [Find("", (lines,)) for answer in answers.values() for lines in answer.early_returns]
-    for way in get_args(Way):
-        if finds := found.get(way):
-            yield risk_at("weakened_test", _message(way, finds), finds, files)
+            yield from _compare(removed, added, elsewhere, delegates)
+    yield from (_finding("cut short", "", lines) for answer in answers.values() for lines in answer.early_returns)
 
 
 def _unmoved(olds: Sequence[Assertion], news: Sequence[Assertion]) -> tuple[list[Assertion], list[Assertion]]:
@@ -61,18 +65,9 @@ def _unmoved(olds: Sequence[Assertion], news: Sequence[Assertion]) -> tuple[list
     return olds_left, [new for new in news if new in unmoved or (new.lines.file, new.hunk) in places]
 
 
-def _message(way: Way, finds: Sequence[Find]) -> str:
-    match way:
-        case "weaker":
-            return f"{count(len(finds), 'assertion')} got weaker: {listed(finds, 1)}"
-        case "tolerance":
-            return f"{count(len(finds), 'tolerance')} got wider: {listed(finds, 1)}"
-        case "failure":
-            return f"no longer expects {count(len(finds), 'failure') if finds[1:] else 'a failure'}"
-        case "cut short":
-            return f"returns early from {count(len(finds), 'test')}"
-        case "removed":
-            return f"removes {count(len(finds), 'assertion')} from {listed(finds, 1)}"
+def _finding(way: Way, name: str, *lines: Lines) -> Finding:
+    message, summary = _WORDING[way]
+    return Finding("weakened_test", lines[0], message.format(name), summary, name, must_read=lines)
 
 
 def _text(assertion: Assertion) -> str:
@@ -100,9 +95,7 @@ class _Elsewhere:
         )
 
 
-def _compare(
-    olds: list[Demand], news: list[Demand], elsewhere: _Elsewhere, delegates: bool
-) -> Iterator[tuple[Way, Find]]:
+def _compare(olds: list[Demand], news: list[Demand], elsewhere: _Elsewhere, delegates: bool) -> Iterator[Finding]:
     """Within one test. It `delegates` if it now calls a helper, which may assert what it no longer does."""
     kept = frozenset().union(*(new.operands for new in news))
     pairs = _pairs(olds, news)
@@ -116,17 +109,17 @@ def _compare(
         both = (*([new.assertion.lines] if new else []), old.assertion.lines)
         if old.fails and loses_failure and not (new and new.fails):
             if not elsewhere.has(old) and not (new and new.fails is None and old.operands <= kept):
-                yield "failure", Find("", both[::-1])
+                yield _finding("failure", "", *reversed(both))
         elif new:
             if weakening := _weakening(old, new, olds, news, kept):
-                yield weakening[0], Find(weakening[1], both)
+                yield _finding(*weakening, *both)
         elif lost > 0 and _counts(old) and not delegates and old.assertion.hunk not in rewritten:
             is_merged = old.operands and all(is_predicate(each) or _is_within(each, kept) for each in old.operands)
             is_merged = is_merged or any(olds[other].assertion.code == old.assertion.code for other in pairs)
             is_moved = not old.assertion.is_alone and elsewhere.has(old)
             if not (is_merged or is_moved or old.strength == Strength.NOTHING):
                 lost -= 1
-                yield "removed", Find(old.assertion.test[-1], both)
+                yield _finding("removed", old.assertion.test[-1], *both)
 
 
 def _counts(old: Demand) -> bool:
