@@ -1,6 +1,5 @@
 """What `show` draws, for other programs: a diff for a pager, places for an editor, and JSON."""
 
-import json
 from collections.abc import Callable, Iterator, Mapping
 from itertools import chain
 
@@ -13,7 +12,7 @@ from differential.model.published import published_fields
 from differential.text import decode, legible, printable, split_lines
 from differential.views import captions
 from differential.views.index import Index
-from differential.views.json import escape_for_logs
+from differential.views.json import to_json
 from differential.views.layout import Block, Fold, Layout, Placed, Showing
 from differential.views.overview import dotted, other_places, place, without_lines
 from differential.views.patch import NO_NEWLINE, file_header, group_heading, hunk_header, remark, text_header
@@ -177,4 +176,4 @@ def render_hunks_json(index: Index, texts: Texts, showing: Showing) -> bytes:
         "groups": [without_outline(group) for group in plan.groups if asked[group.id]],
         "hunks": [described(hunk) for hunks in asked.values() for hunk in hunks if showing.way(hunk) != "fold"],
     }
-    return escape_for_logs(json.dumps(document, indent=2, ensure_ascii=False).encode(errors="backslashreplace")) + b"\n"
+    return to_json(document)
