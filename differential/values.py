@@ -28,10 +28,10 @@ def dump(value: object) -> bytes:
     return _seal(body) + b"\n" + body
 
 
-def load(saved: bytes) -> Any:
+def load(saved: bytes, *, any_build: bool = False) -> Any:
     """Raises ValueError if it is damaged, is from another build, or holds more than plain values."""
     seal, _, body = saved.partition(b"\n")
-    if seal != _seal(body):
+    if not any_build and seal != _seal(body):
         raise ValueError("damaged, or saved by another build")
     try:
         return _Unpickler(io.BytesIO(body)).load()

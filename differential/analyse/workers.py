@@ -73,8 +73,8 @@ class Workers:
                 paths, future = started.pop()
                 fresh = dict(zip(paths, future.result(), strict=True))
                 self._cache.put_all({keys[path]: fresh[path] for path in paths if path in keys})
-                for path in paths:
-                    known[path], _ = values.load(fresh.pop(path))
+                for path in paths:  # The package may have been upgraded between our start and the worker's.
+                    known[path], _ = values.load(fresh.pop(path), any_build=True)
             return {path: known[path] for path in asked}
 
         return answers

@@ -57,6 +57,8 @@ def _exiting_on_signals() -> Iterator[None]:
     def leave(number: int, _frame: object) -> None:
         if os.getpid() != parent or not is_running:  # A forked worker has nothing to tidy.
             os._exit(SIGNALLED + number)
+        if received and number != signal.SIGINT:  # A closing terminal sends several, which must not stop the tidying.
+            return
         received.append(number)
         sys.unraisablehook = lambda _: None
         raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(SIGNALLED + number)
