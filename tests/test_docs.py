@@ -10,7 +10,7 @@ from differential import make_plan
 from differential.model import kinds
 from differential.model.review import Lineage, Mark
 from differential.review import search
-from differential.review.comments.table import Stored
+from differential.review.comments import Stored
 from fixtures.build_demo import build
 from tests import generated_docs
 from tests.support import ROOT, Repo

@@ -13,9 +13,8 @@ from differential.cli.programs import as_typed, edited
 from differential.cli.session import open_session, warn_if_stale
 from differential.errors import UsageError
 from differential.model.review import Comment
-from differential.review.comments import lines_at, list_comments, other_reviews
-from differential.review.comments.drafts import Draft
-from differential.review.comments.places import place_named
+from differential.review.comments import Draft
+from differential.review.select import place_named
 from differential.review.session import Session
 from differential.text import count, printable
 from differential.views.markdown import render_comments, render_comments_json
@@ -99,7 +98,7 @@ def comment(
         _write(session, session.begin_edit(old), message, suggest, [f"{old.id}, on {where(old)}."])
         said = [f"Changed {old.id} on {where(old)}."]
     else:
-        at = place_named(session.repository, session.review, place, base=base)
+        at = place_named(session.files, place, base=base)
         draft = session.begin(at, suggests=suggest is not None, all_sites=all_sites)
         notes = [f"A comment on {place or 'the whole change'}.", *_quoted(draft.quote, at.line, len(draft.quote))]
         if draft.can_suggest:
@@ -157,13 +156,12 @@ def comments(
 ) -> None:
     """Print the comments, for the author or a coding agent."""
     session = open_session(directory)
-    repository, review = session.repository, session.review
-    comments = list_comments(repository, review)
+    comments, review = session.comments(), session.review
     if format == Format.json:
         write_document(render_comments_json(comments))
     elif shown := [comment for comment in comments if everything or comment.state != "resolved"]:
         about = review.name or review.plan.source.description
-        document = render_comments(shown, about, lambda comment: lines_at(repository, review, comment))
+        document = render_comments(shown, about, session.lines_of)
         write_document(safe_in_logs(document).encode())
     else:
         say("Every comment is resolved. To see them, add --all." if comments else f"No comments on {review.key}.")
@@ -172,7 +170,7 @@ def comments(
     if comments:
         warn_if_stale(session)
     if everything or not comments:
-        others = other_reviews(repository, review)
+        others = session.other_reviews()
         for name, number in others.items():
             say(f"Another review has {count(number, 'comment')}: {name}")
         if others:

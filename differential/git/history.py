@@ -53,6 +53,12 @@ def first_commit(repository: Repository, base: str | None, head: str) -> str | N
     return listed.rpartition("\n")[2] or None
 
 
+def first_to_change(repository: Repository, base: str, head: str, path: str) -> str | None:
+    """The oldest commit after `base` that changes the file."""
+    listed = repository.ask("--literal-pathspecs", "rev-list", "--first-parent", *_after(base, head), path)
+    return listed.rpartition("\n")[2] or None
+
+
 def commits_between(repository: Repository, base: str | None, head: str) -> dict[str, str]:
     """By id, the author's date and the subject of each, newest first."""
     listed = repository.attempt("rev-list", f"--max-count={MOST_FOLLOWED}", "--format=%H %at %s", *_after(base, head))

@@ -116,3 +116,4 @@ class Lineage(NamedTuple):
     stamps: Sequence[str] = ()  # The date and subject of each commit, which a rebase keeps. The tip's is first.
     paths: Sequence[str] = ()  # Those that the commits change.
     commits: Sequence[str] = ()  # All that were ever in a plan of it.
+    joined_to: str = ""  # The review that it turned out to be, and that now has all its work.

@@ -1,7 +1,5 @@
 """Which review a plan belongs to. A branch and its request are one, and a new branch with an old name is another."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import count
 
 from differential.errors import UsageError
@@ -11,9 +9,6 @@ from differential.git.refs import default_branch
 from differential.git.repository import Repository
 from differential.model.plan import PullRequest
 from differential.model.review import Lineage
-from differential.review import store
-from differential.review.folders import marks_path
-from differential.review.last import Review
 from differential.review.store import Store
 
 
@@ -58,7 +53,7 @@ def _fork_of(repository: Repository, branch: str, tip: str) -> str | None:
 
 def identify(repository: Repository, stored: Store, name: str, now: Lineage) -> tuple[list[str], Lineage]:
     """The key of the review, then those of any others that turn out to be the same, and all that is known of it."""
-    known = {row.review: Lineage(**row.data) for row in stored.rows("reviews", name="lineage")}
+    known = {row.review: Lineage(**row.data) for row in stored.rows("value", name="lineage")}
     if not (now.branch or now.request):
         return [name], _joined(known.get(name, Lineage()), now)
     keys = [key for key in known if _goes_on(repository, known[key], now)]
@@ -80,17 +75,6 @@ def identify(repository: Repository, stored: Store, name: str, now: Lineage) -> 
         now = now._replace(branch=now.branch or now.request_branch)
     numbered = (name if number == 1 else f"{name} ({number})" for number in count(1))
     return list(dict.fromkeys(keys)) or [next(key for key in numbered if key not in known)], now
-
-
-@contextmanager
-def writing(repository: Repository, review: Review) -> Iterator[Store]:
-    """The store, once it knows the review. A plan that finds no store does not trace its change, to save time."""
-    with store.writing(marks_path(repository)) as stored:
-        if stored.value(review.key, "lineage") is None:
-            source = review.plan.source
-            lineage = review.lineage or trace(repository, review.name, source.pull_request, source.base, review.commit)
-            stored.put_value(review.key, "lineage", lineage._asdict())
-        yield stored
 
 
 def _goes_on(repository: Repository, then: Lineage, now: Lineage) -> bool:
@@ -148,8 +132,12 @@ def _is_merged(repository: Repository, then: Lineage, now: Lineage) -> bool:
         return False
     if history.is_ancestor(repository, then.tip, now.fork):
         return True
-    different = listing.paths_between(repository, then.tip, now.fork)
-    return different is not None and set(different).isdisjoint(then.paths)
+    squash = history.first_to_change(repository, then.fork, now.fork, then.paths[0])  # They may have moved on since.
+    for commit in filter(None, (now.fork, squash)):
+        different = listing.paths_between(repository, then.tip, commit)
+        if different is not None and set(different).isdisjoint(then.paths):
+            return True
+    return False
 
 
 def _joined(then: Lineage, now: Lineage) -> Lineage:

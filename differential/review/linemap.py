@@ -121,9 +121,9 @@ def has_words(text: bytes) -> bool:
     return bool(_WORD.search(text))
 
 
-def most_alike(text: bytes, files: Mapping[str, bytes]) -> str | None:
-    """The file that this text has become under another name, if any."""
+def alike(text: bytes, files: Mapping[str, bytes]) -> list[str]:
+    """The files that this text may have become under another name, the likeliest first."""
     own = Counter(split_lines(text))
     theirs = {path: Counter(split_lines(data)) for path, data in files.items()}
     shares = {path: (own & lines).total() / max(own.total(), lines.total(), 1) for path, lines in theirs.items()}
-    return max((path for path in shares if shares[path] >= SAME_FILE), key=shares.__getitem__, default=None)
+    return sorted((path for path in shares if shares[path] >= SAME_FILE), key=lambda path: -shares[path])

@@ -51,9 +51,8 @@ def _migrate(store: "Store", format: int) -> None:
     store.put_value("", "step", max((int(row["step"]) for row in (*old["snapshots"], *old["versions"])), default=0))
     for snapshot in old["snapshots"]:
         _add_snapshot(store, snapshot)
-    for snapshot in old[
-        "snapshots"
-    ]:  # The hashes of the same lines would vouch for them after the author took them out.
+    # The hashes of the same lines would vouch for them after the author took them out.
+    for snapshot in old["snapshots"]:
         for row in _with_text(store, snapshot):
             store.database.execute("DELETE FROM old_marks WHERE rowid = ?", (row["rowid"],))
     _add_comments(store, old["reviews"], old["comments"], old["anchors"])
@@ -96,10 +95,10 @@ def _add_comments(store: "Store", reviews: list[OldRow], comments: list[OldRow],
         # An unfinished `submit` may have posted it under this key.
         key = canonical_hash((salts[review], f"c{number}"))[:16] if salts.get(review) else secrets.token_hex(8)
         quote = [str(line) for line in json.loads(row["quote"])]
-        store.add("comments", Row(review, str(number), {**row, "quote": quote, "key": key}))
-    for row in anchors:
-        place = {"path": row["path"], **{name: int(row[name]) for name in ("side", "start", "stop")}}
-        store.add("anchors", Row(row["review"], str(row["number"]), place, head=row["text"]))
+        own = [each for each in anchors if (each["review"], int(each["number"])) == (review, number)]
+        places = [{"path": at["path"], **{name: int(at[name]) for name in ("side", "start", "stop")}} for at in own]
+        data = {**row, "quote": quote, "key": key, "anchors": [{**place, "twins": []} for place in places]}
+        store.add("comment", Row(review, f"c{number}", data, [each["text"] for each in own]))
 
 
 def recognise_marks(store: "Store", review: str, paths: Iterable[str], file_at: FileAt) -> list[Mark]:
@@ -176,20 +175,12 @@ def _spans(rows: list[OldRow], file: ChangedFile) -> Iterator[tuple[OldRow, Span
         hashes = {canonical_hash((scope, *text)) for scope in scopes}
         for row in here:
             if row["run_text"] in hashes:
-                old_at, new_at = run.old_start, run.new_start
-                yield (
-                    row,
-                    Span(
-                        old_at + row["old_start"],
-                        old_at + row["old_stop"],
-                        new_at + row["new_start"],
-                        new_at + row["new_stop"],
-                    ),
-                )
-            elif (
-                len(same := [span for span in spans if canonical_hash((row["scope"], *sides(span))) == row["text"]])
-                == 1
-            ):
+                olds = run.old_start + row["old_start"], run.old_start + row["old_stop"]
+                news = run.new_start + row["new_start"], run.new_start + row["new_stop"]
+                yield row, Span(*olds, *news)
+                continue
+            same = [span for span in spans if canonical_hash((row["scope"], *sides(span))) == row["text"]]
+            if len(same) == 1:
                 yield row, same[0]
 
 

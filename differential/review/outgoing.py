@@ -34,11 +34,11 @@ def masked_review(review: Review, secrets: Secrets, *, with_diff: bool) -> Revie
 def _commented_versions(repository: Repository, review: Review) -> list[tuple[str, bytes]]:
     """A quoted line may be known for a secret only by the lines round it."""
     from differential.review import store
-    from differential.review.comments.table import CommentTable
+    from differential.review.comments import CommentTable
 
     with store.reading(marks_path(repository)) as stored:
-        anchors = CommentTable(stored, review.key).anchors().values() if stored else ()
-    return [(anchor.path, anchor.text) for each in anchors for anchor in each[:1]]
+        comments = CommentTable(stored, review.key).all().values() if stored else ()
+    return [(anchor.path, anchor.text) for each in comments for anchor in each.anchors[:1]]
 
 
 def _files(review: Review) -> Iterator[tuple[str, tuple[str, bytes], tuple[str, bytes]]]:

@@ -11,8 +11,7 @@ from differential.model.classification import Classification
 from differential.model.review import Lineage
 from differential.pipeline import PlanRequest
 from differential.review import store
-from differential.review.comments.changes import with_comments
-from differential.review.comments.table import CommentTable
+from differential.review.comments import CommentTable
 from differential.review.files import Files
 from differential.review.folders import marks_path
 from differential.review.identity import identify, trace
@@ -56,7 +55,9 @@ class EarlierRounds:
         if self._lineage:
             with as_warning(self._events), store.reading(self._path) as stored:
                 if stored:
-                    files, review = Files(repository, review), with_comments(repository, review)
+                    files = Files(repository, review)
+                    comments = CommentTable(stored, review.key).placed(files)
+                    review = replace(review, state=review.state._replace(comments=comments))
                     marked = stored_texts(stored, files)
                     if self._last:
                         marks = stored.last_marked(self._last[0], files.changed)
@@ -93,7 +94,7 @@ def _find_review(request: PlanRequest, name: str, key: str, commit: str) -> tupl
     if others or is_news:
         with suppress(store.StoreError), store.writing(path) as stored:  # A store that is read-only still serves.
             for other in others:
-                CommentTable(stored, key).take_from(CommentTable(stored, other))
+                CommentTable(stored, key).take_from(other)
                 stored.join(other, key)
             stored.put_value(key, "lineage", lineage._asdict())
     return key, lineage
@@ -102,7 +103,7 @@ def _find_review(request: PlanRequest, name: str, key: str, commit: str) -> tupl
 def _last_marked(repository: Repository, key: str, name: str) -> tuple[str, str]:
     """A review and its head. A version that was planned from a bare commit id may be of any change."""
     with store.reading(marks_path(repository)) as stored:
-        versions = stored.rows("reviews", name="version")[::-1] if stored else []
+        versions = stored.rows("value", name="version")[::-1] if stored else []
         if not (stored and versions):
             raise UsageError(
                 "Nothing was marked yet, so --since last has no version to compare with.",

@@ -1,4 +1,4 @@
-"""From what the user typed to hunks of the plan: groups, classes, hunks, paths and lines."""
+"""From what the user typed to hunks of the plan, or to the place of a comment."""
 
 import posixpath
 import re
@@ -9,14 +9,20 @@ from typing import Literal, NamedTuple
 
 from differential.errors import UsageError
 from differential.globs import matcher
+from differential.model.change import NEW
+from differential.model.kinds import Side
 from differential.model.plan import Hunk, Plan
+from differential.review.comments import WHOLE_CHANGE, Place
+from differential.review.files import Files
 
 Kind = Literal["group", "class", "hunk", "path", "line"]
 
 _HOW_TO_NAME = (
     "Give a group (g1), hunk (h0), changed path or PATH:LINE. For another change, run `differential plan RANGE`."
 )
+_HOW_TO_PLACE = "Give PATH:LINE, a hunk (h0) or a file. The comment's text goes after -m."
 _ID = re.compile(r"([gch])(\d+)", re.IGNORECASE)
+_LINES = re.compile(r"(.+):(\d{1,12})(?:-(\d{1,12}))?", re.DOTALL)
 _KINDS: dict[str, tuple[Kind, str]] = {"g": ("group", "g"), "c": ("class", "C"), "h": ("hunk", "h")}
 
 
@@ -43,12 +49,8 @@ def select(plan: Plan, target: str, folders: Sequence[str] = ("",)) -> Selection
         known = f"Its ids run from {ids[0]} to {ids[-1]}." if len(ids) > 1 else f"It has only {''.join(ids)}."
         hint = known if ids else "It is empty. Run `differential plan RANGE`."
         raise UsageError(f"The last plan, {plan.source.description}, has no {kind} {name}.", hint)
-    paths = [file.path for file in plan.files]
-    near = [path for path in paths if path.endswith(f"/{target}")] or get_close_matches(target, paths, n=1)
-    raise UsageError(
-        f"Nothing in the last plan, {plan.source.description}, is named '{target}'.",
-        f"Did you mean {near[0]}?" if near else _HOW_TO_NAME,
-    )
+    hint = _guess(target, [file.path for file in plan.files]) or _HOW_TO_NAME
+    raise UsageError(f"Nothing in the last plan, {plan.source.description}, is named '{target}'.", hint)
 
 
 def select_from(plan: Plan, targets: Sequence[str], directory: Path, work_tree: Path | None) -> list[Selection]:
@@ -63,7 +65,39 @@ def select_from(plan: Plan, targets: Sequence[str], directory: Path, work_tree: 
     ]
 
 
-def paths_named(name: str, directory: Path, work_tree: Path | None) -> list[str]:
+def place_named(files: Files, target: str | None, *, base: bool = False) -> Place:
+    """Any file of the repository may be named, since a change can be wrong by what it leaves alone."""
+    repository, plan = files.repository, files.review.plan
+    if target is None:
+        if base:
+            raise UsageError("--base needs a line number.", "Give one as PATH:LINE.")
+        return WHOLE_CHANGE
+    if re.fullmatch(r"h\d+", target, re.IGNORECASE) and (found := select(plan, target)).kind == "hunk":
+        [hunk] = found.hunks
+        if hunk.old_count and (base or not hunk.new_count):
+            return Place(hunk.path, hunk.old_start, hunk.old_start + hunk.old_count - 1, "base")
+        return Place(hunk.path, hunk.new_start, hunk.new_start + hunk.new_count - 1) if hunk.size else Place(hunk.path)
+    spellings: list[tuple[str, int | None, int | None]] = [(target, None, None)]
+    if lines := _LINES.fullmatch(target):
+        spellings = [(lines[1], int(lines[2]), int(lines[3] or lines[2])), *spellings]
+    for name, line, last in spellings:
+        for path in _paths_named(name, repository.directory, repository.work_tree):
+            path = path if path in files.planned else files.renamed.get(path, path)
+            if files.text(path, NEW) is not None:
+                is_deleted = path in files.planned and files.planned[path].status == "deleted"
+                side: Side = "base" if is_deleted or (base and line) else "head"
+                return Place(path, line, last, side)
+    name = spellings[0][0]
+    hint = _guess(name, list(files.planned)) or _HOW_TO_PLACE
+    raise UsageError(f"The last plan, {plan.source.description}, has no file '{name}'.", hint)
+
+
+def _guess(name: str, paths: list[str]) -> str | None:
+    near = [path for path in paths if path.endswith(f"/{name}")] or get_close_matches(name, paths, n=1)
+    return f"Did you mean {near[0]}?" if near else None
+
+
+def _paths_named(name: str, directory: Path, work_tree: Path | None) -> list[str]:
     """What a typed path may mean, from the top and the likeliest first. None leads out of the repository."""
     if Path(name).is_absolute():
         return list(filter(None, [_from_top(Path(name), work_tree)]))

@@ -1,27 +1,28 @@
 """A review under way. Every front end marks and comments through this, and holds no such rule of its own."""
 
-from collections.abc import Callable, Collection, Set
-from contextlib import suppress
+import threading
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, Set
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from differential.errors import DifferentialError, UsageError
 from differential.events import Events
 from differential.git.listing import changed_in_work, changed_on_ref
 from differential.git.repository import Repository
-from differential.model.change import Comparison
+from differential.model.change import NEW, OLD, Comparison
 from differential.model.plan import Hunk
 from differential.model.review import Comment
 from differential.review import store
-from differential.review.comments import changes
-from differential.review.comments.changes import Place
-from differential.review.comments.drafts import Draft, as_typed, keep_draft, kept_drafts
+from differential.review.anchors import Anchor, with_twins
+from differential.review.comments import CommentTable, Draft, Place, Stored, anchors_at, as_typed, new_key, quote_of
 from differential.review.files import Files
 from differential.review.folders import marks_path
-from differential.review.identity import writing
+from differential.review.identity import trace
 from differential.review.last import Review, make_last
 from differential.review.resume import as_warning
 from differential.review.seen.marks import Marker, Seen, stored
+from differential.review.store import Store
 
 
 class Outcome(NamedTuple):
@@ -32,17 +33,22 @@ class Outcome(NamedTuple):
 
 
 class Session:
-    """Each method that changes something saves at once, and leaves `review` as it then stands."""
+    """Each method that changes something saves at once, and leaves `review` as it then stands.
+
+    Threads may share one, and other processes may use the store meanwhile.
+    """
 
     def __init__(self, repository: Repository, review: Review) -> None:
         self.repository, self.review = repository, review
+        self.files = Files(repository, review)
+        self._lock = threading.RLock()  # So that `review` takes the changes in the order in which they were saved.
 
     def refresh(self, events: Events) -> Review:
         """Takes the marks and comments as they are now."""
-        with as_warning(events), store.reading(marks_path(self.repository)) as database:
-            if database:
-                self.review = changes.with_comments(self.repository, self.review)
-                self._take_marks(stored(database, Files(self.repository, self.review)))
+        with self._lock, as_warning(events), self._reading() as table:
+            if table:
+                self._take_comments(table.placed(self.files))
+                self._take_marks(stored(table.store, Files(self.repository, self.review)))
         return self.review
 
     def leave(self) -> None:
@@ -120,13 +126,14 @@ class Session:
 
     def _change_marks(self, change: Callable[[Marker], None]) -> Outcome:
         """It starts from the marks as they are stored, since another process may have changed them."""
-        with writing(self.repository, self.review) as database:
-            marker = Marker(database, self.repository, self.review)
+        with self._lock:
+            with self._writing() as table:
+                marker = Marker(table.store, self.repository, self.review)
+                self._take_marks(marker.seen)
+                marked, withdrawn = marker.seen.hunk_ids(), self.review.state.withdrawn
+                change(marker)
             self._take_marks(marker.seen)
-            marked, withdrawn = marker.seen.hunk_ids(), self.review.state.withdrawn
-            change(marker)
-        self._take_marks(marker.seen)
-        different, now = marked ^ marker.seen.hunk_ids(), self.review.state.withdrawn
+            different, now = marked ^ marker.seen.hunk_ids(), self.review.state.withdrawn
         files = {each.path for each in withdrawn} ^ {each.path for each in now}
         return Outcome([hunk for hunk in self.review.plan.hunks if hunk.id in different], sorted(files))
 
@@ -135,62 +142,88 @@ class Session:
 
     # Comments. A draft is begun, then its text is typed, and then it is saved or discarded.
 
+    def comments(self) -> tuple[Comment, ...]:
+        """As they are now. Unlike `refresh`, it fails if they cannot be read."""
+        with self._reading() as table:
+            return table.placed(self.files) if table else ()
+
     def comment(self, id: str) -> Comment:
-        for comment in changes.list_comments(self.repository, self.review):
+        for comment in self.comments():
             if comment.id in (id.lower(), f"c{id}"):
                 return comment
-        raise changes.no_such_comment(id)
+        raise _no_such_comment(id)
 
-    def begin(self, place: Place, *, suggests: bool = False, all_sites: bool = False) -> Draft:
-        """Raises UsageError if no such comment can stand there, which is best known before its text is written."""
-        place = place._replace(end_line=place.end_line or place.line)
-        draft = Draft(place, anchors=changes.anchors_at(self.repository, self.review, place))
-        if suggests:
-            changes.check_suggestable(draft.anchors)
-        draft.anchors += changes.other_sites(self.repository, self.review, draft.anchors)
-        if all_sites and not draft.anchors[1:]:
-            raise UsageError("The edit on those lines is not repeated anywhere else.", "Leave out --all-sites.")
-        draft.for_all_sites = all_sites
-        return self._resumed(draft)
+    def lines_of(self, comment: Comment) -> tuple[str, ...]:
+        """Those that it stands on now."""
+        return quote_of(anchors_at(self.files, Place.of(comment)))
 
-    def begin_reply(self, to: Comment) -> Draft:
-        return self._resumed(Draft(Place(to.path, to.line, to.end_line, to.side), reply_to=to))
-
-    def is_editable(self, comment: Comment) -> bool:
+    def is_editable(self, comment: Comment | Stored) -> bool:
         return comment.author is None and not comment.posted
+
+    def check_editable(self, comment: Comment | Stored) -> None:
+        if not self.is_editable(comment):
+            problem = f"{comment.id} is posted on the pull request, so it cannot be changed here."
+            raise UsageError(problem, "Reply to it, or change it there.")
 
     def unsent(self) -> list[Comment]:
         """The reviewer's own open comments that are not posted."""
         return [each for each in self.review.state.comments if each.state != "resolved" and self.is_editable(each)]
 
-    def check_editable(self, comment: Comment) -> None:
-        changes.check_editable(comment.id, comment.author, comment.posted)
+    def begin(self, place: Place, *, suggests: bool = False, all_sites: bool = False) -> Draft:
+        """Raises UsageError if no such comment can stand there, which is best known before its text is written."""
+        place = place._replace(end_line=place.end_line or place.line)
+        anchors = [with_twins(self.files, anchor) for anchor in anchors_at(self.files, place)]
+        draft = Draft(place, anchors=anchors + self._other_sites(anchors), for_all_sites=all_sites)
+        if suggests:
+            _check_suggestable(draft)
+        if all_sites and not draft.other_sites:
+            raise UsageError("The edit on those lines is not repeated anywhere else.", "Leave out --all-sites.")
+        return self._resumed(draft)
+
+    def begin_reply(self, to: Comment) -> Draft:
+        return self._resumed(Draft(Place.of(to), reply_to=to))
 
     def begin_edit(self, comment: Comment) -> Draft:
         self.check_editable(comment)
-        place = Place(comment.path, comment.line, comment.end_line, comment.side)
-        return self._resumed(Draft(place, as_typed(comment.body, comment.suggestion), edited=comment))
+        return self._resumed(Draft(Place.of(comment), as_typed(comment.body, comment.suggestion), edited=comment))
 
     def _resumed(self, draft: Draft) -> Draft:
         """With the text of one that was left unfinished at the same place."""
         with suppress(store.StoreError):  # Saving will say so, and the text is still on the screen then.
             for kept in self.unfinished():
                 if (kept.place, kept.edited, kept.reply_to) == (draft.place, draft.edited, draft.reply_to):
-                    return replace(draft, text=kept.text, id=kept.id, is_kept=True)
+                    return replace(draft, text=kept.text, key=kept.key, is_kept=True)
         return draft
+
+    def _other_sites(self, anchors: list[Anchor]) -> list[Anchor]:
+        """The repeats of the exemplar at these lines. In a close group they are read, and only their class tells."""
+        plan = self.review.plan
+        here = [
+            hunk
+            for path, side, start, stop, *_ in anchors
+            for hunk in plan.hunks
+            if hunk.path == path and max(start, hunk.span.on(side).start) < min(stop, hunk.span.on(side).stop)
+        ]
+        ids = {hunk.id for hunk in here}
+        sweeps = {shape.id for shape in plan.classes if shape.kind == "sweep"} & {hunk.class_id for hunk in here}
+        sites = []
+        for hunk in plan.hunks:
+            if hunk.id not in ids and (hunk.class_id in sweeps or not ids.isdisjoint(hunk.shown_by)):
+                side = NEW if hunk.new_count else OLD
+                lines = hunk.span.on(side)
+                sites.append(Anchor(hunk.path, side, lines.start, lines.stop, self.files.text(hunk.path, side) or b""))
+        return sites
 
     def suggestion_for(self, draft: Draft) -> str:
         """The lines as they stand, in a fence, for the user to change."""
-        anchors = changes.anchors_at(self.repository, self.review, draft.place) if draft.can_suggest else []
-        changes.check_suggestable(anchors)
+        here = replace(draft, edited=None, anchors=anchors_at(self.files, draft.place) if draft.can_suggest else [])
+        _check_suggestable(here)
         if draft.parted()[1] is not None:
             raise UsageError("The comment has a suggestion already.", "Edit the lines in its ```suggestion block.")
-        return as_typed("", "\n".join(changes.quote_of(anchors)))
+        return as_typed("", "\n".join(here.quote))
 
     def save(self, draft: Draft) -> Comment:
-        comment = self._store(draft, *draft.parted())
-        self.discard(draft)
-        return comment
+        return self._save(draft, *draft.parted())
 
     def save_given(self, draft: Draft, text: str | None, suggestion: str | None) -> Comment:
         """For a text and a suggestion that come apart. Of a comment that is edited, what is not given stays."""
@@ -201,49 +234,161 @@ class Session:
             text, suggestion = replace(draft, text=text).parted()
         if suggestion is None and old:
             suggestion = old.suggestion
-        return self._store(draft, text.strip("\n").rstrip(), suggestion)
+        return self._save(replace(draft, key=new_key()), text.strip("\n").rstrip(), suggestion)  # A kept text stays.
 
-    def _store(self, draft: Draft, body: str, suggestion: str | None) -> Comment:
-        repository, review = self.repository, self.review
-        if draft.edited:
-            self.review = changes.edit_comment(repository, review, draft.edited.id, body, suggestion)
-            return draft.edited
-        if draft.reply_to:
-            self.review, saved = changes.add_reply(repository, review, draft.reply_to.id, body)
-        else:
-            anchors = draft.anchors if draft.for_all_sites else draft.anchors[:1]
-            self.review, saved = changes.add_comment(repository, review, body, anchors, suggestion)
-        return saved
+    def _save(self, draft: Draft, body: str, suggestion: str | None) -> Comment:
+        """`suggestion` is what should replace the lines, without a last line end. An empty one removes them."""
+        if not body.strip() and suggestion is None:
+            raise UsageError("The comment is empty, so it was not saved.", "Write something, or suggest a replacement.")
+        if suggestion is not None:
+            _check_suggestable(draft)
+        with self._changing_comments() as table:
+            twin = next((each for each in table.all().values() if each.key == draft.key), None)
+            if draft.edited:
+                comment = _find(table, draft.edited)
+                self.check_editable(comment)
+            elif twin and (twin.body, twin.suggestion) == (body, suggestion):  # Another window has saved the draft.
+                comment = twin
+            else:
+                comment = Stored(table.next_number(), body, new_key() if twin else draft.key)
+                if draft.reply_to:
+                    comment = comment._replace(reply_to=_first_of_thread(table, draft.reply_to).number)
+                elif draft.anchors:
+                    anchors = draft.anchors if draft.for_all_sites else draft.anchors[:1]
+                    comment = comment._replace(anchors=anchors, path=anchors[0].path, quote=draft.quote)
+            table.put(comment._replace(body=body, suggestion=suggestion))
+            table.store.delete("draft", name=draft.key)
+            return next(each for each in table.placed(self.files) if each.id == comment.id)
 
     def keep(self, draft: Draft) -> None:
         """So that it outlives the program. Until it is saved or discarded, `unfinished` has it."""
-        with writing(self.repository, self.review) as database:
-            keep_draft(database, self.review.key, draft)
+        with self._writing() as table:
+            table.keep(draft)
         draft.is_kept = True
 
     def discard(self, draft: Draft) -> None:
         if draft.is_kept:
-            with writing(self.repository, self.review) as database:
-                database.delete("drafts", name=draft.id)
+            with self._writing() as table:
+                table.store.delete("draft", name=draft.key)
 
     def unfinished(self) -> list[Draft]:
-        with store.reading(marks_path(self.repository)) as database:
-            if not (database and database.rows("drafts", review=self.review.key)):
-                return []
-            drafts = kept_drafts(database, Files(self.repository, changes.with_comments(self.repository, self.review)))
-        for draft in drafts:
-            if draft.anchors and draft.place.line:
-                here = changes.anchors_at(self.repository, self.review, draft.place)
-                draft.anchors += changes.other_sites(self.repository, self.review, here)
-        return drafts
+        with self._reading() as table:
+            return table.drafts(self.files) if table else []
 
     def resolve(self, comment: Comment, resolved: bool) -> None:
-        self.review = changes.resolve_comment(self.repository, self.review, comment.id, resolved)
+        """Resolves its whole thread, or with False reopens it."""
+        with self._changing_comments() as table:
+            table.put(_first_of_thread(table, comment)._replace(resolved=resolved))
 
     def delete(self, comment: Comment) -> None:
-        self.review = changes.delete_comment(self.repository, self.review, comment.id)
+        with self._changing_comments() as table:
+            found = _find(table, comment)
+            self.check_editable(found)
+            if replies := [each.id for each in table.all().values() if each.reply_to == found.number]:
+                raise UsageError(f"{found.id} has replies: {', '.join(replies)}.", "Delete them first, or resolve it.")
+            table.delete(found)
+
+    def other_reviews(self) -> dict[str, int]:
+        """By name, how many of the user's comments in each other review are neither posted nor resolved."""
+        with self._reading() as table:
+            others = table.others() if table else {}
+        counts = {
+            name: sum(not (each.posted or own.get(each.reply_to or 0, each).resolved) for each in own.values())
+            for name, own in others.items()
+        }
+        return {name: number for name, number in counts.items() if number}
 
     def take_from(self, other: str) -> int:
-        """Moves another review's comments here, and returns how many."""
-        self.review, moved = changes.take_comments(self.repository, self.review, other)
-        return moved
+        """Moves here the comments of another review that are not on a forge, and returns how many."""
+        with self._changing_comments() as table:
+            names = [name for name, own in table.others().items() if any(each.author is None for each in own.values())]
+            if other not in names:
+                hint = f"These reviews have comments: {'; '.join(names)}." if names else "No other review has any."
+                raise UsageError(f"No other review named '{other}' has comments.", hint)
+            return table.take_from(other)
+
+    # The forge
+
+    def store_threads(self, threads: Sequence[Comment]) -> None:
+        """Replaces the copy of the forge's comments. Their `id` and `reply_to` are the forge's, their lines today's.
+
+        Each has an `author` and its thread's `forge_id`, and follows the comment that it answers.
+        """
+        with self._changing_comments() as table:
+            table.copy_threads(self.files, threads)
+
+    def record_posted(self, posted: Mapping[str, str | None]) -> None:
+        """By comment id, the forge's name for its thread, or None if that is not known."""
+        with self._changing_comments() as table:
+            for comment in table.all().values():
+                if comment.id in posted:
+                    table.put(comment._replace(posted=True, forge_id=posted[comment.id] or comment.forge_id))
+
+    def load_submission(self) -> dict[str, Any] | None:
+        """What `submit` noted before it began to post."""
+        with self._reading() as table:
+            return table.store.value(table.review, "submission") if table else None
+
+    def save_submission(self, record: dict[str, Any] | None) -> None:
+        """Any JSON object. None clears it."""
+        with self._writing() as table:
+            table.store.put_value(table.review, "submission", record)
+
+    # Transactions
+
+    @contextmanager
+    def _reading(self) -> Iterator[CommentTable | None]:
+        with store.reading(marks_path(self.repository)) as database:
+            yield self._table_in(database) if database else None
+
+    @contextmanager
+    def _writing(self) -> Iterator[CommentTable]:
+        with self._lock, store.writing(marks_path(self.repository)) as database:
+            table, review = self._table_in(database), self.review
+            if database.value(review.key, "lineage") is None:  # A plan that finds no store does not trace its change.
+                request, base = review.plan.source.pull_request, review.plan.source.base
+                lineage = review.lineage or trace(self.repository, review.name, request, base, review.commit)
+                database.put_value(review.key, "lineage", lineage._asdict())
+            yield table
+
+    def _table_in(self, database: Store) -> CommentTable:
+        """Since this plan was made, another may have found that its review is one with some other."""
+        while key := (database.value(self.review.key, "lineage") or {}).get("joined_to"):
+            with self._lock:
+                self.review = replace(self.review, key=key)
+        return CommentTable(database, self.review.key)
+
+    @contextmanager
+    def _changing_comments(self) -> Iterator[CommentTable]:
+        with self._lock:
+            with self._writing() as table:
+                yield table
+                comments = table.placed(self.files)
+            self._take_comments(comments)
+
+    def _take_comments(self, comments: tuple[Comment, ...]) -> None:
+        self.review = replace(self.review, state=self.review.state._replace(comments=comments))
+
+
+def _find(table: CommentTable, comment: Comment) -> Stored:
+    """By its key, since its number changes if it moves to another review."""
+    for each in table.all().values():
+        if each.key == comment.key:
+            return each
+    raise _no_such_comment(comment.id)
+
+
+def _first_of_thread(table: CommentTable, comment: Comment) -> Stored:
+    found = _find(table, comment)
+    return table.all()[found.reply_to] if found.reply_to else found
+
+
+def _no_such_comment(id: str) -> UsageError:
+    return UsageError(f"This review has no comment {id}.", "`differential comments --all` lists them.")
+
+
+def _check_suggestable(draft: Draft) -> None:
+    if not draft.can_suggest:
+        raise UsageError(
+            "A suggestion can only replace lines of the new version.", "Comment on those lines, as in PATH:12-14."
+        )

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple
 
 from differential.errors import DifferentialError
 from differential.model.change import Span
@@ -23,8 +23,7 @@ APPLICATION_ID = 0x4466664D  # "DffM"
 LOCK_WAIT_SECONDS = 60  # Well above the longest write, which is `mark --all` on a huge change.
 KEPT_REVIEWS = 200  # Many more changes than anyone has under review at once. Every write checks the whole file.
 
-Table = Literal["marks", "last_marked", "comments", "anchors", "drafts", "reviews"]
-_WITH_TEXTS = ("marks", "last_marked", "anchors", "drafts")
+Kind = Literal["mark", "last_marked", "comment", "draft", "value"]
 
 
 class StoreError(DifferentialError):
@@ -32,13 +31,10 @@ class StoreError(DifferentialError):
 
 
 class Row(NamedTuple):
-    """Every table has these columns."""
-
     review: str
     name: str
     data: Any  # As JSON has it.
-    base: str = ""  # The hashes of the texts that it needs.
-    head: str = ""
+    texts: Sequence[str] = ()  # The hashes of those that it needs.
     id: int = 0
 
 
@@ -64,96 +60,87 @@ class Store:
             self.database.execute("INSERT INTO texts VALUES (?, ?)", (hash, zlib.compress(text, 1)))
         return hash
 
-    def rows(self, table: Table, **where: str) -> list[Row]:
+    def rows(self, kind: Kind, **where: str) -> list[Row]:
         """Oldest first."""
-        query = f"SELECT id, checksum, review, name, data, base, head FROM {table} WHERE {_matching(where)} ORDER BY id"
+        query = f"SELECT id, checksum, review, name, data, texts FROM records WHERE {_matching(where)} ORDER BY id"
         rows = []
-        for id, checksum, *values in self.database.execute(query, where):
+        for id, checksum, *values in self.database.execute(query, {"kind": kind, **where}):
             if checksum != _checksum(values):
                 raise sqlite3.DatabaseError("a row has changed")
-            review, name, data, base, head = values
-            rows.append(Row(review, name, json.loads(data), base, head, id))
+            review, name, data, texts = values
+            rows.append(Row(review, name, json.loads(data), json.loads(texts), id))
         return rows
 
-    def add(self, table: Table, row: Row) -> int:
-        values = [row.review, row.name, json.dumps(row.data), row.base, row.head]
-        query = f"INSERT INTO {table} VALUES (?, ?, ?, ?, ?, ?, ?)"
-        return self.database.execute(query, (row.id or None, *values, _checksum(values))).lastrowid or 0
+    def add(self, kind: Kind, row: Row) -> int:
+        values = [row.review, row.name, json.dumps(row.data), json.dumps(row.texts)]
+        query = "INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?, ?, ?)"
+        return self.database.execute(query, (row.id or None, kind, *values, _checksum(values))).lastrowid or 0
 
-    def delete(self, table: Table, **where: str | int) -> None:
-        self.database.execute(f"DELETE FROM {table} WHERE {_matching(where)}", where)
+    def delete(self, kind: Kind, **where: str | int) -> None:
+        self.database.execute(f"DELETE FROM records WHERE {_matching(where)}", {"kind": kind, **where})
 
     def value(self, review: str, name: str) -> Any:
         """One of the things that are kept about a review as a whole, or None."""
-        return next((row.data for row in self.rows("reviews", review=review, name=name)), None)
+        return next((row.data for row in self.rows("value", review=review, name=name)), None)
 
     def put_value(self, review: str, name: str, value: object) -> None:
-        self.delete("reviews", review=review, name=name)
+        self.delete("value", review=review, name=name)
         if value is not None:
-            self.add("reviews", Row(review, name, value))
+            self.add("value", Row(review, name, value))
 
     def marks(self, reviews: Sequence[str], paths: Collection[str], file_at: FileAt) -> list[Mark]:
         """All those of the reviews, of which the first is under way, and any other's in these files."""
-        recognised = old_formats.recognise_marks(self, reviews[0], paths, file_at)
-        rows = [row for review in reviews for row in self.rows("marks", review=review)]
-        for path in paths:
-            others = self.database.execute("SELECT DISTINCT review FROM marks WHERE name = ?", (path,)).fetchall()
-            rows += (
-                row
-                for (other,) in others
-                if other not in reviews
-                for row in self.rows("marks", review=other, name=path)
-            )
-        return list(({mark.id: mark for mark in recognised} | {row.id: _mark(row) for row in rows}).values())
+        marks = {mark.id: mark for mark in old_formats.recognise_marks(self, reviews[0], paths, file_at)}
+        rows = [row for review in reviews for row in self.rows("mark", review=review)]
+        rows += (row for path in paths for row in self.rows("mark", name=path) if row.review not in reviews)
+        return list((marks | {row.id: _mark(row) for row in rows}).values())
 
     def reviews_marked_at(self, commits: Iterable[str]) -> list[str]:
         wanted = set(commits)
-        return [row.review for row in self.rows("reviews", name="heads") if not wanted.isdisjoint(row.data)]
+        return [row.review for row in self.rows("value", name="heads") if not wanted.isdisjoint(row.data)]
 
     def last_marked(self, review: str, file_at: FileAt) -> list[Mark]:
         """Every hunk of the version in which something was last marked."""
         rows = self.rows("last_marked", review=review)
         return [_mark(row) for row in rows] or old_formats.recognise_version(self, review, file_at)
 
-    def add_mark(self, mark: Mark, table: Table = "marks") -> int:
+    def add_mark(self, mark: Mark, kind: Kind = "mark") -> int:
         data = mark._asdict()
         review, path, base, head, _ = (data.pop(name) for name in ("review", "path", "base", "head", "id"))
-        return self.add(table, Row(review, path, data, base, head))
+        return self.add(kind, Row(review, path, data, (base, head)))
 
     def join(self, other: str, review: str) -> None:
         """The marks and drafts of another review become this one's."""
-        for table in ("marks", "drafts"):
-            for row in self.rows(table, review=other):
-                self.delete(table, id=row.id)
-                self.add(table, row._replace(review=review))
+        kinds: list[Kind] = ["mark", "draft"]
         if self.value(review, "version") is None:
             self.put_value(review, "version", self.value(other, "version"))
-            for row in self.rows("last_marked", review=other):
-                self.add("last_marked", row._replace(review=review, id=0))
+            kinds.append("last_marked")
+        for kind in kinds:
+            for row in self.rows(kind, review=other):
+                self.add(kind, row._replace(review=review))
         self.delete("last_marked", review=other)
         self.put_value(other, "version", None)
-        self.put_value(other, "lineage", Lineage()._asdict())  # Its key stays taken, and no plan finds it again.
+        self.put_value(other, "lineage", Lineage(joined_to=review)._asdict())
 
     def drop_old_marks(self) -> None:
-        for row in self.rows("reviews", name="version")[:-KEPT_REVIEWS]:
-            self.delete("reviews", id=row.id)
+        for row in self.rows("value", name="version")[:-KEPT_REVIEWS]:
+            self.delete("value", id=row.id)
             self.put_value(row.review, "heads", None)
-            self.delete("marks", review=row.review)
+            self.delete("mark", review=row.review)
             self.delete("last_marked", review=row.review)
 
     def create_tables(self) -> None:
         self.database.execute("CREATE TABLE IF NOT EXISTS texts (hash PRIMARY KEY, data)")
-        for table in get_args(Table):
-            columns = "id INTEGER PRIMARY KEY AUTOINCREMENT, review, name, data, base, head, checksum"
-            self.database.execute(f"CREATE TABLE {table} ({columns})")
-            self.database.execute(f"CREATE INDEX {table}_of_review ON {table} (review, name)")
-        self.database.execute("CREATE INDEX marks_of_path ON marks (name)")
+        columns = "id INTEGER PRIMARY KEY AUTOINCREMENT, kind, review, name, data, texts, checksum"
+        self.database.execute(f"CREATE TABLE records ({columns})")
+        self.database.execute("CREATE INDEX by_review ON records (kind, review, name)")
+        self.database.execute("CREATE INDEX by_name ON records (kind, name)")
         self.database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
         self.database.execute(f"PRAGMA user_version = {FORMAT}")
 
 
 def _matching(where: Iterable[str]) -> str:
-    return " AND ".join(f"{column} = :{column}" for column in where)
+    return " AND ".join(f"{column} = :{column}" for column in ("kind", *where))
 
 
 def _checksum(values: Sequence[object]) -> int:
@@ -163,7 +150,8 @@ def _checksum(values: Sequence[object]) -> int:
 
 def _mark(row: Row) -> Mark:
     data = {**row.data, "span": Span(*row.data["span"])}
-    return Mark(id=row.id, review=row.review, path=row.name, base=row.base, head=row.head, **data)
+    base, head = row.texts
+    return Mark(row.review, row.name, base, head, id=row.id, **data)
 
 
 @contextmanager
@@ -197,7 +185,7 @@ def writing(path: Path) -> Iterator[Store]:
         elif format < FORMAT:
             old_formats.migrate(store, format)
         yield store
-        used = " UNION ".join(f"SELECT {side} FROM {table}" for table in _WITH_TEXTS for side in ("base", "head"))
+        used = "SELECT value FROM records, json_each(records.texts)"
         database.execute(f"DELETE FROM texts WHERE hash NOT IN ({used})")
 
 

@@ -22,8 +22,7 @@ from textual.widget import Widget
 from textual.widgets import TextArea
 
 from differential.errors import DifferentialError
-from differential.review.comments import Place
-from differential.review.comments.drafts import Draft
+from differential.review.comments import Draft, Place
 from differential.review.last import Review
 from differential.text import printable
 from differential.tui import actions, reviewing

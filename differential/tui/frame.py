@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rich.segment import Segment as RichSegment
 
-from differential.review.comments.drafts import Draft
+from differential.review.comments import Draft
 from differential.text import count
 from differential.tui import reviewing
 from differential.tui.document import TextSearch

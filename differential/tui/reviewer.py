@@ -10,8 +10,7 @@ from differential.events import Events
 from differential.git.repository import Repository
 from differential.model.kinds import Side
 from differential.model.plan import Hunk
-from differential.review.comments import Place
-from differential.review.comments.drafts import Draft
+from differential.review.comments import Draft, Place
 from differential.review.files import Files
 from differential.review.last import Review
 from differential.review.session import Session

@@ -10,8 +10,7 @@ from functools import partial
 from differential.errors import DifferentialError, UsageError
 from differential.model.plan import Group, Hunk
 from differential.model.review import Comment
-from differential.review.comments import Place
-from differential.review.comments.drafts import Draft
+from differential.review.comments import Draft, Place
 from differential.review.session import Outcome
 from differential.text import count
 from differential.tui import navigation

@@ -95,8 +95,14 @@ INDENTED = "if ready:\n" + "".join(f"    {line}" for line in (ONE + TWO).splitli
         ({"a.py": LOCKED}, 3, {"a.py": function("save", "check(user)", "unlock(db, 1)")}, ("a.py", None, True)),
         ({"a.py": LOCKED + NEW_FILE}, 3, {"a.py": NEW_FILE, "b.py": LOCKED}, ("b.py", 3, False)),
         ({"a.py": LOCKED, "b.py": LOCKED}, 3, {"a.py": LOCKED.replace("    lock(db)\n", "")}, ("a.py", None, True)),
+        ({"a.py": LOCKED, "b.py": LOCKED}, 3, {"a.py": None}, ("a.py", None, True)),
+        ({"a.py": LOCKED + NEW_FILE, "b.py": LOCKED}, 3, {"a.py": NEW_FILE}, ("a.py", None, True)),
+        ({"a.py": ONE + NEW_FILE}, 4, {"a.py": NEW_FILE + TWO}, ("a.py", None, True)),
     ],
-    ids=["twin down", "twin up", "twin stays", "indented", "crlf", "alike", "file split", "alike file"],
+    ids=[
+        *("twin down", "twin up", "twin stays", "indented", "crlf", "alike", "file split", "alike file"),
+        *("twin file stays", "twin in another file stays", "twin is written elsewhere"),
+    ],
 )
 def test_a_comment_is_not_taken_for_one_on_a_like_line(repo, before, line, after, expected):
     repo.change({"keep.txt": "keep\n"}, before)

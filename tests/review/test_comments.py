@@ -2,21 +2,22 @@
 
 import shutil
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
-from differential.cli.session import last_review
+from differential.cli.session import last_review, open_session
 from differential.errors import UsageError
-from differential.git.repository import Repository
 from differential.model.review import Comment
-from differential.review import comments
+from differential.review.comments import Draft, Place
 from tests.review.support import left
 from tests.support import ROOT
 
 
-def call(repo, function, *arguments, **options):
-    return function(Repository.open(repo.path), last_review(repo.path), *arguments, **options)
+def reply(repo, to, body):
+    assert repo.run("comment", "--reply", to, "-m", body).returncode == 0
 
 
 def listed(repo, *fields):
@@ -39,7 +40,7 @@ def test_an_id_is_never_used_twice_and_a_text_is_kept_once(change):
     change.add_comment("And here", "pay.py", 1, 3)
     assert query(change, "SELECT count(*) FROM texts") == 1
     for id in ("c1", "c2"):
-        call(change, comments.delete_comment, id)
+        change.run("comment", "--delete", id)
     assert query(change, "SELECT count(*) FROM texts") == 0
     assert change.add_comment("Good") == "c3"
 
@@ -47,43 +48,43 @@ def test_an_id_is_never_used_twice_and_a_text_is_kept_once(change):
 def test_a_thread_is_resolved_whole(change):
     change.plan()
     change.add_comment("Why 25?", "pay.py", 2)
-    call(change, comments.add_reply, "c1", "I see")
-    call(change, comments.resolve_comment, "c2")
+    reply(change, "c1", "I see")
+    change.run("comment", "--resolve", "c2")
     assert listed(change, "id", "line", "state", "reply_to") == [
         ("c1", 2, "resolved", None),
         ("c2", 2, "resolved", "c1"),
     ]
     with pytest.raises(UsageError, match="has replies"):
-        call(change, comments.delete_comment, "c1")
+        (session := open_session(change.path)).delete(session.comment("c1"))
 
 
 def test_threads_replace_their_copy_and_do_not_double_what_was_posted(change):
     change.plan()
     change.add_comment("Why 25?", "pay.py", 2)
-    call(change, comments.record_posted, {"c1": None})
+    open_session(change.path).record_posted({"c1": None})
     thread = [theirs("10", "Why 25?\n\n<!-- id -->"), theirs("11", "The bank's limit", "10")]
     for others in ([theirs("12", "Gone soon", thread="T2"), theirs("13", "Old", None, "T3", None, "outdated")], []):
-        call(change, comments.store_threads, thread + others)
+        open_session(change.path).store_threads(thread + others)
         assert len(listed(change)) == 2 + len(others)
     assert listed(change, "id", "author", "forge_id") == [("c1", None, "T1"), ("c2", "someone", "T1")]
     with pytest.raises(UsageError, match="on the pull request"):
-        call(change, comments.edit_comment, "c2", "Mine now", None)
+        (session := open_session(change.path)).begin_edit(session.comment("c2"))
 
 
 def test_a_reply_keeps_a_thread_that_the_forge_has_lost(change):
     change.plan()
-    call(change, comments.store_threads, [theirs("10", "Why?")])
-    call(change, comments.add_reply, "c1", "Because")
-    call(change, comments.store_threads, [])
+    open_session(change.path).store_threads([theirs("10", "Why?")])
+    reply(change, "c1", "Because")
+    open_session(change.path).store_threads([])
     assert listed(change, "body") == [("Why?",), ("Because",)]
 
 
 def test_the_record_of_a_submission(change):
     change.plan()
-    assert call(change, comments.load_submission) is None
+    assert open_session(change.path).load_submission() is None
     for record in ({"nonce": "abc", "ids": ["c1"]}, None):
-        call(change, comments.save_submission, record)
-        assert call(change, comments.load_submission) == record
+        open_session(change.path).save_submission(record)
+        assert open_session(change.path).load_submission() == record
 
 
 def test_format_1_is_migrated_by_the_first_write_and_keeps_its_marks(repo):
@@ -97,3 +98,25 @@ def test_format_1_is_migrated_by_the_first_write_and_keeps_its_marks(repo):
     assert (listed(repo, "body"), query(repo, "PRAGMA user_version")) == ([("Later",)], 3)
     assert repo.plan("main...topic", "--since", "last") == before
     assert left(before) == [("unread.txt", 1)]
+
+
+def test_a_draft_that_two_sessions_save_is_one_comment_unless_they_differ(change):
+    change.plan()
+    first, second = open_session(change.path), open_session(change.path)
+    draft = replace(first.begin(Place("pay.py", 2)), text="Why?")
+    first.keep(draft)
+    second.save(*second.unfinished())
+    first.save(draft)
+    assert (listed(change, "body"), first.unfinished()) == ([("Why?",)], [])
+    first.save(replace(draft, text="Why not?"))
+    assert listed(change, "body") == [("Why?",), ("Why not?",)]
+
+
+def test_threads_that_share_a_session_leave_it_with_all_their_work(change):
+    change.plan()
+    session = open_session(change.path)
+    with ThreadPoolExecutor() as pool:
+        marks = [pool.submit(session.mark, [hunk]) for hunk in session.review.plan.hunks]
+        comments = [pool.submit(session.save, Draft(text=text)) for text in "abc"]
+    assert all(each.result() for each in marks + comments)
+    assert (len(session.review.state.seen), len(session.review.state.comments)) == (3, 3)

@@ -57,6 +57,16 @@ def test_a_branch_stays_one_review(reviewed, commands):
     assert [each["path"] for each in reviewed.plan()["withdrawn"]] == ["api/log.py"]
 
 
+def test_a_branch_that_is_reset_after_a_squash_is_a_new_review_though_its_files_have_moved_on(reviewed):
+    for command in ("checkout main", "merge --squash topic", "commit -m Squashed"):
+        reviewed.git(*command.split())
+    reviewed.commit({"pay.py": function("charge", "limit = 26", "return limit")}, "Later")
+    reviewed.git("checkout", "topic")
+    reviewed.git("reset", "--hard", "main")
+    reviewed.commit(OTHER_EDIT, "Other work")
+    assert bodies(reviewed) == []
+
+
 def test_a_branch_on_top_of_another_has_its_own_comments_and_the_other_s_marks(reviewed):
     reviewed.git("checkout", "-qb", "next")
     reviewed.commit({"more.py": "import os\n"}, "More")

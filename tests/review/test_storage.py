@@ -166,7 +166,7 @@ from pathlib import Path
 from differential.review import store
 from differential.model.review import Mark
 with store.writing(Path(sys.argv[1])) as marks:
-    marks.delete("marks", name="pay.py")
+    marks.delete("mark", name="pay.py")
     for _ in range(3000):
         marks.add_mark(Mark("topic", "pay.py", "", "", scope="x" * 1600))
     print("written", flush=True)

@@ -1,8 +1,8 @@
 """A request with every kind of place in it, and a reviewer's clone of its project."""
 
-from differential.git.repository import Repository
-from differential.review import comments
-from differential.review.last import load_review
+from dataclasses import replace
+
+from differential.cli.session import open_session
 from tests.review.support import QuickRepo
 
 
@@ -47,24 +47,26 @@ class Reviewer(QuickRepo):
         clone.git("remote", "set-head", "origin", "main")
         return clone
 
-    def _review(self):
-        repository = Repository.open(self.path)
-        return repository, load_review(repository)
+    @property
+    def session(self):
+        return open_session(self.path)
 
     def comment(self, body, *place, **options):
         return self.add_comment(body, *place, **options)
 
     def reply(self, to, body):
-        return comments.add_reply(*self._review(), to, body)[1].id
+        session = self.session
+        return session.save_given(session.begin_reply(session.comment(to)), body, None).id
 
     def edit(self, id, body):
-        comments.edit_comment(*self._review(), id, body, None)
+        session = self.session
+        session.save(replace(session.begin_edit(session.comment(id)), text=body))
 
     def resolve(self, id):
-        comments.resolve_comment(*self._review(), id)
+        self.session.resolve(self.session.comment(id), True)
 
     def comments(self):
-        return comments.list_comments(*self._review())
+        return self.session.comments()
 
     def submit(self, *arguments, code=0, **options):
         done = self.run("submit", "--yes", *arguments, **options)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from differential.review.comments import Draft
 from tests.review.support import left
 from tests.submit.support import push, times_posted
 
@@ -31,3 +32,19 @@ def test_comments_on_a_request_are_there_on_its_branch(forge, me):
     me.comment("From the branch", "added.py", 3)
     me.plan("--pr", 7)
     assert [each.body for each in me.comments()] == ["From the request", "From the branch"]
+
+
+def test_a_session_that_is_open_while_its_review_is_joined_to_another_loses_nothing(forge, me):
+    me.comment("From the request", "added.py", 2)
+    me.git("checkout", "-qb", "mine", "main")
+    me.commit({"other.py": "import os\n"}, "Other work")
+    me.plan()
+    me.comment("Before")
+    session = me.session
+    me.git("reset", "-q", "--hard", "origin/topic")
+    me.git("cherry-pick", "mine@{1}")
+    me.plan()
+    assert [each.body for each in me.comments()] == ["Before", "From the request"]
+    session.save(Draft(text="After"))
+    session.resolve(session.review.state.comments[0], True)
+    assert [each.body for each in me.comments()] == ["Before", "After", "From the request"]

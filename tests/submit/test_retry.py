@@ -7,7 +7,6 @@ from itertools import count
 import pytest
 
 from differential.forges.hosts import FORGES
-from differential.review.comments import other_reviews
 from tests.submit.forge import ME
 from tests.submit.support import push, thread_with, times_posted
 from tests.support import run
@@ -209,7 +208,7 @@ def test_what_arrived_unannounced_is_known_in_the_review_that_takes_it(forge, cl
     lose_the_last_answer(forge, clone)
     clone.plan("--pr", 7)
     assert "--take-from" in clone.submit("--dry-run").stderr
-    [name] = other_reviews(*clone._review())
+    [name] = clone.session.other_reviews()
     assert clone.run("comment", "--take-from", name).returncode == 0
     clone.submit()
     assert times_posted(forge, "On a line.") == 1

@@ -2,8 +2,8 @@ from differential.cli.session import last_review
 from differential.events import Events
 from differential.git.repository import Repository
 from differential.model.review import Comment
-from differential.review.comments import store_threads
 from differential.review.folders import marks_path
+from differential.review.session import Session
 from tests.tui.driving import SMALL, in_a_loop, planner, reviewing, stored
 
 
@@ -108,7 +108,7 @@ async def test_a_thread_from_the_forge_can_be_answered_but_not_edited(demo):
     theirs = Comment(
         id="1", path="pyproject.toml", line=5, end_line=5, side="head", body="[b]Pin it?", state="open", author="ana"
     )
-    store_threads(Repository.open(demo.path), planner(demo)(Events()), [theirs])
+    Session(Repository.open(demo.path), planner(demo)(Events())).store_threads([theirs])
     async with reviewing(demo) as s:
         await s.go_to("[b]Pin it?")
         await s.press("e")

@@ -12,7 +12,7 @@ from differential.model.plan import Hunk, Withdrawn
 from differential.model.review import GENERATED, ChangedFile, Mark, ReviewState
 from differential.review.files import Files
 from differential.review.last import Review
-from differential.review.linemap import most_alike
+from differential.review.linemap import alike
 from differential.review.seen.compare import FileComparison, MarkedLine, SeenText, Withdrawal
 from differential.review.store import Store
 from differential.similarity.hashing import canonical_hash
@@ -94,7 +94,7 @@ class Seen:
             }
             new = {path: free[path][NEW] for path in free if files.planned[path].status != "modified"}
             old = {path: free[path][OLD] for path in free}
-            if path := most_alike(text.head, new) or most_alike(text.base, old):
+            for path in (alike(text.head, new) or alike(text.base, old))[:1]:
                 former[path] = name
         return former
 
@@ -259,10 +259,10 @@ class Marker:
             for mark in found.marks_on(hunk):
                 is_inside = all(set(mark.span.on(side)) <= set(hunk.span.on(side)) for side in (OLD, NEW))
                 if is_inside and (mark.path, mark.base, mark.head) == (version.path, version.base, version.head):
-                    self._store.delete("marks", id=mark.id)
+                    self._store.delete("mark", id=mark.id)
         for mark in self._settlements():
             if mark.path in restored:
-                self._store.delete("marks", id=mark.id)
+                self._store.delete("mark", id=mark.id)
         self._refresh()
         # That has brought back the marks of earlier versions, which may make the same lines seen.
         lines: dict[str, list[MarkedLine]] = defaultdict(list)

@@ -7,12 +7,12 @@ from differential.errors import DifferentialError
 from differential.events import Events
 from differential.forges.login import connect
 from differential.git.repository import Repository
-from differential.review.comments import other_reviews
 from differential.review.last import Review
+from differential.review.session import Session
 from differential.review.submit.submitter import Submitter, planned_head, request_of
 from differential.text import count
 from differential.views.index import Index
-from differential.views.overview import about_withdrawn, what_is_left
+from differential.views.overview import about_altered, about_withdrawn, what_is_left
 
 
 def open_submitter(
@@ -37,7 +37,7 @@ def warnings_about_comments(repository: Repository, review: Review) -> Iterator[
     """The comments that the reviewer means to post may be kept under another name."""
     if any(each.author is None for each in review.state.comments):
         return
-    for other, number in other_reviews(repository, review).items():
+    for other, number in Session(repository, review).other_reviews().items():
         yield (
             f"This review has none of your comments, but another has {number}."
             f" To post those: differential comment --take-from {shlex.quote(other)}"
@@ -51,5 +51,7 @@ def warnings_about_approval(review: Review) -> Iterator[str]:
         yield f"Not all of the plan is marked as seen. {what_is_left(index)}"
     if review.state.withdrawn:
         yield f"{about_withdrawn(review.state.withdrawn).worded()} That is not marked as seen."
+    if review.state.altered:
+        yield about_altered(index).worded()
     if left_out := review.plan.source.left_out_files:
         yield f"You are approving the whole pull request, but --path left {count(left_out, 'file')} out of the plan."

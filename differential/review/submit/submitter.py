@@ -27,10 +27,10 @@ from differential.git.read import read_change
 from differential.git.repository import Repository
 from differential.model.change import Comparison
 from differential.model.plan import PullRequest
-from differential.review.comments import list_comments, load_submission, record_posted, save_submission
 from differential.review.folders import marks_path
 from differential.review.last import Review
 from differential.review.outgoing import secrets_of
+from differential.review.session import Session
 from differential.review.submit.entries import RULE, Places, ReviewEntry, closed, in_body, unposted
 from differential.review.submit.threads import keep_threads, key_of, record_arrivals
 from differential.text import count
@@ -63,7 +63,7 @@ class Submitter:
     def __init__(
         self, repository: Repository, review: Review, head: str, request: PullRequest | None, api: RequestApi | None
     ) -> None:
-        self._repository, self._review, self._api = repository, review, api
+        self._session, self._review, self._api = Session(repository, review), review, api
         self.forge = FORGES[request.forge if request else "github"]
         self.name = short_name(request) if request else review.plan.source.description
         self.url = request.url if request else None
@@ -86,7 +86,7 @@ class Submitter:
             self._await_unanswered(self._api, events)
             self._check(self._api, verdict)
         if summary is None:
-            record = load_submission(self._repository, self._review) or {}
+            record = self._session.load_submission() or {}
             kept: str = record.get("summary", "")
             summary = "" if key_of(record.get("head", ""), kept) in self.state.arrived() else kept
         submission = self._left(summary.strip(), verdict)
@@ -111,12 +111,12 @@ class Submitter:
     def post(self, submission: Submission, events: Events) -> list[ReviewEntry]:
         """Returns the entries that the forge would not place after all, which are in the body instead."""
         assert self._api
-        with _one_at_a_time(self._repository):
+        with _one_at_a_time(self._session.repository):
             # On GitLab a draft overwrites a request for changes, so only the first attempt can see one.
-            earlier = load_submission(self._repository, self._review) or {}
+            earlier = self._session.load_submission() or {}
             wanted_changes = earlier.get("wanted_changes") or self._api.has_verdict("request_changes")
             record = {"summary": submission.summary, "head": self._head, "wanted_changes": wanted_changes}
-            save_submission(self._repository, self._review, record)
+            self._session.save_submission(record)
             # The preview may have stood on the screen for long.
             now = self.prepare(submission.summary, submission.verdict, events)
             if _as_previewed(now) != _as_previewed(submission):
@@ -126,7 +126,7 @@ class Submitter:
             except DifferentialError as error:
                 self._recover(self._api, now, error, events)
                 refused = []
-            record_posted(self._repository, self._review, dict.fromkeys(now.ids))
+            self._session.record_posted(dict.fromkeys(now.ids))
             self.conclude()
         with suppress(DifferentialError):  # The next read learns the threads just as well.
             self._read(self._api, events)
@@ -134,14 +134,14 @@ class Submitter:
 
     def conclude(self) -> None:
         """Ends a review of which everything has arrived, whether now or in an earlier attempt."""
-        record = load_submission(self._repository, self._review) or {}
+        record = self._session.load_submission() or {}
         if self._api and "wanted_changes" in record:
             try:
                 self._api.conclude(record["wanted_changes"])
             except DifferentialError as error:
                 hint = f"The review is posted, but {self.forge.label} may show it as unfinished. Run `submit` again."
                 raise DifferentialError(error.message, hint) from error
-            save_submission(self._repository, self._review, None)
+            self._session.save_submission(None)
 
     def _await_unanswered(self, api: RequestApi, events: Events) -> None:
         while self._in_flight.may_arrive(self.state):
@@ -152,9 +152,9 @@ class Submitter:
     def _read(self, api: RequestApi, events: Events) -> None:
         events.progress(f"Reading {self.name}")
         self.state = api.read()
-        record_arrivals(self._repository, self._review, self.state, events)
+        record_arrivals(self._session, self.state, events)
         if self.state.head == self._head:
-            keep_threads(self._repository, self._review, self.state)
+            keep_threads(self._session, self.state)
 
     def _check(self, api: RequestApi, verdict: Verdict | None) -> None:
         if self.state.head != self._head:
@@ -171,7 +171,7 @@ class Submitter:
             )
 
     def _left(self, summary: str, verdict: Verdict | None) -> Submission:
-        threads = unposted(list_comments(self._repository, self._review))
+        threads = unposted(self._session.comments())
         return Submission(
             tuple(self._places.entry(comments, self.state) for comments in threads),
             "" if key_of(self._head, summary) in self.state.arrived() else summary,

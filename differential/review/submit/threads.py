@@ -1,7 +1,6 @@
 """Bring a review's comments up to date with the threads of its request."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from differential.credentials import MASK
 from differential.errors import DifferentialError
@@ -10,8 +9,8 @@ from differential.forges.login import NoTokenError, connect
 from differential.forges.request_api import RequestState, Thread, head_moved, keys_in, unmarked
 from differential.git.repository import Repository
 from differential.model.review import Comment
-from differential.review.comments import list_comments, record_posted, store_threads
 from differential.review.last import Review
+from differential.review.session import Session
 from differential.similarity.hashing import canonical_hash
 
 THREADS_SECONDS = 8  # For the login and every page. Enough for several hundred threads, and the plan is waiting.
@@ -28,38 +27,37 @@ def fetch_threads(repository: Repository, review: Review, events: Events) -> Rev
         state = connect(request, THREADS_SECONDS).read()
         if state.head != head:
             raise head_moved(head or "", state.head)
-        record_arrivals(repository, review, state, events)
-        return keep_threads(repository, review, state)
+        session = Session(repository, review)
+        record_arrivals(session, state, events)
+        keep_threads(session, state)
+        return session.review
     except DifferentialError as error:
         hint = f" {error.hint}" if isinstance(error, NoTokenError) else ""
         events.warning(f"The pull request's comments were not fetched. {error.message}{hint}")
         return review
 
 
-def keep_threads(repository: Repository, review: Review, state: RequestState) -> Review:
-    if not (state.threads or list_comments(repository, review)):  # Then there is no call to create the store.
-        return replace(review, state=review.state._replace(comments=()))
-    renamed = {file.old_path: file.path for file in review.plan.files if file.old_path}
-    for file in review.plan.files:
-        renamed.pop(file.path, None)
-    return store_threads(repository, review, [each for thread in state.threads for each in _comments(thread, renamed)])
+def keep_threads(session: Session, state: RequestState) -> None:
+    if state.threads or session.comments():  # Or there is no call to create the store.
+        renamed = {old: new for old, new in session.files.renamed.items() if old not in session.files.planned}
+        session.store_threads([each for thread in state.threads for each in _comments(thread, renamed)])
 
 
 def key_of(*parts: str) -> str:
     return canonical_hash(parts)[:KEY_LENGTH]
 
 
-def record_arrivals(repository: Repository, review: Review, state: RequestState, events: Events) -> None:
+def record_arrivals(session: Session, state: RequestState, events: Events) -> None:
     """Record as posted, and in which thread, what a `submit` got to the forge, whatever it was told."""
     arrived, found = state.arrived(), {}
-    for comment in list_comments(repository, review):
+    for comment in session.comments():
         if post := arrived.get(comment.key):
             found[comment.id] = post.thread
             is_there = MASK in post.body or " ".join(comment.body.split()) in " ".join(post.body.split())
             if not comment.posted and not is_there:
                 events.warning(f"{comment.id} was posted before you edited it. Make the same edit on the pull request.")
     if found:
-        record_posted(repository, review, found)
+        session.record_posted(found)
 
 
 def _comments(thread: Thread, renamed: dict[str, str]) -> Iterator[Comment]:

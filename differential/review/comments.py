@@ -1,0 +1,297 @@
+"""Comments and drafts, and how the store keeps them. What may be done to them is in session.py."""
+
+import re
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from differential.errors import UsageError
+from differential.model.change import SIDE_NAMES
+from differential.model.kinds import Side
+from differential.model.plan import Location
+from differential.model.review import Comment
+from differential.review.anchors import Anchor, Found, follow, quoted
+from differential.review.files import Files
+from differential.review.store import Kind, Row, Store
+from differential.text import count, decode, split_lines
+
+_SUGGESTION = re.compile(r"^(`{3,})suggestion[ \t]*\n(.*?)\n?(?<=\n)\1[ \t]*$", re.MULTILINE | re.DOTALL)
+
+
+class Place(NamedTuple):
+    """With no path it is the whole change, and with no line the whole file."""
+
+    path: str | None = None  # As the plan names the file, for either side.
+    line: int | None = None  # One-based.
+    end_line: int | None = None  # The last line, if there are several.
+    side: Side = "head"
+
+    @classmethod
+    def of(cls, comment: Comment) -> "Place":
+        return cls(comment.path, comment.line, comment.end_line, comment.side)
+
+    @classmethod
+    def found(cls, found: Found, side: int) -> "Place":
+        if not found.lines:
+            return cls(found.path, side=SIDE_NAMES[side])
+        return cls(found.path, found.lines.start + 1, found.lines.stop, SIDE_NAMES[side])
+
+
+WHOLE_CHANGE = Place()
+
+
+def anchors_at(files: Files, place: Place) -> list[Anchor]:
+    """None for the whole change, and otherwise one. Raises UsageError if there is no such place."""
+    if place.path is None:
+        return []
+    path, side = place.path, SIDE_NAMES.index(place.side)
+    if (text := files.text(path, side)) is None:
+        raise UsageError(f"The change has no file {path}.", "Give its path from the top of the repository.")
+    if place.line is None:
+        return [Anchor(path, side, 0, 0, text)]
+    last, length = place.line if place.end_line is None else place.end_line, len(split_lines(text))
+    if not 1 <= place.line <= last <= length:
+        lines = f"line {last}" if last == place.line else f"lines {place.line} to {last}"
+        hint = f"It has {count(length, 'line')}." if length else "Comment on the other version, or on the whole file."
+        raise UsageError(f"{path} has no {lines} in the {'new' if side else 'old'} version.", hint)
+    return [Anchor(path, side, place.line - 1, last, text)]
+
+
+def quote_of(anchors: Sequence[Anchor]) -> tuple[str, ...]:
+    return tuple(map(decode, quoted(anchors[0].text, anchors[0].lines))) if anchors else ()
+
+
+def new_key() -> str:
+    return secrets.token_hex(8)
+
+
+@dataclass
+class Draft:
+    """A comment that is being written. A suggestion is typed as the forges have it, in a fence named `suggestion`."""
+
+    place: Place = WHOLE_CHANGE
+    text: str = ""
+    edited: Comment | None = None
+    reply_to: Comment | None = None
+    anchors: list[Anchor] = field(default_factory=list)  # Its own place, then the sites that repeat the edit there.
+    for_all_sites: bool = False
+    key: str = field(default_factory=new_key)  # The comment gets it, so a draft that is saved twice makes one.
+    is_kept: bool = False  # The store has it.
+
+    @property
+    def quote(self) -> tuple[str, ...]:
+        return quote_of(self.anchors)
+
+    @property
+    def other_sites(self) -> int:
+        return len(self.anchors[1:])
+
+    @property
+    def can_suggest(self) -> bool:
+        """Only lines of the new version can be replaced. Anywhere else, such a fence is just text."""
+        if self.edited:
+            return bool(self.edited.quote) and self.edited.side == "head" and not self.edited.reply_to
+        return self.place.side == "head" and bool(self.anchors and self.anchors[0].lines)
+
+    def parted(self) -> tuple[str, str | None]:
+        """Its words, and its suggestion."""
+        found = _SUGGESTION.search(self.text) if self.can_suggest else None
+        if not found:
+            return self.text.strip("\n").rstrip(), None
+        around = self.text[: found.start()], self.text[found.end() :]
+        return "\n\n".join(part.strip("\n") for part in around if part.strip()).rstrip(), found[2]
+
+
+def as_typed(body: str, suggestion: str | None) -> str:
+    """The text that `Draft.parted` takes apart."""
+    if suggestion is None:
+        return body
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", suggestion))])
+    block = [f"{fence}suggestion", suggestion, fence] if suggestion else [f"{fence}suggestion", fence]
+    return "\n".join([body, "", *block] if body else block)
+
+
+class Stored(NamedTuple):
+    number: int
+    body: str
+    key: str
+    anchors: Sequence[Anchor] = ()  # Where it was written, then its other sites. A reply has none.
+    path: str | None = None  # If it has no anchor too, it is outdated.
+    quote: Sequence[str] = ()
+    suggestion: str | None = None
+    resolved: bool = False
+    reply_to: int | None = None
+    author: str | None = None
+    forge_id: str | None = None
+    forge_comment: str | None = None  # The forge's name for the comment itself, which keeps its number steady.
+    posted: bool = False
+    forge_resolved: bool = False  # As last fetched.
+
+    @property
+    def id(self) -> str:
+        return f"c{self.number}"
+
+
+class CommentTable:
+    """The comments and drafts of one review, inside one transaction."""
+
+    def __init__(self, store: Store, review: str) -> None:
+        self.store, self.review = store, review
+
+    def all(self) -> dict[int, Stored]:
+        comments = (Stored(**fields) for fields in self._read("comment"))
+        return {comment.number: comment for comment in sorted(comments, key=lambda comment: comment.number)}
+
+    def next_number(self) -> int:
+        number: int = (self.store.value(self.review, "last_comment") or 0) + 1
+        self.store.put_value(self.review, "last_comment", number)
+        return number
+
+    def put(self, comment: Stored) -> None:
+        self._write("comment", comment.id, comment._asdict())
+
+    def delete(self, comment: Stored) -> None:
+        self.store.delete("comment", review=self.review, name=comment.id)
+
+    def placed(self, files: Files) -> tuple[Comment, ...]:
+        """In this version, and in its order. Replies follow the comment that they answer, and share its place."""
+        comments = self.all().values()
+        threads = {each.number: [_placed(each, files)] for each in comments if not each.reply_to}
+        for each in comments:
+            if thread := threads.get(each.reply_to or 0):
+                thread.append(replace(thread[0], reply_to=thread[0].id, also_at=(), **_own_fields(each)))
+        ordered = sorted(threads.values(), key=lambda thread: (thread[0].path or "", thread[0].line or 0))
+        return tuple(comment for thread in ordered for comment in thread)
+
+    def keep(self, draft: Draft) -> None:
+        edited, reply_to = (about and about.key for about in (draft.edited, draft.reply_to))
+        fields = {"key": draft.key, "text": draft.text, "for_all_sites": draft.for_all_sites}
+        self._write("draft", draft.key, {**fields, "edited": edited, "reply_to": reply_to, "anchors": draft.anchors})
+
+    def drafts(self, files: Files) -> list[Draft]:
+        """Placed in this version. One whose comment is gone, or is now posted, becomes a new comment."""
+        drafts = [Draft(**fields, is_kept=True) for fields in self._read("draft")]
+        comments: dict[object, Comment] = {each.key: each for each in self.placed(files)} if drafts else {}
+        for draft in drafts:
+            edited, draft.reply_to = comments.get(draft.edited), comments.get(draft.reply_to)  # They were keys.
+            draft.edited = edited if edited and not edited.posted else None
+            if about := draft.edited or draft.reply_to:
+                draft.place = Place.of(about)
+            elif draft.anchors:
+                draft.place = Place.found(follow(files, draft.anchors[0]), draft.anchors[0].side)
+        return drafts
+
+    def take_from(self, other: str) -> int:
+        """Moves here what is not on a forge. A reply to what is there needs a copy of its thread. Returns how many."""
+        source = CommentTable(self.store, other)
+        theirs = source.all().values()
+        threads = {each.forge_id: each.number for each in self.all().values() if each.forge_id and not each.reply_to}
+        numbers = {each.number: threads[each.forge_id] for each in theirs if each.forge_id in threads}
+        moved = 0
+        for each in theirs:
+            if not each.posted and (each.reply_to is None or each.reply_to in numbers):
+                number = numbers[each.number] = self.next_number()
+                self.put(each._replace(number=number, reply_to=numbers.get(each.reply_to or 0)))
+                source.delete(each)
+                moved += 1
+        return moved
+
+    def others(self) -> dict[str, dict[int, Stored]]:
+        """The comments of the other reviews that have ever had one."""
+        names = (row.review for row in self.store.rows("value", name="last_comment") if row.review != self.review)
+        return {name: CommentTable(self.store, name).all() for name in names}
+
+    def copy_threads(self, files: Files, threads: Sequence[Comment]) -> None:
+        """One that the user posted from here is known by its key, or else by its text, and is kept once."""
+        before = self.all().values()
+        known = {each.forge_comment: each for each in before if each.forge_comment}
+        unclaimed = [each for each in before if each.posted and not each.forge_comment]
+        answered_anew = {each.reply_to for each in threads if each.id not in known}
+        numbers: dict[str | None, int] = {}
+        for theirs in threads:
+            first, resolved = numbers.get(theirs.reply_to), theirs.state == "resolved"
+            comment = known.get(theirs.id) or _claim(unclaimed, theirs, first)
+            comment = comment or Stored(self.next_number(), "", new_key(), reply_to=first, author="")
+            if comment.author is not None:
+                anchors = [] if first else _their_anchors(files, theirs)
+                comment = comment._replace(body=theirs.body, suggestion=theirs.suggestion, author=theirs.author or "")
+                comment = comment._replace(anchors=anchors, path=theirs.path, quote=theirs.quote or quote_of(anchors))
+            # What the user resolved or reopened here stays so, until there is news of the thread.
+            if bool(comment.forge_resolved) != resolved or theirs.id in answered_anew:
+                comment = comment._replace(resolved=resolved, forge_resolved=resolved)
+            self.put(comment._replace(forge_id=theirs.forge_id, forge_comment=theirs.id, posted=True))
+            numbers[theirs.id] = comment.number
+        gone = [each for each in before if each.author is not None and each.number not in numbers.values()]
+        answered = {each.reply_to for each in self.all().values() if each not in gone}
+        for each in gone:
+            if each.number not in answered:
+                self.delete(each)
+
+    def _read(self, kind: Kind) -> list[dict[str, Any]]:
+        rows = self.store.rows(kind, review=self.review)
+        for row in rows:
+            places = zip(row.data["anchors"], row.texts, strict=True)
+            row.data["anchors"] = [Anchor(**{**place, "text": self.store.text(hash)}) for place, hash in places]
+        return [row.data for row in rows]
+
+    def _write(self, kind: Kind, name: str, fields: dict[str, Any]) -> None:
+        texts = [self.store.put_text(anchor.text) for anchor in fields["anchors"]]
+        data = {name: _storable(value) for name, value in fields.items()}
+        data["anchors"] = [{**anchor._asdict(), "text": None} for anchor in fields["anchors"]]
+        self.store.delete(kind, review=self.review, name=name)
+        self.store.add(kind, Row(self.review, name, data, texts))
+
+
+def _storable(value: object) -> object:
+    """A lone surrogate, from an argument or a forge, has no UTF-8 form."""
+    return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value
+
+
+def _own_fields(stored: Stored) -> dict[str, Any]:
+    """What a reply does not share with its thread."""
+    fields = {name: getattr(stored, name) for name in ("id", "body", "suggestion", "author", "key")}
+    return {**fields, "posted": bool(stored.posted)}
+
+
+def _placed(stored: Stored, files: Files) -> Comment:
+    place, is_gone, changed = Place(stored.path), stored.path is not None, False
+    found = [follow(files, anchor) for anchor in stored.anchors]
+    if found:
+        place = Place.found(found[0], stored.anchors[0].side)
+        is_gone, changed = found[0].lines is None, found[0].changed
+    sites = (site for site in found[1:] if site.lines is not None)
+    return Comment(
+        **_own_fields(stored),
+        **place._asdict(),
+        state="resolved" if stored.resolved else "outdated" if is_gone else "open",
+        quote=tuple(stored.quote),
+        changed=changed or is_gone,
+        also_at=tuple(Location(path=site.path, line=site.lines.start + 1 if site.lines else None) for site in sites),
+        forge_id=stored.forge_id,
+    )
+
+
+def _their_anchors(files: Files, theirs: Comment) -> list[Anchor]:
+    if not theirs.line and (theirs.quote or theirs.state == "outdated"):
+        return []
+    try:
+        return anchors_at(files, Place.of(theirs))
+    except UsageError:
+        return []
+
+
+def _claim(posted: list[Stored], theirs: Comment, first: int | None) -> Stored | None:
+    """Take from the user's posted comments the one that this is. Posting may have added to its text."""
+
+    def fits(own: Stored) -> bool:
+        if theirs.key:
+            return own.key == theirs.key
+        if own.forge_id and not first:
+            return not own.reply_to and own.forge_id == theirs.forge_id
+        is_there = own.reply_to == first and bool(first or own.path == theirs.path)
+        return is_there and " ".join(own.body.split()) in " ".join(theirs.body.split())
+
+    if own := max(filter(fits, posted), key=lambda own: (bool(own.forge_id), len(own.body)), default=None):
+        posted.remove(own)
+    return own
