@@ -110,7 +110,7 @@ def extracted(lines):
 
 def test_a_few_moved_lines_do_not_interrupt_new_code():
     planned = extracted(statements(9, "    "))
-    assert [(hunk.action, hunk.moved_with) for hunk in planned.plan.hunks] == [("read", [])] * 2
+    assert [(hunk.action, hunk.moved_with) for hunk in planned.plan.hunks] == [("read", ())] * 2
 
 
 def test_a_return_among_moved_statements_is_read():

@@ -47,7 +47,7 @@ def test_a_feature_too_large_for_a_sitting_is_split_into_definition_and_use(repo
     }
     made = plan(classify(repo, before, after))
     assert list(paths_by_label(made)) == ["Add RetryPolicy", "Use RetryPolicy in net/client.py"]
-    assert [(link.group, link.after, link.symbols) for link in made.dependencies] == [("g2", "g1", ["RetryPolicy"])]
+    assert [(link.group, link.after, link.symbols) for link in made.dependencies] == [("g2", "g1", ("RetryPolicy",))]
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,7 @@ def test_a_definition_comes_before_its_user_among_groups_and_inside_one(repo, su
     classification = classify(repo, START, {first: user, last: definer})
     made = planned(classification, ("user", first), ("definer", last))
     assert list(paths_by_label(made)) == ["definer", "user"]
-    assert [(link.group, link.after, link.symbols) for link in made.dependencies] == [("g2", "g1", ["parse_item"])]
+    assert [(link.group, link.after, link.symbols) for link in made.dependencies] == [("g2", "g1", ("parse_item",))]
     assert made.cycles == ()
     assert paths_by_label(planned(classification, ("both", first, last))) == {"both": [last, first]}
 
@@ -52,7 +52,7 @@ def test_inside_a_file_a_helper_is_drawn_ahead_and_a_function_stays_whole(repo):
     text = "def main():\n    {}\n    keep()\n    {}\n\n\ndef other():\n    pass\n"
     after = text.format("begin(1)", "tidy_up()") + "\n\n" + function("tidy_up")
     made = plan(classify(repo, {"a.py": text.format("start()", "stop()")}, {"a.py": after}))
-    assert [step.hunk_ids for step in made.reading_plan] == [["h2", "h0", "h1"]]
+    assert [step.hunk_ids for step in made.reading_plan] == [("h2", "h0", "h1")]
 
 
 def test_a_test_follows_its_subject_without_any_shared_symbol(repo):
