@@ -4,12 +4,24 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from differential.model.change import Span
+from differential.model.change import NEW, Span
 from differential.model.kinds import HunkKind, Side
 from differential.model.plan import Hunk, Location, Plan, Since, Withdrawn
 from differential.model.published import published, record
 
 GENERATED = "generated lines"  # The note of a mark in a folded file.
+NO_ENTRY = "000000"  # Of a file that does not exist.
+
+# What a hunk of no lines changes. An empty file that comes or goes has only its mode to show for it.
+Aspect = Literal["path", "mode", "entry"]
+ASPECTS: dict[HunkKind, Aspect] = {
+    "rename": "path",
+    "mode": "mode",
+    "empty": "mode",
+    "binary": "entry",
+    "submodule": "entry",
+    "not_analysed": "entry",
+}
 
 # "outdated": it is open, but its lines are gone.
 CommentState = Literal["open", "outdated", "resolved"]
@@ -68,10 +80,10 @@ class Mark(NamedTuple):
     commit: str = ""  # The head of the change, or for uncommitted work the commit that was checked out.
     is_committed: bool = True
     kind: HunkKind = "text"
-    fact: str = ""  # For a hunk of no lines: what another of its kind must have, to be the same change.
+    before: str = ""  # For a hunk of no lines, what the file had: a path, a mode or a tree entry.
+    after: str = ""
+    mode: str = ""  # Of the new file. Empty if an earlier release made the mark.
     note: str | None = None
-    entry: str = ""  # For a hunk of no lines: the mode and id of the new file, to tell when it has been merged.
-    former: str = ""  # The name under which the file was seen before, if it had another.
     retires: Sequence[Sequence[int]] = ()  # The lines of earlier marks that it stands in for: id, side, start, stop.
     id: int = 0
 
@@ -84,20 +96,29 @@ class ChangedFile(NamedTuple):
     head: bytes
     hunks: Sequence[Hunk] = ()
     old_path: str | None = None
-    entry: str = ""
+    entries: tuple[str, str] = (NO_ENTRY, NO_ENTRY)  # The mode and id of either side, as a tree has them.
 
-    def fact_of(self, hunk: Hunk) -> str:
-        """A rename or a new mode stays the same change when the file is edited."""
-        facts = {"rename": self.old_path, "mode": hunk.note, "binary": self.entry, "empty": hunk.note}
-        return facts.get(hunk.kind) or hunk.digest
+    @property
+    def exists(self) -> bool:
+        return self.entries[NEW] != NO_ENTRY
+
+    @property
+    def modes(self) -> tuple[str, str]:
+        old, new = (entry.partition(" ")[0] for entry in self.entries)
+        return old, new
+
+    def change_in(self, aspect: Aspect) -> tuple[str, str]:
+        if aspect == "path":
+            return self.old_path or self.path, self.path if self.exists else ""
+        return self.modes if aspect == "mode" else self.entries
 
     def mark_on(self, hunk: Hunk, version: Mark) -> Mark:
         """`version` has what all the marks of this file share."""
-        if not hunk.size:
-            return version._replace(kind=hunk.kind, fact=self.fact_of(hunk), note=hunk.note, entry=self.entry)
-        return version._replace(
-            span=hunk.span, scope=hunk.scope or "", note=GENERATED if hunk.action == "fold" else None
-        )
+        mark = version._replace(kind=hunk.kind, mode=self.modes[NEW])
+        if hunk.kind in ASPECTS:
+            before, after = self.change_in(ASPECTS[hunk.kind])
+            return mark._replace(before=before, after=after, note=hunk.note)
+        return mark._replace(span=hunk.span, scope=hunk.scope or "", note=GENERATED if hunk.action == "fold" else None)
 
 
 FileAt = Callable[[str], ChangedFile | None]  # By path. None if the plan lacks it.

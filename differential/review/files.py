@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from functools import cache, cached_property
 
 from differential.git.blobs import files_at
-from differential.git.listing import list_changes
+from differential.git.listing import entries_at, list_changes
 from differential.git.repository import Repository
 from differential.model.change import NEW, Comparison
 from differential.model.plan import Hunk
-from differential.model.review import ChangedFile
+from differential.model.review import NO_ENTRY, ChangedFile
 from differential.review.last import Review
 from differential.text import decode
 from differential.views.index import by_path
@@ -27,25 +27,25 @@ class Files:
         if path not in self.planned:
             return None
         base, head = self.review.texts[path]
-        entry = self.review.entries.get(path, "")
-        return ChangedFile(path, base, head, self._hunks[path], self.planned[path].old_path, entry)
+        return ChangedFile(path, base, head, self._hunks[path], self.planned[path].old_path, self.review.entries[path])
 
     @cached_property
     def _hunks(self) -> dict[str, list[Hunk]]:
         return by_path(self.review.plan.hunks)
 
-    def not_in_change(self, paths: Iterable[str]) -> list[str]:
-        """A file that a plan with `--path` lacks may only be out of sight."""
+    def outside(self, paths: Iterable[str]) -> dict[str, ChangedFile]:
+        """Those that are not in the change. A file that a plan with `--path` lacks may only be out of sight."""
         source, missing = self.review.plan.source, set(paths) - self.planned.keys()
         if missing and source.left_out_files:
             whole = Comparison(source.base, source.head, None, "", self.review.origin.staged)
             for old, new, _ in list_changes(self.repository, whole, ()).pairs:
                 missing -= {decode(old.path), decode(new.path)}
-        return sorted(missing)
-
-    def outside(self, paths: Iterable[str]) -> dict[str, bytes]:
-        """The base of many files that are not in the change. A missing one is empty."""
-        return files_at(self.repository, self.review.plan.source.base, paths)
+        entries = entries_at(self.repository, source.base) if missing and source.base else {}
+        files = {}
+        for path, text in files_at(self.repository, source.base, sorted(missing)).items():
+            entry = entries.get(path, NO_ENTRY)
+            files[path] = ChangedFile(path, text, text, entries=(entry, entry))
+        return files
 
     def _text(self, path: str, side: int) -> bytes | None:
         """None if there is no such file. A binary one is empty."""

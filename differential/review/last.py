@@ -15,10 +15,10 @@ from differential.atomic import write_atomically
 from differential.errors import DifferentialError
 from differential.git.blobs import read_blobs
 from differential.git.repository import Repository
-from differential.model.change import ABSENT, Texts, Version, original_key
+from differential.model.change import ABSENT, FileChange, Texts, Version, original_key
 from differential.model.classification import Classification
 from differential.model.plan import Plan
-from differential.model.review import NOT_STARTED, Lineage, ReviewState
+from differential.model.review import NO_ENTRY, NOT_STARTED, Lineage, ReviewState
 from differential.review.folders import keep_private, last_plan_path, make_private_folder, marks_path
 
 ABANDONED_AFTER_SECONDS = 600  # No save takes this long, so an older draft is from a run that was killed.
@@ -49,7 +49,7 @@ class Review:
     key: str = ""  # What its marks and comments are stored under.
     lineage: Lineage | None = None  # None if there was no store to compare it with.
     origin: Origin = field(default_factory=Origin)
-    entries: Mapping[str, str] = field(default_factory=dict)  # Of the files that have a hunk of no lines.
+    entries: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # By path, as `ChangedFile` has them.
     saved: bytes = b""  # As the file of the last plan has it.
 
 
@@ -65,14 +65,9 @@ def texts_of(classification: Classification) -> Texts:
     return {key: (old.data, new.data) for key, (old, new) in _versions(classification).items()}
 
 
-def entry_of(version: Version) -> str:
-    """As a tree has it."""
-    return f"{version.mode:06o} {version.id}" if version.mode != ABSENT else ""
-
-
-def entries_of(classification: Classification) -> dict[str, str]:
-    files = (classification.change.files[hunk.path] for hunk in classification.hunks if not hunk.span.size)
-    return {file.path: entry_of(file.new) for file in files}
+def entries_of(file: FileChange) -> tuple[str, str]:
+    old, new = (f"{side.mode:06o} {side.id}" if side.mode != ABSENT else NO_ENTRY for side in (file.old, file.new))
+    return old, new
 
 
 def save_review(repository: Repository, review: Review, classification: Classification) -> Review:

@@ -124,7 +124,7 @@ def recognise_version(store: "Store", review: str, file_at: FileAt) -> list[Mark
             marks += [mark._replace(id=rowid) for rowid, mark in _recognise(store, review, rows, file)]
         else:
             marks.append(
-                Mark(review, path, "", "", kind="not_analysed", note="its changes", entry="?", id=rows[0]["rowid"])
+                Mark(review, path, "", "", kind="not_analysed", note="its changes", after="?", id=rows[0]["rowid"])
             )
     return marks
 

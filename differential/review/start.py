@@ -37,7 +37,8 @@ def start_review(
             rounds.find_review(name, commit, since_last=since_last)
 
     plan, classification = pipeline.run(request, events, rounds.exemplars_read if rounds else lambda _: set())
-    origin, entries = _origin(repository, classification.change, name), entries_of(classification)
+    origin = _origin(repository, classification.change, name)
+    entries = {path: entries_of(file) for path, file in classification.change.files.items()}
     review = Review(plan, texts_of(classification), name, commit, key=key, origin=origin, entries=entries)
     if rounds:
         review = rounds.apply(review, classification)

@@ -186,3 +186,50 @@ def test_a_marked_removal_lapses_when_a_rebase_changes_its_context(repo, at, is_
     steps = [*STEPS[:at], "pay_out(order)", *STEPS[at + 1 :]]
     push_rebased(repo, refund(5, steps), refund(None, steps))
     assert bool(left(repo.plan())) == is_read
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (2, 1, 0)])
+def test_marks_on_a_file_that_is_renamed_twice_add_up(repo, order):
+    repo.change({"a.txt": TEXT}, {})
+    commits = [{"a.txt": None, "b.txt": TEXT}, {"b.txt": TEXT + "more\n"}, {"b.txt": None, "c.txt": TEXT + "more\n"}]
+    ids = [repo.commit(files, f"Step {number}") for number, files in enumerate(commits)]
+    for number in order:
+        mark_all(repo, f"{ids[number]}^!")
+    plan = repo.plan()
+    assert (left(plan), plan["withdrawn"]) == ([], [])
+
+
+def test_a_removal_is_read_again_if_the_commit_that_undid_it_is_dropped(repo):
+    repo.change(refund(4), {"a.txt": TEXT})
+    for commit in (repo.commit(refund(), "Remove"), repo.commit(refund(4), "Restore")):
+        mark_all(repo, f"{commit}^!")
+    repo.git("reset", "-q", "--hard", "HEAD~")
+    assert left(repo.plan()) == [("a.txt", 1), ("pay.py", 6)]
+
+
+def test_a_binary_file_is_read_again_if_it_now_replaces_another_version(repo):
+    mark_all(repo.change({"logo.png": b"\0one"}, {"logo.png": b"\0mine"}))
+    push_rebased(repo, {"logo.png": b"\0theirs"}, {"logo.png": b"\0mine"})
+    assert left(repo.plan()) == [("logo.png", 0)]
+
+
+@pytest.mark.parametrize(
+    ("marked", "later", "words"),
+    [("100644", "120000", "a plain file"), ("100755", "100644", "executable"), ("100644", "100755", "a plain file")],
+)
+def test_a_new_file_that_gets_another_mode_says_so(repo, marked, later, words):
+    repo.change({"a.txt": TEXT}, {"run": "../secret"})
+    blob = repo.git("rev-parse", "HEAD:run")
+    for mode in (marked, later, marked):
+        repo.git("update-index", "--cacheinfo", f"{mode},{blob},run")
+        repo.git("commit", "-q", "--amend", "--no-edit")
+        assert left(repo.plan("main...topic")) == [("run", 1)]
+        assert (f"was {words} when you saw it" in repo.run("show").stdout) == (mode == later)
+        repo.mark("--all")
+
+
+@pytest.mark.parametrize(("marked", "later"), [("", None), (None, "")])
+def test_a_file_that_is_emptied_is_not_one_that_is_deleted(repo, marked, later):
+    mark_all(repo.change({"pay/__init__.py": "import os\n"}, {"pay/__init__.py": marked}))
+    repo.amend({"pay/__init__.py": later})
+    assert left(repo.plan()) == [("pay/__init__.py", 0)]

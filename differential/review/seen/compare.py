@@ -5,7 +5,7 @@ other difference from the seen text is put where the reader will meet it: in a h
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -13,13 +13,19 @@ from typing import NamedTuple
 from differential.model.change import NEW, OLD, Span
 from differential.model.kinds import CONTEXT
 from differential.model.plan import Hunk, Withdrawn
-from differential.model.review import ChangedFile, Mark
+from differential.model.review import ASPECTS, NO_ENTRY, Aspect, ChangedFile, Mark
 from differential.review.linemap import LineMap, differences, has_words
 from differential.text import decode, split_lines
 
 SAME_CHANGE = 0.5  # Another review's text is an earlier version of this change if this share of it is still there.
+_MODES = {NO_ENTRY: "deleted", "100644": "a plain file", "100755": "executable", "120000": "a symbolic link"}
 
 MarkedLine = tuple[int, int, int]  # A mark's id, a side, and a line of that side.
+
+
+def whole(mark: Mark) -> MarkedLine:
+    """A mark on a hunk of no lines is retired as if it had one."""
+    return mark.id, OLD, 0
 
 
 @dataclass(eq=False)
@@ -38,7 +44,7 @@ class SeenText:
     def lines(self) -> tuple[list[bytes], list[bytes]]:
         return split_lines(self.base), split_lines(self.head)
 
-    def marked_lines(self, side: int, lines: Sequence[int]) -> list[MarkedLine]:
+    def marked_lines(self, side: int, lines: Iterable[int]) -> list[MarkedLine]:
         return [(self.marked[side][at].id, side, at) for at in lines if at in self.marked[side]]
 
 
@@ -79,13 +85,13 @@ class FileComparison:
             self.seen[NEW].pop(at, None)
         for overlay in self.own:
             self._find_restored(overlay)
-        self._tell_of_rename()
+        self._tell_of_file()
+        self._withdraw_lineless()
 
     def marks_on(self, hunk: Hunk) -> list[Mark]:
         """Those that make the whole hunk seen, or none."""
         if not hunk.size:
-            same = [mark for mark in self.lineless(hunk) if mark.fact == self.file.fact_of(hunk)]
-            return sorted((mark for mark in same if mark.read or hunk.action != "read"), key=_rank)[-1:]
+            return self._steps_to(hunk)
         lines = [(side, at) for side in (OLD, NEW) for at in hunk.span.on(side)]
         if all(self.is_seen(side, at) for side, at in lines):
             return list({self.seen[side][at].id: self.seen[side][at] for side, at in lines}.values())
@@ -97,20 +103,53 @@ class FileComparison:
 
     def is_altered(self, hunk: Hunk) -> bool:
         """Whether a hunk that need not be read, and is not seen, stands where such a hunk was marked."""
-        return hunk.action != "read" and (self._had_deferred_marks or bool(self.lineless(hunk)))
+        return hunk.action != "read" and (self._had_deferred_marks or bool(self._lineless(ASPECTS.get(hunk.kind))))
 
     @cached_property
     def _had_deferred_marks(self) -> bool:
         earlier = (text for text in self.texts if text.is_own and text.head != self.file.head)
         return any(not mark.read for text in earlier for mark in text.marks)
 
-    def lineless(self, hunk: Hunk) -> list[Mark]:
-        return [mark for text in self.texts for mark in text.marks if mark.kind == hunk.kind != "text"]
+    def _lineless(self, aspect: Aspect | None, *, own: bool = False) -> list[Mark]:
+        marks = (mark for text in self.texts if text.is_own or not own for mark in text.marks)
+        return [mark for mark in marks if mark.kind != "text" and ASPECTS[mark.kind] == aspect]
+
+    def _expected(self, aspect: Aspect) -> set[str]:
+        """Where the marked changes end. In a stack, each commit starts from what the one below it has left."""
+        balance: Counter[str] = Counter()
+        for before, after in {(mark.before, mark.after) for mark in self._lineless(aspect, own=True)}:
+            balance[before] -= 1
+            balance[after] += 1
+        return {value for value in balance if balance[value] > 0}
+
+    def _steps_to(self, hunk: Hunk) -> list[Mark]:
+        """The marks that lead from the old path, mode or content to the new one, if that is the one expected."""
+        aspect = ASPECTS[hunk.kind]
+        start, end = self.file.change_in(aspect)
+        if self._lineless(aspect, own=True) and self._expected(aspect) != {end}:
+            return []
+        marks = [mark for mark in self._lineless(aspect) if mark.read or hunk.action != "read"]
+        ways, reached = {start: list[Mark]()}, [start]
+        for value in reached:
+            for mark in sorted(marks, key=_rank, reverse=True):
+                if mark.before == value and mark.after not in ways:
+                    ways[mark.after] = [*ways[value], mark]
+                    reached.append(mark.after)
+        return ways.get(end, [])
+
+    def _withdraw_lineless(self) -> None:
+        """A change that was merged, or that a later commit undoes, is no news. One with a hunk in its place is read."""
+        for aspect in sorted(set(ASPECTS.values()) - {ASPECTS.get(hunk.kind) for hunk in self.file.hunks}):
+            marks, lost = self._lineless(aspect, own=True), self._expected(aspect) - {self.file.change_in(aspect)[NEW]}
+            for mark in (mark for mark in marks if mark.after in lost):
+                change = Withdrawn(path=self.file.path, scope=None, old_count=0, new_count=0, note=mark.note)
+                self.withdrawals.append(Withdrawal(change, list(map(whole, marks))))
 
     def retired_by(self, hunk: Hunk) -> list[MarkedLine]:
         """What a mark on this hunk would stand in for."""
-        lines = [each for side in (OLD, NEW) for at in hunk.span.on(side) for each in self.stands_for[side].get(at, ())]
-        return lines + [(mark.id, OLD, 0) for mark in self.lineless(hunk)]
+        if not hunk.size:
+            return list(map(whole, self._lineless(ASPECTS[hunk.kind], own=True) + self._steps_to(hunk)))
+        return [each for side in (OLD, NEW) for at in hunk.span.on(side) for each in self.stands_for[side].get(at, ())]
 
     @cached_property
     def base_of(self) -> dict[int, int]:
@@ -245,26 +284,40 @@ class FileComparison:
         return True
 
     def _find_restored(self, overlay: "_Overlay") -> None:
-        """One commit adds a line and the next removes it. If the author drops the second, the line is back."""
+        """One commit adds or removes a line, and the next undoes that. If the author drops the second, it is news."""
         text = overlay.text
-        lost = [at for at in text.marked[OLD] if at not in overlay.base_map.forward]
-        if not any(text.lines[OLD][at] in self._changed_texts[NEW] for at in lost):
-            return
-        in_head = LineMap(text.lines[OLD], self.lines[NEW]).forward
-        for then in lost:
-            at = in_head.get(then, -1)
-            if at in self.holder[NEW] and at not in overlay.head_map.backward and has_words(self.lines[NEW][at]):
-                self.seen[NEW].pop(at, None)
-                self.stands_for[NEW][at] += text.marked_lines(OLD, [then])
+        lost = [then for then in text.marked[OLD] if then not in overlay.base_map.forward]
+        if any(text.lines[OLD][then] in self._changed_texts[NEW] for then in lost):
+            in_head = LineMap(text.lines[OLD], self.lines[NEW]).forward
+            for then in lost:
+                if in_head.get(then) not in overlay.head_map.backward:
+                    self._read_again(NEW, in_head.get(then), text.marked_lines(OLD, [then]))
+        for then in text.marked[NEW]:
+            if then not in overlay.head_map.forward:
+                self._read_again(OLD, overlay.in_base(then), text.marked_lines(NEW, [then]))
 
-    def _tell_of_rename(self) -> None:
-        """Where no hunk does, the first line is read again, so that something carries a note."""
-        for hunk in [hunk for hunk in self.file.hunks if hunk.size and hunk.action == "read"][:1]:
-            side = NEW if hunk.new_count else OLD
-            at = hunk.span.on(side).start
-            if (mark := self.seen[side].get(at)) and mark.path not in (self.file.path, self.file.old_path):
-                del self.seen[side][at]
-                self.reasons[side][at] = f"this file was {mark.path} when you saw it"
+    def _read_again(self, side: int, at: int | None, despite: list[MarkedLine]) -> None:
+        if at is not None and at in self.holder[side] and has_words(self.lines[side][at]):
+            self.seen[side].pop(at, None)
+            self.stands_for[side][at] += despite
+
+    def _tell_of_file(self) -> None:
+        """Where no hunk tells of another name or mode, the first line is read again, so that it carries a note."""
+        file, kinds = self.file, {hunk.kind for hunk in self.file.hunks}
+        hunk = min((hunk for hunk in file.hunks if hunk.size), key=lambda hunk: hunk.action != "read", default=None)
+        if not hunk:
+            return
+        side = NEW if hunk.new_count else OLD
+        at = hunk.span.on(side).start
+        if not (mark := self.seen[side].get(at)):
+            return
+        marks = [mark, *(each for text in self.texts if text.is_own for each in text.marks)]
+        if {file.path, file.old_path}.isdisjoint(each.path for each in marks):
+            self.reasons[side][at] = f"this file was {mark.path} when you saw it"
+            del self.seen[side][at]
+        elif "mode" not in kinds and {file.modes[NEW], ""}.isdisjoint(each.mode for each in marks):
+            self.reasons[side][at] = f"this file was {_MODES.get(mark.mode, mark.mode)} when you saw it"
+            del self.seen[side][at]
 
     def _withdraw(self, text: SeenText, line: int, gone: list[int], back: list[int], retires: list[MarkedLine]) -> None:
         marks = [text.marked[side][at] for _, side, at in retires if has_words(text.lines[side][at])]

@@ -1,26 +1,25 @@
 """Marks: storing them, taking them off, and finding what they make of a plan."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Sequence, Set
 from functools import cache, cached_property
 
 from differential.git.history import ancestors_among, is_ancestor
-from differential.git.listing import entries_at, paths_between
+from differential.git.listing import paths_between
 from differential.git.repository import Repository
 from differential.model.change import NEW, OLD
 from differential.model.plan import Hunk, Withdrawn
-from differential.model.review import GENERATED, ChangedFile, Mark, ReviewState
+from differential.model.review import ASPECTS, GENERATED, ChangedFile, Mark, ReviewState
 from differential.review.files import Files
 from differential.review.last import Review
 from differential.review.linemap import alike
-from differential.review.seen.compare import FileComparison, MarkedLine, SeenText, Withdrawal
+from differential.review.seen.compare import FileComparison, MarkedLine, SeenText, Withdrawal, whole
 from differential.review.store import Store
 from differential.similarity.hashing import canonical_hash
 
 MOST_BORROWED = 100  # Versions of one file from other reviews. A stack has fewer commits, and each may cost a diff.
 MOST_GENERATED_LINES = 20  # Of what is withdrawn from a generated file. More are only counted.
 SETTLES = "withdrawn"  # The note of a mark that is on what was withdrawn from a file.
-_OPAQUE = ("binary", "submodule", "not_analysed")
 
 
 class Seen:
@@ -28,13 +27,11 @@ class Seen:
 
     def __init__(self, files: Files, texts: Sequence[SeenText]) -> None:
         self._files = files
+        self._outside = files.outside(text.path for text in texts if text.is_own)
         self.texts: dict[str, list[SeenText]] = defaultdict(list)
+        paths = self._new_paths([text for text in texts if text.is_own])
         for text in texts:
-            self.texts[text.path].append(text)
-        self._outside = files.outside(files.not_in_change(text.path for text in texts if text.is_own))
-        self.former = self._former_names()  # By path, the name under which the file was seen.
-        for path, name in self.former.items():
-            self.texts[path] += self.texts.pop(name)
+            self.texts[paths.get(text.path, text.path)].append(text)
         self.of = cache(self._compare)
         self.hunks = files.review.plan.hunks  # The same comparisons serve once these are cut into parts.
 
@@ -55,63 +52,38 @@ class Seen:
         return state._replace(seen=seen, withdrawn=tuple(self.withdrawn()), altered=frozenset(altered))
 
     def withdrawn(self) -> list[Withdrawn]:
-        return [change for path in self.paths for change in _summarised(self.withdrawals(path))]
-
-    def withdrawals(self, path: str) -> list[Withdrawal]:
-        found = self.of(path)
-        kinds = {hunk.kind for hunk in found.file.hunks}
-        if "text" in kinds:  # A file that was seen empty has been filled, which its hunks show.
-            kinds.add("empty")
-        left = [mark for text in found.texts if text.is_own for mark in text.marks if mark.kind not in (*kinds, "text")]
-        return found.withdrawals + [
-            Withdrawal(Withdrawn(path=path, scope=None, old_count=0, new_count=0, note=mark.note), [(mark.id, OLD, 0)])
-            for mark in left
-            if not self._is_merged(mark)
-        ]
+        return [change for path in self.paths for change in _summarised(self.of(path).withdrawals)]
 
     def _compare(self, path: str) -> FileComparison:
-        outside = self._outside.get(path, b"")
-        file, texts = self._files.changed(path) or ChangedFile(path, outside, outside), self.texts.get(path, [])
-        if any(hunk.kind in _OPAQUE for hunk in file.hunks):  # There are no lines to compare.
+        file, texts = self._files.changed(path) or self._outside[path], self.texts.get(path, [])
+        if any(ASPECTS.get(hunk.kind) == "entry" for hunk in file.hunks):  # There are no lines to compare.
             texts = [text for text in texts if not any(text.marked)]
         elif file.hunks and not any(hunk.size for hunk in file.hunks) and any(any(text.marked) for text in texts):
             unchanged = self._files.text(path, NEW) or b""
             file = file._replace(base=unchanged, head=unchanged)
         return FileComparison(file, texts)
 
-    def _former_names(self) -> dict[str, str]:
-        files = self._files
-        former = {
-            files.renamed[name]: name for name in self.texts if name in files.renamed and name not in files.planned
-        }
-        # A name that only an earlier version gave, or that the target has changed, has left no trace in the plan.
-        for name in (name for name in self._outside if not self._outside[name] and name not in former.values()):
-            text = [text for text in self.texts[name] if text.is_own][-1]
-            free = {
-                path: files.review.texts[path]
-                for path in files.planned
-                if path not in former and self._may_be(path, name)
-            }
+    def _new_paths(self, own: Sequence[SeenText]) -> dict[str, str]:
+        """By the name under which a file was seen, the one that it has now."""
+        files, newest = self._files, {text.path: text for text in own}
+        paths = {old: new for old, new in files.renamed.items() if old not in files.planned}
+        renames = {mark.before: mark.after for text in own for mark in text.marks if mark.kind == "rename"}
+        gone = [name for name, file in self._outside.items() if not file.exists]
+        for name in gone:
+            way = [name]
+            while way[-1] in gone and way[-1] in renames and renames[way[-1]] not in way:
+                way.append(renames[way[-1]])
+            if way[-1] not in gone:
+                paths[name] = way[-1]
+        # Where the author or the target has renamed it since, the plan has no trace of that name.
+        for name in (name for name in gone if name not in paths):
+            taken = {*newest, *(paths[other] for other in gone if other in paths)}
+            free = {path: files.review.texts[path] for path in files.planned if path not in taken}
             new = {path: free[path][NEW] for path in free if files.planned[path].status != "modified"}
             old = {path: free[path][OLD] for path in free}
-            for path in (alike(text.head, new) or alike(text.base, old))[:1]:
-                former[path] = name
-        return former
-
-    def _may_be(self, path: str, name: str) -> bool:
-        """Unless the file was marked as one of its own, beside the other."""
-        return all(mark.former == name for text in self.texts.get(path, ()) if text.is_own for mark in text.marks)
-
-    @cached_property
-    def _base_entries(self) -> Mapping[str, str]:
-        return entries_at(self._files.repository, base) if (base := self._files.review.plan.source.base) else {}
-
-    def _is_merged(self, mark: Mark) -> bool:
-        """Whether the base now has a change of no lines."""
-        entry = self._base_entries.get(mark.path, "")
-        if mark.kind == "rename":
-            return bool(entry)
-        return entry.partition(" ")[0] == mark.entry.partition(" ")[0] if mark.kind == "mode" else entry == mark.entry
+            if found := alike(newest[name].head, new) or alike(newest[name].base, old):
+                paths[name] = found[0]
+        return paths
 
 
 def _summarised(withdrawals: list[Withdrawal]) -> list[Withdrawn]:
@@ -197,23 +169,7 @@ def stored_texts(store: Store, files: Files) -> list[SeenText]:
         return set(paths_between(repository, commit, source.base or "") or ())
 
     relevant = [mark for mark in marks if mark.path in paths or mark.retires or is_own(mark)]
-    texts = seen_texts(relevant, review.key, store.text, is_own)
-    _drop_overtaken(repository, [text for text in texts if text.is_own])
-    return texts
-
-
-def _drop_overtaken(repository: Repository, texts: Sequence[SeenText]) -> None:
-    """Where two commits of a stack change one binary file or mode, the later one is what the reviewer expects."""
-    rivals = defaultdict(list)
-    for text in texts:
-        for mark in text.marks:
-            if mark.kind != "text" and mark.is_committed:
-                rivals[mark.path, mark.kind].append((text, mark))
-    for same in rivals.values():
-        for text, mark in same:
-            later = {other.commit for _, other in same} - {mark.commit}
-            if any(is_ancestor(repository, mark.commit, commit) for commit in later):
-                text.marks.remove(mark)
+    return seen_texts(relevant, review.key, store.text, is_own)
 
 
 def stored(store: Store, files: Files) -> Seen:
@@ -246,7 +202,7 @@ class Marker:
                     mark = found.file.mark_on(hunk, version)
                     self._store.add_mark(mark._replace(read=read, step=step, retires=_ranges(found.retired_by(hunk))))
             if path in withdrawn_from:
-                self._retire(path, [line for each in self.seen.withdrawals(path) for line in each.retires], SETTLES)
+                self._retire(path, [line for each in found.withdrawals for line in each.retires], SETTLES)
         self._store.put_value("", "step", self._step)
         self._keep_version()
         self._refresh()
@@ -272,24 +228,21 @@ class Marker:
                 lines[hunk.path] += found.retired_by(hunk)
         for path in forgotten:
             found = self.seen.of(path)
-            for text in {*(text for text in found.texts if text.is_own), *(overlay.text for overlay in found.own)}:
-                lines[path] += text.marked_lines(OLD, list(text.marked[OLD])) + text.marked_lines(
-                    NEW, list(text.marked[NEW])
-                )
-                lines[path] += ((mark.id, OLD, 0) for mark in text.marks if mark.kind != "text")
+            for text in (overlay.text for overlay in found.own):
+                for side in (OLD, NEW):
+                    lines[path] += text.marked_lines(side, text.marked[side])
+                lines[path] += (whole(mark) for mark in text.marks if mark.kind != "text")
         for path in lines:
             self._retire(path, lines[path])
         self._refresh()
 
     def last_step(self) -> tuple[list[Hunk], set[str]]:
         """The hunks that were marked last, and the files whose withdrawn changes were marked with them."""
-        found = [self.seen.of(path) for path in self.seen.paths]
-        steps = [
-            (hunk, max(m.step for m in marks))
-            for each in found
-            for hunk in each.file.hunks
-            if (marks := each.marks_on(hunk))
-        ]
+        steps = []
+        for found in map(self.seen.of, self.seen.paths):
+            for hunk in found.file.hunks:
+                if marks := found.marks_on(hunk):
+                    steps.append((hunk, max(mark.step for mark in marks)))
         settlements = self._settlements()
         last = max([0, *(step for _, step in steps), *(mark.step for mark in settlements)])
         return [hunk for hunk, step in steps if step == last], {mark.path for mark in settlements if mark.step == last}
@@ -299,19 +252,18 @@ class Marker:
 
     def _version(self, file: ChangedFile) -> Mark:
         base, head = self._store.put_text(file.base), self._store.put_text(file.head)
-        review, former = self._review, self.seen.former.get(file.path, "")
-        mark = Mark(review.key, file.path, base, head, step=self._step, commit=review.commit, former=former)
-        return mark._replace(is_committed=bool(review.plan.source.head))
+        mark = Mark(self._review.key, file.path, base, head, step=self._step, mode=file.modes[NEW])
+        return mark._replace(commit=self._review.commit, is_committed=bool(self._review.plan.source.head))
 
     def _retire(self, path: str, lines: list[MarkedLine], note: str | None = None) -> None:
         if lines:
-            mark = Mark(self._review.key, path, "", "", step=self._step, fact=self._fingerprint, note=note)
+            mark = Mark(self._review.key, path, "", "", step=self._step, after=self._fingerprint, note=note)
             self._store.add_mark(mark._replace(retires=_ranges(lines)))
 
     def _settlements(self) -> list[Mark]:
         """The marks on what was withdrawn, in this version."""
         marks = self._store.marks([self._review.key], (), self._files.changed)
-        return [mark for mark in marks if mark.note == SETTLES and mark.fact == self._fingerprint]
+        return [mark for mark in marks if mark.note == SETTLES and mark.after == self._fingerprint]
 
     @cached_property
     def _fingerprint(self) -> str:
@@ -336,7 +288,7 @@ class Marker:
 
 
 def _is_in(mark: Mark, version: Mark) -> bool:
-    return (mark.review, mark.path, mark.base, mark.head) == (version.review, version.path, version.base, version.head)
+    return all(getattr(mark, name) == getattr(version, name) for name in ("review", "path", "base", "head", "mode"))
 
 
 def _ranges(lines: Iterable[MarkedLine]) -> list[list[int]]:

@@ -16,7 +16,7 @@ from differential.model.proof import Original
 from differential.model.review import ChangedFile, Mark
 from differential.pipeline import PlanRequest, classified
 from differential.review.files import Files
-from differential.review.last import Review, entry_of
+from differential.review.last import Review, entries_of
 from differential.review.seen.compare import Against, FileComparison, SeenText
 from differential.review.seen.marks import Seen, seen_texts
 from differential.similarity.hashing import canonical_hash
@@ -88,7 +88,7 @@ def _files_of(classification: Classification, paths: Collection[str]) -> dict[st
             hunks[hunk.path].append(hunk.in_plan("skim"))
     return {
         file.path: ChangedFile(
-            file.path, file.old.data, file.new.data, hunks[file.path], file.old.path, entry_of(file.new)
+            file.path, file.old.data, file.new.data, hunks[file.path], file.old.path, entries_of(file)
         )
         for file in changed.values()
         if file.path in paths
@@ -102,7 +102,7 @@ def later_round(repository: Repository, review: Review, marked: Sequence[SeenTex
     by_version = Seen(files, earlier.texts) if earlier else None
     sources = [by_version, by_marks] if by_version and earlier and earlier.was_read else [by_marks]
     parts = {}
-    for path in {path for source in sources for path in source.paths}:
+    for path in {path for source in sources for path in source.paths if path in files.planned}:
         found = [source.of(path) for source in sources]
         for hunk in found[0].file.hunks:
             if hunk.size and hunk.action == "read" and (own := _parts(hunk, found)) != [Part(hunk.span)]:
