@@ -59,7 +59,6 @@ def test_the_classifier_skips_a_changed_number_and_is_caught(monkeypatch, why, b
     files = {path: _file(path, before.get(path), text) for path, text in after.items() if before.get(path) != text}
     change, codebase = Change(Comparison(None, None, None, "test"), files), Texts(before, after)
     with Workers(change.files) as workers:  # It starts no process, which might not have the bug.
-        monkeypatch.setattr(workers, "share_out", lambda _: None)
         made = classify_change(change, Rules(), workers, codebase)
         [failure] = failed_proofs(made, workers, codebase, rank_of)
     [slip] = [hunk for hunk in made.hunks if b"3000" in files[hunk.path].new.text(*hunk.span[2:])]
