@@ -30,7 +30,7 @@ def make_plan(
     refresh: bool = False,
     strict: bool = False,
 ) -> Plan:
-    """Plan a change, as `differential plan` does. It prints nothing, and stores nothing but the reply cache.
+    """Plan a change, as `differential plan` does. It prints nothing, and stores nothing but caches.
 
     `backend` is a name, or any object with the `Backend` protocol. Raises `DifferentialError`.
     """

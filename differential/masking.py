@@ -8,11 +8,13 @@ So the secrets are first learned from the files, where they stand whole and name
 string, whatever field holds them, and before a view escapes or colours them.
 """
 
+import re
 import string
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import fields, is_dataclass, replace
 from functools import cache, cached_property
-from typing import Any, Literal, TypeVar, get_args, get_origin
+from itertools import chain
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args, get_origin
 
 from differential import credentials
 from differential.credentials import Span, without
@@ -22,7 +24,10 @@ from differential.git.repository import Repository
 from differential.languages import language_of
 from differential.model.classification import Classification
 from differential.model.plan import Notice
-from differential.text import lazy, legible
+from differential.text import is_utf16, lazy, legible
+
+if TYPE_CHECKING:
+    from differential.analyse.syntax.parsed import Parser
 
 T = TypeVar("T")
 File = tuple[str, bytes]  # A path, and its content.
@@ -56,13 +61,18 @@ _LINE = lazy(r"(\S.*)")
 class Secrets:
     """The secrets of some files. For a model it is `wary`, and takes more for secret than people could do without."""
 
-    def __init__(self, files: Iterable[File], excerpts: Iterable[File] = (), *, wary: bool = False) -> None:
-        """An excerpt may lack the name beside a secret, so it cannot show that a word is harmless."""
+    def __init__(
+        self, files: Iterable[File], excerpts: Iterable[File] = (), *, clean: Iterable[File] = (), wary: bool = False
+    ) -> None:
+        """An excerpt may lack the name beside a secret, so it cannot show that a word is harmless.
+
+        The `clean` files are known to hold none, and only show which words are harmless.
+        """
         self._wary = wary
         self._keys = credentials.environment_keys()
         # The two versions of a file share most lines.
         self._by_shape, self._by_name = cache(self._shaped), cache(self._named)
-        self._files: dict[File, list[Span]] = {}
+        self._files: dict[File, list[Span]] = {file: [] for file in clean}
         self._values: set[str] = set()
         self._everywhere: set[str] = set()  # Those that are masked with no name beside them, and have no known shape.
         for path, data in files:
@@ -79,10 +89,18 @@ class Secrets:
     @classmethod
     def of_change(cls, classification: Classification, *, wary: bool = False) -> "Secrets":
         """Those of both versions, and of the other files that notices point to."""
-        versions = [
-            (side.path, side.data) for file in classification.change.files.values() for side in (file.old, file.new)
-        ]
-        return cls([*versions, *classification.noticed_files], wary=wary)
+        files, clean = list(classification.noticed_files), []
+        for file in classification.change.files.values():
+            versions = [(side.path, side.data) for side in (file.old, file.new)]
+            if file.path in classification.without_secrets and not wary:
+                clean += versions
+            else:
+                files += versions
+        return cls(files, clean=clean, wary=wary)
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._values
 
     def masked(self, value: T) -> T:
         """A copy with every string masked, at any depth."""
@@ -212,7 +230,14 @@ class Secrets:
         return len(word) < SHORTEST_STRETCH and word in self._joined
 
     def _stands_in_clear(self, piece: str, as_word: bool) -> bool:
-        return piece in (self._clear_words if as_word else self._clear)
+        pattern = re.compile(rf"(?<![^\W_]){re.escape(piece)}(?![^\W_])" if as_word else re.escape(piece))
+        encoded = piece.encode(errors="ignore")
+        texts = (self._clear_text(file) for file in self._whole if encoded in legible(file[1]))
+        paths = (self._masked[path] for path, _ in self._files)
+        return any(piece in text and pattern.search(text, text.find(piece)) for text in chain(paths, texts))
+
+    def _clear_text(self, file: File) -> str:
+        return self._without(_text_of(file[1]), self._files[file])
 
     @cached_property
     def _joined(self) -> str:
@@ -226,15 +251,17 @@ class Secrets:
     def _stretches(self) -> set[str]:
         return {stretch for value in self._values for stretch in _stretches(value)}
 
-    @cached_property
-    def _clear(self) -> str:
-        texts = [self._without(_text_of(data), self._files[path, data]) for path, data in self._whole]
-        paths = [self._masked[path] for path, _ in self._files]
-        return "\n".join(texts + paths)
 
-    @cached_property
-    def _clear_words(self) -> set[str]:
-        return set(_WORD.findall(self._clear))
+def may_hold_secrets(parser: "Parser", path: str, _: None) -> bool:
+    """In either version. To search a large change takes seconds, so workers do it, and the answers are cached."""
+    file = parser.file(path)
+    old = file.old.data
+    if file.old.path == path and not (credentials.is_secret_file(path, old) or is_utf16(old)):
+        # The other old lines are in head too. A name may stand on the line above its value.
+        last = len(file.old.starts) - 1
+        old = b"".join(file.old.text(max(span.old_start - 1, 0), min(span.old_stop + 1, last)) for span in file.spans)
+        old = file.old.text(0, min(1, last)) + old  # A first line may say what language it is.
+    return not Secrets([(path, file.new.data), (file.old.path, old)]).is_empty
 
 
 def noticed_files(

@@ -107,11 +107,13 @@ def classify_change(change: Change, rules: Rules, workers: "Workers", codebase: 
     from differential.findings.leftovers import Leftovers
     from differential.findings.notices import find_all, notices_of
     from differential.findings.packages import package_changes
+    from differential.masking import may_hold_secrets
 
     packages = package_changes(change, codebase)
     findings = find_all(Evidence(change, policies, rules, packages, analyses))
     ledger = Ledger(change.files, policies, analyses(), workers, rules, codebase, packages)
 
+    secrets = workers.start(may_hold_secrets, dict.fromkeys(change.files))
     leftovers = Leftovers(change, policies, ledger.sites, ledger.analyses)
     codebase.search_ahead([*leftovers.words, *removed_names(ledger)])
     with ThreadPoolExecutor(1) as beside:  # It mostly waits for git and the workers.
@@ -121,7 +123,10 @@ def classify_change(change: Change, rules: Rules, workers: "Workers", codebase: 
     hunks = tuple(hunk for hunk, _ in claimed)
     notices = notices_of([*left.result(), *findings, *ledger.odd_ones], change.files)
     classes = classes_of(claimed, policies)
-    return Classification(change, policies, hunks, classes, notices, ledger.cut_short, packages=packages.changed)
+    clean = frozenset(path for path, may_hold in secrets().items() if not may_hold)
+    return Classification(
+        change, policies, hunks, classes, notices, ledger.cut_short, packages=packages.changed, without_secrets=clean
+    )
 
 
 def _with_exemplars(

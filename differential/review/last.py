@@ -50,6 +50,7 @@ class Review:
     lineage: Lineage | None = None  # None if there was no store to compare it with.
     origin: Origin = field(default_factory=Origin)
     entries: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # By path, as `ChangedFile` has them.
+    without_secrets: frozenset[str] = frozenset()  # Changed files that were searched, and hold none.
     saved: bytes = b""  # As the file of the last plan has it.
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from differential.git.repository import Repository
-from differential.masking import Secrets, noticed_files
+from differential.masking import File, Secrets, noticed_files
 from differential.review.folders import marks_path
 from differential.review.last import Review
 
@@ -14,11 +14,16 @@ def secrets_of(repository: Repository, review: Review) -> Secrets:
     quotes = [(each.path, [*each.quote]) for each in review.state.comments if each.path]
     withdrawn = [*review.state.withdrawn, *(review.state.since.withdrawn if review.state.since else ())]
     quotes += [(each.path, [*each.old_lines, *each.new_lines]) for each in withdrawn]
-    files = [version for _, *versions in _files(review) for version in versions]
+    files: list[File] = []
+    clean: list[File] = []
+    for prefix, old, new in _files(review):
+        is_clean = not prefix and new[0] in review.without_secrets
+        (clean if is_clean else files).extend((old, new))
     if review.state.comments:
         files += _commented_versions(repository, review)
     files += noticed_files(repository, review.plan.source.base, review.plan.notices, review.texts)
-    return Secrets(files, [(path, "\n".join(lines).encode(errors="replace")) for path, lines in quotes])
+    excerpts = [(path, "\n".join(lines).encode(errors="replace")) for path, lines in quotes]
+    return Secrets(files, excerpts, clean=clean)
 
 
 def masked_review(review: Review, secrets: Secrets, *, with_diff: bool) -> Review:

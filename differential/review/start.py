@@ -1,5 +1,6 @@
 """Start a review: make the plan, work out how much of it was seen before, and keep both."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from differential import pipeline
@@ -40,6 +41,7 @@ def start_review(
     origin = _origin(repository, classification.change, name)
     entries = {path: entries_of(file) for path, file in classification.change.files.items()}
     review = Review(plan, texts_of(classification), name, commit, key=key, origin=origin, entries=entries)
+    review = replace(review, without_secrets=classification.without_secrets)
     if rounds:
         review = rounds.apply(review, classification)
     try:
