@@ -78,6 +78,14 @@ class Cache:
                         self._to_renew.append(key)
         return found
 
+    def load(self, key: str | None) -> Any:
+        """The value that was saved under this key, or None. With no key, nothing is ever saved."""
+        return self.load_all([key]).get(key) if key else None
+
+    def save(self, key: str | None, value: object) -> None:
+        if key and self.enabled:
+            self.put(key, values.dump(value))
+
     def load_all(self, keys: Iterable[str]) -> dict[str, Any]:
         """Of the entries that `values.dump` made in this build."""
         found = {}

@@ -12,7 +12,8 @@ from differential.config import Config, parse_rules
 from differential.events import Events
 from differential.git.read import read_change
 from differential.git.repository import Repository
-from differential.grouping.choose import BackendOptions, choose_grouper
+from differential.grouping.choose import BackendOptions, choose_grouper, local_grouper
+from differential.masking import may_hold_secrets, noticed_files
 from differential.model.change import RULES_FILE, Change, Codebase, Comparison, Rules
 from differential.model.classification import Classification
 from differential.model.plan import Plan, PullRequest
@@ -47,13 +48,21 @@ def run(request: PlanRequest, events: Events, already_read: AlreadyRead | None =
     if already_read and (read := already_read(classification)):
         shown = _with_exemplars(request, classification, read, events)
 
-    from differential.checked import checked_plan
-    from differential.grouping.noise import offered_classes
+    # A model's replies have a cache of their own, and are audited every time.
+    key = _plan_key(request, classification) if grouper is local_grouper and shown is classification else None
+    with _cache(request) as cache:
+        plan: Plan | None = cache.load(key)
+        if not plan:
+            from differential.checked import checked_plan
+            from differential.grouping.noise import offered_classes
 
-    events.progress("Grouping classes")
-    # Marks must not alter a prompt, or they would cost a cached reply.
-    grouping = grouper(offered_classes(classification), classification)
-    return Outcome(checked_plan(shown, grouping, events, request.pull_request), shown)
+            events.progress("Grouping classes")
+            # Marks must not alter a prompt, or they would cost a cached reply.
+            grouping = grouper(offered_classes(classification), classification)
+            plan = checked_plan(shown, grouping, events, request.pull_request)
+            if not plan.audit.failed_proofs:  # A failed check must warn every time.
+                cache.save(key, plan)
+    return Outcome(plan, shown)
 
 
 def classified(request: PlanRequest, events: Events) -> Classification:
@@ -64,30 +73,20 @@ def classified(request: PlanRequest, events: Events) -> Classification:
         rules = parse_rules(saved, f"{RULES_FILE} at {comparison.target[:10]}", events) + rules
     with _cache(request) as cache:
         change = read_change(repository, comparison, request.paths, cache)
-    classification = _from_cache_or_afresh(request, change, rules, events)
+        key = _change_key(change, rules)
+        classification: Classification | None = cache.load(key)
+        if not classification:
+            events.progress("Classifying hunks")
+            with _tools(request, change, cache) as (workers, codebase):
+                classification = classify_change(change, rules, workers, codebase)
 
-    from differential.masking import noticed_files
+                from differential.checked import verified
 
+                classification = verified(classification, workers, codebase, events)
+            if not classification.failed_proofs:
+                cache.save(key, replace(classification, change=Change(comparison, {})))
     noticed = noticed_files(repository, comparison.base, classification.notices, change.files)
-    return replace(classification, noticed_files=noticed)
-
-
-def _from_cache_or_afresh(request: PlanRequest, change: Change, rules: Rules, events: Events) -> Classification:
-    with _cache(request) as cache:
-        key = _key_of(change, rules)
-        cached: Classification | None = cache.load_all([key]).get(key) if key else None
-        if cached:
-            return replace(cached, change=change)
-        events.progress("Classifying hunks")
-        with _tools(request, change, cache) as (workers, codebase):
-            classification = classify_change(change, rules, workers, codebase)
-
-            from differential.checked import verified
-
-            classification = verified(classification, workers, codebase, events)
-        if key and cache.enabled and not classification.failed_proofs:  # A failed check must warn every time.
-            cache.put(key, values.dump(replace(classification, change=Change(change.comparison, {}))))
-        return classification
+    return replace(classification, change=change, key=key, noticed_files=noticed)
 
 
 def classify_change(change: Change, rules: Rules, workers: "Workers", codebase: Codebase) -> Classification:
@@ -107,7 +106,6 @@ def classify_change(change: Change, rules: Rules, workers: "Workers", codebase: 
     from differential.findings.leftovers import Leftovers
     from differential.findings.notices import find_all, notices_of
     from differential.findings.packages import package_changes
-    from differential.masking import may_hold_secrets
 
     packages = package_changes(change, codebase)
     findings = find_all(Evidence(change, policies, rules, packages, analyses))
@@ -158,10 +156,17 @@ def _tools(request: PlanRequest, change: Change, cache: Cache) -> Iterator[tuple
         yield workers, GitCodebase(request.repository, change, cache)
 
 
-def _key_of(change: Change, rules: Rules) -> str | None:
+def _change_key(change: Change, rules: Rules) -> str | None:
     """All that a classification depends on. None where that includes uncommitted files that were not read."""
     comparison = change.comparison
     if change.left_out_files and not comparison.head:
         return None
     digests = [file.digest for file in change.files.values()]
     return canonical_hash((values.build_id(), comparison.base, comparison.head, change.paths, repr(rules), digests))
+
+
+def _plan_key(request: PlanRequest, classification: Classification) -> str | None:
+    """A plan also rests on the commits, and on what the change is called."""
+    change = classification.change
+    about = replace(change, files={}, history=replace(change.history, writers={}), new_folders=frozenset())
+    return classification.key and canonical_hash((classification.key, repr(about), repr(request.pull_request)))

@@ -14,7 +14,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from differential import make_plan, pipeline, values
+from differential import checked, make_plan, pipeline, values
 from differential.analyse import process, workers
 from differential.git import codebase
 from tests.support import Repo
@@ -56,6 +56,10 @@ def database(repo):
 def test_an_unchanged_change_is_not_classified_again(changed, monkeypatch):
     first = make_plan(changed.path)
     monkeypatch.setattr(pipeline, "classify_change", None)
+    changed.git("commit", "--amend", "-m", "Reworded")
+    assert make_plan(changed.path).source.commits[0].subject == "Reworded"
+    changed.git("reset", "--hard", first.source.commits[0].id)
+    monkeypatch.setattr(checked, "checked_plan", None)
     assert make_plan(changed.path) == first
 
 

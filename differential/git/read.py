@@ -34,7 +34,7 @@ def read_listed(repository: Repository, listing: Listing, cache: Cache = NO_CACH
     is_settled = comparison.head and not (repository.is_shallow or repository.is_partial)
     history_cache = cache if is_settled and listing.chosen is None else NO_CACHE
     key = f"history {comparison.base} {comparison.head}"
-    if history := history_cache.load_all([key]).get(key):
+    if history := history_cache.load(key):
         change = _read_files(repository, listing, cache)
     else:
         # Walking a long history takes git a while, so it does that meanwhile. With no commit to walk from, it fails.
@@ -44,7 +44,7 @@ def read_listed(repository: Repository, listing: Listing, cache: Cache = NO_CACH
         changed = {version.raw_path for file in change.files.values() for version in (file.old, file.new)}
         history = history_of(repository, comparison, commits, changed)
         if history.count:
-            history_cache.put(key, values.dump(history))
+            history_cache.save(key, history)
     return replace(change, history=history, new_folders=_new_folders(repository, change))
 
 

@@ -46,6 +46,7 @@ class Classification:
     cut_short: tuple[str, ...] = ()
     failed_proofs: tuple[str, ...] = ()  # The hunks that are read because a check failed.
     packages: tuple[Package, ...] = ()
+    key: str | None = None  # Under which it is cached, if it may be.
     without_secrets: frozenset[str] = frozenset()  # Changed files that were searched, and hold none.
     noticed_files: tuple[tuple[str, bytes], ...] = ()  # Unchanged ones that notices point to, for their secrets.
 
