@@ -13,17 +13,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from differential.findings.finding import Evidence, Finding, in_head
+from differential.findings.packages.entries import ANY_FILE, Download, Entry, address_of, is_unencrypted, place_of
 from differential.findings.packages.formats import (
-    ANY_FILE,
-    Download,
-    Entry,
     format_of,
     installed_folder,
     is_lockfile,
     is_pinned_requirements,
 )
-from differential.findings.packages.read import PackageFile
-from differential.findings.packages.urls import address_of, is_unencrypted, place_of
+from differential.findings.packages.package_files import PackageFile
 from differential.findings.packages.versions import bounds
 from differential.model.change import ABSENT, NEW, OLD, FileChange
 from differential.similarity.tiers import merge_equal

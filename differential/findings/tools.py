@@ -1,9 +1,16 @@
-"""What the usual CI services, linters, type checkers and coverage tools call their files, commands and settings."""
+"""What the usual CI services, linters, type checkers and coverage tools call their files, commands and settings.
+
+Settings are read line by line, since tools keep them in any format or in code.
+"""
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
 
-from differential.text import lazy
+from differential.text import decode, lazy, split_lines
+
+LONGEST_LINE = 1_000  # Bytes. The rest of a longer one is data.
 
 RUNS_CHECKS = lazy(
     r"(^|/)\.(github/(workflows|actions)|circleci|buildkite|gitlab|woodpecker)/.*\.ya?ml$|(^|/)\.?(ci|husky)/[^.]*(\.sh)?$"
@@ -21,6 +28,7 @@ SETS_CHECKS = lazy(
     r"|setup\.cfg|Cargo\.toml|pom\.xml|CMakeLists\.txt|meson\.build|editorconfig|Package\.swift)$"
     r"|\.(gradle(\.kts)?|sbt|csproj|props|cmake|mk|mak(\.\w+)?|xcconfig)$"
 )
+SCRIPT = lazy(r"(^|/)[^./]+(\.sh)?$")  # Such as a Makefile. It has commands, but no settings.
 FIXTURE = lazy(r"(?i)(^|/)(_*fixtures?_*|testdata|templates?|playground)/")
 
 # Tools with one purpose can take each other's place.
@@ -66,9 +74,11 @@ LAX = lazy(
 )
 CEILING = lazy(r"max(?:warnings|issues|allowedviolations)|errorlevel")
 _FLOOR = lazy(r"(?:cov)?failunder\w*|minimumcoverage|min(?:imum)?score")
+_COVERAGE = lazy(r"cov|threshold|nyc|c8|limit")
 _COVERAGE_FLOOR = lazy(r"branches|functions|lines|statements|target|minimum|threshold")
 
 LINTER = lazy(rf"{_LINTERS}|\blints\b|editorconfig|\bnowarn\b")
+ESLINT = lazy(r"eslint")
 RULES = lazy(r"\b(?:rules|lints|severity|enabled|active|report\w+)\b")
 IGNORED = lazy(r"(?:extend)?ignore|disabled?(?:rules|errorcodes?)?|nowarn")
 SELECTED = lazy(r"(?:extend)?select|enable(?:errorcode)?|optinrules")
@@ -84,19 +94,92 @@ SEVERITY = {
     **dict.fromkeys(("error", "deny", "forbid", "true", "2"), 2),
 }
 
+_COMMENT = lazy(r"(?:^|\s)(?:#|//).*|<!--.*?-->|/\*.*?\*/(?=\s|$)|^\s*;.*")
+_SECTION = lazy(r"\[+([\w.:*\"' ,-]+)\]+")
+_KEY = lazy(r"""(?:^[\s-]*|[{,<]\s*|\s(?=[\w-]+="))["']?([\w@$][\w@$./-]*)["']?(?:\s*(?::|\+?=)|>|\.set(?=\())""")
+_ITEM = lazy(r"""[^\s,;\[\]{}()"'<>]+""")
+_CLOSING_TAG = lazy(r"</[\w.-]+>")
+_NUMERIC_FLAG = lazy(r"--([a-z][\w-]+)[= ](\d[\d.]*)\b")
 
-def is_floor(key: str, place: str) -> bool:
-    """A lower number lets more pass. In Codecov alone, a `threshold` is how far coverage may drop."""
-    if _COVERAGE_FLOOR.fullmatch(key):
-        return bool(re.search(r"cov|threshold|nyc|c8|limit", place)) and not (key == "threshold" and "codecov" in place)
-    return bool(_FLOOR.fullmatch(key)) or (key == "level" and "phpstan" in place)
+
+class Setting(NamedTuple):
+    """A key with one value. A list is one setting for each item."""
+
+    path: str
+    within: tuple[str, ...]  # The section and the keys round it.
+    key: str
+    value: str
+    line: int
+
+    @property
+    def address(self) -> tuple[str, tuple[str, ...], str]:
+        return self.path, self.within, self.key
+
+    @property
+    def plain_key(self) -> str:
+        return self.key.replace("-", "").replace("_", "").lower()
+
+    def is_under(self, pattern: re.Pattern[str]) -> bool:
+        """The pattern is found in its file's name, its section or its key."""
+        return bool(pattern.search(" ".join([self.path.rpartition("/")[2], *self.within, self.key]).lower()))
+
+    def is_floor(self) -> bool:
+        """A lower number lets more pass. In Codecov alone, a `threshold` is how far coverage may drop."""
+        key = self.plain_key
+        if _COVERAGE_FLOOR.fullmatch(key):
+            return self.is_under(_COVERAGE) and not (key == "threshold" and "codecov" in self.path)
+        return bool(_FLOOR.fullmatch(key)) or (key == "level" and "phpstan" in self.path)
 
 
 def checks_run_by(line: str) -> Iterator[tuple[str, str]]:
     """The purpose and the command of each."""
-    for found in () if _NOT_RUN.search(line) else _COMMAND.finditer(line):
-        if (
-            line[found.end() : found.end() + 1] not in (".", "/", "=")
-            and line[found.start() - 1 : found.start()] != "."
-        ):
-            yield found.lastgroup or "", found[0]
+    if not _NOT_RUN.search(line):
+        for found in _COMMAND.finditer(line):
+            is_part_of_a_path = line.endswith(".", 0, found.start()) or line.startswith((".", "/", "="), found.end())
+            if not is_part_of_a_path:
+                yield found.lastgroup or "", found[0]
+
+
+def code_lines(data: bytes) -> list[str]:
+    """Without their comments."""
+    return [_code(line[:LONGEST_LINE]) for line in split_lines(data)]
+
+
+@lru_cache(maxsize=1 << 12)  # The two versions of a file have most lines in common.
+def _code(line: bytes) -> str:
+    return _COMMENT.sub("", decode(line).lstrip("\ufeff")).rstrip()
+
+
+@lru_cache(maxsize=1 << 12)
+def _items(line: str) -> tuple[list[str], list[tuple[str, list[str]]]]:
+    """Those before any key, and each key with its own."""
+    loose, *parts = _KEY.split(_CLOSING_TAG.sub("", line))
+    return _ITEM.findall(loose.lstrip(" \t-")), list(zip(parts[::2], map(_ITEM.findall, parts[1::2]), strict=True))
+
+
+def settings_in(path: str, lines: list[str]) -> Iterator[Setting]:
+    section: tuple[str, ...] = ()
+    above: list[tuple[int, tuple[str, ...]]] = []  # The keys that are open: the indentation and full name of each.
+    is_script = SCRIPT.search(path)
+    for number, line in enumerate(lines):
+        if "--" in line:
+            yield from (Setting(path, (), key, value, number) for key, value in _NUMERIC_FLAG.findall(line))
+        if is_script:
+            continue
+        if header := _SECTION.fullmatch(line):
+            section, above = tuple(header[1].split(".")), []
+        elif line:
+            indent = len(line) - len(line.lstrip(" \t-"))
+            while above and above[-1][0] >= indent:
+                above.pop()
+            loose, keys = _items(line)
+            within = above[-1][1] if above else section
+            for item in loose if above else ():
+                yield Setting(path, within[:-1], within[-1], item, number)
+            if keys:
+                above.append((indent, (*within, keys[0][0])))
+            for key, items in keys:
+                for item in items:
+                    yield Setting(path, within, key, item, number)
+                if not items:
+                    within += (key,)

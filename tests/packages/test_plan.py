@@ -71,7 +71,7 @@ def test_no_parser_is_loaded_where_no_such_file_changes(repo):
     command = [sys.executable, "-X", "importtime", "-m", "differential", "plan", "-C", repo.path, "--format", "json"]
     log = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stderr
     assert "packages.formats" in log
-    assert "packages.read" not in log
+    assert "packages.package_files" not in log
 
 
 def package(name, change="upgraded", old="1.0", new="1.1", direct=True, major=False):

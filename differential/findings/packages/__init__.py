@@ -9,7 +9,7 @@ from differential.model.plan import Package
 from differential.model.proof import Lines
 
 if TYPE_CHECKING:
-    from differential.findings.packages.read import PackageFile
+    from differential.findings.packages.package_files import PackageFile
 
 
 class MajorUpgrade(NamedTuple):
@@ -28,10 +28,10 @@ def package_changes(change: Change, codebase: Codebase) -> PackageChanges:
     if not any(format_of(side.path) for file in change.files.values() for side in (file.old, file.new)):
         return PackageChanges()
     # Most changes touch no such file, and do not wait for these imports.
-    from differential.findings.packages.changes import merged
-    from differential.findings.packages.read import read_files
+    from differential.findings.packages.changes import changed_packages
+    from differential.findings.packages.package_files import read_files
 
     files, unparsed = read_files(change, codebase)
-    found = merged(files)
-    majors = (MajorUpgrade(each.summary(), each.lines()) for each in found if each.first.is_major)
+    found = changed_packages(files)
+    majors = (MajorUpgrade(each.summary(), each.lines()) for each in found if each.first.majors)
     return PackageChanges(tuple(each.package() for each in found), tuple(majors), files, unparsed)

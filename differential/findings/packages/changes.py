@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import NamedTuple
 
-from differential.findings.packages.formats import Entry
-from differential.findings.packages.read import PackageFile
+from differential.findings.packages.entries import Entry
+from differential.findings.packages.package_files import PackageFile
 from differential.findings.packages.versions import Version, bounds, direction, major_step, may_allow
 from differential.model.change import NEW, OLD
 from differential.model.kinds import PackageChange
@@ -41,10 +41,6 @@ class Step(NamedTuple):
     @property
     def majors(self) -> tuple[str, str] | None:
         return major_step(self.old.version, self.new.version, self.file.ecosystem) if self.old and self.new else None
-
-    @property
-    def is_major(self) -> bool:
-        return self.majors is not None
 
     @property
     def words(self) -> tuple[str | None, str | None]:
@@ -129,12 +125,15 @@ def _paired(gone: list[Entry], came: list[Entry], ecosystem: str) -> list[Pair]:
 
 
 @dataclass
-class Merged:
+class PackageSteps:
+    """One change to a package, with the step that each file shows of it."""
+
     first: Step  # It gives the versions.
     steps: list[Step]
 
     def package(self) -> Package:
-        first, lines = self.first, dict[str, int | None]()
+        first = self.first
+        lines: dict[str, int | None] = {}
         for step in sorted(self.steps, key=lambda step: (step.file.kind != "manifest", step.file.path)):
             found = step.file.lines[NEW].of(step.new) if step.new else []
             lines[step.file.path] = lines.get(step.file.path) or (found[0] + 1 if found else None)
@@ -145,7 +144,7 @@ class Merged:
             old=first.words[OLD] or None,
             new=first.words[NEW] or None,
             direct=any(step.direct for step in self.steps),
-            major=first.is_major,
+            major=first.majors is not None,
             locations=[Location(path=path, line=line) for path, line in lines.items()],
         )
 
@@ -162,7 +161,7 @@ class Merged:
         )
 
 
-def merged(files: Sequence[PackageFile]) -> list[Merged]:
+def changed_packages(files: Sequence[PackageFile]) -> list[PackageSteps]:
     members: dict[tuple[str, str], list[tuple[PackageFile, Entry]]] = defaultdict(list)
     steps: dict[tuple[str, str], list[Step]] = defaultdict(list)
     for file in files:
@@ -185,7 +184,7 @@ def _is_member(step: Step, members: Sequence[tuple[PackageFile, Entry]]) -> bool
     )
 
 
-def _of_package(steps: list[Step], lockfiles: Sequence[PackageFile]) -> list[Merged]:
+def _of_package(steps: list[Step], lockfiles: Sequence[PackageFile]) -> list[PackageSteps]:
     locked, required = (
         list(_across_files([step for step in steps if step.file.kind == kind])) for kind in ("lockfile", "manifest")
     )
@@ -220,7 +219,7 @@ def _is_known(step: Step, lockfiles: Sequence[PackageFile]) -> bool:
     )
 
 
-def _across_files(steps: list[Step]) -> Iterator[Merged]:
+def _across_files(steps: list[Step]) -> Iterator[PackageSteps]:
     """What leaves one file and enters another has moved, as when a project changes its package manager."""
     left = {_key_of(step.old) for step in steps if step.old and not step.new}
     moved = left & {_key_of(step.new) for step in steps if step.new and not step.old}
@@ -231,12 +230,12 @@ def _across_files(steps: list[Step]) -> Iterator[Merged]:
         others = () if step.old else (other for other in gone[:MOST_PAIRED] if other.file is not step.file)
         near = [other for other in others if other.file.covers(step.file) or step.file.covers(other.file)]
         taken.update(near)
-        yield Merged(step._replace(old=near[0].old) if near else step, [step, *near])
-    yield from (Merged(step, [step]) for step in gone if step not in taken)
+        yield PackageSteps(step._replace(old=near[0].old) if near else step, [step, *near])
+    yield from (PackageSteps(step, [step]) for step in gone if step not in taken)
 
 
-def _gathered(keyed: Sequence[tuple[Hashable, Merged]]) -> list[Merged]:
-    found: dict[Hashable, Merged] = {}
+def _gathered(keyed: Sequence[tuple[Hashable, PackageSteps]]) -> list[PackageSteps]:
+    found: dict[Hashable, PackageSteps] = {}
     for key, each in keyed:
         if found.setdefault(key, each) is not each:
             found[key].steps += each.steps
@@ -245,7 +244,9 @@ def _gathered(keyed: Sequence[tuple[Hashable, Merged]]) -> list[Merged]:
 
 def _rough(step: Step) -> Hashable:
     """`^17.0.1` → `^18.2.0` in one manifest and `17.0.2` → `18.2.0` in another are one change."""
-    return step.change, step.majors, step.old and step.new and (bounds(step.new.version).low, step.new.source)
+    if step.old and step.new:
+        return step.change, step.majors, bounds(step.new.version).low, step.new.source
+    return step.change
 
 
 def _allows(required: Step, locked: Step, side: int) -> bool:
@@ -253,10 +254,10 @@ def _allows(required: Step, locked: Step, side: int) -> bool:
     return may_allow(wanted.version, found.version, required.file.ecosystem) if wanted and found else wanted == found
 
 
-def _shown_by(required: Step, found: Sequence[Merged]) -> Merged | None:
+def _shown_by(required: Step, found: Sequence[PackageSteps]) -> PackageSteps | None:
     """The change in a lockfile that a change in a manifest led to: that of the nearest lockfile, if there are two."""
 
-    def nearness(each: Merged) -> tuple[int, bool]:
+    def nearness(each: PackageSteps) -> tuple[int, bool]:
         above = (step.file for step in each.steps if step.file.kind == "lockfile" and step.file.covers(required.file))
         return max((file.path.count("/") for file in above), default=-1), each.first.direct
 
@@ -264,10 +265,10 @@ def _shown_by(required: Step, found: Sequence[Merged]) -> Merged | None:
     return max(fitting, key=nearness, default=None)
 
 
-def _is_half(half: Merged, required: Step) -> bool:
+def _is_half(half: PackageSteps, required: Step) -> bool:
     locked = half.first
     if any(step.file.kind == "manifest" for step in half.steps) or not locked.file.covers(required.file):
         return False
     if locked.old and locked.new:
-        return locked.direct and not locked.is_major and not required.old and _allows(required, locked, NEW)
+        return locked.direct and not locked.majors and not required.old and _allows(required, locked, NEW)
     return locked.direct and _allows(required, locked, NEW if locked.new else OLD)

@@ -1,54 +1,13 @@
-"""The names of manifests and lockfiles, the parser of each, and what a parser finds."""
+"""The names of manifests and lockfiles, and the parser of each."""
 
 import re
-from collections.abc import Iterable, Sequence
 from importlib import import_module
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from differential.findings.packages.entries import Listing
 from differential.model.change import Version
 from differential.text import decode, lazy, legible
-
-# A manifest gives ranges, and a lockfile the versions in use. Checksums may be of versions that nothing uses.
-Kind = Literal["manifest", "lockfile", "checksums"]
-
-ANY_FILE = "*"  # Some formats list the hashes of a release's files, and do not say which is of which.
-
-
-class Download(NamedTuple):
-    hashes: tuple[str, ...] = ()  # Each starts with its algorithm, as in "sha256:00" or "sha512-AA".
-    url: str = ""
-    file: str = ""  # Which of the release's files it is, where there are several.
-
-
-class Entry(NamedTuple):
-    name: str  # As its registry compares names.
-    version: str = ""  # Or a range. Empty where any will do.
-    source: str = ""  # Its place and revision in words, if it is not a release from a registry.
-    spelling: str = ""  # The name as this file has it, if that differs.
-    direct: bool | None = True  # None where only the manifest can say.
-    ranges: tuple[str, ...] = ()  # Those that resolve to it, if the lockfile says.
-    origin: str = ""  # The URL of its registry or repository. Empty for the default registry.
-    downloads: tuple[Download, ...] = ()
-    installed_as: str = ""  # The name that code knows it by, where another package could take that name.
-    has_script: bool | None = None  # It runs code when it is installed. None where the format does not say.
-    brings: frozenset[str] | None = None  # Such as "the dependency a" and "the command b". None where it does not say.
-
-    @property
-    def words(self) -> str:
-        return f"{self.version} from {self.source}" if self.version and self.source else self.version or self.source
-
-
-def brought(**kinds: Iterable[str]) -> frozenset[str]:
-    """For `Entry.brings`: what a release says of itself, and an installer believes without looking."""
-    return frozenset(f"the {kind} {name}" for kind, names in kinds.items() for name in names)
-
-
-class Listing(NamedTuple):
-    kind: Kind
-    entries: Sequence[Entry] = ()
-    members: Sequence[Entry] = ()  # The project's own packages.
-    workspaces: Sequence[str] = ()  # Globs for the folders of further manifests.
 
 
 class Format(NamedTuple):

@@ -8,8 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import unquote
 
-from differential.findings.packages.formats import Download, Entry, Listing, brought
-from differential.findings.packages.urls import from_repository, source_of
+from differential.findings.packages.entries import Download, Entry, Listing, brought, from_repository, source_of
 
 _SECTIONS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
 _LOCAL = ("workspace:", "file:", "link:", "portal:", "catalog:", "./", "../")

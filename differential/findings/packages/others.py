@@ -7,8 +7,15 @@ from collections.abc import Iterator
 
 import tomli
 
-from differential.findings.packages.formats import ANY_FILE, Download, Entry, Listing, brought
-from differential.findings.packages.urls import from_repository, source_of
+from differential.findings.packages.entries import (
+    ANY_FILE,
+    Download,
+    Entry,
+    Listing,
+    brought,
+    from_repository,
+    source_of,
+)
 
 _CARGO_SECTIONS = ("dependencies", "dev-dependencies", "build-dependencies", "dev_dependencies", "build_dependencies")
 

@@ -7,8 +7,15 @@ from typing import Any
 
 import tomli
 
-from differential.findings.packages.formats import ANY_FILE, Download, Entry, Listing, brought
-from differential.findings.packages.urls import from_repository, source_of
+from differential.findings.packages.entries import (
+    ANY_FILE,
+    Download,
+    Entry,
+    Listing,
+    brought,
+    from_repository,
+    source_of,
+)
 
 _REQUIREMENT = re.compile(r"([A-Za-z0-9][\w.-]*+)\s*+(?:\[[^\]]*\])?\s*+(?:@\s*(\S+).*|\(?([<>=!~][^;)]*).*|;.*)?")
 _URL = re.compile(r"(?:-e\s+|--editable[\s=]+)?((?:git|hg|svn|bzr|https?)[+:]\S+).*")
