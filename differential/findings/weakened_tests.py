@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from differential.analyse.syntax.assertions import OUTSIDE, Assertion, Test
+from differential.findings.demands import Demand, Strength, demand_of, is_predicate
 from differential.findings.finding import Evidence, Finding, unmatched
-from differential.findings.strength import Demand, Strength, demand_of, is_predicate
 from differential.model.change import NEW, OLD
 from differential.model.proof import Lines
+from differential.text import lazy
 
 SAME_SHARE = 0.5  # Of the operands of the shorter. With fewer in common, two assertions are about different things.
-MOVED_SHARE = 0.75  # Of its operands. With so many in a new assertion elsewhere, it moved there.
 MOST_PAIRED = 2_000  # Assertions of one test. More are a table that a machine wrote.
 REACH = 100  # Assertions that are tried on each side of an old one's place. It keeps the search linear.
 MOST_GAINED = 2  # Names. An assertion that gains more than it loses by over this many asks something else.
@@ -28,9 +28,10 @@ _WORDING: dict[Way, tuple[str, str]] = {
     "removed": ("removes 1 assertion from {}", "removes {count} assertions from {names}"),
     "cut short": ("returns early from 1 test", "returns early from {count} tests"),
 }
-_LAYOUT = re.compile(r"""[\s,;()'"]+""")
+_LAYOUT = lazy(r"""[\s,;()'"]+""")
 _ANY_FAILURE = frozenset({"Exception", "BaseException", "Throwable", "Error", "StandardError", "RuntimeException"})
-_CHECKS = re.compile(r"(?i)assert|check|verify|expect|ensure|validate|compare")
+_AND = lazy(r" and |&&")
+_CHECKS = lazy(r"(?i)assert|check|verify|expect|ensure|validate|compare")
 
 
 def weakened_tests(evidence: Evidence) -> Iterator[Finding]:
@@ -45,16 +46,13 @@ def weakened_tests(evidence: Evidence) -> Iterator[Finding]:
     tests: dict[tuple[str, Test], tuple[list[Demand], list[Demand]]] = defaultdict(lambda: ([], []))
     for each in [*olds, *news] if olds else ():
         tests[each.lines.file, each.test][each.lines.side].append(demand_of(each))
-    elsewhere = _Elsewhere([new for removed, added in tests.values() if len(added) > len(removed) for new in added])
     for (file, test), (removed, added) in tests.items():
-        if (
-            removed
-            and (test != OUTSIDE or len(removed) == len(added) or all(old.assertion.is_alone for old in removed))
-            and len(removed) + len(added) <= MOST_PAIRED
-        ):
-            calls = answers[file].new_calls.get(test, set()) - {word for new in added for word in _names(new)}
-            delegates = any(name in helpers or _CHECKS.search(name) for name in calls)
-            yield from _compare(removed, added, elsewhere, delegates)
+        # Outside any test, assertions that go with other code may be of a test whose heading we do not know.
+        is_comparable = test != OUTSIDE or len(removed) == len(added) or all(old.assertion.is_alone for old in removed)
+        if removed and is_comparable and len(removed) + len(added) <= MOST_PAIRED:
+            asserted = " ".join(new.assertion.before + new.assertion.code for new in added)
+            calls = answers[file].new_calls.get(test, set()) - set(re.findall(r"\w+", asserted))
+            yield from _compare(removed, added, any(name in helpers or _CHECKS.search(name) for name in calls))
     yield from (_finding("cut short", "", lines) for answer in answers.values() for lines in answer.early_returns)
 
 
@@ -74,52 +72,31 @@ def _text(assertion: Assertion) -> str:
     return _LAYOUT.sub("", assertion.before + assertion.code)
 
 
-def _names(demand: Demand) -> list[str]:
-    return re.findall(r"\w+", demand.assertion.before + demand.assertion.code)
-
-
-class _Elsewhere:
-    """The assertions that other tests gain."""
-
-    def __init__(self, added: Sequence[Demand]) -> None:
-        self._holders: dict[str, list[Demand]] = defaultdict(list)
-        for new in added:
-            for operand in new.operands:
-                self._holders[operand].append(new)
-
-    def has(self, old: Demand) -> bool:
-        near = (new for operand in old.operands for new in self._holders[operand][:REACH])
-        return any(
-            len(old.operands & new.operands) >= MOVED_SHARE * len(old.operands) and old.fails == new.fails
-            for new in near
-        )
-
-
-def _compare(olds: list[Demand], news: list[Demand], elsewhere: _Elsewhere, delegates: bool) -> Iterator[Finding]:
+def _compare(olds: list[Demand], news: list[Demand], delegates: bool) -> Iterator[Finding]:
     """Within one test. It `delegates` if it now calls a helper, which may assert what it no longer does."""
     kept = frozenset().union(*(new.operands for new in news))
     pairs = _pairs(olds, news)
-    loses_failure = sum(bool(old.fails) for old in olds) > sum(bool(new.fails) for new in news) and not delegates
-    lost = sum(map(_counts, olds)) - sum(new.fails is not False for new in news)
-    paired = set(pairs.values())
+    loses_failure = [old.fails for old in olds].count(True) > [new.fails for new in news].count(True) and not delegates
+    lost = sum(map(_counts, olds)) - len([new for new in news if new.fails is not False])
+    paired, paired_code = set(pairs.values()), {olds[at].assertion.code for at in pairs}
     # Where new assertions take the place of old ones, the test is rewritten, and their number says little.
     rewritten = {new.assertion.hunk for new in news if new not in paired or new.strength is None}
     for at, old in enumerate(olds):
         new = pairs.get(at)
-        both = (*([new.assertion.lines] if new else []), old.assertion.lines)
+        gone = {each for each in old.operands if not is_predicate(each) and not _is_within(each, kept)}
         if old.fails and loses_failure and not (new and new.fails):
-            if not elsewhere.has(old) and not (new and new.fails is None and old.operands <= kept):
-                yield _finding("failure", "", *reversed(both))
+            if not new:
+                yield _finding("failure", "", old.assertion.lines)
+            elif gone or new.fails is False:
+                yield _finding("failure", "", old.assertion.lines, new.assertion.lines)
         elif new:
-            if weakening := _weakening(old, new, olds, news, kept):
-                yield _finding(*weakening, *both)
+            if weakening := _weakening(old, new, gone, olds, news):
+                yield _finding(*weakening, new.assertion.lines, old.assertion.lines)
         elif lost > 0 and _counts(old) and not delegates and old.assertion.hunk not in rewritten:
-            is_merged = old.operands and all(is_predicate(each) or _is_within(each, kept) for each in old.operands)
-            is_merged = is_merged or any(olds[other].assertion.code == old.assertion.code for other in pairs)
-            is_moved = not old.assertion.is_alone and elsewhere.has(old)
-            if not (is_merged or is_moved or old.strength == Strength.NOTHING):
+            is_merged = (old.operands and not gone) or old.assertion.code in paired_code
+            if not is_merged and old.strength != Strength.NOTHING:
                 lost -= 1
-                yield _finding("removed", old.assertion.test[-1], *both)
+                yield _finding("removed", old.assertion.test[-1], old.assertion.lines)
 
 
 def _counts(old: Demand) -> bool:
@@ -151,39 +128,30 @@ def _pairs(olds: Sequence[Demand], news: Sequence[Demand]) -> dict[int, Demand]:
 
 
 def _weakening(
-    old: Demand, new: Demand, olds: Sequence[Demand], news: Sequence[Demand], kept: frozenset[str]
+    old: Demand, new: Demand, gone: set[str], olds: Sequence[Demand], news: Sequence[Demand]
 ) -> tuple[Way, str] | None:
-    gone, gained = old.operands - kept, new.operands - old.operands
+    """`gone` has the operands of the old one that no new assertion of its test has."""
+    gained = {each for each in new.operands - old.operands if not is_predicate(each)}
     if old.fails and new.fails:
         if gone and (broad := gained & _ANY_FAILURE):
             return "weaker", f"any {min(broad)} will do"
         loses_message = any(each[0] == '"' for each in gone) and not any(each[0] == '"' for each in new.operands)
         return ("weaker", "any message will do") if loses_message and not gained else None
-    is_alike = old.name == new.name and len(gained) <= 2
-    if new.slack is not None and len(gone) <= 1 and (is_alike or (new.name.lower() == "approx" and not gone)):
-        was = USUAL_TOLERANCE if old.slack is None else old.slack
-        if new.slack > was and (old.slack is not None or not gone):
-            return (
-                "tolerance",
-                f"{0 if old.strength == Strength.VALUE and old.slack is None else abs(was):g} → {abs(new.slack):g}",
-            )
-    if old.strength is None or new.strength is None:
+    if old.name == new.name:
+        if new.slack is not None and len(gone) <= (0 if old.slack is None else 1):
+            was = USUAL_TOLERANCE if old.slack is None else old.slack
+            if new.slack > was:
+                return "tolerance", f"{abs(was):g} → {abs(new.slack):g}"
+        if gone and not gained and len(_AND.findall(old.assertion.code)) > len(_AND.findall(new.assertion.code)):
+            return "weaker", "fewer conditions must hold"
+    if old.strength is None or new.strength is None or new.strength >= old.strength:
         return None
-    if new.strength < old.strength and not _is_restyled(old, new):
-        before, after = (sum(e.strength is None or e.strength >= old.strength for e in side) for side in (olds, news))
-        if after < before:
-            return "weaker", f"{old.name} → {new.name}"
-    if new.clauses < old.clauses and len(news) <= len(olds) and (old.operands <= new.operands or not gained):
-        return "weaker", "fewer conditions must hold"
-    return None
+    is_restyled = new.is_bare and (not gone or gained)  # `assertEqual(done, True)` and `assertTrue(done)`
+    asks_something_else = len([each for each in gained if not each.isdigit()]) > len(gone) + MOST_GAINED
+    if is_restyled or asks_something_else or _as_strong(news, old.strength) >= _as_strong(olds, old.strength):
+        return None
+    return "weaker", f"{old.name} → {new.name}"
 
 
-def _is_restyled(old: Demand, new: Demand) -> bool:
-    """The new one has a weaker word, and says no less."""
-    gone, gained = old.operands - new.operands, new.operands - old.operands
-    is_absorbed = gone or any(is_predicate(each) and each.lower() in new.name.lower() for each in old.operands)
-    if is_absorbed and all(map(is_predicate, gone)):  # `assertEquals(2, all.size())` and `assertThat(all).hasSize(2)`
-        return True
-    if new.is_plain and new.strength == Strength.SOMETHING:  # `assertEqual(done, True)` and `assertTrue(done)`
-        return (not gone or not all(map(is_predicate, gained))) and "0" not in _names(new)
-    return sum(not each.isdigit() for each in gained) > len(gone) + MOST_GAINED
+def _as_strong(demands: Sequence[Demand], strength: Strength) -> int:
+    return len([each for each in demands if each.strength is None or each.strength >= strength])

@@ -48,7 +48,9 @@ py ¦ with pytest.raises(Declined):\n        pay() ¦ pay() ¦ no longer expects
 py ¦ with raises(Declined):\n        pay() ¦ with raises(Exception):\n        pay() ¦ any Exception
 py ¦ with raises(E, match="no"):\n        pay() ¦ with raises(E):\n        pay() ¦ any message
 py ¦ send.assert_called_once_with(order) ¦ send.assert_called() ¦ → assert_called
-py ¦ assert order.total == 30 ¦ assert order.total == pytest.approx(30, abs=5) ¦ 0 → 5
+py ¦ assert order.total == 30 ¦ assert order.total == pytest.approx(30, abs=5) ¦ approx
+py ¦ assert order.total == approx(30) ¦ assert order.total == approx(30, abs=5) ¦ 1e-06 → 5
+java ¦ assertThat(total, is(30)); ¦ assertThat(total, notNullValue()); ¦ is → notNullValue
 py ¦ assert order.total == 30 ¦ return\n    assert order.total == 30 ¦ returns early
 go ¦ assert.NoError(t, err) ¦ // assert.NoError(t, err) ¦ removes 1 assertion
 ts ¦ expect(order.total).toBe(30) ¦ expect(order.total).toBeDefined() ¦ toBe → toBeDefined
