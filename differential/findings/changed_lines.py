@@ -5,7 +5,6 @@ import unicodedata
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from differential.analyse.syntax.handlers import LONGEST_HANDLER
@@ -16,7 +15,6 @@ from differential.model.proof import Lines, Rank
 from differential.text import decode, is_utf16, lazy
 
 KEPT_SHARE = 0.7  # Of a test's lines. If so many are added elsewhere, it lives on under another name.
-FEWEST_SHARED_WORDS = 2  # One word is only the subject of a test.
 FEWEST_TO_KNOW_AGAIN = 4  # Lines. Shorter tests are alike by chance.
 
 # Direction controls, zero-width spaces and fillers, line separators, tags and ESC. Joiners are part of many scripts.
@@ -33,8 +31,6 @@ _MARKS = "\u200c\u200d\u200e\u200f"
 _EMBEDDINGS = "\u202a\u202b\u202c\u2066\u2067\u2068\u2069"  # Unlike an override, none turns a word round.
 _CONDITION = lazy(rb"\s*(?:\} *)?(?:if|unless|elif|else|except|catch|guard|case)\b(?![ (]*[Tt]rue\b)")
 _SIGNS_TO_SPACES = re.sub(rb"[^\w\r\n]", b" ", bytes(range(256)))
-
-Words = frozenset[bytes]
 
 
 class _Match(NamedTuple):
@@ -109,53 +105,39 @@ def _new_markers(files: Sequence[FileChange], kind: Literal["suppression", "skip
 def deleted_tests(evidence: Evidence) -> Iterator[Finding]:
     """Tests whose heading is removed, and that were neither renamed nor moved."""
     files = _test_files(evidence)
-    removed = {file.path: list(_matches(file, OLD, pattern_of("test_heading"))) for file in files}
-    if not any(removed.values()):
-        return
-    heading = pattern_of("test_heading")
-    added = {file.path: list(_matches(file, NEW, heading)) for file in files}
-    kept = {_test_name(match) for matches in added.values() for match in matches}
-    new_names = set(map(_words, kept - {_test_name(match) for matches in removed.values() for match in matches}))
-    a_word_short = {words - {word} for words in new_names for word in words}
-    added_lines: Counter[bytes] | None = None
+    lost = list(_lost_tests(files))
+    added = b"\n".join(file.new.text(*span[2:]) for file in files for span in file.spans) if lost else b""
+    unclaimed = Counter(_worded(added))
+    for heading, body in lost:
+        lines = Counter(_worded(body))
+        found_again = lines & unclaimed
+        if lines.total() >= FEWEST_TO_KNOW_AGAIN and found_again.total() >= KEPT_SHARE * lines.total():
+            unclaimed.subtract(found_again)  # An added line stands for one old line at most.
+        else:
+            place, name = one_line(OLD, heading.path, heading.line), decode(_test_name(heading))
+            yield Finding("deleted_test", place, f"deletes 1 test: {name}", "deletes {count} tests: {names}", name)
+
+
+def _lost_tests(files: Sequence[FileChange]) -> Iterator[tuple[_Match, bytes]]:
+    """The heading and the removed body of each test whose name is gone, in a file that has fewer tests than it had."""
+    added = {file.path: list(_matches(file, NEW, pattern_of("test_heading"))) for file in files}
+    new_names = {_test_name(heading) for headings in added.values() for heading in headings}
     for file in files:
-        gone = removed[file.path]
-        if len(gone) <= len(added[file.path]):
+        removed = list(_matches(file, OLD, pattern_of("test_heading")))
+        if len(removed) <= len(added[file.path]):
             continue
-        hunks_with_a_heading = {match.hunk for match in added[file.path]}
-        for match, following in pairwise([*gone, None]):
-            assert match
-            name, span = _test_name(match), file.spans[match.hunk]
-            is_renamed = len(span.on(OLD)) <= 2 and match.hunk in hunks_with_a_heading
-            if name in kept or is_renamed or _has_a_like(_words(name), new_names, a_word_short):
-                continue
-            if name in file.new.data and re.search(rb"%b(?!\w)" % re.escape(name), file.new.data):
-                continue
-            stop = min(following.line, span.old_stop) if following else span.old_stop
-            body = Counter(_worded(file.old.text(match.line + 1, max(stop, match.line + 1))))
-            if body.total() >= FEWEST_TO_KNOW_AGAIN:
-                if added_lines is None:
-                    added_lines = Counter(_worded(b"\n".join(f.new.text(*s[2:]) for f in files for s in f.spans)))
-                if (found_again := body & added_lines).total() >= KEPT_SHARE * body.total():
-                    added_lines.subtract(found_again)  # An added line stands for one old line at most.
-                    continue
-            place, shown = one_line(OLD, file.path, match.line), decode(name)
-            yield Finding("deleted_test", place, f"deletes 1 test: {shown}", "deletes {count} tests: {names}", shown)
+        hunks_with_a_heading = {heading.hunk for heading in added[file.path]}
+        ends = [*(heading.line for heading in removed[1:]), len(file.old.starts)]
+        for heading, end in zip(removed, ends, strict=True):
+            name, span = _test_name(heading), file.spans[heading.hunk]
+            is_renamed = len(span.on(OLD)) <= 2 and heading.hunk in hunks_with_a_heading
+            is_still_named = name in file.new.data and re.search(rb"%b(?!\w)" % re.escape(name), file.new.data)
+            if not (name in new_names or is_renamed or is_still_named):
+                yield heading, file.old.text(heading.line + 1, min(end, span.old_stop))
 
 
 def _test_name(heading: _Match) -> bytes:
     return heading.found[heading.found.lastindex or 0]
-
-
-def _words(name: bytes) -> Words:
-    return frozenset(map(bytes.lower, re.findall(rb"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name))) - {b"test"}
-
-
-def _has_a_like(old: Words, names: set[Words], a_word_short: set[Words]) -> bool:
-    """Among the names of tests, one that has a single word more or less, at most."""
-    if len(old) >= FEWEST_SHARED_WORDS and (old in names or old in a_word_short):
-        return True
-    return len(old) > FEWEST_SHARED_WORDS and any(old - {word} in names for word in old)
 
 
 def _worded(text: bytes) -> list[bytes]:
