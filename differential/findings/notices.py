@@ -7,7 +7,6 @@ from typing import get_args
 from differential.findings import changed_lines, whole_files
 from differential.findings.finding import Evidence, Finding
 from differential.findings.packages.formats import format_of, is_lockfile, is_pinned_requirements
-from differential.findings.secrets import secrets
 from differential.findings.weakened_checks import weakened_checks
 from differential.findings.weakened_tests import weakened_tests
 from differential.masking import Secrets
@@ -43,7 +42,7 @@ FINDERS: Sequence[Callable[[Evidence], Iterable[Finding]]] = (
     whole_files.submodules,
     whole_files.not_analysed,
     _lockfiles,
-    secrets,
+    changed_lines.secrets,
     weakened_checks,
     changed_lines.invisible_characters,
     changed_lines.suppressions,

@@ -133,7 +133,7 @@ def test_a_kotlin_test_is_named_by_its_own_line():
 
 def test_a_test_under_another_name_in_another_file_is_known_by_its_body():
     before = {"test_a.py": "def test_last():\n    a()\n    b()\n    c()\n    d()\n"}
-    assert Planned(before, {"test_b.py": before["test_a.py"].replace("last", "newest")}).plan.notices == []
+    assert not Planned(before, {"test_b.py": before["test_a.py"].replace("last", "newest")}).plan.notices
     assert Planned(before, {"test_b.py": "def test_last_one():\n    first()\n"}).notices("deleted_test")
 
 
