@@ -22,8 +22,8 @@ from differential.model.kinds import NoticeKind
 from differential.model.plan import Plan
 from differential.pipeline import PlanRequest
 from differential.review.documents import Format, Views
+from differential.review.planning import start_review
 from differential.review.seen.rounds import Earlier, version_at
-from differential.review.start import start_review
 from differential.text import count
 from differential.views.markdown import render_markdown
 

@@ -130,15 +130,15 @@ class Session:
             with self._writing() as table:
                 marker = Marker(table.store, self.repository, self.review)
                 self._take_marks(marker.seen)
-                marked, withdrawn = marker.seen.hunk_ids(), self.review.state.withdrawn
+                marked, withdrawn = marker.seen.hunk_ids, self.review.state.withdrawn
                 change(marker)
             self._take_marks(marker.seen)
-            different, now = marked ^ marker.seen.hunk_ids(), self.review.state.withdrawn
+            different, now = marked ^ marker.seen.hunk_ids, self.review.state.withdrawn
         files = {each.path for each in withdrawn} ^ {each.path for each in now}
         return Outcome([hunk for hunk in self.review.plan.hunks if hunk.id in different], sorted(files))
 
     def _take_marks(self, seen: Seen) -> None:
-        self.review = replace(self.review, state=seen.state(self.review.state, self.review.given))
+        self.review = replace(self.review, state=seen.state(self.review, seen.hunk_ids))
 
     # Comments. A draft is begun, then its text is typed, and then it is saved or discarded.
 

@@ -92,7 +92,9 @@ class Store:
         """All those of the reviews, of which the first is under way, and any other's in these files."""
         marks = {mark.id: mark for mark in old_formats.recognise_marks(self, reviews[0], paths, file_at)}
         rows = [row for review in reviews for row in self.rows("mark", review=review)]
-        rows += (row for path in paths for row in self.rows("mark", name=path) if row.review not in reviews)
+        for other, path in self.database.execute("SELECT DISTINCT review, name FROM records WHERE kind = 'mark'"):
+            if other not in reviews and path in paths:
+                rows += self.rows("mark", review=other, name=path)
         return list((marks | {row.id: _mark(row) for row in rows}).values())
 
     def reviews_marked_at(self, commits: Iterable[str]) -> list[str]:
@@ -134,7 +136,6 @@ class Store:
         columns = "id INTEGER PRIMARY KEY AUTOINCREMENT, kind, review, name, data, texts, checksum"
         self.database.execute(f"CREATE TABLE records ({columns})")
         self.database.execute("CREATE INDEX by_review ON records (kind, review, name)")
-        self.database.execute("CREATE INDEX by_name ON records (kind, name)")
         self.database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
         self.database.execute(f"PRAGMA user_version = {FORMAT}")
 

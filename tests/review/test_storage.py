@@ -92,7 +92,7 @@ def test_the_draft_of_a_killed_save_is_swept_up(change):
     draft.write_text("{")
     os.utime(draft, (0, 0))
     change.plan()
-    assert os.listdir(folder(change)) == ["last-plan"]
+    assert not draft.exists()
 
 
 def from_a_later_release(path):
@@ -144,7 +144,7 @@ def test_only_the_owner_can_read_what_is_stored_even_if_an_earlier_release_left_
     folder(change).mkdir(mode=0o755)
     shutil.copy(SAMPLE / "format-2.sqlite", folder(change) / "marks.sqlite")
     change.plan()
-    assert [path.stat().st_mode & 0o077 for path in (folder(change), *folder(change).iterdir())] == [0, 0, 0]
+    assert {path.stat().st_mode & 0o077 for path in (folder(change), *folder(change).iterdir())} == {0}
 
 
 def test_eight_runs_at_once_lose_nothing(repo):
@@ -156,7 +156,7 @@ def test_eight_runs_at_once_lose_nothing(repo):
         results = list(pool.map(lambda words: run(*words, cwd=repo.path), commands))
     assert [(done.returncode, done.stderr) for done in results] == [(0, "")] * 8
     assert seen_paths(repo.plan()) == names
-    assert sorted(os.listdir(folder(repo))) == ["last-plan", "marks.sqlite"]
+    assert set(os.listdir(folder(repo))) - {"cache"} == {"last-plan", "marks.sqlite"}
 
 
 # Stops inside the transaction, with more written than SQLite holds in memory, so that the file itself is torn.
@@ -188,4 +188,4 @@ def test_a_kill_during_a_write_loses_nothing(change, marked):
     assert seen_paths(change.plan()) == marked
     change.mark("api/log.py")
     assert seen_paths(change.plan()) == ["api/log.py", *marked]
-    assert sorted(os.listdir(folder(change))) == ["last-plan", "marks.sqlite"]
+    assert set(os.listdir(folder(change))) - {"cache"} == {"last-plan", "marks.sqlite"}

@@ -33,23 +33,25 @@ class Seen:
         for text in texts:
             self.texts[paths.get(text.path, text.path)].append(text)
         self.of = cache(self._compare)
-        self.hunks = files.review.plan.hunks  # The same comparisons serve once these are cut into parts.
 
-    @property
+    @cached_property
     def paths(self) -> list[str]:
         return sorted(path for path in self.texts if path in self._files.planned or path in self._outside)
 
+    @cached_property
     def hunk_ids(self) -> frozenset[str]:
         """Those that are seen."""
-        paths = set(self.paths)
-        return frozenset(hunk.id for hunk in self.hunks if hunk.path in paths and self.of(hunk.path).marks_on(hunk))
+        return self.seen_among(self._files.review.plan.hunks)
 
-    def state(self, state: ReviewState, given: frozenset[str]) -> ReviewState:
-        """`given` are seen with no mark."""
-        seen = self.hunk_ids() | given
-        paths = set(self.paths)
-        altered = {hunk.id for hunk in self.hunks if hunk.path in paths and self.of(hunk.path).is_altered(hunk)} - seen
-        return state._replace(seen=seen, withdrawn=tuple(self.withdrawn()), altered=frozenset(altered))
+    def seen_among(self, hunks: Iterable[Hunk]) -> frozenset[str]:
+        """They may be parts of the plan's hunks."""
+        return frozenset(hunk.id for hunk in hunks if hunk.path in self.texts and self.of(hunk.path).marks_on(hunk))
+
+    def state(self, review: Review, marked: frozenset[str]) -> ReviewState:
+        seen = marked | review.given
+        unseen = (hunk for hunk in review.plan.hunks if hunk.id not in seen and hunk.path in self.texts)
+        altered = frozenset(hunk.id for hunk in unseen if self.of(hunk.path).is_altered(hunk))
+        return review.state._replace(seen=seen, withdrawn=tuple(self.withdrawn()), altered=altered)
 
     def withdrawn(self) -> list[Withdrawn]:
         return [change for path in self.paths for change in _summarised(self.of(path).withdrawals)]
@@ -187,7 +189,7 @@ class Marker:
     def mark(self, hunks: Collection[Hunk], withdrawn_from: Collection[str]) -> None:
         """What was seen of these files in earlier versions is stored again too, so that one seen text has it all."""
         review, chosen = self._review, {hunk.id for hunk in hunks}
-        seen = self.seen.hunk_ids() | chosen | review.given
+        seen = self.seen.hunk_ids | chosen | review.given
         for path in sorted({hunk.path for hunk in hunks}.union(withdrawn_from)):
             found = self.seen.of(path)
             version = self._version(found.file)

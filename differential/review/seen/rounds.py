@@ -109,11 +109,11 @@ def later_round(repository: Repository, review: Review, marked: Sequence[SeenTex
                 parts[hunk.id] = own
     review = _cut(review, parts, sources[0])
 
-    for source in sources:
-        source.hunks = review.plan.hunks
-    given = sources[0].hunk_ids() if sources[0] is by_version else frozenset()
-    since = _since(earlier.head, review.plan, by_version) if earlier and by_version else None
-    return replace(review, state=by_marks.state(review.state._replace(since=since), given), given=given)
+    if earlier and by_version:
+        given = by_version.seen_among(review.plan.hunks) if earlier.was_read else frozenset()
+        since = _since(earlier.head, review.plan, by_version)
+        review = replace(review, given=given, state=review.state._replace(since=since))
+    return replace(review, state=by_marks.state(review, by_marks.seen_among(review.plan.hunks)))
 
 
 def _since(head: str, plan: Plan, earlier: Seen) -> Since:
