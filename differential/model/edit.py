@@ -21,7 +21,7 @@ from differential.model.tokens import (
 )
 from differential.text import decode, shorten
 
-# "tokens": a few inside a statement. "template": a rearrangement, with holes. "lines": whole lines, or whole imports.
+# "tokens": a few inside a statement. "template": a rearrangement, with holes. "lines": whole lines.
 Form = Literal["tokens", "template", "lines"]
 
 

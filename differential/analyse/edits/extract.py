@@ -1,7 +1,5 @@
 """What a site does to its tokens: these go, those come. This is an edit's fingerprint; its context comes later."""
 
-from itertools import pairwise
-
 from differential.analyse.edits.alignment import changes_between
 from differential.analyse.edits.templates import template_of
 from differential.analyse.syntax.nodes import import_over
@@ -41,8 +39,6 @@ def edits_of(old_file: ParsedFile, new_file: ParsedFile, span: Span) -> tuple[Ed
     if len(before) + len(after) > MOST_TOKENS:
         return (_lines_edit(old, new, whole),)
     has_syntax = old.has_syntax and new.has_syntax
-    if has_syntax and (imports := _import_edits(old, new)):
-        return imports
     changes = changes_between(before, after) if before and after else []
     if not 0 < len(changes) <= MOST_EDITS:
         return (_lines_edit(old, new, whole),)
@@ -85,21 +81,6 @@ def _lines_edit(old: Excerpt, new: Excerpt, at: Span) -> Edit:
     gone, come = old.tokens[slice(*at[:2])], new.tokens[slice(*at[2:])]
     level = first_level(gone, come)
     return Edit(relative(gone, level), relative(come, level), "lines", at)
-
-
-def _import_edits(old: Excerpt, new: Excerpt) -> tuple[Edit, ...]:
-    """Whole imports that come and go. Each is an edit, so that a site which adds two can repeat two others."""
-    if not all(is_start(each.tokens[0]) and is_all_imports(each) for each in (old, new) if each.tokens):
-        return ()
-    olds, news = (
-        list(pairwise([*(at for at, token in enumerate(each.tokens) if is_start(token)), len(each.tokens)]))
-        for each in (old, new)
-    )
-    if len(olds) == len(news):
-        return ()
-    end = len(old.tokens)
-    spans = [*(Span(*one, 0, 0) for one in olds), *(Span(end, end, *one) for one in news)]
-    return tuple(_lines_edit(old, new, at) for at in spans)
 
 
 def _template_edit(old: Excerpt, new: Excerpt, regroups: bool) -> Edit | None:
