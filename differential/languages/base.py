@@ -230,10 +230,6 @@ class Language:
         parts = split_quotes(text)
         return parts if parts and not _ESCAPE_OR_FIELD.search(parts.body) else None
 
-    def plain_value(self, node: "Node") -> bytes | None:
-        """The text that a literal stands for, where it is surely a string and surely nothing more."""
-        return None
-
     def is_docstring(self, path: Sequence["Node"]) -> bool:
         """Of the string at the end of a path from the root."""
         return False

@@ -142,11 +142,6 @@ class JavaScript(Language):
     def quoting(self, text: bytes) -> Quoting | None:
         return split_quotes(text)
 
-    def plain_value(self, node: "Node") -> bytes | None:
-        is_tagged = node.parent is not None and node.parent.type == "call_expression"
-        is_plain = node.type in ("string", "template_string") and not is_tagged
-        return text_of(node)[1:-1] if is_plain and not re.search(rb"\\|\$\{|\n", text_of(node)) else None
-
     def is_declaration(self, node: "Node") -> bool:
         if node.type == "lexical_declaration" and node.named_child_count == 1:
             value = node.named_children[0].child_by_field_name("value")

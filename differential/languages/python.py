@@ -110,14 +110,6 @@ class Python(Language):
         has_fields = parts and any(letter in parts.prefix.lower() for letter in b"ft")
         return None if parts and has_fields and _QUOTE_IN_FIELD.search(parts.body) else parts
 
-    def plain_value(self, node: "Node") -> bytes | None:
-        parts = split_quotes(text_of(node)) if node.type == "string" else None
-        if parts is None or b"\\" in parts.body:
-            return None
-        prefix = parts.prefix.lower()
-        has_no_field = b"{" not in parts.body and b"}" not in parts.body
-        return parts.body if prefix in (b"", b"u", b"r") or (prefix == b"f" and has_no_field) else None
-
     def is_docstring(self, path: Sequence["Node"]) -> bool:
         return path[-2].type == "expression_statement"
 

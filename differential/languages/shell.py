@@ -1,12 +1,9 @@
-import re
 from typing import TYPE_CHECKING
 
-from differential.languages.base import QUOTED_TITLE, Language, LineEnd, has_spaced_heredoc_end, text_of, types
+from differential.languages.base import QUOTED_TITLE, Language, LineEnd, has_spaced_heredoc_end, types
 
 if TYPE_CHECKING:
-    from tree_sitter import Node
-
-_INERT = re.compile(rb"""[^\\'"`$!\n]*""")
+    pass
 
 
 class Shell(Language):
@@ -38,7 +35,3 @@ class Shell(Language):
 
     def break_counts(self, end: LineEnd) -> bool:
         return not end.code.rstrip().endswith((b"&&", b"|"))
-
-    def plain_value(self, node: "Node") -> bytes | None:
-        body = text_of(node)[1:-1]
-        return body if node.type in ("string", "raw_string") and _INERT.fullmatch(body) else None

@@ -7,8 +7,6 @@ from differential.languages.base import Language, LineEnd, text_of, types
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-# Bare, such a word is a string in every version of YAML.
-_SURELY_TEXT = re.compile(rb"(?!(?i:y|n|yes|no|on|off|true|false|null)\Z)[A-Za-z/][\w ./@-]*(?<! )")
 _KIND = re.compile(rb"^kind:.*", re.MULTILINE)
 _NAME = re.compile(rb"^metadata:\s*\n(?: .*\n)*? +(name:.*)", re.MULTILINE)
 
@@ -47,7 +45,3 @@ class Yaml(Language):
         """Of a Kubernetes object."""
         document = text_of(path[1]) if path[1:] else b""
         return (*_KIND.findall(document), *_NAME.findall(document))
-
-    def plain_value(self, node: "Node") -> bytes | None:
-        text = text_of(node)[1:-1] if node.type in self.quotable else text_of(node)
-        return text if node.type in self.strings and _SURELY_TEXT.fullmatch(text) else None

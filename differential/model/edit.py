@@ -46,7 +46,6 @@ class Fact(StrEnum):
     CALL = "call"  # The callee and the position of the argument that the edit is in.
     NEAREST_NAMES = "nearest_names"  # The nearest identifier on each side.
     NAME_BEFORE = "name_before"  # The nearest identifier before it.
-    TOKEN_BEFORE = "token_before"
     TOKEN_AFTER = "token_after"
     ADJACENT_KINDS = "adjacent_kinds"  # Whether the token on each side is a word or a space, or which sign it is.
     WORD = "word"  # The rest of the word, from space to space.

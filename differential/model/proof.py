@@ -242,7 +242,7 @@ class ProofSummary:
 
 WIDTH = 72  # Of one fact or one side of an edit.
 
-_OF_TOKENS = (Fact.SURROUNDINGS, Fact.STATEMENT, Fact.NEAREST_NAMES, Fact.WORD, Fact.TOKEN_BEFORE, Fact.TOKEN_AFTER)
+_OF_TOKENS = (Fact.SURROUNDINGS, Fact.STATEMENT, Fact.NEAREST_NAMES, Fact.WORD, Fact.TOKEN_AFTER)
 
 
 def summarise(proof: Proof) -> ProofSummary | None:

@@ -48,7 +48,6 @@ FACTS_IN_WORDS = {
     Fact.CALL: "enclosing call",
     Fact.NEAREST_NAMES: "nearest names",
     Fact.NAME_BEFORE: "name before it",
-    Fact.TOKEN_BEFORE: "token before it",
     Fact.TOKEN_AFTER: "token after it",
     Fact.ADJACENT_KINDS: "kinds of token beside it",
     Fact.WORD: "rest of the word",

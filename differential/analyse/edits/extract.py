@@ -8,7 +8,6 @@ from differential.model.change import Span
 from differential.model.edit import Edit
 from differential.model.tokens import (
     END,
-    HOLE,
     JUMPS,
     KEYWORD,
     Tokens,
@@ -25,8 +24,6 @@ from differential.model.tokens import (
 
 MOST_TOKENS = 2000  # Aligning is quadratic, and a longer site is no one statement. It is matched whole.
 MOST_EDITS = 24  # With more, the site was rewritten. It is matched whole.
-
-_BRACING = {(HOLE + b"1",), (b"{", HOLE + b"1", b"}")}
 
 
 def edits_of(old_file: ParsedFile, new_file: ParsedFile, span: Span) -> tuple[Edit, ...]:
@@ -55,12 +52,7 @@ def edits_of(old_file: ParsedFile, new_file: ParsedFile, span: Span) -> tuple[Ed
     return edits
 
 
-def is_bracing(edit: Edit) -> bool:
-    """It puts braces round one statement, or takes them away."""
-    return {tuple(token for token in part if not is_start(token) and token != END) for part in edit.rewrite} == _BRACING
-
-
-def trades_statements(before: Tokens, after: Tokens) -> bool:
+def _trades_statements(before: Tokens, after: Tokens) -> bool:
     """Whole statements give way to no more of them, and a name goes with them."""
     no_more = sum(map(is_start, after)) <= sum(map(is_start, before))
     return no_more and bool(distinctive_names(set(before) - set(after))) and is_balanced(before) and is_balanced(after)
@@ -89,12 +81,7 @@ def _template_edit(old: Excerpt, new: Excerpt, regroups: bool) -> Edit | None:
     # Where the other end of a bracket is out of sight, what the edit takes in is not known.
     if depth_of(before) != depth_of(after):
         return None
-    trades = regroups and trades_statements(before, after)
-    if (
-        regroups
-        and not trades
-        and any(t not in (b"{", b"}", END) and not is_start(t) for t in set(before) ^ set(after))
-    ):
+    if regroups and not _trades_statements(before, after):
         return None
     edit = template_of(old, new)
-    return edit if not regroups or is_bracing(edit) or (trades and edit.holes) else None
+    return edit if edit.holes or not regroups else None

@@ -7,7 +7,6 @@ rule, and so must any ties and unbound names. spec/classes.md has examples, and 
 from collections.abc import Callable
 from typing import NamedTuple
 
-from differential.analyse.edits.extract import is_bracing
 from differential.analyse.edits.traits import Names, Traits
 from differential.analyse.syntax.facts import measure
 from differential.analyse.syntax.position import Position
@@ -30,16 +29,12 @@ RULES: dict[Form, tuple[Rule, ...]] = {
         Rule("lines of prose", lambda e: e.explains_itself, _PLACED),
         Rule("import for its effect", lambda e: e.is_import and e.at.adds_effect, (*_PLACED, Fact.SURROUNDINGS)),
         Rule("import", lambda e: e.is_import, (*_PLACED, Fact.IMPORT)),
-        Rule("annotation in a test", lambda e: e.is_test_annotation, (*_PLACED, Fact.ANNOTATIONS)),
-        Rule("replaced statements", lambda e: e.replaces_statements),
         Rule("top-level declaration", lambda e: e.is_top_level_declaration, _PLACED),
-        Rule("entry in a test", lambda e: e.is_keyed_entry and e.rank == Rank.TEST, (*_PLACED, Fact.OWNER, Fact.PATH)),
         Rule("entry", lambda e: e.is_keyed_entry, (*_PLACED, Fact.OWNER, Fact.PATH, Fact.DECLARATION)),
         Rule("argument on its own line", lambda e: e.is_argument_line, (*_PLACED, Fact.ARGUMENT)),
         Rule("other lines", lambda e: True, (*_PLACED, Fact.SURROUNDINGS)),
     ),
     "template": (
-        Rule("braces", lambda e: is_bracing(e.at.edit), (Fact.TOKEN_BEFORE,)),
         Rule("template in a type", lambda e: e.at.typed, (Fact.TYPED, Fact.HOLES)),
         Rule("template with an operator", lambda e: e.brings_operator, (Fact.NEAREST_NAMES, Fact.HOLES)),
         Rule("template of a rare name", lambda e: e.replaces_rare_name),
@@ -48,7 +43,6 @@ RULES: dict[Form, tuple[Rule, ...]] = {
     ),
     "tokens": (
         Rule("line end", lambda e: list(map(bare, e.changed)) == [b"\r"]),
-        Rule("quoting", lambda e: e.at.keeps_value),
         Rule("setting", lambda e: e.is_setting, (*_VALUE, Fact.LINES)),
         Rule("value", lambda e: e.at.replaces_value, _VALUE),
         Rule("named value", lambda e: e.replaces_named_value, _VALUE),
@@ -58,7 +52,6 @@ RULES: dict[Form, tuple[Rule, ...]] = {
         Rule("name in a string", lambda e: e.is_source_text and e.renames_compound, (Fact.OWNER, Fact.LEFTOVER)),
         Rule("part of a string", lambda e: e.is_source_text, (Fact.OWNER, Fact.WORD, Fact.LEFTOVER)),
         Rule("renamed declaration", lambda e: e.renames_declaration, (Fact.LEFTOVER,)),
-        Rule("qualifier in a test", lambda e: e.is_qualifier and not e.in_source and e.has_rare_name, (Fact.LEFTOVER,)),
         Rule("qualifier", lambda e: e.is_qualifier, (Fact.TOKEN_AFTER, Fact.LEFTOVER)),
         Rule("type", lambda e: not e.is_text and e.at.typed, (Fact.TYPED,)),
         Rule("plain word", lambda e: e.may_be_a_librarys, (Fact.NAME_BEFORE, Fact.CALL)),

@@ -3,13 +3,11 @@
 import re
 from collections.abc import Iterable
 from functools import cached_property
-from itertools import filterfalse
 from typing import NamedTuple
 
-from differential.analyse.edits.extract import is_all_imports, trades_statements
+from differential.analyse.edits.extract import is_all_imports
 from differential.analyse.syntax import nodes
 from differential.analyse.syntax.position import Position
-from differential.languages import pattern_of
 from differential.model.proof import Rank
 from differential.model.tokens import (
     ACCESS,
@@ -17,7 +15,6 @@ from differential.model.tokens import (
     CONTROL_WORDS,
     DIRECTIVE,
     END,
-    JUMPS,
     KEYWORD,
     OPERATORS,
     SPACE,
@@ -51,7 +48,7 @@ class Names(NamedTuple):
 
 class Traits:
     def __init__(self, at: Position, rank: Rank, names: Names) -> None:
-        self.at, self.rank, self._names = at, rank, names
+        self.at, self._names = at, names
         self.gone, self.come = list(at.edit.old), list(at.edit.new)
         self.changed = self.gone + self.come
         self.in_source = rank > Rank.TEST
@@ -77,26 +74,6 @@ class Traits:
     def is_import(self) -> bool:
         filled = [each for each in (self.at.old, self.at.new) if each.tokens]
         return self.at.has_syntax and all(map(is_all_imports, filled))
-
-    @property
-    def is_test_annotation(self) -> bool:
-        """One that skips a test or silences a check is judged by where it stands."""
-        if self.in_source or not self._holds_only(self.at.file.language.annotations):
-            return False
-        text = b"".join(map(bare, filterfalse(is_start, self.changed)))
-        return not (pattern_of("suppression").search(text) or pattern_of("skipped_test").search(text))
-
-    @property
-    def replaces_statements(self) -> bool:
-        """The statements that go say where the new ones stand, if they have names enough."""
-        gone, come = set(self.gone) - set(self.come), set(self.come) - set(self.gone)
-        has_names = len(distinctive_names(gone)) > 1 and bool(distinctive_names(come))
-        return (
-            self.at.has_syntax
-            and has_names
-            and JUMPS.isdisjoint(gone | come)
-            and trades_statements(self.gone, self.come)
-        )
 
     @property
     def is_top_level_declaration(self) -> bool:

@@ -75,8 +75,6 @@ def measure(fact: Fact, at: Position) -> Value:
             return _nearest_names(at)
         case Fact.NAME_BEFORE:
             return next(filter(is_name, reversed(at.before)), b"")
-        case Fact.TOKEN_BEFORE:
-            return relative(_solid(at.before)[-1:], first_level(at.before[-1:]))
         case Fact.TOKEN_AFTER:
             return tuple(_solid(at.after)[:1])
         case Fact.ADJACENT_KINDS:

@@ -73,11 +73,11 @@ class Position:
     @cached_property
     def replaces_value(self) -> bool:
         """A number, a boolean or a whole string gives way to anything but a name in a list of arguments."""
-        if self.requotes and not self.keeps_value:
+        if self.requotes:
             return True
         if self.edit.form != "tokens" or not (self.gone and self.come) or any(map(is_comment, self.gone)):
             return False
-        if not (any(map(is_value, self.gone)) or (self.fills_string and not self.keeps_value)):
+        if not (any(map(is_value, self.gone)) or self.fills_string):
             return False
         is_positional = self.slot is not None and bool(self.slot.callee) and isinstance(self.slot.position, int)
         return not is_positional or any(is_value(token) or is_text(token) for token in self.come)
@@ -107,14 +107,6 @@ class Position:
             return False
         around = tokens[max(0, start - 1) : start] + tokens[stop : stop + 1]
         return (len(around) == 2 and QUOTES.issuperset(around)) or not any(token[:1] == STRING for token in around)
-
-    @cached_property
-    def keeps_value(self) -> bool:
-        """It changes how a string is written, and the language says that both forms are the same string."""
-        if not self.has_syntax or any(token[:1] != STRING for token in self.gone + self.come):
-            return False
-        old, new = _plain_value(self.old, *self.at[:2]), _plain_value(self.new, *self.at[2:])
-        return old is not None and old == new
 
     @cached_property
     def run(self) -> Run | None:
@@ -208,12 +200,3 @@ class Position:
                 is_beside = child.id not in own and (scope is scopes[-1] or child.type not in entries)
                 if is_beside and any(data.find(word, child.start_byte, child.end_byte) >= 0 for word in words):
                     yield child
-
-
-def _plain_value(excerpt: Excerpt, start: int, stop: int) -> bytes | None:
-    """Of the string that these tokens are in, or next to."""
-    for index in range(start, stop) if stop > start else (start, start - 1):
-        if 0 <= index < len(excerpt.tokens) and excerpt.tokens[index][:1] == STRING:
-            path = nodes.to_string(excerpt.file, excerpt.offsets[index])
-            return excerpt.file.language.plain_value(path[-1]) if path else None
-    return None
