@@ -16,11 +16,8 @@ from differential.model.tokens import has_words, is_name, is_value
 from differential.similarity.tiers import merge_equal
 
 AMPLE_LINE = 60  # Bytes. An exemplar with this much on its line explains itself; more does not help.
-SMALL_CLASS = 3  # Sites. A larger class is a sweep, and gets an exemplar of its own.
-MOST_EDITS_IN_PASSING = 3  # Among more, a reader would not take note of each.
 FEWEST_SKIPPED = 8  # Sites. A short edit at fewer is listed or read, unless it is a plain rename.
 MOST_WORDS_IN_SHORT = 6  # Names and values that go and come.
-MOST_HOLDERS = 50  # Classes that are looked through for one edit. It keeps the search linear.
 
 _CONTEXT = attrgetter("context")
 _OF_A_RENAME = {Fact.NODE, Fact.LEFTOVER, Fact.OWNER, Fact.UNBOUND}
@@ -136,8 +133,6 @@ class _Vouchers:
         edits = sorted(one.key)
         # A sweep vouches only for a site that got all of it.
         usable = [s for e in edits for s in self.whole[e] if s.key < one.key and 2 * len(s.sites) >= len(one.sites)]
-        if len(one.sites) <= SMALL_CLASS:
-            usable += [shown for edit in edits for shown in self._in_passing(edit)]
         usable = [shown for shown in usable if may_vouch(shown.exemplar.provenance, one.exemplar.provenance)]
         cover, left = [], one.key
         while left:
@@ -147,20 +142,6 @@ class _Vouchers:
             cover.append(shown)
             left -= shown.key
         return cover if sum(hunk_count(shown.exemplar) for shown in cover) <= MOST_SHOWN_BY else []
-
-    def _in_passing(self, edit: int) -> list[_Class]:
-        """Short sites that make this edit and are read anyway, for an edit that is theirs alone."""
-        holders = self.holders[edit]
-        if len(holders) > MOST_HOLDERS or any(len(one.sites) > 1 and len(one.key) > 1 for one in holders):
-            return []  # It may be one half of a sweep.
-        return [
-            one
-            for one in holders
-            if len(one.key) <= MOST_EDITS_IN_PASSING
-            and any(len(self.holders[other]) == 1 for other in one.key)
-            # A renamed function that takes another argument here may need it everywhere.
-            and not any(each.fact(Fact.ARGUMENT) for each in one.exemplar.edits)
-        ]
 
 
 def _is_short(edit: Edit) -> bool:
