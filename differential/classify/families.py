@@ -30,15 +30,12 @@ from differential.model.tokens import (
     is_value,
     split,
 )
-from differential.similarity.minhash import cluster, sketch
-from differential.similarity.tiers import merge_equal
 
 FEWEST_ALIKE = 4  # Fewer are no family, and each keeps its context.
 MOST_WORDS = 12  # Names and values that a site changes. With more it is a rewrite, and like nothing.
-SKETCHED_WORDS = 32  # The start of an edit is enough to tell its family, and each word costs 64 comparisons.
 SHORTEST_PART = 4  # Letters, of a part of a name. Shorter ones are shared by chance.
 
-_SUBWORD = re.compile(rb"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\w]")
+SUBWORD = re.compile(rb"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\w]")
 _VERSION = re.compile(rb"v?\d[\w.]*|[-^~.<>=]|alpha|beta|rc")
 _CONSTANT = re.compile(rb"[A-Z][A-Z\d_]+")
 _LOGIC = OPERATORS | JUMPS | {KEYWORD + word for word in b"if else unless while for case await defer go".split()}
@@ -54,12 +51,6 @@ class Likeness(NamedTuple):
 _PROSE, _RECURS = Likeness("prose", "Short edits to prose"), Likeness("recurs", "Small edits")
 
 
-def subwords(rewrites: Iterable[Rewrite]) -> list[bytes]:
-    # No word runs over a space, so one search does for all the parts.
-    text = b" ".join([b"".join(map(bare, part)) for rewrite in sorted(rewrites) for part in (*rewrite, (b"=",))])
-    return b" ".join(_SUBWORD.findall(text)).lower().split()
-
-
 def rewrites_of(site: Site) -> tuple[Rewrite, ...]:
     return tuple(dict.fromkeys([edit[:2] for edit in site.edits]))
 
@@ -69,7 +60,7 @@ def likenesses(ledger: Ledger, sites: Sequence[Site]) -> dict[Likeness, list[int
     sharing: dict[Likeness, list[int]] = defaultdict(list)
     samenesses = list(map(_sameness, sites))
     times = Counter(samenesses)
-    new_signatures, to_sketch = _with_new_signature(ledger), []
+    new_signatures = _with_new_signature(ledger)
     for at, (site, sameness) in enumerate(zip(sites, samenesses, strict=True)):
         # The most telling first, which wins among families of one size.
         if times[sameness] >= FEWEST_ALIKE:
@@ -84,9 +75,6 @@ def likenesses(ledger: Ledger, sites: Sequence[Site]) -> dict[Likeness, list[int
             found = dict.fromkeys(traits.likenesses(recurs, new_signatures))
         for likeness in found:
             sharing[likeness].append(at)
-        if site.subject != "lines":
-            to_sketch.append(at)
-    sharing.update(_by_sketch(sites, samenesses, to_sketch))
     return {likeness: found for likeness, found in sharing.items() if len(found) >= FEWEST_ALIKE}
 
 
@@ -237,16 +225,5 @@ class _Traits:
 
 
 def _parts(tokens: set[Token]) -> set[bytes]:
-    words = (word for token in tokens if is_name(token) for word in _SUBWORD.findall(bare(token)))
+    words = (word for token in tokens if is_name(token) for word in SUBWORD.findall(bare(token)))
     return {word.lower() for word in words if len(word) >= SHORTEST_PART}
-
-
-def _by_sketch(sites: Sequence[Site], samenesses: Sequence[Hashable], among: list[int]) -> dict[Likeness, list[int]]:
-    """MinHash finds the edits that share most of their words, in order."""
-    members = merge_equal(among, samenesses.__getitem__)
-    sketches = [sketch(subwords(rewrites_of(sites[same[0]]))[:SKETCHED_WORDS]) for same in members]
-    clusters = cluster(sketches, list(map(len, members)))
-    return {
-        Likeness(("sketch", number)): [at for each in found for at in members[each]]
-        for number, found in enumerate(clusters)
-    }

@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from differential.classify.families import SKETCHED_WORDS, subwords
+from differential.classify.families import SUBWORD
 from differential.classify.ledger import ClassDraft, Ledger
 from differential.findings.finding import Finding
 from differential.languages import language_of
@@ -32,6 +32,7 @@ ODD_SHARE = 0.1  # If more of a sweep's sites differ, differing is usual, and no
 MOST_ODD = 5  # The same, for a very large sweep.
 TWICE_IS_A_SLIP = 2  # A difference that is made more often is made on purpose.
 LONGEST_SLIP = 4  # Tokens. A longer difference is work done on purpose.
+SKETCHED_WORDS = 32  # The start of an edit is enough to tell its family, and each word costs 64 comparisons.
 LONGEST_PATTERN = 120  # Tokens. Longer edits are not sketched.
 
 
@@ -182,7 +183,7 @@ def _families(patterns: list[Pattern], sweeps: list[Pattern]) -> list[list[Patte
         and (len(pattern.sites) > 1 or not swept.isdisjoint(tokens))
     ]
     clusters = cluster(
-        [sketch(subwords(pattern.rewrites)[:SKETCHED_WORDS]) for pattern in chosen],
+        [sketch(_subwords(pattern.rewrites)[:SKETCHED_WORDS]) for pattern in chosen],
         [len(pattern.sites) for pattern in chosen],
     )
     return [[chosen[index] for index in members] for members in clusters]
@@ -205,7 +206,7 @@ def _variants(patterns: list[Pattern], sweeps: list[Pattern], families: dict[fro
     for sweep in sweeps:
         rivals = list({id(p): p for tie in ties(sweep) for p in kin[tie] if p is not sweep}.values())
         if rivals and _few(sum(len(rival.sites) for rival in rivals), len(sweep.sites)):
-            corpus = Corpus(words for p in [sweep, *rivals] for words in [subwords(p.rewrites)] * len(p.sites))
+            corpus = Corpus(words for p in [sweep, *rivals] for words in [_subwords(p.rewrites)] * len(p.sites))
             for rival in rivals:
                 if difference := _difference(sweep, rival, corpus):
                     said = sorted(set(_said(_tokens(rival.rewrites))) - set(_tokens(sweep.rewrites)))
@@ -220,7 +221,7 @@ def _difference(sweep: Pattern, rival: Pattern, corpus: Corpus[bytes]) -> str | 
         return None
     if not gained:
         return f"lacks {_listed(lacking)}" if lacking else "makes the edit in another order"
-    nominated, vetoed_by = corpus.compare(subwords(sweep.rewrites), subwords(rival.rewrites))
+    nominated, vetoed_by = corpus.compare(_subwords(sweep.rewrites), _subwords(rival.rewrites))
     is_akin = nominated or any(map(is_name, old)) or gained.total() == 1
     if is_akin and vetoed_by and lacking and gained.total() <= LONGEST_SLIP:
         return f"says {_listed(gained)} where they say {_listed(lacking)}"
@@ -281,3 +282,9 @@ def _could_take(ledger: Ledger, site: Site, companion: Rewrite) -> bool:
     words = set(re.findall(rb"\w+", b"".join(lines[declaration.first : declaration.stop]))) if declaration else set()
     old, new = ({bare(token) for token in part if bare(token).isalnum() or is_name(token)} for part in companion)
     return old <= words and not (new and new <= words)
+
+
+def _subwords(rewrites: Iterable[Rewrite]) -> list[bytes]:
+    # No word runs over a space, so one search does for all the parts.
+    text = b" ".join([b"".join(map(bare, part)) for rewrite in sorted(rewrites) for part in (*rewrite, (b"=",))])
+    return b" ".join(SUBWORD.findall(text)).lower().split()
