@@ -17,7 +17,6 @@ from differential.analyse.syntax.assertions import Asserted, asserted_in
 from differential.analyse.syntax.declarations import Declaration, declarations_in
 from differential.analyse.syntax.handlers import Handler, silent_handlers
 from differential.analyse.syntax.hooks import needed_names
-from differential.analyse.syntax.nodes import preamble_of
 from differential.analyse.syntax.parsed import LARGEST_PARSED, ParsedFile, Parser
 from differential.analyse.syntax.position import Position
 from differential.languages import language_of
@@ -51,7 +50,6 @@ class FileAnalysis(NamedTuple):
     sorted_imports: list[Span]
     indented: list[Stretches]
     versions: tuple[VersionAnalysis, VersionAnalysis]
-    preamble: list[int]  # In a deleted file, the lines of its imports and comments.
     carried: Counter[Token]  # For each name, the sites with edits that leave it alone.
     outline: list[DeclarationChange]
     asserted: Asserted | None  # None if it cannot hold tests.
@@ -94,7 +92,6 @@ def analyse_file(parser: Parser, path: str, policy: FilePolicy) -> FileAnalysis:
     edited = [site.extent for site in sites if site.edits]
     kept = (set(old.tokens(*whole[:2])).intersection(new.tokens(*whole[2:])) for whole in edited)
     carried = Counter(token for tokens in kept for token in tokens if is_name(token))
-    preamble = preamble_of(old) if parser.file(path).status == "deleted" else []
     versions = _version(old), _version(new)
     touched = [version.declarations for version in versions]
     is_test = policy.role == "test"
@@ -112,7 +109,6 @@ def analyse_file(parser: Parser, path: str, policy: FilePolicy) -> FileAnalysis:
         sorted_imports=imports,
         indented=indented_blocks(old, new, spans),
         versions=versions,
-        preamble=preamble,
         carried=carried,
         outline=outline,
         asserted=asserted,

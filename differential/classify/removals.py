@@ -111,10 +111,6 @@ def _claim(ledger: Ledger, file: str, removals: Sequence[Removal], titles: Seque
         for run in own:
             ledger.claim_free(Lines(OLD, file, run.start, run.stop), Claim(draft, listed=can and has_list))
         ledger.claim_free(Lines(OLD, file, removal.first, removal.stop), Claim(draft, removal))
-    if is_deleted:
-        rest = Claim(draft, Removal(file, 0, len(change.old.starts) - 1, removals[0].headers, ""))
-        for line in ledger.analyses[file].preamble:
-            ledger.claim_free(Lines(OLD, file, line, line + 1), rest)
 
 
 def _runs(lines: Sequence[int]) -> list[range]:

@@ -174,7 +174,7 @@ class Removal:
     first: int
     stop: int
     headers: tuple[int, ...]
-    name: str  # Empty for the comments and imports of a deleted file, which go with its declarations.
+    name: str
 
 
 @dataclass(frozen=True, eq=False, slots=True)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from differential.analyse.syntax.declarations import declarations_in, outline_of
 from differential.analyse.syntax.hooks import needed_names
-from differential.analyse.syntax.nodes import preamble_of
 from differential.analyse.syntax.parsed import ParsedFile, Parser
 from differential.model.change import NEW, OLD
 from differential.model.plan import Hunk
@@ -210,7 +209,7 @@ def removal_faults(replay: Replay, proof: Removal, hunks: Sequence[Hunk]) -> Ite
     if replay.is_in_use(proof.name):
         yield "head still names it"
     is_file = proof.name == posixpath.basename(proof.file)
-    if proof.name and not is_file and any(each.rank <= Rank.TEST for each in replay.provenances(lines)):
+    if not is_file and any(each.rank <= Rank.TEST for each in replay.provenances(lines)):
         yield "it is a test"
 
 
@@ -218,8 +217,6 @@ def removable_lines(parser: Parser, proof: Removal) -> frozenset[int]:
     """The lines that it can be a proof for, given that its headers are read and its name is not in head."""
     change, file = parser.file(proof.file), parser[proof.file][OLD]
     lines, nothing = range(proof.first, proof.stop), frozenset[int]()
-    if not proof.name:
-        return frozenset(preamble_of(file)) if change.status == "deleted" else nothing
     declarations = declarations_in(file, [(proof.first, proof.stop)])
     if proof.name == posixpath.basename(change.path) and file.language.content in ("data", "prose"):
         has_outline = set(proof.headers).issuperset(outline_of(declarations))

@@ -279,23 +279,6 @@ def nearest_kind(tree: Tree, siblings: Sequence["Node"]) -> bytes:
     return next((kind for node in siblings if (kind := kind_of(tree, node)) != b"comment"), b"nothing")
 
 
-def preamble_of(tree: Tree) -> list[int]:
-    """The lines of the plain comments at the top level, and of the imports that are not there for their effects."""
-    lines, code = set[int](), set[int]()
-    for node in tree.root.named_children if tree.has_code and not tree.error_lines else ():
-        is_aside = _only_imports_names(tree, node) or kind_of(tree, node) in (b"comment", b"docstring")
-        (lines if is_aside else code).update(range(*tree.lines_over(node.start_byte, node.end_byte)))
-    return sorted(lines - code)
-
-
-def _only_imports_names(tree: Tree, node: "Node") -> bool:
-    language = tree.language
-    if node.type in language.import_groups:
-        inner = (child for child in node.named_children if child.type not in language.comments)
-        return all(_only_imports_names(tree, child) for child in inner)
-    return node.type in language.imports and bool(language.bindings(node) or language.is_sortable(node))
-
-
 def unwrapped(tree: Tree, node: "Node") -> "Node":
     while node.type in tree.language.wrappers and node.named_child_count:
         node = node.named_children[-1]
