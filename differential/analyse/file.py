@@ -90,7 +90,7 @@ def analyse_file(parser: Parser, path: str, policy: FilePolicy) -> FileAnalysis:
         subject = subject_of(old, new, site, policy.role == "docs") if site.edits else None
         sites.append(site._replace(edits=_shared(site.edits, known), subject=subject))
     edited = [site.extent for site in sites if site.edits]
-    kept = (set(old.tokens(*whole[:2])).intersection(new.tokens(*whole[2:])) for whole in edited)
+    kept = (set(old.tokens(*whole.old)).intersection(new.tokens(*whole.new)) for whole in edited)
     carried = Counter(token for tokens in kept for token in tokens if is_name(token))
     versions = _version(old), _version(new)
     touched = [version.declarations for version in versions]
@@ -134,7 +134,7 @@ def contexts_of(parser: Parser, path: str, question: tuple[Sequence[Site], Names
     found = []
     for site in sites:
         whole = site.extent
-        old, new = parser[site.old_file][OLD].excerpt(*whole[:2]), parser[path][NEW].excerpt(*whole[2:])
+        old, new = parser[site.old_file][OLD].excerpt(*whole.old), parser[path][NEW].excerpt(*whole.new)
         contexts = [context_of(Position(old, new, edit), site.provenance.rank, names) for edit in site.edits]
         found.append(list(map(known.setdefault, contexts, contexts)))
     return found

@@ -52,14 +52,23 @@ def _keys(claimed: Sequence[ClaimedHunk]) -> Iterator[list[Hashable]]:
         if hunk.evidence or hunk.listed or not hunk.span.size or not (is_new_work(claim) or place in with_work):
             yield [draft] if draft else []
             continue
-        keys: list[Hashable] = [hunk.id, *[place] * bool(hunk.scope), *[draft] * bool(draft and draft.kind == "unique")]
+        keys: list[Hashable] = [hunk.id]
+        if hunk.scope:
+            keys.append(place)
+        if draft and draft.kind == "unique":
+            keys.append(draft)
         if hunk.successor:
             keys.append(hunk.successor)
-        # Outside a declaration, and for a comment, what is on the screen together is read together.
-        if above and above.path == hunk.path and hunk.span.new_start - above.span.new_stop <= 2 * CONTEXT:
-            keys += [above.id] * (not (above.scope and hunk.scope) or (above.prose != hunk.prose))
+        if above and _are_read_together(above, hunk):
+            keys.append(above.id)
         above = hunk
         yield keys
+
+
+def _are_read_together(above: Hunk, below: Hunk) -> bool:
+    """Outside a declaration, and for a comment, what is on the screen together is."""
+    is_near = above.path == below.path and below.span.new_start - above.span.new_stop <= 2 * CONTEXT
+    return is_near and (not (above.scope and below.scope) or above.prose != below.prose)
 
 
 def _hosts(claimed: Sequence[ClaimedHunk]) -> dict[str, str]:

@@ -15,13 +15,13 @@ from differential.similarity.tiers import Corpus
 
 def find_contexts(ledger: Ledger) -> None:
     sites = ledger.sites
-    times = Counter(edit[:2] for site in sites for edit in site.edits)
+    times = Counter(edit.rewrite for site in sites for edit in site.edits)
     places: dict[str, list[int]] = defaultdict(list)
     asked: dict[str, list[Site]] = defaultdict(list)
     for at, site in enumerate(sites):
         if edits := _needing_context(site, times, ledger.analyses[site.new_file].has_code):
             places[site.new_file].append(at)
-            asked[site.new_file].append(site._replace(edits=edits, provenance=ledger.provenance(*site.start[:3])))
+            asked[site.new_file].append(site._replace(edits=edits, provenance=ledger.provenance_of(site.start)))
     names = _names(ledger, asked)
     questions = {file: (own, names[file]) for file, own in asked.items()}
     for file, answers in ledger.workers.ask(contexts_of, questions).items():
@@ -32,7 +32,7 @@ def find_contexts(ledger: Ledger) -> None:
 
 def _needing_context(site: Site, times: Mapping[Rewrite, int], has_code: bool) -> tuple[Edit, ...]:
     """In code, the context of an edit beside one that recurs tells whether its site is an odd one out."""
-    recurring = tuple([edit for edit in site.edits if times[edit[:2]] > 1])
+    recurring = tuple([edit for edit in site.edits if times[edit.rewrite] > 1])
     return site.edits if (recurring and has_code) or _may_be_a_near_miss(site) else recurring
 
 

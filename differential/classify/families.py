@@ -52,7 +52,7 @@ _PROSE, _RECURS = Likeness("prose", "Short edits to prose"), Likeness("recurs", 
 
 
 def rewrites_of(site: Site) -> tuple[Rewrite, ...]:
-    return tuple(dict.fromkeys([edit[:2] for edit in site.edits]))
+    return tuple(dict.fromkeys([edit.rewrite for edit in site.edits]))
 
 
 def likenesses(ledger: Ledger, sites: Sequence[Site]) -> dict[Likeness, list[int]]:

@@ -22,12 +22,10 @@ def claim_blank_lines(ledger: Ledger) -> None:
     for file in ledger.open_files:
         for side, claims in enumerate(ledger.claims[file]):
             tokens = ledger.tokens(side, file)
-            has_blanks = any(claims.values()) and b"" in tokens.values()
-            for lines, claim in list(ledger.runs(side, file)) if has_blanks else ():
+            if not (any(claims.values()) and b"" in tokens.values()):
+                continue
+            for lines, claim in list(ledger.runs(side, file)):
                 neighbour = claims.get(lines.first - 1) or claims.get(lines.stop)
-                if (
-                    neighbour
-                    and not (claim or neighbour.listed or neighbour.original)
-                    and not any(tokens[line] for line in lines.numbers)
-                ):
+                may_join = neighbour and not (claim or neighbour.listed or neighbour.original)
+                if may_join and not any(tokens[line] for line in lines.numbers):
                     ledger.claim(lines, neighbour)

@@ -146,7 +146,7 @@ class _FileCutter:
                 yield span, claim
 
     def _chunks(self, span: Span, side: int) -> Iterator[Span]:
-        first, stop = span[2 * side : 2 * side + 2]
+        first, stop = span.new if side == NEW else span.old
         cuts, end = [first], first
         for found in self.versions[side].declarations:
             if found.is_scope and found.is_symbol and end <= found.first and found.stop <= stop:
@@ -155,7 +155,7 @@ class _FileCutter:
                 if found.first - cuts[-1] >= SHORTEST_CHUNK and not splits_a_source:
                     cuts.append(found.first)
         for start, end in zip(cuts, [*cuts[1:], stop], strict=True):
-            yield Span(*span[:2], start, end) if side == NEW else Span(start, end, *span[2:])
+            yield Span(*span.old, start, end) if side == NEW else Span(start, end, *span.new)
 
     def describe(self, name: str, span: Span, claim: Claim) -> Hunk:
         scope = scope_of(self.ledger, self.path, span)

@@ -116,6 +116,9 @@ class Ledger:
         tests = self.analyses[file].versions[side].test_lines
         return found.in_a_test() if tests and any(first <= line < stop for first, stop in tests) else found
 
+    def provenance_of(self, lines: Lines) -> Provenance:
+        return self.provenance(lines.side, lines.file, lines.first)
+
     def is_free(self, lines: Lines) -> bool:
         """They are all changed, and none is claimed."""
         side, file, first, stop = lines
@@ -133,10 +136,10 @@ class Ledger:
         claims.update({line: claim for line in lines.numbers if not claims.get(line, True)})
 
     def pin(self, lines: Lines) -> None:
-        self.pinned[lines[:2]].update(lines.numbers)
+        self.pinned[lines.side, lines.file].update(lines.numbers)
 
     def is_pinned(self, lines: Lines) -> bool:
-        pinned = self.pinned.get(lines[:2])
+        pinned = self.pinned.get((lines.side, lines.file))
         return bool(pinned and not pinned.isdisjoint(lines.numbers))
 
     def site_is_pinned(self, site: Site) -> bool:
@@ -166,8 +169,10 @@ class Ledger:
         """Each run of changed lines that has the same claim."""
         claims = self.claims[file][side]
         for span in self.files[file].spans:
-            first, end = span[2 * side], span[2 * side + 1]
-            for claim, stop in runs_of(claims, first, end) if end - first >= shortest else ():
+            first, end = span.new if side == NEW else span.old
+            if end - first < shortest:
+                continue
+            for claim, stop in runs_of(claims, first, end):
                 if stop - first >= shortest:
                     yield Lines(side, file, first, stop), claim
                 first = stop
@@ -185,4 +190,5 @@ class Ledger:
 
 def _unclaimed(file: FileChange, side: int, numbers: list[int]) -> Claims:
     """All files share the `numbers`, which would otherwise take as much memory as the claims do."""
-    return dict.fromkeys(chain.from_iterable(numbers[span[2 * side] : span[2 * side + 1]] for span in file.spans))
+    ranges = (span.on(side) for span in file.spans)
+    return dict.fromkeys(chain.from_iterable(numbers[lines.start : lines.stop] for lines in ranges))

@@ -180,7 +180,7 @@ def _git_hunk(ledger: Ledger, site: Site) -> tuple[str, Span]:
 
 def _one_list_a_declaration(ledger: Ledger, lists: dict[ClassDraft, list[Site]]) -> dict[ClassDraft, list[Site]]:
     """Families that share a declaration become one list, named after the largest in the most important code."""
-    ranks = {draft: max(ledger.provenance(*site.start[:3]).rank for site in lists[draft]) for draft in lists}
+    ranks = {draft: max(ledger.provenance_of(site.start).rank for site in lists[draft]) for draft in lists}
     order = sorted(lists, key=lambda draft: (-ranks[draft], -len(lists[draft])))
     homes: dict[tuple[str, str], ClassDraft] = {}
     moved: dict[ClassDraft, list[Site]] = defaultdict(list)

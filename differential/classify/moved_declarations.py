@@ -20,6 +20,7 @@ SAME_SHARE = 0.6  # With fewer lines in common it was rewritten, and is better r
 SAME_NAME_SHARE = 0.4  # Under its old name, less is needed to know it again.
 FEWEST_LINES_UNDER_A_NEW_NAME = 4  # Shorter declarations are alike by chance.
 COMMON_LINE = 20  # A line in more declarations than this does not tell which one it came from.
+NAME_VOTES = 2  # The same name counts for as many lines, among those that tell it.
 CANDIDATES = 3  # Origins that are aligned with each landing.
 EDITED = 0.5  # Lines that keep fewer of their words were replaced, and are read at both ends.
 
@@ -42,10 +43,13 @@ def claim_moved_declarations(ledger: Ledger) -> None:
     moved = []
     for ends in _matches(ledger, list(_ends(ledger, OLD)), list(_ends(ledger, NEW))):
         lines = {(end.side, end.file, line) for end in ends for line in end.lines}
-        if taken.isdisjoint(lines):
-            in_place = _in_place(ledger, *ends)  # What is inside it may still have moved.
-            taken |= {(end.side, end.file, end.declaration.head) for end in ends} if in_place else lines
-            moved += [ends] * (not in_place)
+        if not taken.isdisjoint(lines):
+            continue
+        if _in_place(ledger, *ends):  # What is inside it may still have moved.
+            taken |= {(end.side, end.file, end.declaration.head) for end in ends}
+        else:
+            taken |= lines
+            moved.append(ends)
     gaps: dict[str, list[Site]] = defaultdict(list)
     for run in _runs(ledger, moved):
         gaps[run[0][NEW].file] += _move(ledger, run)
@@ -97,7 +101,9 @@ def _ends(ledger: Ledger, side: int) -> Iterator[End]:
 
 def _matches(ledger: Ledger, origins: list[End], landings: list[End]) -> list[tuple[End, End]]:
     """Likely pairs, the one with the most in common first."""
-    worded = [_worded(end) for end in origins] if landings else []
+    if not (origins and landings):
+        return []
+    worded = [_worded(end) for end in origins]
     holders: dict[bytes, list[int]] = defaultdict(list)
     by_name: dict[str, list[int]] = defaultdict(list)
     for number, lines in enumerate(worded):
@@ -105,21 +111,20 @@ def _matches(ledger: Ledger, origins: list[End], landings: list[End]) -> list[tu
         for line in dict.fromkeys(lines):
             holders[line].append(number)
     scored: list[tuple[float, int, End, End]] = []
-    for landing in landings if origins else ():
+    for landing in landings:
         lines, name = _worded(landing), landing.declaration.name
-        voters = [*(holders.get(line, []) for line in dict.fromkeys(lines)), *[by_name.get(name, [])] * 2]
+        voters = [holders.get(line, []) for line in dict.fromkeys(lines)]
+        voters += NAME_VOTES * [by_name.get(name, [])]
         votes = Counter(number for numbers in voters if len(numbers) <= COMMON_LINE for number in numbers)
         for number, _ in votes.most_common(CANDIDATES):
-            origin = origins[number]
-            if may_move(*(ledger.provenance(end.side, end.file, end.lines[0]) for end in (origin, landing))):
-                share = Indel.normalized_similarity(worded[number], lines)
-                same_name = origin.declaration.name == name
-                if (
-                    share >= SAME_NAME_SHARE
-                    if same_name
-                    else share >= SAME_SHARE and len(lines) >= FEWEST_LINES_UNDER_A_NEW_NAME
-                ):
-                    scored.append((-share * len(landing.lines) - same_name, len(scored), origin, landing))
+            origin, share = origins[number], Indel.normalized_similarity(worded[number], lines)
+            if origin.declaration.name == name:
+                is_alike, score = share >= SAME_NAME_SHARE, share * len(landing.lines) + 1
+            else:
+                is_alike = share >= SAME_SHARE and len(lines) >= FEWEST_LINES_UNDER_A_NEW_NAME
+                score = share * len(landing.lines)
+            if is_alike and may_move(*(ledger.provenance(e.side, e.file, e.lines[0]) for e in (origin, landing))):
+                scored.append((-score, len(scored), origin, landing))
     return [(origin, landing) for *_, origin, landing in sorted(scored)]
 
 
@@ -163,7 +168,7 @@ def _move(ledger: Ledger, run: Sequence[tuple[End, End]]) -> Iterator[Site]:
     levels = [first_level(*map(split, end.tokens)) for end in (origin, landing)]
     equal = equal_spans(at_one_level(origin.tokens), at_one_level(landing.tokens))
     gaps = gaps_between(equal, Span(0, len(origin.lines), 0, len(landing.lines)))
-    blocks = [list(zip(origin.lines[slice(*at[:2])], landing.lines[slice(*at[2:])], strict=True)) for at in equal]
+    blocks = [list(zip(origin.lines[slice(*at.old)], landing.lines[slice(*at.new)], strict=True)) for at in equal]
     # Where a line was dropped, the landing shows nothing of it. So the lines round the spot are read.
     dropped = [bool(gap.on(OLD) and not gap.on(NEW)) for gap in gaps]
     shown = {block[0] for block, before in zip(blocks, dropped, strict=False) if before}
@@ -173,9 +178,10 @@ def _move(ledger: Ledger, run: Sequence[tuple[End, End]]) -> Iterator[Site]:
     where = f"{'within' if origin.file == landing.file else 'to'} {landing.file}"
     draft = ClassDraft("move", f"Move {names} {where}", REASON)
     move = claim_move(ledger, (origin.file, landing.file), blocks, shown, draft, is_whole=True)
-    # An edit at an edge is read at both ends, as the edge is.
-    for gap in gaps[1:-1] if move else ():
-        old, new = origin.lines[slice(*gap[:2])], landing.lines[slice(*gap[2:])]
+    if move is None:
+        return
+    for gap in gaps[1:-1]:  # An edit at an edge is read at both ends, as the edge is.
+        old, new = origin.lines[gap.old_start : gap.old_stop], landing.lines[gap.new_start : gap.new_stop]
         if old and new:
             site = Site(origin.file, landing.file, (Span(old[0], old[-1] + 1, new[0], new[-1] + 1),), move=move)
             if ledger.site_is_free(site):

@@ -59,7 +59,7 @@ def claim_near_copies(ledger: Ledger) -> None:
             originals.add_new(lines)
         return any(inside)
 
-    for run in sorted(runs, key=lambda run: -ledger.provenance(run.side, run.file, run.first).rank):
+    for run in sorted(runs, key=lambda run: -ledger.provenance_of(run).rank):
         claim_in(run, is_whole=len(run.numbers) == len(ledger.files[run.file].new.starts) - 1)
 
 

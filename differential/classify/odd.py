@@ -57,15 +57,17 @@ def claim_odd_ones(ledger: Ledger) -> None:
     sweeps = [pattern for pattern in patterns if len(pattern.sites) >= FEWEST_SIBLINGS and _is_code(pattern)]
     families = _families(patterns, sweeps)
     ledger.families = {pattern.rewrites: number for number, family in enumerate(families) for pattern in family}
+    if not sweeps:
+        return
     found = [
         *_with_more_or_less(ledger, patterns, sweeps),
         *_variants(patterns, sweeps, ledger.families),
         *(odd for sweep in sweeps for odd in _misplaced(sweep)),
-        *_without_companion(ledger, patterns),
+        *_without_companion(ledger, sweeps),
     ]
     declared = {
         each.name.encode()
-        for file, analysis in (ledger.analyses.items() if found else ())
+        for file, analysis in ledger.analyses.items()
         for each in analysis.versions[NEW].declarations
         if each.is_symbol and each.head in ledger.claims[file][NEW]
     }
@@ -89,7 +91,7 @@ def _patterns(ledger: Ledger) -> list[Pattern]:
     same: dict[tuple[str, frozenset[Rewrite]], list[Site]] = defaultdict(list)
     for site in ledger.sites:
         if site.edits and ledger.policies[site.new_file].role in ("source", "test"):
-            same[ledger.analyses[site.new_file].language, frozenset([edit[:2] for edit in site.edits])].append(site)
+            same[ledger.analyses[site.new_file].language, frozenset([edit.rewrite for edit in site.edits])].append(site)
     return [Pattern(language, rewrites, sites) for (language, rewrites), sites in same.items()]
 
 
@@ -119,7 +121,7 @@ def _with_more_or_less(ledger: Ledger, patterns: list[Pattern], sweeps: list[Pat
     """Sites that make a sweep's edits and one more, or only some of them."""
     holding: dict[tuple[str, Rewrite], list[Pattern]] = defaultdict(list)
     times: Counter[tuple[str, Rewrite]] = Counter()
-    for pattern in patterns if sweeps else ():
+    for pattern in patterns:
         for change in pattern.rewrites:
             holding[pattern.language, change].append(pattern)
             times[pattern.language, change] += len(pattern.sites)
@@ -134,18 +136,20 @@ def _with_more_or_less(ledger: Ledger, patterns: list[Pattern], sweeps: list[Pat
                     more += [(site, extra) for site in pattern.sites]
             elif pattern.rewrites < sweep.rewrites:
                 less += [(site, sweep.rewrites - pattern.rewrites) for site in pattern.sites]
-        for site, extra in more if _few(len(more), len(sweep.sites)) else ():
-            tokens = _tokens(extra)
-            if len(tokens) <= LONGEST_SLIP and _is_slip(site, extra):
-                yield Odd(site, len(sweep.sites), "also " + _in_words(extra), tokens)
-        for site, lacking in less if _few(len(less), len(sweep.sites)) else ():
-            if _signs(ledger, site) >= set.intersection(*(_signs(ledger, sibling) for sibling in sweep.sites)):
-                yield Odd(site, len(sweep.sites), "only they " + _in_words(lacking, plural=True))
+        if _few(len(more), len(sweep.sites)):
+            for site, extra in more:
+                tokens = _tokens(extra)
+                if len(tokens) <= LONGEST_SLIP and _is_slip(site, extra):
+                    yield Odd(site, len(sweep.sites), "also " + _in_words(extra), tokens)
+        if _few(len(less), len(sweep.sites)):
+            for site, lacking in less:
+                if _signs(ledger, site) >= set.intersection(*(_signs(ledger, sibling) for sibling in sweep.sites)):
+                    yield Odd(site, len(sweep.sites), "only they " + _in_words(lacking, plural=True))
 
 
 def _is_slip(site: Site, extra: frozenset[Rewrite]) -> bool:
     """Comments, spaces, trailing punctuation, types and imports are not worth a notice."""
-    if any(edit.fact(Fact.TYPED) or edit.fact(Fact.IMPORT) is not None for edit in site.edits if edit[:2] in extra):
+    if any(edit.fact(Fact.TYPED) or edit.fact(Fact.IMPORT) is not None for edit in site.edits if edit.rewrite in extra):
         return False
     if all(spell(old) == spell(new) for old, new in extra):
         return False
@@ -200,7 +204,7 @@ def _variants(patterns: list[Pattern], sweeps: list[Pattern], families: dict[fro
         shared = [edit.old] if edit.old else [families.get(pattern.rewrites), edit.context if is_narrow else None]
         return [(pattern.language, tie) for tie in shared if tie is not None and len(pattern.rewrites) == 1]
 
-    for pattern in patterns if sweeps else ():
+    for pattern in patterns:
         for tie in ties(pattern):
             kin[tie].append(pattern)
     for sweep in sweeps:
@@ -251,12 +255,12 @@ def _misplaced(sweep: Pattern) -> Iterator[Odd]:
                 yield Odd(site, len(positions[usual]), f"changes argument {position + 1}, not argument {usual + 1}")
 
 
-def _without_companion(ledger: Ledger, patterns: list[Pattern]) -> Iterator[Odd]:
+def _without_companion(ledger: Ledger, sweeps: list[Pattern]) -> Iterator[Odd]:
     """Functions that got one edit of a pair, where nearly all the others got both."""
     functions: dict[tuple[str, str], dict[Rewrite, Site]] = defaultdict(dict)
-    for pattern in patterns:
-        for site in pattern.sites if len(pattern.sites) >= FEWEST_SIBLINGS and _is_code(pattern) else ():
-            side, file, line = site.start[:3]
+    for pattern in sweeps:
+        for site in pattern.sites:
+            side, file, line, _ = site.start
             is_data = language_of(ledger.path(side, file)).content == "data"  # It has no functions.
             if not is_data and (declaration := ledger.declaration_at(side, file, line)):
                 functions[file, declaration.scope].update(dict.fromkeys(sorted(pattern.rewrites), site))
@@ -276,7 +280,7 @@ def _without_companion(ledger: Ledger, patterns: list[Pattern]) -> Iterator[Odd]
 
 def _could_take(ledger: Ledger, site: Site, companion: Rewrite) -> bool:
     """The site's function still has what the edit removes, and lacks what it brings."""
-    side, file, line = site.start[:3]
+    side, file, line, _ = site.start
     declaration = ledger.declaration_at(side, file, line)
     lines = (ledger.files[file].old if side == OLD else ledger.files[file].new).lines
     words = set(re.findall(rb"\w+", b"".join(lines[declaration.first : declaration.stop]))) if declaration else set()

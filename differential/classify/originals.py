@@ -40,7 +40,7 @@ class Originals:
 
     def best_for(self, lines: Lines) -> Original | None:
         """The source that has most of their lines."""
-        provenance, clues = self._ledger.provenance(lines.side, lines.file, lines.first), self._clues(lines)
+        provenance, clues = self._ledger.provenance_of(lines), self._clues(lines)
         holders = (self._holders.get(clue, []) for clue in clues)
         votes = Counter(at for found in holders if len(found) <= MOST_SOURCES for at in found)
         for at in sorted(votes, key=lambda at: (-votes[at], at)):

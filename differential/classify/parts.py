@@ -67,4 +67,7 @@ def _cut(span: Span, olds: Runs, news: Runs) -> Iterator[tuple[Span, Claim | Non
         takes_new = new_at < len(news) and (not takes_old or old_claim is new_claim)
         part = Span(old_line, old_stop if takes_old else old_line, new_line, new_stop if takes_new else new_line)
         yield part, old_claim if takes_old else new_claim
-        old_at, new_at, old_line, new_line = old_at + takes_old, new_at + takes_new, part.old_stop, part.new_stop
+        if takes_old:
+            old_at, old_line = old_at + 1, old_stop
+        if takes_new:
+            new_at, new_line = new_at + 1, new_stop

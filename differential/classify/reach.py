@@ -38,8 +38,8 @@ def distances(parts: Sequence[Part], others: Sequence[Part]) -> list[tuple[float
 
 
 def _release(ledger: Ledger, file: str, part: Part) -> None:
-    for side in (OLD, NEW):
-        ledger.claim(Lines(side, file, *part.span[2 * side : 2 * side + 2]), None)
+    ledger.claim(Lines(OLD, file, *part.span.old), None)
+    ledger.claim(Lines(NEW, file, *part.span.new), None)
 
 
 def read_nearby_lines(ledger: Ledger) -> None:

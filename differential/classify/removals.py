@@ -80,7 +80,9 @@ def _removed(ledger: Ledger, file: str) -> Iterator[_Candidate]:
         name, whole = posixpath.basename(change.path), Lines(OLD, file, 0, len(tokens))
         yield _Candidate(whole, tuple(outline_of(declarations) or [0]), name, (name,), is_data=policy.role != "docs")
         return
-    for found in removed_declarations(ledger, file) if policy.rank > Rank.TEST else ():
+    if policy.rank <= Rank.TEST:
+        return
+    for found in removed_declarations(ledger, file):
         known_by = analysis.needed_names.get(found.offset)
         has_test = any(first < found.stop and found.first < stop for first, stop in tests)
         if known_by and not has_test and (change.status == "deleted" or found.stop - found.head > SHORTEST_INSIDE):

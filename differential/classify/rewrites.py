@@ -127,7 +127,7 @@ class Rewrites:
         return Place(line.file, found.scope if found else "")
 
     def _rank(self, lines: Lines) -> Rank:
-        return self._ledger.provenance(lines.side, lines.file, lines.first).rank
+        return self._ledger.provenance_of(lines).rank
 
     def _code_lines(self, side: int) -> Iterator[tuple[Lines, bytes]]:
         """Each changed line of code that is no import, with its tokens."""

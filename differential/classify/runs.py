@@ -67,13 +67,15 @@ def claim_moved_lines(ledger: Ledger) -> None:
     """Removed lines that stand in the same order among added ones."""
     index = _Index(may_move)
     olds = list(_runs(ledger, OLD, claimed_too=False))
+    if not olds:
+        return
     removed, shared = set(chain.from_iterable(run.seeds for run in olds)), set[int]()
-    for run in _runs(ledger, NEW, claimed_too=False) if olds else ():
+    for run in _runs(ledger, NEW, claimed_too=False):
         if found := removed.intersection(run.seeds):
             index.add(run, run.starts(found))
             shared |= found
     drafts: dict[tuple[str, str], ClassDraft] = {}
-    for run in olds if shared else ():
+    for run in olds:
         done = 0
         for at in run.starts(shared):
             match = index.longest(run, at, SHORTEST_MOVE) if at >= done else None
@@ -102,8 +104,10 @@ def claim_copies(ledger: Ledger) -> None:
                 index.add(run, run.starts(recurring))
         drafts: dict[str, ClassDraft] = {}
         for run in sorted(runs, key=lambda run: -run.provenance.rank):
+            if not ledger.is_free(run.part(0, 1)):
+                continue
             done = 0
-            for at in run.starts(recurring) if ledger.is_free(run.part(0, 1)) else ():
+            for at in run.starts(recurring):
                 if at < done:
                     continue
                 match = index.longest(run, at, SHORTEST_COPY[run.provenance.rank])
@@ -124,7 +128,7 @@ def _claim_copy(ledger: Ledger, run: Run, at: int, match: Match, drafts: dict[st
     edges, source_edges = run.part(first - 1, last + 1), source.part(start + first - at - 1, start + last - at + 1)
     version = ledger.files[source.file].new if run.side == NEW else ledger.files[source.file].old
     original = Original(SIDE_NAMES[run.side], version, source_edges.first, source_edges.stop, source.file)
-    proof = Copy(edges, original, (Span(*source_edges[2:], *edges[2:]),))
+    proof = Copy(edges, original, (Span(source_edges.first, source_edges.stop, edges.first, edges.stop),))
     inside = source.part(start + first - at, start + last - at)
     stands_for = replace(original, first=inside.first, stop=inside.stop) if run.side == NEW else None
     ledger.claim(run.part(first, last), Claim(draft, proof, original=stands_for))

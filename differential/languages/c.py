@@ -80,7 +80,9 @@ class C(FreeForm):
             opened = data.rfind(b"/*", start, stop)
             is_closed = opened < 0 or data.find(b"*/", opened + 2, stop) >= 0
             if is_closed and is_untouched(start, stop) and data[stop - 2 : stop] != b"\\\n":
-                bodies[len(bodies) - bool(joins) :] = [(start, stop)]
+                if joins:
+                    bodies.pop()
+                bodies.append((start, stop))
         return bodies
 
     def needs_exact_layout(self, data: bytes) -> bool:

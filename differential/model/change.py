@@ -46,8 +46,16 @@ class Span(NamedTuple):
     def size(self) -> int:
         return self.old_stop - self.old_start + self.new_stop - self.new_start
 
+    @property
+    def old(self) -> tuple[int, int]:
+        return self.old_start, self.old_stop
+
+    @property
+    def new(self) -> tuple[int, int]:
+        return self.new_start, self.new_stop
+
     def on(self, side: int) -> range:
-        return range(self[2 * side], self[2 * side + 1])
+        return range(self.new_start, self.new_stop) if side == NEW else range(self.old_start, self.old_stop)
 
 
 @dataclass(frozen=True)

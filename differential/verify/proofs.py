@@ -46,7 +46,7 @@ def failed_proofs(
         if hunk.evidence:
             proven[hunk.evidence].append(hunk)
     answers = _answers(proven, workers)
-    names = {proof.name for proof in proven if isinstance(proof, Removal)} - {""}
+    names = {proof.name for proof in proven if isinstance(proof, Removal)}
     replay = Replay(classification, answers, _attempt(codebase.names_in_use, names), rank_of)
     moves = {move: _faults_found(move_faults(replay, move)) for move in set(filter(None, map(_move_of, proven)))}
     failures = []

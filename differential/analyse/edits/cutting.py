@@ -35,7 +35,7 @@ class _Chain(NamedTuple):
 
 def cut(old: ParsedFile, new: ParsedFile, span: Span) -> list[Span]:
     """Parts that cover `span` in order. Adjacent lines that pair with none stay one part."""
-    if not (span.on(OLD) and span.on(NEW)) or old.tokens(*span[:2]) == new.tokens(*span[2:]):
+    if not (span.on(OLD) and span.on(NEW)) or old.tokens(*span.old) == new.tokens(*span.new):
         return [span]
     if old.language.content == "data" and (parts := cut_by_key(old, new, span)) != [span]:
         return [each for part in parts for each in cut(old, new, part)]

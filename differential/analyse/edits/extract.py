@@ -28,7 +28,7 @@ MOST_EDITS = 24  # With more, the site was rewritten. It is matched whole.
 
 def edits_of(old_file: ParsedFile, new_file: ParsedFile, span: Span) -> tuple[Edit, ...]:
     """Empty if the two sides have the same tokens."""
-    old, new = old_file.excerpt(*span[:2]), new_file.excerpt(*span[2:])
+    old, new = old_file.excerpt(*span.old), new_file.excerpt(*span.new)
     before, after = old.tokens, new.tokens
     if before == after:
         return ()
@@ -39,7 +39,7 @@ def edits_of(old_file: ParsedFile, new_file: ParsedFile, span: Span) -> tuple[Ed
     changes = changes_between(before, after) if before and after else []
     if not 0 < len(changes) <= MOST_EDITS:
         return (_lines_edit(old, new, whole),)
-    edits = tuple([Edit(tuple(before[at[0] : at[1]]), tuple(after[at[2] : at[3]]), "tokens", at) for at in changes])
+    edits = tuple([Edit(tuple(before[slice(*at.old)]), tuple(after[slice(*at.new)]), "tokens", at) for at in changes])
     gone, come = {token for edit in edits for token in edit.old}, {token for edit in edits for token in edit.new}
     rearranges = any(is_name(token) or is_value(token) for token in gone & come)
     regroups = any(map(is_start, gone | come))
@@ -70,7 +70,7 @@ def is_all_imports(excerpt: Excerpt) -> bool:
 
 
 def _lines_edit(old: Excerpt, new: Excerpt, at: Span) -> Edit:
-    gone, come = old.tokens[slice(*at[:2])], new.tokens[slice(*at[2:])]
+    gone, come = old.tokens[at.old_start : at.old_stop], new.tokens[at.new_start : at.new_stop]
     level = first_level(gone, come)
     return Edit(relative(gone, level), relative(come, level), "lines", at)
 

@@ -22,7 +22,7 @@ class Entry(NamedTuple):
 
 def cut_by_key(old: ParsedFile, new: ParsedFile, span: Span) -> list[Span]:
     """The next cut of `span`, into parts that cover it in order. It stays whole once keys can tell no more."""
-    olds, news = list(_entries(old, *span[:2])), list(_entries(new, *span[2:]))
+    olds, news = list(_entries(old, *span.old)), list(_entries(new, *span.new))
     if not (olds and news):
         return [span]
     pairs = _pairs(olds, news, [entry.keys for entry in olds], [entry.keys for entry in news])
@@ -32,9 +32,11 @@ def cut_by_key(old: ParsedFile, new: ParsedFile, span: Span) -> list[Span]:
     if pairs:
         return list(with_gaps(pairs, span))
     # Lines with no key may still pair up, where both sides start or end with some.
-    keyed = Span(olds[0].first, olds[-1].stop, news[0].first, news[-1].stop)
-    old_start, new_start = keyed[::2] if keyed[0] > span[0] and keyed[2] > span[2] else span[::2]
-    old_stop, new_stop = keyed[1::2] if keyed[1] < span[1] and keyed[3] < span[3] else span[1::2]
+    old_start, old_stop, new_start, new_stop = span
+    if olds[0].first > old_start and news[0].first > new_start:
+        old_start, new_start = olds[0].first, news[0].first
+    if olds[-1].stop < old_stop and news[-1].stop < new_stop:
+        old_stop, new_stop = olds[-1].stop, news[-1].stop
     removal, insertion = Span(old_start, old_stop, new_start, new_start), Span(old_stop, old_stop, new_start, new_stop)
     return list(with_gaps([removal, insertion], span))
 
@@ -42,7 +44,7 @@ def cut_by_key(old: ParsedFile, new: ParsedFile, span: Span) -> list[Span]:
 def _inside(old: ParsedFile, new: ParsedFile, pair: Span) -> list[Span]:
     """Where both versions of an entry hold entries, the line of its own key is parted from them."""
     rest = Span(pair.old_start + 1, pair.old_stop, pair.new_start + 1, pair.new_stop)
-    is_nested = any(_entries(old, *rest[:2])) and any(_entries(new, *rest[2:]))
+    is_nested = any(_entries(old, *rest.old)) and any(_entries(new, *rest.new))
     return list(with_gaps([rest], pair)) if is_nested else [pair]
 
 

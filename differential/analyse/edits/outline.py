@@ -74,13 +74,13 @@ class _Comparison:
 
     def _span_before(self, side: int, line: int) -> Span | None:
         """The last hunk that starts at or above this line."""
-        at = bisect_right(self.spans, line, key=lambda span: span[2 * side])
+        at = bisect_right(self.spans, line, key=lambda span: span.on(side).start)
         return self.spans[at - 1] if at else None
 
     def _other_line(self, side: int, line: int) -> int:
         """Where an unchanged line stands on the other side."""
         span = self._span_before(side, line)
-        return line + span[3 - 2 * side] - span[1 + 2 * side] if span else line
+        return line + span.on(_other(side)).stop - span.on(side).stop if span else line
 
     def _line_in_head(self, found: _Found) -> tuple[int, str]:
         head = found.declaration.head
@@ -89,10 +89,10 @@ class _Comparison:
     def _both_sides(self, found: _Found) -> tuple[_Found, _Found]:
         """For a declaration whose name is on an unchanged line. The rest of its signature may have changed."""
         side, declaration, signature, *_ = found
-        own, other, head = self.trees[side], self.trees[1 - side], self._other_line(side, declaration.head)
+        own, other, head = self.trees[side], self.trees[_other(side)], self._other_line(side, declaration.head)
         if signature and signature.stop > declaration.head + 1:
             signature = signature_at(other, other.starts[head] + declaration.offset - own.starts[declaration.head])
-        twin = found._replace(side=1 - side, declaration=declaration._replace(head=head), signature=signature)
+        twin = found._replace(side=_other(side), declaration=declaration._replace(head=head), signature=signature)
         return (found, twin) if side == OLD else (twin, found)
 
     def _place(self, found: _Found) -> object:
@@ -122,8 +122,8 @@ class _Comparison:
     def _change(self, verb: Verb, found: _Found) -> DeclarationChange:
         signature, kind = found.signature, self._kind(found)
         is_public = bool(signature and signature.is_public) and kind != "test" and not self.is_test
-        first, head, stop, _, scope = found.declaration[:5]
-        return DeclarationChange(verb, kind, found.name, scope, head, is_public, stop - first)
+        own = found.declaration
+        return DeclarationChange(verb, kind, found.name, own.scope, own.head, is_public, own.stop - own.first)
 
     def _changed(self, old: _Found, new: _Found) -> DeclarationChange:
         old_name = old.name if old.declaration.name != new.declaration.name else None
@@ -139,6 +139,10 @@ class _Comparison:
             added_parameters=tuple(name for name in after.parameters if name not in before.parameters),
             removed_parameters=tuple(name for name in before.parameters if name not in after.parameters),
         )
+
+
+def _other(side: int) -> int:
+    return NEW if side == OLD else OLD
 
 
 def _name(found: _Found) -> object:

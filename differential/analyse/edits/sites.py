@@ -7,7 +7,7 @@ from itertools import accumulate, groupby
 
 from differential.analyse.edits.cutting import cut
 from differential.analyse.edits.extract import edits_of
-from differential.analyse.syntax.imports import sortable_imports
+from differential.analyse.syntax.imports import Import, sortable_imports
 from differential.analyse.syntax.parsed import ParsedFile
 from differential.model.change import NEW, OLD, Span
 from differential.model.proof import Site
@@ -36,12 +36,14 @@ def sorted_imports(old: ParsedFile, new: ParsedFile, spans: Sequence[Span]) -> l
     waiting = defaultdict(list)
     for gone in sortable_imports(old, removed):
         waiting[gone.run, gone.text].append(gone)
+    if not waiting:
+        return []
     pairs = []
-    for come in sortable_imports(new, added) if waiting else ():
+    for come in sortable_imports(new, added):
         if waiting[come.run, come.text]:
             gone = waiting[come.run, come.text].pop()
             # Git may have matched some lines of one import with those of another.
-            if _changed_words(old, gone[:2], removed) == _changed_words(new, come[:2], added):
+            if _changed_words(old, gone, removed) == _changed_words(new, come, added):
                 pairs.append(Span(gone.first, gone.stop, come.first, come.stop))
     return pairs
 
@@ -59,8 +61,9 @@ def without(spans: Sequence[Span], taken: Sequence[Span]) -> Iterator[Span]:
             yield Span(span.old_stop, span.old_stop, run[0], run[-1] + 1)
 
 
-def _changed_words(file: ParsedFile, lines: tuple[int, int], changed: set[int]) -> list[bytes]:
-    return sorted(word for line in range(*lines) if line in changed for word in re.findall(rb"\w+", file.lines[line]))
+def _changed_words(file: ParsedFile, statement: Import, changed: set[int]) -> list[bytes]:
+    lines = changed.intersection(range(statement.first, statement.stop))
+    return sorted(word for line in lines for word in re.findall(rb"\w+", file.lines[line]))
 
 
 def _has_same_tree(old: ParsedFile, new: ParsedFile, span: Span) -> bool:
@@ -81,18 +84,21 @@ def _nodes(file: ParsedFile, first: int, stop: int) -> list[tuple[int, str]]:
 
 def _statements(old: ParsedFile, new: ParsedFile, spans: Sequence[Span]) -> Iterator[list[Span]]:
     """The spans of each site."""
-    growth = [len(new.tokens(*s[2:])) - len(old.tokens(*s[:2])) for s in spans] if old.has_code else []
+    growth = [len(new.tokens(*s.new)) - len(old.tokens(*s.old)) for s in spans] if old.has_code else []
     pending: list[Span] = []
     at = 0
     while at < len(spans):
         near = slice(at, at + MOST_JOINED)
         if growth and (joined := _jointly_formatted(old, new, spans[near], growth[near])):
+            if pending:
+                yield pending
+                pending = []
             yield list(spans[at : at + joined])
             at += joined
             continue
-        for part in cut(old, new, spans[at]):
-            is_next = pending and at and pending[-1][1::2] == spans[at - 1][1::2] and part[::2] == spans[at][::2]
-            if pending and not (is_next and _in_one_statement(old, new, pending[-1], part)):
+        for number, part in enumerate(cut(old, new, spans[at])):
+            # Only the last part of one hunk and the first of the next may be one statement.
+            if pending and not (number == 0 and _in_one_statement(old, new, pending[-1], part)):
                 yield pending
                 pending = []
             pending.append(part)
@@ -103,14 +109,15 @@ def _statements(old: ParsedFile, new: ParsedFile, spans: Sequence[Span]) -> Iter
 
 def _jointly_formatted(old: ParsedFile, new: ParsedFile, spans: Sequence[Span], growth: list[int]) -> int:
     """How many of these hunks, from the first on, hold the same tokens when taken with the lines between them."""
-    before, after = old.tokens(*spans[0][:2]), new.tokens(*spans[0][2:])
+    before, after = old.tokens(*spans[0].old), new.tokens(*spans[0].new)
     if before[: len(after)] != after[: len(before)]:
         return 0
     first = spans[0]
     for taken, (span, balance) in enumerate(zip(spans, accumulate(growth), strict=True), 1):
         if taken > 1 and not _is_near(old, new, spans[taken - 2], span):
             break
-        if abs(balance) < taken and old.tokens(first[0], span[1]) == new.tokens(first[2], span[3]):
+        whole = Span(first.old_start, span.old_stop, first.new_start, span.new_stop)
+        if abs(balance) < taken and old.tokens(*whole.old) == new.tokens(*whole.new):
             return taken
     return 0
 

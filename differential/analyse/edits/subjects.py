@@ -20,7 +20,7 @@ def subject_of(old_file: ParsedFile, new_file: ParsedFile, site: Site, is_docs: 
     is_short = all(len(span.on(side)) <= LONGEST_LISTED for span in site.spans for side in (OLD, NEW))
     if is_docs and not is_short:
         return None
-    old, new = old_file.excerpt(*whole[:2]), new_file.excerpt(*whole[2:])
+    old, new = old_file.excerpt(*whole.old), new_file.excerpt(*whole.new)
     has_syntax = old.has_syntax and new.has_syntax
     is_import = (
         has_syntax and old_file.language.imports and all(is_all_imports(each) for each in (old, new) if each.tokens)
@@ -115,7 +115,7 @@ def _is_ordinary_import(at: Position, is_short: bool) -> bool:
 
 def _is_near_an_effect(at: Position) -> bool:
     """An import that is there for its effect stands in its context, and may have to come before it or after it."""
-    file, first, stop = at.new[:3]
+    file, first, stop = at.new.file, at.new.first, at.new.stop
     near = children_in(
         file.root, file.starts[max(first - CONTEXT, 0)], file.starts[min(stop + CONTEXT, len(file.lines))]
     )

@@ -39,7 +39,7 @@ NEAREST_LINES = 3
 def measure(fact: Fact, at: Position) -> Value:
     match fact:
         case Fact.NODE:
-            return _node(at.old, *at.at[:2]), _node(at.new, *at.at[2:])
+            return _node(at.old, *at.at.old), _node(at.new, *at.at.new)
         case Fact.HOLDER:
             return _holder(at)
         case Fact.NEIGHBOURS:
@@ -104,14 +104,14 @@ def _node(excerpt: Excerpt, start: int, stop: int) -> bytes:
     if all(map(is_comment, tokens[start:stop])):
         return b"comment"
     first, last = excerpt.offsets[start], excerpt.offsets[stop - 1]
-    part = _part(excerpt, start) + language.purpose(file.path_to(first))
+    purpose = language.purpose(file.path_to(first))
+    part = _part(excerpt, start) + purpose
     string = nodes.to_string(file, first) if is_text(tokens[start]) else []
     if string and last < string[-1].end_byte:
-        in_field = language.is_name(file.path_to(first)[-1].type)
-        return b"docstring" if nodes.is_in_docstring(file, first) else part + b"string" + b" field" * in_field
-    return (part if stop - start == 1 else language.purpose(file.path_to(first))) + nodes.enclosing(file, first, last)[
-        -1
-    ].type.encode()
+        kind = b"string field" if language.is_name(file.path_to(first)[-1].type) else b"string"
+        return b"docstring" if nodes.is_in_docstring(file, first) else part + kind
+    kind = nodes.enclosing(file, first, last)[-1].type.encode()
+    return (part if stop - start == 1 else purpose) + kind
 
 
 def _part(excerpt: Excerpt, index: int) -> bytes:
@@ -137,13 +137,14 @@ def _holder(at: Position) -> tuple[bytes, ...]:
     found = [at.run.path[-1].type.encode()]
     if language.preprocessor:  # Not every grammar makes a node of a condition.
         last = b"".join(_CONDITION.findall(file.data, 0, at.first)[-1:]).strip()
-        found += [last] * (b"endif" not in last and not last.startswith(b"#ifndef") and bool(last))
+        if last and b"endif" not in last and not last.startswith(b"#ifndef"):
+            found.append(last)
     for parent, node in reversed(list(pairwise(at.run.path))):
         if node.type in language.functions or language.is_declaration(node) or language.title(node) is not None:
             return (*found, node.type.encode())
         if language.is_statement(node.type, parent.type in language.blocks) and node is not at.run.path[-1]:
-            holds_block = any(each.type in language.blocks for each in at.run.path[at.run.path.index(node) + 1 :])
-            found += [file.lines[file.line_of(node.start_byte)].strip()] * holds_block
+            if any(each.type in language.blocks for each in at.run.path[at.run.path.index(node) + 1 :]):
+                found.append(file.lines[file.line_of(node.start_byte)].strip())
         elif node.type in language.clauses:
             found.append(file.lines[file.line_of(node.start_byte)].strip())
     return tuple(found)
@@ -151,7 +152,7 @@ def _holder(at: Position) -> tuple[bytes, ...]:
 
 def _section(at: Position) -> tuple[bytes, ...]:
     """In plain text, the nearest `[section]` above."""
-    file, first = at.excerpt[:2]
+    file, first = at.file, at.excerpt.first
     index = bisect_left(file.sections, first)
     return (file.lines[file.sections[index - 1]].strip(),) if index else ()
 
@@ -162,13 +163,8 @@ def _neighbours(at: Position) -> tuple[bytes, ...]:
         return ()
     file, above = at.file, at.run.above
     adjoins = above and file.line_of(above[-1].end_byte - 1) >= file.line_of(at.first) - 1
-    is_under_comment = bool(adjoins) and above[-1].type in file.language.comments
-    return (
-        nodes.nearest_kind(file, above[::-1]),
-        *[b"comment"] * is_under_comment,
-        HERE,
-        nodes.nearest_kind(file, at.run.below),
-    )
+    comment = [b"comment"] if adjoins and above[-1].type in file.language.comments else []
+    return nodes.nearest_kind(file, above[::-1]), *comment, HERE, nodes.nearest_kind(file, at.run.below)
 
 
 def _surroundings(excerpt: Excerpt) -> list[Token]:
@@ -206,10 +202,8 @@ def _statement(at: Position) -> tuple[Token, ...]:
 def _nearest_names(at: Position) -> tuple[Token, ...]:
     """The tokens on each side, as far as the nearest name; in code, to the end of its dotted chain."""
     tokens, start, stop = at.new.tokens, at.at.new_start, at.at.new_stop
-    while start > 0 and not is_name(tokens[start := start - 1]):
-        pass
-    while stop < len(tokens) and not is_name(tokens[(stop := stop + 1) - 1]):
-        pass
+    start = next((index for index in reversed(range(start)) if is_name(tokens[index])), 0)
+    stop = next((index + 1 for index in range(stop, len(tokens)) if is_name(tokens[index])), len(tokens))
     while at.has_syntax and stop + 1 < len(tokens) and tokens[stop] in ACCESS:
         stop += 2
     near = [*tokens[start : at.at.new_start], HERE, *tokens[at.at.new_stop : stop]]
@@ -252,7 +246,7 @@ def _owner(at: Position) -> bytes:
 def _has_leftover(at: Position) -> bool:
     """The old name stays in the site or its context, or the site has the qualified name bare as well."""
     if at.gone and at.come:
-        file, first, stop = at.new[:3]
+        file, first, stop = at.new.file, at.new.first, at.new.stop
         names = [token for token in at.gone if is_name(token) and file.has_word(bare(token))]
         near = file.tokens(max(first - CONTEXT, 0), min(stop + CONTEXT, len(file.lines))) if names else []
         return any(name in near for name in names)

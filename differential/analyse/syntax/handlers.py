@@ -29,7 +29,9 @@ def _silent(file: ParsedFile, is_test: bool) -> Iterator[tuple[int, int, bytes]]
     language = file.language
     for found in near_changes(file, language.handler, LONGEST_HANDLER):
         path = file.path_to(found.start())
-        for depth, node in list(enumerate(path))[: -NODES_UP - 1 : -1] if is_code(file, path) else ():
+        if not is_code(file, path):
+            continue
+        for depth, node in reversed(list(enumerate(path))[-NODES_UP:]):
             first, stop = file.lines_over(found.start(), node.end_byte)
             if stop - first > LONGEST_HANDLER:
                 break

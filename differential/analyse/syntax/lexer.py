@@ -153,7 +153,8 @@ class Lexer:
                 self._markup_text(start, end)
             elif child.child_count:
                 is_macro = in_macro or (name in language.macros and language.is_macro(child))
-                self._visit(child, kind, own.name, level + statement, depth + (not wraps), is_macro)
+                inner_level, inner_depth = level + 1 if statement else level, depth if wraps else depth + 1
+                self._visit(child, kind, own.name, inner_level, inner_depth, is_macro)
             elif optional and not exact:
                 self.optional.setdefault(self.number, []).append((data[start:end], start))
                 self.at = end

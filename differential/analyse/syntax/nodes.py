@@ -298,7 +298,8 @@ def bound_names(tree: Tree, nodes: Sequence["Node"]) -> Iterator[bytes]:
         elif node.type in language.entries:
             yield from (tree.text(key).strip(b"\"':") for key in [language.key_of(node)] if key)
         elif language.is_name(node.type):  # A key that stands for its own value.
-            yield from [tree.text(node)] * bool(node.parent and node.parent.type in language.lists)
+            if node.parent and node.parent.type in language.lists:
+                yield tree.text(node)
         elif (node.type in language.declarations or node.type in language.variables) and not language.extends(node):
             targets = node.child_by_field_name("left")
             if targets and b"," in tree.text(targets):
@@ -306,12 +307,9 @@ def bound_names(tree: Tree, nodes: Sequence["Node"]) -> Iterator[bytes]:
             else:
                 yield b".".join(filter(None, [language.receiver(node), tree.text(language.declared_name(node))]))
         elif language.shares_scope and (node.type in language.blocks or language.is_statement(node.type, False)):
+            in_block = node.type in language.blocks
             inner = (child for child in node.named_children if child.type not in language.entries)
-            yield from bound_names(
-                tree,
-                [
-                    child
-                    for child in inner
-                    if child.type in language.blocks or language.is_statement(child.type, node.type in language.blocks)
-                ],
-            )
+            held = [
+                each for each in inner if each.type in language.blocks or language.is_statement(each.type, in_block)
+            ]
+            yield from bound_names(tree, held)

@@ -112,7 +112,7 @@ class Parser:
     def _parsed(self, path: str) -> tuple[ParsedFile, ParsedFile]:
         file = self._files[path]
         language = as_text(file.path) if path in self._plain else language_for([file.new, file.old])
-        old, new = [span[:2] for span in file.spans], [span[2:] for span in file.spans]
+        old, new = [span.old for span in file.spans], [span.new for span in file.spans]
         both = ParsedFile(file.old, language, old), ParsedFile(file.new, language, new)
         if not all(side.can_be_parsed() for side in both):
             self.give_up(path)

@@ -5,18 +5,19 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from differential.analyse.syntax.parsed import ParsedFile
-from differential.analyse.syntax.tree import children_in
+from differential.analyse.syntax.tree import Tree, children_in
 from differential.languages.base import Range
 
 if TYPE_CHECKING:
     from differential.analyse.syntax.tree import Node
 
 
-def near_changes(file: ParsedFile, pattern: bytes, above: int, below: int = 0) -> Iterator[re.Match[bytes]]:
+def near_changes(file: Tree, pattern: bytes, above: int, below: int = 0) -> Iterator[re.Match[bytes]]:
     """The matches on changed lines, and on so many lines above and below each."""
+    if not (pattern and file.has_code):
+        return
     search, done = re.compile(pattern).finditer, 0
-    for first, stop in file.changed if pattern and file.has_code else ():
+    for first, stop in file.changed:
         start, done = max(done, first - above), min(stop + below, len(file.lines))
         yield from search(file.data, file.starts[start], file.starts[done])
 
@@ -27,7 +28,7 @@ def is_touched(changed: Sequence[Range], first: int, stop: int) -> bool:
     return at < len(changed) and changed[at][0] < stop
 
 
-def is_code(file: ParsedFile, path: Sequence["Node"]) -> bool:
+def is_code(file: Tree, path: Sequence["Node"]) -> bool:
     """It is in no comment, and in no string unless a field of that string holds it."""
     for node in reversed(path):
         if "interpolation" in node.type or "substitution" in node.type:
@@ -37,7 +38,7 @@ def is_code(file: ParsedFile, path: Sequence["Node"]) -> bool:
     return len(path) > 1  # The root alone holds what the grammar passed over.
 
 
-def without_comments(file: ParsedFile, node: "Node", start: int, stop: int) -> bytes:
+def without_comments(file: Tree, node: "Node", start: int, stop: int) -> bytes:
     """These bytes of the node."""
     text = file.data[start:stop]
     if not (b"#" in text or b"//" in text or b"/*" in text):
@@ -49,7 +50,7 @@ def without_comments(file: ParsedFile, node: "Node", start: int, stop: int) -> b
     return b" ".join([*parts, file.data[start:stop]])
 
 
-def _comments(file: ParsedFile, node: "Node", start: int, stop: int) -> Iterator["Node"]:
+def _comments(file: Tree, node: "Node", start: int, stop: int) -> Iterator["Node"]:
     for _, child in children_in(node, start, stop):
         if child.type in file.language.comments:
             yield child

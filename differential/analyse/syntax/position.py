@@ -32,10 +32,10 @@ class Run(NamedTuple):
 class Position:
     def __init__(self, old: Excerpt, new: Excerpt, edit: Edit) -> None:
         self.old, self.new, self.edit, self.at = old, new, edit, edit.at
-        self.gone, self.come = old.tokens[slice(*edit.at[:2])], new.tokens[slice(*edit.at[2:])]
+        self.gone, self.come = old.tokens[slice(*edit.at.old)], new.tokens[slice(*edit.at.new)]
         self.has_syntax = old.has_syntax and new.has_syntax
         # Questions are put to the new side, unless the edit only removes.
-        self.excerpt, (self.start, self.stop) = (new, edit.at[2:]) if self.come else (old, edit.at[:2])
+        self.excerpt, (self.start, self.stop) = (new, edit.at.new) if self.come else (old, edit.at.old)
         self.file: ParsedFile = self.excerpt.file
         offsets = self.excerpt.offsets[self.start : self.stop] if self.has_syntax else []
         self.first, self.last = (offsets[0], offsets[-1]) if offsets else (0, 0)
@@ -100,7 +100,7 @@ class Position:
     @cached_property
     def fills_string(self) -> bool:
         """What goes is all of a string that is neither a key nor a module's name."""
-        tokens, (start, stop) = self.old.tokens, self.at[:2]
+        tokens, (start, stop) = self.old.tokens, self.at.old
         if not (self.gone and self.has_syntax) or self.gone[0][:1] != STRING or self.import_source is not None:
             return False
         if self.old.file.language.content == "data" and nodes.is_key(self.old.file, self.old.offsets[start]):
@@ -154,7 +154,7 @@ class Position:
             return False
         # An import also loses its name by gaining an alias.
         is_import = nodes.import_over(old.file, old.offsets[0]) is not None
-        start, stop = (0, len(old.tokens)) if is_import else self.at[:2]
+        start, stop = (0, len(old.tokens)) if is_import else self.at.old
         for token, offset in zip(old.tokens[start:stop], old.offsets[start:stop], strict=True):
             name = bare(token)
             is_needed = is_name(token) and not is_comment(token) and new.has_word(name)

@@ -3,6 +3,7 @@
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
+from differential.analyse.syntax.patterns import without_comments
 from differential.analyse.syntax.tree import Tree
 from differential.model.kinds import DeclarationKind
 from differential.text import decode
@@ -42,7 +43,7 @@ def signature_at(tree: Tree, offset: int) -> Signature | None:
     else:
         after = max([path[-1].end_byte, *(each.end_byte for each in (parameters[1] if parameters else ()))])
         stop = next(_START_OF_VALUE.finditer(tree.data, after, max(after, node.end_byte))).start()
-    header = _without_comments(tree, node, start, max(stop, path[-1].end_byte))
+    header = without_comments(tree, node, start, max(stop, path[-1].end_byte))
     names = (tree.text(language.declared_name(each) or each) for each in (parameters[1] if parameters else ()))
     is_function = bool(parameters) or node.type in language.functions
     kind: DeclarationKind = "function" if is_function else "variable" if node.type in language.variables else "type"
@@ -75,19 +76,3 @@ def _parameters(tree: Tree, node: "Node", depth: int) -> "tuple[Node, list[Node]
         return node, loose
     inner = (child for child in children if depth > 1 and child.type.endswith(("declarator", "function", "expression")))
     return next(filter(None, (_parameters(tree, child, depth - 1) for child in inner)), None)
-
-
-def _without_comments(tree: Tree, node: "Node", start: int, stop: int) -> bytes:
-    if not any(sign in tree.data[start:stop] for sign in (b"#", b"//", b"/*")):
-        return tree.data[start:stop]
-    kept, waiting = [], [node]
-    while waiting:
-        each = waiting.pop()
-        if each.type in tree.language.comments:
-            kept.append(tree.data[start : each.start_byte])
-            start = each.end_byte
-        else:
-            waiting += (
-                child for child in reversed(each.children) if child.start_byte < stop and child.end_byte > start
-            )
-    return b"".join([*kept, tree.data[start:stop]])

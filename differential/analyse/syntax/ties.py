@@ -45,7 +45,7 @@ def context_lines(excerpt: Excerpt) -> list[bytes]:
 
 
 def _context(excerpt: Excerpt) -> list[int]:
-    file, first, stop = excerpt[:3]
+    file, first, stop = excerpt.file, excerpt.first, excerpt.stop
     return [*range(max(first - CONTEXT, 0), first), *range(stop, min(stop + CONTEXT, len(file.lines)))]
 
 
@@ -130,7 +130,7 @@ def _under_a_remark(at: Position) -> tuple[bytes, ...]:
 
 def _in_an_example(at: Position) -> Iterator[bytes]:
     """In a page, a doctest is run, and a fence turns all that follows from text to code or back."""
-    file, first, stop = at.new[:3]
+    file, first, stop = at.new.file, at.new.first, at.new.stop
     if file.language.content != "prose":
         return
     if nodes.is_in_doctest(b"".join(file.lines[max(first - CONTEXT, 0) : stop])):
