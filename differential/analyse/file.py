@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 
 from rapidfuzz.distance import Indel
 
-from differential.analyse.edits.cutting import cut
 from differential.analyse.edits.indentation import Stretches, indented_blocks
 from differential.analyse.edits.outline import declaration_changes
 from differential.analyse.edits.rules import context_of
-from differential.analyse.edits.sites import site_of, sites_in, sorted_imports, without
+from differential.analyse.edits.sites import sites_in, sorted_imports, without
 from differential.analyse.edits.subjects import subject_of
 from differential.analyse.edits.traits import Names
 from differential.analyse.syntax.assertions import Asserted, asserted_in
@@ -117,16 +116,6 @@ def analyse_file(parser: Parser, path: str, policy: FilePolicy) -> FileAnalysis:
     )
 
 
-def sites_in_moves(parser: Parser, path: str, gaps: Sequence[Site]) -> list[list[Site]]:
-    """For each stretch that differs between the ends of a move to this file, its sites."""
-    found = []
-    for gap in gaps:
-        old, new = parser[gap.old_file][OLD], parser[path][NEW]
-        sites = (site_of(old, new, gap._replace(spans=(part,))) for part in cut(old, new, gap.extent))
-        found.append(list(filter(None, sites)))
-    return found
-
-
 def contexts_of(parser: Parser, path: str, question: tuple[Sequence[Site], Names]) -> list[list[Context | None]]:
     """For each site, the context of each edit."""
     sites, names = question
@@ -134,7 +123,7 @@ def contexts_of(parser: Parser, path: str, question: tuple[Sequence[Site], Names
     found = []
     for site in sites:
         whole = site.extent
-        old, new = parser[site.old_file][OLD].excerpt(*whole.old), parser[path][NEW].excerpt(*whole.new)
+        old, new = parser[site.file][OLD].excerpt(*whole.old), parser[path][NEW].excerpt(*whole.new)
         contexts = [context_of(Position(old, new, edit), site.provenance.rank, names) for edit in site.edits]
         found.append(list(map(known.setdefault, contexts, contexts)))
     return found

@@ -19,9 +19,9 @@ def find_contexts(ledger: Ledger) -> None:
     places: dict[str, list[int]] = defaultdict(list)
     asked: dict[str, list[Site]] = defaultdict(list)
     for at, site in enumerate(sites):
-        if edits := _needing_context(site, times, ledger.analyses[site.new_file].has_code):
-            places[site.new_file].append(at)
-            asked[site.new_file].append(site._replace(edits=edits, provenance=ledger.provenance_of(site.start)))
+        if edits := _needing_context(site, times, ledger.analyses[site.file].has_code):
+            places[site.file].append(at)
+            asked[site.file].append(site._replace(edits=edits, provenance=ledger.provenance_of(site.start)))
     names = _names(ledger, asked)
     questions = {file: (own, names[file]) for file, own in asked.items()}
     for file, answers in ledger.workers.ask(contexts_of, questions).items():

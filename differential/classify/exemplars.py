@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
 
-from differential.classify.repeats import hunk_count
 from differential.model.classification import Classification, HunkFinder
 from differential.model.plan import Hunk, ShapeClass
 from differential.model.proof import Copy, Repeat, Site, may_vouch
@@ -53,7 +52,7 @@ def _read_site(shape: ShapeClass, read: Collection[str]) -> tuple[Repeat, list[H
             sites[hunk.evidence].append(hunk)
     for proof, hunks in sites.items():
         exemplar = proof.exemplars[0]
-        is_fit = len(hunks) <= hunk_count(exemplar) and may_vouch(proof.site.provenance, exemplar.provenance)
+        is_fit = len(hunks) <= len(exemplar.spans) and may_vouch(proof.site.provenance, exemplar.provenance)
         if is_fit and all(hunk.id in read for hunk in hunks):
             return proof, hunks
     return None

@@ -121,7 +121,7 @@ class _Traits:
 
     def __init__(self, ledger: Ledger, site: Site) -> None:
         side, file, line, _ = site.start
-        self.site, self.path = site, site.new_file
+        self.site, self.path = site, site.file
         self.language, rank = ledger.provenance(side, file, line)
         self.is_test, self.is_source = rank < Rank.EXAMPLE, rank == Rank.SOURCE
         self.has_grammar = ledger.analyses[file].has_code

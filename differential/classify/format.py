@@ -6,10 +6,9 @@ from differential.model.proof import Format, SortedImports, lines_of
 
 def claim_format(ledger: Ledger) -> None:
     draft = ClassDraft("format", "Formatting", "The syntax and the values of literals are the same on both sides.")
-    moved = ClassDraft("move", "Rewrap moved code", "These lines moved, and only their layout changed.")
     for site in ledger.sites:
-        if not site.edits and ledger.site_is_free(site) and (not site.move or len(list(site.lines)) == 2):
-            ledger.claim_site(site, moved if site.move else draft, Format(site))
+        if not site.edits and ledger.site_is_free(site):
+            ledger.claim_site(site, draft, Format(site))
     for file, analysis in ledger.analyses.items():
         claim = Claim(draft, SortedImports(file, tuple(analysis.sorted_imports)))
         for lines in lines_of(file, file, tuple(analysis.sorted_imports)):

@@ -54,7 +54,7 @@ def runs_of(claims: Claims, first: int, stop: int) -> list[tuple[Claim | None, i
 
 
 def claim_lines(sides: Sequence[Claims], site: Site, claim: Claim) -> None:
-    """All of a site's lines, given the claims of its old file and its new one."""
+    """All of a site's lines, given the claims on both sides of its file."""
     olds, news = sides
     for old_start, old_stop, new_start, new_stop in site.spans:
         for line in range(old_start, old_stop):
@@ -92,8 +92,6 @@ class Ledger:
         self.open_files = [path for path in analyses if not policies[path].hold]
         self.sites = [site for found in analyses.values() for site in found.sites]
         self.families: dict[frozenset[Rewrite], int] = {}
-        # Where the ends of a moved declaration differ, each with the class of its move.
-        self.move_gaps: list[tuple[Site, ClassDraft]] = []
         self.odd_ones: list[Finding] = []
         # For each side and file, the lines that a copy rests on. They stay read, with their context, in one hunk.
         self.pinned: dict[tuple[int, str], set[int]] = defaultdict(set)
@@ -143,27 +141,18 @@ class Ledger:
         return bool(pinned and not pinned.isdisjoint(lines.numbers))
 
     def site_is_pinned(self, site: Site) -> bool:
-        has_pins = self.pinned.get((OLD, site.old_file)) or self.pinned.get((NEW, site.new_file))
+        has_pins = self.pinned.get((OLD, site.file)) or self.pinned.get((NEW, site.file))
         return bool(has_pins) and any(map(self.is_pinned, site.lines))
 
-    def sides_of(self, site: Site) -> tuple[Claims, Claims]:
-        return self.claims[site.old_file][OLD], self.claims[site.new_file][NEW]
-
     def site_is_free(self, site: Site) -> bool:
-        olds, news = self.sides_of(site)
+        olds, news = self.claims[site.file]
         for old_start, old_stop, new_start, new_stop in site.spans:
             if not (_are_free(olds, old_start, old_stop) and _are_free(news, new_start, new_stop)):
                 return False
         return True
 
     def claim_site(self, site: Site, draft: ClassDraft | None, proof: Proof | None = None) -> None:
-        """The two sides of a site in a move stand far apart, so each has a claim that names the other."""
-        old = Claim(draft, proof)
-        claim_lines(self.sides_of(site), site, old)
-        if site.move and len(list(site.lines)) == 2:
-            new = old.moved_with = Claim(draft, proof, old)
-            for lines in site.lines:
-                self.claim(lines, new if lines.side == NEW else old)
+        claim_lines(self.claims[site.file], site, Claim(draft, proof))
 
     def runs(self, side: int, file: str, shortest: int = 1) -> Iterator[tuple[Lines, Claim | None]]:
         """Each run of changed lines that has the same claim."""

@@ -35,7 +35,7 @@ def claim_lists(ledger: Ledger) -> None:
         for site in ledger.sites
         if site.subject
         and ledger.site_is_free(site)
-        and (site.new_file not in causes or causes[site.new_file].isdisjoint(site.extent.on(NEW)))
+        and (site.file not in causes or causes[site.file].isdisjoint(site.extent.on(NEW)))
         and not ledger.site_is_pinned(site)
         and (site.subject in ("import", "prose") or not any(edit.rewrite in swept for edit in site.edits))
     ]
@@ -48,9 +48,9 @@ def claim_lists(ledger: Ledger) -> None:
         lists = _lists(ledger, candidates, found.values())
         placed = [site for sites in lists for site in sites]
         left_out = is_in - set(map(id, placed))
-        touched = {site.new_file for site in candidates if id(site) in left_out}
-        kept = _apart_from_new_work(ledger, (site for site in placed if site.new_file in touched))
-        is_in = {id(site) for site in (*kept, *(site for site in placed if site.new_file not in touched))}
+        touched = {site.file for site in candidates if id(site) in left_out}
+        kept = _apart_from_new_work(ledger, (site for site in placed if site.file in touched))
+        is_in = {id(site) for site in (*kept, *(site for site in placed if site.file not in touched))}
         if len(is_in) == len(placed):
             break
         candidates = [site for site in candidates if id(site) in is_in]
@@ -82,7 +82,7 @@ def _causes(ledger: Ledger) -> dict[str, set[int]]:
     names = {name for _, _, name in changed}
     sites = (site for site in ledger.sites if names and site.subject)
     uses: Counter[bytes] = Counter()
-    for file, found in groupby(sites, attrgetter("new_file")):
+    for file, found in groupby(sites, attrgetter("file")):
         tokens = ledger.tokens(NEW, file)
         lines = (tokens.get(line, b"") for site in found for line in site.extent.on(NEW))
         uses.update(chain.from_iterable(map(names.intersection, map(split, lines))))
@@ -103,7 +103,7 @@ def _apart_from_new_work(ledger: Ledger, sites: Iterable[Site]) -> list[Site]:
     """Those that are not in the context of lines that are drawn anyway, nor near new work in their declaration."""
     by_file: dict[str, dict[Claim, Site]] = defaultdict(dict)
     for site in sites:
-        by_file[site.new_file][Claim(None, listed=True)] = site
+        by_file[site.file][Claim(None, listed=True)] = site
     kept: list[Site] = []
     for file, trial in by_file.items():
         sides = [claims.copy() for claims in ledger.claims[file]]
@@ -173,9 +173,9 @@ def _drafts(found: Mapping[Likeness, list[Site]]) -> Iterator[ClassDraft]:
 
 
 def _git_hunk(ledger: Ledger, site: Site) -> tuple[str, Span]:
-    spans, own = ledger.files[site.new_file].spans, site.spans[0]
+    spans, own = ledger.files[site.file].spans, site.spans[0]
     at = bisect_right(spans, own.old_start + own.new_start, key=lambda span: span.old_start + span.new_start)
-    return site.new_file, spans[at - 1]
+    return site.file, spans[at - 1]
 
 
 def _one_list_a_declaration(ledger: Ledger, lists: dict[ClassDraft, list[Site]]) -> dict[ClassDraft, list[Site]]:
@@ -185,7 +185,7 @@ def _one_list_a_declaration(ledger: Ledger, lists: dict[ClassDraft, list[Site]])
     homes: dict[tuple[str, str], ClassDraft] = {}
     moved: dict[ClassDraft, list[Site]] = defaultdict(list)
     for draft in order:
-        places = [(site.new_file, scope_of(ledger, site.new_file, site.spans[0])) for site in lists[draft]]
+        places = [(site.file, scope_of(ledger, site.file, site.spans[0])) for site in lists[draft]]
         staying = [site for site, place in zip(lists[draft], places, strict=True) if not (place[1] and place in homes)]
         host = draft
         if draft.reason == _REASONS["alike"] and len(staying) < FEWEST_ALIKE:
@@ -199,14 +199,14 @@ def _claim(ledger: Ledger, draft: ClassDraft, sites: Sequence[Site]) -> None:
     """Those that adjoin are one hunk, while that is short. An entry that comes is no pair with one that goes."""
     order = _order(sites)
     last, span, claim = None, Span(0, 0, 0, 0), Claim(draft)
-    for site in sorted(sites, key=lambda site: (site.new_file, site.spans)):
+    for site in sorted(sites, key=lambda site: (site.file, site.spans)):
         own, is_import = site.extent, site.subject == "import"
-        kind = site.new_file, site.subject in ("entry", "type") and _sides(site)
+        kind = site.file, site.subject in ("entry", "type") and _sides(site)
         adjoins = kind == last and (span.old_stop, span.new_stop) == (own.old_start, own.new_start)
         last, span = kind, Span(span.old_start, own.old_stop, span.new_start, own.new_stop)
         if not (adjoins and (is_import or max(len(span.on(side)) for side in (OLD, NEW)) <= LONGEST_LISTED)):
             span, claim = own, Claim(draft, listed=True, order=0 if is_import else order[rewrites_of(site)])
-        claim_lines(ledger.sides_of(site), site, claim)
+        claim_lines(ledger.claims[site.file], site, claim)
 
 
 def _sides(site: Site) -> tuple[bool, bool]:

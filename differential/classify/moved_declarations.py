@@ -8,12 +8,12 @@ from typing import NamedTuple
 from rapidfuzz.distance import Indel
 
 from differential.analyse.edits.alignment import at_one_level, equal_spans, gaps_between
-from differential.analyse.file import may_have_moved, sites_in_moves
+from differential.analyse.file import may_have_moved
 from differential.analyse.syntax.declarations import Declaration
 from differential.classify.ledger import Claim, ClassDraft, Ledger
 from differential.classify.moves import REASON, claim_move, may_move
 from differential.model.change import NEW, OLD, Span
-from differential.model.proof import Original, Site
+from differential.model.proof import Lines, Move, Original
 from differential.model.tokens import first_level, has_words, split, split_level
 
 SAME_SHARE = 0.6  # With fewer lines in common it was rewritten, and is better read whole.
@@ -38,7 +38,6 @@ class End(NamedTuple):
 
 
 def claim_moved_declarations(ledger: Ledger) -> None:
-    """The edits inside them become sites, in place of those that git's hunks gave."""
     taken: set[tuple[int, str, int]] = set()
     moved = []
     for ends in _matches(ledger, list(_ends(ledger, OLD)), list(_ends(ledger, NEW))):
@@ -50,43 +49,11 @@ def claim_moved_declarations(ledger: Ledger) -> None:
         else:
             taken |= lines
             moved.append(ends)
-    gaps: dict[str, list[Site]] = defaultdict(list)
     for run in _runs(ledger, moved):
-        gaps[run[0][NEW].file] += _move(ledger, run)
-    answers = ledger.workers.ask(sites_in_moves, gaps)
-    inside = [
-        s._replace(move=gap.move)
-        for at in gaps
-        for gap, found in zip(gaps[at], answers[at], strict=True)
-        for s in found
-    ]
-    ledger.sites = _without_overlaps(ledger, inside, {file for _, file, _ in taken})
-
-
-def link_edits_in_moves(ledger: Ledger) -> None:
-    """An edit in a moved declaration is read where it lands, with its old lines drawn there."""
-    drafts = {gap.move: draft for gap, draft in ledger.move_gaps}
-    for site in [*(gap for gap, _ in ledger.move_gaps), *(site for site in ledger.sites if site.move)]:
-        ends = list(site.lines)
-        if len(ends) < 2 or not ledger.site_is_free(site) or any(map(ledger.is_pinned, ends)):
-            continue
-        old, new = ends
-        declaration = ledger.declaration_at(NEW, new.file, new.first)
-        summary = f"Edit {declaration.name if declaration else 'code'} as it moves"
-        draft = ClassDraft("unique", summary, "It is an edit inside a moved declaration.")
-        before = ledger.files[old.file].old
-        if _kept_share(before.text(old.first, old.stop), ledger.files[new.file].new.text(new.first, new.stop)) < EDITED:
-            ledger.claim_site(site, draft)
-            continue
-        origin = Claim(drafts[site.move], site.move)
-        origin.moved_with = Claim(draft, None, origin, original=Original("base", before, old.first, old.stop))
-        ledger.claim(old, origin)
-        ledger.claim(new, origin.moved_with)
-
-
-def _kept_share(old: bytes, new: bytes) -> float:
-    before, after = Counter(_WORD.findall(old)), Counter(_WORD.findall(new))
-    return (before & after).total() / before.total() if before else 1
+        _claim_run(ledger, run)
+    # A site of which a move took any line is no site: the rest of its lines are read.
+    touched = {end.file for ends in moved for end in ends}
+    ledger.sites = [site for site in ledger.sites if site.file not in touched or ledger.site_is_free(site)]
 
 
 def _ends(ledger: Ledger, side: int) -> Iterator[End]:
@@ -162,10 +129,8 @@ def _joined(ends: Sequence[End]) -> End:
     )
 
 
-def _move(ledger: Ledger, run: Sequence[tuple[End, End]]) -> Iterator[Site]:
-    """Claims what is equal. Yields what differs, where the two ends are at one depth and so can be compared."""
+def _claim_run(ledger: Ledger, run: Sequence[tuple[End, End]]) -> None:
     origin, landing = map(_joined, zip(*run, strict=True))
-    levels = [first_level(*map(split, end.tokens)) for end in (origin, landing)]
     equal = equal_spans(at_one_level(origin.tokens), at_one_level(landing.tokens))
     gaps = gaps_between(equal, Span(0, len(origin.lines), 0, len(landing.lines)))
     blocks = [list(zip(origin.lines[slice(*at.old)], landing.lines[slice(*at.new)], strict=True)) for at in equal]
@@ -183,22 +148,26 @@ def _move(ledger: Ledger, run: Sequence[tuple[End, End]]) -> Iterator[Site]:
     for gap in gaps[1:-1]:  # An edit at an edge is read at both ends, as the edge is.
         old, new = origin.lines[gap.old_start : gap.old_stop], landing.lines[gap.new_start : gap.new_stop]
         if old and new:
-            site = Site(origin.file, landing.file, (Span(old[0], old[-1] + 1, new[0], new[-1] + 1),), move=move)
-            if ledger.site_is_free(site):
-                ledger.move_gaps.append((site, draft))
-                if levels[OLD] == levels[NEW]:
-                    yield site
+            ends = Lines(OLD, origin.file, old[0], old[-1] + 1), Lines(NEW, landing.file, new[0], new[-1] + 1)
+            if all(map(ledger.is_free, ends)):
+                _claim_edit(ledger, *ends, move, draft)
 
 
-def _without_overlaps(ledger: Ledger, in_moves: list[Site], touched: set[str]) -> list[Site]:
-    """A site of which a move took any line is no site: the rest of its lines are read."""
-    kept = []
-    taken: set[tuple[int, str, int]] = set()
-    for site in [*in_moves, *ledger.sites]:
-        if site.new_file in touched:
-            lines = {(part.side, part.file, line) for part in site.lines for line in part.numbers}
-            if not (taken.isdisjoint(lines) and ledger.site_is_free(site)):
-                continue
-            taken |= lines
-        kept.append(site)
-    return kept
+def _claim_edit(ledger: Ledger, old: Lines, new: Lines, move: Move, of_move: ClassDraft) -> None:
+    """An edit in a moved declaration is read where it lands, with its old lines drawn there."""
+    declaration = ledger.declaration_at(NEW, new.file, new.first)
+    summary = f"Edit {declaration.name if declaration else 'code'} as it moves"
+    draft = ClassDraft("unique", summary, "It is an edit inside a moved declaration.")
+    before, after = ledger.files[old.file].old, ledger.files[new.file].new
+    if _kept_share(before.text(old.first, old.stop), after.text(new.first, new.stop)) < EDITED:
+        origin, original = Claim(draft), None
+    else:
+        origin, original = Claim(of_move, move), Original("base", before, old.first, old.stop)
+    origin.moved_with = Claim(draft, None, origin, original=original)
+    ledger.claim(old, origin)
+    ledger.claim(new, origin.moved_with)
+
+
+def _kept_share(old: bytes, new: bytes) -> float:
+    before, after = Counter(_WORD.findall(old)), Counter(_WORD.findall(new))
+    return (before & after).total() / before.total() if before else 1

@@ -80,7 +80,7 @@ def claim_odd_ones(ledger: Ledger) -> None:
             ledger.claim_site(
                 site, ClassDraft("unique", summary_of(rewrites), f"It {message}.", "odd_one_out", None, rewrites)
             )
-            policy, language = ledger.policies[site.new_file], language_of(site.new_file)
+            policy, language = ledger.policies[site.file], language_of(site.file)
             # The words of a page of docs, and the names in an import, differ from site to site as a rule.
             is_varied = site.subject == "import" or (policy.rank == Rank.EXAMPLE and language.content != "code")
             if not (is_varied or _is_explained(tokens, policy.role == "test", declared)):
@@ -90,8 +90,8 @@ def claim_odd_ones(ledger: Ledger) -> None:
 def _patterns(ledger: Ledger) -> list[Pattern]:
     same: dict[tuple[str, frozenset[Rewrite]], list[Site]] = defaultdict(list)
     for site in ledger.sites:
-        if site.edits and ledger.policies[site.new_file].role in ("source", "test"):
-            same[ledger.analyses[site.new_file].language, frozenset([edit.rewrite for edit in site.edits])].append(site)
+        if site.edits and ledger.policies[site.file].role in ("source", "test"):
+            same[ledger.analyses[site.file].language, frozenset([edit.rewrite for edit in site.edits])].append(site)
     return [Pattern(language, rewrites, sites) for (language, rewrites), sites in same.items()]
 
 

@@ -6,7 +6,7 @@ from differential.classify.contexts import find_contexts
 from differential.classify.format import claim_blank_lines, claim_format
 from differential.classify.ledger import Ledger
 from differential.classify.lists import claim_lists
-from differential.classify.moved_declarations import claim_moved_declarations, link_edits_in_moves
+from differential.classify.moved_declarations import claim_moved_declarations
 from differential.classify.moves import claim_indented
 from differential.classify.near_copies import claim_near_copies
 from differential.classify.odd import claim_odd_ones
@@ -33,7 +33,6 @@ PASSES: tuple[Callable[[Ledger], None], ...] = (
     claim_removals,
     claim_near_copies,
     claim_copies,
-    link_edits_in_moves,
     claim_blank_lines,
     claim_lists,
     read_nearby_lines,

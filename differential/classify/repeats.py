@@ -92,15 +92,11 @@ def claim_repeats(ledger: Ledger) -> None:
                 show(shown)
             for site in one.sites:
                 ledger.claim_site(site, draft, Repeat(site, tuple(shown.exemplar for shown in cover)))
-        elif hunk_count(one.exemplar) <= MOST_SHOWN_BY:
+        elif len(one.exemplar.spans) <= MOST_SHOWN_BY:
             vouchers.add(one)
             for site in one.sites:
                 if site is not one.exemplar:
                     ledger.claim_site(site, show(one), Repeat(site, (one.exemplar,)))
-
-
-def hunk_count(site: Site) -> int:
-    return len(list(site.lines)) if site.move else len(site.spans)
 
 
 def _draft(ledger: Ledger, kind: ClassKind, site: Site, reason: str) -> ClassDraft:
@@ -141,7 +137,7 @@ class _Vouchers:
                 return []
             cover.append(shown)
             left -= shown.key
-        return cover if sum(hunk_count(shown.exemplar) for shown in cover) <= MOST_SHOWN_BY else []
+        return cover if sum(len(shown.exemplar.spans) for shown in cover) <= MOST_SHOWN_BY else []
 
 
 def _is_short(edit: Edit) -> bool:
@@ -152,7 +148,7 @@ def _is_short(edit: Edit) -> bool:
 
 def _declaration(ledger: Ledger, site: Site) -> tuple[str, str]:
     found = ledger.declaration_at(*site.start[:3])
-    return site.new_file, found.scope if found else ""
+    return site.file, found.scope if found else ""
 
 
 def _rank(ledger: Ledger, crowds: Mapping[tuple[str, str], Sized], site: Site) -> tuple[int, ...]:
@@ -161,8 +157,8 @@ def _rank(ledger: Ledger, crowds: Mapping[tuple[str, str], Sized], site: Site) -
     declaration, tokens = ledger.declaration_at(side, file, line), ledger.tokens(side, file)[line]
     return (
         -site.provenance.rank,
-        hunk_count(site),
-        len(crowds[site.new_file, declaration.scope if declaration else ""]) > 1,
+        len(site.spans),
+        len(crowds[site.file, declaration.scope if declaration else ""]) > 1,
         sum(span.size for span in site.spans),
         not (declaration and declaration.head == line),
         not (declaration and has_words(tokens)),

@@ -28,7 +28,7 @@ _HISTORY = lazy(r"(?i)(^|/)(change(s|log)|history|news|rel(ease)?[-_]?notes|rele
 
 def replaced_names(change: Change, policies: Mapping[str, FilePolicy], sites: Sequence[Site]) -> Renames:
     """Most names are ruled out by the changed files alone, which saves a search of the whole tree."""
-    renames = _renames(site for site in sites if policies[site.new_file].role != "docs")
+    renames = _renames(site for site in sites if policies[site.file].role != "docs")
     files = zip(change.files.values(), policies.values(), strict=True)
     changed = [file.new.data for file, policy in files if policy.role != "docs" and not policy.generated]
     return {old: new for old, new in renames.items() if _stands_at_most(old, changed, 2 * _allowed(new[1]))}

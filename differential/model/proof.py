@@ -64,11 +64,9 @@ class Move:
 class Site(NamedTuple):
     """Old and new lines that belong together. It has several spans where git split one statement."""
 
-    old_file: str
-    new_file: str
+    file: str
     spans: tuple[Span, ...]
     edits: tuple[Edit, ...] = ()
-    move: Move | None = None  # The move that it lies in, if its two sides stand apart.
     subject: Subject | None = None  # None where it needs its context to be understood.
     provenance: Provenance = Provenance("", Rank.SOURCE)  # Known, like its edits' contexts, once an edit recurs.
 
@@ -79,14 +77,14 @@ class Site(NamedTuple):
 
     @property
     def lines(self) -> Iterator[Lines]:
-        return lines_of(self.old_file, self.new_file, self.spans)
+        return lines_of(self.file, self.file, self.spans)
 
     @property
     def start(self) -> Lines:
         """Its first lines; on the new side if it has one."""
         for _, _, first, stop in self.spans:
             if stop > first:
-                return Lines(NEW, self.new_file, first, stop)
+                return Lines(NEW, self.file, first, stop)
         return next(self.lines)
 
 
@@ -197,9 +195,7 @@ Proof = Format | SortedImports | Repeat | Copy | Move | Removal | Rename | Gener
 
 def why_of(proof: Proof) -> Why:
     match proof:
-        case Format(site):
-            return "move" if site.move else "format"
-        case SortedImports():
+        case Format() | SortedImports():
             return "format"
         case Repeat():
             return "repeat"

@@ -48,22 +48,11 @@ def failed_proofs(
     answers = _answers(proven, workers)
     names = {proof.name for proof in proven if isinstance(proof, Removal)}
     replay = Replay(classification, answers, _attempt(codebase.names_in_use, names), rank_of)
-    moves = {move: _faults_found(move_faults(replay, move)) for move in set(filter(None, map(_move_of, proven)))}
     failures = []
     for proof, hunks in proven.items():
-        faults = _faults_found(_faults(replay, proof, hunks))
-        if move := _move_of(proof):
-            faults += moves[move]
-        if faults:
+        if faults := _faults_found(_faults(replay, proof, hunks)):
             failures.append(Failure(tuple(hunk.id for hunk in hunks), faults))
     return failures
-
-
-def _move_of(proof: Proof) -> Move | None:
-    """An edit inside a move rests on that move."""
-    if isinstance(proof, Format | Repeat):
-        return proof.site.move
-    return proof if isinstance(proof, Move) else None
 
 
 def _is_in_place(hunks: Sequence[Hunk]) -> bool:
@@ -108,27 +97,27 @@ def _questions(proof: Proof, hunks: Sequence[Hunk]) -> Iterator[tuple[str, Quest
     texts = _uncovered(proof, hunks)
     match proof:
         case Format(site):
-            yield site.new_file, (format_faults, site)
+            yield site.file, (format_faults, site)
         case SortedImports(file):
             yield file, (import_faults, proof)
         case Repeat(site, exemplars):
             for each in (site, *exemplars):
                 texts.append(each.start)
-                yield each.new_file, (edit_faults, each)
+                yield each.file, (edit_faults, each)
         case Copy(lines, original):
             texts.append(lines)
             yield lines.file, (original_text, original)
         case Removal(file, first, stop):
             texts.append(Lines(OLD, file, first, stop))
             yield file, (removable_lines, proof)
-        case Move() if _is_in_place(hunks):
-            yield proof.new_file, (indentation_faults, proof)
-        case Move() | Rename() | Generated():
+        case Move():
+            texts += end_of(proof, OLD) + end_of(proof, NEW)
+            if _is_in_place(hunks):
+                yield proof.new_file, (indentation_faults, proof)
+        case Rename() | Generated():
             pass
         case _:
             assert_never(proof)
-    if move := _move_of(proof):
-        texts += end_of(move, OLD) + end_of(move, NEW)
     for lines in texts:
         yield lines.file, (text_of, lines)
 
@@ -185,7 +174,8 @@ def _faults(replay: Replay, proof: Proof, hunks: Sequence[Hunk]) -> Iterator[str
         case Removal():
             yield from removal_faults(replay, proof, hunks)
         case Move():
-            if _is_in_place(hunks):  # What holds for any move is checked once, for it and the edits inside it.
+            yield from move_faults(replay, proof)
+            if _is_in_place(hunks):
                 yield from replay.answer(indentation_faults, proof)
         case Rename():
             yield from rename_faults(replay, proof, hunks)

@@ -22,19 +22,14 @@ if TYPE_CHECKING:
 
 
 def place_faults(replay: Replay, site: Site) -> Iterator[str]:
-    """Its two sides are one place: in one of git's hunks, or at the two ends of a move."""
-    if move := site.move:
-        span = site.extent
-        is_in_one_gap = all((s.old_stop <= span.old_start) == (s.new_stop <= span.new_start) for s in move.stretches)
-        if (site.old_file, site.new_file) != (move.old_file, move.new_file) or not is_in_one_gap:
-            yield "it is not at one place in the move that it names"
-    elif site.old_file != site.new_file or not all(map(replay.files[site.new_file].has_span, site.spans)):
+    """Its two sides are in one of git's hunks."""
+    if not all(map(replay.files[site.file].has_span, site.spans)):
         yield "its old and new lines are not at one place"
 
 
 def _raw_sides(parser: Parser, site: Site) -> tuple[bytes, bytes]:
     span = site.extent
-    old, new = parser.file(site.old_file).old, parser.file(site.new_file).new
+    old, new = parser.file(site.file).old, parser.file(site.file).new
     return old.text(span.old_start, span.old_stop), new.text(span.new_start, span.new_stop)
 
 
@@ -63,7 +58,7 @@ def edit_faults(parser: Parser, site: Site) -> list[str]:
     if not raw.differs_only_by(*_raw_sides(parser, site), stated):
         faults.append("its bytes differ by something else than its edits")
     span = site.extent
-    old, new = parser[site.old_file][OLD].excerpt(*span[:2]), parser[site.new_file][NEW].excerpt(*span[2:])
+    old, new = parser[site.file][OLD].excerpt(*span[:2]), parser[site.file][NEW].excerpt(*span[2:])
     places = [[edit.at.on(side) for edit in site.edits] for side in (OLD, NEW)]
     if not all(are_in_order(places[side], range(len(each.tokens))) for side, each in ((OLD, old), (NEW, new))):
         faults.append("its edits overlap")
@@ -153,7 +148,7 @@ def format_faults(parser: Parser, site: Site) -> list[str]:
     if not raw.differs_only_by(*_raw_sides(parser, site)):
         faults.append("its bytes differ in more than layout")
     span = site.extent
-    sides = (parser[site.old_file][OLD], span.on(OLD)), (parser[site.new_file][NEW], span.on(NEW))
+    sides = (parser[site.file][OLD], span.on(OLD)), (parser[site.file][NEW], span.on(NEW))
     if not all(file.has_syntax(lines.start, lines.stop) for file, lines in sides):
         return [*faults, "no grammar says which of its spaces count"]
     if any(line in file.error_lines for file, lines in sides for line in lines):

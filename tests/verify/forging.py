@@ -91,11 +91,11 @@ class Forgery:
 
     def site(self, file=0):
         """All of git's hunks in a file."""
-        return Site(file, file, self.files[file].spans)
+        return Site(file, self.files[file].spans)
 
     def excerpts(self, site):
         parser, site, span = Parser(self.classification.change.files), self.with_paths(site), site.extent
-        return parser[site.old_file][OLD].excerpt(*span[:2]), parser[site.new_file][NEW].excerpt(*span[2:])
+        return parser[site.file][OLD].excerpt(*span[:2]), parser[site.file][NEW].excerpt(*span[2:])
 
     def with_edit(self, site, at=None, facts=(Fact.NODE,), form="tokens"):
         """The site, with a true account of the tokens `at`. By default they span all that differs."""

@@ -73,7 +73,7 @@ def test_a_hunk_whose_proof_fails_is_read_first_with_a_warning(small, monkeypatc
 
 
 def stops_except_in_c(parser, site):
-    return format_faults(parser, site) if site.new_file == "c.py" else stop()
+    return format_faults(parser, site) if site.file == "c.py" else stop()
 
 
 def test_a_check_that_stops_costs_only_its_own_hunks(small, monkeypatch):

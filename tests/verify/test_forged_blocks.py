@@ -87,7 +87,7 @@ def test_a_move_of_a_line_that_git_keeps(side, kept, words):
 def test_the_first_line_to_show_is_the_first_that_only_the_move_accounts_for(first_line, first_skipped, words):
     block = "a()\nb()\nc()\nd()\ne()\n"
     change = Forgery({"a.py": block}, {"a.py": "a()\n" if first_line == "kept by git" else "a( )\n", "b.py": block})
-    change.set(old(0), new(0), evidence=Format(Site(0, 0, (Span(0, 1, 0, 1),))))
+    change.set(old(0), new(0), evidence=Format(Site(0, (Span(0, 1, 0, 1),))))
     assert_only(words, change.faults(Move(0, 1, WHOLE), old(first_skipped, 4), new(2, 4, file=1)))
 
 
@@ -226,7 +226,7 @@ def test_a_copy_whose_added_line_is_skipped_for_another_reason():
     change = Forgery(
         {"a.py": SOURCE, "b.py": "undo( )\n"}, {"a.py": SOURCE, "b.py": SOURCE.replace("log", "undo()\nlog")}
     )
-    change.set(old(0), new(3), evidence=Format(Site(0, 0, (Span(0, 1, 3, 4),))))
+    change.set(old(0), new(3), evidence=Format(Site(0, (Span(0, 1, 3, 4),))))
     proof = Copy(new(0, 6), copied()[1].original, (Span(0, 3, 0, 3), Span(3, 5, 4, 6)))
     assert_only("a difference", change.faults(proof, new(1, 3), new(4)))
 

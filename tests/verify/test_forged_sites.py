@@ -4,7 +4,7 @@ import pytest
 
 from differential.model.change import Rules, Span
 from differential.model.edit import Edit, Fact
-from differential.model.proof import Format, Generated, Move, Repeat, Site, SortedImports
+from differential.model.proof import Format, Generated, Repeat, Site, SortedImports
 from differential.model.tokens import HOLE
 from tests.verify.forging import Forgery, assert_only, new, old
 
@@ -31,7 +31,7 @@ def test_a_hunk_of_another_kind():
 )
 def test_a_true_proof_for_other_lines(before, after, words):
     change = Forgery({"a.py": "a=1\nkeep()\n" + before}, {"a.py": "a = 1\nkeep()\n" + after})
-    assert_only(words, change.faults(Format(Site(0, 0, (Span(0, 1, 0, 1),))), old(0, 3), new(0, 3)))
+    assert_only(words, change.faults(Format(Site(0, (Span(0, 1, 0, 1),))), old(0, 3), new(0, 3)))
 
 
 @pytest.mark.parametrize(("generated", "words"), [(("a.py",), None), ((), "no rule")])
@@ -80,7 +80,7 @@ def test_a_statement_that_moves_is_not_format(before, after):
     [("x = '''a\n\nb''' ,1\n", "x = '''c\n\nb''', 1\n"), ("if a:\n\n  b( )\n", "while a:\n\n  b()\n")],
 )
 def test_format_below_a_change_that_is_read(before, after):
-    site = Site(0, 0, (Span(2, 3, 2, 3),))
+    site = Site(0, (Span(2, 3, 2, 3),))
     assert_only(None, Forgery({"a.py": before}, {"a.py": after}).faults(Format(site), *site.lines))
 
 
@@ -88,26 +88,6 @@ def test_format_below_a_change_that_is_read(before, after):
 
 MOVED = "a()\nb()\nc( 1 )\nd()\ne()\nf( 2 )\ng()\nh()\n"
 AROUND_EDITS = (Span(0, 2, 0, 2), Span(3, 5, 3, 5), Span(6, 8, 6, 8))
-
-
-@pytest.mark.parametrize(
-    ("landed", "site", "words"),
-    [
-        (MOVED.replace("( 1 )", "(1)"), Site(0, 1, (Span(2, 3, 2, 3),)), None),
-        (MOVED.replace("f( 2 )", "c(1)"), Site(0, 1, (Span(2, 3, 5, 6),)), "not at one place in the move"),
-        (MOVED, Site(0, 2, (Span(2, 3, 2, 3),)), "not at one place in the move"),
-        (MOVED.replace("d()", "d(())"), Site(0, 1, (Span(2, 3, 2, 3),)), "differ at the other end"),
-    ],
-)
-def test_format_inside_a_move(landed, site, words):
-    change = Forgery({"a.py": MOVED}, {"b.py": landed, "c.py": MOVED.replace("( 1 )", "(1)")})
-    faults = change.faults(Format(site._replace(move=Move(0, 1, AROUND_EDITS))), *site.lines)
-    assert_only(words, faults)
-
-
-def test_format_inside_a_move_of_nothing():
-    site = Site(0, 1, (Span(0, 1, 0, 1),), move=Move(0, 1, ()))
-    assert_only("does not show", Forgery({"a.py": "a( )\n"}, {"b.py": "a()\n"}).faults(Format(site), *site.lines))
 
 
 # Sorted imports
@@ -199,7 +179,7 @@ def test_a_repeat_of_code_that_is_built_only_for_tests():
 
 def test_a_repeat_whose_two_sides_stand_apart():
     change = pair(RENAME, ("fetch(30)\na()\nb()\n", "a()\nb()\nload(30)\n"))
-    site = change.with_edit(Site(1, 1, (Span(0, 1, 2, 3),)))
+    site = change.with_edit(Site(1, (Span(0, 1, 2, 3),)))
     assert_only("not at one place", repeat_faults(change, site, change.with_edit(change.site(0))))
 
 

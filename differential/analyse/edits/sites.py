@@ -16,16 +16,13 @@ SHORT_GAP = 4  # Git splits a rewrapped statement at lines that happen to match;
 MOST_JOINED = 8  # Hunks that are tried together for being one change of layout.
 
 
-def site_of(old: ParsedFile, new: ParsedFile, site: Site) -> Site | None:
-    """The site with its edits, which are none where only the layout changes. None if neither can be told."""
-    edits = edits_of(old, new, site.extent)
-    return site._replace(edits=edits) if edits or _has_same_tree(old, new, site.extent) else None
-
-
 def sites_in(path: str, old: ParsedFile, new: ParsedFile, spans: Sequence[Span]) -> Iterator[Site]:
+    """Each with its edits, which are none where only the layout changes."""
     for together in _statements(old, new, spans):
-        if site := site_of(old, new, Site(path, path, tuple(together))):
-            yield site
+        site = Site(path, tuple(together))
+        edits = edits_of(old, new, site.extent)
+        if edits or _has_same_tree(old, new, site.extent):
+            yield Site(path, site.spans, edits)
 
 
 def sorted_imports(old: ParsedFile, new: ParsedFile, spans: Sequence[Span]) -> list[Span]:
