@@ -7,7 +7,7 @@ from differential.analyse.edits.traits import Names
 from differential.analyse.file import contexts_of
 from differential.classify.ledger import Ledger
 from differential.model.change import OLD
-from differential.model.edit import Edit, Rewrite
+from differential.model.edit import Rewrite
 from differential.model.proof import Site
 from differential.model.tokens import Token
 from differential.similarity.tiers import Corpus
@@ -19,26 +19,25 @@ def find_contexts(ledger: Ledger) -> None:
     places: dict[str, list[int]] = defaultdict(list)
     asked: dict[str, list[Site]] = defaultdict(list)
     for at, site in enumerate(sites):
-        if edits := _needing_context(site, times, ledger.analyses[site.file].has_code):
+        if _needs_contexts(ledger, site, times):
             places[site.file].append(at)
-            asked[site.file].append(site._replace(edits=edits, provenance=ledger.provenance_of(site.start)))
+            asked[site.file].append(site._replace(provenance=ledger.provenance_of(site.start)))
     names = _names(ledger, asked)
     questions = {file: (own, names[file]) for file, own in asked.items()}
     for file, answers in ledger.workers.ask(contexts_of, questions).items():
         for at, site, contexts in zip(places[file], asked[file], answers, strict=True):
-            found = {id(edit): edit._replace(context=each) for edit, each in zip(site.edits, contexts, strict=True)}
-            sites[at] = site._replace(edits=tuple([found.get(id(edit), edit) for edit in sites[at].edits]))
+            edits = [edit._replace(context=each) for edit, each in zip(site.edits, contexts, strict=True)]
+            sites[at] = site._replace(edits=tuple(edits))
 
 
-def _needing_context(site: Site, times: Mapping[Rewrite, int], has_code: bool) -> tuple[Edit, ...]:
-    """In code, the context of an edit beside one that recurs tells whether its site is an odd one out."""
-    recurring = tuple([edit for edit in site.edits if times[edit.rewrite] > 1])
-    return site.edits if (recurring and has_code) or _may_be_a_near_miss(site) else recurring
-
-
-def _may_be_a_near_miss(site: Site) -> bool:
-    """All that ties `timeout=3000` to a sweep that adds `timeout=30` is its context."""
-    return len(site.edits) == 1 and site.edits[0].form == "tokens" and not site.edits[0].old
+def _needs_contexts(ledger: Ledger, site: Site, times: Mapping[Rewrite, int]) -> bool:
+    """A site can be a repeat only if all its edits recur. In code, one that does may make it an odd one out."""
+    recurs = [times[edit.rewrite] > 1 for edit in site.edits]
+    if all(recurs) or (any(recurs) and ledger.analyses[site.file].has_code):
+        return bool(recurs)
+    # All that ties `timeout=3000` to a sweep that adds `timeout=30` is its context.
+    only_adds = len(site.edits) == 1 and site.edits[0].form == "tokens" and not site.edits[0].old
+    return only_adds and ledger.policies[site.file].role in ("source", "test")
 
 
 def _names(ledger: Ledger, asked: Mapping[str, list[Site]]) -> dict[str, Names]:

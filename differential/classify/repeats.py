@@ -54,7 +54,7 @@ def claim_repeats(ledger: Ledger) -> None:
     numbers = dict(zip(map(id, recurring), _edit_numbers(recurring), strict=True))
     sites = [(frozenset(numbers[id(site)]), site) for site in recurring]
     times = Counter(chain.from_iterable(numbers.values()))
-    anywhere = Counter([edit.rewrite for site in recurring for edit in site.edits])
+    anywhere = Counter([edit.rewrite for site in ledger.sites for edit in site.edits])
     crowds: dict[tuple[str, str], set[Key | int]] = defaultdict(set)
     key_of = {id(site): key for key, site in sites}
     for site in free:

@@ -46,7 +46,7 @@ def is_in_docstring(tree: Tree, offset: int) -> bool:
 
 def is_in_doctest(text: bytes) -> bool:
     """Of the last line of this text. A doctest runs from its prompt to the next blank line."""
-    return b">>>" in _BLANK_LINE.split(text)[-1]
+    return b">>>" in text and b">>>" in _BLANK_LINE.split(text)[-1]
 
 
 def is_key(tree: Tree, offset: int) -> bool:

@@ -1,6 +1,7 @@
 """What ties an edit to the lines round it. A tied edit is never listed, and repeats only one with the same ties."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from differential.analyse.syntax import nodes
@@ -36,7 +37,7 @@ def ties_of(at: Position) -> tuple[bytes, ...]:
         _leaves_a_mention,
         _belongs_to_a_name,
     )
-    return tuple(tie for kind in kinds for tie in kind(at))
+    return tuple([tie for kind in kinds for tie in kind(at)])
 
 
 def context_lines(excerpt: Excerpt) -> list[bytes]:
@@ -58,6 +59,8 @@ def _shifts_lines(at: Position) -> bool:
 
 
 def _in_continued_command(at: Position) -> tuple[bytes, ...]:
+    if not (at.old.file.has_continued_lines or at.new.file.has_continued_lines):
+        return ()
     old, new = _line_shapes(at.old), _line_shapes(at.new)
     edges = [*old[:1], *old[-1:], *new[-1:]]
     if old == new or not any(b"continued" in shape for shape in edges):  # It may hold a whole command.
@@ -137,7 +140,7 @@ def _in_an_example(at: Position) -> Iterator[bytes]:
         yield b"in a doctest"
     if (len(_FENCE.findall(_text(at.old))) + len(_FENCE.findall(_text(at.new)))) % 2:
         yield b"a fence"
-    elif at.come and _shifts_lines(at) and b"".join(file.lines[:first]).count(b"```") % 2:
+    elif at.come and _shifts_lines(at) and bisect_left(file.fences, first) % 2:
         yield b"in a block of code"
 
 

@@ -123,6 +123,16 @@ class Tree:
         is_settings = not self.language.grammar and self.language.content != "prose"
         return [at for at, line in enumerate(self.lines) if _SECTION.fullmatch(line)] if is_settings else []
 
+    @cached_property
+    def fences(self) -> list[int]:
+        """The lines that open or close a block of code in a page."""
+        return [at for at, line in enumerate(self.lines) if line.count(b"```") % 2] if b"```" in self.data else []
+
+    @cached_property
+    def has_continued_lines(self) -> bool:
+        sign = self.language.continued_by
+        return sign + b"\n" in self.data or sign + b"\r" in self.data or self.data.endswith(sign)
+
     def is_directive(self, comment: "Node", line: int) -> bool:
         """Of one line of a comment. A directive lasts to the end of the comments that adjoin it."""
         starts_line = not self.data[self.starts[line] : max(comment.start_byte, self.starts[line])].strip()
