@@ -97,8 +97,7 @@ def classify_change(change: Change, rules: Rules, workers: "Workers", codebase: 
     analyses = workers.start(analyse_file, files_to_analyse(change, policies))
 
     # These are imported, and find what needs no syntax, while the workers parse.
-    from differential.classify.classes import classes_of
-    from differential.classify.hunks import cut_hunks
+    from differential.classify.hunks import classes_of, cut_hunks
     from differential.classify.ledger import Ledger
     from differential.classify.passes import run_passes
     from differential.classify.removals import removed_names

@@ -6,15 +6,12 @@ from typing import Any, NamedTuple
 
 from rapidfuzz.distance import Indel
 
-from differential.analyse.edits.indentation import Stretches, indented_blocks
 from differential.analyse.edits.outline import declaration_changes
-from differential.analyse.edits.rules import context_of
-from differential.analyse.edits.sites import sites_in, sorted_imports, without
+from differential.analyse.edits.rules import Names, context_of
+from differential.analyse.edits.sites import Stretches, indented_blocks, sites_in, sorted_imports, without
 from differential.analyse.edits.subjects import subject_of
-from differential.analyse.edits.traits import Names
-from differential.analyse.syntax.assertions import Asserted, asserted_in
+from differential.analyse.syntax.checks import Asserted, Handler, asserted_in, silent_handlers
 from differential.analyse.syntax.declarations import Declaration, declarations_in
-from differential.analyse.syntax.handlers import Handler, silent_handlers
 from differential.analyse.syntax.hooks import needed_names
 from differential.analyse.syntax.parsed import LARGEST_PARSED, ParsedFile, Parser
 from differential.analyse.syntax.position import Position

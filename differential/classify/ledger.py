@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import NamedTuple
 
 from differential.analyse.file import FileAnalysis
 from differential.analyse.syntax.declarations import Declaration
 from differential.analyse.workers import Workers
 from differential.findings.finding import Finding
 from differential.findings.packages import PackageChanges
-from differential.model.change import NEW, OLD, Codebase, FileChange, Rules
+from differential.model.change import NEW, OLD, Codebase, FileChange, Rules, Span
 from differential.model.classification import FilePolicy
 from differential.model.edit import Rewrite
 from differential.model.plan import ShapeClass
@@ -92,6 +93,7 @@ class Ledger:
         self.open_files = [path for path in analyses if not policies[path].hold]
         self.sites = [site for found in analyses.values() for site in found.sites]
         self.families: dict[frozenset[Rewrite], int] = {}
+        self.successors: dict[Lines, Lines] = {}  # For removed code that is read, where its replacement starts.
         self.odd_ones: list[Finding] = []
         # For each side and file, the lines that a copy rests on. They stay read, with their context, in one hunk.
         self.pinned: dict[tuple[int, str], set[int]] = defaultdict(set)
@@ -181,3 +183,71 @@ def _unclaimed(file: FileChange, side: int, numbers: list[int]) -> Claims:
     """All files share the `numbers`, which would otherwise take as much memory as the claims do."""
     ranges = (span.on(side) for span in file.spans)
     return dict.fromkeys(chain.from_iterable(numbers[lines.start : lines.stop] for lines in ranges))
+
+
+class ClaimedSpan(NamedTuple):
+    """Some changed lines with one claim, as they would stand in a diff."""
+
+    span: Span
+    claim: Claim | None
+    first_row: int  # In a unified diff that has the whole file as context.
+    stop_row: int
+
+    @property
+    def rows(self) -> int:
+        return self.stop_row - self.first_row
+
+
+Runs = Sequence[tuple[Claim | None, int]]
+
+
+def parts_of(spans: Sequence[Span], sides: Sequence[Claims]) -> list[ClaimedSpan]:
+    """Of one file, given git's hunks and the claims on each side."""
+    parts, added = [], 0
+    for whole in spans:
+        old_start, old_stop, new_start, new_stop = whole
+        olds, news = runs_of(sides[OLD], old_start, old_stop), runs_of(sides[NEW], new_start, new_stop)
+        runs = olds + news
+        is_whole = len(runs) == 1 or (len(runs) == 2 and runs[0][0] is runs[1][0])
+        row = old_start + added
+        for span, claim in ((whole, runs[0][0]),) if is_whole else _cut(whole, olds, news):
+            parts.append(ClaimedSpan(span, claim, row, row := row + span.size))
+        added += new_stop - new_start
+    return parts
+
+
+def scope_of(ledger: Ledger, file: str, span: Span) -> str:
+    """The declaration at its first line that is not blank: a new line, if it has such a one."""
+    old, new = ledger.analyses[file].versions
+    if not (old.declarations or new.declarations):
+        return ""
+    found = ledger.declaration_at(*_first_filled(file, span, old.tokens, new.tokens))
+    return found.scope if found else ""
+
+
+def _first_filled(file: str, span: Span, olds: dict[int, bytes], news: dict[int, bytes]) -> tuple[int, str, int]:
+    old_start, old_stop, new_start, new_stop = span
+    for line in range(new_start, new_stop):
+        if news[line].strip():
+            return NEW, file, line
+    for line in range(old_start, old_stop):
+        if olds[line].strip():
+            return OLD, file, line
+    return (NEW, file, new_start) if old_start == old_stop and new_start < new_stop else (OLD, file, old_start)
+
+
+def _cut(span: Span, olds: Runs, news: Runs) -> Iterator[tuple[Span, Claim | None]]:
+    """Old and new lines stay together where they have the same claim, or none."""
+    later = {claim: at for at, (claim, _) in enumerate(news) if claim}
+    old_at, new_at, old_line, new_line = 0, 0, span.old_start, span.new_start
+    while old_at < len(olds) or new_at < len(news):
+        old_claim, old_stop = olds[old_at] if old_at < len(olds) else (None, old_line)
+        new_claim, new_stop = news[new_at] if new_at < len(news) else (None, new_line)
+        takes_old = old_at < len(olds) and (not old_claim or later.get(old_claim, -1) <= new_at)
+        takes_new = new_at < len(news) and (not takes_old or old_claim is new_claim)
+        part = Span(old_line, old_stop if takes_old else old_line, new_line, new_stop if takes_new else new_line)
+        yield part, old_claim if takes_old else new_claim
+        if takes_old:
+            old_at, old_line = old_at + 1, old_stop
+        if takes_new:
+            new_at, new_line = new_at + 1, new_stop

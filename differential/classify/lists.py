@@ -7,9 +7,8 @@ from itertools import chain, groupby
 from operator import attrgetter
 
 from differential.classify.families import FEWEST_ALIKE, Likeness, families, likenesses, needs_same_edit, rewrites_of
-from differential.classify.ledger import Claim, ClassDraft, Ledger, claim_lines
-from differential.classify.parts import Part, parts_of, scope_of
-from differential.classify.reach import is_drawn, is_new_work
+from differential.classify.ledger import Claim, ClaimedSpan, ClassDraft, Ledger, claim_lines, parts_of, scope_of
+from differential.classify.nearby import is_drawn, is_new_work
 from differential.model.change import NEW, OLD, Span
 from differential.model.edit import Fact, Rewrite, summary_of
 from differential.model.kinds import CONTEXT, FEWEST_EXPLAINED, LONGEST_LISTED
@@ -114,11 +113,11 @@ def _apart_from_new_work(ledger: Ledger, sites: Iterable[Site]) -> list[Site]:
     return kept
 
 
-def _staying(ledger: Ledger, file: str, parts: list[Part], listed: set[Claim]) -> set[Claim]:
+def _staying(ledger: Ledger, file: str, parts: list[ClaimedSpan], listed: set[Claim]) -> set[Claim]:
     """A part that leaves the list is drawn, and so may draw its neighbours in turn."""
     waiting = [part for part in parts if part.claim in listed]
     starts, stops = [part.first_row for part in waiting], [part.stop_row for part in waiting]
-    of_claim: dict[Claim | None, list[Part]] = defaultdict(list)
+    of_claim: dict[Claim | None, list[ClaimedSpan]] = defaultdict(list)
     for part in waiting:
         of_claim[part.claim].append(part)
     drawn = [part for part in parts if is_drawn(part.claim) and not _is_blank(ledger, file, part.span)]

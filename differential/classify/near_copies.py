@@ -2,23 +2,30 @@
 
 import posixpath
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from differential.analyse.edits.alignment import Pair, at_one_level, equal_pairs, equal_spans, gaps_between
 from differential.analyse.file import analyse_original
+from differential.analyse.syntax.parsed import language_for
 from differential.classify.ledger import Claim, ClassDraft, Ledger
-from differential.classify.originals import Originals
-from differential.classify.reach import JUMP
+from differential.classify.nearby import JUMP
 from differential.findings.finding import Finding, one_line
-from differential.model.change import NEW, OLD, Span
+from differential.model.change import NEW, OLD, SYMLINK, Span
 from differential.model.edit import spell
 from differential.model.kinds import CONTEXT
-from differential.model.proof import Copy, Lines, Original, Rank
+from differential.model.proof import Copy, Lines, Original, Provenance, Rank, may_vouch
 from differential.model.tokens import Token, is_name, is_text, join, split
+from differential.policy.files import Rulebook
+from differential.policy.roles import rank_of
+
+SHORTEST_CLUE = 10  # Bytes. A shorter line is found everywhere.
+FEWEST_CLUES = 4
+CLUE_SHARE = 0.25  # Of the copy's lines. Renames change many, and the alignment decides.
+MOST_SOURCES = 30  # A line that stands in more tells nothing.
 
 SHORTEST_COPY = 14  # Lines. The two edges of a shorter one, with their context, leave nothing to skip.
 LONGEST_COPY = 5_000  # Aligning is quadratic. Anything longer is tried one declaration at a time.
@@ -33,7 +40,56 @@ _DIFFERS = "It is an edge of a copy, or differs from the original."
 _EQUAL = "These lines equal the original's, but for depth and the renames that are read."
 
 
-class _Match(NamedTuple):
+class _Originals:
+    """Where an original may be: in the changed files, their folders, or files of the same name."""
+
+    def __init__(self, ledger: Ledger, runs: Sequence[Lines]) -> None:
+        self._ledger = ledger
+        self._wanted = set[bytes]().union(*map(self._clues, runs))
+        self._sources: list[tuple[Original, str]] = []  # Lines that may hold an original, and their language.
+        self._holders: dict[bytes, list[int]] = defaultdict(list)  # The sources that have each clue.
+        changed = {file.old.path for file in ledger.files.values()}
+        book = Rulebook(ledger.rules)
+        near = ledger.codebase.files_near({run.file for run in runs})
+        olds = [ledger.files[path].old for path in ledger.open_files]
+        for version in chain(olds, (version for version in near if version.path not in changed)):
+            shared = self._wanted.intersection(_stripped(version.data))
+            is_usable = len(shared) >= FEWEST_CLUES and version.mode != SYMLINK
+            if is_usable and (version.path in changed or book.is_ordinary(version)):
+                self._add(Original("base", version, 0, len(version.starts) - 1), shared)
+
+    def add_new(self, lines: Lines) -> None:
+        """Added lines that are read."""
+        version = self._ledger.files[lines.file].new
+        self._add(Original("head", version, lines.first, lines.stop, lines.file), self._clues(lines))
+
+    def best_for(self, lines: Lines) -> Original | None:
+        """The source that has most of their lines."""
+        provenance, clues = self._ledger.provenance_of(lines), self._clues(lines)
+        holders = (self._holders.get(clue, []) for clue in clues)
+        votes = Counter(at for found in holders if len(found) <= MOST_SOURCES for at in found)
+        for at in sorted(votes, key=lambda at: (-votes[at], at)):
+            source, language = self._sources[at]
+            is_alike = votes[at] >= max(FEWEST_CLUES, CLUE_SHARE * len(clues))
+            if is_alike and may_vouch(Provenance(language, rank_of(source.path)), provenance):
+                return source
+        return None
+
+    def _clues(self, lines: Lines) -> set[bytes]:
+        text = self._ledger.files[lines.file].new.text(lines.first, lines.stop)
+        return {clue for clue in _stripped(text) if len(clue) >= SHORTEST_CLUE}
+
+    def _add(self, source: Original, clues: set[bytes]) -> None:
+        for clue in clues:
+            self._holders[clue].append(len(self._sources))
+        self._sources.append((source, language_for([source.version]).name))
+
+
+def _stripped(text: bytes) -> Iterator[bytes]:
+    return map(bytes.strip, text.split(b"\n"))
+
+
+class _NearCopy(NamedTuple):
     lines: Lines
     original: Original
     olds: list[int]  # The original's lines that are not blank.
@@ -45,9 +101,10 @@ class _Match(NamedTuple):
 
 def claim_near_copies(ledger: Ledger) -> None:
     runs = [run for file in ledger.open_files for run, claim in ledger.runs(NEW, file, SHORTEST_COPY) if not claim]
+    runs = [run for run in runs if _is_file(ledger, run) or any(_declarations_inside(ledger, run, is_whole=False))]
     if not runs:
         return
-    originals = Originals(ledger, runs)
+    originals = _Originals(ledger, runs)
 
     def claim_in(lines: Lines, is_whole: bool) -> bool:
         """It, or else the declarations in it. What has no copy in it is read, and so can be an original."""
@@ -60,7 +117,11 @@ def claim_near_copies(ledger: Ledger) -> None:
         return any(inside)
 
     for run in sorted(runs, key=lambda run: -ledger.provenance_of(run).rank):
-        claim_in(run, is_whole=len(run.numbers) == len(ledger.files[run.file].new.starts) - 1)
+        claim_in(run, is_whole=_is_file(ledger, run))
+
+
+def _is_file(ledger: Ledger, lines: Lines) -> bool:
+    return lines.first == 0 and lines.stop == len(ledger.files[lines.file].new.starts) - 1
 
 
 def _declarations_inside(ledger: Ledger, lines: Lines, is_whole: bool) -> Iterator[Lines]:
@@ -74,7 +135,7 @@ def _declarations_inside(ledger: Ledger, lines: Lines, is_whole: bool) -> Iterat
             done = each.stop
 
 
-def _match(ledger: Ledger, originals: Originals, lines: Lines) -> _Match | None:
+def _match(ledger: Ledger, originals: _Originals, lines: Lines) -> _NearCopy | None:
     source = originals.best_for(lines) if len(lines.numbers) <= LONGEST_COPY else None
     if source is None:
         return None
@@ -98,7 +159,7 @@ def _match(ledger: Ledger, originals: Originals, lines: Lines) -> _Match | None:
     what = own.name if own and own.stop > news[-1] else posixpath.basename(lines.file)
     others = (each for each in (found.name, posixpath.basename(source.path)) if each not in ("", what))
     summary = f"{what}, a copy of {next(others, source.path)}"
-    return _Match(lines, original, list(found.tokens), news, pairs, renames, summary)
+    return _NearCopy(lines, original, list(found.tokens), news, pairs, renames, summary)
 
 
 def _renames(olds: Sequence[bytes], news: Sequence[bytes]) -> dict[Token, Token]:
@@ -139,7 +200,7 @@ def _showing_renames(
     return kept, needed
 
 
-def _claim(ledger: Ledger, match: _Match) -> bool:
+def _claim(ledger: Ledger, match: _NearCopy) -> bool:
     """Unless it would save too little."""
     lines, original, olds, news, pairs, renames, summary = match
     equal = _stretches(pairs)
@@ -199,7 +260,7 @@ def _outdated(ledger: Ledger, original: Original) -> set[int]:
     return {line for span in spans for line in span.on(OLD) or [span.old_start]}
 
 
-def _names_left(match: _Match, tokens: dict[int, bytes]) -> Iterator[Finding]:
+def _names_left(match: _NearCopy, tokens: dict[int, bytes]) -> Iterator[Finding]:
     """A name that the copy renamed everywhere but once."""
     file = match.lines.file
     for old, new in match.renames.items():

@@ -1,22 +1,202 @@
 """A declaration or a file that is removed is read by its header or outline, if nothing took its place."""
 
 import posixpath
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
-from differential.analyse.syntax.declarations import outline_of
+from differential.analyse.syntax.declarations import Declaration, outline_of
 from differential.classify.families import FEWEST_ALIKE
 from differential.classify.ledger import Claim, ClassDraft, Ledger
-from differential.classify.rewrites import Rewrites, removed_declarations
 from differential.languages import language_of
 from differential.model.change import NEW, OLD
 from differential.model.kinds import CONTEXT, LONGEST_LISTED
-from differential.model.proof import Lines, Rank, Removal
-from differential.model.tokens import is_comment
+from differential.model.proof import Format, Lines, Move, Rank, Removal
+from differential.model.tokens import bare, distinctive_names, has_words, is_comment, is_prose, join, split, split_level
+
+REWRITTEN_SHARE = 0.5  # Of its names. Unrelated code in one project seldom shares so many uncommon ones.
+SUCCESSOR_SHARE = 0.3  # Of its names, in one declaration. One with fewer is not worth reading beside it.
+MOST_GAINERS = 8  # A name or a line that more declarations gain says nothing of where code went.
+FEWEST_TELLING_NAMES = 3  # A line with fewer, such as `return result`, is written anew everywhere.
+LONGEST_CHAIN = 50  # Of removed callers that are followed. Python's stack is limited, and past this the code is read.
+
+_WORD = re.compile(rb"\w+")
 
 SHORTEST_INSIDE = CONTEXT + 1  # Lines. Fewer are on the screen anyway, as the header's context.
 
 _REASON = "All of it is removed, its header is read, and nothing in head names it."
+
+
+class _Place(NamedTuple):
+    """A declaration that holds changed lines, or the top level of a file."""
+
+    file: str
+    scope: str
+
+
+class _Added(NamedTuple):
+    """The added lines that are more than old ones in a new place or layout."""
+
+    first_line: dict[_Place, Lines]
+    by_name: dict[bytes, set[_Place]]
+    by_line: dict[bytes, set[_Place]]
+    declared: dict[str, _Place]
+
+
+def _removed_declarations(ledger: Ledger, file: str) -> Iterator[Declaration]:
+    """Those of which nothing but brackets stays. Each comes before the ones inside it."""
+    changed, version = ledger.claims[file][OLD], ledger.analyses[file].versions[OLD]
+    for found in version.declarations:
+        if found.is_whole and found.head in changed:
+            kept = (line for line in range(found.first, found.stop) if line not in changed)
+            if all(line in version.tokens and not has_words(version.tokens[line]) for line in kept):
+                yield found
+
+
+class _Replacements:
+    """What took the place of removed code. What was rewritten is read, since what it lost is the point."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self.removed = {file: list(_removed_declarations(ledger, file)) for file in ledger.analyses}
+        self._verdicts: dict[Lines, bool] = {}
+
+    def is_rewritten(self, lines: Lines, name: str, depth: int = 0) -> bool:
+        """Of removed lines, and the name by which other code used them."""
+        if lines not in self._verdicts:
+            self._verdicts[lines] = False  # For functions that call each other.
+            self._verdicts[lines] = (
+                depth > LONGEST_CHAIN
+                or self._turns_up(lines)
+                or any(self._lives_on(call, name, depth) for call in self.calls_of(name, lines))
+            )
+        return self._verdicts[lines]
+
+    def successor_of(self, file: str, removed: Declaration) -> Lines | None:
+        """The first added line of the declaration that most likely does its work now."""
+        lines, added = Lines(OLD, file, removed.first, removed.stop), self._added
+        names = self._telling_names(lines)
+        shared = Counter(place for name in names for place in added.by_name.get(name, ()))
+        shares = {place: count / len(names) for place, count in shared.items()}
+        callers = {self._place_of(call) for call in self.calls_of(removed.name, lines)}
+        namesake = added.declared.get(removed.name)
+        # Having its name or its call is a sign by itself, so less is needed.
+        likely = [
+            place
+            for place, share in shares.items()
+            if share >= (SUCCESSOR_SHARE / 2 if place == namesake or place in callers else SUCCESSOR_SHARE)
+            and place.scope
+            and self._rank(added.first_line[place]) == self._rank(lines)
+        ]
+        best = max(sorted(likely), key=lambda place: (place == namesake, shares[place]), default=None)
+        return best and added.first_line[best]
+
+    def calls_of(self, name: str, own: Lines) -> Iterator[Lines]:
+        """The removed lines of code that have the name, but for imports and those among its `own`."""
+        wanted = name.encode()
+        longest_word = max(_WORD.findall(wanted), key=len, default=b"")
+        for call in self._removed_lines.get(longest_word, ()):
+            is_own = call.file == own.file and call.first in own.numbers
+            if not is_own and wanted in self._ledger.files[call.file].old.text(call.first, call.stop):
+                yield call
+
+    def _lives_on(self, call: Lines, name: str, depth: int) -> bool:
+        """The code that made this call was edited rather than removed, or was itself rewritten."""
+        if holders := [each for each in self.removed[call.file] if each.first <= call.first < each.stop]:
+            caller = holders[-1]
+            lines = Lines(OLD, call.file, caller.first, caller.stop)
+            return caller.name in self._added.declared or self.is_rewritten(lines, caller.name, depth + 1)
+        if self._ledger.files[call.file].status == "deleted":
+            return False
+        # Outside a declaration it may be an export or a prototype, which goes without anything taking its place.
+        place = self._place_of(call)
+        return place in self._added.first_line or not (place.scope == "" or place.scope.endswith(name))
+
+    def _turns_up(self, lines: Lines) -> bool:
+        """One of its lines, or many of its names, are among the added lines."""
+        claims, tokens = self._ledger.claims[lines.file][OLD], self._ledger.tokens(OLD, lines.file)
+        for line in lines.numbers:
+            claim = claims.get(line)
+            if claim and claim.moved_with:
+                return True
+            gainers = self._added.by_line.get(split_level(tokens[line])[0], ())
+            if 0 < len(gainers) <= MOST_GAINERS:
+                return True
+        names = self._telling_names(lines)
+        return bool(names) and len(names & self._added.by_name.keys()) >= REWRITTEN_SHARE * len(names)
+
+    def _telling_names(self, lines: Lines) -> set[bytes]:
+        tokens = self._ledger.tokens(lines.side, lines.file)
+        names = _names(join(filter(None, map(tokens.get, lines.numbers))))
+        return {name for name in names if len(self._added.by_name.get(name, ())) <= MOST_GAINERS}
+
+    def _place_of(self, line: Lines) -> _Place:
+        found = self._ledger.declaration_at(line.side, line.file, line.first)
+        return _Place(line.file, found.scope if found else "")
+
+    def _rank(self, lines: Lines) -> Rank:
+        return self._ledger.provenance_of(lines).rank
+
+    def _code_lines(self, side: int) -> Iterator[tuple[Lines, bytes]]:
+        """Each changed line of code that is no import, with its tokens."""
+        ledger = self._ledger
+        imports = {
+            (lines.file, line)
+            for site in ledger.sites
+            if site.subject == "import"
+            for lines in site.lines
+            if lines.side == side
+            for line in lines.numbers
+        }
+        for file, analysis in ledger.analyses.items():
+            if ledger.policies[file].role == "docs":
+                continue
+            tokens = analysis.versions[side].tokens
+            for line, claim in ledger.claims[file][side].items():
+                is_old = side == NEW and claim and isinstance(claim.proof, Move | Format)
+                if not (is_old or (file, line) in imports or is_prose(tokens[line])):
+                    yield Lines(side, file, line, line + 1), tokens[line]
+
+    @cached_property
+    def _added(self) -> _Added:
+        added = _Added({}, defaultdict(set), defaultdict(set), {})
+        for line, tokens in self._code_lines(NEW):
+            place, names = self._place_of(line), _names(tokens)
+            added.first_line.setdefault(place, line)
+            for name in names:
+                added.by_name[name].add(place)
+            if len(names) >= FEWEST_TELLING_NAMES:
+                added.by_line[split_level(tokens)[0]].add(place)
+        for file, analysis in self._ledger.analyses.items():
+            for found in analysis.versions[NEW].declarations:
+                if found.is_whole and found.head in self._ledger.claims[file][NEW]:
+                    added.declared[found.name] = _Place(file, found.scope)
+        return added
+
+    @cached_property
+    def _removed_lines(self) -> dict[bytes, list[Lines]]:
+        """By each word in them."""
+        found = defaultdict(list)
+        for line, tokens in self._code_lines(OLD):
+            for word in set(_WORD.findall(tokens)):
+                found[word].append(line)
+        return found
+
+
+def _names(joined: bytes) -> set[bytes]:
+    return {bare(name) for name in distinctive_names(set(split(joined))) if not is_comment(name)}
+
+
+def _successors(ledger: Ledger, replacements: _Replacements) -> Iterator[tuple[Lines, Lines]]:
+    """For each removed function that is read and was rewritten, the first added line of what took its place."""
+    for file, removed in replacements.removed.items():
+        claims = ledger.claims[file][OLD]
+        for each, following in zip(removed, [*removed[1:], None], strict=False):
+            holds_others = following is not None and following.first < each.stop
+            if not (holds_others or claims[each.head]) and (successor := replacements.successor_of(file, each)):
+                yield Lines(OLD, file, each.head, each.stop), successor
 
 
 class _Candidate(NamedTuple):
@@ -28,12 +208,12 @@ class _Candidate(NamedTuple):
 
 
 def claim_removals(ledger: Ledger) -> None:
-    rewrites = Rewrites(ledger)
+    replacements = _Replacements(ledger)
 
     def is_unused(found: _Candidate) -> bool:
-        if found.is_data and not any(rewrites.calls_of(found.title, found.lines)):
+        if found.is_data and not any(replacements.calls_of(found.title, found.lines)):
             return False  # Nothing named it before either, so a tool finds it by its folder.
-        return not rewrites.is_rewritten(found.lines, found.title)
+        return not replacements.is_rewritten(found.lines, found.title)
 
     found = {file: [each for each in _candidates(ledger, file) if is_unused(each)] for file in ledger.open_files}
     names = {name for candidates in found.values() for each in candidates for name in each.known_by}
@@ -49,6 +229,7 @@ def claim_removals(ledger: Ledger) -> None:
                 titles.append(title)
         if removals:
             _claim(ledger, file, removals, titles)
+    ledger.successors = dict(_successors(ledger, replacements))
 
 
 def removed_names(ledger: Ledger) -> set[str]:
@@ -82,7 +263,7 @@ def _removed(ledger: Ledger, file: str) -> Iterator[_Candidate]:
         return
     if policy.rank <= Rank.TEST:
         return
-    for found in removed_declarations(ledger, file):
+    for found in _removed_declarations(ledger, file):
         known_by = analysis.needed_names.get(found.offset)
         has_test = any(first < found.stop and found.first < stop for first, stop in tests)
         if known_by and not has_test and (change.status == "deleted" or found.stop - found.head > SHORTEST_INSIDE):

@@ -7,13 +7,16 @@ from itertools import chain, count
 from operator import attrgetter
 from typing import NamedTuple
 
+from differential.analyse.edits.rules import Names
+from differential.analyse.file import contexts_of
 from differential.classify.families import FEWEST_ALIKE, rewrites_of
 from differential.classify.ledger import ClassDraft, Ledger
-from differential.model.edit import Edit, Fact, summary_of
+from differential.model.change import OLD
+from differential.model.edit import Edit, Fact, Rewrite, summary_of
 from differential.model.kinds import MOST_SHOWN_BY, ClassKind
 from differential.model.proof import Repeat, Site, may_vouch
-from differential.model.tokens import has_words, is_name, is_value
-from differential.similarity.tiers import merge_equal
+from differential.model.tokens import Token, has_words, is_name, is_value
+from differential.similarity.tiers import Corpus, merge_equal
 
 AMPLE_LINE = 60  # Bytes. An exemplar with this much on its line explains itself; more does not help.
 FEWEST_SKIPPED = 8  # Sites. A short edit at fewer is listed or read, unless it is a plain rename.
@@ -25,7 +28,54 @@ _OF_A_RENAME = {Fact.NODE, Fact.LEFTOVER, Fact.OWNER, Fact.UNBOUND}
 Key = frozenset[int]  # A number for each edit, the same wherever language, tokens and context are.
 
 
-class _Class(NamedTuple):
+def find_contexts(ledger: Ledger) -> None:
+    """They cost far more than edits do, so they are worked out only where edits recur."""
+    sites = ledger.sites
+    times = Counter(edit.rewrite for site in sites for edit in site.edits)
+    places: dict[str, list[int]] = defaultdict(list)
+    asked: dict[str, list[Site]] = defaultdict(list)
+    for at, site in enumerate(sites):
+        if _needs_contexts(ledger, site, times):
+            places[site.file].append(at)
+            asked[site.file].append(site._replace(provenance=ledger.provenance_of(site.start)))
+    names = _names(ledger, asked)
+    questions = {file: (own, names[file]) for file, own in asked.items()}
+    for file, answers in ledger.workers.ask(contexts_of, questions).items():
+        for at, site, contexts in zip(places[file], asked[file], answers, strict=True):
+            edits = [edit._replace(context=each) for edit, each in zip(site.edits, contexts, strict=True)]
+            sites[at] = site._replace(edits=tuple(edits))
+
+
+def _needs_contexts(ledger: Ledger, site: Site, times: Mapping[Rewrite, int]) -> bool:
+    """A site can be a repeat only if all its edits recur. In code, one that does may make it an odd one out."""
+    recurs = [times[edit.rewrite] > 1 for edit in site.edits]
+    if all(recurs) or (any(recurs) and ledger.analyses[site.file].has_code):
+        return bool(recurs)
+    # All that ties `timeout=3000` to a sweep that adds `timeout=30` is its context.
+    only_adds = len(site.edits) == 1 and site.edits[0].form == "tokens" and not site.edits[0].old
+    return only_adds and ledger.policies[site.file].role in ("source", "test")
+
+
+def _names(ledger: Ledger, asked: Mapping[str, list[Site]]) -> dict[str, Names]:
+    """Each file gets only the names that it edits, so that an edit to another seldom changes its question."""
+    languages = {ledger.analyses[file].language for file in asked}
+    carried: dict[str, Corpus[Token]] = {language: Corpus(()) for language in languages}
+    redeclared: dict[str, set[Token]] = defaultdict(set)
+    for file, analysis in ledger.analyses.items():
+        if analysis.language in carried:
+            carried[analysis.language].absorb(sum(1 for site in analysis.sites if site.edits), analysis.carried)
+            changed, declarations = ledger.claims[file][OLD], analysis.versions[OLD].declarations
+            redeclared[analysis.language] |= {found.name.encode() for found in declarations if found.head in changed}
+    names = {}
+    for file, sites in asked.items():
+        language = ledger.analyses[file].language
+        edited = sorted({token for site in sites for edit in site.edits for token in (*edit.old, *edit.new)})
+        common = (token for token in edited if not carried[language].is_rare(token))
+        names[file] = Names(tuple(common), tuple(token for token in edited if token in redeclared[language]))
+    return names
+
+
+class _SameEdits(NamedTuple):
     """The sites that make the same edits."""
 
     key: Key
@@ -71,11 +121,11 @@ def claim_repeats(ledger: Ledger) -> None:
     for same in merge_equal(sites, lambda entry: entry[0]):
         members = [site for _, site in same]
         exemplar = min(members, key=partial(_rank, ledger, crowds)) if members[1:] else members[0]
-        classes.append(_Class(same[0][0], members, exemplar))
+        classes.append(_SameEdits(same[0][0], members, exemplar))
     vouchers = _Vouchers(classes)
     drafts: dict[Key, ClassDraft | None] = {}
 
-    def show(one: _Class) -> ClassDraft | None:
+    def show(one: _SameEdits) -> ClassDraft | None:
         """Claimed only once it vouches for something. Until then its lines may still prove to be a move or a copy."""
         if one.key not in drafts:
             reason = f"The same edit is made at {len(one.sites):,} sites. Reading one of them is enough."
@@ -107,22 +157,22 @@ def _draft(ledger: Ledger, kind: ClassKind, site: Site, reason: str) -> ClassDra
 class _Vouchers:
     """The classes that are read, by the edits that they can vouch for."""
 
-    def __init__(self, classes: list[_Class]) -> None:
-        self.holders: dict[int, list[_Class]] = defaultdict(list)
-        self.whole: dict[int, list[_Class]] = defaultdict(list)
+    def __init__(self, classes: list[_SameEdits]) -> None:
+        self.holders: dict[int, list[_SameEdits]] = defaultdict(list)
+        self.whole: dict[int, list[_SameEdits]] = defaultdict(list)
         for one in classes:
             for edit in one.key:
                 self.holders[edit].append(one)
 
-    def is_alone(self, one: _Class) -> bool:
+    def is_alone(self, one: _SameEdits) -> bool:
         """One site, with an edit that no other makes. It can neither be skipped nor vouch as a whole."""
         return len(one.sites) == 1 and any(len(self.holders[edit]) == 1 for edit in one.key)
 
-    def add(self, one: _Class) -> None:
+    def add(self, one: _SameEdits) -> None:
         rarest = min(one.key, key=lambda edit: (len(self.holders[edit]), edit))
         self.whole[rarest].append(one)
 
-    def cover(self, one: _Class) -> list[_Class]:
+    def cover(self, one: _SameEdits) -> list[_SameEdits]:
         """A few classes that are read and that, together, make all of this one's edits."""
         if any(len(self.holders[edit]) == 1 for edit in one.key):
             return []

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby
 from typing import Literal, NamedTuple
 
-from differential.analyse.syntax.handlers import LONGEST_HANDLER
+from differential.analyse.syntax.checks import LONGEST_HANDLER
 from differential.credentials import ISSUED_STARTS, SAMPLE_PATH, Credential, credentials_in
 from differential.findings.finding import Evidence, Finding, one_line, unmatched
 from differential.languages import language_of, pattern_of

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from differential.analyse.syntax.assertions import Assertion
+from differential.analyse.syntax.checks import Assertion
 from differential.languages.base import types
 from differential.text import lazy
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from differential.analyse.syntax.assertions import OUTSIDE, Assertion, Test
+from differential.analyse.syntax.checks import OUTSIDE, Assertion, Test
 from differential.findings.demands import Demand, Strength, demand_of, is_predicate
 from differential.findings.finding import Evidence, Finding, unmatched
 from differential.model.change import NEW, OLD

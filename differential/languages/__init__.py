@@ -5,7 +5,7 @@ from functools import cache
 from typing import Literal
 
 from differential.languages.base import Language
-from differential.languages.c import C, Cpp, Header
+from differential.languages.c import C, CHeader, Cpp
 from differential.languages.csharp import CSharp
 from differential.languages.css import Css
 from differential.languages.go import Go
@@ -23,7 +23,7 @@ from differential.languages.scala import Scala
 from differential.languages.shell import Shell
 from differential.languages.sql import Sql
 from differential.languages.swift import Swift
-from differential.languages.text import Text
+from differential.languages.text import PlainText
 from differential.languages.toml import Toml
 from differential.languages.yaml import Yaml
 
@@ -41,7 +41,7 @@ _SUFFIXES: dict[Language, str] = {
     Scala(): "scala sbt sc",
     Swift(): "swift",
     C(): "c",
-    Header(): "h",
+    CHeader(): "h",
     Cpp(): "cc cpp cxx hh hpp hxx",
     CSharp(): "cs",
     Ruby(): "rb rake gemspec Gemfile Rakefile",
@@ -57,21 +57,21 @@ _SUFFIXES: dict[Language, str] = {
     Mdx(): "mdx",
     ReStructuredText(): "rst",
     AsciiDoc(): "adoc asciidoc",
-    Text("gettext", "prose"): "po pot",
-    Text("objective-c", runtime="c", hash_is_comment=False): "m mm",
-    Text("cython", runtime="python"): "pyx",
-    Text("groovy", runtime="jvm"): "groovy",
-    Text("zsh", runtime="shell"): "zsh",
-    Text("powershell", continued_by=b"`"): "ps1 psm1",
-    Text("batch", continued_by=b"^"): "bat cmd",
-    Text("dart", "code"): "dart",
-    Text("lua", "code"): "lua",
-    Text("elixir", "code"): "ex exs",
-    Text("xml", "data", is_manifest=True): "xml",
-    Text("html", "data", is_manifest=True): "html",
-    Text("text", "data", is_manifest=True): "txt",
-    Text("gradle", is_manifest=True): "gradle",
-    Text("settings", is_manifest=True): "mod in cfg properties",
+    PlainText("gettext", "prose"): "po pot",
+    PlainText("objective-c", runtime="c", hash_is_comment=False): "m mm",
+    PlainText("cython", runtime="python"): "pyx",
+    PlainText("groovy", runtime="jvm"): "groovy",
+    PlainText("zsh", runtime="shell"): "zsh",
+    PlainText("powershell", continued_by=b"`"): "ps1 psm1",
+    PlainText("batch", continued_by=b"^"): "bat cmd",
+    PlainText("dart", "code"): "dart",
+    PlainText("lua", "code"): "lua",
+    PlainText("elixir", "code"): "ex exs",
+    PlainText("xml", "data", is_manifest=True): "xml",
+    PlainText("html", "data", is_manifest=True): "html",
+    PlainText("text", "data", is_manifest=True): "txt",
+    PlainText("gradle", is_manifest=True): "gradle",
+    PlainText("settings", is_manifest=True): "mod in cfg properties",
 }
 _INTERPRETERS = {b"python": "py", b"node": "js", b"ruby": "rb", b"sh": "sh", b"bash": "sh"}
 _SHEBANG = re.compile(rb"#!.*[/ ](%b)[\d.]*\s" % b"|".join(_INTERPRETERS))
@@ -93,7 +93,7 @@ def language_of(path: str, data: bytes = b"") -> Language:
 
 def as_text(path: str) -> Language:
     """For a file that is not parsed. Only files of the same suffix are taken to be in the same language."""
-    return Text("." + _suffix(path))
+    return PlainText("." + _suffix(path))
 
 
 def runtime_of(path: str) -> str:

@@ -186,6 +186,10 @@ class Language:
         """The same for a name that other files can use, beside those of `declarations` and `variables`."""
         return bool(_MEMBER.search(kind))
 
+    def lists_types(self, kind: str) -> bool:
+        """Such a node holds the arguments of a generic type or function."""
+        return kind in ("type_arguments", "type_argument_list")
+
     def numbers_members(self, node: "Node") -> bool:
         """Each member of it may get its number from its position."""
         return bool(_ENUM_BODY.match(node.type))

@@ -106,6 +106,6 @@ class Cpp(C):
         return []  # A raw string may hold anything.
 
 
-class Header(C):
+class CHeader(C):
     def dialect(self, data: bytes) -> Language:
         return Cpp() if any(sign in data for sign in _CPP_SIGNS) else self

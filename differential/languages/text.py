@@ -11,7 +11,7 @@ DECLARATION = re.compile(
 )
 
 
-class Text(Language):
+class PlainText(Language):
     suppression = rb"(?:#|//|/\*|<!--|--)\s*(?:nosemgrep|NOSONAR)"
 
     def __init__(

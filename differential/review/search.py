@@ -9,7 +9,7 @@ from differential.errors import UsageError
 from differential.model.change import Texts
 from differential.model.kinds import Action, Effort, Role
 from differential.model.plan import File, Hunk, Plan
-from differential.similarity.search import Document, Index, terms_of
+from differential.similarity.search import Document, RankedIndex, terms_of
 from differential.similarity.words import stems
 from differential.text import decode, shorten, split_lines
 
@@ -90,7 +90,7 @@ def find(plan: Plan, texts: Texts, query: str, limit: int) -> Found:
         (old, new), span = sides[hunk.path], hunk.span
         return old[span.old_start : span.old_stop], new[span.new_start : span.new_stop]
 
-    index = Index(_document(hunk, files[hunk.path], *changed(hunk)) for hunk in plan.hunks)
+    index = RankedIndex(_document(hunk, files[hunk.path], *changed(hunk)) for hunk in plan.hunks)
     by_class: dict[str, list[tuple[Hunk, float]]] = {}
     names = _names_asked_for(query)
     declared: dict[str, Line] = {}

@@ -97,7 +97,7 @@ def _spaced(words: Iterable[str]) -> str:
     return f" {'  '.join(words)} "
 
 
-class Index:
+class RankedIndex:
     """Ranks documents by BM25."""
 
     def __init__(self, documents: Iterable[Document]) -> None:

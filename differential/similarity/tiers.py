@@ -21,7 +21,7 @@ def merge_equal(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[
     return list(merged.values())
 
 
-class Likeness(NamedTuple, Generic[Token]):
+class Nomination(NamedTuple, Generic[Token]):
     nominated: bool
     vetoed_by: frozenset[Token]  # Rare tokens that only one of the pair holds: it is not the same thing.
 
@@ -61,11 +61,11 @@ class Corpus(Generic[Token]):
         other = self.vector(second)
         return sum(weight * other.get(token, 0.0) for token, weight in self.vector(first).items())
 
-    def compare(self, first: Sequence[Token], second: Sequence[Token]) -> Likeness[Token]:
+    def compare(self, first: Sequence[Token], second: Sequence[Token]) -> Nomination[Token]:
         if not self.usable:
-            return Likeness(False, frozenset())
+            return Nomination(False, frozenset())
         rare = frozenset(filter(self.is_rare, set(first) ^ set(second)))
-        return Likeness(self.cosine(first, second) >= NOMINATING_COSINE, rare)
+        return Nomination(self.cosine(first, second) >= NOMINATING_COSINE, rare)
 
 
 def sharing_a_key(keys: Iterable[Sequence[Hashable]]) -> list[list[int]]:

@@ -60,11 +60,12 @@ def test_a_line_that_leaves_its_block_on_the_way_is_read():
     assert moved(origin.replace("        second", "    second"), origin).read == [HEAD, "first()", "second()"]
 
 
-def test_a_sweep_that_touches_a_moved_function_is_a_repeat():
+def test_a_sweep_that_touches_a_moved_function_is_read_where_it_lands():
     origin = function("parse", 40).replace("    value_20", "    fetch_user(data)\n    value_20")
     callers = {f"c{n}.py": "fetch_user(key)\n" for n in range(9)}
     after = {path: text.replace("fetch", "load") for path, text in (callers | {"b.py": origin}).items()}
-    assert Planned({"a.py": KEPT + origin} | callers, {"a.py": KEPT} | after).read == [HEAD, last(40), "load_user(key)"]
+    planned = Planned({"a.py": KEPT + origin} | callers, {"a.py": KEPT} | after)
+    assert planned.read == [HEAD, "load_user(data)", last(40), "load_user(key)"]
 
 
 def test_a_file_is_split_and_files_are_merged():

@@ -174,7 +174,7 @@ def test_of_many_in_a_row_the_first_header_has_context_and_the_rest_are_a_list()
 
 def test_a_deleted_file_is_read_by_its_outline_and_its_statements():
     text = f'"""Old things."""\n\nimport os\n\nregister_hooks()\n\n\n{LEGACY}'
-    assert read(Planned({"old.py": text}, {})) == ["register_hooks()", HEAD]
+    assert read(Planned({"old.py": text}, {})) == ['"""Old things."""', "import os", "register_hooks()", HEAD]
 
 
 def test_an_import_for_its_effect_in_a_deleted_file_is_read():

@@ -2,12 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from differential.similarity.search import MOST_SUB_QUERIES, Document, Index, fuse, sub_queries, terms_of
+from differential.similarity.search import MOST_SUB_QUERIES, Document, RankedIndex, fuse, sub_queries, terms_of
 from differential.similarity.words import split_name, stems
 
 
 def ranked(query, *texts):
-    return [texts[match.document] for match in Index(map(Document, texts)).search(query)]
+    return [texts[match.document] for match in RankedIndex(map(Document, texts)).search(query)]
 
 
 def split(query):
@@ -100,7 +100,7 @@ def test_an_abbreviation_matches_but_less_than_the_word():
 
 def test_a_heading_matches_but_a_lone_brace_under_it_does_not_win():
     documents = [Document("}", "stack.c compact"), Document("compact(stack, first, last);" + " more" * 30, "other.c")]
-    assert [match.document for match in Index(documents).search("compact stack")] == [1, 0]
+    assert [match.document for match in RankedIndex(documents).search("compact stack")] == [1, 0]
 
 
 def test_fusion_sums_reciprocal_ranks_from_sixty():
@@ -109,5 +109,5 @@ def test_fusion_sums_reciprocal_ranks_from_sixty():
 
 @given(st.text(), st.lists(st.text(), max_size=4))
 def test_any_query_gives_distinct_documents(query, texts):
-    found = [match.document for match in Index(map(Document, texts)).search(query)]
+    found = [match.document for match in RankedIndex(map(Document, texts)).search(query)]
     assert len(set(found)) == len(found) <= len(texts)

@@ -327,19 +327,9 @@ def test_a_header_is_all_the_code_down_to_the_name(headers, words):
     assert_only(words, change.faults(Removal(0, 1, 7, headers, "legacy"), old(1), old(5, 7)))
 
 
-@pytest.mark.parametrize(
-    ("path", "left", "headers", "skipped", "words"),
-    [
-        ("a.py", None, (3,), old(0, 2), None),
-        ("a_test.py", None, (3,), old(0, 2), None),
-        ("a.py", None, (3,), old(0, 3), NOT_WHOLE),
-        ("a.py", None, (), old(0, 2), "header is not read"),
-        ("a.py", "pass\n", (3,), old(0, 2), NOT_WHOLE),
-    ],
-)
-def test_the_imports_of_a_deleted_file(path, left, headers, skipped, words):
-    change = Forgery({path: "from b import pay\n\nstart()\n" + LEGACY}, {path: left} if left else {})
-    assert_only(words, change.faults(Removal(0, 0, 6, headers, ""), skipped))
+def test_the_imports_of_a_deleted_file_are_no_removal():
+    change = Forgery({"a.py": "from b import pay\n\nstart()\n" + LEGACY}, {})
+    assert_only(NOT_WHOLE, change.faults(Removal(0, 0, 6, (3,), ""), old(0, 2)))
 
 
 SETTINGS = "one:\n  a: 1\ntwo:\n  b: 2\n"

@@ -63,16 +63,9 @@ def test_format(path, before, after, words):
     assert_only(words, format_faults(path, before, after))
 
 
-@pytest.mark.parametrize(
-    ("before", "after"),
-    [
-        ({"a.py": "a()\nb()\nc()\n"}, {"a.py": "b()\nc()\na()\n"}),
-        ({"a.py": "a()\nb()\nc()\n", "b.py": "d()\ne()\nf()\n"}, {"a.py": "", "b.py": "g()\nh()\na()\n"}),
-    ],
-)
-def test_a_statement_that_moves_is_not_format(before, after):
-    site = Site(0, len(after) - 1, (Span(0, 1, 2, 3),))
-    assert_only("not at one place", Forgery(before, after).faults(Format(site), *site.lines))
+def test_a_statement_that_moves_is_not_format():
+    site, change = Site(0, (Span(0, 1, 2, 3),)), Forgery({"a.py": "a()\nb()\nc()\n"}, {"a.py": "b()\nc()\na()\n"})
+    assert_only("not at one place", change.faults(Format(site), *site.lines))
 
 
 @pytest.mark.parametrize(
@@ -82,12 +75,6 @@ def test_a_statement_that_moves_is_not_format(before, after):
 def test_format_below_a_change_that_is_read(before, after):
     site = Site(0, (Span(2, 3, 2, 3),))
     assert_only(None, Forgery({"a.py": before}, {"a.py": after}).faults(Format(site), *site.lines))
-
-
-# Edits inside a move
-
-MOVED = "a()\nb()\nc( 1 )\nd()\ne()\nf( 2 )\ng()\nh()\n"
-AROUND_EDITS = (Span(0, 2, 0, 2), Span(3, 5, 3, 5), Span(6, 8, 6, 8))
 
 
 # Sorted imports

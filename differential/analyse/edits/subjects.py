@@ -66,7 +66,7 @@ def _is_in_docstring(at: Position) -> bool:
 
 def _is_type_argument(at: Position) -> bool:
     held = nodes.enclosing(at.file, at.first, at.last) if at.is_in_tree else []
-    return any(node.type in ("type_arguments", "type_argument_list") for node in held)
+    return any(at.file.language.lists_types(node.type) for node in held)
 
 
 def _part_of_code(at: Position) -> Subject:

@@ -313,3 +313,33 @@ def bound_names(tree: Tree, nodes: Sequence["Node"]) -> Iterator[bytes]:
                 each for each in inner if each.type in language.blocks or language.is_statement(each.type, in_block)
             ]
             yield from bound_names(tree, held)
+
+
+def is_code(tree: Tree, path: Sequence["Node"]) -> bool:
+    """It is in no comment, and in no string unless a field of that string holds it."""
+    for node in reversed(path):
+        if "interpolation" in node.type or "substitution" in node.type:
+            return True
+        if node.type in tree.language.comments | tree.language.strings | tree.language.markup_text:
+            return False
+    return len(path) > 1  # The root alone holds what the grammar passed over.
+
+
+def without_comments(tree: Tree, node: "Node", start: int, stop: int) -> bytes:
+    """These bytes of the node."""
+    text = tree.data[start:stop]
+    if not (b"#" in text or b"//" in text or b"/*" in text):
+        return text
+    parts = []
+    for comment in _comments(tree, node, start, stop):
+        parts.append(tree.data[start : comment.start_byte])
+        start = comment.end_byte
+    return b" ".join([*parts, tree.data[start:stop]])
+
+
+def _comments(tree: Tree, node: "Node", start: int, stop: int) -> Iterator["Node"]:
+    for _, child in children_in(node, start, stop):
+        if child.type in tree.language.comments:
+            yield child
+        elif child.child_count:
+            yield from _comments(tree, child, start, stop)

@@ -20,7 +20,7 @@ _OPENING = re.compile(rb"""[\w@$#]{0,4}["'`]""")
 _CLOSING = re.compile(rb"""["'`]#*\Z""")
 
 
-class Run(NamedTuple):
+class Siblings(NamedTuple):
     """Whole lines that come or go, as children of one node."""
 
     path: list["Node"]  # To the node that holds them.
@@ -109,7 +109,7 @@ class Position:
         return (len(around) == 2 and QUOTES.issuperset(around)) or not any(token[:1] == STRING for token in around)
 
     @cached_property
-    def run(self) -> Run | None:
+    def run(self) -> Siblings | None:
         """For whole lines. None in plain text."""
         if not self.is_in_tree:
             return None
@@ -123,7 +123,7 @@ class Position:
         inside = [
             child for _, child in children_in(path[-1], first, stop) if child.is_named and child.start_byte >= first
         ]
-        return Run(path, above, inside, children[len(above) + len(inside) :])
+        return Siblings(path, above, inside, children[len(above) + len(inside) :])
 
     @cached_property
     def rebinds(self) -> bool:

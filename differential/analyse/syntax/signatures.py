@@ -3,7 +3,7 @@
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
-from differential.analyse.syntax.patterns import without_comments
+from differential.analyse.syntax.nodes import without_comments
 from differential.analyse.syntax.tree import Tree
 from differential.model.kinds import DeclarationKind
 from differential.text import decode

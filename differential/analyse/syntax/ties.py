@@ -5,9 +5,9 @@ from bisect import bisect_left
 from collections.abc import Iterator
 
 from differential.analyse.syntax import nodes
-from differential.analyse.syntax.comments import may_be_directive
 from differential.analyse.syntax.parsed import Excerpt, ParsedFile
 from differential.analyse.syntax.position import Position
+from differential.analyse.syntax.tree import may_be_directive
 from differential.model.kinds import CONTEXT
 from differential.model.tokens import KEYWORD, bare, distinctive_names, is_comment, is_name, is_value
 

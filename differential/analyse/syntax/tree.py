@@ -8,8 +8,8 @@ from itertools import accumulate
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
-from differential.analyse.syntax.comments import may_be_directive
 from differential.analyse.syntax.grammars import UnparsableError, parse
+from differential.languages import pattern_of
 from differential.languages.base import Language, Range
 from differential.model.change import Version
 from differential.text import split_lines
@@ -24,6 +24,29 @@ _WORD_BYTE = re.compile(rb"\w")
 _COMMENT_SIGNS = (b"#", b"/", b"*", b"--", b"{/*")
 
 end_byte = attrgetter("end_byte")
+
+_OPENER = re.compile(rb"\s*(?:/\*+|//+|#+|--+|\*+(?!/))?")
+_CLOSER = re.compile(rb"\s*\*+/\s*\Z")
+# Tags that only document.
+_DOC_TAG = (
+    rb"@(?:param(?!\s*\{)|returns?(?!\s*\{)|throws|exception|see|since|author|link|code|example|brief|note|remarks"
+    rb"|copyright|license|file|version|todo|apiNote|implNote)\b"
+)
+# Words that label prose. Before a colon, any other may be a tool's name or key.
+_LABEL = rb"(?i:notes?|todo|fixme|xxx|hack|bug|warning|examples?|safety|see|usage|copyright|authors?|licen[cs]e|spdx)"
+_PROSE_LINE = re.compile(
+    rb"\W*\Z"  # A rule, or nothing.
+    rb"|[ \t]+(?:" + _DOC_TAG + rb"|" + _LABEL + rb"\b|\w+://"
+    rb"|(?:[-*+>] +|[(\"'`*\[])+[\w`\"'(\[]"  # A bullet, a quotation or an aside.
+    rb"|[A-Z][a-z]+\Z|[\w\x80-\xff'()]+[.,!?)]+\Z|[\x80-\xff]"  # One word, written as a word.
+    # Two words or more, of which the first is no key or compound, and the second no order.
+    rb"|(?!no(?:qa|sec|lint|semgrep|inspection)|NO[A-Z])[\w\x80-\xff][\w\x80-\xff'.,/()`]*[ \t]+"
+    rb"(?![:=%]|(?:ignore|disable|enable|suppress)\b|(?:skip|off|on|next)(?:\Z|[-=:])))"
+)
+_ENDS_AS_CODE = (b";", b"{", b"}")
+_SETTING = re.compile(rb"""[ \t]+[a-z][\w-]* [\w-]+(?:=|: ?["\d\[]|:\w)""")  # A tool's name, then a key.
+_FURTHER = re.compile(rb"\s(?=(?:#|//) ?[A-Za-z@])")  # One comment may follow another on its line.
+_ANNOTATION = re.compile(rb"\s*(?!" + _DOC_TAG + rb")[@#]\w")
 
 
 class Tree:
@@ -221,3 +244,21 @@ def children_in(node: "Node", low: int, high: int) -> Iterator[tuple[int, "Node"
         if children[index].start_byte >= high:
             return
         yield index, children[index]
+
+
+def may_be_directive(line: bytes, *, is_opening: bool) -> bool:
+    """Of one line of a comment. Any that is not prose may be a shebang, pragma, suppression, build tag or annotation.
+
+    Further down in a block, a tool looks only for annotations.
+    """
+    opener = _OPENER.match(line)
+    assert opener
+    text = _CLOSER.sub(b"", line[opener.end() :]).rstrip()
+    if pattern_of("suppression").search(line):
+        return True
+    if not is_opening:
+        return bool(_ANNOTATION.match(text))
+    own, *further = _FURTHER.split(text, 1)
+    if not _PROSE_LINE.match(own) or _SETTING.match(own) or own.endswith(_ENDS_AS_CODE):
+        return True
+    return any(may_be_directive(each, is_opening=True) for each in further)

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from differential.analyse.syntax.nodes import is_whole_string
+from differential.analyse.syntax.nodes import is_code, is_whole_string
 from differential.analyse.syntax.parsed import Bindings, ParsedFile, Parser
-from differential.analyse.syntax.patterns import is_code
 from differential.model.change import Version
 from differential.text import decode
 

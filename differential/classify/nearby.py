@@ -7,8 +7,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Sequence
 
-from differential.classify.ledger import Claim, Ledger
-from differential.classify.parts import Part, parts_of
+from differential.classify.ledger import Claim, ClaimedSpan, Ledger, parts_of
 from differential.model.change import NEW, OLD
 from differential.model.kinds import CONTEXT, LONGEST_LISTED
 from differential.model.proof import Copy, Format, Lines, Repeat, SortedImports
@@ -26,7 +25,7 @@ def is_drawn(claim: Claim | None) -> bool:
     return claim is None or not (claim.proof or claim.listed)
 
 
-def distances(parts: Sequence[Part], others: Sequence[Part]) -> list[tuple[float, float]]:
+def distances(parts: Sequence[ClaimedSpan], others: Sequence[ClaimedSpan]) -> list[tuple[float, float]]:
     """For each part, the rows between it and the nearest of `others` above, and below."""
     starts = [*(other.first_row for other in others), math.inf]
     stops = [-math.inf, *(other.stop_row for other in others)]
@@ -37,7 +36,7 @@ def distances(parts: Sequence[Part], others: Sequence[Part]) -> list[tuple[float
     return found
 
 
-def _release(ledger: Ledger, file: str, part: Part) -> None:
+def _release(ledger: Ledger, file: str, part: ClaimedSpan) -> None:
     ledger.claim(Lines(OLD, file, *part.span.old), None)
     ledger.claim(Lines(NEW, file, *part.span.new), None)
 
@@ -49,7 +48,7 @@ def read_nearby_lines(ledger: Ledger) -> None:
             _read_nearby_lines(ledger, file, parts_of(ledger.files[file].spans, sides))
 
 
-def _read_nearby_lines(ledger: Ledger, file: str, parts: list[Part]) -> None:
+def _read_nearby_lines(ledger: Ledger, file: str, parts: list[ClaimedSpan]) -> None:
     skipped = [part for part in parts if part.claim and part.claim.proof and _may_give_up(part.claim)]
     to_work = distances(skipped, [part for part in parts if is_new_work(part.claim)])
     to_drawn = distances(skipped, [part for part in parts if is_drawn(part.claim)])
@@ -71,7 +70,7 @@ def _read_nearby_lines(ledger: Ledger, file: str, parts: list[Part]) -> None:
                 _release(ledger, file, part)
 
 
-def _is_small(part: Part) -> bool:
+def _is_small(part: ClaimedSpan) -> bool:
     return part.rows < 2 * CONTEXT + JUMP + FEWEST_ROWS_SAVED
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from differential.classify.ledger import Claim, ClassDraft, Ledger
 from differential.classify.moves import REASON, claim_move, may_move
-from differential.classify.reach import FEWEST_ROWS_SAVED, JUMP
+from differential.classify.nearby import FEWEST_ROWS_SAVED, JUMP
 from differential.model.change import NEW, OLD, SIDE_NAMES, Span
 from differential.model.kinds import CONTEXT
 from differential.model.proof import Copy, Lines, Original, Provenance, Rank, may_vouch
@@ -57,7 +57,7 @@ class Run:
         return compress(count(), map(seeds.__contains__, self.seeds))
 
 
-class Match(NamedTuple):
+class _EqualRun(NamedTuple):
     source: Run
     start: int
     length: int
@@ -65,7 +65,7 @@ class Match(NamedTuple):
 
 def claim_moved_lines(ledger: Ledger) -> None:
     """Removed lines that stand in the same order among added ones."""
-    index = _Index(may_move)
+    index = _Seeds(may_move)
     olds = list(_runs(ledger, OLD, claimed_too=False))
     if not olds:
         return
@@ -94,7 +94,7 @@ def claim_moved_lines(ledger: Ledger) -> None:
 def claim_copies(ledger: Ledger) -> None:
     """Runs that equal one that is read. The first and last line of each are read too: they show where it stands."""
     for side in (NEW, OLD):
-        index = _Index(may_vouch)
+        index = _Seeds(may_vouch)
         runs = list(_runs(ledger, side, claimed_too=True))
         times = Counter(chain.from_iterable(run.seeds for run in runs))
         recurring = {seed for seed, number in times.items() if number > 1}
@@ -118,7 +118,7 @@ def claim_copies(ledger: Ledger) -> None:
                     index.add(run, [at])
 
 
-def _claim_copy(ledger: Ledger, run: Run, at: int, match: Match, drafts: dict[str, ClassDraft]) -> None:
+def _claim_copy(ledger: Ledger, run: Run, at: int, match: _EqualRun, drafts: dict[str, ClassDraft]) -> None:
     source, start, length = match
     worded = [number for number in range(at, at + length) if has_words(run.tokens[number])]
     first, last = worded[0] + 1, worded[-1]
@@ -150,7 +150,7 @@ def _runs(ledger: Ledger, side: int, claimed_too: bool) -> Iterator[Run]:
                         yield Run(side, file, provenance(lines[0]), lines, list(map(known.__getitem__, lines)))
 
 
-class _Index:
+class _Seeds:
     def __init__(self, may_match: Callable[[Provenance, Provenance], bool]) -> None:
         self.may_match = may_match
         self.places: dict[tuple[bytes, ...], list[tuple[Run, int]]] = {}
@@ -161,7 +161,7 @@ class _Index:
             if len(places) < SEED_PLACES:
                 places.append((run, at))
 
-    def longest(self, run: Run, at: int, shortest: int) -> Match | None:
+    def longest(self, run: Run, at: int, shortest: int) -> _EqualRun | None:
         best = None
         seed = tuple(run.tokens[at : at + SEED_LINES])
         places = self.places.get(seed)
@@ -171,7 +171,7 @@ class _Index:
             if self.may_match(source.provenance, run.provenance):
                 length = _equal_length(source, start, run, at)
                 if length > (best.length if best else 0):
-                    best = Match(source, start, length)
+                    best = _EqualRun(source, start, length)
         return best if best and sum(map(has_words, run.tokens[at : at + best.length])) >= shortest else None
 
 

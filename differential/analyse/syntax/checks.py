@@ -1,14 +1,16 @@
-"""The assertions that a change touches, each with the test that holds it."""
+"""What notices need of the code near changed lines: its assertions, and its handlers of errors."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from differential.analyse.syntax.declarations import declarations_in
+from differential.analyse.syntax.nodes import is_code, without_comments
 from differential.analyse.syntax.parsed import ParsedFile, Parser
-from differential.analyse.syntax.patterns import is_code, is_touched, near_changes, without_comments
+from differential.analyse.syntax.tree import Tree
+from differential.languages.base import Range
 from differential.model.change import NEW, OLD
 from differential.model.proof import Lines
 from differential.text import decode
@@ -25,6 +27,9 @@ _CALLED = re.compile(rb"(\w+)[?!]?\s*[(<]")
 
 Test = tuple[str, ...]  # Its scope, and its name.
 OUTSIDE: Test = ("", "the file")
+
+LONGEST_HANDLER = 8  # Lines, with its comments. A longer one does something.
+NODES_UP = 8  # From its first word, a handler ends with one of so many nodes.
 
 
 class Assertion(NamedTuple):
@@ -46,6 +51,7 @@ class Asserted(NamedTuple):
 
 
 def asserted_in(parser: Parser, path: str, is_test: bool) -> Asserted:
+    """The assertions that the change touches, each with the test that holds it."""
     files = parser[path]
     found = [list(_assertions(file, side, path, is_test)) for side, file in enumerate(files)]
     early = [Lines(NEW, path, line, line + 1) for line in _early_returns(files[NEW])] if is_test else []
@@ -79,7 +85,7 @@ def asserted_in(parser: Parser, path: str, is_test: bool) -> Asserted:
 def _early_returns(file: ParsedFile) -> Iterator[int]:
     """Added ones that stand in the same block as an assertion below them."""
     language = file.language
-    for found in near_changes(file, rb"(?m)^[ \t]+(return);?[ \t]*(?://.*|#.*)?\r?$", 0):
+    for found in _near_changes(file, rb"(?m)^[ \t]+(return);?[ \t]*(?://.*|#.*)?\r?$", 0):
         path = file.path_to(found.start(1))
         block = next((node for node in reversed(path) if node.type in language.blocks), None)
         # After an `if` with no braces, it is one level further down.
@@ -122,7 +128,7 @@ def _assertions(file: ParsedFile, side: int, path: str, is_test: bool) -> Iterat
     language, starts = file.language, set()
     if not (is_test or file.test_lines):
         return
-    for found in near_changes(file, language.assertion, LONGEST_ASSERTION, LONGEST_GUARD):
+    for found in _near_changes(file, language.assertion, LONGEST_ASSERTION, LONGEST_GUARD):
         at, line = found.start(), file.line_of(found.start())
         if not (is_test or any(first <= line < stop for first, stop in file.test_lines)):
             continue
@@ -136,7 +142,7 @@ def _assertions(file: ParsedFile, side: int, path: str, is_test: bool) -> Iterat
         else:
             continue
         first, last = file.lines_over(start, stop)
-        if start not in starts and is_touched(file.changed, first, last):
+        if start not in starts and _is_touched(file.changed, first, last):
             starts.add(start)
             at = start if is_guard else at
             hunk = bisect_right(file.changed, first, key=lambda lines: lines[1])
@@ -169,3 +175,55 @@ def _extent(file: ParsedFile, found: re.Match[bytes]) -> tuple["Node", int, int,
         return guard, guard.start_byte, test.end_byte, True
     body = language.body_of(node)
     return node, node.start_byte, body.start_byte if body and body.start_byte > found.start() else node.end_byte, False
+
+
+class Handler(NamedTuple):
+    lines: Lines
+    code: bytes
+
+
+def silent_handlers(parser: Parser, path: str, is_test: bool) -> list[Handler]:
+    """The handlers that discard every error, among the changed lines."""
+    return [
+        Handler(Lines(side, path, first, stop), code)
+        for side, file in enumerate(parser[path])
+        for first, stop, code in _silent(file, is_test)
+    ]
+
+
+def _silent(file: ParsedFile, is_test: bool) -> Iterator[tuple[int, int, bytes]]:
+    language = file.language
+    for found in _near_changes(file, language.handler, LONGEST_HANDLER):
+        path = file.path_to(found.start())
+        if not is_code(file, path):
+            continue
+        for depth, node in reversed(list(enumerate(path))[-NODES_UP:]):
+            first, stop = file.lines_over(found.start(), node.end_byte)
+            if stop - first > LONGEST_HANDLER:
+                break
+            code = b"".join(without_comments(file, node, found.start(), node.end_byte).split())
+            # The first word alone is a whole handler only where nothing more belongs to it.
+            is_whole = node.child_count and node.end_byte >= path[-2].end_byte
+            if is_whole and re.fullmatch(language.swallowed_error, code):
+                # A test provokes errors on purpose. What matters there is a handler that silences an assertion.
+                guarded = file.data[path[max(depth - 1, 0)].start_byte : found.start()]
+                is_new = _is_touched(file.changed, first, stop + 1)  # It may have lost a last line, such as a `raise`.
+                if is_new and (not is_test or re.search(rb"(?i)assert|expect", guarded)):
+                    yield first, stop, code
+                break
+
+
+def _near_changes(file: Tree, pattern: bytes, above: int, below: int = 0) -> Iterator[re.Match[bytes]]:
+    """The matches on changed lines, and on so many lines above and below each."""
+    if not (pattern and file.has_code):
+        return
+    search, done = re.compile(pattern).finditer, 0
+    for first, stop in file.changed:
+        start, done = max(done, first - above), min(stop + below, len(file.lines))
+        yield from search(file.data, file.starts[start], file.starts[done])
+
+
+def _is_touched(changed: Sequence[Range], first: int, stop: int) -> bool:
+    """One of these lines is changed, or the other side has lines between two of them."""
+    at = bisect_left(changed, first + 1, key=lambda each: each[1])
+    return at < len(changed) and changed[at][0] < stop

@@ -36,7 +36,7 @@ SKETCHED_WORDS = 32  # The start of an edit is enough to tell its family, and ea
 LONGEST_PATTERN = 120  # Tokens. Longer edits are not sketched.
 
 
-class Pattern(NamedTuple):
+class _Pattern(NamedTuple):
     """The sites that change the same tokens, whatever their places."""
 
     language: str
@@ -44,7 +44,7 @@ class Pattern(NamedTuple):
     sites: list[Site]
 
 
-class Odd(NamedTuple):
+class _OddOne(NamedTuple):
     site: Site
     siblings: int
     difference: str
@@ -87,12 +87,12 @@ def claim_odd_ones(ledger: Ledger) -> None:
                 ledger.odd_ones.append(Finding("odd_one_out", site.start, message))
 
 
-def _patterns(ledger: Ledger) -> list[Pattern]:
+def _patterns(ledger: Ledger) -> list[_Pattern]:
     same: dict[tuple[str, frozenset[Rewrite]], list[Site]] = defaultdict(list)
     for site in ledger.sites:
         if site.edits and ledger.policies[site.file].role in ("source", "test"):
             same[ledger.analyses[site.file].language, frozenset([edit.rewrite for edit in site.edits])].append(site)
-    return [Pattern(language, rewrites, sites) for (language, rewrites), sites in same.items()]
+    return [_Pattern(language, rewrites, sites) for (language, rewrites), sites in same.items()]
 
 
 def _is_explained(tokens: Tokens, in_test: bool, declared: set[bytes]) -> bool:
@@ -107,7 +107,7 @@ def _tokens(rewrites: frozenset[Rewrite]) -> list[bytes]:
     return [token for change in sorted(rewrites) for part in change for token in part]
 
 
-def _is_code(pattern: Pattern) -> bool:
+def _is_code(pattern: _Pattern) -> bool:
     """Imports and comments differ from site to site as a matter of course."""
     is_import = any(edit.fact(Fact.IMPORT) is not None for edit in pattern.sites[0].edits)
     return not is_import and not all(map(is_comment, _tokens(pattern.rewrites)))
@@ -117,9 +117,9 @@ def _few(odd: int, siblings: int) -> bool:
     return odd <= min(MOST_ODD, max(1, ODD_SHARE * siblings))
 
 
-def _with_more_or_less(ledger: Ledger, patterns: list[Pattern], sweeps: list[Pattern]) -> Iterator[Odd]:
+def _with_more_or_less(ledger: Ledger, patterns: list[_Pattern], sweeps: list[_Pattern]) -> Iterator[_OddOne]:
     """Sites that make a sweep's edits and one more, or only some of them."""
-    holding: dict[tuple[str, Rewrite], list[Pattern]] = defaultdict(list)
+    holding: dict[tuple[str, Rewrite], list[_Pattern]] = defaultdict(list)
     times: Counter[tuple[str, Rewrite]] = Counter()
     for pattern in patterns:
         for change in pattern.rewrites:
@@ -140,11 +140,11 @@ def _with_more_or_less(ledger: Ledger, patterns: list[Pattern], sweeps: list[Pat
             for site, extra in more:
                 tokens = _tokens(extra)
                 if len(tokens) <= LONGEST_SLIP and _is_slip(site, extra):
-                    yield Odd(site, len(sweep.sites), "also " + _in_words(extra), tokens)
+                    yield _OddOne(site, len(sweep.sites), "also " + _in_words(extra), tokens)
         if _few(len(less), len(sweep.sites)):
             for site, lacking in less:
                 if _signs(ledger, site) >= set.intersection(*(_signs(ledger, sibling) for sibling in sweep.sites)):
-                    yield Odd(site, len(sweep.sites), "only they " + _in_words(lacking, plural=True))
+                    yield _OddOne(site, len(sweep.sites), "only they " + _in_words(lacking, plural=True))
 
 
 def _is_slip(site: Site, extra: frozenset[Rewrite]) -> bool:
@@ -176,7 +176,7 @@ def _in_words(rewrites: frozenset[Rewrite], plural: bool = False) -> str:
     return " and ".join(phrases)
 
 
-def _families(patterns: list[Pattern], sweeps: list[Pattern]) -> list[list[Pattern]]:
+def _families(patterns: list[_Pattern], sweeps: list[_Pattern]) -> list[list[_Pattern]]:
     """Patterns that are alike. One that is made once is sketched only if it changes a name that a sweep does."""
     swept = {token for sweep in sweeps for token in _tokens(sweep.rewrites) if is_name(token)}
     chosen = [
@@ -193,11 +193,13 @@ def _families(patterns: list[Pattern], sweeps: list[Pattern]) -> list[list[Patte
     return [[chosen[index] for index in members] for members in clusters]
 
 
-def _variants(patterns: list[Pattern], sweeps: list[Pattern], families: dict[frozenset[Rewrite], int]) -> Iterator[Odd]:
+def _variants(
+    patterns: list[_Pattern], sweeps: list[_Pattern], families: dict[frozenset[Rewrite], int]
+) -> Iterator[_OddOne]:
     """Sites that start as a sweep's do and end otherwise: a rare word differs, a line is missing, or the order."""
-    kin: dict[tuple[str, object], list[Pattern]] = defaultdict(list)
+    kin: dict[tuple[str, object], list[_Pattern]] = defaultdict(list)
 
-    def ties(pattern: Pattern) -> list[tuple[str, object]]:
+    def ties(pattern: _Pattern) -> list[tuple[str, object]]:
         """What a rival would share: what it removes; or, if it only adds, its family or its place."""
         edit = pattern.sites[0].edits[0]
         is_narrow = edit.fact(Fact.ARGUMENT) or (edit.fact(Fact.WORD) and edit.new[:1] and edit.new[0][:1] == STRING)
@@ -215,10 +217,10 @@ def _variants(patterns: list[Pattern], sweeps: list[Pattern], families: dict[fro
                 if difference := _difference(sweep, rival, corpus):
                     said = sorted(set(_said(_tokens(rival.rewrites))) - set(_tokens(sweep.rewrites)))
                     in_tests = said if all(site.provenance.rank <= Rank.TEST for site in sweep.sites) else ()
-                    yield from (Odd(site, len(sweep.sites), difference, in_tests) for site in rival.sites)
+                    yield from (_OddOne(site, len(sweep.sites), difference, in_tests) for site in rival.sites)
 
 
-def _difference(sweep: Pattern, rival: Pattern, corpus: Corpus[bytes]) -> str | None:
+def _difference(sweep: _Pattern, rival: _Pattern, corpus: Corpus[bytes]) -> str | None:
     [(old, usual)], [(_, theirs)] = sweep.rewrites, rival.rewrites
     lacking, gained = (Counter(_said(a)) - Counter(_said(b)) for a, b in ((usual, theirs), (theirs, usual)))
     if _said(usual) == _said(theirs):
@@ -240,7 +242,7 @@ def _said(tokens: Tokens) -> list[bytes]:
     return [token for token in tokens if is_name(token) or is_value(token) or token[:1] == HOLE]
 
 
-def _misplaced(sweep: Pattern) -> Iterator[Odd]:
+def _misplaced(sweep: _Pattern) -> Iterator[_OddOne]:
     """Calls that gain or lose the sweep's argument at another position."""
     calls: dict[bytes, dict[int, list[Site]]] = defaultdict(lambda: defaultdict(list))
     for site in sweep.sites:
@@ -252,10 +254,10 @@ def _misplaced(sweep: Pattern) -> Iterator[Odd]:
         others = [(position, site) for position in positions if position != usual for site in positions[position]]
         if len(positions[usual]) >= FEWEST_SIBLINGS and _few(len(others), len(positions[usual])):
             for position, site in others:
-                yield Odd(site, len(positions[usual]), f"changes argument {position + 1}, not argument {usual + 1}")
+                yield _OddOne(site, len(positions[usual]), f"changes argument {position + 1}, not argument {usual + 1}")
 
 
-def _without_companion(ledger: Ledger, sweeps: list[Pattern]) -> Iterator[Odd]:
+def _without_companion(ledger: Ledger, sweeps: list[_Pattern]) -> Iterator[_OddOne]:
     """Functions that got one edit of a pair, where nearly all the others got both."""
     functions: dict[tuple[str, str], dict[Rewrite, Site]] = defaultdict(dict)
     for pattern in sweeps:
@@ -275,7 +277,7 @@ def _without_companion(ledger: Ledger, sweeps: list[Pattern]) -> Iterator[Odd]:
                 words = _in_words(frozenset([companion]), plural=True)
                 for site in (rewrites[change] for rewrites in holders if companion not in rewrites):
                     if _could_take(ledger, site, companion):
-                        yield Odd(site, both, f"in the same function, only they {words}")
+                        yield _OddOne(site, both, f"in the same function, only they {words}")
 
 
 def _could_take(ledger: Ledger, site: Site, companion: Rewrite) -> bool:
