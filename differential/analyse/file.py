@@ -12,9 +12,9 @@ from differential.analyse.edits.sites import Stretches, indented_blocks, sites_i
 from differential.analyse.edits.subjects import subject_of
 from differential.analyse.syntax.checks import Asserted, Handler, asserted_in, silent_handlers
 from differential.analyse.syntax.declarations import Declaration, declarations_in
-from differential.analyse.syntax.hooks import needed_names
 from differential.analyse.syntax.parsed import LARGEST_PARSED, ParsedFile, Parser
 from differential.analyse.syntax.position import Position
+from differential.analyse.syntax.signatures import needed_names
 from differential.languages import language_of
 from differential.languages.base import Range
 from differential.model.change import NEW, OLD, Change, DeclarationChange, FileChange, Span, Version

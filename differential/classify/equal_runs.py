@@ -8,9 +8,8 @@ from functools import cached_property, partial
 from itertools import chain, compress, count, groupby
 from typing import NamedTuple
 
-from differential.classify.ledger import Claim, ClassDraft, Ledger
+from differential.classify.ledger import FEWEST_ROWS_SAVED, JUMP, Claim, ClassDraft, Ledger
 from differential.classify.moves import REASON, claim_move, may_move
-from differential.classify.nearby import FEWEST_ROWS_SAVED, JUMP
 from differential.model.change import NEW, OLD, SIDE_NAMES, Span
 from differential.model.kinds import CONTEXT
 from differential.model.proof import Copy, Lines, Original, Provenance, Rank, may_vouch

@@ -7,8 +7,7 @@ from dataclasses import replace
 from itertools import count, pairwise
 from typing import NamedTuple
 
-from differential.classify.ledger import Claim, ClassDraft, Ledger, parts_of, scope_of
-from differential.classify.nearby import is_drawn, is_new_work
+from differential.classify.ledger import Claim, ClassDraft, Ledger, is_drawn, is_new_work, parts_of, scope_of
 from differential.model.change import ABSENT, NEW, OLD, SUBMODULE, SYMLINK, DeclarationChange, FileChange, Span
 from differential.model.classification import FilePolicy, HunkFinder
 from differential.model.kinds import CONTEXT, Hold, HunkKind

@@ -18,6 +18,9 @@ from differential.model.plan import ShapeClass
 from differential.model.proof import Lines, Original, Proof, Provenance, Site
 from differential.text import count
 
+JUMP = 2  # Rows that it costs to break off and go on elsewhere: a heading, and finding one's bearings.
+FEWEST_ROWS_SAVED = 3  # A marker that saves fewer is not worth interrupting the code for.
+
 
 class ClassDraft(ShapeClass):
     """A class before the hunks are cut, and so with none. Two that say the same are still two classes."""
@@ -41,7 +44,16 @@ class Claim:
 Claims = dict[int, Claim | None]  # For each changed line on one side of a file.
 
 
-def runs_of(claims: Claims, first: int, stop: int) -> list[tuple[Claim | None, int]]:
+def is_new_work(claim: Claim | None) -> bool:
+    return claim is None or (not claim.proof and not claim.listed and (not claim.draft or claim.draft.kind == "unique"))
+
+
+def is_drawn(claim: Claim | None) -> bool:
+    """It is read with its context."""
+    return claim is None or not (claim.proof or claim.listed)
+
+
+def _runs_of(claims: Claims, first: int, stop: int) -> list[tuple[Claim | None, int]]:
     """Each run of these changed lines that has the same claim, with the line after it."""
     if first == stop:
         return []
@@ -163,7 +175,7 @@ class Ledger:
             first, end = span.new if side == NEW else span.old
             if end - first < shortest:
                 continue
-            for claim, stop in runs_of(claims, first, end):
+            for claim, stop in _runs_of(claims, first, end):
                 if stop - first >= shortest:
                     yield Lines(side, file, first, stop), claim
                 first = stop
@@ -206,7 +218,7 @@ def parts_of(spans: Sequence[Span], sides: Sequence[Claims]) -> list[ClaimedSpan
     parts, added = [], 0
     for whole in spans:
         old_start, old_stop, new_start, new_stop = whole
-        olds, news = runs_of(sides[OLD], old_start, old_stop), runs_of(sides[NEW], new_start, new_stop)
+        olds, news = _runs_of(sides[OLD], old_start, old_stop), _runs_of(sides[NEW], new_start, new_stop)
         runs = olds + news
         is_whole = len(runs) == 1 or (len(runs) == 2 and runs[0][0] is runs[1][0])
         row = old_start + added

@@ -7,8 +7,17 @@ from itertools import chain, groupby
 from operator import attrgetter
 
 from differential.classify.families import FEWEST_ALIKE, Likeness, families, likenesses, needs_same_edit, rewrites_of
-from differential.classify.ledger import Claim, ClaimedSpan, ClassDraft, Ledger, claim_lines, parts_of, scope_of
-from differential.classify.nearby import is_drawn, is_new_work
+from differential.classify.ledger import (
+    Claim,
+    ClaimedSpan,
+    ClassDraft,
+    Ledger,
+    claim_lines,
+    is_drawn,
+    is_new_work,
+    parts_of,
+    scope_of,
+)
 from differential.model.change import NEW, OLD, Span
 from differential.model.edit import Fact, Rewrite, summary_of
 from differential.model.kinds import CONTEXT, FEWEST_EXPLAINED, LONGEST_LISTED

@@ -11,8 +11,7 @@ from typing import NamedTuple
 from differential.analyse.edits.alignment import Pair, at_one_level, equal_pairs, equal_spans, gaps_between
 from differential.analyse.file import analyse_original
 from differential.analyse.syntax.parsed import language_for
-from differential.classify.ledger import Claim, ClassDraft, Ledger
-from differential.classify.nearby import JUMP
+from differential.classify.ledger import JUMP, Claim, ClassDraft, Ledger
 from differential.findings.finding import Finding, one_line
 from differential.model.change import NEW, OLD, SYMLINK, Span
 from differential.model.edit import spell

@@ -1,20 +1,33 @@
 """The passes over the ledger, which find the evidence for each changed line. The short ones are here too."""
 
+import math
 import posixpath
-from collections.abc import Callable, Iterable
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Sequence
 
 from differential.classify.equal_runs import claim_copies, claim_moved_lines
 from differential.classify.families import FEWEST_ALIKE
-from differential.classify.ledger import Claim, ClassDraft, Ledger
+from differential.classify.ledger import (
+    FEWEST_ROWS_SAVED,
+    JUMP,
+    Claim,
+    ClaimedSpan,
+    ClassDraft,
+    Ledger,
+    is_drawn,
+    is_new_work,
+    parts_of,
+)
 from differential.classify.lists import claim_lists
 from differential.classify.moves import claim_indented, claim_moved_declarations
 from differential.classify.near_copies import claim_near_copies
-from differential.classify.nearby import read_nearby_lines
 from differential.classify.odd_ones import claim_odd_ones
 from differential.classify.removals import claim_removals
 from differential.classify.repeats import claim_repeats, find_contexts
 from differential.findings.finding import Finding
-from differential.model.proof import Format, Rename, SortedImports, lines_of
+from differential.model.change import NEW, OLD
+from differential.model.kinds import CONTEXT, LONGEST_LISTED
+from differential.model.proof import Copy, Format, Lines, Rename, Repeat, SortedImports, lines_of
 from differential.similarity.tiers import merge_equal
 
 _UPGRADE = "It moves a package to another major version, which may break the code that uses it."
@@ -98,6 +111,62 @@ def claim_blank_lines(ledger: Ledger) -> None:
                 may_join = neighbour and not (claim or neighbour.listed or neighbour.original)
                 if may_join and not any(tokens[line] for line in lines.numbers):
                     ledger.claim(lines, neighbour)
+
+
+def _distances(parts: Sequence[ClaimedSpan], others: Sequence[ClaimedSpan]) -> list[tuple[float, float]]:
+    """For each part, the rows between it and the nearest of `others` above, and below."""
+    starts = [*(other.first_row for other in others), math.inf]
+    stops = [-math.inf, *(other.stop_row for other in others)]
+    found = []
+    for _, _, first, stop in parts:
+        at = bisect_right(starts, first)
+        found.append((first - stops[at], starts[at] - stop))
+    return found
+
+
+def _release(ledger: Ledger, file: str, part: ClaimedSpan) -> None:
+    ledger.claim(Lines(OLD, file, *part.span.old), None)
+    ledger.claim(Lines(NEW, file, *part.span.new), None)
+
+
+def read_nearby_lines(ledger: Ledger) -> None:
+    """Give up each claim that would cut a hunk and save no rows. Its lines are read with the new work beside them."""
+    for file in ledger.open_files:
+        sides = ledger.claims[file]
+        if any(claim.proof for claims in sides for claim in filter(None, claims.values())):
+            _read_nearby_lines(ledger, file, parts_of(ledger.files[file].spans, sides))
+
+
+def _read_nearby_lines(ledger: Ledger, file: str, parts: list[ClaimedSpan]) -> None:
+    skipped = [part for part in parts if part.claim and part.claim.proof and _may_give_up(part.claim)]
+    to_work = _distances(skipped, [part for part in parts if is_new_work(part.claim)])
+    to_drawn = _distances(skipped, [part for part in parts if is_drawn(part.claim)])
+    given_up = set()
+    for part, work, (above, below) in zip(skipped, to_work, to_drawn, strict=True):
+        assert part.claim
+        rows, is_site = part.rows, isinstance(part.claim.proof, Format | Repeat)
+        saved = above + rows + below - 2 * CONTEXT - JUMP
+        saves_nothing = saved < (FEWEST_ROWS_SAVED if min(work) <= CONTEXT else 1)
+        is_within_reach = is_site and min(work) < CONTEXT and rows <= 2 * LONGEST_LISTED
+        if is_within_reach or (saves_nothing and not (is_site and min(work) > 2 * CONTEXT)):
+            given_up.add(part.claim)
+    for part in parts:
+        claim = part.claim
+        if claim and claim in given_up and (isinstance(claim.proof, Format | Repeat) or _is_small(part)):
+            if claim.moved_with and claim.moved_with is not claim:  # The other end must still find it.
+                claim.proof = None
+            else:
+                _release(ledger, file, part)
+
+
+def _is_small(part: ClaimedSpan) -> bool:
+    return part.rows < 2 * CONTEXT + JUMP + FEWEST_ROWS_SAVED
+
+
+def _may_give_up(claim: Claim) -> bool:
+    """Sorted imports stand or fall together. In a near copy, the equal lines are the context of its differences."""
+    proof = claim.proof
+    return not (isinstance(proof, SortedImports) or (isinstance(proof, Copy) and proof.has_differences))
 
 
 # Strongest first. Each leaves alone what an earlier one claimed, but for the last, which gives up some claims.

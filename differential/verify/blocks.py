@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from differential.analyse.syntax.declarations import declarations_in, outline_of
-from differential.analyse.syntax.hooks import needed_names
 from differential.analyse.syntax.parsed import ParsedFile, Parser
+from differential.analyse.syntax.signatures import needed_names
 from differential.model.change import NEW, OLD
 from differential.model.plan import Hunk
 from differential.model.proof import Copy, Lines, Move, Provenance, Rank, Removal, Rename, may_vouch

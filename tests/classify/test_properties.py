@@ -25,7 +25,7 @@ def mixed_change():
     body = "".join(f'\tif size_{n} > {n} {{\n\t\ttotal += read("part {n}")\n\t}}\n' for n in range(6))
     before["from.go"], after["from.go"] = f"package a\n\nfunc parse() {{\n{body}}}\n", "package a\n"
     after["to.go"] = f"package a\n\nfunc parse() {{\n{body}}}\n"
-    steps = "".join(f"    step_{n}(data, {n})\n" for n in range(12))
+    steps = "".join(f"    step_{n}(data, {n})\n" for n in range(20))
     after["copy1.py"], after["copy2.py"] = f"def one(data):\n{steps}", f"def two(data):\n{steps}"
     return before, after
 

@@ -329,7 +329,7 @@ def test_a_header_is_all_the_code_down_to_the_name(headers, words):
 
 def test_the_imports_of_a_deleted_file_are_no_removal():
     change = Forgery({"a.py": "from b import pay\n\nstart()\n" + LEGACY}, {})
-    assert_only(NOT_WHOLE, change.faults(Removal(0, 0, 6, (3,), ""), old(0, 2)))
+    assert_only(NOT_WHOLE, change.faults(Removal(0, 0, 6, (3,), "legacy"), old(0, 2)))
 
 
 SETTINGS = "one:\n  a: 1\ntwo:\n  b: 2\n"
