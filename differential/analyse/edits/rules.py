@@ -13,6 +13,7 @@ from differential.analyse.edits.extract import is_all_imports
 from differential.analyse.syntax import nodes
 from differential.analyse.syntax.facts import measure
 from differential.analyse.syntax.position import Position
+from differential.languages import pattern_of
 from differential.model.edit import Context, Fact, Form
 from differential.model.proof import Rank
 from differential.model.tokens import (
@@ -82,6 +83,14 @@ class Traits:
     def is_import(self) -> bool:
         filled = [each for each in (self.at.old, self.at.new) if each.tokens]
         return self.at.has_syntax and all(map(is_all_imports, filled))
+
+    @property
+    def is_test_annotation(self) -> bool:
+        """One that skips a test or silences a check is judged by where it stands."""
+        if self.in_source or not self._holds_only(self.at.file.language.annotations):
+            return False
+        text = b"".join(bare(token) for token in self.changed if not is_start(token))
+        return not (pattern_of("suppression").search(text) or pattern_of("skipped_test").search(text))
 
     @property
     def is_top_level_declaration(self) -> bool:
@@ -259,6 +268,7 @@ RULES: dict[Form, tuple[Rule, ...]] = {
         Rule("lines of prose", lambda e: e.explains_itself, _PLACED),
         Rule("import for its effect", lambda e: e.is_import and e.at.adds_effect, (*_PLACED, Fact.SURROUNDINGS)),
         Rule("import", lambda e: e.is_import, (*_PLACED, Fact.IMPORT)),
+        Rule("annotation in a test", lambda e: e.is_test_annotation, (*_PLACED, Fact.ANNOTATIONS)),
         Rule("top-level declaration", lambda e: e.is_top_level_declaration, _PLACED),
         Rule("entry", lambda e: e.is_keyed_entry, (*_PLACED, Fact.OWNER, Fact.PATH, Fact.DECLARATION)),
         Rule("argument on its own line", lambda e: e.is_argument_line, (*_PLACED, Fact.ARGUMENT)),
