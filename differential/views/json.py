@@ -7,7 +7,7 @@ from differential.model.published import published_fields
 from differential.model.review import NOT_STARTED, ReviewState, with_state
 from differential.text import printable
 
-MOST_INDENTED_HUNKS = 300  # Nobody reads more by eye, and the encoder that indents is five times slower.
+MOST_INDENTED_HUNKS = 2_000  # Nobody reads more by eye, and the encoder that indents is five times slower.
 
 _PLAIN_ASCII = bytes(range(0x7F))
 
