@@ -18,6 +18,7 @@ from differential.model.proof import Lines, Rank
 from differential.text import decode, is_utf16, lazy
 
 KEPT_SHARE = 0.7  # Of a test's lines. If so many are added elsewhere, it lives on under another name.
+FEWEST_SHARED_WORDS = 2  # One word is only the subject of a test.
 FEWEST_TO_KNOW_AGAIN = 4  # Lines. Shorter tests are alike by chance.
 
 # Direction controls, zero-width spaces and fillers, line separators, tags and ESC. Joiners are part of many scripts.
@@ -41,6 +42,8 @@ SECRET_REACH = 2_000  # Bytes on each side of a hint that are looked at. A minif
 _KEY_STARTS = (*(start.encode() for start in ISSUED_STARTS), b"PRIVATE KEY")
 _SECRET_NAMES = (b"secret", b"pass", b"pwd", b"token", b"key", b"auth", b"credential", b"bearer", b"basic ", b"://")
 _PRIVATE_KEY = lazy(rb"BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----(?s:.){0,200}?([A-Za-z0-9+/]{40,})")
+
+Words = frozenset[bytes]
 
 
 class _Match(NamedTuple):
@@ -132,8 +135,12 @@ def _lost_tests(files: Sequence[FileChange]) -> Iterator[tuple[_Match, bytes]]:
     """The heading and the removed body of each test whose name is gone, in a file that has fewer tests than it had."""
     added = {file.path: list(_matches(file, NEW, pattern_of("test_heading"))) for file in files}
     new_names = {_test_name(heading) for headings in added.values() for heading in headings}
+    all_removed = {file.path: list(_matches(file, OLD, pattern_of("test_heading"))) for file in files}
+    old_names = {_test_name(heading) for headings in all_removed.values() for heading in headings}
+    fresh = {_words(name) for name in new_names - old_names}
+    a_word_short = {words - {word} for words in fresh for word in words}
     for file in files:
-        removed = list(_matches(file, OLD, pattern_of("test_heading")))
+        removed = all_removed[file.path]
         if len(removed) <= len(added[file.path]):
             continue
         hunks_with_a_heading = {heading.hunk for heading in added[file.path]}
@@ -142,12 +149,25 @@ def _lost_tests(files: Sequence[FileChange]) -> Iterator[tuple[_Match, bytes]]:
             name, span = _test_name(heading), file.spans[heading.hunk]
             is_renamed = len(span.on(OLD)) <= 2 and heading.hunk in hunks_with_a_heading
             is_still_named = name in file.new.data and re.search(rb"%b(?!\w)" % re.escape(name), file.new.data)
-            if not (name in new_names or is_renamed or is_still_named):
+            if not (
+                name in new_names or is_renamed or is_still_named or _has_a_like(_words(name), fresh, a_word_short)
+            ):
                 yield heading, file.old.text(heading.line + 1, min(end, span.old_stop))
 
 
 def _test_name(heading: _Match) -> bytes:
     return heading.found[heading.found.lastindex or 0]
+
+
+def _words(name: bytes) -> Words:
+    return frozenset(map(bytes.lower, re.findall(rb"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name))) - {b"test"}
+
+
+def _has_a_like(old: Words, names: set[Words], a_word_short: set[Words]) -> bool:
+    """Among the names of tests, one that has a single word more or less, at most."""
+    if len(old) >= FEWEST_SHARED_WORDS and (old in names or old in a_word_short):
+        return True
+    return len(old) > FEWEST_SHARED_WORDS and any(old - {word} in names for word in old)
 
 
 def _worded(text: bytes) -> list[bytes]:

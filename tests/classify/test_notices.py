@@ -134,7 +134,12 @@ def test_a_kotlin_test_is_named_by_its_own_line():
 def test_a_test_under_another_name_in_another_file_is_known_by_its_body():
     before = {"test_a.py": "def test_last():\n    a()\n    b()\n    c()\n    d()\n"}
     assert not Planned(before, {"test_b.py": before["test_a.py"].replace("last", "newest")}).plan.notices
-    assert Planned(before, {"test_b.py": "def test_last_one():\n    first()\n"}).notices("deleted_test")
+
+
+def test_a_test_that_is_rewritten_under_nearly_its_old_name_is_not_deleted():
+    before = {"test_a.py": "def test_last_commit():\n    last()\n"}
+    assert not Planned(before, {"test_b.py": "def test_client_last_commit():\n    Client().head()\n"}).plan.notices
+    assert Planned(before, {"test_b.py": "def test_first_commit():\n    first()\n"}).notices("deleted_test")
 
 
 @pytest.mark.parametrize(("folder", "notices"), [("site", 1), ("docs", 0)])
