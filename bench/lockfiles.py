@@ -26,7 +26,7 @@ from differential.git.read import read_change
 from differential.git.repository import Repository
 from differential.model.change import Change, Codebase, FileChange, Rules, Span
 from differential.model.plan import Notice
-from differential.policy.files import policies_of
+from differential.policy.rulebook import policies_of
 
 PATHS = ("*.lock", "*lock.json", "*lock.yaml", "*lock.hcl", "*.lockfile", "*go.sum", "*Package.resolved")
 KINDS = ("package_source", "download_host", "not_analysed", "generated_claim")

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from bench.corpus import git, option_parser, read, rows, scratch_repository
-from differential.policy.files import RELOCATED_FROM
+from differential.policy.rulebook import RELOCATED_FROM
 
 COMMITS = 150  # For each repository: the newest that rename a file, up to its first row in the corpus.
 LARGE = ("git/git", "2d9685d47a7e516281aa093bf0cddc8aafa72448", "8be58deda2ccce7d036072ec34439f9fad88204f")

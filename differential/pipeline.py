@@ -91,7 +91,7 @@ def classified(request: PlanRequest, events: Events) -> Classification:
 
 def classify_change(change: Change, rules: Rules, workers: "Workers", codebase: Codebase) -> Classification:
     from differential.analyse.file import analyse_file, files_to_analyse
-    from differential.policy.files import policies_of
+    from differential.policy.rulebook import policies_of
 
     policies = policies_of(change, rules)
     analyses = workers.start(analyse_file, files_to_analyse(change, policies))

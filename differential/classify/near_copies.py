@@ -18,8 +18,8 @@ from differential.model.edit import spell
 from differential.model.kinds import CONTEXT
 from differential.model.proof import Copy, Lines, Original, Provenance, Rank, may_vouch
 from differential.model.tokens import Token, is_name, is_text, join, split
-from differential.policy.files import Rulebook
 from differential.policy.roles import rank_of
+from differential.policy.rulebook import Rulebook
 
 SHORTEST_CLUE = 10  # Bytes. A shorter line is found everywhere.
 FEWEST_CLUES = 4

@@ -8,8 +8,8 @@ from differential.findings.packages.formats import format_of, is_lockfile
 from differential.languages import LANGUAGES
 from differential.model.change import ABSENT, EXECUTABLE, RULES_FILE, SUBMODULE, SYMLINK, FileChange
 from differential.model.classification import FilePolicy
-from differential.policy.files import Rulebook
 from differential.policy.generated import banner_line, generator_glob
+from differential.policy.rulebook import Rulebook
 from differential.text import decode, lazy, shorten
 
 LINK_WIDTH = 80

@@ -8,7 +8,7 @@ from differential.findings.lockfiles import lockfile_findings
 from differential.findings.notices import notices_of
 from differential.findings.packages import package_changes
 from differential.model.change import Change, Comparison, Rules
-from differential.policy.files import policies_of
+from differential.policy.rulebook import policies_of
 from differential.views.packages import describe
 from tests.classify.planning import Texts, _file
 

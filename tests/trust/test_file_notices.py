@@ -6,7 +6,7 @@ from differential.findings.finding import Evidence
 from differential.findings.notices import find_all, notices_of
 from differential.globs import matcher
 from differential.model.change import Rules
-from differential.policy.files import policies_of
+from differential.policy.rulebook import policies_of
 from tests.git.reading import between, numbered, read
 from tests.packages.samples import yarn_lock
 

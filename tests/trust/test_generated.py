@@ -3,8 +3,8 @@
 import pytest
 
 from differential.model.change import Rules
-from differential.policy.files import policies_of
 from differential.policy.generated import banner_line, generator_glob
+from differential.policy.rulebook import policies_of
 from tests.git.reading import between, numbered, read
 from tests.packages.samples import LOCKFILES, filled
 
