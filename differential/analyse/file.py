@@ -84,7 +84,7 @@ def analyse_file(parser: Parser, path: str, policy: FilePolicy) -> FileAnalysis:
     sites = []
     for site in sites_in(path, old, new, list(without(spans, imports)) if imports else spans):
         subject = subject_of(old, new, site, policy.role == "docs") if site.edits else None
-        sites.append(site._replace(edits=_shared(site.edits, known), subject=subject))
+        sites.append(Site(path, site.spans, _shared(site.edits, known), subject))
     edited = [site.extent for site in sites if site.edits]
     kept = (set(old.tokens(*whole.old)).intersection(new.tokens(*whole.new)) for whole in edited)
     carried = Counter(token for tokens in kept for token in tokens if is_name(token))
@@ -164,9 +164,10 @@ def may_have_moved(found: Declaration, changed: set[int]) -> bool:
 def _shared(edits: Iterable[Edit], known: dict[Any, Any]) -> tuple[Edit, ...]:
     """Equal values become one object. Edits are most of a large plan's memory, and this halves it."""
     one, shared = known.setdefault, []
-    for edit in edits:
-        old, new = tuple(map(one, edit.old, edit.old)), tuple(map(one, edit.new, edit.new))
-        shared.append(Edit(one(old, old), one(new, new), edit.form, one(edit.at, edit.at), edit.holes))
+    for old, new, form, at, holes, _ in edits:
+        old = known.get(old) or one(old, tuple(map(one, old, old)))
+        new = known.get(new) or one(new, tuple(map(one, new, new)))
+        shared.append(Edit(old, new, form, one(at, at), holes))
     return tuple(shared)
 
 

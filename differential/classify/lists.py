@@ -72,7 +72,8 @@ def _without_unbound(ledger: Ledger, sites: Sequence[Site]) -> Iterator[Site]:
     edits = (edit for site in ledger.sites for edit in site.edits if edit.context)
     times = Counter((edit.rewrite, edit.fact(Fact.UNBOUND)) for edit in edits)
     for site in sites:
-        if all(times[edit.rewrite, edit.fact(Fact.UNBOUND)] >= times[edit.rewrite, None] for edit in site.edits):
+        known = (edit for edit in site.edits if edit.context)
+        if all(times[edit.rewrite, edit.fact(Fact.UNBOUND)] >= times[edit.rewrite, None] for edit in known):
             yield site
 
 

@@ -48,12 +48,20 @@ def find_contexts(ledger: Ledger) -> None:
 
 def _needs_contexts(ledger: Ledger, site: Site, times: Mapping[Rewrite, int]) -> bool:
     """A site can be a repeat only if all its edits recur. In code, one that does may make it an odd one out."""
+    if ledger.policies[site.file].role == "docs":  # It has no odd ones, and most of its edits are to numbers.
+        return bool(site.edits) and all(times[edit.rewrite] >= _fewest_to_skip(edit) for edit in site.edits)
     recurs = [times[edit.rewrite] > 1 for edit in site.edits]
     if all(recurs) or (any(recurs) and ledger.analyses[site.file].has_code):
         return bool(recurs)
     # All that ties `timeout=3000` to a sweep that adds `timeout=30` is its context.
     only_adds = len(site.edits) == 1 and site.edits[0].form == "tokens" and not site.edits[0].old
     return only_adds and ledger.policies[site.file].role in ("source", "test")
+
+
+def _fewest_to_skip(edit: Edit) -> int:
+    """How often it must be made. Without a name it is no rename, so if it is short it needs many sites."""
+    tokens = edit.old + edit.new
+    return FEWEST_SKIPPED if len(tokens) <= MOST_WORDS_IN_SHORT and not any(map(is_name, tokens)) else 2
 
 
 def _names(ledger: Ledger, asked: Mapping[str, list[Site]]) -> dict[str, Names]:

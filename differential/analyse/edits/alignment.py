@@ -54,8 +54,7 @@ def with_gaps(parts: list[Span], whole: Span) -> list[Span]:
 
 def equal_spans(olds: Sequence[Hashable], news: Sequence[Hashable]) -> list[Span]:
     """The stretches of a longest common subsequence."""
-    blocks = Indel.opcodes(olds, news).as_matching_blocks()
-    return [Span(old, old + size, new, new + size) for old, new, size in blocks if size]
+    return [Span(a, b, c, d) for tag, a, b, c, d in Indel.opcodes(olds, news).as_list() if tag == "equal"]
 
 
 def equal_pairs(olds: Sequence[Hashable], news: Sequence[Hashable]) -> list[Pair]:

@@ -9,6 +9,7 @@ from differential.analyse.edits.alignment import Pair, equal_pairs
 from differential.analyse.edits.cutting import cut
 from differential.analyse.edits.extract import edits_of
 from differential.analyse.syntax.imports import Import, sortable_imports
+from differential.analyse.syntax.lexer import TokenLine
 from differential.analyse.syntax.parsed import ParsedFile
 from differential.model.change import NEW, OLD, Span
 from differential.model.proof import Site
@@ -138,9 +139,15 @@ def _in_one_statement(old: ParsedFile, new: ParsedFile, last: Span, part: Span) 
     """`last` ended one of git's hunks, and `part` opens the next before the statement is over."""
     if not old.has_code or not _is_near(old, new, last, part):
         return False
-    lines = old.lexed(last.old_stop, min(part.old_start + 1, part.old_stop))
-    lines += new.lexed(last.new_stop, min(part.new_start + 1, part.new_stop))
-    return not any(line.starts_unit or not line.tokens for line in lines)
+    # The changed lines are lexed already, and mostly settle it.
+    opening = old.lexed(part.old_start, part.old_stop)[:1] + new.lexed(part.new_start, part.new_stop)[:1]
+    if not _go_on(opening):
+        return False
+    return _go_on(old.lexed(last.old_stop, part.old_start) + new.lexed(last.new_stop, part.new_start))
+
+
+def _go_on(lines: Sequence[TokenLine]) -> bool:
+    return all(line.tokens and not line.starts_unit for line in lines)
 
 
 def indented_blocks(old: ParsedFile, new: ParsedFile, spans: Sequence[Span]) -> list[Stretches]:

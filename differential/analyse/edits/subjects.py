@@ -27,7 +27,10 @@ def subject_of(old_file: ParsedFile, new_file: ParsedFile, site: Site, is_docs: 
     )
     if not (is_short or is_import):
         return None
-    positions = [Position(old, new, edit) for edit in site.edits]
+    edits = site.edits
+    if is_docs and new_file.language.content == "prose":  # Its ties are about lines, so one edit that adds finds all.
+        edits = (next((edit for edit in edits if edit.new), edits[0]),)
+    positions = [Position(old, new, edit) for edit in edits]
     if any(ties_of(at) or at.unbinds for at in positions):
         return None
     if is_docs:

@@ -134,7 +134,7 @@ def _under_a_remark(at: Position) -> tuple[bytes, ...]:
 def _in_an_example(at: Position) -> Iterator[bytes]:
     """In a page, a doctest is run, and a fence turns all that follows from text to code or back."""
     file, first, stop = at.new.file, at.new.first, at.new.stop
-    if file.language.content != "prose":
+    if file.language.content != "prose" or not (file.may_have_examples or at.old.file.may_have_examples):
         return
     if nodes.is_in_doctest(b"".join(file.lines[max(first - CONTEXT, 0) : stop])):
         yield b"in a doctest"

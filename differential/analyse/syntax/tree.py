@@ -149,7 +149,11 @@ class Tree:
     @cached_property
     def fences(self) -> list[int]:
         """The lines that open or close a block of code in a page."""
-        return [at for at, line in enumerate(self.lines) if line.count(b"```") % 2] if b"```" in self.data else []
+        return [at for at, line in enumerate(self.lines) if line.count(b"```") % 2]
+
+    @cached_property
+    def may_have_examples(self) -> bool:
+        return any(sign in self.data for sign in (b"```", b"~~~", b">>>"))
 
     @cached_property
     def has_continued_lines(self) -> bool:
