@@ -123,7 +123,8 @@ class _Value(NamedTuple):
 
 
 def is_secret_file(path: str, data: bytes) -> bool:
-    return bool(_SECRET_PATH.search(path) or _SECRET_CONTENT.search(data))
+    has_hint = b"PRIVATE KEY" in data or b"Secret" in data  # Far quicker than the pattern.
+    return bool(_SECRET_PATH.search(path) or (has_hint and _SECRET_CONTENT.search(data)))
 
 
 def named_spans(line: str, previous: str = "", *, code: bool = False) -> Iterator[Span]:

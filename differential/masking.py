@@ -22,7 +22,9 @@ from differential.errors import DifferentialError
 from differential.git.blobs import files_at
 from differential.git.repository import Repository
 from differential.languages import language_of
+from differential.model.change import NEW, OLD, FileChange
 from differential.model.classification import Classification
+from differential.model.kinds import CONTEXT
 from differential.model.plan import Notice
 from differential.text import is_utf16, lazy, legible
 
@@ -33,6 +35,7 @@ T = TypeVar("T")
 File = tuple[str, bytes]  # A path, and its content.
 
 SHORTEST_STRETCH = 8  # So many characters in a row are not shared with a secret by chance.
+LARGEST_SEARCHED = 50_000  # Bytes. Of a larger file, only the lines round its changes are searched.
 SHORTEST_PIECE = 3  # A shorter word of a secret gives nothing away.
 
 _WORD = lazy(r"[^\W_]+")
@@ -66,13 +69,12 @@ class Secrets:
     ) -> None:
         """An excerpt may lack the name beside a secret, so it cannot show that a word is harmless.
 
-        The `clean` files are known to hold none, and only show which words are harmless.
+        The `clean` files are known to have none to learn, and only show which words are harmless.
         """
         self._wary = wary
-        self._keys = credentials.environment_keys()
         # The two versions of a file share most lines.
         self._by_shape, self._by_name = cache(self._shaped), cache(self._named)
-        self._files: dict[File, list[Span]] = {file: [] for file in clean}
+        self._files: dict[File, None] = dict.fromkeys(clean)
         self._values: set[str] = set()
         self._everywhere: set[str] = set()  # Those that are masked with no name beside them, and have no known shape.
         for path, data in files:
@@ -80,7 +82,7 @@ class Secrets:
         self._whole = list(self._files)
         for path, data in excerpts:
             self._learn(path, data)
-        self._is_clear = cache(self._stands_in_clear)
+        self._is_clear, self._clear_text = cache(self._stands_in_clear), cache(self._without_secrets)
         self._masked: dict[str, str] = {}
         self._copies: dict[int, tuple[object, object]] = {}  # By identity, each with the value that it keeps alive.
         for path in dict.fromkeys(path for path, _ in self._files):
@@ -98,9 +100,9 @@ class Secrets:
                 files += versions
         return cls(files, clean=clean, wary=wary)
 
-    @property
-    def is_empty(self) -> bool:
-        return not self._values
+    def finds_any(self, path: str, data: bytes) -> bool:
+        text = _text_of(data)
+        return any(self._by_line(text, _is_code(path, data))) or any(self._by_place(path, data, text))
 
     def masked(self, value: T) -> T:
         """A copy with every string masked, at any depth."""
@@ -125,12 +127,8 @@ class Secrets:
 
     def masked_file(self, path: str, data: bytes) -> bytes:
         """Any file, whether or not it was learned from. Its lines keep their numbers."""
-        text = _text_of(data)
-        spans = self._files.get((path, data))
-        if spans is None:
-            spans = [*self._by_line(text, _is_code(path, data)), *self._by_place(path, data, text)]
-        masked = self._without(text, spans)
-        return data if masked == text else masked.encode(errors="surrogateescape")
+        masked = self._clear_text((path, data))
+        return data if masked == _text_of(data) else masked.encode(errors="surrogateescape")
 
     def masked_prose(self, text: str) -> str:
         """What the user wrote. It loses no ordinary word, link or example for being like a secret."""
@@ -164,7 +162,8 @@ class Secrets:
             return
         text = _text_of(data)
         by_line = list(self._by_line(text, _is_code(path, data)))
-        spans = self._files[path, data] = [*by_line, *self._by_place(path, data, text)]
+        self._files[path, data] = None
+        spans = [*by_line, *self._by_place(path, data, text)]
         for value in {text[start:stop] for start, stop in by_line} - self._values:
             if credentials.is_distinctive(value) and (0, len(value)) not in self._by_shape(value):
                 self._everywhere.add(value)
@@ -236,8 +235,13 @@ class Secrets:
         paths = (self._masked[path] for path, _ in self._files)
         return any(piece in text and pattern.search(text, text.find(piece)) for text in chain(paths, texts))
 
-    def _clear_text(self, file: File) -> str:
-        return self._without(_text_of(file[1]), self._files[file])
+    def _without_secrets(self, file: File) -> str:
+        (path, data), text = file, _text_of(file[1])
+        return self._without(text, [*self._by_line(text, _is_code(path, data)), *self._by_place(path, data, text)])
+
+    @cached_property
+    def _keys(self) -> list[str]:
+        return credentials.environment_keys()
 
     @cached_property
     def _joined(self) -> str:
@@ -255,13 +259,27 @@ class Secrets:
 def may_hold_secrets(parser: "Parser", path: str, _: None) -> bool:
     """In either version. To search a large change takes seconds, so workers do it, and the answers are cached."""
     file = parser.file(path)
-    old = file.old.data
-    if file.old.path == path and not (credentials.is_secret_file(path, old) or is_utf16(old)):
-        # The other old lines are in head too. A name may stand on the line above its value.
-        last = len(file.old.starts) - 1
-        old = b"".join(file.old.text(max(span.old_start - 1, 0), min(span.old_stop + 1, last)) for span in file.spans)
-        old = file.old.text(0, min(1, last)) + old  # A first line may say what language it is.
-    return not Secrets([(path, file.new.data), (file.old.path, old)]).is_empty
+    is_alike = file.old.path == path and not credentials.is_secret_file(path, b"")
+    is_large = is_alike and len(file.new.data) > LARGEST_SEARCHED
+    # The other lines of the base are in head too.
+    old = _round_changes(file, OLD) if is_alike else file.old.data
+    new = _round_changes(file, NEW) if is_large else file.new.data
+    return _searcher().finds_any(path, new) or _searcher().finds_any(file.old.path, old)
+
+
+@cache
+def _searcher() -> Secrets:
+    return Secrets(())
+
+
+def _round_changes(file: FileChange, side: int) -> bytes:
+    """Its changed lines, with those that may name them and the first, which may say what language it is."""
+    version = file.old if side == OLD else file.new
+    if is_utf16(version.data) or credentials.is_secret_file("", version.data):
+        return version.data
+    last = len(version.starts) - 1
+    runs = [range(min(1, last)), *(span.on(side) for span in file.spans)]
+    return b"".join(version.text(max(run.start - CONTEXT, 0), min(run.stop + CONTEXT, last)) for run in runs)
 
 
 def noticed_files(

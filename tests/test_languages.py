@@ -35,7 +35,9 @@ def test_no_other_module_names_a_language_or_a_node_type():
     names = {kind for kinds in known.values() for kind in kinds if kind and "_" in kind.strip("_")}
     names |= set(known) - {"json", "c", "shell"}
     for path in (ROOT / "differential").rglob("*.py"):
-        if path.parent.name not in ("languages", "backends", "packages"):  # An ecosystem may have a language's name.
+        if (
+            path.parent.name not in ("languages", "backends", "packages") and path.name != "lockfiles.py"
+        ):  # An ecosystem may have a language's name.
             found = {node.value for node in ast.walk(ast.parse(path.read_bytes())) if isinstance(node, ast.Constant)}
             texts = {each.decode("latin-1") if isinstance(each, bytes) else each for each in found}
             assert texts & names == set(), path

@@ -120,6 +120,6 @@ def test_data_past_a_bound_is_read_whole_and_code_is_still_studied(monkeypatch, 
     for name, value in {"MOST_IN_LONG_LINES": 500, **bounds}.items():
         monkeypatch.setattr(file, name, value)
     plan = Planned(before, after).plan
-    assert plan.generator.cut_short == ["1 large data file got no search for repeats."]
+    assert plan.generator.cut_short == ("1 large data file got no search for repeats.",)
     assert [hunk.action for hunk in plan.hunks if hunk.path == path] == ["read"] * 30
     assert plan.audit.skipped_hunks == 29

@@ -30,6 +30,8 @@ StartMethod = Literal["fork", "spawn"]
 # A parse that takes longer is taken to hang. Sound files take a third of a second for each megabyte.
 LEAST_SECONDS = 3.0
 SECONDS_A_BYTE = 10 / 1_000_000
+# Each read waits for the GIL while the main thread is busy. A worker that has filled its pipe would wait too.
+PIPE_BYTES = 1 << 20
 DEATHS_TO_BLAME = 2  # Once may be chance, as when the system runs out of memory.
 
 _SPAWNED = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve_stdin; serve_stdin()"
@@ -100,8 +102,7 @@ class Worker:
         answers: list[bytes] = []
         parsing: int | None = None
         try:
-            for request in requests:
-                _send(request, pipes.requests)
+            _send(requests, pipes.requests)
             while len(answers) < len(requests):
                 message = pickle.load(pipes.answers)
                 if isinstance(message, WorkerError):
@@ -142,11 +143,17 @@ class Worker:
 def _fork(parser: Parser) -> _Pipes:
     assert sys.platform != "win32"
     (their_requests, requests), (answers, their_answers) = os.pipe(), os.pipe()
+    if sys.platform == "linux":
+        import fcntl
+
+        for pipe in (requests, answers):
+            with suppress(OSError):
+                fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
     # Held back for good in the child, which Ctrl-C would otherwise send back into the caller's code.
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
         if process := os.fork():
-            return _Pipes(process, os.fdopen(requests, "wb"), os.fdopen(answers, "rb"))
+            return _Pipes(process, os.fdopen(requests, "wb"), os.fdopen(answers, "rb", PIPE_BYTES))
         # A pipe that stayed open here would never end for the process at its other end.
         low, high = sorted((their_requests, their_answers))
         for first, stop in ((3, low), (low + 1, high), (high + 1, os.sysconf("SC_OPEN_MAX"))):
@@ -163,6 +170,7 @@ def _spawn() -> _Pipes:
         raise OSError("No interpreter to run")
     process = subprocess.Popen(
         [sys.executable, "-I", "-S", "-c", _SPAWNED, *filter(None, map(str, sys.path))],
+        bufsize=PIPE_BYTES,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
@@ -203,10 +211,12 @@ def _serve(requests: int, answers: int, inherited: Parser | None) -> NoReturn:
         stream = os.fdopen(answers, "wb")
         grammars.guard = lambda data: _guarded(data, refused, stream)
         while True:
-            try:
-                _send(answer(parser, inbox.get()), stream)
-            except Exception:
-                _send(WorkerError(traceback.format_exc()), stream)
+            requests_left = inbox.get()[::-1]
+            while requests_left:
+                try:
+                    _send(answer(parser, requests_left.pop()), stream)
+                except Exception:
+                    _send(WorkerError(traceback.format_exc()), stream)
     finally:
         os._exit(0)
 

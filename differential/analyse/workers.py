@@ -26,9 +26,9 @@ Work = Callable[[Parser, str, Question], Answer]
 # Only on Linux is a fork safe. On macOS the system's libraries may be in use by another thread.
 START_METHOD: StartMethod = "fork" if sys.platform == "linux" else "spawn"
 # Bytes to parse, for each further process. Less is done sooner than a process can start and report.
-WORTH_A_PROCESS = 30_000 if START_METHOD == "fork" else 150_000
+WORTH_A_PROCESS = 90_000 if START_METHOD == "fork" else 450_000
 MOST_PROCESSES = 8  # Beyond this, the one process that gathers the results is the limit.
-BYTES_A_CHANGED_LINE = 300  # Lexing and aligning one takes about as long as parsing this many.
+BYTES_A_CHANGED_LINE = 2_000  # Lexing and aligning one takes about as long as parsing this many.
 USUAL_COST = 20_000  # Of a file that is not in the change.
 
 

@@ -19,7 +19,7 @@ from differential.git.repository import Repository
 from differential.git.search import Search, can_search_for, search, whole_words, words_in
 from differential.languages import language_of
 from differential.model.change import Change, FileChange, Occurrence, Version
-from differential.text import decode, shorten, split_lines
+from differential.text import decode, shorten
 
 # These bound what is read of unchanged files. An original past them is not found, so its copies are read.
 MOST_NEAR_FILES = 1_000
@@ -168,11 +168,20 @@ def _is_unread(file: FileChange) -> bool:
 
 
 def _occurrences(path: bytes, data: bytes, words: set[str]) -> Iterable[Occurrence]:
-    pattern = re.compile(whole_words(words))
-    for number, line in enumerate([] if is_binary(path, data) else split_lines(data), 1):
-        if matches := pattern.findall(line):
-            for word in sorted(words.intersection(word for match in matches for word in words_in(match))):
-                yield Occurrence(word, decode(path), number, shorten(decode(line.rstrip(b"\r\n")), LINE_WIDTH))
+    if is_binary(path, data):
+        return
+    starts = sorted({data.rfind(b"\n", 0, at) + 1 for word in words for at in _offsets(word.encode(), data)})
+    pattern, number, counted = re.compile(whole_words(words)), 1, 0
+    for start in starts:
+        number, counted = number + data.count(b"\n", counted, start), start
+        stop = data.find(b"\n", start)
+        line = data[start:] if stop < 0 else data[start:stop]
+        for word in sorted(words.intersection(word for match in pattern.findall(line) for word in words_in(match))):
+            yield Occurrence(word, decode(path), number, shorten(decode(line.rstrip(b"\r")), LINE_WIDTH))
+
+
+def _offsets(word: bytes, data: bytes) -> Iterator[int]:
+    return (found.start() for found in re.finditer(re.escape(word), data))
 
 
 def _folder_and_suffix(path: str) -> tuple[str, str]:
