@@ -110,17 +110,17 @@ def classify_change(change: Change, rules: Rules, workers: "Workers", codebase: 
     findings = find_all(Evidence(change, policies, rules, packages, analyses))
     ledger = Ledger(change.files, policies, analyses(), workers, rules, codebase, packages)
 
-    secrets = workers.start(may_hold_secrets, dict.fromkeys(change.files))
     leftovers = Leftovers(change, policies, ledger.sites, ledger.analyses)
     codebase.search_ahead([*leftovers.words, *removed_names(ledger)])
     with ThreadPoolExecutor(1) as beside:  # It mostly waits for git and the workers.
         left = beside.submit(leftovers.findings, codebase, workers)
+        secrets = beside.submit(workers.ask, may_hold_secrets, dict.fromkeys(change.files))
         run_passes(ledger, findings)
         claimed = cut_hunks(ledger)
     hunks = tuple(hunk for hunk, _ in claimed)
     notices = notices_of([*left.result(), *findings, *ledger.odd_ones], change.files)
     classes = classes_of(claimed, policies)
-    clean = frozenset(path for path, may_hold in secrets().items() if not may_hold)
+    clean = frozenset(path for path, may_hold in secrets.result().items() if not may_hold)
     return Classification(
         change, policies, hunks, classes, notices, ledger.cut_short, packages=packages.changed, without_secrets=clean
     )
