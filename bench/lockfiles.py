@@ -16,7 +16,7 @@ from pathlib import Path
 from random import Random
 
 from bench.corpus import find_clone, git, scratch_repository
-from differential.findings.finding import Evidence
+from differential.findings.finding import FinderInput
 from differential.findings.notices import find_all, notices_of
 from differential.findings.packages import package_changes
 from differential.findings.packages.formats import format_of, is_lockfile
@@ -78,7 +78,7 @@ def changes(clones: Path, only: str, most: int) -> Iterator[tuple[str, str, Chan
 
 
 def raised(change: Change, codebase: Codebase) -> list[Notice]:
-    evidence = Evidence(change, policies_of(change, Rules()), Rules(), package_changes(change, codebase))
+    evidence = FinderInput(change, policies_of(change, Rules()), Rules(), package_changes(change, codebase))
     return [notice for notice in notices_of(find_all(evidence), change.files) if notice.kind in KINDS]
 
 

@@ -27,7 +27,7 @@ _EVICT = """DELETE FROM entries WHERE used < ? OR key IN (
 _PASSING = ("BUSY", "LOCKED", "READONLY", "CANTOPEN", "FULL", "IOERR", "PERM", "PROTOCOL")
 
 
-class Contents(NamedTuple):
+class Usage(NamedTuple):
     entries: int
     size: int  # In bytes, on disk.
 
@@ -107,13 +107,13 @@ class Cache:
         with self._guarded(), self._open() as database:
             database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?)", rows)
 
-    def contents(self) -> Contents:
+    def contents(self) -> Usage:
         entries = size = 0
         if os.path.lexists(self.path):
             with self._guarded():
                 [(entries,)] = self._open().execute("SELECT count(*) FROM entries")
                 size = self.path.stat().st_size
-        return Contents(entries, size)
+        return Usage(entries, size)
 
     def clear(self) -> None:
         """Raises OSError. It needs no readable database, and removes no file but the database's own."""

@@ -101,13 +101,13 @@ def classify_change(change: Change, rules: Rules, workers: "Workers", codebase: 
     from differential.classify.ledger import Ledger
     from differential.classify.passes import run_passes
     from differential.classify.removals import removed_names
-    from differential.findings.finding import Evidence
+    from differential.findings.finding import FinderInput
     from differential.findings.leftovers import Leftovers
     from differential.findings.notices import find_all, notices_of
     from differential.findings.packages import package_changes
 
     packages = package_changes(change, codebase)
-    findings = find_all(Evidence(change, policies, rules, packages, analyses))
+    findings = find_all(FinderInput(change, policies, rules, packages, analyses))
     ledger = Ledger(change.files, policies, analyses(), workers, rules, codebase, packages)
 
     leftovers = Leftovers(change, policies, ledger.sites, ledger.analyses)

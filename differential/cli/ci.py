@@ -21,7 +21,7 @@ from differential.model.change import Comparison
 from differential.model.kinds import NoticeKind
 from differential.model.plan import Plan
 from differential.pipeline import PlanRequest
-from differential.review.documents import Format, Views
+from differential.review.documents import PlanFormat, Views
 from differential.review.planning import start_review
 from differential.review.seen.rounds import Earlier, version_at
 from differential.text import count
@@ -56,7 +56,7 @@ Folder = Annotated[
     ),
 ]
 
-FILES = {"plan.json": Format.json, "plan.md": Format.markdown, "plan.html": Format.html}
+FILES = {"plan.json": PlanFormat.json, "plan.md": PlanFormat.markdown, "plan.html": PlanFormat.html}
 
 
 @with_shared_options
@@ -151,7 +151,7 @@ def _check_limits(plan: Plan, most_lines: int | None, failing: Sequence[str]) ->
 
 
 def _write_log(job: Job | None, views: Views, failing: Collection[str]) -> None:
-    write_text(views.render(Format.text).decode())
+    write_text(views.render(PlanFormat.text).decode())
     if job and job.annotates:
         write_text("".join(f"{line}\n" for line in job.log_lines(views.plan.notices, failing)))
 

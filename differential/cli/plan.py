@@ -18,10 +18,10 @@ from differential.errors import UsageError
 from differential.git.repository import Repository
 from differential.grouping.choose import BackendOptions, choose, named_backend
 from differential.model.plan import Plan
-from differential.review.documents import Format, Views
+from differential.review.documents import PlanFormat, Views
 from differential.review.last import Review
 
-View = Annotated[Format | None, options.format_option(Format, "text (default), json, markdown or html.")]
+View = Annotated[PlanFormat | None, options.format_option(PlanFormat, "text (default), json, markdown or html.")]
 Output = Annotated[Path | None, options.path_option("-o", "--output", metavar="FILE", help="Write the plan to FILE.")]
 OpenPage = Annotated[bool, typer.Option("--open", help="Open the plan in a browser.")]
 DryRun = Annotated[
@@ -56,10 +56,12 @@ def plan(
       differential plan --pr 123        a pull request
     """
     arguments = change.arguments(grouping)
-    if open_page and format not in (None, Format.html):
+    if open_page and format not in (None, PlanFormat.html):
         raise UsageError(f"--open shows HTML, so it cannot be used with --format {format}.", "Leave out one of them.")
-    is_for_agent = dry_run and format == Format.json
-    if dry_run and (change.groups or (not is_for_agent and (output or open_page or format not in (None, Format.text)))):
+    is_for_agent = dry_run and format == PlanFormat.json
+    if dry_run and (
+        change.groups or (not is_for_agent and (output or open_page or format not in (None, PlanFormat.text)))
+    ):
         raise UsageError(
             "--dry-run makes no plan, so it cannot be used with these options.",
             "Leave out --groups, --open, -o and --format. Only --format json is allowed, with or without -o.",
@@ -81,7 +83,7 @@ def plan(
 
     with reporting() as events:
         review = arguments.review(repository, config, events)
-    write_plan(repository, review, format or Format.text, to_file, open_page)
+    write_plan(repository, review, format or PlanFormat.text, to_file, open_page)
     hint_at_agent(review.plan, config, arguments.backend)
 
 
@@ -104,15 +106,15 @@ def hint_at_agent(plan: Plan, config: Config, options: BackendOptions) -> None:
 
 
 def write_plan(
-    repository: Repository, review: Review, format: Format, output: Path | None, open_page: bool = False
+    repository: Repository, review: Review, format: PlanFormat, output: Path | None, open_page: bool = False
 ) -> None:
     """`open_page` makes it the page, whatever the format, and opens it from `output` or a temporary file."""
     views = Views(repository, review, mask_diff=False)
     if open_page:
         output = output or _temporary_page()
-        write_document(views.render(Format.html), output)
+        write_document(views.render(PlanFormat.html), output)
         _open(output)
-    elif format == Format.text and output is None:
+    elif format == PlanFormat.text and output is None:
         from differential.views.first_screen import render_text
 
         pen = terminal.pen()

@@ -16,7 +16,7 @@ from differential.config import load_config
 from differential.errors import UsageError
 from differential.events import Events, KeptWarnings
 from differential.git.repository import Repository
-from differential.review.documents import Format
+from differential.review.documents import PlanFormat
 from differential.review.last import Review
 
 # Seconds that a thread may hold the interpreter. With the default of 5 ms, a key waits that long behind a
@@ -45,7 +45,7 @@ def review(change: ChangeOptions, grouping: GroupingOptions, directory: options.
         _run(review, repository, partial(arguments.review, repository, config), config.keys, events.warnings)
         hint_at_agent(review.plan, config, arguments.backend)
     else:
-        write_plan(repository, review, Format.text, None)
+        write_plan(repository, review, PlanFormat.text, None)
 
 
 def _run(

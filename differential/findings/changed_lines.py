@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from differential.analyse.syntax.checks import LONGEST_HANDLER
 from differential.credentials import ISSUED_STARTS, SAMPLE_PATH, Credential, credentials_in
-from differential.findings.finding import Evidence, Finding, one_line, unmatched
+from differential.findings.finding import FinderInput, Finding, one_line, unmatched
 from differential.languages import language_of, pattern_of
 from differential.model.change import NEW, OLD, FileChange, Version
 from differential.model.classification import FilePolicy
@@ -70,14 +70,14 @@ def _matches(file: FileChange, side: int, pattern: re.Pattern[bytes]) -> Iterato
                 yield _Match(found, file.path, hunk, line, version)
 
 
-def _test_files(evidence: Evidence) -> list[FileChange]:
-    files = evidence.written_files()
+def _test_files(given: FinderInput) -> list[FileChange]:
+    files = given.written_files()
     return [file for file, policy in files if policy.role == "test" or language_of(file.path).has_inline_tests]
 
 
-def suppressions(evidence: Evidence) -> Iterator[Finding]:
+def suppressions(given: FinderInput) -> Iterator[Finding]:
     """Tests and examples misuse things on purpose."""
-    code = [file for file, policy in evidence.written_files() if policy.rank == Rank.SOURCE]
+    code = [file for file, policy in given.written_files() if policy.rank == Rank.SOURCE]
     for match in _new_markers(code, "suppression"):
         customary = language_of(match.path).customary_suppression
         if not (customary and re.fullmatch(customary, match.text.strip())):
@@ -87,10 +87,10 @@ def suppressions(evidence: Evidence) -> Iterator[Finding]:
             )
 
 
-def skipped_tests(evidence: Evidence) -> Iterator[Finding]:
+def skipped_tests(given: FinderInput) -> Iterator[Finding]:
     """One that is skipped on a condition still runs somewhere."""
-    for match in _new_markers(_test_files(evidence), "skipped_test"):
-        above = evidence.change.files[match.path].new.text(max(match.line - 1, 0), match.line)
+    for match in _new_markers(_test_files(given), "skipped_test"):
+        above = given.change.files[match.path].new.text(max(match.line - 1, 0), match.line)
         is_inside = len(match.text) - len(match.text.lstrip()) > len(above) - len(above.lstrip())
         if not (_CONDITION.match(match.text) or (is_inside and _CONDITION.match(above))):
             place, name = one_line(NEW, match.path, match.line), _marker(match)
@@ -115,9 +115,9 @@ def _new_markers(files: Sequence[FileChange], kind: Literal["suppression", "skip
     return added
 
 
-def deleted_tests(evidence: Evidence) -> Iterator[Finding]:
+def deleted_tests(given: FinderInput) -> Iterator[Finding]:
     """Tests whose heading is removed, and that were neither renamed nor moved."""
-    files = _test_files(evidence)
+    files = _test_files(given)
     lost = list(_lost_tests(files))
     added = b"\n".join(file.new.text(*span[2:]) for file in files for span in file.spans) if lost else b""
     unclaimed = Counter(_worded(added))
@@ -176,8 +176,8 @@ def _worded(text: bytes) -> list[bytes]:
     return [b" ".join(words) for words in lines if words]
 
 
-def invisible_characters(evidence: Evidence) -> Iterator[Finding]:
-    for file, policy in evidence.written_files():
+def invisible_characters(given: FinderInput) -> Iterator[Finding]:
+    for file, policy in given.written_files():
         data = file.new.data
         is_plain = data.isascii() and not any(byte in data for byte in b"\x00\x1b\r")
         if (
@@ -202,13 +202,13 @@ def invisible_characters(evidence: Evidence) -> Iterator[Finding]:
                 yield Finding("invisible_character", one_line(NEW, file.path, match.line), message, summary, name)
 
 
-def swallowed_errors(evidence: Evidence) -> Iterator[Finding]:
-    for file, policy in evidence.written_files():
+def swallowed_errors(given: FinderInput) -> Iterator[Finding]:
+    for file, policy in given.written_files():
         if policy.role == "source":
             for lines in _dropped_results(file):
                 message, summary = "now ignores the error of 1 call", "now ignores the error of {count} calls"
                 yield Finding("swallowed_error", lines[0], message, summary, must_read=lines)
-    handlers = [handler for analysis in evidence.analyses().values() for handler in analysis.handlers]
+    handlers = [handler for analysis in given.analyses().values() for handler in analysis.handlers]
     removed = [handler for handler in handlers if handler.lines.side == OLD]
     added = [handler for handler in handlers if handler.lines.side == NEW]
     removed, added = unmatched(removed, added, lambda each: (each.lines.file, each.code))
@@ -237,14 +237,14 @@ def _dropped_results(file: FileChange) -> Iterator[tuple[Lines, Lines]]:
                         break
 
 
-def secrets(evidence: Evidence) -> Iterator[Finding]:
+def secrets(given: FinderInput) -> Iterator[Finding]:
     added = [
         (one_line(NEW, file.path, line), credential)
-        for file, policy in evidence.files()
+        for file, policy in given.files()
         for line, credential in _credentials(file, policy)
     ]
     values = {credential.value for _, credential in added}
-    files = evidence.change.files.values()
+    files = given.change.files.values()
     in_base = {value for value in values if any(value.encode() in file.old.data for file in files)}
     for place, what in dict.fromkeys((place, found.what) for place, found in added if found.value not in in_base):
         yield Finding("secret", place, f"adds {what}", f"adds {what} in {{count}} places", must_read=(place,))

@@ -15,7 +15,7 @@ from differential.model.proof import Lines
 T = TypeVar("T")
 
 
-class Evidence(NamedTuple):
+class FinderInput(NamedTuple):
     change: Change
     policies: Mapping[str, FilePolicy]
     rules: Rules

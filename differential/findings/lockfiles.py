@@ -12,7 +12,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from differential.findings.finding import Evidence, Finding, in_head
+from differential.findings.finding import FinderInput, Finding, in_head
 from differential.findings.packages.entries import ANY_FILE, Download, Entry, address_of, is_unencrypted, place_of
 from differential.findings.packages.formats import (
     format_of,
@@ -51,13 +51,13 @@ class Problem(NamedTuple):
     quote: str = ""  # Text of the line that shows it.
 
 
-def lockfile_findings(evidence: Evidence) -> Iterator[Finding]:
-    yield from _changed_sources(evidence.packages.files, evidence.change.files)
-    for path, error in evidence.packages.unparsed.items():
+def lockfile_findings(given: FinderInput) -> Iterator[Finding]:
+    yield from _changed_sources(given.packages.files, given.change.files)
+    for path, error in given.packages.unparsed.items():
         message = f"{path} could not be parsed ({error}), so its packages were not listed or checked"
         summary = "{count} files could not be parsed, so their packages were not listed or checked: {first_name}, …"
         yield Finding("not_analysed", in_head(path), message, summary, f"{path} ({error})")
-    for file, policy in evidence.files():
+    for file, policy in given.files():
         is_locked = is_lockfile(file.path) or (policy.generated and is_pinned_requirements(file.path))
         if not is_locked or file.new.mode == ABSENT or file.old.id == file.new.id:
             continue

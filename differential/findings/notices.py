@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import get_args
 
 from differential.findings import changed_lines, whole_files
-from differential.findings.finding import Evidence, Finding
+from differential.findings.finding import FinderInput, Finding
 from differential.findings.packages.formats import format_of, is_lockfile, is_pinned_requirements
 from differential.findings.weakened_checks import weakened_checks
 from differential.findings.weakened_tests import weakened_tests
@@ -23,17 +23,17 @@ TEXT_WIDTH = 160  # Two rows of a terminal.
 MASKED_WIDTH = 2_000  # Of a long line, this much is masked before it is cut, so that no cut splits a secret.
 
 
-def _lockfiles(evidence: Evidence) -> Iterable[Finding]:
-    paths = (side.path for file in evidence.change.files.values() for side in (file.old, file.new))
+def _lockfiles(given: FinderInput) -> Iterable[Finding]:
+    paths = (side.path for file in given.change.files.values() for side in (file.old, file.new))
     if not any(format_of(path) or is_lockfile(path) or is_pinned_requirements(path) for path in paths):
         return ()
     from differential.findings.lockfiles import lockfile_findings  # Most changes do not wait for this import.
 
-    return lockfile_findings(evidence)
+    return lockfile_findings(given)
 
 
 # Those that need syntax come last, so that the rest run while the workers parse.
-FINDERS: Sequence[Callable[[Evidence], Iterable[Finding]]] = (
+FINDERS: Sequence[Callable[[FinderInput], Iterable[Finding]]] = (
     whole_files.rules_changed,
     whole_files.generated_claims,
     whole_files.generated_alone,
@@ -53,9 +53,9 @@ FINDERS: Sequence[Callable[[Evidence], Iterable[Finding]]] = (
 )
 
 
-def find_all(evidence: Evidence) -> list[Finding]:
+def find_all(given: FinderInput) -> list[Finding]:
     """All but odd ones out and leftover names, which come from the sweeps."""
-    return [finding for finder in FINDERS for finding in finder(evidence)]
+    return [finding for finder in FINDERS for finding in finder(given)]
 
 
 def notices_of(findings: Iterable[Finding], files: Mapping[str, FileChange]) -> tuple[Notice, ...]:

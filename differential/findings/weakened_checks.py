@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from differential.findings import tools
-from differential.findings.finding import Evidence, Finding, one_line, unmatched
+from differential.findings.finding import FinderInput, Finding, one_line, unmatched
 from differential.findings.tools import Setting
 from differential.languages import language_of
 from differential.model.change import NEW, OLD, FileChange
@@ -28,10 +28,10 @@ class _Phrase(NamedTuple):
     line: Lines
 
 
-def weakened_checks(evidence: Evidence) -> Iterator[Finding]:
+def weakened_checks(given: FinderInput) -> Iterator[Finding]:
     changed: tuple[dict[Lines, str], ...] = ({}, {})
     settings: tuple[list[Setting], ...] = ([], [])
-    for file, policy in evidence.written_files():
+    for file, policy in given.written_files():
         yield from _in_code(file)
         if policy.rank != Rank.EXAMPLE and _is_for_a_tool(file):
             for side, version in ((OLD, file.old), (NEW, file.new)):
@@ -39,7 +39,7 @@ def weakened_checks(evidence: Evidence) -> Iterator[Finding]:
                 settings[side].extend(tools.settings_in(file.path, lines))
                 for span in file.spans:
                     changed[side].update((one_line(side, file.path, at), lines[at]) for at in span.on(side))
-    files = evidence.change.files
+    files = given.change.files
     of_commands = [*_steps(changed[OLD], changed[NEW]), *_flags(changed[OLD], changed[NEW], files)]
     first_on_line: dict[object, Finding] = {}
     for finding in [*of_commands, *_settings(settings[OLD], settings[NEW], files)]:

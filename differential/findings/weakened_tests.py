@@ -7,7 +7,7 @@ from typing import Literal
 
 from differential.analyse.syntax.checks import OUTSIDE, Assertion, Test
 from differential.findings.demands import Demand, Strength, demand_of, is_predicate
-from differential.findings.finding import Evidence, Finding, unmatched
+from differential.findings.finding import FinderInput, Finding, unmatched
 from differential.model.change import NEW, OLD
 from differential.model.proof import Lines
 from differential.text import lazy
@@ -34,9 +34,9 @@ _AND = lazy(r" and |&&")
 _CHECKS = lazy(r"(?i)assert|check|verify|expect|ensure|validate|compare")
 
 
-def weakened_tests(evidence: Evidence) -> Iterator[Finding]:
-    files = evidence.change.files
-    answers = {path: analysis.asserted for path, analysis in evidence.analyses().items() if analysis.asserted}
+def weakened_tests(given: FinderInput) -> Iterator[Finding]:
+    files = given.change.files
+    answers = {path: analysis.asserted for path, analysis in given.analyses().items() if analysis.asserted}
     if all(files[at].status == "added" for at in answers):
         return
     olds, news = ([a for found in answers.values() for a in found.assertions if a.lines.side == s] for s in (OLD, NEW))

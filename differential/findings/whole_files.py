@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Iterator
 
-from differential.findings.finding import Evidence, Finding, in_head
+from differential.findings.finding import FinderInput, Finding, in_head
 from differential.findings.packages.formats import format_of, is_lockfile
 from differential.languages import LANGUAGES
 from differential.model.change import ABSENT, EXECUTABLE, RULES_FILE, SUBMODULE, SYMLINK, FileChange
@@ -20,9 +20,9 @@ _GLOB_SYNTAX = lazy(r'[][*\\"]')
 _PROTOBUF = tuple(suffix for language in LANGUAGES for suffix in language.generated_suffixes if "pb" in suffix)
 
 
-def rules_changed(evidence: Evidence) -> Iterator[Finding]:
+def rules_changed(given: FinderInput) -> Iterator[Finding]:
     ending = "the review rules; this plan follows the target's"
-    for file, policy in evidence.files():
+    for file, policy in given.files():
         if policy.hold == "rules" and _may_change_folding(file):
             place = in_head(file.path, file.spans[0].new_start + 1 if file.spans and file.new.data else None)
             yield Finding("rules_changed", place, f"changes {ending}", "{count} files change " + ending)
@@ -35,10 +35,10 @@ def _may_change_folding(file: FileChange) -> bool:
     return b"[attr]" in file.new.data or any(map(_HIDING_ATTRIBUTE.search, changed))
 
 
-def generated_claims(evidence: Evidence) -> Iterator[Finding]:
+def generated_claims(given: FinderInput) -> Iterator[Finding]:
     """Files that look generated and are not folded, though no rule says that they must be read."""
-    book = Rulebook(evidence.rules)
-    for file, policy in evidence.files():
+    book = Rulebook(given.rules)
+    for file, policy in given.files():
         if policy.generated or policy.hold in ("rules", "always_close"):
             continue
         if file.new.mode in (ABSENT, SYMLINK, SUBMODULE) or not book.sign(file.new) or book.of(file.new).not_generated:
@@ -61,14 +61,14 @@ def generated_claims(evidence: Evidence) -> Iterator[Finding]:
             yield Finding("generated_claim", place, f"now claims {ending}", "{count} files now claim " + ending)
 
 
-def generated_alone(evidence: Evidence) -> Iterator[Finding]:
+def generated_alone(given: FinderInput) -> Iterator[Finding]:
     """A generator's output changes when its input does. If none did, a person may have edited the output."""
-    if evidence.change.left_out_files:  # The input may be among them.
+    if given.change.left_out_files:  # The input may be among them.
         return
-    inputs = {kind for file, policy in evidence.files() for kind in _input_kinds(file.path, policy)}
+    inputs = {kind for file, policy in given.files() for kind in _input_kinds(file.path, policy)}
     # The plan names the packages that change in these, which says more.
-    explained = {place.path for package in evidence.packages.changed for place in package.locations}
-    for file, policy in evidence.files():
+    explained = {place.path for package in given.packages.changed for place in package.locations}
+    for file, policy in given.files():
         if policy.generated and file.new.mode != ABSENT and file.old.id != file.new.id and file.path not in explained:
             needed = _made_from(file.path)
             # Docs may be what other docs are generated from.
@@ -92,8 +92,8 @@ def _input_kinds(path: str, policy: FilePolicy) -> Iterator[str]:
         yield "docs" if policy.role == "docs" else "source"
 
 
-def executables(evidence: Evidence) -> Iterator[Finding]:
-    for file, policy in evidence.files():
+def executables(given: FinderInput) -> Iterator[Finding]:
+    for file, policy in given.files():
         if file.new.mode != EXECUTABLE or file.old.mode == EXECUTABLE:
             continue
         if file.old.mode != ABSENT:
@@ -103,8 +103,8 @@ def executables(evidence: Evidence) -> Iterator[Finding]:
             yield Finding("executable", in_head(file.path), message, "{count} files are new executables")
 
 
-def symlinks(evidence: Evidence) -> Iterator[Finding]:
-    for file in evidence.change.files.values():
+def symlinks(given: FinderInput) -> Iterator[Finding]:
+    for file in given.change.files.values():
         old, new = file.old, file.new
         if new.mode == SYMLINK and (old.mode, old.id) != (new.mode, new.id):
             verb = {ABSENT: "is a new symlink to", SYMLINK: "now links to"}.get(old.mode, "becomes a symlink to")
@@ -114,8 +114,8 @@ def symlinks(evidence: Evidence) -> Iterator[Finding]:
             )
 
 
-def submodules(evidence: Evidence) -> Iterator[Finding]:
-    for file in evidence.change.files.values():
+def submodules(given: FinderInput) -> Iterator[Finding]:
+    for file in given.change.files.values():
         if file.new.mode == SUBMODULE and file.old.id != file.new.id:
             was, now = (file.old.id or "")[:10], (file.new.id or "")[:10]
             is_new = file.old.mode != SUBMODULE
@@ -124,8 +124,8 @@ def submodules(evidence: Evidence) -> Iterator[Finding]:
             yield Finding("submodule", in_head(file.path), f"{what}; its code is not in this plan", summary)
 
 
-def not_analysed(evidence: Evidence) -> Iterator[Finding]:
-    for file, policy in evidence.files():
+def not_analysed(given: FinderInput) -> Iterator[Finding]:
+    for file, policy in given.files():
         if file.not_analysed and file.new.mode != ABSENT and not policy.generated:
             message = f"was not analysed ({file.not_analysed}); read it with git"
             summary = "{count} files were not analysed ({names}); read them with git"

@@ -11,7 +11,7 @@ from differential.model.kinds import ForgeName
 from differential.model.plan import PullRequest
 
 
-class DiffLine(NamedTuple):
+class DiffPosition(NamedTuple):
     """A changed line, and where both sides of git's diff stand at it. A side that has no file stands at 0."""
 
     added: bool
@@ -48,7 +48,7 @@ class Forge(ABC):
         return (found[1], int(found[2])) if found else None
 
     @abstractmethod
-    def diff_url(self, request_url: str, path: bytes, line: DiffLine | None) -> str: ...
+    def diff_url(self, request_url: str, path: bytes, line: DiffPosition | None) -> str: ...
 
     @abstractmethod
     def files_url(self, request_url: str, commit: str) -> str:
@@ -90,7 +90,7 @@ class GitHub(Forge):
     write_gap = 1.0  # As GitHub asks. It also keeps under its limit of 80 new comments a minute.
     longest_request = 10.0
 
-    def diff_url(self, request_url: str, path: bytes, line: DiffLine | None) -> str:
+    def diff_url(self, request_url: str, path: bytes, line: DiffPosition | None) -> str:
         anchor = "" if line is None else f"R{line.new}" if line.added else f"L{line.old}"
         return f"{request_url}/files#diff-{hashlib.sha256(path).hexdigest()}{anchor}"
 
@@ -142,7 +142,7 @@ class GitLab(Forge):
     write_gap = 0.0
     longest_request = 60.0  # The default of GITLAB_RAILS_RACK_TIMEOUT.
 
-    def diff_url(self, request_url: str, path: bytes, line: DiffLine | None) -> str:
+    def diff_url(self, request_url: str, path: bytes, line: DiffPosition | None) -> str:
         anchor = "" if line is None else f"_{line.old}_{line.new}"
         return f"{request_url}/diffs#{hashlib.sha1(path, usedforsecurity=False).hexdigest()}{anchor}"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from differential.errors import DifferentialError
 from differential.git.blobs import blob_sizes, read_blobs
 from differential.git.limits import FILE_BYTES
-from differential.git.listing import Entry, Listing
+from differential.git.listing import PathListing, TreeEntry
 from differential.git.repository import Repository, quoted
 from differential.model.change import SYMLINK
 from differential.text import decode
@@ -16,7 +16,7 @@ from differential.text import decode
 class Contents:
     """Knows every blob's size at once, and reads only those that are asked for."""
 
-    def __init__(self, repository: Repository, listing: Listing) -> None:
+    def __init__(self, repository: Repository, listing: PathListing) -> None:
         self._repository = repository
         self._held: dict[str, bytes] = {}
         self._unread = listing.unread
@@ -29,31 +29,31 @@ class Contents:
             self._held = self._clean(large)  # What is compared is their pointers.
             self._sizes |= {id: len(data) for id, data in self._held.items()}
 
-    def size(self, entry: Entry) -> int:
+    def size(self, entry: TreeEntry) -> int:
         return self._sizes[entry.blob] if entry.blob else 0
 
-    def fits(self, entry: Entry) -> bool:
+    def fits(self, entry: TreeEntry) -> bool:
         """It can be loaded."""
         return self.size(entry) <= FILE_BYTES and not self.fault(entry)
 
-    def fault(self, entry: Entry) -> str | None:
+    def fault(self, entry: TreeEntry) -> str | None:
         """Why a file in the work tree is not read."""
         return self._unread.get(entry.id or "")
 
-    def is_stored(self, entry: Entry) -> bool:
+    def is_stored(self, entry: TreeEntry) -> bool:
         return entry.blob not in self._on_disk
 
-    def is_as_listed(self, entry: Entry, data: bytes) -> bool:
+    def is_as_listed(self, entry: TreeEntry, data: bytes) -> bool:
         """A file in the work tree may have changed since its id was taken."""
         return self.is_stored(entry) or self._repository.blob_id(data) == entry.id
 
-    def hold(self, entries: Sequence[Entry]) -> list[bytes]:
+    def hold(self, entries: Sequence[TreeEntry]) -> list[bytes]:
         """Read these, and keep them so that they are not read again."""
         found = list(self.read(entries))
         self._held |= {entry.blob: data for entry, data in zip(entries, found, strict=True) if entry.blob}
         return found
 
-    def read(self, entries: Sequence[Entry]) -> Iterator[bytes]:
+    def read(self, entries: Sequence[TreeEntry]) -> Iterator[bytes]:
         """The content of each, in order; empty for an absent side or a submodule."""
         ids = [entry.blob for entry in entries]
         self._held |= self._read_from_disk(id for id in ids if id and id in self._on_disk and id not in self._held)
@@ -66,13 +66,13 @@ class Contents:
                 yield held[id] if id in held else next(stored)
         next(stored, None)  # Lets git end.
 
-    def _size_on_disk(self, entry: Entry) -> int:
+    def _size_on_disk(self, entry: TreeEntry) -> int:
         try:
             return 0 if self.fault(entry) else self._place(entry).lstat().st_size
         except OSError as error:
             raise _unreadable(entry, error.strerror) from error
 
-    def _in_lfs(self, entries: list[Entry]) -> list[str]:
+    def _in_lfs(self, entries: list[TreeEntry]) -> list[str]:
         if not entries:
             return []
         paths = b"".join(entry.path + b"\0" for entry in entries)
@@ -86,7 +86,7 @@ class Contents:
         filtered = [id for id, data in found.items() if self._repository.blob_id(data) != id]
         return found | self._clean(filtered) if filtered else found
 
-    def _raw(self, entry: Entry) -> bytes:
+    def _raw(self, entry: TreeEntry) -> bytes:
         if fault := self.fault(entry):  # To open a FIFO would wait for ever.
             raise _unreadable(entry, fault)
         place = self._place(entry)
@@ -103,12 +103,12 @@ class Contents:
             written = scratch.run("hash-object", "-w", "--stdin-paths", stdin=paths).decode().split()
             return dict(zip(ids, read_blobs(scratch, written), strict=True))
 
-    def _place(self, entry: Entry) -> Path:
+    def _place(self, entry: TreeEntry) -> Path:
         assert self._repository.work_tree
         return self._repository.work_tree / os.fsdecode(entry.path)
 
 
-def _unreadable(entry: Entry, reason: str | None) -> DifferentialError:
+def _unreadable(entry: TreeEntry, reason: str | None) -> DifferentialError:
     return DifferentialError(
         f"Cannot read {decode(entry.path)}: {reason}.", "Make it readable or add it to .gitignore, and try again."
     )

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence, Set
 
-from differential.git.refs import Move, merge_heads
+from differential.git.refs import ReflogEntry, merge_heads
 from differential.git.repository import Repository
 from differential.model.change import Commit, Comparison, History
 from differential.text import decode
@@ -70,7 +70,7 @@ def _after(base: str | None, head: str) -> list[str]:
     return [head, f"^{base}", "--"] if base else ["--max-count=1", head, "--"]
 
 
-def former_commits(repository: Repository, log: Sequence[Move], fork: str) -> list[str]:
+def former_commits(repository: Repository, log: Sequence[ReflogEntry], fork: str) -> list[str]:
     """All that a branch has gained since it was last made or remade, though an amendment or a rebase replaced them."""
     names = [f"^{fork}"]
     for move in log:

@@ -18,7 +18,7 @@ _REGULAR = 0o100000
 _PLAIN = 0o100644
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     """One side of a changed path."""
 
     path: bytes
@@ -39,8 +39,8 @@ class Entry(NamedTuple):
 
 
 class Pair(NamedTuple):
-    old: Entry
-    new: Entry
+    old: TreeEntry
+    new: TreeEntry
     similarity: int | None = None  # Only for a rename.
 
     @property
@@ -49,7 +49,7 @@ class Pair(NamedTuple):
         return old != new and ABSENT not in (old, new)
 
 
-class Listing(NamedTuple):
+class PathListing(NamedTuple):
     """The paths, modes and ids of a change. It costs little, since no content is compared."""
 
     comparison: Comparison
@@ -60,7 +60,7 @@ class Listing(NamedTuple):
     unread: Mapping[str, str] = {}  # Why a file in the work tree is not read, by the id that stands in for one.
 
 
-def list_changes(repository: Repository, comparison: Comparison, paths: Sequence[str] = ()) -> Listing:
+def list_changes(repository: Repository, comparison: Comparison, paths: Sequence[str] = ()) -> PathListing:
     if comparison.head:
         return _compare(repository, comparison, paths)
     with repository.sheltered() as sheltered:
@@ -79,18 +79,18 @@ def diff_command(repository: Repository, comparison: Comparison) -> tuple[str, .
     return "diff-index", "--cached", "--ita-invisible-in-index", base
 
 
-def _compare(repository: Repository, comparison: Comparison, paths: Sequence[str]) -> Listing:
+def _compare(repository: Repository, comparison: Comparison, paths: Sequence[str]) -> PathListing:
     command = (*diff_command(repository, comparison), *_RAW, "--")
     pairs = _parse(repository.run(*command))
     if not paths:
-        return Listing(comparison, pairs)
+        return PathListing(comparison, pairs)
     try:
         chosen = _parse(repository.run(*command, *paths, cwd=repository.directory))
     except GitError as error:
         raise UsageError(
             f"Bad --path: {error.reason}.", "Give a folder, file or glob inside the repository."
         ) from error
-    return Listing(comparison, pairs, tuple(paths), frozenset(pair.new.path for pair in chosen))
+    return PathListing(comparison, pairs, tuple(paths), frozenset(pair.new.path for pair in chosen))
 
 
 def _parse(raw: bytes) -> list[Pair]:
@@ -107,9 +107,9 @@ def _parse(raw: bytes) -> list[Pair]:
     return pairs
 
 
-def _entry(path: bytes, octal: str, id: str) -> Entry:
+def _entry(path: bytes, octal: str, id: str) -> TreeEntry:
     mode = int(octal, 8)
-    return Entry(path, mode, id if mode else None)
+    return TreeEntry(path, mode, id if mode else None)
 
 
 def _add_work_tree(repository: Repository) -> tuple[frozenset[bytes], dict[str, str]]:

@@ -12,7 +12,7 @@ from differential.git.attributes import generated_attributes
 from differential.git.contents import Contents
 from differential.git.history import history_of, list_commits
 from differential.git.line_diff import Difference, compare, spans_between
-from differential.git.listing import Entry, Listing, Pair, diff_command, list_changes
+from differential.git.listing import Pair, PathListing, TreeEntry, diff_command, list_changes
 from differential.git.renames import LEAST_SIMILARITY, edited_renames, exact_renames
 from differential.git.repository import Repository
 from differential.model.change import ABSENT, Change, Comparison, FileChange, Span, Status, Version
@@ -27,7 +27,7 @@ def read_change(
     return read_listed(repository, list_changes(repository, comparison, paths), cache)
 
 
-def read_listed(repository: Repository, listing: Listing, cache: Cache = NO_CACHE) -> Change:
+def read_listed(repository: Repository, listing: PathListing, cache: Cache = NO_CACHE) -> Change:
     """The costly half of reading: contents, renames, line diffs and commits."""
     comparison = listing.comparison
     # The history between two commits never changes, unless the clone lacks a part of it.
@@ -60,7 +60,7 @@ def _new_folders(repository: Repository, change: Change) -> frozenset[str]:
     return frozenset(new)
 
 
-def _read_files(repository: Repository, listing: Listing, cache: Cache) -> Change:
+def _read_files(repository: Repository, listing: PathListing, cache: Cache) -> Change:
     comparison = listing.comparison
     limits.refuse_past(limits.CHANGE_FILES, len(listing.pairs if listing.chosen is None else listing.chosen), "files")
     if repository.is_partial:
@@ -85,7 +85,7 @@ def _read_files(repository: Repository, listing: Listing, cache: Cache) -> Chang
     )
 
 
-def _deleted_and_added(pairs: Sequence[Pair]) -> tuple[list[Entry], list[Entry]]:
+def _deleted_and_added(pairs: Sequence[Pair]) -> tuple[list[TreeEntry], list[TreeEntry]]:
     return [old for old, new, _ in pairs if new.mode == ABSENT], [new for old, new, _ in pairs if old.mode == ABSENT]
 
 
@@ -98,7 +98,7 @@ def _edited_renames(pairs: Sequence[Pair], contents: Contents) -> tuple[list[Pai
     return edited_renames(olds, news)
 
 
-def _near_in_size(entries: list[Entry], others: list[Entry], contents: Contents) -> list[Entry]:
+def _near_in_size(entries: list[TreeEntry], others: list[TreeEntry], contents: Contents) -> list[TreeEntry]:
     """Those that could be similar enough to one of the others, which their sizes tell without reading them."""
     sizes = sorted(map(contents.size, others))
     return [
@@ -115,7 +115,7 @@ def _merge(pairs: Sequence[Pair], renames: list[Pair]) -> list[Pair]:
     return [pair for pair in pairs if pair.new.path not in paired] + renames
 
 
-def _divide(pairs: list[Pair], listing: Listing) -> tuple[list[Pair], list[Pair]]:
+def _divide(pairs: list[Pair], listing: PathListing) -> tuple[list[Pair], list[Pair]]:
     """Inside and outside `--path`. A rename is inside if either end is."""
     inside: list[Pair] = []
     outside: list[Pair] = []
@@ -168,7 +168,7 @@ def _files(
     shown = _shown_paths(entry.path for pair in pairs for entry in (pair.old, pair.new))
     generated = generated_attributes(repository, comparison.target, shown)
 
-    def version(entry: Entry, data: bytes) -> Version:
+    def version(entry: TreeEntry, data: bytes) -> Version:
         path = entry.path
         return Version(shown[path], path, entry.mode, entry.id, data, contents.is_stored(entry), generated.get(path))
 

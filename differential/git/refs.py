@@ -120,7 +120,7 @@ def ref_of(repository: Repository, comparison: Comparison, name: str) -> str:
     return "HEAD" if comparison.description.removesuffix("^!").endswith("HEAD") else ""
 
 
-class Move(NamedTuple):
+class ReflogEntry(NamedTuple):
     """An entry of a reflog. Deleting a ref deletes its log."""
 
     time: str
@@ -128,14 +128,14 @@ class Move(NamedTuple):
     reason: str
 
 
-def reflog(repository: Repository, ref: str) -> list[Move]:
+def reflog(repository: Repository, ref: str) -> list[ReflogEntry]:
     """Newest first."""
     listed = repository.attempt("reflog", "show", "--date=unix", "--format=%gd %H %gs", ref, "--")
     rows = (row.split(" ", 2) for row in decode(listed or b"").split("\n") if row)
-    return [Move(time.rpartition("@")[2], commit, reason) for time, commit, reason in rows]
+    return [ReflogEntry(time.rpartition("@")[2], commit, reason) for time, commit, reason in rows]
 
 
-def birth_in(log: Sequence[Move]) -> str:
+def birth_in(log: Sequence[ReflogEntry]) -> str:
     """Empty once the entry that made the ref has expired."""
     is_birth = log and (log[-1].reason.startswith("branch: Created from") or log[-1].reason.endswith("storing head"))
     return f"{log[-1].time} {log[-1].commit}" if is_birth else ""

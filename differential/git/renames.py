@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from differential.git.line_diff import SNIFFED_BYTES
-from differential.git.listing import Entry, Pair
+from differential.git.listing import Pair, TreeEntry
 
 LEAST_SIMILARITY = 0.5  # Git's default.
 LEAST_FOR_SAME_NAME = 0.75  # At which git takes a namesake without looking further.
@@ -25,7 +25,7 @@ _PIECE = re.compile(rb"[^\n]{0,63}\n|[^\n]{1,64}")  # Git compares lines, cut at
 
 
 class _File(NamedTuple):
-    entry: Entry
+    entry: TreeEntry
     size: int
     pieces: Counter[bytes]
 
@@ -37,13 +37,13 @@ class _Match(NamedTuple):
     new: int
 
 
-def exact_renames(deleted: Sequence[Entry], added: Sequence[Entry]) -> list[Pair]:
+def exact_renames(deleted: Sequence[TreeEntry], added: Sequence[TreeEntry]) -> list[Pair]:
     """A file with the same name is preferred, then the first."""
-    waiting: dict[tuple[str | None, int, bytes | None], deque[Entry]] = defaultdict(deque)
+    waiting: dict[tuple[str | None, int, bytes | None], deque[TreeEntry]] = defaultdict(deque)
     for old in deleted:
         for name in (_name(old), None):
             waiting[old.id, old.file_type, name].append(old)
-    taken: dict[Entry, Entry] = {}
+    taken: dict[TreeEntry, TreeEntry] = {}
     for new in added:
         for name in (_name(new), None):
             queue = waiting.get((new.id, new.file_type, name))
@@ -55,7 +55,7 @@ def exact_renames(deleted: Sequence[Entry], added: Sequence[Entry]) -> list[Pair
     return [Pair(old, new, 100) for old, new in taken.items()]
 
 
-def edited_renames(deleted: dict[Entry, bytes], added: dict[Entry, bytes]) -> tuple[list[Pair], bool]:
+def edited_renames(deleted: dict[TreeEntry, bytes], added: dict[TreeEntry, bytes]) -> tuple[list[Pair], bool]:
     """The renames, and whether the search was whole."""
     olds, news = ([_file(entry, data) for entry, data in side.items()] for side in (deleted, added))
     pairs: list[Pair] = []
@@ -70,11 +70,11 @@ def edited_renames(deleted: dict[Entry, bytes], added: dict[Entry, bytes]) -> tu
     return pairs, whole
 
 
-def _name(entry: Entry) -> bytes:
+def _name(entry: TreeEntry) -> bytes:
     return entry.path.rpartition(b"/")[2]
 
 
-def _file(entry: Entry, data: bytes) -> _File:
+def _file(entry: TreeEntry, data: bytes) -> _File:
     text = data if b"\0" in data[:SNIFFED_BYTES] else data.replace(b"\r\n", b"\n")
     return _File(entry, len(data), Counter(_PIECE.findall(text)))
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from differential.errors import DifferentialError
 from differential.git.contents import Contents
 from differential.git.limits import TOO_LARGE
-from differential.git.listing import Entry, Pair, list_changes
+from differential.git.listing import Pair, TreeEntry, list_changes
 from differential.git.repository import Repository
 from differential.model.change import ABSENT, Comparison, Texts
 from differential.model.plan import File, Hunk, Plan
@@ -24,8 +24,8 @@ class DiffLine(NamedTuple):
 class FileStep(NamedTuple):
     """An entry has no id while only some of its file's hunks are applied."""
 
-    old: Entry
-    new: Entry
+    old: TreeEntry
+    new: TreeEntry
     lines: list[DiffLine] | None  # The whole file. None if the plan has no text of it.
 
 
@@ -137,13 +137,13 @@ def _in_each_others_way(files: Mapping[str, Pair]) -> set[str]:
     return found
 
 
-def _state(pair: Pair, hunks: Sequence[Hunk], done: Collection[str]) -> Entry:
+def _state(pair: Pair, hunks: Sequence[Hunk], done: Collection[str]) -> TreeEntry:
     old, new, _ = pair
     if not done or len(done) == len(hunks):
         return new if done else old
     kinds = {hunk.kind for hunk in hunks if hunk.id in done}
     mode = new.mode if "mode" in kinds or old.mode == ABSENT else old.mode
-    return Entry(new.path if "rename" in kinds else old.path, mode, old.id if old.id == new.id else None)
+    return TreeEntry(new.path if "rename" in kinds else old.path, mode, old.id if old.id == new.id else None)
 
 
 def _diff(

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from differential.errors import DifferentialError
-from differential.git.listing import Entry, list_changes
+from differential.git.listing import TreeEntry, list_changes
 from differential.git.patches import AUTHOR, is_patch
 from differential.git.refs import lookup
 from differential.git.repository import quoted
@@ -20,7 +20,7 @@ _DRAFT = b"refs/differential/draft"  # Reset before fast-import ends, so it is n
 _REST = "Outside the plan\n\nThe files that --path left out.\n"
 
 
-class Part(NamedTuple):
+class StackCommit(NamedTuple):
     message: str
     hunks: Sequence[Hunk]
 
@@ -31,7 +31,7 @@ class Stack(NamedTuple):
     name: str  # REF, or the id of its last commit if it holds uncommitted work.
 
 
-def write_stack(series: Series, parts: Sequence[Part]) -> Stack:
+def write_stack(series: Series, parts: Sequence[StackCommit]) -> Stack:
     repository, base = series.repository, series.plan.source.base
     _leave_out_private_files(series)
     steps = series.steps([part.hunks for part in parts])
@@ -97,7 +97,7 @@ def _data(data: bytes) -> bytes:
     return b"data %d\n%b\n" % (len(data), data)
 
 
-def _changes(files: Sequence[FileStep], on_disk: dict[Entry, bytes]) -> Iterator[bytes]:
+def _changes(files: Sequence[FileStep], on_disk: dict[TreeEntry, bytes]) -> Iterator[bytes]:
     """Removals come first, since a folder may take a file's place."""
     for old, new, _ in files:
         if old.mode != ABSENT and (new.mode == ABSENT or old.path != new.path):

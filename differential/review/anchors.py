@@ -29,7 +29,7 @@ class Anchor(NamedTuple):
         return range(self.start, self.stop)
 
 
-class Found(NamedTuple):
+class Located(NamedTuple):
     path: str
     lines: range | None  # Empty for the whole file, and None if they are gone.
     changed: bool = False
@@ -44,21 +44,23 @@ def with_twins(files: Files, anchor: Anchor) -> Anchor:
     return anchor._replace(twins=sorted(twins))
 
 
-def follow(files: Files, anchor: Anchor) -> Found:
+def follow(files: Files, anchor: Anchor) -> Located:
     path = _path_now(files, anchor)
     text = files.text(path, anchor.side)
     if text == anchor.text or (text is not None and not anchor.lines):
-        return Found(path, anchor.lines)
+        return Located(path, anchor.lines)
     if not anchor.lines:
-        return Found(path, None, changed=True)
+        return Located(path, None, changed=True)
     line_map = _map(anchor.text, text or b"")
     lines = _same_lines(line_map, anchor.lines)
     if not lines and (moved := _in_another_file(files, anchor, path, line_map)):
         path, lines = moved
     lines = lines or _rewritten(line_map, anchor.lines)
     if not lines:
-        return Found(path, None, changed=True)
-    return Found(path, lines, quoted(anchor.text, anchor.lines) != quoted(files.text(path, anchor.side) or b"", lines))
+        return Located(path, None, changed=True)
+    return Located(
+        path, lines, quoted(anchor.text, anchor.lines) != quoted(files.text(path, anchor.side) or b"", lines)
+    )
 
 
 def quoted(text: bytes, lines: range) -> list[bytes]:

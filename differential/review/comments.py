@@ -11,7 +11,7 @@ from differential.model.change import SIDE_NAMES
 from differential.model.kinds import Side
 from differential.model.plan import Location
 from differential.model.review import Comment
-from differential.review.anchors import Anchor, Found, follow, quoted
+from differential.review.anchors import Anchor, Located, follow, quoted
 from differential.review.files import Files
 from differential.review.store import Kind, Row, Store
 from differential.text import count, decode, split_lines
@@ -32,7 +32,7 @@ class Place(NamedTuple):
         return cls(comment.path, comment.line, comment.end_line, comment.side)
 
     @classmethod
-    def found(cls, found: Found, side: int) -> "Place":
+    def found(cls, found: Located, side: int) -> "Place":
         if not found.lines:
             return cls(found.path, side=SIDE_NAMES[side])
         return cls(found.path, found.lines.start + 1, found.lines.stop, SIDE_NAMES[side])

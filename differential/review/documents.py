@@ -10,7 +10,7 @@ from differential.review.outgoing import masked_review, secrets_of
 FILE_WIDTH = 100  # Of the text view in a file, which has no terminal to ask.
 
 
-class Format(StrEnum):
+class PlanFormat(StrEnum):
     text = "text"
     json = "json"
     markdown = "markdown"
@@ -26,17 +26,17 @@ class Views:
         masked = masked_review(review, self.secrets, with_diff=mask_diff)
         self.plan, self.state, self._texts = masked.plan, masked.state, masked.texts
 
-    def render(self, format: Format) -> bytes:
+    def render(self, format: PlanFormat) -> bytes:
         """The view as the content of a file."""
-        if format == Format.json:
+        if format == PlanFormat.json:
             from differential.views.json import render_json
 
             return render_json(self.plan, self.state)
-        if format == Format.markdown:
+        if format == PlanFormat.markdown:
             from differential.views.markdown import render_markdown
 
             return render_markdown(self.plan, self.state).encode()
-        if format == Format.html:
+        if format == PlanFormat.html:
             from differential.views.html import render_html
 
             return render_html(self.plan, self._texts, self.state, self.read_file).encode()

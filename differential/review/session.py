@@ -25,7 +25,7 @@ from differential.review.seen.marks import Marker, Seen, stored
 from differential.review.store import Store
 
 
-class Outcome(NamedTuple):
+class Marked(NamedTuple):
     """What gained or lost a mark."""
 
     hunks: list[Hunk]
@@ -72,7 +72,7 @@ class Session:
 
     # Marks
 
-    def mark(self, hunks: Collection[Hunk], withdrawn_from: Collection[str] = ()) -> Outcome:
+    def mark(self, hunks: Collection[Hunk], withdrawn_from: Collection[str] = ()) -> Marked:
         """Marks the hunks with those that go along, and what was withdrawn from some files."""
         return self._change_marks(
             lambda marker: marker.mark(self.marked_with(hunks, self.review.state.seen), withdrawn_from)
@@ -80,11 +80,11 @@ class Session:
 
     def unmark(
         self, hunks: Collection[Hunk], restored: Collection[str] = (), forgotten: Collection[str] = ()
-    ) -> Outcome:
+    ) -> Marked:
         """What was withdrawn from the `restored` files is news again. Nothing was ever seen of the `forgotten`."""
         return self._change_marks(lambda marker: marker.unmark(self.unmarked_with(hunks), restored, forgotten))
 
-    def undo(self) -> Outcome:
+    def undo(self) -> Marked:
         """Takes off the marks that were made last."""
         return self._change_marks(lambda marker: marker.unmark(*marker.last_step(), ()))
 
@@ -124,7 +124,7 @@ class Session:
         names = {hunk.id for hunk in hunks}
         return {hunk.path for hunk in hunks} - {hunk.path for hunk in plan.hunks if hunk.id not in names}
 
-    def _change_marks(self, change: Callable[[Marker], None]) -> Outcome:
+    def _change_marks(self, change: Callable[[Marker], None]) -> Marked:
         """It starts from the marks as they are stored, since another process may have changed them."""
         with self._lock:
             with self._writing() as table:
@@ -135,7 +135,7 @@ class Session:
             self._take_marks(marker.seen)
             different, now = marked ^ marker.seen.hunk_ids, self.review.state.withdrawn
         files = {each.path for each in withdrawn} ^ {each.path for each in now}
-        return Outcome([hunk for hunk in self.review.plan.hunks if hunk.id in different], sorted(files))
+        return Marked([hunk for hunk in self.review.plan.hunks if hunk.id in different], sorted(files))
 
     def _take_marks(self, seen: Seen) -> None:
         self.review = replace(self.review, state=seen.state(self.review, seen.hunk_ids))

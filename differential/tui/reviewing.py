@@ -11,7 +11,7 @@ from differential.errors import DifferentialError, UsageError
 from differential.model.plan import Group, Hunk
 from differential.model.review import Comment
 from differential.review.comments import Draft, Place
-from differential.review.session import Outcome
+from differential.review.session import Marked
 from differential.text import count
 from differential.tui import navigation
 from differential.tui.paint import Paragraph, comment_of, lines_of
@@ -121,8 +121,8 @@ def _set_marks(reviewer: Reviewer, hunks: list[Hunk], is_mark: bool) -> None:
     _save_marks(reviewer, partial(reviewer.session.mark if is_mark else reviewer.session.unmark, hunks))
 
 
-def _save_marks(reviewer: Reviewer, work: Callable[[], Outcome]) -> None:
-    def take_result(done: Future[Outcome]) -> None:
+def _save_marks(reviewer: Reviewer, work: Callable[[], Marked]) -> None:
+    def take_result(done: Future[Marked]) -> None:
         """The store has the last word: a save can fail, and another command can mark too."""
         reviewer.unsaved_marks -= 1
         try:

@@ -34,7 +34,7 @@ from differential.verify.blocks import (
     removal_faults,
     rename_faults,
 )
-from differential.verify.replay import Crash, Failure, Question, Replay, original_text, text_of
+from differential.verify.replay import Crash, Failure, ParserQuestion, Replay, original_text, text_of
 from differential.verify.sites import edit_faults, format_faults, import_faults, place_faults, repeat_faults
 
 
@@ -78,9 +78,9 @@ def _attempt(work: Callable[..., Any], *arguments: object) -> Any:
         return Crash(repr(error))
 
 
-def _answers(proven: dict[Proof, list[Hunk]], workers: Workers) -> dict[Question, Any]:
+def _answers(proven: dict[Proof, list[Hunk]], workers: Workers) -> dict[ParserQuestion, Any]:
     """What needs a syntax tree is asked in one go, of the process that has it."""
-    questions: dict[str, dict[Question, None]] = defaultdict(dict)
+    questions: dict[str, dict[ParserQuestion, None]] = defaultdict(dict)
     for proof, hunks in proven.items():
         with suppress(Exception):  # The check of this proof will miss an answer, and fail.
             for file, question in _questions(proof, hunks):
@@ -89,11 +89,11 @@ def _answers(proven: dict[Proof, list[Hunk]], workers: Workers) -> dict[Question
     return {question: answer for file in found for question, answer in zip(questions[file], found[file], strict=True)}
 
 
-def _answer(parser: Parser, _file: str, questions: Sequence[Question]) -> list[Any]:
+def _answer(parser: Parser, _file: str, questions: Sequence[ParserQuestion]) -> list[Any]:
     return [_attempt(ask, parser, subject) for ask, subject in questions]
 
 
-def _questions(proof: Proof, hunks: Sequence[Hunk]) -> Iterator[tuple[str, Question]]:
+def _questions(proof: Proof, hunks: Sequence[Hunk]) -> Iterator[tuple[str, ParserQuestion]]:
     texts = _uncovered(proof, hunks)
     match proof:
         case Format(site):

@@ -12,7 +12,7 @@ from differential.verify.raw import without_layout
 
 Answer = TypeVar("Answer")
 Subject = TypeVar("Subject", bound=Hashable)
-Question = tuple[Callable[[Parser, Any], Any], Any]  # It is answered by the process that has the syntax tree.
+ParserQuestion = tuple[Callable[[Parser, Any], Any], Any]  # It is answered by the process that has the syntax tree.
 
 
 class Failure(NamedTuple):
@@ -26,7 +26,7 @@ class Crash(NamedTuple):
     description: str
 
 
-class UnansweredError(Exception):
+class NeedsParserError(Exception):
     pass
 
 
@@ -75,7 +75,7 @@ class Replay:
     def __init__(
         self,
         classification: Classification,
-        answers: Mapping[Question, Any],
+        answers: Mapping[ParserQuestion, Any],
         in_use: set[str] | Crash,
         rank_of: Callable[[str], Rank],
     ) -> None:
@@ -108,5 +108,5 @@ class Replay:
 
 def _unless_crashed(answer: Answer | Crash) -> Answer:
     if isinstance(answer, Crash):
-        raise UnansweredError(answer.description)
+        raise NeedsParserError(answer.description)
     return answer

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from differential.analyse.syntax.facts import measure
 from differential.analyse.syntax.imports import sortable_imports
 from differential.analyse.syntax.nodes import expressions_in
-from differential.analyse.syntax.parsed import Excerpt, ParsedFile, Parser
+from differential.analyse.syntax.parsed import ParsedFile, Parser, TokenExcerpt
 from differential.analyse.syntax.position import Position
 from differential.analyse.syntax.tree import children_in
 from differential.model.change import NEW, OLD
@@ -87,13 +87,13 @@ def _between(places: Sequence[range], tokens: list[Token]) -> list[list[Token]]:
     return [tokens[start:stop] for start, stop in zip(starts, stops, strict=True)]
 
 
-def _is_made(edit: Edit, old: Excerpt, new: Excerpt) -> bool:
+def _is_made(edit: Edit, old: TokenExcerpt, new: TokenExcerpt) -> bool:
     gone, come = _with_holes(edit, OLD, old), _with_holes(edit, NEW, new)
     level = first_level(gone, come)
     return (relative(gone, level), relative(come, level)) == edit.rewrite
 
 
-def _with_holes(edit: Edit, side: int, excerpt: Excerpt) -> list[Token]:
+def _with_holes(edit: Edit, side: int, excerpt: TokenExcerpt) -> list[Token]:
     """The tokens at the edit. Each hole that it states is put in, if a whole expression fills it as stated."""
     place, found = edit.at.on(side), []
     tokens, at = excerpt.tokens[: place.stop], place.start
@@ -108,7 +108,7 @@ def _with_holes(edit: Edit, side: int, excerpt: Excerpt) -> list[Token]:
     return found + tokens[at:]
 
 
-def _is_expression(excerpt: Excerpt, start: int, length: int) -> bool:
+def _is_expression(excerpt: TokenExcerpt, start: int, length: int) -> bool:
     file, tokens, offsets = excerpt.file, excerpt.tokens, excerpt.offsets
     wanted = set(range(start, start + length))
     for first, end in expressions_in(file, file.root, offsets[start], offsets[start + length - 1] + 1):

@@ -4,7 +4,7 @@ import base64
 import re
 from urllib.parse import quote
 
-from differential.forges.hosts import FORGES, DiffLine
+from differential.forges.hosts import FORGES, DiffPosition
 from differential.model.plan import Hunk
 from differential.views.index import Index, first_line
 
@@ -47,7 +47,7 @@ class ForgeLinks:
             # Git's hunk has its removals before its additions.
             span, status = self._index.git_span(hunk), self._index.files[hunk.path].status
             old, new = (span.old_stop + 1, line) if hunk.new_count else (line, span.new_start + 1)
-            position = DiffLine(
+            position = DiffPosition(
                 bool(hunk.new_count), 0 if status == "added" else old, 0 if status == "deleted" else new
             )
         return self._forge.diff_url(self.request, self._exact(hunk.path), position)

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence, Set
 from itertools import accumulate
 
 from differential.git.contents import Contents
-from differential.git.listing import Entry, Pair
+from differential.git.listing import Pair, TreeEntry
 from differential.git.series import DiffLine, FileStep, Series
-from differential.git.stack import Part
+from differential.git.stack import StackCommit
 from differential.model.change import ABSENT, SUBMODULE
 from differential.model.plan import Group, Hunk
 from differential.text import decode, printable
@@ -31,7 +31,7 @@ def render_whole_patch(index: Index, series: Series, only: Set[str] | None, cont
             yield b"".join(line for half in _of_one_type(step) for line in _file(half, contents, context))
 
 
-def stack_parts(index: Index) -> Iterator[Part]:
+def stack_parts(index: Index) -> Iterator[StackCommit]:
     """For each group, what is read, and then what is not."""
     notices = index.plan.notices
     noticed = [index.hunk_at(n.path, n.line or 0) or next(iter(index.in_file.get(n.path, ())), None) for n in notices]
@@ -50,8 +50,8 @@ def stack_parts(index: Index) -> Iterator[Part]:
             yield _part(f"{group.id} {verb}: {group.label}", [f"{deferral(rest)}."], rest)
 
 
-def _part(subject: str, paragraphs: Sequence[str], hunks: Sequence[Hunk]) -> Part:
-    return Part("\n\n".join(printable(each) for each in (subject, *paragraphs) if each) + "\n", hunks)
+def _part(subject: str, paragraphs: Sequence[str], hunks: Sequence[Hunk]) -> StackCommit:
+    return StackCommit("\n\n".join(printable(each) for each in (subject, *paragraphs) if each) + "\n", hunks)
 
 
 def remark(words: str) -> bytes:
@@ -63,7 +63,7 @@ def group_heading(group: Group) -> bytes:
     return b"\n" + remark(f"{group.id} {TIER_NAMES[group.effort]}: {group.label}")
 
 
-def file_header(old: Entry, new: Entry) -> Iterator[bytes]:
+def file_header(old: TreeEntry, new: TreeEntry) -> Iterator[bytes]:
     yield b"diff --git %b %b\n" % (_name(b"a/" + old.path), _name(b"b/" + new.path))
     if old.mode == ABSENT or new.mode == ABSENT:
         yield b"%b file mode %o\n" % (b"deleted" if old.mode else b"new", old.mode or new.mode)
@@ -73,7 +73,7 @@ def file_header(old: Entry, new: Entry) -> Iterator[bytes]:
         yield b"rename from %b\nrename to %b\n" % (_name(old.path), _name(new.path))
 
 
-def text_header(old: Entry, new: Entry) -> Iterator[bytes]:
+def text_header(old: TreeEntry, new: TreeEntry) -> Iterator[bytes]:
     for signs, prefix, entry in ((b"---", b"a/", old), (b"+++", b"b/", new)):
         name = _name(prefix + entry.path) if entry.mode else b"/dev/null"
         yield b"%b %b%b\n" % (signs, name, b"\t" if b" " in name else b"")
@@ -97,7 +97,10 @@ def _of_one_type(step: FileStep) -> list[FileStep]:
     if not Pair(old, new).changes_type:
         return [step]
     removed, added = (lines and [line for line in lines if line.sign == sign] for sign in (b"-", b"+"))
-    return [FileStep(old, Entry(old.path, ABSENT, None), removed), FileStep(Entry(new.path, ABSENT, None), new, added)]
+    return [
+        FileStep(old, TreeEntry(old.path, ABSENT, None), removed),
+        FileStep(TreeEntry(new.path, ABSENT, None), new, added),
+    ]
 
 
 def _file(step: FileStep, contents: Contents, context: int) -> Iterator[bytes]:

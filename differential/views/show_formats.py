@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from itertools import chain
 
-from differential.git.listing import Entry, Pair
+from differential.git.listing import Pair, TreeEntry
 from differential.git.series import raw_paths
 from differential.model.change import ABSENT, NEW, OLD, Texts, original_key
 from differential.model.plan import Group, Hunk, Notice
@@ -66,8 +66,8 @@ def _header(path: str, index: Index, files: Mapping[str, Pair], has_old_lines: b
     # A change of mode is a hunk of its own. A new file that is read against an original has old lines.
     mode = (files[path].new.mode or files[path].old.mode) if path in files else _REGULAR
     old_path, new_path = raw_paths(file)
-    old = Entry(old_path, ABSENT if file.status == "added" and not has_old_lines else mode, None)
-    new = Entry(new_path, ABSENT if file.status == "deleted" else mode, None)
+    old = TreeEntry(old_path, ABSENT if file.status == "added" and not has_old_lines else mode, None)
+    new = TreeEntry(new_path, ABSENT if file.status == "deleted" else mode, None)
     return b"".join(chain(file_header(old, new), text_header(old, new)))
 
 

@@ -5,7 +5,7 @@ import re
 from bench.corpus import planned
 from differential.analyse.workers import Workers
 from differential.git.line_diff import compare
-from differential.git.listing import Entry, Pair
+from differential.git.listing import Pair, TreeEntry
 from differential.model.change import ABSENT, Change, Comparison, FileChange, Rules, Version
 from differential.pipeline import classify_change
 from differential.policy.roles import rank_of
@@ -86,7 +86,7 @@ def _file(path, old, new):
 
 
 def _spans(*versions):
-    pair = Pair(*(Entry(version.raw_path, version.mode, version.id) for version in versions))
+    pair = Pair(*(TreeEntry(version.raw_path, version.mode, version.id) for version in versions))
     return compare(pair, *(version.data for version in versions)).spans
 
 

@@ -3,7 +3,7 @@
 import json
 from types import SimpleNamespace
 
-from differential.findings.finding import Evidence
+from differential.findings.finding import FinderInput
 from differential.findings.lockfiles import lockfile_findings
 from differential.findings.notices import notices_of
 from differential.findings.packages import package_changes
@@ -181,7 +181,7 @@ def changes(before, after):
     files = [_file(path, before.get(path), after.get(path)) for path in sorted({*before, *after})]
     change = Change(Comparison(None, None, None, "test"), {file.path: file for file in files if file.spans})
     packages = package_changes(change, Texts(before, after))
-    evidence = Evidence(change, policies_of(change, Rules()), Rules(), packages)
+    evidence = FinderInput(change, policies_of(change, Rules()), Rules(), packages)
     findings = [finding for finding in lockfile_findings(evidence) if finding.kind != "download_host"]
     return SimpleNamespace(changed=packages.changed, majors=packages.majors, notices=notices_of(findings, change.files))
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from differential.findings.finding import Evidence
+from differential.findings.finding import FinderInput
 from differential.findings.notices import find_all, notices_of
 from differential.globs import matcher
 from differential.model.change import Rules
@@ -16,7 +16,7 @@ OLD_SOURCE, NEW_SOURCE = {"main.go": "1\n"}, {"main.go": "2\n"}
 
 def notices(change, rules=None):
     rules = rules or Rules()
-    return list(notices_of(find_all(Evidence(change, policies_of(change, rules), rules)), change.files))
+    return list(notices_of(find_all(FinderInput(change, policies_of(change, rules), rules)), change.files))
 
 
 def beside_source(repo, before, after):

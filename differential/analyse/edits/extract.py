@@ -4,7 +4,7 @@ from bisect import bisect_left
 
 from differential.analyse.edits.alignment import changes_between
 from differential.analyse.syntax.nodes import expressions_in, import_over
-from differential.analyse.syntax.parsed import Excerpt, ParsedFile
+from differential.analyse.syntax.parsed import ParsedFile, TokenExcerpt
 from differential.model.change import Span
 from differential.model.edit import Edit
 from differential.model.tokens import (
@@ -65,7 +65,7 @@ def _trades_statements(before: Tokens, after: Tokens) -> bool:
     return no_more and bool(distinctive_names(set(before) - set(after))) and is_balanced(before) and is_balanced(after)
 
 
-def is_all_imports(excerpt: Excerpt) -> bool:
+def is_all_imports(excerpt: TokenExcerpt) -> bool:
     """The first token of each line of code is in an import."""
     file, next_line = excerpt.file, 0
     for token, offset in zip(excerpt.tokens, excerpt.offsets, strict=True):
@@ -76,13 +76,13 @@ def is_all_imports(excerpt: Excerpt) -> bool:
     return next_line > 0
 
 
-def _lines_edit(old: Excerpt, new: Excerpt, at: Span) -> Edit:
+def _lines_edit(old: TokenExcerpt, new: TokenExcerpt, at: Span) -> Edit:
     gone, come = old.tokens[at.old_start : at.old_stop], new.tokens[at.new_start : at.new_stop]
     level = first_level(gone, come)
     return Edit(relative(gone, level), relative(come, level), "lines", at)
 
 
-def _template_edit(old: Excerpt, new: Excerpt, regroups: bool) -> Edit | None:
+def _template_edit(old: TokenExcerpt, new: TokenExcerpt, regroups: bool) -> Edit | None:
     """With `regroups`, statements begin or end elsewhere than they did."""
     before, after = old.tokens, new.tokens
     # Where the other end of a bracket is out of sight, what the edit takes in is not known.
@@ -94,7 +94,7 @@ def _template_edit(old: Excerpt, new: Excerpt, regroups: bool) -> Edit | None:
     return edit if edit.holes or not regroups else None
 
 
-def _template_of(old: Excerpt, new: Excerpt) -> Edit:
+def _template_of(old: TokenExcerpt, new: TokenExcerpt) -> Edit:
     """For an edit that rearranges what it carries.
 
         assertEquals(2, a.size())  →  assertThat(a.size()).isEqualTo(2)
@@ -132,7 +132,7 @@ def _common(first: Parts, second: Parts) -> int:
     return next(differing, min(len(first), len(second)))
 
 
-def _with_holes(excerpt: Excerpt, nodes: dict[tuple[int, int], Filling], shared: set[Filling]) -> Parts:
+def _with_holes(excerpt: TokenExcerpt, nodes: dict[tuple[int, int], Filling], shared: set[Filling]) -> Parts:
     """The largest node wins."""
     widest: dict[int, int] = {}
     for (start, stop), filling in nodes.items():
@@ -146,7 +146,7 @@ def _with_holes(excerpt: Excerpt, nodes: dict[tuple[int, int], Filling], shared:
     return parts
 
 
-def _nodes(excerpt: Excerpt) -> dict[tuple[int, int], Filling]:
+def _nodes(excerpt: TokenExcerpt) -> dict[tuple[int, int], Filling]:
     """The ranges of tokens that could be holes."""
     file, tokens, offsets = excerpt.file, excerpt.tokens, excerpt.offsets
     low, high = offsets[0], file.starts[excerpt.stop]

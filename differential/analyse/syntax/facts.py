@@ -8,7 +8,7 @@ from typing import assert_never
 
 from differential.analyse.syntax import nodes
 from differential.analyse.syntax.lexer import TokenLine
-from differential.analyse.syntax.parsed import Excerpt, ParsedFile
+from differential.analyse.syntax.parsed import ParsedFile, TokenExcerpt
 from differential.analyse.syntax.position import Position
 from differential.analyse.syntax.ties import context_lines, ties_of
 from differential.model.edit import Fact, Value
@@ -94,7 +94,7 @@ def measure(fact: Fact, at: Position) -> Value:
             assert_never(fact)
 
 
-def _node(excerpt: Excerpt, start: int, stop: int) -> bytes:
+def _node(excerpt: TokenExcerpt, start: int, stop: int) -> bytes:
     """The kind of the smallest node that holds these tokens. A name is also told by its part: a member, or a key."""
     if start == stop:
         return b""
@@ -114,7 +114,7 @@ def _node(excerpt: Excerpt, start: int, stop: int) -> bytes:
     return (part if stop - start == 1 else purpose) + kind
 
 
-def _part(excerpt: Excerpt, index: int) -> bytes:
+def _part(excerpt: TokenExcerpt, index: int) -> bytes:
     """What a name is to the code round it, where the kind of its node may not say."""
     file, language, offset = excerpt.file, excerpt.file.language, excerpt.offsets[index]
     path = file.path_to(offset)
@@ -167,7 +167,7 @@ def _neighbours(at: Position) -> tuple[bytes, ...]:
     return nodes.nearest_kind(file, above[::-1]), *comment, HERE, nodes.nearest_kind(file, at.run.below)
 
 
-def _surroundings(excerpt: Excerpt) -> list[Token]:
+def _surroundings(excerpt: TokenExcerpt) -> list[Token]:
     """The statement above these lines and the one below. Bare brackets and comments do not count as one."""
     file = excerpt.file
     above: list[Token] = []

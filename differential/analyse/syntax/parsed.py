@@ -21,7 +21,7 @@ MOST_KEPT_WHOLE = 2_000_000  # Bytes of the files that are parsed whole, for eac
 DEEPEST_WHOLE = 400  # Nodes. A walk takes up to two frames for each, and Python allows a thousand.
 
 
-class Excerpt(NamedTuple):
+class TokenExcerpt(NamedTuple):
     """Some lines of a file as tokens, and the byte at which each starts. In plain text there are no offsets."""
 
     file: "ParsedFile"
@@ -73,10 +73,10 @@ class ParsedFile(Tree):
             return (self._lexed[first] or self.lexed(first, stop)[0]).tokens
         return [token for line in self.lexed(first, stop) for token in line.tokens]
 
-    def excerpt(self, first: int, stop: int) -> Excerpt:
+    def excerpt(self, first: int, stop: int) -> TokenExcerpt:
         has_syntax = self.has_syntax(first, stop)
         offsets = [offset for line in self.lexed(first, stop) for offset in line.offsets] if has_syntax else []
-        return Excerpt(self, first, stop, self.tokens(first, stop), offsets, has_syntax)
+        return TokenExcerpt(self, first, stop, self.tokens(first, stop), offsets, has_syntax)
 
     def has_word(self, word: bytes) -> bool:
         if word not in self._words:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from differential.analyse.syntax import nodes
-from differential.analyse.syntax.parsed import Excerpt, ParsedFile
+from differential.analyse.syntax.parsed import ParsedFile, TokenExcerpt
 from differential.analyse.syntax.tree import children_in
 from differential.analyse.syntax.uses import is_bound_at, is_free_at, is_left_unbound, scope_of
 from differential.model.edit import Edit, Slot
@@ -30,7 +30,7 @@ class Siblings(NamedTuple):
 
 
 class Position:
-    def __init__(self, old: Excerpt, new: Excerpt, edit: Edit) -> None:
+    def __init__(self, old: TokenExcerpt, new: TokenExcerpt, edit: Edit) -> None:
         self.old, self.new, self.edit, self.at = old, new, edit, edit.at
         self.gone, self.come = old.tokens[slice(*edit.at.old)], new.tokens[slice(*edit.at.new)]
         self.has_syntax = old.has_syntax and new.has_syntax

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 
 from differential.analyse.syntax import nodes
-from differential.analyse.syntax.parsed import Excerpt, ParsedFile
+from differential.analyse.syntax.parsed import ParsedFile, TokenExcerpt
 from differential.analyse.syntax.position import Position
 from differential.analyse.syntax.tree import may_be_directive
 from differential.model.kinds import CONTEXT
@@ -40,17 +40,17 @@ def ties_of(at: Position) -> tuple[bytes, ...]:
     return tuple([tie for kind in kinds for tie in kind(at)])
 
 
-def context_lines(excerpt: Excerpt) -> list[bytes]:
+def context_lines(excerpt: TokenExcerpt) -> list[bytes]:
     """As `git diff` would print them, without their indentation."""
     return [excerpt.file.lines[line].strip() for line in _context(excerpt)]
 
 
-def _context(excerpt: Excerpt) -> list[int]:
+def _context(excerpt: TokenExcerpt) -> list[int]:
     file, first, stop = excerpt.file, excerpt.first, excerpt.stop
     return [*range(max(first - CONTEXT, 0), first), *range(stop, min(stop + CONTEXT, len(file.lines)))]
 
 
-def _text(excerpt: Excerpt) -> bytes:
+def _text(excerpt: TokenExcerpt) -> bytes:
     return b"".join(excerpt.file.lines[excerpt.first : excerpt.stop])
 
 
@@ -68,7 +68,7 @@ def _in_continued_command(at: Position) -> tuple[bytes, ...]:
     return b", ".join(old), b", ".join(new)
 
 
-def _line_shapes(excerpt: Excerpt) -> list[bytes]:
+def _line_shapes(excerpt: TokenExcerpt) -> list[bytes]:
     """For each line and the one above them: whether it carries on, and whether a comment may stop it."""
     sign, shapes = excerpt.file.language.continued_by, []
     for line in excerpt.file.lines[max(excerpt.first - 1, 0) : excerpt.stop]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from differential.findings.packages.entries import Entry
 from differential.findings.packages.package_files import PackageFile
-from differential.findings.packages.versions import Version, bounds, direction, major_step, may_allow
+from differential.findings.packages.versions import VersionNumber, bounds, direction, major_step, may_allow
 from differential.model.change import NEW, OLD
 from differential.model.kinds import PackageChange
 from differential.model.plan import Location, Package
@@ -19,7 +19,7 @@ MOST_PAIRED = 50  # Versions of one package that are tried against each other. R
 Pair = tuple[Entry | None, Entry | None]
 
 
-class Step(NamedTuple):
+class VersionStep(NamedTuple):
     file: PackageFile
     name: str
     old: Entry | None
@@ -47,7 +47,7 @@ class Step(NamedTuple):
         return self.old.words if self.old else None, self.new.words if self.new else None
 
 
-def _steps_in(file: PackageFile) -> Iterator[Step]:
+def _steps_in(file: PackageFile) -> Iterator[VersionStep]:
     sides: dict[str, tuple[list[Entry], list[Entry]]] = defaultdict(lambda: ([], []))
     for side, entries in enumerate(file.entries):
         for entry in entries:
@@ -56,9 +56,9 @@ def _steps_in(file: PackageFile) -> Iterator[Step]:
         if old == new:
             continue
         if file.kind == "manifest":
-            yield from (Step(file, name, *pair, True) for pair in _required(old, new, file.ecosystem))
+            yield from (VersionStep(file, name, *pair, True) for pair in _required(old, new, file.ecosystem))
         else:
-            yield from (Step(file, name, *pair, direct) for pair, direct in _locked(old, new, file.ecosystem))
+            yield from (VersionStep(file, name, *pair, direct) for pair, direct in _locked(old, new, file.ecosystem))
 
 
 def _required(old: list[Entry], new: list[Entry], ecosystem: str) -> list[Pair]:
@@ -111,7 +111,7 @@ def _compatible(entry: Entry, others: Sequence[Entry], ecosystem: str) -> Entry 
 def _paired(gone: list[Entry], came: list[Entry], ecosystem: str) -> list[Pair]:
     """Within a major version where that can be, and then the highest with the highest."""
     gone, came = (
-        sorted(side, key=lambda e: bounds(e.version).low or Version(()), reverse=True) for side in (gone, came)
+        sorted(side, key=lambda e: bounds(e.version).low or VersionNumber(()), reverse=True) for side in (gone, came)
     )
     pairs: list[Pair] = []
     unpaired = []
@@ -128,8 +128,8 @@ def _paired(gone: list[Entry], came: list[Entry], ecosystem: str) -> list[Pair]:
 class PackageSteps:
     """One change to a package, with the step that each file shows of it."""
 
-    first: Step  # It gives the versions.
-    steps: list[Step]
+    first: VersionStep  # It gives the versions.
+    steps: list[VersionStep]
 
     def package(self) -> Package:
         first = self.first
@@ -163,7 +163,7 @@ class PackageSteps:
 
 def changed_packages(files: Sequence[PackageFile]) -> list[PackageSteps]:
     members: dict[tuple[str, str], list[tuple[PackageFile, Entry]]] = defaultdict(list)
-    steps: dict[tuple[str, str], list[Step]] = defaultdict(list)
+    steps: dict[tuple[str, str], list[VersionStep]] = defaultdict(list)
     for file in files:
         for member in (*file.members[NEW], *file.members[OLD]):
             members[file.ecosystem, member.name].append((file, member))
@@ -174,7 +174,7 @@ def changed_packages(files: Sequence[PackageFile]) -> list[PackageSteps]:
     return [found for key in sorted(steps) for found in _of_package(steps[key], lockfiles)]
 
 
-def _is_member(step: Step, members: Sequence[tuple[PackageFile, Entry]]) -> bool:
+def _is_member(step: VersionStep, members: Sequence[tuple[PackageFile, Entry]]) -> bool:
     """It asks for one of the project's own packages. An example or a fixture may only share a package's name."""
     return step.file.kind == "manifest" and any(
         file is not step.file
@@ -184,7 +184,7 @@ def _is_member(step: Step, members: Sequence[tuple[PackageFile, Entry]]) -> bool
     )
 
 
-def _of_package(steps: list[Step], lockfiles: Sequence[PackageFile]) -> list[PackageSteps]:
+def _of_package(steps: list[VersionStep], lockfiles: Sequence[PackageFile]) -> list[PackageSteps]:
     locked, required = (
         list(_across_files([step for step in steps if step.file.kind == kind])) for kind in ("lockfile", "manifest")
     )
@@ -207,7 +207,7 @@ def _of_package(steps: list[Step], lockfiles: Sequence[PackageFile]) -> list[Pac
     return found
 
 
-def _is_known(step: Step, lockfiles: Sequence[PackageFile]) -> bool:
+def _is_known(step: VersionStep, lockfiles: Sequence[PackageFile]) -> bool:
     """A whole member of a workspace comes or goes, and other members use this package before and after."""
     return not all(step.file.entries) and any(
         all(
@@ -219,13 +219,13 @@ def _is_known(step: Step, lockfiles: Sequence[PackageFile]) -> bool:
     )
 
 
-def _across_files(steps: list[Step]) -> Iterator[PackageSteps]:
+def _across_files(steps: list[VersionStep]) -> Iterator[PackageSteps]:
     """What leaves one file and enters another has moved, as when a project changes its package manager."""
     left = {_key_of(step.old) for step in steps if step.old and not step.new}
     moved = left & {_key_of(step.new) for step in steps if step.new and not step.old}
     steps = [step for step in steps if (step.old and step.new) or _key_of(step.entry) not in moved]
     gone = [step for step in steps if not step.new]
-    taken: set[Step] = set()
+    taken: set[VersionStep] = set()
     for step in (step for step in steps if step.new):
         others = () if step.old else (other for other in gone[:MOST_PAIRED] if other.file is not step.file)
         near = [other for other in others if other.file.covers(step.file) or step.file.covers(other.file)]
@@ -242,19 +242,19 @@ def _gathered(keyed: Sequence[tuple[Hashable, PackageSteps]]) -> list[PackageSte
     return list(found.values())
 
 
-def _rough(step: Step) -> Hashable:
+def _rough(step: VersionStep) -> Hashable:
     """`^17.0.1` → `^18.2.0` in one manifest and `17.0.2` → `18.2.0` in another are one change."""
     if step.old and step.new:
         return step.change, step.majors, bounds(step.new.version).low, step.new.source
     return step.change
 
 
-def _allows(required: Step, locked: Step, side: int) -> bool:
+def _allows(required: VersionStep, locked: VersionStep, side: int) -> bool:
     wanted, found = (required.old, locked.old) if side == OLD else (required.new, locked.new)
     return may_allow(wanted.version, found.version, required.file.ecosystem) if wanted and found else wanted == found
 
 
-def _shown_by(required: Step, found: Sequence[PackageSteps]) -> PackageSteps | None:
+def _shown_by(required: VersionStep, found: Sequence[PackageSteps]) -> PackageSteps | None:
     """The change in a lockfile that a change in a manifest led to: that of the nearest lockfile, if there are two."""
 
     def nearness(each: PackageSteps) -> tuple[int, bool]:
@@ -265,7 +265,7 @@ def _shown_by(required: Step, found: Sequence[PackageSteps]) -> PackageSteps | N
     return max(fitting, key=nearness, default=None)
 
 
-def _is_half(half: PackageSteps, required: Step) -> bool:
+def _is_half(half: PackageSteps, required: VersionStep) -> bool:
     locked = half.first
     if any(step.file.kind == "manifest" for step in half.steps) or not locked.file.covers(required.file):
         return False

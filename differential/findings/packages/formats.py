@@ -10,7 +10,7 @@ from differential.model.change import Version
 from differential.text import decode, lazy, legible
 
 
-class Format(NamedTuple):
+class FileFormat(NamedTuple):
     ecosystem: str
     parser: str  # Its module and function. Most changes need none, so it is imported on first use.
     manifest: str = ""  # For a lockfile that may not say which packages are direct: the file beside it that does.
@@ -18,43 +18,43 @@ class Format(NamedTuple):
 
 # Keys are names, or else globs whose `*` is the start of a name.
 _MANIFESTS = {
-    "pyproject.toml": Format("python", "python.pyproject"),
-    "Pipfile": Format("python", "python.pipfile"),
-    "package.json": Format("npm", "npm.package_json"),
-    "pnpm-workspace.yaml": Format("npm", "npm.pnpm_catalogs"),
-    "Cargo.toml": Format("cargo", "others.cargo_toml"),
-    "go.mod": Format("go", "others.go_mod"),
-    "Gemfile": Format("ruby", "others.gemfile"),
-    "gems.rb": Format("ruby", "others.gemfile"),
-    "*.gemfile": Format("ruby", "others.gemfile"),
-    "*.gemspec": Format("ruby", "others.gemfile"),
-    "composer.json": Format("php", "others.composer_json"),
+    "pyproject.toml": FileFormat("python", "python.pyproject"),
+    "Pipfile": FileFormat("python", "python.pipfile"),
+    "package.json": FileFormat("npm", "npm.package_json"),
+    "pnpm-workspace.yaml": FileFormat("npm", "npm.pnpm_catalogs"),
+    "Cargo.toml": FileFormat("cargo", "others.cargo_toml"),
+    "go.mod": FileFormat("go", "others.go_mod"),
+    "Gemfile": FileFormat("ruby", "others.gemfile"),
+    "gems.rb": FileFormat("ruby", "others.gemfile"),
+    "*.gemfile": FileFormat("ruby", "others.gemfile"),
+    "*.gemspec": FileFormat("ruby", "others.gemfile"),
+    "composer.json": FileFormat("php", "others.composer_json"),
 }
 _LOCKFILES = {
-    "Pipfile.lock": Format("python", "python.pipfile_lock", "Pipfile"),
-    "uv.lock": Format("python", "python.toml_lock", "pyproject.toml"),
-    "*.py.lock": Format("python", "python.toml_lock"),
-    "poetry.lock": Format("python", "python.toml_lock", "pyproject.toml"),
-    "pdm.lock": Format("python", "python.toml_lock", "pyproject.toml"),
-    "pylock.toml": Format("python", "python.toml_lock", "pyproject.toml"),
-    "package-lock.json": Format("npm", "npm.package_lock", "package.json"),
-    "npm-shrinkwrap.json": Format("npm", "npm.package_lock", "package.json"),
-    "pnpm-lock.yaml": Format("npm", "npm.pnpm_lock"),
-    "yarn.lock": Format("npm", "npm.yarn_lock", "package.json"),
-    "bun.lock": Format("npm", "npm.bun_lock"),
-    "Cargo.lock": Format("cargo", "others.cargo_lock"),
-    "go.sum": Format("go", "others.go_sum"),
-    "go.work.sum": Format("go", "others.go_sum"),
-    "Gemfile.lock": Format("ruby", "others.gemfile_lock"),
-    "gems.locked": Format("ruby", "others.gemfile_lock"),
-    "*.gemfile.lock": Format("ruby", "others.gemfile_lock"),
-    "composer.lock": Format("php", "others.composer_lock", "composer.json"),
-    "packages.lock.json": Format("nuget", "others.nuget_lock"),
-    "Package.resolved": Format("swift", "others.swift_resolved"),
-    "gradle.lockfile": Format("gradle", "others.gradle_lockfile"),
-    "buildscript-gradle.lockfile": Format("gradle", "others.gradle_lockfile"),
-    "settings-gradle.lockfile": Format("gradle", "others.gradle_lockfile"),
-    ".terraform.lock.hcl": Format("terraform", "others.terraform_lock"),
+    "Pipfile.lock": FileFormat("python", "python.pipfile_lock", "Pipfile"),
+    "uv.lock": FileFormat("python", "python.toml_lock", "pyproject.toml"),
+    "*.py.lock": FileFormat("python", "python.toml_lock"),
+    "poetry.lock": FileFormat("python", "python.toml_lock", "pyproject.toml"),
+    "pdm.lock": FileFormat("python", "python.toml_lock", "pyproject.toml"),
+    "pylock.toml": FileFormat("python", "python.toml_lock", "pyproject.toml"),
+    "package-lock.json": FileFormat("npm", "npm.package_lock", "package.json"),
+    "npm-shrinkwrap.json": FileFormat("npm", "npm.package_lock", "package.json"),
+    "pnpm-lock.yaml": FileFormat("npm", "npm.pnpm_lock"),
+    "yarn.lock": FileFormat("npm", "npm.yarn_lock", "package.json"),
+    "bun.lock": FileFormat("npm", "npm.bun_lock"),
+    "Cargo.lock": FileFormat("cargo", "others.cargo_lock"),
+    "go.sum": FileFormat("go", "others.go_sum"),
+    "go.work.sum": FileFormat("go", "others.go_sum"),
+    "Gemfile.lock": FileFormat("ruby", "others.gemfile_lock"),
+    "gems.locked": FileFormat("ruby", "others.gemfile_lock"),
+    "*.gemfile.lock": FileFormat("ruby", "others.gemfile_lock"),
+    "composer.lock": FileFormat("php", "others.composer_lock", "composer.json"),
+    "packages.lock.json": FileFormat("nuget", "others.nuget_lock"),
+    "Package.resolved": FileFormat("swift", "others.swift_resolved"),
+    "gradle.lockfile": FileFormat("gradle", "others.gradle_lockfile"),
+    "buildscript-gradle.lockfile": FileFormat("gradle", "others.gradle_lockfile"),
+    "settings-gradle.lockfile": FileFormat("gradle", "others.gradle_lockfile"),
+    ".terraform.lock.hcl": FileFormat("terraform", "others.terraform_lock"),
 }
 _UNPARSED_LOCKFILES = frozenset(
     """
@@ -64,7 +64,7 @@ _UNPARSED_LOCKFILES = frozenset(
     devenv.lock mise.lock buf.lock jsonnetfile.lock.json devcontainer-lock.json symfony.lock
     """.split()  # noqa: SIM905
 )
-_REQUIREMENTS = Format("python", "python.requirements")
+_REQUIREMENTS = FileFormat("python", "python.requirements")
 FORMATS = frozenset([*_MANIFESTS.values(), *_LOCKFILES.values(), _REQUIREMENTS])
 
 _ENDINGS = tuple(key[1:] for key in (*_MANIFESTS, *_LOCKFILES) if key.startswith("*"))
@@ -107,7 +107,7 @@ def installed_folder(path: str) -> str | None:
     return found[0] if found else None
 
 
-def format_of(path: str) -> Format | None:
+def format_of(path: str) -> FileFormat | None:
     """None too for the manifest of a package that is itself installed or vendored."""
     key = _key(path)
     found = _MANIFESTS.get(key) or _LOCKFILES.get(key)
@@ -136,7 +136,7 @@ def try_parse(version: Version) -> Listing | None:
         return None
 
 
-def _parse(format: Format, data: bytes) -> Listing:
+def _parse(format: FileFormat, data: bytes) -> Listing:
     text = decode(legible(data)).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if marker := _CONFLICT.search("\n" + text):
         line = text.count("\n", 0, marker.start()) + 1

@@ -18,7 +18,7 @@ _AFTER_RELEASE = ("post", "p", "pl", "patch")
 Numbers = tuple[float, ...]
 
 
-class Version(NamedTuple):
+class VersionNumber(NamedTuple):
     numbers: Numbers  # Without zeros at the end, so that 1.0 equals 1.0.0.
     stage: int = 0  # Below zero for a pre-release, and above for a post-release.
     suffix: tuple[tuple[str, int], ...] = ()
@@ -27,8 +27,8 @@ class Version(NamedTuple):
 class Bounds(NamedTuple):
     """The lowest version that a range allows, and the highest that it names. None where it is open."""
 
-    low: Version | None
-    high: Version | None
+    low: VersionNumber | None
+    high: VersionNumber | None
 
 
 @lru_cache(maxsize=1 << 14)
@@ -48,7 +48,7 @@ def _of_choice(text: str) -> Bounds:
     for operator, numbers, suffix in _CLAUSE.findall(text):
         version = _version(numbers, suffix)
         if operator == "<" and version.numbers:  # Below 2.0 is 1.anything.
-            highs.append(Version((*version.numbers[:-1], version.numbers[-1] - 1, math.inf)))
+            highs.append(VersionNumber((*version.numbers[:-1], version.numbers[-1] - 1, math.inf)))
         elif operator != "!=":
             if "<" not in operator:
                 lows.append(version)
@@ -57,16 +57,16 @@ def _of_choice(text: str) -> Bounds:
     return Bounds(max(lows, default=None), max(highs, default=None))
 
 
-def _version(dotted: str, suffix: str) -> Version:
+def _version(dotted: str, suffix: str) -> VersionNumber:
     numbers = list(map(int, dotted.split(".")))
     while numbers and not numbers[-1]:
         numbers.pop()
     parts = re.findall(r"([a-z]+)|(\d{1,20})", suffix.lower())
     stage = 0 if not parts else 1 if parts[0][0] in _AFTER_RELEASE else -2 if parts[0][0] == "dev" else -1
-    return Version(tuple(numbers), stage, tuple((word, int(number or 0)) for word, number in parts))
+    return VersionNumber(tuple(numbers), stage, tuple((word, int(number or 0)) for word, number in parts))
 
 
-def series(version: Version, ecosystem: str) -> Numbers:
+def series(version: VersionNumber, ecosystem: str) -> Numbers:
     """The numbers that compatible versions share."""
     numbers = version.numbers
     if ecosystem in _STRICT_ABOUT_ZERO:
@@ -74,7 +74,7 @@ def series(version: Version, ecosystem: str) -> Numbers:
     return numbers[:1] or (0,)
 
 
-def _compared(old: str, new: str) -> list[tuple[Version, Version]]:
+def _compared(old: str, new: str) -> list[tuple[VersionNumber, VersionNumber]]:
     """The lower bounds and the upper, where both sides have one and they differ. The greater difference is first."""
     pairs = [(a, b) for a, b in zip(bounds(old), bounds(new), strict=True) if a and b and a != b]
     return sorted(pairs, key=lambda pair: pair[0].numbers[:1] == pair[1].numbers[:1])

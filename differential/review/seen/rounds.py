@@ -30,7 +30,7 @@ class Earlier(NamedTuple):
     was_read: bool = False  # The user says that all of it was read, marked or not.
 
 
-class Part(NamedTuple):
+class HunkPart(NamedTuple):
     span: Span
     against: Against | None = None
     note: str | None = None
@@ -105,7 +105,7 @@ def later_round(repository: Repository, review: Review, marked: Sequence[SeenTex
     for path in {path for source in sources for path in source.paths if path in files.planned}:
         found = [source.of(path) for source in sources]
         for hunk in found[0].file.hunks:
-            if hunk.size and hunk.action == "read" and (own := _parts(hunk, found)) != [Part(hunk.span)]:
+            if hunk.size and hunk.action == "read" and (own := _parts(hunk, found)) != [HunkPart(hunk.span)]:
                 parts[hunk.id] = own
     review = _cut(review, parts, sources[0])
 
@@ -126,7 +126,7 @@ def _since(head: str, plan: Plan, earlier: Seen) -> Since:
     return Since(head=head, new=new, changed=changed, withdrawn=earlier.withdrawn())
 
 
-def _parts(hunk: Hunk, found: Sequence[FileComparison]) -> list[Part]:
+def _parts(hunk: Hunk, found: Sequence[FileComparison]) -> list[HunkPart]:
     """They tile the hunk. Each is seen, or is read, as a whole."""
     olds, news = (list(_runs(hunk, side, found)) for side in (OLD, NEW))
     old_at, _, new_at, _ = hunk.span
@@ -142,7 +142,7 @@ def _parts(hunk: Hunk, found: Sequence[FileComparison]) -> list[Part]:
         else:
             run = news.pop(0)
             old, new = 0, run.length
-        parts.append(Part(Span(old_at, old_at + old, new_at, new_at + new), run.against, run.note))
+        parts.append(HunkPart(Span(old_at, old_at + old, new_at, new_at + new), run.against, run.note))
         old_at, new_at = old_at + old, new_at + new
     return parts
 
@@ -160,7 +160,7 @@ def _runs(hunk: Hunk, side: int, found: Sequence[FileComparison]) -> Iterator[_R
     return (_Run(*same, len(list(lines))) for same, lines in groupby(hunk.span.on(side), fate))
 
 
-def _cut(review: Review, parts: Mapping[str, Sequence[Part]], seen: Seen) -> Review:
+def _cut(review: Review, parts: Mapping[str, Sequence[HunkPart]], seen: Seen) -> Review:
     """Classes and groups stay as they are."""
     if not parts:
         return review
@@ -209,7 +209,7 @@ def _cut(review: Review, parts: Mapping[str, Sequence[Part]], seen: Seen) -> Rev
     return replace(review, plan=plan, texts=texts)
 
 
-def _piece(hunk: Hunk, part: Part, found: FileComparison, starts: Mapping[SeenText, int]) -> Hunk:
+def _piece(hunk: Hunk, part: HunkPart, found: FileComparison, starts: Mapping[SeenText, int]) -> Hunk:
     if part.span == hunk.span and not part.against:
         return replace(hunk, note=part.note)
     sides = [b"".join(found.lines[side][at] for at in part.span.on(side)) for side in (OLD, NEW)]
