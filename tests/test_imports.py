@@ -9,7 +9,7 @@ from tests.support import ROOT
 
 # A part may import from the rows above its own, and from itself.
 LAYERS = [
-    "version errors text atomic values events similarity",
+    "version errors text system values events similarity",
     "model globs cache",
     "config languages credentials",
     "transport",

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from rapidfuzz.distance import Indel
 
+from differential.analyse.edits.context_rules import Names, context_of
 from differential.analyse.edits.outline import declaration_changes
-from differential.analyse.edits.rules import Names, context_of
 from differential.analyse.edits.sites import Stretches, indented_blocks, sites_in, sorted_imports, without
 from differential.analyse.edits.subjects import subject_of
 from differential.analyse.syntax.checks import Asserted, Handler, asserted_in, silent_handlers

@@ -7,7 +7,7 @@ from itertools import chain, count
 from operator import attrgetter
 from typing import NamedTuple
 
-from differential.analyse.edits.rules import Names
+from differential.analyse.edits.context_rules import Names
 from differential.analyse.file import contexts_of
 from differential.classify.families import FEWEST_ALIKE, rewrites_of
 from differential.classify.ledger import ClassDraft, Ledger

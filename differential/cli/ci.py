@@ -21,7 +21,7 @@ from differential.model.change import Comparison
 from differential.model.kinds import NoticeKind
 from differential.model.plan import Plan
 from differential.pipeline import PlanRequest
-from differential.review.documents import PlanFormat, Views
+from differential.review.outgoing import PlanFormat, Views
 from differential.review.planning import start_review
 from differential.review.seen.rounds import Earlier, version_at
 from differential.text import count

@@ -40,7 +40,7 @@ SIGNALLED = 128  # A shell reports a signal as this plus its number, so Ctrl-C i
 
 def build_app(arguments: list[str]) -> "typer.Typer":
     """Only the command that was asked for is imported."""
-    from differential.cli.app import app_of
+    from differential.cli.typer_app import app_of
 
     return app_of({name: home for name, home in COMMANDS.items() if name in arguments[:1]} or COMMANDS)
 

@@ -11,10 +11,10 @@ from contextlib import contextmanager, suppress
 from itertools import cycle
 from pathlib import Path
 
-from differential.atomic import write_atomically
 from differential.cli.terminal import is_ascii_only, is_terminal
 from differential.errors import DifferentialError
 from differential.events import Events
+from differential.system import write_atomically
 from differential.text import printable
 
 QUIET_SECONDS = 0.3  # A quicker run would only flicker.

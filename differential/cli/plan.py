@@ -18,8 +18,8 @@ from differential.errors import UsageError
 from differential.git.repository import Repository
 from differential.grouping.choose import BackendOptions, choose, named_backend
 from differential.model.plan import Plan
-from differential.review.documents import PlanFormat, Views
 from differential.review.last import Review
+from differential.review.outgoing import PlanFormat, Views
 
 View = Annotated[PlanFormat | None, options.format_option(PlanFormat, "text (default), json, markdown or html.")]
 Output = Annotated[Path | None, options.path_option("-o", "--output", metavar="FILE", help="Write the plan to FILE.")]

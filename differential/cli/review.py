@@ -16,8 +16,8 @@ from differential.config import load_config
 from differential.errors import UsageError
 from differential.events import Events, KeptWarnings
 from differential.git.repository import Repository
-from differential.review.documents import PlanFormat
 from differential.review.last import Review
+from differential.review.outgoing import PlanFormat
 
 # Seconds that a thread may hold the interpreter. With the default of 5 ms, a key waits that long behind a
 # background job at each of its many steps to the screen.
@@ -57,7 +57,7 @@ def _run(
 ) -> None:
     # Textual draws on a timer, and at its 60 frames a second a key would wait up to 17 ms for the next.
     os.environ.setdefault("TEXTUAL_FPS", "250")
-    from differential.cli.programs import Programs
+    from differential.cli.user_programs import Programs
     from differential.config.keys import bound
     from differential.tui.app import ReviewApp
     from differential.tui.reviewer import Look, ReviewerSetup

@@ -7,7 +7,6 @@ from typing import Annotated
 
 import typer
 
-from differential.atomic import write_atomically
 from differential.cli import options
 from differential.cli.output import reporting, write_document, write_text
 from differential.config import Settings, default_path, load_config
@@ -17,6 +16,7 @@ from differential.grouping.backends.protocol import BackendError
 from differential.grouping.choose import Choice, choose
 from differential.grouping.llm.asking import groups_in
 from differential.grouping.llm.question import GROUP, Preamble, PromptEntry, pack
+from differential.system import write_atomically
 from differential.text import printable
 
 # Made up, so that a check sends nobody's code.

@@ -8,15 +8,20 @@ from typing import Annotated
 import typer
 
 from differential.cli import options, terminal
+from differential.cli.current_review import last_review
 from differential.cli.output import reporting, say, warn, write_text
-from differential.cli.session import last_review
 from differential.errors import DifferentialError, UsageError
 from differential.forges.request_api import Verdict
 from differential.git.repository import Repository
 from differential.review.folders import last_plan_path
-from differential.review.submit.entries import ReviewEntry
-from differential.review.submit.preview import open_submitter, warnings_about_approval, warnings_about_comments
-from differential.review.submit.submitter import Submission, Submitter
+from differential.review.submit.placement import ReviewEntry
+from differential.review.submit.submitter import (
+    Submission,
+    Submitter,
+    open_submitter,
+    warnings_about_approval,
+    warnings_about_comments,
+)
 from differential.text import count, decode, printable
 from differential.views.overview import where
 from differential.views.styled import BOLD, DIM, Pen, Segment, StyledLine

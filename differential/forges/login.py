@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 from urllib.parse import SplitResult, urlsplit
 
-from differential.atomic import find_program
 from differential.errors import DifferentialError
 from differential.forges.client import Client
 from differential.forges.github import GitHubApi
@@ -16,6 +15,7 @@ from differential.forges.hosts import FORGES, Forge
 from differential.forges.request_api import RequestApi
 from differential.model.kinds import ForgeName
 from differential.model.plan import PullRequest
+from differential.system import find_program
 from differential.text import decode
 
 CLI_SECONDS = 60  # A keyring may ask to be unlocked.

@@ -66,7 +66,7 @@ Value = bytes | bool | Slot | tuple[Token, ...] | None
 
 
 class Context(NamedTuple):
-    rule: str  # The row of edits/rules.py that chose the facts.
+    rule: str  # The row of edits/context_rules.py that chose the facts.
     facts: tuple[tuple[Fact, Value], ...]
 
     def get(self, fact: Fact) -> Value:

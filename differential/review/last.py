@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from differential import values
-from differential.atomic import write_atomically
 from differential.errors import DifferentialError
 from differential.git.blobs import read_blobs
 from differential.git.repository import Repository
@@ -20,6 +19,7 @@ from differential.model.classification import Classification
 from differential.model.plan import Plan
 from differential.model.review import NO_ENTRY, NOT_STARTED, Lineage, ReviewState
 from differential.review.folders import keep_private, last_plan_path, make_private_folder, marks_path
+from differential.system import write_atomically
 
 ABANDONED_AFTER_SECONDS = 600  # No save takes this long, so an older draft is from a run that was killed.
 SINGLE_READS = 8  # Each starts git. A command that asks for more files than this is going through them all.

@@ -8,13 +8,13 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from differential.atomic import write_atomically
 from differential.git.repository import Repository
 from differential.model.change import NEW, OLD, Texts
 from differential.model.kinds import Side
 from differential.model.plan import Group, Hunk
 from differential.model.review import Comment
 from differential.review.comments import Place
+from differential.system import write_atomically
 from differential.text import decode, legible
 from differential.tui.paint import (
     ScreenRow,

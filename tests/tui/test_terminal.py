@@ -8,7 +8,7 @@ import time
 import pytest
 
 from differential.cli import terminal as cli_terminal
-from differential.cli.programs import Programs
+from differential.cli.user_programs import Programs
 from differential.config import parse_config
 from differential.config.keys import bound
 from differential.errors import DifferentialError, UsageError

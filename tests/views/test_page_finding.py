@@ -2,10 +2,10 @@
 
 from playwright.sync_api import expect
 
-from differential.cli.session import last_review
+from differential.cli.current_review import last_review
 from differential.git.repository import Repository
 from differential.model.plan import Notice, Package
-from differential.review.documents import Views
+from differential.review.outgoing import Views
 from differential.views import html
 from tests.review.support import QuickRepo, function
 from tests.support import alter

@@ -1,4 +1,4 @@
-"""Measure each fact of a context. edits/rules.py chooses the facts; the verifier measures them again."""
+"""Measure each fact of a context. edits/context_rules.py chooses them; the verifier measures them again."""
 
 import re
 from bisect import bisect_left

@@ -22,7 +22,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, Any, ClassVar, NamedTuple
 
-from differential.atomic import find_program
 from differential.config import Settings
 from differential.credentials import environment_keys, mask_suspects, quotable, redact
 from differential.grouping.backends.connection import LARGEST_BODY, Connection, anthropic_tokens, dig
@@ -35,6 +34,7 @@ from differential.grouping.backends.protocol import (
     TooLongError,
     UnusableReplyError,
 )
+from differential.system import find_program
 
 POLL = 0.05  # Seconds between looks at the clock and at the size of the output.
 LAST_LINES = 2  # Of a failed program's output: the cause, and perhaps a line of advice.

@@ -1,6 +1,7 @@
 """Post a review's open comments as one review on the forge. adrs/0012 says why a retry cannot post twice."""
 
 import json
+import shlex
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
@@ -12,6 +13,7 @@ from differential.errors import DifferentialError, UsageError
 from differential.events import Events
 from differential.forges.client import UnansweredError
 from differential.forges.hosts import FORGES, RequestName, short_name
+from differential.forges.login import connect
 from differential.forges.request import named_request, request_with_head
 from differential.forges.request_api import (
     ForgeNote,
@@ -31,9 +33,11 @@ from differential.review.folders import marks_path
 from differential.review.last import Review
 from differential.review.outgoing import secrets_of
 from differential.review.session import Session
-from differential.review.submit.entries import RULE, Places, ReviewEntry, closed, in_body, unposted
+from differential.review.submit.placement import RULE, Places, ReviewEntry, closed, in_body, unposted
 from differential.review.submit.threads import keep_threads, key_of, record_arrivals
 from differential.text import count
+from differential.views.index import Index
+from differential.views.overview import about_altered, about_withdrawn, what_is_left
 
 MARKER_ROOM = 2000  # Of a comment's limit, for the hidden line: the keys of over a hundred comments.
 POLL_SECONDS = 2  # Between looks at a forge that may still be at work.
@@ -310,3 +314,45 @@ def _one_at_a_time(repository: Repository) -> Iterator[None]:
             hint = "Wait for the other `submit` in this repository to end."
             raise DifferentialError(f"Cannot lock {path}: {error}.", hint) from error
         yield
+
+
+def open_submitter(
+    repository: Repository, review: Review, name: str | None, events: Events, *, dry_run: bool
+) -> Submitter:
+    """A dry run does without whatever cannot be had: a commit, a remote, a pull request or a login."""
+    head, request = "", None
+    try:
+        head = planned_head(repository, review)
+        request = request_of(repository, review, head, name)
+        api = connect(request)
+    except DifferentialError as error:
+        if not dry_run or (name and request is None):
+            raise
+        assumed = "This preview assumes that the pull request is as you planned it."
+        events.warning(f"{error.message} {assumed} {error.hint}")
+        api = None
+    return Submitter(repository, review, head, request, api)
+
+
+def warnings_about_comments(repository: Repository, review: Review) -> Iterator[str]:
+    """The comments that the reviewer means to post may be kept under another name."""
+    if any(each.author is None for each in review.state.comments):
+        return
+    for other, number in Session(repository, review).other_reviews().items():
+        yield (
+            f"This review has none of your comments, but another has {number}."
+            f" To post those: differential comment --take-from {shlex.quote(other)}"
+        )
+
+
+def warnings_about_approval(review: Review) -> Iterator[str]:
+    """An approval is of the whole request, so these name what the reviewer has not seen of it."""
+    index = Index(review.plan, review.state)
+    if any(hunk.action == "read" and not index.is_seen(hunk) for hunk in review.plan.hunks):
+        yield f"Not all of the plan is marked as seen. {what_is_left(index)}"
+    if review.state.withdrawn:
+        yield f"{about_withdrawn(review.state.withdrawn).worded()} That is not marked as seen."
+    if review.state.altered:
+        yield about_altered(index).worded()
+    if left_out := review.plan.source.left_out_files:
+        yield f"You are approving the whole pull request, but --path left {count(left_out, 'file')} out of the plan."

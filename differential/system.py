@@ -1,4 +1,4 @@
-"""Writing a file whole or not at all, and finding a program."""
+"""Two careful uses of the operating system: writing a file whole or not at all, and finding a program."""
 
 import os
 import shutil
