@@ -110,7 +110,7 @@ def test_a_cut_line_keeps_its_changed_word(repo):
     ],
     ids=["many bytes", "long lines", "few changes"],
 )
-def test_data_past_a_bound_is_read_whole_and_code_is_still_studied(monkeypatch, path, row, bounds):
+def test_data_past_a_bound_is_read_whole_and_code_is_still_analysed(monkeypatch, path, row, bounds):
     before = {
         path: "".join(row.replace("@", str(n)) + f"keep{n}: 1\n" for n in range(30)),
         "a.py": "".join(f"fetch_user({n}, {'1, ' * 100})\n" + "keep()\n" * 8 for n in range(30)),

@@ -41,7 +41,7 @@ def actions(plan, path):
 
 
 @pytest.mark.parametrize("padding", ["", "# Enough to start workers." * 700 + "\n"], ids=["alone", "workers"])
-def test_a_file_that_crashes_its_grammar_is_read_and_the_rest_is_studied(repo, padding):
+def test_a_file_that_crashes_its_grammar_is_read_and_the_rest_is_analysed(repo, padding):
     before = sweep("fetch_user", padding) | {"was.yaml": DEEP_YAML}
     repo.change(before, sweep("load_user", padding) | CRASHING | {"was.yaml": "- z\n"})
     done = repo.run("plan")

@@ -191,5 +191,5 @@ PASSES: tuple[Callable[[Ledger], None], ...] = (
 
 def run_passes(ledger: Ledger, findings: Iterable[Finding]) -> None:
     claim_risks(ledger, findings)
-    for find_evidence in PASSES:
-        find_evidence(ledger)
+    for run_pass in PASSES:
+        run_pass(ledger)

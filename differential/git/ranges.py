@@ -22,7 +22,7 @@ _FROM_HEAD = re.compile(r"(HEAD|@)?([~^:].*)?|(HEAD)?@\{.*")  # An empty side of
 def resolve(
     repository: Repository, revisions: Sequence[str], *, staged: bool = False, uncommitted: bool = False
 ) -> Comparison:
-    if bool(revisions) + staged + uncommitted > 1:
+    if [bool(revisions), staged, uncommitted].count(True) > 1:
         raise UsageError("A range, --staged and --uncommitted cannot be combined.", "Give only one of them.")
     if not _depends_on_checkout(revisions):
         return _compare(repository, revisions)

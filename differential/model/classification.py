@@ -110,9 +110,10 @@ class HunkFinder:
 
     def holding(self, lines: Lines) -> Sequence[Hunk]:
         if lines not in self._held:
-            hunks, start, stop = self._in_file[lines[:2]], 2 * lines.side, 2 * lines.side + 1
-            first = bisect_right(hunks, lines.first, key=lambda hunk: hunk.span[stop])
-            self._held[lines] = hunks[first : bisect_right(hunks, lines.stop - 1, key=lambda hunk: hunk.span[start])]
+            hunks = self._in_file[lines.side, lines.file]
+            first = bisect_right(hunks, lines.first, key=lambda hunk: hunk.span.on(lines.side).stop)
+            stop = bisect_right(hunks, lines.stop - 1, key=lambda hunk: hunk.span.on(lines.side).start)
+            self._held[lines] = hunks[first:stop]
         return self._held[lines]
 
     def shown_by(self, proof: Proof) -> tuple[str, ...]:

@@ -113,8 +113,10 @@ def spell(tokens: Tokens, width: int = 48, *, letters: bool = False) -> str:
             written = (letters and b"xyz"[int(token[1:]) - 1 :][:1]) or b"$" + token[1:]
         elif token in (b"=", b"=>", b":=") or (token in OPERATORS and token not in _TIGHT):
             written = b" " + bare(token) + b" "
+        elif token in (b",", b":"):
+            written = bare(token) + b" "
         else:
-            written = bare(token) + b" " * (token in (b",", b":"))
+            written = bare(token)
         apart = not is_text(token) and _WORD_PAIR.match(text[-1:] + written[:1])
         text += b" " + written if apart else written
         if len(text) > 8 * width:

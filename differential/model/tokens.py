@@ -105,9 +105,12 @@ def has_words(joined: bytes) -> bool:
 def is_balanced(tokens: Tokens) -> bool:
     depth = 0
     for token in tokens:
-        depth += (token in OPENERS) - (token in CLOSERS)
-        if depth < 0:
-            return False
+        if token in OPENERS:
+            depth += 1
+        elif token in CLOSERS:
+            depth -= 1
+            if depth < 0:
+                return False
     return depth == 0
 
 

@@ -27,7 +27,7 @@ class Crash(NamedTuple):
 
 
 class NeedsParserError(Exception):
-    pass
+    """A check asked a question that the parser has not answered yet."""
 
 
 class Text(NamedTuple):

@@ -63,7 +63,10 @@ def _list_at(text: str, start: int) -> tuple[object, int | None]:
         if token["stray"]:
             pieces.append(text[kept : token.start()])
             kept = token.end()
-        depth += (token[0] in "[{") - (token[0] in "]}")
+        if token[0] in "[{":
+            depth += 1
+        elif token[0] in "]}":
+            depth -= 1
         if depth > DEEPEST:
             return None, token.end()
         if depth == 0:

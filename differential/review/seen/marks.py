@@ -121,7 +121,8 @@ def seen_texts(
                 _add(text, mark, retired.get(mark.id, set()))
         if text.marks:
             text.base, text.head = text_of(first.base), text_of(first.head)
-            borrowed[first.path] += not text.is_own
+            if not text.is_own:
+                borrowed[first.path] += 1
             texts.append(text)
     return texts[::-1]
 
