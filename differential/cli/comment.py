@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from differential.cli import options
-from differential.cli.current_review import open_session, warn_if_stale
 from differential.cli.output import say, write_document, write_text
+from differential.cli.session import open_session, warn_if_stale
 from differential.cli.user_programs import as_typed, edited
 from differential.errors import UsageError
 from differential.model.review import Comment

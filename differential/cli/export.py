@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from differential.cli import options
-from differential.cli.current_review import open_session, warn_if_stale
 from differential.cli.output import say, warn, write_document, write_text
+from differential.cli.session import open_session, warn_if_stale
 from differential.cli.user_programs import page
 from differential.errors import DifferentialError
 from differential.git.repository import Repository

@@ -8,9 +8,9 @@ from typing import Annotated
 import typer
 
 from differential.cli import terminal
-from differential.cli.current_review import last_review
 from differential.cli.options import HERE, Directory, format_option, number_option
 from differential.cli.output import say, write_document, write_text
+from differential.cli.session import last_review
 from differential.review import search
 from differential.review.search import Found, Hit, check_query
 from differential.text import count, printable, shorten

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from differential.cli import options
-from differential.cli.current_review import open_session, selected, warn_if_stale
 from differential.cli.output import reporting, warn, write_text
+from differential.cli.session import open_session, selected, warn_if_stale
 from differential.errors import UsageError
 from differential.model.plan import Hunk
 from differential.review.select import Selection

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from differential.cli import options, terminal
-from differential.cli.current_review import refreshed_session, selected, warn_if_stale
+from differential.cli.session import refreshed_session, selected, warn_if_stale
 from differential.cli.user_programs import page
 from differential.model.kinds import CONTEXT
 from differential.model.plan import Hunk, Plan

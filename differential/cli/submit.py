@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from differential.cli import options, terminal
-from differential.cli.current_review import last_review
 from differential.cli.output import reporting, say, warn, write_text
+from differential.cli.session import last_review
 from differential.errors import DifferentialError, UsageError
 from differential.forges.request_api import Verdict
 from differential.git.repository import Repository

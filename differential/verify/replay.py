@@ -26,8 +26,8 @@ class Crash(NamedTuple):
     description: str
 
 
-class NeedsParserError(Exception):
-    """A check asked a question that the parser has not answered yet."""
+class CrashedQuestionError(Exception):
+    """A check needs the answer to a question that raised an exception in the worker."""
 
 
 class Text(NamedTuple):
@@ -108,5 +108,5 @@ class Replay:
 
 def _unless_crashed(answer: Answer | Crash) -> Answer:
     if isinstance(answer, Crash):
-        raise NeedsParserError(answer.description)
+        raise CrashedQuestionError(answer.description)
     return answer

@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 from typer.testing import CliRunner
 
-from differential.cli.current_review import open_session
 from differential.cli.main import build_app
+from differential.cli.session import open_session
 from differential.errors import DifferentialError
 from differential.review.comments import Place
 from tests.support import Repo

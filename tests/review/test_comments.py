@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 
-from differential.cli.current_review import last_review, open_session
+from differential.cli.session import last_review, open_session
 from differential.errors import UsageError
 from differential.model.review import Comment
 from differential.review.comments import Draft, Place

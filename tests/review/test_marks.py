@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from differential.cli.current_review import last_review
+from differential.cli.session import last_review
 from differential.views.json import render_json
 from tests.review.support import QuickRepo, function, left, seen_paths
 from tests.support import run

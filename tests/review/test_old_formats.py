@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from differential.cli.current_review import last_review
+from differential.cli.session import last_review
 from tests.review.support import function, left, seen_paths
 from tests.review.test_exemplars import sites
 from tests.review.test_rounds import signed

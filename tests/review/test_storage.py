@@ -11,7 +11,7 @@ from contextlib import closing
 
 import pytest
 
-from differential.cli.current_review import last_review
+from differential.cli.session import last_review
 from differential.errors import DifferentialError
 from differential.git.repository import Repository
 from differential.review.last import load_review

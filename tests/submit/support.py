@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from differential.cli.current_review import open_session
+from differential.cli.session import open_session
 from tests.review.support import QuickRepo
 
 

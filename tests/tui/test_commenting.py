@@ -1,4 +1,4 @@
-from differential.cli.current_review import last_review
+from differential.cli.session import last_review
 from differential.events import Events
 from differential.git.repository import Repository
 from differential.model.review import Comment

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from differential.cli.current_review import last_review
+from differential.cli.session import last_review
 from differential.git.repository import Repository
 from differential.model.plan import Notice, Package
 from differential.review.outgoing import Views

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from differential.cli.current_review import last_review
+from differential.cli.session import last_review
 from tests.review.support import QuickRepo
 from tests.review.test_rounds import FILE, edited
 
