@@ -12,11 +12,6 @@ def canonical_hash(value: Value) -> str:
     return hashlib.blake2b(_encode(value), digest_size=DIGEST_BYTES).hexdigest()
 
 
-def batch_hash(batch: Mapping[str, Value], keys: Sequence[str]) -> str | None:
-    """The hash of an unordered batch, or None if it lacks one of `keys`."""
-    return canonical_hash(batch) if all(key in batch for key in keys) else None
-
-
 def _encode(value: Value) -> bytes:
     """Tagged by type and length, so that no two values share an encoding."""
     if isinstance(value, bytes):

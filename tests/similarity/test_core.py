@@ -3,7 +3,7 @@ from operator import eq
 
 import pytest
 
-from differential.similarity.hashing import batch_hash, canonical_hash
+from differential.similarity.hashing import canonical_hash
 from differential.similarity.minhash import HASHES, cluster, likeness, sketch
 from differential.similarity.tiers import Corpus, merge_equal
 
@@ -22,11 +22,8 @@ def test_values_that_print_alike_hash_apart(first, second):
     assert canonical_hash(first) != canonical_hash(second)
 
 
-def test_a_batch_is_unordered_but_its_values_stay_with_their_keys():
-    assert (
-        batch_hash({"a": 1, "b": 2}, "ab") == batch_hash({"b": 2, "a": 1}, "ab") != batch_hash({"a": 2, "b": 1}, "ab")
-    )
-    assert batch_hash({"a": 1}, "ab") is None
+def test_a_mapping_is_unordered_but_its_values_stay_with_their_keys():
+    assert canonical_hash({"a": 1, "b": 2}) == canonical_hash({"b": 2, "a": 1}) != canonical_hash({"a": 2, "b": 1})
 
 
 def words(prefix, count):

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from differential.grouping.backends.connection import Connection
 from differential.grouping.backends.protocol import Request, estimate_tokens
-from differential.similarity.hashing import Value, batch_hash, canonical_hash
+from differential.similarity.hashing import Value, canonical_hash
 from differential.similarity.tiers import merge_equal
 from differential.version import __version__
 
@@ -96,7 +96,7 @@ class Question:
         members = {name: entry.digest for name, entry in zip(self.ids, self.entries, strict=True)}
         request = self.request
         sent = (request.system, request.prompt, request.schema, request.max_output_tokens)
-        return canonical_hash((backend, sent, __version__, batch_hash(members, list(self.ids)), self.repair))
+        return canonical_hash((backend, sent, __version__, canonical_hash(members), self.repair))
 
     def halves(self) -> tuple["Question", "Question"]:
         middle = len(self.entries) // 2
