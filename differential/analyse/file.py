@@ -130,6 +130,7 @@ class OriginalAnalysis(NamedTuple):
     first: int
     stop: int
     name: str  # Empty for a whole file.
+    head: int | None  # The line of that name.
     tokens: dict[int, bytes]  # Joined, for each line that is not blank.
     has_tests: bool
 
@@ -138,18 +139,19 @@ def analyse_original(parser: Parser, path: str, question: tuple[Original, Lines]
     """Within some lines of any file, the whole declaration or file that some new lines of this one are most like."""
     source, copy = question
     file = parser.whole(source.version)
-    wholes = [(0, len(file.lines), "")]
-    wholes += [(d.first, d.stop, d.name) for d in declarations_in(file, [(source.first, source.stop)]) if d.is_whole]
-    wholes = [(first, stop, name) for first, stop, name in wholes if source.first <= first and stop <= source.stop]
+    declarations = declarations_in(file, [(source.first, source.stop)])
+    wholes: list[tuple[int, int, str, int | None]] = [(0, len(file.lines), "", None)]
+    wholes += [(d.first, d.stop, d.name, d.head) for d in declarations if d.is_whole]
+    wholes = [each for each in wholes if source.first <= each[0] and each[1] <= source.stop]
     if not wholes:
         return None
     olds = [line.strip() for line in file.lines]
     news = [line.strip() for line in parser.file(path).new.text(copy.first, copy.stop).splitlines()]
     likeness = {each: Indel.normalized_similarity(olds[each[0] : each[1]], news) for each in wholes}
-    first, stop, name = max(reversed(wholes), key=likeness.__getitem__)  # A tie goes to the innermost.
+    first, stop, name, head = max(reversed(wholes), key=likeness.__getitem__)  # A tie goes to the innermost.
     tokens = {at: join(line.tokens) for at, line in enumerate(file.lexed(first, stop), first) if line.tokens}
     has_tests = any(start < stop and first < end for start, end in file.test_lines)
-    return OriginalAnalysis(first, stop, name, tokens, has_tests)
+    return OriginalAnalysis(first, stop, name, head, tokens, has_tests)
 
 
 def all_declarations(parser: Parser, _: str, version: Version) -> list[Declaration]:

@@ -12,9 +12,10 @@ from differential.analyse.edits.alignment import Pair, at_one_level, equal_spans
 from differential.analyse.file import may_have_moved
 from differential.analyse.syntax.declarations import Declaration
 from differential.classify.ledger import Claim, ClassDraft, Ledger
+from differential.classify.surroundings import changes_loop_or_lock, tied_to_their_block, unadapted_in_move
 from differential.model.change import NEW, OLD, Span
 from differential.model.proof import Lines, Move, Original, Provenance, may_vouch
-from differential.model.tokens import COMMENT, KEYWORD, first_level, has_words, split, split_level
+from differential.model.tokens import COMMENT, first_level, has_words, split, split_level
 
 SAME_SHARE = 0.6  # With fewer lines in common it was rewritten, and is better read whole.
 SAME_NAME_SHARE = 0.4  # Under its old name, less is needed to know it again.
@@ -28,9 +29,6 @@ _WORD = re.compile(rb"\w+")
 
 REASON = "These lines stand in the same order at the other end. Each end shows its first and last line."
 _INDENTED = "These lines only went deeper or less deep, all together. The first and the last are read."
-
-# In another loop or function, these go elsewhere.
-_JUMPS = frozenset(KEYWORD + word for word in b"return break continue goto yield".split())
 
 
 class _End(NamedTuple):
@@ -202,9 +200,10 @@ def claim_move(
     if not runs:
         return None
     move, pairs = _move(files, stretches), [pair for run in runs for pair in run]
-    shown = shown | _edges(ledger, files, pairs)
+    doubtful = unadapted_in_move(ledger, files, pairs)
     if not is_whole:
-        shown |= _jumps(ledger, files[NEW], pairs)
+        doubtful |= tied_to_their_block(ledger, files, pairs)
+    shown = shown | _edges(ledger, files, pairs) | {pair for pair in pairs if pair[NEW] in doubtful}
     for run in runs:
         for is_shown, same in groupby(run, shown.__contains__):
             origin = Claim(draft if is_whole or not is_shown else None, None if is_shown else move)
@@ -228,7 +227,10 @@ def claim_indented(ledger: Ledger) -> None:
             )
             if not pairs or not all(may_move(*both) for both in provenances):
                 continue
-            move, shown = _move(files, stretches), _edges(ledger, files, pairs) | _jumps(ledger, file, pairs)
+            move, tied = _move(files, stretches), tied_to_their_block(ledger, files, pairs)
+            shown = _edges(ledger, files, pairs) | {pair for pair in pairs if pair[NEW] in tied}
+            if changes_loop_or_lock(ledger, file, stretches[0][0]):
+                shown = set(pairs)
             for run in runs:
                 for is_shown, same in groupby(run, shown.__contains__):
                     # An edge has a claim too, so that no later pass takes it.
@@ -262,15 +264,6 @@ def _edges(ledger: Ledger, files: tuple[str, str], pairs: Sequence[Pair]) -> set
 
 def _has_code(tokens: bytes) -> bool:
     return tokens[:1] != COMMENT and has_words(tokens)
-
-
-def _jumps(ledger: Ledger, file: str, pairs: Sequence[Pair]) -> set[Pair]:
-    """But for those in a function that moves whole, where they mean what they meant."""
-    tokens, declarations = ledger.tokens(NEW, file), ledger.analyses[file].versions[NEW].declarations
-    jumps = [pair for pair in pairs if not _JUMPS.isdisjoint(split(tokens.get(pair[NEW], b"")))]
-    first, last = pairs[0][NEW], pairs[-1][NEW]
-    inside = [each for each in declarations if first <= each.head and each.stop <= last + 1] if jumps else []
-    return {pair for pair in jumps if not any(each.head <= pair[NEW] < each.stop for each in inside)}
 
 
 def _is_free(ledger: Ledger, side: int, file: str, line: int) -> bool:

@@ -12,6 +12,7 @@ from differential.analyse.edits.alignment import Pair, at_one_level, equal_pairs
 from differential.analyse.file import analyse_original
 from differential.analyse.syntax.parsed import language_for
 from differential.classify.ledger import JUMP, Claim, ClassDraft, Ledger
+from differential.classify.surroundings import unadapted_in_copy
 from differential.findings.finding import Finding, one_line
 from differential.model.change import NEW, OLD, SYMLINK, Span
 from differential.model.edit import spell
@@ -96,6 +97,7 @@ class _NearCopy(NamedTuple):
     pairs: list[Pair]  # Positions among those, of the lines that are equal and do not show a rename.
     renames: dict[Token, Token]
     summary: str
+    head: int | None  # The line of the original's name, unless it is a whole file.
 
 
 def claim_near_copies(ledger: Ledger) -> None:
@@ -158,7 +160,7 @@ def _match(ledger: Ledger, originals: _Originals, lines: Lines) -> _NearCopy | N
     what = own.name if own and own.stop > news[-1] else posixpath.basename(lines.file)
     others = (each for each in (found.name, posixpath.basename(source.path)) if each not in ("", what))
     summary = f"{what}, a copy of {next(others, source.path)}"
-    return _NearCopy(lines, original, list(found.tokens), news, pairs, renames, summary)
+    return _NearCopy(lines, original, list(found.tokens), news, pairs, renames, summary, found.head)
 
 
 def _renames(olds: Sequence[bytes], news: Sequence[bytes]) -> dict[Token, Token]:
@@ -201,7 +203,7 @@ def _showing_renames(
 
 def _claim(ledger: Ledger, match: _NearCopy) -> bool:
     """Unless it would save too little."""
-    lines, original, olds, news, pairs, renames, summary = match
+    lines, original, olds, news, pairs, renames, summary, head = match
     equal = _stretches(pairs)
     # For each stretch of the copy that is read, the original's lines in whose place it stands.
     shown: dict[range, Original | None] = {}
@@ -215,6 +217,8 @@ def _claim(ledger: Ledger, match: _NearCopy) -> bool:
     for line in _outdated(ledger, original):
         if (at := bisect_left(equalled, line)) < len(pairs):
             read.add(pairs[at][NEW])
+    copy, same = ledger.files[lines.file].new, {news[new]: new for _, new in pairs}
+    read.update(same[line] for line in unadapted_in_copy(original.version, head, copy, lines.numbers, list(same)))
     folds = (news[below] - news[above] - 1 for above, below in pairwise(sorted(read)))
     saved = sum(max(0, rows - 2 * CONTEXT - JUMP) for rows in folds)
     saved -= sum(each.count for each in shown.values() if each)

@@ -23,6 +23,7 @@ FEWEST_TELLING_NAMES = 3  # A line with fewer, such as `return result`, is writt
 LONGEST_CHAIN = 50  # Of removed callers that are followed. Python's stack is limited, and past this the code is read.
 
 _WORD = re.compile(rb"\w+")
+_ALIAS = re.compile(rb"\b(\w+) as (\w+)")
 
 SHORTEST_INSIDE = CONTEXT + 1  # Lines. Fewer are on the screen anyway, as the header's context.
 
@@ -70,6 +71,7 @@ class _Replacements:
             self._verdicts[lines] = (
                 depth > LONGEST_CHAIN
                 or self._turns_up(lines)
+                or name.encode() in self._aliased
                 or any(self._lives_on(call, name, depth) for call in self.calls_of(name, lines))
             )
         return self._verdicts[lines]
@@ -99,7 +101,8 @@ class _Replacements:
         longest_word = max(_WORD.findall(wanted), key=len, default=b"")
         for call in self._removed_lines.get(longest_word, ()):
             is_own = call.file == own.file and call.first in own.numbers
-            if not is_own and wanted in self._ledger.files[call.file].old.text(call.first, call.stop):
+            text = self._ledger.files[call.file].old.text(call.first, call.stop)
+            if not is_own and re.search(rb"(?<!\w)" + re.escape(wanted), text):
                 yield call
 
     def _lives_on(self, call: Lines, name: str, depth: int) -> bool:
@@ -108,11 +111,40 @@ class _Replacements:
             caller = holders[-1]
             lines = Lines(OLD, call.file, caller.first, caller.stop)
             return caller.name in self._added.declared or self.is_rewritten(lines, caller.name, depth + 1)
-        if self._ledger.files[call.file].status == "deleted":
-            return False
+        if (
+            self._ledger.files[call.file].status == "deleted"
+        ):  # It exports or runs the code, for those who name the file.
+            return self._is_swapped(posixpath.basename(call.file).partition(".")[0])
         # Outside a declaration it may be an export or a prototype, which goes without anything taking its place.
         place = self._place_of(call)
-        return place in self._added.first_line or not (place.scope == "" or place.scope.endswith(name))
+        return place in self._added.first_line or not (place.scope == "" or place.scope.rpartition(".")[2] == name)
+
+    def _is_swapped(self, module: str) -> bool:
+        """A line that named it was edited rather than removed, so another may have taken its place."""
+        return all(word in self._edited_words for word in _WORD.findall(module.encode()))
+
+    @cached_property
+    def _edited_words(self) -> set[bytes]:
+        """Those that an edit takes out of code."""
+        words: set[bytes] = set()
+        for path in self._ledger.analyses:
+            file = self._ledger.files[path]
+            for span in file.spans:
+                if span.on(OLD) and span.on(NEW) and self._ledger.policies[path].role != "docs":
+                    words |= set(_WORD.findall(file.old.text(*span.old))) - set(_WORD.findall(file.new.text(*span.new)))
+        return words
+
+    @cached_property
+    def _aliased(self) -> set[bytes]:
+        """The names that a changed line imported or exported under another, which is still in use."""
+        files = (self._ledger.files[path] for path in self._ledger.analyses)
+        return {
+            name
+            for file in files
+            for span in file.spans
+            for name, alias in _ALIAS.findall(file.old.text(*span.old))
+            if alias in file.new.data
+        }
 
     def _turns_up(self, lines: Lines) -> bool:
         """One of its lines, or many of its names, are among the added lines."""

@@ -9,7 +9,7 @@ from differential.text import decode, lazy, split_lines
 
 # In quotes, in a link, or after a space, as in a shell script.
 _PATH = lazy(rb"""(?<=["'`(\s=/])(?<!\./)\.\.?/[\w./@+-]*""")
-_PYTHON_IMPORT = lazy(rb"^\s*from (\.+)([\w.]+) import\b")
+_PYTHON_IMPORT = lazy(rb"^\s*from (\.+)(?: import )?(\w[\w.]*)")
 
 
 def broken_paths(change: Change, codebase: Codebase) -> Iterator[Finding]:

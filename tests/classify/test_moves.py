@@ -123,12 +123,12 @@ def wrapped(edit=lambda text: text):
     """Git cuts the block into a hunk for each paragraph."""
     paragraphs = ["\n".join(statements(5, indent, 5 * n) for n in range(8)) for indent in ("    ", "        ")]
     before = f"def a(rows):\n{paragraphs[0]}    run()\n"
-    return {"a.py": before}, {"a.py": edit(f"def a(rows):\n    with lock:\n{paragraphs[1]}    run()\n")}
+    return {"a.py": before}, {"a.py": edit(f"def a(rows):\n    with span:\n{paragraphs[1]}    run()\n")}
 
 
 def test_code_that_is_only_indented_or_dedented_shows_its_edges():
     edges = ["total_0 = weigh(rows, 0)", "total_39 = weigh(rows, 39)"]
-    assert Planned(*wrapped()).read == ["with lock:", *edges]
+    assert Planned(*wrapped()).read == ["with span:", *edges]
     assert Planned(*reversed(wrapped())).read == edges
 
 

@@ -88,6 +88,7 @@ def body(indent, end=";"):
         ("a.c", "int a;\n", f"static void __attribute__((constructor)) legacy(void) {{\n{body('    ')}}}\n"),
         ("a.c", "int a;\n", "enum legacy {\n" + "".join(f"  STEP_{n},\n" for n in range(12)) + "};\n"),
         ("A.java", "class A {}\n", f"class Legacy {{\n  static void main(String[] a) {{\n{body('    ')}  }}\n}}\n"),
+        ("a.rb", "A = 1\n", f"def method_missing(order)\n{steps()}end\n"),
         ("a.kt", "val a = 1\n", f"@Bean fun legacy() {{\n{steps()}}}\n"),
         ("a.tf", "locals {}\n", 'resource "bucket" "old" {\n' + "".join(f"  k{n} = 1\n" for n in range(12)) + "}\n"),
     ],
@@ -104,6 +105,7 @@ def test_code_that_can_run_without_being_named_is_read(path, kept, text):
         ("a.py", "class A:\n    x = 1\n", "    def __eq__(self, order):", "", False),
         ("a.py", "class A(Form):\n    x = 1\n", "    def _legacy(self):", "", False),
         ("A.java", "class A {\n  int x;\n", "  private void legacy() {", "}\n", True),
+        ("A.java", "class A {\n  int x;\n", "  private void readObject() {", "}\n", False),
         ("A.java", "class A {\n  int x;\n", "  public void legacy() {", "}\n", False),
         ("a.rs", "impl A {\n  const X: u8 = 1;\n", "  fn legacy(&self) {", "}\n", True),
         ("a.rs", "impl Read for A {\n  const X: u8 = 1;\n", "  fn legacy(&self) {", "}\n", False),
@@ -266,3 +268,29 @@ def test_a_rewritten_function_is_read_just_before_its_successor(repo):
     assert (old["successor"], old["class_id"]) == (new["id"], new["class_id"])
     assert order.index(new["id"]) == order.index(old["id"]) + 1
     assert "replaced by modern at x/new.py:1" in repo.run("show").stdout
+
+
+def test_a_caller_whose_name_ends_in_the_functions_is_a_caller():
+    caller = "def do_legacy(item):\n    first()\n"
+    before = {"a.py": f"{KEPT}\n\n{CHECKED}", "b.py": f"{caller}    legacy(item)\n"}
+    assert GUARD.strip() in read(Planned(before, {"a.py": KEPT, "b.py": caller}))
+
+
+def test_a_function_whose_alias_now_stands_for_another_is_read():
+    caller = "from a import %s as parse\n\nparse(1)\n"
+    before = {"a.py": f"{KEPT}\n\n{CHECKED}", "b.py": caller % "legacy"}
+    assert GUARD.strip() in read(Planned(before, {"a.py": KEPT, "b.py": caller % "kept"}))
+
+
+@pytest.mark.parametrize(("after", "is_read"), [('const check = require("./jwt")\ncheck(1)\n', True), ("", False)])
+def test_a_deleted_module_is_read_if_another_is_imported_in_its_place(after, is_read):
+    before = {
+        "auth.js": f"function legacy(order) {{\n{GUARD}{steps()}}}\nmodule.exports = legacy\n",
+        "app.js": 'start()\nconst check = require("./auth")\ncheck(1)\n',
+    }
+    assert (GUARD.strip() in read(Planned(before, {"app.js": f"start()\n{after}"}))) == is_read
+
+
+def test_the_end_of_another_files_name_does_not_name_deleted_data():
+    data = "part:\n" + "".join(f"  key_{n}: 1\n" for n in range(12))
+    assert Planned({"lint.yaml": data, "old.py": 'load("golint.yaml", lint)\n'}, {}).whys == {None}

@@ -46,6 +46,7 @@ def test_files_that_change_role_together_are_each_read(repo):
         ("a.js", 'import config from "../config.js"', "config.ts", True),
         ("a.js", 'const config = require("../config")', "config/index.js", True),
         ("a.py", "from ..config import LIMIT", "config.py", True),
+        ("a.py", "from .. import config", "config.py", True),
         ("a.c", '#include "../config.h"', "config.h", True),
         ("a.md", "See [the guide](../guide.md).", "guide.md", True),
         ("a.js", 'import other from "./other.js"', "config.js", False),

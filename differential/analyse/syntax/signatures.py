@@ -19,7 +19,11 @@ _LAYOUT = re.compile(r"(?<=[(\[<]) |,? (?=[)\]])|,(?=[)\]])|\s*(?:[:;{\\]|=>?)\Z
 _PARAMETER = re.compile(rb"\A(?!void\Z)\S*[^\W_]\S*\Z")  # Not `*`, `_` or a pattern.
 
 # Entry points, names such as `__eq__` and `_missing_`, and operators.
-_HOOK = re.compile(r"(?i)w?(?:win|dll)?main|init|_\w+_|__\w+|.*[^\w$?!#-].*")
+_HOOK = re.compile(
+    r"(?i)w?(?:win|dll)?main|init|_\w+_|__\w+|.*[^\w$?!#-].*"
+    r"|(?:read|write)(?:Object|Resolve|Replace)"  # Java's serialization.
+    r"|\w+_missing\??|included|extended|prepended|inherited"  # Ruby's.
+)
 _BASE_TYPES = re.compile(r"heritage|^base_|_interface_clause|^super|delegation|inheritance|^extends")
 
 
