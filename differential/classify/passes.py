@@ -3,6 +3,7 @@
 import math
 import posixpath
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
 from differential.classify.equal_runs import claim_copies, claim_moved_lines
@@ -146,16 +147,22 @@ def _read_nearby_lines(ledger: Ledger, file: str, parts: list[ClaimedSpan]) -> N
         assert part.claim
         rows, is_site = part.rows, isinstance(part.claim.proof, Format | Repeat)
         saved = above + rows + below - 2 * CONTEXT - JUMP
+        # A marker beside new code interrupts it, so there it must save more.
         saves_nothing = saved < (FEWEST_ROWS_SAVED if min(work) <= CONTEXT else 1)
+        # It would be drawn as context anyway, and is better read than greyed.
         is_within_reach = is_site and min(work) < CONTEXT and rows <= 2 * LONGEST_LISTED
-        if is_within_reach or (saves_nothing and not (is_site and min(work) > 2 * CONTEXT)):
+        # Far from new work, a repeat is still skipped: read, it would leave its sweep for a group of its own.
+        is_lone_site = is_site and min(work) > 2 * CONTEXT
+        if is_within_reach or (saves_nothing and not is_lone_site):
             given_up.add(part.claim)
+    pieces = Counter(part.claim for part in parts)
     for part in parts:
         claim = part.claim
         if claim and claim in given_up and (isinstance(claim.proof, Format | Repeat) or _is_small(part)):
             if claim.moved_with and claim.moved_with is not claim:  # The other end must still find it.
                 claim.proof = None
-            else:
+            # Git may put the old lines of an indented block in one piece and its new ones in the next.
+            elif claim.moved_with is None or pieces[claim] == 1:
                 _release(ledger, file, part)
 
 

@@ -27,7 +27,7 @@ class Texts:
 
     def names_in_use(self, names):
         code = "\n".join(text for path, text in self.after.items() if not path.endswith(".md"))
-        return {name for name in names if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", code)}
+        return {name for name in names if name and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", code)}
 
     def base_files(self, is_wanted):
         return [_file(path, text, text).old for path, text in self.before.items() if is_wanted(path)]
