@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from differential import pipeline
-from differential.checked import checked_plan
 from differential.events import Events
 from differential.git.ranges import resolve
 from differential.git.read import read_change
@@ -85,4 +84,6 @@ class NoWarnings(Events):
 
 def planned(classification: Classification) -> Plan:
     """With the local grouper."""
-    return checked_plan(classification, local_grouper(offered_classes(classification), classification), NoWarnings())
+    return pipeline.planned(
+        classification, local_grouper(offered_classes(classification), classification), NoWarnings()
+    )

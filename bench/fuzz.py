@@ -24,7 +24,7 @@ from random import Random
 import yaml
 
 from bench.corpus import NoWarnings, git
-from differential.checked import checked_plan
+from differential import pipeline
 from differential.errors import DifferentialError
 from differential.events import Events
 from differential.findings.packages.formats import FORMATS, format_of
@@ -219,7 +219,7 @@ def check_groups(damage: Callable[[str, Random], str], random: Random) -> None:
         )
     except DifferentialError:
         return
-    check_views(checked_plan(classification, grouping, NoWarnings()))  # It checks that each hunk is in one group.
+    check_views(pipeline.planned(classification, grouping, NoWarnings()))  # It checks that each hunk is in one group.
 
 
 def samples_by_kind(clones: Path, fixed: Samples, kind_of: Callable[[str], str | None]) -> dict[str, Samples]:

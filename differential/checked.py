@@ -1,7 +1,7 @@
 """The checks that stand between a classification and a plan. One that fails costs only its hunks, which are read."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count, groupby
 from operator import attrgetter
@@ -10,9 +10,6 @@ from typing import TYPE_CHECKING
 from differential import text
 from differential.assemble import assemble
 from differential.events import Events
-from differential.grouping.gate import gate
-from differential.grouping.noise import noise_groups
-from differential.grouping.order import order
 from differential.model.change import Codebase, FileChange, Span
 from differential.model.classification import Classification, Grouping, Ordering
 from differential.model.plan import Group, Hunk, Plan, PullRequest, ShapeClass
@@ -23,6 +20,9 @@ from differential.verify.replay import Failure
 
 if TYPE_CHECKING:
     from differential.analyse.workers import Workers
+
+# The stages that put groups in order, and number them from the given number.
+Arrange = Callable[[Sequence[Group], Classification, int], Ordering]
 
 _REASON = "differential made a mistake here and caught it, so nothing is skipped."
 _FAILED = Group("Failed checks", "Hunks for which one of differential's own checks failed.", _REASON, "close", ())
@@ -41,12 +41,16 @@ def verified(classification: Classification, workers: "Workers", codebase: Codeb
 
 
 def checked_plan(
-    classification: Classification, grouping: Grouping, events: Events, pull_request: PullRequest | None = None
+    classification: Classification,
+    grouping: Grouping,
+    arrange: Arrange,
+    events: Events,
+    pull_request: PullRequest | None = None,
 ) -> Plan:
     """Setting some hunks aside can undo what others rest on, so the plan is checked until nothing new fails."""
     known: set[Failure] = set()
     while True:
-        ordering = _ordering(classification, grouping)
+        ordering = _ordering(classification, grouping, arrange)
         placed = {hunk.id for hunks in ordering.hunks for hunk in hunks}
         if lost := tuple(hunk.id for hunk in classification.hunks if hunk.id not in placed):
             failures = [Failure(lost, ("it is in no group",))]
@@ -109,7 +113,7 @@ def _warning(failures: Sequence[Failure], classification: Classification) -> str
     )
 
 
-def _ordering(classification: Classification, grouping: Grouping) -> Ordering:
+def _ordering(classification: Classification, grouping: Grouping, arrange: Arrange) -> Ordering:
     """What was set aside comes first. It passes through no other stage, since the fault may be there."""
     failed = set(classification.failed_proofs)
     aside = {name: shape for name, shape in classification.classes.items() if shape.hunks[0].id in failed}
@@ -122,10 +126,9 @@ def _ordering(classification: Classification, grouping: Grouping) -> Ordering:
         replace(group, class_ids=tuple(name for name in group.class_ids if name in rest.classes))
         for group in grouping.groups
     ]
-    groups = gate(groups, rest) + noise_groups(rest)
     if not aside:
-        return order(groups, rest)
-    ordering = order(groups, rest, first_number=2)
+        return arrange(groups, rest, 1)
+    ordering = arrange(groups, rest, 2)
     return Ordering(
         (replace(_FAILED, id="g1", class_ids=tuple(aside)), *ordering.groups),
         (tuple(hunk for shape in aside.values() for hunk in shape.hunks), *ordering.hunks),

@@ -15,8 +15,8 @@ from differential.git.repository import Repository
 from differential.grouping.choose import BackendOptions, choose_grouper, local_grouper
 from differential.masking import may_hold_secrets, noticed_files
 from differential.model.change import RULES_FILE, Change, Codebase, Comparison, Rules
-from differential.model.classification import Classification
-from differential.model.plan import Plan, PullRequest
+from differential.model.classification import Classification, Grouping, Ordering
+from differential.model.plan import Group, Plan, PullRequest
 from differential.similarity.hashing import canonical_hash
 
 if TYPE_CHECKING:
@@ -53,13 +53,12 @@ def run(request: PlanRequest, events: Events, already_read: AlreadyRead | None =
     with _cache(request) as cache:
         plan: Plan | None = cache.load(key)
         if not plan:
-            from differential.checked import checked_plan
             from differential.grouping.noise import offered_classes
 
             events.progress("Grouping classes")
             # Marks must not alter a prompt, or they would cost a cached reply.
             grouping = grouper(offered_classes(classification), classification)
-            plan = checked_plan(shown, grouping, events, request.pull_request)
+            plan = planned(shown, grouping, events, request.pull_request)
             if not plan.audit.failed_proofs:  # A failed check must warn every time.
                 cache.save(key, plan)
     return Outcome(plan, shown)
@@ -124,6 +123,21 @@ def classify_change(change: Change, rules: Rules, workers: "Workers", codebase: 
     return Classification(
         change, policies, hunks, classes, notices, ledger.cut_short, packages=packages.changed, without_secrets=clean
     )
+
+
+def planned(
+    classification: Classification, grouping: Grouping, events: Events, pull_request: PullRequest | None = None
+) -> Plan:
+    """The stages after a backend's answer: the gate, the noise tier, the order, and the check of the whole plan."""
+    from differential.checked import checked_plan
+    from differential.grouping.gate import gate
+    from differential.grouping.noise import noise_groups
+    from differential.grouping.order import order
+
+    def arrange(groups: Sequence[Group], classification: Classification, first_number: int) -> Ordering:
+        return order([*gate(groups, classification), *noise_groups(classification)], classification, first_number)
+
+    return checked_plan(classification, grouping, arrange, events, pull_request)
 
 
 def _with_exemplars(

@@ -29,6 +29,7 @@ START_METHOD: StartMethod = "fork" if sys.platform == "linux" else "spawn"
 WORTH_A_PROCESS = 90_000 if START_METHOD == "fork" else 450_000
 MOST_PROCESSES = 8  # Beyond this, the one process that gathers the results is the limit.
 BYTES_A_CHANGED_LINE = 2_000  # Lexing and aligning one takes about as long as parsing this many.
+HUGE_COST = 500_000_000  # So few trees of such a change could be kept that they are not worth their memory.
 USUAL_COST = 20_000  # Of a file that is not in the change.
 
 
@@ -51,9 +52,10 @@ class Workers:
 
     def start_processes(self, method: StartMethod | None = None) -> None:
         """A caller that has threads must ask for "spawn"."""
-        worth = sum(map(_cost, self._files.values())) // WORTH_A_PROCESS
-        wanted = max(1, min(_cores(), MOST_PROCESSES, len(self._files), worth))
-        parsers = (Parser(self._files, MOST_KEPT // wanted) for _ in range(wanted))
+        cost = sum(map(_cost, self._files.values()))
+        wanted = max(1, min(_cores(), MOST_PROCESSES, len(self._files), cost // WORTH_A_PROCESS))
+        room = MOST_KEPT // wanted if cost < HUGE_COST else 0
+        parsers = (Parser(self._files, room) for _ in range(wanted))
         self._loads = {Worker(parser, method or START_METHOD): 0 for parser in parsers}
 
     def ask(self, work: Work[Question, Answer], questions: Mapping[str, Question]) -> dict[str, Answer]:

@@ -26,16 +26,18 @@ MOST_NEAR_FILES = 1_000
 MOST_NEAR_BYTES = 12_000_000
 LARGEST_NEAR_FILE = 500_000
 MOST_HOLDERS = 100  # Files that are read for each word. One that stands in more was not missed: it was left.
+MOST_LAID_OVER = 2_000_000  # Bytes. Git searches more of them sooner than Python does.
 LINE_WIDTH = 1000  # Enough for any line that a person wrote.
 
 
 class GitCodebase:
-    """Uncommitted work is taken as the base's tree with the changed files laid over it, so searches outlast an edit."""
+    """Where it can be, head is the base's tree with the changed files laid over it, so searches outlast an edit."""
 
     def __init__(self, repository: Repository, change: Change, cache: Cache = NO_CACHE) -> None:
         self._repository, self._change, self._cache = repository, change, cache
         self._comparison = change.comparison
-        self._tree = change.comparison.head or change.comparison.base
+        self._is_laid_over = not change.comparison.head or _is_small_and_whole(change)
+        self._tree = change.comparison.base if self._is_laid_over else change.comparison.head
         self._searches: dict[str, Future[Search]] = {}  # By word.
 
     def search_ahead(self, words: Collection[str]) -> None:
@@ -66,10 +68,10 @@ class GitCodebase:
         return {word: self._searches[word].result() for word in words if word in self._searches}
 
     def _search_head(self, words: Sequence[str]) -> Search:
-        if self._uncommitted is None:
+        if self._laid_over is None:
             return Search({word: set() for word in words}, is_whole=False)
         holders, is_whole = self._search_tree(words)
-        files = self._uncommitted.values()
+        files = self._laid_over.values()
         # A file that was not read, such as one that is only renamed, is taken to hold what it held.
         unread = {file.old.raw_path: file.new.raw_path for file in files if _is_unread(file)}
         gone = {file.old.raw_path for file in files}
@@ -95,9 +97,9 @@ class GitCodebase:
         return Search(known | found.holders, found.is_whole)
 
     @cached_property
-    def _uncommitted(self) -> Mapping[bytes, FileChange] | None:
+    def _laid_over(self) -> Mapping[bytes, FileChange] | None:
         """The files that differ from the tree, with those that `--path` leaves out. None if they are too many."""
-        if self._comparison.head:
+        if not self._is_laid_over:
             return {}
         try:
             change = read_change(self._repository, self._comparison) if self._change.left_out_files else self._change
@@ -107,7 +109,7 @@ class GitCodebase:
 
     def _head_files(self, paths: Sequence[bytes]) -> Iterator[tuple[bytes, bytes]]:
         """The content of those that are within the size limit."""
-        changed = self._uncommitted or {}
+        changed = self._laid_over or {}
         in_tree = {}
         for path in paths:
             if path not in changed:
@@ -161,6 +163,12 @@ class GitCodebase:
                 room -= header.size
         blobs = read_blobs(self._repository, [version.id or "" for version in chosen])
         yield from (replace(version, data=data) for version, data in zip(chosen, blobs, strict=True))
+
+
+def _is_small_and_whole(change: Change) -> bool:
+    files = change.files.values()
+    is_whole = not (change.left_out_files or any(file.not_analysed or file.binary for file in files))
+    return is_whole and 0 < sum(len(file.new.data) for file in files) <= MOST_LAID_OVER
 
 
 def _is_unread(file: FileChange) -> bool:

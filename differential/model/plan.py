@@ -242,8 +242,10 @@ class OutlineEntry:
     def weight(self) -> float:
         """How much it says of its group. What is added is usually why the rest was changed or removed."""
         emphasis = {"added": 2.5, "changed": 1.0, "removed": 0.8, "moved": 0.5}[self.change]
-        lines = self.lines + SIGNATURE_LINES * bool(self.old_name or self.added_parameters or self.removed_parameters)
-        return lines * emphasis * (1 + self.public)
+        lines = self.lines
+        if self.old_name or self.added_parameters or self.removed_parameters:
+            lines += SIGNATURE_LINES
+        return lines * emphasis * (2 if self.public else 1)
 
 
 @record

@@ -1,7 +1,7 @@
 """Small real changes, classified and planned in process."""
 
 from bench.corpus import NoWarnings, classified, planned
-from differential.checked import checked_plan
+from differential import pipeline
 from differential.model.classification import Grouping
 
 
@@ -14,7 +14,7 @@ def plan(classification, groups=None):
     """With the local grouper, or as if a backend had answered with these groups."""
     if groups is None:
         return planned(classification)
-    return checked_plan(classification, Grouping(tuple(groups)), NoWarnings())
+    return pipeline.planned(classification, Grouping(tuple(groups)), NoWarnings())
 
 
 def classes_in(classification, *paths):

@@ -151,7 +151,7 @@ def test_any_one_hunk_can_be_set_aside(repo):
     grouping, texts = local_grouper(offered_classes(made), made), texts_of(made)
     for failed in made.hunks:
         aside = set_aside(made, [Failure((failed.id,), ("forged",))], Events())
-        plan = checked.checked_plan(aside, grouping, Events())
+        plan = pipeline.planned(aside, grouping, Events())
         read = set(plan.audit.failed_proofs)
         assert {failed.id} <= read <= {failed.id, *failed.moved_with}
         assert [hunk.action for hunk in plan.hunks] == ["read" if h.id in read else h.action for h in whole.hunks]
