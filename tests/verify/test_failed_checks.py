@@ -11,6 +11,7 @@ from differential.classify.ledger import ClassDraft
 from differential.events import Events
 from differential.git.ranges import resolve
 from differential.git.repository import Repository
+from differential.grouping import gate as gating
 from differential.grouping.choose import local_grouper
 from differential.grouping.noise import offered_classes
 from differential.model.proof import Format
@@ -117,7 +118,7 @@ def test_a_file_that_its_hunks_do_not_rebuild_is_read_as_git_gives_it(small, mon
     [(lambda groups: groups[:-1], "in no group"), (lambda groups: [*groups, groups[-1]], "one group")],
 )
 def test_hunks_that_are_not_in_one_group_are_read(small, monkeypatch, damage, words):
-    gate = checked.gate
+    gate = gating.gate
     monkeypatch.setattr(
         checked,
         "gate",
