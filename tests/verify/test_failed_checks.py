@@ -120,7 +120,7 @@ def test_a_file_that_its_hunks_do_not_rebuild_is_read_as_git_gives_it(small, mon
 def test_hunks_that_are_not_in_one_group_are_read(small, monkeypatch, damage, words):
     gate = gating.gate
     monkeypatch.setattr(
-        checked,
+        gating,
         "gate",
         lambda *arguments: damage(gate(*arguments)) if len(arguments[1].hunks) == 3 else gate(*arguments),
     )
