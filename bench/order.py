@@ -13,7 +13,7 @@ from statistics import mean
 
 from bench.corpus import classified, option_parser, planned, rows, scratch_repository
 from differential.grouping.graph import components
-from differential.grouping.symbols import Symbols
+from differential.grouping.uses import uses_among
 from differential.model.classification import Classification
 from differential.model.plan import Hunk
 
@@ -21,7 +21,7 @@ Pairs = set[tuple[str, str]]  # A user and a definer.
 
 
 def resolved_pairs(hunks: list[Hunk], classification: Classification) -> Pairs:
-    return {(use.user.id, use.definer.id) for use in Symbols(hunks, classification).uses(hunks)}
+    return {(use.user.id, use.definer.id) for use in uses_among(hunks, classification)}
 
 
 def plain_pairs(hunks: list[Hunk], classification: Classification) -> Pairs:

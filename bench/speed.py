@@ -1,6 +1,6 @@
 """Wall time of `differential plan --format json`, as a ratio to a yardstick that is run beside it.
 
-python -m bench.speed --clones DIR [--part everyday|ranges|growth|data]
+python -m bench.speed --clones DIR [--part everyday|ranges|growth|data|names]
 
 A plan is cold when the cache is empty. "After one edit" adds a commit that appends a line to one changed file.
 The part `data` gives processor time, which a busy machine does not stretch.
@@ -170,6 +170,24 @@ def data(options) -> None:
             print(f"{name}: {sum(os.times()[2:4]) - start:.1f} s of processor time, {peak:.0f} MB")
 
 
+def names(options) -> None:
+    """The same edit to a function that nothing uses, and to one with 5,000 mentions, among 100,000 files."""
+    library = "def rare(a):\n    return a + {}\n\n\ndef common(a):\n    return a + {}\n"
+    others = {f"p{n // 100}/m{n}.py": f"def f{n}(a):\n    return a * {n}\n" for n in range(100_000)}
+    for files in (500, 5_000):
+        calls = "from library import common\n\n\ndef f{}(a):\n" + "    a = common(a)\n" * (5_000 // files)
+        tree = others | {f"p{n // 100}/m{n}.py": calls.format(n) for n in range(0, 100_000, 100_000 // files)}
+        versions = [
+            tree | {"library.py": library.format(*each), "notes.txt": f"{note}\n"}
+            for note, *each in ((0, 1, 1), (1, 1, 1), (1, 2, 1), (1, 2, 2))
+        ]
+        with _committed(*versions) as directory:
+            no_name, rare, common = (seconds([*PLAN, f"main~{back}^!"], directory) for back in (2, 1, 0))
+        print(
+            f"5,000 mentions in {files:,} files: {common:.1f} s; a name with none {rare:.1f} s; no name {no_name:.1f} s"
+        )
+
+
 def _planned(*versions: dict[str, str]) -> float:
     with _committed(*versions) as directory:
         return seconds([*PLAN, "main^!"], directory)
@@ -188,7 +206,7 @@ def _committed(*versions: dict[str, str]) -> Iterator[Path]:
 
 
 if __name__ == "__main__":
-    parts = {"everyday": everyday, "ranges": ranges, "growth": growth, "data": data}
+    parts = {"everyday": everyday, "ranges": ranges, "growth": growth, "data": data, "names": names}
     parser = option_parser(__doc__)
     parser.set_defaults(corpus=Path(__file__).with_name("everyday.tsv"))
     parser.add_argument("--part", choices=parts, action="append")

@@ -104,24 +104,34 @@ def classify_change(change: Change, rules: Rules, workers: "Workers", codebase: 
     from differential.findings.leftovers import Leftovers
     from differential.findings.notices import find_all, notices_of
     from differential.findings.packages import package_changes
+    from differential.names.links import Linker
 
     packages = package_changes(change, codebase)
     findings = find_all(FinderInput(change, policies, rules, packages, analyses))
     ledger = Ledger(change.files, policies, analyses(), workers, rules, codebase, packages)
 
     leftovers = Leftovers(change, policies, ledger.sites, ledger.analyses)
+    outlines = {path: each.outline for path, each in ledger.analyses.items()}
+    linker = Linker(change, policies, outlines, leftovers.gone_names, codebase, workers)
     codebase.search_ahead([*leftovers.words, *removed_names(ledger)])
-    with ThreadPoolExecutor(1) as beside:  # It mostly waits for git and the workers.
-        left = beside.submit(leftovers.findings, codebase, workers)
+    with ThreadPoolExecutor(1) as beside:  # It mostly waits for the workers.
         secrets = beside.submit(workers.ask, may_hold_secrets, dict.fromkeys(change.files))
         run_passes(ledger, findings)
         claimed = cut_hunks(ledger)
-    hunks = tuple(hunk for hunk, _ in claimed)
-    notices = notices_of([*left.result(), *findings, *ledger.odd_ones], change.files)
-    classes = classes_of(claimed, policies)
+    hunks, classes = tuple(hunk for hunk, _ in claimed), classes_of(claimed, policies)
+    links, cut_short = linker.link(classes.values())
+    notices = notices_of([*leftovers.findings(codebase, linker), *findings, *ledger.odd_ones], change.files)
     clean = frozenset(path for path, may_hold in secrets.result().items() if not may_hold)
     return Classification(
-        change, policies, hunks, classes, notices, ledger.cut_short, packages=packages.changed, without_secrets=clean
+        change,
+        policies,
+        hunks,
+        classes,
+        notices,
+        ledger.cut_short + cut_short,
+        packages=packages.changed,
+        links=links,
+        without_secrets=clean,
     )
 
 

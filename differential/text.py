@@ -4,6 +4,7 @@ import codecs
 import io
 import json
 import re
+from collections.abc import Collection, Iterator
 from typing import Any, AnyStr, cast
 
 # Controls, zero-width and direction-changing characters, line separators and lone surrogates.
@@ -85,3 +86,25 @@ class _Lazy:
     def __getattr__(self, name: str) -> Any:
         found = vars(self)[name] = getattr(re.compile(*self._source), name)
         return found
+
+
+_PARTS_WORDS = bytes(
+    byte if byte < 128 and (chr(byte).isalnum() or byte == ord("_")) else ord(" ") for byte in range(256)
+)
+
+
+def places_of(word: bytes, text: bytes, start: int = 0, stop: int | None = None) -> Iterator[int]:
+    """The offsets at which it stands as a whole word."""
+    at = text.find(word, start, stop)
+    while at >= 0:
+        if not (text[at - 1 : at] + text[at + len(word) : at + len(word) + 1]).translate(_PARTS_WORDS).strip():
+            yield at
+        at = text.find(word, at + 1, stop)
+
+
+def words_held(text: bytes, words: Collection[str]) -> list[str]:
+    """Those that stand in the text, with no letter or digit beside them. One pass serves any number of names."""
+    held = set(text.translate(_PARTS_WORDS).decode().split()) if words else set()
+    odd = (word for word in words if not (word.isascii() and word.isidentifier()))
+    held.update(word for word in odd if next(places_of(word.encode(), text), None) is not None)
+    return sorted(held.intersection(words))

@@ -17,6 +17,7 @@ LAYERS = [
     "policy masking",
     "analyse.edits",
     "analyse",
+    "names",
     "verify forges findings",
     "classify",
     "grouping",

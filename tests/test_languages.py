@@ -8,6 +8,7 @@ import pytest
 from differential.analyse.syntax.grammars import load_grammar
 from differential.languages import LANGUAGES
 from differential.languages.base import Language
+from differential.languages.naming import Naming
 from tests.classify.planning import Planned
 from tests.support import ROOT
 
@@ -26,6 +27,17 @@ def test_each_type_that_a_language_names_is_in_its_grammar():
     for language in (language for language in LANGUAGES if language.grammar):
         values = (getattr(language, name) for name in dir(language))
         named = set().union(*(value for value in values if isinstance(value, frozenset)), language.unordered)
+        assert named - known[language.name] == set(), language.name
+
+
+def test_each_type_in_a_table_for_names_is_in_its_grammar():
+    known = node_types()
+    words = "access selves supers module_words vague_types builtin_types wrappers containers item_methods same_methods"
+    for language in (language for language in LANGUAGES if language.naming):
+        tables = (
+            getattr(language.naming, name) for name in dir(Naming) if name[0] != "_" and name not in words.split()
+        )
+        named = set().union(*(table for table in tables if isinstance(table, frozenset | dict)))
         assert named - known[language.name] == set(), language.name
 
 

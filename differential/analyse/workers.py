@@ -53,7 +53,10 @@ class Workers:
     def start_processes(self, method: StartMethod | None = None) -> None:
         """A caller that has threads must ask for "spawn"."""
         cost = sum(map(_cost, self._files.values()))
-        wanted = max(1, min(_cores(), MOST_PROCESSES, len(self._files), cost // WORTH_A_PROCESS))
+        worth = min(MOST_PROCESSES, len(self._files), cost // WORTH_A_PROCESS)
+        # However small the change, the files that use its names are parsed too, and a fork costs next to nothing.
+        fewest = 2 if (method or START_METHOD) == "fork" else 1
+        wanted = min(_cores(), max(fewest, worth))
         room = MOST_KEPT // wanted if cost < HUGE_COST else 0
         parsers = (Parser(self._files, room) for _ in range(wanted))
         self._loads = {Worker(parser, method or START_METHOD): 0 for parser in parsers}

@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 
 from differential.analyse.file import FileAnalysis
-from differential.analyse.workers import Workers
-from differential.findings.dangling import dangling_references, gone_declarations, worth_searching
+from differential.findings.dangling import dangling_references, gone_declarations
 from differential.findings.finding import Finding
 from differential.findings.missed import missed_sites, replaced_names
 from differential.findings.relative_paths import broken_paths
 from differential.model.change import Change, Codebase
 from differential.model.classification import FilePolicy
 from differential.model.proof import Site
+from differential.names.links import Linker
 
 
 class Leftovers:
@@ -25,11 +25,13 @@ class Leftovers:
         self._replaced = replaced_names(change, policies, sites)
         declarations = {path: [side.declarations for side in each.versions] for path, each in analyses.items()}
         self._gone = gone_declarations(change.files, declarations)
-        self.words = [*self._replaced, *worth_searching(self._gone)]
+        self.gone_names = list(dict.fromkeys(each.name for each in self._gone))
+        self.words = list(self._replaced)
 
-    def findings(self, codebase: Codebase, workers: Workers) -> list[Finding]:
+    def findings(self, codebase: Codebase, linker: Linker) -> list[Finding]:
+        """After the linker has read the mentions of `gone_names`."""
         found = codebase.find_words(self.words)
-        by_name = dangling_references(self._change.files, self._gone, found, codebase, workers)
+        by_name = dangling_references(self._change.files, self._gone, linker.sources, linker.removed)
         for name, missed in missed_sites(self._change, self._policies, self._replaced, found).items():
             told = by_name.setdefault(name, missed)
             places = {each.place for each in told}

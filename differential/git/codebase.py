@@ -16,10 +16,10 @@ from differential.git.limits import FILE_BYTES
 from differential.git.line_diff import is_binary
 from differential.git.read import read_change
 from differential.git.repository import Repository
-from differential.git.search import Search, can_search_for, search, whole_words, words_in
+from differential.git.search import Search, absent_blobs, can_search_for, search, whole_words, words_in
 from differential.languages import language_of
 from differential.model.change import Change, FileChange, Occurrence, Version
-from differential.text import decode, shorten
+from differential.text import decode, lazy, shorten, words_held
 
 # These bound what is read of unchanged files. An original past them is not found, so its copies are read.
 MOST_NEAR_FILES = 1_000
@@ -29,16 +29,28 @@ MOST_HOLDERS = 100  # Files that are read for each word. One that stands in more
 MOST_LAID_OVER = 2_000_000  # Bytes. Git searches more of them sooner than Python does.
 LINE_WIDTH = 1000  # Enough for any line that a person wrote.
 
+_REGULAR_FILE = lazy(rb"\x00100\d+ blob (\w+)\t([^\0]+)")
+
 
 class GitCodebase:
     """Where it can be, head is the base's tree with the changed files laid over it, so searches outlast an edit."""
 
-    def __init__(self, repository: Repository, change: Change, cache: Cache = NO_CACHE) -> None:
+    def __init__(
+        self, repository: Repository, change: Change, cache: Cache = NO_CACHE, suffixes: Sequence[str] = ()
+    ) -> None:
+        self._suffixes = suffixes
         self._repository, self._change, self._cache = repository, change, cache
         self._comparison = change.comparison
         self._is_laid_over = not change.comparison.head or _is_small_and_whole(change)
         self._tree = change.comparison.base if self._is_laid_over else change.comparison.head
         self._searches: dict[str, Future[Search]] = {}  # By word.
+
+    def only(self, suffixes: Sequence[str]) -> "GitCodebase":
+        """Even a commit is laid over its base here, since the next version of a change mostly has the same base."""
+        change = self._change
+        if change.files and not change.left_out_files:
+            change = replace(change, comparison=replace(change.comparison, head=None))
+        return GitCodebase(self._repository, change, self._cache, suffixes)
 
     def search_ahead(self, words: Collection[str]) -> None:
         if unknown := sorted(set(filter(can_search_for, words)) - self._searches.keys()):
@@ -63,6 +75,34 @@ class GitCodebase:
         }
         return set(names) - unused
 
+    def holders(self, words: Collection[str]) -> dict[str, list[str]]:
+        return {word: sorted(map(decode, found.holders[word])) for word, found in self._searched(words).items()}
+
+    def head_paths(self) -> Iterable[str]:
+        return self._head
+
+    def head_files(self, paths: Sequence[str]) -> dict[str, bytes]:
+        found = {path: self._head[path] for path in paths if path in self._head}
+        texts = {path: each.data for path, each in found.items() if isinstance(each, Version)}
+        ids = {path: each for path, each in found.items() if isinstance(each, bytes)}
+        headers = zip(ids, blob_headers(self._repository, list(ids.values())), strict=True)
+        small = {path: header.id for path, header in headers if header and header.size <= FILE_BYTES}
+        return texts | dict(zip(small, read_blobs(self._repository, list(small.values())), strict=True))
+
+    @cached_property
+    def _head(self) -> dict[str, bytes | Version]:
+        """The id of each file's blob, or else its text. To read a blob that a partial clone lacks would fetch it."""
+        rows = self._repository.run("ls-tree", "-r", "-z", "--full-tree", self._tree) if self._tree else b""
+        absent = absent_blobs(self._repository, self._tree) if self._tree else set()
+        stored = {decode(path): id for id, path in _REGULAR_FILE.findall(b"\0" + rows) if id not in absent}
+        changed = (self._laid_over or {}).values()
+        gone = {file.old.path for file in changed}
+        found: dict[str, bytes | Version] = {path: id for path, id in stored.items() if path not in gone}
+        for file in changed:
+            if file.status != "deleted":
+                found[file.path] = stored.get(file.old.path, file.new) if file.old.id == file.new.id else file.new
+        return found
+
     def _searched(self, words: Collection[str]) -> dict[str, Search]:
         self.search_ahead(words)
         return {word: self._searches[word].result() for word in words if word in self._searches}
@@ -77,21 +117,20 @@ class GitCodebase:
         gone = {file.old.raw_path for file in files}
         for word, paths in holders.items():
             holders[word] = (paths - gone) | {unread[path] for path in paths & unread.keys()}
-        pattern = re.compile(whole_words(words))
+        endings = tuple(f".{suffix}" for suffix in self._suffixes) or ""
         for file in files:
-            for match in set(pattern.findall(file.new.data)):
-                for word in holders.keys() & words_in(match):
-                    holders[word].add(file.new.raw_path)
+            for word in words_held(file.new.data, words) if file.path.endswith(endings) else ():
+                holders[word].add(file.new.raw_path)
         return Search(holders, is_whole and not any(file.not_analysed for file in files))
 
     def _search_tree(self, words: Sequence[str]) -> Search:
         if not self._tree:
             return Search({word: set() for word in words}, is_whole=True)
-        keys = {word: f"{values.build_id()} {self._tree} {word}" for word in words}
+        keys = {word: f"{values.build_id()} {self._tree} {self._suffixes} {word}" for word in words}
         entries = self._cache.load_all(keys.values())
         known = {word: entries[key] for word, key in keys.items() if key in entries}
         unknown = [word for word in words if word not in known]
-        found = search(self._repository, self._tree, unknown) if unknown else Search({}, is_whole=True)
+        found = search(self._repository, self._tree, unknown, self._suffixes) if unknown else Search({}, is_whole=True)
         if found.is_whole:
             self._cache.put_all({keys[word]: values.dump(paths) for word, paths in found.holders.items()})
         return Search(known | found.holders, found.is_whole)

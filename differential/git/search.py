@@ -41,16 +41,26 @@ def words_in(match: bytes) -> set[str]:
     return {decode(match), *map(decode, _WORD.findall(match))}
 
 
-def search(repository: Repository, tree: str, words: Sequence[str]) -> Search:
+def search(repository: Repository, tree: str, words: Sequence[str], suffixes: Sequence[str] = ()) -> Search:
+    """In the files that have one of the suffixes, or else in all."""
+    paths = [f":(top)*.{suffix}" for suffix in suffixes]
     holders: Holders = {word: set() for word in words}
     with repository.sheltered() as sheltered, _at_hand(sheltered, tree) as (searched, where, is_whole):
         for start in range(0, len(words), WORDS_AT_ONCE):
             some = words[start : start + WORDS_AT_ONCE]
             try:
-                _grep(searched, ["--perl-regexp", where], whole_words(some), holders)
+                _grep(searched, ["--perl-regexp", where], paths, whole_words(some), holders)
             except DifferentialError:  # Git may lack Perl patterns, or this one be too long. Its own are slower.
-                _grep(searched, ["--fixed-strings", "--word-regexp", where], "\n".join(some).encode(), holders)
+                _grep(searched, ["--fixed-strings", "--word-regexp", where], paths, "\n".join(some).encode(), holders)
     return Search(holders, is_whole)
+
+
+def absent_blobs(repository: Repository, tree: str) -> set[bytes]:
+    """The ids of those that a partial clone has not fetched."""
+    if not repository.is_partial:
+        return set()
+    objects = repository.attempt("rev-list", "--objects", "--no-object-names", "--missing=print", f"{tree}^{{tree}}")
+    return {row[1:] for row in (objects or b"").split() if row.startswith(b"?")}
 
 
 @contextmanager
@@ -59,11 +69,7 @@ def _at_hand(repository: Repository, tree: str) -> Iterator[tuple[Repository, st
 
     Git would fetch each blob that a partial clone lacks on its own, so the others are listed in an index.
     """
-    if not repository.is_partial:
-        yield repository, tree, True
-        return
-    objects = repository.attempt("rev-list", "--objects", "--no-object-names", "--missing=print", f"{tree}^{{tree}}")
-    absent = {row[1:] for row in (objects or b"").split() if row.startswith(b"?")}
+    absent = absent_blobs(repository, tree)
     if not absent:
         yield repository, tree, True
         return
@@ -74,9 +80,11 @@ def _at_hand(repository: Repository, tree: str) -> Iterator[tuple[Repository, st
         yield scratch, "--cached", False
 
 
-def _grep(repository: Repository, options: Sequence[str], patterns: bytes, holders: Holders) -> None:
+def _grep(
+    repository: Repository, options: Sequence[str], paths: Sequence[str], patterns: bytes, holders: Holders
+) -> None:
     prefix = b"" if options[-1].startswith("--") else options[-1].encode() + b":"
-    command = (*_GREP, "--no-recurse-submodules", "-f", "-", *options, "--")
+    command = (*_GREP, "--no-recurse-submodules", "-f", "-", *options, "--", *paths)
     with repository.stream(*command, stdin=patterns + b"\n", env={"LC_ALL": "C"}, fine=(0, 1)) as output:
         while rows := output.readlines(BYTES_AT_ONCE):
             for path, match in set(_MENTION.findall(b"".join(rows))):

@@ -2,15 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 from differential.grouping.once import once
-from differential.grouping.symbols import Symbols
+from differential.grouping.uses import using_hunks
 from differential.model.change import DeclarationChange
 from differential.model.classification import Classification
 from differential.model.kinds import FEWEST_EXPLAINED
 from differential.model.plan import Hunk
+from differential.similarity.words import split_name
 
 EXPLAINED_SHARE = 0.1  # Of all the hunks of code. In a large change, much is named eight times.
 SHORT_TYPE = 40  # Lines. Such a type is an alias, an enum or a record, so any edit to it is to its interface.
@@ -35,17 +35,23 @@ def causes_in(classification: Classification) -> list[Cause]:
         for each in _interface(hunk)
         if each.change != "added" or _names(each)[0] not in old_names  # A new `Error` is not what they all mean.
     ]
-    symbols = Symbols(
-        (replace(h, id=str(at), scope=each.name, defines=_names(each)) for at, (h, each) in enumerate(candidates)),
-        classification,
-    )
+    callers = using_hunks(classification)
+    naming: dict[str, list[Hunk]] = defaultdict(list)
+    wanted = {name for _, change in candidates for name in _names(change)}
+    for user in code:
+        for name in wanted & (user.uses | user.used):
+            naming[name].append(user)
     explained: dict[int, dict[str, str]] = defaultdict(dict)  # By candidate: each hunk's file.
-    for user in (hunk for hunk in code if not hunk.moved_with):
-        for name in (symbols.names & user.uses) | (symbols.names & user.used):
-            for at in (int(definer.id) for definer in symbols.definers(user.path, name)):
-                hunk, change = candidates[at]
-                if hunk is not user and _follows(user, change, name):
-                    explained[at][user.id] = user.path
+    for at, (hunk, change) in enumerate(candidates):
+        own, *others = _names(change)
+        users = [(own, user) for user in callers.get((hunk.path, change.scope), ())]
+        files = {user.path for _, user in users}
+        # Head has no link to a parameter, or to what is gone. A plain name counts only beside a use of its declaration.
+        for name in [own, *others] if change.change == "removed" else others:
+            users += ((name, user) for user in naming[name] if user.path in files or len(split_name(name)) > 1)
+        for name, user in users:
+            if user.id != hunk.id and not user.moved_with and _follows(user, change, name):
+                explained[at][user.id] = user.path
     enough = max(FEWEST_EXPLAINED, EXPLAINED_SHARE * len(code))
     causes = [
         Cause(*candidates[at], len(users))

@@ -12,7 +12,7 @@ from differential.grouping.commits import main_commit
 from differential.grouping.graph import arrange, components
 from differential.grouping.outline import outliner_of
 from differential.grouping.paths import tested_files
-from differential.grouping.symbols import Symbols, Use
+from differential.grouping.uses import Use, uses_among
 from differential.languages import LANGUAGES
 from differential.model.classification import Classification, Ordering
 from differential.model.plan import Dependency, Group, Hunk
@@ -38,10 +38,9 @@ def order(groups: Sequence[Group], classification: Classification, first_number:
             (deferred if hunk.evidence and groups[at].effort != "close" else read)[at].append(hunk)
 
     # Only what is read can come too early or too late.
-    all_read = [hunk for hunks in read for hunk in hunks if hunk.uses or hunk.defines]
     inside: list[list[Use]] = [[] for _ in groups]
     between: dict[tuple[int, int], list[str]] = defaultdict(list)
-    for use in Symbols(all_read, classification).uses(all_read):
+    for use in uses_among((hunk for hunks in read for hunk in hunks), classification):
         user, definer = group_of[use.user.id], group_of[use.definer.id]
         if user == definer:
             inside[user].append(use)

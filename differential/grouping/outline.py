@@ -2,12 +2,13 @@
 
 import posixpath
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from differential.grouping.once import once
 from differential.model.change import DeclarationChange
 from differential.model.classification import Classification
 from differential.model.kinds import Verb
+from differential.model.links import Links, Symbol
 from differential.model.plan import Hunk, OutlineEntry, ShapeClass
 
 _WHOLE_FILES: dict[str, Verb] = {"added": "added", "deleted": "removed"}
@@ -16,6 +17,7 @@ _WHOLE_FILES: dict[str, Verb] = {"added": "added", "deleted": "removed"}
 class Outliner:
     def __init__(self, classification: Classification) -> None:
         self._files, self._unquoted = classification.change.files, classification.paths_with_secrets
+        self._links = classification.links
         homes: dict[tuple[str, str], dict[Verb, set[str]]] = defaultdict(lambda: defaultdict(set))
         self._declaring: set[str] = set()  # The files that say more by their declarations than by their names.
         for hunk in classification.hunks:
@@ -42,11 +44,16 @@ class Outliner:
         # A new class speaks for its members.
         wholes = {(verb, each.scope) for (_, verb, _), each in found.items() if verb != "changed"}
         members: Counter[tuple[Verb, str]] = Counter()
+        inner: dict[Symbol, list[str]] = defaultdict(list)
         for key, each in list(found.items()):
             if owner := next((owner for owner in _owners(each) if (each.change, owner) in wholes), None):
                 members[each.change, owner] += lines[key]
+                inner[key[0], owner].append(each.scope)
                 del found[key]
-        entries = [self._entry(key[0], each, max(lines[key], members[key[1:]])) for key, each in found.items()]
+        entries = [
+            self._entry(key[0], each, max(lines[key], members[key[1:]]), inner[key[0], each.scope])
+            for key, each in found.items()
+        ]
         return sorted(entries, key=lambda entry: (not entry.is_code, not entry.public, -entry.weight))
 
     def _changes(self, hunk: Hunk, shape: ShapeClass) -> Iterator[DeclarationChange]:
@@ -62,7 +69,9 @@ class Outliner:
             elif shape.kind == "unique" or each.kind == "heading" or not each.is_of_body:
                 yield each
 
-    def _entry(self, file: str, change: DeclarationChange, lines: int) -> OutlineEntry:
+    def _entry(self, file: str, change: DeclarationChange, lines: int, members: Sequence[str]) -> OutlineEntry:
+        own = [(file, scope) for scope in (change.scope, *members)] if change.change != "removed" else []
+        links = [self._links.get(symbol, Links()) for symbol in own] or [Links()]
         if change.new_signature and file in self._unquoted:  # A default may be the secret.
             change = change._replace(old_signature="…", new_signature="…")
         return OutlineEntry(
@@ -78,6 +87,10 @@ class Outliner:
             new_signature=change.new_signature,
             added_parameters=change.added_parameters,
             removed_parameters=change.removed_parameters,
+            uses=tuple(dict.fromkeys(used for each in links for used in each.uses if used.symbol not in own)),
+            callers=links[0].callers,
+            tests=tuple(dict.fromkeys(test for each in links for test in each.tests)),
+            unresolved=links[0].unresolved,
         )
 
 

@@ -1,6 +1,7 @@
 """One file a language, holding all that is particular to it, and the one table of suffixes."""
 
 import re
+from collections.abc import Collection
 from functools import cache
 from typing import Literal
 
@@ -100,6 +101,12 @@ def runtime_of(path: str) -> str:
     """The same for files that can use each other's names."""
     language = language_of(path)
     return language.runtime or language.name
+
+
+def code_suffixes(runtimes: Collection[str] | None = None) -> list[str]:
+    """Those of the languages whose names are resolved: of these runtimes, or else of all."""
+    resolved = (suffix for suffix, language in _BY_SUFFIX.items() if language.naming)
+    return [suffix for suffix in resolved if runtimes is None or runtime_of(suffix) in runtimes]
 
 
 @cache

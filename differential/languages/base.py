@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+    from differential.languages.naming import Naming
+
 Content = Literal["code", "data", "prose", "other"]
 Range = tuple[int, int]  # Half-open.
 
@@ -71,6 +73,7 @@ class Language:
     content: Content = "other"
     runtime = ""  # Shared by languages that can call each other.
     grammar = ""  # After `tree_sitter_`: "module" or "module:function".
+    naming: "Naming | None" = None  # Without it, no name is resolved.
 
     # Files
     test_paths = ""  # A pattern for the paths of tests, beyond the usual folders and endings.
@@ -120,6 +123,7 @@ class Language:
     layout: Literal["exact", "spaced", "free"] = "exact"  # With "spaced", it counts whether there is a space at all.
     indented = True  # Indentation means something.
     line_ends = True  # A line break can end a statement.
+    skips_bodies = False  # See `skippable`.
     recovers = False  # A syntax error casts doubt on its statement alone.
     preprocessor = False  # A line that starts with `#` is for one.
     continuation = False  # A backslash joins two lines.

@@ -2,10 +2,18 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from differential.languages.base import NO_HANDLING, QUOTED_TITLE, Binding, FreeForm, Language, Range, text_of, types
+from differential.languages.naming import (
+    Binder,
+    Child,
+    Imported,
+    Naming,
+    Part,
+    listed,
+)
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -20,9 +28,77 @@ _CPP_SIGNS = (b"\nnamespace ", b"\nclass ", b"\ntemplate", b'R"(')
 _NEED_BODY = types("struct_specifier union_specifier enum_specifier class_specifier")
 
 
+class CNaming(Naming):
+    has_overloads = False
+    has_paths_apart = True
+
+    access = types(". -> ::")
+    supers = types("")
+    vague_types = types("auto void")
+    wrappers = types("unique_ptr shared_ptr optional")
+    containers = types("vector list deque set map unordered_map span")
+    item_methods = types("at front back")
+    same_methods = types("get")
+
+    members = types("field_declaration alias_declaration")
+    aliases: Mapping[str, Child] = {"type_definition": "type", "alias_declaration": "type"}
+    heritage = types("base_class_clause")
+    type_names = types("type_identifier")
+    binders: Mapping[str, Binder] = {
+        "init_declarator": Binder("declarator", "value"),
+        "for_range_loop": Binder("declarator", "right", "item"),
+        "type_parameter_declaration": Binder(0),
+        **dict.fromkeys(
+            types("declaration parameter_declaration optional_parameter_declaration"), Binder("declarator")
+        ),
+    }
+    patterns: Mapping[str, Part] = dict.fromkeys(
+        types("pointer_declarator reference_declarator array_declarator parenthesized_declarator function_declarator"),
+        "whole",
+    )
+    scopes = types("for_statement for_range_loop template_declaration")
+    casts: Mapping[str, Child] = {
+        **dict.fromkeys(types("cast_expression type_descriptor new_expression"), "type"),
+        **dict.fromkeys(_NEED_BODY, "name"),
+        "subscript_expression": "argument",  # An array is taken for its item, as a pointer is.
+    }
+    member_names = types("field_identifier statement_identifier")
+
+    def holds(self, outer: "Node", inner: "Node") -> bool:
+        """The tag of a struct, and the members of a plain enum, are known outside what they are declared in."""
+        if outer.type == "enum_specifier":
+            return outer.children[1].type in ("class", "struct")
+        return inner.type == "field_declaration" or outer.type not in ("declaration", "type_definition")
+
+    def is_transparent(self, node: "Node") -> bool:
+        """After a macro, the grammar may take a keyword for the name of a function."""
+        return text_of(node.child_by_field_name("declarator")) in (b"struct", b"class", b"enum", b"namespace") or (
+            text_of(node.child_by_field_name("type")) == b"namespace"
+        )
+
+    def is_prototype(self, node: "Node") -> bool:
+        declarator = node.child_by_field_name("declarator") if node.type.endswith("declaration") else None
+        return bool(re.match(rb"[\s*&]*[\w:~]+\s*\(", text_of(declarator)))
+
+    def is_private(self, before: bytes, path: str) -> bool:
+        is_header = path.endswith(C.header_suffixes)
+        return not is_header and bool(re.search(rb"\b(?:static|define|typedef)\b|^(?:struct|enum|class) $", before))
+
+
+class CppNaming(CNaming):
+    import_statement = rb"using\s+(namespace\s+)?([\w:]+)\s*;"
+    passes_on = rb"namespace"
+    has_overloads = True
+    has_outer_methods = True
+
+    def imported(self, statement: re.Match[bytes]) -> Iterable[Imported]:
+        return listed(statement[2] + b"::*" if statement[1] else statement[2], None)
+
+
 class C(FreeForm):
     name = "c"
     grammar = "c"
+    naming = CNaming()
     header_suffixes = (".h", ".hh", ".hpp", ".hxx")
     hash_is_comment = False
 
@@ -46,6 +122,7 @@ class C(FreeForm):
     imports = types("preproc_include")
 
     preprocessor = True
+    skips_bodies = True
     macros = types("call_expression")
     trailing_commas = types("initializer_list enumerator_list")
 
@@ -101,6 +178,8 @@ class C(FreeForm):
 
 class Cpp(C):
     grammar = "cpp"
+    naming = CppNaming()
+    skips_bodies = False
 
     def skippable(self, data: bytes, changed: Sequence[Range]) -> list[Range]:
         return []  # A raw string may hold anything.

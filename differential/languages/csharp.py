@@ -1,14 +1,75 @@
+import re
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from differential.languages.base import NAME_BELOW, NO_HANDLING, Binding, FreeForm, text_of, types
+from differential.languages.naming import (
+    ROOT,
+    Binder,
+    Child,
+    Imported,
+    Naming,
+    children,
+)
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 
+class CSharpNaming(Naming):
+    package_clause = rb"namespace\s+([\w.]+)\s*;"
+    import_statement = rb"using\s+(?:static\s+)?(?:(\w+)\s*=\s*)?([\w.]+)\s*;"
+    shared_imports = ("GlobalUsings.cs", "Usings.cs", "Properties/GlobalUsings.cs")
+    passes_on = rb"using"
+
+    supers = types("base")
+    vague_types = types("var dynamic object")
+    wrappers = types("Task ValueTask Nullable")
+    containers = types(
+        "List IList IReadOnlyList IEnumerable ICollection IReadOnlyCollection HashSet Dictionary IDictionary"
+    )
+    item_methods = types("First Single Last FirstOrDefault")
+    same_methods = types("ConfigureAwait Where ToList ToArray")
+
+    members = types("variable_declarator enum_member_declaration")
+    lists_members = types("field_declaration")
+    heritage = types("base_list")
+    assignments = types("assignment_expression")
+    binders: Mapping[str, Binder] = {
+        "variable_declarator": Binder("name", -1),
+        "foreach_statement": Binder("left", "right", "item"),
+        "lambda_expression": Binder("parameters"),
+        **dict.fromkeys(
+            types(
+                "parameter catch_declaration declaration_pattern declaration_expression type_parameter "
+                "local_function_statement"
+            ),
+            Binder("name"),
+        ),
+    }
+    scopes = types("for_statement foreach_statement catch_clause using_statement")
+    casts: Mapping[str, Child] = {
+        "cast_expression": "type",
+        "as_expression": "right",
+        "object_creation_expression": "type",
+    }
+    indexes = types("element_access_expression")
+    arrays = types("array_type")
+    suffixes = types("member_binding_expression")
+    keys: Mapping[str, Child] = {"argument": "name"}
+
+    def imported(self, statement: re.Match[bytes]) -> Iterable[Imported]:
+        return [Imported((statement[1] or b"*").decode(), ROOT, tuple(statement[2].decode().split(".")))]
+
+    def extended(self, node: "Node") -> "Node | None":
+        first = [each for parameters in children(node, "parameters") for each in children(parameters, 0)]
+        return first[0].child_by_field_name("type") if first and text_of(first[0]).startswith(b"this ") else None
+
+
 class CSharp(FreeForm):
     name = "csharp"
     grammar = "c_sharp"
+    naming = CSharpNaming()
     test_paths = r"[a-z0-9](Tests?|IT)\.cs$"
     hash_is_comment = False
 

@@ -1,8 +1,19 @@
+import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from differential.languages.base import Binding, Language, LineEnd, text_of, types
+from differential.languages.naming import (
+    ANY,
+    Binder,
+    Child,
+    Imported,
+    Layout,
+    Naming,
+    Part,
+    children,
+)
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -12,10 +23,76 @@ _PACKAGE = re.compile(rb"""(\w+)(?:[./]v\d+)?["`]\Z""")
 _NO_SEMICOLON_AFTER = re.compile(rb"\b(?:else|func)\Z")
 
 
+class GoNaming(Naming):
+    module = "folder"
+    import_statement = rb"import\s*(\((?://.*+|[^)])*|.*)"
+    passes_on = rb'\. "'
+    has_implicit_self = False
+    has_overloads = False
+    is_structural = True
+
+    selves = types("")
+    supers = types("")
+    vague_types = types("any")
+    builtin_types = types("string error int int64 uint uint64 float64 bool byte rune")
+
+    members = types("type_spec type_alias")
+    lists_members = types("type_declaration")
+    aliases: Mapping[str, Child] = {"type_alias": "type", "type_spec": "type"}
+    type_names = types("type_identifier")
+    binders: Mapping[str, Binder] = {
+        **dict.fromkeys(types("short_var_declaration receive_statement"), Binder("left", "right")),
+        **dict.fromkeys(types("var_spec const_spec"), Binder("name", "value")),
+        **dict.fromkeys(
+            types("parameter_declaration variadic_parameter_declaration type_parameter_declaration"), Binder("name")
+        ),
+        "range_clause": Binder("left", "right", "item"),
+        "type_switch_statement": Binder("alias"),
+    }
+    patterns: Mapping[str, Part] = {"expression_list": "first"}
+    scopes = types("if_statement for_statement expression_switch_statement type_switch_statement")
+    calls = types("literal_value")
+    casts: Mapping[str, Child] = {
+        **dict.fromkeys(types("type_assertion_expression parameter_declaration composite_literal"), "type"),
+        **dict.fromkeys(types("expression_list parameter_list"), 0),
+    }
+    indexes = types("index_expression")
+    arrays = types("slice_type array_type map_type channel_type")
+    member_names = types("field_identifier label_name")
+    keys: Mapping[str, Child] = {"keyed_element": "key"}
+
+    def imported(self, statement: re.Match[bytes]) -> Iterator[Imported]:
+        for alias, path in re.findall(r'(?m)^[\s(]*([\w.]*)\s*"([^"]+)"', statement[1].decode(errors="replace")):
+            name = alias or re.split(r"[/-]", re.sub(r"[./]v\d+$", "", path))[-1]
+            yield Imported(ANY if name == "." else name, path)
+
+    def locate(self, module: str, importer: str, layout: Layout) -> str | None:
+        folders = {}
+        for path, text in layout.texts(layout.named("go.mod")).items():
+            declared = re.search(r'(?m)^module\s+"?([^\s"]+)', text.decode(errors="replace"))
+            if declared and f"{module}/".startswith(f"{declared[1]}/"):
+                folders[declared[1]] = (posixpath.dirname(path) + module.removeprefix(declared[1])).lstrip("/")
+        return folders[max(folders, key=len)] if folders else None
+
+    def is_prototype(self, node: "Node") -> bool:
+        return node.type == "method_elem"
+
+    def bases(self, node: "Node") -> Iterator["Node"]:
+        """What a struct or an interface embeds."""
+        for body in children(node, "type"):
+            if node.type == "type_alias":
+                yield body
+            fields = [field for inner in body.named_children for field in inner.named_children]
+            embedded = (each for each in fields if each.type == "field_declaration" and not children(each, "name"))
+            yield from (named for each in embedded for named in children(each, "type"))
+            yield from (each for each in body.named_children if each.type == "type_elem")
+
+
 class Go(Language):
     name = "go"
     content = "code"
     grammar = "go"
+    naming = GoNaming()
     folder_is_module = True
     generated_suffixes = (".pb.go",)
 

@@ -1,15 +1,57 @@
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from differential.languages.base import NAME_BELOW, NO_HANDLING, FreeForm, types
+from differential.languages.naming import (
+    ANY,
+    Binder,
+    Child,
+    Naming,
+)
 
 if TYPE_CHECKING:
     from tree_sitter import Node
+
+
+class JavaNaming(Naming):
+    package_clause = rb"package\s+([\w.]+)"
+    import_statement = rb"import\s+(?:static\s+)?([\w.*]+)"
+    has_methods_apart = True
+
+    access = types(". ::")
+    containers = types("List ArrayList Set Collection Iterable Iterator Optional Map HashMap Deque Queue Supplier")
+    item_methods = types("get next orElse orElseThrow poll peek")
+    same_methods = types("values iterator")
+
+    members = types("variable_declarator")
+    lists_members = types("field_declaration constant_declaration")
+    heritage = types("superclass super_interfaces extends_interfaces type_list")
+    anonymous_types = types("class_body")
+    type_names = types("type_identifier")
+    creations = types("object_creation_expression")
+    assignments = types("assignment_expression")
+    binders: Mapping[str, Binder] = {
+        **dict.fromkeys(types("variable_declarator resource"), Binder("name", "value")),
+        **dict.fromkeys(types("formal_parameter catch_formal_parameter"), Binder("name")),
+        "enhanced_for_statement": Binder("name", "value", "item"),
+        "instanceof_expression": Binder("name", "right"),
+        "lambda_expression": Binder("parameters"),
+        "inferred_parameters": Binder(ANY),
+        "type_parameter": Binder(0, 1),
+    }
+    scopes = types("for_statement enhanced_for_statement catch_clause try_with_resources_statement")
+    casts: Mapping[str, Child] = {"cast_expression": "type", "object_creation_expression": "type"}
+    choices: Mapping[str, tuple[Child, ...]] = {"ternary_expression": ("consequence", "alternative")}
+    indexes = types("array_access")
+    arrays = types("array_type")
+    keys: Mapping[str, Child] = {"element_value_pair": "key"}
 
 
 class Java(FreeForm):
     name = "java"
     runtime = "jvm"
     grammar = "java"
+    naming = JavaNaming()
     test_paths = r"[a-z0-9](Tests?|IT)\.java$"
 
     comments = types("line_comment block_comment")

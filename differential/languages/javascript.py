@@ -1,7 +1,8 @@
 """With TypeScript, and the scripts of Vue and Svelte components."""
 
+import posixpath
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from differential.languages.base import (
@@ -17,6 +18,17 @@ from differential.languages.base import (
     split_quotes,
     text_of,
     types,
+)
+from differential.languages.naming import (
+    ANY,
+    Binder,
+    Child,
+    Imported,
+    Layout,
+    Naming,
+    Part,
+    folders_above,
+    listed,
 )
 
 if TYPE_CHECKING:
@@ -38,10 +50,133 @@ _LANG = re.compile(rb"""\blang=["']?(\w+)""")
 _STYLE_SHEET = re.compile(rb"""\.(?:s?css|sass|less|styl)['"?]""")
 
 
+_ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts", ".vue", ".svelte")
+
+
+class JavaScriptNaming(Naming):
+    module = "file"
+    import_statement = (
+        rb"""(?:import|export)\s(?P<clause>(?://.*+|[^;'"`=()]){1,5000}?)\bfrom\s*['"](?P<source>[^'"\n]+)"""
+        rb"""|(?:const|let|var|import)\s+(?P<bound>[\w$]+|\{[^{}=]*\})\s*=\s*(?:require|await import)\("""
+        rb"""['"](?P<required>[^'"\n]+)['"]\)(?:\.(?P<member>\w+)|(?![.(]))"""
+        rb"|export\s+(?:type\s+)?\{(?P<exported>[^{}]*)\}"
+        rb"|(?:export\s+default|module\.exports\s*=)\s+"
+        rb"(?=(?:(?:async|abstract|function\*?|class)\s+|[\w.]+\((?=[A-Z]))*(?P<default>[\w$]+))"
+    )
+    passes_on = rb"export \*|module\.exports"
+    default_export = "default"
+    has_implicit_self = False
+    has_overloads = False
+    is_hoisted = True
+    infers_results = True
+    constructor = "constructor"
+    inner_field = rb"this\.(\w+) =[^=]|(?:private|protected|public|readonly) (\w+)\??:"
+
+    access = types(". ?.")
+    vague_types = types("any unknown")
+    builtin_types = types("console window document process")
+    wrappers = types("Promise Readonly Partial Required NonNullable Pick Omit")
+    containers = types("Array ReadonlyArray Set ReadonlySet Iterable Record Map ReadonlyMap WeakMap")
+    item_methods = types("get at find pop shift")
+    same_methods = types("filter slice values")
+
+    members = types("variable_declarator method_signature abstract_method_signature property_signature")
+    lists_members = types("lexical_declaration variable_declaration")
+    signatures = types("method_signature abstract_method_signature")
+    aliases: Mapping[str, Child] = {"type_alias_declaration": "value"}
+    heritage = types("class_heritage extends_clause implements_clause extends_type_clause")
+    anonymous_types = types("class_body object object_type")
+    type_names = types("type_identifier")
+    objects = types("object")
+    closures = types("arrow_function")
+    assignments = types("assignment_expression")
+    tags = types("jsx_opening_element jsx_self_closing_element")
+    closing_tags = types("jsx_closing_element")
+    binders: Mapping[str, Binder] = {
+        "variable_declarator": Binder("name", "value"),
+        "public_field_definition": Binder("name", "value"),
+        "field_definition": Binder("property", "value"),
+        "for_in_statement": Binder("left", "right", "item"),
+        "formal_parameters": Binder(ANY),
+        "type_parameter": Binder("name", "constraint"),
+        **dict.fromkeys(types("required_parameter optional_parameter"), Binder("pattern", "value")),
+        **dict.fromkeys(types("arrow_function catch_clause"), Binder("parameter")),
+    }
+    patterns: Mapping[str, Part] = {
+        "object_pattern": "member",
+        **dict.fromkeys(types("pair_pattern assignment_pattern object_assignment_pattern"), "whole"),
+        **dict.fromkeys(types("array_pattern rest_pattern"), "other"),
+    }
+    scopes = types("for_statement for_in_statement catch_clause")
+    casts: Mapping[str, Child] = {"as_expression": -1, "satisfies_expression": 0, "new_expression": "constructor"}
+    choices: Mapping[str, tuple[Child, ...]] = {
+        "ternary_expression": ("consequence", "alternative"),
+        **dict.fromkeys(types("union_type intersection_type binary_expression"), (ANY,)),
+    }
+    indexes = types("subscript_expression")
+    arrays = types("array_type array")
+    member_names = types("property_identifier statement_identifier")
+
+    def imported(self, statement: re.Match[bytes]) -> Iterator[Imported]:
+        if statement["default"]:
+            yield Imported("default", None, (statement["default"].decode(),))
+        elif statement["exported"] is not None:
+            yield from (each for each in listed(statement["exported"], None) if each.path != (each.name,))
+        elif statement["required"]:
+            module, bound = statement["required"].decode(errors="replace"), statement["bound"]
+            path = (statement["member"].decode(),) if statement["member"] else ()
+            names = listed(bound.replace(b":", b" as "), module) if bound.startswith(b"{") else None
+            yield from names or [Imported(bound.decode(), module, path)]
+        else:
+            module = statement["source"].decode(errors="replace")
+            outside, _, inside = re.sub(rb"\btype\s+(?!as\b)", b"", statement["clause"]).partition(b"{")
+            yield from listed(inside, module)
+            for star, name in re.findall(rb"(\*\s*as\s+)?([\w$]+|\*)", outside):
+                yield Imported(name.decode(), module, () if star or name == b"*" else ("default",))
+
+    def locate(self, module: str, importer: str, layout: Layout) -> str | None:
+        is_relative = module.startswith(".")
+        stems = (
+            [posixpath.join(posixpath.dirname(importer), module)] if is_relative else _aliased(module, importer, layout)
+        )
+        for stem in map(posixpath.normpath, stems):
+            bare, index = re.sub(r"\.[mc]?jsx?$", "", stem), posixpath.normpath(f"{stem}/index")
+            paths = [stem, *(start + ending for start in (bare, index) for ending in _ENDINGS)]
+            if found := next(filter(layout.has, paths), None):
+                return found
+        return None
+
+    def is_private(self, before: bytes, path: str) -> bool:
+        return not before.startswith(b"export")
+
+
+def _aliased(module: str, importer: str, layout: Layout) -> Iterator[str]:
+    """Where it may be, by the `paths` of a tsconfig above the importer, or else as a package of the repository."""
+    names = ("tsconfig.json", "tsconfig.app.json", "tsconfig.base.json", "jsconfig.json")
+    for path, text in layout.texts(folder + name for folder in folders_above(importer) for name in names).items():
+        settings = text.decode(errors="replace")  # It may have comments, so it is no JSON.
+        base = re.search(r'(?m)^[^/\n]*"baseUrl"\s*:\s*"([^"]*)"', settings)
+        root = posixpath.join(posixpath.dirname(path), base[1] if base else "")
+        for alias, targets in re.findall(
+            r'"([^"\n]+)"\s*:\s*\[([^\]]*)', settings.partition('"paths"')[2].partition("}")[0]
+        ):
+            if found := re.fullmatch(re.escape(alias).replace(r"\*", "(.*)"), module):
+                for target in re.findall(r'"([^"]+)"', targets):
+                    yield posixpath.join(root, target.replace("*", "".join(found.groups())))
+        if base:
+            yield posixpath.join(root, module)
+    for path, text in layout.texts(layout.named("package.json")).items():
+        package = re.search(r'"name"\s*:\s*"([^"]+)"', text.decode(errors="replace"))
+        if package and f"{module}/".startswith(f"{package[1]}/"):
+            for inner in ("src", "", "lib"):
+                yield posixpath.join(posixpath.dirname(path), inner, module[len(package[1]) + 1 :])
+
+
 class JavaScript(Language):
     name = "javascript"
     content = "code"
     grammar = "javascript"
+    naming = JavaScriptNaming()
     generated_suffixes = (".min.js", ".js.map")
 
     comments = types("comment hash_bang_line")

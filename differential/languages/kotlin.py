@@ -1,7 +1,15 @@
 import re
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from differential.languages.base import NO_HANDLING, Language, LineEnd, types
+from differential.languages.base import NO_HANDLING, Language, LineEnd, text_of, types
+from differential.languages.naming import (
+    ANY,
+    Binder,
+    Child,
+    Naming,
+    Part,
+)
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -12,11 +20,52 @@ _AFTER_AT = re.compile(rb"@[\w.:]*\Z")
 LONGEST_ANNOTATION = 80
 
 
+class KotlinNaming(Naming):
+    package_clause = rb"package\s+([\w.]+)"
+    import_statement = rb"import[ \t]+([\w.*]+(?: as \w+)?)"
+    has_trailing_lambdas = True
+    has_methods_apart = True
+    infers_results = True
+
+    access = types(". ?. ::")
+    vague_types = types("Any")
+    containers = types("List MutableList Set MutableSet Collection Iterable Sequence Array Map MutableMap")
+    item_methods = types("get first last single firstOrNull")
+    same_methods = types("apply also copy")
+
+    members = types("class_parameter enum_entry")
+    aliases: Mapping[str, Child] = {"type_alias": -1}
+    heritage = types("delegation_specifiers")
+    anonymous_types = types("class_body")
+    type_names = types("user_type")
+    binders: Mapping[str, Binder] = {
+        "property_declaration": Binder(ANY, -1),
+        "for_statement": Binder(0, 1, "item"),
+        "type_parameter": Binder(0, 1),
+        "lambda_parameters": Binder(ANY),
+        **dict.fromkeys(types("parameter catch_block"), Binder(0)),
+    }
+    patterns: Mapping[str, Part] = {"variable_declaration": "whole", "multi_variable_declaration": "other"}
+    scopes = types("for_statement catch_block")
+    calls = types("annotated_lambda")
+    casts: Mapping[str, Child] = {"as_expression": "right", "explicit_delegation": 0}
+    indexes = types("index_expression")
+    keys: Mapping[str, Child] = {"value_argument": 0}
+
+    def is_transparent(self, node: "Node") -> bool:
+        return node.type == "companion_object"
+
+    def extended(self, node: "Node") -> "Node | None":
+        name = node.child_by_field_name("name") if node.type == "function_declaration" else None
+        return name.prev_named_sibling if name and text_of(name.prev_sibling) == b"." else None
+
+
 class Kotlin(Language):
     name = "kotlin"
     content = "code"
     runtime = "jvm"
     grammar = "kotlin"
+    naming = KotlinNaming()
     test_paths = r"[a-z0-9](Tests?|IT)\.kt$"
 
     comments = types("line_comment block_comment shebang")

@@ -1,15 +1,57 @@
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from differential.languages.base import NO_HANDLING, FreeForm, LineEnd, types
+from differential.languages.naming import (
+    ANY,
+    Binder,
+    Child,
+    Naming,
+    Part,
+    children,
+)
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 
+class PhpNaming(Naming):
+    package_clause = rb"namespace\s+([\w\\]+)"
+    import_statement = rb"(?m)^use\s+(?:function\s+|const\s+)?([\w\\\s{},]+);"
+    has_implicit_self = False
+    has_paths_apart = True
+    has_overloads = False
+    constructor = "__construct"
+    variable_sign = b"$"
+    inner_field = rb"\$this->(\w+) =[^=]|(?:private|protected|public|readonly) [?\w\\|]+ \$(\w+)"
+
+    access = types("-> ?-> :: \\")
+    selves = types("this self static")
+    supers = types("parent")
+    vague_types = types("mixed object")
+
+    heritage = types("base_clause class_interface_clause use_declaration")
+    anonymous_types = types("declaration_list")
+    signed_names = types("variable_name")
+    binders: Mapping[str, Binder] = {
+        "assignment_expression": Binder("left", "right"),
+        **dict.fromkeys(types("simple_parameter property_promotion_parameter catch_clause"), Binder("name")),
+    }
+    patterns: Mapping[str, Part] = {"variable_name": "whole"}
+    choices: Mapping[str, tuple[Child, ...]] = dict.fromkeys(types("union_type type_list"), (ANY,))
+    keys: Mapping[str, Child] = {"argument": "name"}
+
+    def bases(self, node: "Node") -> Iterator["Node"]:
+        """The traits that it uses come first."""
+        for body in children(node, "body"):
+            yield from super().bases(body)
+        yield from super().bases(node)
+
+
 class Php(FreeForm):
     name = "php"
     grammar = "php:language_php"
+    naming = PhpNaming()
     test_paths = r"[a-z0-9](Tests?|IT)\.php$"
 
     strings = types("string encapsed_string heredoc nowdoc text text_interpolation shell_command_expression")

@@ -1,8 +1,23 @@
+import posixpath
 import re
-from collections.abc import Iterator, Mapping, Sequence
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from differential.languages.base import NO_VALUE, Binding, Language, LineEnd, Quoting, split_quotes, text_of, types
+from differential.languages.naming import (
+    ANY,
+    Binder,
+    Child,
+    Imported,
+    Layout,
+    Naming,
+    Part,
+    folders_above,
+    listed,
+    shared_depth,
+)
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -14,10 +29,119 @@ _POSITIONAL = re.compile(rb"Enum\b|Flag\b|NamedTuple|dataclass|@(?:attrs?\.\w+|d
 _LATEST_OPENER = 4  # Among the parts of a node, as in `from a import (`.
 
 
+class PythonNaming(Naming):
+    module = "file"
+    import_statement = (
+        rb"from[ \t]+([\w.]+)[ \t]+import\b[ \t]*(\((?:#.*+|[^)])*|(?:\\\r?\n|[^\n;])+)|import[ \t]+([^\n;]+)"
+    )
+    passes_on = rb"import \*"
+    shared_fixtures = "conftest.py"
+    has_implicit_self = False
+    has_overloads = False
+    is_hoisted = True
+    infers_results = True
+    constructor = "__init__"
+    inner_field = rb"self\.(\w+)(?: ?=[^=]|: )"
+
+    selves = types("self cls")
+    vague_types = types("Any object")
+    builtin_types = types("str bytes int float bool list dict set frozenset tuple")
+    wrappers = types("Optional Union Annotated Final ClassVar Type type Awaitable")
+    containers = types(
+        "list List set Set frozenset Sequence Iterable Iterator Collection AsyncIterator AsyncIterable Generator "
+        "AsyncGenerator deque"
+    )
+    item_methods = types("pop popleft")
+
+    heritage = types("argument_list")
+    type_names = types("type")
+    unions = types("binary_operator")
+    binders: Mapping[str, Binder] = {
+        "assignment": Binder("left", "right"),
+        "named_expression": Binder("name", "value"),
+        "as_pattern": Binder(-1, 0, "unwrapped"),
+        **dict.fromkeys(types("for_statement for_in_clause"), Binder("left", "right", "item")),
+        **dict.fromkeys(types("parameters lambda_parameters"), Binder(ANY)),
+        **dict.fromkeys(types("default_parameter typed_default_parameter typed_parameter"), Binder(0)),
+    }
+    patterns: Mapping[str, Part] = {
+        "as_pattern_target": "whole",
+        **dict.fromkeys(
+            types("pattern_list tuple_pattern list_pattern list_splat_pattern dictionary_splat_pattern"), "other"
+        ),
+    }
+    scopes = types("list_comprehension set_comprehension dictionary_comprehension generator_expression")
+    choices: Mapping[str, tuple[Child, ...]] = {
+        "conditional_expression": (0, -1),
+        **dict.fromkeys(types("boolean_operator union_type"), (ANY,)),
+    }
+    indexes = types("subscript")
+    arrays = types("list")
+    keys: Mapping[str, Child] = {"keyword_argument": "name"}
+
+    def imported(self, statement: re.Match[bytes]) -> Iterable[Imported]:
+        if statement[1]:
+            return listed(statement[2], statement[1].decode())
+        found = re.findall(r"(\w+)([\w.]*)(?: +as +(\w+))?", statement[3].partition(b"#")[0].decode(errors="replace"))
+        return [Imported(alias, top + rest) if alias else Imported(top, top) for top, rest, alias in found]
+
+    def locate(self, module: str, importer: str, layout: Layout) -> str | None:
+        stem, folders = module.lstrip(".").replace(".", "/"), list(folders_above(importer))
+        top, dots = stem.partition("/")[0], len(module) - len(module.lstrip("."))
+        if dots:
+            stem = "".join(folders[dots - 1 : dots]) + stem
+            return _module_at(stem, layout) or _bare_package(stem, layout)
+
+        # Its root is a folder above the importer, or the `src` of one, or else any that holds the package.
+        def is_root(folder: str) -> bool:
+            return not (folder and layout.has(folder + "__init__.py"))
+
+        above = [folder + inner for folder in folders for inner in ("", "src/", "lib/") if is_root(folder + inner)]
+        if top in sys.stdlib_module_names:  # Only a module beside a script comes before the standard library.
+            return _module_at(folders[0] + stem, layout) if is_root(folders[0]) else None
+        found = (
+            _module_at(root + stem, layout) for root in chain(above, filter(is_root, _roots_of(top, importer, layout)))
+        )
+        return next(filter(None, chain(found, (_bare_package(root + stem, layout) for root in above))), None)
+
+    def locate_implied(self, name: str, path: str, layout: Layout) -> str | None:
+        stem = path.removesuffix("__init__.py") + name
+        return _module_at(stem, layout) or _bare_package(stem, layout) if path.endswith("__init__.py") else None
+
+    def is_private(self, before: bytes, path: str) -> bool:
+        return False
+
+    def takes_fixtures(self, function: "Node") -> bool:
+        decorators = (
+            function.parent.children[:-1] if function.parent and function.parent.type == "decorated_definition" else []
+        )
+        is_fixture = any(b"fixture" in text_of(each).partition(b"(")[0] for each in decorators)
+        return is_fixture or text_of(function.child_by_field_name("name")).startswith(b"test")
+
+
+def _roots_of(package: str, importer: str, layout: Layout) -> Iterator[str]:
+    """The folders that hold such a package, the nearest first."""
+    ending = f"{package}/__init__.py"
+    roots = (path.removesuffix(ending) for path in layout.named("__init__.py") if f"/{path}".endswith(f"/{ending}"))
+    yield from sorted(roots, key=lambda root: -shared_depth(root, importer))
+
+
+def _bare_package(folder: str, layout: Layout) -> str | None:
+    """For a folder of modules that has no `__init__.py`, the one that it would have."""
+    has_modules = any(path.endswith(".py") for path in layout.in_folder(folder.rstrip("/")))
+    return posixpath.join(folder, "__init__.py") if has_modules else None
+
+
+def _module_at(stem: str, layout: Layout) -> str | None:
+    package = posixpath.join(stem, "__init__.py")
+    return next(filter(layout.has, (package, f"{stem}.py", f"{stem}.pyi")), None)
+
+
 class Python(Language):
     name = "python"
     content = "code"
     grammar = "python"
+    naming = PythonNaming()
     test_paths = r"(^|/)(conftest|tests)\.py$"
     assignment_declares = True
     shares_scope = True

@@ -1,4 +1,5 @@
 import re
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from differential.languages.base import (
@@ -8,7 +9,16 @@ from differential.languages.base import (
     block_title,
     has_spaced_heredoc_end,
     is_beside_punctuation,
+    text_of,
     types,
+)
+from differential.languages.naming import (
+    ANY,
+    Binder,
+    Child,
+    Naming,
+    Part,
+    children,
 )
 
 if TYPE_CHECKING:
@@ -19,10 +29,61 @@ _BROKEN_CHAIN = re.compile(rb"\n[ \t\r]*\n[ \t]*&?\.[^.]")
 _DO = re.compile(rb"\)?\s+do\b")
 
 
+class RubyNaming(Naming):
+    has_overloads = False
+    has_methods_apart = True
+    constructor = "initialize"
+    field_sign = b"@"
+    inner_field = rb"(@\w+) (?:\|\|)?=[^=]"
+
+    access = types(". &. ::")
+    selves = types("self")
+    same_methods = types("new dup freeze class")
+
+    mixins = types("module")
+    heritage = types("superclass")
+    qualified_names = types("scope_resolution")
+    binders: Mapping[str, Binder] = {
+        "assignment": Binder("left", "right"),
+        "for": Binder("pattern"),
+        **dict.fromkeys(types("method_parameters block_parameters lambda_parameters exception_variable"), Binder(ANY)),
+        **dict.fromkeys(types("optional_parameter keyword_parameter"), Binder("name", "value")),
+    }
+    patterns: Mapping[str, Part] = dict.fromkeys(
+        types("left_assignment_list destructured_parameter splat_parameter hash_splat_parameter block_parameter"),
+        "other",
+    )
+    scopes = types("block do_block")
+    casts: Mapping[str, Child] = {"call": "method"}
+    member_names = types("hash_key_symbol")
+
+    def is_member(self, node: "Node") -> bool:
+        return node.type == "assignment" and node.children[0].type == "constant"
+
+    def is_static(self, path: Sequence["Node"]) -> bool | None:
+        receiver = text_of(path[-2].child_by_field_name("receiver"))
+        if receiver not in (b"", b"self"):
+            return bool(re.fullmatch(rb"(?:\w*::)*[A-Z]\w*|self\.class", receiver))
+        kinds = {node.type for node in path}
+        return (
+            not kinds.isdisjoint(("singleton_method", "singleton_class"))
+            if kinds & {"method", "singleton_method"}
+            else None
+        )
+
+    def bases(self, node: "Node") -> Iterator["Node"]:
+        """The modules that it mixes in come first."""
+        for statement in (each for body in children(node, "body") for each in body.named_children):
+            if text_of(statement.child_by_field_name("method")) in (b"include", b"extend", b"prepend"):
+                yield from (each for arguments in children(statement, "arguments") for each in arguments.named_children)
+        yield from super().bases(node)
+
+
 class Ruby(Language):
     name = "ruby"
     content = "code"
     grammar = "ruby"
+    naming = RubyNaming()
     test_paths = r"^spec/.*\.rb$"
     assignment_declares = True
 

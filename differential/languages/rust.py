@@ -1,8 +1,21 @@
+import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from differential.languages.base import NAME_BELOW, Binding, FreeForm, Range, text_of, types
+from differential.languages.naming import (
+    ANY,
+    Binder,
+    Child,
+    Imported,
+    Layout,
+    Naming,
+    Part,
+    children,
+    folders_above,
+    listed,
+)
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -16,9 +29,91 @@ _FOR_TESTS = re.compile(rb"#!?\[(?:(?:\w+::)*(?:test|bench)\b|cfg\((?!not\().*\b
 _MODULE_AS_SELF = re.compile(rb"(\w+)::\{(?:[^{}]*,)?\s*self\s*[,}]")
 
 
+class RustNaming(Naming):
+    module = "file"
+    import_statement = rb"use\s+((?://.*+|[\w\s:{},*])+);|mod\s+(\w+)\s*;"
+    passes_on = rb"(?:::|[{,]\s*)\*"
+    has_implicit_self = False
+    has_paths_apart = True
+
+    access = types(". ::")
+    selves = types("self Self")
+    supers = types("")
+    module_words = types("crate super self")
+    vague_types = types("_")
+    wrappers = types("Box Rc Arc Pin Cow Ref RefMut MutexGuard ManuallyDrop")
+    containers = types("Option Result Vec VecDeque HashMap BTreeMap HashSet Mutex RwLock RefCell")
+    item_methods = types("unwrap expect unwrap_or unwrap_or_else unwrap_or_default borrow borrow_mut lock")
+    same_methods = types(
+        "clone to_owned default as_ref as_mut take iter iter_mut into_iter values get get_mut first last pop ok ok_or "
+        "ok_or_else map_err context with_context"
+    )
+
+    signatures = types("function_signature_item")
+    constants = types("const_item static_item")
+    aliases: Mapping[str, Child] = {"type_item": "type", "impl_item": "trait"}
+    heritage = types("trait_bounds")
+    inline_modules = types("mod_item")
+    global_declarations = types("macro_definition")
+    type_names = types("type_identifier")
+    binders: Mapping[str, Binder] = {
+        **dict.fromkeys(types("let_declaration let_condition"), Binder("pattern", "value")),
+        **dict.fromkeys(types("parameter match_arm"), Binder("pattern")),
+        "for_expression": Binder("pattern", "value", "item"),
+        "closure_parameters": Binder(ANY),
+        "type_parameter": Binder("name", "bounds"),
+    }
+    patterns: Mapping[str, Part] = {
+        "tuple_struct_pattern": "item",
+        **dict.fromkeys(types("mut_pattern ref_pattern reference_pattern match_pattern or_pattern"), "whole"),
+        **dict.fromkeys(types("tuple_pattern slice_pattern struct_pattern field_pattern captured_pattern"), "other"),
+    }
+    scopes = types("if_expression while_expression for_expression match_arm function_signature_item")
+    calls = types("field_initializer_list")
+    casts: Mapping[str, Child] = {"type_cast_expression": "type"}
+    choices: Mapping[str, tuple[Child, ...]] = dict.fromkeys(types("trait_bounds bounded_type"), (ANY,))
+    indexes = types("index_expression")
+    arrays = types("array_type")
+    unwrappers = types("try_expression")
+    member_names = types("field_identifier")
+    keys: Mapping[str, Child] = {"field_initializer": "field"}
+
+    def imported(self, statement: re.Match[bytes]) -> Iterable[Imported]:
+        return listed(statement[1], None) if statement[1] else [Imported(statement[2].decode(), statement[2].decode())]
+
+    def locate(self, module: str, importer: str, layout: Layout) -> str | None:
+        """Of `mod`. The root of a crate, and a `mod.rs`, have theirs beside them."""
+        folders = importer.removesuffix(".rs") + "/", next(folders_above(importer))
+        return next(filter(layout.has, (at + module + end for at in folders for end in (".rs", "/mod.rs"))), None)
+
+    def locate_implied(self, name: str, path: str, layout: Layout) -> str | None:
+        if name == "self":
+            return path
+        if name in ("crate", "super"):
+            for folder in folders_above(path):
+                roots = [f"{folder}lib.rs", f"{folder}main.rs"]
+                parents = [f"{folder}mod.rs", f"{folder[:-1]}.rs", *roots]
+                candidates = roots if name == "crate" else [each for each in parents if each != path]
+                if found := next(filter(layout.has, candidates), None):
+                    return found
+            return path  # A test or an example is a crate of its own.
+        for manifest, text in layout.texts(layout.named("Cargo.toml")).items():
+            crate = re.search(rb'(?m)^\[package\][^\[]*?^name\s*=\s*"([\w-]+)', text)
+            if crate and crate[1].decode().replace("-", "_") == name:
+                return posixpath.join(posixpath.dirname(manifest), "src/lib.rs")
+        return None
+
+    def is_transparent(self, node: "Node") -> bool:
+        return node.type == "mod_item" and not children(node, "body")  # That is an import.
+
+    def is_private(self, before: bytes, path: str) -> bool:
+        return not before.startswith((b"pub", b"macro_rules"))
+
+
 class Rust(FreeForm):
     name = "rust"
     grammar = "rust"
+    naming = RustNaming()
     test_paths = r"(^|/)tests\.rs$"
     hash_is_comment = False
 

@@ -1,7 +1,16 @@
 import re
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from differential.languages.base import NO_HANDLING, Language, LineEnd, is_beside_punctuation, text_of, types
+from differential.languages.naming import (
+    ANY,
+    NEXT,
+    Binder,
+    Child,
+    Naming,
+    Part,
+)
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -9,10 +18,40 @@ if TYPE_CHECKING:
 _GOES_ON = re.compile(rb"\s*(?:[)\]}.]|(?:else|catch)\b)")
 
 
+class SwiftNaming(Naming):
+    has_trailing_lambdas = True
+    constructor = "init"
+
+    selves = types("self Self")
+    vague_types = types("Any AnyObject")
+    containers = types("Array Set")
+
+    signatures = types("protocol_function_declaration")
+    aliases: Mapping[str, Child] = {"typealias_declaration": -1}
+    heritage = types("inheritance_specifier")
+    type_names = types("type_identifier user_type")
+    binders: Mapping[str, Binder] = {
+        "property_declaration": Binder("name", "value"),
+        "for_statement": Binder("item", "collection", "item"),
+        "type_parameter": Binder(0, 1),
+        **dict.fromkeys(types("parameter lambda_parameter"), Binder(ANY)),
+        **dict.fromkeys(types("if_statement guard_statement while_statement"), Binder("bound_identifier", NEXT)),
+        "switch_pattern": Binder(ANY),
+    }
+    patterns: Mapping[str, Part] = {"pattern": "whole"}
+    scopes = types("for_statement if_statement while_statement switch_entry protocol_function_declaration")
+    calls = types("call_suffix constructor_suffix")
+    casts: Mapping[str, Child] = {"as_expression": -1}
+    arrays = types("array_type")
+    suffixes = types("navigation_suffix")
+    keys: Mapping[str, Child] = {"value_argument": "name"}
+
+
 class Swift(Language):
     name = "swift"
     content = "code"
     grammar = "swift"
+    naming = SwiftNaming()
     test_paths = r"[a-z0-9]Tests?\.swift$"
     hash_is_comment = False
 

@@ -226,6 +226,9 @@ class DeclarationChange(NamedTuple):
 class Codebase(Protocol):
     """What lies outside the change."""
 
+    def only(self, suffixes: Sequence[str]) -> "Codebase":
+        """The same, but a search looks only in the files that have one of these suffixes."""
+
     def search_ahead(self, words: Collection[str]) -> None:
         """These will be asked about. One search of head for them all can go on beside other work."""
 
@@ -234,6 +237,15 @@ class Codebase(Protocol):
 
     def names_in_use(self, names: Collection[str]) -> set[str]:
         """Those that stand anywhere in head but its docs, or that cannot be ruled out."""
+
+    def holders(self, words: Collection[str]) -> Mapping[str, Collection[str]]:
+        """For each word, the files of head that hold it."""
+
+    def head_paths(self) -> Iterable[str]:
+        """Those of all the files of head that are at hand."""
+
+    def head_files(self, paths: Sequence[str]) -> Mapping[str, bytes]:
+        """The content of those that head has, within the size limit."""
 
     def base_paths(self) -> Iterable[str]:
         """Those of all the files of the base."""

@@ -3,12 +3,13 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, assert_never
 
 from differential.model.change import NEW, OLD, Change
 from differential.model.kinds import CacheState, Hold, Role
+from differential.model.links import Links, Symbol
 from differential.model.plan import Dependency, Group, Hunk, Notice, Package, ShapeClass, Usage
 from differential.model.proof import (
     Copy,
@@ -48,6 +49,7 @@ class Classification:
     packages: tuple[Package, ...] = ()
     key: str | None = None  # Under which it is cached, if it may be.
     without_secrets: frozenset[str] = frozenset()  # Changed files that were searched, and hold none.
+    links: Mapping[Symbol, Links] = field(default_factory=dict)  # For each changed declaration of head.
     noticed_files: tuple[tuple[str, bytes], ...] = ()  # Unchanged ones that notices point to, for their secrets.
 
     @cached_property

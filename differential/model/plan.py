@@ -26,6 +26,7 @@ from differential.model.kinds import (
     Verb,
     Why,
 )
+from differential.model.links import Reference
 from differential.model.proof import Generated, Original, Proof, ProofSummary, summarise, why_of
 from differential.model.published import derived, internal_defaults, published, record
 
@@ -224,6 +225,10 @@ class OutlineEntry:
     new_signature: str | None = published("The same. Both are `…` in a file that gains a secret.")
     added_parameters: Sequence[str] = published("The parameters that it gained.")
     removed_parameters: Sequence[str] = published("The parameters that it lost.")
+    uses: Sequence[Reference] = published("The changed declarations that it uses.", default=())
+    callers: Sequence[Reference] = published("Every resolved use of it in head, and each override.", default=())
+    tests: Sequence[Reference] = published("The tests that use it, even through changed declarations.", default=())
+    unresolved: int = published("How many other mentions might be uses of it.", default=0)
 
     @property
     def is_code(self) -> bool:

@@ -3,15 +3,19 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from differential.errors import UsageError
 from differential.model.change import Texts
 from differential.model.kinds import Action, Effort, Role
 from differential.model.plan import File, Hunk, Plan
+from differential.policy.roles import role_of
 from differential.similarity.search import Document, RankedIndex, terms_of
 from differential.similarity.words import stems
 from differential.text import decode, shorten, split_lines
+
+if TYPE_CHECKING:
+    from differential.names.navigator import Navigator
 
 SHOWN_LINES = 3  # Enough to recognise a hit, and ten hits still fit a tall terminal.
 LONGEST_LINE = 500  # A minified line is no use whole.
@@ -38,6 +42,7 @@ _DECLARATION = re.compile(
     (?:\([^()]*\)\s*)?(?:self\.)?(\w+)(?!\w|\s*[,*&}}]|\s+(?:as|from)\b)""",
     re.VERBOSE,
 )
+_IDENTIFIER = re.compile(r"(?:\w+(?:\.|::))*[^\W\d]\w*")
 _LOCAL = re.compile(r"\s+(const|let|var|val|struct \w+ \w+)\b")  # `const foo: Foo` is a use, though it has Foo's words.
 
 
@@ -66,11 +71,29 @@ class Hit:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Caller:
+    name: str
+    path: str
+    line: int
+    changed: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Defined:
+    name: str
+    path: str
+    line: int
+    callers: list[Caller]
+    unresolved: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class Found:
     schema_version: Literal[1] = 1
     query: str
     total: int
     hits: list[Hit]
+    definitions: Sequence[Defined] = ()
 
 
 def check_query(query: str) -> None:
@@ -136,6 +159,26 @@ def find(plan: Plan, texts: Texts, query: str, limit: int) -> Found:
             )
         )
     return Found(query=query, total=len(by_class), hits=hits)
+
+
+def is_identifier(query: str) -> bool:
+    return bool(_IDENTIFIER.fullmatch(query))
+
+
+def definitions_of(name: str, names: "Navigator", limit: int) -> list[Defined]:
+    """Anywhere in head. Those in product code come first, and of them the most used."""
+    found = names.definitions_named(name)
+    defined = [
+        Defined(
+            name=each.title,
+            path=each.path,
+            line=each.line + 1,
+            callers=[Caller(name=at.name, path=at.path, line=at.line, changed=at.changed) for at in used.callers],
+            unresolved=used.unresolved,
+        )
+        for each, used in zip(found, names.callers_of(found), strict=True)
+    ]
+    return sorted(defined, key=lambda each: (role_of(each.path) != "source", -len(each.callers)))[:limit]
 
 
 def _names_asked_for(query: str) -> set[tuple[str, ...]]:

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from differential.errors import DifferentialError, UsageError
 from differential.events import Events
@@ -24,6 +24,9 @@ from differential.review.resume import as_warning
 from differential.review.seen.marks import Marker, Seen, stored
 from differential.review.store import Store
 
+if TYPE_CHECKING:
+    from differential.names.navigator import Navigator
+
 
 class Marked(NamedTuple):
     """What gained or lost a mark."""
@@ -42,6 +45,16 @@ class Session:
         self.repository, self.review = repository, review
         self.files = Files(repository, review)
         self._lock = threading.RLock()  # So that `review` takes the changes in the order in which they were saved.
+        self._navigators: dict[int, Navigator] = {}
+
+    def names(self, side: int = NEW) -> "Navigator":
+        """Definitions, callers and tests of any name in head or the base, and the text of any file."""
+        from differential.review.navigators import navigator_for
+
+        with self._lock:
+            if side not in self._navigators:
+                self._navigators[side] = navigator_for(self.repository, self.review, side)
+            return self._navigators[side]
 
     def refresh(self, events: Events) -> Review:
         """Takes the marks and comments as they are now."""

@@ -1,7 +1,6 @@
 """The declarations in the changed files. A file is parsed when it is first asked about."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from differential.analyse.file import all_declarations
 from differential.analyse.syntax.declarations import Declaration
@@ -12,12 +11,6 @@ from differential.model.plan import Hunk
 from differential.views.index import Index
 
 _FILE = 0o100644
-
-
-class Definition(NamedTuple):
-    path: str
-    side: Side
-    declaration: Declaration
 
 
 class Declarations:
@@ -43,21 +36,3 @@ class Declarations:
         if start is None and stop is None:
             return None
         return range(first.new_start if start is None else start, stop or last.new_stop)
-
-    def definitions(self, names: Iterable[str], near: str, side: Side) -> list[Definition]:
-        """In the changed files. Those that the change touches come first, and then those in the file `near`."""
-        wanted = {name: at for at, name in enumerate(dict.fromkeys(names))}
-        words = [name.encode(errors="replace") for name in wanted]
-        found = [
-            Definition(path, side, declaration)
-            for path, file in self._index.files.items()
-            if not file.generated and any(word in self._texts[path][side == "head"] for word in words)
-            for declaration in self._in(path, side)
-            if declaration.is_symbol and declaration.name in wanted
-        ]
-        return sorted(found, key=lambda d: (not self._is_changed(d), d.path != near, wanted[d.declaration.name]))
-
-    def _is_changed(self, definition: Definition) -> bool:
-        path, side, declaration = definition
-        changed = (hunk.span.on(side == "head") for hunk in self._index.in_file[path])
-        return any(lines.start < declaration.stop and declaration.first < lines.stop for lines in changed)

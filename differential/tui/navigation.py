@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import cache, partial
 
+from differential.model.change import NEW, OLD
 from differential.model.plan import Group, Hunk
 from differential.model.review import Comment
 from differential.review.comments import Place
 from differential.tui import panels
-from differential.tui.declarations import Definition
 from differential.tui.document import TextSearch, place_of
 from differential.tui.paint import (
     BLANK,
@@ -181,22 +181,39 @@ def definition(reviewer: Reviewer, word: str = "") -> None:
     line, place = line_on(reviewer.view.row(), reviewer.side), place_at(reviewer)
     if not (line and place):
         return reviewer.say("Put the cursor on a line of code to look up a name on it.")
-    names = NAME.findall(word or line.text)
-    names += [name[:-1] for name in names if name[-1] in "?!"]  # They are part of a name only in some languages.
-    cursor = reviewer.view.cursor
+    cursor, path, number, side = reviewer.view.cursor, place.path or "", place.line or 0, place.side
+    session, file = reviewer.session, reviewer.index.files.get(path)
+    asked = file.old_path if side == "base" and file and file.old_path else path
 
-    def show(done: Future[list[Definition]]) -> None:
+    def look_up() -> list[tuple[str, Place]]:
+        """Guesses are offered only where there is nothing else."""
+        answers = session.names(NEW if side == "head" else OLD).definitions_at(asked, number)
+        answers = [each for each in answers if each.name in (word, word.rstrip("?!")) or not word]
+        found = [
+            (each.title if answer.is_sure else f"Perhaps {each.title}", answer.is_sure, each)
+            for answer in answers
+            for each in answer.definitions
+            if (each.path, each.line + 1) != (asked, number)
+        ]
+        renamed = reviewer.files.renamed if side == "base" else {}
+        return list(
+            dict.fromkeys(
+                (title, Place(renamed.get(each.path, each.path), each.line + 1, side=side))
+                for title, _, each in [each for each in found if each[1]] or found
+            )
+        )
+
+    def show(done: Future[list[tuple[str, Place]]]) -> None:
         if reviewer.view.cursor != cursor or reviewer.draft:
             return
-        places = [(each.scope, Place(path, each.head + 1, side=side)) for path, side, each in done.result()]
         reviewer.message = None
-        if places := [each for each in places if each[1] != place._replace(end_line=None)]:
+        if places := done.result():
             _peek_in_turn(reviewer, "definition", places)
         else:
-            reviewer.say(f"The changed files define {'no ' + word if word else 'no other name on this line'}.")
+            reviewer.say(f"The repository defines {'no ' + word if word else 'no other name on this line'}.")
 
     reviewer.say("Looking for definitions…")
-    reviewer.asking.ask(partial(reviewer.maker.declarations.definitions, names, place.path or "", place.side), show)
+    reviewer.asking.ask(look_up, show)
     return None
 
 

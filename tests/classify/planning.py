@@ -19,11 +19,23 @@ class Texts:
     def __init__(self, before, after):
         self.before, self.after = before, after
 
+    def only(self, suffixes):
+        return self
+
     def search_ahead(self, words):
         pass
 
     def find_words(self, words):
         return []
+
+    def holders(self, words):
+        return {word: [path for path, text in self.after.items() if word in (text or "")] for word in words}
+
+    def head_paths(self):
+        return [path for path, text in self.after.items() if text is not None]
+
+    def head_files(self, paths):
+        return {path: self.after[path].encode() for path in paths}
 
     def names_in_use(self, names):
         code = "\n".join(text for path, text in self.after.items() if not path.endswith(".md"))

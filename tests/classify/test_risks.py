@@ -140,8 +140,10 @@ DANGLING = r"""
 users.py ¦ def fetch_user(): ... ¦ jobs/a.py ¦ from users import fetch_user\nfetch_user()
 users.py ¦ class Db:\n    def fetch_user(self): ... ¦ jobs/a.py ¦ db.fetch_user()
 users.ts ¦ export function fetchUser() {} ¦ jobs/a.js ¦ const { fetchUser } = require('../users')\nfetchUser()
-users/a.go ¦ package users\nfunc FetchUser() {} ¦ jobs/a.go ¦ package jobs\nfunc f() { users.FetchUser() }
-src/users.rs ¦ pub fn fetch_user() {} ¦ src/a.rs ¦ fn f() { crate::users::fetch_user(); }
+users/a.go ¦ package users\nfunc FetchUser() {} ¦ users/b.go ¦ package users\nfunc f() { FetchUser() }
+users.py ¦ class Db:\n    def fetch(self): ... ¦ a.py ¦ from users import Db\ndef f(store: Db): store.fetch()
+db.ts ¦ export class Db {\nfetch() {}\n} ¦ a.ts ¦ import { Db } from './db'\nnew Db().fetch()
+src/users.rs ¦ pub fn fetch_user() {} ¦ src/lib.rs ¦ mod users;\nfn f() { crate::users::fetch_user(); }
 Db.java ¦ class Db {\nvoid fetchUser() {}\n} ¦ A.kt ¦ fun f(store: Db) { store.fetchUser() }
 Db.cs ¦ class Db {\nvoid FetchUser() {}\n} ¦ A.cs ¦ class A { void F() { Db.FetchUser(); } }
 Db.cs ¦ class Db {\nstatic void Fetch() {}\n} ¦ A.cs ¦ class A { void F() { Db.Fetch(); } }
@@ -175,6 +177,21 @@ def test_a_comment_a_string_a_namesake_and_another_language_are_no_references(re
 def test_a_name_that_its_module_still_offers_is_not_gone(repo, rest):
     repo.change({"users.py": USERS, "a.py": "from users import fetch_user\n"}, {"users.py": rest})
     assert make_plan(repo.path, "main...topic").notices == []
+
+
+@pytest.mark.parametrize("base", ["Base", "library.Base"])
+def test_a_method_that_a_base_may_have_is_not_gone(repo, base):
+    text = f"import library\nclass Base:\n    def fetch(self): ...\nclass Db({base}):\n    size = 1\n"
+    user = {"a.py": "from users import Db\nDb().fetch()\nopen('a').fetch()\n"}
+    repo.change({"users.py": text + "    def fetch(self): ...\n"} | user, {"users.py": text})
+    assert make_plan(repo.path, "main...topic").notices == []
+
+
+def test_an_import_that_a_move_leaves_behind_is_a_notice(repo):
+    before = {"users.py": USERS + "LIMIT = 1\n", "a.py": "from users import fetch_user\n"}
+    repo.change(before, {"users.py": "LIMIT = 1\n", "store.py": USERS})
+    [notice] = make_plan(repo.path, "main...topic").notices
+    assert (notice.message, notice.path) == ("still imports fetch_user, which is gone", "a.py")
 
 
 def test_a_type_that_a_library_takes_over_is_not_dangling(repo):

@@ -11,14 +11,15 @@ POLICY = "class RetryPolicy:\n    def next_delay(self, attempt):\n        return
 
 
 def test_two_features_in_the_same_folders_are_told_apart(repo):
+    before = {"app/client.py": "from core.retry import *\n", "app/billing.py": "from core.invoice import *\n"}
     after = {
         "core/retry.py": POLICY,
-        "app/client.py": function("send_request", "RetryPolicy", lines=0),
+        "app/client.py": before["app/client.py"] + function("send_request", "RetryPolicy", lines=0),
         "tests/test_retry.py": "def test_it():\n    assert delays() == [1, 2]\n",
         "core/invoice.py": function("render_invoice"),
-        "app/billing.py": function("bill", "render_invoice", lines=0),
+        "app/billing.py": before["app/billing.py"] + function("bill", "render_invoice", lines=0),
     }
-    assert paths_by_label(plan(classify(repo, START, after))) == {
+    assert paths_by_label(plan(classify(repo, before, after))) == {
         "Add RetryPolicy and send_request": ["core/retry.py", "app/client.py", "tests/test_retry.py"],
         "Add render_invoice and bill": ["core/invoice.py", "app/billing.py"],
     }
@@ -39,11 +40,12 @@ def test_files_without_symbols_are_joined_by_the_words_that_change(repo):
 
 def test_a_feature_too_large_for_a_sitting_is_split_into_definition_and_use(repo):
     lines = SITTING * 2 // 3
-    client = "def send(self):\n" + "".join(f"    self.a{n} = {n}\n" for n in range(lines))
+    client = "from .retry import *\ndef send(self):\n" + "".join(f"    self.a{n} = {n}\n" for n in range(lines))
     before = {"net/client.py": client + "    pass\n"}
     after = {
         "net/retry.py": POLICY + "".join(f"    limit_{n} = {n}\n" for n in range(lines)),
-        "net/client.py": "def send(self):\n" + "".join(f"    wait{n}(RetryPolicy)\n" for n in range(lines)),
+        "net/client.py": "from .retry import *\ndef send(self):\n"
+        + "".join(f"    wait{n}(RetryPolicy)\n" for n in range(lines)),
     }
     made = plan(classify(repo, before, after))
     assert list(paths_by_label(made)) == ["Add RetryPolicy", "Use RetryPolicy in net/client.py"]

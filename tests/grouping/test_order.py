@@ -1,6 +1,5 @@
 import pytest
 
-from differential.grouping.symbols import symbol_links
 from differential.model.plan import Group
 from tests.grouping.changes import classes_in, classify, function, paths_by_label, plan
 
@@ -28,14 +27,13 @@ def planned(classification, *groups):
 @pytest.mark.parametrize(
     ("suffix", "user", "definer"),
     [
-        ("py", "def run():\n    return parse_item()\n", "def parse_item():\n    return 1\n"),
-        ("js", "export const run = () => parse_item();\n", "export function parse_item() {\n  return 1;\n}\n"),
-        ("ts", "export let first: parse_item;\n", "export interface parse_item {\n  id: number;\n}\n"),
+        ("py", "from z import *\ndef run():\n    return parse_item()\n", "def parse_item():\n    return 1\n"),
+        ("js", "import * as z from './z';\nz.parse_item();\n", "export function parse_item() {\n  return 1;\n}\n"),
+        ("ts", "import * as z from './z';\nlet a: z.parse_item;\n", "export interface parse_item {\n}\n"),
         ("go", "package p\n\nfunc run() { parse_item() }\n", "package p\n\nfunc parse_item() int {\n\treturn 1\n}\n"),
-        ("rs", "fn run() { parse_item(); }\n", "pub fn parse_item() -> u8 {\n    1\n}\n"),
-        ("java", "class A { int a = parse_item(); }\n", "class Z {\n  int parse_item() { return 1; }\n}\n"),
+        ("rs", "mod z;\nfn run() { z::parse_item(); }\n", "pub fn parse_item() -> u8 {\n    1\n}\n"),
+        ("java", "class A { parse_item a; }\n", "class parse_item {\n  int id;\n}\n"),
         ("c", "int run(void) { return parse_item(); }\n", "int parse_item(void)\n{\n\treturn 1;\n}\n"),
-        ("lua", "print(parse_item())\n", "function parse_item()\n  return 1\nend\n"),
     ],
 )  # fmt: skip
 def test_a_definition_comes_before_its_user_among_groups_and_inside_one(repo, suffix, user, definer):
@@ -66,7 +64,7 @@ def test_a_test_follows_its_subject_without_any_shared_symbol(repo):
 
 
 def test_the_file_that_others_use_leads_its_group(repo):
-    after = {"a.cfg": "on\n", "b.py": function("bee", "the_heart"), "z.py": function("the_heart")}
+    after = {"a.cfg": "on\n", "b.py": "from z import *\n" + function("bee", "the_heart"), "z.py": function("the_heart")}
     assert paths_by_label(planned(classify(repo, START, after), ("all", *after))) == {"all": ["z.py", "a.cfg", "b.py"]}
 
 
@@ -77,9 +75,9 @@ def test_a_header_comes_before_its_source(repo):
 
 def test_a_cycle_is_reported_and_what_depends_on_it_follows(repo):
     after = {
-        "a.py": function("use_it", "is_even"),
-        "b.py": function("is_even", "is_odd"),
-        "c.py": function("is_odd", "is_even"),
+        "a.py": "from b import *\n" + function("use_it", "is_even"),
+        "b.py": "from c import *\n" + function("is_even", "is_odd"),
+        "c.py": "from b import *\n" + function("is_odd", "is_even"),
     }
     made = planned(classify(repo, START, after), ("a", "a.py"), ("b", "b.py"), ("c", "c.py"))
     assert list(paths_by_label(made)) == ["b", "c", "a"]
@@ -91,7 +89,7 @@ def test_tiers_and_the_backfill_outrank_definitions(repo):
     after = {
         "a.py": function("in_skim"),
         "b.py": function("left_out"),
-        "c.py": function("user", "in_skim", "left_out"),
+        "c.py": "from a import *\nfrom b import *\n" + function("user", "in_skim", "left_out"),
         "uv.lock": '[[package]]\nname = "a"\nversion = "1"\n',
     }
     made = planned(classify(repo, START, after), ("skim", "a.py"), ("backfill", "b.py"), ("close", "c.py"))
@@ -101,29 +99,3 @@ def test_tiers_and_the_backfill_outrank_definitions(repo):
 def test_unrelated_groups_keep_the_backends_order(repo):
     classification = classify(repo, START, {f"{name}.py": function(name * 3) for name in "abc"})
     assert list(paths_by_label(planned(classification, *((name, f"{name}.py") for name in "bca")))) == list("bca")
-
-
-STORE = "class Store:\n    def get(self):\n        return 1\n"
-
-
-@pytest.mark.parametrize(
-    ("files", "definers"),
-    [
-        ({"user.py": "x = config.get()\n", "store.py": STORE}, set()),
-        ({"user.py": "x = Other(get, Store)\n", "store.py": STORE.replace("Store", "Sto")}, set()),
-        ({"user.py": "def f(s: 'Store'):\n    s.get()\n", "store.py": STORE}, {"store.py"}),
-        ({"user.py": "load_all()\n", "other.js": "function load_all() {}\n"}, set()),
-        ({"user.py": "load_all()\n", "tests/helper.py": function("load_all")}, set()),
-        ({"user.py": "load_all()\n", **{f"{n}/m.py": function("load_all", lines=n) for n in (1, 2, 3)}}, set()),
-        (
-            {"user.py": "load_all()\n", "m.py": function("load_all"), "far/m.py": function("load_all", lines=1)},
-            {"m.py"},
-        ),
-    ],
-    ids=["anybody's word", "not a member", "owner is named", "other language", "a test's", "ambiguous", "nearest"],
-)
-def test_a_name_links_only_where_it_can_be_meant(repo, files, definers):
-    classification = classify(repo, START, files)
-    (user,) = classes_in(classification, "user.py")
-    found = symbol_links(classification).get(user, {})
-    assert {classification.classes[name].hunks[0].path for name in found} == definers

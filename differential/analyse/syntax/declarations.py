@@ -40,7 +40,7 @@ def declarations_in(tree: Tree, ranges: Sequence[Range]) -> list[Declaration]:
         return []
     if not tree.has_code:
         return list(_sections(tree, ranges) if tree.language.content == "prose" else _by_keyword(tree, ranges))
-    finder = _Finder(tree, ranges)
+    finder = DeclarationFinder(tree, ranges)
     finder.visit(tree.root, "", 0, local=False)
     return finder.found
 
@@ -55,7 +55,7 @@ def outline_of(declarations: Iterable[Declaration]) -> list[int]:
     return heads
 
 
-class _Finder:
+class DeclarationFinder:
     def __init__(self, tree: Tree, ranges: Sequence[Range]) -> None:
         self.tree, self.language = tree, tree.language
         self.lows = [tree.starts[first] for first, _ in ranges]
@@ -74,19 +74,22 @@ class _Finder:
             if self.lows[index] >= end or not child.child_count:
                 continue
             kind = child.type
-            found = self._declaration(child, node, scope, depth, local)
+            found = self.declaration(child, node, scope, depth, local)
             if found:
                 self.found.append(found)
             if kind not in language.strings and not (local and self.tree.data.find(b"\n", start, end) < 0):
                 inner_scope = found.scope if found and found.is_scope else scope
                 self.visit(child, inner_scope, depth + bool(found or in_block), local or kind in language.functions)
 
-    def _declaration(self, node: "Node", parent: "Node", scope: str, depth: int, local: bool) -> Declaration | None:
+    def declaration(
+        self, node: "Node", parent: "Node", scope: str, depth: int, local: bool, is_member: bool = False
+    ) -> Declaration | None:
+        """With `is_member`, the node is one of the lesser declarations that an outline leaves out."""
         language, tree = self.language, self.tree
         is_data = language.content == "data"
         is_variable = node.type in language.variables and not local and not (is_data and depth >= DEEPEST_KEY)
         holds_code, title = language.is_declaration(node), None
-        if holds_code or is_variable:
+        if holds_code or is_variable or is_member:
             named = language.declared_name(node)
             if named is None:
                 return None

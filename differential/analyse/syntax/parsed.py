@@ -93,6 +93,7 @@ class Parser:
         self._kept: dict[str, tuple[ParsedFile, ParsedFile]] = {}
         self._last: dict[str, tuple[ParsedFile, ParsedFile]] = {}
         self._originals: dict[Version, ParsedFile] = {}
+        self._bytes_whole = 0
         self._plain: set[str] = set()
         self._room = room
 
@@ -125,10 +126,16 @@ class Parser:
     def whole(self, version: Version) -> ParsedFile:
         """`parse_whole`, kept for the next time."""
         if version not in self._originals:
-            if sum(len(each.data) for each in self._originals) > MOST_KEPT_WHOLE:
-                self._originals.clear()
+            if self._bytes_whole > MOST_KEPT_WHOLE:
+                self._originals, self._bytes_whole = {}, 0
+            self._bytes_whole += len(version.data)
             self._originals[version] = parse_whole(version)
         return self._originals[version]
+
+    def kept(self, version: Version) -> ParsedFile | None:
+        """The new side of a changed file, if it is this version and is at hand."""
+        both = self._kept.get(version.path)
+        return both[1] if both and both[1].data == version.data else None
 
     def give_up(self, path: str) -> None:
         """From now on the file is plain text."""
@@ -143,9 +150,9 @@ def _size(file: ParsedFile) -> int:
     return nodes + len(file.lines) + NODES_A_LEXED_LINE * sum(stop - first for first, stop in file.changed)
 
 
-def parse_whole(version: Version) -> ParsedFile:
-    """Any file, changed or not, with none of it left unparsed. It is plain text if its tree cannot be had or walked."""
-    lines = [(0, len(version.starts) - 1)]
+def parse_whole(version: Version, lines: Sequence[Range] = ()) -> ParsedFile:
+    """Any file, changed or not, with none of it unparsed, or none of `lines`. If it cannot be walked, it is text."""
+    lines = lines or [(0, len(version.starts) - 1)]
     file = ParsedFile(version, language_for([version]), lines)
     is_sound = file.can_be_parsed() and not file.is_deeper_than(DEEPEST_WHOLE)
     return file if is_sound else ParsedFile(version, as_text(version.path), lines)

@@ -45,7 +45,7 @@ def signature_at(tree: Tree, offset: int) -> Signature | None:
     node = holders[-1]
     outer = node.parent if node.parent and node.parent.type in language.wrappers else node
     start = max(outer.start_byte, tree.starts[tree.line_of(offset)])
-    parameters = _parameters(tree, node, DEEPEST_PARAMETERS) if _may_be_called(tree, node) else None
+    parameters = parameters_of(tree, node) if _may_be_called(tree, node) else None
     owner = parameters[0] if parameters else node
     if body := language.body_of(node) or language.body_of(owner) or owner.child_by_field_name("value"):
         stop = body.start_byte
@@ -72,7 +72,7 @@ def _may_be_called(tree: Tree, node: "Node") -> bool:
     return tree.language.is_declaration(node) or not any(sign in tree.text(node) for sign in b"={")
 
 
-def _parameters(tree: Tree, node: "Node", depth: int) -> "tuple[Node, list[Node]] | None":
+def parameters_of(tree: Tree, node: "Node", depth: int = DEEPEST_PARAMETERS) -> "tuple[Node, list[Node]] | None":
     """The node that takes parameters, and each of them."""
     language, body = tree.language, tree.language.body_of(node)
     children = [child for child in node.named_children if child != body and child.type not in language.blocks]
@@ -84,7 +84,7 @@ def _parameters(tree: Tree, node: "Node", depth: int) -> "tuple[Node, list[Node]
     if loose := [child for child in children if child.type == "parameter"]:
         return node, loose
     inner = (child for child in children if depth > 1 and child.type.endswith(("declarator", "function", "expression")))
-    return next(filter(None, (_parameters(tree, child, depth - 1) for child in inner)), None)
+    return next(filter(None, (parameters_of(tree, child, depth - 1) for child in inner)), None)
 
 
 def needed_names(tree: Tree, declaration: Declaration) -> tuple[str, ...]:

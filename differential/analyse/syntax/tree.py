@@ -12,7 +12,7 @@ from differential.analyse.syntax.grammars import UnparsableError, parse
 from differential.languages import pattern_of
 from differential.languages.base import Language, Range
 from differential.model.change import Version
-from differential.text import split_lines
+from differential.text import places_of, split_lines
 
 if TYPE_CHECKING:
     from tree_sitter import Node as Node
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 _PREPROCESSOR_LINE = re.compile(rb"\n[ \t]*#(?:[^\n]*\\\r?\n)*[^\n]*")
 _LONE_RETURN = re.compile(rb"\r(?!\n)")  # A line break to many languages, and a space to their grammars.
 _SECTION = re.compile(rb"\[[^\n]+\]\s*")
-_WORD_BYTE = re.compile(rb"\w")
 _COMMENT_SIGNS = (b"#", b"/", b"*", b"--", b"{/*")
 
 end_byte = attrgetter("end_byte")
@@ -84,6 +83,8 @@ class Tree:
     def is_deeper_than(self, depth: int) -> bool:
         level = [self.root] if self.has_code else []
         for left in range(depth, 0, -1):
+            if not level:
+                break
             level = [child for node in level if node.descendant_count > left for child in node.children]
         return bool(level)
 
@@ -207,11 +208,7 @@ class Tree:
 
     def places_of(self, word: bytes) -> Iterator[int]:
         """The offsets at which it stands as a whole word."""
-        at = self.data.find(word)
-        while at >= 0:
-            if not (_WORD_BYTE.match(self.data[at - 1 : at]) or _WORD_BYTE.match(self.data, at + len(word))):
-                yield at
-            at = self.data.find(word, at + 1)
+        return places_of(word, self.data)
 
     def line_of(self, offset: int) -> int:
         return bisect_right(self.starts, offset) - 1

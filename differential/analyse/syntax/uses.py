@@ -1,56 +1,20 @@
 """What a file does with a name, at each place where it stands."""
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal
 
 from differential.analyse.syntax.nodes import is_code, is_whole_string
-from differential.analyse.syntax.parsed import Bindings, ParsedFile, Parser
-from differential.model.change import Version
-from differential.text import decode
+from differential.analyse.syntax.parsed import Bindings, ParsedFile
 
 if TYPE_CHECKING:
     from differential.analyse.syntax.tree import Node
 
 # What "binds" is local, such as a parameter. What "mentions" is no use: a comment, a string or a key.
-Role = Literal["calls", "uses", "imports", "declares", "binds", "mentions"]
+Role = Literal["uses", "declares", "binds", "mentions"]
 
 NODES_UP = 4  # Between a name and what declares it.
-LONGEST_QUALIFIER = 100  # Bytes.
-_QUALIFIER = re.compile(rb"(\w*)\s*(?:(?<!\.)\.|->|::)\s*\Z")
 _NOT_THE_NAME = ("type", "value", "right", "body", "default_value", "return_type", "result")
-_CALL = re.compile(rb"!?\(")
-
-
-class Use(NamedTuple):
-    name: str
-    line: int  # One-based.
-    text: str
-    role: Role
-    qualifier: str | None  # The word before its dot; empty if that is some other expression.
-    source: frozenset[str]  # The words of its import.
-
-
-def uses_in(parser: Parser, _: str, files: Mapping[str, tuple[Version, list[str]]]) -> dict[str, list[Use]]:
-    parsed = ((path, parser.whole(version), names) for path, (version, names) in files.items())
-    return {path: list(_uses(file, names)) for path, file, names in parsed if file.has_code}
-
-
-def _uses(file: ParsedFile, names: list[str]) -> Iterator[Use]:
-    for found in re.finditer(rb"\b(?:%b)\b" % "|".join(sorted(names)).encode(), file.data):
-        name, line, path = decode(found[0]), file.line_of(found.start()), file.path_to(found.start())
-        before = _QUALIFIER.search(file.data, max(found.start() - LONGEST_QUALIFIER, 0), found.start())
-        statement = next((node for node in reversed(path) if file.language.is_import(node)), None)
-        role = _role(file, path, found[0], found.start(), bool(before))
-        if statement and role != "mentions":
-            is_alias = file.data.endswith(b" as ", 0, found.start()) or file.language.folder_is_module
-            role = "binds" if is_alias else "imports"
-        source = re.findall(r"\w+", decode(file.text(statement)).replace("-", "_"))
-        if name in source:
-            source.remove(name)  # Once, since a module may share the name.
-        qualifier = decode(before[1]) if before else None
-        yield Use(name, line + 1, decode(file.lines[line]), role, qualifier, frozenset(source))
 
 
 def is_left_unbound(old: ParsedFile, new: ParsedFile, name: bytes) -> bool:
@@ -167,4 +131,4 @@ def _role(file: ParsedFile, path: Sequence["Node"], word: bytes, start: int, is_
         if is_qualified and node.type.startswith("assignment") and node.child_by_field_name("left") == inner:
             return "declares" if language.imports_names else "uses"
         inner = node
-    return "calls" if _CALL.match(file.data, start + len(word)) else "uses"
+    return "uses"

@@ -14,7 +14,7 @@ from differential.credentials import is_secret_file
 from differential.grouping.commits import main_commit
 from differential.grouping.llm.question import Preamble, PromptEntry
 from differential.grouping.outline import outliner_of
-from differential.grouping.symbols import symbol_links
+from differential.grouping.uses import symbol_links
 from differential.masking import Secrets
 from differential.model.change import Version
 from differential.model.classification import Classification

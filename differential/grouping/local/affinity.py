@@ -8,7 +8,7 @@ from itertools import combinations, pairwise
 
 from differential.grouping.local.parts import Part
 from differential.grouping.paths import subject_of, tested_files
-from differential.grouping.symbols import Symbols
+from differential.grouping.uses import Use
 from differential.model.classification import Classification
 from differential.similarity.tiers import Corpus
 from differential.text import split_lines
@@ -28,9 +28,9 @@ SAMPLED_BYTES = 20_000  # For minified lines.
 _WORD = re.compile(rb"\w+")
 
 
-def pulls_by_evidence(parts: Sequence[Part], symbols: Symbols, classification: Classification) -> list[Pulls]:
+def pulls_by_evidence(parts: Sequence[Part], uses: Sequence[Use], classification: Classification) -> list[Pulls]:
     namesakes = dict.fromkeys(_namesakes(parts, classification), NAMESAKE)
-    return [_symbols(parts, symbols), namesakes, _words(parts, classification)]
+    return [_symbols(parts, uses), namesakes, _words(parts, classification)]
 
 
 def _pairs(holders: Collection[int]) -> Iterable[tuple[int, int]]:
@@ -41,15 +41,15 @@ def _positions(parts: Sequence[Part]) -> dict[str, int]:
     return {part.path: at for at, part in enumerate(parts)}
 
 
-def _symbols(parts: Sequence[Part], symbols: Symbols) -> Pulls:
+def _symbols(parts: Sequence[Part], uses: Sequence[Use]) -> Pulls:
     """A name that many files use pulls less on each."""
     position = _positions(parts)
     users: dict[tuple[str, int], set[int]] = defaultdict(set)
-    for at, part in enumerate(parts):
-        for name in sorted(part.uses & symbols.names):
-            for definer in symbols.definers(part.path, name):
-                if position.get(definer.path, at) != at:
-                    users[name, position[definer.path]].add(at)
+    part_of = {hunk.id: at for at, part in enumerate(parts) for hunk in part.hunks}
+    for use in uses:
+        at, home = part_of.get(use.user.id), position.get(use.definer.path)
+        if at is not None and home is not None and at != home:
+            users[use.symbol, home].add(at)
     pulls: Pulls = defaultdict(float)
     for (_, home), found in users.items():
         for user in found:

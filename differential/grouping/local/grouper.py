@@ -17,7 +17,7 @@ from differential.grouping.local.skim import skim_groups
 from differential.grouping.local.topic_labels import odd_labels
 from differential.grouping.local.topics import Kind, kind_of, topics_of
 from differential.grouping.local.wording import file_names, first_fitting, listed
-from differential.grouping.symbols import Symbols
+from differential.grouping.uses import Use, uses_among
 from differential.model.classification import Classification
 from differential.model.plan import Group, ShapeClass
 
@@ -56,11 +56,11 @@ def group_locally(offered: Sequence[ShapeClass], classification: Classification)
     hosts |= hosts_of([shape for shapes in skimmed.values() for shape in shapes], code + upgrades)
     skimmed = {kind: left for kind, shapes in skimmed.items() if (left := [s for s in shapes if s.id not in hosts])}
 
-    symbols = Symbols((hunk for shape in code for hunk in shape.hunks), classification)
+    uses = list(uses_among((hunk for shape in code for hunk in shape.hunks), classification))
     causes = causes_in(classification)
-    labeller = Labeller(classification, symbols, causes)
+    labeller = Labeller(classification, uses, causes)
     close: list[Group] = []
-    for parts in _Clustering(code, symbols, {cause.hunk.id for cause in causes[:1]}, classification).clusters():
+    for parts in _Clustering(code, uses, {cause.hunk.id for cause in causes[:1]}, classification).clusters():
         taken = {group.label for group in close}
         label = first_fitting(sorted(labeller.labels(parts), key=taken.__contains__))
         description = f"In {listed(file_names(lines_by_path(parts)))}."
@@ -90,10 +90,10 @@ def _held_groups(held: Sequence[str], labeller: Labeller, classification: Classi
 
 class _Clustering:
     def __init__(
-        self, code: Sequence[ShapeClass], symbols: Symbols, leading: set[str], classification: Classification
+        self, code: Sequence[ShapeClass], uses: Sequence[Use], leading: set[str], classification: Classification
     ) -> None:
         """A cluster with one of the `leading` hunks has a row, however small it is."""
-        self.code, self.symbols, self.leading, self.classification = code, symbols, leading, classification
+        self.code, self.uses, self.leading, self.classification = code, uses, leading, classification
         total = sum(map(_cost, parts_of(code, classification)))
         self.most = group_budget(total)
         self.room = max(SITTING, 2 * total // self.most)
@@ -130,7 +130,7 @@ class _Clustering:
     def _by_evidence(self, parts: list[Part], most: int) -> list[list[Part]]:
         """The largest clusters first, then the small ones, gathered by folder."""
         costs = list(map(_cost, parts))
-        evidence = pulls_by_evidence(parts, self.symbols, self.classification)
+        evidence = pulls_by_evidence(parts, self.uses, self.classification)
 
         def cost(members: list[int]) -> int:
             return sum(costs[at] for at in members)

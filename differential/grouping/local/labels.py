@@ -21,7 +21,7 @@ from differential.grouping.local.wording import (
     whole_files,
 )
 from differential.grouping.outline import outliner_of
-from differential.grouping.symbols import Symbols
+from differential.grouping.uses import Use
 from differential.languages import language_of
 from differential.model.change import OLD
 from differential.model.classification import Classification
@@ -49,14 +49,11 @@ LINES_A_PACKAGE = 4  # In a manifest: its old line and its new, and as many agai
 
 
 class Labeller:
-    def __init__(self, classification: Classification, symbols: Symbols, causes: Sequence[Cause]) -> None:
+    def __init__(self, classification: Classification, uses: Sequence[Use], causes: Sequence[Cause]) -> None:
         self._classification, self._files = classification, classification.change.files
-        self._symbols, self._causes, self.outliner = symbols, causes, outliner_of(classification)
-        self._users = Counter(
-            name
-            for file, name in {(hunk.path, name) for hunk in classification.hunks for name in hunk.uses & symbols.names}
-            if any(definer.path != file for definer in symbols.definers(file, name))
-        )
+        self._causes, self.outliner = causes, outliner_of(classification)
+        users = {(use.user.path, use.symbol) for use in uses if use.user.path != use.definer.path}
+        self._users = Counter(name for _, name in users)
 
     def labels(self, parts: Sequence[Part]) -> Iterator[str]:
         """Best first."""
