@@ -143,9 +143,11 @@ def planned(
     from differential.grouping.gate import gate
     from differential.grouping.noise import noise_groups
     from differential.grouping.order import order
+    from differential.grouping.tests import with_tests_apart
 
     def arrange(groups: Sequence[Group], classification: Classification, first_number: int) -> Ordering:
-        return order([*gate(groups, classification), *noise_groups(classification)], classification, first_number)
+        apart = with_tests_apart(gate(groups, classification), classification)
+        return order([*apart, *noise_groups(classification)], classification, first_number)
 
     return checked_plan(classification, grouping, arrange, events, pull_request)
 
@@ -191,5 +193,5 @@ def _change_key(change: Change, rules: Rules) -> str | None:
 def _plan_key(request: PlanRequest, classification: Classification) -> str | None:
     """A plan also rests on the commits, and on what the change is called."""
     change = classification.change
-    about = replace(change, files={}, history=replace(change.history, writers={}), new_folders=frozenset())
+    about = replace(change, files={}, history=replace(change.history, writers={}))
     return classification.key and canonical_hash((classification.key, repr(about), repr(request.pull_request)))

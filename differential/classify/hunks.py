@@ -145,8 +145,9 @@ class _FileCutter:
 
     def cut(self) -> Iterator[tuple[Span, Claim | None]]:
         for span, claim, _, _ in parts_of(self.file.spans, self.ledger.claims[self.path]):
-            if claim is None and span.size >= LONG_RUN and not (span.on(OLD) and span.on(NEW)):
-                yield from ((chunk, None) for chunk in self._chunks(span, NEW if span.on(NEW) else OLD))
+            short, long = sorted((OLD, NEW), key=lambda side: len(span.on(side)))
+            if claim is None and span.size >= LONG_RUN and len(span.on(short)) <= CONTEXT:
+                yield from ((chunk, None) for chunk in self._chunks(span, long))
             else:
                 yield span, claim
 
@@ -154,13 +155,16 @@ class _FileCutter:
         first, stop = span.new if side == NEW else span.old
         cuts, end = [first], first
         for found in self.versions[side].declarations:
-            if found.is_scope and found.is_symbol and end <= found.first and found.stop <= stop:
-                end = found.stop
+            if found.is_scope and (found.is_symbol or found.is_titled) and end <= found.first and found.stop <= stop:
+                if found.stop - found.first <= LONG_RUN:  # A longer one is cut at its members too.
+                    end = found.stop
                 splits_a_source = self.ledger.pinned[side, self.path] >= {found.first - 1, found.first}
                 if found.first - cuts[-1] >= SHORTEST_CHUNK and not splits_a_source:
                     cuts.append(found.first)
+        other = span.old if side == NEW else span.new  # Its few lines go with the first chunk.
         for start, end in zip(cuts, [*cuts[1:], stop], strict=True):
-            yield Span(*span.old, start, end) if side == NEW else Span(start, end, *span.new)
+            yield Span(*other, start, end) if side == NEW else Span(start, end, *other)
+            other = other[1], other[1]
 
     def describe(self, name: str, span: Span, claim: Claim) -> Hunk:
         scope = scope_of(self.ledger, self.path, span)
@@ -177,11 +181,20 @@ class _FileCutter:
             removes=removes,
             uses=uses,
             used=used,
+            in_test=self._is_in_test(span),
             listed=claim.listed,
             order=claim.order,
             original=claim.original,
             declarations=self._declarations(span, scope) if self.has_outline else (),
         )
+
+    def _is_in_test(self, span: Span) -> bool:
+        if self.ledger.policies[self.path].role == "test":
+            return True
+        side = NEW if span.on(NEW) else OLD
+        tests, tokens = self.versions[side].test_lines, self.versions[side].tokens
+        lines = [line for line in span.on(side) if tokens[line]] or span.on(side) if tests else ()
+        return bool(lines) and all(any(first <= line < stop for first, stop in tests) for line in lines)
 
     def _code(self, span: Span) -> _Code:
         old_start, old_stop, new_start, new_stop = span

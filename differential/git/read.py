@@ -45,19 +45,7 @@ def read_listed(repository: Repository, listing: PathListing, cache: Cache = NO_
         history = history_of(repository, comparison, commits, changed)
         if history.count:
             history_cache.save(key, history)
-    return replace(change, history=history, new_folders=_new_folders(repository, change))
-
-
-def _new_folders(repository: Repository, change: Change) -> frozenset[str]:
-    def folders(paths: Iterable[str]) -> set[str]:
-        return {path[: at + 1] for path in paths for at, letter in enumerate(path) if letter == "/"}
-
-    new = folders(file.path for file in change.files.values() if file.old.path != file.path or file.old.mode == ABSENT)
-    new -= folders(file.old.path for file in change.files.values() if file.old.mode != ABSENT)
-    if new and change.comparison.base:
-        listing = repository.run("ls-tree", "-r", "-d", "-z", "--name-only", "--full-tree", change.comparison.base)
-        new -= {decode(path) + "/" for path in listing.split(b"\0")}
-    return frozenset(new)
+    return replace(change, history=history)
 
 
 def _read_files(repository: Repository, listing: PathListing, cache: Cache) -> Change:

@@ -159,7 +159,6 @@ class Change:
     comparison: Comparison
     files: Mapping[str, FileChange]  # By path, in path order.
     history: History = field(default_factory=History)
-    new_folders: frozenset[str] = frozenset()  # Those that the base lacks, each with its last slash.
     paths: tuple[str, ...] = ()  # What `--path` narrowed it to.
     left_out_files: int = 0
     left_out_lines: int = 0
@@ -213,6 +212,10 @@ class DeclarationChange(NamedTuple):
     def is_of_body(self) -> bool:
         """Its users can see no difference in how it is declared."""
         return self.change == "changed" and not (self.old_name or self.new_signature)
+
+    @property
+    def own_name(self) -> str:
+        return self.name.rpartition(".")[2]
 
     @property
     def is_field(self) -> bool:

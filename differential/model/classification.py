@@ -53,6 +53,10 @@ class Classification:
     noticed_files: tuple[tuple[str, bytes], ...] = ()  # Unchanged ones that notices point to, for their secrets.
 
     @cached_property
+    def by_id(self) -> dict[str, Hunk]:
+        return {hunk.id: hunk for hunk in self.hunks}
+
+    @cached_property
     def roles(self) -> dict[str, Role]:
         return {path: policy.role for path, policy in self.policies.items()}
 

@@ -143,6 +143,7 @@ class Hunk:
     removes: tuple[str, ...] = ()  # Names whose declaration starts in the old lines.
     uses: frozenset[str] = frozenset()  # Names in the code of the new lines.
     used: frozenset[str] = frozenset()  # Names in the code of the old lines.
+    in_test: bool = False  # It is in a test file, or among the tests inside a source file.
     order: int = 0  # In a list, hunks with the same number are alike.
     declarations: tuple[DeclarationChange, ...] = ()  # Those whose signature it has part of, or else the one it is in.
 
@@ -230,9 +231,15 @@ class OutlineEntry:
     tests: Sequence[Reference] = published("The tests that use it, even through changed declarations.", default=())
     unresolved: int = published("How many other mentions might be uses of it.", default=0)
 
+    depth: int = published("In the tree. It is used by the last entry before it with a smaller depth.", default=0)
+
     @property
     def is_code(self) -> bool:
         return self.kind in ("type", "function", "variable")
+
+    @property
+    def is_field(self) -> bool:
+        return self.kind == "variable" and "." in self.name
 
     @property
     def is_of_body(self) -> bool:
@@ -263,7 +270,9 @@ class Group:
     class_ids: Sequence[str] = published("Its classes.")
     backfill: bool = published("True if it holds the classes that the backend left out.", default=False, required=True)
     commit: str | None = published("The commit that wrote nine tenths of its lines.", default=None)
-    outline: Sequence[OutlineEntry] = published("The declarations that it touches.", default=())
+    role: Role = published("That of its files, or `test` for tests inside source files.", default="source")
+    tests_of: Sequence[str] = published("For a group of tests, the groups that they test.", default=())
+    outline: Sequence[OutlineEntry] = published("The declarations that it changes, as a tree.", default=())
 
 
 @record

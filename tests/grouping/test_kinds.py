@@ -5,7 +5,6 @@ from dataclasses import replace
 import pytest
 
 from differential.grouping.local import group_locally
-from differential.grouping.local.word_changes import is_whole
 from differential.grouping.noise import offered_classes
 from tests.grouping.changes import classify, function, paths_by_label, plan, steps
 

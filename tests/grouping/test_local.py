@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from differential.grouping.local.grouper import SITTING, group_locally
+from differential.grouping.local import SITTING, group_locally
 from differential.grouping.noise import offered_classes
 from tests.grouping.changes import classify, function, paths_by_label, plan, sites
 
