@@ -90,14 +90,14 @@ def list_commits(repository: Repository, comparison: Comparison) -> list[str]:
     """Git's arguments. `history_of` reads the output."""
     heads = [comparison.head] if comparison.head else ["HEAD", *merge_heads(repository)]
     excluded = [f"^{comparison.base}^{{commit}}"] if comparison.base else []
-    return ["rev-list", "--no-merges", "--encoding=UTF-8", "--format=format: %s", *heads, *excluded, "--"]
+    return ["rev-list", "--no-merges", "--encoding=UTF-8", "--format=%s%n%b%x00", *heads, *excluded, "--"]
 
 
 def history_of(repository: Repository, comparison: Comparison, listing: bytes, paths: Collection[bytes]) -> History:
     """`paths` are those of the changed files, on both sides."""
-    entries = (b"\n" + listing).split(b"\ncommit ")[1:]
-    rows = (decode(entry).partition("\n") for entry in reversed(entries[:MOST_COMMITS]))
-    commits = tuple(Commit(id, subject.strip()) for id, _, subject in rows)
+    entries = listing.split(b"\0\n")[:-1]
+    rows = (decode(entry).removeprefix("commit ").split("\n", 2) for entry in reversed(entries[:MOST_COMMITS]))
+    commits = tuple(Commit(id, subject.strip(), body.rstrip()) for id, subject, body in rows)
     # A partial clone would fetch every version in between.
     is_traced = 1 < len(entries) <= MOST_COMMITS and not repository.is_partial
     return History(commits, len(entries), _writers(repository, commits, paths) if is_traced else {})

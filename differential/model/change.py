@@ -141,6 +141,7 @@ class Comparison:
 class Commit:
     id: str = published("The object id.")
     subject: str = published("The first line of the message.")
+    body: str = published("The rest of it.", default="")
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from differential.model.kinds import (
     SIGNATURE_LINES,
     Action,
     CacheState,
+    CheckState,
     ClassKind,
     DeclarationKind,
     Effort,
@@ -32,12 +33,21 @@ from differential.model.published import derived, internal_defaults, published, 
 
 
 @record
+class Check:
+    name: str = published("The name of the job or status.")
+    state: CheckState = published("Its state when the plan was made.")
+    url: str | None = published("Its web page.")
+
+
+@record
 class PullRequest:
     forge: ForgeName = published("The service that hosts it.")
     number: int = published("Its number on the forge.")
     url: str | None = published("Its web page.")
     title: str | None = published("Its title, if the forge gave one.", default=None)
     branch: str | None = published("The branch that it asks to merge, if that is known.", default=None)
+    description: str | None = published("What its author wrote, if the forge gave it.", default=None)
+    checks: Sequence[Check] = published("The checks of the planned head, if the forge gave them.", default=())
 
 
 @record
