@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from differential.model.change import Change, FileChange, Version
 from differential.model.classification import Classification, FilePolicy, Grouping, Ordering
-from differential.model.kinds import Action, StepAction
+from differential.model.kinds import Action, Effort, StepAction
 from differential.model.plan import Audit, File, Generator, Hunk, Plan, PullRequest, ShapeClass, Source, Step
 from differential.model.published import internal_defaults
 from differential.version import __version__
@@ -21,7 +21,7 @@ def assemble(
     change, policies = classification.change, classification.policies
     class_of = {hunk.id: shape.id for shape in classification.classes.values() for hunk in shape.hunks}
     by_id = {
-        hunk.id: hunk.in_plan(group.effort, class_of[hunk.id], policies[hunk.path].drawn_open)
+        hunk.id: _hunk(hunk, group.effort, class_of[hunk.id], classification)
         for group, members in zip(ordering.groups, ordering.hunks, strict=True)
         for hunk in members
     }
@@ -51,7 +51,15 @@ def assemble(
         notices=classification.notices,
         audit=_audit(hunks, grouping, classification.failed_proofs),
         packages=classification.packages,
+        summary=grouping.summary,
+        annotations=classification.annotations,
     )
+
+
+def _hunk(hunk: Hunk, effort: Effort, class_id: str, classification: Classification) -> Hunk:
+    if hunk.id in classification.opened:  # One of a generated file stays in the noise tier, and is drawn there.
+        return replace(hunk, listed=False).in_plan("close", class_id, drawn_open=effort == "noise")
+    return hunk.in_plan(effort, class_id, classification.policies[hunk.path].drawn_open)
 
 
 def _source(change: Change, pull_request: PullRequest | None) -> Source:
@@ -117,4 +125,5 @@ def _audit(hunks: Sequence[Hunk], grouping: Grouping, failed_proofs: Sequence[st
         prose_lines=sum(hunk.size for hunk in hunks if hunk.prose and hunk.action == "read"),
         listed_lines=sum(hunk.size for hunk in hunks if hunk.listed),
         failed_proofs=failed_proofs,
+        dropped_annotations=grouping.dropped_annotations,
     )

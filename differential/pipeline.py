@@ -138,8 +138,9 @@ def classify_change(change: Change, rules: Rules, workers: "Workers", codebase: 
 def planned(
     classification: Classification, grouping: Grouping, events: Events, pull_request: PullRequest | None = None
 ) -> Plan:
-    """The stages after a backend's answer: the gate, the noise tier, the order, and the check of the whole plan."""
+    """The stages after a backend's answer: annotations, the gate, the noise tier, the order, and the plan's check."""
     from differential.checked import checked_plan
+    from differential.findings.annotations import annotated
     from differential.grouping.gate import gate
     from differential.grouping.noise import noise_groups
     from differential.grouping.order import order
@@ -149,7 +150,7 @@ def planned(
         apart = with_tests_apart(gate(groups, classification), classification)
         return order([*apart, *noise_groups(classification)], classification, first_number)
 
-    return checked_plan(classification, grouping, arrange, events, pull_request)
+    return checked_plan(annotated(classification, grouping.annotations), grouping, arrange, events, pull_request)
 
 
 def _with_exemplars(

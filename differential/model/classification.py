@@ -10,7 +10,7 @@ from typing import NamedTuple, assert_never
 from differential.model.change import NEW, OLD, Change
 from differential.model.kinds import CacheState, Hold, Role
 from differential.model.links import Links, Symbol
-from differential.model.plan import Dependency, Group, Hunk, Notice, Package, ShapeClass, Usage
+from differential.model.plan import Annotation, Dependency, Group, Hunk, Notice, Package, ShapeClass, Usage
 from differential.model.proof import (
     Copy,
     Format,
@@ -51,6 +51,8 @@ class Classification:
     without_secrets: frozenset[str] = frozenset()  # Changed files that were searched, and hold none.
     links: Mapping[Symbol, Links] = field(default_factory=dict)  # For each changed declaration of head.
     noticed_files: tuple[tuple[str, bytes], ...] = ()  # Unchanged ones that notices point to, for their secrets.
+    annotations: tuple[Annotation, ...] = ()
+    opened: frozenset[str] = frozenset()  # The hunks that are shown in full, since a finding is about them.
 
     @cached_property
     def by_id(self) -> dict[str, Hunk]:
@@ -88,6 +90,9 @@ class Grouping:
     missing: tuple[str, ...] = ()
     duplicated: tuple[str, ...] = ()
     hallucinated: tuple[str, ...] = ()
+    summary: str | None = None
+    annotations: tuple[Annotation, ...] = ()
+    dropped_annotations: int = 0
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,7 @@ NoticeKind = Literal[
     "not_analysed",
     "suppression",
 ]
+AnnotationLevel = Literal["error", "warning", "note", "uncovered"]
 Verb = Literal["added", "removed", "moved", "changed"]
 DeclarationKind = Literal["type", "function", "variable", "key", "heading", "test", "file"]
 PackageChange = Literal["added", "removed", "upgraded", "downgraded", "changed"]

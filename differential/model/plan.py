@@ -12,6 +12,7 @@ from differential.model.edit import Rewrite
 from differential.model.kinds import (
     SIGNATURE_LINES,
     Action,
+    AnnotationLevel,
     CacheState,
     CheckState,
     ClassKind,
@@ -322,6 +323,25 @@ class Notice:
 
 
 @record
+class Annotation:
+    source: str = published("Who says so: a backend, `agent`, a tool, or a forge's check.")
+    level: AnnotationLevel = published("`uncovered` is for lines that no test ran. The others are findings.")
+    path: str = published("A changed file.")
+    line: int = published("Its first line in head. For something removed, the line that follows it.")
+    end_line: int = published("Its last line in head.")
+    text: str = published("What the source says, as plain text on one line.")
+    old_line: int | None = published("The line in the base, for something removed.", default=None)
+
+    @property
+    def is_finding(self) -> bool:
+        return self.level != "uncovered"
+
+    @property
+    def place(self) -> Location:
+        return Location(path=self.path, line=self.line, old_line=self.old_line)
+
+
+@record
 class Package:
     name: str = published("Normalised, with any alias resolved and without Go's /v2.")
     ecosystem: str = published("python, npm, cargo, go, ruby, php, nuget, swift, gradle or terraform.")
@@ -348,6 +368,7 @@ class Audit:
     prose_lines: int = published("How many of the lines that are read are prose.")
     listed_lines: int = published("How many of the lines that are read are listed.", default=0)
     failed_proofs: Sequence[str] = published("The hunks that are read because a check failed.", default=())
+    dropped_annotations: int = published("How many of the backend's annotations the audit dropped.", default=0)
 
 
 @record
@@ -385,5 +406,7 @@ class Plan:
     notices: Sequence[Notice] = published("The notices, most serious first.")
     audit: Audit = published("The check of the backend's answer, and the totals.")
     packages: Sequence[Package] = published("The packages that change.", default=())
+    summary: str | None = published("The backend's account of the change, in three sentences at most.", default=None)
+    annotations: Sequence[Annotation] = published("What others say of its lines, by file and line.", default=())
     since: Since | None = published("The comparison asked for with --since.", default=None)
     withdrawn: Sequence[Withdrawn] = published("Edits that were marked and are no longer made.", default=())
