@@ -47,7 +47,7 @@ def find(
     review = session.review
     found = search.find(review.plan, review.texts, query, limit)
     if search.is_identifier(query):
-        found = replace(found, definitions=search.definitions_of(query, session.names(), limit))
+        found = replace(found, definitions=search.definitions_of(query, session.lookup().navigator("head"), limit))
     if format is Format.json:
         write_document(to_json(asdict(found)))
     elif not (found.hits or found.definitions):

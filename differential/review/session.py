@@ -25,7 +25,7 @@ from differential.review.seen.marks import Marker, Seen, stored
 from differential.review.store import Store
 
 if TYPE_CHECKING:
-    from differential.names.navigator import Navigator
+    from differential.review.lookup import Lookup
 
 
 class Marked(NamedTuple):
@@ -45,16 +45,15 @@ class Session:
         self.repository, self.review = repository, review
         self.files = Files(repository, review)
         self._lock = threading.RLock()  # So that `review` takes the changes in the order in which they were saved.
-        self._navigators: dict[int, Navigator] = {}
+        self._lookup: Lookup | None = None
 
-    def names(self, side: int = NEW) -> "Navigator":
-        """Definitions, callers and tests of any name in head or the base, and the text of any file."""
-        from differential.review.navigators import navigator_for
+    def lookup(self) -> "Lookup":
+        """Definitions, callers and tests of any name in head or the base."""
+        from differential.review.lookup import Lookup
 
         with self._lock:
-            if side not in self._navigators:
-                self._navigators[side] = navigator_for(self.repository, self.review, side)
-            return self._navigators[side]
+            self._lookup = self._lookup or Lookup(self.files)
+            return self._lookup
 
     def refresh(self, events: Events) -> Review:
         """Takes the marks and comments as they are now."""

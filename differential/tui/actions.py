@@ -54,6 +54,8 @@ def press(reviewer: Reviewer, key: str) -> None:
     elif reviewer.query is not None:
         _type(reviewer, reviewer.query, key)
     elif name := action_for(reviewer, key, ("matches", "") if reviewer.search else ("",)):
+        if name not in HANDLERS:
+            return
         if reviewer.is_reloading and (name in _WAITING or (name == "open" and reviewer.is_at_comment_in_place)):
             reviewer.say("Still reloading. Wait a moment.")
         else:

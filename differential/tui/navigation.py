@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import cache, partial
 
-from differential.model.change import NEW, OLD
 from differential.model.plan import Group, Hunk
 from differential.model.review import Comment
 from differential.review.comments import Place
@@ -187,7 +186,7 @@ def definition(reviewer: Reviewer, word: str = "") -> None:
 
     def look_up() -> list[tuple[str, Place]]:
         """Guesses are offered only where there is nothing else."""
-        answers = session.names(NEW if side == "head" else OLD).definitions_at(asked, number)
+        answers = session.lookup().navigator(side).definitions_at(asked, number)
         answers = [each for each in answers if each.name in (word, word.rstrip("?!")) or not word]
         found = [
             (each.title if answer.is_sure else f"Perhaps {each.title}", answer.is_sure, each)

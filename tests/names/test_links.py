@@ -4,7 +4,6 @@ import json
 
 from differential import make_plan
 from differential.git.repository import Repository
-from differential.model.change import OLD
 from differential.names import links
 from differential.review.last import load_review
 from differential.review.session import Session
@@ -95,11 +94,11 @@ def test_a_session_answers_for_the_plan_though_the_work_tree_moves_on(repo):
     repo.write({"shop/client.py": "", "shop/jobs.py": ""})
     repository = Repository.open(repo.path)
     session = Session(repository, load_review(repository))
-    names = session.names()
+    names = session.lookup().navigator("head")
     assert names.text("shop/jobs.py").decode() == BEFORE["shop/jobs.py"]
     [delay] = names.definitions_at("shop/client.py", 3, 16)
     assert [(each.title, each.line + 1) for each in delay.definitions] == [("delay", 8)]
-    assert session.names(OLD).definitions_at("shop/client.py", 3) == []
+    assert session.lookup().navigator("base").definitions_at("shop/client.py", 3) == []
     [sure], [guess] = (names.definitions_at("shop/jobs.py", line, 10) for line in (3, 4))
     assert (sure.is_sure, [each.title for each in sure.definitions]) == (True, ["Client.send"])
     assert (guess.is_sure, [each.title for each in guess.definitions]) == (False, ["Client.send", "Slow.send"])

@@ -274,7 +274,7 @@ async def test_a_second_round_has_what_was_withdrawn_the_new_lines_and_the_comme
         repo.commit({"a.py": three_functions(" + 1"), "b.py": "def check(order):\n    ship(order)\n"})
         s.app.post_message(events.AppFocus())
         await s.settle()
-        assert "changed: ctrl+r reloads" in s.lines[0] and "+ 1" not in s.diff
+        assert "changed: L reloads" in s.lines[0] and "+ 1" not in s.diff
         await s.press("ctrl+r")
         assert (
             "Withdrawn from b.py" in s.cursor and "-     assert order.paid" in s.diff and "2 lines left" in s.lines[0]
