@@ -35,6 +35,7 @@ def assemble(
             model=grouping.model,
             cache=grouping.cache,
             degraded=grouping.degraded,
+            incomplete=grouping.incomplete,
             usage=grouping.usage,
             cut_short=change.cut_short + classification.cut_short,
         ),

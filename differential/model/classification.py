@@ -85,6 +85,7 @@ class Grouping:
     model: str | None = None
     cache: CacheState = "off"
     degraded: str | None = None
+    incomplete: str | None = None
     usage: Usage | None = None
     coverage: float = 1.0
     missing: tuple[str, ...] = ()

@@ -84,6 +84,7 @@ class Generator:
     degraded: str | None = published("Why `local` took over from the chosen backend, if it did.")
     usage: Usage | None = published("What the run cost, if it used a model.")
     cut_short: Sequence[str] = published("A sentence for each limit that stopped some work.")
+    incomplete: str | None = published("What a model's or an agent's answer does not cover, in words.", default=None)
 
 
 @record
@@ -280,6 +281,7 @@ class Group:
     effort: Effort = published("Its tier.")
     class_ids: Sequence[str] = published("Its classes.")
     backfill: bool = published("True if it holds the classes that the backend left out.", default=False, required=True)
+    check: str | None = published("What to check, if a model or an agent made the group.", default=None)
     commit: str | None = published("The commit that wrote nine tenths of its lines.", default=None)
     role: Role = published("That of its files, or `test` for tests inside source files.", default="source")
     tests_of: Sequence[str] = published("For a group of tests, the groups that they test.", default=())

@@ -134,6 +134,8 @@ def remarks(index: Index) -> Iterator[Remark]:
     source, generator = plan.source, plan.generator
     if generator.degraded:
         yield Remark("The backend failed: {}", (generator.degraded,), warning=True)
+    if generator.incomplete:
+        yield Remark("{}", (generator.incomplete,), warning=True)
     if generator.cut_short:
         yield Remark("A size limit was reached: {}", (some(generator.cut_short, 5),), warning=True)
     if failed := plan.audit.failed_proofs:
