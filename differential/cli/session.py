@@ -10,7 +10,7 @@ from differential.grouping.choose import BackendOptions
 from differential.review.last import Review, load_review
 from differential.review.select import Selection, select_from
 from differential.review.session import Session
-from differential.views.overview import some
+from differential.views.overview import about_stale
 
 
 def open_session(directory: Path) -> Session:
@@ -40,9 +40,8 @@ def last_review(directory: Path) -> Review:
 
 
 def warn_if_stale(session: Session) -> None:
-    if paths := session.changed_files():
-        what = f"{some(paths)} {'has' if len(paths) == 1 else 'have'}"
-        warn(f"{what} changed since the plan was made. Run `differential plan` again to see the edits.")
+    if paths := session.check_stale():
+        warn(f"{about_stale(paths)} Run `differential plan` again to see the edits.")
 
 
 def selected(session: Session, targets: Sequence[str]) -> list[Selection]:

@@ -176,17 +176,33 @@ def paths_between(repository: Repository, old: str, new: str) -> list[str] | Non
     return None if listed is None else [decode(path) for path in listed.split(b"\0") if path]
 
 
-def changed_on_ref(repository: Repository, head: str, ref: str) -> list[str]:
+def changed_on_ref(repository: Repository, head: str, ref: str, paths: Sequence[str]) -> list[str]:
     tip = lookup(repository, ref)
     if tip in (None, head):
         return []
-    return [decode(new.path) for _, new, _ in list_changes(repository, Comparison(head, tip, None, "")).pairs]
+    listing = list_changes(repository, Comparison(head, tip, None, ""), paths)
+    return [decode(new.path) for _, new, _ in listing.pairs if listing.chosen is None or new.path in listing.chosen]
 
 
-def changed_in_work(repository: Repository, comparison: Comparison, blobs: Mapping[str, str | None]) -> list[str]:
+def changed_in_work(
+    repository: Repository, comparison: Comparison, blobs: Mapping[str, str | None], paths: Sequence[str]
+) -> list[str]:
     """`blobs` has what each changed path held then: None if nothing."""
-    now = {decode(new.path): new.id for _, new, _ in list_changes(repository, comparison).pairs}
+    listing = list_changes(repository, comparison, paths)
+    now = {
+        decode(new.path): new.id
+        for _, new, _ in listing.pairs
+        if listing.chosen is None or new.path in listing.chosen or decode(new.path) in blobs
+    }
     return sorted({path for path, _ in now.items() ^ blobs.items()})
+
+
+def ignored_paths(repository: Repository) -> list[str]:
+    """The files and whole folders of the work tree that a pattern ignores."""
+    with repository.sheltered() as sheltered:
+        options = "--ignored=matching", "--untracked-files=normal", "--no-renames", "--ignore-submodules"
+        rows = sheltered.run("status", "--porcelain", "-z", *options).split(b"\0")
+    return [os.fsdecode(row[3:]) for row in rows if row.startswith(b"!! ")]
 
 
 def entries_at(repository: Repository, commit: str) -> dict[str, str]:

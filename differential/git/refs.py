@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from differential.errors import UsageError
@@ -118,6 +119,14 @@ def ref_of(repository: Repository, comparison: Comparison, name: str) -> str:
     if name:
         return next(iter(refs_of_branch(repository, name, "--points-at", comparison.head)), "")
     return "HEAD" if comparison.description.removesuffix("^!").endswith("HEAD") else ""
+
+
+def files_of_ref(repository: Repository, ref: str) -> list[Path]:
+    """One of these is written whenever the ref moves, in either of git's ways to keep refs."""
+    names = ["HEAD", "logs/HEAD", "packed-refs", "reftable/tables.list", ref]
+    if ref == "HEAD":
+        names.append(repository.ask("symbolic-ref", "--quiet", "HEAD") or "HEAD")
+    return [folder / name for folder in {repository.git_dir, repository.common_dir} for name in dict.fromkeys(names)]
 
 
 class ReflogEntry(NamedTuple):

@@ -28,6 +28,19 @@ CommentState = Literal["open", "outdated", "resolved"]
 
 
 @record
+class CodeChange:
+    """What has changed under a comment since it was written."""
+
+    since: str = published("The id of that comment.")
+    path: str | None = published("Null for a comment on the whole change.")
+    diff: tuple[str, ...] = published("The edits in its lines or their context, as lines of a diff.", default=())
+    other_lines: int = published("How many lines have changed further away in its file.", default=0)
+    files: tuple[str, ...] = published("Those that it is about and that have changed at all.", default=())
+    unchanged_sites: tuple[Location, ...] = published("Those of its `also_at` that are as they were.", default=())
+    is_stale: bool = published("True if there are later edits, which the plan does not have.", default=False)
+
+
+@record
 class Comment:
     """A reviewer's comment, placed in the version of the change that is under review."""
 
@@ -46,7 +59,21 @@ class Comment:
     reply_to: str | None = published("The id of the comment that starts its thread.", default=None)
     forge_id: str | None = published("The forge's name for its thread, once it is there.", default=None)
     posted: bool = published("True if it is on the forge.", default=False)
+    resolved_by: str | None = published("The author who resolved it here, if not the reviewer.", default=None)
+    is_unsent: bool = published("True if the reviewer has yet to send it to a waiting agent.", default=False)
+    code_change: CodeChange | None = published("For a reply, what has changed under what it answers.", default=None)
     key: str = ""  # Random. It is posted with the comment, so that a retry finds it.
+
+
+@record
+class Delivery:
+    """What the reviewer has sent to an agent that waits."""
+
+    approved: bool = published("True only if the change is still as it was approved.")
+    commit: str | None = published("The commit that was approved. Null for uncommitted work, and with no approval.")
+    changed_since_approval: tuple[str, ...] = published("The files that make an approval void.")
+    left_out_files: int = published("How many files `--path` kept out of what was approved.")
+    comments: tuple[Comment, ...] = published("The open threads in which something was sent.")
 
 
 class ReviewState(NamedTuple):
@@ -55,6 +82,9 @@ class ReviewState(NamedTuple):
     comments: tuple[Comment, ...] = ()  # In the order of their places. Replies follow the comment that they answer.
     withdrawn: tuple[Withdrawn, ...] = ()  # Changes that were seen and are no longer made, until they are marked.
     altered: frozenset[str] = frozenset()  # Skipped and generated hunks that have changed since their file was marked.
+    stale: tuple[str, ...] = ()  # The files that are no longer as planned.
+    approved: bool = False  # This very version, for an agent that waits.
+    uncollected: bool = False  # Something was sent that no agent has picked up.
 
 
 NOT_STARTED = ReviewState()

@@ -2,21 +2,23 @@
 
 import re
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from differential.errors import UsageError
-from differential.model.change import SIDE_NAMES
+from differential.model.change import NEW, SIDE_NAMES
 from differential.model.kinds import Side
 from differential.model.plan import Location
-from differential.model.review import Comment
+from differential.model.review import CodeChange, Comment
 from differential.review.anchors import Anchor, Located, follow, quoted
+from differential.review.code_changes import code_change, in_head, version_at
 from differential.review.files import Files
 from differential.review.store import Kind, Row, Store
 from differential.text import count, decode, split_lines
 
 _SUGGESTION = re.compile(r"^(`{3,})suggestion[ \t]*\n(.*?)\n?(?<=\n)\1[ \t]*$", re.MULTILINE | re.DOTALL)
+_ANCHOR_FIELDS = ("anchors", "in_head")  # A row's texts are theirs, in this order.
 
 
 class Place(NamedTuple):
@@ -127,10 +129,26 @@ class Stored(NamedTuple):
     forge_comment: str | None = None  # The forge's name for the comment itself, which keeps its number steady.
     posted: bool = False
     forge_resolved: bool = False  # As last fetched.
+    resolved_by: str | None = None
+    sent: bool = False  # To an agent that waits.
+    in_head: Sequence[Anchor] = ()  # Its thread's places as they were in head when it was written.
+    version: Mapping[str, str] | None = None  # Of its file, or of the whole change, at that time.
 
     @property
     def id(self) -> str:
         return f"c{self.number}"
+
+    def written_in(self, files: Files, first: "Stored") -> "Stored":
+        """With what will later tell how the code has changed. `first` starts its thread."""
+        places = []
+        for anchor in first.anchors:
+            path, lines, _ = follow(files, anchor)
+            start, stop = (lines.start, lines.stop) if lines else (0, 0)
+            text = files.text(path, anchor.side) or b""
+            places.append(in_head(files, anchor._replace(path=path, start=start, stop=stop, text=text)))
+        if first.path and not places:  # A forge's thread whose lines are gone.
+            return self
+        return self._replace(in_head=places, version=version_at(files, places[0].path if places else None))
 
 
 class CommentTable:
@@ -138,6 +156,13 @@ class CommentTable:
 
     def __init__(self, store: Store, review: str) -> None:
         self.store, self.review = store, review
+
+    @classmethod
+    def of(cls, store: Store, review: str) -> "CommentTable":
+        """Since a plan was made, another may have found that its review is one with some other."""
+        while key := (store.value(review, "lineage") or {}).get("joined_to"):
+            review = key
+        return cls(store, review)
 
     def all(self) -> dict[int, Stored]:
         comments = (Stored(**fields) for fields in self._read("comment"))
@@ -154,14 +179,15 @@ class CommentTable:
     def delete(self, comment: Stored) -> None:
         self.store.delete("comment", review=self.review, name=comment.id)
 
-    def placed(self, files: Files) -> tuple[Comment, ...]:
+    def placed(self, files: Files, stale: Sequence[str] = ()) -> tuple[Comment, ...]:
         """In this version, and in its order. Replies follow the comment that they answer, and share its place."""
         comments = self.all().values()
-        threads = {each.number: [_placed(each, files)] for each in comments if not each.reply_to}
+        threads = {each.number: [each] for each in comments if not each.reply_to}
         for each in comments:
-            if thread := threads.get(each.reply_to or 0):
-                thread.append(replace(thread[0], reply_to=thread[0].id, also_at=(), **_own_fields(each)))
-        ordered = sorted(threads.values(), key=lambda thread: (thread[0].path or "", thread[0].line or 0))
+            if each.reply_to in threads:
+                threads[each.reply_to].append(each)
+        placed = (_placed_thread(thread, files, stale) for thread in threads.values())
+        ordered = sorted(placed, key=lambda thread: (thread[0].path or "", thread[0].line or 0))
         return tuple(comment for thread in ordered for comment in thread)
 
     def keep(self, draft: Draft) -> None:
@@ -219,10 +245,11 @@ class CommentTable:
                 comment = comment._replace(anchors=anchors, path=theirs.path, quote=theirs.quote or quote_of(anchors))
             # What the user resolved or reopened here stays so, until there is news of the thread.
             if bool(comment.forge_resolved) != resolved or theirs.id in answered_anew:
-                comment = comment._replace(resolved=resolved, forge_resolved=resolved)
+                comment = comment._replace(resolved=resolved, forge_resolved=resolved, resolved_by=None)
             self.put(comment._replace(forge_id=theirs.forge_id, forge_comment=theirs.id, posted=True))
             numbers[theirs.id] = comment.number
-        gone = [each for each in before if each.author is not None and each.number not in numbers.values()]
+        copies = (each for each in before if each.posted and each.author is not None)
+        gone = [each for each in copies if each.number not in numbers.values()]
         answered = {each.reply_to for each in self.all().values() if each not in gone}
         for each in gone:
             if each.number not in answered:
@@ -231,14 +258,16 @@ class CommentTable:
     def _read(self, kind: Kind) -> list[dict[str, Any]]:
         rows = self.store.rows(kind, review=self.review)
         for row in rows:
-            places = zip(row.data["anchors"], row.texts, strict=True)
-            row.data["anchors"] = [Anchor(**{**place, "text": self.store.text(hash)}) for place, hash in places]
+            texts = map(self.store.text, row.texts)
+            for name in (name for name in _ANCHOR_FIELDS if name in row.data):
+                row.data[name] = [Anchor(**{**place, "text": next(texts)}) for place in row.data[name]]
         return [row.data for row in rows]
 
     def _write(self, kind: Kind, name: str, fields: dict[str, Any]) -> None:
-        texts = [self.store.put_text(anchor.text) for anchor in fields["anchors"]]
-        data = {name: _storable(value) for name, value in fields.items()}
-        data["anchors"] = [{**anchor._asdict(), "text": None} for anchor in fields["anchors"]]
+        data, texts = {key: _storable(value) for key, value in fields.items()}, []
+        for key in (key for key in _ANCHOR_FIELDS if key in fields):
+            texts += [self.store.put_text(anchor.text) for anchor in fields[key]]
+            data[key] = [{**anchor._asdict(), "text": None} for anchor in fields[key]]
         self.store.delete(kind, review=self.review, name=name)
         self.store.add(kind, Row(self.review, name, data, texts))
 
@@ -248,10 +277,35 @@ def _storable(value: object) -> object:
     return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value
 
 
-def _own_fields(stored: Stored) -> dict[str, Any]:
+def _own_fields(stored: Stored, first: Stored) -> dict[str, Any]:
     """What a reply does not share with its thread."""
     fields = {name: getattr(stored, name) for name in ("id", "body", "suggestion", "author", "key")}
-    return {**fields, "posted": bool(stored.posted)}
+    is_unsent = stored.author is None and not (stored.sent or stored.posted or first.resolved)
+    return {**fields, "posted": bool(stored.posted), "is_unsent": is_unsent}
+
+
+def _placed_thread(thread: Sequence[Stored], files: Files, stale: Sequence[str]) -> list[Comment]:
+    placed = [first := _placed(thread[0], files)]
+    for at, reply in enumerate(thread[1:], 1):
+        change = _change_under(thread[:at], reply, files, stale)
+        own = _own_fields(reply, thread[0])
+        placed.append(replace(first, reply_to=first.id, also_at=(), code_change=change, **own))
+    return placed
+
+
+def _change_under(earlier: Sequence[Stored], reply: Stored, files: Files, stale: Sequence[str]) -> CodeChange | None:
+    """Since whoever began the thread last asked for something, so that a second "Done" does not pass on the first."""
+    first = earlier[0]
+    if reply.author == first.author and any(each.author != first.author for each in earlier):
+        return None  # It asks again.
+    asked = first
+    if reply.author != first.author:
+        asked = [each for each in earlier if each.author == first.author][-1]
+    if asked.version is not None:
+        return code_change(files, asked.id, asked.in_head, asked.version, stale)
+    if first.author is None and first.anchors and first.anchors[0].side == NEW:  # An earlier release stored it.
+        return code_change(files, first.id, first.anchors, None, stale)
+    return None  # A forge does not tell what its comments were written on.
 
 
 def _placed(stored: Stored, files: Files) -> Comment:
@@ -262,13 +316,14 @@ def _placed(stored: Stored, files: Files) -> Comment:
         is_gone, changed = found[0].lines is None, found[0].changed
     sites = (site for site in found[1:] if site.lines is not None)
     return Comment(
-        **_own_fields(stored),
+        **_own_fields(stored, stored),
         **place._asdict(),
         state="resolved" if stored.resolved else "outdated" if is_gone else "open",
         quote=tuple(stored.quote),
         changed=changed or is_gone,
         also_at=tuple(Location(path=site.path, line=site.lines.start + 1 if site.lines else None) for site in sites),
         forge_id=stored.forge_id,
+        resolved_by=stored.resolved_by,
     )
 
 

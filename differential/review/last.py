@@ -4,7 +4,7 @@ It is one file, replaced whole. Committed text is named by its blob id, which ke
 """
 
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,8 +13,9 @@ from typing import NamedTuple
 from differential import values
 from differential.errors import DifferentialError
 from differential.git.blobs import read_blobs
+from differential.git.listing import changed_in_work, changed_on_ref
 from differential.git.repository import Repository
-from differential.model.change import ABSENT, FileChange, Texts, Version, original_key
+from differential.model.change import ABSENT, NEW, Comparison, FileChange, Texts, Version, original_key
 from differential.model.classification import Classification
 from differential.model.plan import Plan
 from differential.model.review import NO_ENTRY, NOT_STARTED, Lineage, ReviewState
@@ -36,6 +37,10 @@ class Origin(NamedTuple):
     ref: str = ""  # For a commit.
     blobs: dict[str, str | None] | None = None  # For uncommitted work, by path.
     staged: bool = False
+    base: str | None = None
+    head: str | None = None
+    paths: Sequence[str] = ()  # What `--path` says,
+    folder: str = ""  # and where it was said.
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,24 @@ class Review:
     entries: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # By path, as `ChangedFile` has them.
     without_secrets: frozenset[str] = frozenset()  # Changed files that were searched, and hold none.
     saved: bytes = b""  # As the file of the last plan has it.
+
+
+def version_of(review: Review) -> dict[str, str]:
+    """By path, the mode and id that each changed file has in head."""
+    return {path: entries[NEW] for path, entries in review.entries.items()}
+
+
+def changed_files(repository: Repository, origin: Origin, planned: Collection[str]) -> list[str]:
+    """The files that are no longer as they were planned. It asks git alone, and never a remote."""
+    if origin.paths:
+        repository = replace(repository, directory=Path(origin.folder))
+    try:
+        if origin.blobs is not None:
+            work = Comparison(origin.base, None, None, "", origin.staged)
+            return changed_in_work(repository, work, origin.blobs, origin.paths)
+        return changed_on_ref(repository, origin.head, origin.ref, origin.paths) if origin.head and origin.ref else []
+    except DifferentialError:  # In the middle of a merge, or once the commit is pruned, nothing is as it was.
+        return list(planned)
 
 
 def _versions(classification: Classification) -> dict[str, tuple[Version, Version]]:

@@ -149,12 +149,14 @@ def _first_commit(request: PlanRequest, commit: str) -> str:
 
 
 def _origin(repository: Repository, change: Change, name: str) -> Origin:
-    if change.comparison.head:
-        return Origin(ref_of(repository, change.comparison, name))
+    comparison = change.comparison
+    origin = Origin(base=comparison.base, head=comparison.head, paths=change.paths, folder=str(repository.directory))
+    if comparison.head:
+        return origin._replace(ref=ref_of(repository, comparison, name))
     blobs = dict.fromkeys(file.old.path for file in change.files.values()) | {
         file.path: file.new.id for file in change.files.values()
     }
-    return Origin("", blobs, change.comparison.staged)
+    return origin._replace(blobs=blobs, staged=comparison.staged)
 
 
 def _name(file: Path) -> str:

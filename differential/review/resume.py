@@ -8,14 +8,15 @@ from differential.errors import DifferentialError, UsageError
 from differential.events import Events
 from differential.git.repository import Repository
 from differential.model.classification import Classification
-from differential.model.review import Lineage
+from differential.model.review import Lineage, ReviewState
 from differential.pipeline import PlanRequest
 from differential.review import store
 from differential.review.comments import CommentTable
 from differential.review.files import Files
 from differential.review.folders import marks_path
+from differential.review.handover import approval_in, uncollected
 from differential.review.identity import identify, trace
-from differential.review.last import Review
+from differential.review.last import Review, version_of
 from differential.review.seen.compare import SeenText
 from differential.review.seen.marks import seen_texts, stored_texts
 from differential.review.seen.rounds import Earlier, already_read, later_round, sweep_files
@@ -56,8 +57,7 @@ class EarlierRounds:
             with as_warning(self._events), store.reading(self._path) as stored:
                 if stored:
                     files = Files(repository, review)
-                    comments = CommentTable(stored, review.key).placed(files)
-                    review = replace(review, state=review.state._replace(comments=comments))
+                    review = replace(review, state=with_remarks(review.state, CommentTable(stored, review.key), files))
                     marked = stored_texts(stored, files)
                     if self._last:
                         marks = stored.last_marked(self._last[0], files.changed)
@@ -69,6 +69,16 @@ class EarlierRounds:
             self._events.warning("A check failed, so more is read than you have marked. This is a bug in differential.")
             return review
         return cut
+
+
+def with_remarks(state: ReviewState, table: CommentTable, files: Files) -> ReviewState:
+    """With all that the store has of the review, but for its marks."""
+    approval = approval_in(table)
+    return state._replace(
+        comments=table.placed(files, state.stale),
+        approved=approval is not None and not state.stale and approval.version == version_of(files.review),
+        uncollected=bool(uncollected(table)),
+    )
 
 
 @contextmanager

@@ -8,21 +8,23 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from differential.errors import DifferentialError, UsageError
 from differential.events import Events
-from differential.git.listing import changed_in_work, changed_on_ref
 from differential.git.repository import Repository
-from differential.model.change import NEW, OLD, Comparison
+from differential.model.change import NEW, OLD
 from differential.model.plan import Hunk
 from differential.model.review import Comment
-from differential.review import store
+from differential.review import handover, store
 from differential.review.anchors import Anchor, with_twins
 from differential.review.comments import CommentTable, Draft, Place, Stored, anchors_at, as_typed, new_key, quote_of
 from differential.review.files import Files
 from differential.review.folders import marks_path
 from differential.review.identity import trace
-from differential.review.last import Review, make_last
-from differential.review.resume import as_warning
+from differential.review.last import Review, changed_files, load_review, make_last
+from differential.review.resume import as_warning, with_remarks
 from differential.review.seen.marks import Marker, Seen, stored
 from differential.review.store import Store
+from differential.text import count
+from differential.views.index import Index
+from differential.views.overview import about_altered, about_stale, about_withdrawn, what_is_left
 
 if TYPE_CHECKING:
     from differential.review.lookup import Lookup
@@ -38,11 +40,12 @@ class Marked(NamedTuple):
 class Session:
     """Each method that changes something saves at once, and leaves `review` as it then stands.
 
-    Threads may share one, and other processes may use the store meanwhile.
+    Threads may share one, and other processes may use the store meanwhile. With an `author`, it acts for someone
+    other than the reviewer, such as a coding agent.
     """
 
-    def __init__(self, repository: Repository, review: Review) -> None:
-        self.repository, self.review = repository, review
+    def __init__(self, repository: Repository, review: Review, author: str | None = None) -> None:
+        self.repository, self.review, self.author = repository, review, author
         self.files = Files(repository, review)
         self._lock = threading.RLock()  # So that `review` takes the changes in the order in which they were saved.
         self._lookup: Lookup | None = None
@@ -59,7 +62,7 @@ class Session:
         """Takes the marks and comments as they are now."""
         with self._lock, as_warning(events), self._reading() as table:
             if table:
-                self._take_comments(table.placed(self.files))
+                self._take_remarks(table)
                 self._take_marks(stored(table.store, Files(self.repository, self.review)))
         return self.review
 
@@ -68,19 +71,16 @@ class Session:
         with suppress(OSError):  # That was warned of when the plan was made.
             make_last(self.repository, self.review)
 
-    def changed_files(self) -> list[str]:
-        """The files that are no longer as the plan has them. It asks git alone, and never a remote."""
-        review = self.review
-        source, (ref, blobs, staged) = review.plan.source, review.origin
-        try:
-            if blobs is not None:
-                paths = changed_in_work(self.repository, Comparison(source.base, None, None, "", staged), blobs)
-            else:
-                paths = changed_on_ref(self.repository, review.commit, ref) if ref else []
-        except DifferentialError:  # In the middle of a merge, or once the commit is pruned, nothing is as it was.
-            return [file.path for file in review.plan.files]
-        planned = {file.path for file in review.plan.files}
-        return [path for path in paths if path in planned or not source.paths]
+    def check_stale(self) -> tuple[str, ...]:
+        """Asks git which files are no longer as planned, and leaves the answer in `review.state`."""
+        stale = tuple(changed_files(self.repository, self.review.origin, self.review.entries))
+        with self._lock:
+            if stale != self.review.state.stale:
+                self.review = replace(self.review, state=self.review.state._replace(stale=stale, approved=False))
+                with suppress(store.StoreError), self._reading() as table:  # `refresh` warns of it.
+                    if table:
+                        self._take_remarks(table)
+        return stale
 
     # Marks
 
@@ -157,7 +157,7 @@ class Session:
     def comments(self) -> tuple[Comment, ...]:
         """As they are now. Unlike `refresh`, it fails if they cannot be read."""
         with self._reading() as table:
-            return table.placed(self.files) if table else ()
+            return table.placed(self.files, self.review.state.stale) if table else ()
 
     def comment(self, id: str) -> Comment:
         for comment in self.comments():
@@ -170,15 +170,22 @@ class Session:
         return quote_of(anchors_at(self.files, Place.of(comment)))
 
     def is_editable(self, comment: Comment | Stored) -> bool:
-        return comment.author is None and not comment.posted
+        return comment.author == self.author and not comment.posted
+
+    def is_deletable(self, comment: Comment | Stored) -> bool:
+        """The reviewer may clear away what an agent wrote, but not put other words under its name."""
+        return self.is_editable(comment) or (self.author is None and not comment.posted)
 
     def check_editable(self, comment: Comment | Stored) -> None:
         if not self.is_editable(comment):
-            problem = f"{comment.id} is posted on the pull request, so it cannot be changed here."
-            raise UsageError(problem, "Reply to it, or change it there.")
+            raise _not_theirs(comment)
 
-    def unsent(self) -> list[Comment]:
-        """The reviewer's own open comments that are not posted."""
+    def check_deletable(self, comment: Comment | Stored) -> None:
+        if not self.is_deletable(comment):
+            raise _not_theirs(comment)
+
+    def unposted(self) -> list[Comment]:
+        """The reviewer's own open comments that are not on a forge."""
         return [each for each in self.review.state.comments if each.state != "resolved" and self.is_editable(each)]
 
     def begin(self, place: Place, *, suggests: bool = False, all_sites: bool = False) -> Draft:
@@ -202,7 +209,7 @@ class Session:
     def _resumed(self, draft: Draft) -> Draft:
         """With the text of one that was left unfinished at the same place."""
         with suppress(store.StoreError):  # Saving will say so, and the text is still on the screen then.
-            for kept in self.unfinished():
+            for kept in self.unfinished() if self.author is None else ():
                 if (kept.place, kept.edited, kept.reply_to) == (draft.place, draft.edited, draft.reply_to):
                     return replace(draft, text=kept.text, key=kept.key, is_kept=True)
         return draft
@@ -254,6 +261,11 @@ class Session:
             raise UsageError("The comment is empty, so it was not saved.", "Write something, or suggest a replacement.")
         if suggestion is not None:
             _check_suggestable(draft)
+        with self._lock:  # So that no other thread takes the comment away before it is returned.
+            key = self._put(draft, body, suggestion)
+            return next(each for each in self.review.state.comments if each.key == key)
+
+    def _put(self, draft: Draft, body: str, suggestion: str | None) -> str:
         with self._changing_comments() as table:
             twin = next((each for each in table.all().values() if each.key == draft.key), None)
             if draft.edited:
@@ -262,15 +274,23 @@ class Session:
             elif twin and (twin.body, twin.suggestion) == (body, suggestion):  # Another window has saved the draft.
                 comment = twin
             else:
-                comment = Stored(table.next_number(), body, new_key() if twin else draft.key)
-                if draft.reply_to:
-                    comment = comment._replace(reply_to=_first_of_thread(table, draft.reply_to).number)
-                elif draft.anchors:
-                    anchors = draft.anchors if draft.for_all_sites else draft.anchors[:1]
-                    comment = comment._replace(anchors=anchors, path=anchors[0].path, quote=draft.quote)
-            table.put(comment._replace(body=body, suggestion=suggestion))
+                comment = self._new_comment(table, draft, new_key() if twin else draft.key)
+            is_sent = comment.sent and (comment.body, comment.suggestion) == (body, suggestion)
+            table.put(comment._replace(body=body, suggestion=suggestion, sent=is_sent))
             table.store.delete("draft", name=draft.key)
-            return next(each for each in table.placed(self.files) if each.id == comment.id)
+        return comment.key
+
+    def _new_comment(self, table: CommentTable, draft: Draft, key: str) -> Stored:
+        comment = Stored(table.next_number(), "", key, author=self.author)
+        if draft.reply_to:
+            first = _first_of_thread(table, draft.reply_to)
+            if first.resolved_by and self.author is None:  # The reviewer does not agree that it is settled.
+                table.put(first._replace(resolved=False, resolved_by=None))
+            return comment._replace(reply_to=first.number).written_in(self.files, first)
+        if draft.anchors:
+            anchors = draft.anchors if draft.for_all_sites else draft.anchors[:1]
+            comment = comment._replace(anchors=anchors, path=anchors[0].path, quote=draft.quote)
+        return comment.written_in(self.files, comment)
 
     def keep(self, draft: Draft) -> None:
         """So that it outlives the program. Until it is saved or discarded, `unfinished` has it."""
@@ -290,12 +310,16 @@ class Session:
     def resolve(self, comment: Comment, resolved: bool) -> None:
         """Resolves its whole thread, or with False reopens it."""
         with self._changing_comments() as table:
-            table.put(_first_of_thread(table, comment)._replace(resolved=resolved))
+            first = _first_of_thread(table, comment)
+            if not resolved:  # It is to be done after all, so it is sent again.
+                table.put(first._replace(resolved=False, resolved_by=None, sent=first.sent and not first.resolved))
+            elif not first.resolved or self.author is None:
+                table.put(first._replace(resolved=True, resolved_by=self.author))
 
     def delete(self, comment: Comment) -> None:
         with self._changing_comments() as table:
             found = _find(table, comment)
-            self.check_editable(found)
+            self.check_deletable(found)
             if replies := [each.id for each in table.all().values() if each.reply_to == found.number]:
                 raise UsageError(f"{found.id} has replies: {', '.join(replies)}.", "Delete them first, or resolve it.")
             table.delete(found)
@@ -305,7 +329,10 @@ class Session:
         with self._reading() as table:
             others = table.others() if table else {}
         counts = {
-            name: sum(not (each.posted or own.get(each.reply_to or 0, each).resolved) for each in own.values())
+            name: sum(
+                each.author is None and not (each.posted or own.get(each.reply_to or 0, each).resolved)
+                for each in own.values()
+            )
             for name, own in others.items()
         }
         return {name: number for name, number in counts.items() if number}
@@ -318,6 +345,46 @@ class Session:
                 hint = f"These reviews have comments: {'; '.join(names)}." if names else "No other review has any."
                 raise UsageError(f"No other review named '{other}' has comments.", hint)
             return table.take_from(other)
+
+    # An agent that waits
+
+    def unsent(self) -> list[Comment]:
+        return [each for each in self.review.state.comments if each.is_unsent]
+
+    def send(self) -> list[Comment]:
+        return self._send(approves=False)
+
+    def approve(self) -> list[Comment]:
+        """For the agent, with any comments that are not sent yet. It posts nothing."""
+        if stale := self.check_stale():
+            raise UsageError(about_stale(stale), "Take the change in and read it, before you approve.")
+        return self._send(approves=True)
+
+    def approval_warnings(self) -> list[str]:
+        """An approval is of the whole change, so these name what the reviewer has not seen of it."""
+        review, warnings = self.review, []
+        index = Index(review.plan, review.state)
+        if any(map(index.is_unread, review.plan.hunks)):
+            warnings.append(f"Not all of the plan is marked as seen. {what_is_left(index)}")
+        if review.state.withdrawn:
+            warnings.append(f"{about_withdrawn(review.state.withdrawn).worded()} That is not marked as seen.")
+        if review.state.altered:
+            warnings.append(about_altered(index).worded())
+        if left_out := review.plan.source.left_out_files:
+            warnings.append(f"You are approving the whole change, but --path left {count(left_out, 'file')} out.")
+        return warnings
+
+    def _send(self, *, approves: bool) -> list[Comment]:
+        with suppress(DifferentialError):  # An agent waits on the review of the last plan.
+            last = load_review(self.repository)
+            if not last or last.key != self.review.key:
+                self.leave()
+        with self._changing_comments() as table:
+            unsent = [each for each in table.placed(self.files) if each.is_unsent]
+            if not (unsent or approves):
+                raise UsageError("There is no comment to send.", "Write one, or approve the change.")
+            handover.send(table, self.review, unsent, approves=approves)
+        return unsent
 
     # The forge
 
@@ -364,22 +431,30 @@ class Session:
             yield table
 
     def _table_in(self, database: Store) -> CommentTable:
-        """Since this plan was made, another may have found that its review is one with some other."""
-        while key := (database.value(self.review.key, "lineage") or {}).get("joined_to"):
+        table = CommentTable.of(database, self.review.key)
+        if table.review != self.review.key:
             with self._lock:
-                self.review = replace(self.review, key=key)
-        return CommentTable(database, self.review.key)
+                self.review = replace(self.review, key=table.review)
+        return table
 
     @contextmanager
     def _changing_comments(self) -> Iterator[CommentTable]:
         with self._lock:
             with self._writing() as table:
                 yield table
-                comments = table.placed(self.files)
-            self._take_comments(comments)
+                state = with_remarks(self.review.state, table, self.files)
+            self.review = replace(self.review, state=state)
 
-    def _take_comments(self, comments: tuple[Comment, ...]) -> None:
-        self.review = replace(self.review, state=self.review.state._replace(comments=comments))
+    def _take_remarks(self, table: CommentTable) -> None:
+        state = with_remarks(self.review.state, table, self.files)
+        self.review = replace(self.review, state=state)
+
+
+def _not_theirs(comment: Comment | Stored) -> UsageError:
+    if comment.posted:
+        problem = f"{comment.id} is posted on the pull request, so it cannot be changed here."
+        return UsageError(problem, "Reply to it, or change it there.")
+    return UsageError(f"{comment.id} is by {comment.author or 'the reviewer'}.", "Reply to it.")
 
 
 def _find(table: CommentTable, comment: Comment) -> Stored:

@@ -23,7 +23,7 @@ APPLICATION_ID = 0x4466664D  # "DffM"
 LOCK_WAIT_SECONDS = 60  # Well above the longest write, which is `mark --all` on a huge change.
 KEPT_REVIEWS = 200  # Many more changes than anyone has under review at once. Every write checks the whole file.
 
-Kind = Literal["mark", "last_marked", "comment", "draft", "value"]
+Kind = Literal["mark", "last_marked", "comment", "draft", "sending", "value"]
 
 
 class StoreError(DifferentialError):
@@ -113,10 +113,11 @@ class Store:
 
     def join(self, other: str, review: str) -> None:
         """The marks and drafts of another review become this one's."""
-        kinds: list[Kind] = ["mark", "draft"]
+        kinds: list[Kind] = ["mark", "draft", "sending"]
         if self.value(review, "version") is None:
             self.put_value(review, "version", self.value(other, "version"))
             kinds.append("last_marked")
+        self.put_value(review, "approval", self.value(review, "approval") or self.value(other, "approval"))
         for kind in kinds:
             for row in self.rows(kind, review=other):
                 self.add(kind, row._replace(review=review))

@@ -212,11 +212,11 @@ class Reviewer:
     def check_files(self) -> None:
         """Whether the change has moved on. The diff holds still until the user reloads."""
 
-        def take(done: Future[list[str]]) -> None:
+        def take(done: Future[tuple[str, ...]]) -> None:
             self.is_stale = bool(done.result())
 
         if not self.asking.is_busy:
-            self.asking.start(self.session.changed_files, take)
+            self.asking.start(self.session.check_stale, take)
 
     @property
     def withdrawn_left(self) -> int:
@@ -244,7 +244,7 @@ class Reviewer:
         if self.withdrawn_left:
             to_see = f"Left to see: {count(self.withdrawn_left, 'withdrawn change')}."
             left = f"{left} {to_see}" if self.index.progress.hunks else to_see
-        if unsent := self.session.unsent():
+        if unsent := self.session.unposted():
             ways = "Post with `differential submit`, or print with `differential comments`."
             return [left, f"You have {count(len(unsent), 'open comment')}. {ways}"]
         return [left]

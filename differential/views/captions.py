@@ -10,7 +10,7 @@ from differential.text import count, shorten
 from differential.views import packages
 from differential.views.index import Index, first_line, lines_in, seen_original
 from differential.views.layout import Block, Elided, Fold, Placed, is_inside
-from differential.views.overview import dotted, lines_of, on_side, place, place_of, some
+from differential.views.overview import about_code_change, dotted, lines_of, on_side, place, place_of, some
 
 
 class Caption(NamedTuple):
@@ -178,13 +178,15 @@ def _about_move(hunks: Sequence[Hunk], index: Index) -> Caption:
 
 
 RESOLVED_WIDTH = 60  # A resolved thread is one row.
+MOST_DIFF_LINES = 12  # Beside a reply. A longer fix is better read in the plan, which shows it as new.
 
 
 def comment_lines(comment: Comment) -> list[str]:
     """The first line names it."""
     body = [line.expandtabs(4) for line in lines_of(comment.body)]
     if comment.state == "resolved":
-        return [] if comment.reply_to else [f"{comment.id} · resolved: {shorten(' '.join(body), RESOLVED_WIDTH)}"]
+        by = f" by {comment.resolved_by}" if comment.resolved_by else ""
+        return [] if comment.reply_to else [f"{comment.id} · resolved{by}: {shorten(' '.join(body), RESOLVED_WIDTH)}"]
     lines = [dotted(comment.id, *_facts(comment))]
     if comment.changed and not comment.reply_to:
         lines += (f"> {line.expandtabs(4)}" for line in comment.quote)
@@ -195,11 +197,16 @@ def comment_lines(comment: Comment) -> list[str]:
     if comment.also_at:
         sites = [place(site.path, site.line) for site in comment.also_at]
         lines.append(f"Also at {count(len(sites), 'other site')}: {some(sites)}")
+    if change := comment.code_change:
+        lines.append(about_code_change(change))
+        lines += (line.expandtabs(4) for line in change.diff[:MOST_DIFF_LINES])
+        if rest := change.diff[MOST_DIFF_LINES:]:
+            lines.append(f"and {count(len(rest), 'more line')}")
     return lines
 
 
 def _facts(comment: Comment) -> list[str]:
-    who = comment.author or ("you, posted" if comment.posted else "you")
+    who = comment.author or ("you, posted" if comment.posted else "you, not sent" if comment.is_unsent else "you")
     if comment.reply_to:
         return [who, f"reply to {comment.reply_to}"]
     if comment.state == "outdated":

@@ -26,7 +26,7 @@ class Index:
         self.seen, self.since = state.seen, state.since
         since = state.since.withdrawn if state.since else []
         self.withdrawn = [*since, *(each for each in state.withdrawn if each not in since)]
-        self.altered = state.altered
+        self.altered, self.stale = state.altered, state.stale
         self.hunks: dict[str, Hunk] = {hunk.id: hunk for hunk in plan.hunks}
         self.files: dict[str, File] = {file.path: file for file in plan.files}
         self._git_spans: dict[str, Span] = {}

@@ -8,7 +8,7 @@ from typing import NamedTuple, assert_never, get_args
 
 from differential.model.kinds import Effort, Why
 from differential.model.plan import Generator, Group, Hunk, Notice, Plan, Since, Withdrawn
-from differential.model.review import Comment, CommentState
+from differential.model.review import CodeChange, Comment, CommentState
 from differential.text import count
 from differential.views.index import Index, first_line, lines_in, seen_original
 
@@ -181,6 +181,8 @@ def what_is_left(index: Index) -> str:
     plan = index.plan
     unseen = [hunk for hunk in plan.hunks if not index.is_seen(hunk)]
     left = [hunk for hunk in unseen if hunk.action == "read"]
+    if index.stale and not left:
+        return f"There is more to read: {about_stale(index.stale)}"
     if unseen and not left:
         return f"Only what needs no reading is left: {deferral(unseen)}."
     if not left:
@@ -191,6 +193,30 @@ def what_is_left(index: Index) -> str:
     if any(map(seen_original, left)):  # Lines of the seen text are no share of the change.
         return f"Left to read: {count(lines, 'line')}, old and new, in {hunks}."
     return f"Left to read: {lines:,} of {count(plan.audit.read_lines, 'line')}, in {hunks}."
+
+
+def about_stale(paths: Sequence[str]) -> str:
+    return f"{some(list(paths))} {'has' if len(paths) == 1 else 'have'} changed since the plan was made."
+
+
+def about_code_change(change: CodeChange) -> str:
+    """What stands beside a reply. If the change has a diff, that follows."""
+    since, later = f"since {change.since}", "later edits, which this plan does not have"
+    if change.diff:
+        words = f"Changed here {since}"
+    elif change.is_stale:
+        return f"Not known yet what has changed {since}: there are {later}."
+    elif change.other_lines:
+        words = f"Nothing has changed here {since}, but {count(change.other_lines, 'line')} elsewhere in the file"
+    elif change.files:
+        words = f"Changed {since}: {some(list(change.files))}"
+    else:
+        words = f"Nothing has changed {'in this file ' if change.path else ''}{since}"
+    if change.unchanged_sites:
+        words += f"; still as before at {some([place(at.path, at.line) for at in change.unchanged_sites])}"
+    if change.is_stale:
+        words += f"; there are {later}"
+    return words + (":" if change.diff else ".")
 
 
 def about_comments(comments: Sequence[Comment]) -> str:

@@ -40,12 +40,20 @@ class ReviewEntry(NamedTuple):
 
 
 def unposted(comments: Sequence[Comment]) -> list[tuple[Comment, ...]]:
-    """By thread. Resolving a comment before it is posted withdraws it, but a reply to a posted one is always meant."""
+    """The reviewer's own, by thread.
+
+    Resolving a comment before it is posted withdraws it, but a reply to a posted one is always meant. A thread that an
+    agent began stays here, since the forge would have only the answers.
+    """
     threads: dict[str, list[Comment]] = {}
     for comment in comments:
         threads.setdefault(comment.reply_to or comment.id, []).append(comment)
-    wanted = (thread for thread in threads.values() if thread[0].posted or thread[0].state != "resolved")
-    return [new for thread in wanted if (new := tuple(comment for comment in thread if not comment.posted))]
+    entries = []
+    for thread in threads.values():
+        first, own = thread[0], tuple(each for each in thread if each.author is None and not each.posted)
+        if own and (first.posted or (first.author is None and first.state != "resolved")):
+            entries.append(own)
+    return entries
 
 
 class Places:
