@@ -71,7 +71,7 @@ class Outliner:
         file = self._files[hunk.path]
         if file.status in _WHOLE_FILES and hunk.path not in self._declaring:
             size, name = sum(span.size for span in file.spans), posixpath.basename(file.path)
-            yield DeclarationChange(_WHOLE_FILES[file.status], "file", name, file.path, 0, False, size)
+            yield DeclarationChange(_WHOLE_FILES[file.status], "file", name, file.path, 0, False, size, size)
             return
         for each in hunk.declarations if shape.kind != "format" else ():
             if hunk.in_test and not self._is_test(hunk.path, each):
@@ -103,6 +103,7 @@ class Outliner:
             name=change.name,
             path=path,
             line=change.line + 1,
+            end_line=change.stop,
             lines=max(lines, 1),
             public=change.public,
             old_name=change.old_name,

@@ -201,6 +201,7 @@ class DeclarationChange(NamedTuple):
     line: int  # Of its name: in the base if it is removed, and otherwise in head.
     public: bool
     size: int  # Its lines.
+    stop: int  # The line after its last.
     old_name: str | None = None
     # These are given only where the signature changes.
     old_signature: str | None = None
@@ -224,7 +225,9 @@ class DeclarationChange(NamedTuple):
 
     @property
     def of_body(self) -> "DeclarationChange":
-        return DeclarationChange("changed", self.kind, self.name, self.scope, self.line, self.public, self.size)
+        return DeclarationChange(
+            "changed", self.kind, self.name, self.scope, self.line, self.public, self.size, self.stop
+        )
 
 
 class Codebase(Protocol):

@@ -44,6 +44,7 @@ NoticeKind = Literal[
     "suppression",
 ]
 AnnotationLevel = Literal["error", "warning", "note", "uncovered"]
+ReportFormat = Literal["sarif", "lcov", "cobertura", "go", "checks"]
 Verb = Literal["added", "removed", "moved", "changed"]
 DeclarationKind = Literal["type", "function", "variable", "key", "heading", "test", "file"]
 PackageChange = Literal["added", "removed", "upgraded", "downgraded", "changed"]

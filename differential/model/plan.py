@@ -23,6 +23,7 @@ from differential.model.kinds import (
     HunkKind,
     NoticeKind,
     PackageChange,
+    ReportFormat,
     Role,
     StepAction,
     Verb,
@@ -242,6 +243,10 @@ class OutlineEntry:
     callers: Sequence[Reference] = published("Every resolved use of it in head, and each override.", default=())
     tests: Sequence[Reference] = published("The tests that use it, even through changed declarations.", default=())
     unresolved: int = published("How many other mentions might be uses of it.", default=0)
+    end_line: int = published("Its last line, in the same version as `line`.", default=0)
+    uncovered: int | None = published(
+        "How many of its changed lines no test ran. Null if no coverage report measures any of them.", default=None
+    )
 
     depth: int = published("In the tree. It is used by the last entry before it with a smaller depth.", default=0)
 
@@ -344,6 +349,15 @@ class Annotation:
 
 
 @record
+class Report:
+    name: str = published("The name of the file given with --report, or `checks` for a forge's own annotations.")
+    format: ReportFormat | None = published("Null if it could not be read.")
+    findings: int = published("How many of its findings are among the annotations.", default=0)
+    left_out: int = published("How many are not: they are on other lines, or the warning says why.", default=0)
+    warning: str | None = published("Why all or part of it was not used.", default=None)
+
+
+@record
 class Package:
     name: str = published("Normalised, with any alias resolved and without Go's /v2.")
     ecosystem: str = published("python, npm, cargo, go, ruby, php, nuget, swift, gradle or terraform.")
@@ -371,6 +385,8 @@ class Audit:
     listed_lines: int = published("How many of the lines that are read are listed.", default=0)
     failed_proofs: Sequence[str] = published("The hunks that are read because a check failed.", default=())
     dropped_annotations: int = published("How many of the backend's annotations the audit dropped.", default=0)
+    measured_lines: int = published("How many changed lines the coverage reports measure.", default=0)
+    uncovered_lines: int = published("How many of those no test ran.", default=0)
 
 
 @record
@@ -410,5 +426,14 @@ class Plan:
     packages: Sequence[Package] = published("The packages that change.", default=())
     summary: str | None = published("The backend's account of the change, in three sentences at most.", default=None)
     annotations: Sequence[Annotation] = published("What others say of its lines, by file and line.", default=())
+    reports: Sequence[Report] = published("The reports of linters and coverage tools that were given.", default=())
     since: Since | None = published("The comparison asked for with --since.", default=None)
     withdrawn: Sequence[Withdrawn] = published("Edits that were marked and are no longer made.", default=())
+
+    def uncovered_by_path(self) -> dict[str, set[int]]:
+        """The changed lines of head that no test ran."""
+        lines: dict[str, set[int]] = {}
+        for each in self.annotations:
+            if not each.is_finding:
+                lines.setdefault(each.path, set()).update(range(each.line, each.end_line + 1))
+        return lines

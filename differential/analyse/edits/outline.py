@@ -92,7 +92,10 @@ class _Comparison:
         own, other, head = self.trees[side], self.trees[_other(side)], self._other_line(side, declaration.head)
         if signature and signature.stop > declaration.head + 1:
             signature = signature_at(other, other.starts[head] + declaration.offset - own.starts[declaration.head])
-        twin = found._replace(side=_other(side), declaration=declaration._replace(head=head), signature=signature)
+        first = declaration.first + head - declaration.head
+        stop = max(self._other_line(side, declaration.stop - 1), head) + 1
+        there = declaration._replace(first=first, head=head, stop=stop)
+        twin = found._replace(side=_other(side), declaration=there, signature=signature)
         return (found, twin) if side == OLD else (twin, found)
 
     def _place(self, found: _Found) -> object:
@@ -123,7 +126,7 @@ class _Comparison:
         signature, kind = found.signature, self._kind(found)
         is_public = bool(signature and signature.is_public) and kind != "test" and not self.is_test
         own = found.declaration
-        return DeclarationChange(verb, kind, found.name, own.scope, own.head, is_public, own.stop - own.first)
+        return DeclarationChange(verb, kind, found.name, own.scope, own.head, is_public, own.stop - own.first, own.stop)
 
     def _changed(self, old: _Found, new: _Found) -> DeclarationChange:
         old_name = old.name if old.declaration.name != new.declaration.name else None
