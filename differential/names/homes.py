@@ -22,7 +22,7 @@ def declared(sources: Sources, qualified: Qualified, asker: str) -> list[Definit
 
     # The type that holds it may be in several parts.
     parts = [each.path for each in sources.definitions.get(qualified[:-1], ()) if each.is_member or each.bases]
-    package = sources.files[asker].package
+    package = sources.parsed(asker).package
     sources.require([asker, *parts[:MOST_NAMESAKES]] if qualified[: len(package)] == package else parts, name)
     is_package = qualified in sources.spaces and not name[:1].isupper()
     if not (is_package or visible(sources.definitions.get(qualified, ()), asker)):
@@ -59,7 +59,7 @@ def _homes(sources: Sources, qualified: Qualified, asker: str, naming: Naming) -
         if named:
             return sorted(named, key=lambda path: -shared_depth(path, asker))[:MOST_NAMESAKES]
     # A package's files are mostly in one folder. C's take too long to parse for the little that they would tell.
-    known = [asker] if qualified[:-1] == sources.files[asker].package else sources.in_package.get(qualified[:-1], [])
+    known = [asker] if qualified[:-1] == sources.parsed(asker).package else sources.in_package.get(qualified[:-1], [])
     folders = dict.fromkeys(map(posixpath.dirname, [] if language_of(asker).skips_bodies else known[:MOST_NAMESAKES]))
     return [path for folder in folders for path in _in_folder(sources, folder, name, asker)]
 

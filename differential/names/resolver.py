@@ -290,11 +290,11 @@ class Resolver:
         """The type whose members are in scope here without a dot."""
 
         def find() -> Values:
-            own = [each for each in self._sources.files[path].definitions if each.qualified == scope]
+            own = [each for each in self._sources.parsed(path).definitions if each.qualified == scope]
             if extended := [each.owner for each in own if each.owner]:
                 return self._values(extended[0], path)
             # A method that stands outside its class names it.
-            is_in_file = len(scope) > len(self._sources.files[path].package)
+            is_in_file = len(scope) > len(self._sources.parsed(path).package)
             may_be_outside = is_in_file and _naming_at(path).has_outer_methods
             found = own or (_definitions(self._declared(scope, path)) if may_be_outside else [])
             return tuple(each for each in found if each.kind == "type")[:1]

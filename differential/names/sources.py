@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
+from pathlib import PurePosixPath
 from typing import TypeVar
 
 from differential.analyse.workers import Workers
@@ -143,6 +144,12 @@ class Sources:
             self._wanted_names[path].add(name)
         if missing:
             raise NotReadYet
+
+    def parsed(self, path: str) -> FileNames:
+        """What is known of the file. One that only held a removed definition may not have been parsed yet."""
+        if path not in self.files:
+            self.require([path], PurePosixPath(path).stem)
+        return self.files[path]
 
     def _knows(self, path: str, name: str) -> bool:
         if path in self.files and name not in self._covered[path] and name.encode() not in self._texts[path]:
