@@ -10,15 +10,13 @@ from typing import NamedTuple
 from differential.classify.ledger import Claim, ClassDraft, Ledger, is_drawn, is_new_work, parts_of, scope_of
 from differential.model.change import ABSENT, NEW, OLD, SUBMODULE, SYMLINK, DeclarationChange, FileChange, Span
 from differential.model.classification import FilePolicy, HunkFinder
-from differential.model.kinds import CONTEXT, Hold, HunkKind
+from differential.model.kinds import CONTEXT, LONG_RUN, Hold, HunkKind
 from differential.model.plan import Hunk, ShapeClass
 from differential.model.proof import Generated
 from differential.model.tokens import code_names, is_prose
 from differential.similarity.hashing import canonical_hash
 from differential.similarity.tiers import sharing_a_key
 
-# A run of new code this long is cut at its declarations, so that each can be grouped, ordered and marked.
-LONG_RUN = 40
 SHORTEST_CHUNK = 8  # Lines. Shorter declarations stay with the next.
 
 _NO_LINES = Span(0, 0, 0, 0)

@@ -4,6 +4,8 @@ from typing import Literal
 
 CONTEXT = 3  # Lines on each side of a hunk that is read, as in git.
 LONGEST_LISTED = 3  # Lines on one side of a listed hunk, unless it is of imports.
+# A run of new code this long is cut at its declarations, so that each can be grouped, ordered and marked.
+LONG_RUN = 40
 MOST_SHOWN_BY = 3  # A reader cannot hold more exemplars than this against one hunk.
 LABEL_WIDTH = 48  # What the first screen can give a label at 80 columns.
 SIGNATURE_LINES = 10  # What a new name or parameter weighs in an outline, since every user is affected.

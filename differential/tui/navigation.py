@@ -302,8 +302,8 @@ def show_overview(reviewer: Reviewer) -> None:
     @cache
     def make(width: int) -> Section:
         # The index is its own, since marks go on changing the reviewer's meanwhile.
-        lines = first_screen(Index(plan, state), Pen(width, True, reviewer.look.ascii_only))
-        return Section(rows=[Painted(line) if line else BLANK for line in lines])
+        items = first_screen(Index(plan, state), Pen(width, True, reviewer.look.ascii_only))
+        return Section(rows=[Painted(line) if line else BLANK for item in items for line in item.lines])
 
     def fill(done: Future[Section]) -> None:
         if panel and panel is reviewer.panel:

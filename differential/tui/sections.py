@@ -207,7 +207,7 @@ class RowMaker:
         figures = dotted(TIER_NAMES[group.effort], row.effort, row.news)
         return [
             Paragraph(group.label, BOLD, lead, bold(style), tail=figures, tail_style=style, rule="━"),
-            *(Paragraph(words, DIM, " " * len(lead)) for words in (overview.follows(row), *row.explanation) if words),
+            *(Paragraph(words, DIM, " " * len(lead)) for words in (row.tested, *row.explanation) if words),
         ]
 
     def _fold(self, section: FoldSection) -> list[ScreenRow]:

@@ -24,6 +24,7 @@ from differential.views.rows import (
     notices_on_file,
 )
 from differential.views.styled import (
+    ANNOTATION,
     BLUE,
     BOLD,
     CYAN,
@@ -45,6 +46,7 @@ from differential.views.styled import (
 )
 
 TAB = 4
+UNCOVERED = "°"  # Beside the number of a line that no test ran.
 MOST_NAMES = 3  # Of hunks in a heading. Any other is found by its PATH:LINE.
 FEWEST_DIGITS = 4  # Of a line number, so that the code of most blocks starts in one column.
 LONGEST_DRAWN = 5_000  # Characters. No paragraph is this long, so a longer line is data, such as a picture.
@@ -92,6 +94,7 @@ _NOTES: dict[NoteKind, tuple[str, Style]] = {
     "elided": ("▸", CYAN),
     "unended": ("\\", DIM),
     "notice": ("!", WARNING),
+    "annotation": ("◆", ANNOTATION),
     "comment": ("┃", MAGENTA),
 }
 
@@ -123,7 +126,7 @@ class Gutter(NamedTuple):
     def _code(self, line: CodeLine, fragments: list[Fragment]) -> Iterator[StyledLine]:
         pen, room = self.pen, max(self.pen.width - self.digits - 3, 20)
         tint = self.theme.tints.get(line.sign) if pen.colour and not line.aside else None
-        edge = "┆" if line.aside else " "
+        edge = "┆" if line.aside else UNCOVERED if line.uncovered else " "
         number_style = DIM if line.aside or line.sign == " " else _SIGNS[line.sign]
         number = str(line.new or line.old or "")
         segments = [Segment(fragment.text, self._style(fragment, line, tint)) for fragment in fragments]

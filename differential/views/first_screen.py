@@ -1,22 +1,28 @@
 """The plan on one screen."""
 
+import posixpath
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import takewhile
 from typing import NamedTuple
 
-from differential.model.plan import Hunk, Notice, Plan
+from differential.model.plan import Annotation, Group, Hunk, Notice, Plan
 from differential.model.review import NOT_STARTED, ReviewState
-from differential.text import count
+from differential.text import count, shorten
 from differential.views import outline, overview, packages
 from differential.views.index import Index
+from differential.views.messages import Message, about_commits, messages
+from differential.views.outline import TreeRow
 from differential.views.overview import GroupRow, dotted, place, some
 from differential.views.styled import (
+    ANNOTATION,
     BOLD,
     CYAN,
     DIM,
     GREEN,
     PLAIN,
+    RED,
     TIER_STYLES,
     WARNING,
     YELLOW,
@@ -26,44 +32,69 @@ from differential.views.styled import (
     StyledLine,
     bold,
     cut,
+    line_width,
     pad,
     width_of,
 )
 
-BAR_CELLS = 24
 SCREEN_ROWS = 40  # Detail is left out until the plan fits.
 SMALL_SCREEN_ROWS = 24  # Of a longer plan, the top may have scrolled away.
+BAR_CELLS = 24
+FEWEST_BAR_CELLS = 12  # Beside its legend. Where there is less room, the legend goes under it.
 PLACES_OF_A_NOTICE = 10  # In `show`, which also flags each one where its line is drawn.
+NAMED_AS_SEEN = 12  # Groups: one row.
+SMALLEST_TREE = 3  # Rows. In fewer, a row of names says more.
+SHORTEST_NAME = 8  # Columns, with its sign and a gap. More names than would fit at that are not tried.
 
-_BAR_STYLES = (TIER_STYLES["close"], TIER_STYLES["close"], TIER_STYLES["skim"], TIER_STYLES["noise"])
+_SHARE_STYLES = {"code": TIER_STYLES["close"], "tests": GREEN, "docs": PLAIN, "generated": DIM}
+_SHARE_STYLES |= dict.fromkeys(["list", "skip"], TIER_STYLES["skim"])
+_SIGN_STYLES = {"added": GREEN, "removed": RED, "moved": CYAN, "changed": YELLOW}
+
+
+class Item(NamedTuple):
+    """Rows of the screen, and what they stand for."""
+
+    lines: list[StyledLine]
+    target: Group | TreeRow | Notice | Annotation | None = None
 
 
 class _Detail(NamedTuple):
-    close: int  # Rows of the outline under a close group.
-    skim: int  # Rows under a skim group.
-    notices: int  # Of one kind. `show` has them all.
-    lineless: int  # Named in one group.
-    commits: int  # Listed beside those that the heading and the groups quote.
+    """The most rows or entries of each part. No group and no kind of notice is ever left out."""
+
+    tree: int  # Under a group of code.
+    names: int  # Under any other.
+    message: int
+    commits: int  # Named beside the first message.
+    flags: int  # Notices of one kind, or annotations from one source.
+    lineless: int  # In one group.
+
+    @classmethod
+    def at(cls, level: int) -> "_Detail":
+        """The trees gain most from each level."""
+        return cls(
+            tree=level,
+            names=min((level + 4) // 6, 3),
+            message=2 + level // 2,
+            commits=min(level // 2, 5),
+            flags=min(1 + level // 2, 5),
+            lineless=min(1 + level // 2, 5),
+        )
 
 
-# From the most to the least. No group and no kind of notice is ever left out.
-_DETAILS = (
-    _Detail(3, 2, 5, 5, 5),
-    _Detail(2, 2, 3, 3, 3),
-    _Detail(2, 1, 2, 2, 0),
-    _Detail(1, 1, 1, 1, 0),
-    _Detail(1, 0, 1, 1, 0),
-)
+_WHOLE = _Detail(tree=500, names=500, message=200, commits=100, flags=100_000, lineless=100)
+_GAP = Item([[]])
 
 
 def render_text(
     plan: Plan, state: ReviewState = NOT_STARTED, *, width: int, colour: bool, ascii_only: bool = False
 ) -> str:
     index, pen = Index(plan, state), Pen(width, colour, ascii_only)
-    lines = first_screen(index, pen)
+    lines = _lines(first_screen(index, pen, SCREEN_ROWS - 3))  # A gap, the next step and the shell's prompt follow.
     if plan.hunks:
         lead, command = _next_step(index)
-        lines.append([Segment(f"{lead}: "), Segment(command, BOLD)])
+        above = _what_is_above(index) if len(lines) > SMALL_SCREEN_ROWS else ""
+        step = [Segment(f"{lead}: "), Segment(command, BOLD), pen.say(f" · {above}" if above else "", YELLOW)]
+        lines += [[], *([step] if line_width(step) <= width else pen.paragraph("".join(each.text for each in step)))]
     return pen.render(lines)
 
 
@@ -75,44 +106,147 @@ def _next_step(index: Index) -> tuple[str, str]:
     return "To see what is not marked", "differential show --all"
 
 
-def first_screen(index: Index, pen: Pen) -> list[StyledLine]:
-    """It leaves a row free, for the caller to say what comes next."""
-    rows = overview.group_rows(index)
-    for detail in _DETAILS:
-        lines = _screen(index, rows, pen, detail)
-        if len(lines) < SCREEN_ROWS:
-            break
-    return lines
+def _what_is_above(index: Index) -> str:
+    warnings = sum(remark.warning for remark in overview.remarks(index))
+    numbers = {"warning": warnings, "notice": len(index.plan.notices), "annotation": len(index.findings)}
+    said = [count(number, noun) for noun, number in numbers.items() if number]
+    return f"{', '.join(said)} above" if said else ""
 
 
-def _screen(index: Index, rows: list[GroupRow], pen: Pen, detail: _Detail) -> list[StyledLine]:
-    lines = preface(index, pen, detail.notices)
-    if about := [*_packages(index.plan, pen), *_commits(index, pen, detail.commits)]:
-        lines += [[], *about]
-    if index.plan.hunks:
-        lines += [[], *_table(index, rows, pen, detail)]
-        lines += [[], *(_recap(index, pen) if len(lines) > SMALL_SCREEN_ROWS else [])]
-    return lines
+def first_screen(index: Index, pen: Pen, height: int | None = None) -> list[Item]:
+    """With as much detail as fits in `height` rows, or else with all of it."""
+    screen = _Screen(index, pen)
+    if height is None:
+        return screen.items(_WHOLE)
+    fitting = bisect_right(range(height), height, key=lambda at: len(_lines(screen.items(_Detail.at(at)))))
+    return screen.items(_Detail.at(fitting - 1 if fitting else 1))  # A screen that scrolls anyway keeps its names.
 
 
-def preface(index: Index, pen: Pen, most_notices: int | None = None) -> list[StyledLine]:
-    """What was compared, what its author says of it, how much of it is read, the remarks and the notices."""
-    plan = index.plan
-    if plan.hunks:
-        subject, more = outline.claim(index)
-        subject = outline.quoted(subject)
-        claim = [subject + more] if len(subject + more) <= pen.width else [subject, more.strip()]
-        parts = [plan.source.description, *claim, overview.size_of_change(plan)]
-        lines = [*_flow(list(filter(None, parts)), pen, " · ", BOLD), *_bar(plan, pen)]
-    else:
-        lines = pen.paragraph(f"{plan.source.description} · no changes", BOLD)
-    for remark in overview.remarks(index):
-        lines += pen.paragraph(remark.worded(), YELLOW if remark.warning else PLAIN)
-    if not plan.hunks:
-        lines += pen.paragraph(": ".join(overview.suggestion(plan)))
-    if plan.notices:
-        lines += [[], *_notices(plan.notices, pen, most_notices)]
-    return lines
+def preface(index: Index, pen: Pen) -> list[StyledLine]:
+    """All that stands above the groups."""
+    return _lines(list(_Screen(index, pen).preface(_WHOLE)))
+
+
+def _lines(items: Sequence[Item]) -> list[StyledLine]:
+    return [line for item in items for line in item.lines]
+
+
+class _Screen:
+    def __init__(self, index: Index, pen: Pen) -> None:
+        self._index, self._plan, self._pen = index, index.plan, pen
+        self._messages = messages(index)
+        self._remarks = list(overview.remarks(index))
+        self._shares = overview.shares(index)
+        self._rows = rows = overview.group_rows(index)
+        self._seen = [row.group.id for row in rows if index.progress_of(row.group).is_done]
+        self._left = [row for row in rows if not index.progress_of(row.group).is_done]
+        self._trees: dict[str, list[TreeRow]] = {}
+
+    def items(self, detail: _Detail) -> list[Item]:
+        items = list(self.preface(detail))
+        if about := self._packages():
+            items += [_GAP, Item(about)]
+        if self._plan.hunks:
+            items += [_GAP, *self._table(detail)]
+        return items
+
+    def preface(self, detail: _Detail) -> Iterator[Item]:
+        """Once the review has begun, the reader knows what the change is for and how large it is."""
+        plan, pen = self._plan, self._pen
+        lines = _flow(overview.heading(plan), pen, " · ", BOLD)
+        if plan.hunks:
+            lines += self._claim(0 if self._index.has_begun and detail != _WHOLE else detail.message)
+            lines += self._other_commits(detail)
+        if plan.hunks and not self._index.has_begun:
+            if summary := overview.summary(plan):
+                lines += pen.paragraph(summary.worded())
+            lines += self._bar()
+        for remark in self._remarks:
+            lines += pen.paragraph(remark.worded(), YELLOW if remark.warning else PLAIN)
+        if not plan.hunks:
+            lines += pen.paragraph(": ".join(overview.suggestion(plan)))
+        yield Item(lines)
+        if flags := [*_notices(plan.notices, pen, detail), *_annotations(self._index.findings, pen, detail)]:
+            yield from [_GAP, *flags]
+
+    def _claim(self, most: int) -> list[StyledLine]:
+        if not self._messages:
+            return []
+        claim = self._messages[0]
+        title = _flow(list(filter(None, [claim.quoted(), about_commits(self._index)])), self._pen, " ", BOLD)
+        return title + _quotation(claim, self._pen, most)
+
+    def _other_commits(self, detail: _Detail) -> list[StyledLine]:
+        """On one screen, only their subjects, and only those that no group quotes."""
+        pen, others = self._pen, self._messages[1:]
+        if detail == _WHOLE:
+            return [line for each in others for line in pen.paragraph(each.quoted()) + _quotation(each, pen, 12)]
+        quoted = {row.group.commit for row in self._left}
+        titles = list(dict.fromkeys(each.quoted(pen.width - 2) for each in others if each.commit not in quoted))
+        parts = titles[-detail.commits :] if detail.commits else []  # The latest answer the last review.
+        if parts and len(titles) > len(parts):
+            parts.insert(0, "…")
+        return _flow(parts, pen, " · ", DIM, indent=2)
+
+    def _bar(self) -> list[StyledLine]:
+        pen, shares = self._pen, self._shares
+        legend = dotted(*(share.words for share in shares))
+        room = pen.width - len(legend) - 2
+        cells = overview.bar(shares, min(room if room >= FEWEST_BAR_CELLS else pen.width, BAR_CELLS))
+        bar = [pen.say(text, _SHARE_STYLES[share.name]) for text, share in zip(cells, shares, strict=True)]
+        if room < FEWEST_BAR_CELLS:
+            return [bar, *_flow([share.words for share in shares], pen, " · ")]
+        return [[*bar, pen.say(f"  {legend}")]]
+
+    def _packages(self) -> list[StyledLine]:
+        index = self._index
+        paths = {at.path for package in self._plan.packages for at in package.locations}
+        seen = {path for path in paths if path in index.files and all(map(index.is_seen, index.in_file[path]))}
+        left = [package for package in self._plan.packages if not all(at.path in seen for at in package.locations)]
+        return _flow(packages.summary(left), self._pen, " · ", indent=len("Packages  "), title="Packages")
+
+    def _table(self, detail: _Detail) -> Iterator[Item]:
+        pen, columns = self._pen, _Columns(self._rows, self._pen)
+        unquoted = {each.commit: each for each in self._messages[1:]} if detail.commits else {}
+        for title, effort, rows in overview.sections(self._left):
+            yield Item([[Segment(title, bold(TIER_STYLES[effort]))]])
+            for row in rows:
+                lines = columns.draw(row)
+                if message := unquoted.pop(row.group.commit, None):
+                    lines += pen.paragraph(message.quoted(pen.width - columns.indent), DIM, indent=columns.indent)
+                yield Item(lines + self._from_model(row.group, columns.indent, detail), row.group)
+                yield from self._outline(row.group, columns.indent, detail)
+                yield Item(list(_lineless(row, self._index, pen, columns.indent, detail.lineless)), row.group)
+        if self._seen:
+            yield Item(pen.paragraph(some(self._seen, NAMED_AS_SEEN), DIM, Segment("Seen  ", bold(GREEN))))
+
+    def _from_model(self, group: Group, indent: int, detail: _Detail) -> list[StyledLine]:
+        """What to check, and with more room what it does."""
+        if not group.check or group.effort != "close":
+            return []
+        said = overview.explanation(group, self._plan)[0 if detail.names > 1 else -1 :]
+        return [line for words in said for line in self._pen.paragraph(words, DIM, indent=indent)]
+
+    def _outline(self, group: Group, indent: int, detail: _Detail) -> Iterator[Item]:
+        """Code is a tree. Tests, keys, headings and files use no other, so their names share rows."""
+        is_code = group.effort == "close" and group.role == "source"
+        room = detail.tree if is_code else detail.names
+        if not room:
+            return
+        if group.id not in self._trees:
+            self._trees[group.id] = outline.worth_saying(group, self._index)
+        rows = self._trees[group.id]
+        code = list(takewhile(lambda row: row.entry.is_code, rows)) if is_code else []
+        if detail == _WHOLE:
+            code = rows
+        if not code or room < min(len(rows), SMALLEST_TREE):
+            yield Item(_names(rows, self._pen, indent, min(room, max(detail.names, 1))), group)
+            return
+        shown = outline.pruned(code, room if len(code) == len(rows) <= room else room - 1)
+        yield from _tree(shown, self._pen, indent)
+        drawn = {id(row.entry) for row in shown}
+        rest = [row for row in rows if id(row.entry) not in drawn]
+        yield Item(_names(rest, self._pen, indent, 1, "… " if len(shown) < len(code) else ""), group)
 
 
 def _flow(
@@ -132,64 +266,84 @@ def _flow(
     return lines
 
 
-def _packages(plan: Plan, pen: Pen) -> list[StyledLine]:
-    return _flow(packages.summary(plan.packages), pen, " · ", indent=len("Packages  "), title="Packages")
+def _quotation(message: Message, pen: Pen, most: int) -> list[StyledLine]:
+    """Each row is marked, so that none can pass for our own words."""
+    mark = pen.say("│ ", DIM)
+    rows = [text for each in message.paragraphs if most for _, text in pen.paragraph(each, PLAIN, mark)]
+    if len(rows) <= most + 1:
+        return [[mark, text] for text in rows]
+    lines = [[mark, text] for text in rows[:most]]
+    more = Segment(f" ({count(len(rows) - most, 'more line')})", DIM)
+    if line_width([*lines[-1], more]) <= pen.width:
+        return [*lines[:-1], [*lines[-1], more]]
+    return [*lines, [pen.say("│", DIM), more]]
 
 
-def _commits(index: Index, pen: Pen, most: int) -> list[StyledLine]:
-    """The subjects that stand nowhere else on the screen."""
-    plan, indent = index.plan, len("Commits   ")
-    said = {outline.claim(index)[0], *(outline.subject_of(index, group.commit) for group in plan.groups)}
-    subjects = dict.fromkeys(commit.subject for commit in plan.source.commits if commit.subject)
-    left = [outline.quoted(subject, pen.width - indent) for subject in subjects if subject not in said]
-    parts = left[:most]
-    if parts and len(left) > most:
-        parts.append(f"and {len(left) - most:,} more")
-    return _flow(parts, pen, " · ", DIM, indent, "Commits")
-
-
-def _recap(index: Index, pen: Pen) -> list[StyledLine]:
-    """For when the top has scrolled away."""
-    plan = index.plan
-    notices = [f"{count(len(plan.notices), 'notice')} above"] if plan.notices else []
-    warnings = ["see the warning at the top"] if any(remark.warning for remark in overview.remarks(index)) else []
-    return pen.paragraph(" · ".join([*overview.shares(plan).values(), *notices, *warnings]))
-
-
-def _bar(plan: Plan, pen: Pen) -> list[StyledLine]:
-    bar = list(map(pen.say, overview.bar(plan, BAR_CELLS), _BAR_STYLES))
-    legend = dotted(*overview.shares(plan).values())
-    if BAR_CELLS + 2 + len(legend) > pen.width:
-        return [bar, *pen.paragraph(legend)]
-    return [[*bar, pen.say(f"  {legend}")]]
-
-
-def _notices(notices: Sequence[Notice], pen: Pen, most: int | None) -> Iterator[StyledLine]:
-    """At most `most` of each kind, where there is a limit."""
-    counts: Counter[str] = Counter()
-    shown = []
-    for notice in notices:
-        counts[notice.kind] += 1
-        if most is None or counts[notice.kind] <= most:
-            shown.append((pen.words(place(notice.path, notice.line)), notice))
-    column = max((width_of(where) for where, _ in shown if width_of(where) <= pen.width * 0.4), default=0)
-    sign, indent = (Segment("!", WARNING), Segment(" ")), column + 4
-    for where, notice in shown:
-        if width_of(where) <= column:
-            gap = Segment(" " * (column + 2 - width_of(where)))
-            yield from pen.paragraph(notice.message, PLAIN, *sign, Segment(where, BOLD), gap)
-        else:
-            yield from pen.paragraph(where, BOLD, *sign)
-            yield from pen.paragraph(notice.message, indent=indent)
+def _notices(notices: Sequence[Notice], pen: Pen, detail: _Detail) -> Iterator[Item]:
+    shown, left_out = _first_of_each([notice.kind for notice in notices], detail.flags)
+    chosen = [notices[at] for at in shown]
+    flags = _Flags(pen, Segment("!", WARNING), chosen)
+    for notice in chosen:
+        lines = flags.draw(notice, notice.message)
         if notice.text:
-            code = cut(pen.words(notice.text.expandtabs(1)), pen.width - indent, "...")
-            yield [Segment(" " * indent), Segment(code, CYAN)]
+            code = cut(pen.words(notice.text.expandtabs(1)), pen.width - flags.indent, "...")
+            lines.append([Segment(" " * flags.indent), Segment(code, CYAN)])
         if others := overview.other_places(notice):
             ways = (f"also at {_places(others, notice.path, number)}" for number in range(PLACES_OF_A_NOTICE, -1, -1))
-            words = next((each for each in ways if not most or len(each) <= pen.width - indent), "")
-            yield from pen.paragraph(words, DIM, indent=indent)
-    if left_out := [f"{number - most:,} more {kind}" for kind, number in counts.items() if most and number > most]:
-        yield from pen.paragraph(f"and {', '.join(left_out)}: differential show lists them all", PLAIN, *sign)
+            words = next((each for each in ways if detail == _WHOLE or len(each) <= pen.width - flags.indent), "")
+            lines += pen.paragraph(words, DIM, indent=flags.indent)
+        yield Item(lines, notice)
+    if left_out:
+        yield flags.more([f"{number:,} more {kind}" for kind, number in left_out.items()])
+
+
+def _annotations(findings: Sequence[Annotation], pen: Pen, detail: _Detail) -> Iterator[Item]:
+    """On one screen each has two rows at most. It stands whole at its line."""
+    shown, left_out = _first_of_each([each.source for each in findings], detail.flags)
+    chosen = [findings[at] for at in shown]
+    flags = _Flags(pen, pen.say("◆", ANNOTATION), chosen)
+    for annotation in chosen:
+        words = overview.about_annotation(annotation)
+        yield Item(flags.draw(annotation, words if detail == _WHOLE else shorten(words, pen.width + 20)), annotation)
+    if left_out:
+        yield flags.more([f"{number:,} more from {source}" for source, number in left_out.items()])
+
+
+def _first_of_each(kinds: Sequence[str], most: int) -> tuple[list[int], Counter[str]]:
+    """The positions of the first few of each kind, and how many of each are left out."""
+    counts: Counter[str] = Counter()
+    shown = []
+    for at, kind in enumerate(kinds):
+        counts[kind] += 1
+        if counts[kind] <= most:
+            shown.append(at)
+    return shown, counts - Counter(dict.fromkeys(counts, most))
+
+
+class _Flags:
+    """Draws a sign, a place and some words, with the words in one column."""
+
+    def __init__(self, pen: Pen, sign: Segment, flagged: Sequence[Notice | Annotation]) -> None:
+        self._pen, self._sign = pen, (sign, Segment(" "))
+        widths = (width_of(pen.words(place(each.path, each.line))) for each in flagged)
+        self._column = max((width for width in widths if width <= pen.width * 0.4), default=0)
+        self.indent = self._column + 4
+
+    def draw(self, flagged: Notice | Annotation, words: str) -> list[StyledLine]:
+        pen, where = self._pen, self._pen.words(place(flagged.path, flagged.line))
+        if width_of(where) > self._column:
+            return pen.paragraph(where, BOLD, *self._sign) + pen.paragraph(words, indent=self.indent)
+        gap = Segment(" " * (self._column + 2 - width_of(where)))
+        return pen.paragraph(words, PLAIN, *self._sign, Segment(where, BOLD), gap)
+
+    def more(self, counts: Sequence[str]) -> Item:
+        return Item(self._pen.paragraph(f"and {', '.join(counts)}: differential show has them all", PLAIN, *self._sign))
+
+
+def _places(places: list[tuple[str, int | None]], own_path: str, most: int) -> str:
+    """So many by name, and a count of the rest."""
+    named = [f"line {line}" if path == own_path and line else place(path, line) for path, line in places]
+    return some(named, most) if most else count(len(places), "other place")
 
 
 class _Columns:
@@ -209,14 +363,13 @@ class _Columns:
     def draw(self, row: GroupRow) -> list[StyledLine]:
         """A long label pushes its own row's figures aside, then takes the place of the count of files, then wraps."""
         pen, group = self._pen, row.group
-        id_style, style = (GREEN, DIM) if row.is_seen else (TIER_STYLES[group.effort], PLAIN)
-        lead = Segment("  "), Segment(pad(group.id, self._id), id_style), Segment("  ")
+        lead = Segment("  "), Segment(pad(group.id, self._id), TIER_STYLES[group.effort]), Segment("  ")
         label, files, figures = pen.words(group.label), count(row.files, "file"), _figures(row, self._is_brief)
         label_width = max(width_of(label), self._label)
         excess = label_width + len(figures) - self._room
         if excess > self._files + 2:
-            return pen.paragraph(label, style, *lead) + pen.paragraph(f"{files}  {figures}", indent=self.indent)
-        line = [*lead, Segment(label, style), Segment(" " * (label_width - width_of(label) + 2))]
+            return pen.paragraph(label, BOLD, *lead) + pen.paragraph(f"{files}  {figures}", indent=self.indent)
+        line = [*lead, Segment(label, BOLD), Segment(" " * (label_width - width_of(label) + 2))]
         if excess <= 0:
             aligned = f"{files} " if row.files == 1 else files  # As long as "files", so that the digits line up.
             line += [Segment(aligned.rjust(self._files), DIM), Segment("  ")]
@@ -224,57 +377,56 @@ class _Columns:
 
 
 def _figures(row: GroupRow, is_brief: bool) -> str:
-    return f"{row.brief_effort if is_brief else row.effort}  {row.progress}".rstrip()
+    effort = row.brief_effort if is_brief else row.effort
+    tested = row.tested if row.group.effort == "close" else ""
+    return "  ".join(filter(None, [row.left_over or effort, row.news, tested]))
 
 
-def _places(places: list[tuple[str, int | None]], own_path: str, most: int) -> str:
-    """So many by name, and a count of the rest."""
-    named = [f"line {line}" if path == own_path and line else place(path, line) for path, line in places]
-    return some(named, most) if most else count(len(places), "other place")
+def _tree(rows: Sequence[TreeRow], pen: Pen, indent: int) -> Iterator[Item]:
+    """A name, its lines, its links and, where they all fit, its file. Links with no room go under the name."""
+    names = [width_of(pen.words(row.branch + row.words)) for row in rows]
+    digits = max(len(f"{row.lines:,}") for row in rows)
+    room = pen.width - indent - digits - 4  # For a name and its links.
+
+    def aligned_at(column: int) -> int:
+        return sum(name <= column <= room - len(row.brief_links) for row, name in zip(rows, names, strict=True))
+
+    column = max(sorted(set(names)), key=aligned_at)
+    files = [pen.words(posixpath.basename(row.entry.path)) for row in rows]
+    longest = max(len(row.links) for row in rows)
+    has_files = max(names) + longest + 2 + max(map(width_of, files)) <= room
+    for row, name, file in zip(rows, names, files, strict=True):
+        sign, _, words = row.words.partition(" ")
+        lead = Segment(" " * indent), pen.say(row.branch, DIM), Segment(f"{sign} ", _SIGN_STYLES[row.entry.change])
+        links = row.links if max(column, name) + len(row.links) <= room else row.brief_links
+        is_beside = name + len(links) <= room
+        gap = max(min(column, room - len(links) if is_beside else room) - name, 0)
+        figures = [" " * gap + f"{row.lines:,}".rjust(digits)]
+        if has_files:
+            figures += [pad(links, longest), file]
+        elif is_beside:
+            figures.append(links)
+        lines = pen.paragraph(words, PLAIN, *lead)
+        if name <= room:
+            lines[0].append(pen.say("  " + "  ".join(filter(None, figures)), DIM))
+        if links and not is_beside:
+            lines += pen.paragraph(row.links, DIM, indent=indent + len(row.branch) + 4)
+        yield Item(lines, row)
 
 
-def _table(index: Index, rows: list[GroupRow], pen: Pen, detail: _Detail) -> Iterator[StyledLine]:
-    columns = _Columns(rows, pen)
-    indent = columns.indent
-    quoted: set[str | None] = set()
-    for effort, tier in groupby(rows, lambda row: row.group.effort):
-        yield [Segment(overview.TIER_TITLES[effort], bold(TIER_STYLES[effort]))]
-        for row in tier:
-            yield from columns.draw(row)
-            if not row.is_seen:
-                is_news = row.group.commit not in quoted or (effort == "close" and detail.commits)
-                if is_news and (subject := outline.subject_of(index, row.group.commit)):
-                    yield from pen.paragraph(outline.quoted(subject, pen.width - indent), DIM, indent=indent)
-                yield from _about(row, index.plan, pen, indent, detail)
-            quoted.add(row.group.commit)
-            yield from _lineless(row, index, pen, indent, detail.lineless)
-
-
-def _about(row: GroupRow, plan: Plan, pen: Pen, indent: int, detail: _Detail) -> list[StyledLine]:
-    """A model describes its close groups. The local grouper says what else is in a skim group."""
-    group, width = row.group, pen.width - indent
-    is_close, is_local = group.effort == "close", plan.generator.backend == "local"
-    most = {"close": detail.close, "skim": detail.skim, "noise": 0}[group.effort]
-    lines = []
-    if group.description and is_close and not is_local:
-        lines = pen.paragraph(group.description, DIM, indent=indent)
-    elif group.description and is_local and not is_close and most:
-        return _fitting(group.description.removesuffix(".").split("; "), pen, indent, most)
-    entries = outline.worth_saying(group, plan)
-    for room in range(most * width, 0, -width // 4):  # The ends of the rows are ragged, so they hold less.
-        if len(flowed := _flow(outline.outline_words(entries, room), pen, "  ", indent=indent)) <= most:
-            return lines + flowed
-    return lines
-
-
-def _fitting(phrases: list[str], pen: Pen, indent: int, most: int) -> list[StyledLine]:
-    """As many as fit in `most` rows, each whole."""
-    for shown in range(len(phrases), 0, -1):
-        kept = [*phrases[:shown], "…"] if shown < len(phrases) else phrases
-        lines = pen.paragraph("; ".join(kept), DIM, indent=indent)
-        if len(lines) <= most:
-            break
-    return lines
+def _names(rows: Sequence[TreeRow], pen: Pen, indent: int, most: int, lead: str = "") -> list[StyledLine]:
+    """As many as fit in `most` rows, or else the start of one."""
+    lead = pen.words(lead)
+    indent += len(lead)
+    margin = lead.rjust(indent) if lead else ""
+    for number in range(min(len(rows), most * pen.width // SHORTEST_NAME), 0, -1):
+        if len(lines := _flow(outline.names(rows, number), pen, "  ", indent=indent, title=margin)) <= most:
+            return lines
+    if not rows:
+        return []
+    first, *rest = map(pen.words, outline.names(rows, 1))
+    more = "".join(f"  {each}" for each in rest)
+    return _flow([cut(first, pen.width - indent - len(more), pen.words("…")) + more], pen, "", PLAIN, indent, margin)
 
 
 def _without_lines(hunk: Hunk, index: Index) -> str:
@@ -286,7 +438,7 @@ def _without_lines(hunk: Hunk, index: Index) -> str:
 
 def _lineless(row: GroupRow, index: Index, pen: Pen, indent: int, most: int) -> Iterator[StyledLine]:
     """A binary, a mode or a submodule adds nothing to any count of lines, so it is named."""
-    hunks = [hunk for hunk in row.hunks if not hunk.size and hunk.action == "read"]
+    hunks = [hunk for hunk in row.hunks if not hunk.size and index.is_unread(hunk)]
     if len(hunks) == most + 1:  # "And 1 more" would save nothing.
         most += 1
     for hunk in hunks[:most]:

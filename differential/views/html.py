@@ -28,6 +28,7 @@ from differential.views.highlight import Fragment, HighlightedFile, plain_fragme
 from differential.views.index import Index, lines_in, seen_original
 from differential.views.json import escape_for_logs
 from differential.views.layout import Block, Fold, Layout, Placed, is_inside
+from differential.views.messages import messages
 from differential.views.overview import GroupRow, other_places, place, place_of
 from differential.views.rows import (
     BlockHeading,
@@ -44,7 +45,6 @@ Json = dict[str, Any]
 ReadFile = Callable[[str, int], bytes | None]  # A side of any file, changed or not. None if there is no such file.
 
 OPEN_NOTICES = 10  # More would push the groups off the first screen, so the rest are folded.
-OUTLINE_ROOM = 300  # Characters: two or three rows under a heading.
 MOST_EXCERPTS = 100  # Each may cost a run of git. Later places link to the forge.
 
 WIDE_CONTEXT = 25  # Lines, behind "More context": most functions fit.
@@ -87,7 +87,7 @@ def render_html(plan: Plan, texts: Texts, state: ReviewState = NOT_STARTED, read
         overview=overview,
         outline=outline,
         packages=packages,
-        outline_room=OUTLINE_ROOM,
+        messages=messages(index),
         count=count,
         open_notices=OPEN_NOTICES,
         address=notices.address,

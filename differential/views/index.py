@@ -1,5 +1,6 @@
 """Look-ups into a plan, shared by the views."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -7,7 +8,7 @@ from typing import NamedTuple
 
 from differential.model.change import NEW, OLD, Span
 from differential.model.kinds import CONTEXT, Side
-from differential.model.plan import File, Group, Hunk, Notice, Plan, ShapeClass
+from differential.model.plan import Annotation, File, Group, Hunk, Notice, OutlineEntry, Plan, ShapeClass
 from differential.model.proof import Original
 from differential.model.review import NOT_STARTED, Comment, ReviewState
 
@@ -30,6 +31,7 @@ class Index:
         self.hunks: dict[str, Hunk] = {hunk.id: hunk for hunk in plan.hunks}
         self.files: dict[str, File] = {file.path: file for file in plan.files}
         self._git_spans: dict[str, Span] = {}
+        self._outline_hunks: dict[str, list[list[Hunk]]] = {}
         self._by_line: dict[str, dict[int, Hunk]] = {}
         self._progress: dict[str, Progress] = {}  # The reviewer asks on every frame.
         self.take_comments(state.comments)
@@ -76,6 +78,28 @@ class Index:
         return notices
 
     @cached_property
+    def findings(self) -> list[Annotation]:
+        """The annotations that have words to show."""
+        return [each for each in self.plan.annotations if each.is_finding]
+
+    @cached_property
+    def findings_at(self) -> dict[tuple[str, Side, int], list[Annotation]]:
+        """By path, side and the line that they are drawn under: the first of theirs that changed."""
+        found: dict[tuple[str, Side, int], list[Annotation]] = defaultdict(list)
+        for each in self.findings:
+            if each.old_line:
+                found[each.path, "base", each.old_line].append(each)
+            else:
+                lines = range(each.line, each.end_line + 1)
+                changed = (line for line in lines if (hunk := self.hunk_at(each.path, line)) and hunk.new_count)
+                found[each.path, "head", next(changed, each.line)].append(each)
+        return dict(found)
+
+    @cached_property
+    def uncovered(self) -> dict[str, set[int]]:
+        return self.plan.uncovered_by_path()
+
+    @cached_property
     def news(self) -> dict[str, str]:
         """By hunk id: "new" or "changed", since the earlier version that the plan was compared with."""
         since = self.since
@@ -83,6 +107,14 @@ class Index:
 
     def is_seen(self, hunk: Hunk) -> bool:
         return hunk.id in self.seen
+
+    def is_begun(self, hunks: Iterable[Hunk]) -> bool:
+        """Some of them are seen, or are read against what was seen."""
+        return any(hunk.id in self.seen or hunk.id in self.altered or seen_original(hunk) for hunk in hunks)
+
+    @property
+    def has_begun(self) -> bool:
+        return self.is_begun(self.plan.hunks)
 
     def is_unread(self, hunk: Hunk) -> bool:
         return hunk.action == "read" and hunk.id not in self.seen
@@ -131,6 +163,12 @@ class Index:
 
     def group_of(self, hunk: Hunk) -> Group:
         return self.group_of_class[hunk.class_id]
+
+    def outline_hunks(self, group: Group) -> list[list[Hunk]]:
+        """For each entry of its outline, the hunks that change it."""
+        if group.id not in self._outline_hunks:
+            self._outline_hunks[group.id] = _hunks_by_entry(group.outline, self.in_group[group.id])
+        return self._outline_hunks[group.id]
 
     def take_marks(self, seen: frozenset[str]) -> None:
         for name in seen ^ self.seen:
@@ -208,6 +246,30 @@ def first_line(hunk: Hunk) -> int | None:
 
 def side_number(side: Side) -> int:
     return NEW if side == "head" else OLD
+
+
+def _hunks_by_entry(outline: Sequence[OutlineEntry], hunks: Sequence[Hunk]) -> list[list[Hunk]]:
+    """A hunk belongs to each declaration that starts in it, and to the innermost one that it starts in."""
+    named: dict[tuple[str, str | None], list[int]] = defaultdict(list)
+    starts: dict[tuple[str, int], list[tuple[int, int]]] = defaultdict(list)
+    for at, entry in sorted(enumerate(outline), key=lambda item: item[1].line):
+        named[entry.path, None if entry.kind == "file" else entry.name].append(at)
+        starts[entry.path, OLD if entry.change == "removed" else NEW].append((entry.line - 1, at))
+    found: list[list[Hunk]] = [[] for _ in outline]
+    for hunk in hunks:
+        owners: set[int] = set()
+        for side in (OLD, NEW):
+            lines, here = hunk.span.on(side), starts[hunk.path, side]
+            owners.update(at for _, at in here[bisect_left(here, (lines.start,)) : bisect_left(here, (lines.stop,))])
+        # A scope may have namespaces before an entry's name, and members after it.
+        parts = (hunk.scope or "").split(".")
+        names = [".".join(parts[start:stop]) for stop in range(len(parts), 0, -1) for start in range(stop)]
+        if same := next(filter(None, (named.get((hunk.path, name)) for name in [*names, None])), None):
+            above = [at for at in same if outline[at].line <= hunk.new_start]  # Overloads share a name.
+            owners.add(above[-1] if above else same[0])
+        for at in owners:
+            found[at].append(hunk)
+    return found
 
 
 def _adjoin(first: Hunk, second: Hunk) -> bool:

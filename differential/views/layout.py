@@ -4,14 +4,15 @@ The classifier cuts one of git's hunks into pieces, which may be in different gr
 together: the hunks that it is for, and beside them, set aside, any other hunk that its context runs into.
 """
 
+import sys
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence, Set
 from itertools import groupby, pairwise, takewhile
 from typing import Literal, NamedTuple, assert_never
 
-from differential.model.change import Span
-from differential.model.kinds import CONTEXT, Why
+from differential.model.change import NEW, Span
+from differential.model.kinds import CONTEXT, LONG_RUN, Why
 from differential.model.plan import Group, Hunk
 from differential.views.index import Index, by_path, seen_original
 
@@ -78,11 +79,14 @@ class Showing(NamedTuple):
     everything: bool = False  # Open the folds too.
     context: int = CONTEXT
     listed: Set[str] = frozenset()  # Skipped hunks to list.
+    has_lists: bool = True  # False: what the plan lists is drawn with context.
 
     def way(self, hunk: Hunk) -> Way:
         if hunk.id in self.listed and hunk.id not in self.opened:
             return "list"
-        return "read" if self.everything or hunk.id in self.opened else as_planned(hunk)
+        if self.everything or hunk.id in self.opened or (hunk.listed and not self.has_lists):
+            return "read"
+        return as_planned(hunk)
 
     def hunks_of(self, group: Group, index: Index) -> list[Hunk]:
         return [hunk for hunk in index.in_group[group.id] if self.only is None or hunk.id in self.only]
@@ -124,6 +128,23 @@ class _FileRows:
             start = hunk.span.new_start + removed
             self.rows.append(range(start, start + (hunk.new_count or hunk.old_count)))
             removed += 0 if hunk.new_count else hunk.old_count
+        self._seams = [self.rows[at].start for at in range(1, len(self.hunks)) if self._is_seam(at)]
+
+    def _is_seam(self, at: int) -> bool:
+        """A declaration starts here, in a long run of new code. Both sides are read, so neither needs the other."""
+        above, below = self.hunks[at - 1], self.hunks[at]
+        if self.whole[at - 1] != self.whole[at] or len(self.whole[at].on(NEW)) < LONG_RUN or above.scope == below.scope:
+            return False
+        return not below.old_count and all(
+            hunk.new_count and hunk.action == "read" and not (hunk.moved_with or hunk.original or self.is_seen(hunk))
+            for hunk in (above, below)
+        )
+
+    def reach(self, at: int, context: int) -> range:
+        """The rows that may be a hunk's context. Whoever asks for more or less than is usual gets it across seams."""
+        seams = self._seams if context == CONTEXT else []
+        below = bisect_right(seams, self.rows[at].start)
+        return range(seams[below - 1] if below else 0, seams[below] if below < len(seams) else sys.maxsize)
 
     def hunk_at(self, row: int) -> int:
         """The position of the first hunk that ends below this row."""
@@ -149,9 +170,16 @@ class Layout:
         self._files: dict[str, _FileRows] = {}
 
     def of_group(self, group: Group, showing: Showing = AS_PLANNED, *, for_screen: bool) -> list[Block | Fold]:
+        return self._of(showing.hunks_of(group, self.index), showing, for_screen)
+
+    def of_file(self, path: str, showing: Showing = AS_PLANNED) -> list[Block | Fold]:
+        """For a screen: its hunks of every group, from top to bottom."""
+        return self._of(self.index.in_file[path], showing._replace(has_lists=False), for_screen=True)
+
+    def _of(self, hunks: Sequence[Hunk], showing: Showing, for_screen: bool) -> list[Block | Fold]:
         """All that is seen is one last fold, whether it was read or deferred."""
         left, seen = [], []
-        for hunk in showing.hunks_of(group, self.index):
+        for hunk in hunks:
             if showing.hides_as_seen(hunk, self.index):
                 seen.append(hunk)
             else:
@@ -235,7 +263,7 @@ def _clusters(file: _FileRows, positions: list[int], context: int) -> list[list[
     for last, at in pairwise(positions):
         # Past text that was seen, a heading says more than a row that counts its lines.
         is_same_run = file.whole[last] == file.whole[at] and not all(map(file.is_seen, file.hunks[last + 1 : at]))
-        if is_same_run or _is_near(file, last, at, context):
+        if file.rows[at].start in file.reach(last, context) and (is_same_run or _is_near(file, last, at, context)):
             clusters[-1].append(at)
         else:
             clusters.append([at])
@@ -249,8 +277,8 @@ def _is_near(file: _FileRows, above: int, below: int, context: int) -> bool:
 
 def _block(file: _FileRows, positions: list[int], context: int) -> Block:
     rows = file.rows
-    top = rows[positions[0]].start
-    parts = [*file.context(max(top - context, 0), top), Placed(file.hunks[positions[0]])]
+    top, reach = rows[positions[0]].start, file.reach(positions[0], context)
+    parts = [*file.context(max(top - context, reach.start), top), Placed(file.hunks[positions[0]])]
     for last, at in pairwise(positions):
         start, stop = rows[last].stop, rows[at].start
         if _is_near(file, last, at, context):
@@ -261,7 +289,7 @@ def _block(file: _FileRows, positions: list[int], context: int) -> Block:
             parts += [*file.context(start, start + context), elided, *file.context(stop - context, stop)]
         parts.append(Placed(file.hunks[at]))
     last = positions[-1]
-    bottom = rows[last].stop + context
+    bottom = min(rows[last].stop + context, reach.stop)
     parts += file.context(rows[last].stop, bottom)
     below = range(file.hunk_at(bottom), len(rows))
     if rest := list(takewhile(lambda at: file.whole[at] == file.whole[last] and is_inside(file.hunks[at]), below)):

@@ -6,10 +6,9 @@ them all off. So every word that comes from the change or a model stands in one,
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
 from typing import NamedTuple
 
-from differential.model.plan import Hunk, Notice, Plan
+from differential.model.plan import Group, Hunk, Notice, Plan
 from differential.model.review import NOT_STARTED, Comment, ReviewState
 from differential.text import count, printable, shorten
 from differential.views import outline, overview, packages
@@ -17,16 +16,19 @@ from differential.views.forge_links import ForgeLinks
 from differential.views.index import Index, by_path, first_line, lines_in
 from differential.views.json import to_json
 from differential.views.layout import as_planned
+from differential.views.messages import about_commits, messages
 from differential.views.overview import GroupRow, dotted, lines_of, place, where
 
 GITHUB_COMMENT_LIMIT = 65_536
 BAR_CELLS = 24
+MOST_PARAGRAPHS = 4  # Of the author's message, which a forge shows whole on the same page.
 
 
 class _Limits(NamedTuple):
     files: int  # Listed under each group; none, and the folded part goes.
     hunks: int  # Linked for each file.
     notices: int
+    rows: int  # Of a group's tree, and paragraphs of the author's message.
     places: int  # Further places of one notice.
     text: int  # Characters of one label, message or path.
     links: bool = True
@@ -35,15 +37,15 @@ class _Limits(NamedTuple):
 
 # From the most detail to the least. The first that fits is used.
 _LIMITS = (
-    _Limits(files=200, hunks=12, notices=200, places=20, text=600),
-    _Limits(files=40, hunks=4, notices=100, places=5, text=400),
-    _Limits(files=10, hunks=1, notices=50, places=3, text=300),
-    _Limits(files=3, hunks=1, notices=30, places=1, text=200),
-    _Limits(files=0, hunks=0, notices=30, places=1, text=200),
-    _Limits(files=0, hunks=0, notices=20, places=0, text=120, links=False),
-    _Limits(files=0, hunks=0, notices=5, places=0, text=40, links=False),
-    _Limits(files=0, hunks=0, notices=5, places=0, text=80, links=False, table=False),
-    _Limits(files=0, hunks=0, notices=0, places=0, text=40, links=False, table=False),
+    _Limits(files=200, hunks=12, notices=200, rows=30, places=20, text=600),
+    _Limits(files=40, hunks=4, notices=100, rows=15, places=5, text=400),
+    _Limits(files=10, hunks=1, notices=50, rows=8, places=3, text=300),
+    _Limits(files=3, hunks=1, notices=30, rows=4, places=1, text=200),
+    _Limits(files=0, hunks=0, notices=30, rows=0, places=1, text=200),
+    _Limits(files=0, hunks=0, notices=20, rows=0, places=0, text=120, links=False),
+    _Limits(files=0, hunks=0, notices=5, rows=0, places=0, text=40, links=False),
+    _Limits(files=0, hunks=0, notices=5, rows=0, places=0, text=80, links=False, table=False),
+    _Limits(files=0, hunks=0, notices=0, rows=0, places=0, text=40, links=False, table=False),
 )
 
 _DROPPED = "_Some detail was left out to fit. `differential show` has all of it._"
@@ -73,11 +75,12 @@ class _PlanWriter:
         self.index, self.plan = index, index.plan
         self.rows = rows
         self.detail = detail
-        self.links = ForgeLinks(index)
+        self.links, self.messages = ForgeLinks(index), messages(index)
         self.dropped = not (detail.files and detail.table)
 
     def document(self) -> str:
-        blocks = ["## Reading plan", *self._heading(), *self._notices(), *self._packages(), *self._tiers()]
+        blocks = ["## Reading plan", *self._heading(), *self._notices(), *self._annotations()]
+        blocks += [*self._packages(), *self._tiers()]
         if self.dropped:
             blocks.append(_DROPPED)
         return "\n\n".join(blocks) + "\n"
@@ -93,18 +96,38 @@ class _PlanWriter:
 
     def _heading(self) -> Iterator[str]:
         plan = self.plan
-        compared = self._code(plan.source.description)
+        compared, *figures = overview.heading(plan)
+        request = plan.source.pull_request
+        if request and request.checks:  # A comment outlasts their state.
+            figures[-1] = f"{self._code(figures[-1])} when planned"
+        yield dotted(self._code(compared), *figures)
         if plan.hunks:
-            read, *deferred = overview.shares(plan).values()
-            bar = "".join(overview.bar(plan, BAR_CELLS))
-            subject, more = outline.claim(self.index)
-            claim = self._code(outline.quoted(subject)) + more if subject else ""
-            yield dotted(compared, claim, overview.size_of_change(plan))
-            yield f"`{bar}` " + " · ".join([f"**{read}**", *deferred])
-        else:
-            yield f"{compared} · no changes"
+            yield from self._claim()
+            if summary := overview.summary(plan):
+                yield summary.worded(self._code)
+            shares = overview.shares(self.index)
+            yield f"`{''.join(overview.bar(shares, BAR_CELLS))}` {dotted(*(share.words for share in shares))}"
         if remarks := list(overview.remarks(self.index)):
             yield "\n".join(f"- {'**Warning:** ' if each.warning else ''}{each.worded(self._code)}" for each in remarks)
+
+    def _claim(self) -> Iterator[str]:
+        for claim in self.messages[:1]:
+            most = min(self.detail.rows, MOST_PARAGRAPHS)
+            lines = [f"{self._code(claim.quoted())} {about_commits(self.index)}".rstrip()]
+            lines += (code(shorten(each, self.detail.text)) for each in claim.paragraphs[:most])
+            if more := len(claim.paragraphs[most:]):
+                lines.append(f"({count(more, 'more paragraph')})")
+            yield f"> {'<br>'.join(lines)}"
+
+    def _annotations(self) -> Iterator[str]:
+        findings, most = self.index.findings, self.detail.notices
+        if findings:
+            yield f"### {count(len(findings), 'annotation')}"
+            items = [
+                f"{self._place(each.path, each.line)}: {self._code(overview.about_annotation(each))}"
+                for each in findings[:most]
+            ]
+            yield "\n".join(f"- {item}" for item in items + self._more(len(findings), most, "annotation"))
 
     def _notices(self) -> Iterator[str]:
         notices, most = self.plan.notices, self.detail.notices
@@ -131,9 +154,8 @@ class _PlanWriter:
         return self._code(place(path, line), self.links.to_place(path, line))
 
     def _tiers(self) -> Iterator[str]:
-        for effort, tier in groupby(self.rows, lambda row: row.group.effort):
-            rows = list(tier)
-            yield f"### {overview.TIER_TITLES[effort]}"
+        for title, _, rows in overview.sections(self.rows):
+            yield f"### {title}"
             if not self.detail.table:
                 names = " to ".join(dict.fromkeys([rows[0].group.id, rows[-1].group.id]))
                 yield f"{count(len(rows), 'group')}: {names}, {count(sum(lines_in(r.hunks) for r in rows), 'line')}"
@@ -142,22 +164,34 @@ class _PlanWriter:
             yield "\n".join(line for row in rows for line in self._group(row))
 
     def _group(self, row: GroupRow) -> Iterator[str]:
-        after = f"after {overview.some(list(row.after))}" if row.after else ""
         progress = row.progress and f"**{row.progress}**"
-        figures = dotted(count(row.files, "file"), row.effort, after, progress)
+        figures = dotted(count(row.files, "file"), row.effort, row.tested, progress)
         label = self._code(row.group.label, self.links.to_hunk(row.hunks[0]) if row.hunks else None)
         yield f"- **{row.group.id}** {label} · {figures}"
         if self.detail.files:
-            subject = outline.quoted(outline.subject_of(self.index, row.group.commit))
-            entries = outline.outline_words(outline.worth_saying(row.group, self.plan), self.detail.text)
-            yield from (f"  <br>{' '.join(map(self._code, words))}" for words in ([subject], entries) if any(words))
+            quoted = [each.quoted() for each in self.messages[1:] if each.commit == row.group.commit]
+            said = overview.explanation(row.group, self.plan) if row.group.check else []
+            yield from (f"  <br>{self._code(words)}" for words in quoted + said)
+            yield from self._outline(row.group)
             yield "  <details><summary>Where</summary>\n"
-            if row.group.description:
-                yield f"  About: {self._code(row.group.description)}\n"
             files = by_path(row.hunks)
             items = [self._file(hunks) for hunks in list(files.values())[: self.detail.files]]
             yield from (f"  - {item}" for item in items + self._more(len(files), self.detail.files, "file"))
             yield "\n  </details>\n"
+
+    def _outline(self, group: Group) -> Iterator[str]:
+        rows, most = outline.worth_saying(group, self.index), self.detail.rows
+        if not (group.effort == "close" and any(row.entry.is_code for row in rows)):
+            if rows:
+                yield f"  <br>{' '.join(map(self._code, outline.names(rows, most)))}"
+            return
+        shown = outline.pruned(rows, most)
+        for row in shown:
+            name = self._code(row.words, self.links.to_hunk(row.hunks[0]) if row.hunks else None)
+            branch = row.branch.replace("  ", "&emsp;&ensp;")
+            yield f"  <br>{branch}{dotted(name, count(row.lines, 'line'), row.links)}"
+        if len(shown) < len(rows):
+            yield f"  <br>and {len(rows) - len(shown):,} more"
 
     def _file(self, hunks: list[Hunk]) -> str:
         parts = [self._code(overview.without_lines(hunk)) for hunk in hunks if not hunk.size]

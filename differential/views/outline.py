@@ -1,18 +1,80 @@
-"""A group's outline, and the commits, in words. Nothing here is escaped yet."""
+"""A group's outline as the rows of a tree, which every view draws. Nothing here is escaped yet."""
 
-from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from differential.model.change import Commit
+from differential.languages import language_of
 from differential.model.kinds import Verb
-from differential.model.plan import Group, OutlineEntry, Plan
+from differential.model.links import Reference
+from differential.model.plan import Group, Hunk, OutlineEntry
 from differential.text import count, shorten
 from differential.views.index import Index, lines_in
 
 SIGNS: dict[Verb, str] = {"added": "+", "removed": "-", "moved": ">", "changed": "~"}
 NAMED_PARAMETERS = 3
-LONGEST_TITLE = 50  # Of a test or a heading.
-LONGEST_SUBJECT = 100  # Half as much again as git advises.
+LONGEST_TITLE = 68  # Of a test or a heading.
+MOST_TESTS = 99  # The search for them stops soon after.
+DEEPEST = 8  # Levels that are indented. A longer chain would leave no room for its names.
+CALLED_WEIGHT = 25  # Ten new lines. An edit that unchanged code depends on gains it, and no removal has more.
+
+
+class Linked(NamedTuple):
+    words: str  # "3 other callers, maybe 5 more". Empty where there is nothing to say.
+    references: Sequence[Reference] = ()
+
+
+class TreeRow(NamedTuple):
+    entry: OutlineEntry
+    hunks: Sequence[Hunk]
+    lines: int
+    depth: int
+    branch: str = ""  # What joins it to the rows above: "│ └ ".
+
+    @property
+    def words(self) -> str:
+        return entry_words(self.entry)
+
+    @property
+    def tests(self) -> Linked:
+        entry = self.entry
+        if entry.uncovered is not None:  # A coverage report knows better than the names.
+            return Linked(f"{count(entry.uncovered, 'line')} not run" if entry.uncovered else "covered", entry.tests)
+        if len(entry.tests) > MOST_TESTS:
+            return Linked(f"{MOST_TESTS}+ tests", entry.tests)
+        if entry.tests:
+            return Linked(count(len(entry.tests), "test"), entry.tests)
+        was_searched = entry.kind == "function" and entry.change != "removed" and language_of(entry.path).naming
+        return Linked("no test found" if was_searched else "")
+
+    @property
+    def callers(self) -> Linked:
+        """Those outside the changed lines and the tests: what now behaves differently, though no hunk shows it."""
+        entry = self.entry
+        others = [each for each in entry.callers if not (each.changed or each.in_test)]
+        noun = "other caller" if entry.kind == "function" else "other use"
+        if others:
+            doubt = f", maybe {entry.unresolved:,} more" if entry.unresolved else ""
+            return Linked(count(len(others), noun) + doubt, others)
+        # Old code that mentions a new name means something else by it.
+        return Linked(f"maybe {count(entry.unresolved, noun)}" if entry.unresolved and entry.change != "added" else "")
+
+    @property
+    def links(self) -> str:
+        return " · ".join(filter(None, [self.tests.words, self.callers.words]))
+
+    @property
+    def brief_links(self) -> str:
+        """For a narrow screen: "3 other callers (+5?)"."""
+        doubt = f"{self.entry.unresolved:,}"
+        return self.links.replace(f", maybe {doubt} more", f" (+{doubt}?)")
+
+    @property
+    def weight(self) -> tuple[bool, float]:
+        entry = self.entry
+        if entry.change == "removed":
+            return entry.is_code, min(entry.weight, CALLED_WEIGHT)
+        is_called = entry.change == "changed" and self.callers.references
+        return entry.is_code, entry.weight + (CALLED_WEIGHT if is_called else 0)
 
 
 def entry_words(entry: OutlineEntry) -> str:
@@ -20,6 +82,8 @@ def entry_words(entry: OutlineEntry) -> str:
     name = shorten(entry.short_name, LONGEST_TITLE) if " " in entry.name else entry.short_name
     if entry.kind == "heading" or (entry.kind == "test" and " " in name):
         name = f'"{name}"'
+    elif entry.kind == "test":
+        name = name.rpartition(".")[2]
     if entry.old_name:
         name = f"{entry.old_name.rpartition('.')[2]} → {name}"
     changes = [*(f"+{each}" for each in entry.added_parameters), *(f"-{each}" for each in entry.removed_parameters)]
@@ -32,64 +96,75 @@ def entry_words(entry: OutlineEntry) -> str:
     return f"{SIGNS[entry.change]} {name}"
 
 
-def outline_words(outline: Sequence[OutlineEntry], room: int) -> list[str]:
-    """The weightiest entries that fit in so many characters, in the outline's order, and a count of the rest."""
-    words = [entry_words(entry) for entry in outline]
-    if sum(len(each) + 2 for each in words) <= room:
-        return list(dict.fromkeys(words))
-    room -= len("99 more, 99 in tests")
-    chosen: dict[str, int] = {}
-    for at in sorted(range(len(words)), key=lambda at: (not outline[at].is_code, -outline[at].weight)):
-        if words[at] not in chosen:
-            room -= len(words[at]) + 2
-        if room < 0 and chosen:
-            break
-        chosen.setdefault(words[at], at)
-    rest = [entry for entry, said in zip(outline, words, strict=True) if said not in chosen]
-    tests = sum(entry.kind == "test" for entry in rest)
-    counts = [f"{len(rest) - tests:,} more"] if len(rest) > tests else []
-    if tests:
-        counts.append(count(tests, "test"))
-    shown = sorted(chosen, key=lambda said: chosen[said])
-    return [*shown, f"({', '.join(counts)})"] if counts else shown
+def tree(group: Group, index: Index) -> list[TreeRow]:
+    """The whole outline, in its order."""
+    hunks = index.outline_hunks(group)
+    return _joined([TreeRow(each, own, each.lines, each.depth) for each, own in zip(group.outline, hunks, strict=True)])
 
 
-def worth_saying(group: Group, plan: Plan) -> list[OutlineEntry]:
-    """Of a skim group, only what changes for users. Nothing that the label or the row of packages says already."""
-    packages = {(place.path, package.name) for package in plan.packages for place in package.locations}
-    entries = [
-        entry
-        for entry in group.outline
-        if (group.effort == "close" or (entry.is_code and not entry.is_of_body))
-        and not any((entry.path, name) in packages for name in entry.name.split("."))
-    ]
-    is_said = all(not (entry.new_signature or entry.old_name) and entry.short_name in group.label for entry in entries)
-    return [] if is_said else entries
+def worth_saying(group: Group, index: Index) -> list[TreeRow]:
+    """For an overview. Nothing that the row of packages says, and of a skim group only what changes for its users.
+
+    Once a part of the group is seen, it is what is left, which is no longer a tree.
+    """
+    packages = {(place.path, package.name) for package in index.plan.packages for place in package.locations}
+
+    def is_news(entry: OutlineEntry) -> bool:
+        if any((entry.path, name) in packages for name in entry.name.split(".")):
+            return False
+        if entry.is_code and (group.effort == "close" or entry.old_name or entry.new_signature):
+            return True
+        is_outward = entry.is_code and not entry.is_of_body
+        return (group.effort == "close" or is_outward) and entry.short_name not in group.label
+
+    rows = [row for row in tree(group, index) if is_news(row.entry)]
+    if index.is_begun(index.in_group[group.id]):
+        left = ((row, lines_in(filter(index.is_unread, row.hunks))) for row in rows)
+        return [TreeRow(row.entry, row.hunks, min(lines, row.lines), 0) for row, lines in left if lines]
+    return rows
 
 
-def quoted(subject: str, width: int = LONGEST_SUBJECT + 2) -> str:
-    """The width counts the quotes."""
-    return f'"{shorten(subject, min(width - 2, LONGEST_SUBJECT))}"' if subject else ""
+def pruned(rows: Sequence[TreeRow], most: int) -> list[TreeRow]:
+    """At most so many: the weightiest, each with those above it."""
+    chosen: set[int] = set()
+    parents = _parents(rows)
+    for at in sorted(range(len(rows)), key=lambda at: rows[at].weight, reverse=True):
+        chain = [at]
+        while len(chain) <= most and (parent := parents[chain[-1]]) is not None and parent not in chosen:
+            chain.append(parent)
+        if len(chosen.union(chain)) <= most:
+            chosen.update(chain)
+    return _joined([rows[at] for at in sorted(chosen)])
 
 
-def main_commit(index: Index) -> Commit | None:
-    """The one whose groups are the largest, or else the oldest."""
-    lines: Counter[str | None] = Counter()
-    for group in index.plan.groups:
-        weight = 2 if group.effort == "close" else 1
-        lines[group.commit] += weight * lines_in(index.in_group[group.id])
-    return max((each for each in index.plan.source.commits if each.subject), key=lambda c: lines[c.id], default=None)
+def names(rows: Sequence[TreeRow], most: int) -> list[str]:
+    """Where there is no room for a tree: the words of the weightiest rows, in order, and a count of the rest."""
+    heaviest = sorted(range(len(rows)), key=lambda at: rows[at].weight, reverse=True)[:most]
+    words = list(dict.fromkeys(rows[at].words for at in sorted(heaviest)))
+    return [*words, f"({len(rows) - most:,} more)"] if len(rows) > most else words
 
 
-def claim(index: Index) -> tuple[str, str]:
-    """What the author says that the change is, and our words after it. Both are empty if nothing is said."""
-    request, commits = index.plan.source.pull_request, index.plan.source.commit_count
-    if request and request.title:
-        return request.title, f" in {count(commits, 'commit')}" if commits > 1 else ""
-    if commit := main_commit(index):
-        return commit.subject, f" and {count(commits - 1, 'more commit')}" if commits > 1 else ""
-    return "", ""
+def _parents(rows: Sequence[TreeRow]) -> list[int | None]:
+    parents: list[int | None] = []
+    above: list[int] = []
+    for at, row in enumerate(rows):
+        while above and rows[above[-1]].depth >= row.depth:
+            above.pop()
+        parents.append(above[-1] if above else None)
+        above.append(at)
+    return parents
 
 
-def subject_of(index: Index, commit: str | None) -> str:
-    return next((each.subject for each in index.plan.source.commits if each.id == commit), "")
+def _joined(rows: Sequence[TreeRow]) -> list[TreeRow]:
+    """With their branches."""
+    parents = _parents(rows)
+    last_child = {parent: at for at, parent in enumerate(parents)}
+    joined, stems = [], [""] * len(rows)  # A stem is what stands before the branches of a row's children.
+    for at, (row, parent) in enumerate(zip(rows, parents, strict=True)):
+        if parent is None:
+            joined.append(row._replace(branch=""))
+            continue
+        stem, is_last = stems[parent][: 2 * (DEEPEST - 1)], last_child[parent] == at
+        stems[at] = stem + ("  " if is_last else "│ ")
+        joined.append(row._replace(branch=stem + ("└ " if is_last else "├ ")))
+    return joined

@@ -1,13 +1,13 @@
 """What every view says about a plan as a whole, in words. Nothing here is escaped yet."""
 
 import shlex
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from itertools import takewhile
+from itertools import groupby, takewhile
 from typing import NamedTuple, assert_never, get_args
 
-from differential.model.kinds import Effort, Why
-from differential.model.plan import Generator, Group, Hunk, Notice, Plan, Since, Withdrawn
+from differential.model.kinds import CheckState, Effort, Role, Why
+from differential.model.plan import Annotation, Check, Generator, Group, Hunk, Notice, Plan, Since, Withdrawn
 from differential.model.review import CodeChange, Comment, CommentState
 from differential.text import count
 from differential.views.index import Index, first_line, lines_in, seen_original
@@ -15,7 +15,12 @@ from differential.views.index import Index, first_line, lines_in, seen_original
 TIER_TITLES: dict[Effort, str] = {"close": "Read closely", "skim": "Skim", "noise": "Generated"}
 TIER_NAMES = {effort: title.lower() for effort, title in TIER_TITLES.items()}  # Inside a line.
 
+# The parts of the bar, each with its sign. The first three are read.
+SHARES = {"code": "█", "tests": "▓", "docs": "▚", "list": "▒", "skip": "░", "generated": "·"}
+_SHARE_OF_ROLE: dict[Role, str] = {"source": "code", "test": "tests", "snapshot": "tests", "docs": "docs"}
+
 NAMED_IN_A_LIST = 3  # More than this no longer reads as a phrase.
+LONGEST_FAILED = 40  # Characters of the failed checks' names, in the heading.
 
 # Whoever names one of these means the changes since it, and never its own last commit.
 _MAIN_BRANCHES = ("main", "master", "trunk", "develop")
@@ -30,17 +35,32 @@ class Remark(NamedTuple):
         return self.template.format(*map(quote, self.quoted))
 
 
+class Share(NamedTuple):
+    """A part of the bar."""
+
+    name: str  # One of `SHARES`.
+    lines: int
+
+    @property
+    def words(self) -> str:
+        return f"{self.name} {self.lines:,}"
+
+
 class GroupRow(NamedTuple):
     group: Group
     hunks: list[Hunk]  # In reading order.
     files: int
-    explanation: list[str]  # A model's description, and its reason for the tier. The local grouper's only restate.
+    explanation: list[str]  # What a model says of it.
     effort: str  # "212 lines", "read 1 of 62", "moved unchanged, 140 lines".
     brief_effort: str  # "moved unchanged".
-    after: dict[str, Sequence[str]]  # Group id -> the symbols that it defines for this one.
     to_read: int  # Hunks.
     left: int  # Hunks to read that are not seen.
+    left_over: str  # "5 lines left", once a part of it is seen.
     news: str  # "2 new, 1 changed", since an earlier version.
+
+    @property
+    def tested(self) -> str:
+        return f"for {some(self.group.tests_of)}" if self.group.tests_of else ""
 
     @property
     def is_seen(self) -> bool:
@@ -48,9 +68,13 @@ class GroupRow(NamedTuple):
 
     @property
     def progress(self) -> str:
-        if self.is_seen:
-            return "seen"
-        return f"{count(self.left, 'hunk')} left" if self.left < self.to_read else self.news
+        return "seen" if self.is_seen else dotted(self.left_over, self.news)
+
+
+class Section(NamedTuple):
+    title: str
+    effort: Effort
+    rows: list[GroupRow]
 
 
 def place(path: str, line: int | None, end_line: int | None = None) -> str:
@@ -87,34 +111,59 @@ def some(names: Sequence[str], most: int = NAMED_IN_A_LIST) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
-def size_of_change(plan: Plan) -> str:
-    lines = plan.audit.read_lines + plan.audit.skipped_lines + plan.audit.folded_lines
-    return f"{count(len(plan.files), 'file')} · {count(lines, 'line')}"
+def heading(plan: Plan) -> list[str]:
+    """Such as "main...#7", "12 files", "640 lines" and "checks: 11 passed, lint failed"."""
+    audit, request = plan.audit, plan.source.pull_request
+    lines = audit.read_lines + audit.skipped_lines + audit.folded_lines
+    size = [count(len(plan.files), "file"), count(lines, "line")] if plan.hunks else ["no changes"]
+    checks = [about_checks(request.checks)] if request and request.checks else []
+    return [plan.source.description, *size, *checks]
 
 
-def shares(plan: Plan) -> dict[str, str]:
-    """The headline's lines: "read 760 (prose 180)", "list 120", "skip 1,140", "generated 410"."""
-    audit = plan.audit
-    read = audit.read_lines - audit.listed_lines
-    prose = sum(hunk.size for hunk in plan.hunks if hunk.prose and hunk.action == "read" and not hunk.listed)
-    parts = {"read": f"read {read:,}" + (f" (prose {prose:,})" if prose else "")}
-    if audit.listed_lines:
-        parts["list"] = f"list {audit.listed_lines:,}"
-    parts["skip"] = f"skip {audit.skipped_lines:,}"
-    if audit.folded_hunks:
-        parts["fold"] = f"generated {audit.folded_lines:,}"
-    return parts
+def about_checks(checks: Sequence[Check]) -> str:
+    """Those that failed are named, while they are few. Those that were skipped are of no interest beside others."""
+    names = {state: [each.name for each in checks if each.state == state] for state in get_args(CheckState)}
+    if len(names["skipped"]) < len(checks):
+        del names["skipped"]
+    words = {state: f"{len(found):,} {state}" for state, found in names.items() if found}
+    failed = " and ".join(dict.fromkeys(names["failed"]))
+    if 0 < len(failed) <= LONGEST_FAILED:
+        words["failed"] = f"{failed} failed"
+    return f"checks: {', '.join(words.values())}"
 
 
-def bar(plan: Plan, length: int) -> list[str]:
-    """The cells for what is read, listed, skipped and folded. No share is rounded away."""
-    audit = plan.audit
-    sizes = [audit.read_lines - audit.listed_lines, audit.listed_lines, audit.skipped_lines, audit.folded_lines]
-    if not any(sizes):
-        sizes = [audit.read_hunks, 0, audit.skipped_hunks, audit.folded_hunks]
-    cells = [max(round(length * size / sum(sizes)), 1) if size else 0 for size in sizes]
+def shares(index: Index) -> list[Share]:
+    """Those that have any hunk."""
+    lines: Counter[str] = Counter()
+    for hunk in index.plan.hunks:
+        lines[share_of(hunk, index)] += hunk.size
+    return [Share(name, lines[name]) for name in SHARES if name in lines]
+
+
+def share_of(hunk: Hunk, index: Index) -> str:
+    if hunk.action != "read":
+        return "skip" if hunk.action == "skip" else "generated"
+    if hunk.listed:
+        return "list"
+    role = index.files[hunk.path].role
+    return "tests" if role == "source" and index.group_of(hunk).role == "test" else _SHARE_OF_ROLE[role]
+
+
+def bar(parts: Sequence[Share], length: int) -> list[str]:
+    """The cells of each. No share is rounded away."""
+    total = sum(share.lines for share in parts) or 1
+    cells = [max(round(length * share.lines / total), 1) for share in parts]
     cells[cells.index(max(cells))] += length - sum(cells)
-    return [sign * number for sign, number in zip("█▒░·", cells, strict=True)]
+    return [SHARES[share.name] * number for share, number in zip(parts, cells, strict=True)]
+
+
+def summary(plan: Plan) -> Remark | None:
+    """It is always named as a model's, since nothing checks it."""
+    if not plan.summary:
+        return None
+    if plan.generator.backend == "agent":
+        return Remark("The agent's summary: {}", (plan.summary,))
+    return Remark("The model's summary ({}): {}", (plan.generator.backend, plan.summary))
 
 
 def suggestion(plan: Plan) -> tuple[str, str]:
@@ -147,6 +196,7 @@ def remarks(index: Index) -> Iterator[Remark]:
         )
     if generator.backend != "local" or generator.usage:
         yield _backend(generator, plan.audit.coverage)
+    yield from _about_tools(plan)
     if index.since:
         yield _since(index.since)
     if withdrawn := [each for each in index.withdrawn if not (index.since and each in index.since.withdrawn)]:
@@ -155,8 +205,31 @@ def remarks(index: Index) -> Iterator[Remark]:
         yield about_altered(index)
     if index.comments:
         yield Remark(about_comments(index.comments))
-    if index.seen or index.altered or any(map(seen_original, plan.hunks)):
+    if index.has_begun:
         yield Remark(what_is_left(index))
+
+
+def _about_tools(plan: Plan) -> Iterator[Remark]:
+    """What the annotations leave out, and what no test ran."""
+    audit = plan.audit
+    if audit.dropped_annotations:
+        dropped = count(audit.dropped_annotations, "annotation")
+        yield Remark(f"Dropped {dropped} from {{}}: misquoted, or one too many.", (plan.generator.backend,))
+    for report in plan.reports:
+        if report.warning:
+            yield Remark("{}", (report.warning,), warning=True)
+        elif report.format in ("sarif", "checks") and (report.left_out or not report.findings):
+            elsewhere = f", {report.left_out:,} elsewhere" if report.left_out else ""
+            yield Remark(f"{{}}: {count(report.findings, 'finding')} on changed lines{elsewhere}.", (report.name,))
+    if audit.measured_lines:
+        measured = count(audit.measured_lines, "changed line")
+        yield Remark(f"Coverage: tests ran {audit.measured_lines - audit.uncovered_lines:,} of {measured} of code.")
+
+
+def about_annotation(annotation: Annotation) -> str:
+    """Such as "ruff: F821 Undefined name `x`". A warning is the usual level, so only the others are named."""
+    level = "" if annotation.level == "warning" else f" ({annotation.level})"
+    return f"{annotation.source}{level}: {annotation.text}"
 
 
 def about_withdrawn(withdrawn: Sequence[Withdrawn]) -> Remark:
@@ -250,15 +323,11 @@ def _since(since: Since) -> Remark:
 
 
 def group_rows(index: Index) -> list[GroupRow]:
-    after: dict[str, dict[str, Sequence[str]]] = defaultdict(dict)
-    for link in index.plan.dependencies:
-        after[link.group][link.after] = link.symbols
     rows = []
-    earlier: set[str] = set()
     for group in index.plan.groups:
         hunks = index.in_group[group.id]
         read = [hunk for hunk in hunks if hunk.action == "read"]
-        effort = _effort(hunks, read)
+        effort, left = _effort(hunks, read), index.progress_of(group)
         row = GroupRow(
             group=group,
             hunks=hunks,
@@ -266,32 +335,37 @@ def group_rows(index: Index) -> list[GroupRow]:
             explanation=explanation(group, index.plan),
             effort=", ".join(effort),
             brief_effort=effort[0],
-            # A cycle or a tier can put a definition later, and "after" would then contradict the order.
-            after={name: symbols for name, symbols in after[group.id].items() if name in earlier},
             to_read=len(read),
-            left=index.progress_of(group).hunks,
+            left=left.hunks,
+            left_over=f"{count(left.lines, 'line') if left.lines else count(left.hunks, 'hunk')} left"
+            if left.hunks and index.is_begun(hunks)
+            else "",
             news=news(hunks, index),
         )
         rows.append(row)
-        earlier.add(group.id)
     return rows
 
 
+def sections(rows: Sequence[GroupRow]) -> list[Section]:
+    """The tiers, with the tests that are read closely apart from the code."""
+
+    def title(row: GroupRow) -> tuple[str, Effort]:
+        effort = row.group.effort
+        return "Tests" if effort == "close" and row.group.role in ("test", "snapshot") else TIER_TITLES[effort], effort
+
+    return [Section(*key, list(run)) for key, run in groupby(rows, title)]
+
+
 def explanation(group: Group, plan: Plan) -> list[str]:
+    """The local grouper's description and reason only restate the label."""
     if plan.generator.backend == "local":
         return []
-    return [words for words in (group.description, group.reason) if words]
+    return list(filter(None, [group.description, f"To check: {group.check}" if group.check else group.reason]))
 
 
 def news(hunks: Sequence[Hunk], index: Index) -> str:
     counts = Counter(index.news.get(hunk.id) for hunk in hunks) if index.news else Counter()
     return ", ".join(f"{counts[word]:,} {word}" for word in ("new", "changed") if counts[word])
-
-
-def follows(row: GroupRow) -> str:
-    """Such as "after g1 (RetryPolicy), g2 (send, close)", or nothing."""
-    groups = [f"{name} ({some(symbols)})" if symbols else name for name, symbols in row.after.items()]
-    return f"after {some(groups, 5)}" if groups else ""
 
 
 def _effort(hunks: list[Hunk], read: list[Hunk]) -> list[str]:

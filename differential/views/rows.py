@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from differential.model.change import NEW, OLD, Texts, original_key
 from differential.model.kinds import Side
-from differential.model.plan import Hunk, Withdrawn
+from differential.model.plan import Annotation, Hunk, Withdrawn
 from differential.model.proof import Original
 from differential.model.review import Comment
 from differential.text import count
@@ -19,12 +19,12 @@ from differential.views.forge_links import ForgeLinks
 from differential.views.highlight import Fragment, Fragments, HighlightedFile, plain_fragments
 from differential.views.index import Index, first_line, seen_original, side_number
 from differential.views.layout import CONTEXT_OF_AMENDMENT, Block, Elided, Placed, Unchanged
-from differential.views.overview import on_side, where, without_lines
+from differential.views.overview import about_annotation, on_side, where, without_lines
 
 MOST_COMMENTED_LINES = 7  # The last of a long range. With its context, a hunk of one line takes as many.
 
 Sign = Literal[" ", "-", "+", "~"]  # The last is for context that another hunk rewrote, drawn as it is in head.
-NoteKind = Literal["caption", "elided", "unended", "notice", "lineless", "comment"]
+NoteKind = Literal["caption", "elided", "unended", "notice", "annotation", "lineless", "comment"]
 
 
 class BlockHeading(NamedTuple):
@@ -44,6 +44,7 @@ class CodeLine(NamedTuple):
     aside: bool = False  # Its hunk is here only as context.
     opens: bool = False  # It is the first line of its hunk here.
     original: bool = False  # It is a line of what its hunk is read against, and of neither side of this file.
+    uncovered: bool = False  # A coverage report says that no test ran it.
 
     @property
     def text(self) -> str:
@@ -58,6 +59,7 @@ class NoteLine(NamedTuple):
     other: Hunk | None = None  # A hunk that a view can link to.
     comment: Comment | None = None  # The comment that this is a line of.
     opens: bool = False  # It is the comment's first line, which names it.
+    annotation: Annotation | None = None
 
 
 class Excerpt(NamedTuple):
@@ -163,7 +165,7 @@ class DiffRows:
                 if not aside:
                     yield from (NoteLine("caption", *caption) for caption in captions.about_hunk(hunk, self._index))
             for line in lines:
-                yield line
+                yield _with_coverage(self._index, path, line)
                 yield from self._notes_under(path, line, file)
 
     def _against(
@@ -210,10 +212,15 @@ def file_lines(index: Index, path: str, side: Side, lines: Fragments) -> list[Co
     """Lines of one version of any file, each with its sign and its hunk in the change."""
     sign: Sign = "+" if side == "head" else "-"
     hunks = {at: hunk for hunk in index.in_file.get(path, ()) for at in hunk.span.on(side_number(side)) if at in lines}
-    return [
+    numbered = (
         _numbered(sign if at in hunks else " ", side, at, fragments)._replace(hunk=hunks.get(at))
         for at, fragments in lines.items()
-    ]
+    )
+    return [_with_coverage(index, path, line) for line in numbered]
+
+
+def _with_coverage(index: Index, path: str, line: CodeLine) -> CodeLine:
+    return line._replace(uncovered=True) if line.new in index.uncovered.get(path, ()) and not line.aside else line
 
 
 def _numbered(sign: Sign, side: Side, at: int, fragments: list[Fragment]) -> CodeLine:
@@ -229,12 +236,17 @@ def notices_on_file(index: Index, path: str) -> list[NoteLine]:
 
 
 def notices_on(index: Index, path: str, line: CodeLine, *, in_full: bool = False) -> list[NoteLine]:
-    """Unless `in_full`, a notice with many places has its message only at the first."""
-    if line.original:
+    """The annotations too. Unless `in_full`, a notice with many places has its message only at the first."""
+    number = line.new or line.old
+    if line.original or not number:
         return []
-    at = path, line.new or line.old
-    notices = index.notices_at.get((path, "head" if line.new else "base", line.new or line.old), ())
-    return [NoteLine("notice", notice.message if in_full else captions.about_notice(notice, at)) for notice in notices]
+    side: Side = "head" if line.new else "base"
+    rows = [
+        NoteLine("notice", notice.message if in_full else captions.about_notice(notice, (path, number)))
+        for notice in index.notices_at.get((path, side, number), ())
+    ]
+    findings = () if line.aside else index.findings_at.get((path, side, number), ())
+    return rows + [NoteLine("annotation", about_annotation(each), annotation=each) for each in findings]
 
 
 def comments_on(index: Index, path: str, line: CodeLine) -> list[Comment]:

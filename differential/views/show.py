@@ -100,7 +100,7 @@ def _group_heading(row: GroupRow, shown: int, pen: Pen) -> list[StyledLine]:
     figures = [count(row.files, "file"), row.effort, row.progress]
     if shown < len(row.hunks):
         figures = [f"{shown:,} of its {len(row.hunks):,} hunks"]
-    said = pen.words(dotted(TIER_NAMES[group.effort], *figures, overview.follows(row)))
+    said = pen.words(dotted(TIER_NAMES[group.effort], *figures, row.tested))
     lead, label = pen.say(f"━━ {group.id}  ", bold(style)), pen.say(group.label, BOLD)
     indent = len(lead.text)
     if (room := pen.width - line_width([lead, label, Segment(f"  {said} ")])) >= 0:

@@ -32,11 +32,15 @@ PLAIN, BOLD, DIM = Style(), Style(bold=True), Style(dim=True)
 # The terminal's own palette suits a light background and a dark one alike.
 RED, GREEN, YELLOW, BLUE, MAGENTA, CYAN = (Style(colour) for colour in range(1, 7))
 WARNING = YELLOW._replace(bold=True)
+ANNOTATION = BLUE._replace(bold=True)
 TIER_STYLES: dict[Effort, Style] = {"close": MAGENTA, "skim": CYAN, "noise": DIM}
 
 NARROWEST = 8  # Columns to wrap to, however little room a lead leaves.
 
-_ASCII_SIGNS = str.maketrans("█▒░·─━┌┆▸↪✓▾↓│▌▎┃", "#+=.-=/|>>xvv||||") | str.maketrans({"→": "->", "…": "..."})
+_ASCII_SIGNS = {
+    **str.maketrans("█▓▚▒░·─━┌├└┆▸↪✓▾↓│▌▎┃◆°", "#*%+=.-=/|`|>>xvv||||*o"),
+    **str.maketrans({"→": "->", "…": "..."}),
+}
 # Latin letters and our own signs, which take one column each. Only other text is worth the time to import rich.
 _NARROW = re.compile("[ -~\xa0-\xac\xae-\u02ff\u2500-\u25fc…→↪✓↓]*")
 # GitHub Actions runs a line that starts with `::`, and `##[` anywhere.

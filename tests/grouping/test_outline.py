@@ -2,7 +2,7 @@
 
 import pytest
 
-from differential.views.outline import entry_words, outline_words
+from differential.views.outline import entry_words
 from tests.grouping.changes import classify, function, plan
 
 
@@ -80,14 +80,6 @@ def test_renamed_moved_and_removed(repo):
 
 def test_a_function_that_only_takes_the_place_of_another_is_no_rename(repo):
     assert sorted(words(repo, {"a.py": function("one")}, {"a.py": function("other")})) == ["+ other", "- one"]
-
-
-def test_what_does_not_fit_is_counted(repo):
-    after = {
-        "pay.py": "\n\n".join(function(f"pay{n}", lines=n + 1) for n in range(6)),
-        "tests/test_pay.py": function("test_pay", "pay5"),
-    }
-    assert outline_words(outline(repo, {"README.md": "Hi.\n"}, after), 40) == ["+ pay5", "+ pay4", "(4 more, 1 test)"]
 
 
 @pytest.mark.parametrize("view", ["text", "markdown", "json"])
