@@ -25,3 +25,9 @@ class LimitPassedError(DifferentialError):
     """A CI limit that the user asked for was passed."""
 
     exit_code = 3
+
+
+class TimedOutError(DifferentialError):
+    """The reviewer sent nothing in the time that was given."""
+
+    exit_code = 4

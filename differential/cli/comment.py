@@ -1,5 +1,6 @@
 """`differential comment` and `differential comments`."""
 
+import math
 import shlex
 from dataclasses import replace
 from enum import StrEnum
@@ -8,16 +9,18 @@ from typing import Annotated
 import typer
 
 from differential.cli import options
-from differential.cli.output import say, write_document, write_text
-from differential.cli.session import open_session, warn_if_stale
+from differential.cli.output import reporting, say, warn, write_document, write_text
+from differential.cli.session import open_session, warn_if_stale, warn_of_stale
 from differential.cli.user_programs import as_typed, edited
 from differential.errors import UsageError
 from differential.model.review import Comment
 from differential.review.comments import Draft
+from differential.review.handover import acknowledge, wait_for_reviewer
 from differential.review.select import place_named
 from differential.review.session import Session
 from differential.text import count, printable
-from differential.views.markdown import render_comments, render_comments_json
+from differential.views.json import to_json
+from differential.views.markdown import render_comments, render_delivery
 from differential.views.overview import where
 from differential.views.styled import safe_in_logs
 
@@ -65,6 +68,10 @@ def comment(
             "--take-from", metavar="NAME", help="Move another review's comments here. `comments --all` lists the names."
         ),
     ] = None,
+    author: Annotated[
+        str | None,
+        typer.Option("--author", metavar="NAME", help="Act as NAME, such as a coding agent, and not as the reviewer."),
+    ] = None,
     directory: options.Directory = options.HERE,
 ) -> None:
     """Comment on lines, a file or the whole change. Comments stay on this machine until you run `submit`.
@@ -77,6 +84,8 @@ def comment(
     details = {"A file or line": place, "--base": base or None, "--all-sites": all_sites or None}
     _check_options({**actions, "--take-from": take}, {**details, "-m": message, "--suggest": suggest})
     session = open_session(directory)
+    if author is not None:
+        session.act_as(author)
     if take is not None:
         said = [f"Moved {count(session.take_from(take), 'comment')} here from {take}."]
     elif ids := resolve or reopen or delete:
@@ -87,8 +96,8 @@ def comment(
             else:
                 session.resolve(each, bool(resolve))
             said.append(f"{'Deleted' if delete else 'Resolved' if resolve else 'Reopened'} {each.id} on {where(each)}.")
-            if each.posted:
-                said.append("That changed only your local copy, not the thread on the pull request.")
+            if not delete and session.comment(each.reply_to or each.id).has_unposted_state:
+                said.append("`differential submit` will do the same on the pull request.")
     elif reply is not None:
         first = session.comment(reply)
         notes = [f"A reply to {first.id}:", *first.body.splitlines()]
@@ -152,13 +161,24 @@ class Format(StrEnum):
 def comments(
     everything: Annotated[bool, typer.Option("--all", help="Include resolved comments, as JSON always does.")] = False,
     format: Annotated[Format, options.format_option(Format, "markdown (default) or json.")] = Format.markdown,
+    wait: Annotated[
+        bool, typer.Option("--wait", help="Wait until the reviewer sends comments or approves, and print that.")
+    ] = False,
+    timeout: Annotated[
+        float | None, typer.Option("--timeout", metavar="SECONDS", help="With --wait, give up then, with exit code 4.")
+    ] = None,
     directory: options.Directory = options.HERE,
 ) -> None:
     """Print the comments, for the author or a coding agent."""
+    _check_waiting(wait, timeout, everything)
     session = open_session(directory)
+    if wait:
+        _wait(session, math.inf if timeout is None else timeout, format)
+        return
+    stale = session.check_stale()
     comments, review = session.comments(), session.review
     if format == Format.json:
-        write_document(render_comments_json(comments))
+        write_document(to_json(comments))
     elif shown := [comment for comment in comments if everything or comment.state != "resolved"]:
         about = review.name or review.plan.source.description
         document = render_comments(shown, about, session.lines_of)
@@ -168,7 +188,7 @@ def comments(
     for draft in session.unfinished():
         say(f"A comment was left unfinished. To go on with it: {shlex.join(_command_for(draft))}")
     if comments:
-        warn_if_stale(session)
+        warn_of_stale(stale)
     if everything or not comments:
         others = session.other_reviews()
         for name, number in others.items():
@@ -176,6 +196,31 @@ def comments(
         if others:
             name = shlex.quote(next(iter(others))) if len(others) == 1 else "NAME"
             say(f"Plan that change to see them, or move them here: differential comment --take-from {name}")
+
+
+def _check_waiting(wait: bool, timeout: float | None, everything: bool) -> None:
+    if timeout is not None and not wait:
+        raise UsageError("--timeout needs --wait.", "Add --wait, or leave out --timeout.")
+    if timeout is not None and not timeout >= 0:
+        raise UsageError(f"--timeout cannot be {timeout:g}.", "Give a number of seconds. With 0, it looks only once.")
+    if wait and everything:
+        raise UsageError("--all cannot be used with --wait.", "Leave out one or the other.")
+
+
+def _wait(session: Session, seconds: float, format: Format) -> None:
+    """What was sent counts as collected only once it is printed, so a run that is killed loses nothing."""
+    with reporting() as events:
+        parcel = wait_for_reviewer(session.repository, session.review, seconds, events)
+    if format == Format.json:
+        write_document(to_json(parcel.delivery))
+    else:
+        about = parcel.review.name or parcel.review.plan.source.description
+        lines_of = Session(session.repository, parcel.review).lines_of
+        write_document(safe_in_logs(render_delivery(parcel.delivery, about, lines_of)).encode())
+    if parcel.delivery.comments:
+        warn_of_stale(parcel.review.state.stale)
+    if not acknowledge(session.repository, parcel):
+        warn("Neither the git directory nor TMPDIR can be written, so the next --wait will print this again.")
 
 
 def _command_for(draft: Draft) -> list[str]:

@@ -40,7 +40,11 @@ def last_review(directory: Path) -> Review:
 
 
 def warn_if_stale(session: Session) -> None:
-    if paths := session.check_stale():
+    warn_of_stale(session.check_stale())
+
+
+def warn_of_stale(paths: Sequence[str]) -> None:
+    if paths:
         warn(f"{about_stale(paths)} Run `differential plan` again to see the edits.")
 
 

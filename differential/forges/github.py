@@ -35,6 +35,7 @@ _THREADS = """query Threads($owner: String!, $name: String!, $number: Int!, $aft
     title closed headRefOid viewerDidAuthor
     reviewThreads(first: 100, after: $after) { PAGE nodes {
       id path isResolved isOutdated subjectType diffSide startDiffSide line startLine originalLine originalStartLine
+      viewerCanResolve viewerCanUnresolve
       start: comments(first: 1) { nodes { diffHunk } }
       comments(first: 100) { NOTES }
     } }
@@ -49,6 +50,8 @@ _ADD_THREAD = """mutation AddThread($input: AddPullRequestReviewThreadInput!) {
 _ADD_REPLY = """mutation AddReply($input: AddPullRequestReviewThreadReplyInput!) {
   added: addPullRequestReviewThreadReply(input: $input) { made: comment { id } }
 }"""
+_RESOLVE = "mutation Resolve($id: ID!) { resolveReviewThread(input: {threadId: $id}) { thread { id } } }"
+_REOPEN = "mutation Reopen($id: ID!) { unresolveReviewThread(input: {threadId: $id}) { thread { id } } }"
 
 
 class GitHubApi(RequestApi):
@@ -147,6 +150,10 @@ class GitHubApi(RequestApi):
         events = f"{self._url}/reviews/{self._pending['id']}/events"
         self._client.send("POST", events, {"event": _EVENTS[verdict], "body": body})
 
+    @as_documented()
+    def set_resolved(self, thread: Thread, resolved: bool) -> None:
+        self._data(self._client.send("POST", self._graphql, _ask(_RESOLVE if resolved else _REOPEN, id=thread.id)))
+
     def conclude(self, wanted_changes: bool) -> None:
         """A review that only comments leaves an earlier verdict standing."""
 
@@ -229,6 +236,9 @@ def _thread(node: Any, notes: list[Any]) -> Thread:
     )
     on_base = node["diffSide"] == "LEFT"
     thread = Thread(node["id"], published, node["isResolved"], node["path"], "base" if on_base else "head")
+    thread = thread._replace(
+        may_be_resolved=node.get("viewerCanUnresolve" if thread.resolved else "viewerCanResolve", True)
+    )
     if node["subjectType"] == "FILE":
         return thread
     one_side = node["startDiffSide"] == node["diffSide"]  # A range may start on the other side, whose numbers differ.

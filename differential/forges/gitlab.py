@@ -106,6 +106,9 @@ class GitLabApi(RequestApi):
                     "Only a reviewer of the merge request can request changes. Add yourself as one, and submit again.",
                 )
 
+    def set_resolved(self, thread: Thread, resolved: bool) -> None:
+        self._client.send("PUT", f"{self._url}/discussions/{quote(thread.id, safe='')}", {"resolved": resolved})
+
     @as_documented()
     def conclude(self, wanted_changes: bool) -> None:
         """A draft puts the reviewer in the state "review_started", even after a request for changes."""
@@ -152,6 +155,7 @@ class GitLabApi(RequestApi):
                 bodies += [note.body for note in notes if note.own]
             elif notes:
                 thread = Thread(discussion["id"], notes, bool(said[0].get("resolved")))
+                thread = thread._replace(may_be_resolved=said[0].get("resolvable", True))
                 threads.append(_placed(thread, said[0].get("position"), state.head))
         return state._replace(threads=threads, bodies=bodies)
 

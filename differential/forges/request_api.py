@@ -83,6 +83,7 @@ class Thread(NamedTuple):
     lines: tuple[int, int] | None = None  # The first and the last, in the request as it is now.
     outdated: bool = False
     quote: tuple[str, ...] = ()  # The lines that an outdated one was on, where the forge tells.
+    may_be_resolved: bool = True  # Or reopened, by the token's user, as far as the forge tells beforehand.
 
 
 class Post(NamedTuple):
@@ -199,6 +200,9 @@ class RequestApi(ABC):
 
     @abstractmethod
     def finish(self, body: str, verdict: Verdict | None) -> None: ...
+
+    @abstractmethod
+    def set_resolved(self, thread: Thread, resolved: bool) -> None: ...
 
     @abstractmethod
     def conclude(self, wanted_changes: bool) -> None:

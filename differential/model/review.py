@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from differential.model.change import NEW, Span
 from differential.model.kinds import HunkKind, Side
-from differential.model.plan import Hunk, Location, Plan, Since, Withdrawn
+from differential.model.plan import Annotation, Hunk, Location, Plan, Since, Withdrawn
 from differential.model.published import published, record
 
 GENERATED = "generated lines"  # The note of a mark in a folded file.
@@ -63,6 +63,7 @@ class Comment:
     is_unsent: bool = published("True if the reviewer has yet to send it to a waiting agent.", default=False)
     code_change: CodeChange | None = published("For a reply, what has changed under what it answers.", default=None)
     key: str = ""  # Random. It is posted with the comment, so that a retry finds it.
+    has_unposted_state: bool = False  # It starts a thread of the forge that the reviewer has resolved or reopened here.
 
 
 @record
@@ -85,15 +86,20 @@ class ReviewState(NamedTuple):
     stale: tuple[str, ...] = ()  # The files that are no longer as planned.
     approved: bool = False  # This very version, for an agent that waits.
     uncollected: bool = False  # Something was sent that no agent has picked up.
+    dismissed: frozenset[Annotation] = frozenset()
 
 
 NOT_STARTED = ReviewState()
 
 
 def with_state(plan: Plan, state: ReviewState) -> Plan:
-    """A copy with `seen`, `since` and `withdrawn` filled in, since JSON gives all as one object."""
+    """A copy with the review's state in it, since JSON gives all as one object."""
     hunks = tuple(replace(hunk, seen=True) if hunk.id in state.seen else hunk for hunk in plan.hunks)
-    return replace(plan, hunks=hunks, since=state.since, withdrawn=state.withdrawn)
+    return replace(without_dismissed(plan, state), hunks=hunks, since=state.since, withdrawn=state.withdrawn)
+
+
+def without_dismissed(plan: Plan, state: ReviewState) -> Plan:
+    return replace(plan, annotations=tuple(each for each in plan.annotations if each not in state.dismissed))
 
 
 class Mark(NamedTuple):

@@ -1,7 +1,6 @@
 """What has become of the code under a comment since it was written, so that a reply of "Done" is easy to check."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
 
 from differential.model.change import NEW, OLD, Span
 from differential.model.kinds import CONTEXT
@@ -85,7 +84,7 @@ def _is_near(edited: range, lines: range) -> bool:
 def _unified(then: bytes, now: bytes, spans: Sequence[Span]) -> Iterator[str]:
     """With no context but the few lines between two edits: the comment stands in its context already."""
     old, new = (quoted(text, range(len(text))) for text in (then, now))
-    for above, span in pairwise([None, *spans]):
+    for above, span in zip([None, *spans], spans, strict=False):
         if above and span.new_start - above.new_stop <= CONTEXT:
             yield from (f" {decode(line)}" for line in new[above.new_stop : span.new_start])
         else:

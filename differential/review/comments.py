@@ -2,16 +2,17 @@
 
 import re
 import secrets
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
 
 from differential.errors import UsageError
 from differential.model.change import NEW, SIDE_NAMES
 from differential.model.kinds import Side
-from differential.model.plan import Location
+from differential.model.plan import Annotation, Location
 from differential.model.review import CodeChange, Comment
-from differential.review.anchors import Anchor, Located, follow, quoted
+from differential.review.anchors import Anchor, Located, follow, quoted, with_twins
 from differential.review.code_changes import code_change, in_head, version_at
 from differential.review.files import Files
 from differential.review.store import Kind, Row, Store
@@ -60,6 +61,21 @@ def anchors_at(files: Files, place: Place) -> list[Anchor]:
     return [Anchor(path, side, place.line - 1, last, text)]
 
 
+def place_of(files: Files, annotation: Annotation) -> Place:
+    """The whole file, if it has no such line."""
+    if annotation.old_line:
+        return Place(annotation.path, annotation.old_line, annotation.old_line, "base")
+    length = len(split_lines(files.text(annotation.path, NEW) or b""))
+    if not 1 <= annotation.line <= length:
+        return Place(annotation.path)
+    return Place(annotation.path, annotation.line, min(annotation.end_line, length))
+
+
+def _gist(annotation: Annotation) -> str:
+    """Without its numbers, which are often those of other lines."""
+    return f"{annotation.source}: {re.sub(r'(?<![A-Za-z0-9])[0-9]+', '', annotation.text)}"
+
+
 def quote_of(anchors: Sequence[Anchor]) -> tuple[str, ...]:
     return tuple(map(decode, quoted(anchors[0].text, anchors[0].lines))) if anchors else ()
 
@@ -80,6 +96,8 @@ class Draft:
     for_all_sites: bool = False
     key: str = field(default_factory=new_key)  # The comment gets it, so a draft that is saved twice makes one.
     is_kept: bool = False  # The store has it.
+    annotation: Annotation | None = None  # The one that it was made from, and will replace.
+    author: str | None = None  # Of one that is kept. None for the reviewer.
 
     @property
     def quote(self) -> tuple[str, ...]:
@@ -129,7 +147,7 @@ class Stored(NamedTuple):
     forge_comment: str | None = None  # The forge's name for the comment itself, which keeps its number steady.
     posted: bool = False
     forge_resolved: bool = False  # As last fetched.
-    resolved_by: str | None = None
+    state_set_by: str | None = None  # The author who last resolved or reopened it here, if not the reviewer.
     sent: bool = False  # To an agent that waits.
     in_head: Sequence[Anchor] = ()  # Its thread's places as they were in head when it was written.
     version: Mapping[str, str] | None = None  # Of its file, or of the whole change, at that time.
@@ -152,7 +170,7 @@ class Stored(NamedTuple):
 
 
 class CommentTable:
-    """The comments and drafts of one review, inside one transaction."""
+    """The comments, drafts and dismissed annotations of one review, inside one transaction."""
 
     def __init__(self, store: Store, review: str) -> None:
         self.store, self.review = store, review
@@ -192,12 +210,16 @@ class CommentTable:
 
     def keep(self, draft: Draft) -> None:
         edited, reply_to = (about and about.key for about in (draft.edited, draft.reply_to))
-        fields = {"key": draft.key, "text": draft.text, "for_all_sites": draft.for_all_sites}
+        fields = {"key": draft.key, "text": draft.text, "for_all_sites": draft.for_all_sites, "author": draft.author}
+        fields["annotation"] = draft.annotation and asdict(draft.annotation)
         self._write("draft", draft.key, {**fields, "edited": edited, "reply_to": reply_to, "anchors": draft.anchors})
 
     def drafts(self, files: Files) -> list[Draft]:
         """Placed in this version. One whose comment is gone, or is now posted, becomes a new comment."""
-        drafts = [Draft(**fields, is_kept=True) for fields in self._read("draft")]
+        drafts = []
+        for fields in self._read("draft"):
+            annotation = fields.pop("annotation", None)
+            drafts.append(Draft(**fields, is_kept=True, annotation=annotation and Annotation(**annotation)))
         comments: dict[object, Comment] = {each.key: each for each in self.placed(files)} if drafts else {}
         for draft in drafts:
             edited, draft.reply_to = comments.get(draft.edited), comments.get(draft.reply_to)  # They were keys.
@@ -207,6 +229,33 @@ class CommentTable:
             elif draft.anchors:
                 draft.place = Place.found(follow(files, draft.anchors[0]), draft.anchors[0].side)
         return drafts
+
+    def dismiss(self, files: Files, annotation: Annotation) -> None:
+        """It gets an anchor, so that it follows its line as a comment does, and spares the like on other lines."""
+        anchors = [with_twins(files, anchor) for anchor in anchors_at(files, place_of(files, annotation))]
+        name = new_key()
+        self._write("dismissal", name, {"name": name, "says": _gist(annotation), "anchors": anchors})
+
+    def restore(self, files: Files, annotation: Annotation) -> None:
+        for name, _ in self._dismissals(files, [annotation]):
+            self.store.delete("dismissal", name=name)
+
+    def dismissed(self, files: Files) -> frozenset[Annotation]:
+        return frozenset(annotation for _, annotation in self._dismissals(files, files.review.plan.annotations))
+
+    def _dismissals(self, files: Files, annotations: Sequence[Annotation]) -> Iterator[tuple[str, Annotation]]:
+        rows = self._read("dismissal") if annotations else []
+        saying = defaultdict(list)
+        for annotation in annotations if rows else ():
+            saying[_gist(annotation)].append(annotation)
+        for row in (row for row in rows if row["says"] in saying):
+            (anchor,) = row["anchors"]
+            if (found := follow(files, anchor)).lines is not None:
+                here = Place.found(found, anchor.side)._replace(end_line=None)
+                there = (each for each in saying[row["says"]] if each.path == here.path)
+                yield from (
+                    (row["name"], each) for each in there if place_of(files, each)._replace(end_line=None) == here
+                )
 
     def take_from(self, other: str) -> int:
         """Moves here what is not on a forge. A reply to what is there needs a copy of its thread. Returns how many."""
@@ -233,7 +282,7 @@ class CommentTable:
         before = self.all().values()
         known = {each.forge_comment: each for each in before if each.forge_comment}
         unclaimed = [each for each in before if each.posted and not each.forge_comment]
-        answered_anew = {each.reply_to for each in threads if each.id not in known}
+        answered_anew = {each.reply_to for each in threads if each.id not in known and not each.key}
         numbers: dict[str | None, int] = {}
         for theirs in threads:
             first, resolved = numbers.get(theirs.reply_to), theirs.state == "resolved"
@@ -245,7 +294,7 @@ class CommentTable:
                 comment = comment._replace(anchors=anchors, path=theirs.path, quote=theirs.quote or quote_of(anchors))
             # What the user resolved or reopened here stays so, until there is news of the thread.
             if bool(comment.forge_resolved) != resolved or theirs.id in answered_anew:
-                comment = comment._replace(resolved=resolved, forge_resolved=resolved, resolved_by=None)
+                comment = comment._replace(resolved=resolved, forge_resolved=resolved, state_set_by=None)
             self.put(comment._replace(forge_id=theirs.forge_id, forge_comment=theirs.id, posted=True))
             numbers[theirs.id] = comment.number
         copies = (each for each in before if each.posted and each.author is not None)
@@ -289,7 +338,9 @@ def _placed_thread(thread: Sequence[Stored], files: Files, stale: Sequence[str])
     for at, reply in enumerate(thread[1:], 1):
         change = _change_under(thread[:at], reply, files, stale)
         own = _own_fields(reply, thread[0])
-        placed.append(replace(first, reply_to=first.id, also_at=(), code_change=change, **own))
+        placed.append(
+            replace(first, reply_to=first.id, also_at=(), code_change=change, has_unposted_state=False, **own)
+        )
     return placed
 
 
@@ -314,6 +365,7 @@ def _placed(stored: Stored, files: Files) -> Comment:
     if found:
         place = Place.found(found[0], stored.anchors[0].side)
         is_gone, changed = found[0].lines is None, found[0].changed
+    is_set_here = bool(stored.forge_id) and bool(stored.resolved) != bool(stored.forge_resolved)
     sites = (site for site in found[1:] if site.lines is not None)
     return Comment(
         **_own_fields(stored, stored),
@@ -323,7 +375,8 @@ def _placed(stored: Stored, files: Files) -> Comment:
         changed=changed or is_gone,
         also_at=tuple(Location(path=site.path, line=site.lines.start + 1 if site.lines else None) for site in sites),
         forge_id=stored.forge_id,
-        resolved_by=stored.resolved_by,
+        resolved_by=stored.state_set_by if stored.resolved else None,
+        has_unposted_state=is_set_here and stored.state_set_by is None,
     )
 
 

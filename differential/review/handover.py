@@ -1,13 +1,15 @@
 """What the reviewer sends to an agent that is waiting: comments, or an approval. It goes through the store."""
 
-import math
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from differential.errors import TimedOutError
+from differential.events import Events
 from differential.git.repository import Repository
 from differential.model.review import Comment, Delivery
 from differential.review import store
@@ -73,24 +75,33 @@ class Parcel(NamedTuple):
     sendings: Sequence[Sending]
 
 
-def wait_for_reviewer(repository: Repository, review: Review, seconds: float = math.inf) -> Parcel | None:
-    """None if the time runs out. It follows the last plan, since the reviewer may open theirs only later."""
+def wait_for_reviewer(repository: Repository, review: Review, seconds: float, events: Events) -> Parcel:
+    """It follows the last plan, since the reviewer may open theirs only later."""
     ends_at, stamps = time.monotonic() + seconds, Stamps([marks_path(repository)])
+    events.progress("Waiting for the reviewer")
     while True:
-        if stamps.may_have_changed() and (parcel := _parcel(repository, load_review(repository) or review)):
+        if stamps.may_have_changed() and (parcel := _parcel(repository, review)):
             return parcel
         if (left := ends_at - time.monotonic()) <= 0:
-            return None
+            raise TimedOutError(
+                f"The reviewer has sent nothing in {seconds:g} s.",
+                "Run this again to go on waiting. Nothing is missed.",
+            )
         time.sleep(min(left, TICK_SECONDS))
 
 
 def _parcel(repository: Repository, review: Review) -> Parcel | None:
     with store.reading(marks_path(repository)) as database:
+        if not (database and database.rows("sending")):  # Most writes are marks, which are not worth loading a plan.
+            return None
+    review = load_review(repository) or review
+    with store.reading(marks_path(repository)) as database:
         table = database and CommentTable.of(database, review.key)
         if not table or not (sendings := uncollected(table)):
             return None
+        stale = tuple(changed_files(repository, review.origin, review.entries))
+        review = replace(review, state=review.state._replace(stale=stale))
         approval = approval_in(table) if sendings[-1].approves else None
-        stale = changed_files(repository, review.origin, review.entries)
         comments = _threads_of(table.placed(Files(repository, review), stale), sendings)
     if not (comments or approval):  # They were all deleted or resolved since.
         return None

@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from differential.git.repository import Repository
 from differential.masking import File, Secrets, noticed_files
+from differential.model.review import without_dismissed
 from differential.review.files import Files
 from differential.review.folders import marks_path
 from differential.review.last import Review
@@ -37,7 +38,8 @@ def masked_review(review: Review, secrets: Secrets, *, with_diff: bool) -> Revie
         if with_diff:
             old, new = secrets.masked_file(old_path, old), secrets.masked_file(path, new)
         texts[prefix + secrets.masked(path)] = old, new
-    return replace(review, plan=secrets.masked(review.plan), state=secrets.masked(review.state), texts=texts)
+    plan, state = without_dismissed(review.plan, review.state), review.state._replace(dismissed=frozenset())
+    return replace(review, plan=secrets.masked(plan), state=secrets.masked(state), texts=texts)
 
 
 def _commented_versions(repository: Repository, review: Review) -> list[tuple[str, bytes]]:
@@ -47,7 +49,7 @@ def _commented_versions(repository: Repository, review: Review) -> list[tuple[st
 
     with store.reading(marks_path(repository)) as stored:
         comments = CommentTable(stored, review.key).all().values() if stored else ()
-    return [(anchor.path, anchor.text) for each in comments for anchor in each.anchors[:1]]
+    return [(anchor.path, anchor.text) for each in comments for anchor in (*each.anchors[:1], *each.in_head[:1])]
 
 
 def _files(review: Review) -> Iterator[tuple[str, tuple[str, bytes], tuple[str, bytes]]]:

@@ -78,6 +78,7 @@ def with_remarks(state: ReviewState, table: CommentTable, files: Files) -> Revie
         comments=table.placed(files, state.stale),
         approved=approval is not None and not state.stale and approval.version == version_of(files.review),
         uncollected=bool(uncollected(table)),
+        dismissed=table.dismissed(files),
     )
 
 

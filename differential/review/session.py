@@ -1,5 +1,6 @@
 """A review under way. Every front end marks and comments through this, and holds no such rule of its own."""
 
+import re
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager, suppress
@@ -10,11 +11,21 @@ from differential.errors import DifferentialError, UsageError
 from differential.events import Events
 from differential.git.repository import Repository
 from differential.model.change import NEW, OLD
-from differential.model.plan import Hunk
-from differential.model.review import Comment
+from differential.model.plan import Annotation, Hunk
+from differential.model.review import Comment, without_dismissed
 from differential.review import handover, store
 from differential.review.anchors import Anchor, with_twins
-from differential.review.comments import CommentTable, Draft, Place, Stored, anchors_at, as_typed, new_key, quote_of
+from differential.review.comments import (
+    CommentTable,
+    Draft,
+    Place,
+    Stored,
+    anchors_at,
+    as_typed,
+    new_key,
+    place_of,
+    quote_of,
+)
 from differential.review.files import Files
 from differential.review.folders import marks_path
 from differential.review.identity import trace
@@ -22,12 +33,14 @@ from differential.review.last import Review, changed_files, load_review, make_la
 from differential.review.resume import as_warning, with_remarks
 from differential.review.seen.marks import Marker, Seen, stored
 from differential.review.store import Store
-from differential.text import count
+from differential.text import count, shorten
 from differential.views.index import Index
 from differential.views.overview import about_altered, about_stale, about_withdrawn, what_is_left
 
 if TYPE_CHECKING:
     from differential.review.lookup import Lookup
+
+LONGEST_NAME = 40  # Of an author. It shares a row with a comment's id and state.
 
 
 class Marked(NamedTuple):
@@ -40,12 +53,12 @@ class Marked(NamedTuple):
 class Session:
     """Each method that changes something saves at once, and leaves `review` as it then stands.
 
-    Threads may share one, and other processes may use the store meanwhile. With an `author`, it acts for someone
-    other than the reviewer, such as a coding agent.
+    Threads may share one, and other processes may use the store meanwhile.
     """
 
-    def __init__(self, repository: Repository, review: Review, author: str | None = None) -> None:
-        self.repository, self.review, self.author = repository, review, author
+    def __init__(self, repository: Repository, review: Review) -> None:
+        self.repository, self.review = repository, review
+        self.author: str | None = None  # None for the reviewer.
         self.files = Files(repository, review)
         self._lock = threading.RLock()  # So that `review` takes the changes in the order in which they were saved.
         self._lookup: Lookup | None = None
@@ -57,6 +70,16 @@ class Session:
         with self._lock:
             self._lookup = self._lookup or Lookup(self.files)
             return self._lookup
+
+    def act_as(self, author: str) -> None:
+        """From now on it comments and resolves for someone other than the reviewer, such as a coding agent."""
+        name = " ".join(author.split())
+        if not 0 < len(name) <= LONGEST_NAME or not name.isprintable() or re.match(r"you\b", name, re.IGNORECASE):
+            raise UsageError(
+                f"An author cannot be named '{shorten(author, LONGEST_NAME)}'.",
+                f"Give a name of at most {LONGEST_NAME} characters. The reviewer is 'you', and needs no --author.",
+            )
+        self.author = name
 
     def refresh(self, events: Events) -> Review:
         """Takes the marks and comments as they are now."""
@@ -209,7 +232,7 @@ class Session:
     def _resumed(self, draft: Draft) -> Draft:
         """With the text of one that was left unfinished at the same place."""
         with suppress(store.StoreError):  # Saving will say so, and the text is still on the screen then.
-            for kept in self.unfinished() if self.author is None else ():
+            for kept in self.unfinished():
                 if (kept.place, kept.edited, kept.reply_to) == (draft.place, draft.edited, draft.reply_to):
                     return replace(draft, text=kept.text, key=kept.key, is_kept=True)
         return draft
@@ -278,14 +301,18 @@ class Session:
             is_sent = comment.sent and (comment.body, comment.suggestion) == (body, suggestion)
             table.put(comment._replace(body=body, suggestion=suggestion, sent=is_sent))
             table.store.delete("draft", name=draft.key)
+            if draft.annotation and draft.annotation in self.annotations():
+                table.dismiss(self.files, draft.annotation)
         return comment.key
 
     def _new_comment(self, table: CommentTable, draft: Draft, key: str) -> Stored:
         comment = Stored(table.next_number(), "", key, author=self.author)
         if draft.reply_to:
             first = _first_of_thread(table, draft.reply_to)
-            if first.resolved_by and self.author is None:  # The reviewer does not agree that it is settled.
-                table.put(first._replace(resolved=False, resolved_by=None))
+            if (
+                first.resolved and first.state_set_by and self.author is None
+            ):  # The reviewer does not agree that it is settled.
+                table.put(first._replace(resolved=False, state_set_by=None))
             return comment._replace(reply_to=first.number).written_in(self.files, first)
         if draft.anchors:
             anchors = draft.anchors if draft.for_all_sites else draft.anchors[:1]
@@ -295,7 +322,7 @@ class Session:
     def keep(self, draft: Draft) -> None:
         """So that it outlives the program. Until it is saved or discarded, `unfinished` has it."""
         with self._writing() as table:
-            table.keep(draft)
+            table.keep(replace(draft, author=self.author))
         draft.is_kept = True
 
     def discard(self, draft: Draft) -> None:
@@ -305,16 +332,15 @@ class Session:
 
     def unfinished(self) -> list[Draft]:
         with self._reading() as table:
-            return table.drafts(self.files) if table else []
+            return [each for each in table.drafts(self.files) if each.author == self.author] if table else []
 
     def resolve(self, comment: Comment, resolved: bool) -> None:
         """Resolves its whole thread, or with False reopens it."""
         with self._changing_comments() as table:
             first = _first_of_thread(table, comment)
-            if not resolved:  # It is to be done after all, so it is sent again.
-                table.put(first._replace(resolved=False, resolved_by=None, sent=first.sent and not first.resolved))
-            elif not first.resolved or self.author is None:
-                table.put(first._replace(resolved=True, resolved_by=self.author))
+            if bool(first.resolved) != resolved or self.author is None:
+                is_sent = first.sent and (resolved or not first.resolved)  # What is reopened is to be done after all.
+                table.put(first._replace(resolved=resolved, state_set_by=self.author, sent=is_sent))
 
     def delete(self, comment: Comment) -> None:
         with self._changing_comments() as table:
@@ -345,6 +371,28 @@ class Session:
                 hint = f"These reviews have comments: {'; '.join(names)}." if names else "No other review has any."
                 raise UsageError(f"No other review named '{other}' has comments.", hint)
             return table.take_from(other)
+
+    # Annotations
+
+    def annotations(self) -> Sequence[Annotation]:
+        return without_dismissed(self.review.plan, self.review.state).annotations
+
+    def dismiss(self, annotation: Annotation) -> None:
+        """For as long as its source says the same of the same line. The hunk that it opened stays open."""
+        with self._changing_comments() as table:
+            table.dismiss(self.files, annotation)
+
+    def restore(self, annotation: Annotation) -> None:
+        with self._changing_comments() as table:
+            table.restore(self.files, annotation)
+
+    def begin_from(self, annotation: Annotation) -> Draft:
+        """Its words stand in a code span, since a forge acts on the mentions and commands in a comment."""
+        from differential.views.markdown import code
+
+        draft = self.begin(place_of(self.files, annotation))
+        text = draft.text or f"From {code(annotation.source)}: {code(annotation.text)}"
+        return replace(draft, text=text, annotation=annotation)
 
     # An agent that waits
 

@@ -23,7 +23,7 @@ APPLICATION_ID = 0x4466664D  # "DffM"
 LOCK_WAIT_SECONDS = 60  # Well above the longest write, which is `mark --all` on a huge change.
 KEPT_REVIEWS = 200  # Many more changes than anyone has under review at once. Every write checks the whole file.
 
-Kind = Literal["mark", "last_marked", "comment", "draft", "sending", "value"]
+Kind = Literal["mark", "last_marked", "comment", "draft", "sending", "dismissal", "value"]
 
 
 class StoreError(DifferentialError):
@@ -113,7 +113,7 @@ class Store:
 
     def join(self, other: str, review: str) -> None:
         """The marks and drafts of another review become this one's."""
-        kinds: list[Kind] = ["mark", "draft", "sending"]
+        kinds: list[Kind] = ["mark", "draft", "sending", "dismissal"]
         if self.value(review, "version") is None:
             self.put_value(review, "version", self.value(other, "version"))
             kinds.append("last_marked")

@@ -9,12 +9,11 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from differential.model.plan import Group, Hunk, Notice, Plan
-from differential.model.review import NOT_STARTED, Comment, ReviewState
+from differential.model.review import NOT_STARTED, Comment, Delivery, ReviewState
 from differential.text import count, printable, shorten
 from differential.views import outline, overview, packages
 from differential.views.forge_links import ForgeLinks
 from differential.views.index import Index, by_path, first_line, lines_in
-from differential.views.json import to_json
 from differential.views.layout import as_planned
 from differential.views.messages import about_commits, messages
 from differential.views.overview import GroupRow, dotted, lines_of, place, where
@@ -226,8 +225,19 @@ def fenced(lines: Sequence[str], tag: str = "") -> list[str]:
     return [fence + tag, *lines, fence]
 
 
-def render_comments_json(comments: Sequence[Comment]) -> bytes:
-    return to_json(comments)
+def render_delivery(delivery: Delivery, about: str, lines_now: Callable[[Comment], Sequence[str]]) -> str:
+    blocks = []
+    if changed := delivery.changed_since_approval:
+        blocks += ["# Review needed again", "The reviewer accepted an earlier version. These have changed since:"]
+        blocks.append("\n".join(f"- {code(path)}" for path in changed))
+    elif delivery.approved:
+        version = f"commit {delivery.commit[:12]}" if delivery.commit else "the work as it is now"
+        blocks += ["# Approved", f"The reviewer approved {version}. That does not cover any later edit."]
+        if delivery.left_out_files:
+            blocks.append(f"`--path` kept {count(delivery.left_out_files, 'changed file')} out of what they saw.")
+    if delivery.comments:
+        blocks.append(render_comments(delivery.comments, about, lines_now).removesuffix("\n"))
+    return "\n\n".join(blocks) + "\n"
 
 
 def render_comments(comments: Sequence[Comment], about: str, lines_now: Callable[[Comment], Sequence[str]]) -> str:
@@ -246,6 +256,8 @@ def render_comments(comments: Sequence[Comment], about: str, lines_now: Callable
             blocks += [["Replace these lines with:" if lines else "Remove these lines."], _fenced(lines, "suggestion")]
         if comment.also_at:
             blocks += [["The same holds at:"], [f"- {code(place(at.path, at.line))}" for at in comment.also_at]]
+        if change := comment.code_change:
+            blocks += [[overview.about_code_change(change, code)], _fenced(change.diff, "diff")]
     return "\n\n".join("\n".join(map(printable, block)) for block in blocks if block) + "\n"
 
 
@@ -255,7 +267,7 @@ def _thread_start(comment: Comment, lines_now: Callable[[Comment], Sequence[str]
     if comment.side == "base" and comment.quote:
         facts.append("lines of the base")
     if comment.state != "open":
-        facts.append(comment.state)
+        facts.append(comment.state + (f" by {code(comment.resolved_by)}" if comment.resolved_by else ""))
     if comment.posted and comment.author is None:
         facts.append("posted")
     yield [f"## {name} ({', '.join(facts)})"]

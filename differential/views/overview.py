@@ -272,8 +272,8 @@ def about_stale(paths: Sequence[str]) -> str:
     return f"{some(list(paths))} {'has' if len(paths) == 1 else 'have'} changed since the plan was made."
 
 
-def about_code_change(change: CodeChange) -> str:
-    """What stands beside a reply. If the change has a diff, that follows."""
+def about_code_change(change: CodeChange, quote: Callable[[str], str] = str) -> str:
+    """What stands beside a reply. If the change has a diff, that follows. `quote` sets off the paths."""
     since, later = f"since {change.since}", "later edits, which this plan does not have"
     if change.diff:
         words = f"Changed here {since}"
@@ -282,11 +282,11 @@ def about_code_change(change: CodeChange) -> str:
     elif change.other_lines:
         words = f"Nothing has changed here {since}, but {count(change.other_lines, 'line')} elsewhere in the file"
     elif change.files:
-        words = f"Changed {since}: {some(list(change.files))}"
+        words = f"Changed {since}: {quote(some(list(change.files)))}"
     else:
         words = f"Nothing has changed {'in this file ' if change.path else ''}{since}"
     if change.unchanged_sites:
-        words += f"; still as before at {some([place(at.path, at.line) for at in change.unchanged_sites])}"
+        words += f"; still as before at {quote(some([place(at.path, at.line) for at in change.unchanged_sites]))}"
     if change.is_stale:
         words += f"; there are {later}"
     return words + (":" if change.diff else ".")

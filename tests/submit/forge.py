@@ -62,7 +62,7 @@ class Forge(ThreadingHTTPServer):
 
     def add_thread(self, author, body, path=None, line=None, start=None, side="head", **more):
         thread = SimpleNamespace(id=f"{next(self.ids):040x}", path=path, line=line, start=start, side=side, notes=[])
-        vars(thread).update({"resolved": False, "outdated": False, "alone": False} | more)
+        vars(thread).update({"resolved": False, "outdated": False, "alone": False, "locked": False} | more)
         self.threads.append(thread)
         self.add_note(thread, author, body)
         return thread
@@ -129,7 +129,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(data)
 
-    do_GET = do_POST = do_DELETE = respond
+    do_GET = do_POST = do_PUT = do_DELETE = respond
 
     def log_message(self, *arguments):
         pass

@@ -135,6 +135,12 @@ class GitHub(Forge):
         if operation == "Notes":
             thread = next(thread for thread in self.threads if thread.id == given["id"])
             return {"data": {"node": {"comments": _notes(thread, given["after"])}}}
+        if operation in ("Resolve", "Reopen"):
+            thread = next(thread for thread in self.threads if thread.id == given["id"])
+            if thread.locked:
+                return {"data": None, "errors": [{"type": "FORBIDDEN", "message": "Resource not accessible"}]}
+            thread.resolved = "{ resolveReviewThread(" in body["query"]
+            return {"data": {"thread": {"id": thread.id}}}
         given = given["input"]
         self._pending(given["pullRequestReviewId"].removeprefix("review"))
         if operation == "AddThread":
@@ -156,6 +162,8 @@ class GitHub(Forge):
             "id": thread.id,
             "path": thread.path,
             "isResolved": thread.resolved,
+            "viewerCanResolve": not (thread.resolved or thread.locked),
+            "viewerCanUnresolve": thread.resolved and not thread.locked,
             "isOutdated": thread.outdated,
             "subjectType": "LINE" if thread.line else "FILE",
             "diffSide": SIDES[thread.side],

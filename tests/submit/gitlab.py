@@ -28,6 +28,7 @@ class GitLab(Forge):
             ("GET", request, self._request),
             ("GET", f"{request}/diffs", lambda _: [self._file(file) for file in self.files]),
             ("GET", f"{request}/discussions", self._discussions),
+            ("PUT", rf"{request}/discussions/(\w+)", self._resolve),
             ("GET", f"{request}/draft_notes", lambda _: self.draft_notes),
             ("POST", f"{request}/draft_notes", self._draft),
             ("DELETE", rf"{request}/draft_notes/(\d+)", self._delete),
@@ -84,6 +85,13 @@ class GitLab(Forge):
             notes = [{"id": n.id, "body": n.body, "author": {"username": n.author}, **shared} for n in thread.notes]
             listed.append({"id": thread.id, "individual_note": thread.alone, "notes": notes})
         return listed
+
+    def _resolve(self, body, id):
+        thread = next(thread for thread in self.threads if thread.id == id)
+        if thread.locked:
+            raise RefusalError(403, {"message": "403 Forbidden"})
+        thread.resolved = body["resolved"]
+        return {"id": id}
 
     def _position(self, thread):
         if thread.path is None:

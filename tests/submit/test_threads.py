@@ -86,7 +86,7 @@ def test_a_thread_that_is_resolved_here_stays_so_until_there_is_news_of_it(forge
     id = me.comment("Which limit?", "pay.py", 10)
     me.submit()
     thread = thread_with(forge, "Which limit?")
-    assert "only your local copy" in me.run("comment", "--resolve", id).stdout
+    assert "`differential submit` will do the same" in me.run("comment", "--resolve", id).stdout
     assert (state(), thread.resolved) == ("resolved", False)
     forge.add_note(thread, "author", "The daily one.")
     assert state() == "open"

@@ -1,17 +1,15 @@
 """Post a review's open comments as one review on the forge. adrs/0012 says why a retry cannot post twice."""
 
 import json
-import shlex
 import sqlite3
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from contextlib import closing, contextmanager, suppress
-from typing import NamedTuple
 from urllib.parse import quote
 
 from differential.errors import DifferentialError, UsageError
 from differential.events import Events
-from differential.forges.client import UnansweredError
+from differential.forges.client import RefusedError, UnansweredError
 from differential.forges.hosts import FORGES, RequestName, short_name
 from differential.forges.login import connect
 from differential.forges.request import named_request, request_with_head
@@ -29,36 +27,29 @@ from differential.git.read import read_change
 from differential.git.repository import Repository
 from differential.model.change import Comparison
 from differential.model.plan import PullRequest
+from differential.model.review import Comment
 from differential.review.folders import marks_path
 from differential.review.last import Review
 from differential.review.outgoing import secrets_of
 from differential.review.session import Session
 from differential.review.submit.placement import RULE, Places, ReviewEntry, closed, in_body, unposted
+from differential.review.submit.preview import (
+    Posted,
+    Preview,
+    Submission,
+    sections_of,
+    title_of,
+    what_stays_here,
+    what_was_done,
+)
 from differential.review.submit.threads import keep_threads, key_of, record_arrivals
 from differential.text import count
-from differential.views.index import Index
-from differential.views.overview import about_altered, about_withdrawn, what_is_left
+from differential.views.overview import some
 
 MARKER_ROOM = 2000  # Of a comment's limit, for the hidden line: the keys of over a hundred comments.
 POLL_SECONDS = 2  # Between looks at a forge that may still be at work.
 
 _VERDICT_WORDS = {"approve": "Approved.", "request_changes": "Changes requested."}
-
-
-class Submission(NamedTuple):
-    """What is not on the forge yet."""
-
-    entries: tuple[ReviewEntry, ...]
-    summary: str
-    verdict: Verdict | None
-
-    @property
-    def ids(self) -> list[str]:
-        return [comment.id for entry in self.entries for comment in entry.comments]
-
-    @property
-    def is_empty(self) -> bool:
-        return not (self.entries or self.summary or self.verdict)
 
 
 class Submitter:
@@ -75,7 +66,7 @@ class Submitter:
         self._in_flight = _InFlight(repository, self.url, self.forge.longest_request)
         self._head = head
         known = [
-            Thread(each.forge_id, (ForgeNote(each.id, each.author or "you", "", own=False),))
+            Thread(each.forge_id, (ForgeNote(each.id, each.author or "you", "", own=False),), _on_forge(each))
             for each in review.state.comments
             if each.forge_id and not each.reply_to
         ]
@@ -83,8 +74,38 @@ class Submitter:
         own = (Patch(file.old_path or file.path, file.path, "") for file in review.plan.files)
         self._places = Places(review, self.forge, api.patches() if api else own, self._secrets)
 
-    def prepare(self, summary: str | None, verdict: Verdict | None, events: Events) -> Submission:
+    def preview(self, summary: str | None, verdict: Verdict | None, events: Events) -> Preview:
         """Changes nothing on the forge. With no `summary`, that of an attempt which failed is used."""
+        settled = {each.key for each in self._session.comments() if each.has_unposted_state}
+        submission = self._prepare(summary, verdict, events)
+        state, comments = self.state, self._session.refresh(events).state.comments
+        warnings = [*what_stays_here(self._session, comments), *self._thread_warnings(comments, settled)]
+        if submission.verdict == "approve":
+            warnings += self._session.approval_warnings()
+        nothing = ""
+        if not (submission.has_review or submission.threads):
+            is_there = summary or verdict or any(each.author is None and each.posted for each in comments)
+            why = f"{self.name} already has this review" if is_there else "there is no open comment to post"
+            nothing = f"Nothing to submit: {why}."
+        facts = filter(None, [self.url, state.head and f"at {state.head[:10]}", state.login and f"as {state.login}"])
+        sections = list(sections_of(submission, self._body(submission)))
+        return Preview(submission, title_of(submission, self.name, state), list(facts), sections, warnings, nothing)
+
+    def _thread_warnings(self, comments: Sequence[Comment], settled: Set[str]) -> Iterator[str]:
+        """`settled` are the keys of those that were to be resolved or reopened, before the forge was read."""
+        barred = {thread.id for thread in self.state.threads if not thread.may_be_resolved}
+        for each in comments:
+            if each.has_unposted_state and each.forge_id in barred:
+                verb = "resolve" if each.state == "resolved" else "reopen"
+                yield f"{self.forge.label} does not let you {verb} {each.id}, so it stays as it is there."
+            elif each.key in settled and not each.has_unposted_state and self._has_news(each, comments):
+                yield f"{each.id} has a reply that you have not read, so it stays as it is."
+
+    def _has_news(self, first: Comment, comments: Sequence[Comment]) -> bool:
+        known = {each.key for each in self._review.state.comments}
+        return any(each.reply_to == first.id and each.key not in known for each in comments)
+
+    def _prepare(self, summary: str | None, verdict: Verdict | None, events: Events) -> Submission:
         if self._api:
             self._read(self._api, events)
             self._await_unanswered(self._api, events)
@@ -95,7 +116,7 @@ class Submitter:
             summary = "" if key_of(record.get("head", ""), kept) in self.state.arrived() else kept
         submission = self._left(summary.strip(), verdict)
         texts = [(entry.comments[0].id, entry.draft.body) for entry in submission.entries if entry.draft]
-        for name, text in [*texts, ("The review's body", self.body(submission))]:
+        for name, text in [*texts, ("The review's body", self._body(submission))]:
             if len(text) > (limit := self.forge.longest_comment - MARKER_ROOM):
                 raise UsageError(
                     f"{name} has {count(len(text), 'character')}, and {self.forge.label} allows {limit:,}.",
@@ -103,40 +124,84 @@ class Submitter:
                 )
         return submission
 
-    def body(self, submission: Submission, refused: Sequence[ReviewEntry] = ()) -> str:
+    def _body(self, submission: Submission, refused: Sequence[ReviewEntry] = ()) -> str:
         """The summary, and the comments that have no other place."""
         entries = [entry for entry in submission.entries if entry.draft is None or entry in refused]
         summary = closed(self._secrets.masked_prose(submission.summary))
         parts = [summary, *(in_body(entry.comments, self._link(entry)) for entry in entries)]
-        if (text := RULE.join(filter(None, parts))) or submission.is_empty or not self.forge.needs_body:
+        if (text := RULE.join(filter(None, parts))) or not submission.has_review or not self.forge.needs_body:
             return text
         return _VERDICT_WORDS.get(submission.verdict or "", f"{count(len(submission.ids), 'comment')}.")
 
-    def post(self, submission: Submission, events: Events) -> list[ReviewEntry]:
-        """Returns the entries that the forge would not place after all, which are in the body instead."""
-        assert self._api
+    def post(self, preview: Preview, events: Events) -> Posted:
+        """Exactly what was previewed, or nothing."""
+        api, submission, warnings = self._api, preview.submission, []
+        if preview.nothing:
+            self._conclude()
+            return Posted(preview.nothing, None, [])
+        assert api
         with _one_at_a_time(self._session.repository):
-            # On GitLab a draft overwrites a request for changes, so only the first attempt can see one.
-            earlier = self._session.load_submission() or {}
-            wanted_changes = earlier.get("wanted_changes") or self._api.has_verdict("request_changes")
-            record = {"summary": submission.summary, "head": self._head, "wanted_changes": wanted_changes}
-            self._session.save_submission(record)
+            if submission.has_review:
+                # On GitLab a draft overwrites a request for changes, so only the first attempt can see one.
+                earlier = self._session.load_submission() or {}
+                wanted_changes = earlier.get("wanted_changes") or api.has_verdict("request_changes")
+                record = {"summary": submission.summary, "head": self._head, "wanted_changes": wanted_changes}
+                self._session.save_submission(record)
             # The preview may have stood on the screen for long.
-            now = self.prepare(submission.summary, submission.verdict, events)
+            now = self._prepare(submission.summary, submission.verdict, events)
             if _as_previewed(now) != _as_previewed(submission):
                 raise DifferentialError("The review has changed since the preview.", "Run `submit` again to see how.")
-            try:
-                refused = self._send(self._api, now, events)
-            except DifferentialError as error:
-                self._recover(self._api, now, error, events)
-                refused = []
-            self._session.record_posted(dict.fromkeys(now.ids))
-            self.conclude()
-        with suppress(DifferentialError):  # The next read learns the threads just as well.
-            self._read(self._api, events)
+            if now.has_review and (refused := self._post_review(api, now, events)):
+                ids = ", ".join(comment.id for entry in refused for comment in entry.comments)
+                warnings.append(
+                    f"{self.forge.label} refused {ids} as inline comments, so the text is in the review's body."
+                )
+            self._conclude()
+            self._set_threads(api, now, events)
+        return Posted(what_was_done(now), self.url, warnings)
+
+    def _post_review(self, api: RequestApi, submission: Submission, events: Events) -> list[ReviewEntry]:
+        """Returns the entries that the forge would not place after all, which are in the body instead."""
+        try:
+            refused = self._send(api, submission, events)
+        except DifferentialError as error:
+            self._recover(api, submission, error, events)
+            refused = []
+        self._session.record_posted(dict.fromkeys(submission.ids))
         return refused
 
-    def conclude(self) -> None:
+    def _set_threads(self, api: RequestApi, submission: Submission, events: Events) -> None:
+        """After the review, since the forge acts on each at once. To do it twice does no harm."""
+        left, failure = {each.forge_id: each for each in submission.threads}, None
+        for thread in (thread for thread in self.state.threads if thread.id in left):
+            events.progress(f"Updating the threads of {self.name}")
+            try:
+                api.set_resolved(thread, left[thread.id].state == "resolved")
+                del left[thread.id]
+            except DifferentialError as error:
+                failure = error
+                if not isinstance(error, RefusedError):  # The next would fare no better.
+                    break
+        with suppress(DifferentialError):  # The next read learns the threads just as well.
+            self._read(api, events)
+            left = {each.forge_id: each for each in self._threads_to_set() if each.forge_id in left}
+        if failure and left:
+            posted = "The review is posted, but" if submission.has_review else "Nothing is lost, but"
+            raise DifferentialError(
+                f"{posted} {self.forge.label} still has {some([each.id for each in left.values()])} as before."
+                f" {failure.message}",
+                f"{failure.hint} `submit` will try those threads again, unless you change them back here.",
+            ) from failure
+
+    def _threads_to_set(self) -> tuple[Comment, ...]:
+        resolved = {thread.id: thread.resolved for thread in self.state.threads if thread.may_be_resolved}
+        return tuple(
+            each
+            for each in self._session.comments()
+            if each.has_unposted_state and resolved.get(each.forge_id or "") == _on_forge(each)
+        )
+
+    def _conclude(self) -> None:
         """Ends a review of which everything has arrived, whether now or in an earlier attempt."""
         record = self._session.load_submission() or {}
         if self._api and "wanted_changes" in record:
@@ -180,6 +245,7 @@ class Submitter:
             tuple(self._places.entry(comments, self.state) for comments in threads),
             "" if key_of(self._head, summary) in self.state.arrived() else summary,
             None if verdict and self._api and self._api.has_verdict(verdict) else verdict,
+            self._threads_to_set(),
         )
 
     def _send(self, api: RequestApi, submission: Submission, events: Events) -> list[ReviewEntry]:
@@ -195,7 +261,7 @@ class Submitter:
         refused = [entry for entry, draft in placed if draft in returned]
         held = [key for entry in submission.entries if not entry.draft or entry in refused for key in entry.keys]
         held += [key_of(self._head, submission.summary)] if submission.summary else []
-        body = self.body(submission, refused)
+        body = self._body(submission, refused)
         with self._in_flight.sending([*held, *(key for entry, _ in placed for key in entry.keys)]):
             api.finish(body and marked(held, body), submission.verdict)
         return refused
@@ -206,7 +272,7 @@ class Submitter:
         with suppress(DifferentialError):
             self._read(api, events)
             left = self._left(submission.summary, submission.verdict)
-            if left.is_empty:
+            if not left.has_review:
                 return
             if not self._in_flight.may_arrive(self.state):
                 api.discard_drafts()
@@ -295,7 +361,13 @@ def _as_previewed(submission: Submission) -> object:
         entry.draft._replace(thread=None) if entry.draft else in_body(entry.comments, None)
         for entry in submission.entries
     ]
-    return entries, submission.ids, submission.summary, submission.verdict
+    threads = [(each.key, each.state) for each in submission.threads]
+    return entries, submission.ids, submission.summary, submission.verdict, threads
+
+
+def _on_forge(first: Comment) -> bool:
+    """Whether its thread was resolved there, when it was last read."""
+    return (first.state == "resolved") != first.has_unposted_state
 
 
 @contextmanager
@@ -332,27 +404,3 @@ def open_submitter(
         events.warning(f"{error.message} {assumed} {error.hint}")
         api = None
     return Submitter(repository, review, head, request, api)
-
-
-def warnings_about_comments(repository: Repository, review: Review) -> Iterator[str]:
-    """The comments that the reviewer means to post may be kept under another name."""
-    if any(each.author is None for each in review.state.comments):
-        return
-    for other, number in Session(repository, review).other_reviews().items():
-        yield (
-            f"This review has none of your comments, but another has {number}."
-            f" To post those: differential comment --take-from {shlex.quote(other)}"
-        )
-
-
-def warnings_about_approval(review: Review) -> Iterator[str]:
-    """An approval is of the whole request, so these name what the reviewer has not seen of it."""
-    index = Index(review.plan, review.state)
-    if any(hunk.action == "read" and not index.is_seen(hunk) for hunk in review.plan.hunks):
-        yield f"Not all of the plan is marked as seen. {what_is_left(index)}"
-    if review.state.withdrawn:
-        yield f"{about_withdrawn(review.state.withdrawn).worded()} That is not marked as seen."
-    if review.state.altered:
-        yield about_altered(index).worded()
-    if left_out := review.plan.source.left_out_files:
-        yield f"You are approving the whole pull request, but --path left {count(left_out, 'file')} out of the plan."
