@@ -35,6 +35,7 @@ class Index:
         self._by_line: dict[str, dict[int, Hunk]] = {}
         self._progress: dict[str, Progress] = {}  # The reviewer asks on every frame.
         self.take_comments(state.comments)
+        self.take_dismissed(state.dismissed)
 
     @cached_property
     def classes(self) -> dict[str, ShapeClass]:
@@ -77,13 +78,12 @@ class Index:
                     here.append(notice)
         return notices
 
-    @cached_property
-    def findings(self) -> list[Annotation]:
-        """The annotations that have words to show."""
-        return [each for each in self.plan.annotations if each.is_finding]
+    def take_dismissed(self, dismissed: frozenset[Annotation]) -> None:
+        """`findings` are the annotations that have words to show."""
+        self.findings = [each for each in self.plan.annotations if each.is_finding and each not in dismissed]
+        self.findings_at = self._findings_by_line()
 
-    @cached_property
-    def findings_at(self) -> dict[tuple[str, Side, int], list[Annotation]]:
+    def _findings_by_line(self) -> dict[tuple[str, Side, int], list[Annotation]]:
         """By path, side and the line that they are drawn under: the first of theirs that changed."""
         found: dict[tuple[str, Side, int], list[Annotation]] = defaultdict(list)
         for each in self.findings:
