@@ -105,23 +105,27 @@ class Secrets:
         return any(self._by_line(text, _is_code(path, data))) or any(self._by_place(path, data, text))
 
     def masked(self, value: T) -> T:
-        """A copy with every string masked, at any depth."""
+        """With every string masked, at any depth. What has nothing to mask is not copied."""
         copy: Any = value
         if isinstance(value, str):
             copy = self._masked.get(value) or self._masked.setdefault(value, self._mask(value))
-        elif is_dataclass(value):
-            copy = self._masked_fields(value)
+        elif isinstance(value, list | tuple):
+            items = list(map(self.masked, value))
+            if items != list(value):
+                copy = getattr(type(value), "_make", type(value))(items)
         elif isinstance(value, dict):
             copy = {key: self.masked(each) for key, each in value.items()}
-        elif isinstance(value, list | tuple):
-            copy = getattr(type(value), "_make", type(value))(map(self.masked, value))
+        elif names := _free_fields(value.__class__):
+            copy = self._masked_fields(value, names)
         result: T = copy
         return result
 
-    def _masked_fields(self, value: Any) -> Any:
+    def _masked_fields(self, value: Any, names: list[str]) -> Any:
         if id(value) not in self._copies:  # A hunk is in the plan twice: in its list, and in its class.
-            texts = {name: getattr(value, name) for name in _free_fields(value.__class__)}
-            changed = {name: masked for name, own in texts.items() if own and (masked := self.masked(own)) != own}
+            changed = {}
+            for name in names:
+                if (own := getattr(value, name)) and (masked := self.masked(own)) is not own and masked != own:
+                    changed[name] = masked
             self._copies[id(value)] = value, replace(value, **changed) if changed else value
         return self._copies[id(value)][1]
 
@@ -295,14 +299,14 @@ def noticed_files(
 
 @cache
 def _free_fields(kind: Any) -> list[str]:
-    """All but those that hold a number or one of a few fixed words."""
+    """Of a dataclass, all but those that hold a number or one of a few fixed words."""
 
     def is_fixed(annotation: object) -> bool:
         if get_origin(annotation) is Literal or annotation in (int, float, bool, type(None)):
             return True
         return bool(get_args(annotation)) and all(map(is_fixed, get_args(annotation)))
 
-    return [each.name for each in fields(kind) if not is_fixed(each.type)]
+    return [each.name for each in fields(kind) if not is_fixed(each.type)] if is_dataclass(kind) else []
 
 
 def _text_of(data: bytes) -> str:
