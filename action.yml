@@ -19,6 +19,8 @@ inputs:
     description: What to plan, for an event that is not a pull request, a merge queue or the workflow_run of a request.
   paths:
     description: Plan only these folders or globs, one a line.
+  reports:
+    description: SARIF or coverage reports to show on the changed lines, one file a line.
   config:
     description: A config file. One in the repository is read from the target branch.
   backend:
@@ -101,6 +103,7 @@ runs:
         FAIL_ON: ${{ inputs.fail-on }}
         RANGE: ${{ inputs.range }}
         PATHS: ${{ inputs.paths }}
+        REPORTS: ${{ inputs.reports }}
         CONFIG: ${{ inputs.config }}
         BACKEND: ${{ inputs.backend }}
         MODEL: ${{ inputs.model }}
@@ -117,6 +120,7 @@ runs:
         add --backend "$BACKEND"
         add --model "$MODEL"
         while read -r path; do add --path "$path"; done <<< "$PATHS"
+        while read -r report; do add --report "$report"; done <<< "$REPORTS"
         [[ -z $RANGE ]] || arguments+=(-- "$RANGE")
 
         status=0

@@ -13,7 +13,7 @@ from differential.grouping.backends.protocol import Backend
 from differential.grouping.choose import BackendOptions
 from differential.masking import Secrets
 from differential.model.schema import Plan
-from differential.pipeline import PlanRequest, run
+from differential.pipeline import PlanRequest, report_files, run
 
 
 def make_plan(
@@ -23,6 +23,7 @@ def make_plan(
     staged: bool = False,
     uncommitted: bool = False,
     paths: Sequence[str] = (),
+    reports: Sequence[str | PathLike[str]] = (),
     backend: str | Backend | None = None,
     model: str | None = None,
     config: str | PathLike[str] | None = None,
@@ -40,5 +41,7 @@ def make_plan(
     comparison = resolve(opened, revisions, staged=staged, uncommitted=uncommitted)
     narrowed = [paths] if isinstance(paths, str) else paths
     options = BackendOptions(backend, model, cache, refresh, strict)
-    plan, classification = run(PlanRequest(opened, comparison, settings, narrowed, options), Events())
+    given = [reports] if isinstance(reports, str | PathLike) else reports
+    files = report_files([Path(each) for each in given], Path())
+    plan, classification = run(PlanRequest(opened, comparison, settings, narrowed, options, reports=files), Events())
     return Plan.model_validate(Secrets.of_change(classification).masked(plan), from_attributes=True)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from differential import values
@@ -16,11 +17,12 @@ from differential.grouping.choose import BackendOptions, choose_grouper, local_g
 from differential.masking import may_hold_secrets, noticed_files
 from differential.model.change import RULES_FILE, Change, Codebase, Comparison, Rules
 from differential.model.classification import Classification, Grouping, Ordering
-from differential.model.plan import Group, Plan, PullRequest
+from differential.model.plan import Annotation, Group, Plan, PullRequest
 from differential.similarity.hashing import canonical_hash
 
 if TYPE_CHECKING:
     from differential.analyse.workers import Workers
+    from differential.findings.reports.report_file import ReportFile
 
 # Gives the ids of the hunks that the reviewer has read in an earlier round.
 AlreadyRead = Callable[[Classification], Collection[str]]
@@ -35,6 +37,8 @@ class PlanRequest:
     backend: BackendOptions = field(default_factory=BackendOptions)
     pull_request: PullRequest | None = None
     trusts_git_folder: bool = True  # False in CI, where the change's author could have written the cache of analyses.
+    reports: Sequence["ReportFile"] = ()
+    check_annotations: Sequence[Annotation] = ()  # The forge's own.
 
 
 class Outcome(NamedTuple):
@@ -42,11 +46,27 @@ class Outcome(NamedTuple):
     classification: Classification
 
 
+def report_files(given: Sequence[str | Path], directory: Path, *, required: bool = True) -> list["ReportFile"]:
+    """For a request. One that is `required` is refused here if it is missing or too large."""
+    if not given:
+        return []
+    from differential.findings.reports.report_file import ReportFile
+
+    return [ReportFile(path, directory, required=required) for path in dict.fromkeys(map(Path, given))]
+
+
 def run(request: PlanRequest, events: Events, already_read: AlreadyRead | None = None) -> Outcome:
     grouper = choose_grouper(request.config, request.backend, request.repository.common_dir, events)
     classification = shown = classified(request, events)
     if already_read and (read := already_read(classification)):
         shown = _with_exemplars(request, classification, read, events)
+    reported = None
+    if request.reports or request.check_annotations:  # Before a model is paid, since a bad report ends the run.
+        from differential.findings.annotations import annotated
+        from differential.findings.reports.reported import read_reports
+
+        reported = read_reports(request.repository, shown.change, request.reports, request.check_annotations, events)
+        shown = annotated(shown, reported.annotations())
 
     # A model's replies have a cache of their own, and are audited every time.
     key = _plan_key(request, classification) if grouper is local_grouper and shown is classification else None
@@ -61,7 +81,7 @@ def run(request: PlanRequest, events: Events, already_read: AlreadyRead | None =
             plan = planned(shown, grouping, events, request.pull_request)
             if not plan.audit.failed_proofs:  # A failed check must warn every time.
                 cache.save(key, plan)
-    return Outcome(plan, shown)
+    return Outcome(reported.counted(plan) if reported else plan, shown)
 
 
 def classified(request: PlanRequest, events: Events) -> Classification:

@@ -9,7 +9,7 @@ import typer
 
 from differential.cli import options
 from differential.cli.output import reporting, say, warn, write_document, write_text
-from differential.cli.plan_options import GroupingOptions, Paths, with_shared_options
+from differential.cli.plan_options import GroupingOptions, Paths, Reports, with_shared_options
 from differential.config.table import suggest
 from differential.errors import DifferentialError, LimitPassedError, UsageError
 from differential.events import Events, KeptWarnings
@@ -20,7 +20,7 @@ from differential.git.repository import Repository
 from differential.model.change import Comparison
 from differential.model.kinds import NoticeKind
 from differential.model.plan import Plan
-from differential.pipeline import PlanRequest
+from differential.pipeline import PlanRequest, report_files
 from differential.review.outgoing import PlanFormat, Views
 from differential.review.planning import start_review
 from differential.review.seen.rounds import Earlier, version_at
@@ -67,6 +67,7 @@ def ci(
     fail_on: FailOn = None,
     folder: Folder = Path("differential-plan"),
     paths: Paths = None,
+    reports: Reports = None,
     *,
     grouping: GroupingOptions,
     directory: options.Directory = options.HERE,
@@ -84,7 +85,10 @@ def ci(
         comparison = _comparison(repository, job, revisions or [], events)
         config = trusted_config(repository, comparison, grouping.config_path(directory), events)
         backend, pull_request = grouping.for_backend(), job.request if job else None
-        request = PlanRequest(repository, comparison, config, paths, backend, pull_request, trusts_git_folder=False)
+        files = report_files(reports or [], directory, required=False)  # Tests that failed may have written none.
+        request = PlanRequest(
+            repository, comparison, config, paths, backend, pull_request, trusts_git_folder=False, reports=files
+        )
         commenter = _Commenter(job, paths, events) if comment else None
         old_head = (commenter and commenter.previous_head(comparison)) or (job and job.previous_head)
         # A warning may quote the change, whose secrets are not known until it is planned.
@@ -153,7 +157,7 @@ def _check_limits(plan: Plan, most_lines: int | None, failing: Sequence[str]) ->
 def _write_log(job: Job | None, views: Views, failing: Collection[str]) -> None:
     write_text(views.render(PlanFormat.text).decode())
     if job and job.annotates:
-        write_text("".join(f"{line}\n" for line in job.log_lines(views.plan.notices, failing)))
+        write_text("".join(f"{line}\n" for line in job.log_lines(views.plan, failing)))
 
 
 def _write_summary(job: Job | None, views: Views) -> None:
@@ -170,7 +174,7 @@ def _write_summary(job: Job | None, views: Views) -> None:
 def _write_files(job: Job | None, repository: Repository, views: Views, folder: Path, failing: Collection[str]) -> None:
     documents = {name: views.render(format) for name, format in FILES.items()}
     if job:
-        documents.update(job.reports(views.plan.notices, failing))
+        documents.update(job.artifacts(views.plan, failing))
     folder = prepare_folder(repository, folder, documents)
     for name, document in documents.items():
         write_document(document, folder / name)

@@ -55,7 +55,7 @@ def plan(
       differential plan 'HEAD^!'        the last commit
       differential plan --pr 123        a pull request
     """
-    arguments = change.arguments(grouping)
+    arguments = change.arguments(grouping, directory)
     if open_page and format not in (None, PlanFormat.html):
         raise UsageError(f"--open shows HTML, so it cannot be used with --format {format}.", "Leave out one of them.")
     is_for_agent = dry_run and format == PlanFormat.json

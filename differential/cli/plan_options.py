@@ -12,10 +12,19 @@ import typer
 from differential.cli.options import ConfigFile, ModelName, complete_revisions, path_option
 from differential.errors import UsageError
 from differential.grouping.choose import BackendOptions
+from differential.pipeline import report_files
 from differential.review.planning import LAST, PlanArguments
 
 Paths = Annotated[
     list[str] | None, typer.Option("--path", metavar="PATH", help="Plan only this file, folder or glob. Repeatable.")
+]
+Reports = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--report",
+        metavar="FILE",
+        help="Show a linter's SARIF, or coverage as LCOV, Cobertura or a Go profile (- for stdin). Repeatable.",
+    ),
 ]
 
 
@@ -96,8 +105,9 @@ class ChangeOptions:
         Path | None,
         path_option("--groups", metavar="FILE", help="Use the groups a coding agent wrote (- for stdin); see `skill`."),
     ] = None
+    reports: Reports = None
 
-    def arguments(self, grouping: GroupingOptions) -> PlanArguments:
+    def arguments(self, grouping: GroupingOptions, directory: Path) -> PlanArguments:
         name = None
         if self.request is not None:
             from differential.forges.hosts import RequestName
@@ -114,6 +124,7 @@ class ChangeOptions:
             patch=self.patch,
             groups=self.groups,
             read_stdin=_read_stdin,
+            reports=report_files(self.reports or [], directory),
         )
 
 

@@ -30,7 +30,7 @@ FULL_COLLECTION_AFTER = 1_000
 @with_shared_options
 def review(change: ChangeOptions, grouping: GroupingOptions, directory: options.Directory = options.HERE) -> None:
     """Read, mark and comment on a change in a full-screen view. Press ? there for the keys."""
-    arguments = change.arguments(grouping)
+    arguments = change.arguments(grouping, directory)
     config = load_config(grouping.config_path(directory))
     repository = Repository.open(directory)
     if not all(map(terminal.is_terminal, (sys.stdin, sys.stdout, sys.stderr))):

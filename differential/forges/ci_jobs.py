@@ -1,4 +1,4 @@
-"""A job of GitHub Actions or GitLab CI: what it is to plan, and how it shows notices and its one comment."""
+"""A job of GitHub Actions or GitLab CI: what it is to plan, and how it shows remarks and its one comment."""
 
 import json
 import re
@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 from urllib.parse import urlencode
 
 from differential.errors import DifferentialError, UsageError
@@ -14,11 +14,11 @@ from differential.events import Events
 from differential.forges.client import RefusedError, as_documented
 from differential.forges.hosts import FORGES, Forge
 from differential.forges.login import Login
-from differential.forges.request_api import ForgeNote, RequestApi
+from differential.forges.request_api import NOTICE_TITLE, ForgeNote, RequestApi
 from differential.git.refs import object_id
-from differential.model.plan import Notice, PullRequest
+from differential.model.plan import Plan, PullRequest
 from differential.similarity.hashing import canonical_hash
-from differential.text import count, printable, shorten
+from differential.text import printable, shorten
 
 # GitHub's own limits. It drops what is past them, without a word.
 ANNOTATIONS_PER_LEVEL = 10
@@ -57,13 +57,44 @@ class Job:
         """The job with its range and request, where only the API can tell them. None if it has nothing left to plan."""
         return self
 
-    def log_lines(self, notices: Sequence[Notice], failing: Collection[str]) -> Iterable[str]:
-        """What it prints to have the forge show its notices."""
+    def log_lines(self, plan: Plan, failing: Collection[str]) -> Iterable[str]:
+        """What it prints to have the forge show the notices and findings at their lines."""
         return ()
 
-    def reports(self, notices: Sequence[Notice], failing: Collection[str]) -> Mapping[str, bytes]:
+    def artifacts(self, plan: Plan, failing: Collection[str]) -> Mapping[str, bytes]:
         """The files that it writes to the same end, by name."""
         return {}
+
+
+class _Remark(NamedTuple):
+    """A notice or a finding, as a forge is to show it."""
+
+    level: Literal["error", "warning", "notice"]  # Only what fails the job is an error.
+    name: str  # The notice's kind, or the finding's source.
+    title: str
+    path: str
+    line: int | None
+    text: str
+
+
+def _remarks(plan: Plan, failing: Collection[str]) -> Iterator[_Remark]:
+    """Notices come first, so that a linter cannot crowd them out. Then come the findings, the gravest first."""
+    for each in plan.notices:
+        title = f"{NOTICE_TITLE}{each.kind.replace('_', ' ')}"
+        yield _Remark(
+            "error" if each.kind in failing else "warning", each.kind, title, each.path, each.line, each.message
+        )
+    for found in sorted(plan.annotations, key=lambda found: found.level != "error"):
+        if found.is_finding:
+            title = f"{found.source}, through differential"
+            yield _Remark(
+                "notice" if found.level == "note" else "warning",
+                found.source,
+                title,
+                found.path,
+                found.line,
+                found.text,
+            )
 
 
 def current_job(environment: Mapping[str, str]) -> Job | None:
@@ -129,19 +160,20 @@ class GitHubJob(Job):
         token = environment.get("GITHUB_TOKEN") or environment.get("GH_TOKEN", "")
         return Login(cls.forge, api, project, token, advice) if api and project else None
 
-    def log_lines(self, notices: Sequence[Notice], failing: Collection[str]) -> Iterator[str]:
-        """Workflow commands, one a line: an error for a kind that fails the job, else a warning."""
+    def log_lines(self, plan: Plan, failing: Collection[str]) -> Iterator[str]:
+        """Workflow commands, one a line."""
+        room = {"error": ANNOTATIONS_PER_LEVEL, "warning": ANNOTATIONS_PER_LEVEL, "notice": ANNOTATIONS_PER_LEVEL - 1}
         left_out = 0
-        for level in ("error", "warning"):
-            chosen = [notice for notice in notices if (notice.kind in failing) == (level == "error")]
-            left_out += len(chosen[ANNOTATIONS_PER_LEVEL:])
-            for notice in chosen[:ANNOTATIONS_PER_LEVEL]:
-                line = f",line={notice.line}" if notice.line else ""
-                title = _property(f"differential: {notice.kind.replace('_', ' ')}")
-                message = _data(shorten(printable(notice.message), ANNOTATION_CHARACTERS))
-                yield f"::{level} file={_property(printable(notice.path))}{line},title={title}::{message}"
+        for each in _remarks(plan, failing):
+            if not room[each.level]:
+                left_out += 1
+                continue
+            room[each.level] -= 1
+            place = f"file={_property(printable(each.path))}" + (f",line={each.line}" if each.line else "")
+            message = _data(shorten(printable(each.text), ANNOTATION_CHARACTERS))
+            yield f"::{each.level} {place},title={_property(each.title)}::{message}"
         if left_out:
-            yield f"::notice title=differential::The job summary has {count(left_out, 'more notice')}."
+            yield f"::notice title=differential::The plan has {left_out:,} more. See the job summary."
 
 
 def _event(path: str | None) -> dict[str, Any]:
@@ -225,20 +257,20 @@ class GitLabJob(Job):
         advice = "Set GITLAB_TOKEN to a token with the scope `api`. CI_JOB_TOKEN cannot write."
         return Login(cls.forge, api, project, token, advice)
 
-    def reports(self, notices: Sequence[Notice], failing: Collection[str]) -> Mapping[str, bytes]:
+    def artifacts(self, plan: Plan, failing: Collection[str]) -> Mapping[str, bytes]:
         """GitLab shows each entry on the merge request. It knows one again by its fingerprint, which has no line."""
         alike: Counter[tuple[str, str, str]] = Counter()
         entries = []
-        for notice in notices:
-            what = notice.kind, notice.path, notice.message
+        for each in _remarks(plan, failing):
+            what = each.name, each.path, each.text
             alike[what] += 1
             entries.append(
                 {
-                    "check_name": notice.kind,
-                    "description": printable(notice.message),
+                    "check_name": each.name,
+                    "description": printable(each.text),
                     "fingerprint": canonical_hash((*what, alike[what])),
-                    "severity": "major" if notice.kind in failing else "minor",
-                    "location": {"path": notice.path, "lines": {"begin": notice.line or 1}},
+                    "severity": {"error": "major", "warning": "minor", "notice": "info"}[each.level],
+                    "location": {"path": each.path, "lines": {"begin": each.line or 1}},
                 }
             )
         return {"code-quality.json": json.dumps(entries, indent=2).encode() + b"\n"}

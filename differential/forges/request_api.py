@@ -11,6 +11,8 @@ from differential.forges.client import Client, RefusedError, as_documented
 
 Verdict = Literal["approve", "request_changes"]
 
+NOTICE_TITLE = "differential: "  # Starts the title of a notice that `ci` has posted as an annotation.
+
 # All that `submit` posts starts with this hidden line. By its keys, a later run sees what has arrived.
 _MARKER = re.compile(r"<!-- differential:review((?: [0-9a-f]+)*) -->\s*")
 

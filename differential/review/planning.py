@@ -22,6 +22,7 @@ from differential.review.last import Origin, Review, entries_of, save_review, te
 from differential.text import decode
 
 if TYPE_CHECKING:
+    from differential.findings.reports.report_file import ReportFile
     from differential.forges.hosts import RequestName
     from differential.review.seen.rounds import Earlier
 
@@ -44,6 +45,7 @@ class PlanArguments:
     patch: Path | None = None
     groups: Path | None = None
     read_stdin: Callable[[], bytes] = bytes  # For a `patch` or `groups` that is STDIN.
+    reports: Sequence["ReportFile"] = ()
 
     def __post_init__(self) -> None:
         if self.patch and (self.pr is not None or self.staged or self.uncommitted):
@@ -54,8 +56,8 @@ class PlanArguments:
             raise UsageError(
                 "--groups cannot be used with --backend or --model.", "It replaces the backend, so leave those out."
             )
-        if self.patch == self.groups == STDIN:
-            raise UsageError("--patch and --groups cannot both read stdin.", "Save one of them in a file.")
+        if [self.patch, self.groups, *(each.path or STDIN for each in self.reports)].count(STDIN) > 1:
+            raise UsageError("Only one of --patch, --groups and --report can read stdin.", "Save the others in files.")
         if self.pr is not None:
             _check_request(self.pr.number, self.revisions, self.staged or self.uncommitted)
 
@@ -75,7 +77,7 @@ class PlanArguments:
             from differential.forges.request import fetch_request
 
             comparison, pull_request = fetch_request(repository, self.pr, next(iter(revisions), None), events)
-        return PlanRequest(repository, comparison, config, self.paths, backend, pull_request)
+        return PlanRequest(repository, comparison, config, self.paths, backend, pull_request, reports=self.reports)
 
     def review(self, repository: Repository, config: Config, events: Events) -> Review:
         """Makes the plan, and saves it as the last one."""

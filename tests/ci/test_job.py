@@ -2,11 +2,13 @@
 
 import json
 import sys
+from types import SimpleNamespace
 
 from differential.forges.ci_jobs import GitHubJob
-from differential.model.plan import Notice
+from differential.model.plan import Annotation, Notice
 from differential.views.styled import safe_in_logs
 from tests.ci.forge import written_plan
+from tests.reports.support import lcov, result, sarif
 
 RULES_CHANGE = {".differential.toml": 'generated = ["pay.py"]\n'}
 
@@ -34,6 +36,26 @@ def test_gitlab_gets_notices_as_a_code_quality_report(gitlab, tmp_path):
     (entry,) = json.loads((clone.path / "differential-plan/code-quality.json").read_text())
     assert (entry["check_name"], entry["location"]["path"]) == ("rules_changed", ".differential.toml")
     assert "::warning" not in done.stdout
+
+
+def test_findings_are_posted_as_notices_are_with_no_secret(project, tmp_path):
+    secret = "Xk9mQ2vLp8Rt4Wz7"
+    project.push({"db.py": f'password = "{secret}"\nconnect()\n'})
+    found = [result("db.py", 1, f"Hard-coded: {secret}", level="error"), result("db.py", 2, "5%\n::x", level="note")]
+    (tmp_path / "lint.sarif").write_text(sarif(*found, result(f"/{secret}/x/db.py"), driver={"name": "a,b"}))
+    (tmp_path / "lcov.info").write_text(lcov("db.py", {2: 0}))
+    given = [f"--report={tmp_path / name}" for name in ("lint.sarif", "lcov.info", "never-written.xml")]
+    clone, done = job(project, tmp_path, *given)
+    assert done.returncode == 0 and "Cannot read the report" in done.stderr
+    files = {path.name: path.read_text() for path in (clone.path / "differential-plan").iterdir()}
+    assert not any(secret[:8] in text for text in (done.stdout, done.stderr, *files.values()))
+    if project.forge == "github":
+        posted = [line for line in done.stdout.splitlines() if "through differential" in line]
+        assert posted[0].startswith("::warning file=db.py,line=1,title=a%2Cb%2C through differential::Hard-coded: ")
+        assert posted[1:] == ["::notice file=db.py,line=2,title=a%2Cb%2C through differential::5%25 ::x"]
+    else:
+        entries = [each for each in json.loads(files["code-quality.json"]) if each["check_name"] != "secret"]
+        assert [(each["check_name"], each["severity"]) for each in entries] == [("a,b", "minor"), ("a,b", "info")]
 
 
 def test_limits_exit_3_after_everything_is_written(github, tmp_path):
@@ -127,7 +149,8 @@ def test_text_of_the_change_starts_no_workflow_command(github, tmp_path):
 
 def test_annotations_are_escaped_and_within_githubs_limits():
     notice = Notice(kind="symlink", message="100%\n::error::" + "x" * 5000, path="a,line=1::b", line=3)
-    lines = list(GitHubJob().log_lines([notice] * 12, []))
+    finding = Annotation("lint", "error", "a.py", 1, 1, "It comes after the notices.")
+    lines = list(GitHubJob().log_lines(SimpleNamespace(notices=[notice] * 12, annotations=[finding]), []))
     assert lines[0].startswith("::warning file=a%2Cline=1%3A%3Ab,line=3,title=differential%3A symlink::100%25\\n::")
     assert len(lines[0]) < 4200
-    assert (len(lines), "2 more notices" in lines[-1]) == (11, True)
+    assert (len(lines), "3 more" in lines[-1]) == (11, True)

@@ -42,6 +42,7 @@ def test_the_actions_steps(github, tmp_path, server, uploads):
     (temp / "differential-tool").symlink_to(BIN.parent)  # In place of the step that installs it.
     values = {f"inputs.{name}": about.get("default", "") for name, about in action["inputs"].items()}
     values |= {"inputs.paths": "pay.py\na b\n", "inputs.max-read-lines": "2", "runner.temp": str(temp)}
+    values["inputs.reports"] = "lint results.sarif\n\nlcov.info\n"
     values["steps.python.outputs.python-path"] = str(tmp_path / "python/bin/python")
 
     def expand(text):
@@ -64,6 +65,7 @@ def test_the_actions_steps(github, tmp_path, server, uploads):
 
     plan = json.loads(Path(expand(action["outputs"]["folder"]["value"]), "plan.json").read_text())
     assert (codes, [file["path"] for file in plan["files"]]) == ([0, 3], ["a b/x.py", "pay.py"])
+    assert [each["name"] for each in plan["reports"]] == ["lint results.sarif", "lcov.info"]
     assert action["runs"]["steps"][-1]["if"].endswith("steps.places.outputs.artifact }}")
     assert bool(values.get("steps.places.outputs.artifact")) == uploads
     assert values["steps.places.outputs.cache"] in run("cache", "info", "-C", clone.path, cwd=tmp_path).stdout

@@ -1,0 +1,1 @@
+"""The reports of linters and coverage tools. See docs/reports.md."""
