@@ -84,7 +84,7 @@ def ci(
                 return
         comparison = _comparison(repository, job, revisions or [], events)
         config = trusted_config(repository, comparison, grouping.config_path(directory), events)
-        backend, pull_request = grouping.for_backend(), job.request if job else None
+        backend, pull_request = grouping.for_backend(), job.checked_request(comparison.head, events) if job else None
         files = report_files(reports or [], directory, required=False)  # Tests that failed may have written none.
         request = PlanRequest(
             repository, comparison, config, paths, backend, pull_request, trusts_git_folder=False, reports=files

@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,7 +15,8 @@ from differential.events import Events
 from differential.forges.client import RefusedError, as_documented
 from differential.forges.hosts import FORGES, Forge
 from differential.forges.login import Login
-from differential.forges.request_api import NOTICE_TITLE, ForgeNote, RequestApi
+from differential.forges.request import OVERVIEW_SECONDS, with_checks
+from differential.forges.request_api import NOTICE_TITLE, ForgeNote, Overview, RequestApi
 from differential.git.refs import object_id
 from differential.model.plan import Plan, PullRequest
 from differential.similarity.hashing import canonical_hash
@@ -56,6 +58,13 @@ class Job:
     def look_up(self, environment: Mapping[str, str], events: Events) -> "Job | None":
         """The job with its range and request, where only the API can tell them. None if it has nothing left to plan."""
         return self
+
+    def checked_request(self, head: str | None, events: Events) -> PullRequest | None:
+        """Its request, with the state of the checks if it has a token to ask with."""
+        request, login, deadline = self.request, self.login, time.monotonic() + OVERVIEW_SECONDS
+        if not (request and login and login.token and head):
+            return request
+        return with_checks(request, lambda: login.open(request.number, deadline), head, events)
 
     def log_lines(self, plan: Plan, failing: Collection[str]) -> Iterable[str]:
         """What it prints to have the forge show the notices and findings at their lines."""
@@ -148,7 +157,7 @@ class GitHubJob(Job):
         )
         project, server = environment.get("GITHUB_REPOSITORY"), environment.get("GITHUB_SERVER_URL")
         project_url = f"{server}/{project}" if server and project else None
-        request = cls.forge.request(int(number), project_url, _field(pull, "title"))
+        request = cls.forge.request(int(number), project_url, _field(pull, "title"), _field(pull, "body"))
         advice = (
             "Set GITHUB_TOKEN, with `pull-requests: write`. For a fork, comment from `workflow_run`: see docs/ci.md."
         )
@@ -225,7 +234,8 @@ class GitLabJob(Job):
             target_remote=f"{about('PROJECT_URL')}.git" if in_fork else "origin",
         )
         login = cls._login(environment, project) if project and environment.get("CI_API_V4_URL") else None
-        request = cls.forge.request(int(number), about("PROJECT_URL") or None, about("TITLE"))
+        description = about("DESCRIPTION") + ("…" if about("DESCRIPTION_IS_TRUNCATED") == "true" else "")
+        request = cls.forge.request(int(number), about("PROJECT_URL") or None, about("TITLE"), description)
         return cls(job_range, request, login)
 
     def look_up(self, environment: Mapping[str, str], events: Events) -> Job | None:
@@ -239,17 +249,16 @@ class GitLabJob(Job):
             return self if branch == default else GitLabJob(JobRange(head, branch=default, of_branch=True))
         project, number = min(requests, key=lambda request: request[0] != here)  # The project's own comes first.
         login = self._login(environment, project)
-        target, title = default, ""
+        overview = Overview(target=default)
         try:
             reader = login._replace(token=login.token or environment.get("CI_JOB_TOKEN", ""))
             overview = reader.open(int(number)).overview()
-            target, title = overview.target, overview.title
         except DifferentialError as error:
             events.warning(f"Assuming that !{number} targets {default}. {error.message} Set GITLAB_TOKEN.")
         url = f"{environment.get('CI_SERVER_URL', self.forge.public_site)}/{project}"
         remote = "origin" if project == here else f"{url}.git"
-        job_range = JobRange(head, branch=target, target_remote=remote, of_branch=True)
-        return GitLabJob(job_range, self.forge.request(int(number), url, title), login)
+        job_range = JobRange(head, branch=overview.target, target_remote=remote, of_branch=True)
+        return GitLabJob(job_range, self.forge.request(int(number), url, overview.title, overview.description), login)
 
     @classmethod
     def _login(cls, environment: Mapping[str, str], project: str) -> Login:

@@ -23,9 +23,23 @@ from differential.forges.request_api import (
     marked,
     patch_lines,
 )
+from differential.model.kinds import CheckState
+from differential.model.plan import Check
 
 _EVENTS = {None: "COMMENT", "approve": "APPROVE", "request_changes": "REQUEST_CHANGES"}
 _STATES = {"approve": "APPROVED", "request_changes": "CHANGES_REQUESTED"}
+# A status has a state, and a run has a conclusion once it has ended. Any other is a kind of failure.
+_CHECK_STATES: dict[str | None, CheckState] = {
+    "SUCCESS": "passed",
+    None: "pending",
+    "PENDING": "pending",
+    "EXPECTED": "pending",
+    "ACTION_REQUIRED": "pending",
+    "CANCELLED": "cancelled",
+    "STALE": "cancelled",
+    "SKIPPED": "skipped",
+    "NEUTRAL": "skipped",
+}
 
 _PAGE = "pageInfo { hasNextPage endCursor }"
 _NOTES = _PAGE + " nodes { id body state viewerDidAuthor author { login } }"
@@ -44,6 +58,14 @@ _THREADS = """query Threads($owner: String!, $name: String!, $number: Int!, $aft
 _MORE_NOTES = """query Notes($id: ID!, $after: String) {
   node(id: $id) { ... on PullRequestReviewThread { comments(first: 100, after: $after) { NOTES } } }
 }""".replace("NOTES", _NOTES)
+_CHECKS = """query Checks($owner: String!, $name: String!, $number: Int!, $after: String) {
+  repository(owner: $owner, name: $name) { pullRequest(number: $number) {
+    statusCheckRollup { commit { oid } contexts(first: 100, after: $after) { PAGE nodes {
+      ... on StatusContext { context state targetUrl }
+      ... on CheckRun { name conclusion detailsUrl }
+    } } }
+  } }
+}""".replace("PAGE", _PAGE)
 _ADD_THREAD = """mutation AddThread($input: AddPullRequestReviewThreadInput!) {
   added: addPullRequestReviewThread(input: $input) { made: thread { id } }
 }"""
@@ -83,7 +105,18 @@ class GitHubApi(RequestApi):
     def overview(self) -> Overview:
         pull = self._client.send("GET", self._url)
         base, head = pull["base"], pull["head"]
-        return Overview(str(pull["title"]), str(head["ref"]), str(base["ref"]), (base["sha"], head["sha"]))
+        ends = base["sha"], head["sha"]
+        return Overview(str(pull["title"]), str(head["ref"]), str(base["ref"]), ends, str(pull.get("body") or ""))
+
+    @as_documented()
+    def checks(self, head: str) -> list[Check]:
+        def rollup_after(cursor: str | None) -> Any:
+            return self._query(_CHECKS, **self._names, after=cursor)["repository"]["pullRequest"]["statusCheckRollup"]
+
+        rollup = rollup_after(None)
+        if not rollup or rollup["commit"]["oid"] != head:
+            return []
+        return list(map(_check, _all_nodes(rollup["contexts"], lambda cursor: rollup_after(cursor)["contexts"])))
 
     @as_documented()
     def read(self) -> RequestState:
@@ -210,6 +243,12 @@ def _all_nodes(page: Any, page_after: Callable[[str], Any]) -> list[Any]:
             return nodes
         page = page_after(page["pageInfo"]["endCursor"])
     raise endless()
+
+
+def _check(node: Any) -> Check:
+    keys = ("context", "state", "targetUrl") if "context" in node else ("name", "conclusion", "detailsUrl")
+    name, outcome, url = (node[key] for key in keys)
+    return Check(str(name), _CHECK_STATES.get(outcome, "failed"), str(url) if url else None)
 
 
 def _place(draft: DraftNote, start_line: str, start_side: str) -> dict[str, Any]:

@@ -22,8 +22,19 @@ from differential.forges.request_api import (
     is_marked,
     keys_in,
 )
+from differential.model.kinds import CheckState
+from differential.model.plan import Check
 
 DIFFS_PER_PAGE = 20  # GitLab's default. Many releases answer 500 when asked for more than 30.
+# Any other status waits or runs.
+_CHECK_STATES: dict[str, CheckState] = {
+    "success": "passed",
+    "failed": "failed",
+    "canceled": "cancelled",
+    "canceling": "cancelled",
+    "skipped": "skipped",
+    "manual": "skipped",
+}
 
 
 class GitLabApi(RequestApi):
@@ -33,6 +44,7 @@ class GitLabApi(RequestApi):
         super().__init__(client, project, number)
         self._url = self._url_in(quote(project, safe=""))
         self._commits: dict[str, str] = {}  # Those that every position names.
+        self._asked: Any = None  # The request, as `overview` got it.
 
     def _comments_url(self) -> str:
         return f"{self._url}/notes"
@@ -42,10 +54,26 @@ class GitLabApi(RequestApi):
 
     @as_documented()
     def overview(self) -> Overview:
-        request = self._client.send("GET", self._url)
+        request = self._asked = self._client.send("GET", self._url)
         commits = request["diff_refs"] or {}
         ends = commits.get("start_sha", ""), commits.get("head_sha", "")
-        return Overview(str(request["title"]), str(request["source_branch"]), str(request["target_branch"]), ends)
+        names = str(request["title"]), str(request["source_branch"]), str(request["target_branch"])
+        return Overview(*names, ends, str(request.get("description") or ""))
+
+    @as_documented()
+    def checks(self, head: str) -> list[Check]:
+        """The jobs of the request's pipeline, which is in the fork if it ran there."""
+        request = self._asked or self._client.send("GET", self._url)
+        pipeline = request.get("head_pipeline")
+        if not pipeline or request["sha"] != head:
+            return []
+        if pipeline["sha"] != head and not pipeline["ref"].endswith(("/merge", "/train")):  # Those are trial merges.
+            return []
+        url = f"{self._client.api}/projects/{int(pipeline['project_id'])}/pipelines/{int(pipeline['id'])}/jobs"
+        jobs = [_check(job["name"], job) for job in self._client.pages(url)]
+        # It can fail or wait for what is no job of its own, such as a child pipeline.
+        whole = _check("pipeline", pipeline)
+        return jobs if any(job.state == whole.state for job in jobs) else [*jobs, whole]
 
     @as_documented()
     def read(self) -> RequestState:
@@ -175,6 +203,11 @@ class GitLabApi(RequestApi):
                 if error.status not in (400, 422):
                     raise
         return False
+
+
+def _check(name: object, run: Any) -> Check:
+    url = run.get("web_url")
+    return Check(str(name), _CHECK_STATES.get(run["status"], "pending"), str(url) if url else None)
 
 
 def _position(draft: DraftNote) -> dict[str, Any]:

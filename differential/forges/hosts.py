@@ -38,9 +38,9 @@ class Forge(ABC):
     write_gap: float  # Seconds to leave between two writes.
     longest_request: float  # Seconds after which it gives up on a request.
 
-    def request(self, number: int, project_url: str | None, title: str = "") -> PullRequest:
+    def request(self, number: int, project_url: str | None, title: str = "", description: str = "") -> PullRequest:
         url = project_url and f"{project_url}/{self.request_path}/{number}"
-        return PullRequest(forge=self.name, number=number, url=url, title=title.strip() or None)
+        return PullRequest(self.name, number, url, title.strip() or None, description=description.strip() or None)
 
     def split_request_url(self, url: str) -> tuple[str, int] | None:
         """The project's URL and the number, if this is one of a request's pages."""

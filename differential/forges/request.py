@@ -1,6 +1,7 @@
-"""A pull or merge request, found and fetched with git. The API adds its title and target, if it can be asked."""
+"""A pull or merge request, found and fetched with git. The API adds what git cannot tell, if it can be asked."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 from differential.errors import DifferentialError, UsageError
@@ -9,7 +10,7 @@ from differential.forges.client import RefusedError
 from differential.forges.hosts import FORGES, RequestName, short_name
 from differential.forges.login import NoTokenError, connect
 from differential.forges.remotes import Remote, default_remote, remote_for, web_address
-from differential.forges.request_api import Overview
+from differential.forges.request_api import Overview, RequestApi
 from differential.git import remote as git
 from differential.git.history import is_ancestor, merge_base, parents
 from differential.git.ranges import commit_id, resolve
@@ -18,7 +19,7 @@ from differential.git.repository import Repository
 from differential.model.change import Comparison
 from differential.model.plan import PullRequest
 
-OVERVIEW_SECONDS = 3  # One small request, to a host that git has just reached.
+OVERVIEW_SECONDS = 4  # For the description and the checks: two small requests, to a host that git has just reached.
 
 
 def fetch_request(
@@ -38,7 +39,7 @@ def fetch_request(
         start, head = overview.ends
         target, commit = branch or start[:10], _Target(repository, remote, refs, here, head).named(branch or start)[1]
     else:
-        overview = _overview(request)
+        overview, request = _ask_forge(request, refs[f"{homes[forge]}/head"], events)
         ends = [end for end in ("head", "merge") if f"{homes[forge]}/{end}" in refs]
         fetched = git.fetch(repository, remote, {f"{here}/{end}": f"{homes[forge]}/{end}" for end in ends})
         head = fetched[f"{here}/head"]
@@ -49,7 +50,9 @@ def fetch_request(
             target, commit = ways.found(fetched.get(f"{here}/merge"), request, events)
     at_head = [ref.removeprefix("refs/heads/") for ref in refs if ref.startswith("refs/heads/") and refs[ref] == head]
     source = overview.branch or (at_head[0] if len(at_head) == 1 else None)
-    request = replace(request, title=overview.title or None, branch=source)
+    request = replace(
+        request, title=overview.title or None, branch=source, description=overview.description.strip() or None
+    )
     return compare_request(repository, commit, head, f"{target}...{short_name(request)}"), request
 
 
@@ -112,12 +115,27 @@ def _fetch_closed(repository: Repository, remote: str, request: PullRequest, her
     return overview._replace(ends=(start, head))
 
 
-def _overview(request: PullRequest) -> Overview:
-    """Empty without a login, since git alone is enough for a plan."""
+def _ask_forge(request: PullRequest, head: str, events: Events) -> tuple[Overview, PullRequest]:
+    """The request gains its checks. A fault costs one warning, since git alone is enough for a plan."""
+    if request.url is None:
+        return Overview(), request
     try:
-        return connect(request, OVERVIEW_SECONDS).overview()
-    except DifferentialError:
-        return Overview()
+        api = connect(request, OVERVIEW_SECONDS)
+        overview = api.overview()
+    except DifferentialError as error:
+        hint = f" {error.hint}" if isinstance(error, NoTokenError) else ""
+        events.warning(f"The request's description, checks and comments were not fetched. {error.message}{hint}")
+        return Overview(), request
+    return overview, with_checks(request, lambda: api, head, events)
+
+
+def with_checks(request: PullRequest, api: Callable[[], RequestApi], head: str, events: Events) -> PullRequest:
+    try:
+        return replace(request, checks=api().checks(head))
+    except DifferentialError as error:
+        rights = " A job's token needs `checks: read` and `statuses: read`." if request.forge == "github" else ""
+        events.warning(f"The request's checks were not fetched. {error.message}{rights}")
+        return request
 
 
 class _Target:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 
 from differential.errors import DifferentialError
 from differential.forges.client import Client, RefusedError, as_documented
+from differential.model.plan import Check
 
 Verdict = Literal["approve", "request_changes"]
 
@@ -124,6 +125,7 @@ class Overview(NamedTuple):
     branch: str = ""
     target: str = ""  # A branch.
     ends: tuple[str, str] = ("", "")  # The commits of the target and the head, as the forge last compared them.
+    description: str = ""
 
 
 class RequestApi(ABC):
@@ -176,6 +178,10 @@ class RequestApi(ABC):
 
     @abstractmethod
     def overview(self) -> Overview: ...
+
+    @abstractmethod
+    def checks(self, head: str) -> list[Check]:
+        """None if the forge has them only for another commit."""
 
     @abstractmethod
     def read(self) -> RequestState:

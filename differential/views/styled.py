@@ -37,10 +37,8 @@ TIER_STYLES: dict[Effort, Style] = {"close": MAGENTA, "skim": CYAN, "noise": DIM
 
 NARROWEST = 8  # Columns to wrap to, however little room a lead leaves.
 
-_ASCII_SIGNS = {
-    **str.maketrans("█▓▚▒░·─━┌├└┆▸↪✓▾↓│▌▎┃◆°", "#*%+=.-=/|`|>>xvv||||*o"),
-    **str.maketrans({"→": "->", "…": "..."}),
-}
+_ONE_FOR_ONE = dict(zip("█▓▚▒░·─━┌├└┆▸↪✓▾↓│▌▎┃◆°", "#*%+=.-=/|`|>>xvv||||*o", strict=True))
+_ASCII_SIGNS = str.maketrans(_ONE_FOR_ONE | {"→": "->", "…": "..."})
 # Latin letters and our own signs, which take one column each. Only other text is worth the time to import rich.
 _NARROW = re.compile("[ -~\xa0-\xac\xae-\u02ff\u2500-\u25fc…→↪✓↓]*")
 # GitHub Actions runs a line that starts with `::`, and `##[` anywhere.

@@ -12,6 +12,14 @@ NUMBER = 7
 HOMES = {"github": f"refs/pull/{NUMBER}", "gitlab": f"refs/merge-requests/{NUMBER}"}
 TOKEN = "token-for-tests"
 TITLE = "Raise the limit"
+DESCRIPTION = "Ten is too few\r\nfor a weekend."
+
+
+def github_checks(head, nodes, more=False, cursor=None):
+    """The answer to the query named Checks. With no check at all, GitHub has no rollup."""
+    contexts = {"nodes": nodes, "pageInfo": {"hasNextPage": more, "endCursor": cursor}}
+    rollup = {"commit": {"oid": head}, "contexts": contexts} if nodes else None
+    return {"data": {"repository": {"pullRequest": {"statusCheckRollup": rollup}}}}
 
 
 class Project(QuickRepo):
@@ -58,7 +66,7 @@ class Project(QuickRepo):
 
     def _github(self, api, event):
         pull = {"number": NUMBER, "head": {"sha": self.head}, "base": {"sha": self.stale_base, "ref": "main"}}
-        pull["title"] = TITLE
+        pull |= {"title": TITLE, "body": DESCRIPTION}
         (self.path.parent / "event.json").write_text(json.dumps({"pull_request": pull} | event))
         return {
             "GITHUB_ACTIONS": "true",
@@ -82,6 +90,7 @@ class Project(QuickRepo):
             "CI_PROJECT_ID": "42",
             "CI_MERGE_REQUEST_IID": str(NUMBER),
             "CI_MERGE_REQUEST_TITLE": TITLE,
+            "CI_MERGE_REQUEST_DESCRIPTION": DESCRIPTION,
             "CI_MERGE_REQUEST_PROJECT_ID": "42",
             "CI_MERGE_REQUEST_PROJECT_URL": "https://forge.example/shop/till",
             "CI_MERGE_REQUEST_EVENT_TYPE": "detached",
@@ -115,6 +124,8 @@ class Api(ThreadingHTTPServer):
         self.requests = []
         self.documents = {}  # A path, to what a GET of it gives.
         self.queries = []
+        # Every job asks these. They are not among `requests`, and meet no fault.
+        self.about_checks = {"/api/graphql": github_checks("", []), "/api/projects/42/merge_requests/7": {}}
         self.faults = {}  # A method, to the (status, headers) that its next requests get.
         threading.Thread(target=self.serve_forever, kwargs={"poll_interval": 0.01}, daemon=True).start()
 
@@ -124,6 +135,8 @@ class Api(ThreadingHTTPServer):
         return self.comments[-1]
 
     def answer(self, method, url, token, body):
+        if token == f"Bearer {TOKEN}" and url.path in self.about_checks:
+            return 200, {}, self.about_checks[url.path]
         self.requests.append((method, url.path))
         if token != f"Bearer {TOKEN}":
             return 401, {}, {"message": "Bad credentials"}
@@ -160,7 +173,7 @@ class Api(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def respond(self):
         sent = self.rfile.read(int(self.headers.get("Content-Length") or 0))
-        body = json.loads(sent)["body"] if sent else None
+        body = json.loads(sent).get("body") if sent else None
         token = self.headers["Authorization"]
         status, headers, value = self.server.answer(self.command, urlsplit(self.path), token, body)
         data = json.dumps(value).encode()

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 from differential.forges.ci_jobs import GitHubJob
 from differential.model.plan import Annotation, Notice
 from differential.views.styled import safe_in_logs
-from tests.ci.forge import written_plan
+from tests.ci.forge import github_checks, written_plan
 from tests.reports.support import lcov, result, sarif
 
 RULES_CHANGE = {".differential.toml": 'generated = ["pay.py"]\n'}
@@ -154,3 +154,24 @@ def test_annotations_are_escaped_and_within_githubs_limits():
     assert lines[0].startswith("::warning file=a%2Cline=1%3A%3Ab,line=3,title=differential%3A symlink::100%25\\n::")
     assert len(lines[0]) < 4200
     assert (len(lines), "3 more" in lines[-1]) == (11, True)
+
+
+def test_the_description_and_the_checks_are_in_what_a_job_writes(project, api, tmp_path):
+    pipeline = {"id": 5, "project_id": 42, "sha": project.head, "ref": "topic", "status": "failed"}
+    api.about_checks = {
+        "/api/graphql": github_checks(project.head, [{"name": "lint", "conclusion": "FAILURE", "detailsUrl": None}]),
+        "/api/projects/42/merge_requests/7": {"sha": project.head, "head_pipeline": pipeline},
+        "/api/projects/42/pipelines/5/jobs": [{"name": "lint", "status": "failed"}],
+    }
+    clone = project.checkout(tmp_path / "job")
+    done = clone.run("ci", env=project.variables(api.url))
+    assert "warning" not in done.stderr
+    for text in (done.stdout, (clone.path / "differential-plan/plan.md").read_text("utf-8")):
+        assert "checks: lint failed" in text and "Ten is too few for a weekend." in text
+
+
+def test_a_job_that_may_not_read_the_checks_still_has_the_description(project, api, tmp_path):
+    api.about_checks = {}
+    done = project.checkout(tmp_path / "job").run("ci", env=project.variables(api.url))
+    assert (done.returncode, done.stderr.count("checks were not fetched")) == (0, 1)
+    assert "Ten is too few for a weekend." in done.stdout

@@ -34,7 +34,7 @@ def test_it_fetches_the_request_and_touches_nothing_else(project, tmp_path, opti
     page = {"github": "pull/7", "gitlab": "-/merge_requests/7"}[project.forge]
     url = f"https://forge.example/shop/till/{page}"
     request = {"forge": project.forge, "number": 7, "url": url, "title": None, "branch": "topic"}
-    assert plan["source"]["pull_request"] == request
+    assert plan["source"]["pull_request"] == request | {"description": None, "checks": []}
     assert own_refs(clone) == before
     assert not list(clone.path.glob("**/FETCH_HEAD"))
 

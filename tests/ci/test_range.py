@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.ci.forge import TITLE, Project, written_plan
+from tests.ci.forge import DESCRIPTION, TITLE, Project, written_plan
 
 
 def assert_plans_the_request(project, clone, variables, *arguments):
@@ -21,6 +21,7 @@ def test_a_trial_merge_with_a_stale_base(github, tmp_path, depth):
     plan = assert_plans_the_request(github, clone, github.variables())
     url = "https://forge.example/shop/till/pull/7"
     expected = {"forge": "github", "number": 7, "url": url, "title": TITLE, "branch": None}
+    expected |= {"description": DESCRIPTION, "checks": []}
     assert plan["source"]["pull_request"] == expected
     assert clone.git("rev-parse", "HEAD") == github.merge
 

@@ -27,6 +27,8 @@ class Forge(ThreadingHTTPServer):
         self.project, self.title, self.author, self.target_branch = project, TITLE, "author", "main"
         self.host = f"127.0.0.1:{self.server_port}"
         self.site = f"http://{self.host}"
+        self.description = None
+        self.checks = []  # In the forge's own form.
         self.ids = count(1)
         self.threads = []
         self.requests = []

@@ -3,7 +3,7 @@
 import re
 from types import SimpleNamespace
 
-from tests.ci.forge import TOKEN
+from tests.ci.forge import TOKEN, github_checks
 from tests.submit.forge import ME, PAGE, Forge, RefusalError
 
 STATES = {"COMMENT": "COMMENTED", "APPROVE": "APPROVED", "REQUEST_CHANGES": "CHANGES_REQUESTED"}
@@ -55,7 +55,7 @@ class GitHub(Forge):
 
     def _pull(self, _):
         base, head = {"sha": self.target, "ref": self.target_branch}, {"sha": self.head, "ref": "topic"}
-        return {"title": self.title, "base": base, "head": head}
+        return {"title": self.title, "body": self.description, "base": base, "head": head}
 
     def _file(self, file):
         renamed = {"previous_filename": file.old_path} if file.old_path != file.path else {}
@@ -132,6 +132,9 @@ class GitHub(Forge):
             pull = {"title": self.title, "closed": False, "headRefOid": self.head, "viewerDidAuthor": self.author == ME}
             pull["reviewThreads"] = _connection([self._thread(each) for each in self.threads], given["after"])
             return {"data": {"viewer": {"login": ME}, "repository": {"pullRequest": pull}}}
+        if operation == "Checks":
+            page = _connection(self.checks, given["after"])
+            return github_checks(self.head, page["nodes"], *page["pageInfo"].values())
         if operation == "Notes":
             thread = next(thread for thread in self.threads if thread.id == given["id"])
             return {"data": {"node": {"comments": _notes(thread, given["after"])}}}

@@ -15,6 +15,7 @@ class GitLab(Forge):
         self.variables = {"GITLAB_HOST": self.host, "GITLAB_TOKEN": TOKEN}
         self.page = f"{self.site}/shop/till/-/merge_requests/7"
         self.draft_notes = []
+        self.pipeline = None  # It runs in a fork, project 43.
         self.given = []
         self.quick_actions = []
         self.is_reviewer = True
@@ -26,6 +27,7 @@ class GitLab(Forge):
         return [
             ("GET", "/api/v4/user", lambda _: {"username": ME}),
             ("GET", request, self._request),
+            ("GET", "/api/v4/projects/43/pipelines/5/jobs", lambda _: self.checks),
             ("GET", f"{request}/diffs", lambda _: [self._file(file) for file in self.files]),
             ("GET", f"{request}/discussions", self._discussions),
             ("PUT", rf"{request}/discussions/(\w+)", self._resolve),
@@ -60,9 +62,12 @@ class GitLab(Forge):
         return {"base_sha": self.base, "start_sha": self.target, "head_sha": self.head}
 
     def _request(self, _):
+        pipeline = {"id": 5, "project_id": 43, "sha": self.head, "ref": "topic"}
         return {
             "project_id": 42,
             "title": self.title,
+            "description": self.description,
+            "head_pipeline": self.pipeline and pipeline | self.pipeline,
             "source_branch": "topic",
             "target_branch": self.target_branch,
             "state": "opened",

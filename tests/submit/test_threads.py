@@ -5,7 +5,6 @@ import threading
 import pytest
 
 from differential.forges import request as requests
-from differential.review.submit import threads
 from tests.ci.forge import TITLE
 from tests.submit.forge import ME
 from tests.submit.support import push, thread_with, times_posted
@@ -102,7 +101,6 @@ def test_a_fault_costs_one_warning_and_the_earlier_copy_stays(forge, clone, monk
     clone.plan("--pr", 7)
     ended = threading.Event()
     if fault == "silent":
-        monkeypatch.setattr(threads, "THREADS_SECONDS", 0.2)
         monkeypatch.setattr(requests, "OVERVIEW_SECONDS", 0.2)
     answers = {"bad token": (401, {}), "down": "fail", "nonsense": (200, [1])}
     forge.interfere = lambda request: ended.wait() and "lose" if fault == "silent" else answers[fault]
@@ -110,7 +108,7 @@ def test_a_fault_costs_one_warning_and_the_earlier_copy_stays(forge, clone, monk
     done = clone.run("plan", "--pr", 7, env=dict.fromkeys(forge.variables) if fault == "no token" else None)
     ended.set()
     assert (done.returncode, done.stderr.count("\n"), "comments were not fetched" in done.stderr) == (0, 1, True)
-    assert len(forge.requests) <= 2, "one for the title and one for the threads, and neither is tried again"
+    assert len(forge.requests) <= 1, "after the first that fails, nothing is asked"
     assert [each.body for each in clone.comments()] == ["Is ten enough?"]
 
 

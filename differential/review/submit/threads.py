@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from differential.credentials import MASK
 from differential.errors import DifferentialError
 from differential.events import Events
-from differential.forges.login import NoTokenError, connect
+from differential.forges.login import connect
 from differential.forges.request_api import RequestState, Thread, head_moved, keys_in, unmarked
 from differential.git.repository import Repository
 from differential.model.review import Comment
@@ -20,7 +20,7 @@ KEY_LENGTH = 16  # Hex digits: far more than the comments of one request need to
 def fetch_threads(repository: Repository, review: Review, events: Events) -> Review:
     """A fault costs one warning, and the copy from the last time stays."""
     request, head = review.plan.source.pull_request, review.plan.source.head
-    if request is None or request.url is None:
+    if request is None or request.title is None:  # The API was out of reach, and the user has been warned.
         return review
     events.progress("Fetching the pull request's comments")
     try:
@@ -32,8 +32,7 @@ def fetch_threads(repository: Repository, review: Review, events: Events) -> Rev
         keep_threads(session, state)
         return session.review
     except DifferentialError as error:
-        hint = f" {error.hint}" if isinstance(error, NoTokenError) else ""
-        events.warning(f"The pull request's comments were not fetched. {error.message}{hint}")
+        events.warning(f"The pull request's comments were not fetched. {error.message}")
         return review
 
 
