@@ -30,7 +30,8 @@ from differential.events import Events
 from differential.findings.packages.formats import FORMATS, format_of
 from differential.git.codebase import GitCodebase
 from differential.git.repository import Repository
-from differential.grouping.llm.handed import group_as_handed, read_groups, state_of
+from differential.grouping.kept import state_of
+from differential.grouping.llm.handed import group_as_handed, read_groups
 from differential.grouping.noise import offered_classes
 from differential.languages import LANGUAGES, language_of
 from differential.model.change import Change, Comparison, Occurrence
@@ -215,7 +216,7 @@ def check_groups(damage: Callable[[str, Random], str], random: Random) -> None:
     try:
         state, handed = read_groups(data[: random.choice([None] * 9 + [random.randint(0, len(data))])], "groups.json")
         grouping = group_as_handed(
-            offered, classification, state=state, groups=handed, name="groups.json", strict=False, events=Events()
+            offered, classification, state=state, proposal=handed, name="groups.json", strict=False, events=Events()
         )
     except DifferentialError:
         return

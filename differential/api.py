@@ -30,6 +30,7 @@ def make_plan(
     cache: bool = True,
     refresh: bool = False,
     strict: bool = False,
+    annotate: bool | None = None,
 ) -> Plan:
     """Plan a change, as `differential plan` does. It prints nothing, and stores nothing but caches.
 
@@ -40,7 +41,7 @@ def make_plan(
     revisions = re.findall(r"(?:\{[^{}]*\}|\S)+", range or "")  # `main@{2 days ago}` is one.
     comparison = resolve(opened, revisions, staged=staged, uncommitted=uncommitted)
     narrowed = [paths] if isinstance(paths, str) else paths
-    options = BackendOptions(backend, model, cache, refresh, strict)
+    options = BackendOptions(backend, model, cache, refresh, strict, annotate)
     given = [reports] if isinstance(reports, str | PathLike) else reports
     files = report_files([Path(each) for each in given], Path())
     plan, classification = run(PlanRequest(opened, comparison, settings, narrowed, options, reports=files), Events())

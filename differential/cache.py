@@ -182,6 +182,11 @@ def analysis_cache(common_dir: Path, *, enabled: bool = True) -> Cache:
     return Cache(common_dir / "differential" / "cache" / "analyses.db", MOST_ANALYSIS_BYTES, Events(), enabled=enabled)
 
 
+def answer_store(common_dir: Path, events: Events) -> Cache:
+    """What agents handed in. It cannot be made again, so it stands apart from the caches that can be cleared."""
+    return Cache(common_dir / "differential" / "answers.db", MOST_REPLY_BYTES, events)
+
+
 NO_CACHE = Cache(Path(), 0, Events(), enabled=False)
 
 

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from differential import values
-from differential.cache import Cache, analysis_cache
+from differential.cache import Cache, analysis_cache, answer_store
 from differential.config import Config, parse_rules
 from differential.events import Events
 from differential.git.read import read_change
 from differential.git.repository import Repository
-from differential.grouping.choose import BackendOptions, choose_grouper, local_grouper
+from differential.grouping.choose import BackendOptions, Background, choose_grouper, local_grouper, with_kept_answer
 from differential.masking import may_hold_secrets, noticed_files
 from differential.model.change import RULES_FILE, Change, Codebase, Comparison, Rules
 from differential.model.classification import Classification, Grouping, Ordering
@@ -39,6 +39,11 @@ class PlanRequest:
     trusts_git_folder: bool = True  # False in CI, where the change's author could have written the cache of analyses.
     reports: Sequence["ReportFile"] = ()
     check_annotations: Sequence[Annotation] = ()  # The forge's own.
+    review_key: str | None = None  # Under which an agent's answer is kept. With None, none is kept or read.
+
+    @property
+    def background(self) -> Background:
+        return Background(self.repository, self.pull_request, _cache(self))
 
 
 class Outcome(NamedTuple):
@@ -56,8 +61,11 @@ def report_files(given: Sequence[str | Path], directory: Path, *, required: bool
 
 
 def run(request: PlanRequest, events: Events, already_read: AlreadyRead | None = None) -> Outcome:
-    grouper = choose_grouper(request.config, request.backend, request.repository.common_dir, events)
+    grouper = choose_grouper(request.config, request.backend, request.background, events)
     classification = shown = classified(request, events)
+    if request.review_key and request.trusts_git_folder:
+        store = answer_store(request.repository.common_dir, events)
+        grouper = with_kept_answer(grouper, classification, request.backend, store, request.review_key)
     if already_read and (read := already_read(classification)):
         shown = _with_exemplars(request, classification, read, events)
     reported = None

@@ -45,6 +45,14 @@ class GroupingOptions:
         ),
     ] = None
     model: ModelName = None
+    annotate: Annotated[
+        bool | None,
+        typer.Option(
+            "--annotate/--no-annotate",
+            show_default=False,
+            help="Also send the backend all the code that is to be read, and ask it for likely bugs.",
+        ),
+    ] = None
     config_file: ConfigFile = None
     no_cache: Annotated[bool, typer.Option("--no-cache", help="Do not read or save cached replies and analyses.")] = (
         False
@@ -55,7 +63,7 @@ class GroupingOptions:
     ] = False
 
     def for_backend(self) -> BackendOptions:
-        return BackendOptions(self.backend, self.model, not self.no_cache, self.refresh, self.strict)
+        return BackendOptions(self.backend, self.model, not self.no_cache, self.refresh, self.strict, self.annotate)
 
     def config_path(self, directory: Path) -> Path | None:
         return self.config_file and directory / self.config_file
@@ -106,6 +114,9 @@ class ChangeOptions:
         path_option("--groups", metavar="FILE", help="Use the groups a coding agent wrote (- for stdin); see `skill`."),
     ] = None
     reports: Reports = None
+    forget_groups: Annotated[
+        bool, typer.Option("--forget-groups", help="Drop what was handed in with --groups, which later plans keep.")
+    ] = False
 
     def arguments(self, grouping: GroupingOptions, directory: Path) -> PlanArguments:
         name = None
@@ -120,7 +131,7 @@ class ChangeOptions:
             pr=name,
             since=self.since,
             paths=self.paths or [],
-            backend=grouping.for_backend(),
+            backend=grouping.for_backend()._replace(forget_groups=self.forget_groups),
             patch=self.patch,
             groups=self.groups,
             read_stdin=_read_stdin,

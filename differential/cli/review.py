@@ -42,7 +42,7 @@ def review(change: ChangeOptions, grouping: GroupingOptions, directory: options.
         events = KeptWarnings(shown, passes_on=True)  # The full screen hides what was printed before it.
         review = arguments.review(repository, config, events)
     if review.plan.hunks or review.state.comments or review.state.withdrawn:
-        _run(review, repository, partial(arguments.review, repository, config), config.keys, events.warnings)
+        _run(review, repository, partial(arguments.again().review, repository, config), config.keys, events.warnings)
         hint_at_agent(review.plan, config, arguments.backend)
     else:
         write_plan(repository, review, PlanFormat.text, None)

@@ -14,7 +14,7 @@ from differential.errors import DifferentialError
 from differential.grouping.audit import audit
 from differential.grouping.backends.protocol import BackendError
 from differential.grouping.choose import Choice, choose
-from differential.grouping.llm.asking import groups_in
+from differential.grouping.llm.asking import proposal_in
 from differential.grouping.llm.question import GROUP, Preamble, PromptEntry, pack
 from differential.system import write_atomically
 from differential.text import printable
@@ -83,7 +83,7 @@ def _check(choice: Choice) -> None:
     try:
         with reporting() as events:
             events.progress(f"Asking {choice.name}")
-            audited = audit(groups_in(connection.ask(question.request)), question.ids)
+            audited = audit(proposal_in(connection.ask(question.request), question).groups, question.ids)
     except BackendError as error:
         hint = error.hint or "See docs/backends.md for how to set it up."
         raise DifferentialError(f"The backend {choice.name} {error.message}.", hint) from error

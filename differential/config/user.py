@@ -25,16 +25,17 @@ _LIMITS = {
     "timeout": (1, 86_400),
     "deadline": (1, 86_400),
 }
-_HTTP_KEYS = ("model", "base_url", "api_key_env", "headers", *_LIMITS)
+_MODEL_KEYS = ("model", "annotate", *_LIMITS)
+_HTTP_KEYS = (*_MODEL_KEYS, "base_url", "api_key_env", "headers")
 # Each kind, with the keys that it takes.
 KINDS = {
     "local": (),
     "openai": _HTTP_KEYS,
     "anthropic": _HTTP_KEYS,
     "ollama": _HTTP_KEYS,
-    "claude": ("model", *_LIMITS),
-    "codex": ("model", *_LIMITS),
-    "command": ("model", "command", *_LIMITS),
+    "claude": _MODEL_KEYS,
+    "codex": _MODEL_KEYS,
+    "command": (*_MODEL_KEYS, "command"),
 }
 
 
@@ -53,6 +54,7 @@ class Settings(NamedTuple):
     timeout: int | None = None
     deadline: int | None = None
     headers: tuple[tuple[str, str], ...] = ()  # Names in lower case. `$NAME` in a value is not yet expanded.
+    annotate: bool = False
 
 
 @dataclass(frozen=True)
@@ -173,8 +175,16 @@ def _settings(name: str, table: Table, folder: str | None) -> Settings:
         _variable(table),
         _command(table, folder) if kind == "command" else (),
         headers=_headers(table),
+        annotate=_annotate(table),
         **{key: table.number(key, *bounds) for key, bounds in _LIMITS.items()},
     )
+
+
+def _annotate(table: Table) -> bool:
+    value = table.values.get("annotate", False)
+    if not isinstance(value, bool):
+        raise table.error("annotate", "must be true or false", "Write annotate = true, with no quotes.")
+    return value
 
 
 def _base_url(table: Table) -> str | None:

@@ -3,15 +3,16 @@
 import os
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from differential.cache import Cache, reply_cache
 from differential.config import Config, Settings
 from differential.config.table import suggest
 from differential.errors import UsageError
 from differential.events import Events
+from differential.git.repository import Repository
 from differential.model.classification import Classification, Grouping
-from differential.model.plan import ShapeClass
+from differential.model.plan import PullRequest, ShapeClass
 
 if TYPE_CHECKING:
     from differential.grouping.backends.connection import Connection
@@ -34,7 +35,17 @@ class BackendOptions(NamedTuple):
     use_cache: bool = True
     refresh: bool = False
     strict: bool = False
+    annotate: bool | None = None  # None: as the backend's settings say.
     groups: Handed | None = None
+    forget_groups: bool = False
+
+
+class Background(NamedTuple):
+    """Where to find what a backend needs, beside the change itself, in order to annotate it."""
+
+    repository: Repository
+    pull_request: PullRequest | None
+    analyses: Cache
 
 
 class Choice(NamedTuple):
@@ -82,28 +93,57 @@ def local_grouper(offered: Sequence[ShapeClass], classification: Classification)
     return Grouping(tuple(group_locally(offered, classification)))
 
 
-def choose_grouper(config: Config, options: BackendOptions, common_dir: Path, events: Events) -> Grouper:
+def choose_grouper(config: Config, options: BackendOptions, background: Background, events: Events) -> Grouper:
     if handed := options.groups:
         from differential.grouping.llm.handed import group_as_handed, read_groups
 
-        state, groups = read_groups(handed.data, handed.name)
+        state, proposal = read_groups(handed.data, handed.name)
         return partial(
-            group_as_handed, state=state, groups=groups, name=handed.name, strict=options.strict, events=events
+            group_as_handed, state=state, proposal=proposal, name=handed.name, strict=options.strict, events=events
         )
     backend = options.backend
     choice = choose(config, backend, options.model) if backend is None or isinstance(backend, str) else backend
     if isinstance(choice, Choice) and choice.settings.kind == "local":
+        if options.annotate:
+            raise UsageError(
+                "Annotations need a model, and the backend is local.",
+                "Add --backend: see `differential backends`. For a coding agent, see `differential skill`.",
+            )
         return local_grouper
 
     # A run of `local` imports nothing of the model side.
-    from differential.cache import reply_cache
     from differential.grouping.backends.connection import PythonBackend
     from differential.grouping.llm.grouper import group_with_model
 
+    common_dir = background.repository.common_dir
+    connection = choice.connect() if isinstance(choice, Choice) else PythonBackend(choice)
     return partial(
         group_with_model,
-        connection=choice.connect() if isinstance(choice, Choice) else PythonBackend(choice),
+        connection=connection,
         cache=reply_cache(common_dir, events, enabled=options.use_cache, refresh=options.refresh),
+        annotate_from=background if connection.annotates(options.annotate) else None,
         strict=options.strict,
         events=events,
     )
+
+
+def with_kept_answer(
+    grouper: Grouper, classification: Classification, options: BackendOptions, store: Cache, review: str
+) -> Grouper:
+    """What is handed in is kept. While any of it fits, it then stands in for a backend that no flag names."""
+    if not (options.groups or store.readable):
+        return grouper
+    from differential.grouping.kept import KeptAnswer
+    from differential.grouping.noise import offered_classes
+
+    with store:
+        kept = KeptAnswer(store, review, classification)
+        if options.forget_groups:
+            kept.forget()
+        grouping = None
+        if options.groups:
+            grouping = grouper(offered_classes(classification), classification)
+            kept.keep(grouping)
+        elif not (options.backend or options.model or options.annotate):
+            grouping = kept.grouping()
+    return (lambda *_: grouping) if grouping else grouper

@@ -1,7 +1,8 @@
 """Answers to a reader's questions about any name in one version of a repository."""
 
+import re
 import threading
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -46,20 +47,24 @@ class Navigator:
 
     def definitions_at(self, path: str, line: int, column: int | None = None) -> list[Answer]:
         """For the name at the column, or else for each on the line. A local, or a library's name, has no answer."""
-        text = b"".join(split_lines(self.text(path) or b"")[line - 1 : line])
-        offset = None if column is None else len(decode(text)[:column].encode())
-        found = [each for each in _NAME.finditer(text) if offset is None or each.start() <= offset < each.end()]
+        return self.definitions_on(path, [line], column).get(line, [])
+
+    def definitions_on(self, path: str, lines: Iterable[int], column: int | None = None) -> dict[int, list[Answer]]:
+        """The same for many lines of one file, at little more cost."""
+        texts = dict(enumerate(split_lines(self.text(path) or b""), 1))
+        found = {line: _names_in(texts.get(line, b""), column) for line in lines}
         # A sign before or after it is part of a name only in some languages.
-        words = {word for each in found for word in (decode(each[0]), decode(each[0]).strip("#$?!")) if word}
+        names = [decode(each[0]) for on_line in found.values() for each in on_line]
+        words = {word for name in names for word in (name, name.strip("#$?!")) if word}
         if not (words and naming_of(path)):
-            return []
+            return {}
         with self._lock:
             sources = self._sources()
             sources.parse({path: words})
             mentions = [
                 each
                 for each in (sources.files[path].mentions if path in sources.files else ())
-                if each.line == line - 1 and any(name.start() <= each.column < name.end() for name in found)
+                if any(name.start() <= each.column < name.end() for name in found.get(each.line + 1, ()))
             ]
             meanings = self._meanings(sources, path, mentions)
             # Where no import leads to it, only a search finds it.
@@ -72,10 +77,11 @@ class Navigator:
             if lost:
                 self._read_declarers(sources, lost, path)
                 meanings = self._meanings(sources, path, mentions)
-            answers = (
-                _answer(sources, Use(path, each), meaning) for each, meaning in zip(mentions, meanings, strict=True)
-            )
-            return [each for each in answers if each.definitions]
+            answers: dict[int, list[Answer]] = {}
+            for mention, meaning in zip(mentions, meanings, strict=True):
+                if (answer := _answer(sources, Use(path, mention), meaning)).definitions:
+                    answers.setdefault(mention.line + 1, []).append(answer)
+            return answers
 
     def definitions_named(self, name: str) -> list[Definition]:
         """`name` may have its type before it, as in `Client.send`."""
@@ -123,6 +129,11 @@ class Navigator:
             for path in sources.likely_to_declare(word, paths) or paths[:MOST_GUESSED]:
                 held.setdefault(path, []).append(word)
         sources.parse(dict.fromkeys(held, ()), held)
+
+
+def _names_in(text: bytes, column: int | None) -> list[re.Match[bytes]]:
+    offset = None if column is None else len(decode(text)[:column].encode())
+    return [each for each in _NAME.finditer(text) if offset is None or each.start() <= offset < each.end()]
 
 
 def _imports_all(path: str) -> bool:

@@ -95,6 +95,11 @@ class PlanArguments:
 
         return fetch_threads(repository, review, events)
 
+    def again(self) -> "PlanArguments":
+        """For the plans after the first. What was handed in is kept by then, and a file of it would not fit an edit."""
+        backend = self.backend._replace(forget_groups=False)
+        return replace(self, groups=None, backend=backend._replace(annotate=None) if self.groups else backend)
+
     def _change_name(self, request: PlanRequest) -> str:
         if self.patch:  # A pipe has no name that a later version would come under.
             is_file = self.patch != STDIN and (request.repository.directory / self.patch).is_file()
@@ -130,6 +135,7 @@ def start_review(
         if use_marks:
             rounds.find_review(name, commit, since_last=since_last)
 
+    request = replace(request, review_key=key)
     plan, classification = pipeline.run(request, events, rounds.exemplars_read if rounds else lambda _: set())
     origin = _origin(repository, classification.change, name)
     entries = {path: entries_of(file) for path, file in classification.change.files.items()}

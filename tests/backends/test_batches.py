@@ -113,8 +113,8 @@ def test_a_later_push_asks_again_only_for_the_batch_that_it_changed(repo, push):
     asked = len(backend.requests)
     repo.commit(push, "Answer the review")
     assert plan_with(repo, backend).generator.cache == "partial"
-    # One more class may push a batch's end out of its reach. The next batches then move too, until two ends meet again.
-    assert asked > 10 and 1 <= len(backend.requests) - asked <= (3 if "src/part0003b.py" in push else 1)
+    # One class more or less may move a batch's end. The next batches then move too, until two ends meet again.
+    assert asked > 10 and 1 <= len(backend.requests) - asked <= (1 if "src/part0399.py" in push else 3)
     assert "Commit 1: Change\nCommit 2: Answer the review\n" in backend.requests[-1].prompt
     repo.commit(message="Run the checks again")
     assert plan_with(repo, backend).generator.cache == "hit"

@@ -49,7 +49,7 @@ def test_a_second_run_makes_no_call_from_a_linked_worktree_or_after_a_rebase(rep
     assert later[-1].hunks[-1].new_start == first.hunks[-1].new_start + 3
     assert (first.generator.cache, len(backend.requests)) == ("miss", 1)
     assert [(plan.generator.cache, plan.generator.usage.requests) for plan in later] == [("hit", 0)] * 3
-    moved = {"outline": {"__all__": {"line"}}}  # The rebase moves each declaration down.
+    moved = {"outline": {"__all__": {"line", "end_line"}}}  # The rebase moves each declaration down.
     groups = [[each.model_dump(exclude=moved) for each in plan.groups] for plan in (first, *later)]
     assert groups[1:] == [groups[0]] * 3
 

@@ -38,7 +38,7 @@ DRAFT = answer(group("Draft", ["C0"]))
     ],
 )
 def test_the_final_object_that_fits_is_used(text):
-    assert [(found.label, found.class_ids) for found in parse_reply(text)] == [("Final", ("C0", "C1"))]
+    assert [(found.label, found.class_ids) for found in parse_reply(text).groups] == [("Final", ("C0", "C1"))]
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_a_reply_without_groups_or_past_a_limit_is_unusable(text):
 
 
 def test_a_models_words_stay_text():
-    [found] = parse_reply(answer(group("\x1b[2J\u202e\ud800\n##[error]" + "x" * 500, ["C0"])))
+    [found] = parse_reply(answer(group("\x1b[2J\u202e\ud800\n##[error]" + "x" * 500, ["C0"]))).groups
     assert found.label == printable(found.label) and len(found.label) < 130
 
 

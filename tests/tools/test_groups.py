@@ -12,8 +12,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from differential.config import Config
 from differential.errors import DifferentialError, UsageError
+from differential.events import Events
+from differential.git.repository import Repository
 from differential.grouping.llm.handed import read_groups
+from differential.review.planning import PlanArguments
 from tests.git.reading import posix_only
 from tests.support import ROOT
 from tests.tools.support import answer, call, ids_of, plan, request, sweep
@@ -99,8 +103,8 @@ def test_what_cannot_be_read_names_its_cause(text, words):
 @given(st.integers(0, len(CLEAN)), st.integers(0, 9), st.binary(max_size=4) | st.sampled_from([b"\\ud800", b"\\u001b"]))
 def test_damage_gives_printable_groups_or_an_error(at, removed, added):
     with suppress(UsageError):
-        _, groups = read_groups(CLEAN.encode()[:at] + added + CLEAN.encode()[at + removed :], "f")
-        assert all(b"\x1b" not in "".join([group.label, *group.class_ids]).encode() for group in groups)
+        _, proposal = read_groups(CLEAN.encode()[:at] + added + CLEAN.encode()[at + removed :], "f")
+        assert all(b"\x1b" not in "".join([group.label, *group.class_ids]).encode() for group in proposal.groups)
 
 
 def in_terminal(repo, *arguments):
@@ -141,3 +145,103 @@ def test_the_request_ties_classes_to_commits_packages_and_signatures(repo):
     text = request(repo)["request"]
     assert re.search(r"Package upgraded: httpx \W*0.27 → \W*1.0 \(major\)\nCommit 1: Change\nCommit 2: Retry\n", text)
     assert "in send (commit 2)" in text and "redeclares send(+retry)" in text and "removes legacy" in text
+
+
+RETRY = {"path": "m8.py", "line": 12, "quote": "return times * 2", "text": "It doubles."}
+
+
+def hand_in(repo, *annotations, options=()):
+    asked = request(repo, "--annotate")
+    groups = [{"label": f"Part {name}", "effort": "skim", "classes": [name]} for name in ids_of(asked)]
+    reply = {"state": asked["state"], "groups": groups, "summary": "It retries.", "annotations": annotations}
+    return call(repo, "plan", "--format", "json", "--groups", "-", *options, stdin=json.dumps(reply).encode())
+
+
+def agents_labels(made):
+    return [group["label"] for group in made["groups"] if group["label"].startswith("Part ")]
+
+
+def test_with_annotate_the_agent_gets_both_requests_as_text_or_json(repo):
+    asked = request(sweep(repo), "--annotate")
+    assert " 12 +     return times * 2\n" in asked["request"] and "annotations" in asked["schema"]["properties"]
+    assert call(repo, "plan", "--dry-run", "--annotate").stdout == asked["request"]
+    assert " 12 + " not in request(repo)["request"]
+
+
+def test_an_annotation_that_is_dropped_is_named_with_its_cause(repo):
+    faulty = [RETRY | {"line": 11}, RETRY | {"path": "m9.py"}, *(RETRY | {"text": f"Fault {n}."} for n in range(5))]
+    done = hand_in(sweep(repo), *faulty)
+    assert json.loads(done.stdout)["audit"]["dropped_annotations"] == 4
+    for words in (
+        "2 after the first 3",
+        "m8.py:11, as its quote is not at its line",
+        "m9.py:12, as its file is not in",
+    ):
+        assert words in done.stderr
+    with pytest.raises(DifferentialError, match="drops 4"):
+        hand_in(repo, *faulty, options=["--strict"])
+
+
+def test_an_annotation_opens_a_repeat(repo):
+    made = json.loads(hand_in(sweep(repo), RETRY | {"path": "m5.py", "line": 2, "quote": "load_user(key)"}).stdout)
+    actions = {hunk["path"]: hunk["action"] for hunk in made["hunks"]}
+    assert (actions["m5.py"], actions["m6.py"]) == ("read", "skip")
+
+
+def test_what_is_handed_in_lasts_until_it_is_dropped(repo):
+    first = json.loads(hand_in(sweep(repo), RETRY, RETRY | {"line": 1}).stdout)
+    assert [each["source"] for each in first["annotations"]] == ["agent"] and first["summary"] == "It retries."
+    assert plan(repo, "--backend", "local")["annotations"] == []
+    assert repo.run("cache", "clear").returncode == 0
+    assert plan(repo) == plan(repo, "--no-cache") == first
+    repo.git("checkout", "-q", "-b", "other")
+    assert plan(repo)["groups"] == first["groups"]
+    assert not agents_labels(plan(repo, "--forget-groups"))
+    repo.git("checkout", "-q", "topic")
+    assert plan(repo)["generator"]["backend"] == "local"
+
+
+def test_after_an_edit_what_still_fits_is_kept(repo):
+    hand_in(sweep(repo), RETRY, RETRY | {"path": "m5.py", "line": 2, "quote": "load_user(key)"})
+    text = (repo.path / "m8.py").read_text()
+    repo.write({"m8.py": text.replace("(times):\n", "(times):\n    log(times)\n"), "a.py": "fresh = 1\n"})
+    made = plan(repo)
+    assert [(each["path"], each["line"]) for each in made["annotations"]] == [("m5.py", 2), ("m8.py", 13)]
+    assert (agents_labels(made), made["summary"]) == (["Part C0"], None)
+    assert "local grouped 2 of 3 classes" in made["generator"]["incomplete"]
+    repo.write({"m8.py": text.replace("times * 2", "times")})
+    assert [each["path"] for each in plan(repo)["annotations"]] == ["m5.py"]
+
+
+def test_an_annotation_never_moves_to_another_line_with_the_same_text(repo):
+    code = "def f(a):\n    if a:\n        return None\n    g(a)\n    return None\n"
+    repo.change({}, {"f.py": code})
+    hand_in(repo, {"path": "f.py", "line": 3, "quote": "return None", "text": "Too early."})
+    repo.write({"f.py": code.replace("        return None", "        h(a)")})
+    assert plan(repo)["generator"]["backend"] == "local"
+
+
+def test_another_change_and_ci_get_nothing_of_it(repo, tmp_path):
+    hand_in(sweep(repo), RETRY)
+    call(repo, "ci", "main...topic", "-o", tmp_path / "out")
+    made = json.loads((tmp_path / "out/plan.json").read_text())
+    assert (made["generator"]["backend"], made["annotations"], made["summary"]) == ("local", [], None)
+    repo.git("checkout", "-q", "-b", "other")
+    repo.write({"a.py": "fresh = 1\n"})
+    assert plan(repo)["generator"]["backend"] == "local"
+
+
+def test_a_damaged_store_costs_a_warning(repo):
+    hand_in(sweep(repo), RETRY)
+    (repo.path / ".git/differential/answers.db").write_bytes(b"not a database" * 99)
+    done = call(repo, "plan", "--format", "json")
+    assert json.loads(done.stdout)["generator"]["backend"] == "local" and "damaged" in done.stderr
+
+
+def test_a_reviewer_that_plans_again_after_an_edit_keeps_the_groups_of_its_file(repo, tmp_path):
+    asked = request(sweep(repo))
+    (tmp_path / "groups.json").write_bytes(answer(asked, ids_of(asked)))
+    arguments, repository = PlanArguments(groups=tmp_path / "groups.json"), Repository.open(repo.path)
+    arguments.review(repository, Config(), Events())
+    repo.write({"a.py": "fresh = 1\n"})
+    assert "Part 0" in [group.label for group in arguments.again().review(repository, Config(), Events()).plan.groups]

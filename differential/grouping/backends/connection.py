@@ -80,6 +80,9 @@ class Connection(ABC):
         """Local servers enforce that part of a schema. Some hosted services refuse it."""
         return False
 
+    def annotates(self, flag: bool | None) -> bool:
+        return self._settings.annotate if flag is None else flag
+
     def obstacle(self) -> ObstacleError | None:
         return None
 

@@ -21,9 +21,9 @@ from differential.grouping.backends.protocol import (
     estimate_tokens,
 )
 from differential.grouping.llm.question import Question
-from differential.grouping.llm.reply import parse_reply
+from differential.grouping.llm.reply import Proposal, parse_reply
 from differential.model.kinds import CacheState
-from differential.model.plan import Group, Usage
+from differential.model.plan import Usage
 from differential.text import count
 
 MOST_UNUSABLE = 3  # Replies in a row. After that the model is taken to be unfit, and is paid no more.
@@ -32,7 +32,8 @@ TICK = 0.2  # On Windows, Ctrl-C is noticed only between waits.
 
 class Answer(NamedTuple):
     question: Question
-    audited: Audited
+    proposal: Proposal
+    audited: Audited  # Its groups.
 
 
 class Asker:
@@ -45,8 +46,8 @@ class Asker:
         self._cache = cache
         self._events = events
         self._deadline = time.monotonic() + connection.deadline
-        self._stopped = False
-        self._hits = self._misses = self._unusable = 0
+        self.stopped_by: BackendError | None = None  # Why no more are sent.
+        self.hits = self._misses = self._unusable = 0
         self._waiting: deque[Question] = deque()
         self._flying: dict[int, Question] = {}
         self._landed: queue.SimpleQueue[tuple[int, Reply | BackendError]] = queue.SimpleQueue()
@@ -54,7 +55,7 @@ class Asker:
 
     @property
     def cache_state(self) -> CacheState:
-        if self._hits:
+        if self.hits:
             return "partial" if self._misses else "hit"
         return "miss" if self._misses and self._cache.enabled else "off"
 
@@ -81,8 +82,8 @@ class Asker:
         for question in as_last_asked(questions, self.connection, self._cache):
             try:
                 cached = self._cache.get(question.key(self.connection.identity)) or b""
-                self._answer(question, parse_reply(cached.decode(errors="replace")))
-                self._hits += 1
+                self._answer(question, parse_reply(cached.decode(errors="replace"), question.task.asks_for))
+                self.hits += 1
             except BackendError:
                 unanswered.append(question)
                 self._misses += 1
@@ -98,7 +99,7 @@ class Asker:
                 self._count(question, Reply(""))
             self._flying.clear()
             self._landed = queue.SimpleQueue()  # A late reply lands in the old one.
-        while self._waiting and not self._stopped and len(self._flying) < limits.concurrency:
+        while self._waiting and not self.stopped_by and len(self._flying) < limits.concurrency:
             # Each request in flight is taken to use all the output that it may, so the budget is never passed.
             held = sum(asked.tokens + asked.max_output_tokens for asked in (*self._flying.values(), self._waiting[0]))
             if self.usage.input_tokens + self.usage.output_tokens + held > limits.token_budget:
@@ -126,7 +127,7 @@ class Asker:
         try:
             if isinstance(outcome, BackendError):
                 raise outcome
-            groups = groups_in(outcome)
+            proposal = proposal_in(outcome, question)
         except TooLongError as error:
             if len(question.entries) > 1:
                 self._enqueue(question.halves())
@@ -137,21 +138,21 @@ class Asker:
                 self._unusable += 1
             if self._unusable >= MOST_UNUSABLE:
                 self._stop(error)
-            elif not self._stopped:
+            elif not self.stopped_by:
                 self.failure = error
         except BackendError as error:
             self._stop(error)
         else:
             self._unusable = 0
             self._cache.put(question.key(self.connection.identity), outcome.text.encode(errors="replace"))
-            self._answer(question, groups)
+            self._answer(question, proposal)
 
-    def _answer(self, question: Question, groups: list[Group]) -> None:
-        self._answers.append(Answer(question, audit(groups, question.ids)))
+    def _answer(self, question: Question, proposal: Proposal) -> None:
+        self._answers.append(Answer(question, proposal, audit(proposal.groups, question.ids)))
 
     def _stop(self, error: BackendError) -> None:
-        if not self._stopped:
-            self.failure, self._stopped = error, True
+        if not self.stopped_by:
+            self.failure = self.stopped_by = error
 
     def _count(self, question: Question, outcome: Reply | BackendError) -> None:
         if not isinstance(outcome, Reply | UnusableReplyError):  # An error is not billed; a refusal is.
@@ -171,10 +172,10 @@ def _raise_limit(setting: str) -> str:
     return f"Raise `{setting}` for this backend in your config, or run again to continue from the cache."
 
 
-def groups_in(reply: Reply) -> list[Group]:
+def proposal_in(reply: Reply, question: Question) -> Proposal:
     if reply.cut_off:
         raise TooLongError("ran out of room for the request or its reply")
-    return parse_reply(reply.text)
+    return parse_reply(reply.text, question.task.asks_for)
 
 
 def as_last_asked(questions: Sequence[Question], connection: Connection, cache: Cache) -> Iterator[Question]:

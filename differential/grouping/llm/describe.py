@@ -16,7 +16,7 @@ from differential.grouping.llm.question import Preamble, PromptEntry
 from differential.grouping.outline import outliner_of
 from differential.grouping.uses import symbol_links
 from differential.masking import Secrets
-from differential.model.change import Version
+from differential.model.change import FileChange, Version
 from differential.model.classification import Classification
 from differential.model.plan import Hunk, Notice, OutlineEntry, ShapeClass
 from differential.similarity.hashing import canonical_hash
@@ -49,17 +49,25 @@ def describe(offered: Sequence[ShapeClass], classification: Classification) -> D
     return _Describer(offered, classification).description()
 
 
+def withheld_files(classification: Classification) -> set[str]:
+    """Those that are made to hold secrets, of which no text is sent."""
+    files = classification.change.files.values()
+    return {file.path for file in files if any(is_secret_file(side.path, side.data) for side in (file.old, file.new))}
+
+
+def heading_of(file: FileChange) -> str:
+    notes = {"added": " (new)", "deleted": " (deleted)", "modified": ""}
+    note = notes.get(file.status, f" (renamed from {file.old.path}, {file.rename_similarity}% similar)")
+    return printable(f"File {file.path}{note}")
+
+
 class _Describer:
     def __init__(self, offered: Sequence[ShapeClass], classification: Classification) -> None:
         self.offered = offered
         self.classification = classification
         self.files = classification.change.files
         self.secrets = Secrets.of_change(classification, wary=True)
-        self.secret_files = {
-            path
-            for path, file in self.files.items()
-            if any(is_secret_file(side.path, side.data) for side in (file.old, file.new))
-        }
+        self.secret_files = withheld_files(classification)
         self.lines: dict[int, list[bytes]] = {}  # Masked, by the identity of their version.
         self.links = symbol_links(classification)
         self.used = {name for definers in self.links.values() for names in definers.values() for name in names}
@@ -132,19 +140,13 @@ class _Describer:
         if not secret:
             lines += [*self._facts(shape, hunk), *self._excerpts(shape)]
         digest = canonical_hash([member.digest for member in shape.hunks])
-        heading, commit = self._heading(hunk.path), self._commit(shape)
+        heading, commit = heading_of(self.files[hunk.path]), self._commit(shape)
         return PromptEntry(shape.id, heading, tuple(map(printable, lines)), digest, shape.family, commit)
 
     def _commit(self, shape: ShapeClass) -> int | None:
         at = main_commit(shape.hunks, self.classification.change)
         subject = None if at is None else self.commits[at].subject
         return self.subjects.index(subject) if subject in self.subjects else None
-
-    def _heading(self, path: str) -> str:
-        file = self.files[path]
-        notes = {"added": " (new)", "deleted": " (deleted)", "modified": ""}
-        note = notes.get(file.status, f" (renamed from {file.old.path}, {file.rename_similarity}% similar)")
-        return printable(f"File {file.path}{note}")
 
     def _facts(self, shape: ShapeClass, hunk: Hunk) -> Iterator[str]:
         if summary := shape.summary or hunk.note:

@@ -1,56 +1,61 @@
-"""An agent as the backend: one request that it reads, and the groups that it hands in. See spec/backends.md."""
+"""An agent as the backend: one request that it reads, and the answer that it hands in. See spec/backends.md."""
 
 import json
 import re
 from collections.abc import Sequence
+from itertools import chain
+from typing import Any
 
 from differential.errors import DifferentialError, UsageError
 from differential.events import Events
-from differential.grouping.audit import audit, backfill
+from differential.grouping.audit import MOST_ANNOTATIONS, AnnotationAudit, audit, backfill, coverage
 from differential.grouping.backends.protocol import BackendError
+from differential.grouping.kept import AGENT, state_of
 from differential.grouping.llm.describe import describe
-from differential.grouping.llm.grouper import coverage, join_equal
-from differential.grouping.llm.question import GROUP, Question
-from differential.grouping.llm.reply import parse_reply
+from differential.grouping.llm.grouper import join_equal
+from differential.grouping.llm.passages import Material
+from differential.grouping.llm.question import ANNOTATE, GROUP, Preamble, Question
+from differential.grouping.llm.reply import Proposal, parse_reply
+from differential.grouping.noise import offered_classes
 from differential.model.classification import Classification, Grouping
-from differential.model.plan import Group, ShapeClass
-from differential.similarity.hashing import canonical_hash
+from differential.model.plan import Annotation, ShapeClass
 from differential.text import count, decode_saved, shorten
 
-BACKEND = "agent"
-STATE_DIGITS = 16  # Few enough to copy without a slip. It guards against mistakes, and the audit against the rest.
-NAMED_IDS = 10
+NAMED = 10  # Ids or annotations, in a warning.
+LONGEST_PATH = 200
 
 _STATE = re.compile(r'"state"\s*:\s*"\s*(\w+)\s*"')
 _FORM = 'Write {"state": "...", "groups": [...]}, with the "state" from `differential plan --dry-run --format json`.'
 
 
-def state_of(offered: Sequence[ShapeClass]) -> str:
-    """Equal while each id stands for the same hunks, so that a rebase, a commit or a mark leaves it as it is."""
-    return canonical_hash([(shape.id, [hunk.digest for hunk in shape.hunks]) for shape in offered])[:STATE_DIGITS]
-
-
-def agent_request(offered: Sequence[ShapeClass], classification: Classification) -> dict[str, object]:
-    """Under the plan's own ids, so that the agent can ask `show` for more of a class."""
+def agent_request(classification: Classification, material: Material | None) -> dict[str, Any]:
+    """A model's requests in one, under the plan's own ids, so that the agent can ask `show` for more of a class."""
+    offered = offered_classes(classification)
     state = state_of(offered)
     context, entries, _ = describe(offered, classification)
-    task = GROUP._replace(closing=f'{GROUP.closing} Beside "groups", give "state": "{state}".')
-    request = Question(task, context, tuple(entries), 0, names=tuple(entry.id for entry in entries)).request
+    request = Question(GROUP, context, tuple(entries), 0, names=tuple(entry.id for entry in entries)).request
+    text, closing = request.text, f'Beside "groups", give "state": "{state}".\n'
     properties = {"state": {"type": "string", "enum": [state]}, **request.schema["properties"]}
-    schema = request.schema | {"properties": properties, "required": list(properties)}
-    return {"state": state, "request": request.text, "schema": schema}
+    if material:
+        context, passages = Preamble(explanation=tuple(chain(*material.explanations))), material.passages
+        second = Question(ANNOTATE, context, tuple(passage.entry for passage in passages), 0).request
+        text = f"There are two tasks, and one answer for both.\n\n# Task 1\n\n{text}\n# Task 2\n\n{second.text}"
+        closing = f'\nAnswer with one JSON object that has "state": "{state}", "groups", "summary" and "annotations".\n'
+        properties |= second.schema["properties"]
+    schema = request.schema | {"properties": properties, "required": ["state", "groups"]}
+    return {"state": state, "request": text + closing, "schema": schema}
 
 
-def read_groups(data: bytes, name: str) -> tuple[str, list[Group]]:
-    """The state and the groups, from anything that would pass as a model's reply."""
+def read_groups(data: bytes, name: str) -> tuple[str, Proposal]:
+    """The state and the rest, from anything that would pass as a model's reply."""
     text = decode_saved(data)
     try:
-        groups = parse_reply(text)
+        proposal = parse_reply(text)
     except BackendError as error:
         raise UsageError(f"Cannot read the groups in {name}: {_fault(text)}.", _FORM) from error
     if not (states := _STATE.findall(text)):
         raise UsageError(f'There is no "state" in {name}, so its groups could be for a different change.', _FORM)
-    return states[-1].lower(), groups
+    return states[-1].lower(), proposal
 
 
 def _fault(text: str) -> str:
@@ -71,7 +76,7 @@ def group_as_handed(
     classification: Classification,
     *,
     state: str,
-    groups: Sequence[Group],
+    proposal: Proposal,
     name: str,
     strict: bool,
     events: Events,
@@ -82,9 +87,9 @@ def group_as_handed(
             "Plan the same range with --dry-run --format json, and write the groups again. Save both files outside the"
             " repository, or they become part of the change.",
         )
-    kept, missing, duplicated, invented = audit(groups, {shape.id: shape.id for shape in offered})
+    kept, missing, duplicated, invented = audit(proposal.groups, {shape.id: shape.id for shape in offered})
     faults = [
-        f"{words} {count(len(ids), noun)} ({', '.join(ids[:NAMED_IDS])}{', …' if len(ids) > NAMED_IDS else ''})"
+        f"{words} {count(len(ids), noun)} ({_some(ids, ', ')})"
         for words, noun, ids in (
             ("leave out", "id", missing),
             ("repeat", "id", duplicated),
@@ -97,11 +102,33 @@ def group_as_handed(
         if strict:
             raise DifferentialError(message, "Put each class id from the request in exactly one group.")
         events.warning(f"{message} The classes that were left out are read closely." if missing else message)
-    return Grouping(
+    grouping = Grouping(
         tuple(join_equal(kept) + backfill(missing)),
-        backend=BACKEND,
+        backend=AGENT,
         coverage=coverage(offered, missing),
         missing=tuple(missing),
         duplicated=tuple(dict.fromkeys(duplicated)),
         hallucinated=tuple(dict.fromkeys(invented)),
+        summary=proposal.summary,
     )
+
+    annotation_audit, annotations, dropped = AnnotationAudit(classification, AGENT), [], []
+    for proposed in proposal.annotations:
+        if isinstance(placed := annotation_audit.placed(proposed), Annotation):
+            annotations.append(placed)
+        else:
+            dropped.append(f"{shorten(proposed.path, LONGEST_PATH) or 'no path'}:{proposed.line}, as {placed}")
+    grouping = annotation_audit.added_to(grouping, annotations, len(dropped))
+    if surplus := grouping.dropped_annotations - len(dropped):
+        dropped.insert(0, f"{surplus:,} after the first {MOST_ANNOTATIONS} of a group")
+    if dropped:
+        number = count(grouping.dropped_annotations, "annotation")
+        message = f"The audit drops {number} in {name}: {_some(dropped, '; ')}."
+        if strict:
+            raise DifferentialError(message, "Give each the path, the number and the code of a line in the request.")
+        events.warning(message)
+    return grouping
+
+
+def _some(items: Sequence[str], separator: str) -> str:
+    return separator.join([*items[:NAMED], "…"] if len(items) > NAMED else items)

@@ -1,0 +1,74 @@
+"""The unchanged code without which a hunk cannot be judged: what uses its declarations, and what its new lines use."""
+
+from collections import defaultdict
+from collections.abc import Container, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from differential.model.change import NEW
+from differential.model.classification import Classification
+from differential.model.links import Links, Reference, Symbol
+from differential.model.plan import Hunk
+from differential.names.navigator import Navigator
+from differential.names.terms import Definition
+from differential.similarity.tiers import merge_equal
+from differential.text import count
+
+MOST_CALLERS = 6  # Of one declaration.
+AROUND_CALLER = 6  # Lines on each side: enough to see what it passes, and what it does with the result.
+MOST_DEFINITIONS = 8  # For one hunk.
+LONGEST_FUNCTION = 50  # Lines that are sent of one that is called.
+LONGEST_OTHER = 20  # Of a type or a variable, whose start says most.
+MOST_RESOLVED = 40  # Files whose names are looked up. Each takes up to a second.
+
+
+class Excerpt(NamedTuple):
+    title: str
+    path: str = ""
+    lines: range = range(0)  # Of head, from 0.
+    is_cut: bool = False
+
+
+def related_code(
+    hunks: Mapping[str, Sequence[Hunk]],
+    symbols: Mapping[str, Sequence[Symbol]],
+    sent: Mapping[str, Container[int]],
+    classification: Classification,
+    navigator: Navigator,
+) -> dict[str, list[Excerpt]]:
+    """By a hunk's id. Each stands with the first hunk that needs it, unless its line of head is `sent` anyway."""
+    found: dict[str, list[Excerpt]] = defaultdict(list)
+    done: set[object] = set()
+    for number, (path, in_file) in enumerate(hunks.items()):
+        read = [hunk for hunk in in_file if not hunk.evidence and classification.roles[path] == "source"]
+        lines = [line + 1 for hunk in read if not hunk.listed for line in hunk.span.on(NEW)]
+        answers = navigator.definitions_on(path, lines) if number < MOST_RESOLVED else {}
+        for hunk in read:
+            for symbol in (each for each in symbols[hunk.id] if each not in done):
+                done.add(symbol)
+                found[hunk.id] += _callers(symbol[1], classification.links.get(symbol, Links()), sent)
+            sure = (each for line in hunk.span.on(NEW) for each in answers.get(line + 1, ()) if each.is_sure)
+            used = dict.fromkeys(definition for answer in sure for definition in answer.definitions)
+            fresh = [each for each in used if each not in done and each.line not in sent.get(each.path, ())]
+            for definition in sorted(fresh, key=lambda each: not each.is_function)[:MOST_DEFINITIONS]:
+                done.add(definition)
+                found[hunk.id].append(_definition(definition))
+    return found
+
+
+def _callers(name: str, links: Links, sent: Mapping[str, Container[int]]) -> Iterator[Excerpt]:
+    """Product code and calls first, and one from each file before a second from any."""
+    others = [each for each in links.callers if not each.changed and each.line - 1 not in sent.get(each.path, ())]
+    nth: dict[Reference, int] = {}
+    for in_file in merge_equal(others, lambda each: (each.path, each.usage)):
+        nth |= {each: at for at, each in enumerate(in_file)}
+    for each in sorted(nth, key=lambda each: (each.in_test, each.usage == "use", nth[each]))[:MOST_CALLERS]:
+        title = f"Unchanged {each.usage} of {name}, in {each.path} {each.name}".rstrip()
+        yield Excerpt(f"{title}:", each.path, range(max(each.line - 1 - AROUND_CALLER, 0), each.line + AROUND_CALLER))
+    if len(nth) > MOST_CALLERS:
+        yield Excerpt(f"{name} has {count(len(nth) - MOST_CALLERS, 'more unchanged use')}.")
+
+
+def _definition(found: Definition) -> Excerpt:
+    stop = min(found.stop, found.line + (LONGEST_FUNCTION if found.is_function else LONGEST_OTHER))
+    lines = range(max(found.first, found.line - LONGEST_OTHER), stop)  # With the comment above it.
+    return Excerpt(f"Definition of {found.title}, in {found.path}:", found.path, lines, stop < found.stop)
