@@ -181,10 +181,10 @@ def test_after_an_amendment_only_what_changed_is_asked_again(shop):
 
 
 def test_an_annotated_passage_is_asked_again_when_the_code_that_it_uses_changes(shop):
-    shop.commit({"rates.py": "def rate_of(country):\n    return RATES.get(country.upper())\n"})
+    shop.commit({"rates.py": BEFORE["rates.py"].replace("get(country)", "get(country.upper())")})
     backend = noting(ADDED)
     plan_with(shop, backend, annotate=True)
-    shop.commit({"rates.py": "def rate_of(country):\n    return RATES.get(country.upper(), 1)\n"})
+    shop.commit({"rates.py": BEFORE["rates.py"].replace("get(country)", "get(country.upper(), 1)")})
     plan_with(shop, backend, annotate=True)
     assert "check_stock" in passages_in(backend, 2) and "retry" not in passages_in(backend, 2)
 
