@@ -44,6 +44,7 @@ def show(
     context: Annotated[
         int, options.number_option("-U", "--unified", least=0, help=f"Show N lines of context. Default: {CONTEXT}.")
     ] = CONTEXT,
+    ids: Annotated[bool, typer.Option("--ids", help="Name the hunks of each block, for `mark` and `explain`.")] = False,
     format: View = Format.text,
     no_pager: options.NoPager = False,
     directory: options.Directory = options.HERE,
@@ -55,7 +56,8 @@ def show(
     showing = _showing(review.plan, selections, everything=everything, as_list=as_list, context=context)
     warn_if_stale(session)
     if format == Format.text:
-        page(render_show(_drawer(review), showing), repository, wanted=not no_pager)
+        ids = ids or any(each.kind in ("hunk", "class") for each in selections)
+        page(render_show(_drawer(review, ids=ids), showing), repository, wanted=not no_pager)
         return
     from differential.cli import export
 
@@ -82,9 +84,9 @@ def _showing(plan: Plan, selections: list[Selection], *, everything: bool, as_li
     return Showing(only, opened, everything, context, listed)
 
 
-def _drawer(review: Review) -> Drawer:
+def _drawer(review: Review, *, ids: bool) -> Drawer:
     theme = LIGHT if terminal.is_said_to_be_light() else terminal.dark_theme()
-    return Drawer(Index(review.plan, review.state), review.texts, terminal.pen(), theme, wraps=sys.stdout.isatty())
+    return Drawer(Index(review.plan, review.state), review.texts, terminal.pen(), theme, sys.stdout.isatty(), ids)
 
 
 def explain(
@@ -93,15 +95,15 @@ def explain(
         typer.Argument(
             metavar="PART",
             autocompletion=options.complete_targets,
-            help="PATH:LINE, a hunk (h0) or a class of related hunks (C0). A file or group lists its hunks.",
+            help="A group (g1), a file, PATH:LINE, a hunk (h0) or a class of related hunks (C0).",
         ),
     ],
     no_pager: options.NoPager = False,
     directory: options.Directory = options.HERE,
 ) -> None:
-    """Explain why a line must be read, or why it can be skipped."""
+    """Explain why a line is read or skipped, and what calls and tests the code that it changes."""
     session = refreshed_session(directory)
-    drawing = _drawer(session.review)
+    drawing = _drawer(session.review, ids=True)
     text = explain_notices(drawing, target)
     if text is None:
         [selection] = selected(session, [target])
@@ -109,6 +111,8 @@ def explain(
         is_generated_file = selection.kind == "path" and len(classes) == 1 and selection.hunks[0].why == "generated"
         if selection.kind == "class" or is_generated_file:
             text = explain_class(drawing, drawing.index.classes[classes.pop()])
+        elif selection.kind == "group":
+            text = explain_each(drawing.index, selection.hunks, drawing.pen, drawing.index.group_of(selection.hunks[0]))
         elif len(selection.hunks) == 1:
             text = explain_hunk(drawing, selection.hunks[0])
         else:

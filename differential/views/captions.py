@@ -1,5 +1,6 @@
 """What the views say about a file, a hunk, a fold or a comment. Nothing here is escaped yet."""
 
+import posixpath
 from collections.abc import Sequence
 from typing import NamedTuple, assert_never
 
@@ -11,6 +12,8 @@ from differential.views import packages
 from differential.views.index import Index, first_line, lines_in, seen_original
 from differential.views.layout import Block, Elided, Fold, Placed, is_inside
 from differential.views.overview import about_code_change, dotted, lines_of, on_side, place, place_of, some
+
+NAMED_IN_A_HEADING = 2  # Declarations. Of titles, which are long, one.
 
 
 class Caption(NamedTuple):
@@ -26,17 +29,19 @@ def about_file(file: File) -> str:
 
 
 def about_file_of(hunk: Hunk, index: Index) -> str:
-    """For a heading. A rename's own hunk says it already."""
-    return "" if hunk.kind == "rename" else about_file(index.files[hunk.path])
+    """For a heading. A rename's own hunk says it already, and a file that was seen is no longer new."""
+    return "" if hunk.kind == "rename" or seen_original(hunk) else about_file(index.files[hunk.path])
 
 
 def scope_of(block: Block) -> str:
-    """The declaration that the block starts in, and what it is read against. The top of a file needs no saying."""
+    """The declarations that the block changes, and what it is read against. The top of a file needs no saying."""
     first = block.hunks[0]
-    near = (part.hunk for part in block.parts if isinstance(part, Placed))
+    near = (part.hunk for part in block.parts if isinstance(part, Placed) and part.aside is None)
     original = next((hunk.original for hunk in near if hunk.original), None)
     against = f"against {about_original(original)}" if original else ""
-    return dotted("" if first_line(first) == 1 else first.scope, against)
+    scopes = list(dict.fromkeys(hunk.scope for hunk in block.hunks if hunk.scope))
+    most = 1 if any(" " in scope for scope in scopes) else NAMED_IN_A_HEADING
+    return dotted("" if first_line(first) == 1 and len(scopes) < 2 else some(scopes, most), against)
 
 
 def about_original(original: Original) -> str:
@@ -117,8 +122,9 @@ def about_fold(fold: Fold, index: Index) -> Caption:
         return Caption(f"{count(len(hunks), 'hunk')} already seen in {where}, {size}")
     match first.why:
         case "repeat":
-            shown_by = list(dict.fromkeys(name for hunk in hunks for name in hunk.shown_by))
-            return Caption(f"{count(len(hunks), 'repeat')} of {some(shown_by)} in {where}", index.hunks[shown_by[0]])
+            shown_by = [index.hunks[name] for name in dict.fromkeys(name for hunk in hunks for name in hunk.shown_by)]
+            places = some([posixpath.basename(place_of(hunk)) for hunk in shown_by], NAMED_IN_A_HEADING)
+            return Caption(f"{count(len(hunks), 'repeat')} of {places} in {where}", shown_by[0])
         case "move":
             return _about_move(hunks, index)
         case "format":

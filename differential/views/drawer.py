@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from differential.model.change import Texts
 from differential.model.plan import Hunk
+from differential.text import shorten
 from differential.views import captions
 from differential.views.highlight import Fragment
 from differential.views.index import Index
@@ -48,6 +49,7 @@ from differential.views.styled import (
 TAB = 4
 UNCOVERED = "°"  # Beside the number of a line that no test ran.
 MOST_NAMES = 3  # Of hunks in a heading. Any other is found by its PATH:LINE.
+SHORTEST_TITLE = 30  # Characters, to which one is cut so that its heading is one row.
 FEWEST_DIGITS = 4  # Of a line number, so that the code of most blocks starts in one column.
 LONGEST_DRAWN = 5_000  # Characters. No paragraph is this long, so a longer line is data, such as a picture.
 DRAWN_OF_A_CUT_LINE = 400  # Enough to tell what it is.
@@ -159,11 +161,14 @@ class Gutter(NamedTuple):
 class Drawer:
     """Draws blocks, folds and excerpts one below the other, and remembers what need not be said again."""
 
-    def __init__(self, index: Index, texts: Texts, pen: Pen, theme: Theme = DARK, wraps: bool = False) -> None:
+    def __init__(
+        self, index: Index, texts: Texts, pen: Pen, theme: Theme = DARK, wraps: bool = False, ids: bool = False
+    ) -> None:
+        """With `ids`, each heading names its hunks."""
         self.index, self.pen, self.rows = index, pen, DiffRows(index, texts)
         self.comments_drawn: set[str] = set()
         self._gutter = Gutter(pen, theme, wraps)
-        self._last_path = ""
+        self._last_path, self._has_ids = "", ids
 
     def block(self, block: Block) -> Iterator[StyledLine]:
         return self.draw(self.rows.of(block, syntax=self.pen.colour and block.hunks[0].action != "fold"))
@@ -191,16 +196,21 @@ class Drawer:
         self._last_path = first.path
         about = captions.about_file_of(first, self.index) if is_another_file else ""
         lead, where = pen.say("── ", DIM), pen.say(place(first.path, heading.line), BOLD)
-        rest = pen.say("".join(f" · {words}" for words in (heading.scope, about) if words))
-        names = _names(heading.hunks)
+        facts = [_names(heading.hunks)] if self._has_ids else []
         if all(map(self.index.is_seen, heading.hunks)):
-            names += " seen"
-        room = pen.width - line_width([lead, where, rest]) - len(f"  {names}")
-        if room < 0 and self._gutter.wraps:
-            yield from pen.paragraph(f"{where.text}{rest.text}  {names}", BOLD, lead)
+            facts.append("seen")
+        tail = "".join(f" {words}" for words in facts)
+        scope = heading.scope
+        if " " in (first.scope or ""):  # A test's or a section's title, whose start is enough.
+            room = pen.width - line_width([lead, where]) - len(f" · {about} ·{tail}")
+            scope = shorten(scope, max(room, SHORTEST_TITLE)) if " · " not in scope else scope
+        rest = pen.say("".join(f" · {words}" for words in (scope, about) if words))
+        room = pen.width - line_width([lead, where, rest]) - len(f" {tail}")
+        if room < -1 and self._gutter.wraps:
+            yield from pen.paragraph(f"{where.text}{rest.text} {tail}".rstrip(), BOLD, lead)
         else:
             rule = "" if heading.listed else "─" * room
-            yield [lead, where, rest, Segment(" "), pen.say(f"{rule} {names}", DIM)]
+            yield [lead, where, rest, pen.say(f" {rule}{tail}".rstrip(), DIM)]
         if heading.url and not heading.listed:
             yield [Segment("   "), Segment(heading.url, DIM)]
         if is_another_file:

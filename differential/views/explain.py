@@ -1,20 +1,36 @@
-"""Why a hunk is read or skipped, with the code that it repeats."""
+"""Why a hunk is read or skipped, with the code that it repeats, and what calls and tests the code."""
 
+import shlex
 from collections.abc import Iterator, Sequence
+from itertools import dropwhile
 from typing import assert_never
 
 from differential.model.edit import Fact
 from differential.model.kinds import ClassKind
-from differential.model.plan import Hunk, ShapeClass
+from differential.model.links import Reference
+from differential.model.plan import Group, Hunk, ShapeClass
 from differential.model.proof import ProvenEdit
 from differential.text import count
 from differential.views.drawer import Drawer
 from differential.views.index import Index, lines_in, seen_original
 from differential.views.layout import Layout
-from differential.views.overview import place, place_of, some
-from differential.views.styled import BOLD, DIM, PLAIN, Pen, Segment, StyledLine, pad
+from differential.views.outline import Linked, tree
+from differential.views.overview import (
+    TIER_NAMES,
+    about_annotation,
+    dotted,
+    explanation,
+    on_side,
+    place,
+    place_of,
+    some,
+)
+from differential.views.styled import ANNOTATION, BOLD, DIM, PLAIN, Pen, Segment, StyledLine, pad
 
 LISTED_MEMBERS = 20  # Of a class. `show` has them all.
+# Of one declaration. The tests that the change touches come first, and then the nearest.
+LISTED_CALLERS = 20
+LISTED_TESTS = 5
 
 _FIELD = 8
 _TIERS = {"close": "Read closely: nothing is skipped", "skim": "Skim: only what is new is read", "noise": "Not shown"}
@@ -66,6 +82,7 @@ def explain_hunk(drawer: Drawer, hunk: Hunk) -> str:
     if index.is_seen(hunk):
         lines += _field("Seen", "You do not need to read it again.", pen)
     lines += _drawn(drawer, [hunk])
+    lines += _declarations(index, [hunk], pen)
     if not hunk.shown_by and shape.exemplar and shape.exemplar not in (hunk.id, *hunk.moved_with):
         lines += _section("The example to read", [shape.exemplar], drawer)
     lines += _evidence(hunk, drawer)
@@ -91,11 +108,62 @@ def explain_class(drawer: Drawer, shape: ShapeClass) -> str:
     return pen.render(lines + _evidence(sample, drawer))
 
 
-def explain_each(index: Index, hunks: Sequence[Hunk], pen: Pen) -> str:
-    """A line for each."""
-    return pen.render(
-        [*_listing(hunks, index, pen), [], *pen.paragraph(f"For more: differential explain {hunks[0].id}", DIM)]
-    )
+def explain_each(index: Index, hunks: Sequence[Hunk], pen: Pen, group: Group | None = None) -> str:
+    """The declarations that they change, their annotations, and a line for each."""
+    lines: list[StyledLine] = []
+    if group:
+        lines += pen.paragraph(f"{group.id} · {group.label} · {TIER_NAMES[group.effort]}", BOLD)
+        lines += (line for words in explanation(group, index.plan) for line in pen.paragraph(words))
+    lines += _declarations(index, hunks, pen)
+    ids = {hunk.id for hunk in hunks}
+    if findings := [each for each in index.findings if (at := index.hunk_at(each.path, each.line)) and at.id in ids]:
+        lines.append([])
+        for each in findings:
+            words = f"{place(each.path, each.line)}  {about_annotation(each)}"
+            lines += pen.paragraph(words, PLAIN, pen.say("◆ ", ANNOTATION))
+    lines += [
+        [],
+        *_listing(hunks, index, pen),
+        [],
+        *pen.paragraph(f"For more: differential explain {hunks[0].id}", DIM),
+    ]
+    return pen.render(dropwhile(lambda line: not line, lines))
+
+
+def _declarations(index: Index, hunks: Sequence[Hunk], pen: Pen) -> Iterator[StyledLine]:
+    """Those of the outline that the hunks change, each with its other callers and its tests by place."""
+    ids, groups = {hunk.id for hunk in hunks}, {index.group_of(hunk).id for hunk in hunks}
+    for group in (group for group in index.plan.groups if group.id in groups):
+        whole = tree(group, index)
+        rows = [row for row in whole if any(hunk.id in ids for hunk in row.hunks)]
+        is_whole = all(hunk.id in ids for hunk in index.in_group[group.id])
+        if rows or (is_whole and whole):
+            yield []
+        listed: Sequence[Reference] = ()
+        for row in whole if is_whole else rows:
+            entry, branch = row.entry, row.branch if is_whole else ""
+            where = on_side(place(entry.path, entry.line), "base" if entry.change == "removed" else "head")
+            yield [pen.say(branch, DIM), pen.say(row.words, BOLD), pen.say(f"  {where}")]
+            stem = pen.say(branch.replace("├", "│").replace("└", " ") + "    ", DIM)
+            find = f": differential find {shlex.quote(entry.short_name)}"
+            yield from _references(row.callers, LISTED_CALLERS, stem, pen, find)
+            tests = row.tests
+            if tests.references and tests.references == listed:
+                tests = Linked(f"{tests.words}, as above")
+            yield from _references(tests, LISTED_TESTS, stem, pen)
+            listed = row.tests.references
+
+
+def _references(linked: Linked, most: int, stem: Segment, pen: Pen, advice: str = "") -> Iterator[StyledLine]:
+    """A row for each, which is not wrapped, so that a terminal can open its place."""
+    if linked.words:
+        yield [stem, pen.say(linked.words, DIM)]
+    for each in sorted(linked.references, key=lambda each: not each.changed)[:most]:
+        is_changed = each.changed or (each.usage == "override" and each.symbol)
+        name = dotted(each.name, "overrides it" if each.usage == "override" else "", "changed" if is_changed else "")
+        yield [stem, pen.say(f"  {place(each.path, each.line)}  {name}".rstrip())]
+    if more := len(linked.references[most:]):
+        yield [stem, pen.say(f"  and {more:,} more{advice}", DIM)]
 
 
 def explain_notices(drawer: Drawer, target: str) -> str | None:

@@ -42,6 +42,7 @@ SMALL_SCREEN_ROWS = 24  # Of a longer plan, the top may have scrolled away.
 BAR_CELLS = 24
 FEWEST_BAR_CELLS = 12  # Beside its legend. Where there is less room, the legend goes under it.
 PLACES_OF_A_NOTICE = 10  # In `show`, which also flags each one where its line is drawn.
+ROWS_OF_A_COMMIT = 12  # Of one among several, even where there is room. `git log` has the rest.
 NAMED_AS_SEEN = 12  # Groups: one row.
 SMALLEST_TREE = 3  # Rows. In fewer, a row of names says more.
 SHORTEST_NAME = 8  # Columns, with its sign and a gap. More names than would fit at that are not tried.
@@ -67,6 +68,7 @@ class _Detail(NamedTuple):
     commits: int  # Named beside the first message.
     flags: int  # Notices of one kind, or annotations from one source.
     lineless: int  # In one group.
+    is_whole: bool = False  # It need not fit a screen.
 
     @classmethod
     def at(cls, level: int) -> "_Detail":
@@ -81,7 +83,7 @@ class _Detail(NamedTuple):
         )
 
 
-_WHOLE = _Detail(tree=500, names=500, message=200, commits=100, flags=100_000, lineless=100)
+_WHOLE = _Detail(tree=500, names=500, message=200, commits=100, flags=100_000, lineless=100, is_whole=True)
 _GAP = Item([[]])
 
 
@@ -118,13 +120,14 @@ def first_screen(index: Index, pen: Pen, height: int | None = None) -> list[Item
     screen = _Screen(index, pen)
     if height is None:
         return screen.items(_WHOLE)
-    fitting = bisect_right(range(height), height, key=lambda at: len(_lines(screen.items(_Detail.at(at)))))
+    levels = range(height if len(index.plan.groups) < height else 0)
+    fitting = bisect_right(levels, height, key=lambda at: len(_lines(screen.items(_Detail.at(at)))))
     return screen.items(_Detail.at(fitting - 1 if fitting else 1))  # A screen that scrolls anyway keeps its names.
 
 
-def preface(index: Index, pen: Pen) -> list[StyledLine]:
+def preface(index: Index, pen: Pen, *, with_messages: bool) -> list[StyledLine]:
     """All that stands above the groups."""
-    return _lines(list(_Screen(index, pen).preface(_WHOLE)))
+    return _lines(list(_Screen(index, pen).preface(_WHOLE if with_messages else _WHOLE._replace(message=0))))
 
 
 def _lines(items: Sequence[Item]) -> list[StyledLine]:
@@ -155,7 +158,7 @@ class _Screen:
         plan, pen = self._plan, self._pen
         lines = _flow(overview.heading(plan), pen, " · ", BOLD)
         if plan.hunks:
-            lines += self._claim(0 if self._index.has_begun and detail != _WHOLE else detail.message)
+            lines += self._claim(0 if self._index.has_begun and not detail.is_whole else detail.message)
             lines += self._other_commits(detail)
         if plan.hunks and not self._index.has_begun:
             if summary := overview.summary(plan):
@@ -179,8 +182,9 @@ class _Screen:
     def _other_commits(self, detail: _Detail) -> list[StyledLine]:
         """On one screen, only their subjects, and only those that no group quotes."""
         pen, others = self._pen, self._messages[1:]
-        if detail == _WHOLE:
-            return [line for each in others for line in pen.paragraph(each.quoted()) + _quotation(each, pen, 12)]
+        if detail.is_whole:
+            most = min(detail.message, ROWS_OF_A_COMMIT)
+            return [line for each in others for line in pen.paragraph(each.quoted()) + _quotation(each, pen, most)]
         quoted = {row.group.commit for row in self._left}
         titles = list(dict.fromkeys(each.quoted(pen.width - 2) for each in others if each.commit not in quoted))
         parts = titles[-detail.commits :] if detail.commits else []  # The latest answer the last review.
@@ -237,7 +241,7 @@ class _Screen:
             self._trees[group.id] = outline.worth_saying(group, self._index)
         rows = self._trees[group.id]
         code = list(takewhile(lambda row: row.entry.is_code, rows)) if is_code else []
-        if detail == _WHOLE:
+        if detail.is_whole:
             code = rows
         if not code or room < min(len(rows), SMALLEST_TREE):
             yield Item(_names(rows, self._pen, indent, min(room, max(detail.names, 1))), group)
@@ -290,7 +294,7 @@ def _notices(notices: Sequence[Notice], pen: Pen, detail: _Detail) -> Iterator[I
             lines.append([Segment(" " * flags.indent), Segment(code, CYAN)])
         if others := overview.other_places(notice):
             ways = (f"also at {_places(others, notice.path, number)}" for number in range(PLACES_OF_A_NOTICE, -1, -1))
-            words = next((each for each in ways if detail == _WHOLE or len(each) <= pen.width - flags.indent), "")
+            words = next((each for each in ways if detail.is_whole or len(each) <= pen.width - flags.indent), "")
             lines += pen.paragraph(words, DIM, indent=flags.indent)
         yield Item(lines, notice)
     if left_out:
@@ -304,7 +308,7 @@ def _annotations(findings: Sequence[Annotation], pen: Pen, detail: _Detail) -> I
     flags = _Flags(pen, pen.say("◆", ANNOTATION), chosen)
     for annotation in chosen:
         words = overview.about_annotation(annotation)
-        yield Item(flags.draw(annotation, words if detail == _WHOLE else shorten(words, pen.width + 20)), annotation)
+        yield Item(flags.draw(annotation, words if detail.is_whole else shorten(words, pen.width + 20)), annotation)
     if left_out:
         yield flags.more([f"{number:,} more from {source}" for source, number in left_out.items()])
 

@@ -131,13 +131,22 @@ class _FileRows:
         self._seams = [self.rows[at].start for at in range(1, len(self.hunks)) if self._is_seam(at)]
 
     def _is_seam(self, at: int) -> bool:
-        """A declaration starts here, in a long run of new code. Both sides are read, so neither needs the other."""
+        """A declaration starts here, in a long run of new code. Both sides are read, so neither needs the other.
+
+        Declarations of a line or two stay together, or their headings would outnumber their lines.
+        """
         above, below = self.hunks[at - 1], self.hunks[at]
         if self.whole[at - 1] != self.whole[at] or len(self.whole[at].on(NEW)) < LONG_RUN or above.scope == below.scope:
             return False
-        return not below.old_count and all(
-            hunk.new_count and hunk.action == "read" and not (hunk.moved_with or hunk.original or self.is_seen(hunk))
-            for hunk in (above, below)
+        return (
+            max(above.size, below.size) > CONTEXT
+            and not below.old_count
+            and all(
+                hunk.new_count
+                and hunk.action == "read"
+                and not (hunk.moved_with or hunk.original or self.is_seen(hunk))
+                for hunk in (above, below)
+            )
         )
 
     def reach(self, at: int, context: int) -> range:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from differential.text import count
 from differential.views import captions, overview
-from differential.views.drawer import Drawer
+from differential.views.drawer import UNCOVERED, Drawer
 from differential.views.first_screen import preface
 from differential.views.layout import Block, Layout, Showing
 from differential.views.overview import TIER_NAMES, GroupRow, dotted
@@ -28,7 +28,7 @@ class _Show:
     def parts(self) -> Iterator[Iterable[StyledLine]]:
         withdrawn = list(self._withdrawn())
         if self.is_whole:
-            yield preface(self.index, self.pen)
+            yield preface(self.index, self.pen, with_messages=self.showing.everything or not self.index.has_begun)
             if withdrawn:
                 yield [[], *withdrawn]
             if on_no_file := self._threads_at([None]):
@@ -89,6 +89,8 @@ class _Show:
         hunks = (hunk for members in shown.values() for hunk in members)
         if any(showing.way(hunk) == "fold" or showing.hides_as_seen(hunk, index) for hunk in hunks):
             yield "To see the hidden lines, add --list or --all."
+        if any(index.uncovered.get(hunk.path) for members in shown.values() for hunk in members):
+            yield f"{UNCOVERED} marks a line that no test ran."
         unread = [row.group.id for row in rows if row.left and len(shown[row.group.id]) == len(row.hunks)]
         if unread or (self.is_whole and has_withdrawn and not index.since):
             yield f"When you have read it: differential mark {'--all' if self.is_whole else ' '.join(unread)}"
@@ -97,7 +99,7 @@ class _Show:
 def _group_heading(row: GroupRow, shown: int, pen: Pen) -> list[StyledLine]:
     """One row where it fits."""
     group, style = row.group, TIER_STYLES[row.group.effort]
-    figures = [count(row.files, "file"), row.effort, row.progress]
+    figures = [count(row.files, "file"), row.left_over or row.effort, "seen" if row.is_seen else row.news]
     if shown < len(row.hunks):
         figures = [f"{shown:,} of its {len(row.hunks):,} hunks"]
     said = pen.words(dotted(TIER_NAMES[group.effort], *figures, row.tested))

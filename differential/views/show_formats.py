@@ -14,7 +14,7 @@ from differential.views import captions
 from differential.views.index import Index
 from differential.views.json import to_json
 from differential.views.layout import Block, Fold, Layout, Placed, Showing
-from differential.views.overview import dotted, other_places, place, without_lines
+from differential.views.overview import about_annotation, dotted, other_places, place, without_lines
 from differential.views.patch import NO_NEWLINE, file_header, group_heading, hunk_header, remark, text_header
 from differential.views.rows import CodeLine, DiffRows, NoteLine
 
@@ -24,9 +24,8 @@ _REGULAR = 0o100644
 def render_diff(index: Index, texts: Texts, showing: Showing, files: Mapping[str, Pair]) -> Iterator[bytes]:
     """For a pager. Its line numbers are head's, and it is not meant to be applied. `files` gives the modes."""
     layout, rows, is_shown = Layout(index), DiffRows(index, texts), showing.path_filter(index)
-    for notice in index.plan.notices:
-        if places := _places(notice, is_shown):
-            yield remark(f"! {place(*places[0])}: {notice.message}")
+    for places, sign, words in _flags(index, is_shown):
+        yield remark(f"{sign} {place(*places[0])}: {words}")
     for gone in index.withdrawn:
         if is_shown(gone.path):
             title, lines = rows.withdrawn(gone, context=0)
@@ -40,6 +39,16 @@ def render_diff(index: Index, texts: Texts, showing: Showing, files: Mapping[str
 
 def _places(notice: Notice, is_shown: Callable[[str], bool]) -> list[tuple[str, int | None]]:
     return [(path, line) for path, line in [(notice.path, notice.line), *other_places(notice)] if is_shown(path)]
+
+
+def _flags(index: Index, is_shown: Callable[[str], bool]) -> Iterator[tuple[list[tuple[str, int | None]], str, str]]:
+    """The places, the sign and the words of each notice, and then of each annotation."""
+    for notice in index.plan.notices:
+        if places := _places(notice, is_shown):
+            yield places, "!", notice.message
+    for each in index.findings:
+        if is_shown(each.path):
+            yield [(each.path, each.line)], "*", about_annotation(each)
 
 
 def _group_diff(
@@ -111,14 +120,14 @@ def _side(numbers: list[int | None], start_if_unnumbered: int) -> range:
 
 
 def render_quickfix(index: Index, showing: Showing, locate: Callable[[str], str]) -> Iterator[str]:
-    """The notices, and then a line for each stop. `locate` gives a path as the editor can open it."""
+    """The notices and annotations, and then a line for each stop. `locate` gives a path as the editor can open it."""
 
     def stop(path: str, line: int | None, *words: str | None) -> str:
         return printable(f"{locate(path)}:{line or 1}: {dotted(*words)}") + "\n"
 
     layout, is_shown = Layout(index), showing.path_filter(index)
-    for notice in index.plan.notices:
-        yield from (stop(path, line, f"! {notice.message}") for path, line in _places(notice, is_shown))
+    for places, sign, words in _flags(index, is_shown):
+        yield from (stop(path, line, f"{sign} {words}") for path, line in places)
     for group in index.plan.groups:
         for block in layout.of_group(group, showing, for_screen=False):
             if isinstance(block, Block):
@@ -169,9 +178,12 @@ def render_hunks_json(index: Index, texts: Texts, showing: Showing) -> bytes:
         for group in plan.groups
     }
     notices = [notice for notice in plan.notices if _places(notice, is_shown)]
+    uncovered = [each for each in plan.annotations if not each.is_finding]
     document = {
         "source": plan.source,
+        "summary": plan.summary,
         "notices": notices,
+        "annotations": [each for each in (*index.findings, *uncovered) if is_shown(each.path)],
         "withdrawn": [gone for gone in index.withdrawn if is_shown(gone.path)],
         "groups": [without_outline(group) for group in plan.groups if asked[group.id]],
         "hunks": [described(hunk) for hunks in asked.values() for hunk in hunks if showing.way(hunk) != "fold"],

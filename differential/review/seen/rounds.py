@@ -11,7 +11,7 @@ from differential.git.ranges import commit_id, resolve
 from differential.git.repository import Repository
 from differential.model.change import NEW, OLD, Comparison, Span, original_key
 from differential.model.classification import Classification
-from differential.model.plan import Hunk, Plan, Since
+from differential.model.plan import Hunk, OutlineEntry, Plan, Since
 from differential.model.proof import Original
 from differential.model.review import ChangedFile, Mark
 from differential.pipeline import PlanRequest, classified
@@ -185,6 +185,9 @@ def _cut(review: Review, parts: Mapping[str, Sequence[HunkPart]], seen: Seen) ->
         )
         texts[original_key("seen", path)] = (joined, joined)
 
+    declared = defaultdict(list)
+    for entry in (entry for group in plan.groups for entry in group.outline):
+        declared[entry.path].append(entry)
     hunks: dict[str, Hunk] = {}
     for hunk in plan.hunks:
         successor = hunk.successor and ids[hunk.successor][0]
@@ -193,7 +196,8 @@ def _cut(review: Review, parts: Mapping[str, Sequence[HunkPart]], seen: Seen) ->
         )
         pieces = [_piece(linked, part, seen.of(hunk.path), starts) for part in parts.get(hunk.id, ())] or [linked]
         for name, piece in zip(ids[hunk.id], pieces, strict=True):
-            hunks[name] = replace(piece, id=name)
+            scope = hunk.scope if piece is pieces[0] else _scope_of(piece, declared[hunk.path])
+            hunks[name] = replace(piece, id=name, scope=scope)
     classes = tuple(
         replace(
             shape,
@@ -207,6 +211,18 @@ def _cut(review: Review, parts: Mapping[str, Sequence[HunkPart]], seen: Seen) ->
     audit = replace(plan.audit, read_hunks=read_hunks, failed_proofs=renamed(plan.audit.failed_proofs))
     plan = replace(plan, hunks=tuple(hunks.values()), classes=classes, reading_plan=steps, audit=audit)
     return replace(review, plan=plan, texts=texts)
+
+
+def _scope_of(piece: Hunk, declared: Sequence[OutlineEntry]) -> str | None:
+    """A later part of a hunk may lie in another declaration than the hunk starts in, which is still its `scope`."""
+    lines = piece.span.on(NEW) or range(piece.span.new_start - 1, piece.span.new_start)
+    in_head = (each for each in declared if each.change != "removed" and each.kind != "file")
+    found = [each for each in in_head if each.line <= lines.stop and lines.start < each.end_line]
+    around = [each for each in found if each.line <= lines.start + 1]
+    entry = max(around, key=lambda each: each.line) if around else min(found, key=lambda each: each.line, default=None)
+    if entry is None:
+        return None
+    return piece.scope if f".{piece.scope}".endswith(f".{entry.name}") else entry.name
 
 
 def _piece(hunk: Hunk, part: HunkPart, found: FileComparison, starts: Mapping[SeenText, int]) -> Hunk:
