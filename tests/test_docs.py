@@ -56,7 +56,8 @@ def test_the_spec_names_every_kind_and_stored_field(page, names):
 
 def examples():
     """Each diff in spec/classes.md, as its parts. A part is headed `# FILE: OUTCOME` or `# FILE ×COPIES: OUTCOME`."""
-    for diff in re.findall(r"^```diff\n(.*?)^```", text_of("spec/classes.md"), re.MULTILINE | re.DOTALL):
+    pages = text_of("spec/classes.md") + text_of("fixtures/cases/rules.md")
+    for diff in re.findall(r"^```diff\n(.*?)^```", pages, re.MULTILINE | re.DOTALL):
         parts = re.findall(r"^# (\S+)(?: ×(\d+))?: (.+)\n((?:[^#].*\n)+)", diff, re.MULTILINE)
         yield pytest.param(parts, id=f"{parts[-1][2]} {diff.splitlines()[-1]}")
 
