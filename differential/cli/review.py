@@ -3,7 +3,7 @@
 import gc
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 
 import typer
@@ -14,9 +14,9 @@ from differential.cli.plan import hint_at_agent, write_plan
 from differential.cli.plan_options import ChangeOptions, GroupingOptions, with_shared_options
 from differential.config import load_config
 from differential.errors import UsageError
-from differential.events import Events, KeptWarnings
+from differential.events import KeptWarnings
 from differential.git.repository import Repository
-from differential.review.last import Review
+from differential.review.live import LiveReview
 from differential.review.outgoing import PlanFormat
 
 # Seconds that a thread may hold the interpreter. With the default of 5 ms, a key waits that long behind a
@@ -42,19 +42,14 @@ def review(change: ChangeOptions, grouping: GroupingOptions, directory: options.
         events = KeptWarnings(shown, passes_on=True)  # The full screen hides what was printed before it.
         review = arguments.review(repository, config, events)
     if review.plan.hunks or review.state.comments or review.state.withdrawn:
-        _run(review, repository, partial(arguments.again().review, repository, config), config.keys, events.warnings)
+        live = LiveReview(repository, review, partial(arguments.again().review, repository, config))
+        _run(live, config.keys, events.warnings)
         hint_at_agent(review.plan, config, arguments.backend)
     else:
         write_plan(repository, review, PlanFormat.text, None)
 
 
-def _run(
-    review: Review,
-    repository: Repository,
-    plan_again: Callable[[Events], Review],
-    keys: Mapping[str, tuple[str, ...]],
-    warnings: list[str],
-) -> None:
+def _run(live: LiveReview, keys: Mapping[str, tuple[str, ...]], warnings: list[str]) -> None:
     # Textual draws on a timer, and at its 60 frames a second a key would wait up to 17 ms for the next.
     os.environ.setdefault("TEXTUAL_FPS", "250")
     from differential.cli.user_programs import Programs
@@ -67,9 +62,7 @@ def _run(
         os.environ.pop("NO_COLOR", None)  # Textual takes even an empty one to be set.
     is_light = has_colour and terminal.has_light_background()
     look = Look(terminal.dark_theme(), is_light, has_colour, terminal.is_ascii_only(sys.stdout))
-    app = ReviewApp(
-        review, ReviewerSetup(repository, plan_again, bound(keys), look, Programs(repository)), " ".join(warnings)
-    )
+    app = ReviewApp(ReviewerSetup(live, bound(keys), look, Programs(live.session.repository)), " ".join(warnings))
     # `main` turned the collector off for a short run. What exists by now is left out of its rounds, to keep them short.
     gc.freeze()
     gc.set_threshold(*gc.get_threshold()[:2], FULL_COLLECTION_AFTER)

@@ -1,7 +1,7 @@
 """What a reviewer can look up from a line: its names, their definitions, callers and tests, and what encloses it."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from typing import Literal, NamedTuple
 
@@ -17,17 +17,19 @@ from differential.model.links import Reference
 from differential.model.plan import Hunk
 from differential.names.navigator import Navigator
 from differential.names.terms import Definition
+from differential.names.users import word_for
 from differential.review.comments import Place
 from differential.review.files import Files
 from differential.review.last import Review
 from differential.text import count
 from differential.views.index import by_path, side_number
-from differential.views.overview import dotted
+from differential.views.overview import dotted, on_side
 
 Relation = Literal["definition", "callers", "tests"]
 
 AROUND_A_CALL = 2  # Lines on each side, which mostly show the arguments and what becomes of the result.
-LONGEST_EXCERPT = 30  # Lines of a definition or a test, where it is one of several.
+MOST_NAMES = 12  # Of one block. Nobody steps through more, and each takes a question.
+LONGEST_EXCERPT = 24  # Lines of a definition or a test, where it is one of several.
 
 _FILE = 0o100644
 _SIGILS = "#$?!"  # Only some languages count them as part of a name.
@@ -46,10 +48,13 @@ class Name(NamedTuple):
         titles = {each.title for each in self.definitions}
         return titles.pop() if len(titles) == 1 else self.word
 
+    def is_spelt(self, word: str) -> bool:
+        return self.word.strip(_SIGILS) == word.strip(_SIGILS)
+
 
 class Site(NamedTuple):
     place: Place
-    note: str  # Not escaped yet. Such as "Client.send · overrides it · unchanged".
+    note: str  # Not escaped yet. Such as "Client.send · unchanged override".
     lines: range  # Those that are worth showing in a list, counted from 1. It may run past either end of the file.
 
 
@@ -67,7 +72,9 @@ class Lookup:
         self._workers = Workers({}, self._cache)
         self._workers.start_processes("spawn")
         self._lock = threading.RLock()
-        self.navigator, self._declarations = cache(self._navigator), cache(self._parse)
+        self._hunks = by_path(self._review.plan.hunks)
+        self._parsed: dict[tuple[str, Side], list[Declaration]] = {}
+        self.navigator = cache(self._navigator)
 
     def names_at(self, place: Place, relation: Relation, word: str = "") -> list[Name]:
         """Those worth asking about, the likeliest first: `word`, what the line declares, what the change touches.
@@ -83,12 +90,8 @@ class Lookup:
             return any((each.path, each.line + 1) == (path, place.line) for each in name.definitions)
 
         def rank(name: Name) -> tuple[bool, ...]:
-            return (
-                name.word.strip("#$?!") == word.strip("#$?!"),
-                is_declared_here(name),
-                name.is_sure,
-                self._is_changed(name),
-            )
+            is_changed = any(self._touches(name.side, each.path, each.first, each.stop) for each in name.definitions)
+            return name.is_spelt(word), is_declared_here(name), name.is_sure, is_changed
 
         names.sort(key=rank, reverse=True)
         if relation == "definition":
@@ -98,17 +101,26 @@ class Lookup:
         return list(dict.fromkeys(names))
 
     def declared_around(self, place: Place) -> list[Name]:
-        """The declarations that hold the line and that other code can use, the innermost first."""
-        path, line = place.path or "", (place.line or 0) - 1
-        names = []
-        for found in reversed(self._declarations(path, place.side)):
-            if found.is_symbol and found.first <= line < found.stop:
-                at = self._path_on(place.side, path), found.head
-                with self._lock:
-                    answers = self.navigator(place.side).definitions_at(at[0], found.head + 1)
-                own = [each for answer in answers for each in answer.definitions if (each.path, each.line) == at]
-                names += [Name(each.name, place.side, (each,), True) for each in own[:1]]
+        """The declarations that share a line with the place and that other code can use, each before those round it."""
+        path, first, last = place.path or "", place.line or 0, place.end_line or place.line or 0
+        near = [each for each in self._declarations(path, place.side) if each.first < last and first <= each.stop]
+        near = sorted((each for each in near if each.is_symbol), key=lambda each: (each.stop, -each.first))
+        path, names = self._path_on(place.side, path), []
+        for found in near[:MOST_NAMES]:
+            with self._lock:
+                answers = self.navigator(place.side).definitions_at(path, found.head + 1)
+            meant = (each for answer in answers for each in answer.definitions)
+            if own := next((each for each in meant if (each.path, each.line) == (path, found.head)), None):
+                names.append(Name(word_for(own), place.side, (own,), True))
         return names
+
+    def declared_in(self, hunks: Sequence[Hunk]) -> list[Name]:
+        """Those that a block changes. Only what is gone is looked up in the base."""
+        first, last = hunks[0], hunks[-1]
+        old = Place(first.path, first.old_start, last.span.old_stop, "base")
+        # Lines that were only removed stood between two lines of head, and a declaration must hold both.
+        new = Place(first.path, first.span.new_start + 1, last.span.new_stop)
+        return self.declared_around(new) or self.declared_around(old)
 
     def related(self, name: Name, relation: Relation) -> Related:
         if relation == "definition":
@@ -123,7 +135,7 @@ class Lookup:
         amounts = amounts or ["none found"]
         if doubt:
             amounts.append(f"maybe {doubt:,} more" if relation == "callers" else count(doubt, "unresolved mention"))
-        subject = name.title if name.is_sure else f"what may be {name.title}"
+        subject = on_side(name.title if name.is_sure else f"what may be {name.title}", name.side)
         return Related(f"{relation.capitalize()} of {subject}: {', '.join(amounts)}", sites)
 
     def lines_around(self, hunks: Sequence[Hunk]) -> range | None:
@@ -145,50 +157,54 @@ class Lookup:
         return Related(f"Definition of {name.title}" if name.is_sure else f"What {name.word} may be", sites)
 
     def _callers(self, name: Name, callers: list[Reference]) -> tuple[list[str], list[Site]]:
-        """Unchanged ones come first, since the diff does not show them."""
+        """What the diff does not show comes first: overrides and callers that are unchanged."""
+        callers = list(dict.fromkeys(callers))
+        overrides = self._wholes(name.side, [each for each in callers if each.usage == "override" and not each.in_test])
+        amounts: list[str] = []
+        sites: list[Site] = []
+        for is_changed, state in ((False, "unchanged"), (True, "changed")):
+            if found := [site for site, changed in overrides if changed == is_changed]:
+                amounts.append(count(len(found), f"{state} override"))
+                sites += (site._replace(note=dotted(site.note, f"{state} override")) for site in found)
         kinds: dict[str, list[Site]] = {"unchanged": [], "changed": [], "in tests": []}
-        for each in dict.fromkeys(callers):
-            state, is_override = "changed" if each.changed else "unchanged", each.usage == "override"
-            place = self._place(name.side, each.path, each.line)
-            lines = range(each.line - AROUND_A_CALL, each.line + AROUND_A_CALL + 1)
-            site = Site(place, dotted(each.name, "overrides it" if is_override else "", state), lines)
-            if is_override:
-                site = self._whole(site)
-            kinds["in tests" if each.in_test else state].append(site)
-        amounts = [f"{len(sites):,} {kind}" for kind, sites in kinds.items() if sites]
-        return amounts, [site for sites in kinds.values() for site in sites]
+        for each in callers:
+            if each.usage != "override" or each.in_test:
+                state = "changed" if each.changed else "unchanged"
+                lines = range(each.line - AROUND_A_CALL, each.line + AROUND_A_CALL + 1)
+                site = Site(self._place(name.side, each.path, each.line), dotted(each.name, state), lines)
+                kinds["in tests" if each.in_test else state].append(site)
+        amounts += (f"{len(found):,} {kind}" for kind, found in kinds.items() if found)
+        return amounts, sites + [site for found in kinds.values() for site in found]
 
     def _tests(self, name: Name, direct: list[Reference]) -> tuple[list[str], list[Site]]:
-        """The plan also knows those that reach it through other changed declarations."""
+        """The changed ones come first. The plan also knows those that reach it through other changed declarations."""
         declared = {(each.path, each.line + 1) for each in name.definitions if name.side == "head"}
         entries = (entry for group in self._review.plan.groups for entry in group.outline)
         planned = [test for entry in entries if (entry.path, entry.line) in declared for test in entry.tests]
-        tests = {(each.path, each.line): each for each in (*planned, *direct)}.values()
-        sites = [
-            Site(
-                self._place(name.side, each.path, each.line),
-                dotted(each.name, "changed" if each.changed else "unchanged"),
-                _excerpt(each.line - 1, each.line + LONGEST_EXCERPT),
-            )
-            for each in tests
-        ]
-        changed = sum(each.changed for each in tests)
-        amounts = {"changed": changed, "unchanged": len(tests) - changed}
-        return [f"{number:,} {kind}" for kind, number in amounts.items() if number], list(map(self._whole, sites))
+        tests = self._wholes(name.side, list({(each.path, each.line): each for each in (*planned, *direct)}.values()))
+        amounts: list[str] = []
+        sites: list[Site] = []
+        for is_changed, state in ((True, "changed"), (False, "unchanged")):
+            if found := [site for site, changed in tests if changed == is_changed]:
+                amounts.append(f"{len(found):,} {state}")
+                sites += (site._replace(note=dotted(site.note, state)) for site in found)
+        return amounts, sites
 
-    def _whole(self, site: Site) -> Site:
-        """With the lines of the declaration that starts there."""
-        path, line, side = site.place.path or "", site.place.line, site.place.side
-        found = [each for each in self._declarations(path, side) if each.head + 1 == line]
-        return site._replace(lines=_excerpt(found[0].head, found[0].stop)) if found else site
+    def _wholes(self, side: Side, references: list[Reference]) -> list[tuple[Site, bool]]:
+        """The declaration that starts at each, and whether the change touches any of its lines."""
+        places = [self._place(side, each.path, each.line) for each in references]
+        self._parse({place.path or "" for place in places}, side)
+        wholes = []
+        for each, place in zip(references, places, strict=True):
+            stops = {found.head + 1: found.stop for found in self._declarations(place.path or "", side)}
+            stop = stops.get(each.line, each.line + AROUND_A_CALL)
+            is_changed = self._touches(side, place.path or "", each.line - 1, stop)
+            wholes.append((Site(place, each.name, _excerpt(each.line - 1, stop)), is_changed))
+        return wholes
 
-    def _is_changed(self, name: Name) -> bool:
-        return any(
-            each.first < (lines := hunk.span.on(side_number(name.side))).stop and lines.start < each.stop
-            for each in name.definitions
-            for hunk in self._review.plan.hunks
-            if hunk.path == each.path
-        )
+    def _touches(self, side: Side, path: str, first: int, stop: int) -> bool:
+        spans = (hunk.span.on(side_number(side)) for hunk in self._hunks.get(path, ()))
+        return any(first < lines.stop and lines.start < stop for lines in spans)
 
     # A plan knows a renamed file by its new path on both sides, and the base by its old one.
 
@@ -199,10 +215,17 @@ class Lookup:
     def _place(self, side: Side, path: str, line: int) -> Place:
         return Place(self._files.renamed.get(path, path) if side == "base" else path, line, side=side)
 
-    def _parse(self, path: str, side: Side) -> list[Declaration]:
-        version = Version(path, b"", _FILE, None, self._files.text(path, side_number(side)) or b"")
+    def _declarations(self, path: str, side: Side) -> list[Declaration]:
+        if (path, side) not in self._parsed:
+            self._parse([path], side)
+        return self._parsed[path, side]
+
+    def _parse(self, paths: Collection[str], side: Side) -> None:
+        texts = {path: self._files.text(path, side_number(side)) for path in paths if (path, side) not in self._parsed}
+        versions = {path: Version(path, b"", _FILE, None, text or b"") for path, text in texts.items()}
         with self._lock:
-            return self._workers.ask(all_declarations, {path: version})[path]
+            for path, found in self._workers.ask(all_declarations, versions).items():
+                self._parsed[path, side] = found
 
     def _navigator(self, side: Side) -> Navigator:
         review, source = self._review, self._review.plan.source
@@ -214,7 +237,7 @@ class Lookup:
             change = Change(Comparison(source.base, source.base, None, ""), {})
         changed = {
             path: {line for hunk in hunks for line in hunk.span.on(side_number(side))}
-            for path, hunks in by_path(review.plan.hunks).items()
+            for path, hunks in self._hunks.items()
         }
         codebase = GitCodebase(self._files.repository, change, self._cache, code_suffixes())
         return Navigator(codebase, self._workers, changed)

@@ -1,5 +1,6 @@
 """What each key and the mouse do. The names of actions are those of `config/keys.py`."""
 
+import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
@@ -9,15 +10,13 @@ from rich.cells import cell_len
 from differential.config.keys import ACTIONS, Scope
 from differential.errors import DifferentialError, UsageError
 from differential.events import Events
-from differential.model.kinds import Side
 from differential.review.comments import Place
-from differential.review.last import Review
+from differential.review.session import Session
 from differential.text import count, decode, legible, split_lines
-from differential.tui import navigation, reviewing
+from differential.tui import navigation, panels, reviewing
 from differential.tui.frame import Area, Frame
 from differential.tui.paint import (
     BlockTitle,
-    Paragraph,
     SplitLine,
     comment_of,
     is_blank,
@@ -25,10 +24,13 @@ from differential.tui.paint import (
     line_on,
     lines_of,
     plain_text,
+    target_of,
     text_of,
 )
 from differential.tui.reviewer import Reviewer
-from differential.tui.sections import BlockSection, FoldSection, GroupSection, WithdrawnSection
+from differential.tui.sections import WIDER, BlockSection, ExcerptSection, FoldSection, HeadingSection, WithdrawnSection
+from differential.tui.sidebar import Sidebar
+from differential.tui.viewport import Viewport
 from differential.views import overview
 from differential.views.rows import NoteLine
 from differential.views.styled import PLAIN, WARNING
@@ -37,7 +39,9 @@ WHEEL_LINES = 3
 
 # These wait for a reload: they write to the store that it reads, or need its thread.
 _WAITING = {"mark", "mark_group", "undo", "comment", "reply", "resolve", "delete", "edit", "reload"}
-_WAITING |= {"more_context", "less_context", "definition"}
+_WAITING |= {"more_context", "less_context", "definition", "callers", "tests", "send", "approve"}
+
+_NAME = re.compile(r"[^\W\d][\w$]*[?!]?")
 
 
 def action_for(reviewer: Reviewer, key: str, scopes: Sequence[Scope]) -> str | None:
@@ -54,8 +58,6 @@ def press(reviewer: Reviewer, key: str) -> None:
     elif reviewer.query is not None:
         _type(reviewer, reviewer.query, key)
     elif name := action_for(reviewer, key, ("matches", "") if reviewer.search else ("",)):
-        if name not in HANDLERS:
-            return
         if reviewer.is_reloading and (name in _WAITING or (name == "open" and reviewer.is_at_comment_in_place)):
             reviewer.say("Still reloading. Wait a moment.")
         else:
@@ -80,8 +82,8 @@ def _type(reviewer: Reviewer, query: str, key: str) -> None:
 
 def open_or_follow(reviewer: Reviewer) -> None:
     row, section = reviewer.view.row(), reviewer.view.cursor.section
-    if isinstance(row, Paragraph) and row.target:
-        navigation.follow(reviewer, row.target)
+    if target := target_of(row):
+        navigation.follow(reviewer, target)
     elif reviewer.is_at_comment_in_place:
         reviewing.reply(reviewer)
     elif comment := comment_of(row):
@@ -90,10 +92,10 @@ def open_or_follow(reviewer: Reviewer) -> None:
         navigation.follow(reviewer, row.other)
     elif reviewer.is_in_diff and isinstance(section, BlockSection | FoldSection | WithdrawnSection):
         reviewer.document.toggle()
-    elif isinstance(section, GroupSection):
+    elif isinstance(section, HeadingSection) or (reviewer.panel and reviewer.panel.name == "overview"):
         navigation.step(reviewer, 1, navigation.is_block)
-    elif reviewer.panel and reviewer.panel.place and (place := navigation.place_at(reviewer)):
-        if reviewer.document.find(place):
+    elif isinstance(section, ExcerptSection) and (place := navigation.place_at(reviewer)):
+        if len(section.site.lines) < panels.PEEK_REACH or reviewer.document.find(place):
             navigation.to_place(reviewer, place)
         else:
             reviewer.say(f"This line is not in the diff. {reviewer.key('edit')} opens it in your editor.")
@@ -102,6 +104,8 @@ def open_or_follow(reviewer: Reviewer) -> None:
 def widen(reviewer: Reviewer, direction: int) -> None:
     reviewer.asking.finish()  # Each step starts from the last.
     document, section = reviewer.document, reviewer.view.cursor.section
+    if isinstance(section, ExcerptSection):
+        return _widen_excerpt(reviewer.view, section, direction)
     if isinstance(section, FoldSection) or (isinstance(section, BlockSection) and section.is_closed(reviewer.index)):
         return document.set_open(section, direction > 0)
     if not (isinstance(section, BlockSection) and section.block.parts):
@@ -122,6 +126,14 @@ def widen(reviewer: Reviewer, direction: int) -> None:
     return reviewer.asking.ask(lambda: document.widened(section, direction), take)
 
 
+def _widen_excerpt(view: Viewport, section: ExcerptSection, direction: int) -> None:
+    lines, by = section.site.lines, direction * WIDER
+    if section.site.place.line in (wider := range(lines.start - by, lines.stop + by)):
+        with view.holding_still():
+            section.site = section.site._replace(lines=wider)
+            section.forget_rows()
+
+
 def select(reviewer: Reviewer) -> None:
     if reviewer.view.anchor:
         reviewer.view.anchor = None
@@ -137,7 +149,7 @@ def copy(reviewer: Reviewer) -> None:
     if (comment := comment_of(row)) and not reviewer.view.anchor:
         _copy(reviewer, comment.body, comment.id)
     elif place and place.path and place.line and (reviewer.view.anchor or lines_of(row)):
-        lines = split_lines(legible(reviewer.files.text(place.path, place.side == "head") or b""))
+        lines = split_lines(legible(reviewer.session.files.text(place.path, place.side == "head") or b""))
         lines = lines[place.line - 1 : place.end_line or place.line]
         _copy(reviewer, decode(b"".join(lines)).removesuffix("\n").removesuffix("\r"), count(len(lines), "line"))
     elif place and place.path and not isinstance(row, NoteLine):
@@ -166,9 +178,9 @@ def edit(reviewer: Reviewer) -> None:
         place = Place(path, _line_in_head(reviewer, place))
     else:
         place = place._replace(side="base")
-    if said := reviewer.host.edit_file(place, reviewer.files.text(path, place.side == "head") or b""):
+    if said := reviewer.host.edit_file(place, reviewer.session.files.text(path, place.side == "head") or b""):
         reviewer.say(said)
-    return reviewer.check_files()
+    return None
 
 
 def _line_in_head(reviewer: Reviewer, place: Place) -> int | None:
@@ -206,22 +218,22 @@ def reload(reviewer: Reviewer) -> None:
     """If it fails, the plan on the screen stays."""
     events = _ReloadEvents(reviewer)
 
-    def take(done: Future[Review]) -> None:
+    def take(done: Future[Session]) -> None:
         reviewer.is_reloading = False
         try:
-            review = done.result()
+            review = done.result().review
         except DifferentialError as error:
             return reviewer.report(error)
         is_same = [hunk.digest for hunk in review.plan.hunks] == [hunk.digest for hunk in reviewer.review.plan.hunks]
         reviewer.save_place()
-        reviewer.load(review)
+        reviewer.load()
         said = ["Reloaded, and nothing has changed." if is_same else "Reloaded.", overview.what_is_left(reviewer.index)]
         return reviewer.say(" ".join(said + events.warnings), WARNING if events.warnings else PLAIN)
 
     reviewer.saving.finish()
     reviewer.is_reloading = True
     reviewer.say("Reloading…")
-    reviewer.asking.start(lambda: reviewer.setup.plan_again(events), take)
+    reviewer.asking.start(lambda: reviewer.setup.live.take_in(events), take)
 
 
 def close(reviewer: Reviewer) -> None:
@@ -229,15 +241,15 @@ def close(reviewer: Reviewer) -> None:
         reviewer.view.anchor = None
     elif reviewer.focus == "sidebar":
         reviewer.focus = "diff"
-    elif reviewer.panel:
-        reviewer.panel = None
-    else:
+    elif reviewer.search:
         reviewer.search = None
+    else:
+        reviewer.close_panel()
 
 
 def close_or_quit(reviewer: Reviewer) -> None:
-    if reviewer.panel:
-        reviewer.panel = None
+    if reviewer.panel and not reviewer.is_at_start:
+        reviewer.close_panel()
     else:
         reviewer.host.leave()
 
@@ -251,6 +263,23 @@ def hide_sidebar(reviewer: Reviewer) -> None:
     reviewer.focus = "diff"
 
 
+def sidebar_files(reviewer: Reviewer) -> None:
+    reviewer.saved = replace(reviewer.saved, lists_files=not reviewer.saved.lists_files, has_sidebar=True)
+    reviewer.sidebar = Sidebar(reviewer.index, reviewer.view_of, reviewer.saved.lists_files)
+    if not reviewer.has_room_for_sidebar or reviewer.panel:
+        reviewer.focus = "sidebar"
+
+
+def file_order(reviewer: Reviewer) -> None:
+    """The cursor keeps its line."""
+    before, in_file_order = reviewer.document, not reviewer.saved.in_file_order
+    bookmark = None if reviewer.is_at_start else before.bookmark(reviewer.side)
+    reviewer.saved = replace(reviewer.saved, in_file_order=in_file_order, lists_files=in_file_order)
+    reviewer.lay_out()
+    reviewer.document.take_over(before, bookmark)
+    reviewer.say("File order." if in_file_order else "Reading order.")
+
+
 def split(reviewer: Reviewer) -> None:
     reviewer.saved = replace(reviewer.saved, is_split=not reviewer.maker.is_split)
     reviewer.say("Unified." if reviewer.maker.is_split else "Side by side.")
@@ -262,8 +291,11 @@ def theme(reviewer: Reviewer) -> None:
     reviewer.say(f"Colours for a {'light' if reviewer.look.is_light else 'dark'} background.")
 
 
-def to_side(reviewer: Reviewer, side: Side) -> None:
-    reviewer.side = side
+def sideways(reviewer: Reviewer, direction: int) -> None:
+    if reviewer.panel and len(reviewer.panel.names) > 1:
+        navigation.next_name(reviewer, reviewer.panel, direction)
+    else:
+        reviewer.side = "head" if direction > 0 else "base"
 
 
 def start_search(reviewer: Reviewer) -> None:
@@ -278,7 +310,9 @@ HANDLERS: dict[str, Callable[[Reviewer], None]] = {
     "more_context": lambda reviewer: widen(reviewer, 1),
     "less_context": lambda reviewer: widen(reviewer, -1),
     "other_end": navigation.other_end,
-    "definition": navigation.definition,
+    "definition": lambda reviewer: navigation.look_up(reviewer, "definition"),
+    "callers": lambda reviewer: navigation.look_up(reviewer, "callers"),
+    "tests": lambda reviewer: navigation.look_up(reviewer, "tests"),
     "down": lambda reviewer: reviewer.view.move(1),
     "up": lambda reviewer: reviewer.view.move(-1),
     "half_down": lambda reviewer: reviewer.view.page(reviewer.view.height // 2),
@@ -289,28 +323,35 @@ HANDLERS: dict[str, Callable[[Reviewer], None]] = {
     "bottom": lambda reviewer: reviewer.view.to_end(1),
     "next_block": lambda reviewer: navigation.step(reviewer, 1, navigation.is_block),
     "previous_block": lambda reviewer: navigation.step(reviewer, -1, navigation.is_block),
-    "next_group": lambda reviewer: navigation.step(reviewer, 1, navigation.is_group),
-    "previous_group": lambda reviewer: navigation.step(reviewer, -1, navigation.is_group),
+    "next_group": lambda reviewer: navigation.step(reviewer, 1, navigation.is_heading),
+    "previous_group": lambda reviewer: navigation.step(reviewer, -1, navigation.is_heading),
     "next_unread": navigation.next_unread,
+    "next_annotation": lambda reviewer: navigation.next_annotation(reviewer, 1),
+    "previous_annotation": lambda reviewer: navigation.next_annotation(reviewer, -1),
     "back": navigation.back,
-    "left": lambda reviewer: to_side(reviewer, "base"),
-    "right": lambda reviewer: to_side(reviewer, "head"),
+    "left": lambda reviewer: sideways(reviewer, -1),
+    "right": lambda reviewer: sideways(reviewer, 1),
     "search": start_search,
     "next_match": lambda reviewer: navigation.next_match(reviewer, 1),
     "previous_match": lambda reviewer: navigation.next_match(reviewer, -1),
     "sidebar": to_sidebar,
     "overview": navigation.show_overview,
     "notices": navigation.list_notices,
+    "annotations": navigation.list_annotations,
     "comments": navigation.list_comments,
     "comment": reviewing.begin_comment,
     "select": select,
     "reply": reviewing.reply,
     "resolve": reviewing.resolve,
     "delete": reviewing.delete,
+    "send": reviewing.send,
+    "approve": reviewing.approve,
     "edit": edit,
     "copy": copy,
     "copy_place": copy_place,
     "reload": reload,
+    "file_order": file_order,
+    "sidebar_files": sidebar_files,
     "split": split,
     "hide_sidebar": hide_sidebar,
     "theme": theme,
@@ -335,14 +376,13 @@ def click(reviewer: Reviewer, frame: Frame, x: int, y: int) -> None:
     if is_blank(row):
         return
     if view is reviewer.document.view:
-        reviewer.panel = None
-    reviewer.focus = "sidebar" if view is reviewer.sidebar else "diff"
+        reviewer.close_panel()
+    reviewer.focus = "sidebar" if view is reviewer.sidebar.view else "diff"
+    reviewer.word = _word_at(frame, x, y)
     view.cursor, view.anchor = position, None
     if isinstance(row, SplitLine):
         reviewer.side = "base" if x - area.x <= left_width(view.width) else "head"
-    is_link = (isinstance(row, Paragraph) and row.target) or (
-        isinstance(row, NoteLine) and row.other and row.kind != "lineless"
-    )
+    is_link = target_of(row) or (isinstance(row, NoteLine) and row.other and row.kind != "lineless")
     if is_link or isinstance(row, BlockTitle) or isinstance(position.section, FoldSection):
         open_or_follow(reviewer)
 
@@ -362,10 +402,16 @@ def drag(reviewer: Reviewer, frame: Frame, y: int) -> None:
 
 
 def double_click(reviewer: Reviewer, frame: Frame, x: int, y: int) -> None:
+    if lines_of(reviewer.view.row()) and _word_at(frame, x, y):
+        navigation.look_up(reviewer, "definition", only_word=True)
+
+
+def _word_at(frame: Frame, x: int, y: int) -> str:
     text = plain_text(frame.lines[y]) if y < len(frame.lines) else ""
-    for found in navigation.NAME.finditer(text) if lines_of(reviewer.view.row()) else ():
-        if cell_len(text[: found.start()]) <= x < cell_len(text[: found.end()]):
-            navigation.definition(reviewer, found[0])
+    found = (
+        each for each in _NAME.finditer(text) if cell_len(text[: each.start()]) <= x < cell_len(text[: each.end()])
+    )
+    return next((each[0] for each in found), "")
 
 
 def _area_at(frame: Frame, x: int, y: int) -> Area | None:

@@ -2,7 +2,6 @@
 
 import re
 import signal
-import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, nullcontext, suppress
@@ -23,9 +22,8 @@ from textual.widgets import TextArea
 
 from differential.errors import DifferentialError
 from differential.review.comments import Draft, Place
-from differential.review.last import Review
 from differential.text import printable
-from differential.tui import actions, reviewing
+from differential.tui import actions, navigation, reviewing
 from differential.tui.frame import Frame, draw
 from differential.tui.paint import fitted
 from differential.tui.reviewer import Reviewer, ReviewerSetup
@@ -35,7 +33,6 @@ Result = TypeVar("Result")
 
 SMALLEST = (30, 8)  # Columns and lines. On less, the screen is drawn at this size and cut.
 SMALLEST_BOX = 3  # Lines.
-CHECK_SECONDS = 20  # Between looks at whether the files have changed, while the user is at work. Each runs git.
 DOUBLE_CLICK_SECONDS = 0.4
 BOOKMARK_SECONDS = 2  # So that even a review that is killed reopens near its place.
 
@@ -118,7 +115,7 @@ def _safe(line: str) -> str:
 
 
 class Wake(Message):
-    """A job has ended."""
+    """A job has ended, or the review has changed."""
 
 
 class Canvas(Widget):
@@ -146,18 +143,20 @@ class ReviewApp(App[None], inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = ALLOW_SELECT = False
     AUTO_FOCUS = None
 
-    def __init__(self, review: Review, setup: ReviewerSetup, warnings: str = "") -> None:
+    def __init__(self, setup: ReviewerSetup, warnings: str = "") -> None:
         super().__init__()
         self.theme = "ansi-light" if setup.look.is_light else "ansi-dark"  # The terminal's own colours.
         self.canvas, self.composer = Canvas(), Composer()
-        self.reviewer = Reviewer(review, setup, self)
+        self.reviewer = Reviewer(setup, self)
+        if not (self.reviewer.index.seen or self.reviewer.review.key in self.reviewer.saved.bookmarks):
+            navigation.show_overview(self.reviewer)
+            self.reviewer.jumps.clear()
         if warnings:
             self.reviewer.say(warnings, WARNING)
         reviewing.offer_unfinished(self.reviewer)
         self._draft: Draft | None = None  # The one that is in the composer.
         self._bookmarking: Timer | None = None
         self._is_drawn = self._is_woken = False
-        self._checked = time.monotonic()
         self._last_press = -1, -1, 0.0  # Where the mouse was pressed, and when.
 
     def compose(self) -> ComposeResult:
@@ -165,14 +164,11 @@ class ReviewApp(App[None], inherit_bindings=False):
 
     def on_mount(self) -> None:
         self._is_drawn = True
+        self.reviewer.setup.live.watch(self.wake)
         self._draw()
 
     def on_resize(self) -> None:
         self.call_later(self._draw)
-
-    def on_app_focus(self) -> None:
-        self._checked = time.monotonic()
-        self.reviewer.check_files()
 
     def on_wake(self) -> None:
         self._is_woken = False
@@ -248,6 +244,7 @@ class ReviewApp(App[None], inherit_bindings=False):
             self.reviewer.report(error)
         if self._draft and self._draft is self.reviewer.draft:
             reviewing.take_text(self.reviewer, self._draft, self.composer.text)
+        self.reviewer.take_state()
         self._draw()
         if not self._bookmarking:
             self._bookmarking = self.set_timer(BOOKMARK_SECONDS, self._save_place)
@@ -255,8 +252,6 @@ class ReviewApp(App[None], inherit_bindings=False):
     def _save_place(self) -> None:
         self._bookmarking = None
         self.reviewer.save_place()
-        if time.monotonic() - self._checked > CHECK_SECONDS:
-            self.on_app_focus()
 
     def _draw(self) -> None:
         if not self._is_drawn:

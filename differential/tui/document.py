@@ -11,15 +11,17 @@ from pathlib import Path
 from differential.git.repository import Repository
 from differential.model.change import NEW, OLD, Texts
 from differential.model.kinds import Side
-from differential.model.plan import Group, Hunk
+from differential.model.plan import Annotation, File, Group, Hunk
 from differential.model.review import Comment
 from differential.review.comments import Place
 from differential.system import write_atomically
 from differential.text import decode, legible
 from differential.tui.paint import (
     ScreenRow,
+    annotation_of,
     comment_of,
     line_on,
+    lines_of,
     row_at,
     text_of,
 )
@@ -27,20 +29,22 @@ from differential.tui.sections import (
     CONTEXT_LEVELS,
     BlockSection,
     FoldSection,
-    GroupSection,
+    HeadingSection,
     RowMaker,
     Section,
     WithdrawnSection,
     blocks_of,
     draws,
     homes_of,
+    hunks_of,
     sections_of,
 )
-from differential.tui.viewport import MARGIN, RowPosition, Viewport
+from differential.tui.viewport import MARGIN, RowPosition, ScreenLine, Viewport
 from differential.views import captions
 from differential.views.captions import comment_lines
 from differential.views.index import Index, first_line, side_number
 from differential.views.layout import Block, Elided, Placed, Unchanged
+from differential.views.outline import TreeRow
 from differential.views.rows import NoteLine
 
 MOST_BOOKMARKS = 50  # More changes than anyone has under review at once.
@@ -67,6 +71,8 @@ class Bookmarks:
     bookmarks: dict[str, Bookmark] = field(default_factory=dict)  # By the name of the change, the latest last.
     is_split: bool | None = None  # None follows the width.
     has_sidebar: bool = True
+    lists_files: bool = False  # In the sidebar, in place of the tree.
+    in_file_order: bool = False
 
     def with_bookmark(self, name: str, bookmark: Bookmark | None) -> "Bookmarks":
         kept = [(key, each) for key, each in self.bookmarks.items() if key != name][-MOST_BOOKMARKS:]
@@ -134,18 +140,30 @@ class TextSearch:
 
 
 class DiffDocument:
-    def __init__(self, index: Index, maker: RowMaker, height_of: Callable[[ScreenRow, int], int]) -> None:
+    def __init__(
+        self, index: Index, maker: RowMaker, height_of: Callable[[ScreenRow, int], int], in_file_order: bool
+    ) -> None:
         self.index, self.maker = index, maker
-        self.sections = sections_of(maker.layout)
+        self.sections = sections_of(maker.layout, in_file_order)
         self.view = Viewport(self.sections, maker.rows, height_of)
         self.withdrawn = [section for section in self.sections if isinstance(section, WithdrawnSection)]
         self._homes = homes_of(self.sections)
-        self._headings = {section.group.id: section for section in self.sections if isinstance(section, GroupSection)}
 
     @property
-    def group(self) -> Group | None:
+    def subject(self) -> Group | File | None:
+        """Of the heading that the cursor is under."""
         section = self.view.cursor.section
-        return section.group if isinstance(section, GroupSection | BlockSection | FoldSection) else None
+        section = section.heading if isinstance(section, BlockSection | FoldSection) else section
+        return section.subject if isinstance(section, HeadingSection) else None
+
+    @property
+    def hunk(self) -> Hunk | None:
+        """The one at the cursor, or else the first of its block, or of the block below its heading."""
+        section, line = self.view.cursor.section, line_on(self.view.row(), "head")
+        section = self.sections[section.at + 1] if isinstance(section, HeadingSection) else section
+        if not isinstance(section, BlockSection | FoldSection):
+            return None
+        return line.hunk if line and line.hunk and not line.aside else section.hunks[0]
 
     def onward(self, direction: int, start: Section | None = None) -> list[Section]:
         at = (start or self.view.cursor.section).at
@@ -162,7 +180,7 @@ class DiffDocument:
     def show(self, section: Section) -> None:
         """Puts it at the top of the screen, under its group's heading if it is the first there."""
         view, above = self.view, self.sections[section.at - 1]
-        top = above if isinstance(above, GroupSection) and not isinstance(section, GroupSection) else section
+        top = above if isinstance(above, HeadingSection) and not isinstance(section, HeadingSection) else section
         if section is self.sections[-1]:
             view.jump(view.first_row(section), max(view.height - len(self.maker.rows(section)) - MARGIN, MARGIN))
         else:
@@ -178,8 +196,17 @@ class DiffDocument:
         section.is_seen, section.is_open = is_seen, not is_seen
         self.redraw([section, self.sections[-1]])
 
-    def show_group(self, group: Group) -> None:
-        self.show(self._headings[group.id])
+    def show_subject(self, subject: Group | File | TreeRow) -> None:
+        """Its heading if it has one, and otherwise its first hunk: one that is left to read, if there is any."""
+        headings = (each for each in self.sections if isinstance(each, HeadingSection) and each.subject is subject)
+        hunks = hunks_of(subject, self.index)
+        if heading := next(headings, None):
+            self.show(heading)
+        elif hunks:
+            position = self.find_hunk(next(filter(self.index.is_unread, hunks), hunks[0]))
+            self.show(position.section)
+            if position.row > self.view.height // 3:
+                self.view.jump(position, MARGIN)
 
     def in_reach(self) -> list[BlockSection | FoldSection]:
         """What a mark would be put on: the block or fold at the cursor. In a list, as much as is on the screen."""
@@ -205,20 +232,29 @@ class DiffDocument:
             for section in self.sections if sections is None else sections:
                 section.forget_rows()
 
-    def take_marks(self, changed: Set[str]) -> None:
+    def take_marks(self, changed: Set[str], are_own: bool) -> None:
+        """A mark that was made elsewhere opens or closes nothing that is in sight."""
         homes = {self._homes[name] for name in changed}
         inside = [each for home in homes if isinstance(home, FoldSection) for each in home.blocks]
         blocks = [each for each in (*homes, *inside) if isinstance(each, BlockSection)]
         touched = [each for each in blocks if any(hunk.id in changed for hunk in each.hunks)]
+        still = set() if are_own else {line.position.section for line in self.view.screen()}
         for section in touched:
-            section.is_open = None
-        groups = {self.index.group_of(self.index.hunks[name]).id for name in changed}
+            is_drawn_open = section in still and len(self.maker.rows(section)) > 1 + len(self.maker.threads_of(section))
+            section.is_open = is_drawn_open or None
         folds = [home for home in homes if isinstance(home, FoldSection)]
         for fold in filter(self.is_unread, folds):  # What was seen before has lost its mark.
             self.set_open(fold, True)
-        self.redraw([*touched, *folds, *(self._headings[name] for name in groups), self.sections[-1]])
+        self.redraw([*touched, *folds, *(home.heading for home in homes), self.sections[-1]])
 
-    def take_comments(self, paths: Set[str | None]) -> None:
+    def take_withdrawn(self, before: Set[str], after: Set[str]) -> None:
+        """The paths from which something was withdrawn and is not marked."""
+        for section in self.withdrawn:
+            if (path := section.changes[0].path) in before ^ after:
+                self.set_seen(section, path not in after)
+
+    def take_notes(self, paths: Set[str | None]) -> None:
+        """The comments or the annotations of these files have changed."""
         self.maker.threads = self.index.threads_by_hunk()
         made = (
             each for each in self.sections if isinstance(each, BlockSection | FoldSection) and (each.rows or each.make)
@@ -315,6 +351,27 @@ class DiffDocument:
                 return RowPosition(section, [comment_of(row) for row in self.maker.rows(section)].index(comment))
         return None
 
+    def find_annotation(self, annotation: Annotation) -> RowPosition | None:
+        path, side, line = next(at for at, found in self.index.findings_at.items() if annotation in found)
+        if not (position := self.find(Place(path, line, side=side))):
+            return None
+        rows = list(map(annotation_of, self.maker.rows(position.section)))
+        return position._replace(row=rows.index(annotation)) if annotation in rows else position
+
+    def next_annotation(self, direction: int) -> Annotation | None:
+        """From the cursor, in the order of the screen, going round at the ends."""
+        hunks = {each: self.index.hunk_at(each.path, each.line) for each in self.index.findings}
+        order = {each: (self._homes[hunk.id].at, each.line) for each, hunk in hunks.items() if hunk}
+        ordered = sorted(order, key=order.__getitem__)
+        section, row = self.view.cursor
+        if (here := annotation_of(self.view.row())) and here in order:
+            at = ordered.index(here) + direction
+        else:
+            above = [line.new for each in self.maker.rows(section)[: row + 1] for line in lines_of(each) if line.new]
+            at = bisect_left(ordered, (section.at, above[-1] if above else 0), key=order.__getitem__)
+            at += min(direction, 0)
+        return ordered[at % len(ordered)] if ordered else None
+
     def matches(self, search: TextSearch, direction: int) -> Iterator[RowPosition]:
         """From the cursor, round to it again. Opens what it finds a match in."""
         section, row = self.view.cursor
@@ -354,11 +411,12 @@ class DiffDocument:
         """What is said among its lines."""
         said = [caption.text for hunk in section.hunks for caption in captions.about_hunk(hunk, self.index)]
         said += (line for thread in self.maker.threads_of(section) for each in thread for line in comment_lines(each))
+        said += (each.text for each in self.index.findings if each.path == section.block.path)
         return "\n".join([*said, section.hunks[0].scope or ""])
 
     def bookmark(self, side: Side) -> Bookmark | None:
         section = self.view.cursor.section
-        section = self.sections[section.at + 1] if isinstance(section, GroupSection) else section
+        section = self.sections[section.at + 1] if isinstance(section, HeadingSection) else section
         if not isinstance(section, BlockSection | FoldSection):
             return None
         line, first = line_on(self.view.row(), side), section.hunks[0]
@@ -371,11 +429,19 @@ class DiffDocument:
             is_open=isinstance(section, BlockSection) and not section.is_closed(self.index),
         )
 
+    def take_over(self, other: "DiffDocument", mark: Bookmark | None) -> None:
+        """From the same plan in another order, in which what was withdrawn stands at the top too."""
+        self.sections[: len(self.withdrawn)] = self.withdrawn = other.withdrawn
+        self.view.cursor = RowPosition(self.sections[0], 0)
+        self.view.top = ScreenLine(self.view.cursor, 0)
+        self.view.resize(other.view.width, other.view.height)
+        self.start_at(mark)
+
     def start_at(self, mark: Bookmark | None) -> bool:
         """At the bookmark, or at what stands there now. Otherwise at the first thing to read, and False."""
         if_all_read = self.sections[-1] if self.index.seen else self.sections[0]
         self.show(next(filter(self.is_unread, self.sections), if_all_read))
-        if not mark or self.withdrawn:
+        if not mark or any(map(self.is_unread, self.withdrawn)):
             return False
         hunks = self.index.in_file.get(mark.path, [])
         same = [hunk for hunk in hunks if hunk.digest == mark.digest]

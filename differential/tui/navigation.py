@@ -1,69 +1,88 @@
-"""Actions that go somewhere: to a place, a comment, a match, a definition or the other end."""
+"""Actions that go somewhere: to a place, a comment, a match, a panel or the other end."""
 
-import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from functools import cache, partial
+from typing import cast
 
-from differential.model.plan import Group, Hunk
+from differential.model.change import NEW
+from differential.model.plan import Annotation, File, Hunk
 from differential.model.review import Comment
 from differential.review.comments import Place
+from differential.review.lookup import Name, Related, Relation, Site
+from differential.text import count
 from differential.tui import panels
 from differential.tui.document import TextSearch, place_of
 from differential.tui.paint import (
-    BLANK,
-    Painted,
+    BlockTitle,
     Paragraph,
     Target,
+    annotation_of,
     comment_of,
     line_on,
     lines_of,
     number_on,
-    place_of_comment,
     row_at,
+    target_of,
     text_of,
 )
+from differential.tui.panels import Panel
 from differential.tui.reviewer import Reviewer
-from differential.tui.sections import BlockSection, FoldSection, GroupSection, Section, WithdrawnSection
-from differential.tui.viewport import RowPosition
-from differential.views import overview
-from differential.views.first_screen import first_screen
-from differential.views.index import Index
+from differential.tui.sections import (
+    BlockSection,
+    ExcerptSection,
+    FoldSection,
+    HeadingSection,
+    Section,
+    WithdrawnSection,
+)
+from differential.tui.viewport import RowPosition, Viewport
+from differential.views.index import side_number
+from differential.views.outline import TreeRow
 from differential.views.rows import NoteLine
 from differential.views.styled import Pen
 
-NAME = re.compile(r"[^\W\d][\w$]*[?!]?")
+MOST_ABOVE = 6  # Lines of a definition's docs that are in sight above its name.
 
 
 def follow(reviewer: Reviewer, target: Target) -> None:
-    if target == "notices":
-        return list_notices(reviewer)
-    if isinstance(target, Comment):
-        return to_comment(reviewer, target)
-    if isinstance(target, Place):
-        return to_place(reviewer, target)
-    leave_for_diff(reviewer)
-    if isinstance(target, str):
-        reviewer.document.show(reviewer.document.withdrawn[0])
-    elif isinstance(target, Group):
-        reviewer.document.show_group(target)
-    else:
-        reviewer.document.view.jump(reviewer.document.find_hunk(target))
-    return None
+    document = reviewer.document
+    match target:
+        case "notices":
+            list_notices(reviewer)
+        case "annotations":
+            list_annotations(reviewer)
+        case Comment():
+            to_comment(reviewer, target)
+        case Place():
+            to_place(reviewer, target)
+        case Annotation():
+            position = document.find_annotation(target)
+            leave_for_diff(reviewer)
+            document.view.jump(position or document.view.cursor)
+        case "withdrawn":
+            leave_for_diff(reviewer)
+            document.show(document.withdrawn[0])
+        case Hunk():
+            leave_for_diff(reviewer)
+            document.view.jump(document.find_hunk(target))
+        case _:
+            leave_for_diff(reviewer)
+            document.show_subject(target)
 
 
 def leave_for_diff(reviewer: Reviewer) -> None:
-    reviewer.jumps.append(reviewer.document.view.cursor)
-    reviewer.focus, reviewer.panel, reviewer.document.view.anchor = "diff", None, None
+    reviewer.remember()
+    reviewer.panel = None
 
 
 def back(reviewer: Reviewer) -> None:
     view = reviewer.document.view
     while reviewer.jumps:
-        section, row = reviewer.jumps.pop()
-        if view.has(section) and (section, row) != view.cursor:
-            reviewer.focus, reviewer.panel = "diff", None
-            return view.jump(RowPosition(section, min(row, len(view.rows(section)) - 1)))
+        panel, (section, row), y = reviewer.jumps.pop()
+        if view.has(section) and (panel is not reviewer.panel or (section, row) != view.cursor):
+            reviewer.focus, reviewer.panel = "diff", panel
+            reviewer.remake_panel()
+            return view.jump(RowPosition(section, min(row, len(view.rows(section)) - 1)), y)
     return reviewer.say("There is no jump to go back from.")
 
 
@@ -73,8 +92,26 @@ def to_place(reviewer: Reviewer, place: Place) -> None:
         leave_for_diff(reviewer)
         reviewer.side = place.side
         reviewer.document.view.jump(position)
+    elif reviewer.session.files.text(place.path or "", side_number(place.side)) is None:
+        reviewer.say(f"{place.path} is not in this version.")
     else:
-        peek(reviewer, "", "Outside the diff", place)
+        peek(reviewer, "open", "Outside the diff", [panels.site_at(place)])
+
+
+def peek(reviewer: Reviewer, name: str, title: str, sites: Sequence[Site]) -> Panel:
+    """One place is shown in its file, with the cursor on it. Several are a list of excerpts."""
+    is_peek = not reviewer.panel or reviewer.panel.is_peek
+    whole = [panels.in_its_file(sites[0])] if len(sites) == 1 else sites
+    panel = reviewer.open_panel(name, title, _excerpts(whole, "None was found."))
+    panel.is_peek, section = is_peek, panel.view.sections[0]
+    if len(sites) == 1:
+        above = min(max((sites[0].place.line or 0) - sites[0].lines.start, 1), MOST_ABOVE)
+        panel.view.jump(RowPosition(section, row_at(panel.view.rows(section), sites[0].place) or 0), above + 1)
+    return panel
+
+
+def _excerpts(sites: Sequence[Site], if_none: str) -> list[Section]:
+    return [ExcerptSection(site) for site in sites] or [Section(rows=[Paragraph(if_none)])]
 
 
 def to_comment(reviewer: Reviewer, comment: Comment) -> None:
@@ -83,7 +120,7 @@ def to_comment(reviewer: Reviewer, comment: Comment) -> None:
         reviewer.document.view.jump(position)
         return
     if comment.line:
-        to_place(reviewer, place_of_comment(comment)._replace(line=comment.end_line))
+        to_place(reviewer, Place.of(comment)._replace(line=comment.end_line))
         if _to_row_of(reviewer, comment):
             return
     reviewer.panel = None
@@ -101,43 +138,29 @@ def _to_row_of(reviewer: Reviewer, comment: Comment) -> bool:
     return bool(found)
 
 
-def peek(
-    reviewer: Reviewer, name: str, title: str, place: Place, peek_at_next: Callable[[], None] | None = None
-) -> None:
-    path = place.path or ""
-    if (text := reviewer.files.text(path, place.side == "head")) is None:
-        reviewer.say(f"{path} is not in this version.")
-        return
-    title += f" · {overview.on_side(overview.place(path, place.line), place.side)}"
-    panel = reviewer.open_panel(name, title, lambda _: panels.lines_around(reviewer.index, place, text), place)
-    panel.peek_at_next, section = peek_at_next, panel.view.sections[0]
-    panel.view.jump(RowPosition(section, row_at(panel.view.rows(section), place) or 0), 2 if name else 5)
-
-
-def _peek_in_turn(reviewer: Reviewer, name: str, places: Sequence[tuple[str, Place]], at: int = 0) -> None:
-    """The key that opened the peek goes on to the next."""
-    title, place = places[at]
-    if len(places) == 1:
-        return peek(reviewer, name, title, place)
-    onward = partial(_peek_in_turn, reviewer, name, places, (at + 1) % len(places))
-    return peek(reviewer, name, f"{title} ({at + 1} of {len(places):,})", place, onward)
-
-
 def place_at(reviewer: Reviewer) -> Place | None:
     """Of the cursor or the range. On a heading it is the file, and on a group's heading the whole change."""
     view = reviewer.view
     section, row = view.selected()[0].section, view.row()
     if comment := comment_of(row):
-        return place_of_comment(comment)
-    if isinstance(row, Paragraph) and isinstance(row.target, Place):
-        return row.target
-    if reviewer.panel and reviewer.panel.place and view is reviewer.panel.view:
-        path = reviewer.panel.place.path
+        return Place.of(comment)
+    if isinstance(target := target_of(row), Place):
+        return target
+    if isinstance(target, File):
+        return Place(target.path)
+    if isinstance(target, TreeRow):
+        return Place(target.entry.path, target.entry.line, side="base" if target.entry.change == "removed" else "head")
+    if isinstance(section, ExcerptSection):
+        if isinstance(row, BlockTitle):
+            return section.site.place
+        path = section.site.place.path
+    elif isinstance(section, HeadingSection) and isinstance(section.subject, File):
+        return Place(section.subject.path)
     elif isinstance(section, BlockSection):
         path = section.block.path
     elif isinstance(section, WithdrawnSection):
         path = section.changes[0].path
-        return Place(path) if reviewer.files.text(path, True) is not None else Place()
+        return Place(path) if reviewer.session.files.text(path, NEW) is not None else Place()
     else:
         return Place() if reviewer.is_in_diff and not isinstance(section, FoldSection) else None
     rows = [view.row(each) for each in view.selected()]
@@ -153,72 +176,100 @@ def place_at(reviewer: Reviewer) -> Place | None:
 
 
 def other_end(reviewer: Reviewer) -> None:
-    if reviewer.panel and reviewer.panel.name == "other_end":
-        return reviewer.panel.peek_at_next() if reviewer.panel.peek_at_next else close_panel(reviewer)
     section, row = reviewer.view.cursor.section, reviewer.view.row()
     line = line_on(row, reviewer.side)
     hunks = [line.hunk] if line and line.hunk else []
     for hunk in hunks + (section.hunks if isinstance(section, BlockSection | FoldSection) else []):
-        if ends := _ends(reviewer, hunk):
-            return _peek_in_turn(reviewer, "other_end", ends)
-    return reviewer.say("Nothing here is moved, repeated or copied.")
+        title, places = _ends(reviewer, hunk)
+        if places:
+            peek(reviewer, "other_end", title, list(map(panels.site_at, places)))
+            return
+    reviewer.say("Nothing here is moved, repeated or copied.")
 
 
-def _ends(reviewer: Reviewer, hunk: Hunk) -> list[tuple[str, Place]]:
+def _ends(reviewer: Reviewer, hunk: Hunk) -> tuple[str, list[Place]]:
     index = reviewer.index
     if hunk.moved_with and hunk.id not in hunk.moved_with:
-        return [("Moved from" if hunk.new_count else "Moved to", place_of(index.hunks[hunk.moved_with[0]]))]
+        return "Moved from" if hunk.new_count else "Moved to", [place_of(index.hunks[hunk.moved_with[0]])]
     if (original := hunk.original) and original.side in ("base", "head"):
-        return [("Original", Place(original.path, original.start, side=original.side))]
-    exemplars = [("Exemplar", place_of(index.hunks[name])) for name in hunk.shown_by]
-    return exemplars or [("Repeat", place_of(each)) for each in index.repeats_of.get(hunk.id, ())]
+        return "Original", [Place(original.path, original.start, side=original.side)]
+    if hunk.shown_by:
+        return "Exemplar", [place_of(index.hunks[name]) for name in hunk.shown_by]
+    repeats = list(map(place_of, index.repeats_of.get(hunk.id, ())))
+    return count(len(repeats), "repeat"), repeats
 
 
-def definition(reviewer: Reviewer, word: str = "") -> None:
-    if reviewer.panel and reviewer.panel.name == "definition" and reviewer.panel.peek_at_next and not word:
-        return reviewer.panel.peek_at_next()
-    line, place = line_on(reviewer.view.row(), reviewer.side), place_at(reviewer)
-    if not (line and place):
-        return reviewer.say("Put the cursor on a line of code to look up a name on it.")
-    cursor, path, number, side = reviewer.view.cursor, place.path or "", place.line or 0, place.side
-    session, file = reviewer.session, reviewer.index.files.get(path)
-    asked = file.old_path if side == "base" and file and file.old_path else path
-
-    def look_up() -> list[tuple[str, Place]]:
-        """Guesses are offered only where there is nothing else."""
-        answers = session.lookup().navigator(side).definitions_at(asked, number)
-        answers = [each for each in answers if each.name in (word, word.rstrip("?!")) or not word]
-        found = [
-            (each.title if answer.is_sure else f"Perhaps {each.title}", answer.is_sure, each)
-            for answer in answers
-            for each in answer.definitions
-            if (each.path, each.line + 1) != (asked, number)
-        ]
-        renamed = reviewer.files.renamed if side == "base" else {}
-        return list(
-            dict.fromkeys(
-                (title, Place(renamed.get(each.path, each.path), each.line + 1, side=side))
-                for title, _, each in [each for each in found if each[1]] or found
-            )
+def look_up(reviewer: Reviewer, relation: Relation, *, only_word: bool = False) -> None:
+    """Of the names on a line of code. On a heading or in the tree, of the declaration that it stands for."""
+    row, section = reviewer.view.row(), reviewer.view.cursor.section
+    place, word, lookup = place_at(reviewer), reviewer.word, reviewer.session.lookup
+    if isinstance(section, BlockSection) and isinstance(row, BlockTitle):
+        _ask(reviewer, relation, lambda: lookup().declared_in(section.hunks), "This block is in no declaration.")
+    elif not (place and place.line):
+        reviewer.say("Put the cursor on a line of code, a block's heading or a declaration in the tree.")
+    elif isinstance(row, BlockTitle) or target_of(row):
+        _ask(
+            reviewer, relation, lambda: lookup().declared_around(place), "This is in no declaration that code can name."
         )
+    elif only_word:
+        missing = f"The repository has no other definition of {word}."
+        _ask(
+            reviewer,
+            relation,
+            lambda: [each for each in lookup().names_at(place, relation) if each.is_spelt(word)],
+            missing,
+        )
+    else:
+        missing = (
+            f"No name on this line is defined {'elsewhere ' if relation == 'definition' else ''}in the repository."
+        )
+        _ask(reviewer, relation, lambda: lookup().names_at(place, relation, word), missing)
 
-    def show(done: Future[list[tuple[str, Place]]]) -> None:
-        if reviewer.view.cursor != cursor or reviewer.draft:
+
+def next_name(reviewer: Reviewer, panel: Panel, direction: int) -> None:
+    """The same look-up for another name on the line takes the panel's place."""
+    names = [*panel.names[direction:], *panel.names[:direction]]
+    _ask(reviewer, cast(Relation, panel.name), lambda: names, "", is_step=False)
+
+
+def _ask(
+    reviewer: Reviewer, relation: Relation, find: Callable[[], list[Name]], if_none: str, *, is_step: bool = True
+) -> None:
+    cursor, session = reviewer.view.cursor, reviewer.session
+
+    def work() -> tuple[list[Name], Related | None]:
+        names = find()
+        return names, session.lookup().related(names[0], relation) if names else None
+
+    def show(done: Future[tuple[list[Name], Related | None]]) -> None:
+        if reviewer.message is waiting:
+            reviewer.message = None
+        if reviewer.view.cursor != cursor or reviewer.draft:  # The reader has gone on.
             return
-        reviewer.message = None
-        if places := done.result():
-            _peek_in_turn(reviewer, "definition", places)
-        else:
-            reviewer.say(f"The repository defines {'no ' + word if word else 'no other name on this line'}.")
+        names, related = done.result()
+        if not related:
+            reviewer.say(if_none)
+            return
+        peek(reviewer, relation, related.summary, related.sites).names = names
+        if not is_step:
+            reviewer.jumps.pop()
 
-    reviewer.say("Looking for definitions…")
-    reviewer.asking.ask(look_up, show)
-    return None
+    reviewer.say(f"Looking for the {relation}…")
+    waiting = reviewer.message
+    reviewer.asking.ask(work, show)
+
+
+def next_annotation(reviewer: Reviewer, direction: int) -> None:
+    if annotation := reviewer.document.next_annotation(direction):
+        follow(reviewer, annotation)
+    else:
+        reviewer.say("There are no annotations.")
 
 
 def search(reviewer: Reviewer, query: str) -> None:
     reviewer.search = TextSearch(query, reviewer.review.texts) if query else reviewer.search
     if reviewer.search:
+        reviewer.word = reviewer.search.query
         if reviewer.focus == "sidebar" or not reviewer.panel:
             leave_for_diff(reviewer)
         next_match(reviewer, 1)
@@ -245,18 +296,29 @@ def next_match(reviewer: Reviewer, direction: int) -> None:
 
 def step(reviewer: Reviewer, direction: int, wanted: Callable[[Section], bool]) -> None:
     """Going up, the top of the one that the cursor is in comes first."""
-    document, view = reviewer.document, reviewer.document.view
-    reviewer.focus, reviewer.panel, view.anchor = "diff", None, None
-    here = view.cursor.section
+    document, view = reviewer.document, reviewer.view
+    if reviewer.panel and reviewer.panel.name == "overview" and reviewer.focus == "diff":
+        return reviewer.close_panel()  # What is next is behind it.
+    if reviewer.focus == "sidebar" or not (reviewer.panel and len(view.sections) > 1):
+        reviewer.focus, view = "diff", document.view
+        reviewer.close_panel()
+    here, view.anchor = view.cursor.section, None
     inside = [here] if direction < 0 and view.cursor != view.first_row(here) else []
-    if section := next(filter(wanted, inside + document.onward(direction)), None):
-        document.show(section)
-    else:
-        view.to_end(direction)
+    if reviewer.panel:
+        at = min(max(here.at + direction, 0), len(view.sections) - 1)
+        return _to_excerpt(view, view.sections[at])
+    section = next(filter(wanted, inside + document.onward(direction)), None)
+    return document.show(section) if section else view.to_end(direction)
 
 
-def is_group(section: Section) -> bool:
-    return isinstance(section, GroupSection)
+def _to_excerpt(view: Viewport, section: Section) -> None:
+    """The cursor goes to its annotation, which the keys are likeliest to be meant for, or else to its heading."""
+    row = next((at for at, each in enumerate(view.rows(section)) if annotation_of(each)), 0)
+    view.jump(RowPosition(section, row), min(row, view.height - 1))
+
+
+def is_heading(section: Section) -> bool:
+    return isinstance(section, HeadingSection)
 
 
 def is_block(section: Section) -> bool:
@@ -264,52 +326,46 @@ def is_block(section: Section) -> bool:
 
 
 def next_unread(reviewer: Reviewer) -> None:
+    is_behind = reviewer.panel and reviewer.document.is_unread(reviewer.document.view.cursor.section)
     leave_for_diff(reviewer)
-    reviewer.document.show_next_unread()
+    if not is_behind:
+        reviewer.document.show_next_unread()
 
 
-def close_panel(reviewer: Reviewer) -> None:
-    reviewer.panel = None
-
-
-def toggle_panel(reviewer: Reviewer, name: str, title: str, make: Callable[[int], Section]) -> None:
+def _toggle_panel(reviewer: Reviewer, name: str, title: str, make: Callable[[int], list[Section]]) -> None:
     if reviewer.panel and reviewer.panel.name == name and reviewer.focus == "diff":
-        close_panel(reviewer)
+        reviewer.close_panel()
     else:
-        reviewer.open_panel(name, title, make)
+        reviewer.open_panel(name, title, make(reviewer.document.view.width)).remake = make
 
 
 def list_notices(reviewer: Reviewer) -> None:
-    rows = panels.notice_rows(reviewer.index) or [Paragraph("The plan has no notices.")]
-    toggle_panel(reviewer, "notices", "Notices", lambda _: Section(rows=rows))
+    sites = panels.notice_sites(reviewer.index)
+    _toggle_panel(reviewer, "notices", "Notices", lambda _: _excerpts(sites, "The plan has no notices."))
+
+
+def list_annotations(reviewer: Reviewer) -> None:
+    def make(_: int) -> list[Section]:
+        return _excerpts(panels.annotation_sites(reviewer.index), "There are no annotations.")
+
+    _toggle_panel(reviewer, "annotations", "Annotations", make)
+    if reviewer.panel:
+        _to_excerpt(reviewer.panel.view, reviewer.panel.view.sections[0])
 
 
 def list_comments(reviewer: Reviewer) -> None:
     none = Paragraph(f"No comments yet. Press {reviewer.key('comment')} on a line to write one.")
-    toggle_panel(
-        reviewer, "comments", "Comments", lambda _: Section(rows=panels.comment_list(reviewer.index) or [none])
+    _toggle_panel(
+        reviewer, "comments", "Comments", lambda _: [Section(rows=panels.comment_list(reviewer.index) or [none])]
     )
 
 
 def show_keys(reviewer: Reviewer) -> None:
-    toggle_panel(reviewer, "help", "Keys", lambda _: Section(rows=panels.help_rows(reviewer.setup.keys)))
+    _toggle_panel(reviewer, "help", "Keys", lambda _: [Section(rows=panels.help_rows(reviewer.setup.keys))])
 
 
 def show_overview(reviewer: Reviewer) -> None:
-    """It opens empty, since the words for a large plan take longer than a key may."""
-    plan, state = reviewer.review.plan, reviewer.review.state._replace(seen=reviewer.index.seen)
+    def make(width: int) -> list[Section]:
+        return [Section(rows=panels.overview_rows(reviewer.index, Pen(width, True, reviewer.look.ascii_only)))]
 
-    @cache
-    def make(width: int) -> Section:
-        # The index is its own, since marks go on changing the reviewer's meanwhile.
-        items = first_screen(Index(plan, state), Pen(width, True, reviewer.look.ascii_only))
-        return Section(rows=[Painted(line) if line else BLANK for item in items for line in item.lines])
-
-    def fill(done: Future[Section]) -> None:
-        if panel and panel is reviewer.panel:
-            panel.remake = make
-            reviewer.remake_panel()
-
-    toggle_panel(reviewer, "overview", "The plan", lambda _: Section(rows=[Paragraph("…")]))
-    if panel := reviewer.panel:
-        reviewer.asking.ask(partial(make, panel.view.width), fill)
+    _toggle_panel(reviewer, "overview", "Overview", make)

@@ -11,12 +11,13 @@ from rich.segment import Segment as RichSegment
 from rich.style import Style as RichStyle
 
 from differential.model.kinds import Side
-from differential.model.plan import Group, Hunk
+from differential.model.plan import Annotation, File, Group, Hunk
 from differential.model.review import Comment
 from differential.review.comments import Place
 from differential.views.drawer import Gutter, Theme
+from differential.views.outline import TreeRow
 from differential.views.overview import place
-from differential.views.rows import BlockHeading, CodeLine, NoteLine
+from differential.views.rows import CodeLine, NoteLine
 from differential.views.styled import (
     BOLD,
     DIM,
@@ -34,7 +35,7 @@ from differential.views.styled import (
     wrap,
 )
 
-Target = Place | Hunk | Group | Comment | Literal["notices", "withdrawn"]
+Target = Place | Hunk | Group | File | TreeRow | Comment | Annotation | Literal["notices", "annotations", "withdrawn"]
 Cells = list[RichSegment]  # One screen line, or a part of one.
 
 
@@ -53,12 +54,14 @@ class Paragraph(NamedTuple):
 
 
 class BlockTitle(NamedTuple):
-    """A block's heading. It is one screen line, so that it can stay at the top while the block scrolls."""
+    """Of a block or an excerpt. It is one screen line, so that it can stay at the top while the rest scrolls."""
 
-    heading: BlockHeading
-    about: str
-    is_seen: bool
-    is_closed: bool
+    path: str
+    line: int | None
+    words: str  # Not escaped yet.
+    is_listed: bool = False
+    is_seen: bool = False
+    is_closed: bool = False
 
 
 class SplitLine(NamedTuple):
@@ -72,6 +75,7 @@ class Painted(NamedTuple):
     """A line that another view has laid out."""
 
     line: StyledLine
+    target: Target | None = None
 
 
 ScreenRow = CodeLine | NoteLine | Paragraph | BlockTitle | SplitLine | Painted
@@ -111,16 +115,24 @@ def row_at(rows: Iterable[ScreenRow], place: Place) -> int | None:
 
 
 def comment_of(row: ScreenRow) -> Comment | None:
-    if isinstance(row, Paragraph) and isinstance(row.target, Comment):
-        return row.target
+    if isinstance(target := target_of(row), Comment):
+        return target
     return row.comment if isinstance(row, NoteLine) else None
+
+
+def annotation_of(row: ScreenRow) -> Annotation | None:
+    if isinstance(target := target_of(row), Annotation):
+        return target
+    return row.annotation if isinstance(row, NoteLine) else None
 
 
 def text_of(row: ScreenRow) -> str:
     if lines := lines_of(row):
         return "\n".join(line.text for line in lines)
     if isinstance(row, BlockTitle):
-        return f"{row.heading.hunks[0].path} {row.heading.scope}"
+        return f"{row.path} {row.words}"
+    if isinstance(row, Painted):
+        return "".join(each.text for each in row.line)
     return row.text if isinstance(row, Paragraph | NoteLine) else ""
 
 
@@ -128,6 +140,8 @@ def identity(row: ScreenRow) -> set[object]:
     """Two rows that share any of this are the same one, drawn in another way."""
     if isinstance(row, NoteLine) and row.comment:
         return {row.comment.id}
+    if isinstance(row, BlockTitle):
+        return {(row.path, row.line)}
     return {(line.old, line.new, line.original) for line in lines_of(row)} or {(type(row), text_of(row))}
 
 
@@ -171,8 +185,8 @@ def side_by_side(unified: Iterable[ScreenRow]) -> list[ScreenRow]:
     return drawn
 
 
-def place_of_comment(comment: Comment) -> Place:
-    return Place(comment.path, comment.line, comment.end_line, comment.side)
+def target_of(row: ScreenRow) -> Target | None:
+    return row.target if isinstance(row, Paragraph | Painted) else None
 
 
 def comment_summary(comment: Comment, lead: str) -> Paragraph:
@@ -256,14 +270,10 @@ class Painter:
 
     def _title(self, title: BlockTitle, width: int) -> StyledLine:
         """Where it is too long, the outer folders give way first, and then the words after the place."""
-        pen, heading = self.pen, title.heading
+        pen = self.pen
         sign = pen.say("✓ ", GREEN) if title.is_seen else pen.say("▸ " if title.is_closed else "──", DIM)
-        where, room = pen.words(place(heading.hunks[0].path, heading.line)), width - 4
-        said = [heading.scope, title.about]
-        if title.is_closed:
-            sizes = {"-": sum(h.old_count for h in heading.hunks), "+": sum(h.new_count for h in heading.hunks)}
-            said.append(" ".join(f"{sign}{size:,}" for sign, size in sizes.items() if size))
-        rest, folders = pen.words("".join(f" · {words}" for words in said if words)), where.split("/")
+        where, room = pen.words(place(title.path, title.line)), width - 4
+        rest, folders = pen.words(f" · {title.words}" if title.words else ""), where.split("/")
         while len(folders) > 2 and width_of(where + rest) > room:
             del folders[0]
             where = "/".join([pen.words("…"), *folders])
@@ -271,7 +281,7 @@ class Painter:
         rest = self.cut(rest, room - width_of(where) + 1)
         if title.is_closed:
             return [sign, Segment(" "), Segment(where + rest, DIM)]
-        rule = "" if heading.listed else "─" * (room - width_of(where + rest))
+        rule = "" if title.is_listed else "─" * (room - width_of(where + rest))
         return [sign, Segment(" "), Segment(where, BOLD), Segment(f"{rest} "), pen.say(rule, DIM)]
 
 

@@ -6,27 +6,25 @@ from typing import Literal, NamedTuple, Protocol
 
 from differential.config.keys import Keys
 from differential.errors import DifferentialError
-from differential.events import Events
-from differential.git.repository import Repository
 from differential.model.kinds import Side
-from differential.model.plan import Hunk
+from differential.model.review import Comment
 from differential.review.comments import Draft, Place
-from differential.review.files import Files
 from differential.review.last import Review
-from differential.review.session import Session
+from differential.review.live import LiveReview
 from differential.text import count
 from differential.tui import panels
 from differential.tui.document import DiffDocument, TextSearch, load_bookmarks, save_bookmarks
 from differential.tui.jobs import Jobs
 from differential.tui.paint import BLANK, Painter, Paragraph, ScreenRow
-from differential.tui.panels import Panel, key_name, sidebar_rows
-from differential.tui.sections import BlockSection, FoldSection, RowMaker, Section
+from differential.tui.panels import Panel, key_name
+from differential.tui.sections import BlockSection, ExcerptSection, FoldSection, RowMaker, Section
+from differential.tui.sidebar import Sidebar
 from differential.tui.viewport import RowPosition, Viewport
 from differential.views import overview
 from differential.views.drawer import LIGHT, MONOCHROME, Theme
 from differential.views.index import Index
 from differential.views.rows import NoteLine
-from differential.views.styled import BOLD, DIM, GREEN, PLAIN, WARNING, Style, bold
+from differential.views.styled import BOLD, DIM, GREEN, MAGENTA, PLAIN, WARNING, Style, bold
 
 
 class Desktop(Protocol):
@@ -80,8 +78,7 @@ class Look(NamedTuple):
 class ReviewerSetup(NamedTuple):
     """What stays the same through reloads."""
 
-    repository: Repository
-    plan_again: Callable[[Events], Review]
+    live: LiveReview
     keys: Keys
     look: Look
     desktop: Desktop
@@ -92,11 +89,12 @@ class Status(NamedTuple):
     style: Style
 
 
-class UndoStep(NamedTuple):
-    hunks: list[Hunk]
-    is_mark: bool  # They gained a mark, rather than lost one.
-    section: Section  # Where the cursor was.
-    withdrawn_from: str | None = None
+class Spot(NamedTuple):
+    """Where the reader was, to come back to."""
+
+    panel: Panel | None
+    cursor: RowPosition  # In the diff. A panel keeps its own.
+    y: int | None
 
 
 class Confirmation(NamedTuple):
@@ -105,37 +103,40 @@ class Confirmation(NamedTuple):
 
 
 class Reviewer:
-    def __init__(self, review: Review, setup: ReviewerSetup, host: Host) -> None:
+    def __init__(self, setup: ReviewerSetup, host: Host) -> None:
         self.setup, self.host, self.look = setup, host, setup.look
         self.saving, self.colouring, self.asking = (Jobs(host.wake) for _ in range(3))
-        self.saved = load_bookmarks(setup.repository)
+        self.saved = load_bookmarks(setup.live.session.repository)
         self.side: Side = "head"  # Side by side, the half that the cursor is in.
         self.message: Status | None = None
         self.question: Confirmation | None = None
         self.query: str | None = None  # While a search is being typed.
+        self.word = ""  # What was last clicked or searched for. A look-up asks about it before the line's other names.
         self.draft: Draft | None = None
         self.draft_height = 0
         self.keeping: Future[None] | None = None  # The latest write of the draft.
-        self.is_reloading = False
+        self.is_reloading = self.has_room_for_sidebar = False
         self._failure: DifferentialError | None = None
-        self.load(review)
+        self.load()
 
-    def load(self, review: Review) -> None:
-        self.session, self.index = Session(self.setup.repository, review), Index(review.plan, review.state)
-        self.files = Files(self.setup.repository, review)
+    def load(self) -> None:
+        self.session = self.setup.live.session
+        self._state = self.review.state  # As it is drawn.
+        self.index = Index(self.review.plan, self._state)
         self.repaint()
-        self.maker = RowMaker(self.index, review.texts, self.colouring, self._ending)
-        self.document = DiffDocument(self.index, self.maker, self._height_of)
-        self.undo_steps: list[UndoStep] = []
+        self.maker = RowMaker(self.index, self.session, self.colouring, self._ending)
+        self.undo_steps: list[Callable[[], None]] = []
         self.unsaved_marks = 0
-        self.sidebar = self.view_of(Section(rows=sidebar_rows(self.index)))
-        self.sidebar.stops_at = lambda row: isinstance(row, Paragraph) and row.target is not None
-        self.is_stale = False
+        self.search: TextSearch | None = None
+        self.has_started = False  # Where to start is settled once the size of the screen is known.
+        self.lay_out()
+
+    def lay_out(self) -> None:
+        self.document = DiffDocument(self.index, self.maker, self._height_of, self.saved.in_file_order)
+        self.sidebar = Sidebar(self.index, self.view_of, self.saved.lists_files)
         self.focus: Literal["diff", "sidebar"] = "diff"
         self.panel: Panel | None = None
-        self.search: TextSearch | None = None
-        self.jumps: list[RowPosition] = []
-        self.has_started = False  # Where to start is settled once the size of the screen is known.
+        self.jumps: list[Spot] = []
 
     @property
     def review(self) -> Review:
@@ -145,7 +146,7 @@ class Reviewer:
     def view(self) -> Viewport:
         """The one that the keys move in."""
         if self.focus == "sidebar":
-            return self.sidebar
+            return self.sidebar.view
         return self.panel.view if self.panel else self.document.view
 
     @property
@@ -153,14 +154,18 @@ class Reviewer:
         return self.view is self.document.view
 
     @property
+    def is_at_start(self) -> bool:
+        """On the overview that a review opens with. Any other panel was jumped to."""
+        return self.panel is not None and not self.jumps
+
+    @property
     def is_at_comment_in_place(self) -> bool:
         """Rather than in a list of comments, or in a summary."""
-        is_peek = self.panel is not None and self.panel.place is not None
-        in_place = is_peek or isinstance(self.view.cursor.section, BlockSection | FoldSection)
+        in_place = isinstance(self.view.cursor.section, BlockSection | FoldSection | ExcerptSection)
         return in_place and isinstance(row := self.view.row(), NoteLine) and row.comment is not None
 
-    def view_of(self, section: Section) -> Viewport:
-        return Viewport([section], self.maker.rows, self._height_of)
+    def view_of(self, sections: list[Section]) -> Viewport:
+        return Viewport(sections, self.maker.rows, self._height_of)
 
     def key(self, action: str) -> str:
         """For a hint."""
@@ -182,41 +187,65 @@ class Reviewer:
                 jobs.collect()
             except DifferentialError as error:
                 self.report(error)
+        self.take_state()
 
-    def open_panel(self, name: str, title: str, make: Callable[[int], Section], place: Place | None = None) -> Panel:
-        self.focus = "diff"
-        view = self.view_of(make(self.document.view.width))
-        view.width = self.document.view.width
-        self.panel = Panel(name, title, view, make, place)
+    def remember(self) -> None:
+        """Before a jump."""
+        self.jumps.append(Spot(self.panel, self.document.view.cursor, self.document.view.y()))
+        self.focus, self.document.view.anchor = "diff", None
+
+    def open_panel(self, name: str, title: str, sections: list[Section]) -> Panel:
+        self.remember()
+        self.panel, self.search = Panel(name, title, self.view_of(sections)), None
+        self.panel.view.width = self.document.view.width
         return self.panel
 
-    def remake_panel(self) -> None:
-        if self.panel:
-            _refill(self.panel.view, self.panel.remake(self.panel.view.width))
+    def close_panel(self) -> None:
+        """And those that led to it."""
+        while self.panel and self.jumps and self.jumps[-1].panel:
+            self.jumps.pop()
+        self.panel = None
 
-    def take_marks(self, seen: frozenset[str]) -> None:
+    def remake_panel(self) -> None:
+        if panel := self.panel:
+            with panel.view.holding_still():
+                for section in panel.view.sections:
+                    if isinstance(section, ExcerptSection):
+                        section.forget_rows()
+            if panel.remake:
+                panel.view.refill(panel.remake(panel.view.width))
+
+    def take_marks(self, seen: frozenset[str], *, are_own: bool = True) -> None:
         if changed := seen ^ self.index.seen:
             self.index.take_marks(seen)
-            self.document.take_marks(changed)
-            _refill(self.sidebar, Section(rows=sidebar_rows(self.index)))
+            self.document.take_marks(changed, are_own)
+            self.sidebar.refresh()
 
-    def take_comments(self) -> None:
-        before, after = self.index.comments, self.review.state.comments
-        self.index.take_comments(after)
-        self.document.take_comments(
-            {each.path for each in (*before, *after) if each not in before or each not in after}
-        )
-        self.remake_panel()
-        _refill(self.sidebar, Section(rows=sidebar_rows(self.index)))
-
-    def check_files(self) -> None:
-        """Whether the change has moved on. The diff holds still until the user reloads."""
-
-        def take(done: Future[tuple[str, ...]]) -> None:
-            self.is_stale = bool(done.result())
-
-        if not self.asking.is_busy:
-            self.asking.start(self.session.check_stale, take)
+    def take_state(self) -> None:
+        """Draws what the session has learnt, from this reviewer or from elsewhere. It waits for a selection to end."""
+        before, state, index = self._state, self.review.state, self.index
+        if state is before or self.unsaved_marks or (self.view.anchor and not self.draft):
+            return
+        self._state, index.stale = state, state.stale
+        is_marked_elsewhere = state.seen != index.seen
+        self.take_marks(state.seen, are_own=False)
+        if state.withdrawn != before.withdrawn:
+            self.document.take_withdrawn(
+                {each.path for each in before.withdrawn}, {each.path for each in state.withdrawn}
+            )
+        touched = {each.path for each in state.dismissed ^ before.dismissed} | {
+            each.path for each in set(state.comments) ^ set(before.comments)
+        }
+        if touched:
+            index.take_comments(state.comments)
+            index.take_dismissed(state.dismissed)
+            self.sidebar.refresh()
+        self.document.take_notes(touched)
+        if touched or is_marked_elsewhere or state.stale != before.stale:
+            self.remake_panel()
+        known = {each.key for each in before.comments}
+        if arrived := [each for each in state.comments if each.author and each.key not in known]:
+            self.say(f"{_about_arrivals(arrived)} {self.key('comments')} lists the comments.", MAGENTA)
 
     @property
     def withdrawn_left(self) -> int:
@@ -224,8 +253,8 @@ class Reviewer:
 
     def save_place(self) -> None:
         saved = self.saved.with_bookmark(self.review.key, self.document.bookmark(self.side))
-        if saved != load_bookmarks(self.setup.repository):
-            save_bookmarks(self.setup.repository, saved)
+        if saved != load_bookmarks(self.session.repository):
+            save_bookmarks(self.session.repository, saved)
         self.saved = saved
 
     def close(self) -> DifferentialError | None:
@@ -233,7 +262,7 @@ class Reviewer:
         self._failure = None
         self.saving.finish()
         self.save_place()
-        self.session.leave()
+        self.setup.live.close()
         for jobs in (self.saving, self.colouring, self.asking):
             jobs.close()
         return self._failure
@@ -244,9 +273,9 @@ class Reviewer:
         if self.withdrawn_left:
             to_see = f"Left to see: {count(self.withdrawn_left, 'withdrawn change')}."
             left = f"{left} {to_see}" if self.index.progress.hunks else to_see
-        if unsent := self.session.unposted():
+        if unposted := self.session.unposted():
             ways = "Post with `differential submit`, or print with `differential comments`."
-            return [left, f"You have {count(len(unsent), 'open comment')}. {ways}"]
+            return [left, f"You have {count(len(unposted), 'open comment')}. {ways}"]
         return [left]
 
     def _height_of(self, row: ScreenRow, width: int) -> int:
@@ -258,7 +287,9 @@ class Reviewer:
             return [Paragraph("No changes.", BOLD), Paragraph(": ".join(overview.suggestion(index.plan)))]
         left, *rest = self.summary()
         rows: list[ScreenRow]
-        if self.index.progress.hunks or self.withdrawn_left:
+        if index.stale:
+            rows = [Paragraph(f"{left} {self.key('reload')} reloads.", WARNING, "!  ", WARNING)]
+        elif index.progress.hunks or self.withdrawn_left:
             rows = [Paragraph(f"{left} Press {self.key('next_unread')} for the next.", DIM, "   ")]
         elif index.altered - index.seen:
             rows = [Paragraph(overview.about_altered(index).worded(), WARNING, "!  ", WARNING)]
@@ -270,7 +301,8 @@ class Reviewer:
         return [BLANK, *rows]
 
 
-def _refill(view: Viewport, section: Section) -> None:
-    """A view of one section gets the rows of another."""
-    with view.holding_still():
-        view.sections[0].rows, view.sections[0].make = section.rows, section.make
+def _about_arrivals(comments: list[Comment]) -> str:
+    authors = overview.some(list(dict.fromkeys(each.author or "" for each in comments)))
+    if all(each.reply_to for each in comments):
+        return f"{authors} replied to {overview.some(list(dict.fromkeys(each.reply_to or '' for each in comments)))}."
+    return f"{authors} wrote {overview.some([each.id for each in comments])}."

@@ -8,17 +8,18 @@ from dataclasses import replace
 from functools import partial
 
 from differential.errors import DifferentialError, UsageError
-from differential.model.plan import Group, Hunk
+from differential.model.plan import Annotation, File, Group, Hunk
 from differential.model.review import Comment
 from differential.review.comments import Draft, Place
 from differential.review.session import Marked
 from differential.text import count
 from differential.tui import navigation
-from differential.tui.paint import Paragraph, comment_of, lines_of
-from differential.tui.reviewer import Confirmation, Reviewer, UndoStep
-from differential.tui.sections import BlockSection, WithdrawnSection
+from differential.tui.paint import annotation_of, comment_of, lines_of, target_of
+from differential.tui.reviewer import Confirmation, Reviewer
+from differential.tui.sections import BlockSection, Section, WithdrawnSection, hunks_of
 from differential.views import overview
 from differential.views.index import first_line, lines_in
+from differential.views.outline import TreeRow
 from differential.views.styled import GREEN, WARNING
 
 # Marks show at once, and are saved in order on another thread.
@@ -26,7 +27,9 @@ from differential.views.styled import GREEN, WARNING
 
 def mark(reviewer: Reviewer) -> None:
     sections, here = reviewer.document.in_reach(), reviewer.view.cursor.section
-    if here is reviewer.document.sections[-1]:
+    if here is reviewer.document.sections[-1] or (
+        reviewer.panel and reviewer.panel.name == "overview" and reviewer.focus == "diff"
+    ):
         navigation.next_unread(reviewer)
     elif isinstance(here, WithdrawnSection):
         _mark_withdrawn(reviewer, here)
@@ -56,25 +59,33 @@ def _short_name(hunks: list[Hunk]) -> str:
 def _mark_withdrawn(reviewer: Reviewer, section: WithdrawnSection) -> None:
     if not section.is_seen:
         path = section.changes[0].path
-        reviewer.undo_steps.append(UndoStep([], True, section, path))
+        reviewer.undo_steps.append(partial(_unmark_withdrawn, reviewer, section))
         _save_marks(reviewer, partial(reviewer.session.mark, [], [path]))
         reviewer.say(f"Marked what was withdrawn from {path}.")
     reviewer.document.set_seen(section, True)
     reviewer.document.show_next_unread()
 
 
+def _unmark_withdrawn(reviewer: Reviewer, section: WithdrawnSection) -> None:
+    _save_marks(reviewer, partial(reviewer.session.unmark, [], restored=[section.changes[0].path]))
+    reviewer.say("Unmarked what was withdrawn.")
+    reviewer.close_panel()
+    reviewer.document.set_seen(section, False)
+    reviewer.document.show(section)
+
+
 def mark_group(reviewer: Reviewer) -> None:
-    index, row = reviewer.index, reviewer.view.row()
-    if reviewer.focus == "sidebar":
-        group = row.target if isinstance(row, Paragraph) and isinstance(row.target, Group) else None
-    else:
-        group = None if reviewer.panel else reviewer.document.group
-    if group is None:
+    """Or the file, in file order. In the sidebar, whatever the cursor is on."""
+    index = reviewer.index
+    subject: Group | File | TreeRow | None = reviewer.document.subject if reviewer.is_in_diff else None
+    if reviewer.focus == "sidebar" and isinstance(target := target_of(reviewer.view.row()), Group | File | TreeRow):
+        subject = target
+    if not subject or not (hunks := hunks_of(subject, index)):
         reviewer.say("Put the cursor on a block or a group to mark it.")
-    elif index.progress_of(group).is_done:
-        _toggle_mark(reviewer, list(filter(index.is_seen, index.in_group[group.id])), group.id)
-    else:
-        _toggle_mark(reviewer, index.in_group[group.id], group.id)
+        return
+    if index.progress_in(hunks).is_done:
+        hunks = list(filter(index.is_seen, hunks))
+    _toggle_mark(reviewer, hunks, subject.id if isinstance(subject, Group) else _short_name(hunks))
 
 
 def _toggle_mark(reviewer: Reviewer, hunks: list[Hunk], name: str) -> None:
@@ -82,7 +93,7 @@ def _toggle_mark(reviewer: Reviewer, hunks: list[Hunk], name: str) -> None:
     here, is_mark = document.view.cursor.section, not all(map(reviewer.index.is_seen, hunks))
     changed = reviewer.session.would_mark(hunks, seen) if is_mark else reviewer.session.would_unmark(hunks, seen)
     if changed:
-        reviewer.undo_steps.append(UndoStep(changed, is_mark, here))
+        reviewer.undo_steps.append(partial(_undo_marks, reviewer, changed, is_mark, hunks[0], here))
         _set_marks(reviewer, changed, is_mark)
     if not is_mark:
         reviewer.say(f"Unmarked {name}." if changed else "This has no mark: it counts as seen because of --since.")
@@ -98,21 +109,19 @@ def _toggle_mark(reviewer: Reviewer, hunks: list[Hunk], name: str) -> None:
 
 
 def undo(reviewer: Reviewer) -> None:
-    if not reviewer.undo_steps:
-        reviewer.say("There is no mark to undo.")
-        return
-    hunks, was_mark, section, withdrawn_from = reviewer.undo_steps.pop()
-    if withdrawn_from:
-        _save_marks(reviewer, partial(reviewer.session.unmark, [], restored=[withdrawn_from]))
-        reviewer.say("Unmarked what was withdrawn.")
+    if reviewer.undo_steps:
+        reviewer.undo_steps.pop()()
     else:
-        _set_marks(reviewer, hunks, not was_mark)
-        reviewer.say(f"{'Unmarked' if was_mark else 'Restored the mark on'} {count(len(hunks), 'hunk')}.")
-    reviewer.panel = None
-    if reviewer.document.view.has(section):
-        reviewer.document.show(section)
-    if withdrawn_from and isinstance(section, WithdrawnSection):
-        reviewer.document.set_seen(section, False)
+        reviewer.say("There is nothing to undo.")
+
+
+def _undo_marks(reviewer: Reviewer, hunks: list[Hunk], was_mark: bool, first: Hunk, section: Section) -> None:
+    """The cursor goes back to its section, or to the first hunk if the order has changed since."""
+    document = reviewer.document
+    _set_marks(reviewer, hunks, not was_mark)
+    reviewer.say(f"{'Unmarked' if was_mark else 'Restored the mark on'} {count(len(hunks), 'hunk')}.")
+    reviewer.close_panel()
+    document.show(section if document.view.has(section) else document.find_hunk(first).section)
 
 
 def _set_marks(reviewer: Reviewer, hunks: list[Hunk], is_mark: bool) -> None:
@@ -123,14 +132,12 @@ def _set_marks(reviewer: Reviewer, hunks: list[Hunk], is_mark: bool) -> None:
 
 def _save_marks(reviewer: Reviewer, work: Callable[[], Marked]) -> None:
     def take_result(done: Future[Marked]) -> None:
-        """The store has the last word: a save can fail, and another command can mark too."""
         reviewer.unsaved_marks -= 1
         try:
             done.result()
         except DifferentialError as error:
             reviewer.undo_steps.clear()
             reviewer.report(error)
-        if not reviewer.unsaved_marks:
             reviewer.take_marks(reviewer.review.state.seen)
 
     reviewer.unsaved_marks += 1
@@ -143,6 +150,8 @@ def _save_marks(reviewer: Reviewer, work: Callable[[], Marked]) -> None:
 def begin_comment(reviewer: Reviewer) -> None:
     if comment_of(reviewer.view.row()) and not reviewer.view.anchor:
         reply(reviewer)
+    elif (annotation := annotation_of(reviewer.view.row())) and not reviewer.view.anchor:
+        reviewer.draft = reviewer.session.begin_from(annotation)
     elif place := navigation.place_at(reviewer) or (
         Place() if reviewer.panel and reviewer.panel.name == "comments" else None
     ):
@@ -174,21 +183,52 @@ def resolve(reviewer: Reviewer) -> None:
     is_open = comment.state != "resolved"
     reviewer.saving.finish()
     reviewer.session.resolve(comment, is_open)
-    reviewer.take_comments()
+    reviewer.take_state()
     reviewer.say(f"{'Resolved' if is_open else 'Reopened'} {comment.reply_to or comment.id}.")
 
 
 def delete(reviewer: Reviewer) -> None:
+    if annotation := annotation_of(reviewer.view.row()):
+        return _dismiss(reviewer, annotation)
     comment = _at_cursor(reviewer)
-    reviewer.session.check_editable(comment)
+    reviewer.session.check_deletable(comment)
     reviewer.question = Confirmation(f"Delete {comment.id}?", partial(_delete, reviewer, comment))
+    return None
+
+
+def _dismiss(reviewer: Reviewer, annotation: Annotation) -> None:
+    def restore() -> None:
+        reviewer.session.restore(annotation)
+        reviewer.say("Restored the annotation.")
+
+    reviewer.saving.finish()
+    reviewer.session.dismiss(annotation)
+    reviewer.undo_steps.append(restore)
+    reviewer.say(f"Dismissed for good. {reviewer.key('undo')} undoes.")
 
 
 def _delete(reviewer: Reviewer, comment: Comment) -> None:
     reviewer.saving.finish()
     reviewer.session.delete(comment)
-    reviewer.take_comments()
+    reviewer.take_state()
     reviewer.say(f"Deleted {comment.id}.")
+
+
+def send(reviewer: Reviewer) -> None:
+    reviewer.saving.finish()
+    sent = overview.some([each.id for each in reviewer.session.send()])
+    reviewer.say(f"Sent {sent} to `differential comments --wait`.", GREEN)
+
+
+def approve(reviewer: Reviewer) -> None:
+    def go_ahead() -> None:
+        reviewer.session.approve()
+        reviewer.say("Approved, for `differential comments --wait`. Nothing was posted.", GREEN)
+
+    reviewer.saving.finish()
+    if stale := reviewer.index.stale:
+        raise UsageError(overview.about_stale(stale), f"{reviewer.key('reload')} reloads. Read it before you approve.")
+    reviewer.question = Confirmation(" ".join([*reviewer.session.approval_warnings(), "Approve the change?"]), go_ahead)
 
 
 def _at_cursor(reviewer: Reviewer) -> Comment:
@@ -216,7 +256,7 @@ def save_draft(reviewer: Reviewer, draft: Draft) -> None:
     reviewer.saving.finish()
     comment = reviewer.session.save(draft)
     reviewer.draft, reviewer.view.anchor = None, None
-    reviewer.take_comments()
+    reviewer.take_state()
     reviewer.say(f"Saved {comment.id} on {_where(draft.place)}.", GREEN)
 
 

@@ -8,15 +8,15 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from typing import Literal
 
-from differential.model.change import Texts
 from differential.model.kinds import CONTEXT
-from differential.model.plan import Group, Hunk, Withdrawn
+from differential.model.plan import File, Group, Hunk, Withdrawn
 from differential.model.review import Comment
 from differential.review.comments import Place
-from differential.tui.declarations import Declarations
+from differential.review.lookup import Site
+from differential.review.session import Session
 from differential.tui.jobs import Jobs
 from differential.tui.paint import (
     BLANK,
@@ -29,11 +29,22 @@ from differential.tui.paint import (
     side_by_side,
 )
 from differential.views import captions, overview
+from differential.views.highlight import HighlightedFile
 from differential.views.index import Index, side_number
 from differential.views.layout import Block, Fold, Layout, Unchanged, is_inside
+from differential.views.outline import TreeRow
 from differential.views.overview import TIER_NAMES, dotted
-from differential.views.rows import BlockHeading, CodeLine, DiffRows, comment_rows, notices_on_file
-from differential.views.styled import BOLD, CYAN, DIM, GREEN, TIER_STYLES, bold
+from differential.views.rows import (
+    BlockHeading,
+    CodeLine,
+    DiffRows,
+    comment_rows,
+    comments_on,
+    file_lines,
+    notices_on,
+    notices_on_file,
+)
+from differential.views.styled import BOLD, CYAN, DIM, GREEN, MAGENTA, TIER_STYLES, bold
 
 ContextLevel = Literal["list", "near", "declaration", "file"]
 CONTEXT_LEVELS: tuple[ContextLevel, ...] = ("list", "near", "declaration", "file")
@@ -54,13 +65,13 @@ class Section:
 
 
 @dataclass(eq=False)
-class GroupSection(Section):
-    group: Group
+class HeadingSection(Section):
+    subject: Group | File
 
 
 @dataclass(eq=False)
 class BlockSection(Section):
-    group: Group
+    heading: HeadingSection
     block: Block
     context: ContextLevel
     is_folded: bool = False  # It comes from a fold that was opened.
@@ -80,7 +91,7 @@ class BlockSection(Section):
 
 @dataclass(eq=False)
 class FoldSection(Section):
-    group: Group
+    heading: HeadingSection
     fold: Fold
     blocks: list[BlockSection] = field(default_factory=list)  # While it is open, they follow it.
 
@@ -98,24 +109,40 @@ class WithdrawnSection(Section):
     is_open: bool = True
 
 
+@dataclass(eq=False)
+class ExcerptSection(Section):
+    """Lines of any file, for a panel."""
+
+    site: Site
+
+
 class EndSection(Section):
     """Says what is left, and what comes next."""
 
 
-def sections_of(layout: Layout) -> list[Section]:
+def sections_of(layout: Layout, in_file_order: bool) -> list[Section]:
     """What was seen before is a group's last fold. What is marked from now on closes where it stands."""
     withdrawn = defaultdict(list)
     for change in layout.index.withdrawn:
         withdrawn[change.path].append(change)
     sections: list[Section] = [WithdrawnSection(changes) for changes in withdrawn.values()]
-    for group in layout.index.plan.groups:
-        sections.append(GroupSection(group))
-        for entry in layout.of_group(group, for_screen=True):
+    plan = layout.index.plan
+    for subject in plan.files if in_file_order else plan.groups:
+        sections.append(heading := HeadingSection(subject))
+        for entry in (
+            layout.of_file(subject.path) if isinstance(subject, File) else layout.of_group(subject, for_screen=True)
+        ):
             if isinstance(entry, Block):
-                sections.append(BlockSection(group, entry, "list" if entry.listed else "near"))
+                sections.append(BlockSection(heading, entry, "list" if entry.listed else "near"))
             else:
-                sections.append(FoldSection(group, entry))
+                sections.append(FoldSection(heading, entry))
     return [*sections, EndSection()]
+
+
+def hunks_of(subject: Group | File | TreeRow, index: Index) -> list[Hunk]:
+    if isinstance(subject, TreeRow):
+        return list(subject.hunks)
+    return index.in_group[subject.id] if isinstance(subject, Group) else index.in_file[subject.path]
 
 
 def blocks_of(fold: FoldSection, layout: Layout) -> list[BlockSection]:
@@ -123,7 +150,7 @@ def blocks_of(fold: FoldSection, layout: Layout) -> list[BlockSection]:
     listed = [hunk for hunk in fold.hunks if hunk.listed or hunk.why in ("repeat", "format")]
     names = {hunk.id for hunk in listed}
     blocks = layout.blocks([hunk for hunk in fold.hunks if hunk.id not in names]) + layout.listed(listed)
-    return [BlockSection(fold.group, block, "list" if block.listed else "near", is_folded=True) for block in blocks]
+    return [BlockSection(fold.heading, block, "list" if block.listed else "near", is_folded=True) for block in blocks]
 
 
 def draws(block: Block, place: Place) -> bool:
@@ -150,11 +177,11 @@ def homes_of(sections: list[Section]) -> dict[str, BlockSection | FoldSection]:
 
 
 class RowMaker:
-    def __init__(self, index: Index, texts: Texts, jobs: Jobs, ending: Callable[[], list[ScreenRow]]) -> None:
+    def __init__(self, index: Index, session: Session, jobs: Jobs, ending: Callable[[], list[ScreenRow]]) -> None:
         self.layout, self.is_split = Layout(index), False
-        self._index, self._texts, self._jobs, self._ending = index, texts, jobs, ending
-        self.declarations = Declarations(index, texts)
-        self._rows = DiffRows(index, texts)
+        self._index, self._session, self._jobs, self._ending = index, session, jobs, ending
+        self._rows = DiffRows(index, session.review.texts)
+        self._highlighted = cache(lambda path, text: HighlightedFile(path, text, text).new)
         self._groups = {row.group.id: row for row in overview.group_rows(index)}
         self.threads = index.threads_by_hunk()
         self._colouring: dict[Make, Future[list[ScreenRow]]] = {}
@@ -189,8 +216,11 @@ class RowMaker:
         match section:
             case Section() if section.rows is not None or section.make:
                 pass
-            case GroupSection():
-                section.rows = [BLANK, *self._group(section.group)] if section.at else self._group(section.group)
+            case HeadingSection(subject=subject):
+                rows = self._group(subject) if isinstance(subject, Group) else self._file(subject)
+                section.rows = [BLANK, *rows] if section.at else rows
+            case ExcerptSection():
+                section.make = partial(self._excerpt, section.site)
             case FoldSection():
                 section.rows = self._fold(section)
             case WithdrawnSection():
@@ -209,6 +239,22 @@ class RowMaker:
             Paragraph(group.label, BOLD, lead, bold(style), tail=figures, tail_style=style, rule="━"),
             *(Paragraph(words, DIM, " " * len(lead)) for words in (row.tested, *row.explanation) if words),
         ]
+
+    def _file(self, file: File) -> list[ScreenRow]:
+        hunks = self._index.in_file[file.path]
+        lead, style = ("✓  ", GREEN) if self._index.progress_in(hunks).is_done else ("━━ ", MAGENTA)
+        groups = overview.some(list(dict.fromkeys(self._index.group_of(hunk).id for hunk in hunks)))
+        return [Paragraph(file.path, BOLD, lead, bold(style), tail=groups, tail_style=style, rule="━")]
+
+    def _excerpt(self, site: Site, syntax: bool) -> list[ScreenRow]:
+        index, path, side = self._index, site.place.path or "", site.place.side
+        file = self._highlighted(path, self._session.files.text(path, side_number(side)) or b"")
+        title = BlockTitle(path, site.place.line, dotted(site.note, "in the base" if side == "base" else ""))
+        rows: list[ScreenRow] = [title, *notices_on_file(index, path)]
+        numbers = range(site.lines.start - 1, site.lines.stop - 1)
+        for line in file_lines(index, path, side, file.unmarked(numbers, syntax)):
+            rows += [line, *notices_on(index, path, line, in_full=True), *comment_rows(comments_on(index, path, line))]
+        return list(in_pieces(rows))
 
     def _fold(self, section: FoldSection) -> list[ScreenRow]:
         caption = captions.about_fold(section.fold, self._index).text
@@ -232,9 +278,10 @@ class RowMaker:
 
     def _block(self, section: BlockSection) -> None:
         index, first = self._index, section.hunks[0]
-        heading = self._rows.heading(section.block)._replace(listed=section.context == "list")
-        about = captions.about_file_of(first, index)
-        title = BlockTitle(heading, about, all(map(index.is_seen, section.hunks)), section.is_closed(index))
+        heading, is_closed = self._rows.heading(section.block), section.is_closed(index)
+        words = dotted(heading.scope, captions.about_file_of(first, index), _sizes(section.hunks) if is_closed else "")
+        is_seen = all(map(index.is_seen, section.hunks))
+        title = BlockTitle(first.path, heading.line, words, section.context == "list", is_seen, is_closed)
         threads = self.threads_of(section)
         if title.is_closed:
             section.rows = [title, *(comment_summary(thread[0], "     ┃ ") for thread in threads)]
@@ -280,12 +327,19 @@ class RowMaker:
         if section.context in ("list", "near"):
             return self.layout.blocks(hunks), None
         if section.context == "file":
-            return self.layout.blocks(hunks, sum(data.count(b"\n") + 1 for data in self._texts[block.path])), None
+            return self.layout.blocks(
+                hunks, sum(data.count(b"\n") + 1 for data in self._session.review.texts[block.path])
+            ), None
         start, stop = hunks[0].span.new_start, hunks[-1].span.new_stop
-        lines = self.declarations.around(hunks) or range(start - WIDER, stop + WIDER)
+        lines = self._session.lookup().lines_around(hunks) or range(start - WIDER, stop + WIDER)
         lines = range(min(lines.start, start - CONTEXT), max(lines.stop, stop + CONTEXT))
         removed = sum(hunk.old_count for hunk in self._index.in_file[block.path] if not hunk.new_count)
         return self.layout.blocks(hunks, len(lines) + removed), lines
+
+
+def _sizes(hunks: Sequence[Hunk]) -> str:
+    sizes = {"-": sum(hunk.old_count for hunk in hunks), "+": sum(hunk.new_count for hunk in hunks)}
+    return " ".join(f"{sign}{size:,}" for sign, size in sizes.items() if size)
 
 
 def _within(rows: list[ScreenRow], lines: range) -> list[ScreenRow]:

@@ -96,12 +96,12 @@ class Viewport:
         """The cursor stays on its row while that is in sight."""
         below = sum(1 for _ in islice(self._lines(self.screen()[-1], 1), max(lines, 0)))
         self.top = self._shifted(self.top, min(lines, below))
-        if self._y() is None:
+        if self.y() is None:
             self._put_cursor(MARGIN if lines > 0 else self.height - 1 - MARGIN)
 
     def page(self, lines: int) -> None:
         """The cursor stays on its screen line, until there is no more to scroll."""
-        y, top, section = self._y() or 0, self.top, self.cursor.section
+        y, top, section = self.y() or 0, self.top, self.cursor.section
         # It stops at the end of the cursor's section, or the next mark would fall on another.
         below = islice(self._lines(self.screen()[-1], 1), max(lines, 0))
         lines = sum(line.position.section is section for line in below) or lines
@@ -113,7 +113,7 @@ class Viewport:
     def jump(self, position: RowPosition, y: int | None = None) -> None:
         """Puts it `y` lines from the top. With None, the screen moves only if it has to."""
         self.cursor = position
-        if y is None and self._y() is not None:
+        if y is None and self.y() is not None:
             self.reveal()
         else:
             self.top = self._shifted(ScreenLine(position, 0), -(self.height // 3 if y is None else y))
@@ -141,16 +141,26 @@ class Viewport:
     @contextmanager
     def holding_still(self) -> Iterator[None]:
         """While rows or sections change, the cursor keeps its row and its screen line. A range ends."""
-        (section, row), y = self.cursor, self._y()
+        (section, row), y = self.cursor, self.y()
         known, above = identity(self.row()), self.sections[: section.at + 1]
         yield
         self.renumber()
         kept = next(each for each in reversed(above) if self.has(each))
-        rows = self.rows(kept)
+        self._return_to(kept, row if kept is section else 0, known if kept is section else set(), y)
+
+    def refill(self, sections: list[Section]) -> None:
+        """Other sections take the place of all. The cursor stays in the one that has the number of its own."""
+        (section, row), y, known = self.cursor, self.y(), identity(self.row())
+        self.sections = sections
+        self.renumber()
+        self._return_to(sections[min(section.at, len(sections) - 1)], row, known, y)
+
+    def _return_to(self, section: Section, row: int, known: set[object], y: int | None) -> None:
+        rows = self.rows(section)
         same = (at for at, each in enumerate(rows) if known & identity(each))
-        row = min(same, key=lambda at: abs(at - row), default=min(row, len(rows) - 1)) if kept is section else 0
+        row = min(same, key=lambda at: abs(at - row), default=min(row, len(rows) - 1))
         self.anchor = None
-        self.jump(RowPosition(kept, row), self.height // 3 if y is None else y)
+        self.jump(RowPosition(section, row), self.height // 3 if y is None else y)
 
     def has(self, section: Section) -> bool:
         return section.at < len(self.sections) and self.sections[section.at] is section
@@ -158,10 +168,11 @@ class Viewport:
     def resize(self, width: int, height: int) -> None:
         if (width, height) != (self.width, self.height):
             self.width, self.height = width, max(height, 1)
-            if self._y() is None:
+            if self.y() is None:
                 self.reveal()
 
-    def _y(self) -> int | None:
+    def y(self) -> int | None:
+        """The cursor's screen line, if it is in sight."""
         return next((y for y, line in enumerate(self.screen()) if line.position == self.cursor), None)
 
     def _put_cursor(self, y: int) -> None:

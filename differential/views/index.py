@@ -177,11 +177,13 @@ class Index:
 
     def progress_of(self, group: Group) -> Progress:
         if group.id not in self._progress:
-            hunks = self.in_group[group.id]
-            to_read = [hunk for hunk in hunks if hunk.action == "read"]
-            left = list(filter(self.is_unread, to_read))
-            self._progress[group.id] = Progress(len(left), lines_in(left), all(map(self.is_seen, to_read or hunks)))
+            self._progress[group.id] = self.progress_in(self.in_group[group.id])
         return self._progress[group.id]
+
+    def progress_in(self, hunks: Sequence[Hunk]) -> Progress:
+        to_read = [hunk for hunk in hunks if hunk.action == "read"]
+        left = list(filter(self.is_unread, to_read))
+        return Progress(len(left), lines_in(left), all(map(self.is_seen, to_read or hunks)))
 
     @property
     def progress(self) -> Progress:

@@ -2,6 +2,7 @@
 
 import asyncio
 import functools
+import time
 from contextlib import asynccontextmanager
 
 from textual import events
@@ -11,10 +12,12 @@ from differential.config.keys import bound
 from differential.events import Events
 from differential.git.repository import Repository
 from differential.grouping.choose import BackendOptions
+from differential.review.live import LiveReview
 from differential.review.planning import PlanArguments
 from differential.tui.app import ReviewApp
 from differential.tui.reviewer import Look, ReviewerSetup
 from differential.views.drawer import DARK
+from tests.tui.tmux import PATIENCE_SECONDS
 
 WIDE, SMALL = (130, 40), (80, 24)
 
@@ -27,8 +30,8 @@ def in_a_loop(test):
     return run
 
 
-def planner(repo, *revisions, since=None):
-    arguments = PlanArguments(revisions, since=since, backend=BackendOptions("local"))
+def planner(repo, *revisions, **options):
+    arguments = PlanArguments(revisions, backend=BackendOptions("local"), **options)
     return functools.partial(arguments.review, Repository.open(repo.path), Config())
 
 
@@ -70,6 +73,11 @@ class Session:
         await self.type(f"/{text}", "enter", "escape")
         assert text in self.cursor, self.screen
 
+    async def down_to(self, text):
+        while text not in (before := self.cursor):
+            await self.press("j")
+            assert self.cursor != before, self.screen
+
     async def mouse(self, kind, text, button=1):
         y = next(y for y, line in enumerate(self.lines) if text in line)
         x = self.lines[y].index(text)
@@ -81,6 +89,13 @@ class Session:
         reviewer = self.app.reviewer
         while any(jobs.is_busy for jobs in (reviewer.saving, reviewer.asking, reviewer.colouring)):
             await self.pilot.pause(0.005)
+
+    async def wait_for(self, text):
+        """For what comes from outside the reviewer."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while text not in self.screen:
+            assert time.monotonic() < deadline, f"No {text!r} in:\n{self.screen}"
+            await self.pilot.pause(0.02)
 
     @property
     def strips(self):
@@ -113,12 +128,17 @@ class Session:
 
 
 @asynccontextmanager
-async def reviewing(repo, size=WIDE, *revisions, keys=None, since=None, **look):
-    plan = planner(repo, *revisions, since=since)
-    setup = ReviewerSetup(Repository.open(repo.path), plan, bound(keys or {}), Look(DARK, **look), Desktop())
-    app = ReviewApp(plan(Events()), setup)
+async def reviewing(repo, size=WIDE, *revisions, keys=None, look=None, keeps_overview=False, **options):
+    plan = planner(repo, *revisions, **options)
+    live = LiveReview(Repository.open(repo.path), plan(Events()), plan)
+    app = ReviewApp(ReviewerSetup(live, bound(keys or {}), look or Look(DARK), Desktop()))
     async with app.run_test(size=size) as pilot:
         session = Session(app, pilot)
         await session.settle()
-        yield session
-    assert app.reviewer.close() is None
+        if app.reviewer.is_at_start and not keeps_overview:
+            await session.press("escape")
+        try:
+            yield session
+        finally:
+            failure = app.reviewer.close()
+    assert failure is None

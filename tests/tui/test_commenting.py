@@ -94,7 +94,7 @@ async def test_what_was_typed_is_not_lost_to_a_stray_key_or_a_failed_save(demo):
         await s.type("jcHard won", "escape")
         assert "Discard" in s.footer
         await s.press("n")
-        store = marks_path(s.app.reviewer.setup.repository)
+        store = marks_path(s.app.reviewer.session.repository)
         store.write_text("Not a database, and long enough to be read as none.")
         await s.press("ctrl+s")
         assert "are damaged" in s.footer and "Hard won" in s.screen

@@ -43,7 +43,7 @@ def test_a_draft_outlives_its_terminal_and_a_paste_stays_in_order(repo):
     repo.change({"keep": ""}, {"a.py": "total = 1\n"})
     with Tmux(repo.path, "review") as tmux:
         tmux.wait_for("1 line left")
-        tmux.press("j", "c")
+        tmux.press("Enter", "j", "c")
         tmux.run("set-buffer", "It says \x1b[1;31mFAILED\x1b[0m twice\x1b[K, and\nthen stops.")
         tmux.run("paste-buffer", "-p")
         tmux.wait_for("then stops.")
@@ -68,7 +68,7 @@ def test_a_review_in_tmux(demo, editor):
     arguments = editor("vi", 'echo "Editing now"; read line; sed -i.bak s/3000/300/ "$2"; rm "$2.bak"')
     with Tmux(demo.path, "review") as tmux:
         tmux.wait_for("84 lines left")
-        tmux.press("j", "j", "j", "j", "j", "y", "c")
+        tmux.press("Enter", "j", "j", "j", "j", "j", "y", "c")
         tmux.type("Thirty seconds, x or q?")
         tmux.press("C-s")
         tmux.wait_for("Saved c1")
