@@ -312,9 +312,8 @@ def step(reviewer: Reviewer, direction: int, wanted: Callable[[Section], bool]) 
 
 
 def _to_excerpt(view: Viewport, section: Section) -> None:
-    """The cursor goes to its annotation, which the keys are likeliest to be meant for, or else to its heading."""
-    row = next((at for at, each in enumerate(view.rows(section)) if annotation_of(each)), 0)
-    view.jump(RowPosition(section, row), min(row, view.height - 1))
+    first = view.first_row(section)
+    view.jump(first, min(first.row, view.height - 1))
 
 
 def is_heading(section: Section) -> bool:
@@ -349,8 +348,9 @@ def list_annotations(reviewer: Reviewer) -> None:
         return _excerpts(panels.annotation_sites(reviewer.index), "There are no annotations.")
 
     _toggle_panel(reviewer, "annotations", "Annotations", make)
-    if reviewer.panel:
-        _to_excerpt(reviewer.panel.view, reviewer.panel.view.sections[0])
+    if panel := reviewer.panel:
+        panel.view.stops_at = lambda row: annotation_of(row) is not None
+        _to_excerpt(panel.view, panel.view.sections[0])
 
 
 def list_comments(reviewer: Reviewer) -> None:

@@ -159,8 +159,8 @@ class Viewport:
         rows = self.rows(section)
         same = (at for at, each in enumerate(rows) if known & identity(each))
         row = min(same, key=lambda at: abs(at - row), default=min(row, len(rows) - 1))
-        self.anchor = None
-        self.jump(RowPosition(section, row), self.height // 3 if y is None else y)
+        position, self.anchor = RowPosition(section, row) if self.stops_at(rows[row]) else self.first_row(section), None
+        self.jump(position, self.height // 3 if y is None else y)
 
     def has(self, section: Section) -> bool:
         return section.at < len(self.sections) and self.sections[section.at] is section
