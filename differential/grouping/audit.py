@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
+from unicodedata import normalize
 
 from differential.credentials import MASK
 from differential.grouping.gate import gate
@@ -13,7 +14,7 @@ from differential.model.change import NEW, OLD
 from differential.model.classification import Classification, Grouping
 from differential.model.plan import Annotation, Group, Hunk, ShapeClass
 from differential.similarity.hashing import canonical_hash
-from differential.text import decode, legible, printable, split_lines
+from differential.text import decode, legible, printable
 
 MOST_ANNOTATIONS = 3  # For each group. People look where a tool points, and stop looking elsewhere.
 SHORTEST_QUOTE = 3  # Unless it is the whole line. Less would be found on any line.
@@ -89,8 +90,8 @@ class AnnotationAudit:
     def __init__(self, classification: Classification, source: str) -> None:
         self._classification, self._source = classification, source
         self._files = classification.change.files
-        self._paths = {printable(file.old.path): path for path, file in self._files.items()}
-        self._paths |= {printable(path): path for path in self._files}
+        self._paths = {_squeezed(file.old.path): path for path, file in self._files.items()}
+        self._paths |= {written(path): path for written in (_squeezed, printable) for path in self._files}
         self._hunks: dict[str, list[Hunk]] = defaultdict(list)
         for hunk in classification.hunks:
             self._hunks[hunk.path].append(hunk)
@@ -99,7 +100,9 @@ class AnnotationAudit:
     def placed(self, proposed: ProposedAnnotation) -> Annotation | str:
         """Or else why it is dropped. A request numbers a removed line as the base does."""
         written, number, quote, text = proposed
-        path = self._paths.get(written) or self._paths.get(re.sub(r"^[.ab]/", "", written.replace("\\", "/")))
+        path = self._paths.get(written) or self._paths.get(
+            re.sub(r"^[.ab]/", "", _squeezed(written).replace("\\", "/"))
+        )
         if not text:
             return "it has no text, or only approves"
         if not path:
@@ -142,7 +145,7 @@ class AnnotationAudit:
         side, number = line
         if side == NEW:
             return Annotation(self._source, "warning", path, number, number, text)
-        following = max(min(self._changed(path)[line].span.new_start + 1, len(self._text(path, NEW))), 1)
+        following = max(min(self._changed(path)[line].span.new_start + 1, len(self._files[path].new.lines)), 1)
         return Annotation(self._source, "warning", path, following, following, text, old_line=number)
 
     def _is_quoted(self, path: str, line: Line, quote: str) -> bool:
@@ -167,7 +170,7 @@ class AnnotationAudit:
 
     def _read(self, path: str, side: int) -> list[bytes]:
         file = self._files[path]
-        return split_lines(legible((file.old, file.new)[side].data))
+        return legible((file.old, file.new)[side].data).split(b"\n")  # In UTF-16, the last may be left empty.
 
     def _find_changed(self, path: str) -> dict[Line, Hunk]:
         return {(side, at + 1): hunk for hunk in self._hunks[path] for side in (OLD, NEW) for at in hunk.span.on(side)}
@@ -183,7 +186,7 @@ class AnnotationAudit:
 
 
 def _squeezed(text: str) -> str:
-    return " ".join(printable(text.strip()).split())
+    return " ".join(printable(normalize("NFC", text.strip())).split())
 
 
 def _is_in(quote: str, line: str) -> bool:

@@ -6,9 +6,15 @@ import re
 import pytest
 
 from differential import DifferentialError, Reply
+from differential.events import Events
+from differential.git.ranges import resolve
+from differential.git.repository import Repository
 from differential.grouping.audit import MOST_ANNOTATIONS
 from differential.grouping.backends.protocol import TooLongError, UnusableReplyError
+from differential.grouping.choose import BackendOptions
 from differential.grouping.llm.reply import parse_reply
+from differential.model.plan import PullRequest
+from differential.pipeline import PlanRequest, run
 from tests.backends.support import (
     RANGE,
     Program,
@@ -128,11 +134,30 @@ def test_annotations_stand_at_added_and_removed_lines_with_their_source(shop):
         {"quote": "send(total * [masked]))"},
         {"quote": "send(total * rate_of(order.country))\n    return total"},
         {"path": "./pay.py", "line": "9"},
+        {"line": 9.0},
     ],
     ids=str,
 )
 def test_a_quote_may_be_a_part_or_copied_as_it_was_sent(shop, change):
     assert places(plan_with(shop, noting(ADDED | change), annotate=True)) == [("pay.py", 9, None)]
+
+
+def test_files_as_people_save_them_are_sent_and_quoted(repo):
+    before = {"gone.py": "x = gone()\n", "crlf.py": b"a = 1\r\n", "wide.ps1": "b = 2\n".encode("utf-16")}
+    after = {"gone.py": None, "crlf.py": "\ta = 'é'\r\n".encode(), "wide.ps1": "b = 3\nc = 4\n".encode("utf-16")}
+    quotes = {"crlf.py": "a = 'e\u0301'", "gone.py": "x = gone()", "wide.ps1": "b = 3"}
+    backend = noting(*({"path": path, "line": 1, "quote": quote, "text": "Why?"} for path, quote in quotes.items()))
+    plan = plan_with(repo.change(before, after), backend, annotate=True)
+    assert places(plan) == [("crlf.py", 1, None), ("gone.py", 1, 1), ("wide.ps1", 1, None)]
+    assert all(row in backend.sent for row in (" 1 + \ta = 'é'\n", " 1 - x = gone()\n", " 2 + c = 4\n"))
+
+
+def test_a_requests_description_comes_before_the_commits(shop):
+    repository, backend = Repository.open(shop.path), noting()
+    asked = PullRequest("github", 7, None, "Convert totals", description="To the buyer's currency.\r\n\r\nFixes it.")
+    options = BackendOptions(backend, annotate=True)
+    run(PlanRequest(repository, resolve(repository, [RANGE]), backend=options, pull_request=asked), Events())
+    assert "Pull request:\n> Convert totals\n> To the buyer's currency.\n> Fixes it.\nCommit:\n" in backend.sent
 
 
 def test_invented_lines_are_dropped_and_counted(shop):

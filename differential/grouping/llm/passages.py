@@ -25,7 +25,7 @@ from differential.model.links import Symbol
 from differential.model.plan import Hunk
 from differential.names.navigator import Navigator
 from differential.similarity.hashing import canonical_hash
-from differential.text import decode, legible, printable, shorten, split_lines
+from differential.text import decode, legible, printable, shorten
 
 # For each role: the longest declaration that is sent whole, and the lines on each side of a hunk in any other place.
 REACH: dict[Role, tuple[int, int]] = {"source": (150, 25), "test": (40, 6), "docs": (0, 6), "snapshot": (0, 3)}
@@ -229,4 +229,4 @@ class _PassageWriter:
         return printable(self._secrets.masked(text))
 
     def _masked_lines(self, path: str, data: bytes) -> list[bytes]:
-        return split_lines(legible(self._secrets.masked_file(path, data)))
+        return legible(self._secrets.masked_file(path, data)).split(b"\n")  # In UTF-16, the last may be left empty.

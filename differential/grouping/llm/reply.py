@@ -144,10 +144,11 @@ def _group(item: dict[str, object]) -> Group:
 
 
 def _annotation(item: dict[str, object]) -> ProposedAnnotation:
-    path, quote, line = item.get("path"), item.get("quote"), re.fullmatch(r"\d{1,9}", str(item.get("line")).strip())
+    path, quote = item.get("path"), item.get("quote")
+    line = re.fullmatch(r"(\d{1,9})(\.0)?", str(item.get("line")).strip())
     return ProposedAnnotation(
         printable(path.strip()) if isinstance(path, str) else "",
-        int(line[0]) if line else 0,
+        int(line[1]) if line else 0,
         quote if isinstance(quote, str) else "",
         _prose(item.get("text")),
     )
