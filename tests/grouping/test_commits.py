@@ -31,9 +31,9 @@ def test_each_large_commit_is_a_group_that_quotes_it(two_features):
     assert [subjects[group.commit] for group in plan.groups] == ["Send mail", "Charge tax"]
     assert paths_by_label(plan) == {"Add send_mail": ["shared.py", "x.py"], "Add add_tax": ["shared.py", "y.py"]}
     screen = render_text(plan, width=80, colour=False)
-    assert '"Charge tax" and 2 more commits' in screen.splitlines()[0]
+    assert '"Charge tax" and 2 more commits' in screen.splitlines()[1]
     assert '\n      "Send mail"\n' in screen
-    assert 'Commits   "Mend a slip"' in screen
+    assert '\n  "Mend a slip"\n' in screen
 
 
 def test_without_its_history_a_change_gives_no_commit_away(two_features):

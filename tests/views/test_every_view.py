@@ -3,13 +3,27 @@
 import html
 import json
 import re
+from dataclasses import replace
 
 import pytest
 from markdown_it import MarkdownIt
 
 from differential import Plan
 from differential.model.change import Commit
-from differential.model.plan import Location, Notice, OutlineEntry, Package, PullRequest, Since, Usage, Withdrawn
+from differential.model.links import Reference
+from differential.model.plan import (
+    Annotation,
+    Check,
+    Location,
+    Notice,
+    OutlineEntry,
+    Package,
+    PullRequest,
+    Report,
+    Since,
+    Usage,
+    Withdrawn,
+)
 from differential.model.review import ReviewState
 from differential.text import printable
 from differential.views.drawer import Drawer
@@ -48,7 +62,6 @@ def test_every_view_says_what_qualifies_the_plan(view):
     since = Since(head="c" * 40, new=["h2"], changed=["h9"], withdrawn=[gone])
     said = squeezed(VIEWS[view](plan, texts, ReviewState(frozenset({"h0"}), since)))
     for words in (
-        "read 10 (prose 1) · skip 11 · generated 2",
         "the key was refused",
         "too many renames to pair",
         "work (small) · 2 requests · about 12,300 tokens in, 400 out · partly from the cache",
@@ -61,7 +74,31 @@ def test_every_view_says_what_qualifies_the_plan(view):
         "mode 100644 → 100755",
     ):
         assert words in said
-    assert ("after g1" in said) == (view != "text")  # On the first screen the order says it.
+
+
+@pytest.mark.parametrize("view", ["text", "show", "markdown"])
+def test_every_view_has_the_totals_and_what_others_say(view):
+    plan, texts = shop(backend="work", summary="It retries.", dropped_annotations=2)
+    checks = [Check("lint", "failed", None), Check("unit", "passed", None), Check("docs", "skipped", None)]
+    alter(plan.source, pull_request=PullRequest("github", 1, None, "Retry", description="Calls drop.", checks=checks))
+    alter(plan.groups[0], check="Whether four is enough.")
+    alter(plan.audit, measured_lines=8, uncovered_lines=3)
+    alter(plan, annotations=[Annotation("ruff", "error", "http/retry.py", 2, 2, "F821: undefined")])
+    alter(plan, reports=[Report("ruff.sarif", "sarif", 1, 41), Report("c.xml", None, warning="c.xml is empty.")])
+    said = squeezed(VIEWS[view](plan, texts, ReviewState()))
+    for words in (
+        "code 10 · skip 11 · generated 2",
+        "checks: 1 passed, lint failed",
+        "Calls drop.",
+        "The model's summary (work): It retries.",
+        "To check: Whether four is enough.",
+        "ruff (error): F821: undefined",
+        "Dropped 2 annotations from work",
+        "ruff.sarif: 1 finding on changed lines, 41 elsewhere.",
+        "c.xml is empty.",
+        "tests ran 5 of 8 changed lines",
+    ):
+        assert words in said
 
 
 @pytest.mark.parametrize("view", VIEWS)
@@ -100,16 +137,19 @@ def hostile_plan(attack):
     )
     alter(plan.source, description=attack, paths=[attack])
     alter(plan.generator, cut_short=[attack])
-    alter(plan.source, pull_request=PullRequest(forge="github", number=1, url=f"https://forge.example/{attack}/pull/1"))
+    url, checks = f"https://forge.example/{attack}/pull/1", [Check(attack, "failed", attack)]
+    alter(plan.source, pull_request=PullRequest("github", 1, url, attack, description=f"x {attack}", checks=checks))
+    alter(plan, summary=attack, annotations=[Annotation(attack, "error", attack, 2, 2, attack)])
+    alter(plan, reports=[Report(attack, "sarif", 0, 1), Report(attack, None, warning=attack)])
     alter(plan.files[0], status="renamed", old_path=attack)
     alter(plan.classes[0], reason=attack)
     alter(plan.notices[0], text=attack)
-    alter(plan.groups[0], commit=attack)
-    alter(plan.source, commits=[Commit(id=attack, subject=attack)], commit_count=2)
+    alter(plan.groups[0], commit=attack, check=attack)
+    alter(plan.source, commits=[Commit(attack, f"y {attack}", attack)], commit_count=2)
     texts_of = dict.fromkeys(("name", "path", "old_name", "old_signature", "new_signature"), attack)
     parameters = {"added_parameters": [attack], "removed_parameters": []}
     entry = OutlineEntry(change="changed", kind="function", line=1, lines=1, public=True, **texts_of, **parameters)
-    alter(plan.groups[0], outline=[entry])
+    alter(plan.groups[0], outline=[replace(entry, callers=[Reference(attack, attack, 1, False)], unresolved=1)])
     versions = dict.fromkeys(("name", "ecosystem", "old", "new"), attack)
     alter(plan, packages=[Package(change="upgraded", direct=True, major=True, locations=[], **versions)])
     return plan, texts
@@ -132,7 +172,7 @@ def test_hostile_text_stays_text_in_a_terminal(attack, colour):
         show(plan, texts, pen, wraps=True),
         explain_hunk(Drawer(index, texts, pen), plan.hunks[1]),
         explain_class(Drawer(index, texts, pen), plan.classes[0]),
-        explain_each(index, plan.hunks, pen),
+        explain_each(index, plan.hunks, pen, plan.groups[0]),
     ):
         plain = without_colour(output) if colour else output
         assert_safe_in_a_log(plain)
@@ -148,10 +188,12 @@ def test_hostile_text_keeps_its_value_in_json(attack):
     assert json.loads(document) == Plan.model_validate(plan, from_attributes=True).model_dump()
 
 
-@pytest.mark.parametrize("limit", [65_536, 900])
+@pytest.mark.parametrize(("limit", "effort"), [(65_536, "close"), (65_536, "skim"), (900, "skim")])
 @pytest.mark.parametrize("attack", HOSTILE)
-def test_hostile_text_stays_in_code_spans_in_markdown(attack, limit):
-    document = render_markdown(hostile_plan(attack)[0], limit=limit)
+def test_hostile_text_stays_in_code_spans_in_markdown(attack, limit, effort):
+    plan, _ = hostile_plan(attack)
+    alter(plan.groups[0], effort=effort)
+    document = render_markdown(plan, limit=limit)
     assert_safe_in_a_log(document)
     assert not re.search(r"^\s*/", document, re.MULTILINE)
     blocks = MarkdownIt().parse(document)
@@ -163,7 +205,7 @@ def test_hostile_text_stays_in_code_spans_in_markdown(attack, limit):
         token.attrs["href"].startswith("https://forge.example/") for token in inline if token.type == "link_open"
     )
     live = " ".join(token.content for token in inline if token.type == "text")
-    assert re.fullmatch(r"[\w\s.,:;·()]*", live)
+    assert re.fullmatch(r"[\w\s.,:;·()']*", live)
     assert printable(attack)[:30] in " ".join(token.content for token in inline if token.type == "code_inline")
 
 

@@ -15,7 +15,7 @@ def linked(request):
 
 def test_the_headline_then_notices_then_groups_with_details_folded():
     document = render_markdown(shop()[0])
-    order = ["**read 10 (prose 1)**", "### 2 notices", "### Read closely", "**g1**", "### Skim", "### Generated"]
+    order = ["code 10 · skip 11", "### 2 notices", "### Read closely", "**g1**", "### Skim", "### Generated"]
     assert sorted(order, key=document.index) == order
     assert document.count("<details>") == document.count("</details>") == 5
     assert "- `api/orders.py`: **read 2 lines** at L6; 1 repeat (2 lines)" in document

@@ -22,12 +22,12 @@ def test_an_exemplar_and_its_fold():
     assert show(plan, texts, Pen(72, False), only=group(plan, "g3"), context=1) == (
         """\
 ━━ g3  fetch_user → load_user  skim · 2 files · read 1 of 4 ━━━━━━━━━━━━
-── api/orders.py:6 · checkout ─────────────────────────────────────── h0
+── api/orders.py:6 · checkout ──────────────────────────────────────────
    5   keep_4 = 4
    6 - buyer = fetch_user(30)
    6 + buyer = load_user(30)
    7   gap_0 = 0
-▸ 3 repeats of h0 in 2 files
+▸ 3 repeats of orders.py:6 in 2 files
 
 To see the hidden lines, add --list or --all.
 When you have read it: differential mark g3
@@ -75,7 +75,7 @@ def test_what_was_seen_is_folded_unless_it_is_named():
     state = ReviewState(frozenset({"h0", "h10"}))
     assert "\n▸ g3  fetch_user → load_user: seen\n" in show(plan, texts, state=state)
     assert "▸ 1 hunk already seen in http/retry.py, 2 lines" in show(plan, texts, state=state)
-    assert "h10 seen 1 + class RetryPolicy" in squeezed(show(plan, texts, only={"h10"}, opened={"h10"}, state=state))
+    assert "─ seen 1 + class RetryPolicy" in squeezed(show(plan, texts, only={"h10"}, opened={"h10"}, state=state))
 
 
 def test_seen_repeats_join_the_line_of_what_was_seen_and_a_new_one_does_not():
@@ -84,7 +84,7 @@ def test_seen_repeats_join_the_line_of_what_was_seen_and_a_new_one_does_not():
     state = ReviewState(frozenset(hunk.id for hunk in [plan.hunks[0], *repeats[1:]]))
     view = show(plan, texts, state=state, only={"h0", *(hunk.id for hunk in repeats)})
     assert [line.partition(" in ")[0] for line in view.splitlines() if line.startswith("▸")] == [
-        "▸ 1 repeat of h0",
+        "▸ 1 repeat of orders.py:6",
         "▸ 3 hunks already seen",
     ]
 

@@ -20,7 +20,7 @@ def test_the_whole_view():
     assert text(shop()[0]) == (
         """\
 main...HEAD · 7 files · 23 lines
-██████████░░░░░░░░░░░░··  read 10 (prose 1) · skip 11 · generated 2
+██████████░░░░░░░░░░░░··  code 10 · skip 11 · generated 2
 
 ! api/orders.py:48  also changes 30 → 3000
 ! jobs/sync.py:12   still says fetch_user
@@ -65,7 +65,7 @@ def test_a_console_without_unicode_gets_ascii_signs():
 def test_a_tiny_share_still_shows_in_the_bar():
     sites = [Edit("a\n", "b\n", repeats="first") for _ in range(500)]
     plan, _ = build({"a.py": [Edit("a\n", "b\n", name="first"), *sites]}, [("a → b", "skim")])
-    assert text(plan).splitlines()[1].startswith("█" + "░" * 23 + "  read 2 · skip 1,000")
+    assert text(plan).splitlines()[1].startswith("█" + "░" * 23 + "  code 2 · skip 1,000")
 
 
 def test_a_flood_of_notices_is_counted_and_hides_no_other_kind():
@@ -89,9 +89,9 @@ def test_a_notice_stands_with_its_line():
 def test_a_request_s_title_takes_the_place_of_a_subject():
     plan, _ = shop()
     alter(plan.source, commits=[Commit(id="a", subject="wip")], commit_count=1)
-    assert text(plan).startswith('main...HEAD · "wip" · 7 files')
+    assert text(plan).splitlines()[1] == '"wip"'
     alter(plan.source, pull_request=PullRequest(forge="github", number=1, url=None, title="Retry failed calls"))
-    assert text(plan).startswith('main...HEAD · "Retry failed calls" · 7 files')
+    assert text(plan).splitlines()[1:3] == ['"Retry failed calls"', '  "wip"']
 
 
 def test_outlines_give_way_so_that_every_group_is_on_the_screen(repo):
@@ -109,7 +109,7 @@ def test_the_last_lines_say_what_has_scrolled_away_and_what_to_do():
     files = {f"{n}.py": [Edit("a\n", "b\n", n + 1)] for n in range(30)}
     notice = Notice(kind="symlink", message="now a link", path="0.py", line=None)
     plan, _ = build(files, [("Edit", "close")] * 30, notices=(notice,))
-    assert text(plan).endswith("read 60 · skip 0 · 1 notice above\nRead it: differential show\n")
+    assert text(plan).endswith("\nRead it: differential show · 1 notice above\n")
     assert text(plan, state=ReviewState(frozenset(hunk.id for hunk in plan.hunks))).endswith(
         "All seen. To look again: differential show --all\n"
     )

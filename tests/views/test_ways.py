@@ -28,7 +28,7 @@ def test_a_list_shows_each_line_under_its_file_and_declaration_with_no_context(r
     assert [hunk["listed"] for hunk in plan["hunks"]] == [True] * 5
     view = repo.run("show").stdout
     assert "above" not in view
-    assert "── billing/m1.py:4 · total_1 h1 4 - def total_1(order): 4 + def total_1(order) -> str:" in squeezed(view)
+    assert "── billing/m1.py:4 · total_1 4 - def total_1(order): 4 + def total_1(order) -> str:" in squeezed(view)
     added = [line.rpartition("-> ")[2] for line in view.splitlines() if " + def" in line]
     assert added == ["int:", "int:", "int:", "str:", "bytes:"]  # Like beside like.
     assert "above = 1" in repo.run("show", "h1").stdout
