@@ -9,7 +9,7 @@ from differential.analyse.file import all_declarations
 from differential.analyse.syntax.declarations import Declaration
 from differential.analyse.workers import Workers
 from differential.cache import analysis_cache
-from differential.git.codebase import GitCodebase
+from differential.git.codebase import MOST_HOLDERS, GitCodebase
 from differential.languages import code_suffixes
 from differential.model.change import ABSENT, Change, Comparison, FileChange, Version
 from differential.model.kinds import Side
@@ -138,6 +138,18 @@ class Lookup:
         subject = on_side(name.title if name.is_sure else f"what may be {name.title}", name.side)
         return Related(f"{relation.capitalize()} of {subject}: {', '.join(amounts)}", sites)
 
+    def mentions(self, text: str) -> Related:
+        """The lines of head that have the text as whole words, in files of any kind. No name is resolved."""
+        codebase = GitCodebase(self._files.repository, self._change("head"), self._cache)
+        found, files = codebase.find_words([text]), len(codebase.holders([text]).get(text, ()))
+        sites = []
+        for each in found:
+            state = "changed" if self._touches("head", each.path, each.line - 1, each.line) else "unchanged"
+            sites.append(Site(Place(each.path, each.line), state, range(each.line - 1, each.line + 2)))
+        shown = len({each.path for each in found})
+        where = f"the first {shown:,} of {files:,} files" if files > MOST_HOLDERS else count(shown, "file")
+        return Related(f"Mentions of {text}: {f'{len(sites):,} in {where}' if sites else 'none found'}", sites)
+
     def lines_around(self, hunks: Sequence[Hunk]) -> range | None:
         """The lines of head, zero-based, from the start of the first hunk's declaration to the end of the last's."""
         scopes = [each for each in self._declarations(hunks[0].path, "head") if each.is_scope]
@@ -227,19 +239,21 @@ class Lookup:
             for path, found in self._workers.ask(all_declarations, versions).items():
                 self._parsed[path, side] = found
 
-    def _navigator(self, side: Side) -> Navigator:
+    def _change(self, side: Side) -> Change:
+        """One whose head is that side."""
         review, source = self._review, self._review.plan.source
-        if side == "head":
-            comparison = Comparison(source.base, source.head, None, "", review.origin.staged)
-            files = {} if source.head else {file.path: file for file in _uncommitted(review)}
-            change = Change(comparison, files, left_out_files=source.left_out_files)
-        else:
-            change = Change(Comparison(source.base, source.base, None, ""), {})
+        if side == "base":
+            return Change(Comparison(source.base, source.base, None, ""), {})
+        comparison = Comparison(source.base, source.head, None, "", review.origin.staged)
+        files = {} if source.head else {file.path: file for file in _uncommitted(review)}
+        return Change(comparison, files, left_out_files=source.left_out_files)
+
+    def _navigator(self, side: Side) -> Navigator:
         changed = {
             path: {line for hunk in hunks for line in hunk.span.on(side_number(side))}
             for path, hunks in self._hunks.items()
         }
-        codebase = GitCodebase(self._files.repository, change, self._cache, code_suffixes())
+        codebase = GitCodebase(self._files.repository, self._change(side), self._cache, code_suffixes())
         return Navigator(codebase, self._workers, changed)
 
 

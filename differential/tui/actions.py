@@ -39,7 +39,7 @@ WHEEL_LINES = 3
 
 # These wait for a reload: they write to the store that it reads, or need its thread.
 _WAITING = {"mark", "mark_group", "undo", "comment", "reply", "resolve", "delete", "edit", "reload"}
-_WAITING |= {"more_context", "less_context", "definition", "callers", "tests", "send", "approve"}
+_WAITING |= {"more_context", "less_context", "definition", "callers", "tests", "mentions", "send", "approve"}
 
 _NAME = re.compile(r"[^\W\d][\w$]*[?!]?")
 
@@ -70,7 +70,9 @@ def press(reviewer: Reviewer, key: str) -> None:
 def _type(reviewer: Reviewer, query: str, key: str) -> None:
     if key in ("enter", "escape", "ctrl+c") or (key == "backspace" and not query):
         reviewer.query = None
-        if key == "enter":
+        if key == "enter" and reviewer.searches_repository:
+            navigation.search_repository(reviewer, query.strip())
+        elif key == "enter":
             navigation.search(reviewer, query)
     elif len(key) == 1:
         reviewer.query = query + key
@@ -299,7 +301,13 @@ def sideways(reviewer: Reviewer, direction: int) -> None:
 
 
 def start_search(reviewer: Reviewer) -> None:
-    reviewer.query = ""
+    reviewer.query, reviewer.searches_repository = "", False
+
+
+def start_search_of_repository(reviewer: Reviewer) -> None:
+    """It offers what was just looked up, since the mentions that could not be resolved are among these."""
+    looked_up = reviewer.panel.word if reviewer.panel else ""
+    reviewer.query, reviewer.searches_repository = reviewer.search.query if reviewer.search else looked_up, True
 
 
 HANDLERS: dict[str, Callable[[Reviewer], None]] = {
@@ -313,6 +321,7 @@ HANDLERS: dict[str, Callable[[Reviewer], None]] = {
     "definition": lambda reviewer: navigation.look_up(reviewer, "definition"),
     "callers": lambda reviewer: navigation.look_up(reviewer, "callers"),
     "tests": lambda reviewer: navigation.look_up(reviewer, "tests"),
+    "mentions": start_search_of_repository,
     "down": lambda reviewer: reviewer.view.move(1),
     "up": lambda reviewer: reviewer.view.move(-1),
     "half_down": lambda reviewer: reviewer.view.page(reviewer.view.height // 2),

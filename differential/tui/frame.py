@@ -196,8 +196,8 @@ def _view(reviewer: Reviewer, view: Viewport, width: int, height: int) -> list[C
         cells = reviewer.painter.lines(view.row(position), view.width)[part]
         if reviewer.search and not is_sidebar:
             cells = _with_matches(cells, reviewer.search.pattern, _MATCH)
-        if panel and view is panel.view and panel.names and lines_of(view.row(position)):
-            cells = _with_matches(cells, re.compile(rf"\b{re.escape(panel.names[0].word)}(?!\w)"), _LOOKED_UP)
+        if panel and view is panel.view and panel.word and lines_of(view.row(position)):
+            cells = _with_matches(cells, re.compile(rf"(?<!\w){re.escape(panel.word)}(?!\w)"), _LOOKED_UP)
         if position in selected and not is_blank(view.row(position)):
             columns = (
                 (0, view.width) if is_sidebar else _cursor_columns(reviewer, view.row(position), cells, view.width)
@@ -270,7 +270,9 @@ def _footer(reviewer: Reviewer) -> Paragraph | None:
     if reviewer.question:
         return Paragraph(f"{reviewer.question.text} y/n", WARNING, " ")
     if reviewer.query is not None:
-        return Paragraph(reviewer.query + "▌", PLAIN, " /", BOLD, most=3)
+        return Paragraph(
+            reviewer.query + "▌", PLAIN, " In the repository: " if reviewer.searches_repository else " /", BOLD, most=3
+        )
     return Paragraph(reviewer.message.text, reviewer.message.style, " ", most=3) if reviewer.message else None
 
 
@@ -365,7 +367,9 @@ def _panel_hints(panel: Panel) -> Iterator[Hint]:
     if len(panel.view.sections) > 1:
         yield "next_block", f"next ({panel.view.cursor.section.at + 1:,} of {len(panel.view.sections):,})"
     if isinstance(panel.view.cursor.section, ExcerptSection):
-        yield from (("open", "go there"), *_LOOK_UPS, ("comment", "comment"), ("edit", "editor"))
+        yield from (("open", "go there"), *_LOOK_UPS, ("mentions", "mentions"), ("comment", "comment"))
+    elif panel.word:
+        yield "mentions", "mentions"
     elif panel.name == "overview":
         yield from (("open", "read the diff"), ("down", "choose where"))
     else:

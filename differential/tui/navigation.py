@@ -1,7 +1,6 @@
 """Actions that go somewhere: to a place, a comment, a match, a panel or the other end."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from typing import cast
 
 from differential.model.change import NEW
@@ -101,8 +100,9 @@ def to_place(reviewer: Reviewer, place: Place) -> None:
 def peek(reviewer: Reviewer, name: str, title: str, sites: Sequence[Site]) -> Panel:
     """One place is shown in its file, with the cursor on it. Several are a list of excerpts."""
     is_peek = not reviewer.panel or reviewer.panel.is_peek
+    if_none = "No test uses it directly. Its callers may have tests." if name == "tests" else "None was found."
     whole = [panels.in_its_file(sites[0])] if len(sites) == 1 else sites
-    panel = reviewer.open_panel(name, title, _excerpts(whole, "None was found."))
+    panel = reviewer.open_panel(name, title, _excerpts(whole, if_none))
     panel.is_peek, section = is_peek, panel.view.sections[0]
     if len(sites) == 1:
         above = min(max((sites[0].place.line or 0) - sites[0].lines.start, 1), MOST_ABOVE)
@@ -235,28 +235,32 @@ def next_name(reviewer: Reviewer, panel: Panel, direction: int) -> None:
 def _ask(
     reviewer: Reviewer, relation: Relation, find: Callable[[], list[Name]], if_none: str, *, is_step: bool = True
 ) -> None:
-    cursor, session = reviewer.view.cursor, reviewer.session
+    session = reviewer.session
 
     def work() -> tuple[list[Name], Related | None]:
         names = find()
         return names, session.lookup().related(names[0], relation) if names else None
 
-    def show(done: Future[tuple[list[Name], Related | None]]) -> None:
-        if reviewer.message is waiting:
-            reviewer.message = None
-        if reviewer.view.cursor != cursor or reviewer.draft:  # The reader has gone on.
-            return
-        names, related = done.result()
+    def show(answer: tuple[list[Name], Related | None]) -> None:
+        names, related = answer
         if not related:
             reviewer.say(if_none)
             return
-        peek(reviewer, relation, related.summary, related.sites).names = names
+        panel = peek(reviewer, relation, related.summary, related.sites)
+        panel.names, panel.word = names, names[0].word
         if not is_step:
             reviewer.jumps.pop()
 
-    reviewer.say(f"Looking for the {relation}…")
-    waiting = reviewer.message
-    reviewer.asking.ask(work, show)
+    reviewer.ask(f"Looking for the {relation}…", work, show)
+
+
+def search_repository(reviewer: Reviewer, text: str) -> None:
+    def show(related: Related) -> None:
+        peek(reviewer, "mentions", related.summary, related.sites).word = text
+
+    if text:
+        lookup = reviewer.session.lookup
+        reviewer.ask(f"Looking for {text}…", lambda: lookup().mentions(text), show)
 
 
 def next_annotation(reviewer: Reviewer, direction: int) -> None:

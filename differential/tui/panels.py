@@ -27,6 +27,7 @@ class Panel:
     view: Viewport
     remake: Callable[[int], list[Section]] | None = None  # For a width. Without it, the sections are always the same.
     names: Sequence[Name] = ()  # Of a look-up, the one that it is about and then the others that it could be.
+    word: str = ""  # What was looked up. It is underlined.
     is_peek: bool = False  # It leaves the top of the diff in sight.
 
 

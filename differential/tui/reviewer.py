@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol, TypeVar
 
 from differential.config.keys import Keys
 from differential.errors import DifferentialError
@@ -25,6 +25,8 @@ from differential.views.drawer import LIGHT, MONOCHROME, Theme
 from differential.views.index import Index
 from differential.views.rows import NoteLine
 from differential.views.styled import BOLD, DIM, GREEN, MAGENTA, PLAIN, WARNING, Style, bold
+
+Answer = TypeVar("Answer")
 
 
 class Desktop(Protocol):
@@ -111,6 +113,7 @@ class Reviewer:
         self.message: Status | None = None
         self.question: Confirmation | None = None
         self.query: str | None = None  # While a search is being typed.
+        self.searches_repository = False  # Rather than the screen.
         self.word = ""  # What was last clicked or searched for. A look-up asks about it before the line's other names.
         self.draft: Draft | None = None
         self.draft_height = 0
@@ -188,6 +191,19 @@ class Reviewer:
             except DifferentialError as error:
                 self.report(error)
         self.take_state()
+
+    def ask(self, waiting: str, work: Callable[[], Answer], show: Callable[[Answer], None]) -> None:
+        """Keys go on working meanwhile. If the reader has gone on by then, the answer is dropped."""
+        cursor, status = self.view.cursor, Status(waiting, PLAIN)
+
+        def take(done: Future[Answer]) -> None:
+            if self.message is status:
+                self.message = None
+            if self.view.cursor == cursor and not self.draft:
+                show(done.result())
+
+        self.message = status
+        self.asking.ask(work, take)
 
     def remember(self) -> None:
         """Before a jump."""

@@ -103,6 +103,18 @@ async def test_callers_have_overrides_and_doubts_and_lead_up_to_their_own_caller
 
 
 @in_a_loop
+async def test_a_search_of_the_repository_has_what_could_not_be_resolved_and_files_of_any_kind(shop):
+    shop.write({"notes.txt": "We send at noon, and resend at one.\n"})
+    async with reviewing(shop, (130, 70)) as s:
+        await s.press("U")
+        await s.press("*", "enter")
+        assert "Mentions of send: 6 in 6 files" in s.diff and "anything.send('done')" in s.diff
+        await s.press("*", "ctrl+u")
+        await s.type("at noon", "enter")
+        assert "Mentions of at noon: 1 in 1 file" in s.diff and "We send at noon" in s.cursor
+
+
+@in_a_loop
 async def test_an_override_whose_body_has_changed_is_not_called_unchanged(shop):
     shop.commit({"shop/fake.py": AROUND["shop/fake.py"].replace("faked", "sent")})
     async with reviewing(shop) as s:
