@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 from differential.errors import DifferentialError
 from differential.forges.client import MOST_PAGES, TRY_LATER, Client, RefusedError, as_documented, endless
 from differential.forges.request_api import (
+    NOTICE_TITLE,
     DraftNote,
     ForgeNote,
     Overview,
@@ -23,8 +24,8 @@ from differential.forges.request_api import (
     marked,
     patch_lines,
 )
-from differential.model.kinds import CheckState
-from differential.model.plan import Check
+from differential.model.kinds import AnnotationLevel, CheckState
+from differential.model.plan import Annotation, Check
 
 _EVENTS = {None: "COMMENT", "approve": "APPROVE", "request_changes": "REQUEST_CHANGES"}
 _STATES = {"approve": "APPROVED", "request_changes": "CHANGES_REQUESTED"}
@@ -40,6 +41,8 @@ _CHECK_STATES: dict[str | None, CheckState] = {
     "SKIPPED": "skipped",
     "NEUTRAL": "skipped",
 }
+_LEVELS: dict[str | None, AnnotationLevel] = {"FAILURE": "error", "NOTICE": "note"}
+_NO_FILE = ".github"  # The path of what a runner says of the job itself.
 
 _PAGE = "pageInfo { hasNextPage endCursor }"
 _NOTES = _PAGE + " nodes { id body state viewerDidAuthor author { login } }"
@@ -58,14 +61,21 @@ _THREADS = """query Threads($owner: String!, $name: String!, $number: Int!, $aft
 _MORE_NOTES = """query Notes($id: ID!, $after: String) {
   node(id: $id) { ... on PullRequestReviewThread { comments(first: 100, after: $after) { NOTES } } }
 }""".replace("NOTES", _NOTES)
-_CHECKS = """query Checks($owner: String!, $name: String!, $number: Int!, $after: String) {
+_ROLLUP = """($owner: String!, $name: String!, $number: Int!, $after: String) {
   repository(owner: $owner, name: $name) { pullRequest(number: $number) {
-    statusCheckRollup { commit { oid } contexts(first: 100, after: $after) { PAGE nodes {
-      ... on StatusContext { context state targetUrl }
-      ... on CheckRun { name conclusion detailsUrl }
-    } } }
+    statusCheckRollup { commit { oid } contexts(first: 100, after: $after) { PAGE nodes { FIELDS } } }
   } }
 }""".replace("PAGE", _PAGE)
+_CHECKS = "query Checks" + _ROLLUP.replace(
+    "FIELDS", "... on StatusContext { context state targetUrl } ... on CheckRun { name conclusion detailsUrl }"
+)
+_ANNOTATION_PAGE = _PAGE + " nodes { path annotationLevel title message location { start { line } end { line } } }"
+_ANNOTATIONS = "query Annotations" + _ROLLUP.replace(
+    "FIELDS", "... on CheckRun { id name annotations(first: 100) { ANNOTATIONS } }"
+).replace("ANNOTATIONS", _ANNOTATION_PAGE)
+_MORE_ANNOTATIONS = """query MoreAnnotations($id: ID!, $after: String) {
+  node(id: $id) { ... on CheckRun { annotations(first: 100, after: $after) { ANNOTATIONS } } }
+}""".replace("ANNOTATIONS", _ANNOTATION_PAGE)
 _ADD_THREAD = """mutation AddThread($input: AddPullRequestReviewThreadInput!) {
   added: addPullRequestReviewThread(input: $input) { made: thread { id } }
 }"""
@@ -110,13 +120,33 @@ class GitHubApi(RequestApi):
 
     @as_documented()
     def checks(self, head: str) -> list[Check]:
+        return list(map(_check, self._contexts(_CHECKS, head)))
+
+    @as_documented()
+    def annotations(self, head: str) -> list[Annotation]:
+        """Each once, though every job of a matrix may have made it. The plan has its own notices already."""
+        found: dict[tuple[str, int, str], Annotation] = {}
+        for run in self._contexts(_ANNOTATIONS, head):
+            for node in self._annotations_of(run):
+                if node["path"] != _NO_FILE and not (node["title"] or "").startswith(NOTICE_TITLE):
+                    each = _annotation(str(run["name"]), node)
+                    found.setdefault((each.path, each.line, each.text), each)
+        return list(found.values())
+
+    def _contexts(self, query: str, head: str) -> list[Any]:
         def rollup_after(cursor: str | None) -> Any:
-            return self._query(_CHECKS, **self._names, after=cursor)["repository"]["pullRequest"]["statusCheckRollup"]
+            return self._query(query, **self._names, after=cursor)["repository"]["pullRequest"]["statusCheckRollup"]
 
         rollup = rollup_after(None)
         if not rollup or rollup["commit"]["oid"] != head:
             return []
-        return list(map(_check, _all_nodes(rollup["contexts"], lambda cursor: rollup_after(cursor)["contexts"])))
+        return _all_nodes(rollup["contexts"], lambda cursor: rollup_after(cursor)["contexts"])
+
+    def _annotations_of(self, run: Any) -> list[Any]:
+        def page_after(cursor: str) -> Any:
+            return self._query(_MORE_ANNOTATIONS, id=run["id"], after=cursor)["node"]["annotations"]
+
+        return _all_nodes(run["annotations"], page_after) if run.get("annotations") else []  # A status has none.
 
     @as_documented()
     def read(self) -> RequestState:
@@ -249,6 +279,13 @@ def _check(node: Any) -> Check:
     keys = ("context", "state", "targetUrl") if "context" in node else ("name", "conclusion", "detailsUrl")
     name, outcome, url = (node[key] for key in keys)
     return Check(str(name), _CHECK_STATES.get(outcome, "failed"), str(url) if url else None)
+
+
+def _annotation(source: str, node: Any) -> Annotation:
+    first, last = (int(node["location"][end]["line"]) for end in ("start", "end"))
+    text = ": ".join(filter(None, (node["title"], node["message"])))
+    level = _LEVELS.get(node["annotationLevel"], "warning")
+    return Annotation(source, level, str(node["path"]), first, max(first, last), text)
 
 
 def _place(draft: DraftNote, start_line: str, start_side: str) -> dict[str, Any]:

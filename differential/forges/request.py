@@ -17,9 +17,10 @@ from differential.git.ranges import commit_id, resolve
 from differential.git.refs import object_id
 from differential.git.repository import Repository
 from differential.model.change import Comparison
-from differential.model.plan import PullRequest
+from differential.model.plan import Annotation, PullRequest
 
 OVERVIEW_SECONDS = 4  # For the description and the checks: two small requests, to a host that git has just reached.
+ANNOTATION_SECONDS = 10  # They come a hundred to a page, and GitHub itself gives up on a query after this long.
 
 
 def fetch_request(
@@ -136,6 +137,16 @@ def with_checks(request: PullRequest, api: Callable[[], RequestApi], head: str, 
         rights = " A job's token needs `checks: read` and `statuses: read`." if request.forge == "github" else ""
         events.warning(f"The request's checks were not fetched. {error.message}{rights}")
         return request
+
+
+def check_annotations(request: PullRequest, head: str | None, events: Events) -> list[Annotation]:
+    if not (head and request.checks and request.forge == "github"):
+        return []
+    try:
+        return connect(request, ANNOTATION_SECONDS).annotations(head)
+    except DifferentialError as error:
+        events.warning(f"The checks' annotations were not fetched. {error.message} {error.hint}")
+        return []
 
 
 class _Target:

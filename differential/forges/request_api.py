@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 
 from differential.errors import DifferentialError
 from differential.forges.client import Client, RefusedError, as_documented
-from differential.model.plan import Check
+from differential.model.plan import Annotation, Check
 
 Verdict = Literal["approve", "request_changes"]
 
@@ -182,6 +182,10 @@ class RequestApi(ABC):
     @abstractmethod
     def checks(self, head: str) -> list[Check]:
         """None if the forge has them only for another commit."""
+
+    def annotations(self, head: str) -> list[Annotation]:
+        """What the checks say of lines. Only GitHub has these."""
+        return []
 
     @abstractmethod
     def read(self) -> RequestState:

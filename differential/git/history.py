@@ -127,3 +127,8 @@ def _writers(
         else:
             commit = position.get(line, commit)
     return dict(writers)
+
+
+def commit_time(repository: Repository, revision: str) -> int:
+    """In seconds. 0 if it names no commit."""
+    return int(repository.ask("rev-list", "-1", "--timestamp", f"{revision}^{{commit}}", "--").partition(" ")[0] or 0)

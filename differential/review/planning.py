@@ -62,7 +62,7 @@ class PlanArguments:
             _check_request(self.pr.number, self.revisions, self.staged or self.uncommitted)
 
     def request(self, repository: Repository, config: Config, events: Events) -> PlanRequest:
-        revisions, pull_request = list(self.revisions), None
+        revisions, pull_request, annotations = list(self.revisions), None, []
         backend = self.backend
         if self.groups:
             backend = backend._replace(groups=Handed(_name(self.groups), self._read(self.groups, repository)))
@@ -74,10 +74,12 @@ class PlanArguments:
             _refuse_patch_file(repository, revisions)
             comparison = resolve(repository, revisions, staged=self.staged, uncommitted=self.uncommitted)
         else:
-            from differential.forges.request import fetch_request
+            from differential.forges.request import check_annotations, fetch_request
 
             comparison, pull_request = fetch_request(repository, self.pr, next(iter(revisions), None), events)
-        return PlanRequest(repository, comparison, config, self.paths, backend, pull_request, reports=self.reports)
+            annotations = check_annotations(pull_request, comparison.head, events)
+        request = PlanRequest(repository, comparison, config, self.paths, backend, pull_request)
+        return replace(request, reports=self.reports, check_annotations=annotations)
 
     def review(self, repository: Repository, config: Config, events: Events) -> Review:
         """Makes the plan, and saves it as the last one."""

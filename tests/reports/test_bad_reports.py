@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from differential import DifferentialError
+from differential import DifferentialError, make_plan
 from differential.config import Config
 from differential.events import Events, KeptWarnings
 from differential.findings.reports.report_file import LARGEST_REPORT
@@ -97,6 +97,16 @@ def test_a_file_that_was_saved_after_the_report_does_not_fit(edited):
     plan = edited.plan("--report", report)
     assert [each["path"] for each in plan["annotations"]] == ["b.py"]
     assert "edited after the report was made" in plan["reports"][0]["warning"]
+
+
+@pytest.mark.parametrize(("saved_at", "is_doubted"), [(10, False), (30, True), (4_000_000_000, False)])
+def test_a_file_that_was_saved_between_the_report_and_the_commit_raises_a_doubt(edited, saved_at, is_doubted):
+    report = saved(edited, sarif(result(line=3)))
+    os.utime(report, (0, 20))
+    os.utime(edited.path / "a.py", (0, saved_at))
+    plan = make_plan(edited.path, "main...topic", reports=[report])
+    assert len(plan.annotations) == 1
+    assert ("older than the last save of a.py" in str(plan.reports[0].warning)) == is_doubted
 
 
 def test_a_review_knows_what_was_edited_since_it_read_the_report(edited):

@@ -27,6 +27,12 @@ def test_a_line_ran_if_any_record_says_so(edited, report):
     assert uncovered(planned(edited, report)) == {"a.py": [3]}
 
 
+def test_a_function_s_first_line_ran_if_it_was_called(edited):
+    functions = "FN:3,5,idle\nFN:4,busy\nFN:9,defined\nFNDA:0,idle\nFNDA:2,busy\nFNDA:0,defined\n"
+    plan = planned(edited, f"SF:a.py\n{functions}DA:9,1\nend_of_record\n")
+    assert (uncovered(plan), plan.audit.measured_lines) == ({"a.py": [3]}, 3)
+
+
 def test_a_report_of_other_files_says_so_unless_no_such_file_changed(edited):
     assert (
         "measures none of the changed files, such as a.py" in planned(edited, lcov("b.py", {1: 1})).reports[0].warning

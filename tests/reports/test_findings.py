@@ -99,7 +99,7 @@ def test_its_text_stays_text(edited):
     report = saved(edited, sarif(result(line=3, text=text), result("\x1b[2J/new.py"), driver={"name": "\x1b]0;l\x07"}))
     for format in ("text", "markdown", "html"):
         done = edited.run("plan", "--report", report, "--format", format)
-        assert "\x1b" not in done.stdout + done.stderr and "\n::error" not in done.stdout
+        assert "gone" in done.stdout and "\x1b" not in done.stdout + done.stderr and "\n::error" not in done.stdout
     assert "<script>alert" not in done.stdout
 
 

@@ -135,6 +135,12 @@ class GitHub(Forge):
         if operation == "Checks":
             page = _connection(self.checks, given["after"])
             return github_checks(self.head, page["nodes"], *page["pageInfo"].values())
+        if operation == "Annotations":
+            page = _connection([_annotated(check, None) for check in self.checks], given["after"])
+            return github_checks(self.head, page["nodes"], *page["pageInfo"].values())
+        if operation == "MoreAnnotations":
+            check = next(check for check in self.checks if check.get("name") == given["id"])
+            return {"data": {"node": _annotated(check, given["after"])}}
         if operation == "Notes":
             thread = next(thread for thread in self.threads if thread.id == given["id"])
             return {"data": {"node": {"comments": _notes(thread, given["after"])}}}
@@ -203,3 +209,9 @@ def _notes(thread, after):
 def _connection(nodes, after):
     stop = int(after or 0) + PAGE
     return {"nodes": nodes[stop - PAGE : stop], "pageInfo": {"hasNextPage": stop < len(nodes), "endCursor": str(stop)}}
+
+
+def _annotated(check, after):
+    if "context" in check:
+        return {}
+    return {"id": check["name"], "name": check["name"], "annotations": _connection(check.get("annotations", []), after)}

@@ -38,10 +38,6 @@ class HeadText:
             raise MisfitError(f"it names column {column:,} of line {number:,}, which is shorter")
         return line
 
-    def has_code(self, number: int) -> bool:
-        line = self.line(number).strip()
-        return bool(line) and not line.startswith((b"//", b"# "))
-
 
 class Remarks(NamedTuple):
     """What a report says of one file, changed lines or not."""

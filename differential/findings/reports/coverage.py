@@ -1,4 +1,4 @@
-"""Line coverage as LCOV, Cobertura or Go's profile. Branches and functions are not read."""
+"""Line coverage as LCOV, Cobertura or Go's profile. Branches are not read."""
 
 import base64
 import hashlib
@@ -18,10 +18,13 @@ FEWEST_BLANKS = 3
 _LCOV_FILE = re.compile(rb"SF:(.+)")
 # Some tools write a count as 1.2e+06, and gcov's can overflow below zero.
 _LCOV_LINE = re.compile(rb"DA: *(\d{1,9}), *(-?\d[\d.e+]*)(?:,(\S*))?\s*")
+_LCOV_FUNCTION = re.compile(rb"\nFN:(\d{1,9}),(?:\d+,)?(.*)")  # Its first line, perhaps its last, and its name.
+_LCOV_CALLS = re.compile(rb"\nFNDA:([^,\n]*),(.*)")
 _MD5_LENGTH = 22  # In base64, without the padding.
 # A run of lines about one file, or a line that profiles which were joined have between them.
 _GO_FILE = re.compile(rb"(.+):(?=\d+\.\d+,\d+\.\d+ \d+ \d+ *$).*\n?(?:\1:.*\n?)*+|mode: \w+\s*|\s+", re.MULTILINE)
 _GO_BLOCK = re.compile(rb"(\d{1,9})\.(\d{1,9}),(\d{1,9})\.(\d{1,9}) (\d{1,9}) (\d+) *")
+_GO_NO_CODE = re.compile(rb"\s*(//|$)")
 
 
 class _Coverage:
@@ -55,7 +58,13 @@ class Lcov(_Coverage):
                         _check_sum(int(found[1]), found[3].rstrip(b"="), text)
                 elif row.startswith(b"DA:"):
                     raise FormatError(f"line {_line_at(self._data, record.start) + at:,} is not DA:LINE,COUNT")
-        _check_lines(ran | missed, text)
+        measured = ran | missed
+        _check_lines(measured, text)
+        for record in self.files[names]:  # A function's first line, if no statement is on it, runs when it is called.
+            called = {name for calls, name in _LCOV_CALLS.findall(self._data[record]) if calls.strip(b"0.")}
+            for line, name in _LCOV_FUNCTION.findall(self._data[record]):
+                if int(line) not in measured:
+                    (ran if name in called else missed).add(int(line))
         return Remarks((), ran, missed)
 
 
@@ -134,9 +143,9 @@ class Cobertura(_Coverage):
 
 
 def _check_lines(measured: Collection[int], text: HeadText) -> None:
-    """Some tools list each statement, some each line of a function, and some each line of the file.
+    """Tools list each statement, each line of a function, each line that is not blank, or each line of the file.
 
-    Only the last kind starts or ends a run of lines on one that has no code.
+    Only the last kind starts or ends a run of lines on a blank one.
     """
     last, length = max(measured, default=0), len(text.lines)
     text.line(last)
@@ -146,8 +155,8 @@ def _check_lines(measured: Collection[int], text: HeadText) -> None:
     elif len(measured) < length:
         for number in sorted(measured):
             is_inside = number - 1 in measured and number + 1 in measured
-            if number and not is_inside and not text.has_code(number):
-                raise MisfitError(f"it measures line {number:,}, which has no code")
+            if number and not is_inside and not text.line(number).strip():
+                raise MisfitError(f"it measures line {number:,}, which is blank")
 
 
 class GoProfile(_Coverage):
@@ -179,7 +188,8 @@ class GoProfile(_Coverage):
             if statements:
                 text.line(first, first_column)
                 text.line(last, last_column)
-                (ran if block[6].strip(b"0") else missed).update(filter(text.has_code, range(first, last + 1)))
+                lines = (number for number in range(first, last + 1) if not _GO_NO_CODE.match(text.line(number)))
+                (ran if block[6].strip(b"0") else missed).update(lines)
         return Remarks((), ran, missed)
 
     def _not_a_block(self, offset: int) -> FormatError:

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import stat
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO
 
@@ -33,7 +34,7 @@ class ReportFile:
         self.path = None if given == STDIN else Path(os.path.abspath(directory / given))
         self.name = decode(os.fsencode(given.name)) if self.path else "stdin"
         self.required = required
-        self._written: int | None = None  # When, in nanoseconds. None for a pipe.
+        self._written: float | None = None  # When. None for a pipe.
         self._blobs: dict[str, str | None] | None = None  # Head's when it was first read. None where it did not fit.
         if required and self.path:  # Before the change is fetched or analysed.
             try:
@@ -47,7 +48,7 @@ class ReportFile:
             with open(self.path or 0, "rb", closefd=self.path is not None) as file:
                 status = os.fstat(file.fileno())
                 self._refuse_past(status.st_size)
-                written = status.st_mtime_ns if stat.S_ISREG(status.st_mode) else None
+                written = status.st_mtime if stat.S_ISREG(status.st_mode) else None
                 if written != self._written:
                     self._written, self._blobs = written, None
                 return _parse(self._as_utf8(file, file.peek(16)))
@@ -59,15 +60,31 @@ class ReportFile:
 
     def check_age(self, file: FileChange, work_tree: Path | None) -> None:
         """An edit need move no line, so the report's own lines may not show it."""
-        fitted = self._blobs.get(file.path, file.old.id) if self._blobs is not None else None
-        if fitted:
+        if fitted := self._fitted(file):
             is_edited = fitted != file.new.id
         else:
-            # Only an uncommitted file's time counts: a checkout gives a committed one a new time.
-            is_edited = bool(self._written and work_tree and not file.new.stored)
-            is_edited = is_edited and _time_of(work_tree, file) > (self._written or 0)
+            is_edited = not file.new.stored and self._saved_since(file, work_tree) is not None
         if is_edited:
             raise MisfitError("the file was edited after the report was made")
+
+    def may_be_older(self, file: FileChange, work_tree: Path | None, committed: Callable[[], int]) -> bool:
+        """It was saved between the report and the commit. A rebase or a hook does that too, so this is only a doubt."""
+        saved = None if self._fitted(file) else self._saved_since(file, work_tree)
+        return saved is not None and int(saved) <= committed()
+
+    def _fitted(self, file: FileChange) -> str | None:
+        """The blob that it was used for in an earlier plan."""
+        return None if self._blobs is None else self._blobs.get(file.path, file.old.id)
+
+    def _saved_since(self, file: FileChange, work_tree: Path | None) -> float | None:
+        """When the file was saved, if that was after the report."""
+        if work_tree is None or self._written is None:
+            return None
+        try:
+            saved = (work_tree / os.fsdecode(file.new.raw_path)).lstat().st_mtime
+        except OSError:
+            return None
+        return saved if saved > self._written else None
 
     def remember(self, change: Change, misfits: set[str]) -> None:
         self.required = False  # The tests may be writing it again while the reviewer takes an edit in.
@@ -97,13 +114,6 @@ class ReportFile:
             f"Cannot read the report {self.path or self.name}: {error.strerror}.",
             "Check that the tool wrote it, and name one file with each --report.",
         )
-
-
-def _time_of(work_tree: Path | None, file: FileChange) -> int:
-    try:
-        return os.lstat(os.path.join(os.fsencode(work_tree or ""), file.new.raw_path)).st_mtime_ns
-    except OSError:
-        return 0
 
 
 def _parse(data: bytes) -> Contents:

@@ -17,6 +17,7 @@ from differential.findings.reports.contents import WHOLE_FILE, Contents, FormatE
 from differential.findings.reports.paths import Locator, Root, folders_above, normal
 from differential.findings.reports.report_file import ReportFile
 from differential.git.codebase import GitCodebase
+from differential.git.history import commit_time
 from differential.git.repository import Repository
 from differential.model.change import NEW, Change, FileChange
 from differential.model.plan import Annotation, OutlineEntry, Plan, Report
@@ -25,6 +26,7 @@ from differential.text import count, decode, printable, shorten
 MOST_FINDINGS = 1_000  # Of one report. Nobody reads more, and each costs time in every view.
 LONGEST_PATH = 120  # Of one that a warning quotes.
 
+_MAKE_AGAIN = "Make the report again, from the version that you plan."
 _GRAVITY = {"error": 0, "warning": 1, "note": 2}
 _GO_MODULE = re.compile(rb'(?m)^\s*module[\s(]+"?([^\s"]+)')
 
@@ -99,7 +101,7 @@ class Reported:
         findings: list[Annotation] = []
         coverage: _Coverage = {}
         misfits: dict[str, str] = {}
-        work_tree = None if self._change.comparison.staged else self._repository.work_tree
+        work_tree = self._repository.work_tree
         for path in sorted(named):
             if _has_new_lines(files[path]):
                 try:
@@ -109,12 +111,14 @@ class Reported:
                     misfits[path] = str(error)
                 else:
                     findings = _gravest([*findings, *found])
+        doubted = (path for path in coverage if report.may_be_older(files[path], work_tree, lambda: self._committed))
+        doubt = _about_doubt(next(doubted, None))
         report.remember(self._change, set(misfits))
 
         for path, lines in coverage.items():
             for line, ran in lines.items():
                 self._coverage[path][line] = ran or self._coverage[path].get(line, False)
-        problems = [contents.warning, _about_misfits(misfits), self._about_paths(contents, located, named)]
+        problems = [contents.warning, _about_misfits(misfits) or doubt, self._about_paths(contents, located, named)]
         warnings = [f"{report.name} {problem}" for problem in problems if problem]
         self._add(Report(report.name, contents.format, left_out=contents.findings), findings, warnings)
 
@@ -159,6 +163,11 @@ class Reported:
     def _paths(self) -> set[str]:
         """With the files that are gone, or a report's path for one could be taken for another's."""
         return {*self._codebase.head_paths(), *self._codebase.base_paths(), *self._change.files}
+
+    @cached_property
+    def _committed(self) -> int:
+        """When, in seconds. 0 if head is no commit."""
+        return commit_time(self._repository, self._change.comparison.head or "HEAD")
 
     @cached_property
     def _locator(self) -> Locator:
@@ -222,10 +231,11 @@ def _about_misfits(misfits: Mapping[str, str]) -> str | None:
         return None
     (path, reason), *others = misfits.items()
     which = f"that file or {count(len(others), 'other')}" if others else "that file"
-    return (
-        f"is from another version of {path}: {reason}. It is not used for {which}."
-        " Make the report again, from the version that you plan."
-    )
+    return f"is from another version of {path}: {reason}. It is not used for {which}. {_MAKE_AGAIN}"
+
+
+def _about_doubt(path: str | None) -> str | None:
+    return path and f"is older than the last save of {path}, so its lines may be wrong. {_MAKE_AGAIN}"
 
 
 def _quoted(names: Names) -> str:
