@@ -27,6 +27,9 @@ inputs:
     description: What groups the classes. The default is local, which needs no key.
   model:
     description: The backend's model.
+  annotate:
+    description: Set to true to ask the model for likely bugs too. It is then sent all the code that is to be read.
+    default: "false"
   directory:
     description: Where the repository is checked out.
     default: .
@@ -107,6 +110,7 @@ runs:
         CONFIG: ${{ inputs.config }}
         BACKEND: ${{ inputs.backend }}
         MODEL: ${{ inputs.model }}
+        ANNOTATE: ${{ inputs.annotate }}
       run: |
         export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         tool=$PWD/differential-tool/bin/differential
@@ -114,6 +118,7 @@ runs:
         arguments=(ci -C "$DIRECTORY" --output-dir "$FOLDER")
         add() { [[ -z $2 ]] || arguments+=("$1=$2"); }
         [[ $COMMENT != true ]] || arguments+=(--comment)
+        [[ $ANNOTATE != true ]] || arguments+=(--annotate)
         add --max-read-lines "$MAX_READ_LINES"
         add --fail-on "$FAIL_ON"
         add --config "$CONFIG"

@@ -21,10 +21,10 @@ from differential import make_plan
 # A repository, a commit, and the package that is measured.
 CHANGES = [
     ("pallets/flask", "70d04b5a", "src/flask"),
-    ("pallets/flask", "ed1c9e95", "src/flask"),
-    ("pallets/flask", "6f2014d3", "src/flask"),
+    ("pallets/flask", "a5f97423", "src/flask"),
+    ("pallets/flask", "7522c4bc", "src/flask"),
     ("Textualize/rich", "41019918", "rich"),
-    ("Textualize/rich", "3286095f", "rich"),
+    ("Textualize/rich", "c478588f", "rich"),
 ]
 REPORTS = {"xml": "coverage.xml", "lcov": "coverage.lcov"}
 
