@@ -100,9 +100,8 @@ class AnnotationAudit:
     def placed(self, proposed: ProposedAnnotation) -> Annotation | str:
         """Or else why it is dropped. A request numbers a removed line as the base does."""
         written, number, quote, text = proposed
-        path = self._paths.get(written) or self._paths.get(
-            re.sub(r"^[.ab]/", "", _squeezed(written).replace("\\", "/"))
-        )
+        plain = re.sub(r"^[.ab]/", "", _squeezed(written).replace("\\", "/"))
+        path = self._paths.get(written) or self._paths.get(plain)
         if not text:
             return "it has no text, or only approves"
         if not path:
