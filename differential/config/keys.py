@@ -31,7 +31,7 @@ TOPICS: dict[str, dict[str, Action]] = {
         "definition": Action("d", "Show the definition of a name on the line"),
         "callers": Action("U", "Show what calls, uses or overrides it"),
         "tests": Action("T", "Show its tests"),
-        "mentions": Action("*", "Search the whole repository for a word or a phrase"),
+        "mentions": Action("*", "Search all of the repository; Tab offers words from the line"),
         "other_end": Action("m", "Show the other end of a move, repeat or copy"),
         "back": Action("backspace ctrl+o", "Go back a step"),
     },

@@ -76,6 +76,9 @@ def _type(reviewer: Reviewer, query: str, key: str) -> None:
             navigation.search(reviewer, query)
     elif len(key) == 1:
         reviewer.query = query + key
+    elif key == "tab":
+        words = list(dict.fromkeys(re.findall(r"[^\W\d]\w+", text_of(reviewer.view.row())))) or [query]
+        reviewer.query = words[(words.index(query) + 1) % len(words) if query in words else 0]
     else:
         without_last_word = query[: query.rstrip().rfind(" ") + 1]
         edits = {"space": query + " ", "backspace": query[:-1], "ctrl+u": "", "ctrl+w": without_last_word}

@@ -203,38 +203,27 @@ def look_up(reviewer: Reviewer, relation: Relation, *, only_word: bool = False) 
     """Of the names on a line of code. On a heading or in the tree, of the declaration that it stands for."""
     row, section = reviewer.view.row(), reviewer.view.cursor.section
     place, word, lookup = place_at(reviewer), reviewer.word, reviewer.session.lookup
-    if isinstance(section, BlockSection) and isinstance(row, BlockTitle):
-        _ask(reviewer, relation, lambda: lookup().declared_in(section.hunks), "This block is in no declaration.")
-    elif not (place and place.line):
+    if not (place and (place.line or isinstance(section, BlockSection))):
         reviewer.say("Put the cursor on a line of code, a block's heading or a declaration in the tree.")
-    elif isinstance(row, BlockTitle) or target_of(row):
-        _ask(
-            reviewer, relation, lambda: lookup().declared_around(place), "This is in no declaration that code can name."
-        )
-    elif only_word:
-        missing = f"The repository has no other definition of {word}."
-        _ask(
-            reviewer,
-            relation,
-            lambda: [each for each in lookup().names_at(place, relation) if each.is_spelt(word)],
-            missing,
-        )
-    else:
-        missing = (
-            f"No name on this line is defined {'elsewhere ' if relation == 'definition' else ''}in the repository."
-        )
-        _ask(reviewer, relation, lambda: lookup().names_at(place, relation, word), missing)
+        return
+
+    def find() -> list[Name]:
+        if isinstance(section, BlockSection) and not place.line:
+            return lookup().declared_in(section.hunks)
+        if isinstance(row, BlockTitle) or target_of(row):
+            return lookup().declared_around(place)
+        return [each for each in lookup().names_at(place, relation, word) if each.is_spelt(word) or not only_word]
+
+    _ask(reviewer, relation, find)
 
 
 def next_name(reviewer: Reviewer, panel: Panel, direction: int) -> None:
     """The same look-up for another name on the line takes the panel's place."""
     names = [*panel.names[direction:], *panel.names[:direction]]
-    _ask(reviewer, cast(Relation, panel.name), lambda: names, "", is_step=False)
+    _ask(reviewer, cast(Relation, panel.name), lambda: names, is_step=False)
 
 
-def _ask(
-    reviewer: Reviewer, relation: Relation, find: Callable[[], list[Name]], if_none: str, *, is_step: bool = True
-) -> None:
+def _ask(reviewer: Reviewer, relation: Relation, find: Callable[[], list[Name]], *, is_step: bool = True) -> None:
     session = reviewer.session
 
     def work() -> tuple[list[Name], Related | None]:
@@ -244,7 +233,7 @@ def _ask(
     def show(answer: tuple[list[Name], Related | None]) -> None:
         names, related = answer
         if not related:
-            reviewer.say(if_none)
+            reviewer.say(f"No name here could be resolved. {reviewer.key('mentions')} searches the repository's text.")
             return
         panel = peek(reviewer, relation, related.summary, related.sites)
         panel.names, panel.word = names, names[0].word

@@ -112,6 +112,10 @@ async def test_a_search_of_the_repository_has_what_could_not_be_resolved_and_fil
         await s.press("*", "ctrl+u")
         await s.type("at noon", "enter")
         assert "Mentions of at noon: 1 in 1 file" in s.diff and "We send at noon" in s.cursor
+        await s.press("d")
+        assert "No name here could be resolved" in s.footer
+        await s.press("*", "tab", "tab", "tab", "tab", "enter")
+        assert "Mentions of noon: 1" in s.diff
 
 
 @in_a_loop
