@@ -191,7 +191,7 @@ class _PassageWriter:
                 yield self._passage(file, held, size)
                 held, size, has_read = [], 0, False
             held.append((row, text))
-            size, has_read = size + cost, has_read or row.is_read
+            size, has_read = size + cost, has_read or (row.is_read and bool(row.text_in(file).strip()))
         if held:
             yield self._passage(file, held, size)
 

@@ -14,10 +14,11 @@ from differential.similarity.tiers import merge_equal
 from differential.text import count
 
 MOST_CALLERS = 6  # Of one declaration.
+MOST_IN_TESTS = 2  # Of those. A test that the change breaks will say so itself.
 AROUND_CALLER = 6  # Lines on each side: enough to see what it passes, and what it does with the result.
 MOST_DEFINITIONS = 8  # For one hunk.
 LONGEST_FUNCTION = 50  # Lines that are sent of one that is called.
-LONGEST_OTHER = 20  # Of a type or a variable, whose start says most.
+LONGEST_OTHER = 15  # Of a type or a variable, whose start says most.
 MOST_RESOLVED = 40  # Files whose names are looked up. Each takes up to a second.
 
 
@@ -60,12 +61,15 @@ def _callers(name: str, links: Links, sent: Mapping[str, Container[int]]) -> Ite
     others = [each for each in links.callers if not each.changed and each.line - 1 not in sent.get(each.path, ())]
     nth: dict[Reference, int] = {}
     for in_file in merge_equal(others, lambda each: (each.path, each.usage)):
-        nth |= {each: at for at, each in enumerate(in_file)}
-    for each in sorted(nth, key=lambda each: (each.in_test, each.usage == "use", nth[each]))[:MOST_CALLERS]:
+        nth |= {same[0]: at for at, same in enumerate(merge_equal(in_file, lambda each: each.name))}
+    ranked = sorted(nth, key=lambda each: (each.usage == "use", nth[each]))
+    in_tests = [each for each in ranked if each.in_test][:MOST_IN_TESTS]
+    shown = [*(each for each in ranked if not each.in_test), *in_tests][:MOST_CALLERS]
+    for each in shown:
         title = f"Unchanged {each.usage} of {name}, in {each.path} {each.name}".rstrip()
         yield Excerpt(f"{title}:", each.path, range(max(each.line - 1 - AROUND_CALLER, 0), each.line + AROUND_CALLER))
-    if len(nth) > MOST_CALLERS:
-        yield Excerpt(f"{name} has {count(len(nth) - MOST_CALLERS, 'more unchanged use')}.")
+    if more := len(others) - len(shown):
+        yield Excerpt(f"{name} has {count(more, 'more unchanged use')}.")
 
 
 def _definition(found: Definition) -> Excerpt:
