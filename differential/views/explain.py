@@ -144,7 +144,7 @@ def _declarations(index: Index, hunks: Sequence[Hunk], pen: Pen) -> Iterator[Sty
             entry, branch = row.entry, row.branch if is_whole else ""
             where = on_side(place(entry.path, entry.line), "base" if entry.change == "removed" else "head")
             yield [pen.say(branch, DIM), pen.say(row.words, BOLD), pen.say(f"  {where}")]
-            stem = pen.say(branch.replace("├", "│").replace("└", " ") + "    ", DIM)
+            stem = pen.say(f"{row.stem if is_whole else ''}    ", DIM)
             find = f": differential find {shlex.quote(entry.short_name)}"
             yield from _references(row.callers, LISTED_CALLERS, stem, pen, find)
             tests = row.tests

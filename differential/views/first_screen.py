@@ -4,7 +4,7 @@ import posixpath
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from differential.model.plan import Annotation, Group, Hunk, Notice, Plan
@@ -387,34 +387,33 @@ def _figures(row: GroupRow, is_brief: bool) -> str:
 
 
 def _tree(rows: Sequence[TreeRow], pen: Pen, indent: int) -> Iterator[Item]:
-    """A name, its lines, its links and, where they all fit, its file. Links with no room go under the name."""
-    names = [width_of(pen.words(row.branch + row.words)) for row in rows]
+    """A name, its lines, its links and, with room, the file where that changes. Links with no room go under the name."""
     digits = max(len(f"{row.lines:,}") for row in rows)
     room = pen.width - indent - digits - 4  # For a name and its links.
+    longest = max(len(row.links) for row in rows)
+    words = [row.words for row in rows]
+    if max(width_of(pen.words(row.branch + row.words)) for row in rows) + longest > room:
+        words = outline.brief_words(rows)
+    widths = [width_of(pen.words(row.branch + name)) for row, name in zip(rows, words, strict=True)]
 
     def aligned_at(column: int) -> int:
-        return sum(name <= column <= room - len(row.brief_links) for row, name in zip(rows, names, strict=True))
+        return sum(width <= column <= room - len(row.brief_links) for row, width in zip(rows, widths, strict=True))
 
-    column = max(sorted(set(names)), key=aligned_at)
-    files = [pen.words(posixpath.basename(row.entry.path)) for row in rows]
-    longest = max(len(row.links) for row in rows)
-    has_files = max(names) + longest + 2 + max(map(width_of, files)) <= room
-    for row, name, file in zip(rows, names, files, strict=True):
-        sign, _, words = row.words.partition(" ")
-        lead = Segment(" " * indent), pen.say(row.branch, DIM), Segment(f"{sign} ", _SIGN_STYLES[row.entry.change])
-        links = row.links if max(column, name) + len(row.links) <= room else row.brief_links
-        is_beside = name + len(links) <= room
-        gap = max(min(column, room - len(links) if is_beside else room) - name, 0)
-        figures = [" " * gap + f"{row.lines:,}".rjust(digits)]
-        if has_files:
-            figures += [pad(links, longest), file]
-        elif is_beside:
-            figures.append(links)
-        lines = pen.paragraph(words, PLAIN, *lead)
-        if name <= room:
-            lines[0].append(pen.say("  " + "  ".join(filter(None, figures)), DIM))
-        if links and not is_beside:
-            lines += pen.paragraph(row.links, DIM, indent=indent + len(row.branch) + 4)
+    column = max(sorted(set(widths)), key=aligned_at)
+    paths = pairwise(["", *(row.entry.path for row in rows)])
+    files = ["" if path == above else pen.words(posixpath.basename(path)) for above, path in paths]
+    has_files = column == max(widths) and column + longest + 2 + max(map(width_of, files)) <= room
+    for row, name, width, file in zip(rows, words, widths, files, strict=True):
+        lead = Segment(" " * indent), pen.say(row.branch, DIM), Segment(name[:2], _SIGN_STYLES[row.entry.change])
+        lines = pen.paragraph(name[2:], PLAIN, *lead)
+        links = row.links if max(column, width) + len(row.links) <= room else row.brief_links
+        beside = links if width + len(links) <= room else ""
+        gap = " " * (min(column, room - len(beside)) - width)
+        figures = [gap + f"{row.lines:,}".rjust(digits), *([pad(links, longest), file] if has_files else [beside])]
+        if width <= room:
+            lines[0].append(pen.say("  " + "  ".join(filter(None, figures)).rstrip(), DIM))
+        if links and not beside:
+            lines += pen.paragraph(row.links, DIM, Segment(" " * indent), pen.say(f"{row.stem}    ", DIM))
         yield Item(lines, row)
 
 
@@ -423,14 +422,19 @@ def _names(rows: Sequence[TreeRow], pen: Pen, indent: int, most: int, lead: str 
     lead = pen.words(lead)
     indent += len(lead)
     margin = lead.rjust(indent) if lead else ""
+    room = pen.width - indent
     for number in range(min(len(rows), most * pen.width // SHORTEST_NAME), 0, -1):
-        if len(lines := _flow(outline.names(rows, number), pen, "  ", indent=indent, title=margin)) <= most:
+        words = outline.names(rows, number)
+        if number < len(rows):  # The count never has a row to itself.
+            words[-2:] = ["  ".join(words[-2:])]
+        lines = _flow(words, pen, "  ", indent=indent, title=margin)
+        if len(lines) <= most and width_of(pen.words(words[-1])) <= room:
             return lines
     if not rows:
         return []
     first, *rest = map(pen.words, outline.names(rows, 1))
     more = "".join(f"  {each}" for each in rest)
-    return _flow([cut(first, pen.width - indent - len(more), pen.words("…")) + more], pen, "", PLAIN, indent, margin)
+    return _flow([cut(first, room - len(more), pen.words("…")) + more], pen, "", PLAIN, indent, margin)
 
 
 def _without_lines(hunk: Hunk, index: Index) -> str:

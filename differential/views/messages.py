@@ -42,7 +42,14 @@ class Message:
     def paragraphs(self) -> list[str]:
         """Each is one line, to be wrapped. So is an item of a list, and a line of code."""
         text = _PICTURE.sub("[image]", _COMMENT.sub("", shorten(self._text, LONGEST_TEXT)))
-        found = [each for each in _paragraphs(text) if not _repeats(each, self.title)]
+        # A squashed commit lists the subjects of its parts, and its own has the request's number after it.
+        said = {self.title, self.title.rpartition(" (#")[0]}
+        found = []
+        for each in _paragraphs(text):
+            if each.removeprefix("* ") not in said:
+                found.append(each)
+            if each.startswith("* "):
+                said.add(each.removeprefix("* "))
         kept = [each for at, each in enumerate(found) if not _is_empty_heading(each, found[at + 1 : at + 2])]
         return kept[1:] if kept and _USUAL_HEADING.match(kept[0]) else kept
 
@@ -94,11 +101,6 @@ def _paragraphs(text: str) -> Iterator[str]:
             started = f"{started} {words}" if started else line.rstrip()
     if started:
         yield started
-
-
-def _repeats(paragraph: str, title: str) -> bool:
-    """A squashed commit lists the subjects of its parts, and its own has the request's number after it."""
-    return paragraph.removeprefix("* ") in (title, title.rpartition(" (#")[0])
 
 
 def _is_empty_heading(paragraph: str, following: list[str]) -> bool:

@@ -35,6 +35,11 @@ class TreeRow(NamedTuple):
         return entry_words(self.entry)
 
     @property
+    def stem(self) -> str:
+        """In place of the branch, on a row below its own."""
+        return self.branch.replace("├", "│").replace("└", " ")
+
+    @property
     def tests(self) -> Linked:
         entry = self.entry
         if entry.uncovered is not None:  # A coverage report knows better than the names.
@@ -94,6 +99,15 @@ def entry_words(entry: OutlineEntry) -> str:
     elif entry.new_signature and not entry.old_name and entry.kind == "function":
         name += "(…)"
     return f"{SIGNS[entry.change]} {name}"
+
+
+def brief_words(rows: Sequence[TreeRow]) -> list[str]:
+    """For a narrow screen. A member of the same type as the row above goes without it: "~ .send(+retry)"."""
+    owners = [row.entry.short_name.rpartition(".")[0] if row.entry.is_code else "" for row in rows]
+    return [
+        row.words.replace(f" {owner}.", " .", 1) if owner and owner == above else row.words
+        for row, owner, above in zip(rows, owners, ["", *owners], strict=False)
+    ]
 
 
 def tree(group: Group, index: Index) -> list[TreeRow]:
@@ -159,12 +173,10 @@ def _joined(rows: Sequence[TreeRow]) -> list[TreeRow]:
     """With their branches."""
     parents = _parents(rows)
     last_child = {parent: at for at, parent in enumerate(parents)}
-    joined, stems = [], [""] * len(rows)  # A stem is what stands before the branches of a row's children.
+    joined: list[TreeRow] = []
     for at, (row, parent) in enumerate(zip(rows, parents, strict=True)):
-        if parent is None:
-            joined.append(row._replace(branch=""))
-            continue
-        stem, is_last = stems[parent][: 2 * (DEEPEST - 1)], last_child[parent] == at
-        stems[at] = stem + ("  " if is_last else "│ ")
-        joined.append(row._replace(branch=stem + ("└ " if is_last else "├ ")))
+        branch = ""
+        if parent is not None:
+            branch = joined[parent].stem[: 2 * (DEEPEST - 1)] + ("└ " if last_child[parent] == at else "├ ")
+        joined.append(row._replace(branch=branch))
     return joined

@@ -186,7 +186,7 @@ def remarks(index: Index) -> Iterator[Remark]:
     if generator.incomplete:
         yield Remark("{}", (generator.incomplete,), warning=True)
     if generator.cut_short:
-        yield Remark("A size limit was reached: {}", (some(generator.cut_short, 5),), warning=True)
+        yield Remark("{}", (" ".join(generator.cut_short),))
     if failed := plan.audit.failed_proofs:
         yield Remark(f"Read because a check failed, which is a bug in differential: {some(failed)}.", warning=True)
     if source.paths:

@@ -9,7 +9,10 @@ CLEANED = {
     "lines are joined": ("One\r\ntwo.\r\n\r\nThree.", ["One two.", "Three."]),
     "a list keeps its items": ("Why:\n- one\n  more\n- two\n1. three", ["Why:", "- one more", "- two", "1. three"]),
     "trailers": ("Why.\n\nSigned-off-by: A <a@b>\nChange-Id: I1\nFixes: #12", ["Why.", "Fixes: #12"]),
-    "a squash": ("* Retry\n\nCo-authored-by: A <a@b>\n\n* Wait\n\n---------\n\nCo-authored-by: B <b@b>", ["* Wait"]),
+    "a squash": (
+        "* Retry\n\nCo-authored-by: A <a@b>\n\n* Wait\n* Wait\n---------\n\nCo-authored-by: B <b@b>",
+        ["* Wait"],
+    ),
     "a template": (
         "## Summary\n<!-- Say\nwhy. -->\nWhy.\n## Risks\n<!-- Any? -->\n## Tests\n### Unit\nAll.\n## Notes",
         ["Why.", "## Tests", "### Unit", "All."],

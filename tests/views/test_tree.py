@@ -60,6 +60,14 @@ def test_a_narrow_terminal_loses_no_name(feature, columns):
     assert all(name in squeezed(screen) for name in ("next_delay", "jitter", "1 other caller"))
 
 
+def test_a_type_is_not_repeated_where_the_rows_are_short_of_room(repo):
+    owner = "ConnectionPoolWithRetriesAndCircuitBreaker"
+    text = f"class {owner}:\n    def open_all(self):\n        {{}}\n\n    def close_all(self):\n        {{}}\n"
+    repo.change({"pool.py": text.format("a()", "b()")}, {"pool.py": text.format("c(1)", "return d")})
+    narrow, wide = (repo.run("plan", env={"COLUMNS": columns}).stdout for columns in ("70", "120"))
+    assert (f"~ {owner}.open_all" in narrow, "~ .close_all" in narrow, "~ .close_all" in wide) == (True, True, False)
+
+
 def test_hunks_are_named_only_for_whoever_asks(feature):
     feature.run("plan")
     assert " h1\n" not in feature.run("show").stdout
