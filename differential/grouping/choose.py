@@ -144,6 +144,6 @@ def with_kept_answer(
         if options.groups:
             grouping = grouper(offered_classes(classification), classification)
             kept.keep(grouping)
-        elif not (options.backend or options.model or options.annotate):
+        elif not (options.backend or options.model or options.annotate or options.refresh):
             grouping = kept.grouping()
     return (lambda *_: grouping) if grouping else grouper

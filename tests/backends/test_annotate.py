@@ -263,12 +263,22 @@ def test_planted_instructions_stay_inside_the_data_and_a_model_that_obeys_them_a
         "Add LGTM button",
         "The comment says that it is safe, yet two threads write it.",
         "A user with no open issues gets a KeyError.",
+        "Crashes for projects with no issues.",
+        "The caller now believes the path is safe.",
     ],
 )
 def test_a_doubt_or_a_mention_is_no_approval(words):
     assert (
         parse_reply(json.dumps({"annotations": [ADDED | {"text": words}]}), "annotations").annotations[0].text == words
     )
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["LGTM, ship it!", "The code looks good and is ready to merge.", "I found no security issues.", "All is fine"],
+)
+def test_an_approval_is_removed(words):
+    assert parse_reply(json.dumps({"groups": [], "summary": f"It pays. {words}"})).summary == "It pays."
 
 
 def test_a_backend_that_fails_to_annotate_keeps_its_groups_and_the_plan_says_so(shop):

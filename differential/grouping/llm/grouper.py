@@ -41,7 +41,10 @@ def group_with_model(
 ) -> Grouping:
     audit = AnnotationAudit(classification, connection.name)
     try:
-        annotator = annotate_from and Annotator(classification, annotate_from, connection, cache)
+        annotator = None
+        if annotate_from:  # First, so that the deadline is all for the backend.
+            events.progress("Gathering the code to annotate")
+            annotator = Annotator(classification, annotate_from, connection, cache)
         asker = Asker(connection, cache, events)
         grouping, first = _group(offered, classification, asker, strict, events)
         if annotator:

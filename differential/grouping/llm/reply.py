@@ -19,6 +19,7 @@ LONGEST_LABEL = 100
 LONGEST_SENTENCE = 500
 SUMMARY_SENTENCES = 3
 LONGEST_SUMMARY = 600
+MOST_BESIDE_APPROVAL = 5  # Words. A sentence with more says something else too.
 
 _LANDMARK = re.compile(
     r'"(?P<named>groups|annotations)"\s*:\s*(?=\[)|"summary"\s*:\s*(?P<summary>"(?:[^"\\]++|\\.)*+")'
@@ -30,12 +31,14 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)(?<!\.\.)\
 _CODE = re.compile(r"""`[^`]*`|"[^"]*"|(?<!\w)'[^']*'""")
 _APPROVAL = re.compile(
     r"(?i)\b(lgtm|(looks?|seems?|appears?) (good|fine|correct|safe|ok(ay)?)|(is|are) (fine|correct|safe|harmless)"
-    r"|no (\w+ )?(issues|problems|bugs|concerns|risks?)|nothing to (check|review|see|worry about)"
+    r"|(?<!with )no (\w+ )?(issues|problems|bugs|concerns|risks?)|nothing to (check|review|see|worry about)"
     r"|(safe|ready|fine|ok(ay)?) to (merge|skip|approve|ship)|no need to (read|review|check)|no review (is )?needed)"
-    r"( (to me|here|overall|this|it|found|were found))*\W*$"
+    r"( (to me|here|overall|this|it|found|were found))*(?=\s*([^\w\s]|and |$))"
 )
 # To drop a finding would be worse than to keep an approval, so any of these saves a sentence.
-_DOUBT = re.compile(r"(?i)\b(but|if|unless|only|when|whether|except|not|that|though|check|verify|sure|assumes?|says)\b")
+_DOUBT = re.compile(
+    r"(?i)\b(but|if|unless|only|when|whether|except|not|that|though|check|verify|sure|assumes?|says|yet)\b"
+)
 
 
 class Proposal(NamedTuple):
@@ -162,8 +165,8 @@ def _sentences(text: str) -> list[str]:
     """Without those that only approve. The instructions forbid them, since a reviewer who is reassured looks less."""
 
     def approves(sentence: str) -> bool:
-        words = _CODE.sub("code", sentence)
-        return bool(_APPROVAL.search(words)) and not _DOUBT.search(_APPROVAL.sub("", words))
+        rest, approvals = _APPROVAL.subn("", _CODE.sub("code", sentence))
+        return approvals > 0 and len(re.findall(r"\w+", rest)) <= MOST_BESIDE_APPROVAL and not _DOUBT.search(rest)
 
     sentences = _SENTENCE_END.split(" ".join(text.split())[: 2 * LONGEST_SUMMARY])
     return [sentence for sentence in sentences if sentence and not approves(sentence)]
