@@ -1,6 +1,7 @@
 """`differential comment` and `differential comments`."""
 
 import math
+import re
 import shlex
 from dataclasses import replace
 from enum import StrEnum
@@ -158,15 +159,27 @@ class Format(StrEnum):
     json = "json"
 
 
+def _seconds(text: str | None) -> float | None:
+    if text is not None and not re.fullmatch(r"[0-9]*\.?[0-9]+", text):
+        raise UsageError(f"--timeout cannot be '{text}'.", "Give a number of seconds. With 0, it looks only once.")
+    return None if text is None else float(text)
+
+
+Timeout = Annotated[
+    float | None,
+    typer.Option(
+        "--timeout", metavar="SECONDS", callback=_seconds, help="With --wait, give up then, with exit code 4."
+    ),
+]
+
+
 def comments(
     everything: Annotated[bool, typer.Option("--all", help="Include resolved comments, as JSON always does.")] = False,
     format: Annotated[Format, options.format_option(Format, "markdown (default) or json.")] = Format.markdown,
     wait: Annotated[
         bool, typer.Option("--wait", help="Wait until the reviewer sends comments or approves, and print that.")
     ] = False,
-    timeout: Annotated[
-        float | None, typer.Option("--timeout", metavar="SECONDS", help="With --wait, give up then, with exit code 4.")
-    ] = None,
+    timeout: Timeout = None,
     directory: options.Directory = options.HERE,
 ) -> None:
     """Print the comments, for the author or a coding agent."""
@@ -201,8 +214,6 @@ def comments(
 def _check_waiting(wait: bool, timeout: float | None, everything: bool) -> None:
     if timeout is not None and not wait:
         raise UsageError("--timeout needs --wait.", "Add --wait, or leave out --timeout.")
-    if timeout is not None and not timeout >= 0:
-        raise UsageError(f"--timeout cannot be {timeout:g}.", "Give a number of seconds. With 0, it looks only once.")
     if wait and everything:
         raise UsageError("--all cannot be used with --wait.", "Leave out one or the other.")
 

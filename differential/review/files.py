@@ -1,7 +1,7 @@
 """The text of any file in the version under review, changed or not."""
 
 from collections.abc import Iterable
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 from differential.git.blobs import files_at
 from differential.git.listing import entries_at, list_changes
@@ -20,7 +20,7 @@ class Files:
         self.planned = {file.path: file for file in review.plan.files}
         self.renamed = {file.old_path: file.path for file in review.plan.files if file.old_path}
         self._kept_out = {hunk.path for hunk in review.plan.hunks if hunk.kind in ("not_analysed", "submodule")}
-        self.text = cache(self._text)
+        self.text, self._outside = cache(self._text), lru_cache(maxsize=1)(self._read_outside)
 
     def changed(self, path: str) -> ChangedFile | None:
         """With the texts that the plan has, which are empty unless it has hunks of text."""
@@ -35,7 +35,10 @@ class Files:
 
     def outside(self, paths: Iterable[str]) -> dict[str, ChangedFile]:
         """Those that are not in the change. A file that a plan with `--path` lacks may only be out of sight."""
-        source, missing = self.review.plan.source, set(paths) - self.planned.keys()
+        return self._outside(frozenset(paths).difference(self.planned))
+
+    def _read_outside(self, paths: frozenset[str]) -> dict[str, ChangedFile]:
+        source, missing = self.review.plan.source, set(paths)
         if missing and source.left_out_files:
             whole = Comparison(source.base, source.head, None, "", self.review.origin.staged)
             for old, new, _ in list_changes(self.repository, whole, ()).pairs:

@@ -62,9 +62,15 @@ def approval_in(table: CommentTable) -> Approval | None:
     return None
 
 
-def uncollected(table: CommentTable) -> list[Sending]:
+def _uncollected(table: CommentTable) -> list[Sending]:
     rows = table.store.rows("sending", review=table.review)
     return [Sending(row.name, **row.data) for row in rows if not _has_receipt(row.name)]
+
+
+def has_uncollected(table: CommentTable, comments: Sequence[Comment]) -> bool:
+    """Comments that were deleted or resolved after they were sent do not count."""
+    sendings = _uncollected(table)
+    return bool(sendings) and (sendings[-1].approves or bool(_threads_of(comments, sendings)))
 
 
 class Parcel(NamedTuple):
@@ -97,7 +103,7 @@ def _parcel(repository: Repository, review: Review) -> Parcel | None:
     review = load_review(repository) or review
     with store.reading(marks_path(repository)) as database:
         table = database and CommentTable.of(database, review.key)
-        if not table or not (sendings := uncollected(table)):
+        if not table or not (sendings := _uncollected(table)):
             return None
         stale = tuple(changed_files(repository, review.origin, review.entries))
         review = replace(review, state=review.state._replace(stale=stale))

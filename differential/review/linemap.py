@@ -5,6 +5,8 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import compress, count
+from operator import ne
 
 from differential.git.line_diff import spans_between
 from differential.model.change import NEW, OLD, Span
@@ -14,6 +16,7 @@ SAME_FILE = 0.5  # The share of its lines that a renamed file keeps, as in git.
 _WORD = re.compile(rb"[\w\x80-\xff]")
 
 Pair = tuple[int, int]  # An old line and a new one.
+_Times = tuple[Counter[bytes], Counter[bytes]]  # How often each line occurs, on either side.
 
 
 class LineMap:
@@ -30,7 +33,9 @@ class LineMap:
         self.differences: list[Span] = []
         self._whole = Span(0, len(old), 0, len(new))
         for part in self._between(self._whole, () if old == new else known):
-            for gap in self._between(part, _longest_ascending(self._unique_pairs(part))):
+            times = self._times_in(part)
+            part = self._without_equal_ends(part, times)
+            for gap in self._between(part, _longest_ascending(self._unique_pairs(part, times))):
                 self._diff(gap)
 
     @cached_property
@@ -40,7 +45,7 @@ class LineMap:
     @cached_property
     def moved(self) -> dict[int, int]:
         """By old line, the pairs that are out of order: lines of a kind, and the equal lines that went with them."""
-        unique = dict(self._unique_pairs(self._whole))
+        unique = dict(self._unique_pairs(self._whole, self._times_in(self._whole)))
         moved = {old: new for old, new in unique.items() if self.forward.get(old) != new}
         for start in list(moved):
             for step in (1, -1):
@@ -66,20 +71,35 @@ class LineMap:
             old_at, new_at = old + 1, new + 1
         yield Span(old_at, span.old_stop, new_at, span.new_stop)
 
-    def _unique_pairs(self, span: Span) -> list[Pair]:
+    def _times_in(self, span: Span) -> _Times:
+        """Empty if the sides are equal, since no line then needs telling apart."""
         old, new = self._sides(span)
-        if old == new:
-            return []
-        in_old, in_new = Counter(old), Counter(new)
-        places = {line: at for at, line in enumerate(new, span.new_start) if in_new[line] == in_old[line] == 1}
-        return [(at, places[line]) for at, line in enumerate(old, span.old_start) if line in places and has_words(line)]
+        return (Counter(), Counter()) if old == new else (Counter(old), Counter(new))
+
+    def _without_equal_ends(self, span: Span, times: _Times) -> Span:
+        """Pairs the lines at either end, as far as the last that is one of a kind. It only saves time."""
+        old, new = self._sides(span)
+        top = _equal_start(old, new)
+        bottom = _equal_start(old[top:][::-1], new[top:][::-1])
+        while top and not _is_unique(old[top - 1], times):
+            top -= 1
+        while bottom and not _is_unique(old[-bottom], times):
+            bottom -= 1
+        inner = Span(span.old_start + top, span.old_stop - bottom, span.new_start + top, span.new_stop - bottom)
+        self.forward.update(enumerate(range(span.new_start, inner.new_start), span.old_start))
+        self.forward.update(enumerate(range(inner.new_stop, span.new_stop), inner.old_stop))
+        return inner
+
+    def _unique_pairs(self, span: Span, times: _Times) -> list[Pair]:
+        old, new = self._sides(span)
+        places = {line: at for at, line in enumerate(new, span.new_start) if _is_unique(line, times)}
+        return [(at, places[line]) for at, line in enumerate(old, span.old_start) if line in places]
 
     def _diff(self, gap: Span) -> None:
         """Equal lines at the top are paired first, since a line belongs to the heading or signature above it."""
-        old_at, new_at = gap.old_start, gap.new_start
-        while old_at < gap.old_stop and new_at < gap.new_stop and self.old[old_at] == self.new[new_at]:
-            self.forward[old_at] = new_at
-            old_at, new_at = old_at + 1, new_at + 1
+        top = _equal_start(*self._sides(gap))
+        old_at, new_at = gap.old_start + top, gap.new_start + top
+        self.forward.update(enumerate(range(gap.new_start, new_at), gap.old_start))
         if (old_at, new_at) == (gap.old_stop, gap.new_stop):
             return
         old, new = self._sides(Span(old_at, gap.old_stop, new_at, gap.new_stop))
@@ -90,6 +110,15 @@ class LineMap:
             old_at, new_at = old_top + old_lines.stop, new_top + new_lines.stop
             self.differences.append(Span(old_top + old_lines.start, old_at, new_top + new_lines.start, new_at))
         self.forward.update(enumerate(range(new_at, gap.new_stop), old_at))
+
+
+def _is_unique(line: bytes, times: _Times) -> bool:
+    return times[OLD].get(line) == times[NEW].get(line) == 1 and has_words(line)
+
+
+def _equal_start(old: Sequence[bytes], new: Sequence[bytes]) -> int:
+    """How many lines are the same before the first that differs."""
+    return next(compress(count(), map(ne, old, new)), min(len(old), len(new)))
 
 
 def _longest_ascending(pairs: Sequence[Pair]) -> list[Pair]:

@@ -14,11 +14,11 @@ from differential.review import store
 from differential.review.comments import CommentTable
 from differential.review.files import Files
 from differential.review.folders import marks_path
-from differential.review.handover import approval_in, uncollected
+from differential.review.handover import approval_in, has_uncollected
 from differential.review.identity import identify, trace
 from differential.review.last import Review, version_of
 from differential.review.seen.compare import SeenText
-from differential.review.seen.marks import seen_texts, stored_texts
+from differential.review.seen.marks import MarkReader, seen_texts
 from differential.review.seen.rounds import Earlier, already_read, later_round, sweep_files
 from differential.verify.plan import piece_failures
 
@@ -58,7 +58,7 @@ class EarlierRounds:
                 if stored:
                     files = Files(repository, review)
                     review = replace(review, state=with_remarks(review.state, CommentTable(stored, review.key), files))
-                    marked = stored_texts(stored, files)
+                    marked = MarkReader(files).texts(stored)
                     if self._last:
                         marks = stored.last_marked(self._last[0], files.changed)
                         earlier = Earlier(self._last[1], seen_texts(marks, "", stored.text, lambda _: True))
@@ -73,11 +73,11 @@ class EarlierRounds:
 
 def with_remarks(state: ReviewState, table: CommentTable, files: Files) -> ReviewState:
     """With all that the store has of the review, but for its marks."""
-    approval = approval_in(table)
+    approval, comments = approval_in(table), table.placed(files, state.stale)
     return state._replace(
-        comments=table.placed(files, state.stale),
+        comments=comments,
         approved=approval is not None and not state.stale and approval.version == version_of(files.review),
-        uncollected=bool(uncollected(table)),
+        uncollected=has_uncollected(table, comments),
         dismissed=table.dismissed(files),
     )
 

@@ -31,7 +31,7 @@ from differential.review.folders import marks_path
 from differential.review.identity import trace
 from differential.review.last import Review, changed_files, load_review, make_last
 from differential.review.resume import as_warning, with_remarks
-from differential.review.seen.marks import Marker, Seen, stored
+from differential.review.seen.marks import Marker, MarkReader, Seen
 from differential.review.store import Store
 from differential.text import count, shorten
 from differential.views.index import Index
@@ -60,6 +60,7 @@ class Session:
         self.repository, self.review = repository, review
         self.author: str | None = None  # None for the reviewer.
         self.files = Files(repository, review)
+        self._marks = MarkReader(self.files)
         self._lock = threading.RLock()  # So that `review` takes the changes in the order in which they were saved.
         self._lookup: Lookup | None = None
 
@@ -86,7 +87,7 @@ class Session:
         with self._lock, as_warning(events), self._reading() as table:
             if table:
                 self._take_remarks(table)
-                self._take_marks(stored(table.store, Files(self.repository, self.review)))
+                self._take_marks(self._marks.seen(table.store))
         return self.review
 
     def leave(self) -> None:
@@ -163,7 +164,7 @@ class Session:
         """It starts from the marks as they are stored, since another process may have changed them."""
         with self._lock:
             with self._writing() as table:
-                marker = Marker(table.store, self.repository, self.review)
+                marker = Marker(table.store, self._marks)
                 self._take_marks(marker.seen)
                 marked, withdrawn = marker.seen.hunk_ids, self.review.state.withdrawn
                 change(marker)
@@ -483,6 +484,7 @@ class Session:
         if table.review != self.review.key:
             with self._lock:
                 self.review = replace(self.review, key=table.review)
+                self._marks = MarkReader(Files(self.repository, self.review))
         return table
 
     @contextmanager

@@ -6,8 +6,9 @@ SQLite's transactions make each write whole or absent, under other processes and
 import json
 import sqlite3
 import zlib
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -22,8 +23,10 @@ FORMAT = 3
 APPLICATION_ID = 0x4466664D  # "DffM"
 LOCK_WAIT_SECONDS = 60  # Well above the longest write, which is `mark --all` on a huge change.
 KEPT_REVIEWS = 200  # Many more changes than anyone has under review at once. Every write checks the whole file.
+DECODED_MARKS = 50_000  # Kept, since each new mark reads all the others. No change that is read has more hunks.
 
 Kind = Literal["mark", "last_marked", "comment", "draft", "sending", "dismissal", "value"]
+_Record = tuple[int, int, str, str, str, str]  # A row as SQLite has it, with its id and its checksum first.
 
 
 class StoreError(DifferentialError):
@@ -62,14 +65,11 @@ class Store:
 
     def rows(self, kind: Kind, **where: str) -> list[Row]:
         """Oldest first."""
+        return list(map(_row, self._records(kind, where)))
+
+    def _records(self, kind: Kind, where: Mapping[str, str]) -> Iterator[_Record]:
         query = f"SELECT id, checksum, review, name, data, texts FROM records WHERE {_matching(where)} ORDER BY id"
-        rows = []
-        for id, checksum, *values in self.database.execute(query, {"kind": kind, **where}):
-            if checksum != _checksum(values):
-                raise sqlite3.DatabaseError("a row has changed")
-            review, name, data, texts = values
-            rows.append(Row(review, name, json.loads(data), json.loads(texts), id))
-        return rows
+        return self.database.execute(query, {"kind": kind, **where})
 
     def add(self, kind: Kind, row: Row) -> int:
         values = [row.review, row.name, json.dumps(row.data), json.dumps(row.texts)]
@@ -91,11 +91,11 @@ class Store:
     def marks(self, reviews: Sequence[str], paths: Collection[str], file_at: FileAt) -> list[Mark]:
         """All those of the reviews, of which the first is under way, and any other's in these files."""
         marks = {mark.id: mark for mark in old_formats.recognise_marks(self, reviews[0], paths, file_at)}
-        rows = [row for review in reviews for row in self.rows("mark", review=review)]
+        records = [record for review in reviews for record in self._records("mark", {"review": review})]
         for other, path in self.database.execute("SELECT DISTINCT review, name FROM records WHERE kind = 'mark'"):
             if other not in reviews and path in paths:
-                rows += self.rows("mark", review=other, name=path)
-        return list((marks | {row.id: _mark(row) for row in rows}).values())
+                records += self._records("mark", {"review": other, "name": path})
+        return list((marks | {mark.id: mark for mark in map(_mark, records)}).values())
 
     def reviews_marked_at(self, commits: Iterable[str]) -> list[str]:
         wanted = set(commits)
@@ -103,13 +103,17 @@ class Store:
 
     def last_marked(self, review: str, file_at: FileAt) -> list[Mark]:
         """Every hunk of the version in which something was last marked."""
-        rows = self.rows("last_marked", review=review)
-        return [_mark(row) for row in rows] or old_formats.recognise_version(self, review, file_at)
+        each = ((row, data) for row in self.rows("last_marked", review=review) for data in row.data)
+        marks = [_mark_in(row._replace(id=id), data) for id, (row, data) in enumerate(each, 1)]
+        return marks or old_formats.recognise_version(self, review, file_at)
 
-    def add_mark(self, mark: Mark, kind: Kind = "mark") -> int:
-        data = mark._asdict()
-        review, path, base, head, _ = (data.pop(name) for name in ("review", "path", "base", "head", "id"))
-        return self.add(kind, Row(review, path, data, (base, head)))
+    def add_mark(self, mark: Mark) -> int:
+        return self.add("mark", Row(mark.review, mark.path, _data_of(mark), (mark.base, mark.head)))
+
+    def add_last_marked(self, version: Mark, marks: Iterable[Mark]) -> None:
+        """Those of one file. They share a row, since the first mark in each version waits for all to be written."""
+        data = list(map(_data_of, marks))
+        self.add("last_marked", Row(version.review, version.path, data, (version.base, version.head)))
 
     def join(self, other: str, review: str) -> None:
         """The marks and drafts of another review become this one's."""
@@ -150,10 +154,29 @@ def _checksum(values: Sequence[object]) -> int:
     return zlib.crc32("\0".join(map(str, values)).encode())
 
 
-def _mark(row: Row) -> Mark:
-    data = {**row.data, "span": Span(*row.data["span"])}
+def _row(record: _Record) -> Row:
+    id, checksum, review, name, data, texts = record
+    if checksum != _checksum([review, name, data, texts]):
+        raise sqlite3.DatabaseError("a row has changed")
+    return Row(review, name, json.loads(data), json.loads(texts), id)
+
+
+@lru_cache(maxsize=DECODED_MARKS)
+def _mark(record: _Record) -> Mark:
+    row = _row(record)
+    return _mark_in(row, row.data)
+
+
+def _mark_in(row: Row, data: dict[str, Any]) -> Mark:
     base, head = row.texts
-    return Mark(row.review, row.name, base, head, id=row.id, **data)
+    return Mark(row.review, row.name, base, head, id=row.id, **{**data, "span": Span(*data["span"])})
+
+
+def _data_of(mark: Mark) -> dict[str, Any]:
+    """What the other columns of its row do not hold."""
+    data = mark._asdict()
+    del data["review"], data["path"], data["base"], data["head"], data["id"]
+    return data
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
 from differential.model.change import NEW, OLD, Span
@@ -36,6 +37,7 @@ class SeenText:
     base: bytes
     head: bytes
     is_own: bool  # It is a version of this change, so what has gone from it is news.
+    source: object = None  # All that it was made from, which tells whether it still holds.
     marks: list[Mark] = field(default_factory=list)  # Those that still hold, in part at least.
     marked: tuple[dict[int, Mark], dict[int, Mark]] = field(default_factory=lambda: ({}, {}))  # By side and line.
     retired: tuple[set[int], set[int]] = field(default_factory=lambda: (set(), set()))  # A later mark stands for these.
@@ -71,13 +73,14 @@ class FileComparison:
         # These are by side and line.
         self.seen: tuple[dict[int, Mark], dict[int, Mark]] = ({}, {})
         self.reasons: tuple[dict[int, str], dict[int, str]] = ({}, {})  # Why a marked line is read again.
+        # Besides the marked line that a line pairs with.
         self.stands_for: tuple[dict[int, list[MarkedLine]], ...] = (defaultdict(list), defaultdict(list))
         self.against: dict[int, Against] = {}  # By line of head.
         self.withdrawals: list[Withdrawal] = []
 
         self._overlays = [_Overlay(self, text) for text in texts if text.is_own or self._has_a_line_of(text)]
         self.own = [overlay for overlay in self._overlays if overlay.text.is_own] or self._borrowed()
-        self._vouched = {at for overlay in self._overlays for at in overlay.pairs[NEW]}
+        self._vouched = set[int]().union(*(overlay.pairs[NEW] for overlay in self._overlays))
         near = {overlay: self._settle(overlay) for overlay in self._overlays}
         for overlay in self._overlays:
             self._take_marks(overlay, near[overlay])
@@ -92,14 +95,24 @@ class FileComparison:
         """Those that make the whole hunk seen, or none."""
         if not hunk.size:
             return self._steps_to(hunk)
-        lines = [(side, at) for side in (OLD, NEW) for at in hunk.span.on(side)]
-        if all(self.is_seen(side, at) for side, at in lines):
-            return list({self.seen[side][at].id: self.seen[side][at] for side, at in lines}.values())
-        return []
+        marks = {}
+        for side in (OLD, NEW):
+            for mark, _ in groupby(map(self.seen[side].get, hunk.span.on(side))):
+                if mark is None or not _counts(mark, hunk):
+                    return []
+                marks[mark.id] = mark
+        return list(marks.values())
 
-    def is_seen(self, side: int, at: int) -> bool:
-        """A mark on text that was deferred does not count once that text is to be read."""
-        return at in self.seen[side] and (self.seen[side][at].read or self.holder[side][at].action != "read")
+    @cached_property
+    def marked_hunks(self) -> list[tuple[Hunk, list[Mark]]]:
+        return [(hunk, marks) for hunk in self.file.hunks if (marks := self.marks_on(hunk))]
+
+    def seen_lines(self, hunk: Hunk, side: int) -> set[int]:
+        marks, lines = self.seen[side], set[int]()
+        for mark, run in groupby(hunk.span.on(side), marks.get):
+            if mark and _counts(mark, hunk):
+                lines.update(run)
+        return lines
 
     def is_altered(self, hunk: Hunk) -> bool:
         """Whether a hunk that need not be read, and is not seen, stands where such a hunk was marked."""
@@ -128,7 +141,7 @@ class FileComparison:
         start, end = self.file.change_in(aspect)
         if self._lineless(aspect, own=True) and self._expected(aspect) != {end}:
             return []
-        marks = [mark for mark in self._lineless(aspect) if mark.read or hunk.action != "read"]
+        marks = [mark for mark in self._lineless(aspect) if _counts(mark, hunk)]
         ways, reached = {start: list[Mark]()}, [start]
         for value in reached:
             for mark in sorted(marks, key=_rank, reverse=True):
@@ -149,7 +162,14 @@ class FileComparison:
         """What a mark on this hunk would stand in for."""
         if not hunk.size:
             return list(map(whole, self._lineless(ASPECTS[hunk.kind], own=True) + self._steps_to(hunk)))
-        return [each for side in (OLD, NEW) for at in hunk.span.on(side) for each in self.stands_for[side].get(at, ())]
+        retired = []
+        for side in (OLD, NEW):
+            lines = hunk.span.on(side)
+            retired += [each for at in lines for each in self.stands_for[side].get(at, ())]
+            for overlay in self._overlays:
+                pairs = overlay.pairs[side]
+                retired += overlay.text.marked_lines(side, (pairs[at] for at in lines if at in pairs))
+        return retired
 
     @cached_property
     def base_of(self) -> dict[int, int]:
@@ -176,14 +196,15 @@ class FileComparison:
 
     def _take_marks(self, overlay: "_Overlay", near: set[int]) -> None:
         for side in (OLD, NEW):
-            for at, then in overlay.pairs[side].items():
-                if at in self.holder[side]:
-                    mark, other = overlay.text.marked[side][then], self.seen[side].get(at)
-                    self.stands_for[side][at].append((mark.id, side, then))
-                    if near and (at in near if side == NEW else self._is_removed_among(at, near)):
-                        self.reasons[side][at] = "the code around this has changed since you saw it"
-                    elif other is None or _rank(mark) > _rank(other):
-                        self.seen[side][at] = mark
+            marked, held, seen = overlay.text.marked[side], self.holder[side], self.seen[side]
+            marks = {at: marked[then] for at, then in overlay.pairs[side].items() if at in held}
+            for at in list(marks) if near else ():
+                if at in near if side == NEW else self._is_removed_among(at, near):
+                    self.reasons[side][at] = "the code around this has changed since you saw it"
+                    del marks[at]
+            for at in marks.keys() & seen.keys():
+                marks[at] = max(seen[at], marks[at], key=_rank)
+            seen.update(marks)
 
     def _is_removed_among(self, at: int, lines: set[int]) -> bool:
         """Whether a removed line is at an edge of its run, and that edge lies between two of these lines of head."""
@@ -338,6 +359,11 @@ def _unchanged(lines: Sequence[Sequence[bytes]], changed: Sequence[Container[int
     return dict(zip(new, old, strict=True))
 
 
+def _counts(mark: Mark, hunk: Hunk) -> bool:
+    """A mark on text that was deferred does not count once that text is to be read."""
+    return mark.read or hunk.action != "read"
+
+
 def _rank(mark: Mark) -> tuple[bool, int]:
     return mark.read, mark.id
 
@@ -358,10 +384,13 @@ class _Overlay:
 
     def _landmarks(self) -> Iterator[tuple[int, int]]:
         """Lines of a kind that neither version changes. What was marked above one is not what now stands below it."""
-        times = Counter(self.text.lines[NEW]) | Counter(self._now.lines[NEW]) | Counter(self._now.lines[OLD])
+        if not (self.text.base and self._now.file.base):
+            return
+        seen, base, head = map(Counter, (self.text.lines[NEW], *self._now.lines))
         for then in self.base_of:
             line = self.text.lines[NEW][then]
-            if times[line] == 1 and has_words(line) and (at := self.kept(then)) is not None:
+            is_unique = seen[line] == 1 and base[line] <= 1 and head[line] <= 1
+            if is_unique and has_words(line) and (at := self.kept(then)) is not None:
                 yield then, at
 
     @cached_property

@@ -1,12 +1,11 @@
 """Marks: storing them, taking them off, and finding what they make of a plan."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence, Set
 from functools import cache, cached_property
 
 from differential.git.history import ancestors_among, is_ancestor
 from differential.git.listing import paths_between
-from differential.git.repository import Repository
 from differential.model.change import NEW, OLD
 from differential.model.plan import Hunk, Withdrawn
 from differential.model.review import ASPECTS, GENERATED, ChangedFile, Mark, ReviewState
@@ -25,14 +24,23 @@ SETTLES = "withdrawn"  # The note of a mark that is on what was withdrawn from a
 class Seen:
     """What some seen texts make of a plan, file by file."""
 
-    def __init__(self, files: Files, texts: Sequence[SeenText]) -> None:
+    def __init__(self, files: Files, texts: Sequence[SeenText], before: "Seen | None" = None) -> None:
+        """A file that has the very same texts as `before` is not compared again."""
         self._files = files
         self._outside = files.outside(text.path for text in texts if text.is_own)
         self.texts: dict[str, list[SeenText]] = defaultdict(list)
         paths = self._new_paths([text for text in texts if text.is_own])
         for text in texts:
             self.texts[paths.get(text.path, text.path)].append(text)
-        self.of = cache(self._compare)
+        known = before._compared if before else {}
+        self._compared: dict[str, FileComparison] = {
+            path: known[path] for path in known if before and before.texts.get(path) == self.texts.get(path)
+        }
+
+    def of(self, path: str) -> FileComparison:
+        if path not in self._compared:
+            self._compared[path] = self._compare(path)
+        return self._compared[path]
 
     @cached_property
     def paths(self) -> list[str]:
@@ -41,7 +49,7 @@ class Seen:
     @cached_property
     def hunk_ids(self) -> frozenset[str]:
         """Those that are seen."""
-        return self.seen_among(self._files.review.plan.hunks)
+        return frozenset(hunk.id for path in self.paths for hunk, _ in self.of(path).marked_hunks)
 
     def seen_among(self, hunks: Iterable[Hunk]) -> frozenset[str]:
         """They may be parts of the plan's hunks."""
@@ -98,93 +106,114 @@ def _summarised(withdrawals: list[Withdrawal]) -> list[Withdrawn]:
 
 
 def seen_texts(
-    marks: Sequence[Mark], review: str, text_of: Callable[[str], bytes], is_own: Callable[[Mark], bool]
+    marks: Sequence[Mark],
+    review: str,
+    text_of: Callable[[str], bytes],
+    is_own: Callable[[Mark], bool],
+    known: Iterable[SeenText] = (),
 ) -> list[SeenText]:
-    """Oldest first. A mark is retired by a later one of its own review, or of the review that is under way."""
+    """Oldest first. A mark is retired by a later one of its own review, or of the review that is under way.
+
+    One of the `known` texts is used again if it was made from the same marks.
+    """
     owners = {mark.id: mark.review for mark in marks}
     retired: dict[int, set[tuple[int, int]]] = defaultdict(set)
     for mark in marks:
         for id, side, start, stop in mark.retires:
             if mark.review in (review, owners.get(id)):
                 retired[id].update((side, at) for at in range(start, stop))
-    versions: dict[tuple[object, ...], list[Mark]] = defaultdict(list)
+    versions: dict[tuple[str, str, str, str, bool], list[Mark]] = defaultdict(list)
     for mark in sorted(marks, key=lambda mark: mark.id):
         versions[mark.review, mark.path, mark.base, mark.head, is_own(mark)].append(mark)
 
     texts: list[SeenText] = []
-    borrowed: dict[str, int] = defaultdict(int)
-    for same in reversed(versions.values()):
-        first = same[0]
-        text = SeenText(first.path, b"", b"", is_own(first))
-        if text.is_own or borrowed[first.path] < MOST_BORROWED:
+    borrowed: Counter[str] = Counter()
+    earlier = {text.marks[0].id: text for text in known}
+    for (_, path, base, head, own), same in reversed(versions.items()):
+        if not own and borrowed[path] >= MOST_BORROWED:
+            continue
+        source = own, [(mark, retired.get(mark.id)) for mark in same]
+        text = next((earlier[mark.id] for mark in same if mark.id in earlier), None)
+        if text is None or text.source != source:
+            text = SeenText(path, b"", b"", own, source)
             for mark in same:
                 _add(text, mark, retired.get(mark.id, set()))
-        if text.marks:
-            text.base, text.head = text_of(first.base), text_of(first.head)
-            if not text.is_own:
-                borrowed[first.path] += 1
-            texts.append(text)
+            if not text.marks:
+                continue
+            text.base, text.head = text_of(base), text_of(head)
+        if not own:
+            borrowed[path] += 1
+        texts.append(text)
     return texts[::-1]
 
 
 def _add(text: SeenText, mark: Mark, retired: Set[tuple[int, int]]) -> None:
     holds = mark.kind != "text" and not retired
     for side in (OLD, NEW):
-        for at in mark.span.on(side):
-            if (side, at) in retired:
-                text.retired[side].add(at)
-            else:
-                text.marked[side][at], holds = mark, True
-                text.retired[side].discard(at)
+        lines: Sequence[int] = mark.span.on(side)
+        if retired:
+            text.retired[side].update(at for at in lines if (side, at) in retired)
+            lines = [at for at in lines if (side, at) not in retired]
+        text.marked[side].update(dict.fromkeys(lines, mark))
+        text.retired[side].difference_update(lines)
+        holds = holds or bool(lines)
     if holds:
         text.marks.append(mark)
 
 
-def stored_texts(store: Store, files: Files) -> list[SeenText]:
-    """The marks of a review are its own, and so are those on any of its commits."""
-    repository, review = files.repository, files.review
-    source, commits = review.plan.source, set(review.lineage.commits if review.lineage else ())
-    reviews = list(dict.fromkeys([review.key, *store.reviews_marked_at(commits)]))
-    paths = files.planned.keys() | files.renamed.keys()
-    marks = store.marks(reviews, paths, files.changed)
+class MarkReader:
+    """Reads the marks of one plan, again and again. Only what has changed since the last time costs anything."""
 
-    marked_at = {mark.commit for mark in marks if mark.commit} - {source.base, source.head}
-    below = ancestors_among(repository, marked_at, source.base) if source.base else set()
-    is_whole_branch = bool(review.lineage and review.lineage.fork == source.base != review.commit)
+    def __init__(self, files: Files) -> None:
+        self.files = files
+        self._texts: list[SeenText] = []
+        self._seen: Seen | None = None
+        # Git's answers about commits hold for ever.
+        repository, source = files.repository, files.review.plan.source
+        self._below = cache(lambda commits: ancestors_among(repository, commits, source.base) if source.base else set())
+        self._is_after_head = cache(lambda commit: is_ancestor(repository, source.head or "", commit))
+        self._touched = cache(lambda commit: set(paths_between(repository, commit, source.base or "") or ()))
 
-    @cache
-    def is_above(commit: str) -> bool:
-        """A head that is named by its id may be a lower commit of a stack. A branch that is set back has lost it."""
-        return bool(source.head and not review.origin.ref and is_ancestor(repository, source.head, commit))
+    def seen(self, store: Store) -> Seen:
+        texts = self.texts(store)
+        if self._seen is None or texts != self._texts:
+            self._seen, self._texts = Seen(self.files, texts, self._seen), texts
+        return self._seen
 
-    def is_own(mark: Mark) -> bool:
-        """Not if it is on another part of a stack, or on work that has been committed below the base."""
-        if mark.review != review.key and not (mark.is_committed and mark.commit in commits):
-            return False
-        if not mark.is_committed:
-            return mark.commit not in below or is_whole_branch or mark.path not in touched(mark.commit)
-        if mark.commit == source.base or mark.commit in below:
-            return False
-        return mark.commit not in marked_at or not is_above(mark.commit)
+    def texts(self, store: Store) -> list[SeenText]:
+        """The marks of a review are its own, and so are those on any of its commits."""
+        files, review = self.files, self.files.review
+        source, commits = review.plan.source, set(review.lineage.commits if review.lineage else ())
+        reviews = list(dict.fromkeys([review.key, *store.reviews_marked_at(commits)]))
+        paths = files.planned.keys() | files.renamed.keys()
+        marks = store.marks(reviews, paths, files.changed)
 
-    @cache
-    def touched(commit: str) -> set[str]:
-        return set(paths_between(repository, commit, source.base or "") or ())
+        marked_at = frozenset(mark.commit for mark in marks if mark.commit) - {source.base, source.head}
+        below = self._below(marked_at)
+        is_whole_branch = bool(review.lineage and review.lineage.fork == source.base != review.commit)
 
-    relevant = [mark for mark in marks if mark.path in paths or mark.retires or is_own(mark)]
-    return seen_texts(relevant, review.key, store.text, is_own)
+        def is_own(mark: Mark) -> bool:
+            """Not if it is on another part of a stack, or on work that has been committed below the base."""
+            if mark.review != review.key and not (mark.is_committed and mark.commit in commits):
+                return False
+            if not mark.is_committed:
+                return mark.commit not in below or is_whole_branch or mark.path not in self._touched(mark.commit)
+            if mark.commit == source.base or mark.commit in below:
+                return False
+            # A head that is named by its id may be a lower commit of a stack. A branch that is set back has lost it.
+            is_named_by_id = bool(source.head and not review.origin.ref)
+            return not (mark.commit in marked_at and is_named_by_id and self._is_after_head(mark.commit))
 
-
-def stored(store: Store, files: Files) -> Seen:
-    return Seen(files, stored_texts(store, files))
+        relevant = [mark for mark in marks if mark.path in paths or mark.retires or is_own(mark)]
+        return seen_texts(relevant, review.key, store.text, is_own, self._texts)
 
 
 class Marker:
     """Changes the marks of one plan, inside one transaction."""
 
-    def __init__(self, store: Store, repository: Repository, review: Review) -> None:
-        self._store, self._review, self._files = store, review, Files(repository, review)
-        self.seen = stored(store, self._files)
+    def __init__(self, store: Store, reader: MarkReader) -> None:
+        self._store, self._reader, self._files, self._review = store, reader, reader.files, reader.files.review
+        self.seen = reader.seen(store)
         self._step = (store.value("", "step") or 0) + 1
 
     def mark(self, hunks: Collection[Hunk], withdrawn_from: Collection[str]) -> None:
@@ -241,17 +270,14 @@ class Marker:
 
     def last_step(self) -> tuple[list[Hunk], set[str]]:
         """The hunks that were marked last, and the files whose withdrawn changes were marked with them."""
-        steps = []
-        for found in map(self.seen.of, self.seen.paths):
-            for hunk in found.file.hunks:
-                if marks := found.marks_on(hunk):
-                    steps.append((hunk, max(mark.step for mark in marks)))
+        marked = (each for path in self.seen.paths for each in self.seen.of(path).marked_hunks)
+        steps = [(hunk, max(mark.step for mark in marks)) for hunk, marks in marked]
         settlements = self._settlements()
         last = max([0, *(step for _, step in steps), *(mark.step for mark in settlements)])
         return [hunk for hunk, step in steps if step == last], {mark.path for mark in settlements if mark.step == last}
 
     def _refresh(self) -> None:
-        self.seen = stored(self._store, self._files)
+        self.seen = self._reader.seen(self._store)
 
     def _version(self, file: ChangedFile) -> Mark:
         base, head = self._store.put_text(file.base), self._store.put_text(file.head)
@@ -280,8 +306,7 @@ class Marker:
             store.delete("last_marked", review=review.key)
             for file in filter(None, map(self._files.changed, self._files.planned)):
                 version = self._version(file)
-                for hunk in file.hunks:
-                    store.add_mark(file.mark_on(hunk, version), "last_marked")
+                store.add_last_marked(version, (file.mark_on(hunk, version) for hunk in file.hunks))
         store.put_value(
             review.key, "version", {"name": review.name, "head": review.commit, "fingerprint": self._fingerprint}
         )

@@ -150,14 +150,17 @@ def _parts(hunk: Hunk, found: Sequence[FileComparison]) -> list[HunkPart]:
 def _runs(hunk: Hunk, side: int, found: Sequence[FileComparison]) -> Iterator[_Run]:
     first = found[0]
 
-    def fate(at: int) -> tuple[bool, Against | None, str | None]:
-        if any(each.is_seen(side, at) for each in found):
-            return True, None, None
+    def how_read(at: int) -> tuple[Against | None, str | None]:
         if side == NEW and at in first.against:
-            return False, first.against[at], None
-        return False, None, first.reasons[side].get(at)
+            return first.against[at], None
+        return None, first.reasons[side].get(at)
 
-    return (_Run(*same, len(list(lines))) for same, lines in groupby(hunk.span.on(side), fate))
+    seen = set[int]().union(*(each.seen_lines(hunk, side) for each in found))
+    for is_seen, lines in groupby(hunk.span.on(side), seen.__contains__):
+        if is_seen:
+            yield _Run(True, None, None, len(list(lines)))
+        else:
+            yield from (_Run(False, *way, len(list(same))) for way, same in groupby(lines, how_read))
 
 
 def _cut(review: Review, parts: Mapping[str, Sequence[HunkPart]], seen: Seen) -> Review:
@@ -228,7 +231,7 @@ def _scope_of(piece: Hunk, declared: Sequence[OutlineEntry]) -> str | None:
 def _piece(hunk: Hunk, part: HunkPart, found: FileComparison, starts: Mapping[SeenText, int]) -> Hunk:
     if part.span == hunk.span and not part.against:
         return replace(hunk, note=part.note)
-    sides = [b"".join(found.lines[side][at] for at in part.span.on(side)) for side in (OLD, NEW)]
+    sides = [b"".join(map(found.lines[side].__getitem__, part.span.on(side))) for side in (OLD, NEW)]
     original = None
     if part.against:
         text, lines = part.against
