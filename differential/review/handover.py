@@ -29,7 +29,11 @@ class Approval(NamedTuple):
 
     def changes(self, repository: Repository, last: Review) -> list[str]:
         """The last plan may know of a push to a pull request, or of edits on top of a commit that was approved."""
-        replanned = {path for path, entry in version_of(last).items() if self.version.get(path, entry) != entry}
+        now = version_of(last)
+        replanned = {path for path, _ in now.items() ^ self.version.items()}
+        is_followed = self.origin.blobs is not None or bool(self.origin.ref)
+        if is_followed or list(last.origin.paths) != list(self.origin.paths) or last.commit == self.origin.head:
+            replanned &= now.keys() & self.version.keys()  # The rest may only be out of one plan's sight.
         return sorted(replanned.union(changed_files(repository, self.origin, self.version)))
 
 

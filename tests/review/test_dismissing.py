@@ -48,7 +48,8 @@ def test_it_stays_away_as_its_line_moves_and_the_like_elsewhere_stays(repo, lint
     repo.write({"a.py": "import os\n" + CODE + "\n\n" + OTHER})
     assert places(linted()) == [("a.py", 12)]
     repo.write({"a.py": None, "b.py": "import os\nimport re\n" + CODE + "\n\n" + OTHER})
-    assert places(session := linted()) == [("b.py", 13)]
+    session = linted()
+    assert places(session) == [("b.py", 13)]
     assert len(linted(words="Something else").annotations()) == 2
     session.restore(session.review.plan.annotations[0])
     assert places(session) == [("b.py", 6), ("b.py", 13)]
