@@ -108,6 +108,15 @@ def test_the_request_has_the_declaration_its_callers_what_it_calls_and_the_autho
     assert "unrelated" not in sent
 
 
+def test_a_long_function_is_sent_whole_and_of_a_very_long_one_its_start_and_the_lines_round_the_edit(repo):
+    before = {"long.py": steps("pay", lines=300), "longer.py": steps("ship", "big_", lines=900)}
+    after = {path: text.replace(" step250(", " undo(").replace(", 800)", ")") for path, text in before.items()}
+    backend = noting()
+    plan_with(repo.change(before, after), backend, annotate=True)
+    sent = passages_in(backend)
+    assert "step100(" in sent and "def ship(" in sent and "big_step780(" in sent and "big_step100(" not in sent
+
+
 def test_every_line_that_is_read_is_sent_once_however_small_the_window_and_no_repeat_is(repo):
     before = {**sites("fetch_user", 12), "uv.lock": "old\n"}
     repo.change(before, {**sites("load_user", 12), "new.py": steps("pay", lines=300), "uv.lock": "locked\n"})

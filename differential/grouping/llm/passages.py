@@ -30,6 +30,7 @@ from differential.text import decode, legible, printable, shorten
 # For each role: the longest declaration that is sent whole, and the lines on each side of a hunk in any other place.
 REACH: dict[Role, tuple[int, int]] = {"source": (150, 25), "test": (40, 6), "docs": (0, 6), "snapshot": (0, 3)}
 _ROLES = list(REACH)  # The order in which files are sent, so that a budget runs out on what matters least.
+INNERMOST_TIMES = 3  # The innermost may be this much longer, since only there are its variables set.
 SIGNATURE = 4  # The first lines of a declaration that is too long to send whole.
 LARGEST_PASSAGE = 8_000  # Tokens: some five hundred lines. It is the unit in which code is asked about again.
 ROW_TOKENS = 8  # For a line's number and sign, whatever they are, so that a shift of lines moves no cut.
@@ -147,12 +148,13 @@ def _rows(file: FileChange, hunks: Sequence[Hunk], scopes: Sequence[Declaration]
     of_head = [position for position, row in enumerate(rows) if row.side == NEW]
     wanted: set[int] = set()
     in_whole: set[int] = set()
-    for each in scopes:
+    for at, each in enumerate(scopes):
         first = of_head[each.first - 1] + 1 if each.first else 0  # With any lines that its first one replaces.
         extent = range(first, of_head[min(each.stop, len(of_head)) - 1] + 1)
         if extent[-1] in in_whole or not any(rows[position].is_read for position in extent):
             continue
-        if each.stop - each.first <= longest:
+        times = 1 if any(other.is_whole and other.first < each.stop for other in scopes[at + 1 :]) else INNERMOST_TIMES
+        if each.stop - each.first <= times * longest:
             rows[first] = rows[first]._replace(starts_scope=True)
             in_whole.update(extent)
         else:

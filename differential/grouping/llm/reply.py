@@ -36,9 +36,7 @@ _APPROVAL = re.compile(
     r"( (to me|here|overall|this|it|found|were found))*(?=\s*([^\w\s]|and |$))"
 )
 # To drop a finding would be worse than to keep an approval, so any of these saves a sentence.
-_DOUBT = re.compile(
-    r"(?i)\b(but|if|unless|only|when|whether|except|not|that|though|check|verify|sure|assumes?|says|yet)\b"
-)
+_DOUBT = re.compile(r"(?i)\b(but|yet|if|unless|only|when|whether|except|not|that|though|check|verify|sure|says)\b")
 
 
 class Proposal(NamedTuple):
