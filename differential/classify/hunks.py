@@ -17,7 +17,7 @@ from differential.model.tokens import code_names, is_prose
 from differential.similarity.hashing import canonical_hash
 from differential.similarity.tiers import sharing_a_key
 
-SHORTEST_CHUNK = 8  # Lines. Shorter declarations stay with the next.
+LONGEST_OPENING = 2  # Lines. What opens a run or a type, if it is this short, stays with the first declaration.
 
 _NO_LINES = Span(0, 0, 0, 0)
 _NO_NAMES: frozenset[str] = frozenset()
@@ -151,14 +151,16 @@ class _FileCutter:
 
     def _chunks(self, span: Span, side: int) -> Iterator[Span]:
         first, stop = span.new if side == NEW else span.old
-        cuts, end = [first], first
+        cuts, end, opening_stop = [first], first, first + LONGEST_OPENING
         for found in self.versions[side].declarations:
-            if found.is_scope and (found.is_symbol or found.is_titled) and end <= found.first and found.stop <= stop:
-                if found.stop - found.first <= LONG_RUN:  # A longer one is cut at its members too.
-                    end = found.stop
+            if found.is_scope and (found.is_symbol or found.is_titled) and end <= found.first < stop:
                 splits_a_source = self.ledger.pinned[side, self.path] >= {found.first - 1, found.first}
-                if found.first - cuts[-1] >= SHORTEST_CHUNK and not splits_a_source:
+                if found.first > max(cuts[-1], opening_stop) and not splits_a_source:
                     cuts.append(found.first)
+                if found.stop - found.first <= LONG_RUN:
+                    end, opening_stop = found.stop, first
+                else:  # It is cut at its members too.
+                    opening_stop = found.head + LONGEST_OPENING
         other = span.old if side == NEW else span.new  # Its few lines go with the first chunk.
         for start, end in zip(cuts, [*cuts[1:], stop], strict=True):
             yield Span(*other, start, end) if side == NEW else Span(start, end, *other)
@@ -211,9 +213,13 @@ class _FileCutter:
         for side in (NEW, OLD):
             for on_line in filter(None, map(self.by_line[side].get, span.on(side))):
                 found += on_line
-        if not found and (around := self.by_scope.get(scope)):
-            is_in_signature = around.line < span.new_start < around.signature_stop
-            found.append(around if is_in_signature else around.of_body)
+        scopes = [scope]
+        if found and span.on(OLD):  # It may end one declaration, and go on into others.
+            scopes.append(scope_of(self.ledger, self.path, span._replace(new_stop=span.new_start)))
+        for around in filter(None, map(self.by_scope.get, scopes)):
+            if not any(f"{each.scope}.".startswith(f"{around.scope}.") for each in found):
+                is_in_signature = around.line < span.new_start < around.signature_stop
+                found.insert(0, around if is_in_signature else around.of_body)
         return tuple(dict.fromkeys(found))
 
     def _declared(self, side: int, first: int, stop: int) -> tuple[str, ...]:

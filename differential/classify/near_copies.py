@@ -33,6 +33,7 @@ EQUAL_SHARE = 0.6  # With fewer of its lines equal it is no copy, and is better 
 GONE_SHARE = 0.8  # An original that loses this much of its lines is removed, not edited.
 FEWEST_ROWS_SAVED = 6
 SAVED_SHARE = 0.2  # Of its rows. A second file to keep in mind must be worth it.
+NEW_FILE_SHARE = 0.03  # Of a new file's rows. For less it is better read as it is, without a second file.
 FEWEST_RENAMED = 2  # A name that is replaced once is a difference like any other.
 FEWEST_RENAMED_FOR_A_NOTICE = 3
 
@@ -223,6 +224,9 @@ def _claim(ledger: Ledger, match: _NearCopy) -> bool:
     saved = sum(max(0, rows - 2 * CONTEXT - JUMP) for rows in folds)
     saved -= sum(each.count for each in shown.values() if each)
     if saved < max(FEWEST_ROWS_SAVED, SAVED_SHARE * len(lines.numbers)):
+        return False
+    is_new_file = ledger.files[lines.file].status == "added"
+    if is_new_file and original.path != copy.path and saved < NEW_FILE_SHARE * len(copy.starts):
         return False
 
     differences = ClassDraft("unique", summary, _DIFFERS, is_copy=True)

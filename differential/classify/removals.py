@@ -90,7 +90,7 @@ class _Replacements:
             for place, share in shares.items()
             if share >= (SUCCESSOR_SHARE / 2 if place == namesake or place in callers else SUCCESSOR_SHARE)
             and place.scope
-            and self._rank(added.first_line[place]) == self._rank(lines)
+            and self._is_alike(added.first_line[place], lines)
         ]
         best = max(sorted(likely), key=lambda place: (place == namesake, shares[place]), default=None)
         return best and added.first_line[best]
@@ -167,6 +167,11 @@ class _Replacements:
     def _place_of(self, line: Lines) -> _Place:
         found = self._ledger.declaration_at(line.side, line.file, line.first)
         return _Place(line.file, found.scope if found else "")
+
+    def _is_alike(self, added: Lines, removed: Lines) -> bool:
+        """A successor may be in another language, but a style sheet does not live on in a workflow."""
+        ours, theirs = (language_of(lines.file).content for lines in (added, removed))
+        return ours == theirs and self._rank(added) == self._rank(removed)
 
     def _rank(self, lines: Lines) -> Rank:
         return self._ledger.provenance_of(lines).rank

@@ -10,7 +10,7 @@ from differential.model.change import DeclarationChange
 from differential.model.classification import Classification
 from differential.model.kinds import FEWEST_EXPLAINED
 from differential.model.plan import Hunk
-from differential.similarity.words import split_name
+from differential.similarity.words import is_compound
 
 EXPLAINED_SHARE = 0.1  # Of all the hunks of code. In a large change, much is named eight times.
 SHORT_TYPE = 40  # Lines. Such a type is an alias, an enum or a record, so any edit to it is to its interface.
@@ -48,7 +48,7 @@ def causes_in(classification: Classification) -> list[Cause]:
         files = {user.path for _, user in users}
         # Head has no link to a parameter, or to what is gone. A plain name counts only beside a use of its declaration.
         for name in [own, *others] if change.change == "removed" else others:
-            users += ((name, user) for user in naming[name] if user.path in files or len(split_name(name)) > 1)
+            users += ((name, user) for user in naming[name] if user.path in files or is_compound(name))
         for name, user in users:
             if user.id != hunk.id and not user.moved_with and _follows(user, change, name):
                 explained[at][user.id] = user.path

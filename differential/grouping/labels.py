@@ -1,11 +1,12 @@
-"""The labels of the local grouper. Each must be true of all that is under it, so in doubt it names only a place."""
+"""The labels of the local grouper. Each must be true of all that is under it, so in doubt it says less."""
 
 import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from differential.grouping.outline import edges_of, outliner_of, reached_from
+from differential.grouping.tests import CHANGELOG
 from differential.languages import language_of
 from differential.model.change import NEW, OLD
 from differential.model.classification import Classification
@@ -13,34 +14,49 @@ from differential.model.edit import Rewrite, summary_of
 from differential.model.kinds import LABEL_WIDTH, Verb
 from differential.model.plan import Group, Hunk, Location, OutlineEntry, Package, ShapeClass
 from differential.model.tokens import ACCESS, is_name
-from differential.similarity.words import split_name
-from differential.text import count, lazy
+from differential.similarity.words import is_compound
+from differential.text import count, decode, lazy
 
 Topic = Literal["sweep", "list", "move", "copy", "removal", "format", "imports", "comments", "docs", "data"]
 
 MOST_NAMES = 3  # More is a heap, which the outline shows better.
-COVERED_SHARE = 0.75  # Of a group's lines. What is named must account for this much, and the rest is linked to it.
+WHOLE_SHARE = 0.85  # Of a group's lines. A label that accounts for less says that there are other edits.
+LEADING_SHARE = 0.25  # Names that account for less would give the wrong idea, so files are named instead.
 HELPER_LINES = 15  # A declaration this short is only part of the edit that needs it.
 NEWS_WEIGHT = 1.5  # What is new, or changes for its users, is usually why the rest changed.
+REMOVAL_WEIGHT = 0.75  # What goes has usually been made needless by the rest.
 EXPLAINED_TIMES = 2  # New code accounts for edits to its callers of up to this many times its own size.
 MOST_TRIED = 60  # Declarations. Each is tried against the whole outline.
 
-_CHANGELOG = lazy(r"(?i)(^|/)(change(s|log)|news|rel(ease)?.?notes)([./]|$)")
+_WORDS = lazy(r"[\w.@#/^~+-]+|.")  # A version, a date or a path is one word.
+_USUAL_FOLDER = lazy(r"(?i)|src|lib|app|pkg|packages|crates|tests?|spec|docs?")  # To name one says nothing.
 _VERBS: dict[Verb, str] = {"added": "Add", "removed": "Remove", "changed": "Change", "moved": "Move"}
+_PREPOSITIONS = {"Add": "to", "Move": "to", "Remove": "from"}
 _FILE_VERBS = {"added": "Add", "deleted": "Remove"}
 _PACKAGE_VERBS = {"added": "Add", "removed": "Remove", "upgraded": "Upgrade", "downgraded": "Downgrade"}
-_PLAIN: dict[Topic, str] = {
-    "sweep": "Repeated edits",
-    "list": "Short edits",
-    "move": "Moved code",
-    "copy": "Copied code",
-    "removal": "Unused code removed",
-    "format": "Formatting",
-    "imports": "Imports",
-    "comments": "Comments",
-    "docs": "Docs",
-    "data": "Test data",
+_KINDS: dict[Topic, str] = {
+    "sweep": "repeated edits",
+    "list": "short edits",
+    "move": "moves",
+    "copy": "duplicates",
+    "removal": "removals",
+    "format": "formatting",
+    "imports": "imports",
+    "comments": "comments",
+    "docs": "docs",
+    "data": "test data",
 }
+
+
+class _Subject(NamedTuple):
+    """Something that a label can name."""
+
+    verb: str
+    name: str
+    covers: set[int]  # The positions in the outline that it accounts for.
+    weight: float = 1
+    alone: str = ""  # A fuller label, for when nothing else is named.
+    is_tested: bool = False  # A changed test uses something that it covers.
 
 
 class Labeller:
@@ -52,20 +68,21 @@ class Labeller:
             for place in package.locations:
                 self._packages[place.path].append((package, place))
 
-    def of_code(self, shapes: Sequence[ShapeClass], is_linked: bool) -> str:
-        """`is_linked` says that all of it is known to belong together."""
-        return _first_fitting(self._code_labels(shapes, is_linked))
+    def of_code(self, shapes: Sequence[ShapeClass]) -> str:
+        return _first_fitting(self._code_labels(shapes))
 
     def of_tests(self, shapes: Sequence[ShapeClass], feature: Sequence[ShapeClass]) -> str:
-        subjects, share = self._subjects(feature)
-        names = list(dict.fromkeys(entry.short_name for entry in subjects))
-        of_feature = [f"Tests of {_listed(names)}"] if share >= COVERED_SHARE else []
-        return _first_fitting([*of_feature, *_placed("Tests", shapes)])
+        """`feature` is the code that they all test, if that is known."""
+        subjects, shares = self._subjects(feature)
+        is_known = subjects and shares[-1] >= WHOLE_SHARE and all(each.is_tested for each in subjects)
+        names = list(dict.fromkeys(each.name for each in subjects))
+        of_feature = [f"Tests of {_listed(names)}"] if is_known else []
+        return _first_fitting([*of_feature, *(f"Tests in {place}" for place in _places(_paths(shapes))), "Tests"])
 
     def of_held(self, group: Group) -> str:
         shapes = [self._classification.classes[name] for name in group.class_ids]
         if shapes[0].hold == "major_upgrade":
-            return _first_fitting([*self._package_labels(shapes), group.label])
+            return _first_fitting([*self._package_labels(shapes), *_placed(group.label, shapes)])
         if shapes[0].hold != "odd_one_out":
             return group.label
         what = "Odd one out" if len(shapes) == 1 else "Odd ones out"
@@ -74,59 +91,105 @@ class Labeller:
         renames = [rewrite for shape in sweeps for rewrite in shape.rewrites if rewrite in shared and _renames(rewrite)]
         return _first_fitting([*(f"{what} in {summary_of([each])}" for each in renames[:1]), *_placed(what, shapes)])
 
-    def of_topic(self, topic: Topic, shapes: Sequence[ShapeClass]) -> str:
-        return _first_fitting([*self._topic_labels(topic, shapes), *_placed(_PLAIN[topic], shapes)])
+    def of_edit(self, topic: Topic, shapes: Sequence[ShapeClass]) -> str | None:
+        """What all of these do, if more can be said than their kind."""
+        return next((label for label in self._edit_labels(topic, shapes) if len(label) <= LABEL_WIDTH), None)
 
-    def _code_labels(self, shapes: Sequence[ShapeClass], is_linked: bool) -> Iterator[str]:
+    def _code_labels(self, shapes: Sequence[ShapeClass]) -> Iterator[str]:
         """Best first."""
         yield from self._package_labels(shapes)
         paths = _paths(shapes)
         files = [self._files[path] for path in paths]
         if len(files) == 1 and files[0].status == "renamed":
             yield from _rename_labels(files[0].old.path, paths[0], any(hunk.size for hunk in _hunks(shapes)))
-        subjects, share = self._subjects(shapes)
-        if share >= COVERED_SHARE:
-            if len(paths) == 1 and all(len(split_name(entry.short_name)) == 1 for entry in subjects):
+        entries = self._outliner.outline(shapes)
+        if replacement := self._replacement(shapes):
+            yield from (f"Change {entry.short_name}: {replacement}" for entry in entries if len(entries) == 1)
+            yield from _placed(replacement, shapes)[:-1]
+        subjects, shares = self._subjects(shapes)
+        if subjects and shares[-1] >= WHOLE_SHARE:
+            if len(paths) == len(subjects) == 1 and not (subjects[0].alone or is_compound(subjects[0].name)):
                 yield from _placed(_in_words(subjects), shapes)  # `run` could be anybody's.
-            yield _in_words(subjects)
+            yield from _long_and_short(subjects)
         statuses = {file.status for file in files}
         verb = _FILE_VERBS.get(statuses.pop(), "Change") if len(statuses) == 1 else "Change"
-        if subjects and is_linked and verb != "Remove":
-            yield f"{_in_words(subjects[:2])} and more"
-            yield f"{_in_words(subjects[:1])} and more"
-        if len(paths) == 1 and len(entries := self._outliner.outline(shapes)) == 1 and entries[0].kind == "key":
+        if verb != "Remove":
+            for named in (2, 1):
+                if len(subjects) >= named and LEADING_SHARE <= shares[named - 1] < WHOLE_SHARE:
+                    ways = _long_and_short(subjects[:named])
+                    yield from (f"{words}, {rest}" for rest in ("with other edits", "and more") for words in ways)
+        if len(paths) == 1 and len(entries) == 1 and entries[0].kind == "key":
             yield from _placed(f"{_VERBS[entries[0].change]} {entries[0].name}", shapes)[:-1]
-        yield from (f"{verb} {place}" for place in _places(paths) if not place.endswith("/"))
-        yield from _placed(f"{verb} {count(len(paths), 'file')}", shapes)
+        for place in _places(paths):
+            yield f"{verb} {count(len(paths), 'file')} in {place}" if place.endswith("/") else f"{verb} {place}"
+        yield f"{verb} {count(len(paths), 'file')}"
 
-    def _subjects(self, shapes: Sequence[ShapeClass]) -> tuple[list[OutlineEntry], float]:
-        """The few declarations that account for most of a group, and the share of its lines that they do."""
-        entries = self._outliner.outline(shapes)
-        covers = _covers(entries, list(_hunks(shapes)))
-        outlined = {entry.path for entry in entries if entry.is_code}
-        total = sum(entry.lines for entry in entries if entry.is_code)
-        total += sum(hunk.size for hunk in _hunks(shapes) if hunk.path not in outlined and not hunk.listed)
-        chosen: list[OutlineEntry] = []
+    def _subjects(self, shapes: Sequence[ShapeClass]) -> tuple[list[_Subject], list[float]]:
+        """The few that account for most of a group, and the share of its lines that is accounted for after each."""
+        entries = [entry for entry in self._outliner.outline(shapes) if entry.is_code]
+        hunks = list(_hunks(shapes))
+        candidates = [*_declaration_subjects(entries, hunks)]
+        candidates += self._file_subjects(entries, hunks, candidates)
+        outlined = {entry.path for entry in entries}
+        total = sum(entry.lines for entry in entries)
+        total += sum(hunk.size for hunk in hunks if not (hunk.path in outlined or hunk.listed or hunk.moved_with))
+        chosen: list[_Subject] = []
+        shares: list[float] = []
         covered: set[int] = set()
-        share = 0.0
 
-        def gain(at: int) -> tuple[float, int]:
-            lines = sum(entries[other].lines for other in covers[at] - covered)
-            return lines if entries[at].is_of_body else NEWS_WEIGHT * lines, entries[at].lines
+        def gain(subject: _Subject) -> float:
+            return subject.weight * sum(entries[at].lines for at in subject.covers - covered)
 
-        while covers and len(chosen) < MOST_NAMES and share < COVERED_SHARE:
-            best = max(covers, key=gain)
-            chosen.append(entries[best])
-            covered |= covers.pop(best)
-            share = sum(entries[at].lines for at in covered) / total
-        return chosen, share
+        while len(chosen) < MOST_NAMES and max(shares, default=0) < WHOLE_SHARE and any(map(gain, candidates)):
+            best = max(candidates, key=gain)
+            tests = (test for at in best.covers for test in entries[at].tests)
+            chosen.append(best._replace(is_tested=any(test.changed for test in tests)))
+            covered |= best.covers
+            shares.append(sum(entries[at].lines for at in covered) / total)
+        return chosen, shares
+
+    def _file_subjects(
+        self, entries: Sequence[OutlineEntry], hunks: Sequence[Hunk], subjects: Sequence[_Subject]
+    ) -> list[_Subject]:
+        """A file that comes or goes speaks for all that it declares, if most of it is in this group."""
+        here: Counter[str] = Counter()
+        for hunk in hunks:
+            here[hunk.path] += hunk.size
+        found = []
+        for path in dict.fromkeys(entry.path for entry in entries):
+            file = self._files[path]
+            if file.status in _FILE_VERBS and 2 * here[path] > sum(span.size for span in file.spans):
+                own = {at for at, entry in enumerate(entries) if entry.path == path}
+                names = {entries[at].short_name for at in own}
+                covers = own.union(*(each.covers for each in subjects if each.name in names))
+                found.append(_Subject(_FILE_VERBS[file.status], posixpath.basename(path), covers))
+        return found
+
+    def _replacement(self, shapes: Sequence[ShapeClass]) -> str | None:
+        """Such as "1.4.0 → 1.5.0", if each hunk changes just that in one line."""
+        found = set()
+        for hunk in _hunks(shapes):
+            file, span = self._files[hunk.path], hunk.span
+            is_one_line = len(span.on(OLD)) == len(span.on(NEW)) == 1
+            if not is_one_line or hunk.path in self._classification.paths_with_secrets:
+                return None
+            old, new = (_WORDS.findall(decode(text)) for text in (file.old.text(*span.old), file.new.text(*span.new)))
+            while old and new and old[-1] == new[-1]:
+                del old[-1], new[-1]
+            same = len(posixpath.commonprefix([old, new]))
+            found.add(("".join(old[same:]), "".join(new[same:])))
+            if len(found) > 1:
+                return None
+        sides = found.pop()
+        is_a_word = all(side.strip() and side.isprintable() and _WORDS.fullmatch(side) for side in sides)
+        return " → ".join(sides) if is_a_word else None
 
     def _package_labels(self, shapes: Sequence[ShapeClass]) -> Iterator[str]:
         """For edits that are all to the lines of packages."""
         found: dict[str, Package] = {}
         for hunk in _hunks(shapes):
             own = {package.name: package for package, place in self._packages.get(hunk.path, ()) if _holds(hunk, place)}
-            if not own:
+            if len(own) < max(1, len(hunk.span.on(OLD)), len(hunk.span.on(NEW))):
                 return
             found |= own
         verbs = {_PACKAGE_VERBS.get(package.change, "Change") for package in found.values()}
@@ -135,98 +198,150 @@ class Labeller:
             if package.old and package.new:
                 yield f"{verb} {package.name} {package.old} → {package.new}"
             yield f"{verb} the dependency {package.name}"
+        by_change = {package.change: name for name, package in found.items()}
+        if len(found) == 2 and by_change.keys() == {"added", "removed"}:
+            yield f"Replace {by_change['removed']} with {by_change['added']}"
         yield f"{verb} {_listed(list(found))}"
         yield f"{verb} {count(len(found), 'dependency', 'dependencies')}"
 
-    def _topic_labels(self, topic: Topic, shapes: Sequence[ShapeClass]) -> Iterator[str]:
-        summaries = {shape.summary for shape in shapes}
+    def _edit_labels(self, topic: Topic, shapes: Sequence[ShapeClass]) -> Iterator[str]:
+        summaries, paths = {shape.summary or "" for shape in shapes}, _paths(shapes)
         if topic in ("sweep", "list"):
             yield from self._package_labels(shapes)
             edits = {summary_of(main_rewrites(shape), letters=True) if shape.rewrites else "" for shape in shapes}
+            is_rename = all(_renames(rewrite) for shape in shapes for rewrite in shape.rewrites)
+            if not is_rename and (replacement := self._replacement(shapes)):
+                yield replacement
             if len(edits) == 1 and (topic == "sweep" or len({hunk.order for hunk in _hunks(shapes)}) == 1):
                 yield from filter(None, edits)
             yield from _shared_name_labels(shapes)
-            if len(summaries) == 1 and not shapes[0].rewrites:
-                yield from _placed(shapes[0].summary or _PLAIN[topic], shapes)
-        elif topic in ("move", "removal", "copy"):
+            if len(summaries) == 1 and shapes[0].summary and not shapes[0].rewrites:
+                yield from _placed(shapes[0].summary, shapes)
+        elif topic == "removal":
+            removed = sum(span.size for path in paths for span in self._files[path].spans)
+            is_all = sum(hunk.size for hunk in _hunks(shapes)) == removed
+            if is_all and all(self._files[path].status == "deleted" for path in paths):
+                yield from _placed(f"Remove {count(len(paths), 'unused file')}", shapes) if paths[1:] else summaries
+            elif len(summaries) == 1 and self._files[paths[0]].status != "deleted":
+                yield from summaries
+            yield from _placed("Remove unused code", shapes)
+        elif topic in ("move", "copy"):
             yield from filter(None, summaries) if len(summaries) == 1 else ()
-            yield from self._whole_labels(topic, shapes)
-        elif topic == "comments" and any(self._classification.roles[path] == "docs" for path in _paths(shapes)):
-            yield "Comments and docs"
-        elif topic == "docs" and all(map(_CHANGELOG.search, _paths(shapes))):
+            yield from self._move_labels(shapes) if topic == "move" else ()
+        elif topic == "docs" and all(map(CHANGELOG.search, paths)):
             yield "Changelog"
-        elif topic == "docs" and len(entries := self._outliner.outline(shapes)) == 1 and entries[0].kind == "heading":
-            yield from (f"{place}: {entries[0].name}" for place in _places(_paths(shapes)) if len(_paths(shapes)) == 1)
+        elif topic == "docs" and any(language_of(path).content in ("code", "data") for path in paths):
+            yield "Docs and comments"
+        elif topic == "docs" and not paths[1:] and len(entries := self._outliner.outline(shapes)) == 1:
+            yield from (f"{place}: {entries[0].name}" for place in _places(paths) if entries[0].kind == "heading")
 
-    def _whole_labels(self, topic: Topic, shapes: Sequence[ShapeClass]) -> Iterator[str]:
+    def _move_labels(self, shapes: Sequence[ShapeClass]) -> Iterator[str]:
         hunks, paths = list(_hunks(shapes)), _paths(shapes)
-        if topic == "removal" and all(self._files[path].status == "deleted" for path in paths):
-            yield from _placed(f"Remove {count(len(paths), 'unused file')}", shapes)
-        elif topic == "move" and not any(hunk.size for hunk in hunks):
+        if not any(hunk.size for hunk in hunks):
             yield from (f"Move {count(len(paths), 'file')} to {place}" for place in _places(paths) if place[-1] == "/")
             yield f"Move {count(len(paths), 'file')}"
-        elif topic == "move" and all(hunk.id in hunk.moved_with for hunk in hunks):
+        elif all(hunk.id in hunk.moved_with for hunk in hunks):
             yield from _placed("Indentation", shapes)
-        elif topic == "move":
+        else:
             landings = list(dict.fromkeys(landing_of(hunk, self._classification).path for hunk in hunks))
             way = "within" if landings == paths else "to"
             yield from (f"Move code {way} {place}" for place in _places(landings))
 
 
-def label_of_kinds(topics: Sequence[Topic]) -> str:
+def label_of_kinds(topics: Sequence[Topic], shapes: Sequence[ShapeClass]) -> str:
     """Such as "Imports and comments"."""
-    return _first_fitting([_listed([_PLAIN[topic] for topic in topics]).capitalize(), "Small edits"])
+    kinds = _listed([_KINDS[topic] for topic in topics]).capitalize()
+    return _first_fitting([*_placed(kinds, shapes), "Small edits of several kinds"])
 
 
-def _covers(entries: Sequence[OutlineEntry], hunks: Sequence[Hunk]) -> dict[int, set[int]]:
-    """For each declaration, those that its name accounts for: what it needs, and the edits that are made for it."""
+def _declaration_subjects(entries: Sequence[OutlineEntry], hunks: Sequence[Hunk]) -> Iterator[_Subject]:
+    """A declaration accounts for what it needs, and for the edits that are made for it."""
     edges = edges_of(entries)
+    small = {at for at, entry in enumerate(entries) if entry.lines <= HELPER_LINES}
+    is_new = [entry.change in ("added", "moved") for entry in entries]
+    new_types = {entry.name for entry in entries if entry.change == "added" and entry.kind == "type"}
+    helpers = [[other for other in used if other in small] for used in edges]
+    needs = [[other for other in used if is_new[other] or other in small] for used in edges]
     callers: list[set[int]] = [set() for _ in entries]
     for at, used in enumerate(edges):
-        for other in used if entries[at].change == "changed" else ():
+        for other in used if not is_new[at] or at in small else ():
             callers[other].add(at)
-    # A field or a parameter is passed along where no link can follow it.
+    naming = _edits_by_name(entries, hunks)
+
+    def lines(positions: Iterable[int]) -> int:
+        return sum(entries[at].lines for at in positions)
+
+    def with_users(at: int, names: Iterable[str]) -> set[int]:
+        return reached_from({at, *(callers[at] & small)}.union(*(naming[name] for name in names)), helpers)
+
+    for at in sorted(range(len(entries)), key=lambda at: -entries[at].lines - len(callers[at]))[:MOST_TRIED]:
+        entry = entries[at]
+        verb, name, own_name = _VERBS[entry.change], entry.short_name, entry.name.rpartition(".")[2]
+        gained, lost = entry.added_parameters, entry.removed_parameters
+        parameters = () if gained and lost else gained or lost
+        alike = sum((other.added_parameters, other.removed_parameters) == (gained, lost) for other in entries)
+        passed = [each for each in parameters if alike > 1 or (is_compound(each) and len(naming[each]) > 1)]
+        if entry.change == "removed":
+            users = naming[own_name] if is_compound(own_name) else set()
+            is_explained = lines(users) <= max(entry.lines, HELPER_LINES)
+            yield _Subject(verb, name, {at, *users} if is_explained else {at}, REMOVAL_WEIGHT)
+        elif entry.name.rpartition(".")[0] in new_types:
+            continue
+        elif is_new[at] and entry.kind != "variable":
+            below = reached_from([at], needs)
+            own = (other for other in below if f"{entries[other].name}.".startswith(f"{entry.name}."))
+            users = reached_from(own, callers).union(*(callers[other] & small for other in below if is_new[other]))
+            is_explained = lines(users - below) <= EXPLAINED_TIMES * lines(below)
+            alone = f"Move {name} to {entry.path}" if entry.change == "moved" else ""
+            yield _Subject(verb, name, below | users if is_explained else below, NEWS_WEIGHT, alone)
+        elif is_new[at]:  # A value or a parameter is passed along by name, where no link can follow it.
+            users = with_users(at, filter(is_compound, [own_name]))
+            yield _Subject(verb, name, users | callers[at] if entry.is_field else users, NEWS_WEIGHT)
+        elif passed or (parameters and at in small):
+            verb = "Add" if gained else "Remove"
+            takers = name if alike == 1 else count(alike, "function")
+            alone = f"{verb} {_listed(parameters)} {_PREPOSITIONS[verb]} {takers}"
+            name = f"parameter{'s' if parameters[1:] else ''} {_listed(parameters)}"
+            yield _Subject(verb, name, with_users(at, passed), NEWS_WEIGHT, alone)
+        elif entry.old_name:
+            alone = f"Rename {entry.old_name.rpartition('.')[2]} to {own_name}"
+            yield _Subject(verb, name, with_users(at, []), NEWS_WEIGHT, alone)
+        else:
+            yield _Subject(verb, name, reached_from([at], helpers))
+
+
+def _edits_by_name(entries: Sequence[OutlineEntry], hunks: Sequence[Hunk]) -> dict[str, set[int]]:
+    """The old declarations whose edits bring each name in or take it out, and the new fields that have it."""
     position = {(entry.path, entry.name): at for at, entry in enumerate(entries) if entry.change == "changed"}
-    bringing: dict[str, set[int]] = defaultdict(set)
+    found: dict[str, set[int]] = defaultdict(set)
     for hunk in hunks:
         own = {position[key] for each in hunk.declarations if (key := (hunk.path, each.name)) in position}
         for word in hunk.uses ^ hunk.used if own else ():
-            bringing[word] |= own
+            found[word] |= own
     for at, entry in enumerate(entries):
-        words = entry.added_parameters if entry.change == "changed" else [entry.name.rpartition(".")[2]]
-        callers[at].update(*(bringing[word] for word in words))
-
-    covers = {}
-    candidates = [at for at, entry in enumerate(entries) if entry.is_code]
-    for at in sorted(candidates, key=lambda at: -entries[at].lines - len(edges[at]) - len(callers[at]))[:MOST_TRIED]:
-        below = reached_from([at], edges)
-        if entries[at].is_of_body:
-            most = max(entries[at].lines, HELPER_LINES)
-            covers[at] = {other for other in below | reached_from([at], callers) if entries[other].lines <= most}
-            continue
-        users = reached_from((other for other in below if not entries[other].is_of_body), callers) - below
-        # A small helper does not explain a large edit, but a field or a parameter that is passed along does.
-        is_passed = len(users) > 1 and (entries[at].is_field or entries[at].added_parameters)
-        ours, theirs = (sum(entries[other].lines for other in part) for part in (below, users))
-        most = ours if entries[at].change == "removed" else EXPLAINED_TIMES * ours
-        covers[at] = below | users if is_passed or theirs <= most else below
-    return covers
+        if entry.is_field and entry.change != "changed":
+            found[entry.name.rpartition(".")[2]].add(at)
+    return found
 
 
-def _in_words(subjects: Sequence[OutlineEntry]) -> str:
+def _in_words(subjects: Sequence[_Subject]) -> str:
     """Such as "Add a and b, change c"."""
-    first = subjects[0]
-    if len(subjects) == 1 and first.old_name:
-        return f"Rename {first.old_name.rpartition('.')[2]} to {first.name.rpartition('.')[2]}"
-    if len(subjects) == 1 and first.added_parameters and not first.removed_parameters:
-        return f"Add {_listed(first.added_parameters)} to {first.short_name}"
-    if len(subjects) == 1 and first.removed_parameters and not first.added_parameters:
-        return f"Remove {_listed(first.removed_parameters)} from {first.short_name}"
+    if len(subjects) == 1 and subjects[0].alone:
+        return subjects[0].alone
     by_verb: dict[str, dict[str, None]] = defaultdict(dict)
-    for entry in subjects:
-        by_verb[_VERBS[entry.change]][entry.short_name] = None
+    for subject in subjects:
+        by_verb[subject.verb][subject.name] = None
     words = ", ".join(f"{verb.lower()} {_listed(list(names))}" for verb, names in by_verb.items())
     return words[0].upper() + words[1:]
+
+
+def _long_and_short(subjects: Sequence[_Subject]) -> list[str]:
+    """A member whose own name has several words is clear without its type."""
+    short = []
+    for subject in subjects:
+        own = subject.name.rpartition(".")[2]
+        short.append(subject._replace(name=own if is_compound(own) else subject.name, alone=""))
+    return [_in_words(subjects), _in_words(short)]
 
 
 def _rename_labels(old: str, new: str, is_edited: bool) -> Iterator[str]:
@@ -245,7 +360,7 @@ def _shared_name_labels(shapes: Sequence[ShapeClass]) -> Iterator[str]:
         taken = frozenset.intersection(*(hunk.used - hunk.uses for hunk in _hunks(shapes)))
         for verb, names in (("Use", brought), ("Stop using", taken)):
             if names:
-                yield from _placed(f"{verb} {max(sorted(names), key=len)}", shapes)
+                yield f"{verb} {max(sorted(names), key=len)}"
 
 
 def main_rewrites(shape: ShapeClass) -> tuple[Rewrite, ...]:
@@ -265,7 +380,8 @@ def landing_of(hunk: Hunk, classification: Classification) -> Hunk:
 
 
 def _holds(hunk: Hunk, place: Location) -> bool:
-    return (place.line or 0) - 1 in hunk.span.on(NEW) or (place.old_line or 0) - 1 in hunk.span.on(OLD)
+    """A package that is removed has no line, so any hunk with old lines may hold it."""
+    return place.line - 1 in hunk.span.on(NEW) if place.line else bool(hunk.span.on(OLD))
 
 
 def _hunks(shapes: Iterable[ShapeClass]) -> Iterator[Hunk]:
@@ -280,21 +396,27 @@ def _paths(shapes: Iterable[ShapeClass]) -> list[str]:
     return [path for path, _ in lines.most_common()]
 
 
-def _places(paths: Sequence[str]) -> list[str]:
-    """Ways to say where all these files are, best first. There are none if they are all over."""
+def _places(paths: Sequence[str], sample: bool = True) -> Iterator[str]:
+    """Ways to say where all these files are, best first. With `sample`, the last names only the first of them."""
     names = [posixpath.basename(path) for path in paths]
     if len(paths) == 1:
-        return [paths[0], names[0]]
-    ways = [_listed(names if len(set(names)) == len(names) else paths)] if len(paths) <= MOST_NAMES else []
+        yield from (paths[0], names[0])
+        return
+    if len(paths) <= MOST_NAMES:
+        yield _listed(names if len(set(names)) == len(names) else paths)
     if len(set(names)) == 1:
-        ways.append(f"{len(paths):,} {names[0]} files")
+        yield f"{len(paths):,} {names[0]} files"
     folder = posixpath.commonpath([posixpath.dirname(path) for path in paths])
-    return [*ways, folder + "/", posixpath.basename(folder) + "/"] if folder else ways
+    if not _USUAL_FOLDER.fullmatch(folder):
+        yield from (folder + "/", posixpath.basename(folder) + "/")
+    if sample:
+        yield f"{names[0]} and {count(len(paths) - 1, 'other file')}"
 
 
 def _placed(words: str, shapes: Sequence[ShapeClass]) -> list[str]:
     """With a place, and then without."""
-    return [*(f"{words} in {place}" for place in _places(_paths(shapes))), words]
+    way = _PREPOSITIONS.get(words.split()[0], "in")
+    return [*(f"{words} {way} {place}" for place in _places(_paths(shapes), sample=False)), words]
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -7,9 +7,10 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import combinations, pairwise
 
+from differential.grouping.causes import causes_in
 from differential.grouping.commits import main_commit
 from differential.grouping.gate import gate
-from differential.grouping.labels import Labeller, Topic, label_of_kinds, landing_of, main_rewrites
+from differential.grouping.labels import WHOLE_SHARE, Labeller, Topic, label_of_kinds, landing_of, main_rewrites
 from differential.grouping.tests import purpose_of, subject_of, tested
 from differential.grouping.uses import using_hunks
 from differential.languages import language_of
@@ -19,14 +20,16 @@ from differential.model.edit import summary_of
 from differential.model.kinds import Effort
 from differential.model.plan import Group, Hunk, ShapeClass
 from differential.similarity.tiers import sharing_a_key
-from differential.similarity.words import split_name
+from differential.similarity.words import is_compound
 
-SITTING = 500  # Lines that a reviewer reads well without a break. A huge change makes groups larger, not more.
+SITTING = 300  # Lines that a reviewer reads well without a break. A huge change makes groups larger, not more.
 MOST_GROUPS = 8  # Of one kind, so that the first screen has room for their outlines.
-SMALL = 12  # Lines. Less is not worth a row beside other groups, and always fits in the group that it is linked to.
-MINOR_SHARE = 0.1  # Of a group. An edit this small is taken to be part of what the group does.
+SMALL = 12  # Lines. Less is not worth a row beside other groups.
+TRIFLE = 2  # Lines. They are sooner read beside a long edit to their file than skipped in a group of their own.
+MINOR = 30  # Lines. Less always fits in the group that it is linked to.
 MOST_SHARERS = 12  # Files. A new word that more have is a sweep, and links none of them.
-LARGE_TOPIC = 16  # Lines, as in eight sites of a sweep. Less is gathered with the others of its kind.
+LARGE_EDIT = 16  # Lines, as in eight sites of a sweep. Less is gathered with the other things to skim.
+LARGE_SHARE = 0.1  # Of the change. With this much, even edits of which only the kind is known have a row.
 RENAME_LINES = 2  # What a hunk of no lines counts for.
 
 _NEW = "Nothing else in the change proves that these edits can be skipped."
@@ -52,7 +55,6 @@ class _Cluster:
     def __init__(self, classes: Iterable[ShapeClass] = (), commit: int | None = None) -> None:
         self.classes: list[ShapeClass] = []
         self.commit, self.lines = commit, 0
-        self.is_linked = True  # False once much in it has no link to the rest.
         self.add(classes)
 
     def add(self, classes: Iterable[ShapeClass]) -> None:
@@ -67,6 +69,11 @@ class _Cluster:
     @property
     def path(self) -> str:
         return self.classes[0].hunks[0].path
+
+    @property
+    def area(self) -> str:
+        """Its top folder."""
+        return posixpath.dirname(self.path).partition("/")[0]
 
     @cached_property
     def has_code(self) -> bool:
@@ -88,11 +95,14 @@ def group_locally(offered: Sequence[ShapeClass], classification: Classification)
     labeller = Labeller(classification)
     held = gate([_Cluster(by_sort["held"]).as_group("", "", "skim")], classification)
     groups = [replace(group, label=labeller.of_held(group)) for group in held]
-    groups += (each.as_group(labeller.of_code(each.classes, each.is_linked), _NEW, "close") for each in features)
+    groups += (each.as_group(labeller.of_code(each.classes), _NEW, "close") for each in features)
+    # The code that an upgrade made necessary says more than its version does.
+    groups.sort(key=lambda group: classification.classes[group.class_ids[0]].hold == "major_upgrade")
     for feature, suite in suites.items():
-        subject = feature.classes if feature and feature.is_linked else ()
+        subject = feature.classes if feature and _is_all_about(suite, feature, classification) else ()
         groups.append(suite.as_group(labeller.of_tests(suite.classes, subject), _NEW, "close"))
-    return _told_apart([*groups, *_skim_groups(topics, labeller, classification)])
+    change_lines = sum(map(_lines_of, offered))
+    return _told_apart([*groups, *_skim_groups(topics, change_lines, labeller, classification)])
 
 
 def _lines_of(shape: ShapeClass) -> int:
@@ -113,7 +123,7 @@ def _sort_of(shape: ShapeClass, classification: Classification) -> str:
     if any(hunk.evidence for hunk in shape.hunks):
         return shape.kind if shape.kind in _REASONS else "sweep"
     if all(hunk.prose for hunk in shape.hunks):
-        return "comments"
+        return "docs" if any(classification.roles[hunk.path] == "docs" for hunk in shape.hunks) else "comments"
     return "list" if shape.kind == "list" else purpose
 
 
@@ -122,10 +132,17 @@ def _features(shapes: Sequence[ShapeClass], classification: Classification) -> l
     parts = _parts(shapes, classification)
     room = max(SITTING, sum(part.lines for part in parts) // MOST_GROUPS)
     features: list[_Cluster] = []
-    for cluster in sorted(_linked(parts, room, classification), key=lambda each: (not each.has_code, -each.lines)):
-        if host := _host_for(cluster, features, room):
+    causes = {cause.hunk.id for cause in causes_in(classification)[:1]}
+    clusters = sorted(_linked(parts, room, classification), key=lambda each: (not each.has_code, -each.lines))
+    in_area: Counter[str] = Counter()
+    for cluster in clusters:
+        in_area[cluster.area] += cluster.lines
+    for cluster in clusters:
+        is_minor = in_area[cluster.area] < MINOR or not cluster.has_code or len(features) >= 2 * MOST_GROUPS
+        near = [each for each in features if is_minor or each.area == cluster.area]
+        host = _host_for(cluster, near, len(features), room)
+        if host and causes.isdisjoint(hunk.id for hunk in cluster.hunks):
             host.add(cluster.classes)
-            host.is_linked = host.is_linked and cluster.lines <= MINOR_SHARE * host.lines
         else:
             features.append(cluster)
     last = len(classification.change.history.commits)
@@ -156,8 +173,8 @@ def _linked(parts: Sequence[_Cluster], room: int, classification: Classification
     members = {part: [part] for part in parts}
     for (first, second), _ in _links(parts, classification).most_common():
         small, large = sorted((home[first], home[second]), key=lines.__getitem__)
-        fits = small.commit == large.commit and lines[small] + lines[large] <= room
-        if small is not large and (fits or lines[small] < SMALL):
+        fits = lines[small] < MINOR or lines[small] + lines[large] <= room
+        if small is not large and (lines[small] < SMALL or (fits and small.commit == large.commit)):
             lines[large] += lines[small]
             home.update(dict.fromkeys(members[small], large))
             members[large] += members.pop(small)
@@ -174,7 +191,7 @@ def _links(parts: Sequence[_Cluster], classification: Classification) -> Counter
     for part in parts:
         sharers["subject", posixpath.dirname(part.path), subject_of(part.path)].append(part)
         if files[part.path].status == "deleted":
-            sharers["deleted", part.path.partition("/")[0]].append(part)
+            sharers["deleted", part.area].append(part)
         for word in sorted({word for hunk in part.hunks for word in hunk.uses ^ hunk.used}):
             by_word[word].append(part)
         for hunk in part.hunks:
@@ -182,27 +199,36 @@ def _links(parts: Sequence[_Cluster], classification: Classification) -> Counter
             others = (part_of.get(name, part) for name in (*hunk.moved_with, *using))
             links.update((part, other) for other in others if other is not part)
     for word, having in by_word.items():
-        if 1 < len(having) <= MOST_SHARERS:
+        if 1 < len(having) <= MOST_SHARERS and is_compound(word):  # A plain word proves nothing.
             sharers["word", word] = [part for part in having if _comes_or_goes(word, files[part.path])]
+    settings = [each.name for each in classification.packages if each.direct and each.change in ("added", "removed")]
+    changes = (each for part in parts if part.lines < SMALL for hunk in part.hunks for each in hunk.declarations)
+    settings += (each.own_name for each in changes if each.kind == "key" and each.change != "changed")
+    for name in settings[:MOST_SHARERS]:  # Code spells their hyphens as underscores.
+        spellings = name, name.replace("-", "_")
+        sharers["setting", name] = [
+            part for part in parts if any(_comes_or_goes(word, files[part.path]) for word in spellings)
+        ]
     for having in sharers.values():
         links.update(combinations(having, 2) if len(having) <= MOST_SHARERS else pairwise(having))
     return links
 
 
 def _comes_or_goes(word: str, file: FileChange) -> bool:
-    """Only one version of the file has it. This links what the resolver cannot, so a plain word is no use."""
-    return len(split_name(word)) > 1 and not all(word.encode() in side.data for side in (file.old, file.new))
+    """Only one version of the file has it. This links what the resolver cannot."""
+    return (word.encode() in file.old.data) != (word.encode() in file.new.data)
 
 
-def _host_for(cluster: _Cluster, larger: Sequence[_Cluster], room: int) -> _Cluster | None:
+def _host_for(cluster: _Cluster, larger: Sequence[_Cluster], groups: int, room: int) -> _Cluster | None:
     """Settings are gathered. Code that is not worth a row joins the nearest code of its commit."""
     alike = [each for each in larger if each.has_code == cluster.has_code]
-    if len(larger) < MOST_GROUPS:
+    if groups < MOST_GROUPS:
         if cluster.has_code and cluster.lines >= SMALL:
             return None
         alike = [each for each in alike if cluster.commit in (each.commit, None)]
-    if len(larger) < 2 * MOST_GROUPS and cluster.lines >= SMALL:
-        alike = [each for each in alike if each.lines + cluster.lines <= room]
+    if groups < 2 * MOST_GROUPS:
+        most = 2 * room if cluster.lines < SMALL else room
+        alike = [each for each in alike if each.lines + cluster.lines <= most]
     folders = cluster.path.split("/")[:-1]
     return max(alike, key=lambda each: len(posixpath.commonprefix([folders, each.path.split("/")[:-1]])), default=None)
 
@@ -223,63 +249,89 @@ def _suites(
                 votes[feature_of[name]] += weight
         suites[max(votes, key=votes.__getitem__, default=None)].add(held)
     filled = {feature: suite for feature, suite in suites.items() if suite.classes}
-    if None in filled:  # Two rows for the tests of one feature would say nothing more than one.
-        for feature in [each for each in filled if each and (len(filled) == 2 or filled[each].lines < SMALL)]:
-            filled[None].add(filled.pop(feature).classes)
+    small = [each for each, suite in filled.items() if each is None or suite.lines < MINOR]
+    if len(small) == 1 and len(filled) == 2:  # Two rows would say little more than one.
+        small = list(filled)
+    if len(small) > 1:
+        filled[None] = _Cluster([shape for each in small for shape in filled.pop(each).classes])
     return filled
 
 
+def _is_all_about(suite: _Cluster, feature: _Cluster, classification: Classification) -> bool:
+    votes = tested(suite.classes, classification)
+    return sum(votes[hunk.id] for hunk in feature.hunks) >= WHOLE_SHARE * votes.total()
+
+
 def _without_guests(topics: Topics, hosts: Sequence[_Cluster]) -> Topics:
-    """A list or a comment joins the one group that has its files, or that declares the names that it brings in."""
+    """A list, a comment or a trifle joins the one group that has its files, or declares the names that it brings in."""
     host_of: dict[Hashable, _Cluster] = {}
     for host in reversed(hosts):
         for hunk in host.hunks:
             host_of[hunk.path, hunk.in_test] = host
             for each in () if hunk.in_test else hunk.declarations:
                 names = [each.own_name] if each.change == "added" else each.added_parameters
-                host_of.update((name, host) for name in names if len(split_name(name)) > 1)
+                host_of.update((name, host) for name in names if is_compound(name))
 
     def host_for(hunk: Hunk) -> _Cluster | None:
         keys = [(hunk.path, hunk.in_test), *(() if hunk.in_test else sorted(hunk.uses - hunk.used))]
         return next((host_of[key] for key in keys if key in host_of), None)
 
     left = dict(topics)
-    for topic in ("list", "imports", "comments"):
+    for topic in topics:
+        is_trifle = topic in ("sweep", "format") and _Cluster(topics[topic]).lines <= TRIFLE
+        if not (is_trifle or topic in ("list", "imports", "comments")):
+            continue
         left[topic] = []
         for shape in topics[topic]:
             found = set(map(host_for, shape.hunks))
-            if len(found) == 1 and (only := found.pop()):
+            only = found.pop() if len(found) == 1 else None
+            if only and (only.lines >= MINOR or not any(hunk.evidence for hunk in shape.hunks)):
                 only.add([shape])
             else:
                 left[topic].append(shape)
     return left
 
 
-def _skim_groups(topics: Topics, labeller: Labeller, classification: Classification) -> Iterator[Group]:
-    """Those that are not worth a row each share one, whose label names their kinds."""
-    found = {each: topic for topic in topics for each in _by_subject(topic, topics[topic], classification)}
-    small = [each for each, topic in found.items() if each.lines < SMALL and topic not in ("docs", "data")]
-    for each, topic in found.items():
-        if len(small) < 2 or each not in small:
-            yield each.as_group(labeller.of_topic(topic, each.classes), _REASONS[topic], "skim")
-    if len(small) > 1:
-        kinds = list(dict.fromkeys(found[each] for each in small))
-        gathered = _Cluster(shape for each in small for shape in each.classes)
-        yield gathered.as_group(label_of_kinds(kinds), " ".join(_REASONS[topic] for topic in kinds), "skim")
+def _skim_groups(
+    topics: Topics, change_lines: int, labeller: Labeller, classification: Classification
+) -> Iterator[Group]:
+    """A large edit that can be named has a row, and so has a large kind of edit. All the rest share one."""
+    named: dict[str, _Cluster] = defaultdict(_Cluster)
+    reasons: dict[str, dict[str, None]] = defaultdict(dict)
+    rest: dict[Topic, _Cluster] = defaultdict(_Cluster)
+    for topic, shapes in topics.items():
+        for at, each in enumerate(_by_edit(topic, shapes, classification)):
+            is_large = at < MOST_GROUPS // 2 and each.lines >= LARGE_EDIT
+            if is_large and (label := labeller.of_edit(topic, each.classes)):
+                named[label].add(each.classes)
+                reasons[label][_REASONS[topic]] = None
+            else:
+                rest[topic].add(each.classes)
+    yield from (each.as_group(label, " ".join(reasons[label]), "skim") for label, each in named.items())
+
+    edits = sorted((topic for topic in rest if topic not in ("docs", "data")), key=lambda topic: rest[topic].lines)
+    small = [topic for topic in edits if rest[topic].lines < max(LARGE_EDIT, LARGE_SHARE * change_lines)]
+    if small and sum(rest[topic].lines for topic in small) < SMALL:
+        small = edits[: len(small) + 1]
+    rows = [[topic] for topic in rest if topic not in small]
+    if small:
+        rows.append([topic for topic in rest if topic in small])
+    for kinds in rows:
+        gathered = _Cluster(shape for topic in kinds for shape in rest[topic].classes)
+        label = labeller.of_edit(kinds[0], gathered.classes) if len(kinds) == 1 else None
+        reason = " ".join(_REASONS[topic] for topic in kinds)
+        yield gathered.as_group(label or label_of_kinds(kinds, gathered.classes), reason, "skim")
 
 
-def _by_subject(topic: Topic, shapes: Sequence[ShapeClass], classification: Classification) -> list[_Cluster]:
-    """One edit in all its forms, or the moves to one file. The small ones are gathered, and come last."""
+def _by_edit(topic: Topic, shapes: Sequence[ShapeClass], classification: Classification) -> list[_Cluster]:
+    """Each edit in all its forms, or the moves to one file. The largest comes first."""
     if topic not in ("sweep", "list", "move"):
         return [_Cluster(shapes)] if shapes else []
-    joined = sharing_a_key(_subject_keys(shape, classification) for shape in shapes)
-    clusters = sorted((_Cluster(shapes[at] for at in found) for found in joined), key=lambda each: -each.lines)
-    alone = sum(1 for each in clusters[: MOST_GROUPS // 2] if each.lines >= LARGE_TOPIC)
-    rest = [shape for each in clusters[alone:] for shape in each.classes]
-    return [*clusters[:alone], _Cluster(rest)] if rest else clusters
+    joined = sharing_a_key(_edit_keys(shape, classification) for shape in shapes)
+    return sorted((_Cluster(shapes[at] for at in found) for found in joined), key=lambda each: -each.lines)
 
 
-def _subject_keys(shape: ShapeClass, classification: Classification) -> list[Hashable]:
+def _edit_keys(shape: ShapeClass, classification: Classification) -> list[Hashable]:
     first = shape.hunks[0]
     if shape.kind == "move":
         return [(landing_of(first, classification).path, first.id in first.moved_with) if first.size else shape.id]

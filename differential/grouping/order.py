@@ -8,8 +8,7 @@ from operator import attrgetter
 
 from differential.grouping.causes import causes_in
 from differential.grouping.commits import main_commit
-from differential.grouping.graph import components
-from differential.grouping.outline import as_tree, outliner_of
+from differential.grouping.outline import as_tree, outliner_of, reached_from
 from differential.grouping.tests import PURPOSES, purpose_of, tested
 from differential.grouping.uses import uses_among
 from differential.languages import LANGUAGES, language_of
@@ -67,7 +66,7 @@ def order(groups: Sequence[Group], classification: Classification, first_number:
                 id=ids[at],
                 outline=tuple(entries) if fresh else (),
                 commit=None if commit is None else classification.change.history.commits[commit].id,
-                role=_role_of(read[at] + deferred[at], classification),
+                role="docs" if purposes[at] == "docs" else _role_of(read[at] + deferred[at], classification),
                 tests_of=tuple(ids[other] for other in ordered if other in tests_of and other != at),
             )
         )
@@ -93,11 +92,17 @@ def _group_order(
     places: Sequence[tuple[int, int, bool]], between: Mapping[tuple[int, int], Sequence[str]], leader: int | None
 ) -> list[list[int]]:
     """The groups in order, each alone or with the others of its cycle. A use orders only groups of the same place."""
-    needs: dict[int, dict[int, int]] = defaultdict(dict)
-    for (user, definer), names in between.items():
+    needs: list[list[int]] = [[] for _ in places]
+    for user, definer in between:
         if places[user] == places[definer] and user != leader:
-            needs[user][definer] = len(names)
-    return list(components(sorted(range(len(places)), key=lambda at: (places[at], at != leader)), needs))
+            needs[user].append(definer)
+    # Those of one cycle reach the same groups, and any group reaches more than the ones that it needs.
+    reach = [frozenset(reached_from([at], needs)) for at in range(len(places))]
+    runs: dict[frozenset[int], dict[int, None]] = defaultdict(dict)
+    for root in sorted(range(len(places)), key=lambda at: (places[at], at != leader)):
+        for at in sorted(reach[root], key=lambda at: (len(reach[at]), at)):
+            runs[reach[at]][at] = None
+    return [list(run) for run in runs.values()]
 
 
 def _hunk_order(

@@ -44,10 +44,13 @@ class Outliner:
         found: dict[_Key, DeclarationChange] = {}
         for shape in shapes:
             for hunk in shape.hunks:
+                wholes = [each for each in hunk.declarations if each.change != "changed"]
+                scopes = {each.scope for each in wholes}
+                edited = hunk.size - sum(each.size for each in wholes if scopes.isdisjoint(_owners(each)))
                 for each in self._changes(hunk, shape):
                     key = hunk.path, each.change, each.scope
                     if each.change == "changed":
-                        lines[key] += hunk.size // len(hunk.declarations)
+                        lines[key] += max(1, edited // (len(hunk.declarations) - len(wholes)))
                     else:
                         lines[key] = each.size
                     if key not in found or found[key].is_of_body:
@@ -172,10 +175,13 @@ def as_tree(entries: Sequence[OutlineEntry]) -> list[OutlineEntry]:
     edges = edges_of(entries)
     users = Counter(used for found in edges for used in found)
 
-    def rank(at: int) -> tuple[bool, int, int]:
+    def rank(at: int) -> tuple[int, bool, int]:
+        """Of new code, what is public is the way in."""
         entry = entries[at]
-        below = sum(entries[other].lines for other in (at, *edges[at])) if entry.is_code else 0
-        return not entry.is_code, _VERB_ORDER.index(entry.change) if entry.is_code else 0, -below
+        if not entry.is_code:
+            return len(_VERB_ORDER), False, 0
+        below = sum(entries[other].lines for other in (at, *edges[at]))
+        return _VERB_ORDER.index(entry.change), entry.change == "added" and not entry.public, -below
 
     tree: dict[int, OutlineEntry] = {}
     roots = sorted(range(len(entries)), key=lambda at: (users[at] > 0, rank(at)))
@@ -186,6 +192,6 @@ def as_tree(entries: Sequence[OutlineEntry]) -> list[OutlineEntry]:
             if at not in tree:
                 tree[at] = replace(entries[at], depth=depth)
                 users.subtract(edges[at])
-                ready = sorted((used for used in edges[at] if not users[used]), key=lambda used: rank(used)[:2])
+                ready = sorted((used for used in edges[at] if not users[used]), key=lambda used: rank(used)[0])
                 waiting += ((used, depth + 1) for used in reversed(ready))
     return list(tree.values())

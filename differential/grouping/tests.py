@@ -20,6 +20,7 @@ _APART: dict[Purpose, str] = {"tests": "Tests", "data": "Test data"}
 
 MOST_NAMESAKES = 100  # Keeps a thousand folders that each hold a `view.ts` from costing a million comparisons.
 
+CHANGELOG = lazy(r"(?i)(^|/)\.?(change(s|log|sets?)|news|rel(ease)?.?notes)([./]|$)")
 _DATA_FOLDER = lazy(r"(?i)(^|/)_*(fixtures?|test_?data|data|cassettes|recordings|snapshots?|resources)_*/")
 _TEST_WORDS = frozenset({"test", "tests", "spec", "it"})
 _NUMBERED_TEST = lazy(r"^t\d{3,}-")
@@ -42,8 +43,10 @@ def _purposes(classification: Classification) -> dict[str, Purpose]:
         is_data = content == "data" or classification.change.files[path].binary or _DATA_FOLDER.search(path)
         if role == "snapshot" or (role == "test" and is_data):
             found[path] = "data"
-        else:
-            found[path] = "tests" if role == "test" else "docs" if role == "docs" else "code"
+        elif role == "test":
+            found[path] = "tests"
+        else:  # A release tool reads the notes in its hidden folder, but they are written for people.
+            found[path] = "docs" if role == "docs" or (content == "prose" and CHANGELOG.search(path)) else "code"
     return found
 
 
@@ -81,7 +84,8 @@ def _subjects(classification: Classification) -> tuple[dict[str, list[str]], dic
     by_use: dict[str, list[str]] = defaultdict(list)
     users = using_hunks(classification)
     for hunk in classification.hunks:
-        if not (hunk.in_test or hunk.evidence or hunk.listed) and classification.roles[hunk.path] == "source":
+        is_new_work = not (hunk.evidence or hunk.listed or hunk.prose)
+        if is_new_work and not hunk.in_test and classification.roles[hunk.path] == "source":
             code[hunk.path].append(hunk)
             for user in (user for each in hunk.declarations for user in users.get((hunk.path, each.scope), ())):
                 if user.in_test:

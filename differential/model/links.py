@@ -16,7 +16,7 @@ class Reference:
     name: str = published("The declaration, such as Client.send, or a test's title. Empty outside any declaration.")
     path: str = published("Its file.")
     line: int = published("In head: the line of the use for a caller, and otherwise that of the declaration.")
-    changed: bool = published("The change touches the line of a caller, or the declaration of any other.")
+    changed: bool = published("The change touches the line of a call or use, and otherwise the declaration.")
     usage: Usage = "use"
     in_test: bool = False
     symbol: Symbol | None = None  # The innermost changed declaration that has the line.

@@ -158,7 +158,7 @@ class Hunk:
     used: frozenset[str] = frozenset()  # Names in the code of the old lines.
     in_test: bool = False  # It is in a test file, or among the tests inside a source file.
     order: int = 0  # In a list, hunks with the same number are alike.
-    declarations: tuple[DeclarationChange, ...] = ()  # Those whose signature it has part of, or else the one it is in.
+    declarations: tuple[DeclarationChange, ...] = ()  # Those whose signature it touches, and the one that it is in.
 
     @property
     def size(self) -> int:

@@ -68,10 +68,9 @@ def _known_outside(outlines: Mapping[str, Sequence[DeclarationChange]]) -> list[
     for path, changes in outlines.items():
         added = {each.scope for each in changes if each.change == "added"}
         for each in changes if naming_of(path) else ():
-            joins_old_type = "." in each.name and each.scope.rpartition(".")[0] not in added and each.kind != "test"
-            if each.kind == "test" and each.name.rpartition(".")[2].lower().startswith("test"):
-                continue
-            if each.change == "changed" or (each.change == "added" and (each.name in removed or joins_old_type)):
+            joins_old_type = "." in each.name and each.scope.rpartition(".")[0] not in added
+            is_known = each.change == "changed" or (each.change == "added" and (each.name in removed or joins_old_type))
+            if is_known and each.kind != "test":  # No outline shows the callers of a test or of its helpers.
                 words.append(Changed(path, each).word)
     return [word for word in dict.fromkeys(words) if " " not in word]
 
@@ -202,7 +201,9 @@ class _Graph:
         # A class is changed by a new field, but that does not change its methods.
         if symbol and self._changed[symbol].change == "changed" and mention.line not in self._lines[path]:
             symbol = symbol if symbol[1] == mention.holders[-1].scope else None
-        return replace(use.reference, changed=mention.line in self._lines[path], symbol=symbol)
+        is_changed_override = mention.usage == "override" and symbol and symbol[1] == mention.holders[-1].scope
+        is_changed = mention.line in self._lines[path] or bool(is_changed_override)
+        return replace(use.reference, changed=is_changed, symbol=symbol)
 
     def _tests(self, symbol: Symbol) -> tuple[Reference, ...]:
         """A test of a base's method says nothing of an override, so only calls and other uses lead on."""

@@ -96,6 +96,16 @@ class Navigator:
                 if each.qualified[-len(parts) :] == parts and each.kind not in ("extension", "assigned")
             ]
 
+    def overridden(self, method: Definition) -> list[Definition]:
+        """What it overrides or implements, in the nearest bases that declare it."""
+        with self._lock:
+            sources = self._sources()
+            sources.parse({method.path: ()}, {method.path: [method.name]})
+            if not _imports_all(method.path):
+                self._read_declarers(sources, [method.name], method.path)
+            [found] = sources.run(Resolver(sources).overridden_by, [method])
+            return found or []
+
     def callers_of(self, definitions: Sequence[Definition]) -> list[Callers]:
         """For each of the definitions."""
         with self._lock:

@@ -18,6 +18,11 @@ def split_name(name: str) -> list[str]:
     return list(map(str.lower, _PART.findall(name)))
 
 
+def is_compound(name: str) -> bool:
+    """A name of several words is seldom shared by chance, as `run` or `value` is."""
+    return len(split_name(name)) > 1
+
+
 def stem(word: str) -> str:
     """Drop a lower-case word's inflection. A wrong stem does no harm while both sides get the same one."""
     word = _DOUBLED.sub(r"\1", _TENSE.sub(r"\1", _PLURAL.sub("", word)))

@@ -17,7 +17,7 @@ def change(repo, number):
 
 def test_a_signature_that_explains_many_edits_leads_however_small_it_is(repo):
     made = change(repo, 12)
-    assert next(iter(paths_by_label(made).items())) == ("Add parameter repo to read_object", ["zone/store.py"])
+    assert next(iter(paths_by_label(made).items())) == ("Add repo to read_object", ["zone/store.py"])
     [hunk] = (hunk for hunk in made.hunks if hunk.path == "zone/store.py")
     assert (hunk.action, hunk.listed, made.groups[0].effort) == ("read", False, "close")
 
@@ -35,4 +35,4 @@ def test_a_new_field_leads_the_places_that_set_it(repo):
         return made | {"opts/opts.go": f"package opts\n\ntype Options struct {{\n\tSize int\n{field}}}\n"}
 
     after = files("\tMaxRetries int\n", ", MaxRetries: limit{}()") | {"big.py": function("unrelated", lines=80)}
-    assert plan(classify(repo, files("", ""), after)).groups[0].label == "Add MaxRetries to Options"
+    assert plan(classify(repo, files("", ""), after)).groups[0].label == "Add Options.MaxRetries"

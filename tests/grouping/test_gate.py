@@ -40,12 +40,11 @@ def test_a_close_group_is_left_whole_and_nothing_in_it_is_skipped(held):
     assert made.audit.skipped_hunks == 0
 
 
-def test_local_keeps_the_holds_recognisable(held):
+def test_local_names_the_holds_that_are_no_ordinary_code(held):
     assert paths_by_label(plan(held), "close") == {
         "Changes to the review rules": [".differential.toml"],
         "Odd one out in fetch_user → load_user": ["jobs/job3.py"],
-        "Modified during move": ["new.py"],
-        "Change job0 in auth/job0.py": ["auth/job0.py"],
+        "Change work and job0": ["new.py", "auth/job0.py"],
     }
 
 

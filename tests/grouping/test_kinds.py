@@ -1,12 +1,13 @@
 """The local grouper's groups and labels for lists, removals and near copies."""
 
 from dataclasses import replace
+from textwrap import indent
 
 import pytest
 
 from differential.grouping.local import group_locally
 from differential.grouping.noise import offered_classes
-from tests.grouping.changes import classify, function, paths_by_label, plan, steps
+from tests.grouping.changes import classify, function, plan, steps
 
 KEPT = "def kept():\n    return 1\n"
 CLIENT = "class LegacyClient:\n" + "".join(f"    limit_{n} = {n}\n" for n in range(12))
@@ -33,7 +34,7 @@ def test_a_family_is_named_with_its_place(repo):
     before = {f"billing/m{n}.py": f"def f{n}():\n    return g{n}()\n" for n in range(5)}
     after = {f"billing/m{n}.py": f"def f{n}() -> {name}:\n    return g{n}()\n" for n, name in enumerate(types)}
     [(label, tier)] = tiers(repo, before, after).items()
-    assert (label.lower().endswith("types in billing/"), tier) == (True, "skim")
+    assert (label, tier) == ("Types in billing/", "skim")
 
 
 def test_a_list_joins_the_sweep_that_changes_the_same_word(repo):
@@ -41,7 +42,7 @@ def test_a_list_joins_the_sweep_that_changes_the_same_word(repo):
         same = {f"a/s{n}.swift": f"func run{n}(error: {word}Error) {{\n    stop{n}()\n}}\n" for n in range(9)}
         return same | {f"b/t{n}.swift": f"var held{n}: [{word}Kind{n}] = []\n" for n in range(5)}
 
-    assert tiers(repo, files(""), files("any ")) == {"Add any in a/ and b/": "skim"}
+    assert tiers(repo, files(""), files("any ")) == {"Add any": "skim"}
 
 
 def test_a_date_at_the_end_of_a_long_line_is_named(repo):
@@ -58,12 +59,11 @@ def test_a_date_at_the_end_of_a_long_line_is_named(repo):
     ("before", "after", "label"),
     [
         ({"a.py": f"{KEPT}\n\n{CLIENT}"}, {"a.py": KEPT}, "Remove LegacyClient"),
-        ({"old.py": CLIENT}, {"old.py": None}, "Remove LegacyClient"),
-        ({"old.py": CLIENT + function("dial", lines=8)}, {"old.py": None}, "Remove old.py"),
+        ({"old.py": CLIENT}, {"old.py": None}, "Remove old.py"),
         (
             {f"old/m{n}.py": function(f"task{n}x", lines=6 + n) for n in range(5)},
             {f"old/m{n}.py": None for n in range(5)},
-            "Remove 5 files from old/",
+            "Remove 5 unused files from old/",
         ),
     ],
 )
@@ -74,17 +74,34 @@ def test_a_removal_is_named_by_what_goes(repo, before, after, label):
 def test_what_differs_in_a_copy_is_close_and_the_rest_is_skipped(repo):
     before = {"pay.py": steps("charge")}
     after = {"pay.py": steps("charge") + "\n\n" + steps("refund").replace("step15(", "undo(")}
-    assert tiers(repo, before, after) == {"Add refund, a copy of charge": "close", "Lines copied from pay.py": "skim"}
+    assert tiers(repo, before, after) == {"Add refund to pay.py": "close", "refund, a copy of charge": "skim"}
 
 
-def test_a_copied_folder_stands_apart_from_the_new_work_in_it(repo):
-    before = {f"pool/{name}.py": steps(name, name) for name in ("queue", "park")}
-    after = {f"pool_alt/{name}.py": steps(name, name).replace("step15(", "undo(") for name in ("queue", "park")}
-    after["pool_alt/idle.py"] = function("wake_idle", lines=30)
-    assert paths_by_label(plan(classify(repo, before, after)), "close") == {
-        "Add wake_idle": ["pool_alt/idle.py"],
-        "Add pool_alt/, copied from pool/": ["pool_alt/park.py", "pool_alt/queue.py"],
-    }
+@pytest.mark.parametrize(("others", "is_against"), [(0, True), (40, False)])
+def test_a_long_new_file_is_not_read_against_another_for_a_few_lines(repo, others, is_against):
+    own = [function(f"task{n}x", lines=30) for n in range(others)]
+    text = "\n\n".join([*own, steps("refund", lines=20).replace("step19(", "undo(")])
+    made = plan(classify(repo, {"pay.py": steps("charge", lines=20)}, {"refunds.py": text}))
+    assert any(hunk.original for hunk in made.hunks) == is_against
+
+
+def test_a_long_new_file_has_a_hunk_for_each_declaration(repo):
+    methods = "\n".join(indent(function(name, lines=size), "    ") for name, size in (("get", 1), ("put", 50)))
+    parts = [
+        "import os\nimport sys\n",
+        function("tiny", lines=1),
+        function("long", lines=60),
+        f"class Store:\n{methods}",
+    ]
+    made = plan(classify(repo, {"kept.py": KEPT}, {"new.py": "\n\n".join(parts)}))
+    assert [hunk.scope for hunk in made.hunks] == [None, "tiny", "long", "Store", "Store.put"]
+
+
+def test_a_style_sheet_has_no_successor_in_a_workflow(repo):
+    rule = "#page_index {\n  publish_dir: pages_branch;\n  deploy_token: build_docs;\n}\n"
+    job = "jobs:\n  page_index:\n    publish_dir: pages_branch\n    deploy_token: build_docs\n"
+    made = plan(classify(repo, {"a.css": f"a {{\n}}\n{rule}"}, {"a.css": "a {\n}\n", "ci.yml": job}))
+    assert not any(hunk.successor for hunk in made.hunks)
 
 
 def test_a_class_with_nothing_to_skip_is_read_with_the_code_in_its_context(repo):
@@ -96,8 +113,3 @@ def test_a_class_with_nothing_to_skip_is_read_with_the_code_in_its_context(repo)
     with_skips, without = (group_locally(offered_classes(each), each) for each in (classification, unproven))
     assert [group.effort for group in with_skips] == ["close", "skim"]
     assert [(group.effort, len(group.class_ids)) for group in without] == [("close", 2)]
-
-
-@pytest.mark.parametrize("words", ["try!(", "f(x))", '"name'])
-def test_words_that_were_cut_are_no_label(words):
-    assert not is_whole(words)

@@ -13,29 +13,54 @@ POLICY = "class RetryPolicy:\n    def next_delay(self, attempt):\n        return
 def test_two_features_in_the_same_folders_are_told_apart(repo):
     before = {"app/client.py": "from core.retry import *\n", "app/billing.py": "from core.invoice import *\n"}
     after = {
-        "core/retry.py": POLICY,
+        "core/retry.py": POLICY + "".join(f"    limit_{n} = {n}\n" for n in range(30)),
         "app/client.py": before["app/client.py"] + function("send_request", "RetryPolicy", lines=0),
-        "tests/test_retry.py": "def test_it():\n    assert delays() == [1, 2]\n",
-        "core/invoice.py": function("render_invoice"),
+        "tests/test_retry.py": "from core.retry import *\ndef test_it():\n    assert RetryPolicy()\n",
+        "core/invoice.py": function("render_invoice", lines=20),
         "app/billing.py": before["app/billing.py"] + function("bill", "render_invoice", lines=0),
     }
-    assert paths_by_label(plan(classify(repo, before, after))) == {
-        "Add RetryPolicy and send_request": ["core/retry.py", "app/client.py", "tests/test_retry.py"],
-        "Add render_invoice and bill": ["core/invoice.py", "app/billing.py"],
-    }
-
-
-def test_files_without_symbols_are_joined_by_the_words_that_change(repo):
-    before = {"a/x.cfg": "host\n", "b/y.ini": "[db]\n", "c/z.conf": "colour\n"}
-    after = {
-        "a/x.cfg": "host\npool_size 12\n",
-        "b/y.ini": "[db]\npool_size = 12\n",
-        "c/z.conf": "colour\ntheme: dark\n",
-    }
-    assert sorted(paths_by_label(plan(classify(repo, before, after))).values()) == [
-        ["a/x.cfg", "b/y.ini"],
-        ["c/z.conf"],
+    made = plan(classify(repo, before, after))
+    assert list(paths_by_label(made).items()) == [
+        ("Add RetryPolicy", ["app/client.py", "core/retry.py"]),
+        ("Add render_invoice", ["app/billing.py", "core/invoice.py"]),
+        ("Tests of RetryPolicy", ["tests/test_retry.py"]),
     ]
+    assert [(group.role, group.tests_of) for group in made.groups] == [
+        ("source", ()),
+        ("source", ()),
+        ("test", ("g1",)),
+    ]
+
+
+def test_a_new_dependency_is_read_with_the_code_that_needs_it(repo):
+    manifest = '[package]\nname = "a"\n\n[dependencies]\n{}'
+    code = "pub fn cache_key(name: &str) -> String {\n" + "".join(f"    step{n}(name, {n});\n" for n in range(20))
+    after = {"Cargo.toml": manifest.format('short-hash = "1"\n'), "src/key.rs": code + "    short_hash::of(name)\n}\n"}
+    assert paths_by_label(plan(classify(repo, {"Cargo.toml": manifest.format("")}, after))) == {
+        "Add cache_key": ["src/key.rs", "Cargo.toml"]
+    }
+
+
+def test_a_list_of_imports_is_read_with_the_feature_whose_name_it_brings_in(repo):
+    def files(line):
+        return {
+            f"app/s{n}.py": f"import os\n{line}\n\n\ndef run{n}():\n    return os, hovered_arrow\n" for n in range(3)
+        }
+
+    after = files("from arrow import hovered_arrow\n") | {"arrow.py": function("hovered_arrow", lines=30)}
+    made = plan(classify(repo, files(""), after))
+    assert [group.label for group in made.groups] == ["Add hovered_arrow"]
+    assert [hunk.listed for hunk in made.hunks] == [True, True, True, False]
+
+
+def test_the_code_that_an_upgrade_needs_is_read_before_it(repo):
+    manifest, code = (
+        '{{\n  "dependencies": {{\n    "tui": "^{}.0.0"\n  }}\n}}\n',
+        "export function main() {{\n  start({})\n}}\n",
+    )
+    before = {"package.json": manifest.format(1), "src/main.ts": code.format("")}
+    after = {"package.json": manifest.format(2), "src/main.ts": code.format("{ thread: false }")}
+    assert list(paths_by_label(plan(classify(repo, before, after))).values()) == [["src/main.ts"], ["package.json"]]
 
 
 def test_a_feature_too_large_for_a_sitting_is_split_into_definition_and_use(repo):
@@ -48,7 +73,7 @@ def test_a_feature_too_large_for_a_sitting_is_split_into_definition_and_use(repo
         + "".join(f"    wait{n}(RetryPolicy)\n" for n in range(lines)),
     }
     made = plan(classify(repo, before, after))
-    assert list(paths_by_label(made)) == ["Add RetryPolicy", "Use RetryPolicy in net/client.py"]
+    assert list(paths_by_label(made)) == ["Add RetryPolicy", "Change send in net/client.py"]
     assert [(link.group, link.after, link.symbols) for link in made.dependencies] == [("g2", "g1", ("RetryPolicy",))]
 
 
@@ -57,11 +82,11 @@ def test_a_feature_too_large_for_a_sitting_is_split_into_definition_and_use(repo
     [
         ({"a.py": "x = 1\n"}, {"a.py": "x = 1\n\n\n" + function("tally")}, "Add tally to a.py"),
         ({"a.py": "x = 1\n\n\n" + function("tally")}, {"a.py": "x = 1\n"}, "Remove tally from a.py"),
-        ({"a.py": POLICY}, {"a.py": POLICY.replace("2**", "3**")}, "Change RetryPolicy.next_delay in a.py"),
-        ({"ci.yml": "jobs:\n  a: 1\n"}, {"ci.yml": "jobs:\n  a: 2\n"}, "Change jobs.a in ci.yml"),
-        (START, {"tests/test_pay.py": function("test_pay")}, "Add tests/test_pay.py"),
+        ({"a.py": POLICY}, {"a.py": POLICY.replace("2**", "3**")}, "Change RetryPolicy.next_delay: 2 → 3"),
+        ({"ci.yml": "jobs:\n  a: 1\n"}, {"ci.yml": "jobs:\n  a: 2\n"}, "Change jobs.a: 1 → 2"),
+        (START, {"tests/test_pay.py": function("test_pay")}, "Tests in tests/test_pay.py"),
         (START, {"logo.png": b"\x89PNG\0"}, "Add logo.png"),
-        (START, {"README.md": "Hello, you.\n"}, "Update README.md"),
+        (START, {"README.md": "Hello, you.\n"}, "Docs in README.md"),
         ({"a.py": POLICY}, {"a.py": None, "b.py": POLICY}, "Rename a.py to b.py"),
         ({"a.py": POLICY}, {"a.py": None, "lib/a.py": POLICY}, "Move a.py to lib/"),
         ({"a.py": "x = f( 1,2 )\n"}, {"a.py": "x = f(1, 2)\n"}, "Formatting in a.py"),
@@ -85,11 +110,11 @@ def test_docs_comments_and_snapshots_are_skim_and_still_read(repo):
     assert {hunk.action for hunk in made.hunks} == {"read"}
 
 
-def test_a_comment_stays_with_the_code_that_changes_beside_it(repo):
+def test_a_comment_is_read_with_the_code_that_changes_in_its_file(repo):
     text = "def pay():\n    # {}\n    check()\n    send({})\n\n\ndef other():\n    # {}\n    pass\n"
     made = plan(classify(repo, {"a.py": text.format("Once", 1, "Old")}, {"a.py": text.format("Twice", 2, "New")}))
     effort = {name: group.effort for group in made.groups for name in group.class_ids}
-    assert [effort[hunk.class_id] for hunk in made.hunks] == ["close", "close", "skim"]
+    assert [effort[hunk.class_id] for hunk in made.hunks] == ["close", "close", "close"]
 
 
 def test_small_sweeps_are_gathered_and_lose_no_saving(repo):
@@ -99,19 +124,28 @@ def test_small_sweeps_are_gathered_and_lose_no_saving(repo):
         after |= sites(f"fresh{n}", 2, f"part{n}")
     classification = classify(repo, before, after)
     made = plan(classification)
-    assert list(paths_by_label(made, "skim")) == ["fetch_user → load_user", "Edits such as old_name0 → fresh0"]
+    assert list(paths_by_label(made, "skim")) == ["fetch_user → load_user", "Repeated edits"]
     assert made.audit.skipped_hunks == sum(bool(hunk.evidence) for hunk in classification.hunks) == 39 + 20
 
 
-def test_what_is_gathered_is_named_by_its_largest_part_and_described_by_the_rest(repo):
-    made = plan(classify(repo, {**START, **sites("fetch_user", 4)}, {"README.md": "Hi.\n", **sites("load_user", 4)}))
-    [group] = made.groups
-    assert (group.label, group.description) == ("fetch_user → load_user", "Also: Update README.md.")
+def test_small_edits_of_several_kinds_share_a_row_that_names_the_kinds(repo):
+    before, after = (
+        sites("fetch_user", 2) | {"a.py": "x = f( 1,2 )\n"},
+        sites("load_user", 2) | {"a.py": "x = f(1, 2)\n"},
+    )
+    [group] = plan(classify(repo, before, after)).groups
+    assert (group.label, group.description) == ("Repeated edits and formatting", "")
+
+
+def test_one_line_to_skip_is_read_with_the_long_edit_to_its_file(repo):
+    kept = "".join(f"kept_{n} = {n}\n" for n in range(20))
+    after = {"a.py": f"x = f(1, 2)\n{kept}\n\n{function('tally_up', lines=40)}"}
+    assert list(paths_by_label(plan(classify(repo, {"a.py": f"x = f( 1,2 )\n{kept}"}, after)))) == ["Add tally_up"]
 
 
 def test_a_sweep_keeps_its_row_from_docs_about_something_else(repo):
     before, after = {**START, **sites("fetch_user", 10)}, {"README.md": "Hi.\n", **sites("load_user", 10)}
-    assert list(paths_by_label(plan(classify(repo, before, after)))) == ["fetch_user → load_user", "Update README.md"]
+    assert list(paths_by_label(plan(classify(repo, before, after)))) == ["fetch_user → load_user", "Docs in README.md"]
 
 
 def test_hundreds_of_unrelated_edits_make_a_short_plan_by_folder(repo):

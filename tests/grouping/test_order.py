@@ -36,36 +36,60 @@ def planned(classification, *groups):
         ("c", "int run(void) { return parse_item(); }\n", "int parse_item(void)\n{\n\treturn 1;\n}\n"),
     ],
 )  # fmt: skip
-def test_a_definition_comes_before_its_user_among_groups_and_inside_one(repo, suffix, user, definer):
+def test_a_group_follows_the_one_that_defines_what_it_uses(repo, suffix, user, definer):
     first, last = f"a.{suffix}", f"z.{suffix}"
     classification = classify(repo, START, {first: user, last: definer})
     made = planned(classification, ("user", first), ("definer", last))
     assert list(paths_by_label(made)) == ["definer", "user"]
     assert [(link.group, link.after, link.symbols) for link in made.dependencies] == [("g2", "g1", ("parse_item",))]
     assert made.cycles == ()
-    assert paths_by_label(planned(classification, ("both", first, last))) == {"both": [last, first]}
 
 
-def test_inside_a_file_a_helper_is_drawn_ahead_and_a_function_stays_whole(repo):
+def test_a_file_is_read_from_top_to_bottom(repo):
     text = "def main():\n    {}\n    keep()\n    {}\n\n\ndef other():\n    pass\n"
     after = text.format("begin(1)", "tidy_up()") + "\n\n" + function("tidy_up")
     made = plan(classify(repo, {"a.py": text.format("start()", "stop()")}, {"a.py": after}))
-    assert [step.hunk_ids for step in made.reading_plan] == [("h2", "h0", "h1")]
+    assert [step.hunk_ids for step in made.reading_plan] == [("h0", "h1", "h2")]
 
 
-def test_a_test_follows_its_subject_without_any_shared_symbol(repo):
-    after = {"a/test_zebra.py": function("test_one"), "z/zebra.py": function("gallop"), "a/b.py": function("bee")}
-    classification = classify(repo, START, after)
-    made = planned(classification, ("test", "a/b.py", "a/test_zebra.py"), ("subject", "z/zebra.py"))
-    assert list(paths_by_label(made)) == ["subject", "test"]
-    assert paths_by_label(planned(classification, ("all", *after))) == {
-        "all": ["a/b.py", "z/zebra.py", "a/test_zebra.py"]
+def test_tests_and_then_their_data_leave_a_backends_group_and_follow_all_the_code(repo):
+    after = {
+        "tests/cassettes/gallop.yaml": "status: 200\n",
+        "tests/test_zebra.py": function("test_one"),
+        "a/bee.py": function("buzz"),
+        "z/zebra.py": function("gallop"),
     }
+    made = planned(classify(repo, START, after), ("Bees", *list(after)[:3]), ("Zebras", "z/zebra.py"))
+    assert [(group.label, group.role, group.tests_of) for group in made.groups] == [
+        ("Bees", "source", ()),
+        ("Zebras", "source", ()),
+        ("Tests: Bees", "test", ("g2",)),
+        ("Test data: Bees", "test", ()),
+    ]
 
 
-def test_the_file_that_others_use_leads_its_group(repo):
-    after = {"a.cfg": "on\n", "b.py": "from z import *\n" + function("bee", "the_heart"), "z.py": function("the_heart")}
-    assert paths_by_label(planned(classify(repo, START, after), ("all", *after))) == {"all": ["z.py", "a.cfg", "b.py"]}
+def test_the_tests_inside_a_rust_file_are_a_group_of_their_own(repo):
+    steps = "".join(f"    step{n}(text, {n});\n" for n in range(40))
+    test = "    #[test]\n    fn reads_one() {\n        parse_all(1);\n    }\n"
+    tests = f"#[cfg(test)]\nmod tests {{\n    use super::*;\n\n{test}}}\n"
+    after = {"src/lib.rs": f"mod other;\n\npub fn parse_all(text: u8) {{\n{steps}}}\n\n{tests}"}
+    code, tests = planned(classify(repo, START, after), ("Parser", "src/lib.rs")).groups
+    assert (code.role, [entry.name for entry in code.outline]) == ("source", ["parse_all"])
+    assert (tests.role, tests.tests_of, [entry.name for entry in tests.outline]) == ("test", ("g1",), ["reads_one"])
+
+
+def test_files_follow_the_tree_from_the_edit_that_drives_the_rest(repo):
+    caller = "from b import *\n" + function("main")
+    after = {
+        "a.cfg": "on\n",
+        "a.py": function("the_heart"),
+        "b.py": "from a import *\n" + function("the_way", "the_heart"),
+        "z.py": caller + "    the_way()\n",
+    }
+    made = planned(classify(repo, {"z.py": caller}, after), ("all", *after))
+    assert paths_by_label(made) == {"all": ["z.py", "b.py", "a.py", "a.cfg"]}
+    tree = [(entry.depth, entry.name) for entry in made.groups[0].outline]
+    assert tree == [(0, "main"), (1, "the_way"), (2, "the_heart"), (0, "a.cfg")]
 
 
 def test_a_header_comes_before_its_source(repo):

@@ -67,9 +67,9 @@ def test_public_declarations_come_first(repo, path, text):
     assert [(entry.name.lower().strip("_"), entry.public) for entry in found] == [("shown", True), ("hidden", False)]
 
 
-def test_a_new_class_speaks_for_its_methods_and_a_file_of_data_for_its_keys(repo):
+def test_a_new_class_leads_to_its_methods_and_a_file_of_data_speaks_for_its_keys(repo):
     after = {"a.py": "class Policy:\n    def delay(self):\n        return 1\n", "ci.yml": "on:\n  push:\n    a: 1\n"}
-    assert sorted(words(repo, {"README.md": "Hi.\n"}, after)) == ["+ Policy", "+ ci.yml"]
+    assert sorted(words(repo, {"README.md": "Hi.\n"}, after)) == ["+ Policy", "+ Policy.delay", "+ ci.yml"]
 
 
 def test_renamed_moved_and_removed(repo):
@@ -94,3 +94,39 @@ def test_no_label_or_outline_repeats_a_secret(repo, view):
     shown = repo.run("plan", "--format", view).stdout
     assert "in 9 places" in shown
     assert value not in shown
+
+
+def test_a_helper_stands_once_below_all_its_users_and_a_cycle_is_cut(repo):
+    functions = [
+        function("helper"),
+        function("even", "odd", "helper"),
+        function("odd", "even"),
+        function("top", "even", "helper"),
+    ]
+    found = outline(repo, {"README.md": "Hi.\n"}, {"a.py": "\n\n".join(functions)})
+    names = [entry.name for entry in found]
+    assert sorted(names) == ["even", "helper", "odd", "top"]
+    assert (names[0], found[0].depth) == ("top", 0)
+    assert names.index("helper") > names.index("even")
+
+
+@pytest.mark.parametrize("ending", ["    return a + 1\n", ""])
+def test_an_edit_is_outlined_although_its_hunk_goes_on_into_new_code(repo, ending):
+    start = "def old(a):\n    check(a)\n"
+    after = f"{start}{ending}\n\n{function('one', lines=9)}"
+    found = outline(repo, {"a.py": f"{start}    return a\n"}, {"a.py": after})
+    assert [(entry.change, entry.name) for entry in found] == [("changed", "old"), ("added", "one")]
+    assert found[0].lines <= 4
+
+
+def test_an_override_counts_as_changed_if_its_body_is(repo):
+    def files(guard):
+        text = "class {}:\n    def run(self):\n{}        return {}\n"
+        return {
+            "base.py": text.format("Agent", guard, 1),
+            "kept.py": "from base import Agent\n" + text.format("Kept(Agent)", "", 2),
+            "mended.py": "from base import Agent\n" + text.format("Mended(Agent)", guard.replace("()", "(self)"), 3),
+        }
+
+    [base] = (each for each in outline(repo, files(""), files("        guard()\n")) if each.name == "Agent.run")
+    assert [(each.name, each.changed) for each in base.callers] == [("Kept.run", False), ("Mended.run", True)]

@@ -104,3 +104,15 @@ def test_a_session_answers_for_the_plan_though_the_work_tree_moves_on(repo):
     assert (guess.is_sure, [each.title for each in guess.definitions]) == (False, ["Client.send", "Slow.send"])
     [used] = names.callers_of(sure.definitions)
     assert [each.name for each in used.tests] == ["test_send"]
+
+
+def test_an_override_leads_to_the_method_of_its_base(repo):
+    base, method = "class Agent:\n    def run(self):\n        pass\n", "    def run(self):\n        return {}\n"
+    derived = "from base import Agent\n\n\nclass Durable(Agent):\n" + method
+    repo.change({"base.py": base, "durable.py": derived.format(1)}, {"durable.py": derived.format(2)})
+    repo.plan("main...topic")
+    repository = Repository.open(repo.path)
+    names = Session(repository, load_review(repository)).lookup().navigator("head")
+    [override] = names.definitions_named("Durable.run")
+    [found] = names.overridden(override)
+    assert (found.path, found.title, names.overridden(found)) == ("base.py", "Agent.run", [])

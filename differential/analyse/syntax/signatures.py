@@ -63,7 +63,7 @@ def signature_at(tree: Tree, offset: int) -> Signature | None:
         tree.line_of(start + max(len(tree.data[start:stop].rstrip()) - 1, 0)) + 1,
         tuple(decode(name) for name in dict.fromkeys(names) if _PARAMETER.search(name)),
         language.is_public(tree.text(path[-1]), words, is_member=len(holders) > 1),
-        node.type in language.namespaces,
+        node.type in language.namespaces or bool(language.naming and node.type in language.naming.inline_modules),
     )
 
 
