@@ -76,7 +76,7 @@ class _Detail(NamedTuple):
         return cls(
             tree=level,
             names=min((level + 4) // 6, 3),
-            message=2 + level // 2,
+            message=min(2 + level // 2, 10),
             commits=min(level // 2, 5),
             flags=min(1 + level // 2, 5),
             lineless=min(1 + level // 2, 5),
@@ -387,7 +387,7 @@ def _figures(row: GroupRow, is_brief: bool) -> str:
 
 
 def _tree(rows: Sequence[TreeRow], pen: Pen, indent: int) -> Iterator[Item]:
-    """A name, its lines, its links and, with room, the file where that changes. Links with no room go under the name."""
+    """A name, its lines, its links and, with room, each new file. Links with no room go under the name."""
     digits = max(len(f"{row.lines:,}") for row in rows)
     room = pen.width - indent - digits - 4  # For a name and its links.
     longest = max(len(row.links) for row in rows)
@@ -425,10 +425,10 @@ def _names(rows: Sequence[TreeRow], pen: Pen, indent: int, most: int, lead: str 
     room = pen.width - indent
     for number in range(min(len(rows), most * pen.width // SHORTEST_NAME), 0, -1):
         words = outline.names(rows, number)
-        if number < len(rows):  # The count never has a row to itself.
-            words[-2:] = ["  ".join(words[-2:])]
-        lines = _flow(words, pen, "  ", indent=indent, title=margin)
-        if len(lines) <= most and width_of(pen.words(words[-1])) <= room:
+        last = "  ".join(words[-2:])
+        if number < len(rows) and width_of(pen.words(last)) <= room:  # The count needs no row to itself.
+            words[-2:] = [last]
+        if len(lines := _flow(words, pen, "  ", indent=indent, title=margin)) <= most:
             return lines
     if not rows:
         return []

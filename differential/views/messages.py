@@ -65,9 +65,9 @@ def messages(index: Index) -> list[Message]:
         if same := next((each for each in commits if each.title == claim.title), None):
             claim = Message(claim.title, request.description or "", same.commit) if claim.paragraphs else same
     elif commits:
-        lines: Counter[str | None] = Counter()
+        lines: Counter[str | None] = Counter()  # That are read: a large rename is seldom the point.
         for group in index.plan.groups:
-            lines[group.commit] += (2 if group.effort == "close" else 1) * lines_in(index.in_group[group.id])
+            lines[group.commit] += lines_in(hunk for hunk in index.in_group[group.id] if hunk.action == "read")
         claim = max(commits, key=lambda each: lines[each.commit])
     else:
         return []

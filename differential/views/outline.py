@@ -1,5 +1,6 @@
 """A group's outline as the rows of a tree, which every view draws. Nothing here is escaped yet."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -121,15 +122,19 @@ def worth_saying(group: Group, index: Index) -> list[TreeRow]:
 
     Once a part of the group is seen, it is what is left, which is no longer a tree.
     """
-    packages = {(place.path, package.name) for package in index.plan.packages for place in package.locations}
+    packages = defaultdict(list)
+    for package in index.plan.packages:
+        for at in package.locations:
+            packages[at.path].append((package.name, at.line or 0))
 
     def is_news(entry: OutlineEntry) -> bool:
-        if any((entry.path, name) in packages for name in entry.name.split(".")):
+        parts = entry.name.split(".")
+        if any(name in parts or entry.line <= line <= entry.end_line for name, line in packages[entry.path]):
             return False
-        if entry.is_code and (group.effort == "close" or entry.old_name or entry.new_signature):
+        if entry.is_code and group.effort == "close":
             return True
         is_outward = entry.is_code and not entry.is_of_body
-        return (group.effort == "close" or is_outward) and entry.short_name not in group.label
+        return (group.effort == "close" or is_outward) and entry_words(entry)[2:].strip('"') not in group.label
 
     rows = [row for row in tree(group, index) if is_news(row.entry)]
     if index.is_begun(index.in_group[group.id]):

@@ -10,7 +10,7 @@ CLEANED = {
     "a list keeps its items": ("Why:\n- one\n  more\n- two\n1. three", ["Why:", "- one more", "- two", "1. three"]),
     "trailers": ("Why.\n\nSigned-off-by: A <a@b>\nChange-Id: I1\nFixes: #12", ["Why.", "Fixes: #12"]),
     "a squash": (
-        "* Retry\n\nCo-authored-by: A <a@b>\n\n* Wait\n* Wait\n---------\n\nCo-authored-by: B <b@b>",
+        "* Retry\n\nCo-authored-by: A <a@b>\n\n* Wait\n* Wait\n-----\nCc: B",
         ["* Wait"],
     ),
     "a template": (
