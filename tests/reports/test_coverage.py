@@ -28,7 +28,7 @@ def test_a_line_ran_if_any_record_says_so(edited, report):
 
 
 def test_a_function_s_first_line_ran_if_it_was_called(edited):
-    functions = "FN:3,5,idle\nFN:4,busy\nFN:9,defined\nFNDA:0,idle\nFNDA:2,busy\nFNDA:0,defined\n"
+    functions = "FN:3,5,idle\nFN:4,end_of_record\nFN:9,defined\nFNDA:0,idle\nFNDA:2,end_of_record\nFNDA:0,defined\n"
     plan = planned(edited, f"SF:a.py\n{functions}DA:9,1\nend_of_record\n")
     assert (uncovered(plan), plan.audit.measured_lines) == ({"a.py": [3]}, 3)
 

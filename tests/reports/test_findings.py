@@ -55,11 +55,14 @@ def test_a_result_is_completed_from_its_run(edited):
     strings = {"m": {"text": "{0} hides [{1}](1) in {{braces}}"}}
     rule = {"id": "R1", "defaultConfiguration": {"level": "error"}, "messageStrings": strings}
     by_index = result(None, 3, location={"index": 1}, ruleIndex=0, message={"id": "m", "arguments": ["x", "y"]})
+    by_index["relatedLocations"] = [{"id": 1}]
     artifacts = [{"location": {"uri": "b.py"}}, {"location": {"uri": "a.py"}}]
-    report = sarif(by_index, result(line=4, text="Use {{}}."), driver={"rules": [rule]}, artifacts=artifacts)
+    report = sarif(
+        by_index, result(line=4, text="Use f[0]({{}}) or f[0](1)."), driver={"rules": [rule]}, artifacts=artifacts
+    )
     assert [(each.level, each.text) for each in planned(edited, report).annotations] == [
         ("error", "R1: x hides y in {braces}"),
-        ("warning", "Use {{}}."),
+        ("warning", "Use f[0]({{}}) or f[0](1)."),
     ]
 
 
@@ -69,6 +72,11 @@ def test_each_run_names_its_own_tool_and_one_that_failed_is_told(edited):
     plan = planned(edited, json.dumps({**first, "runs": first["runs"] + second["runs"]}))
     assert [each.source for each in plan.annotations] == ["lint", "types"]
     assert "types failed" in plan.reports[0].warning
+
+
+def test_an_unknown_level_is_told(edited):
+    plan = planned(edited, sarif(result(line=3, level="CRITICAL")))
+    assert plan.annotations[0].level == "warning" and "level that SARIF lacks" in plan.reports[0].warning
 
 
 def test_a_clean_report_is_no_cause_for_a_warning(edited):

@@ -88,7 +88,7 @@ def test_uris_are_joined_to_their_bases(twins):
     results += [result("none.py", location={"uriBaseId": "LOOP"})]
     results += [result("a/src/util.py", 3, "unknown", location={"uriBaseId": "%SRCROOT%"})]
     plan = planned(twins, sarif(*results, originalUriBaseIds=bases))
-    assert findings(plan) == [("a/src/util.py", 3, "A"), ("a/src/util.py", 3, "unknown")]
+    assert sorted(findings(plan)) == [("a/src/util.py", 3, "A"), ("a/src/util.py", 3, "unknown")]
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ class Lcov(_Coverage):
         self.files: dict[Names, list[slice]] = defaultdict(list)
         stop = 0
         while start := _LCOV_FILE.search(data, stop):
-            stop = data.find(b"end_of_record", start.end())
+            stop = data.find(b"\nend_of_record", start.end())
             if stop < 0 or data.find(b"\nSF:", start.end(), stop) >= 0:
                 raise FormatError(f"the record at line {_line_at(data, start.start()):,} is cut short")
             self.files[start[1].strip().decode(),].append(slice(start.end(), stop))

@@ -87,13 +87,14 @@ class _Result(_Object, frozen=True):
     level: str | None = None
     message: _Message = _Message()
     locations: list[_Location] | None = None
+    related_locations: list[_Object] | None = None
     suppressions: list[_Suppression] | None = None
     baseline_state: str | None = None
 
     @property
     def is_finding(self) -> bool:
         states = {each.status for each in self.suppressions or ()}
-        is_suppressed = bool(states) and states.isdisjoint(("underReview", "rejected"))
+        is_suppressed = bool(states) and states <= {None, "accepted"}
         return not (is_suppressed or self.kind in _NO_PROBLEM or self.baseline_state == "absent")
 
     @property
@@ -151,6 +152,8 @@ class Sarif:
         for at, raw in enumerate(run.results or ()):
             result = _decode(raw, _Result, f"result {at + 1}")
             if result.is_finding:
+                if result.level and result.level not in _LEVELS and not self.warning:
+                    self.warning = f"has a level that SARIF lacks, in result {at + 1}. It is shown as a warning."
                 places = result.places
                 self.findings += len(places) or 1
                 for path in {reader.path_of(each.artifact_location) for each in places} - {""}:
@@ -191,12 +194,12 @@ class _RunReader:
         level = result.level or (rule.default_configuration or _Configuration()).level
         if result.kind in ("open", "review"):
             level = "note"
-        words = ": ".join(filter(None, (name or rule.id, self._words(result.message, rule))))
+        words = ": ".join(filter(None, (name or rule.id, self._words(result, rule))))
         first, last = _lines_of(region, text)
         return Annotation(self._driver.name, _LEVELS.get(level or "", "warning"), text.path, first, last, words)
 
-    def _words(self, message: _Message, rule: _Rule) -> str:
-        words = message.text
+    def _words(self, result: _Result, rule: _Rule) -> str:
+        message, words = result.message, result.message.text
         if words is None:
             known = (self._driver.global_message_strings or {}) | (rule.message_strings or {})
             words = known.get(message.id or "", message).text or ""
@@ -204,8 +207,10 @@ class _RunReader:
         def filled(found: re.Match[str]) -> str:
             return _at(message.arguments, int(found[1])) or "" if found[1] else found[0][0]
 
-        # Tools that give no arguments do not double their braces.
-        return _LINK_TO_LOCATION.sub(r"\1", _PLACEHOLDER.sub(filled, words) if message.arguments else words)
+        # With nothing to refer to, braces and brackets are those of quoted code.
+        if message.arguments:
+            words = _PLACEHOLDER.sub(filled, words)
+        return _LINK_TO_LOCATION.sub(r"\1", words) if result.related_locations else words
 
 
 def _lines_of(region: _Region, text: HeadText) -> tuple[int, int]:
