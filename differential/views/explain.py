@@ -17,15 +17,15 @@ from differential.views.layout import Layout
 from differential.views.outline import Linked, tree
 from differential.views.overview import (
     TIER_NAMES,
-    about_annotation,
     dotted,
     explanation,
+    flags,
     on_side,
     place,
     place_of,
     some,
 )
-from differential.views.styled import ANNOTATION, BOLD, DIM, PLAIN, Pen, Segment, StyledLine, pad
+from differential.views.styled import BOLD, DIM, PLAIN, WARNING, Pen, Segment, StyledLine, pad
 
 LISTED_MEMBERS = 20  # Of a class. `show` has them all.
 # Of one declaration. The tests that the change touches come first, and then the nearest.
@@ -109,18 +109,16 @@ def explain_class(drawer: Drawer, shape: ShapeClass) -> str:
 
 
 def explain_each(index: Index, hunks: Sequence[Hunk], pen: Pen, group: Group | None = None) -> str:
-    """The declarations that they change, their annotations, and a line for each."""
+    """The declarations that they change, their notices and annotations, and a line for each."""
     lines: list[StyledLine] = []
     if group:
         lines += pen.paragraph(f"{group.id} · {group.label} · {TIER_NAMES[group.effort]}", BOLD)
         lines += (line for words in explanation(group, index.plan) for line in pen.paragraph(words))
     lines += _declarations(index, hunks, pen)
     ids = {hunk.id for hunk in hunks}
-    if findings := [each for each in index.findings if (at := index.hunk_at(each.path, each.line)) and at.id in ids]:
-        lines.append([])
-        for each in findings:
-            words = f"{place(each.path, each.line)}  {about_annotation(each)}"
-            lines += pen.paragraph(words, PLAIN, pen.say("◆ ", ANNOTATION))
+    for flag in flags(index):
+        if at := next((at for at in flag.places if (own := index.hunk_at(at[0], at[1] or 0)) and own.id in ids), None):
+            lines += pen.paragraph(f"{place(*at)}  {flag.words}", PLAIN, pen.say(f"{flag.sign} ", WARNING))
     lines += [
         [],
         *_listing(hunks, index, pen),

@@ -14,7 +14,7 @@ from differential.views import outline, overview, packages
 from differential.views.index import Index
 from differential.views.messages import Message, about_commits, messages
 from differential.views.outline import TreeRow
-from differential.views.overview import GroupRow, dotted, place, some
+from differential.views.overview import Flag, GroupRow, dotted, place, some
 from differential.views.styled import (
     ANNOTATION,
     BOLD,
@@ -139,7 +139,7 @@ class _Screen:
         self._index, self._plan, self._pen = index, index.plan, pen
         self._messages = messages(index)
         self._remarks = list(overview.remarks(index))
-        self._shares = overview.shares(index)
+        self._shares, self._flags = overview.shares(index), overview.flags(index)
         self._rows = rows = overview.group_rows(index)
         self._seen = [row.group.id for row in rows if index.progress_of(row.group).is_done]
         self._left = [row for row in rows if not index.progress_of(row.group).is_done]
@@ -169,8 +169,8 @@ class _Screen:
         if not plan.hunks:
             lines += pen.paragraph(": ".join(overview.suggestion(plan)))
         yield Item(lines)
-        if flags := [*_notices(plan.notices, pen, detail), *_annotations(self._index.findings, pen, detail)]:
-            yield from [_GAP, *flags]
+        if self._flags:
+            yield from [_GAP, *_flags(self._flags, pen, detail)]
 
     def _claim(self, most: int) -> list[StyledLine]:
         if not self._messages:
@@ -283,71 +283,39 @@ def _quotation(message: Message, pen: Pen, most: int) -> list[StyledLine]:
     return [*lines, [pen.say("│", DIM), more]]
 
 
-def _notices(notices: Sequence[Notice], pen: Pen, detail: _Detail) -> Iterator[Item]:
-    shown, left_out = _first_of_each([notice.kind for notice in notices], detail.flags)
-    chosen = [notices[at] for at in shown]
-    flags = _Flags(pen, Segment("!", WARNING), chosen)
-    for notice in chosen:
-        lines = flags.draw(notice, notice.message)
-        if notice.text:
-            code = cut(pen.words(notice.text.expandtabs(1)), pen.width - flags.indent, "...")
-            lines.append([Segment(" " * flags.indent), Segment(code, CYAN)])
-        if others := overview.other_places(notice):
-            ways = (f"also at {_places(others, notice.path, number)}" for number in range(PLACES_OF_A_NOTICE, -1, -1))
-            words = next((each for each in ways if detail.is_whole or len(each) <= pen.width - flags.indent), "")
-            lines += pen.paragraph(words, DIM, indent=flags.indent)
-        yield Item(lines, notice)
-    if left_out:
-        yield flags.more([f"{number:,} more {kind}" for kind, number in left_out.items()])
-
-
-def _annotations(findings: Sequence[Annotation], pen: Pen, detail: _Detail) -> Iterator[Item]:
-    """On one screen each has two rows at most. It stands whole at its line."""
-    shown, left_out = _first_of_each([each.source for each in findings], detail.flags)
-    chosen = [findings[at] for at in shown]
-    flags = _Flags(pen, pen.say("◆", ANNOTATION), chosen)
-    for annotation in chosen:
-        words = overview.about_annotation(annotation)
-        yield Item(flags.draw(annotation, words if detail.is_whole else shorten(words, pen.width + 20)), annotation)
-    if left_out:
-        yield flags.more([f"{number:,} more from {source}" for source, number in left_out.items()])
-
-
-def _first_of_each(kinds: Sequence[str], most: int) -> tuple[list[int], Counter[str]]:
-    """The positions of the first few of each kind, and how many of each are left out."""
+def _flags(flags: Sequence[Flag], pen: Pen, detail: _Detail) -> Iterator[Item]:
+    """The first few of each kind, with their words in one column."""
     counts: Counter[str] = Counter()
     shown = []
-    for at, kind in enumerate(kinds):
-        counts[kind] += 1
-        if counts[kind] <= most:
-            shown.append(at)
-    return shown, counts - Counter(dict.fromkeys(counts, most))
+    for flag in flags:
+        counts[flag.kind] += 1
+        if counts[flag.kind] <= detail.flags:
+            shown.append((pen.words(place(*flag.places[0])), flag))
+    column = max((width_of(where) for where, _ in shown if width_of(where) <= pen.width * 0.4), default=0)
+    indent, room = column + 4, pen.width - column - 4
+    for where, flag in shown:
+        sign = pen.say(f"{flag.sign} ", WARNING if isinstance(flag.about, Notice) else ANNOTATION)
+        words = flag.words if detail.is_whole or isinstance(flag.about, Notice) else shorten(flag.words, 2 * room - 10)
+        if width_of(where) <= column:
+            lines = pen.paragraph(words, PLAIN, sign, Segment(pad(where, column + 2), BOLD))
+        else:
+            lines = pen.paragraph(where, BOLD, sign) + pen.paragraph(words, indent=indent)
+        if flag.code:
+            lines.append([Segment(" " * indent), Segment(cut(pen.words(flag.code.expandtabs(1)), room, "..."), CYAN)])
+        if flag.places[1:]:
+            ways = (f"also at {_places(flag, number)}" for number in range(PLACES_OF_A_NOTICE, -1, -1))
+            lines += pen.paragraph(next((w for w in ways if detail.is_whole or len(w) <= room), ""), DIM, indent=indent)
+        yield Item(lines, flag.about)
+    if more := [f"{number - detail.flags:,} more {kind}" for kind, number in counts.items() if number > detail.flags]:
+        words = f"and {', '.join(more)}: differential show has them all"
+        yield Item(pen.paragraph(words, PLAIN, Segment("! ", WARNING)))
 
 
-class _Flags:
-    """Draws a sign, a place and some words, with the words in one column."""
-
-    def __init__(self, pen: Pen, sign: Segment, flagged: Sequence[Notice | Annotation]) -> None:
-        self._pen, self._sign = pen, (sign, Segment(" "))
-        widths = (width_of(pen.words(place(each.path, each.line))) for each in flagged)
-        self._column = max((width for width in widths if width <= pen.width * 0.4), default=0)
-        self.indent = self._column + 4
-
-    def draw(self, flagged: Notice | Annotation, words: str) -> list[StyledLine]:
-        pen, where = self._pen, self._pen.words(place(flagged.path, flagged.line))
-        if width_of(where) > self._column:
-            return pen.paragraph(where, BOLD, *self._sign) + pen.paragraph(words, indent=self.indent)
-        gap = Segment(" " * (self._column + 2 - width_of(where)))
-        return pen.paragraph(words, PLAIN, *self._sign, Segment(where, BOLD), gap)
-
-    def more(self, counts: Sequence[str]) -> Item:
-        return Item(self._pen.paragraph(f"and {', '.join(counts)}: differential show has them all", PLAIN, *self._sign))
-
-
-def _places(places: list[tuple[str, int | None]], own_path: str, most: int) -> str:
-    """So many by name, and a count of the rest."""
-    named = [f"line {line}" if path == own_path and line else place(path, line) for path, line in places]
-    return some(named, most) if most else count(len(places), "other place")
+def _places(flag: Flag, most: int) -> str:
+    """After its first: so many by name, and a count of the rest."""
+    (own_path, _), *others = flag.places
+    named = [f"line {line}" if path == own_path and line else place(path, line) for path, line in others]
+    return some(named, most) if most else count(len(others), "other place")
 
 
 class _Columns:

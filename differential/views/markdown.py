@@ -6,6 +6,7 @@ them all off. So every word that comes from the change or a model stands in one,
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from differential.model.plan import Group, Hunk, Notice, Plan
@@ -16,7 +17,7 @@ from differential.views.forge_links import ForgeLinks
 from differential.views.index import Index, by_path, first_line, lines_in
 from differential.views.layout import as_planned
 from differential.views.messages import about_commits, messages
-from differential.views.overview import GroupRow, dotted, lines_of, place, where
+from differential.views.overview import Flag, GroupRow, dotted, lines_of, place, where
 
 GITHUB_COMMENT_LIMIT = 65_536
 BAR_CELLS = 24
@@ -78,8 +79,7 @@ class _PlanWriter:
         self.dropped = not (detail.files and detail.table)
 
     def document(self) -> str:
-        blocks = ["## Reading plan", *self._heading(), *self._notices(), *self._annotations()]
-        blocks += [*self._packages(), *self._tiers()]
+        blocks = ["## Reading plan", *self._heading(), *self._flags(), *self._packages(), *self._tiers()]
         if self.dropped:
             blocks.append(_DROPPED)
         return "\n\n".join(blocks) + "\n"
@@ -118,31 +118,22 @@ class _PlanWriter:
                 lines.append(f"({count(more, 'more paragraph')})")
             yield f"> {'<br>'.join(lines)}"
 
-    def _annotations(self) -> Iterator[str]:
-        findings, most = self.index.findings, self.detail.notices
-        if findings:
-            yield f"### {count(len(findings), 'annotation')}"
-            items = [
-                f"{self._place(each.path, each.line)}: {self._code(overview.about_annotation(each))}"
-                for each in findings[:most]
-            ]
-            yield "\n".join(f"- {item}" for item in items + self._more(len(findings), most, "annotation"))
-
-    def _notices(self) -> Iterator[str]:
-        notices, most = self.plan.notices, self.detail.notices
-        if notices:
-            yield f"### {count(len(notices), 'notice')}"
-            items = [*map(self._notice, notices[:most]), *self._more(len(notices), most, "notice")]
+    def _flags(self) -> Iterator[str]:
+        most = self.detail.notices
+        for kind, run in groupby(overview.flags(self.index), lambda flag: type(flag.about)):
+            flags, noun = list(run), "notice" if kind is Notice else "annotation"
+            yield f"### {count(len(flags), noun)}"
+            items = [*map(self._flag, flags[:most]), *self._more(len(flags), most, noun)]
             yield "\n".join(f"- {item}" for item in items)
 
-    def _notice(self, notice: Notice) -> str:
-        most, places = self.detail.places, overview.other_places(notice)
+    def _flag(self, flag: Flag) -> str:
+        most, (first, *places) = self.detail.places, flag.places
         others = [self._place(*other) for other in places[:most]]
         also = " ".join([", ".join(others), *self._more(len(places), most, "place")]).strip()
         if also:
             also = f" (also at {also})" if others else f" ({also})"
-        text = f"<br>{self._code(notice.text)}" if notice.text and most else ""
-        return f"{self._place(notice.path, notice.line)}: {self._code(notice.message)}{also}{text}"
+        text = f"<br>{self._code(flag.code)}" if flag.code and most else ""
+        return f"{self._place(*first)}: {self._code(flag.words)}{also}{text}"
 
     def _packages(self) -> Iterator[str]:
         if self.plan.packages:

@@ -16,7 +16,9 @@ NAMED_PARAMETERS = 3
 LONGEST_TITLE = 68  # Of a test or a heading.
 MOST_TESTS = 99  # The search for them stops soon after.
 DEEPEST = 8  # Levels that are indented. A longer chain would leave no room for its names.
-CALLED_WEIGHT = 25  # Ten new lines. An edit that unchanged code depends on gains it, and no removal has more.
+# What an edit to existing code gains, where rows compete: as much as four new lines, or ten if unchanged code uses it.
+EDITED_WEIGHT = 10
+CALLED_WEIGHT = 25  # No removal has more, however long it was.
 
 
 class Linked(NamedTuple):
@@ -79,8 +81,9 @@ class TreeRow(NamedTuple):
         entry = self.entry
         if entry.change == "removed":
             return entry.is_code, min(entry.weight, CALLED_WEIGHT)
-        is_called = entry.change == "changed" and self.callers.references
-        return entry.is_code, entry.weight + (CALLED_WEIGHT if is_called else 0)
+        if entry.change != "changed":
+            return entry.is_code, entry.weight
+        return entry.is_code, entry.weight + (CALLED_WEIGHT if self.callers.references else EDITED_WEIGHT)
 
 
 def entry_words(entry: OutlineEntry) -> str:

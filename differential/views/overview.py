@@ -35,6 +35,17 @@ class Remark(NamedTuple):
         return self.template.format(*map(quote, self.quoted))
 
 
+class Flag(NamedTuple):
+    """A notice or an annotation, for the views that list them."""
+
+    about: Notice | Annotation
+    sign: str
+    kind: str  # For a count of those like it: "odd_one_out", "from ruff".
+    words: str
+    places: list[tuple[str, int | None]]  # At least one.
+    code: str | None = None
+
+
 class Share(NamedTuple):
     """A part of the bar."""
 
@@ -224,6 +235,19 @@ def _about_tools(plan: Plan) -> Iterator[Remark]:
     if audit.measured_lines:
         measured = count(audit.measured_lines, "changed line")
         yield Remark(f"Coverage: tests ran {audit.measured_lines - audit.uncovered_lines:,} of {measured} of code.")
+
+
+def flags(index: Index) -> list[Flag]:
+    """The notices, and then the annotations."""
+    notices = [
+        Flag(each, "!", each.kind, each.message, [(each.path, each.line), *other_places(each)], each.text)
+        for each in index.plan.notices
+    ]
+    annotations = [
+        Flag(each, "◆", f"from {each.source}", about_annotation(each), [(each.path, each.line)])
+        for each in index.findings
+    ]
+    return notices + annotations
 
 
 def about_annotation(annotation: Annotation) -> str:

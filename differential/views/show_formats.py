@@ -6,7 +6,7 @@ from itertools import chain
 from differential.git.listing import Pair, TreeEntry
 from differential.git.series import raw_paths
 from differential.model.change import ABSENT, NEW, OLD, Texts, original_key
-from differential.model.plan import Group, Hunk, Notice
+from differential.model.plan import Group, Hunk
 from differential.model.proof import Original
 from differential.model.published import published_fields
 from differential.text import decode, legible, printable, split_lines
@@ -14,7 +14,7 @@ from differential.views import captions
 from differential.views.index import Index
 from differential.views.json import to_json
 from differential.views.layout import Block, Fold, Layout, Placed, Showing
-from differential.views.overview import about_annotation, dotted, other_places, place, without_lines
+from differential.views.overview import Flag, dotted, flags, place, without_lines
 from differential.views.patch import NO_NEWLINE, file_header, group_heading, hunk_header, remark, text_header
 from differential.views.rows import CodeLine, DiffRows, NoteLine
 
@@ -24,8 +24,8 @@ _REGULAR = 0o100644
 def render_diff(index: Index, texts: Texts, showing: Showing, files: Mapping[str, Pair]) -> Iterator[bytes]:
     """For a pager. Its line numbers are head's, and it is not meant to be applied. `files` gives the modes."""
     layout, rows, is_shown = Layout(index), DiffRows(index, texts), showing.path_filter(index)
-    for places, sign, words in _flags(index, is_shown):
-        yield remark(f"{sign} {place(*places[0])}: {words}")
+    for flag in _flags(index, is_shown):
+        yield remark(f"{flag.sign} {place(*flag.places[0])}: {flag.words}")
     for gone in index.withdrawn:
         if is_shown(gone.path):
             title, lines = rows.withdrawn(gone, context=0)
@@ -37,18 +37,10 @@ def render_diff(index: Index, texts: Texts, showing: Showing, files: Mapping[str
             yield from _group_diff(entries, rows, index, files)
 
 
-def _places(notice: Notice, is_shown: Callable[[str], bool]) -> list[tuple[str, int | None]]:
-    return [(path, line) for path, line in [(notice.path, notice.line), *other_places(notice)] if is_shown(path)]
-
-
-def _flags(index: Index, is_shown: Callable[[str], bool]) -> Iterator[tuple[list[tuple[str, int | None]], str, str]]:
-    """The places, the sign and the words of each notice, and then of each annotation."""
-    for notice in index.plan.notices:
-        if places := _places(notice, is_shown):
-            yield places, "!", notice.message
-    for each in index.findings:
-        if is_shown(each.path):
-            yield [(each.path, each.line)], "*", about_annotation(each)
+def _flags(index: Index, is_shown: Callable[[str], bool]) -> list[Flag]:
+    """Each with only the places that are shown."""
+    limited = (flag._replace(places=[at for at in flag.places if is_shown(at[0])]) for flag in flags(index))
+    return [flag for flag in limited if flag.places]
 
 
 def _group_diff(
@@ -126,8 +118,8 @@ def render_quickfix(index: Index, showing: Showing, locate: Callable[[str], str]
         return printable(f"{locate(path)}:{line or 1}: {dotted(*words)}") + "\n"
 
     layout, is_shown = Layout(index), showing.path_filter(index)
-    for places, sign, words in _flags(index, is_shown):
-        yield from (stop(path, line, f"{sign} {words}") for path, line in places)
+    for flag in _flags(index, is_shown):
+        yield from (stop(path, line, f"{flag.sign} {flag.words}") for path, line in flag.places)
     for group in index.plan.groups:
         for block in layout.of_group(group, showing, for_screen=False):
             if isinstance(block, Block):
@@ -177,7 +169,7 @@ def render_hunks_json(index: Index, texts: Texts, showing: Showing) -> bytes:
         group.id: [hunk for hunk in showing.hunks_of(group, index) if not showing.hides_as_seen(hunk, index)]
         for group in plan.groups
     }
-    notices = [notice for notice in plan.notices if _places(notice, is_shown)]
+    notices = [notice for notice in plan.notices if any(is_shown(at.path) for at in notice.places)]
     uncovered = [each for each in plan.annotations if not each.is_finding]
     document = {
         "source": plan.source,
