@@ -42,7 +42,7 @@ def test_claude_runs_with_no_tools(small, programs):
     arguments = call["arguments"]
     assert (follows(arguments, "--tools"), follows(arguments, "--model"), call["files"]) == ("", "haiku", [])
     assert {"-p", "--safe-mode", "--strict-mcp-config", "--no-session-persistence"} <= set(arguments)
-    assert json.loads(follows(arguments, "--json-schema"))["required"] == ["groups"]
+    assert json.loads(follows(arguments, "--json-schema"))["required"] == ["groups", "summary"]
     assert call["variables"]["CLAUDE_CODE_DISABLE_ATTACHMENTS"] == "1"
     assert (plan.groups[0].label, plan.generator.usage.input_tokens) == ("Everything", 9)
 

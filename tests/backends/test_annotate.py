@@ -120,7 +120,7 @@ def test_a_long_function_is_sent_whole_and_of_a_very_long_one_its_start_and_the_
 def test_every_line_that_is_read_is_sent_once_however_small_the_window_and_no_repeat_is(repo):
     before = {**sites("fetch_user", 12), "uv.lock": "old\n"}
     repo.change(before, {**sites("load_user", 12), "new.py": steps("pay", lines=300), "uv.lock": "locked\n"})
-    backend = noting(context_window=2600)
+    backend = noting(context_window=2048)
     plan_with(repo, backend, annotate=True)
     sent = passages_in(backend)
     assert re.findall(r"^ (\d+) \+ +(?:def pay|step)", sent, re.MULTILINE) == [str(n) for n in range(1, 302)]
