@@ -67,7 +67,12 @@ def test_imports_point_one_way():
 
 @pytest.mark.parametrize(
     ("library", "parts"),
-    [("pygit2", {"git"}), ("typer", {"cli"}), ("tree_sitter", {"languages", "analyse.syntax", "verify"})],
+    [
+        ("pygit2", {"git"}),
+        ("typer", {"cli"}),
+        ("watchfiles", {"review"}),
+        ("tree_sitter", {"languages", "analyse.syntax", "verify"}),
+    ],
 )
 def test_a_library_stays_in_its_part(library, parts):
     assert {part_of(path) for path in SOURCES if any(n.split(".")[0] == library for n in imports_of(path))} == parts

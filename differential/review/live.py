@@ -20,6 +20,7 @@ from differential.review.session import Session
 # Network drives and some containers report no edits, so git is asked now and then anyway, for this share of the time.
 UNPROMPTED_SHARE = 0.002
 UNPROMPTED_SECONDS = 5  # But no more often than this.
+UNWATCHED_SHARE = 0.05  # The same, where it is known that nothing can be watched.
 
 
 class LiveReview:
@@ -62,8 +63,12 @@ class LiveReview:
                 if store.may_have_changed():
                     session.refresh(Events())
                 is_due = git_files.may_have_changed() or was_edited or is_due
-                # While a build writes without a pause, git gets at most half the time.
-                pause = cost if is_due else max(UNPROMPTED_SECONDS, cost / UNPROMPTED_SHARE)
+                if is_due:
+                    pause = cost  # While a build writes without a break, git gets at most half the time.
+                elif was_edited is None:
+                    pause = cost / UNWATCHED_SHARE
+                else:
+                    pause = max(UNPROMPTED_SECONDS, cost / UNPROMPTED_SHARE)
                 if (started := time.monotonic()) >= asked_at + pause:
                     session.check_stale()
                     is_due, asked_at = False, time.monotonic()
@@ -73,8 +78,10 @@ class LiveReview:
                     on_change()
 
 
-def _ticks(repository: Repository, work_tree: Path | None, closed: threading.Event) -> Generator[bool, None, None]:
-    """A few times a second until `closed`: whether a file of the work tree may have changed since the last time."""
+def _ticks(
+    repository: Repository, work_tree: Path | None, closed: threading.Event
+) -> Generator[bool | None, None, None]:
+    """A few times a second until `closed`: whether the work tree was edited meanwhile, or None if nothing tells."""
     while work_tree and not closed.is_set():
         try:
             yield from _edits(repository, work_tree, closed)
@@ -84,7 +91,7 @@ def _ticks(repository: Repository, work_tree: Path | None, closed: threading.Eve
         except (OSError, RuntimeError, ValueError, DifferentialError):  # As when the system has no watches left.
             break
     while not closed.wait(TICK_SECONDS):
-        yield False
+        yield None if work_tree else False
 
 
 def _edits(repository: Repository, work_tree: Path, closed: threading.Event) -> Generator[bool, None, None]:
@@ -109,12 +116,12 @@ def _edits(repository: Repository, work_tree: Path, closed: threading.Event) -> 
         for number, batch in enumerate(batches):
             edits = {(kind, Path(name)) for kind, name in batch}
             edits = {(kind, path) for kind, path in edits if ignored.isdisjoint([path, *path.parents])}
+            yield bool(edits) or number == 0  # Nothing was watched before the first.
             if any(
                 path.name == ".gitignore" or (kind == watchfiles.Change.added and os.path.isdir(path))
                 for kind, path in edits
             ):
                 return
-            yield bool(edits) or number == 0  # Nothing was watched before the first.
 
 
 def _folders(top: Path, ignored: set[Path]) -> Iterable[str]:

@@ -101,7 +101,7 @@ class Session:
         with self._lock:
             if stale != self.review.state.stale:
                 self.review = replace(self.review, state=self.review.state._replace(stale=stale, approved=False))
-                with suppress(store.StoreError), self._reading() as table:  # `refresh` warns of it.
+                with suppress(DifferentialError), self._reading() as table:  # `refresh` warns of it.
                     if table:
                         self._take_remarks(table)
         return stale

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from differential.cli.session import refreshed_session
 from differential.config import parse_config, parse_rules
 from fixtures.build_demo import MISSED, SLIP, build
 from tests.backends.support import Warnings, plan_with, with_classes, write_config
@@ -55,11 +56,23 @@ def test_the_recipes(reader, tmp_path):
     for line in (tmp_path / "plan.txt").read_text("utf-8").splitlines():
         assert (demo.path / re.match(r"(.+?):\d+: ", line)[1]).is_file()
     assert "series.mbox on " in output_of("--patch ../") and "stdin on " in output_of("--patch -")
+
+
+def test_the_page_on_agents(reader):
+    reader.clone.plan()
+    reader.clone.run("comment", f"{SLIP}:26", "-m", "Is 3000 a typo?")
+    refreshed_session(reader.clone.path).send()
+    for block in commands_of("docs/agents.md"):
+        reader.follow(block)
+    output_of = reader.output_of
+    assert "Is 3000 a typo?" in output_of("--wait") and "a reply to c1" in output_of("--author")
     assert (Path.home() / ".claude/skills/differential/SKILL.md").read_text("utf-8").startswith("---\nname: diff")
     assert "Everything" in output_of("--groups") and "Backend: agent" in output_of("--groups")
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if commands_of(p) and not re.search("walkthrough|recipes", p)])
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if commands_of(p) and not re.search("walkthrough|recipes|agents", p)]
+)
 def test_the_commands_of_the_other_pages(reader, page):
     if page == "README.md":  # It shows the demo as it is built, with no remote.
         reader.clone.git("remote", "remove", "origin")

@@ -120,17 +120,27 @@ def test_with_paths_a_new_file_under_them_counts_and_no_other(change, watched):
     ]
 
 
-def test_where_the_system_reports_no_edits_they_are_found_anyway(change, watched, monkeypatch):
+def edit_thrice(repo, live):
+    """More often than git is asked at the start in any case."""
+    for name in ("a.py", "b.py", "c.py"):
+        repo.write({name: "a = 1\n"})
+        live.told_of(lambda state, name=name: name in state.stale)
+
+
+def test_where_nothing_can_be_watched_edits_are_found_anyway(change, watched, monkeypatch):
     def refuse(*paths, **how):
         raise OSError("OS file watch limit reached.")
 
     monkeypatch.setattr(watchfiles, "watch", refuse)
+    edit_thrice(change, watched())
+
+
+def test_where_edits_are_not_reported_they_are_found_anyway(change, watched, monkeypatch):
+    watch = watchfiles.watch
+    monkeypatch.setattr(watchfiles, "watch", lambda *paths, **how: (set() for _ in watch(*paths, **how)))
     monkeypatch.setattr(watching, "UNPROMPTED_SECONDS", 0.1)
     monkeypatch.setattr(watching, "UNPROMPTED_SHARE", 0.5)
-    live = watched()
-    for name in ("a.py", "b.py", "c.py"):  # More than the looks that the git directory prompts at the start.
-        change.write({name: "a = 1\n"})
-        live.told_of(lambda state, name=name: name in state.stale)
+    edit_thrice(change, watched())
 
 
 def test_commands_and_two_open_reviews_agree(change, watched):

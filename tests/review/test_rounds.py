@@ -278,7 +278,7 @@ def test_a_group_has_no_more_lines_than_the_change(marked):
     marked.plan()
     for words in (["plan"], ["show"], ["plan", "--format", "markdown"]):
         said = marked.run(*words).stdout
-        assert set(re.findall(r"1 file[ ·]+(\d+) lines", said)) == {"500"}
+        assert set(re.findall(r"1 file[ ·]+(\d+) lines(?! left)", said)) == {"500"}
         assert "Left to read: 2 lines, old and new, in 1 hunk." in said
 
 
