@@ -30,7 +30,7 @@ from differential.review.session import Session
 WATCHED_FILES, IGNORED_FOLDERS, IDLE_SECONDS = 100_000, 5_000, 60
 MARKED_FILES, HUNKS_IN_A_FILE, MARKED_HUNKS = 300, 10, 2_500
 LONG_FILE_LINES = 40_000
-RUNS = 5
+RUNS = 3
 
 
 def cpu() -> float:
@@ -127,23 +127,23 @@ def mark() -> None:
 
 def again() -> None:
     def text(edited: int) -> str:
-        pairs = range(LONG_FILE_LINES // 2)
-        return "".join(f"def rule_{n}(x):\n    return x + {'-' if n == edited else ''}{n}\n" for n in pairs)
+        return "".join(f"rate_{n} = {'-' if n == edited else ''}{n}\n" for n in range(LONG_FILE_LINES))
 
     def timed(folder: Path, *arguments: str) -> float:
         started = cpu()
         subprocess.run([sys.executable, "-m", "differential", *arguments], cwd=folder, check=True, capture_output=True)
         return cpu() - started
 
-    firsts, seconds = [], []
-    for _ in range(RUNS):
-        with change({"README": "Rules\n"}, {"rules.py": text(-1)}) as folder:
-            firsts.append(timed(folder, "plan", "--backend=local"))
-            timed(folder, "mark", "--all")
-            write(folder, {"rules.py": text(LONG_FILE_LINES // 4)})
-            seconds.append(timed(folder, "plan", "--backend=local"))
-    print(f"A new file of {LONG_FILE_LINES:,} lines: {min(firsts):.2f} s of CPU for the first plan,")
-    print(f"and {min(seconds):.2f} s after marking it and editing one line. Each is the least of {RUNS}.")
+    print(f"A new file of {LONG_FILE_LINES:,} lines. CPU s of the first plan, and of one after a mark and an edit:")
+    for name in ("rates.py", "rates.txt"):
+        firsts, seconds = [], []
+        for _ in range(RUNS):
+            with change({"README": "Rates\n"}, {name: text(-1)}) as folder:
+                firsts.append(timed(folder, "plan", "--backend=local"))
+                timed(folder, "mark", "--all")
+                write(folder, {name: text(LONG_FILE_LINES // 2)})
+                seconds.append(timed(folder, "plan", "--backend=local"))
+        print(f"  {name:<12}{statistics.median(firsts):>6.2f}{statistics.median(seconds):>6.2f}")
 
 
 def main() -> None:

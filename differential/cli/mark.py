@@ -7,7 +7,7 @@ import typer
 
 from differential.cli import options
 from differential.cli.output import reporting, warn, write_text
-from differential.cli.session import open_session, selected, warn_if_stale
+from differential.cli.session import open_session, selected, warn_of_stale
 from differential.errors import UsageError
 from differential.model.plan import Hunk
 from differential.review.select import Selection
@@ -43,7 +43,7 @@ def mark(
         done = session.undo()
         chosen = done.hunks
 
-    review = session.review
+    stale, review = session.check_stale(), session.review
     index = Index(plan, review.state)
     whole = plan.source.description + (f" ({', '.join(plan.source.paths)})" if plan.source.paths else "")
     names = [(_name(index, each), each.hunks) for each in selections] or [(whole, list(plan.hunks))]
@@ -59,7 +59,7 @@ def mark(
     if review.state.withdrawn:
         lines.append(f"{about_withdrawn(review.state.withdrawn).worded()} See it with: differential show")
     write_text("".join(f"{printable(line)}\n" for line in lines))
-    warn_if_stale(session)
+    warn_of_stale(stale)
     if undo and (stuck := [hunk for hunk in chosen if index.is_seen(hunk)]):
         warn(f"The plan's --since still counts {count(len(stuck), 'hunk')} as seen. Plan again without it.")
 

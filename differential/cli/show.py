@@ -51,10 +51,10 @@ def show(
 ) -> None:
     """Print the last plan's diff, in reading order."""
     session = refreshed_session(directory)
-    repository, review = session.repository, session.review
     selections = selected(session, targets) if targets else []
-    showing = _showing(review.plan, selections, everything=everything, as_list=as_list, context=context)
     warn_if_stale(session)
+    repository, review = session.repository, session.review
+    showing = _showing(review.plan, selections, everything=everything, as_list=as_list, context=context)
     if format == Format.text:
         ids = ids or any(each.kind in ("hunk", "class") for each in selections)
         page(render_show(_drawer(review, ids=ids), showing), repository, wanted=not no_pager)

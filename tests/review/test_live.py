@@ -159,6 +159,14 @@ def test_commands_and_two_open_reviews_agree(change, watched):
         assert [(comment.author, comment.body) for comment in state.comments] == [("bot", "Raised it.")]
 
 
+def test_no_command_says_that_nothing_is_left_of_a_plan_that_is_stale(change):
+    change.plan()
+    change.write(EDIT)
+    for words in (["mark", "--all"], ["show"]):
+        said = change.run(*words).stdout
+        assert ("Nothing is left" in said, "There is more to read: pay.py has" in said) == (False, True)
+
+
 def test_an_approval_stands_only_for_the_version_that_was_approved(change, watched):
     live = watched()
     live.session.approve()
