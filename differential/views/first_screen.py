@@ -45,7 +45,7 @@ PLACES_OF_A_NOTICE = 10  # In `show`, which also flags each one where its line i
 ROWS_OF_A_COMMIT = 12  # Of one among several, even where there is room. `git log` has the rest.
 NAMED_AS_SEEN = 12  # Groups: one row.
 SMALLEST_TREE = 3  # Rows. In fewer, a row of names says more.
-SHORTEST_NAME = 8  # Columns, with its sign and a gap. More names than would fit at that are not tried.
+MOST_NAMES = 12  # In rows of names. More are a heap.
 
 _SHARE_STYLES = {"code": TIER_STYLES["close"], "tests": GREEN, "docs": PLAIN, "generated": DIM}
 _SHARE_STYLES |= dict.fromkeys(["list", "skip"], TIER_STYLES["skim"])
@@ -68,6 +68,7 @@ class _Detail(NamedTuple):
     commits: int  # Named beside the first message.
     flags: int  # Notices of one kind, or annotations from one source.
     lineless: int  # In one group.
+    favoured: int = 0  # So many of the first groups have one more row of their tree, from what is left over.
     is_whole: bool = False  # It need not fit a screen.
 
     @classmethod
@@ -120,9 +121,19 @@ def first_screen(index: Index, pen: Pen, height: int | None = None) -> list[Item
     screen = _Screen(index, pen)
     if height is None:
         return screen.items(_WHOLE)
-    levels = range(height if len(index.plan.groups) < height else 0)
-    fitting = bisect_right(levels, height, key=lambda at: len(_lines(screen.items(_Detail.at(at)))))
-    return screen.items(_Detail.at(fitting - 1 if fitting else 1))  # A screen that scrolls anyway keeps its names.
+
+    def length(detail: _Detail) -> int:
+        return len(_lines(screen.items(detail)))
+
+    groups = len(index.plan.groups)
+    if groups < height and len(_lines(items := screen.items(_Detail.at(height)))) <= height:
+        return items
+    fitting = bisect_right(range(height if groups < height else 0), height, key=lambda at: length(_Detail.at(at)))
+    if not fitting:
+        return screen.items(_Detail.at(1))  # A screen that scrolls anyway keeps a row of names for each group.
+    detail = _Detail.at(fitting - 1)
+    favoured = bisect_right(range(1, groups + 1), height, key=lambda at: length(detail._replace(favoured=at)))
+    return screen.items(detail._replace(favoured=favoured))
 
 
 def preface(index: Index, pen: Pen, *, with_messages: bool) -> list[StyledLine]:
@@ -234,7 +245,8 @@ class _Screen:
     def _outline(self, group: Group, indent: int, detail: _Detail) -> Iterator[Item]:
         """Code is a tree. Tests, keys, headings and files use no other, so their names share rows."""
         is_code = group.effort == "close" and group.role == "source"
-        room = detail.tree if is_code else detail.names
+        is_favoured = any(row.group is group for row in self._left[: detail.favoured])
+        room = (detail.tree + 1 if is_favoured else detail.tree) if is_code else detail.names
         if not room:
             return
         if group.id not in self._trees:
@@ -253,18 +265,22 @@ class _Screen:
         yield Item(_names(rest, self._pen, indent, 1, "… " if len(shown) < len(code) else ""), group)
 
 
+def _packed(parts: Sequence[str], pen: Pen, gap: str, room: int) -> list[str]:
+    rows: list[str] = []
+    for part in parts:
+        if rows and width_of(pen.words(rows[-1] + gap + part)) <= room:
+            rows[-1] += gap + part
+        else:
+            rows.append(part)
+    return rows
+
+
 def _flow(
     parts: Sequence[str], pen: Pen, gap: str, style: Style = PLAIN, indent: int = 0, title: str = ""
 ) -> list[StyledLine]:
     """Rows that break between the parts, and inside one only if it is longer than a row."""
-    rows: list[str] = []
-    for part in parts:
-        if rows and width_of(pen.words(rows[-1] + gap + part)) <= pen.width - indent:
-            rows[-1] += gap + part
-        else:
-            rows.append(part)
     lines = []
-    for row in rows:
+    for row in _packed(parts, pen, gap, pen.width - indent):
         lines += pen.paragraph(row, style, Segment(title, BOLD), Segment(" " * (indent - len(title))))
         title = ""
     return lines
@@ -329,7 +345,7 @@ class _Columns:
         self._room = pen.width - self.indent - self._files - 4  # For a label and the figures.
         labels = max(width_of(pen.words(row.group.label)) for row in rows)
         self._is_brief = labels + max(len(_figures(row, is_brief=False)) for row in rows) > self._room
-        figures = max(len(_figures(row, self._is_brief)) for row in rows)
+        figures = max(len(row.brief_effort if self._is_brief else row.effort) for row in rows)
         self._label = min(labels, max(self._room - figures, self._room // 2))
 
     def draw(self, row: GroupRow) -> list[StyledLine]:
@@ -337,7 +353,7 @@ class _Columns:
         pen, group = self._pen, row.group
         lead = Segment("  "), Segment(pad(group.id, self._id), TIER_STYLES[group.effort]), Segment("  ")
         label, files, figures = pen.words(group.label), count(row.files, "file"), _figures(row, self._is_brief)
-        label_width = max(width_of(label), self._label)
+        label_width = max(width_of(label), min(self._label, self._room - len(figures)))
         excess = label_width + len(figures) - self._room
         if excess > self._files + 2:
             return pen.paragraph(label, BOLD, *lead) + pen.paragraph(f"{files}  {figures}", indent=self.indent)
@@ -385,24 +401,21 @@ def _tree(rows: Sequence[TreeRow], pen: Pen, indent: int) -> Iterator[Item]:
         yield Item(lines, row)
 
 
-def _names(rows: Sequence[TreeRow], pen: Pen, indent: int, most: int, lead: str = "") -> list[StyledLine]:
-    """As many as fit in `most` rows, or else the start of one."""
-    lead = pen.words(lead)
-    indent += len(lead)
-    margin = lead.rjust(indent) if lead else ""
-    room = pen.width - indent
-    for number in range(min(len(rows), most * pen.width // SHORTEST_NAME), 0, -1):
-        words = outline.names(rows, number)
-        last = "  ".join(words[-2:])
-        if number < len(rows) and width_of(pen.words(last)) <= room:  # The count needs no row to itself.
-            words[-2:] = [last]
-        if len(lines := _flow(words, pen, "  ", indent=indent, title=margin)) <= most:
-            return lines
+def _names(rows: Sequence[TreeRow], pen: Pen, indent: int, most: int, start: str = "") -> list[StyledLine]:
+    """As many as fit in `most` rows, and at least one. A name that is too long for a row is cut."""
     if not rows:
         return []
-    first, *rest = map(pen.words, outline.names(rows, 1))
-    more = "".join(f"  {each}" for each in rest)
-    return _flow([cut(first, room - len(more), pen.words("…")) + more], pen, "", PLAIN, indent, margin)
+    lead = Segment(" " * indent), pen.say(start, DIM)
+    room = pen.width - line_width(lead)
+
+    def packed(number: int) -> list[str]:
+        words = outline.names(rows, number)
+        more = f"  {words.pop()}" if number < len(rows) else ""  # It never has a row to itself.
+        words = [cut(pen.words(each), room - len(more), pen.words("…")) for each in words]
+        return _packed([*words[:-1], words[-1] + more], pen, "  ", room)
+
+    number = bisect_right(range(2, min(len(rows), MOST_NAMES) + 1), most, key=lambda number: len(packed(number))) + 1
+    return [[*lead, Segment(text)] for text in packed(number)]
 
 
 def _without_lines(hunk: Hunk, index: Index) -> str:

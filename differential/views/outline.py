@@ -31,11 +31,9 @@ class TreeRow(NamedTuple):
     hunks: Sequence[Hunk]
     lines: int
     depth: int
+    words: str
+    weight: tuple[bool, float]  # Where rows compete for room.
     branch: str = ""  # What joins it to the rows above: "│ └ ".
-
-    @property
-    def words(self) -> str:
-        return entry_words(self.entry)
 
     @property
     def stem(self) -> str:
@@ -56,9 +54,7 @@ class TreeRow(NamedTuple):
 
     @property
     def callers(self) -> Linked:
-        """Those outside the changed lines and the tests: what now behaves differently, though no hunk shows it."""
-        entry = self.entry
-        others = [each for each in entry.callers if not (each.changed or each.in_test)]
+        entry, others = self.entry, _other_callers(self.entry)
         noun = "other caller" if entry.kind == "function" else "other use"
         if others:
             doubt = f", maybe {entry.unresolved:,} more" if entry.unresolved else ""
@@ -76,14 +72,17 @@ class TreeRow(NamedTuple):
         doubt = f"{self.entry.unresolved:,}"
         return self.links.replace(f", maybe {doubt} more", f" (+{doubt}?)")
 
-    @property
-    def weight(self) -> tuple[bool, float]:
-        entry = self.entry
-        if entry.change == "removed":
-            return entry.is_code, min(entry.weight, CALLED_WEIGHT)
-        if entry.change != "changed":
-            return entry.is_code, entry.weight
-        return entry.is_code, entry.weight + (CALLED_WEIGHT if self.callers.references else EDITED_WEIGHT)
+
+def _other_callers(entry: OutlineEntry) -> list[Reference]:
+    """Those outside the changed lines and the tests: what now behaves differently, though no hunk shows it."""
+    return [each for each in entry.callers if not (each.changed or each.in_test)]
+
+
+def _weight(entry: OutlineEntry) -> tuple[bool, float]:
+    weight = min(entry.weight, CALLED_WEIGHT) if entry.change == "removed" else entry.weight
+    if entry.change == "changed":
+        weight += CALLED_WEIGHT if _other_callers(entry) else EDITED_WEIGHT
+    return entry.is_code, weight
 
 
 def entry_words(entry: OutlineEntry) -> str:
@@ -116,8 +115,9 @@ def brief_words(rows: Sequence[TreeRow]) -> list[str]:
 
 def tree(group: Group, index: Index) -> list[TreeRow]:
     """The whole outline, in its order."""
-    hunks = index.outline_hunks(group)
-    return _joined([TreeRow(each, own, each.lines, each.depth) for each, own in zip(group.outline, hunks, strict=True)])
+    pairs = zip(group.outline, index.outline_hunks(group), strict=True)
+    rows = [TreeRow(each, hunks, each.lines, each.depth, entry_words(each), _weight(each)) for each, hunks in pairs]
+    return _joined(rows)
 
 
 def worth_saying(group: Group, index: Index) -> list[TreeRow]:
@@ -142,7 +142,7 @@ def worth_saying(group: Group, index: Index) -> list[TreeRow]:
     rows = [row for row in tree(group, index) if is_news(row.entry)]
     if index.is_begun(index.in_group[group.id]):
         left = ((row, lines_in(filter(index.is_unread, row.hunks))) for row in rows)
-        return [TreeRow(row.entry, row.hunks, min(lines, row.lines), 0) for row, lines in left if lines]
+        return [row._replace(lines=min(lines, row.lines), depth=0, branch="") for row, lines in left if lines]
     return rows
 
 
