@@ -20,12 +20,13 @@ from differential.text import count, decode, lazy
 Topic = Literal["sweep", "list", "move", "copy", "removal", "format", "imports", "comments", "docs", "data"]
 
 MOST_NAMES = 3  # More is a heap, which the outline shows better.
+SHORTEST_NAME = 4  # Characters. "Use r" says nothing.
 WHOLE_SHARE = 0.85  # Of a group's lines. A label that accounts for less says that there are other edits.
 LEADING_SHARE = 0.25  # Names that account for less would give the wrong idea, so files are named instead.
 HELPER_LINES = 15  # A declaration this short is only part of the edit that needs it.
 NEWS_WEIGHT = 1.5  # What is new, or changes for its users, is usually why the rest changed.
 REMOVAL_WEIGHT = 0.75  # What goes has usually been made needless by the rest.
-EXPLAINED_TIMES = 2  # New code accounts for edits to its callers of up to this many times its own size.
+EXPLAINED_TIMES = 2  # An edit accounts for those to its callers or helpers of up to this many times its own size.
 MOST_TRIED = 60  # Declarations. Each is tried against the whole outline.
 
 _WORDS = lazy(r"[\w.@#/^~+-]+|.")  # A version, a date or a path is one word.
@@ -77,7 +78,8 @@ class Labeller:
         is_known = subjects and shares[-1] >= WHOLE_SHARE and all(each.is_tested for each in subjects)
         names = list(dict.fromkeys(each.name for each in subjects))
         of_feature = [f"Tests of {_listed(names)}"] if is_known else []
-        return _first_fitting([*of_feature, *(f"Tests in {place}" for place in _places(_paths(shapes))), "Tests"])
+        places = sorted(_places(_paths(shapes)), key=lambda place: place.endswith("/"))  # All tests share a folder.
+        return _first_fitting([*of_feature, *(f"Tests in {place}" for place in places), "Tests"])
 
     def of_held(self, group: Group) -> str:
         shapes = [self._classification.classes[name] for name in group.class_ids]
@@ -113,6 +115,8 @@ class Labeller:
             yield from _long_and_short(subjects)
         statuses = {file.status for file in files}
         verb = _FILE_VERBS.get(statuses.pop(), "Change") if len(statuses) == 1 else "Change"
+        if all(hunk.kind == "rename" for hunk in _hunks(shapes)):
+            verb = "Rename"
         if verb != "Remove":
             for named in (2, 1):
                 if len(subjects) >= named and LEADING_SHARE <= shares[named - 1] < WHOLE_SHARE:
@@ -226,7 +230,7 @@ class Labeller:
                 yield from summaries
             yield from _placed("Remove unused code", shapes)
         elif topic in ("move", "copy"):
-            yield from filter(None, summaries) if len(summaries) == 1 else ()
+            yield from summaries - {""} if len(summaries - {""}) == 1 else ()
             yield from self._move_labels(shapes) if topic == "move" else ()
         elif topic == "docs" and all(map(CHANGELOG.search, paths)):
             yield "Changelog"
@@ -234,6 +238,8 @@ class Labeller:
             yield "Docs and comments"
         elif topic == "docs" and not paths[1:] and len(entries := self._outliner.outline(shapes)) == 1:
             yield from (f"{place}: {entries[0].name}" for place in _places(paths) if entries[0].kind == "heading")
+        elif topic == "docs":
+            yield from (f"Docs in {place}" for place in _places(paths))
 
     def _move_labels(self, shapes: Sequence[ShapeClass]) -> Iterator[str]:
         hunks, paths = list(_hunks(shapes)), _paths(shapes)
@@ -243,7 +249,8 @@ class Labeller:
         elif all(hunk.id in hunk.moved_with for hunk in hunks):
             yield from _placed("Indentation", shapes)
         else:
-            landings = list(dict.fromkeys(landing_of(hunk, self._classification).path for hunk in hunks))
+            ends = (landing_of(hunk, self._classification) for hunk in hunks if hunk.moved_with)
+            landings = list(dict.fromkeys(hunk.path for hunk in ends)) or paths
             way = "within" if landings == paths else "to"
             yield from (f"Move code {way} {place}" for place in _places(landings))
 
@@ -295,19 +302,20 @@ def _declaration_subjects(entries: Sequence[OutlineEntry], hunks: Sequence[Hunk]
             alone = f"Move {name} to {entry.path}" if entry.change == "moved" else ""
             yield _Subject(verb, name, below | users if is_explained else below, NEWS_WEIGHT, alone)
         elif is_new[at]:  # A value or a parameter is passed along by name, where no link can follow it.
-            users = with_users(at, filter(is_compound, [own_name]))
+            users = with_users(at, [own_name] if is_compound(own_name) and len(naming[own_name]) > 1 else [])
             yield _Subject(verb, name, users | callers[at] if entry.is_field else users, NEWS_WEIGHT)
         elif passed or (parameters and at in small):
-            verb = "Add" if gained else "Remove"
-            takers = name if alike == 1 else count(alike, "function")
-            alone = f"{verb} {_listed(parameters)} {_PREPOSITIONS[verb]} {takers}"
-            name = f"parameter{'s' if parameters[1:] else ''} {_listed(parameters)}"
+            edit, takers = "Add" if gained else "Remove", name if alike == 1 else count(alike, "function")
+            alone = f"{edit} {_listed(parameters)} {_PREPOSITIONS[edit]} {takers}"
+            if passed:
+                verb, name = edit, f"parameter{'s' if passed[1:] else ''} {_listed(passed)}"
             yield _Subject(verb, name, with_users(at, passed), NEWS_WEIGHT, alone)
-        elif entry.old_name:
-            alone = f"Rename {entry.old_name.rpartition('.')[2]} to {own_name}"
+        elif not entry.is_of_body:
+            alone = f"Rename {entry.old_name.rpartition('.')[2]} to {own_name}" if entry.old_name else ""
             yield _Subject(verb, name, with_users(at, []), NEWS_WEIGHT, alone)
         else:
-            yield _Subject(verb, name, reached_from([at], helpers))
+            below = reached_from([at], helpers)
+            yield _Subject(verb, name, below if lines(below - {at}) <= EXPLAINED_TIMES * entry.lines else {at})
 
 
 def _edits_by_name(entries: Sequence[OutlineEntry], hunks: Sequence[Hunk]) -> dict[str, set[int]]:
@@ -330,7 +338,8 @@ def _in_words(subjects: Sequence[_Subject]) -> str:
         return subjects[0].alone
     by_verb: dict[str, dict[str, None]] = defaultdict(dict)
     for subject in subjects:
-        by_verb[subject.verb][subject.name] = None
+        if not any(subject.name.startswith(f"{other.name}.") for other in subjects):
+            by_verb[subject.verb][subject.name] = None
     words = ", ".join(f"{verb.lower()} {_listed(list(names))}" for verb, names in by_verb.items())
     return words[0].upper() + words[1:]
 
@@ -359,8 +368,8 @@ def _shared_name_labels(shapes: Sequence[ShapeClass]) -> Iterator[str]:
         brought = frozenset.intersection(*(hunk.uses - hunk.used for hunk in _hunks(shapes)))
         taken = frozenset.intersection(*(hunk.used - hunk.uses for hunk in _hunks(shapes)))
         for verb, names in (("Use", brought), ("Stop using", taken)):
-            if names:
-                yield f"{verb} {max(sorted(names), key=len)}"
+            if len(name := max(sorted(names), key=len, default="")) >= SHORTEST_NAME:
+                yield f"{verb} {name}"
 
 
 def main_rewrites(shape: ShapeClass) -> tuple[Rewrite, ...]:

@@ -68,7 +68,7 @@ class _Cluster:
 
     @property
     def path(self) -> str:
-        return self.classes[0].hunks[0].path
+        return _home_of(self.classes[0])
 
     @property
     def area(self) -> str:
@@ -77,7 +77,7 @@ class _Cluster:
 
     @cached_property
     def has_code(self) -> bool:
-        return any(language_of(shape.hunks[0].path).content == "code" for shape in self.classes)
+        return any(language_of(_home_of(shape)).content == "code" for shape in self.classes)
 
     def as_group(self, label: str, reason: str, effort: Effort) -> Group:
         return Group(label, "", reason, effort, tuple(shape.id for shape in self.classes))
@@ -86,8 +86,11 @@ class _Cluster:
 def group_locally(offered: Sequence[ShapeClass], classification: Classification) -> list[Group]:
     """Each offered class lands in exactly one group."""
     by_sort: dict[str, list[ShapeClass]] = defaultdict(list)
+    moved = {key for shape in offered if shape.kind == "move" for key in _moved_names(shape)}
     for shape in offered:
-        by_sort[_sort_of(shape, classification)].append(shape)
+        sort = _sort_of(shape, classification)
+        is_for_a_move = sort == "code" and not shape.hold and not moved.isdisjoint(_moved_names(shape))
+        by_sort["move" if is_for_a_move else sort].append(shape)
     features = _features(by_sort["code"], classification)
     suites = _suites(by_sort["tests"], features, classification)
     topics = _without_guests({topic: by_sort[topic] for topic in _REASONS}, [*features, *suites.values()])
@@ -107,6 +110,22 @@ def group_locally(offered: Sequence[ShapeClass], classification: Classification)
 
 def _lines_of(shape: ShapeClass) -> int:
     return sum(hunk.size or RENAME_LINES for hunk in shape.hunks)
+
+
+def _home_of(shape: ShapeClass) -> str:
+    """Code that was rewritten goes to the file of its successor, which is then read whole."""
+    return next((hunk for hunk in shape.hunks if not hunk.successor), shape.hunks[0]).path
+
+
+def _moved_names(shape: ShapeClass) -> list[tuple[str, str]]:
+    """By file, the names that a move with a proof takes away, or those of an import that may stand in for them."""
+    if any(hunk.evidence for hunk in shape.hunks):
+        return [(hunk.path, name) for hunk in shape.hunks for name in hunk.removes]
+    outside = [hunk for hunk in shape.hunks if not (hunk.scope or hunk.declarations)]
+    names = [(hunk.path, name) for hunk in outside for name in hunk.uses - hunk.used]
+    # The edge of the move is in the same class, since it shares the import's context.
+    is_import = all(hunk in outside or (hunk.path, hunk.scope) in names for hunk in shape.hunks)
+    return names if is_import and _lines_of(shape) <= 2 * TRIFLE else []
 
 
 def _sort_of(shape: ShapeClass, classification: Classification) -> str:
@@ -134,11 +153,11 @@ def _features(shapes: Sequence[ShapeClass], classification: Classification) -> l
     features: list[_Cluster] = []
     causes = {cause.hunk.id for cause in causes_in(classification)[:1]}
     clusters = sorted(_linked(parts, room, classification), key=lambda each: (not each.has_code, -each.lines))
-    in_area: Counter[str] = Counter()
+    in_area: Counter[tuple[str, bool]] = Counter()
     for cluster in clusters:
-        in_area[cluster.area] += cluster.lines
+        in_area[cluster.area, cluster.has_code] += cluster.lines
     for cluster in clusters:
-        is_minor = in_area[cluster.area] < MINOR or not cluster.has_code or len(features) >= 2 * MOST_GROUPS
+        is_minor = not cluster.has_code or in_area[cluster.area, True] < MINOR or len(features) >= 2 * MOST_GROUPS
         near = [each for each in features if is_minor or each.area == cluster.area]
         host = _host_for(cluster, near, len(features), room)
         if host and causes.isdisjoint(hunk.id for hunk in cluster.hunks):
@@ -156,11 +175,11 @@ def _parts(shapes: Sequence[ShapeClass], classification: Classification) -> list
     in_file: dict[str, Counter[int | None]] = defaultdict(Counter)
     for shape in shapes:
         sizes[commits[shape.id]] += _lines_of(shape)
-        in_file[shape.hunks[0].path][commits[shape.id]] += _lines_of(shape)
+        in_file[_home_of(shape)][commits[shape.id]] += _lines_of(shape)
     large = {commit for commit, size in sizes.most_common(MOST_GROUPS) if size >= 2 * SMALL}
     parts: dict[tuple[str, int | None], _Cluster] = {}
     for shape in shapes:
-        path, commit = shape.hunks[0].path, commits[shape.id]
+        path, commit = _home_of(shape), commits[shape.id]
         if commit not in large or in_file[path][commit] < SMALL:
             commit = next((each for each, _ in in_file[path].most_common() if each in large), None)
         parts.setdefault((path, commit), _Cluster(commit=commit)).add([shape])
@@ -225,7 +244,7 @@ def _host_for(cluster: _Cluster, larger: Sequence[_Cluster], groups: int, room: 
     if groups < MOST_GROUPS:
         if cluster.has_code and cluster.lines >= SMALL:
             return None
-        alike = [each for each in alike if cluster.commit in (each.commit, None)]
+        alike = [each for each in alike if each.commit == cluster.commit]
     if groups < 2 * MOST_GROUPS:
         most = 2 * room if cluster.lines < SMALL else room
         alike = [each for each in alike if each.lines + cluster.lines <= most]
@@ -240,7 +259,7 @@ def _suites(
     feature_of = {hunk.id: feature for feature in features for hunk in feature.hunks}
     by_file: dict[str, list[ShapeClass]] = defaultdict(list)
     for shape in shapes:
-        by_file[shape.hunks[0].path].append(shape)
+        by_file[_home_of(shape)].append(shape)
     suites: dict[_Cluster | None, _Cluster] = {feature: _Cluster() for feature in (*features, None)}
     for held in by_file.values():
         votes: Counter[_Cluster | None] = Counter()
@@ -250,8 +269,8 @@ def _suites(
         suites[max(votes, key=votes.__getitem__, default=None)].add(held)
     filled = {feature: suite for feature, suite in suites.items() if suite.classes}
     small = [each for each, suite in filled.items() if each is None or suite.lines < MINOR]
-    if len(small) == 1 and len(filled) == 2:  # Two rows would say little more than one.
-        small = list(filled)
+    if len(small) == 1 and (len(filled) == 2 or filled[small[0]].lines < MINOR):  # It is not worth a row alone.
+        small += sorted((each for each in filled if each not in small), key=lambda each: filled[each].lines)[:1]
     if len(small) > 1:
         filled[None] = _Cluster([shape for each in small for shape in filled.pop(each).classes])
     return filled
@@ -327,14 +346,15 @@ def _by_edit(topic: Topic, shapes: Sequence[ShapeClass], classification: Classif
     """Each edit in all its forms, or the moves to one file. The largest comes first."""
     if topic not in ("sweep", "list", "move"):
         return [_Cluster(shapes)] if shapes else []
-    joined = sharing_a_key(_edit_keys(shape, classification) for shape in shapes)
+    joined = sharing_a_key(_edit_keys(topic, shape, classification) for shape in shapes)
     return sorted((_Cluster(shapes[at] for at in found) for found in joined), key=lambda each: -each.lines)
 
 
-def _edit_keys(shape: ShapeClass, classification: Classification) -> list[Hashable]:
+def _edit_keys(topic: Topic, shape: ShapeClass, classification: Classification) -> list[Hashable]:
     first = shape.hunks[0]
-    if shape.kind == "move":
-        return [(landing_of(first, classification).path, first.id in first.moved_with) if first.size else shape.id]
+    if topic == "move":
+        landing = (landing_of(first, classification).path, first.id in first.moved_with) if first.size else shape.id
+        return [*_moved_names(shape), landing if shape.kind == "move" else shape.id]
     keys: list[Hashable] = [summary_of(main_rewrites(shape)) if shape.rewrites else shape.summary]
     return keys if shape.family is None else [*keys, shape.family]
 

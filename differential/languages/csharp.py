@@ -103,7 +103,7 @@ class CSharp(FreeForm):
 
     suppression = rb"\[SuppressMessage\("
     skipped_test = rb"\[Ignore\b|\(Skip ?="
-    test_heading = rb"\[(?:Test|Fact|Theory)\]" + NAME_BELOW
+    test_heading = rb"\[(?:Test|TestMethod|Fact|Theory)(?:\(.*\))?\]" + NAME_BELOW
     assertion = rb"\b(?:\w*Assert\.\w|Should(?:[A-Z]\w*)?[(<]|Verify\w*\(|ExpectedException\()"
     handler = rb"\bcatch\b"
     swallowed_error = rb"catch(?:\((?:System\.)?Exception\w*\))?" + NO_HANDLING

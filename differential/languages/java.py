@@ -78,7 +78,9 @@ class Java(FreeForm):
 
     suppression = rb"@Suppress(?:Warnings|FBWarnings|Lint)?\("
     skipped_test = rb"^\s*@(?:Ignore|Disabled)\b"
-    test_heading = rb"(?:public )?void (test[A-Z_]\w*)|@Test\b(?!.*\bfun\b).*" + NAME_BELOW
+    test_heading = (
+        rb"(?:public )?void (test[A-Z_]\w*)|@Test\b.*\bvoid (\w+)|@(?:Parameterized)?Test\b(?!.*\bfun\b).*" + NAME_BELOW
+    )
     assertion = rb"\b(?:assert\b|(?:assert|verify)\w*\(|fail\(|expected ?= ?\w+\.class)"
     handler = rb"\bcatch\b"
     swallowed_error = rb"catch\((?:final)?(?:[\w.]+\|)*(?:Exception|RuntimeException|Throwable)\w+\)" + NO_HANDLING

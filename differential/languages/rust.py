@@ -154,7 +154,7 @@ class Rust(FreeForm):
 
     suppression = rb"#!?\[(?:allow|expect)\("
     skipped_test = rb"#\[ignore\b"
-    test_heading = rb"#\[(?:\w+::)?test\]" + NAME_BELOW
+    test_heading = rb"#\[(?:\w+::)?test(?:\(.*\))?\]" + NAME_BELOW
     assertion = rb"\b(?:(?:debug_|prop_)?assert\w*!?\(|assert\w*!|should_panic\b|(?:unwrap|expect)_err\()"
     handler = rb"\bErr\(_|\bif let Err\(_"
     swallowed_error = rb"Err\(_\w*\)=>(?:\{\}|\(\)|\{?returnOk\(\(\)\);?\}?),?|ifletErr\(_\w*\)=.*\{\}"

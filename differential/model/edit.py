@@ -134,7 +134,8 @@ def describe(rewrite: Rewrite, *, letters: bool = False) -> str:
         return "…" + describe((gone[shared - LEAD :], come[shared - LEAD :]), letters=letters)
     if before and after:
         return f"{before} → {after}" if before != after else f"the layout of {before}"
-    return f"Add {after.strip(' ,')}" if after else f"Remove {before.strip(' ,')}" if before else ""
+    what = (after or before).strip(" ,") or "commas"
+    return f"Add {what}" if after else f"Remove {what}" if before else ""
 
 
 def summary_of(rewrites: Iterable[Rewrite], *, letters: bool = False) -> str:

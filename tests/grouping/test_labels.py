@@ -95,3 +95,8 @@ def test_a_new_file_with_several_ways_in_is_named_itself(repo):
 def test_no_label_quotes_a_secret_that_takes_the_place_of_another(repo):
     before, after = ({"a.py": f'api_key = "{value}"\n'} for value in ("Zq8vK2mXp4Lr7Tn1", "Hd3wB9cYf6Js5Qe2"))
     assert labels(repo, before, after) == ["Change api_key"]
+
+
+def test_a_new_constant_does_not_speak_for_the_long_edit_that_uses_it(repo):
+    rewritten = "COLOUR_COUNT = 8\n\n\n" + function("set_colours", "COLOUR_COUNT", lines=30)
+    assert labels(repo, {"a.py": function("set_colours", lines=1)}, {"a.py": rewritten}) == ["Change set_colours"]

@@ -182,3 +182,16 @@ def test_any_subset_of_the_classes_is_partitioned(mixed):
 def test_the_plan_does_not_depend_on_the_hash_seed(repo):
     first, second = (repo.plan("main...topic", env={"PYTHONHASHSEED": seed}) for seed in ("1", "2"))
     assert first == second
+
+
+def test_the_import_that_a_move_leaves_behind_is_read_with_the_move(repo):
+    moving, rest = function("parse_headers", lines=20), function("track", "parse_headers")
+    before = {"hooks.py": f"import json\n\n\n{moving}\n\n{rest}", "headers.py": function("fold")}
+    after = {
+        "hooks.py": f"import json\n\nfrom headers import parse_headers\n\n\n{rest}",
+        "headers.py": f"{function('fold')}\n\n{moving}",
+    }
+    made = plan(classify(repo, before, after))
+    assert list(paths_by_label(made)) == ["Move parse_headers to headers.py"]
+    [added] = (hunk for hunk in made.hunks if hunk.path == "hooks.py" and hunk.new_count)
+    assert added.action == "read"

@@ -130,3 +130,15 @@ def test_an_override_counts_as_changed_if_its_body_is(repo):
 
     [base] = (each for each in outline(repo, files(""), files("        guard()\n")) if each.name == "Agent.run")
     assert [(each.name, each.changed) for each in base.callers] == [("Kept.run", False), ("Mended.run", True)]
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("test/ATest.java", "class ATest {\n  @Test void adds() {\n    helper();\n  }\n  void helper() {}\n}\n"),
+        ("tests/a.rs", '#[tokio::test(flavor = "multi_thread")]\nasync fn adds() {}\n\nfn helper() {}\n'),
+        ("tests/A.cs", "class A {\n  [Fact(Timeout = 5)]\n  void adds() {}\n  void helper() {}\n}\n"),
+    ],
+)
+def test_only_the_tests_of_a_test_file_are_outlined(repo, path, text):
+    assert [entry.name.split(".")[-1] for entry in outline(repo, {"README.md": "Hi.\n"}, {path: text})] == ["adds"]
