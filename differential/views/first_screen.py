@@ -68,7 +68,7 @@ class _Detail(NamedTuple):
     commits: int  # Named beside the first message.
     flags: int  # Notices of one kind, or annotations from one source.
     lineless: int  # In one group.
-    favoured: int = 0  # So many of the first groups have one more row of their tree, from what is left over.
+    spare: int = 0  # More rows for the trees, which are dealt to the groups in turn.
     is_whole: bool = False  # It need not fit a screen.
 
     @classmethod
@@ -132,8 +132,8 @@ def first_screen(index: Index, pen: Pen, height: int | None = None) -> list[Item
     if not fitting:
         return screen.items(_Detail.at(1))  # A screen that scrolls anyway keeps a row of names for each group.
     detail = _Detail.at(fitting - 1)
-    favoured = bisect_right(range(1, groups + 1), height, key=lambda at: length(detail._replace(favoured=at)))
-    return screen.items(detail._replace(favoured=favoured))
+    spare = bisect_right(range(1, 4 * groups), height, key=lambda at: length(detail._replace(spare=at)))
+    return screen.items(detail._replace(spare=spare))
 
 
 def preface(index: Index, pen: Pen, *, with_messages: bool) -> list[StyledLine]:
@@ -223,14 +223,15 @@ class _Screen:
     def _table(self, detail: _Detail) -> Iterator[Item]:
         pen, columns = self._pen, _Columns(self._rows, self._pen)
         unquoted = {each.commit: each for each in self._messages[1:]} if detail.commits else {}
+        positions = {row.group.id: at for at, row in enumerate(self._left)}
         for title, effort, rows in overview.sections(self._left):
             yield Item([[Segment(title, bold(TIER_STYLES[effort]))]])
             for row in rows:
                 lines = columns.draw(row)
-                if message := unquoted.pop(row.group.commit, None):
+                if (effort == "close" or detail.names > 1) and (message := unquoted.pop(row.group.commit, None)):
                     lines += pen.paragraph(message.quoted(pen.width - columns.indent), DIM, indent=columns.indent)
                 yield Item(lines + self._from_model(row.group, columns.indent, detail), row.group)
-                yield from self._outline(row.group, columns.indent, detail)
+                yield from self._outline(row.group, positions[row.group.id], columns.indent, detail)
                 yield Item(list(_lineless(row, self._index, pen, columns.indent, detail.lineless)), row.group)
         if self._seen:
             yield Item(pen.paragraph(some(self._seen, NAMED_AS_SEEN), DIM, Segment("Seen  ", bold(GREEN))))
@@ -242,16 +243,18 @@ class _Screen:
         said = overview.explanation(group, self._plan)[0 if detail.names > 1 else -1 :]
         return [line for words in said for line in self._pen.paragraph(words, DIM, indent=indent)]
 
-    def _outline(self, group: Group, indent: int, detail: _Detail) -> Iterator[Item]:
+    def _outline(self, group: Group, position: int, indent: int, detail: _Detail) -> Iterator[Item]:
         """Code is a tree. Tests, keys, headings and files use no other, so their names share rows."""
         is_code = group.effort == "close" and group.role == "source"
-        is_favoured = any(row.group is group for row in self._left[: detail.favoured])
-        room = (detail.tree + 1 if is_favoured else detail.tree) if is_code else detail.names
+        room = detail.tree + len(range(position, detail.spare, len(self._rows))) if is_code else detail.names
         if not room:
             return
         if group.id not in self._trees:
             self._trees[group.id] = outline.worth_saying(group, self._index)
         rows = self._trees[group.id]
+        if not rows and group.effort == "close" and detail.names:
+            yield Item(_files(group, self._index, self._pen, indent), group)
+            return
         code = list(takewhile(lambda row: row.entry.is_code, rows)) if is_code else []
         if detail.is_whole:
             code = rows
@@ -416,6 +419,15 @@ def _names(rows: Sequence[TreeRow], pen: Pen, indent: int, most: int, start: str
 
     number = bisect_right(range(2, min(len(rows), MOST_NAMES) + 1), most, key=lambda number: len(packed(number))) + 1
     return [[*lead, Segment(text)] for text in packed(number)]
+
+
+def _files(group: Group, index: Index, pen: Pen, indent: int) -> list[StyledLine]:
+    """For a group that declares nothing, unless its label names them or their packages."""
+    paths = dict.fromkeys(hunk.path for hunk in index.in_group[group.id] if hunk.size and index.is_unread(hunk))
+    names = list(dict.fromkeys(map(posixpath.basename, paths)))
+    if group.outline or all(name in group.label for name in names):
+        return []
+    return [[Segment(" " * indent), Segment(cut(pen.words(some(names)), pen.width - indent, pen.words("…")), DIM)]]
 
 
 def _without_lines(hunk: Hunk, index: Index) -> str:

@@ -121,7 +121,7 @@ def tree(group: Group, index: Index) -> list[TreeRow]:
 
 
 def worth_saying(group: Group, index: Index) -> list[TreeRow]:
-    """For an overview. Nothing that the row of packages says, and of a skim group only what changes for its users.
+    """For an overview. Nothing that the row of packages says, and of a skim group only what users would notice.
 
     Once a part of the group is seen, it is what is left, which is no longer a tree.
     """
@@ -136,7 +136,7 @@ def worth_saying(group: Group, index: Index) -> list[TreeRow]:
             return False
         if entry.is_code and group.effort == "close":
             return True
-        is_outward = entry.is_code and not entry.is_of_body
+        is_outward = not entry.is_of_body if entry.is_code else group.role == "docs"
         return (group.effort == "close" or is_outward) and entry_words(entry)[2:].strip('"') not in group.label
 
     rows = [row for row in tree(group, index) if is_news(row.entry)]

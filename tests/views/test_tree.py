@@ -118,3 +118,14 @@ def test_a_tree_that_is_cut_keeps_the_weightiest_rows_and_the_way_to_them():
     shape = ["a1", " b1", "  c9", " d2", "f5"]
     assert drawn(shape, 4) == ["a1", "└ b1", "  └ c9", "f5"]
     assert drawn(shape, 2) == ["a1", "f5"]
+
+
+def test_docs_have_their_headings_and_a_group_that_declares_nothing_its_files(repo):
+    docs = "# Install\n\n{}\n"
+    before = {"docs/a.md": docs.format("Old."), "docs/b.md": docs.format("Gone.").replace("Install", "Upgrade")}
+    after = {path: text.replace("\n\n", "\n\nNew.\nWords.\nOf it.\nAll.\n") for path, text in before.items()}
+    for name in "abcd":
+        before[f"run/{name}.sh"], after[f"run/{name}.sh"] = "start\n", f"start\n{name} 1\n{name}{name} | x\nwait\nend\n"
+    repo.change(before, after)
+    screen = repo.run("plan").stdout
+    assert '~ "Install"  ~ "Upgrade"' in screen and "a.sh, b.sh, c.sh and 1 more" in screen
