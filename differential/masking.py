@@ -115,7 +115,7 @@ class Secrets:
                 copy = getattr(type(value), "_make", type(value))(items)
         elif isinstance(value, dict):
             copy = {key: self.masked(each) for key, each in value.items()}
-        elif names := _free_fields(value.__class__):
+        elif names := _free_fields(copy.__class__):
             copy = self._masked_fields(value, names)
         result: T = copy
         return result

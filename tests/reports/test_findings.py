@@ -114,3 +114,16 @@ def test_its_text_stays_text(edited):
 def test_a_report_can_be_piped(edited):
     plan = edited.plan("--report", "-", stdin=sarif(result(line=3)).encode())
     assert (plan["reports"][0]["name"], len(plan["annotations"])) == ("stdin", 1)
+
+
+def test_reports_from_a_trial_merge_land_on_the_lines_of_head(repo):
+    repo.change({"a.py": code()}, {"a.py": code(8, 9)})
+    repo.git("checkout", "main")
+    repo.write({"a.py": "first()\nsecond()\n" + code()})
+    repo.commit()
+    repo.git("checkout", "--detach")
+    repo.git("merge", "--no-edit", "topic")
+    on_target, on_change = result(line=1, text="Not ours."), result(line=11, text="Ours.")
+    plan = planned(repo, sarif(on_target, on_change), lcov("a.py", {8: 0, 10: 0, 11: 1}))
+    assert findings(plan) == [("a.py", 9, "Ours.")]
+    assert uncovered(plan) == {"a.py": [8]}

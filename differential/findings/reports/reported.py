@@ -13,15 +13,26 @@ from pathlib import Path
 
 from differential.errors import UsageError
 from differential.events import Events
-from differential.findings.reports.contents import WHOLE_FILE, Contents, FormatError, HeadText, MisfitError, Names
+from differential.findings.reports.contents import (
+    WHOLE_FILE,
+    Contents,
+    FormatError,
+    HeadText,
+    MisfitError,
+    Names,
+    Remarks,
+)
 from differential.findings.reports.paths import Locator, Root, folders_above, normal
 from differential.findings.reports.report_file import ReportFile
+from differential.git.blobs import files_at
 from differential.git.codebase import GitCodebase
-from differential.git.history import commit_time
+from differential.git.history import commit_time, parents
+from differential.git.line_diff import spans_between
+from differential.git.refs import lookup
 from differential.git.repository import Repository
-from differential.model.change import NEW, Change, FileChange
+from differential.model.change import NEW, OLD, Change, FileChange
 from differential.model.plan import Annotation, OutlineEntry, Plan, Report
-from differential.text import count, decode, printable, shorten
+from differential.text import count, decode, printable, shorten, split_lines
 
 MOST_FINDINGS = 1_000  # Of one report. Nobody reads more, and each costs time in every view.
 LONGEST_PATH = 120  # Of one that a warning quotes.
@@ -106,7 +117,7 @@ class Reported:
             if _has_new_lines(files[path]):
                 try:
                     report.check_age(files[path], work_tree)
-                    found, coverage[path] = _about(files[path], contents, named[path])
+                    found, coverage[path] = _about(files[path], contents, named[path], self._merged.get(path))
                 except MisfitError as error:
                     misfits[path] = str(error)
                 else:
@@ -170,6 +181,15 @@ class Reported:
         return commit_time(self._repository, self._change.comparison.head or "HEAD")
 
     @cached_property
+    def _merged(self) -> dict[str, bytes]:
+        """The changed files that are otherwise in the checkout, if that is a trial merge of head, as CI jobs have."""
+        head, files = self._change.comparison.head, self._change.files
+        if not (head and lookup(self._repository, "HEAD") and parents(self._repository, "HEAD")[1:] == [head]):
+            return {}
+        texts = files_at(self._repository, "HEAD", files)
+        return {path: text for path, text in texts.items() if text != files[path].new.data}
+
+    @cached_property
     def _locator(self) -> Locator:
         return Locator(self._paths)
 
@@ -197,15 +217,39 @@ def _has_new_lines(file: FileChange) -> bool:
     return any(span.on(NEW) for span in file.spans)
 
 
-def _about(file: FileChange, contents: Contents, named: Iterable[Names]) -> tuple[list[Annotation], dict[int, bool]]:
+def _about(
+    file: FileChange, contents: Contents, named: Iterable[Names], merged: bytes | None
+) -> tuple[list[Annotation], dict[int, bool]]:
     """The findings on its changed lines, and whether each of those that is measured ran."""
-    text = HeadText(file.new)
+    text = HeadText(file.new if merged is None else replace(file.new, data=merged))
     remarks = [contents.about(names, text) for names in named]
+    if merged is not None:
+        in_head = _lines_kept(merged, file.new.data)
+        remarks = [_renumbered(each, in_head) for each in remarks]
     findings = _gravest(_on_changes((found for each in remarks for found in each.findings), file))
     lines = {line: False for each in remarks for line in each.missed}
     lines |= {line: True for each in remarks for line in each.ran}
     changed = (at + 1 for span in file.spans for at in span.on(NEW))
     return findings, {line: lines[line] for line in changed if line in lines}
+
+
+def _lines_kept(old: bytes, new: bytes) -> dict[int, int]:
+    """The new number of each old line that stays, counted from 1."""
+    spans = spans_between(old, new)
+    gone, come = ({line for span in spans for line in span.on(side)} for side in (OLD, NEW))
+    olds = (line + 1 for line in range(len(split_lines(old))) if line not in gone)
+    news = (line + 1 for line in range(len(split_lines(new))) if line not in come)
+    return dict(zip(olds, news, strict=True))
+
+
+def _renumbered(remarks: Remarks, numbers: Mapping[int, int]) -> Remarks:
+    """Without what it says only of lines that have no number."""
+    findings, last = [], max(numbers, default=0)
+    for each in remarks.findings:
+        if lines := [numbers[line] for line in range(each.line, min(each.end_line, last) + 1) if line in numbers]:
+            findings.append(replace(each, line=lines[0], end_line=lines[-1]))
+    ran, missed = ([numbers[line] for line in lines if line in numbers] for lines in (remarks.ran, remarks.missed))
+    return Remarks(findings, ran, missed)
 
 
 def _on_changes(findings: Iterable[Annotation], file: FileChange) -> Iterator[Annotation]:
