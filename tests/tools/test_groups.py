@@ -173,7 +173,7 @@ def test_an_annotation_that_is_dropped_is_named_with_its_cause(repo):
     done = hand_in(sweep(repo), *faulty)
     assert json.loads(done.stdout)["audit"]["dropped_annotations"] == 4
     for words in (
-        "2 after the first 3",
+        "m8.py:12, as its group has 3 before it",
         "m8.py:11, as its quote is not at its line",
         "m9.py:12, as its file is not in",
     ):

@@ -119,8 +119,10 @@ def group_as_handed(
         else:
             dropped.append(f"{shorten(proposed.path, LONGEST_PATH) or 'no path'}:{proposed.line}, as {placed}")
     grouping = annotation_audit.added_to(grouping, annotations, len(dropped))
-    if surplus := grouping.dropped_annotations - len(dropped):
-        dropped.insert(0, f"{surplus:,} after the first {MOST_ANNOTATIONS} of a group")
+    for each in dict.fromkeys(annotations):
+        if each not in grouping.annotations:
+            place = f"{shorten(each.path, LONGEST_PATH)}:{each.old_line or each.line}"
+            dropped.append(f"{place}, as its group has {MOST_ANNOTATIONS} before it")
     if dropped:
         number = count(grouping.dropped_annotations, "annotation")
         message = f"The audit drops {number} in {name}: {_some(dropped, '; ')}."

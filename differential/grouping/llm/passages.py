@@ -30,7 +30,8 @@ from differential.text import decode, legible, printable, shorten
 # For each role: the longest declaration that is sent whole, and the lines on each side of a hunk in any other place.
 REACH: dict[Role, tuple[int, int]] = {"source": (150, 25), "test": (40, 6), "docs": (0, 6), "snapshot": (0, 3)}
 _ROLES = list(REACH)  # The order in which files are sent, so that a budget runs out on what matters least.
-INNERMOST_TIMES = 3  # The innermost may be this much longer, since only there are its variables set.
+INNERMOST_TIMES = 3  # The innermost function may be this much longer, since only there are its variables set.
+MOST_OF_TEST_DATA = 60  # Rows of one file. A recording can be longer than all the code, and its start shows what it is.
 SIGNATURE = 4  # The first lines of a declaration that is too long to send whole.
 LARGEST_PASSAGE = 8_000  # Tokens: some five hundred lines. It is the unit in which code is asked about again.
 ROW_TOKENS = 8  # For a line's number and sign, whatever they are, so that a shift of lines moves no cut.
@@ -146,6 +147,7 @@ def _rows(file: FileChange, hunks: Sequence[Hunk], scopes: Sequence[Declaration]
     is_code = language_of(file.path, file.new.data).content == "code"
     longest, around = REACH[role if is_code else "docs"]
     of_head = [position for position, row in enumerate(rows) if row.side == NEW]
+    types = {each.scope for hunk in hunks for each in hunk.declarations if each.kind == "type"}
     wanted: set[int] = set()
     in_whole: set[int] = set()
     for at, each in enumerate(scopes):
@@ -153,7 +155,8 @@ def _rows(file: FileChange, hunks: Sequence[Hunk], scopes: Sequence[Declaration]
         extent = range(first, of_head[min(each.stop, len(of_head)) - 1] + 1)
         if extent[-1] in in_whole or not any(rows[position].is_read for position in extent):
             continue
-        times = 1 if any(other.is_whole and other.first < each.stop for other in scopes[at + 1 :]) else INNERMOST_TIMES
+        holds_others = any(other.is_whole and other.first < each.stop for other in scopes[at + 1 :])
+        times = 1 if holds_others or each.scope in types else INNERMOST_TIMES
         if each.stop - each.first <= times * longest:
             rows[first] = rows[first]._replace(starts_scope=True)
             in_whole.update(extent)
@@ -165,7 +168,8 @@ def _rows(file: FileChange, hunks: Sequence[Hunk], scopes: Sequence[Declaration]
             reach = CONTEXT if is_plain else around
             wanted.update(range(max(position - reach, 0), min(position + reach + 1, len(rows))))
     wanted |= in_whole
-    return [rows[position]._replace(follows_gap=position - 1 not in wanted) for position in sorted(wanted)]
+    positions = sorted(wanted)[: MOST_OF_TEST_DATA if role == "snapshot" else None]
+    return [rows[position]._replace(follows_gap=position - 1 not in wanted) for position in positions]
 
 
 class _PassageWriter:
