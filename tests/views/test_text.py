@@ -28,7 +28,9 @@ main...HEAD · 7 files · 23 lines
 
 Read closely
   g1  Add RetryPolicy                     1 file   3 lines
+      retry.py
   g2  Use RetryPolicy in the client       3 files  5 lines
+      orders.py, client.py
       bin/run: mode 100644 → 100755
 Skim
   g3  fetch_user → load_user              2 files  read 1 of 4
