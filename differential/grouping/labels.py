@@ -27,6 +27,7 @@ HELPER_LINES = 15  # A declaration this short is only part of the edit that need
 NEWS_WEIGHT = 1.5  # What is new, or changes for its users, is usually why the rest changed.
 REMOVAL_WEIGHT = 0.75  # What goes has usually been made needless by the rest.
 EXPLAINED_TIMES = 2  # An edit accounts for those to its callers or helpers of up to this many times its own size.
+MOST_COMPARED = 1_000  # Hunks. A larger sweep is named by its class's summary, which costs nothing.
 MOST_TRIED = 60  # Declarations. Each is tried against the whole outline.
 
 _WORDS = lazy(r"[\w.@#/^~+-]+|.")  # A version, a date or a path is one word.
@@ -171,6 +172,8 @@ class Labeller:
 
     def _replacement(self, shapes: Sequence[ShapeClass]) -> str | None:
         """Such as "1.4.0 → 1.5.0", if each hunk changes just that in one line."""
+        if sum(len(shape.hunks) for shape in shapes) > MOST_COMPARED:
+            return None
         found = set()
         for hunk in _hunks(shapes):
             file, span = self._files[hunk.path], hunk.span

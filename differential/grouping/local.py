@@ -121,11 +121,13 @@ def _moved_names(shape: ShapeClass) -> list[tuple[str, str]]:
     """By file, the names that a move with a proof takes away, or those of an import that may stand in for them."""
     if any(hunk.evidence for hunk in shape.hunks):
         return [(hunk.path, name) for hunk in shape.hunks for name in hunk.removes]
+    if _lines_of(shape) > 2 * TRIFLE:
+        return []
     outside = [hunk for hunk in shape.hunks if not (hunk.scope or hunk.declarations)]
     names = [(hunk.path, name) for hunk in outside for name in hunk.uses - hunk.used]
     # The edge of the move is in the same class, since it shares the import's context.
     is_import = all(hunk in outside or (hunk.path, hunk.scope) in names for hunk in shape.hunks)
-    return names if is_import and _lines_of(shape) <= 2 * TRIFLE else []
+    return names if is_import else []
 
 
 def _sort_of(shape: ShapeClass, classification: Classification) -> str:

@@ -26,6 +26,7 @@ class Outliner:
     def __init__(self, classification: Classification) -> None:
         self._files, self._unquoted = classification.change.files, classification.paths_with_secrets
         self._links = classification.links
+        self._outlines: dict[tuple[str, ...], list[OutlineEntry]] = {}
         self._test_names: dict[str, set[str]] = {}
         homes: dict[tuple[str, str], dict[Verb, set[str]]] = defaultdict(lambda: defaultdict(set))
         self._declaring: set[str] = set()  # The files that say more by their declarations than by their names.
@@ -38,8 +39,14 @@ class Outliner:
             key for key, files in homes.items() if len(files["added"]) == len(files["removed"]) == 1 and key[0] != "key"
         }
 
-    def outline(self, shapes: Iterable[ShapeClass]) -> list[OutlineEntry]:
-        """As a tree, in the order in which it is drawn."""
+    def outline(self, shapes: Sequence[ShapeClass]) -> Sequence[OutlineEntry]:
+        """As a tree, in the order in which it is drawn. The labels and the order ask for the same ones."""
+        key = tuple(shape.id for shape in shapes)
+        if key not in self._outlines:
+            self._outlines[key] = as_tree(self._entries(shapes))
+        return self._outlines[key]
+
+    def _entries(self, shapes: Sequence[ShapeClass]) -> list[OutlineEntry]:
         lines: Counter[_Key] = Counter()
         found: dict[_Key, DeclarationChange] = {}
         for shape in shapes:
@@ -68,7 +75,7 @@ class Outliner:
             else:
                 members[owner].append(each.scope)
                 del found[key]
-        return as_tree([self._entry(key[0], each, lines[key], members[key]) for key, each in found.items()])
+        return [self._entry(key[0], each, lines[key], members[key]) for key, each in found.items()]
 
     def _changes(self, hunk: Hunk, shape: ShapeClass) -> Iterator[DeclarationChange]:
         file = self._files[hunk.path]
