@@ -25,9 +25,11 @@ CHANGE = ("pallets/flask", "1b4ace9ba5e77679bf9d8e409283654f7589907e", "8728c3e4
 COLUMNS, LINES = 160, 50
 PAUSE_SECONDS = 0.12  # Between keys: a quick typist. The screen must have been still for this long.
 PATIENCE_SECONDS = 1  # For a key that changes nothing on the screen.
+IDLE_SECONDS = 10
 
 # Each step's keys are timed. Those in brackets only lead up to them.
 STEPS = {
+    "overview": [*["j"] * 10, "]"],
     "line": ["j"] * 50,
     "screen": [" "] * 30,
     "block": ["]"] * 30,
@@ -36,6 +38,8 @@ STEPS = {
     "undo": ["u"] * 10,
     "context": ["+", "+", "-", "-", ["]"]] * 5,
     "side by side": ["s"] * 6,
+    "file order": ["f"] * 4,
+    "look up": [["."], "U", "\x7f", ["x"]] * 3,
     "panels": ["?", "q", "i", "q", "!", "q", "\t", "\t"] * 2,
     "search": [["/", *"return"], "\r", *["n"] * 20, ["/", *"not in there"], "\r"],
     "comment": [[".", "j", "j"], "c", *"Why?", "\x13"] * 3,
@@ -76,8 +80,9 @@ class Terminal:
         self.settle()
         return times
 
-    def cpu(self) -> float:
-        return int(Path(f"/proc/{self.process.pid}/schedstat").read_text().split()[0]) / 1e9
+    def cpu(self, of_all_threads: bool = False) -> float:
+        files = Path(f"/proc/{self.process.pid}").glob("task/*/schedstat" if of_all_threads else "schedstat")
+        return sum(int(file.read_text().split()[0]) for file in files) / 1e9
 
     def peak_megabytes(self) -> float:
         return int(Path(f"/proc/{self.process.pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
@@ -102,6 +107,9 @@ def main() -> None:
             every = [times for step, keys in STEPS.items() for times in _report(step, _measure(terminal, keys))]
             _report("all", every)
             print(f"{sum(passed <= 0.05 for passed, _ in every)} of {len(every)} keys were answered within 50 ms")
+            started = terminal.cpu(of_all_threads=True)
+            time.sleep(IDLE_SECONDS)
+            print(f"Idle, it takes {(terminal.cpu(of_all_threads=True) - started) / IDLE_SECONDS:.2%} of a core")
             print(f"Peak memory {terminal.peak_megabytes():.0f} MB, planning included")
         finally:
             terminal.process.kill()

@@ -95,7 +95,8 @@ class Lookup:
 
         names.sort(key=rank, reverse=True)
         if relation == "definition":
-            names = [name for name in names if not is_declared_here(name)]
+            bases = [base for name in filter(is_declared_here, names) for base in self._overridden(name)]
+            names = bases + [name for name in names if not is_declared_here(name)]
         else:
             names += self.declared_around(place)
         return list(dict.fromkeys(names))
@@ -111,7 +112,8 @@ class Lookup:
                 answers = self.navigator(place.side).definitions_at(path, found.head + 1)
             meant = (each for answer in answers for each in answer.definitions)
             if own := next((each for each in meant if (each.path, each.line) == (path, found.head)), None):
-                names.append(Name(word_for(own), place.side, (own,), True))
+                name = Name(word_for(own), place.side, (own,), True)
+                names += [name, *self._overridden(name)]
         return names
 
     def declared_in(self, hunks: Sequence[Hunk]) -> list[Name]:
@@ -160,6 +162,13 @@ class Lookup:
         if start is None and stop is None:
             return None
         return range(first.new_start if start is None else start, stop or last.new_stop)
+
+    def _overridden(self, name: Name) -> list[Name]:
+        """Whoever calls a base's method may run an override, and the other overrides are among its callers."""
+        methods = [each for each in name.definitions if each.is_member and each.is_function]
+        with self._lock:
+            bases = [base for each in methods for base in self.navigator(name.side).overridden(each)]
+        return [name._replace(definitions=(base,)) for base in bases]
 
     def _definitions(self, name: Name) -> Related:
         sites = [

@@ -248,13 +248,13 @@ def close(reviewer: Reviewer) -> None:
         reviewer.focus = "diff"
     elif reviewer.search:
         reviewer.search = None
-    else:
-        reviewer.close_panel()
+    elif reviewer.panel:
+        navigation.leave_panel(reviewer)
 
 
 def close_or_quit(reviewer: Reviewer) -> None:
     if reviewer.panel and not reviewer.is_at_start:
-        reviewer.close_panel()
+        navigation.leave_panel(reviewer)
     else:
         reviewer.host.leave()
 

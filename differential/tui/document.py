@@ -17,6 +17,7 @@ from differential.review.comments import Place
 from differential.system import write_atomically
 from differential.text import decode, legible
 from differential.tui.paint import (
+    BlockTitle,
     ScreenRow,
     annotation_of,
     comment_of,
@@ -233,15 +234,15 @@ class DiffDocument:
                 section.forget_rows()
 
     def take_marks(self, changed: Set[str], are_own: bool) -> None:
-        """A mark that was made elsewhere opens or closes nothing that is in sight."""
+        """A mark that was made elsewhere closes nothing that is in sight."""
         homes = {self._homes[name] for name in changed}
         inside = [each for home in homes if isinstance(home, FoldSection) for each in home.blocks]
         blocks = [each for each in (*homes, *inside) if isinstance(each, BlockSection)]
         touched = [each for each in blocks if any(hunk.id in changed for hunk in each.hunks)]
         still = set() if are_own else {line.position.section for line in self.view.screen()}
         for section in touched:
-            is_drawn_open = section in still and len(self.maker.rows(section)) > 1 + len(self.maker.threads_of(section))
-            section.is_open = is_drawn_open or None
+            title = self.maker.rows(section)[0] if section in still else None
+            section.is_open = True if isinstance(title, BlockTitle) and not title.is_closed else None
         folds = [home for home in homes if isinstance(home, FoldSection)]
         for fold in filter(self.is_unread, folds):  # What was seen before has lost its mark.
             self.set_open(fold, True)
@@ -441,7 +442,7 @@ class DiffDocument:
         """At the bookmark, or at what stands there now. Otherwise at the first thing to read, and False."""
         if_all_read = self.sections[-1] if self.index.seen else self.sections[0]
         self.show(next(filter(self.is_unread, self.sections), if_all_read))
-        if not mark or any(map(self.is_unread, self.withdrawn)):
+        if not mark:
             return False
         hunks = self.index.in_file.get(mark.path, [])
         same = [hunk for hunk in hunks if hunk.digest == mark.digest]

@@ -138,9 +138,10 @@ def _diff_and_panel(reviewer: Reviewer, x: int, width: int, height: int) -> tupl
         areas.append(Area(reviewer.document.view, x, 1))
         lines += _view(reviewer, reviewer.document.view, width, height - panel_height)
     if panel and panel_height:
-        if panel.view.width != width - 1:
-            panel.view.width = width - 1
-            reviewer.remake_panel()
+        if panel.made_for != width - 1:
+            panel.made_for = panel.view.width = width - 1
+            if panel.remake:
+                reviewer.remake_panel()
         areas.append(Area(panel.view, x, 2 + len(lines)))
         lines += [_rule(reviewer, panel.title, width, CYAN), *_view(reviewer, panel.view, width, panel_height - 1)]
     return lines, areas
@@ -156,7 +157,8 @@ def _settle(reviewer: Reviewer, width: int, height: int) -> None:
     if not reviewer.has_started:
         reviewer.has_started = True
         document.view.resize(width, height - 2)
-        if document.start_at(reviewer.saved.bookmarks.get(reviewer.review.key)) and not reviewer.message:
+        bookmark = None if document.withdrawn else reviewer.saved.bookmarks.get(reviewer.review.key)
+        if document.start_at(bookmark) and not reviewer.message:
             top, unread = reviewer.key("top"), reviewer.key("next_unread")
             reviewer.say(f"You left off here. {top} goes to the top, and {unread} to what is unread.")
 

@@ -12,6 +12,7 @@ from differential.text import count
 from differential.tui import panels
 from differential.tui.document import TextSearch, place_of
 from differential.tui.paint import (
+    BLANK,
     BlockTitle,
     Paragraph,
     Target,
@@ -324,11 +325,20 @@ def next_unread(reviewer: Reviewer) -> None:
         reviewer.document.show_next_unread()
 
 
+def leave_panel(reviewer: Reviewer) -> None:
+    """For the diff, or for the overview if the panel was opened from that."""
+    reviewer.panel = None
+    while not reviewer.panel and reviewer.jumps and (before := reviewer.jumps[-1].panel):
+        reviewer.jumps.pop()
+        reviewer.panel = before if before.name == "overview" else None
+    reviewer.remake_panel()
+
+
 def _toggle_panel(reviewer: Reviewer, name: str, title: str, make: Callable[[int], list[Section]]) -> None:
     if reviewer.panel and reviewer.panel.name == name and reviewer.focus == "diff":
-        reviewer.close_panel()
+        leave_panel(reviewer)
     else:
-        reviewer.open_panel(name, title, make(reviewer.document.view.width)).remake = make
+        reviewer.open_panel(name, title, make(0)).remake = make
 
 
 def list_notices(reviewer: Reviewer) -> None:
@@ -358,7 +368,10 @@ def show_keys(reviewer: Reviewer) -> None:
 
 
 def show_overview(reviewer: Reviewer) -> None:
+    """Its rows are made when it is drawn, since only then is its width known."""
+
     def make(width: int) -> list[Section]:
-        return [Section(rows=panels.overview_rows(reviewer.index, Pen(width, True, reviewer.look.ascii_only)))]
+        pen = Pen(width, True, reviewer.look.ascii_only)
+        return [Section(rows=panels.overview_rows(reviewer.index, pen) if width else [BLANK])]
 
     _toggle_panel(reviewer, "overview", "Overview", make)

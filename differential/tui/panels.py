@@ -26,6 +26,7 @@ class Panel:
     title: str
     view: Viewport
     remake: Callable[[int], list[Section]] | None = None  # For a width. Without it, the sections are always the same.
+    made_for: int = 0  # That width. It is 0 until the panel is first drawn.
     names: Sequence[Name] = ()  # Of a look-up, the one that it is about and then the others that it could be.
     word: str = ""  # What was looked up. It is underlined.
     is_peek: bool = False  # It leaves the top of the diff in sight.

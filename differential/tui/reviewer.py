@@ -229,29 +229,29 @@ class Reviewer:
                     if isinstance(section, ExcerptSection):
                         section.forget_rows()
             if panel.remake:
-                panel.view.refill(panel.remake(panel.view.width))
+                panel.view.refill(panel.remake(panel.made_for))
 
     def take_marks(self, seen: frozenset[str], *, are_own: bool = True) -> None:
         if changed := seen ^ self.index.seen:
             self.index.take_marks(seen)
             self.document.take_marks(changed, are_own)
-            self.sidebar.refresh()
+            self.sidebar.take_marks(changed)
 
     def take_state(self) -> None:
-        """Draws what the session has learnt, from this reviewer or from elsewhere. It waits for a selection to end."""
+        """Draws what the session has learnt, here or from elsewhere. Rows wait for a selection to end."""
         before, state, index = self._state, self.review.state, self.index
+        index.stale = state.stale
         if state is before or self.unsaved_marks or (self.view.anchor and not self.draft):
             return
-        self._state, index.stale = state, state.stale
+        self._state = state
         is_marked_elsewhere = state.seen != index.seen
         self.take_marks(state.seen, are_own=False)
         if state.withdrawn != before.withdrawn:
             self.document.take_withdrawn(
                 {each.path for each in before.withdrawn}, {each.path for each in state.withdrawn}
             )
-        touched = {each.path for each in state.dismissed ^ before.dismissed} | {
-            each.path for each in set(state.comments) ^ set(before.comments)
-        }
+        changed_comments = set(state.comments) ^ set(before.comments)
+        touched = {each.path for each in changed_comments} | {each.path for each in state.dismissed ^ before.dismissed}
         if touched:
             index.take_comments(state.comments)
             index.take_dismissed(state.dismissed)
@@ -279,6 +279,7 @@ class Reviewer:
         self.saving.finish()
         self.save_place()
         self.setup.live.close()
+        self.index.stale = self.session.check_stale()  # The last words must hold for the files as they are now.
         for jobs in (self.saving, self.colouring, self.asking):
             jobs.close()
         return self._failure

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from differential.model.plan import File, Group, Hunk, Notice
@@ -43,6 +43,13 @@ class Sidebar:
     def refresh(self) -> None:
         self.view.refill(self._sections())
 
+    def take_marks(self, changed: Iterable[str]) -> None:
+        for name in changed:
+            self._home_of(self._index.hunks[name]).rows = None  # They come back as many as they were.
+
+    def _home_of(self, hunk: Hunk) -> Section:
+        return self._homes[posixpath.dirname(hunk.path) if self._lists_files else self._index.group_of(hunk).id]
+
     def let_go(self) -> None:
         """Its cursor is the user's to move, and has to be put back afterwards."""
         self._followed = None
@@ -56,7 +63,7 @@ class Sidebar:
         if (unfolded := group if height < self._whole_height else None) is not self._unfolded:
             self._unfolded = unfolded
             self.refresh()
-        section = self._homes[posixpath.dirname(hunk.path) if self._lists_files else group.id]
+        section = self._home_of(hunk)
         best = 0
         for at, target in enumerate(map(target_of, self.view.rows(section))):
             is_holder = isinstance(target, TreeRow) and not is_at_heading and any(each is hunk for each in target.hunks)
@@ -90,14 +97,15 @@ class Sidebar:
             above = [BLANK] if sections else []
             for at, row in enumerate(rows):
                 heading = [] if at else [*above, Paragraph(title, bold(TIER_STYLES[effort]))]
-                sections[row.group.id] = Section(make=partial(self._group, heading, row.group))
+                has_tree = row.group is self._unfolded if self._unfolded else effort == "close"
+                sections[row.group.id] = Section(make=partial(self._group, heading, row.group, has_tree))
         return sections
 
-    def _group(self, heading: list[Paragraph], group: Group, _: bool) -> list[ScreenRow]:
+    def _group(self, heading: list[Paragraph], group: Group, has_tree: bool, _: bool) -> list[ScreenRow]:
         column = len(self._index.plan.groups[-1].id) + 1
         row = self._row(group, group.label, group.id.ljust(column), TIER_STYLES[group.effort])
         rows: list[ScreenRow] = [*heading, row._replace(most=2)]
-        if group is self._unfolded or (not self._unfolded and group.effort == "close"):
+        if has_tree:
             rows += (self._row(each, each.words, f" {each.branch[-DEEPEST:]}", DIM) for each in self._tree(group))
         return rows
 

@@ -88,6 +88,7 @@ class Session:
         await self.pilot.pause(0)
         reviewer = self.app.reviewer
         while any(jobs.is_busy for jobs in (reviewer.saving, reviewer.asking, reviewer.colouring)):
+            assert self.app.is_running and not self.app._exception, self.app._exception
             await self.pilot.pause(0.005)
 
     async def wait_for(self, text):

@@ -67,6 +67,8 @@ async def test_the_overview_has_the_message_and_a_declaration_there_has_its_call
         await s.go_to("~ Client.send")
         await s.press("U")
         assert "Callers of Client.send" in s.screen
+        await s.press("?", "q")
+        assert "~ Client.send" in s.cursor and "q quit" in s.footer
 
 
 @in_a_loop
@@ -119,11 +121,14 @@ async def test_a_search_of_the_repository_has_what_could_not_be_resolved_and_fil
 
 
 @in_a_loop
-async def test_an_override_whose_body_has_changed_is_not_called_unchanged(shop):
+async def test_a_changed_override_leads_to_its_base_among_whose_callers_it_is_changed(shop):
     shop.commit({"shop/fake.py": AROUND["shop/fake.py"].replace("faked", "sent")})
     async with reviewing(shop) as s:
-        await s.go_to("Client.send")
-        await s.press("U")
+        await s.go_to("class Fake")
+        await s.press("j", "d")
+        assert "Definition of Client.send" in s.diff
+        await s.press("backspace", "U")
+        await s.press("l")
         assert "Callers of Client.send: 1 changed override, 1 unchanged," in s.diff
 
 

@@ -396,7 +396,7 @@ async def test_without_colour_the_cursor_and_the_changed_words_still_show(demo, 
 async def test_no_run_of_keys_breaks_it(demo, size):
     choose = random.Random(size[0]).choice
     keys = [action.keys.split()[0] for name, action in ACTIONS.items() if name not in ("quit", "suspend", "reload")]
-    async with reviewing(demo, size) as s:
+    async with reviewing(demo, size, keeps_overview=True) as s:
         for _ in range(12):
             for key in (choose([*keys, *"jjj]]]", "enter", "escape", "ctrl+s", "ctrl+s"]) for _ in range(25)):
                 s.app.post_message(events.Key(key, key if len(key) == 1 else None))
