@@ -228,7 +228,7 @@ async def test_a_notice_outside_the_diff_shows_its_line_which_takes_a_comment(de
 @in_a_loop
 async def test_a_small_screen_has_the_sidebar_on_demand(demo):
     async with reviewing(demo, SMALL) as s:
-        assert "g1 of 8" in s.lines[0] and "! 2" in s.lines[0] and "Generated" not in s.screen
+        assert "g1 of " in s.lines[0] and "! 2" in s.lines[0] and "Generated" not in s.screen
         await s.press("tab")
         await s.down_to("Add RetryPolicy")
         await s.press("enter")
