@@ -26,7 +26,7 @@ LAYERS = [
     "views",
     "review api",
     "__init__",
-    "tui",
+    "tui web",
     "cli",
     "__main__",
 ]

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Mapping
 from functools import partial
+from typing import Annotated
 
 import typer
 
@@ -28,25 +29,46 @@ FULL_COLLECTION_AFTER = 1_000
 
 
 @with_shared_options
-def review(change: ChangeOptions, grouping: GroupingOptions, directory: options.Directory = options.HERE) -> None:
-    """Read, mark and comment on a change in a full-screen view. Press ? there for the keys."""
+def review(
+    change: ChangeOptions,
+    grouping: GroupingOptions,
+    web: Annotated[bool, typer.Option("--web", help="Review in a browser. Prints the address first.")] = False,
+    no_open: Annotated[bool, typer.Option("--no-open", help="With --web, do not start a browser.")] = False,
+    directory: options.Directory = options.HERE,
+) -> None:
+    """Read, mark and comment on a change, in the terminal or a browser. Press ? there for the keys."""
+    if no_open and not web:
+        raise UsageError("--no-open can only be used with --web.", "Add --web, or leave it out.")
     arguments = change.arguments(grouping, directory)
     config = load_config(grouping.config_path(directory))
     repository = Repository.open(directory)
-    if not all(map(terminal.is_terminal, (sys.stdin, sys.stdout, sys.stderr))):
+    if not web and not all(map(terminal.is_terminal, (sys.stdin, sys.stdout, sys.stderr))):
         raise UsageError(
             "`review` needs an interactive terminal, but its input or output is redirected, or TERM is dumb.",
-            "Without one, run `differential plan` and then `differential show`.",
+            "Without one, add --web, or run `differential plan` and then `differential show`.",
         )
     with reporting() as shown:
-        events = KeptWarnings(shown, passes_on=True)  # The full screen hides what was printed before it.
+        events = KeptWarnings(shown, passes_on=not web)  # The full screen hides them, and the address comes first.
         review = arguments.review(repository, config, events)
-    if review.plan.hunks or review.state.comments or review.state.withdrawn:
-        live = LiveReview(repository, review, partial(arguments.again().review, repository, config))
+    live = LiveReview(repository, review, partial(arguments.again().review, repository, config))
+    if web:
+        from differential.cli.serve import serve
+
+        _prepare_for_long_run()
+        serve(live, config.keys, events.warnings, opens=not no_open)
+    elif review.plan.hunks or review.state.comments or review.state.withdrawn:
         _run(live, config.keys, events.warnings)
         hint_at_agent(review.plan, config, arguments.backend)
     else:
         write_plan(repository, review, PlanFormat.text, None)
+
+
+def _prepare_for_long_run() -> None:
+    # `main` turned the collector off for a short run. What exists by now is left out of its rounds, to keep them short.
+    gc.freeze()
+    gc.set_threshold(*gc.get_threshold()[:2], FULL_COLLECTION_AFTER)
+    gc.enable()
+    sys.setswitchinterval(SWITCH_SECONDS)
 
 
 def _run(live: LiveReview, keys: Mapping[str, tuple[str, ...]], warnings: list[str]) -> None:
@@ -63,11 +85,7 @@ def _run(live: LiveReview, keys: Mapping[str, tuple[str, ...]], warnings: list[s
     is_light = has_colour and terminal.has_light_background()
     look = Look(terminal.dark_theme(), is_light, has_colour, terminal.is_ascii_only(sys.stdout))
     app = ReviewApp(ReviewerSetup(live, bound(keys), look, Programs(live.session.repository)), " ".join(warnings))
-    # `main` turned the collector off for a short run. What exists by now is left out of its rounds, to keep them short.
-    gc.freeze()
-    gc.set_threshold(*gc.get_threshold()[:2], FULL_COLLECTION_AFTER)
-    gc.enable()
-    sys.setswitchinterval(SWITCH_SECONDS)
+    _prepare_for_long_run()
     try:
         app.run()
     finally:

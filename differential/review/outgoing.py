@@ -1,9 +1,11 @@
 """A review as it may leave this machine, in each format: with no secret in it. A view is imported when it is used."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from enum import StrEnum
 
+from differential.errors import DifferentialError
 from differential.git.repository import Repository
 from differential.masking import File, Secrets, noticed_files
 from differential.model.review import without_dismissed
@@ -89,10 +91,19 @@ class Views:
         if format == PlanFormat.html:
             from differential.views.html import render_html
 
-            return render_html(self.plan, self._texts, self.state, self.read_file).encode()
+            return render_html(self.plan, self._texts, self.state, self.read_file, self._project()).encode()
         from differential.views.first_screen import render_text
 
         return render_text(self.plan, self.state, width=FILE_WIDTH, colour=False).encode()
+
+    def _project(self) -> str:
+        """What tells this repository from others. A web address is the same in every CI job, and a folder is not."""
+        from differential.forges.remotes import default_remote
+
+        with suppress(DifferentialError):
+            if page := default_remote(self._files.repository).page:
+                return page
+        return str(self._files.repository.common_dir)
 
     def read_file(self, path: str, side: int) -> bytes | None:
         """For the lines round a notice, which the diff never showed."""

@@ -215,9 +215,13 @@ def _facts(comment: Comment) -> list[str]:
     who = comment.author or ("you, posted" if comment.posted else "you, not sent" if comment.is_unsent else "you")
     if comment.reply_to:
         return [who, f"reply to {comment.reply_to}"]
+    return [who, *about_lines_of(comment)]
+
+
+def about_lines_of(comment: Comment) -> list[str]:
     if comment.state == "outdated":
-        return [who, "outdated: what it was written on is gone"]
-    facts = [who]
+        return ["outdated: what it was written on is gone"]
+    facts = []
     if comment.line != comment.end_line:
         facts.append(f"lines {comment.line}-{comment.end_line}")
     if comment.changed:

@@ -11,6 +11,11 @@ from differential.views.index import Index, first_line
 _WEB_ADDRESS = re.compile(r"https?://[^/]+/.+", re.IGNORECASE)
 
 
+def web_address(url: str | None) -> str | None:
+    """None for anything else. No character is left that could end a link in Markdown, HTML or a terminal."""
+    return quote(url, safe=":/%?=&#", errors="replace") if url and _WEB_ADDRESS.fullmatch(url) else None
+
+
 class ForgeLinks:
     """Every link is None unless the plan is of a pull request with a web address."""
 
@@ -18,10 +23,7 @@ class ForgeLinks:
         self._index = index
         request = index.plan.source.pull_request
         self._forge = FORGES[request.forge] if request else None
-        self.request: str | None = None
-        if request and request.url and _WEB_ADDRESS.fullmatch(request.url):
-            # No character is left that could end a link in Markdown, HTML or a terminal.
-            self.request = quote(request.url.rstrip("/"), safe=":/%", errors="replace")
+        self.request = web_address(request.url.rstrip("/")) if request and request.url else None
 
     def to_hunk(self, hunk: Hunk) -> str | None:
         return self._to_line(hunk, first_line(hunk))

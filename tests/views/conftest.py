@@ -6,6 +6,7 @@ from playwright.sync_api import sync_playwright
 
 from differential.model.review import NOT_STARTED
 from differential.views.html import render_html
+from tests.views.browsing import settle, watch
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 
@@ -25,17 +26,18 @@ def visit(browser, tmp_path):
     faults = []
 
     def open_page(plan, texts, address="", state=NOT_STARTED, read_file=None):
+        return open_written(render_html(plan, texts, state, read_file), address)
+
+    def open_written(html, address=""):
         file = tmp_path / f"page{len(context.pages)}.html"
-        file.write_text(render_html(plan, texts, state, read_file), encoding="utf-8")
+        file.write_text(html, encoding="utf-8")
         page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda message: faults.append(message.text))
-        page.on("dialog", lambda dialog: faults.append(dialog.message))
-        page.on("request", lambda request: request.url.startswith(file.as_uri()) or faults.append(request.url))
+        watch(page, faults, file.as_uri())
         page.goto(file.as_uri() + address)
-        page.wait_for_selector("html[data-ready]", state="attached")
+        settle(page)
         return page
 
+    open_page.written = open_written
     open_page.context = context
     yield open_page
     context.close()

@@ -220,7 +220,7 @@ def test_hostile_text_stays_text_on_the_page(visit):
     page.click(".fold .heading")
     page.wait_for_selector(".fold table")
     assert page.locator("img, script").count() == 2  # The page's own data and script.
-    for selector in ("h1", ".group .label", ".path", ".notices li", "tr.scope", "tr.notice", ".fold .heading"):
+    for selector in ("h1", ".group .label", ".path", ".notices li", ".scope", "tr.notice", ".fold .heading"):
         assert printable(attack) in page.locator(selector).first.text_content()
     assert printable(attack.replace("\n", " ")).replace("##\\[", "##[") in page.locator("ins").first.text_content()
     assert page.locator(".hidden").first.text_content() == "\\x1b"

@@ -1,8 +1,24 @@
 // What the other scripts share. They are joined in the order that html.py gives.
 "use strict";
 
+const SAID_SECONDS = 6;
+const TEXT_FIELDS = "input[type=search], textarea";
+
 const byId = (id) => document.getElementById(id);
+const boxOf = (node) => node.getBoundingClientRect();
 const data = JSON.parse(byId("data").textContent);
+let state = data.state; // What can change while the plan stays: marks, comments and annotations.
+
+// Where the page gets what it lacks, and where it keeps marks. The served page replaces these with calls to its server.
+const host = {
+  loadRows: async () => {},
+  widerRows: async (block) => block.wide,
+  declarationAround: async () => null,
+  rowsAround: async (place) => place.rows,
+  saveSeen: tickInBrowser,
+  drafts: () => [],
+  controlsOf: () => [],
+};
 
 // Strings among the children become text nodes, so nothing from the change is ever parsed as markup.
 function element(tag, className, ...children) {
@@ -16,12 +32,38 @@ function link(href, className, ...children) {
   return Object.assign(element("a", className, ...children), { href });
 }
 
-function button(className, onclick, ...children) {
-  return Object.assign(element("button", className, ...children), { type: "button", onclick });
+function button(className, act, ...children) {
+  return Object.assign(element("button", className, ...children), { type: "button", onclick: () => attempt(act) });
+}
+
+function iconButton(className, label, act) {
+  return Object.assign(button(`icon ${className}`, act), { title: label, ariaLabel: label });
 }
 
 function counted(number, noun) {
   return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+const sumOf = (items, size) => items.reduce((sum, item) => sum + size(item), 0);
+
+// A failure that the reader should be told of, rather than a fault in the page.
+class Refusal extends Error {}
+
+async function attempt(act) {
+  try {
+    await act();
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    say(error.message, "warning");
+  }
+}
+
+let unsaying;
+
+function say(text, kind = "") {
+  Object.assign(byId("said"), { textContent: text, className: kind });
+  clearTimeout(unsaying);
+  unsaying = setTimeout(() => (byId("said").textContent = ""), (kind ? 2 : 1) * SAID_SECONDS * 1000);
 }
 
 // A browser may refuse storage to a file or a sandboxed page. Values then last until the page is closed.

@@ -1,61 +1,69 @@
 // The page's switches, and its start.
 
-const MOST_DRAWN_AHEAD = 4000; // Blocks drawn in idle time, for a screen reader and the browser's own search.
+const MOST_DRAWN_AHEAD = 3000; // Rows drawn in idle time, for a screen reader and the browser's own search.
 const narrow = matchMedia("(max-width: 900px)"); // As in page.css. Two columns of code do not fit.
-const tight = matchMedia("(max-width: 1200px)"); // Likewise. They fit, but not well beside the contents.
+const tight = matchMedia("(max-width: 1200px)"); // Likewise. They fit, but not well beside the sidebar.
 
-// Until the reader chooses, the contents give way to two columns of code.
+function choose(name, value) {
+  stored.set(name, value);
+  return keepingPlace(arrange);
+}
+
 function arrange() {
   const split = stored.get("view") === "split" && !narrow.matches;
-  const sidebar = stored.get("sidebar") ? stored.get("sidebar") === "on" : !(split && tight.matches);
-  byId("sidebar").ariaPressed = sidebar;
-  byId("split").ariaPressed = split;
-  document.body.classList.toggle("no-sidebar", !sidebar);
+  // Until the reader chooses, the sidebar gives way to two columns of code.
+  const hasSidebar = stored.get("sidebar") ? stored.get("sidebar") === "on" : !(split && tight.matches);
+  const [byFile, hasFiles, theme] = [stored.get("order") === "files", stored.get("contents") === "files", stored.get("theme")];
+  if (theme) document.documentElement.dataset.theme = theme;
+  const isDark = theme ? theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  const pressed = { split, theme: isDark, "file-order": byFile, "show-sidebar": hasSidebar, "show-files": hasFiles, "show-tree": !hasFiles };
+  for (const id in pressed) byId(id).ariaPressed = pressed[id];
+  document.body.classList.toggle("no-sidebar", !hasSidebar);
+  [byId("files").hidden, byId("contents").hidden] = [!hasFiles, hasFiles];
+  if (hasFiles) drawFiles();
+  if (tight.matches) byId("menu").prepend(byId("often"));
+  else byId("help").before(byId("often"));
+  if (!outermost.length || byFile !== document.body.matches(".by-file")) {
+    arrangeBlocks(byFile);
+    showTicksOf([...items.values()]);
+  }
   if (split !== splitView) {
     splitView = split;
-    for (const item of items.values()) if (item instanceof Card && item.element) item.layOut();
+    for (const item of items.values()) if (item.table) item.layOut();
   }
-  drawAhead();
+  markInSidebar(cursor.item);
 }
 
-function setTheme(theme) {
-  if (theme) document.documentElement.dataset.theme = theme;
-  byId("theme").ariaPressed = theme ? theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+async function drawAhead() {
+  let room = MOST_DRAWN_AHEAD;
+  for (const item of outermost) {
+    if ((room -= item.size ?? 0) < 0) return;
+    await new Promise((go) => (window.requestIdleCallback ?? setTimeout)(go));
+    await item.draw();
+  }
 }
 
-function drawAhead(budget = MOST_DRAWN_AHEAD) {
-  (window.requestIdleCallback ?? setTimeout)(() => {
-    const until = performance.now() + 12; // Within one frame.
-    for (const box of undrawn.keys()) {
-      if (budget-- <= 0) return;
-      drawNow(box);
-      if (performance.now() > until) return drawAhead(budget);
-    }
-  });
+function showRemarks() {
+  byId("remarks").replaceChildren(...state.remarks.map(({ text, warning }) => element("p", warning ? "remark warning" : "remark", text)));
 }
 
-for (const width of [narrow, tight]) width.addEventListener("change", () => keepingPlace(arrange));
-byId("split").onclick = () => {
-  stored.set("view", splitView ? "unified" : "split");
-  keepingPlace(arrange);
-};
-byId("sidebar").onclick = () => {
-  stored.set("sidebar", byId("sidebar").ariaPressed === "true" ? "off" : "on");
-  keepingPlace(arrange);
-};
-byId("theme").onclick = () => {
-  stored.set("theme", byId("theme").ariaPressed === "true" ? "light" : "dark");
-  setTheme(stored.get("theme"));
-};
-byId("help").onclick = () => byId("keys").showModal();
-byId("close-keys").onclick = () => byId("keys").close();
-byId("use-keys").checked = stored.get("keys") !== "off";
-byId("use-keys").onchange = ({ target }) => stored.set("keys", target.checked ? "on" : "off");
+async function start() {
+  arrange();
+  startTrees();
+  startKeys();
+  startSearch();
+  takeSeen(data.served ? state.seen : ticksInBrowser());
+  showRemarks();
+  showAllNotes();
+  if (!data.served) addEventListener("storage", () => takeSeen(ticksInBrowser())); // From another tab.
+  for (const width of [narrow, tight]) width.addEventListener("change", () => attempt(() => keepingPlace(arrange)));
+  byId("show-tree").onclick = () => choose("contents", "tree");
+  byId("show-files").onclick = () => choose("contents", "files");
+  byId("dock-back").onclick = () => attempt(backInDock);
+  byId("dock-close").onclick = closeDock;
+  await attempt(startPlace);
+  document.documentElement.dataset.ready = "";
+  drawAhead().catch((error) => error instanceof Refusal || reportError(error));
+}
 
-setTheme(stored.get("theme"));
-arrange();
-startTicks();
-startMap();
-startSearch();
-startPlace();
-document.documentElement.dataset.ready = "";
+addEventListener("DOMContentLoaded", () => inOrder(start));

@@ -1,41 +1,38 @@
-// One block of a diff as a table, unified or side by side.
+// Rows of a diff as a table, unified or side by side.
 
 const LINE_KINDS = { "+": "added", "-": "removed", "~": "added rewritten", " ": "same" };
-const codeCells = new WeakMap(); // By line, where it was last drawn.
+const lineOfCell = new WeakMap();
 const textOf = (line) => (line.text ??= line.code.map((piece) => (typeof piece === "string" ? piece : piece[0])).join(""));
 
-function drawBlock(block, file, split, inList) {
-  const [heading, ...rows] = block.rows;
-  if (rows[0]?.kind === "lineless") return [element("p", "note", link(`#${rows[0].other}`, "hunk", rows[0].other), inList && `${[file.path, file.about].filter(Boolean).join(", ")}: `, rows[0].text)];
-  const columns = split ? ["name", "number", "", "name", "number", ""] : ["name", "number old", "number", ""];
+// `pair` puts rows side by side. `cells` gains the cell of each line.
+function drawTable(rows, label, pair = null, cells = new Map()) {
+  const columns = pair ? ["number", "", "number", ""] : ["number old", "number", ""];
   const body = element("tbody");
-  const table = element("table", split ? "split" : "unified", element("colgroup", "", ...columns.map((name) => element("col", name))), body);
-  // In a card, the gutters of all blocks are alike.
-  const isApart = !file.status;
-  table.classList.toggle("one-sided", isApart ? !rows.some((row) => row.old) : file.status === "added" && !inList && block.from === undefined);
-  if (isApart) fitNumbers(table, rows);
-  table.setAttribute("aria-label", [file.path, heading.text].filter(Boolean).join(", "));
-
-  const across = (className, ...children) => {
-    const gutter = element("td", "gutter");
-    const cell = element("td", "", ...children);
-    [gutter.colSpan, cell.colSpan] = split ? [2, 4] : [3, 1];
-    body.append(element("tr", className, gutter, cell));
+  const table = element("table", pair ? "split" : "unified", element("colgroup", "", ...columns.map((name) => element("col", name))), body);
+  table.ariaLabel = label;
+  const code = (line) => {
+    cells.set(line, codeCell(line));
+    return cells.get(line);
   };
-  const scope = [inList && file.status === "renamed" && file.about, heading.text].filter(Boolean).join(" · ");
-  across("scope", inList && element("bdi", "path", file.path), element("span", "", scope), heading.url && link(heading.url, "forge", "Open on the forge"));
-  for (const row of split ? (block.from === undefined ? sideBySide : endByEnd)(rows) : rows) {
-    if (row.kind) across(row.kind + (row.first ? " first" : ""), row.other ? link(`#${row.other}`, "", row.text) : row.text, hasOtherEnd(row) && peekButton(row.other));
-    else body.append(element("tr", "", ...(split ? [...half(row[0], "old"), ...half(row[1], "new")] : unified(row))));
+  const half = (line, side) => (line ? [numberCell(line, side), code(line)] : [element("td", "blank"), element("td", "blank")]);
+  for (const row of pair ? pair(rows) : rows) {
+    if (row.kind) body.append(wordsRow(table, row));
+    else if (pair) body.append(element("tr", "line stop", ...half(row[0], "old"), ...half(row[1], "new")));
+    else body.append(element("tr", "line stop", numberCell(row, "old"), numberCell(row, "new"), code(row)));
   }
-  return [table];
+  return table;
 }
 
-function fitNumbers(box, rows) {
-  box.style.setProperty("--digits", String(rows.reduce((most, row) => Math.max(most, row.old ?? 0, row.new ?? 0), 100)).length);
+function rowAcross(table, className, ...children) {
+  const cell = Object.assign(element("td", "", ...children), { colSpan: table.firstChild.children.length });
+  return element("tr", className, cell);
 }
 
-const hasOtherEnd = (row) => row.kind === "caption" && homes.get(row.other) instanceof Card;
+function wordsRow(table, { kind, text, other }) {
+  if (!other) return rowAcross(table, kind, text);
+  const peeker = kind === "caption" && button("peeker", () => peekAtHunks([["The other end", other]]), "Show both ends");
+  return rowAcross(table, `${kind} stop`, link(`#${other}`, "", text), peeker);
+}
 
 // Pairs of lines, and the notes between them. Added lines stand opposite the removed ones that they follow.
 function sideBySide(rows) {
@@ -43,7 +40,7 @@ function sideBySide(rows) {
   let waiting = []; // Removed lines with nothing opposite them yet.
   let previous = " ";
   for (const row of rows) {
-    const goesOn = row.kind ? ["notice", "unended", "said"].includes(row.kind) : "+-".includes(row.sign) && !(row.opens && previous === "+");
+    const goesOn = row.kind ? ["notice", "unended"].includes(row.kind) : "+-".includes(row.sign) && !(row.opens && previous === "+");
     if (!goesOn) waiting = [];
     if (row.kind) drawn.push(row);
     else if (row.sign === " ") drawn.push([row, row]);
@@ -68,31 +65,17 @@ function endByEnd(rows) {
   return drawn;
 }
 
-function unified(line) {
-  return [nameCell(line), numberCell(line, "old"), numberCell(line, "new"), codeCell(line)];
-}
-
-function half(line, side) {
-  if (!line) return [0, 1, 2].map(() => element("td", "blank"));
-  return [nameCell(line), numberCell(line, side), codeCell(line)];
-}
-
 function kindOf(line) {
   return LINE_KINDS[line.sign] + (line.aside ? " aside" : "");
-}
-
-function nameCell(line) {
-  const cell = element("td", `name ${kindOf(line)}`);
-  if (line.opens) {
-    cell.append(link(`#${line.opens}`, "hunk", line.opens, line.aside && element("small", "", ` ${line.aside}`)));
-    cell.firstChild.tabIndex = -1; // There are thousands; the keys and the captions lead to the same places.
-  }
-  return cell;
 }
 
 function numberCell(line, side) {
   const cell = element("td", `number ${side} ${kindOf(line)}`, String(line[side] ?? ""));
   if (!line.new) cell.dataset.old = line.old ?? ""; // A phone has room for one column of numbers.
+  if (line.uncovered && side === "new") {
+    cell.classList.add("uncovered");
+    cell.title = "No test ran this line";
+  }
   return cell;
 }
 
@@ -105,6 +88,16 @@ function codeCell(line) {
   if (tabs) text.style.setProperty("--tabs", tabs.length);
   else if (spaces) text.style.setProperty("--spaces", spaces.length);
   const cell = element("td", `code ${kindOf(line)}`, text);
-  codeCells.set(line, cell);
+  if (line.aside && line.opens) cell.dataset.aside = line.aside;
+  lineOfCell.set(cell, line);
   return cell;
 }
+
+// Of a row. Side by side, it is the one on that side, if there is one.
+function lineIn(row, side) {
+  const cells = row?.matches(".line") ? [...row.querySelectorAll("td.code")] : [];
+  return lineOfCell.get(side === "base" ? cells[0] : cells.at(-1));
+}
+
+// A line that a hunk is read against is in neither version of the file.
+const numberOn = (line, side) => (line.original ? null : side === "base" ? line.old : line.new);

@@ -1,82 +1,127 @@
-// Ticks: which hunks have been seen. They start as the plan's marks, and are kept in the browser.
-
-function isSeen(hunk) {
-  const { key, seen } = data.toRead[hunk];
-  const tick = stored.get(`tick.${key}`);
-  return tick === null ? seen : tick === "1";
-}
+// Ticks: which hunks have been seen. Served, they are the review's marks. Offline, they start as those, and the browser keeps them.
 
 const seenHunks = new Set();
+const undoable = []; // Functions.
 
-function loadTicks() {
+const isUnreadHunk = (hunk) => data.hunks[hunk].read && !seenHunks.has(hunk);
+const isUnread = (item) => !(item instanceof Fold && item.isOpen) && item.hunks.some(isUnreadHunk);
+const linesIn = (hunks) => sumOf(hunks, (hunk) => data.hunks[hunk].lines);
+const tickKey = (hunk) => `tick.${data.repository}.${data.hunks[hunk].key}`;
+
+// With nothing to read, hunks are done only if they were marked.
+function isDone(hunks) {
+  const toRead = hunks.filter((hunk) => data.hunks[hunk].read);
+  return (toRead.length ? toRead : hunks).every((hunk) => seenHunks.has(hunk));
+}
+
+function ticksInBrowser() {
+  const marked = new Set(state.seen);
+  return Object.keys(data.hunks).filter((hunk) => (stored.get(tickKey(hunk)) ?? (marked.has(hunk) ? "1" : "0")) === "1");
+}
+
+// Gives those that it changed.
+async function tickInBrowser(hunks, seen) {
+  const changed = hunks.filter((hunk) => seenHunks.has(hunk) !== seen);
+  for (const hunk of changed) stored.set(tickKey(hunk), seen ? "1" : "0");
+  takeSeen(ticksInBrowser());
+  return changed;
+}
+
+// It shows at once, and is saved meanwhile.
+function setSeen(marked, seen) {
+  const changed = host.saveSeen(marked.flatMap((item) => item.hunks), seen);
+  attempt(() => changed);
+  undoable.push(async () => {
+    const saved = host.saveSeen(await changed, !seen);
+    attempt(() => saved);
+    say(seen ? "Unmarked." : "Marked again.");
+    return goTo(marked[0]);
+  });
+}
+
+function tickByMouse(marked, seen) {
+  const isPassed = boxOf(marked[0].element).top < topEdge();
+  setSeen(marked, seen);
+  return isPassed ? goTo(marked[0]) : setCursor(marked[0], null);
+}
+
+// In a list, one key marks as much as is on the screen.
+function inReach(item) {
+  if (!item.listed || !isUnread(item)) return [item];
+  const below = item.card.blocks.slice(item.card.blocks.indexOf(item) + 1);
+  const stop = below.findIndex((block) => !block.table || !isUnread(block) || boxOf(block.element).bottom > bottomEdge());
+  return [item, ...(stop < 0 ? below : below.slice(0, stop))];
+}
+
+function markAndGoOn(marked, name) {
+  const hunks = marked.flatMap((item) => item.hunks);
+  const seen = !isDone(hunks);
+  const lines = linesIn(hunks.filter(isUnreadHunk));
+  const isCutShort = !name && marked[0].table && marked[0].isOpen && !marked[0].wasEndShown && boxOf(marked[0].element).bottom > bottomEdge();
+  setSeen(marked, seen);
+  if (seen && isCutShort) say(`Marked, but its end had not been on the screen. ${keyOf("undo")} undoes.`, "warning");
+  else say(seen ? `Marked ${name ?? (lines ? counted(lines, "line") : "it")}. ${keyOf("undo")} undoes.` : "Unmarked.");
+  return seen ? goToUnread() : goTo(marked[0]);
+}
+
+// Below the cursor, or else from the top, or else the end.
+async function goToUnread() {
+  const order = itemsInOrder();
+  const at = order.indexOf(cursor.item) + 1;
+  const next = [...order.slice(at), ...order.slice(0, at)].find(isUnread);
+  if (!next) return follow("#end");
+  await next.reveal();
+  return goTo(next);
+}
+
+function undo() {
+  return undoable.length ? undoable.pop()() : say("There is nothing to undo.");
+}
+
+function showTick(tick, hunks) {
+  const box = tick.firstChild;
+  box.checked = isDone(hunks);
+  box.indeterminate = !box.checked && hunks.some((hunk) => seenHunks.has(hunk));
+  return box.checked;
+}
+
+function showTicksOf(changed) {
+  for (const item of changed) {
+    item.element.classList.toggle("seen", isDone(item.hunks));
+    if (item.tick) showTick(item.tick, item.hunks);
+  }
+  for (const card of new Set(changed.map((item) => item.card).filter(Boolean))) {
+    card.element.classList.toggle("seen", showTick(card.tick, card.hunks));
+    card.showOpen();
+  }
+}
+
+// A block closes when it is marked, unless it is in a fold that was opened to see it.
+function takeSeen(hunks) {
+  const now = new Set(hunks);
+  const flipped = [...now, ...seenHunks].filter((hunk) => now.has(hunk) !== seenHunks.has(hunk));
   seenHunks.clear();
-  for (const hunk in data.toRead) if (isSeen(hunk)) seenHunks.add(hunk);
-  showTicks();
-}
-
-const undoable = [];
-
-function store(hunk, seen) {
-  stored.set(`tick.${data.toRead[hunk].key}`, seen ? "1" : "0");
-  if (seen) seenHunks.add(hunk);
-  else seenHunks.delete(hunk);
-}
-
-function setSeen(cards, seen) {
-  const hunks = cards.flatMap((card) => card.hunks).filter((hunk) => seenHunks.has(hunk) !== seen);
-  undoable.push({ hunks, seen });
-  for (const hunk of hunks) store(hunk, seen);
-  showTicks();
-}
-
-// Returns the first card that it changed.
-function undoTick() {
-  const { hunks = [], seen } = undoable.pop() ?? {};
-  for (const hunk of hunks) store(hunk, !seen);
-  showTicks();
-  return homes.get(hunks[0]);
-}
-
-function showTick(box, hunks) {
-  const left = hunks.filter((hunk) => !seenHunks.has(hunk)).length;
-  box.checked = left === 0;
-  box.indeterminate = left > 0 && left < hunks.length;
-  return left;
-}
-
-function showTicks() {
-  for (const { id, heading, cards } of groups.filter((group) => group.cards.length)) {
-    for (const card of cards) {
-      const seen = showTick(card.tick, card.hunks) === 0;
-      if (seen !== Boolean(card.seen)) card.setOpen(!seen);
-      card.seen = seen;
-      for (const shown of [card.element, card.entry]) shown?.classList.toggle("seen", seen);
-    }
-    const hunks = cards.flatMap((card) => card.hunks);
-    const left = showTick(heading.querySelector("input"), hunks);
-    const entry = byId(`to-${id}`);
-    entry.classList.toggle("seen", left === 0);
-    entry.querySelector(".state").textContent = left === hunks.length ? "" : left ? ` · ${counted(left, "hunk")} left` : " · seen";
+  for (const hunk of now) seenHunks.add(hunk);
+  const changed = new Set(flipped.map((hunk) => homes.get(hunk)).flatMap((item) => (item.fold ? [item, item.fold] : item)));
+  for (const item of changed) {
+    if (item instanceof Block && (!item.fold || data.hunks[item.hunks[0]].read) && item.card) item.setOpen(!isDone(item.hunks));
   }
-  const all = Object.keys(data.toRead);
-  const left = all.filter((hunk) => !seenHunks.has(hunk));
-  const linesIn = (hunks) => hunks.reduce((sum, hunk) => sum + data.toRead[hunk].lines, 0);
-  const words = linesIn(left) ? counted(linesIn(left), "line") : counted(left.length, "hunk");
-  byId("left").textContent = left.length ? `${words} left` : "Nothing left to read";
+  showTicksOf([...changed]);
+  showProgress();
+}
+
+// While files are changing, nothing is said to be finished.
+function showProgress() {
+  for (const group of groups) showTick(group.tick, group.hunks);
+  const all = Object.keys(data.hunks).filter((hunk) => data.hunks[hunk].read);
+  const left = all.filter(isUnreadHunk);
+  let words = `${linesIn(left) ? counted(linesIn(left), "line") : counted(left.length, "hunk")} left`;
+  const isAltered = state.altered.some((hunk) => !seenHunks.has(hunk));
+  if (!left.length) words = state.stale ? "Out of date" : isAltered ? "Skipped lines have changed" : "Nothing left to read";
+  byId("left").textContent = byId("end-title").textContent = words;
   byId("progress").value = left.length ? 1 - (linesIn(left) + left.length) / (linesIn(all) + all.length) : 1;
-}
-
-function startTicks() {
-  for (const { heading, cards } of groups) {
-    heading.querySelector("input")?.addEventListener("change", ({ target }) => setSeen(cards, target.checked));
-    for (const card of cards) {
-      card.tick.addEventListener("change", () => {
-        const stuck = card.isStuck();
-        setSeen([card], card.tick.checked);
-        if (stuck) card.element.scrollIntoView();
-      });
-    }
-  }
-  addEventListener("storage", loadTicks); // From another tab.
-  loadTicks();
+  document.body.classList.toggle("finished", !left.length && !state.stale && !isAltered);
+  document.body.classList.toggle("stale", Boolean(state.stale));
+  byId("next-unread").hidden = !left.length;
+  showSeenInTrees();
 }
