@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from typing import Literal, NamedTuple, Protocol, TypeVar
 
 from differential.config.keys import Keys
@@ -277,6 +278,9 @@ class Reviewer:
         """Waits for the last marks, and gives the error if one was not saved."""
         self._failure = None
         self.saving.finish()
+        if self.draft and self.draft.is_kept:  # A closing terminal can kill the git that its last write ran.
+            with suppress(DifferentialError):
+                self.session.keep(self.draft)
         self.save_place()
         self.setup.live.close()
         self.index.stale = self.session.check_stale()  # The last words must hold for the files as they are now.
