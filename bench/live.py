@@ -30,7 +30,7 @@ from differential.review.session import Session
 WATCHED_FILES, IGNORED_FOLDERS, IDLE_SECONDS = 100_000, 5_000, 60
 MARKED_FILES, HUNKS_IN_A_FILE, MARKED_HUNKS = 300, 10, 2_500
 LONG_FILE_LINES = 40_000
-RUNS = 3
+RUNS = 5
 
 
 def cpu() -> float:
@@ -127,23 +127,24 @@ def mark() -> None:
 
 def again() -> None:
     def text(edited: int) -> str:
-        return "".join(f"rate_{n} = {'-' if n == edited else ''}{n}\n" for n in range(LONG_FILE_LINES))
+        return "".join(f"Rate {n} is {'not ' if n == edited else ''}due.\n" for n in range(LONG_FILE_LINES))
 
     def timed(folder: Path, *arguments: str) -> float:
         started = cpu()
         subprocess.run([sys.executable, "-m", "differential", *arguments], cwd=folder, check=True, capture_output=True)
         return cpu() - started
 
-    print(f"A new file of {LONG_FILE_LINES:,} lines. CPU s of the first plan, and of one after a mark and an edit:")
-    for name in ("rates.py", "rates.txt"):
+    print(f"A file of {LONG_FILE_LINES:,} lines. Least CPU s of a first plan, and after a mark and an edit:")
+    name = "rates.txt"
+    for kind, before in (("new", {}), ("1% changed", {name: text(-1).replace("00 is", "00 was")})):
         firsts, seconds = [], []
         for _ in range(RUNS):
-            with change({"README": "Rates\n"}, {name: text(-1)}) as folder:
+            with change({"README": "Rates\n", **before}, {name: text(-1)}) as folder:
                 firsts.append(timed(folder, "plan", "--backend=local"))
                 timed(folder, "mark", "--all")
                 write(folder, {name: text(LONG_FILE_LINES // 2)})
                 seconds.append(timed(folder, "plan", "--backend=local"))
-        print(f"  {name:<12}{statistics.median(firsts):>6.2f}{statistics.median(seconds):>6.2f}")
+        print(f"  {kind:<12}{min(firsts):>6.2f}{min(seconds):>6.2f}")
 
 
 def main() -> None:

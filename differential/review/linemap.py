@@ -33,7 +33,11 @@ class LineMap:
         self.differences: list[Span] = []
         self._whole = Span(0, len(old), 0, len(new))
         for part in self._between(self._whole, () if old == new else known):
-            times = self._times_in(part)
+            olds, news = self._sides(part)
+            if olds == news:
+                self.forward.update(enumerate(part.on(NEW), part.old_start))
+                continue
+            times = Counter(olds), Counter(news)
             part = self._without_equal_ends(part, times)
             for gap in self._between(part, _longest_ascending(self._unique_pairs(part, times))):
                 self._diff(gap)
@@ -45,7 +49,7 @@ class LineMap:
     @cached_property
     def moved(self) -> dict[int, int]:
         """By old line, the pairs that are out of order: lines of a kind, and the equal lines that went with them."""
-        unique = dict(self._unique_pairs(self._whole, self._times_in(self._whole)))
+        unique = dict(self._unique_pairs(self._whole, (Counter(self.old), Counter(self.new))))
         moved = {old: new for old, new in unique.items() if self.forward.get(old) != new}
         for start in list(moved):
             for step in (1, -1):
@@ -71,16 +75,10 @@ class LineMap:
             old_at, new_at = old + 1, new + 1
         yield Span(old_at, span.old_stop, new_at, span.new_stop)
 
-    def _times_in(self, span: Span) -> _Times:
-        """Empty if the sides are equal, since no line then needs telling apart."""
-        old, new = self._sides(span)
-        return (Counter(), Counter()) if old == new else (Counter(old), Counter(new))
-
     def _without_equal_ends(self, span: Span, times: _Times) -> Span:
         """Pairs the lines at either end, as far as the last that is one of a kind. It only saves time."""
         old, new = self._sides(span)
-        top = _equal_start(old, new)
-        bottom = _equal_start(old[top:][::-1], new[top:][::-1])
+        top, bottom = equal_ends(old, new)
         while top and not _is_unique(old[top - 1], times):
             top -= 1
         while bottom and not _is_unique(old[-bottom], times):
@@ -103,6 +101,9 @@ class LineMap:
         if (old_at, new_at) == (gap.old_stop, gap.new_stop):
             return
         old, new = self._sides(Span(old_at, gap.old_stop, new_at, gap.new_stop))
+        if set(old).isdisjoint(new):  # As is usual, and git's library takes a tenth of a second to load.
+            self.differences.append(Span(old_at, gap.old_stop, new_at, gap.new_stop))
+            return
         old_top, new_top = old_at, new_at
         for span in differences(b"".join(old), b"".join(new)):
             old_lines, new_lines = span.on(OLD), span.on(NEW)
@@ -114,6 +115,12 @@ class LineMap:
 
 def _is_unique(line: bytes, times: _Times) -> bool:
     return times[OLD].get(line) == times[NEW].get(line) == 1 and has_words(line)
+
+
+def equal_ends(old: Sequence[bytes], new: Sequence[bytes]) -> tuple[int, int]:
+    """How many lines are the same at the top, and how many of the rest at the bottom."""
+    top = _equal_start(old, new)
+    return top, _equal_start(old[top:][::-1], new[top:][::-1])
 
 
 def _equal_start(old: Sequence[bytes], new: Sequence[bytes]) -> int:

@@ -8,14 +8,14 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from differential.model.change import NEW, OLD, Span
 from differential.model.kinds import CONTEXT
 from differential.model.plan import Hunk, Withdrawn
 from differential.model.review import ASPECTS, NO_ENTRY, Aspect, ChangedFile, Mark
-from differential.review.linemap import LineMap, differences, has_words
+from differential.review.linemap import LineMap, differences, equal_ends, has_words
 from differential.text import decode, split_lines
 
 SAME_CHANGE = 0.5  # Another review's text is an earlier version of this change if this share of it is still there.
@@ -386,12 +386,21 @@ class _Overlay:
         """Lines of a kind that neither version changes. What was marked above one is not what now stands below it."""
         if not (self.text.base and self._now.file.base):
             return
-        seen, base, head = map(Counter, (self.text.lines[NEW], *self._now.lines))
-        for then in self.base_of:
-            line = self.text.lines[NEW][then]
-            is_unique = seen[line] == 1 and base[line] <= 1 and head[line] <= 1
-            if is_unique and has_words(line) and (at := self.kept(then)) is not None:
-                yield then, at
+        lines = self.text.lines[NEW]
+        seen, base, head = map(Counter, (lines, *self._now.lines))
+
+        def among(numbers: range) -> Iterator[tuple[int, int]]:
+            for then in numbers:
+                line = lines[then]
+                is_unique = seen[line] == 1 and base[line] <= 1 and head[line] <= 1
+                if is_unique and has_words(line) and (at := self.kept(then)) is not None:
+                    yield then, at
+
+        # Where the two heads are equal, only the nearest to the rest can matter.
+        top, bottom = equal_ends(lines, self._now.lines[NEW])
+        yield from islice(among(range(top)[::-1]), 1)
+        yield from among(range(top, len(lines) - bottom))
+        yield from islice(among(range(len(lines) - bottom, len(lines))), 1)
 
     @cached_property
     def base_of(self) -> dict[int, int]:
