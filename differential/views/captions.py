@@ -13,7 +13,8 @@ from differential.views.index import Index, first_line, lines_in, seen_original
 from differential.views.layout import Block, Elided, Fold, Placed, is_inside
 from differential.views.overview import about_code_change, dotted, lines_of, on_side, place, place_of, some
 
-NAMED_IN_A_HEADING = 2  # Declarations. Of titles, which are long, one.
+NAMED_IN_A_HEADING = 2
+LONGEST_NAMES = 36  # Characters that fit beside a usual path.
 
 
 class Caption(NamedTuple):
@@ -40,8 +41,10 @@ def scope_of(block: Block) -> str:
     original = next((hunk.original for hunk in near if hunk.original), None)
     against = f"against {about_original(original)}" if original else ""
     scopes = list(dict.fromkeys(hunk.scope for hunk in block.hunks if hunk.scope))
-    most = 1 if any(" " in scope for scope in scopes) else NAMED_IN_A_HEADING
-    return dotted("" if first_line(first) == 1 and len(scopes) < 2 else some(scopes, most), against)
+    names = some(scopes, NAMED_IN_A_HEADING)
+    if len(names) > LONGEST_NAMES:
+        names = some(scopes, 1)
+    return dotted("" if first_line(first) == 1 else names, against)
 
 
 def about_original(original: Original) -> str:

@@ -237,10 +237,12 @@ class _Screen:
             yield Item(pen.paragraph(some(self._seen, NAMED_AS_SEEN), DIM, Segment("Seen  ", bold(GREEN))))
 
     def _from_model(self, group: Group, indent: int, detail: _Detail) -> list[StyledLine]:
-        """What to check, and with more room what it does."""
+        """What to check, and with more room what it does. With none to spare, the start of it."""
         if not group.check or group.effort != "close":
             return []
         said = overview.explanation(group, self._plan)[0 if detail.names > 1 else -1 :]
+        if not detail.names:
+            said = [shorten(said[0], self._pen.width - indent)]
         return [line for words in said for line in self._pen.paragraph(words, DIM, indent=indent)]
 
     def _outline(self, group: Group, position: int, indent: int, detail: _Detail) -> Iterator[Item]:
