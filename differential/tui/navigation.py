@@ -210,7 +210,7 @@ def look_up(reviewer: Reviewer, relation: Relation, *, only_word: bool = False) 
 
     def find() -> list[Name]:
         if isinstance(section, BlockSection) and not place.line:
-            return lookup().declared_in(section.hunks)
+            return sorted(lookup().declared_in(section.hunks), key=lambda name: not name.is_spelt(word))
         if isinstance(row, BlockTitle) or target_of(row):
             return lookup().declared_around(place)
         return [each for each in lookup().names_at(place, relation, word) if each.is_spelt(word) or not only_word]

@@ -31,7 +31,7 @@ def in_a_loop(test):
 
 
 def planner(repo, *revisions, **options):
-    arguments = PlanArguments(revisions, backend=BackendOptions("local"), **options)
+    arguments = PlanArguments(revisions, **{"backend": BackendOptions("local"), **options})
     return functools.partial(arguments.review, Repository.open(repo.path), Config())
 
 

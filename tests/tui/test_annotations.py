@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from differential.grouping.choose import BackendOptions
 from differential.pipeline import report_files
 from tests.tui.driving import in_a_loop, reviewing, stored
 
@@ -53,3 +54,19 @@ async def test_one_is_dismissed_for_good_and_another_becomes_a_comment(repo, rep
     async with reviewing(repo, reports=reports) as s:
         await s.press("a")
         assert "nope is undefined" in s.diff and "a.py" not in s.diff
+
+
+@in_a_loop
+async def test_the_overview_has_an_agent_s_summary_and_leads_to_its_annotation(repo, tmp_path):
+    repo.change({"keep": ""}, {"a.py": "rate = 2\ntotal = rate / 0\n"})
+    answer = {
+        "summary": "It works out a total.",
+        "groups": [{"label": "Totals", "effort": "close", "classes": [each["id"] for each in repo.plan()["classes"]]}],
+        "annotations": [{"path": "a.py", "line": 2, "quote": "rate / 0", "text": "This always raises."}],
+    }
+    (tmp_path / "answer.json").write_text(json.dumps(answer))
+    async with reviewing(repo, keeps_overview=True, groups=tmp_path / "answer.json", backend=BackendOptions()) as s:
+        assert "It works out a total." in s.screen
+        await s.go_to("This always raises.")
+        await s.press("enter")
+        assert "This always raises." in s.cursor and "total = rate / 0" in s.diff
