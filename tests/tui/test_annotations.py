@@ -59,7 +59,9 @@ async def test_one_is_dismissed_for_good_and_another_becomes_a_comment(repo, rep
 @in_a_loop
 async def test_the_overview_has_an_agent_s_summary_and_leads_to_its_annotation(repo, tmp_path):
     repo.change({"keep": ""}, {"a.py": "rate = 2\ntotal = rate / 0\n"})
+    request = repo.run("plan", "--dry-run", "--annotate", "--backend", "local")
     answer = {
+        "state": re.search(r"[Ss]tate\W+([0-9a-f]{8,})", request.stdout + request.stderr)[1],
         "summary": "It works out a total.",
         "groups": [{"label": "Totals", "effort": "close", "classes": [each["id"] for each in repo.plan()["classes"]]}],
         "annotations": [{"path": "a.py", "line": 2, "quote": "rate / 0", "text": "This always raises."}],
