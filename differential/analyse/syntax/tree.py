@@ -17,6 +17,9 @@ from differential.text import places_of, split_lines
 if TYPE_CHECKING:
     from tree_sitter import Node as Node
 
+SEARCHES_TO_INDEX = 100  # To index all of a file's words takes about as long as to search it for so many.
+
+_WORD = re.compile(rb"\w+")
 _PREPROCESSOR_LINE = re.compile(rb"\n[ \t]*#(?:[^\n]*\\\r?\n)*[^\n]*")
 _LONE_RETURN = re.compile(rb"\r(?!\n)")  # A line break to many languages, and a space to their grammars.
 _SECTION = re.compile(rb"\[[^\n]+\]\s*")
@@ -58,6 +61,7 @@ class Tree:
         self._paths: dict[int, list[Node]] = {}
         self._commas: dict[int, list[int]] = {}
         self._directive_lines: dict[int, bool] = {}
+        self._searches = 0
 
     @cached_property
     def root(self) -> "Node":
@@ -208,7 +212,17 @@ class Tree:
 
     def places_of(self, word: bytes) -> Iterator[int]:
         """The offsets at which it stands as a whole word."""
+        self._searches += 1
+        if self._searches > SEARCHES_TO_INDEX and _WORD.fullmatch(word):
+            return iter(self._places.get(word, ()))
         return places_of(word, self.data)
+
+    @cached_property
+    def _places(self) -> dict[bytes, list[int]]:
+        places: dict[bytes, list[int]] = {}
+        for found in _WORD.finditer(self.data):
+            places.setdefault(found[0], []).append(found.start())
+        return places
 
     def line_of(self, offset: int) -> int:
         return bisect_right(self.starts, offset) - 1
