@@ -1,6 +1,7 @@
-"""How soon the page of a large real change can be used, in headless Chromium.
+"""How soon a large real change can be read in headless Chromium: in `review --web`, and as the offline page.
 
-It is usable once its script has run, the first diff is drawn, and a key has moved to it.
+A page is usable once its script has run, a key has moved to the first diff, and that is painted. For `review --web`,
+the time counts from the moment at which the plan is saved. A mark counts from its key to the server's answer.
 """
 
 import shutil
@@ -9,78 +10,113 @@ import subprocess
 import sys
 import tempfile
 import time
-from functools import partial
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from playwright.sync_api import Browser, sync_playwright
+from playwright.sync_api import Browser, Page, sync_playwright
 
 from bench.corpus import option_parser, scratch_repository
 from differential.git.repository import Repository
+from differential.review.folders import last_plan_path
 from differential.review.last import load_review
 
 # From 1.1.0 to 2.3.0: a little over 3,000 hunks.
 CHANGE = ("pallets/flask", "1b4ace9ba5e77679bf9d8e409283654f7589907e", "8728c3e4cd4e929a4327d917acd4b96c75f963d0")
+COMMAND = [sys.executable, "-m", "differential"]
+MARKS = 20
+READING_SECONDS = 0.5  # Between marks, as for a very quick reader.
 
-THE_NEXT_FRAME = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
+THE_NEXT_FRAME = (
+    "async () => { await underWay; await new Promise((go) => requestAnimationFrame(() => setTimeout(go))) }"
+)
+TIMED_MARK = """async () => {
+    const started = performance.now();
+    document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "x", bubbles: true }));
+    await writes;
+    return (performance.now() - started) / 1000;
+}"""
 
 
-def measure(browser: Browser, file: Path) -> dict[str, tuple[float, float]]:
-    """For each step: the seconds that passed, and the seconds of CPU that the page's main thread took."""
-    page = browser.new_page(viewport={"width": 1400, "height": 900})
-    session = page.context.new_cdp_session(page)
-    session.send("Performance.enable", {"timeDomain": "threadTicks"})
+@contextmanager
+def served(directory: Path, *revisions: str) -> Iterator[str]:
+    """The address of a running `review --web`."""
+    command = [*COMMAND, "review", "--web", "--no-open", "--backend", "local", *revisions]
+    with subprocess.Popen(command, cwd=directory, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        try:
+            yield server.stdout.readline().decode().strip()
+        finally:
+            server.terminate()
 
-    def clocks() -> tuple[float, float]:
+
+def use(page: Page, address: str, started: float) -> dict[str, float]:
+    """The seconds that each step took."""
+    page.goto(address)
+    page.keyboard.press("]")
+    page.evaluate(THE_NEXT_FRAME)
+    times = {"usable": time.time() - started}
+    assert page.locator(".block.current td.code").first.is_visible()
+    for name, keys in {"next group": "n", "side by side": "s", "search": ["/", *"self", "Enter"]}.items():
+        started = time.time()
+        for key in keys:
+            page.keyboard.press(key)
         page.evaluate(THE_NEXT_FRAME)
-        metrics = {metric["name"]: metric["value"] for metric in session.send("Performance.getMetrics")["metrics"]}
-        return time.perf_counter(), metrics["TaskDuration"]
-
-    def load() -> None:
-        page.goto(file.as_uri())
-        page.keyboard.press("j")
-        page.wait_for_selector(".card:focus-within .block:not(:empty)")
-
-    def search() -> None:
-        page.fill("#search", "return")
-        page.keyboard.press("Enter")
-
-    keys = {"tick": "x", "next group": "n", "side by side": "s"}
-    steps = {
-        "usable": load,
-        **{name: partial(page.keyboard.press, key) for name, key in keys.items()},
-        "search": search,
-    }
-    times = {}
-    for name, step in steps.items():
-        before = clocks()
-        step()
-        after = clocks()
-        times[name] = after[0] - before[0], after[1] - before[1]
-    page.context.close()
+        times[name] = time.time() - started
+    page.keyboard.press("Escape")
     return times
+
+
+def marks(page: Page, name: str) -> dict[str, float]:
+    times = []
+    for _ in range(MARKS):
+        time.sleep(READING_SECONDS)
+        times.append(page.evaluate(TIMED_MARK))
+    return {name: statistics.median(times), f"{name}, slowest": max(times)}
+
+
+def review_once(browser: Browser, directory: Path, revisions: list[str]) -> dict[str, float]:
+    page = browser.new_page(viewport={"width": 1400, "height": 900})
+    with served(directory, *revisions) as address:
+        repository = Repository.open(directory)
+        times = use(page, address, last_plan_path(repository).stat().st_mtime) | marks(page, "mark")
+        # All but the last hunks that are left to read.
+        plan = load_review(repository).plan
+        order = [name for step in plan.reading_plan for name in step.hunk_ids]
+        read = {hunk.id for hunk in plan.hunks if hunk.action == "read" and not hunk.listed}
+        most = order[: order.index([name for name in order if name in read][-10 * MARKS])]
+        page.evaluate("async (hunks) => { await host.saveSeen(hunks, true); await goToUnread() }", most)
+        times |= marks(page, "mark, near the end")
+        page.evaluate("host.saveSeen([...seenHunks], false)")
+        page.context.close()
+    return times
+
+
+def report(title: str, runs: list[dict[str, float]]) -> None:
+    print(f"\n{title} (medians of {len(runs)})")
+    for step in runs[0]:
+        print(f"  {step:<28} {statistics.median(run[step] for run in runs):.3f} s")
 
 
 def main() -> None:
     parser = option_parser(__doc__)
     parser.add_argument("--change", nargs=3, metavar=("OWNER/NAME", "BASE", "HEAD"), default=CHANGE)
     parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--part", choices=["served", "offline"], help="Default: both.")
     options = parser.parse_args()
-    name, base, head = options.change
-    with scratch_repository(options.clones, name) as directory, tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "plan.html")
-        started = time.perf_counter()
-        command = [sys.executable, "-m", "differential", "plan", base, head, "--backend", "local", "--format", "html"]
-        subprocess.run([*command, "-o", file], cwd=directory, check=True)
-        written = time.perf_counter() - started
+    name, *revisions = options.change
+    with scratch_repository(options.clones, name) as directory, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        if options.part != "offline":
+            report("review --web", [review_once(browser, directory, revisions) for _ in range(options.runs)])
+        if options.part != "served":
+            with tempfile.TemporaryDirectory() as folder:
+                file = Path(folder, "plan.html")
+                command = [*COMMAND, "plan", *revisions, "--backend", "local", "--format", "html", "-o", file]
+                subprocess.run(command, cwd=directory, check=True)
+                runs = [use(browser.new_page(), file.as_uri(), time.time()) for _ in range(options.runs)]
+                report(f"The offline page, of {file.stat().st_size / 1e6:.1f} MB", runs)
         plan = load_review(Repository.open(directory)).plan
-        print(f"{len(plan.hunks):,} hunks ({plan.audit.read_hunks:,} to read) in {len(plan.files):,} files")
-        print(f"{file.stat().st_size / 1e6:.1f} MB, planned and written in {written:.1f} s")
-        with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            runs = [measure(browser, file) for _ in range(options.runs)]
-    for step in runs[0]:
-        passed, cpu = (statistics.median(times) for times in zip(*(run[step] for run in runs), strict=True))
-        print(f"{step:<13} {passed:.2f} s, of which CPU {cpu:.2f} s (medians of {len(runs)})")
+        print(f"\n{len(plan.hunks):,} hunks ({plan.audit.read_hunks:,} to read) in {len(plan.files):,} files")
 
 
 if __name__ == "__main__":

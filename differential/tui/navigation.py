@@ -5,10 +5,10 @@ from typing import cast
 
 from differential.model.change import NEW
 from differential.model.plan import Annotation, File, Hunk
+from differential.model.proof import Original
 from differential.model.review import Comment
 from differential.review.comments import Place
 from differential.review.lookup import Name, Related, Relation, Site
-from differential.text import count
 from differential.tui import panels
 from differential.tui.document import TextSearch, place_of
 from differential.tui.paint import (
@@ -36,6 +36,7 @@ from differential.tui.sections import (
     WithdrawnSection,
 )
 from differential.tui.viewport import RowPosition, Viewport
+from differential.views.captions import other_ends
 from differential.views.index import side_number
 from differential.views.outline import TreeRow
 from differential.views.rows import NoteLine
@@ -181,23 +182,17 @@ def other_end(reviewer: Reviewer) -> None:
     line = line_on(row, reviewer.side)
     hunks = [line.hunk] if line and line.hunk else []
     for hunk in hunks + (section.hunks if isinstance(section, BlockSection | FoldSection) else []):
-        title, places = _ends(reviewer, hunk)
-        if places:
+        title, ends = other_ends(hunk, reviewer.index)
+        if places := list(map(_place_of_end, ends)):
             peek(reviewer, "other_end", title, list(map(panels.site_at, places)))
             return
     reviewer.say("Nothing here is moved, repeated or copied.")
 
 
-def _ends(reviewer: Reviewer, hunk: Hunk) -> tuple[str, list[Place]]:
-    index = reviewer.index
-    if hunk.moved_with and hunk.id not in hunk.moved_with:
-        return "Moved from" if hunk.new_count else "Moved to", [place_of(index.hunks[hunk.moved_with[0]])]
-    if (original := hunk.original) and original.side in ("base", "head"):
-        return "Original", [Place(original.path, original.start, side=original.side)]
-    if hunk.shown_by:
-        return "Exemplar", [place_of(index.hunks[name]) for name in hunk.shown_by]
-    repeats = list(map(place_of, index.repeats_of.get(hunk.id, ())))
-    return count(len(repeats), "repeat"), repeats
+def _place_of_end(end: Hunk | Original) -> Place:
+    if isinstance(end, Hunk):
+        return place_of(end)
+    return Place(end.path, end.start, side="base" if end.side == "base" else "head")
 
 
 def look_up(reviewer: Reviewer, relation: Relation, *, only_word: bool = False) -> None:

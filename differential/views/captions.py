@@ -76,6 +76,18 @@ def about_hunk(hunk: Hunk, index: Index) -> list[Caption]:
     return captions
 
 
+def other_ends(hunk: Hunk, index: Index) -> tuple[str, Sequence[Hunk | Original]]:
+    """Where it was moved or copied from or to, or else its exemplars, or else its repeats; and their title."""
+    if hunk.moved_with and hunk.id not in hunk.moved_with:
+        return "Moved from" if hunk.new_count else "Moved to", [index.hunks[hunk.moved_with[0]]]
+    if hunk.original and hunk.original.side != "seen":
+        return "Original", [hunk.original]
+    if hunk.shown_by:
+        return "Exemplar", [index.hunks[name] for name in hunk.shown_by]
+    repeats = index.repeats_of.get(hunk.id, [])
+    return count(len(repeats), "repeat"), repeats
+
+
 def tag(hunk: Hunk, index: Index) -> str:
     """In a word, what becomes of a hunk that is set aside: the group that reads it, or that none does."""
     if hunk.action == "read":

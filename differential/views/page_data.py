@@ -112,14 +112,14 @@ class PageData:
         return hunks
 
     def _ends(self, hunk: Hunk) -> Json | None:
-        if hunk.moved_with and hunk.id not in hunk.moved_with:
-            return {"title": "Moved from" if hunk.new_count else "Moved to", "to": hunk.moved_with[:1]}
-        if (original := hunk.original) and original.side in ("base", "head"):
-            return {"title": "Original", "to": [self.place(original.path, original.start, original.side)]}
-        if hunk.shown_by:
-            return {"title": "Exemplar", "to": hunk.shown_by}
-        repeats = [each.id for each in self.index.repeats_of.get(hunk.id, ())]
-        return {"title": "Repeats", "to": repeats} if repeats else None
+        title, ends = captions.other_ends(hunk, self.index)
+        to = [
+            end.id
+            if isinstance(end, Hunk)
+            else self.place(end.path, end.start, "base" if end.side == "base" else "head")
+            for end in ends
+        ]
+        return {"title": title, "to": to} if to else None
 
     # Groups and their trees
 

@@ -145,12 +145,12 @@ class ServedPlan:
     # Names
 
     def names(self, place: At, block: Number | None, relation: Relation, word: str) -> Json:
-        """Those on a line, or else those that a block changes."""
-        lookup = self.session.lookup()
-        if block is None:
+        """Those on a line, or else those that its block changes."""
+        lookup, names = self.session.lookup(), []
+        if place.line:
             self._text(place)
             names = lookup.names_at(_checked(place), relation, word)
-        else:
+        if not names and block is not None:
             names = lookup.declared_in(_numbered(self.page.blocks, block)[-1].hunks)
         if word:
             names = [name for name in names if name.is_spelt(word)][:1]
@@ -249,6 +249,7 @@ class ServedPlan:
         return {"path": path, "line": line, "end": end, "side": side, "key": draft.key, "text": draft.text} | {
             "replyTo": draft.reply_to and draft.reply_to.id,
             "edited": draft.edited and draft.edited.id,
+            "isKept": draft.is_kept,
             "allSites": draft.for_all_sites,
             "canSuggest": draft.can_suggest,
             "otherSites": draft.other_sites,

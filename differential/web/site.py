@@ -18,7 +18,7 @@ from differential.views.html import OFFLINE, Assets, render_page
 from differential.views.page_data import Json
 from differential.web.calls import CALLS, BadCallError, EditFile, ServedPlan
 
-NEWS_SECONDS = 25  # The longest that a call waits for news. A proxy, as of a remote editor, may drop a longer one.
+NEWS_SECONDS = 10  # The longest that a call waits for news. Meanwhile it holds one of the browser's six connections.
 
 SERVED = Assets(
     [*OFFLINE.packages, "differential.web"],
@@ -58,7 +58,9 @@ class Site:
                 self.is_over = True
             elif name == "news":
                 with self._news:
-                    self._news.wait_for(lambda: self._has_news(version, revision), NEWS_SECONDS)
+                    self._news.wait_for(
+                        lambda: self._has_news(version, revision), NEWS_SECONDS if facts.get("waits") else 0
+                    )
             elif name not in CALLS:
                 raise BadCallError("There is no such call.")
             elif version == plan.version:

@@ -92,6 +92,7 @@ class Block {
     const words = [this.listed && element("bdi", "path", file.name), element("bdi", "words", about)];
     this.toggle = button("heading", () => toggleOpen(this), ...words);
     this.toggle.ariaExpanded = this.isOpen;
+    if (this.line) this.toggle.dataset.line = `line ${this.line}`;
     if (!this.toggle.textContent) this.toggle.ariaLabel = file.name;
     const canWiden = this.canWiden && (data.served || this.wide);
     this.above = canWiden && iconButton("above", "More lines above", () => this.extend(-MORE_LINES));

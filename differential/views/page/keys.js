@@ -149,6 +149,7 @@ const actions = {
   search: () => byId("search").select(),
   next_match: () => stepThroughMatches(1),
   previous_match: () => stepThroughMatches(-1),
+  sidebar: () => ((tabbed = true), byId("sidebar").querySelector("a[aria-current], nav:not([hidden]) :is(a, button)")?.focus()),
   overview: () => jump("#overview"),
   notices: inTurn("notices", listNotices),
   comments: inTurn("comments", listComments),

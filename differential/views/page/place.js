@@ -134,7 +134,7 @@ function currentNode() {
 function scrollToCursor() {
   if (isInDock(cursor.node)) return cursor.node.scrollIntoView({ block: "nearest" });
   const { top, bottom } = boxOf(cursor.node.matches(".scope, .card > header") ? cursor.node.parentElement : cursor.node);
-  const [least, most] = [readingEdge() + ROW_HEIGHT, bottomEdge() - 3 * ROW_HEIGHT];
+  const [least, most] = [readingEdge(), bottomEdge() - 3 * ROW_HEIGHT];
   const below = Math.min(bottom, top + cursor.node.offsetHeight) - most;
   scrollBy(0, top < least ? top - least : Math.max(Math.min(below, top - least), 0));
 }

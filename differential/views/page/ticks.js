@@ -47,7 +47,7 @@ function tickByMouse(marked, seen) {
 
 // In a list, one key marks as much as is on the screen.
 function inReach(item) {
-  if (!item.listed || !isUnread(item)) return [item];
+  if (!item.card?.listed || !isUnread(item)) return [item];
   const below = item.card.blocks.slice(item.card.blocks.indexOf(item) + 1);
   const stop = below.findIndex((block) => !block.table || !isUnread(block) || boxOf(block.element).bottom > bottomEdge());
   return [item, ...(stop < 0 ? below : below.slice(0, stop))];

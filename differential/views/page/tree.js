@@ -2,6 +2,7 @@
 
 const MOST_IN_SIDEBAR = 40; // Rows. With more, only the group that is being read shows its own.
 const MOST_MAPPED = 300; // Rows. Later groups of a huge change show theirs when asked.
+const LONGEST_WORD = 20; // Characters: about a row of the sidebar at its narrowest.
 const progressRows = new Map(); // By element: the hunks that it stands for.
 
 function tracking(node, hunks) {
@@ -123,6 +124,11 @@ function markInSidebar(item) {
 
 function startTrees() {
   drawMap();
+  // A name that is too long for a row breaks between its parts.
+  const cut = (word) => (word.length > LONGEST_WORD ? word.split(/(?<=[/_])|(?<=[a-z])(?=[A-Z.])/) : [word]);
+  for (const label of document.querySelectorAll("#contents .label")) {
+    label.replaceChildren(...label.textContent.split(/(?<= )/).flatMap(cut).flatMap((part) => [part, element("wbr")]));
+  }
   const isShort = sumOf(groups, (group) => group.tree.length) <= MOST_IN_SIDEBAR;
   for (const group of groups) {
     tracking(byId(`to-${group.id}`), group.hunks).onclick = () => document.body.classList.remove("drawer");

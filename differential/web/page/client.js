@@ -1,6 +1,6 @@
 // The page's side of its server: calls, marks, looking up names, and what happens while the review is open.
 
-const RETRY_SECONDS = 2;
+const PAUSE_SECONDS = 2; // Between questions to a server that has gone, and from a hidden page.
 const BLOCKS_AT_ONCE = 40; // With colour. A larger batch would keep the first of them waiting.
 
 let isGone = false;
@@ -13,14 +13,14 @@ function showGone(words) {
 }
 
 // The address is relative, so it has the token.
-async function call(name, facts = {}, signal = null) {
+async function call(name, facts = {}) {
   const body = JSON.stringify({ version: data.version, revision: state.revision, ...facts });
   let answer;
   try {
-    const response = await fetch(name, { method: "POST", headers: { "Content-Type": "application/json" }, body, signal });
+    const response = await fetch(name, { method: "POST", headers: { "Content-Type": "application/json" }, body });
     if (response.status !== 403) answer = await response.json();
   } catch {
-    if (signal?.aborted) return {};
+    // Nothing answered.
   }
   if (!answer) {
     showGone("The review's server has stopped. Your marks and comments are saved, and this browser keeps what you type. To go on, run `differential review --web` again.");
@@ -89,23 +89,18 @@ function showLiveState() {
   document.title = document.title.replace(/^(● )?/, state.stale ? "● " : "");
 }
 
-// The server answers once there is news. A hidden page does not ask, since a browser allows few connections at once.
+// The server answers once there is news. A hidden page does not wait for that, since a browser allows few connections.
 async function listen() {
   for (;;) {
-    if (document.hidden) await new Promise((go) => addEventListener("visibilitychange", go, { once: true }));
-    const asking = new AbortController();
-    addEventListener("visibilitychange", () => asking.abort(), { signal: asking.signal });
+    const wasGone = isGone;
     try {
-      const wasGone = isGone;
-      await call("news", isGone ? { revision: 0 } : {}, asking.signal);
+      await call("news", { waits: !(document.hidden || isGone) });
       if (wasGone) for (const draft of drafts.values()) keep(draft);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       if (!isGone) return;
-      await new Promise((go) => setTimeout(go, RETRY_SECONDS * 1000));
-    } finally {
-      asking.abort();
     }
+    if (document.hidden || isGone) await new Promise((go) => setTimeout(go, PAUSE_SECONDS * 1000));
   }
 }
 
@@ -169,10 +164,10 @@ const RELATIONS = { definition: "Definition", callers: "Callers", tests: "Tests"
 
 async function lookUp(relation, word = "") {
   const { path, line, side } = placeAtCursor();
-  const block = line ? null : cursor.item?.number;
-  if (block === undefined) return say("Put the cursor on a line of code to look up a name on it.");
+  const block = cursor.item?.number;
+  if (!line && block === undefined) return say("Put the cursor on a line of code to look up a name on it.");
   say("Looking…");
-  const { names } = await call("names", { place: { path, line, side }, block, relation, word });
+  const { names } = await call("names", { place: { path, line, side }, block: word ? null : block, relation, word });
   if (names.length) return showRelated(names, 0, relation);
   say(word ? `No other place in the repository declares ${word}.` : "The repository declares no other name on this line.");
 }

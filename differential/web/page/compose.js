@@ -14,6 +14,7 @@ function backUp(key, facts) {
 
 // One call serves all the keys that were typed while the last was under way.
 function keep(draft) {
+  draft.isKept = true;
   backUp(draft.key, factsOf(draft));
   if (draft.isWaiting) return;
   draft.isWaiting = true;
@@ -43,7 +44,8 @@ function openDraft(facts, writtenIn = null) {
   return draft;
 }
 
-function takeFacts(draft, { canSuggest, otherSites }) {
+function takeFacts(draft, { canSuggest, otherSites, isKept }) {
+  draft.isKept ||= isKept;
   draft.suggester.hidden = !canSuggest;
   draft.sites.hidden = !otherSites;
   draft.sites.lastChild.textContent = `Also for the ${counted(otherSites, "repeat")} of this edit`;
@@ -94,7 +96,7 @@ async function saveDraft(draft) {
 }
 
 async function cancelDraft(draft) {
-  if (draft.text.trim() && !(await ask("Discard what you wrote?", [], "Discard"))) return;
+  if (draft.isKept && draft.text.trim() && !(await ask("Discard what you wrote?", [], "Discard"))) return;
   closeDraft(draft);
   write("discard", factsOf(draft)).catch(() => {});
 }
