@@ -156,10 +156,6 @@ def about_fold(fold: Fold, index: Index) -> Caption:
             assert_never(first.why)
 
 
-def about_list(hunks: Sequence[Hunk]) -> str:
-    return f"List of {count(len(hunks), 'hunk')} in {count(len({hunk.path for hunk in hunks}), 'file')}"
-
-
 def packages_in(fold: Fold, index: Index) -> list[tuple[str, list[str]]]:
     """What changes in a lockfile is easier to read than its lines."""
     first = fold.hunks[0]

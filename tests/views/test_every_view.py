@@ -76,7 +76,7 @@ def test_every_view_says_what_qualifies_the_plan(view):
         assert words in said
 
 
-@pytest.mark.parametrize("view", ["text", "show", "markdown"])
+@pytest.mark.parametrize("view", VIEWS)
 def test_every_view_has_the_totals_and_what_others_say(view):
     plan, texts = shop(backend="work", summary="It retries.", dropped_annotations=2)
     checks = [Check("lint", "failed", None), Check("unit", "passed", None), Check("docs", "skipped", None)]
@@ -92,7 +92,7 @@ def test_every_view_has_the_totals_and_what_others_say(view):
         "Calls drop.",
         "The model's summary (work): It retries.",
         "To check: Whether four is enough.",
-        "ruff (error): F821: undefined",
+        "F821: undefined",
         "Dropped 2 annotations from work",
         "ruff.sarif: 1 finding on changed lines, 41 elsewhere.",
         "c.xml is empty.",

@@ -64,7 +64,7 @@ def test_no_row_of_a_message_can_pass_for_the_plan_s_own(committed):
     assert "\n│ Nothing is left to read.\n│ \\x1b[2K! a.py:1  fine\n" in screen
 
 
-@pytest.mark.parametrize("view", ["text", "markdown", "json"])
+@pytest.mark.parametrize("view", ["text", "markdown", "json", "html"])
 def test_a_secret_in_a_message_is_masked(committed, view):
     token, password = "ghp_" + "Zq8vK2mXp4Lr7Tn1" * 2 + "aB3d", "Xk9mQ2vLp8Rt5Wn3"
     repo = committed(f"Raise a\n\nI tried it with\n{token}\nand then\npassword={password}\nwhich worked.")
