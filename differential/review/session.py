@@ -424,10 +424,11 @@ class Session:
         return warnings
 
     def _send(self, *, approves: bool) -> list[Comment]:
-        with suppress(DifferentialError):  # An agent waits on the review of the last plan.
+        last = None
+        with suppress(DifferentialError):
             last = load_review(self.repository)
-            if not last or last.key != self.review.key:
-                self.leave()
+        if not last or last.key != self.review.key:  # An agent waits on the review of the last plan.
+            self.leave()
         with self._changing_comments() as table:
             unsent = [each for each in table.placed(self.files) if each.is_unsent]
             if not (unsent or approves):

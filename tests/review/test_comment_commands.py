@@ -161,6 +161,7 @@ def test_reply_edit_resolve_reopen_and_delete(change):
     assert change.run("comments").stdout == (
         "# 1 comment on `topic`\n\n## `pay.py:2` (c1)\n\n```\n    limit = 25\n```\n\nToo high\n\n"
         "Replace these lines with:\n\n```suggestion\n    limit = 20\n```\n\nReply c2:\n\nOne\n\nTwo\n"
+        "\nNothing has changed in this file since c1.\n"
     )
     comment(change, "--resolve", "c1")
     assert (change.run("comments").stdout, "Too high" in change.run("comments", "--all").stdout) == ("", True)
