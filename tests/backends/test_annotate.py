@@ -111,7 +111,7 @@ def test_the_request_has_the_declaration_its_callers_what_it_calls_and_the_autho
 def test_a_function_that_is_called_beside_the_edit_is_sent_and_only_the_start_of_test_data(repo):
     pay = "from stock import reserve\n\n\ndef pay(order):\n    reserve(order)\n    return order.total{}\n"
     before = {"pay.py": pay.format(""), "stock.py": "def reserve(order):\n    order.items.clear()\n"}
-    recording = {"tests/__snapshots__/pay.snap": "".join(f"row {n}\n" for n in range(500))}
+    recording = {"tests/cassettes/pay.yaml": "".join(f"row {n}\n" for n in range(500))}
     backend = noting()
     plan_with(repo.change(before, {"pay.py": pay.format(" + len(order.items)"), **recording}), backend, annotate=True)
     sent = passages_in(backend)

@@ -168,7 +168,8 @@ def _rows(file: FileChange, hunks: Sequence[Hunk], scopes: Sequence[Declaration]
             reach = CONTEXT if is_plain else around
             wanted.update(range(max(position - reach, 0), min(position + reach + 1, len(rows))))
     wanted |= in_whole
-    positions = sorted(wanted)[: MOST_OF_TEST_DATA if role == "snapshot" else None]
+    is_test_data = role == "snapshot" or (role == "test" and not is_code)
+    positions = sorted(wanted)[: MOST_OF_TEST_DATA if is_test_data else None]
     return [rows[position]._replace(follows_gap=position - 1 not in wanted) for position in positions]
 
 
