@@ -85,7 +85,7 @@ def _role_of(hunks: Sequence[Hunk], classification: Classification) -> Role:
     """Of hunks that have several, the one that matters most."""
     roles = classification.roles
     found = {"test" if hunk.in_test and roles[hunk.path] == "source" else roles[hunk.path] for hunk in hunks}
-    return next(role for role in _ROLES if role in found)
+    return next((role for role in _ROLES if role in found), "source")
 
 
 def _group_order(

@@ -32,7 +32,7 @@ def purpose_of(hunks: Iterable[Hunk], classification: Classification) -> Purpose
     """Of hunks that have several, the first in reading order."""
     by_file = _purposes(classification)
     found = {"tests" if hunk.in_test and by_file[hunk.path] == "code" else by_file[hunk.path] for hunk in hunks}
-    return next(purpose for purpose in PURPOSES if purpose in found)
+    return next((purpose for purpose in PURPOSES if purpose in found), "code")
 
 
 @once
