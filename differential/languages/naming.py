@@ -94,6 +94,7 @@ class Naming:
     inline_modules = types("")
     mixins = types("")  # Among the language's `namespaces`, those that a type can include.
     global_declarations = types("")  # No module holds them.
+    manifest = ""  # The file at the root of a project, outside which those need an import.
     type_names = types("")  # Names that can only mean a type, and what holds such a name.
     unions = types("")  # They are `choices` only among types.
     qualified_names = types("")  # As the name of a declaration, they say what is round it.

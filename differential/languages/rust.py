@@ -55,6 +55,7 @@ class RustNaming(Naming):
     heritage = types("trait_bounds")
     inline_modules = types("mod_item")
     global_declarations = types("macro_definition")
+    manifest = "Cargo.toml"
     type_names = types("type_identifier")
     binders: Mapping[str, Binder] = {
         **dict.fromkeys(types("let_declaration let_condition"), Binder("pattern", "value")),

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Sequence
 
 from differential.languages import language_of
-from differential.languages.naming import Naming, shared_depth
+from differential.languages.naming import Naming, folders_above, shared_depth
 from differential.names.sources import Sources, naming_of, runtime_at
 from differential.names.terms import CONSTRUCTOR, Definition, Qualified
 
@@ -18,7 +18,10 @@ def declared(sources: Sources, qualified: Qualified, asker: str) -> list[Definit
     name = qualified[-2] if qualified[-1] == CONSTRUCTOR else qualified[-1]
     if naming.module == "file":
         sources.require([path for path in qualified[:1] if sources.has(path) and len(qualified) > 1], name)
-        return list(sources.definitions.get(qualified, ()))
+        found = list(sources.definitions.get(qualified, ()))
+        if qualified[1:] or not found or any(each.name == name for each in sources.parsed(asker).imports):
+            return found
+        return [each for each in found if _project(sources, each.path, naming) == _project(sources, asker, naming)]
 
     # The type that holds it may be in several parts.
     parts = [each.path for each in sources.definitions.get(qualified[:-1], ()) if each.is_member or each.bases]
@@ -48,6 +51,10 @@ def visible(found: Sequence[Definition], asker: str) -> list[Definition]:
         return list(found)
     own = [each for each in found if each.path == asker and each.is_private]
     return own or [each for each in found if not each.is_private and runtime_at(each.path) == runtime_at(asker)]
+
+
+def _project(sources: Sources, path: str, naming: Naming) -> str | None:
+    return next((folder for folder in folders_above(path) if sources.has(folder + naming.manifest)), None)
 
 
 def _homes(sources: Sources, qualified: Qualified, asker: str, naming: Naming) -> list[str]:

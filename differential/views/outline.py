@@ -105,12 +105,14 @@ def entry_words(entry: OutlineEntry) -> str:
 
 
 def brief_words(rows: Sequence[TreeRow]) -> list[str]:
-    """For a narrow screen. A member of the same type as the row above goes without it: "~ .send(+retry)"."""
-    owners = [row.entry.short_name.rpartition(".")[0] if row.entry.is_code else "" for row in rows]
-    return [
-        row.words.replace(f" {owner}.", " .", 1) if owner and owner == above else row.words
-        for row, owner, above in zip(rows, owners, ["", *owners], strict=False)
-    ]
+    """For a narrow screen. A member goes without its type if its parent or the row above names it: "└ ~ .send"."""
+    words: list[str] = []
+    for row, parent in zip(rows, _parents(rows), strict=True):
+        owner = row.entry.short_name.rpartition(".")[0] if row.entry.is_code else ""
+        near = words[-1:] if parent is None else [words[-1], words[parent]]
+        is_named = owner and any(f"{each}.".startswith(f"{owner}.", len("+ ")) for each in near)
+        words.append(row.words.replace(f" {owner}.", " .", 1) if is_named else row.words)
+    return words
 
 
 def tree(group: Group, index: Index) -> list[TreeRow]:
