@@ -22,7 +22,7 @@ from differential.views.forge_links import ForgeLinks
 from differential.views.highlight import Fragment, HighlightedFile, plain_fragments
 from differential.views.index import Index, lines_in, seen_original, side_number
 from differential.views.layout import Block, Fold, Layout, Placed, Unchanged, is_inside
-from differential.views.outline import TreeRow
+from differential.views.outline import Linked, TreeRow
 from differential.views.rows import CodeLine, DiffRows, NoteLine, Row, file_lines, notices_on, notices_on_file
 
 Json = dict[str, Any]
@@ -54,6 +54,7 @@ class PageData:
     def __init__(self, index: Index, texts: Texts, read_file: ReadFile | None, *, is_served: bool = False) -> None:
         self.index, self.rows = index, DiffRows(index, texts)
         self.blocks: list[list[Block]] = []  # By number. A move has two, one for each end.
+        self.linked: list[Linked] = []
         self._texts, self._read_file, self._is_served = texts, read_file, is_served
         self._layout, self._links = Layout(index), ForgeLinks(index)
         self._file_numbers = {file.path: number for number, file in enumerate(index.plan.files)}
@@ -150,12 +151,19 @@ class PageData:
             "hunks": [hunk.id for hunk in row.hunks],
             "place": place_at(entry.path, entry.line, "base" if entry.change == "removed" else "head"),
             "inMap": in_map,
-            "facts": [
-                {"kind": kind, "words": words, "places": [self.place(at.path, at.line, note=at.name) for at in found]}
-                for kind, (words, found) in linked.items()
-                if words
-            ],
+            "facts": [self._fact(kind, each) for kind, each in linked.items() if each.words],
         }
+
+    def _fact(self, kind: str, linked: Linked) -> Json:
+        """Served, its places are asked for by number. Those of a large change would be most of its page."""
+        fact = {"kind": kind, "words": linked.words, "hasPlaces": bool(linked.references)}
+        if not self._is_served:
+            return fact | {"places": self.places_of(linked)}
+        self.linked.append(linked)
+        return fact | {"number": len(self.linked) - 1}
+
+    def places_of(self, linked: Linked) -> list[Json]:
+        return [self.place(each.path, each.line, note=each.name) for each in linked.references]
 
     # Places
 

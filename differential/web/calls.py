@@ -162,6 +162,9 @@ class ServedPlan:
     def related(self, name: Number, relation: Relation) -> Json:
         return self._as_places(self.session.lookup().related(_numbered(self._names, name), relation))
 
+    def linked(self, number: Number) -> Json:
+        return {"places": self.page.places_of(_numbered(self.page.linked, number))}
+
     def mentions(self, text: Annotated[str, Meta(pattern="^[^\\0\\n]+$")]) -> Json:
         return self._as_places(self.session.lookup().mentions(text))
 

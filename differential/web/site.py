@@ -41,7 +41,10 @@ class Site:
 
     def page(self) -> str:
         plan, greeting, self._greeting = self._plan, self._greeting, ""
-        return render_page(plan.page.index, plan.data() | {"greeting": greeting}, self._keys, SERVED)
+        page = render_page(plan.page.index, plan.data() | {"greeting": greeting}, self._keys, SERVED)
+        # Loading a lexer takes about as long as the browser needs to read the page, so the two overlap.
+        threading.Thread(target=plan.rows, args=[range(min(len(plan.page.blocks), 1)), True], daemon=True).start()
+        return page
 
     def call(self, name: str, body: bytes) -> Json:
         """What the review refuses is an answer too, with an `error`. A call that is not understood raises."""
@@ -58,9 +61,8 @@ class Site:
                 self.is_over = True
             elif name == "news":
                 with self._news:
-                    self._news.wait_for(
-                        lambda: self._has_news(version, revision), NEWS_SECONDS if facts.get("waits") else 0
-                    )
+                    seconds = NEWS_SECONDS if facts.get("waits") else 0
+                    self._news.wait_for(lambda: self._has_news(version, revision), seconds)
             elif name not in CALLS:
                 raise BadCallError("There is no such call.")
             elif version == plan.version:

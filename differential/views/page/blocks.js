@@ -14,7 +14,10 @@ const nearScreen = new IntersectionObserver(
   { rootMargin: "1500px" },
 );
 const onScreen = new IntersectionObserver((entries) => {
-  for (const { target } of entries.filter((entry) => entry.isIntersecting)) itemAround(target)?.reachEnd();
+  for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
+    itemAround(target)?.reachEnd();
+    onScreen.unobserve(target);
+  }
 });
 
 const itemAround = (node) => itemOf.get(node?.closest?.(".block, .fold")) ?? null;
@@ -77,6 +80,8 @@ class Block {
   }
 
   async draw() {
+    nearScreen.unobserve(this.element);
+    this.card?.element.classList.add("drawn");
     if (!this.head) this.drawFrame();
     if (!this.isOpen || this.table) return;
     if (!this.rows || this.isPlain) {

@@ -15,6 +15,7 @@ const host = {
   widerRows: async (block) => block.wide,
   declarationAround: async () => null,
   rowsAround: async (place) => place.rows,
+  placesOf: async (fact) => fact.places,
   saveSeen: tickInBrowser,
   drafts: () => [],
   controlsOf: () => [],

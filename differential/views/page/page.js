@@ -1,6 +1,6 @@
 // The page's switches, and its start.
 
-const MOST_DRAWN_AHEAD = 3000; // Rows drawn in idle time, for a screen reader and the browser's own search.
+const MOST_DRAWN_AHEAD = 3000; // Rows. A change of no more is drawn whole, for a screen reader and the browser's own search.
 const narrow = matchMedia("(max-width: 900px)"); // As in page.css. Two columns of code do not fit.
 const tight = matchMedia("(max-width: 1200px)"); // Likewise. They fit, but not well beside the sidebar.
 
@@ -35,12 +35,9 @@ function arrange() {
 }
 
 async function drawAhead() {
-  let room = MOST_DRAWN_AHEAD;
-  for (const item of outermost) {
-    if ((room -= item.size ?? 0) < 0) return;
-    await new Promise((go) => (window.requestIdleCallback ?? setTimeout)(go));
-    await item.draw();
-  }
+  if (sumOf(outermost, (item) => item.size ?? 0) > MOST_DRAWN_AHEAD) return;
+  await new Promise((go) => (window.requestIdleCallback ?? setTimeout)(go));
+  await Promise.all(outermost.map((item) => item.draw()));
 }
 
 function showRemarks() {

@@ -50,9 +50,9 @@ function mapRow(node, longest) {
   const size = element("span", "size", element("i"), element("span", "", node.lines.toLocaleString("en")));
   size.title = counted(node.lines, "line");
   size.style.setProperty("--share", Math.sqrt(node.lines / longest));
-  const facts = node.facts.map(({ kind, words, places }) => {
-    const open = () => showPlaces(`${node.name}: ${words}`, places);
-    return places.length ? button(`pill ${kind}`, open, words) : element("span", `pill ${kind}`, words);
+  const facts = node.facts.map((fact) => {
+    const open = async () => showPlaces(`${node.name}: ${fact.words}`, await host.placesOf(fact));
+    return fact.hasPlaces ? button(`pill ${fact.kind}`, open, fact.words) : element("span", `pill ${fact.kind}`, fact.words);
   });
   return tracking(element("div", `node ${node.change}`, nameButton(node), element("span", "leader"), size, element("span", "facts", ...facts)), node.hunks);
 }

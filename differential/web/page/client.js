@@ -144,6 +144,7 @@ Object.assign(host, {
   widerRows: async (block, first, last) => (await call("wider_rows", { block: block.number, first, last })).rows,
   declarationAround: async (block) => (await call("declaration", { block: block.number })).lines,
   rowsAround: async ({ path, line, side }) => (await call("lines_at", { place: { path, line, side } })).rows,
+  placesOf: async ({ number }) => (await call("linked", { number })).places,
   // If it is not saved, it is taken back.
   async saveSeen(hunks, seen) {
     const mark = { hunks, seen };
