@@ -321,17 +321,16 @@ class PageData:
 
     def _withdrawn(self, changes: list[Withdrawn]) -> Json:
         path = changes[0].path
-        excerpts = list(map(self.rows.withdrawn, changes))
-        rows = [
-            row for title, lines in excerpts for row in ({"kind": "gap", "text": printable(title)}, *as_data(lines))
-        ]
+        rows: list[Json] = []
+        for title, lines in map(self.rows.withdrawn, changes):
+            rows += [{"kind": "gap", "text": printable(title)}, *as_data(lines)]
         return {
             "file": {"path": path, "name": printable(path), "about": "", "notices": [], "digits": 4},
             "hunks": [withdrawn_id(path)],
-            "scope": "Withdrawn from what you saw",
+            "scope": rows[0]["text"],
             "added": sum(gone.old_count for gone in changes),
             "removed": sum(gone.new_count for gone in changes),
-            "rows": rows,
+            "rows": rows[1:],
         }
 
 

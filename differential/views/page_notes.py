@@ -7,7 +7,7 @@ from differential.model.plan import Annotation
 from differential.model.review import Comment
 from differential.text import count, printable
 from differential.views import captions, overview
-from differential.views.highlight import plain_fragments
+from differential.views.highlight import HighlightedFile, plain_fragments
 from differential.views.index import Index
 from differential.views.page_data import Json, PageData, as_data, place_at
 from differential.views.rows import CodeLine, Sign
@@ -73,8 +73,7 @@ class PageNotes:
         if comment.changed and not comment.reply_to:
             parts.append(("It was written on:", _lines(" ", comment.quote)))
         if comment.suggestion is not None:
-            suggested = comment.suggestion.split("\n") if comment.suggestion else []
-            parts.append(("Suggested change:", _lines("-", comment.quote) + _lines("+", suggested)))
+            parts.append(("Suggested change:", _suggested(comment.path or "", comment.quote, comment.suggestion)))
         if sites := [overview.place(site.path, site.line) for site in comment.also_at]:
             parts.append((f"Also at {count(len(sites), 'other site')}: {overview.some(sites)}", []))
         if change := comment.code_change:
@@ -94,6 +93,14 @@ class PageNotes:
 
 def _lines(sign: Sign, texts: Sequence[str]) -> list[Json]:
     return as_data(CodeLine(sign, None, None, plain_fragments(text)) for text in texts)
+
+
+def _suggested(path: str, quote: Sequence[str], suggestion: str) -> list[Json]:
+    lines = quote, suggestion.split("\n") if suggestion else []
+    file = HighlightedFile(path, *("".join(f"{line}\n" for line in side).encode(errors="replace") for side in lines))
+    old, new = file.against(file, range(len(file.old.lines)), range(len(file.new.lines)), syntax=True)
+    gone = [CodeLine("-", None, None, fragments) for fragments in old.values()]
+    return as_data(gone + [CodeLine("+", None, None, fragments) for fragments in new.values()])
 
 
 def _of_diff(line: str) -> list[Json]:

@@ -154,10 +154,13 @@ class ServedPlan:
             names = lookup.declared_in(_numbered(self.page.blocks, block)[-1].hunks)
         if word:
             names = [name for name in names if name.is_spelt(word)][:1]
+        by_title: dict[str, Name] = {}  # Overloads share one.
+        for name in names:
+            by_title.setdefault(name.title, name)
         with self._lock:
             first = len(self._names)
-            self._names += names
-        return {"names": [{"number": at, "title": printable(name.title)} for at, name in enumerate(names, first)]}
+            self._names += by_title.values()
+        return {"names": [{"number": at, "title": printable(title)} for at, title in enumerate(by_title, first)]}
 
     def related(self, name: Number, relation: Relation) -> Json:
         return self._as_places(self.session.lookup().related(_numbered(self._names, name), relation))

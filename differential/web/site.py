@@ -13,7 +13,6 @@ from differential.errors import DifferentialError
 from differential.events import Events, KeptWarnings
 from differential.review.live import LiveReview
 from differential.text import printable
-from differential.views import overview
 from differential.views.html import OFFLINE, Assets, render_page
 from differential.views.page_data import Json
 from differential.web.calls import CALLS, BadCallError, EditFile, ServedPlan
@@ -90,8 +89,7 @@ class Site:
                 return  # Another window has done it.
             events = KeptWarnings(Events(), passes_on=False)
             self._plan = ServedPlan(self.live.take_in(events), self._edit_file, events.warnings)
-            said = "Nothing has changed." if self._plan.lines == before.lines else "The change is taken in."
-            self._greeting = printable(f"{said} {overview.what_is_left(self._plan.page.index)}")
+            self._greeting = "Nothing has changed." if self._plan.lines == before.lines else "The change is taken in."
         self._tell()
 
 

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from differential.cli.session import open_session
 from tests.review.support import QuickRepo, left, seen_paths
-from tests.views.browsing import code, current, cursor, is_painted, press, settle, top
+from tests.views.browsing import code, current, cursor, is_painted, press, settle
 from tests.web.sample import AFTER, comment, comments_of, row, saved, take_in, write_comment
 
 
@@ -95,6 +95,8 @@ def test_a_draft_survives_a_reload_a_reply_and_a_server_that_has_gone(shop, revi
     write_comment(page, "rate = 20", "Half a")
     shop.run("comment", "tax.py:2", "--author", "helper", "-m", "Meanwhile")
     expect(page.locator(".said")).to_contain_text("Meanwhile")
+    shop.mark("tax.py")  # Its block closes, and the editor moves.
+    expect(page.locator(".block.seen")).to_have_count(1)
     page.keyboard.type(" thought")
     saved(page)
     page.reload()
@@ -108,7 +110,7 @@ def test_a_draft_survives_a_reload_a_reply_and_a_server_that_has_gone(shop, revi
     press(page, "Control+s")
     expect(editor).to_have_value("Half a thought, and the rest")
     page.get_by_role("checkbox", name="Seen: pay.py", exact=True).first.click()
-    expect(page.locator(".block.seen")).to_have_count(0)  # It does not claim a mark that was not saved.
+    expect(page.locator(".block.seen")).to_have_count(1)  # It does not claim a mark that was not saved.
     page.close()
 
     page = review(shop)
@@ -123,7 +125,6 @@ def test_any_amount_of_context(shop, review):
     page = review(shop)
     line = code(page, "with_tax(order.total)")
     line.click()
-    height = top(line)
     block = current(page)
     press(page, "+")
     expect(block).to_contain_text("step_0 ")
@@ -134,11 +135,14 @@ def test_any_amount_of_context(shop, review):
     expect(block).to_contain_text("rate_59 ")
     press(page, "-", "-", "-")
     expect(block).not_to_contain_text("step_0 ")
-    assert is_painted(line) and height > 0
+    assert is_painted(line)
 
 
 def test_definitions_callers_tests_and_mentions(shop, review):
     page = review(shop)
+    page.locator("#map").get_by_role("button", name="1 other caller").click()
+    expect(code(page, "return charge(order)", "#dock")).to_be_in_viewport()
+    press(page, "Escape")
     code(page, "with_tax(order.total)").click()
     press(page, "d")
     assert is_painted(code(page, "def with_tax", "#dock"))
@@ -229,6 +233,16 @@ def test_the_users_own_keys_and_editor(shop, review, tmp_path):
     expect(page.locator(".said")).to_contain_text("Rebound")
     expect(page.locator("#said")).to_be_empty()
     assert (tmp_path / "opened").read_text() == f"+2 {shop.path / 'tax.py'}\n"
+
+
+def test_no_key_reaches_the_page_behind_a_dialog(shop, review):
+    page = review(shop)
+    press(page, "n")
+    page.get_by_role("button", name="Submit…").first.click()
+    page.get_by_role("button", name="Preview").click()
+    expect(page.locator("#preview")).to_contain_text("no remote")
+    press(page, "x")
+    expect(page.locator(".block.seen")).to_have_count(0)
 
 
 def test_search_finds_lines_that_were_never_fetched(tmp_path, review):

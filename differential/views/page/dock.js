@@ -119,6 +119,7 @@ function listComments() {
   const fill = () => {
     const empty = element("p", "note no-comments", "No comments yet.");
     dock.block = null;
+    byId("to-comments").classList.remove("news");
     byId("peek").replaceChildren(commentList.apart, empty);
     byId("peek").scrollTo(0, 0);
     showAllNotes();

@@ -189,7 +189,7 @@ function run(name) {
 function press(event) {
   const key = nameOfKey(event);
   if (key.endsWith("tab")) tabbed = true;
-  if (event.target.closest(`${TEXT_FIELDS}, dialog`) || event.metaKey || !byId("use-keys").checked) return;
+  if (event.target.matches(TEXT_FIELDS) || document.querySelector("dialog[open]") || event.metaKey || !byId("use-keys").checked) return;
   if (tabbed && ["space", "enter"].includes(key)) return; // It presses the control, as it must for those who have no mouse.
   if (key === "escape" && byId("menu").matches(":popover-open")) return;
   const name = actionFor(key, search.query ? ["matches", ""] : [""]);

@@ -5,6 +5,8 @@ const noteOf = new WeakMap(); // By element: its thread and comment, or its anno
 const overviewNotes = { isList: true, apart: byId("general"), notes: new Map() };
 const commentList = { isList: true, apart: element("div", "apart"), notes: new Map() };
 
+let movedFocus = null; // In an editor that is changing places. Without the focus, what is typed would be taken for keys.
+
 // The one place that shows a note whether or not it draws its line. A draft stays where it was begun, while that lasts.
 function holderOf(note) {
   const holder = note.writtenIn?.apart?.isConnected ? note.writtenIn : (homes.get(note.home) ?? overviewNotes);
@@ -35,6 +37,7 @@ function showNotes(holder) {
   for (const [key, shown] of holder.notes) {
     const now = wanted.get(key);
     if (now?.row === shown.row && now.looks === shown.looks && (!now.note.editor || shown.node.contains(now.looks))) continue;
+    if (shown.node.contains(document.activeElement)) movedFocus = document.activeElement;
     shown.node.remove();
     holder.notes.delete(key);
   }
@@ -47,6 +50,10 @@ function showNotes(holder) {
       if (above) above.after(node);
       else holder.apart.prepend(node);
       holder.notes.set(key, { node, row, looks });
+      if (node.contains(movedFocus)) {
+        movedFocus.focus({ preventScroll: true });
+        movedFocus = null;
+      }
     }
     last.set(row, holder.notes.get(key).node);
   }

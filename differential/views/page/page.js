@@ -45,6 +45,7 @@ function showRemarks() {
 }
 
 async function start() {
+  for (const said of document.querySelectorAll("#overview .prose")) said.replaceChildren(...prose(said.textContent).childNodes);
   arrange();
   startTrees();
   startKeys();

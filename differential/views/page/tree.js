@@ -5,6 +5,12 @@ const MOST_MAPPED = 300; // Rows. Later groups of a huge change show theirs when
 const LONGEST_WORD = 20; // Characters: about a row of the sidebar at its narrowest.
 const progressRows = new Map(); // By element: the hunks that it stands for.
 
+// A name that is too long for a row breaks between its parts.
+function breakable(text) {
+  const cut = (word) => (word.length > LONGEST_WORD ? word.split(/(?<=[/_])|(?<=[a-z])(?=[A-Z.])/) : [word]);
+  return text.split(/(?<= )/).flatMap(cut).flatMap((part) => [part, element("wbr")]);
+}
+
 function tracking(node, hunks) {
   progressRows.set(node, hunks);
   showSeenIn(node, hunks);
@@ -102,7 +108,7 @@ function drawFiles() {
   const folderOf = (file) => file.name.slice(0, file.name.lastIndexOf("/") + 1);
   for (const [folder, files] of Map.groupBy(data.files, folderOf)) {
     const rows = files.map((file) => element("li", "", fileRow(file.name.slice(folder.length), file.name, hunksByPath.get(file.path))));
-    byId("files").append(element("h2", "", element("bdi", "", folder || "./")), element("ul", "tree", ...rows));
+    byId("files").append(element("h2", "", element("bdi", "", ...breakable(folder || "./"))), element("ul", "tree", ...rows));
   }
 }
 
@@ -124,11 +130,7 @@ function markInSidebar(item) {
 
 function startTrees() {
   drawMap();
-  // A name that is too long for a row breaks between its parts.
-  const cut = (word) => (word.length > LONGEST_WORD ? word.split(/(?<=[/_])|(?<=[a-z])(?=[A-Z.])/) : [word]);
-  for (const label of document.querySelectorAll("#contents .label")) {
-    label.replaceChildren(...label.textContent.split(/(?<= )/).flatMap(cut).flatMap((part) => [part, element("wbr")]));
-  }
+  for (const label of document.querySelectorAll("#contents .label")) label.replaceChildren(...breakable(label.textContent));
   const isShort = sumOf(groups, (group) => group.tree.length) <= MOST_IN_SIDEBAR;
   for (const group of groups) {
     tracking(byId(`to-${group.id}`), group.hunks).onclick = () => document.body.classList.remove("drawer");

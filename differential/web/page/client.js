@@ -191,7 +191,14 @@ async function showRelated(names, at, relation, isInstead = false) {
 // It resolves no name, so it also finds what the other look-ups can only count.
 async function showMentions(text) {
   const input = Object.assign(element("input"), { type: "search", value: text, placeholder: "A word or a phrase", ariaLabel: "Search the repository" });
-  input.onkeydown = ({ key }) => {
+  const line = lineIn(currentNode(), cursor.side);
+  const words = [...new Set(line && textOf(line).match(/[\p{L}_][\p{L}\p{N}_]+/gu))];
+  input.onkeydown = (event) => {
+    const { key } = event;
+    if (key === "Tab" && !text && words.length) {
+      event.preventDefault();
+      input.value = words[(words.indexOf(input.value) + 1) % words.length];
+    }
     if (key === "Escape") closeDock();
     if (key === "Enter" && input.value.trim()) inOrder(() => (input.blur(), showMentions(input.value.trim())));
   };
