@@ -164,7 +164,7 @@ const actions = {
   sidebar_files: () => choose("contents", byId("files").hidden ? "files" : "tree"),
   hide_sidebar: () => (narrow.matches ? document.body.classList.toggle("drawer") : choose("sidebar", document.body.matches(".no-sidebar") ? "on" : "off")),
   theme: () => choose("theme", byId("theme").ariaPressed === "true" ? "light" : "dark"),
-  help: () => byId("keys").showModal(),
+  help: () => (byId("keys").showModal(), byId("keys-title").focus()),
   close,
   quit: closeDock,
 };

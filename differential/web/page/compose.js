@@ -152,6 +152,7 @@ function ask(question, details, yes) {
   dialog.onkeydown = (event) => ["y", "n"].includes(event.key) && (event.preventDefault(), dialog.close(event.key === "y" ? "yes" : ""));
   dialog.returnValue = "";
   dialog.showModal();
+  byId("yes").focus();
   return new Promise((answer) => (dialog.onclose = () => answer(dialog.returnValue === "yes")));
 }
 
