@@ -105,6 +105,7 @@ def test_listing_the_commands_does_not_load_the_reviewer():
     command = [sys.executable, "-X", "importtime", "-m", "differential", "review", "--help"]
     log = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stderr
     assert "differential.review.planning" in log and "textual" not in log and "differential.tui" not in log
+    assert "differential.web" not in log
 
 
 def test_only_the_command_line_prints_or_exits():

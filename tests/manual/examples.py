@@ -68,6 +68,8 @@ class Reader:
             done = subprocess.run(
                 ["bash", "-euo", "pipefail", "-c", command], cwd=self.clone.path, capture_output=True, encoding="utf-8"
             )
+        elif "--web" in arguments:
+            return self._as_a_server(arguments)
         elif arguments[0] == "review":
             return self._in_a_terminal(arguments, "lines left", "q")
         elif arguments[0] == "submit" and "--dry-run" not in arguments:
@@ -82,6 +84,13 @@ class Reader:
         done = CliRunner().invoke(build_app(arguments), arguments, catch_exceptions=False)
         assert done.exit_code == 0, f"{arguments}\n{done.output}"
         return done.stdout
+
+    def _as_a_server(self, arguments):
+        with subprocess.Popen(["differential", *arguments], cwd=self.clone.path, stdout=subprocess.PIPE) as server:
+            address = server.stdout.readline().decode()
+            server.terminate()
+        assert address.startswith("http://127.0.0.1:")
+        return address
 
     def _in_a_terminal(self, arguments, question, *keys):
         with Tmux(self.clone.path, shlex.join(arguments), width=120, height=50) as tmux:

@@ -245,10 +245,29 @@ def test_no_key_reaches_the_page_behind_a_dialog(shop, review):
     expect(page.locator(".block.seen")).to_have_count(0)
 
 
-def test_search_finds_lines_that_were_never_fetched(tmp_path, review):
+@pytest.fixture
+def sweep(tmp_path):
     before = {f"m{n:03}.py": f"def job_{n}(order):\n    return fetch(order, site_{n})\n" for n in range(60)}
     after = {path: text.replace("fetch", "load") for path, text in before.items()}
-    page = review(QuickRepo.create(tmp_path / "repo").change(before, after))
+    return QuickRepo.create(tmp_path / "repo").change(before, after)
+
+
+def test_an_exemplar_speaks_for_its_repeats(sweep, review):
+    page = review(sweep)
+    write_comment(page, "load(order", "Everywhere")
+    page.get_by_label("Also for the 59 repeats").check()
+    page.get_by_role("button", name="Comment", exact=True).click()
+    expect(page.locator(".said")).to_contain_text("Also at 59 other sites")
+    press(page, "x")
+    saved(page)
+    assert len(seen_paths(sweep.plan())) == 60
+    press(page, "u")
+    saved(page)
+    assert seen_paths(sweep.plan()) == []
+
+
+def test_search_finds_lines_that_were_never_fetched(sweep, review):
+    page = review(sweep)
     page.keyboard.type("/load(order, site_47")
     press(page, "Enter")
     expect(page.locator("#found")).to_have_text("1 of 1")

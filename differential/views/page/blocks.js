@@ -31,7 +31,13 @@ function tickBox(label, words, marked) {
 class Block {
   // With no hunks, it is an excerpt that cannot be marked.
   constructor(facts, fold = null) {
-    Object.assign(this, { hunks: [], scope: "" }, facts, { fold, folds: [], cells: new Map(), notes: new Map(), ranges: [] });
+    Object.assign(this, { hunks: [], scope: "" }, facts, {
+      fold,
+      folds: [],
+      cells: new Map(),
+      notes: new Map(),
+      ranges: [],
+    });
     this.element = element("div", "block");
     itemOf.set(this.element, this);
     this.isOpen = true;
@@ -58,7 +64,7 @@ class Block {
 
   // Of the old end of a move, the lines are another file's.
   pathOf(line) {
-    return (line?.sign === "-" && data.files[this.from] || this.file).path;
+    return ((line?.sign === "-" && data.files[this.from]) || this.file).path;
   }
 
   // Forgets the lines that were drawn. They are drawn again once they are near the screen.
@@ -72,7 +78,8 @@ class Block {
   setOpen(open) {
     this.isOpen = open;
     this.element.classList.toggle("closed", !open);
-    this.element.style.minHeight = open && !this.table ? `${((this.shownRows?.length ?? this.size) + 1.5) * ROW_HEIGHT}px` : "";
+    this.element.style.minHeight =
+      open && !this.table ? `${((this.shownRows?.length ?? this.size) + 1.5) * ROW_HEIGHT}px` : "";
     if (this.toggle) this.toggle.ariaExpanded = open;
     nearScreen.unobserve(this.element);
     nearScreen.observe(this.element);
@@ -104,17 +111,28 @@ class Block {
     this.below = canWiden && iconButton("below", "More lines below", () => this.extend(MORE_LINES));
     this.narrower = canWiden && button("quiet", () => this.narrow(), "Less context");
     this.wider = canWiden && button("quiet wider", () => this.widen(), "More context");
-    this.tick = hunks.length && tickBox(`Seen: ${nameOfPlace({ path: file.path, line: this.line })}`, "Seen", () => [this]);
+    this.tick =
+      hunks.length && tickBox(`Seen: ${nameOfPlace({ path: file.path, line: this.line })}`, "Seen", () => [this]);
     const tools = element(
-      "span", "tools",
+      "span",
+      "tools",
       this.group && element("span", "id", this.group.id),
       endsOf(hunks).length && this.fold && button("quiet", () => peekAtHunks(endsOf(hunks)), endsOf(hunks)[0][0]),
-      this.narrower, this.wider, this.url && link(this.url, "quiet", "On the forge"), this.tick,
+      this.narrower,
+      this.wider,
+      this.url && link(this.url, "quiet", "On the forge"),
+      this.tick,
     );
     this.head = element("div", "scope stop", element("span", "gutter", this.above), this.toggle, tools);
     this.apart = element("div", "apart");
-    const notices = this.card?.listed && this.card.blocks.find((block) => block.file === file) === this ? file.notices : [];
-    this.element.append(this.head, ...notices.map((text) => element("p", "notice", text)), this.below || "", this.apart);
+    const notices =
+      this.card?.listed && this.card.blocks.find((block) => block.file === file) === this ? file.notices : [];
+    this.element.append(
+      this.head,
+      ...notices.map((text) => element("p", "notice", text)),
+      this.below || "",
+      this.apart,
+    );
     this.showControls();
     if (this.tick) showTick(this.tick, hunks);
     showNotes(this);
@@ -127,7 +145,10 @@ class Block {
     if (this.from !== undefined) pair = narrow.matches ? null : endByEnd;
     else if (splitView && signs.has("-") && signs.has("+")) pair = sideBySide; // With one side, it would only lose half its width.
     this.table = drawTable(rows, [this.file.name, this.scope].filter(Boolean).join(", "), pair, this.cells);
-    this.element.classList.toggle("one-sided", !rows.some((row) => row.old) && (!this.hunks.length || this.file.status === "added"));
+    this.element.classList.toggle(
+      "one-sided",
+      !rows.some((row) => row.old) && (!this.hunks.length || this.file.status === "added"),
+    );
     this.element.insertBefore(this.table, this.below || this.apart);
     this.element.style.minHeight = "";
     const last = rows.findLast((row) => row.code && row.sign !== " " && !row.aside);
@@ -150,17 +171,23 @@ class Block {
   }
 
   rowOf({ path, line, side = "head" }) {
-    const found = line && this.shownRows?.find((row) => row.code && numberOn(row, side) === line && this.pathOf(row) === path);
+    const found =
+      line && this.shownRows?.find((row) => row.code && numberOn(row, side) === line && this.pathOf(row) === path);
     return this.cells.get(found)?.parentElement;
   }
 
   // Context stops where the next open block of the file starts, so that no line is drawn twice.
   get room() {
-    const others = this.card.blocks.filter((block) => block !== this && block.isOpen && block.file === this.file && block.canWiden);
+    const others = this.card.blocks.filter(
+      (block) => block !== this && block.isOpen && block.file === this.file && block.canWiden,
+    );
     const [first, last] = this.range;
     const above = others.map((block) => block.range[1] + 1).filter((line) => line <= last);
     const below = others.map((block) => block.range[0] - 1).filter((line) => line >= first);
-    return [Math.min(Math.max(this.reach?.[0] ?? 1, ...above), first), Math.max(Math.min(this.reach?.[1] ?? this.file.length, ...below), last)];
+    return [
+      Math.min(Math.max(this.reach?.[0] ?? 1, ...above), first),
+      Math.max(Math.min(this.reach?.[1] ?? this.file.length, ...below), last),
+    ];
   }
 
   showControls() {
@@ -235,11 +262,16 @@ class Card {
     const files = new Set(blocks.map((block) => block.file));
     const name = listed ? `List of ${counted(this.hunks.length, "hunk")} in ${counted(files.size, "file")}` : file.name;
     const cut = name.lastIndexOf("/") + 1;
-    this.toggle = button("heading", () => toggleOpen(...blocks), element("bdi", "path", element("span", "folder", name.slice(0, cut)), name.slice(cut)));
+    this.toggle = button(
+      "heading",
+      () => toggleOpen(...blocks),
+      element("bdi", "path", element("span", "folder", name.slice(0, cut)), name.slice(cut)),
+    );
     this.tick = tickBox(`Seen: ${name}`, "Seen", () => blocks);
     const [added, removed] = ["added", "removed"].map((kind) => sumOf(blocks, (block) => block[kind]));
     this.header = element(
-      "header", "",
+      "header",
+      "",
       element("h3", "", this.toggle),
       added && element("span", "plus", `+${added}`),
       removed && element("span", "minus", `−${removed}`),
@@ -272,7 +304,8 @@ class Card {
 function inCards(entries, hasLists = true) {
   const runs = [];
   const isListed = (block) => hasLists && block.listed;
-  const shares = (above, block) => above instanceof Block && (isListed(above) ? isListed(block) : !isListed(block) && above.file === block.file);
+  const shares = (above, block) =>
+    above instanceof Block && (isListed(above) ? isListed(block) : !isListed(block) && above.file === block.file);
   for (const entry of entries) {
     if (entry instanceof Block && shares(runs.at(-1)?.[0], entry)) runs.at(-1).push(entry);
     else runs.push([entry]);
@@ -303,9 +336,13 @@ class Fold {
 
   setOpen(open) {
     if (open && !this.body.firstChild) {
-      for (const [title, changes] of this.packages) this.body.append(element("p", "note", element("b", "", title), ` ${changes.join(" · ")}`));
+      for (const [title, changes] of this.packages)
+        this.body.append(element("p", "note", element("b", "", title), ` ${changes.join(" · ")}`));
       for (const made of inCards(this.blocks)) this.body.append(made);
-      if (!this.blocks.length) this.body.append(element("p", "note", "Too long for this page. See it with ", element("code", "", this.command)));
+      if (!this.blocks.length)
+        this.body.append(
+          element("p", "note", "Too long for this page. See it with ", element("code", "", this.command)),
+        );
       showTicksOf(this.blocks);
     }
     this.toggle.ariaExpanded = this.isOpen = open;
@@ -376,6 +413,7 @@ function homeOf({ path, line, side = "head" }) {
   const hunks = hunksByPath.get(path) ?? [];
   if (!line) return homes.get(hunks.find(isUnreadHunk) ?? hunks[0]);
   const holds = (hunk) => data.hunks[hunk][side][0] < line && line <= data.hunks[hunk][side][1];
-  const isNear = (home) => side === "head" && home instanceof Block && !home.fold && home.range[0] <= line && line <= home.range[1];
+  const isNear = (home) =>
+    side === "head" && home instanceof Block && !home.fold && home.range[0] <= line && line <= home.range[1];
   return homes.get(hunks.find(holds)) ?? hunks.map((hunk) => homes.get(hunk)).find(isNear);
 }

@@ -15,7 +15,8 @@ function openDock(shown, isReturn = false) {
   byId("places").hidden = !(shown.places?.length > 1);
   const { node } = dock.from;
   node?.classList.add("origin");
-  if (node?.isConnected && boxOf(node).bottom > bottomEdge() - ROW_HEIGHT) scrollBy(0, boxOf(node).bottom - bottomEdge() + 3 * ROW_HEIGHT);
+  if (node?.isConnected && boxOf(node).bottom > bottomEdge() - ROW_HEIGHT)
+    scrollBy(0, boxOf(node).bottom - bottomEdge() + 3 * ROW_HEIGHT);
   return shown.fill();
 }
 
@@ -44,14 +45,21 @@ function showPlaces(title, places, more = {}) {
     }
     for (const [at, place] of places.entries()) {
       const words = [place.note && element("bdi", "name", place.note), element("bdi", "place", place.title)];
-      byId("places").append(element("li", "", button("", () => peekAtPlace(at), ...words)));
+      byId("places").append(
+        element(
+          "li",
+          "",
+          button("", () => peekAtPlace(at), ...words),
+        ),
+      );
     }
     return peekAtPlace(shown.at);
   };
   return openDock(shown);
 }
 
-const stepInDock = (direction) => peekAtPlace((dock.shown.at + direction + dock.shown.places.length) % dock.shown.places.length);
+const stepInDock = (direction) =>
+  peekAtPlace((dock.shown.at + direction + dock.shown.places.length) % dock.shown.places.length);
 
 async function peekAtPlace(at) {
   const { shown } = dock;
@@ -67,16 +75,28 @@ async function peekAtPlace(at) {
   const rows = isFromDiff ? home.shownRows : await host.rowsAround(place);
   if (dock.shown !== shown || shown.at !== at) return;
 
-  const goes = home && button("quiet go", () => (place.hunk ? jump(`#${place.hunk}`) : jumpToPlace(place)), "Go to it in the diff");
+  const goes =
+    home &&
+    button("quiet go", () => (place.hunk ? jump(`#${place.hunk}`) : jumpToPlace(place)), "Go to it in the diff");
   const tools = element("span", "tools", goes, place.url && link(place.url, "quiet", "On the forge"));
-  const title = element("p", "title", element("bdi", "place", place.title), place.note && element("bdi", "about", place.note), tools);
+  const title = element(
+    "p",
+    "title",
+    element("bdi", "place", place.title),
+    place.note && element("bdi", "about", place.note),
+    tools,
+  );
   const file = isFromDiff ? home.file : { path: place.path, name: place.title };
   const block = (dock.block = new Block({ file, from: isFromDiff ? home.from : undefined, rows: rows ?? [] }));
   block.element.style.setProperty("--digits", String(Math.max(100, place.line ?? 0, rows?.at(-1)?.new ?? 0)).length);
-  byId("peek").replaceChildren(title, rows?.length ? block.element : element("p", "note", "Its lines are not on this page."));
+  byId("peek").replaceChildren(
+    title,
+    rows?.length ? block.element : element("p", "note", "Its lines are not on this page."),
+  );
   await block.draw();
   if (host.drafts().length) showAllNotes();
-  const row = block.cells.get(rows?.find((line) => place.hunk && line.opens === place.hunk))?.parentElement ?? block.rowOf(place);
+  const row =
+    block.cells.get(rows?.find((line) => place.hunk && line.opens === place.hunk))?.parentElement ?? block.rowOf(place);
   row?.classList.add("target");
   point(block, block.notes.get(place.key)?.node.querySelector(".stop") ?? row ?? title, row ?? title);
 }
@@ -93,7 +113,13 @@ function peekAtHunks(ends) {
     if (!data.hunks[end]) return end;
     const { file, head, base } = data.hunks[end];
     const [side, span] = head[1] > head[0] ? ["head", head] : ["base", base];
-    return { hunk: end, path: data.files[file].path, line: span[0] + 1, side, title: `${data.files[file].name}:${span[0] + 1}` };
+    return {
+      hunk: end,
+      path: data.files[file].path,
+      line: span[0] + 1,
+      side,
+      title: `${data.files[file].name}:${span[0] + 1}`,
+    };
   });
   return showPlaces(ends[0][0], places, { name: "other_end" });
 }

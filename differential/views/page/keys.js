@@ -19,7 +19,9 @@ function inOrder(act) {
 function stepThroughItems(direction, startsOver) {
   closeDock();
   const isFirst = (item) => !item.card?.isClosed || item.card.blocks[0] === item;
-  const order = itemsInOrder().filter((item) => item.parent?.card.isClosed ? item.isOpen : isFirst(item) || item === cursor.item);
+  const order = itemsInOrder().filter((item) =>
+    item.parent?.card.isClosed ? item.isOpen : isFirst(item) || item === cursor.item,
+  );
   const starts = (item, at) => startsOver(item, order[at - 1]);
   const from = current();
   // What is current only because it is the first on the screen, and starts lower down, is still ahead.
@@ -53,7 +55,8 @@ function openOrFollow() {
   const node = currentNode();
   const control = node?.matches("summary") ? node : node?.matches("tr") && node.querySelector("a");
   if (control) return control.click();
-  if (isInDock(node)) return (node.closest(".excerpt")?.querySelector("button.place") ?? byId("peek").querySelector(".go"))?.click();
+  if (isInDock(node))
+    return (node.closest(".excerpt")?.querySelector("button.place") ?? byId("peek").querySelector(".go"))?.click();
   if (noteOf.get(node)?.thread) return actions.reply?.();
   if (!cursor.item) return goToUnread();
   return toggleOpen(...(cursor.item.card?.isClosed ? cursor.item.card.blocks : [cursor.item]));
@@ -63,7 +66,8 @@ function changeContext(isWider) {
   const item = current();
   if (!item || isInDock(item.element)) return say("Put the cursor in a block of the diff to change its context.");
   if (item instanceof Fold || !item.isOpen) return item.isOpen === isWider || toggleOpen(item);
-  if (!item.above) return say(item.canWiden ? "This page has no more lines round this block." : "All its lines are shown.");
+  if (!item.above)
+    return say(item.canWiden ? "This page has no more lines round this block." : "All its lines are shown.");
   return isWider ? item.widen() : item.narrow();
 }
 
@@ -77,10 +81,13 @@ function placeAtCursor() {
   const lines = selectedRows().map((row) => lineIn(row, cursor.side));
   for (const side of cursor.side === "base" && node.closest(".split") ? ["base", "head"] : ["head", "base"]) {
     const own = lines.filter((line) => numberOn(line, side));
-    if (own.length) return { path: block.pathOf(own[0]), line: numberOn(own[0], side), end: numberOn(own.at(-1), side), side };
+    if (own.length)
+      return { path: block.pathOf(own[0]), line: numberOn(own[0], side), end: numberOn(own.at(-1), side), side };
   }
   // For a line that a hunk is read against, the nearest line of the file itself stands in.
-  const line = lines.length ? block.shownRows.slice(block.shownRows.indexOf(lines[0])).find((row) => row.new)?.new : undefined;
+  const line = lines.length
+    ? block.shownRows.slice(block.shownRows.indexOf(lines[0])).find((row) => row.new)?.new
+    : undefined;
   return { path: block.file.path, line, end: line, side: "head" };
 }
 
@@ -91,7 +98,9 @@ function nameOfPlace({ path, line, end }) {
 
 async function copy(text, what) {
   if (!text) return say("There is nothing here to copy.");
-  await navigator.clipboard.writeText(text).catch(() => Promise.reject(new Refusal("The browser did not allow copying.")));
+  await navigator.clipboard
+    .writeText(text)
+    .catch(() => Promise.reject(new Refusal("The browser did not allow copying.")));
   setCursor(cursor.item, cursor.node);
   say(`Copied ${what}.`);
 }
@@ -124,7 +133,12 @@ function close() {
 
 const actions = {
   mark,
-  mark_group: () => (closeDock(), current() ? markAndGoOn(groupOf(cursor.item).entries, groupOf(cursor.item).id) : say("Put the cursor in a group to mark it.")),
+  mark_group: () => (
+    closeDock(),
+    current()
+      ? markAndGoOn(groupOf(cursor.item).entries, groupOf(cursor.item).id)
+      : say("Put the cursor in a group to mark it.")
+  ),
   undo,
   open: openOrFollow,
   more_context: () => changeContext(true),
@@ -139,30 +153,41 @@ const actions = {
   top: () => follow("#overview"),
   bottom: () => follow("#end"),
   next_block: () => (isInDock(cursor.node) && dock.shown.places ? stepInDock(1) : stepThroughItems(1, () => true)),
-  previous_block: () => (isInDock(cursor.node) && dock.shown.places ? stepInDock(-1) : stepThroughItems(-1, () => true)),
+  previous_block: () =>
+    isInDock(cursor.node) && dock.shown.places ? stepInDock(-1) : stepThroughItems(-1, () => true),
   next_group: () => stepThroughItems(1, startsGroup),
   previous_group: () => stepThroughItems(-1, startsGroup),
   next_unread: () => (closeDock(), current(), leaveTrail(), goToUnread()),
-  back: () => (dock.shown ? backInDock() : history.state?.jumped ? history.back() : say("There is no jump to go back from.")),
+  back: () =>
+    dock.shown ? backInDock() : history.state?.jumped ? history.back() : say("There is no jump to go back from."),
   left: () => toSide("base"),
   right: () => toSide("head"),
   search: () => byId("search").select(),
   next_match: () => stepThroughMatches(1),
   previous_match: () => stepThroughMatches(-1),
-  sidebar: () => ((tabbed = true), byId("sidebar").querySelector("a[aria-current], nav:not([hidden]) :is(a, button)")?.focus()),
+  sidebar: () => (
+    (tabbed = true),
+    byId("sidebar").querySelector("a[aria-current], nav:not([hidden]) :is(a, button)")?.focus()
+  ),
   overview: () => jump("#overview"),
   notices: inTurn("notices", listNotices),
   comments: inTurn("comments", listComments),
   annotations: inTurn("annotations", listAnnotations),
   next_annotation: () => stepThroughAnnotations(1),
   previous_annotation: () => stepThroughAnnotations(-1),
-  select: () => (currentNode()?.matches(".line") ? setCursor(cursor.item, cursor.node, cursor.anchor ? null : cursor.node) : say("Put the cursor on a line of code to start a selection.")),
+  select: () =>
+    currentNode()?.matches(".line")
+      ? setCursor(cursor.item, cursor.node, cursor.anchor ? null : cursor.node)
+      : say("Put the cursor on a line of code to start a selection."),
   copy: copyAtCursor,
   copy_place: copyPlace,
   split: () => choose("view", splitView ? "unified" : "split"),
   file_order: () => choose("order", document.body.matches(".by-file") ? "plan" : "files"),
   sidebar_files: () => choose("contents", byId("files").hidden ? "files" : "tree"),
-  hide_sidebar: () => (narrow.matches ? document.body.classList.toggle("drawer") : choose("sidebar", document.body.matches(".no-sidebar") ? "on" : "off")),
+  hide_sidebar: () =>
+    narrow.matches
+      ? document.body.classList.toggle("drawer")
+      : choose("sidebar", document.body.matches(".no-sidebar") ? "on" : "off"),
   theme: () => choose("theme", byId("theme").ariaPressed === "true" ? "light" : "dark"),
   help: () => (byId("keys").showModal(), byId("keys-title").focus()),
   close,
@@ -178,7 +203,9 @@ function nameOfKey({ key, altKey, ctrlKey, shiftKey }) {
 }
 
 function actionFor(key, scopes) {
-  return scopes.flatMap((scope) => Object.keys(data.keys).filter((name) => data.keys[name].scope === scope && keysOf(name).includes(key)))[0];
+  return scopes.flatMap((scope) =>
+    Object.keys(data.keys).filter((name) => data.keys[name].scope === scope && keysOf(name).includes(key)),
+  )[0];
 }
 
 function run(name) {
@@ -189,7 +216,13 @@ function run(name) {
 function press(event) {
   const key = nameOfKey(event);
   if (key.endsWith("tab")) tabbed = true;
-  if (event.target.matches(TEXT_FIELDS) || document.querySelector("dialog[open]") || event.metaKey || !byId("use-keys").checked) return;
+  if (
+    event.target.matches(TEXT_FIELDS) ||
+    document.querySelector("dialog[open]") ||
+    event.metaKey ||
+    !byId("use-keys").checked
+  )
+    return;
   if (tabbed && ["space", "enter"].includes(key)) return; // It presses the control, as it must for those who have no mouse.
   if (key === "escape" && byId("menu").matches(":popover-open")) return;
   const name = actionFor(key, search.query ? ["matches", ""] : [""]);
@@ -199,7 +232,8 @@ function press(event) {
   inOrder(() => {
     const editor = document.activeElement;
     // It was typed ahead, for an editor that an earlier key has opened since.
-    if (editor.matches(TEXT_FIELDS)) return event.key.length === 1 && document.execCommand("insertText", false, event.key);
+    if (editor.matches(TEXT_FIELDS))
+      return event.key.length === 1 && document.execCommand("insertText", false, event.key);
     return run(name);
   });
 }
@@ -217,11 +251,16 @@ function startKeys() {
   }
   for (const row of byId("keys").querySelectorAll("[data-key]")) {
     const name = row.dataset.key;
-    if (!(actions[name] || (data.served && data.keys[name].scope === "draft" && name !== "write_in_editor")) || !keyOf(name)) row.remove();
+    if (
+      !(actions[name] || (data.served && data.keys[name].scope === "draft" && name !== "write_in_editor")) ||
+      !keyOf(name)
+    )
+      row.remove();
     row.firstElementChild.append(...keysOf(name).map((key) => element("kbd", "", key)));
   }
   for (const topic of byId("keys").querySelectorAll("section:not(:has([data-key]))")) topic.remove();
   byId("use-keys").checked = stored.get("keys") !== "off";
   byId("use-keys").onchange = ({ target }) => stored.set("keys", target.checked ? "on" : "off");
-  for (const closer of document.querySelectorAll("dialog .dismiss")) closer.onclick = () => closer.closest("dialog").close();
+  for (const closer of document.querySelectorAll("dialog .dismiss"))
+    closer.onclick = () => closer.closest("dialog").close();
 }

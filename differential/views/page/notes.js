@@ -32,11 +32,14 @@ function lastOf(row) {
 
 // Only what has changed is drawn again, so that a draft keeps its focus while replies arrive.
 function showNotes(holder) {
-  const wanted = new Map(wantedIn(holder).map(([note, row]) => [note.key, { note, row, looks: note.editor ?? JSON.stringify(note) }]));
+  const wanted = new Map(
+    wantedIn(holder).map(([note, row]) => [note.key, { note, row, looks: note.editor ?? JSON.stringify(note) }]),
+  );
   const atCursor = [...holder.notes].find(([, shown]) => shown.node.contains(cursor.node));
   for (const [key, shown] of holder.notes) {
     const now = wanted.get(key);
-    if (now?.row === shown.row && now.looks === shown.looks && (!now.note.editor || shown.node.contains(now.looks))) continue;
+    if (now?.row === shown.row && now.looks === shown.looks && (!now.note.editor || shown.node.contains(now.looks)))
+      continue;
     if (shown.node.contains(document.activeElement)) movedFocus = document.activeElement;
     shown.node.remove();
     holder.notes.delete(key);
@@ -60,13 +63,16 @@ function showNotes(holder) {
   if (!atCursor || cursor.node.isConnected) return;
   // The cursor stays on its comment, or else in its thread, or else on its line.
   const [key, { row }] = atCursor;
-  const stops = [...(holder.notes.get(key)?.node.querySelectorAll(".stop:not(.line, details:not([open]) .said)") ?? [])];
+  const stops = [
+    ...(holder.notes.get(key)?.node.querySelectorAll(".stop:not(.line, details:not([open]) .said)") ?? []),
+  ];
   const same = stops.find((stop) => noteOf.get(stop).comment?.id === noteOf.get(cursor.node)?.comment?.id);
   setCursor(cursor.item, same ?? stops[0] ?? (row?.isConnected ? row : null));
 }
 
 function showAllNotes() {
-  for (const holder of [...items.values(), overviewNotes, commentList, dock.block]) if (holder?.apart) showNotes(holder);
+  for (const holder of [...items.values(), overviewNotes, commentList, dock.block])
+    if (holder?.apart) showNotes(holder);
   byId("comment-count").textContent = state.threads.filter((thread) => !thread.isResolved).length || "";
   byId("annotation-count").textContent = state.annotations.length;
   byId("to-annotations").hidden = !state.annotations.length;
@@ -75,7 +81,10 @@ function showAllNotes() {
 
 function drawApart(note, body, holder) {
   if (note.editor) return element("div", "excerpt", body);
-  const title = note.path && holder.isList ? button("place", () => jumpToPlace({ ...note, line: note.end }), note.title) : element("bdi", "place", note.title);
+  const title =
+    note.path && holder.isList
+      ? button("place", () => jumpToPlace({ ...note, line: note.end }), note.title)
+      : element("bdi", "place", note.title);
   const lines = note.rows?.length && !note.isResolved && drawTable(note.rows, note.title);
   return element("div", "excerpt", element("p", "title", title), lines, body);
 }
@@ -99,20 +108,28 @@ function drawThread(thread, holder) {
 function drawComment(thread, comment, holder) {
   const part = (title, rows) => element("div", "part", element("p", "", title), rows?.length && drawTable(rows, title));
   const header = element(
-    "header", "",
+    "header",
+    "",
     element("span", comment.isOwn ? "face own" : "face", [...comment.who][0].toUpperCase()),
     element("b", "", element("bdi", "", comment.who)),
     ...comment.facts.map((fact) => element("span", "fact", fact)),
     element("span", "tools", ...host.controlsOf({ thread, comment, holder }), element("span", "id", comment.id)),
   );
-  const made = element("div", "said stop", header, comment.body && prose(comment.body), ...comment.parts.map((each) => part(each.title, each.rows)));
+  const made = element(
+    "div",
+    "said stop",
+    header,
+    comment.body && prose(comment.body),
+    ...comment.parts.map((each) => part(each.title, each.rows)),
+  );
   noteOf.set(made, { thread, comment, holder });
   return made;
 }
 
 function drawAnnotation(annotation) {
   const made = element(
-    "div", `annotation stop ${annotation.level}`,
+    "div",
+    `annotation stop ${annotation.level}`,
     element("bdi", "source", annotation.source),
     prose(annotation.text),
     element("span", "tools", ...host.controlsOf({ annotation })),

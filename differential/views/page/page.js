@@ -13,10 +13,21 @@ function arrange() {
   const split = stored.get("view") === "split" && !narrow.matches;
   // Until the reader chooses, the sidebar gives way to two columns of code.
   const hasSidebar = stored.get("sidebar") ? stored.get("sidebar") === "on" : !(split && tight.matches);
-  const [byFile, hasFiles, theme] = [stored.get("order") === "files", stored.get("contents") === "files", stored.get("theme")];
+  const [byFile, hasFiles, theme] = [
+    stored.get("order") === "files",
+    stored.get("contents") === "files",
+    stored.get("theme"),
+  ];
   if (theme) document.documentElement.dataset.theme = theme;
   const isDark = theme ? theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  const pressed = { split, theme: isDark, "file-order": byFile, "show-sidebar": hasSidebar, "show-files": hasFiles, "show-tree": !hasFiles };
+  const pressed = {
+    split,
+    theme: isDark,
+    "file-order": byFile,
+    "show-sidebar": hasSidebar,
+    "show-files": hasFiles,
+    "show-tree": !hasFiles,
+  };
   for (const id in pressed) byId(id).ariaPressed = pressed[id];
   document.body.classList.toggle("no-sidebar", !hasSidebar);
   [byId("files").hidden, byId("contents").hidden] = [!hasFiles, hasFiles];
@@ -41,11 +52,14 @@ async function drawAhead() {
 }
 
 function showRemarks() {
-  byId("remarks").replaceChildren(...state.remarks.map(({ text, warning }) => element("p", warning ? "remark warning" : "remark", text)));
+  byId("remarks").replaceChildren(
+    ...state.remarks.map(({ text, warning }) => element("p", warning ? "remark warning" : "remark", text)),
+  );
 }
 
 async function start() {
-  for (const said of document.querySelectorAll("#overview .prose")) said.replaceChildren(...prose(said.textContent).childNodes);
+  for (const said of document.querySelectorAll("#overview .prose"))
+    said.replaceChildren(...prose(said.textContent).childNodes);
   arrange();
   startTrees();
   startKeys();

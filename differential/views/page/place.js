@@ -63,9 +63,11 @@ function focusCursor(item, node, anchor = null) {
 
 // Puts the cursor on a row, and brings it, or the part of it that matters, into view.
 function point(item, node, part = node) {
-  for (let box = node; (box = box.parentElement?.closest("details")); ) if (node.parentElement !== box || !node.matches("summary")) box.open = true;
+  for (let box = node; (box = box.parentElement?.closest("details"));)
+    if (node.parentElement !== box || !node.matches("summary")) box.open = true;
   focusCursor(item, node);
-  if (isInDock(node)) byId("peek").scrollBy(0, boxOf(part).top - boxOf(byId("peek")).top - byId("peek").offsetHeight / 3);
+  if (isInDock(node))
+    byId("peek").scrollBy(0, boxOf(part).top - boxOf(byId("peek")).top - byId("peek").offsetHeight / 3);
   else hold(part, Math.max(bottomEdge() * 0.4, readingEdge()));
 }
 
@@ -101,7 +103,10 @@ function itemAtTop() {
   if (boxOf(byId("overview")).bottom > readingEdge() + LEAST_SHOWING) return null;
   const { left, width } = boxOf(byId("groups"));
   for (let y = readingEdge() + LEAST_SHOWING; y < bottomEdge() * 0.7; y += ROW_HEIGHT) {
-    const item = document.elementsFromPoint(left + width / 2, y).map(itemAround).find(Boolean);
+    const item = document
+      .elementsFromPoint(left + width / 2, y)
+      .map(itemAround)
+      .find(Boolean);
     if (item) return item;
   }
   return null;
@@ -121,7 +126,10 @@ function stopsIn(item) {
   const isOwn = (node) => node !== item.head && node.checkVisibility() && !node.matches(":is(.excerpt, .part) .line");
   const boxes = item instanceof Fold || item.isList ? [item.apart] : [item.element];
   const isHeaded = item.stop?.offsetHeight && !(item.card?.isClosed && item.card.blocks[0] !== item);
-  return [...(isHeaded ? [item.stop] : []), ...boxes.flatMap((box) => [...box.querySelectorAll(".stop")].filter(isOwn))];
+  return [
+    ...(isHeaded ? [item.stop] : []),
+    ...boxes.flatMap((box) => [...box.querySelectorAll(".stop")].filter(isOwn)),
+  ];
 }
 
 // The cursor's row, which is the first on the screen if it had none.
@@ -133,7 +141,9 @@ function currentNode() {
 
 function scrollToCursor() {
   if (isInDock(cursor.node)) return cursor.node.scrollIntoView({ block: "nearest" });
-  const { top, bottom } = boxOf(cursor.node.matches(".scope, .card > header") ? cursor.node.parentElement : cursor.node);
+  const { top, bottom } = boxOf(
+    cursor.node.matches(".scope, .card > header") ? cursor.node.parentElement : cursor.node,
+  );
   const [least, most] = [readingEdge(), bottomEdge() - 3 * ROW_HEIGHT];
   const below = Math.min(bottom, top + cursor.node.offsetHeight) - most;
   scrollBy(0, top < least ? top - least : Math.max(Math.min(below, top - least), 0));
@@ -143,7 +153,10 @@ async function moveByRow(direction) {
   const wasPlaced = isInView(cursor.node);
   const node = currentNode();
   let item = cursor.item ?? noteOf.get(node)?.holder;
-  if (!item) return direction > 0 && boxOf(byId("groups")).top < bottomEdge() ? goTo(outermost[0]) : scrollBy(0, direction * 3 * ROW_HEIGHT);
+  if (!item)
+    return direction > 0 && boxOf(byId("groups")).top < bottomEdge()
+      ? goTo(outermost[0])
+      : scrollBy(0, direction * 3 * ROW_HEIGHT);
   const stops = cursor.anchor ? stopsIn(item).filter((stop) => stop.matches(".line")) : stopsIn(item);
   let next = wasPlaced || cursor.anchor ? stops[stops.indexOf(node) + direction] : node;
   const order = next || cursor.anchor || isInDock(node) ? [] : itemsInOrder();
@@ -161,7 +174,9 @@ function placeIn(item) {
   if (!item || isInDock(item.element)) return { top: scrollY };
   const isCursor = cursor.item === item && isInView(cursor.node) && lineIn(cursor.node, cursor.side);
   const isPassed = item.table && item.isOpen && boxOf(item.element).top < topEdge();
-  const row = isCursor ? cursor.node : isPassed && [...item.table.rows].find((each) => each.matches(".line") && isInView(each));
+  const row = isCursor
+    ? cursor.node
+    : isPassed && [...item.table.rows].find((each) => each.matches(".line") && isInView(each));
   if (!row) return { key: item.key, top: boxOf(item.element).top };
   const { old, new: now } = lineIn(row, cursor.side);
   return { key: item.key, line: { old, new: now }, top: boxOf(row).top, isCursor: Boolean(isCursor) };
@@ -177,8 +192,11 @@ async function returnTo({ key, line, top, isCursor }) {
   if (!item) return scrollTo(0, key ? 0 : top);
   item.fold?.reveal();
   await (line ? item.reveal() : item.draw());
-  const distance = (row) => (row.old === line.old && row.new === line.new ? -1 : Math.abs((row.new ?? row.old) - (line.new ?? line.old)));
-  const nearest = line && item.shownRows.filter((row) => row.code).reduce((best, row) => (distance(row) < distance(best) ? row : best));
+  const distance = (row) =>
+    row.old === line.old && row.new === line.new ? -1 : Math.abs((row.new ?? row.old) - (line.new ?? line.old));
+  const nearest =
+    line &&
+    item.shownRows.filter((row) => row.code).reduce((best, row) => (distance(row) < distance(best) ? row : best));
   const row = item.cells?.get(nearest)?.parentElement;
   if (!isInDock(cursor.node) && !cursor.node?.isConnected) setCursor(item, isCursor ? row : null);
   hold(row ?? item.element, top);
@@ -271,9 +289,11 @@ async function startPlace() {
   addEventListener("pointerdown", ({ target, shiftKey }) => {
     const stop = target.closest(".said, .annotation") ?? target.closest(".stop");
     if (!stop || target.closest(".excerpt > table")) return;
-    if (stop.closest(".split") && stop.matches(".line")) cursor.side = target.closest("td")?.cellIndex < 2 ? "base" : "head";
+    if (stop.closest(".split") && stop.matches(".line"))
+      cursor.side = target.closest("td")?.cellIndex < 2 ? "base" : "head";
     const from = cursor.anchor ?? cursor.node;
-    const goesOn = shiftKey && stop.matches(".line") && from?.matches(".line") && from.parentElement === stop.parentElement;
+    const goesOn =
+      shiftKey && stop.matches(".line") && from?.matches(".line") && from.parentElement === stop.parentElement;
     setCursor(itemAround(stop), stop, goesOn ? from : null);
   });
   addEventListener("click", (event) => {

@@ -25,7 +25,8 @@ function* matchesOf(pattern) {
     const group = groupOf(item);
     if (!headings.has(group) && !document.body.matches(".by-file")) {
       headings.add(group);
-      for (const node of group.section.querySelectorAll(":scope > header bdi")) if (has(node.textContent)) yield { near: item, find: () => node };
+      for (const node of group.section.querySelectorAll(":scope > header bdi"))
+        if (has(node.textContent)) yield { near: item, find: () => node };
     }
     if (item instanceof Fold) {
       const isUnsearched = item.unsearched.some((file) => has(namesOf(data.files[file])));
@@ -37,12 +38,14 @@ function* matchesOf(pattern) {
       above = item;
       for (const [at, line] of (item.shownRows ?? []).entries()) {
         if (!line.code || line.aside || !has(textOf(line))) continue;
-        for (const found of textOf(line).matchAll(pattern)) yield { item, found, find: () => item.cells.get(item.shownRows[at]) };
+        for (const found of textOf(line).matchAll(pattern))
+          yield { item, found, find: () => item.cells.get(item.shownRows[at]) };
       }
     }
     for (const note of notes.get(item) ?? []) {
       const texts = note.comments?.map((comment) => comment.body) ?? [note.text];
-      const find = () => [...item.notes.get(note.key).node.querySelectorAll(".said, .annotation")][texts.findIndex(has)];
+      const find = () =>
+        [...item.notes.get(note.key).node.querySelectorAll(".said, .annotation")][texts.findIndex(has)];
       if (texts.some(has)) yield { item, find };
     }
   }
@@ -53,7 +56,9 @@ function unsearched() {
   const folds = [...items.values()].filter((item) => item instanceof Fold && !item.blocks[0]?.rows);
   const names = [...new Set(folds.flatMap((fold) => fold.unsearched))].map((file) => data.files[file].name);
   const more = names.length > MOST_NAMED ? ` and ${counted(names.length - MOST_NAMED, "more file")}` : "";
-  return names.length ? `Not searched, as too long: the folded lines of ${names.slice(0, MOST_NAMED).join(", ")}${more}` : "";
+  return names.length
+    ? `Not searched, as too long: the folded lines of ${names.slice(0, MOST_NAMED).join(", ")}${more}`
+    : "";
 }
 
 // It starts from the block that the reader was in.
@@ -63,13 +68,22 @@ async function searchFor(query) {
   search.origin ??= placeNow();
   Object.assign(search, { query, matches: [] });
   byId("found").textContent = "Searching…";
-  await host.loadRows(itemsInOrder(true).filter((item) => item instanceof Block && !item.rows && !item.fold?.unsearched.length), false);
+  await host.loadRows(
+    itemsInOrder(true).filter((item) => item instanceof Block && !item.rows && !item.fold?.unsearched.length),
+    false,
+  );
   if (search.query !== query) return;
   const matches = [];
   for (const match of matchesOf(patternOf(query))) if (matches.push(match) === MOST_MATCHES) break;
   const order = itemsInOrder(true);
   const onward = new Set(order.slice(Math.max(order.indexOf(items.get(search.origin?.key)), 0)));
-  Object.assign(search, { matches, at: Math.max(matches.findIndex((match) => onward.has(match.item ?? match.near)), 0) });
+  Object.assign(search, {
+    matches,
+    at: Math.max(
+      matches.findIndex((match) => onward.has(match.item ?? match.near)),
+      0,
+    ),
+  });
   byId("previous-match").hidden = byId("next-match").hidden = matches.length < 2;
   byId("unsearched").textContent = unsearched();
   return stepThroughMatches(0);

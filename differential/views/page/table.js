@@ -2,19 +2,26 @@
 
 const LINE_KINDS = { "+": "added", "-": "removed", "~": "added rewritten", " ": "same" };
 const lineOfCell = new WeakMap();
-const textOf = (line) => (line.text ??= line.code.map((piece) => (typeof piece === "string" ? piece : piece[0])).join(""));
+const textOf = (line) =>
+  (line.text ??= line.code.map((piece) => (typeof piece === "string" ? piece : piece[0])).join(""));
 
 // `pair` puts rows side by side. `cells` gains the cell of each line.
 function drawTable(rows, label, pair = null, cells = new Map()) {
   const columns = pair ? ["number", "", "number", ""] : ["number old", "number", ""];
   const body = element("tbody");
-  const table = element("table", pair ? "split" : "unified", element("colgroup", "", ...columns.map((name) => element("col", name))), body);
+  const table = element(
+    "table",
+    pair ? "split" : "unified",
+    element("colgroup", "", ...columns.map((name) => element("col", name))),
+    body,
+  );
   table.ariaLabel = label;
   const code = (line) => {
     cells.set(line, codeCell(line));
     return cells.get(line);
   };
-  const half = (line, side) => (line ? [numberCell(line, side), code(line)] : [element("td", "blank"), element("td", "blank")]);
+  const half = (line, side) =>
+    line ? [numberCell(line, side), code(line)] : [element("td", "blank"), element("td", "blank")];
   for (const row of pair ? pair(rows) : rows) {
     if (row.kind) body.append(wordsRow(table, row));
     else if (pair) body.append(element("tr", "line stop", ...half(row[0], "old"), ...half(row[1], "new")));
@@ -30,7 +37,8 @@ function rowAcross(table, className, ...children) {
 
 function wordsRow(table, { kind, text, other }) {
   if (!other) return rowAcross(table, kind, text);
-  const peeker = kind === "caption" && button("peeker", () => peekAtHunks([["The other end", other]]), "Show both ends");
+  const peeker =
+    kind === "caption" && button("peeker", () => peekAtHunks([["The other end", other]]), "Show both ends");
   return rowAcross(table, `${kind} stop`, link(`#${other}`, "", text), peeker);
 }
 
@@ -40,7 +48,9 @@ function sideBySide(rows) {
   let waiting = []; // Removed lines with nothing opposite them yet.
   let previous = " ";
   for (const row of rows) {
-    const goesOn = row.kind ? ["notice", "unended"].includes(row.kind) : "+-".includes(row.sign) && !(row.opens && previous === "+");
+    const goesOn = row.kind
+      ? ["notice", "unended"].includes(row.kind)
+      : "+-".includes(row.sign) && !(row.opens && previous === "+");
     if (!goesOn) waiting = [];
     if (row.kind) drawn.push(row);
     else if (row.sign === " ") drawn.push([row, row]);

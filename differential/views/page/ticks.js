@@ -16,7 +16,9 @@ function isDone(hunks) {
 
 function ticksInBrowser() {
   const marked = new Set(state.seen);
-  return Object.keys(data.hunks).filter((hunk) => (stored.get(tickKey(hunk)) ?? (marked.has(hunk) ? "1" : "0")) === "1");
+  return Object.keys(data.hunks).filter(
+    (hunk) => (stored.get(tickKey(hunk)) ?? (marked.has(hunk) ? "1" : "0")) === "1",
+  );
 }
 
 // Gives those that it changed.
@@ -29,7 +31,10 @@ async function tickInBrowser(hunks, seen) {
 
 // It shows at once, and is saved meanwhile.
 function setSeen(marked, seen) {
-  const changed = host.saveSeen(marked.flatMap((item) => item.hunks), seen);
+  const changed = host.saveSeen(
+    marked.flatMap((item) => item.hunks),
+    seen,
+  );
   attempt(() => changed);
   undoable.push(async () => {
     const saved = host.saveSeen(await changed, !seen);
@@ -49,7 +54,9 @@ function tickByMouse(marked, seen) {
 function inReach(item) {
   if (!item.card?.listed || !isUnread(item)) return [item];
   const below = item.card.blocks.slice(item.card.blocks.indexOf(item) + 1);
-  const stop = below.findIndex((block) => !block.table || !isUnread(block) || boxOf(block.element).bottom > bottomEdge());
+  const stop = below.findIndex(
+    (block) => !block.table || !isUnread(block) || boxOf(block.element).bottom > bottomEdge(),
+  );
   return [item, ...(stop < 0 ? below : below.slice(0, stop))];
 }
 
@@ -57,7 +64,12 @@ function markAndGoOn(marked, name) {
   const hunks = marked.flatMap((item) => item.hunks);
   const seen = !isDone(hunks);
   const lines = linesIn(hunks.filter(isUnreadHunk));
-  const isCutShort = !name && marked[0].table && marked[0].isOpen && !marked[0].wasEndShown && boxOf(marked[0].element).bottom > bottomEdge();
+  const isCutShort =
+    !name &&
+    marked[0].table &&
+    marked[0].isOpen &&
+    !marked[0].wasEndShown &&
+    boxOf(marked[0].element).bottom > bottomEdge();
   setSeen(marked, seen);
   if (seen && isCutShort) say(`Marked, but its end had not been on the screen. ${keyOf("undo")} undoes.`, "warning");
   else say(seen ? `Marked ${name ?? (lines ? counted(lines, "line") : "it")}. ${keyOf("undo")} undoes.` : "Unmarked.");
@@ -102,9 +114,12 @@ function takeSeen(hunks) {
   const flipped = [...now, ...seenHunks].filter((hunk) => now.has(hunk) !== seenHunks.has(hunk));
   seenHunks.clear();
   for (const hunk of now) seenHunks.add(hunk);
-  const changed = new Set(flipped.map((hunk) => homes.get(hunk)).flatMap((item) => (item.fold ? [item, item.fold] : item)));
+  const changed = new Set(
+    flipped.map((hunk) => homes.get(hunk)).flatMap((item) => (item.fold ? [item, item.fold] : item)),
+  );
   for (const item of changed) {
-    if (item instanceof Block && (!item.fold || data.hunks[item.hunks[0]].read) && item.card) item.setOpen(!isDone(item.hunks));
+    if (item instanceof Block && (!item.fold || data.hunks[item.hunks[0]].read) && item.card)
+      item.setOpen(!isDone(item.hunks));
   }
   showTicksOf([...changed]);
   showProgress();
@@ -117,7 +132,8 @@ function showProgress() {
   const left = all.filter(isUnreadHunk);
   let words = `${linesIn(left) ? counted(linesIn(left), "line") : counted(left.length, "hunk")} left`;
   const isAltered = state.altered.some((hunk) => !seenHunks.has(hunk));
-  if (!left.length) words = state.stale ? "Out of date" : isAltered ? "Skipped lines have changed" : "Nothing left to read";
+  if (!left.length)
+    words = state.stale ? "Out of date" : isAltered ? "Skipped lines have changed" : "Nothing left to read";
   byId("left").textContent = byId("end-title").textContent = words;
   byId("progress").value = left.length ? 1 - (linesIn(left) + left.length) / (linesIn(all) + all.length) : 1;
   document.body.classList.toggle("finished", !left.length && !state.stale && !isAltered);

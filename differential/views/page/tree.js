@@ -8,7 +8,10 @@ const progressRows = new Map(); // By element: the hunks that it stands for.
 // A name that is too long for a row breaks between its parts.
 function breakable(text) {
   const cut = (word) => (word.length > LONGEST_WORD ? word.split(/(?<=[/_])|(?<=[a-z])(?=[A-Z.])/) : [word]);
-  return text.split(/(?<= )/).flatMap(cut).flatMap((part) => [part, element("wbr")]);
+  return text
+    .split(/(?<= )/)
+    .flatMap(cut)
+    .flatMap((part) => [part, element("wbr")]);
 }
 
 function tracking(node, hunks) {
@@ -22,7 +25,11 @@ function showSeenIn(node, hunks) {
   const left = node.querySelector(".left");
   if (!left) return;
   const lines = linesIn(hunks.filter(isUnreadHunk));
-  const words = lines ? lines.toLocaleString("en") : hunks.some((hunk) => data.hunks[hunk].read) || isDone(hunks) ? "" : "skip";
+  const words = lines
+    ? lines.toLocaleString("en")
+    : hunks.some((hunk) => data.hunks[hunk].read) || isDone(hunks)
+      ? ""
+      : "skip";
   if (left.textContent !== words) left.textContent = words;
 }
 
@@ -34,7 +41,8 @@ function showSeenInTrees() {
 function nested(nodes, draw) {
   const lists = [element("ul", "tree")];
   for (const node of nodes) {
-    if (node.depth >= lists.length && lists.at(-1).lastChild) lists.push(lists.at(-1).lastChild.appendChild(element("ul")));
+    if (node.depth >= lists.length && lists.at(-1).lastChild)
+      lists.push(lists.at(-1).lastChild.appendChild(element("ul")));
     lists.length = Math.min(lists.length, node.depth + 1);
     lists.at(-1).append(element("li", "", draw(node)));
   }
@@ -47,7 +55,12 @@ function nameButton(node) {
     if (!node.hunks.length) return jumpToPlace(node.place);
     return jump(`#${node.hunks.find(isUnreadHunk) ?? node.hunks[0]}`);
   };
-  const made = button(`declaration ${node.change}`, go, element("span", "sign", node.sign), element("bdi", "", node.name));
+  const made = button(
+    `declaration ${node.change}`,
+    go,
+    element("span", "sign", node.sign),
+    element("bdi", "", node.name),
+  );
   made.title = node.place.title;
   return made;
 }
@@ -58,9 +71,21 @@ function mapRow(node, longest) {
   size.style.setProperty("--share", Math.sqrt(node.lines / longest));
   const facts = node.facts.map((fact) => {
     const open = async () => showPlaces(`${node.name}: ${fact.words}`, await host.placesOf(fact));
-    return fact.hasPlaces ? button(`pill ${fact.kind}`, open, fact.words) : element("span", `pill ${fact.kind}`, fact.words);
+    return fact.hasPlaces
+      ? button(`pill ${fact.kind}`, open, fact.words)
+      : element("span", `pill ${fact.kind}`, fact.words);
   });
-  return tracking(element("div", `node ${node.change}`, nameButton(node), element("span", "leader"), size, element("span", "facts", ...facts)), node.hunks);
+  return tracking(
+    element(
+      "div",
+      `node ${node.change}`,
+      nameButton(node),
+      element("span", "leader"),
+      size,
+      element("span", "facts", ...facts),
+    ),
+    node.hunks,
+  );
 }
 
 function drawMap() {
@@ -73,7 +98,9 @@ function drawMap() {
     const draw = (nodes) => {
       const rest = all.length - nodes.length;
       const isTests = nodes.every((node) => node.isTest);
-      const tree = nested(nodes, (node) => (isTests ? tracking(element("div", "node", nameButton(node)), node.hunks) : mapRow(node, longest)));
+      const tree = nested(nodes, (node) =>
+        isTests ? tracking(element("div", "node", nameButton(node)), node.hunks) : mapRow(node, longest),
+      );
       tree.classList.toggle("flat", isTests);
       box.replaceChildren(tree, rest ? button("quiet more", () => draw(all), `${rest.toLocaleString("en")} more`) : "");
       room -= nodes.length;
@@ -97,8 +124,12 @@ function fileRow(name, path, hunks) {
 function drawContentsOf(group) {
   const entry = byId(`to-${group.id}`);
   if (entry.nextElementSibling) return;
-  if (group.tree.length) return entry.after(nested(group.tree, (node) => tracking(element("div", "node", nameButton(node)), node.hunks)));
-  const byFile = Map.groupBy(group.hunks.filter((hunk) => data.hunks[hunk].read && data.hunks[hunk].file >= 0), (hunk) => data.files[data.hunks[hunk].file]);
+  if (group.tree.length)
+    return entry.after(nested(group.tree, (node) => tracking(element("div", "node", nameButton(node)), node.hunks)));
+  const byFile = Map.groupBy(
+    group.hunks.filter((hunk) => data.hunks[hunk].read && data.hunks[hunk].file >= 0),
+    (hunk) => data.files[data.hunks[hunk].file],
+  );
   const nodes = byFile.size > 1 ? [...byFile].map(([file, hunks]) => ({ depth: 0, file, hunks })) : [];
   entry.after(nested(nodes, ({ file, hunks }) => fileRow(file.name.split("/").at(-1), file.name, hunks)));
 }
@@ -107,8 +138,13 @@ function drawFiles() {
   if (byId("files").firstChild) return;
   const folderOf = (file) => file.name.slice(0, file.name.lastIndexOf("/") + 1);
   for (const [folder, files] of Map.groupBy(data.files, folderOf)) {
-    const rows = files.map((file) => element("li", "", fileRow(file.name.slice(folder.length), file.name, hunksByPath.get(file.path))));
-    byId("files").append(element("h2", "", element("bdi", "", ...breakable(folder || "./"))), element("ul", "tree", ...rows));
+    const rows = files.map((file) =>
+      element("li", "", fileRow(file.name.slice(folder.length), file.name, hunksByPath.get(file.path))),
+    );
+    byId("files").append(
+      element("h2", "", element("bdi", "", ...breakable(folder || "./"))),
+      element("ul", "tree", ...rows),
+    );
   }
 }
 
@@ -130,7 +166,8 @@ function markInSidebar(item) {
 
 function startTrees() {
   drawMap();
-  for (const label of document.querySelectorAll("#contents .label")) label.replaceChildren(...breakable(label.textContent));
+  for (const label of document.querySelectorAll("#contents .label"))
+    label.replaceChildren(...breakable(label.textContent));
   const isShort = sumOf(groups, (group) => group.tree.length) <= MOST_IN_SIDEBAR;
   for (const group of groups) {
     tracking(byId(`to-${group.id}`), group.hunks).onclick = () => document.body.classList.remove("drawer");

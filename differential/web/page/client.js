@@ -23,7 +23,9 @@ async function call(name, facts = {}) {
     // Nothing answered.
   }
   if (!answer) {
-    showGone("The review's server has stopped. Your marks and comments are saved, and this browser keeps what you type. To go on, run `differential review --web` again.");
+    showGone(
+      "The review's server has stopped. Your marks and comments are saved, and this browser keeps what you type. To go on, run `differential review --web` again.",
+    );
     throw new Refusal("That needs the server, which has stopped.");
   }
   showGone("");
@@ -62,7 +64,9 @@ function takeState(now) {
   if (holding) change();
   else holdingStill(change);
   const known = new Set(before.threads.flatMap((thread) => thread.comments.map((comment) => comment.id)));
-  const arrived = now.threads.flatMap((thread) => thread.comments.filter((each) => !known.has(each.id) && !each.isOwn).map((each) => [thread, each]));
+  const arrived = now.threads.flatMap((thread) =>
+    thread.comments.filter((each) => !known.has(each.id) && !each.isOwn).map((each) => [thread, each]),
+  );
   if (!arrived.length) return;
   const [thread, { who }] = arrived.at(-1);
   say(`${who} wrote on ${thread.title}. `, "news");
@@ -72,7 +76,9 @@ function takeState(now) {
 
 function holdingStill(change) {
   const block = itemAtTop();
-  const still = [document.activeElement.closest(".editor"), cursor.node, block?.element].find((node) => node && !isInDock(node) && (node === block?.element || isInView(node)));
+  const still = [document.activeElement.closest(".editor"), cursor.node, block?.element].find(
+    (node) => node && !isInDock(node) && (node === block?.element || isInView(node)),
+  );
   const top = still && boxOf(still).top;
   change();
   if (still?.offsetHeight) scrollBy(0, boxOf(still).top - top);
@@ -85,7 +91,9 @@ function showLiveState() {
   byId("unsent").textContent = state.unsent || "";
   byId("approve").ariaPressed = state.approved;
   byId("approve").textContent = state.approved ? "Approved" : "Approve";
-  byId("end-words").textContent = state.uncollected ? "What you sent is waiting for `differential comments --wait`." : "";
+  byId("end-words").textContent = state.uncollected
+    ? "What you sent is waiting for `differential comments --wait`."
+    : "";
   document.title = document.title.replace(/^(● )?/, state.stale ? "● " : "");
 }
 
@@ -126,7 +134,8 @@ let batch = null; // The blocks that the next call asks for.
 
 async function fetchRows(blocks, colour) {
   const { rows } = await call("rows", { blocks: blocks.map((block) => block.number), colour });
-  for (const [at, block] of blocks.entries()) if (colour || !block.rows) Object.assign(block, { rows: rows[at], isPlain: !colour });
+  for (const [at, block] of blocks.entries())
+    if (colour || !block.rows) Object.assign(block, { rows: rows[at], isPlain: !colour });
 }
 
 // Blocks that come near the screen together are asked for together.
@@ -140,7 +149,10 @@ function loadColoured(block) {
 }
 
 Object.assign(host, {
-  loadRows: (blocks, colour) => (colour ? Promise.all(blocks.map((block) => (block.loading ??= loadColoured(block)))) : blocks.length && fetchRows(blocks, false)),
+  loadRows: (blocks, colour) =>
+    colour
+      ? Promise.all(blocks.map((block) => (block.loading ??= loadColoured(block))))
+      : blocks.length && fetchRows(blocks, false),
   widerRows: async (block, first, last) => (await call("wider_rows", { block: block.number, first, last })).rows,
   declarationAround: async (block) => (await call("declaration", { block: block.number })).lines,
   rowsAround: async ({ path, line, side }) => (await call("lines_at", { place: { path, line, side } })).rows,
@@ -170,17 +182,28 @@ async function lookUp(relation, word = "") {
   say("Looking…");
   const { names } = await call("names", { place: { path, line, side }, block: word ? null : block, relation, word });
   if (names.length) return showRelated(names, 0, relation);
-  say(word ? `No other place in the repository declares ${word}.` : "The repository declares no other name on this line.");
+  say(
+    word ? `No other place in the repository declares ${word}.` : "The repository declares no other name on this line.",
+  );
 }
 
 async function showRelated(names, at, relation, isInstead = false) {
   say("Looking…");
   const { summary, places } = await call("related", { name: names[at].number, relation });
   say("");
-  const tab = (words, isShown, ...shown) => Object.assign(button("tab", () => showRelated(names, ...shown, true), words), { ariaPressed: isShown });
+  const tab = (words, isShown, ...shown) =>
+    Object.assign(
+      button("tab", () => showRelated(names, ...shown, true), words),
+      { ariaPressed: isShown },
+    );
   const tabs = [
-    element("span", "tabs", ...Object.entries(RELATIONS).map(([each, words]) => tab(words, each === relation, at, each))),
-    names.length > 1 && element("span", "tabs names", ...names.map((name, each) => tab(name.title, each === at, each, relation))),
+    element(
+      "span",
+      "tabs",
+      ...Object.entries(RELATIONS).map(([each, words]) => tab(words, each === relation, at, each)),
+    ),
+    names.length > 1 &&
+      element("span", "tabs names", ...names.map((name, each) => tab(name.title, each === at, each, relation))),
   ];
   const step = (direction) => showRelated(names, (at + direction + names.length) % names.length, relation, true);
   const trail = isInstead && [...dock.trail];
@@ -190,7 +213,12 @@ async function showRelated(names, at, relation, isInstead = false) {
 
 // It resolves no name, so it also finds what the other look-ups can only count.
 async function showMentions(text) {
-  const input = Object.assign(element("input"), { type: "search", value: text, placeholder: "A word or a phrase", ariaLabel: "Search the repository" });
+  const input = Object.assign(element("input"), {
+    type: "search",
+    value: text,
+    placeholder: "A word or a phrase",
+    ariaLabel: "Search the repository",
+  });
   const line = lineIn(currentNode(), cursor.side);
   const words = [...new Set(line && textOf(line).match(/[\p{L}_][\p{L}\p{N}_]+/gu))];
   input.onkeydown = (event) => {
@@ -202,23 +230,36 @@ async function showMentions(text) {
     if (key === "Escape") closeDock();
     if (key === "Enter" && input.value.trim()) inOrder(() => (input.blur(), showMentions(input.value.trim())));
   };
-  const { summary, places } = text ? await call("mentions", { text }) : { summary: "Search the repository", places: [] };
+  const { summary, places } = text
+    ? await call("mentions", { text })
+    : { summary: "Search the repository", places: [] };
   if (dock.shown?.name === "mentions" && !dock.shown.places.length) dock.shown = dock.trail.pop() ?? closeDock();
-  await showPlaces(summary, places, { name: "mentions", tabs: [input], empty: text ? "None was found." : "Type what to look for, and press Enter." });
+  await showPlaces(summary, places, {
+    name: "mentions",
+    tabs: [input],
+    empty: text ? "None was found." : "Type what to look for, and press Enter.",
+  });
   if (!places.length) input.select();
 }
 
 // A double click selects a word as it always does, and offers the look-ups beside it.
 function offerLookUps({ target }) {
   const word = String(getSelection()).trim();
-  if (!target.closest(".block > table > tbody > .line > .code") || !/^[\p{L}_$#][\p{L}\p{N}_$]*[?!]?$/u.test(word)) return;
+  if (!target.closest(".block > table > tbody > .line > .code") || !/^[\p{L}_$#][\p{L}\p{N}_$]*[?!]?$/u.test(word))
+    return;
   const menu = byId("look-ups");
   const offer = (words, act) => button("", () => (menu.hidePopover(), getSelection().empty(), inOrder(act)), words);
   const related = Object.entries(RELATIONS).map(([relation, words]) => offer(words, () => lookUp(relation, word)));
-  menu.replaceChildren(...related, offer("Mentions", () => showMentions(word)));
+  menu.replaceChildren(
+    ...related,
+    offer("Mentions", () => showMentions(word)),
+  );
   menu.showPopover();
   const { left, top } = boxOf(getSelection().getRangeAt(0));
-  Object.assign(menu.style, { left: `${Math.min(left, innerWidth - menu.offsetWidth - 8)}px`, top: `${top - menu.offsetHeight - 4}px` });
+  Object.assign(menu.style, {
+    left: `${Math.min(left, innerWidth - menu.offsetWidth - 8)}px`,
+    top: `${top - menu.offsetHeight - 4}px`,
+  });
   addEventListener("scroll", () => menu.hidePopover(), { once: true, capture: true });
 }
 

@@ -3,8 +3,11 @@
 const drafts = new Map(); // By key. Each is a note with an `editor`.
 const BACKUP = `drafts.${data.repository}`;
 
-const factsOf = ({ key, path, line, end, side, replyTo, edited, annotation, allSites, text }) => ({ draft: { key, path, line, end, side, replyTo, edited, annotation, allSites, text } });
-const newKey = () => [...crypto.getRandomValues(new Uint8Array(8))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+const factsOf = ({ key, path, line, end, side, replyTo, edited, annotation, allSites, text }) => ({
+  draft: { key, path, line, end, side, replyTo, edited, annotation, allSites, text },
+});
+const newKey = () =>
+  [...crypto.getRandomValues(new Uint8Array(8))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
 
 // Until the server has a draft's text, the browser keeps it.
 function backUp(key, facts) {
@@ -20,26 +23,61 @@ function keep(draft) {
   draft.isWaiting = true;
   let sent;
   const facts = () => ((draft.isWaiting = false), (sent = factsOf(draft)));
-  write("keep", facts).then(() => sent.draft.text === draft.text && backUp(draft.key, undefined), () => {}); // Saving will say what is wrong.
+  write("keep", facts).then(
+    () => sent.draft.text === draft.text && backUp(draft.key, undefined),
+    () => {},
+  ); // Saving will say what is wrong.
 }
 
 function openDraft(facts, writtenIn = null) {
   const draft = { key: newKey(), text: "", side: "head", ...facts, writtenIn };
-  const about = state.threads.find((thread) => thread.comments.some((comment) => [draft.replyTo, draft.edited].includes(comment.id)));
-  Object.assign(draft, { follows: about?.key, home: about ? about.home : (homeOf(draft) ?? homeOf({ path: draft.path ?? "" }))?.hunks[0] });
+  const about = state.threads.find((thread) =>
+    thread.comments.some((comment) => [draft.replyTo, draft.edited].includes(comment.id)),
+  );
+  Object.assign(draft, {
+    follows: about?.key,
+    home: about ? about.home : (homeOf(draft) ?? homeOf({ path: draft.path ?? "" }))?.hunks[0],
+  });
   const where = draft.path ? nameOfPlace(draft) + (draft.side === "base" ? " in the base" : "") : "the whole change";
-  const title = draft.edited ? `Edit ${draft.edited}` : draft.replyTo ? `Reply to ${draft.replyTo}` : `Comment on ${where}`;
+  const title = draft.edited
+    ? `Edit ${draft.edited}`
+    : draft.replyTo
+      ? `Reply to ${draft.replyTo}`
+      : `Comment on ${where}`;
 
-  const input = (draft.input = Object.assign(element("textarea"), { value: draft.text, ariaLabel: title, placeholder: "Write a comment" }));
+  const input = (draft.input = Object.assign(element("textarea"), {
+    value: draft.text,
+    ariaLabel: title,
+    placeholder: "Write a comment",
+  }));
   input.oninput = () => ((draft.text = input.value), keep(draft));
   input.onkeydown = (event) => pressInDraft(draft, event);
-  draft.sites = element("label", "sites", Object.assign(element("input"), { type: "checkbox", checked: Boolean(draft.allSites) }), element("span"));
+  draft.sites = element(
+    "label",
+    "sites",
+    Object.assign(element("input"), { type: "checkbox", checked: Boolean(draft.allSites) }),
+    element("span"),
+  );
   draft.sites.onchange = () => ((draft.allSites = draft.sites.firstChild.checked), draft.text && keep(draft));
   draft.suggester = button("", () => suggest(draft), "Suggest a change");
   draft.sites.hidden = draft.suggester.hidden = true;
-  const saver = Object.assign(button("primary", () => saveDraft(draft), draft.edited ? "Save" : draft.replyTo ? "Reply" : "Comment"), { title: keyOf("save") });
-  const tools = element("span", "tools", button("", () => cancelDraft(draft), "Cancel"), saver);
-  draft.editor = element("div", "editor", element("p", "title", element("bdi", "", title)), input, element("footer", "", draft.suggester, draft.sites, tools));
+  const saver = Object.assign(
+    button("primary", () => saveDraft(draft), draft.edited ? "Save" : draft.replyTo ? "Reply" : "Comment"),
+    { title: keyOf("save") },
+  );
+  const tools = element(
+    "span",
+    "tools",
+    button("", () => cancelDraft(draft), "Cancel"),
+    saver,
+  );
+  draft.editor = element(
+    "div",
+    "editor",
+    element("p", "title", element("bdi", "", title)),
+    input,
+    element("footer", "", draft.suggester, draft.sites, tools),
+  );
   drafts.set(draft.key, draft);
   return draft;
 }
@@ -53,7 +91,10 @@ function takeFacts(draft, { canSuggest, otherSites, isKept }) {
 
 // The editor opens at once, so that nothing which is typed is taken for a key. The server then says what it allows.
 function begin(facts, writtenIn) {
-  const isSame = (draft) => ["path", "line", "end", "replyTo", "edited", "annotation"].every((name) => (draft[name] ?? null) === (facts[name] ?? null)) && draft.side === (facts.side ?? "head");
+  const isSame = (draft) =>
+    ["path", "line", "end", "replyTo", "edited", "annotation"].every(
+      (name) => (draft[name] ?? null) === (facts[name] ?? null),
+    ) && draft.side === (facts.side ?? "head");
   const known = [...drafts.values()].find(isSame);
   const draft = known ?? openDraft(facts, writtenIn);
   draft.writtenIn = writtenIn;
@@ -128,10 +169,12 @@ function pressInDraft(draft, event) {
 function restoreDrafts() {
   const backups = JSON.parse(stored.get(BACKUP) ?? "{}");
   const kept = new Set(data.drafts.map((each) => each.key));
-  const unkept = Object.values(backups).filter((each) => !kept.has(each.key)).map((each) => {
-    if (each.lines === data.lines) return each;
-    return { key: each.key, text: each.text, path: hunksByPath.has(each.path) ? each.path : null };
-  });
+  const unkept = Object.values(backups)
+    .filter((each) => !kept.has(each.key))
+    .map((each) => {
+      if (each.lines === data.lines) return each;
+      return { key: each.key, text: each.text, path: hunksByPath.has(each.path) ? each.path : null };
+    });
   for (const facts of [...data.drafts, ...unkept]) {
     const draft = openDraft({ ...facts, text: backups[facts.key]?.text ?? facts.text });
     takeFacts(draft, { canSuggest: false, otherSites: 0, ...facts });
@@ -149,7 +192,8 @@ function ask(question, details, yes) {
   byId("question-details").replaceChildren(...details.map((words) => element("li", "", words)));
   byId("yes").textContent = yes;
   byId("yes").onclick = () => dialog.close("yes");
-  dialog.onkeydown = (event) => ["y", "n"].includes(event.key) && (event.preventDefault(), dialog.close(event.key === "y" ? "yes" : ""));
+  dialog.onkeydown = (event) =>
+    ["y", "n"].includes(event.key) && (event.preventDefault(), dialog.close(event.key === "y" ? "yes" : ""));
   dialog.returnValue = "";
   dialog.showModal();
   byId("yes").focus();
@@ -194,7 +238,9 @@ function commentOnChange() {
 function onComment(act) {
   return () => {
     const note = noteOf.get(currentNode());
-    return note?.thread || (note && act === remove) ? act(note) : say(`The cursor is not on a comment. ${keyOf("comments")} lists them.`);
+    return note?.thread || (note && act === remove)
+      ? act(note)
+      : say(`The cursor is not on a comment. ${keyOf("comments")} lists them.`);
   };
 }
 
@@ -211,10 +257,21 @@ host.drafts = () => [...drafts.values()];
 host.controlsOf = (about) => {
   const { file, block, change, thread, comment, annotation } = about;
   if (change) return [button("", () => begin({}, commentList), "Comment on the whole change")];
-  if (file) return [iconButton("speak", "Comment on the file", async () => (await block.draw(), begin({ path: file.path }, block)))];
-  if (annotation) return [button("quiet", () => takeUp(about), "Make it a comment"), button("quiet", () => remove(about), "Dismiss")];
-  if (comment) return [comment.isEditable && button("quiet", () => edit(about), "Edit"), comment.isDeletable && button("quiet", () => remove(about), "Delete")];
-  return [button("replier", () => reply(about), "Reply…"), button("", () => resolve(about), thread.isResolved ? "Reopen" : "Resolve")];
+  if (file)
+    return [
+      iconButton("speak", "Comment on the file", async () => (await block.draw(), begin({ path: file.path }, block))),
+    ];
+  if (annotation)
+    return [button("quiet", () => takeUp(about), "Make it a comment"), button("quiet", () => remove(about), "Dismiss")];
+  if (comment)
+    return [
+      comment.isEditable && button("quiet", () => edit(about), "Edit"),
+      comment.isDeletable && button("quiet", () => remove(about), "Delete"),
+    ];
+  return [
+    button("replier", () => reply(about), "Reply…"),
+    button("", () => resolve(about), thread.isResolved ? "Reopen" : "Resolve"),
+  ];
 };
 
 // A press on a line's number comments on it, and a drag on all the lines that it passes.
@@ -233,7 +290,13 @@ function selectByMouse(event) {
   addEventListener("pointerup", () => (dragging.abort(), setTimeout(() => inOrder(commentAtCursor))), dragging);
 }
 
-Object.assign(actions, { comment: commentAtCursor, reply: onComment(reply), resolve: onComment(resolve), delete: onComment(remove), edit: editAtCursor });
+Object.assign(actions, {
+  comment: commentAtCursor,
+  reply: onComment(reply),
+  resolve: onComment(resolve),
+  delete: onComment(remove),
+  edit: editAtCursor,
+});
 
 addEventListener("DOMContentLoaded", () => {
   addEventListener("pointerdown", selectByMouse);

@@ -2,7 +2,8 @@
 
 const SUMMARY = `summary.${data.repository}`;
 
-const unfinished = () => [...drafts.values()].filter((draft) => draft.text.trim()).map((draft) => `Not saved yet: ${draft.input.ariaLabel}.`);
+const unfinished = () =>
+  [...drafts.values()].filter((draft) => draft.text.trim()).map((draft) => `Not saved yet: ${draft.input.ariaLabel}.`);
 
 async function send() {
   if (unfinished().length && !(await ask("Send without what you are still writing?", unfinished(), "Send"))) return;
@@ -43,8 +44,15 @@ async function showPreview() {
   const verdict = document.querySelector("[name=verdict]:checked").value || null;
   const preview = await write("preview", { summary: byId("summary").value, verdict });
   if (preview.nothing) return showInSubmit(...warningsIn([preview.nothing, ...preview.warnings]));
-  const sections = preview.sections.map(({ heading, text }) => element("section", "", element("h4", "", heading), element("pre", "", text)));
-  showInSubmit(element("h3", "", preview.title), element("p", "remark", preview.facts), ...warningsIn([...preview.warnings, ...unfinished()]), ...sections);
+  const sections = preview.sections.map(({ heading, text }) =>
+    element("section", "", element("h4", "", heading), element("pre", "", text)),
+  );
+  showInSubmit(
+    element("h3", "", preview.title),
+    element("p", "remark", preview.facts),
+    ...warningsIn([...preview.warnings, ...unfinished()]),
+    ...sections,
+  );
   byId("post").hidden = false;
   byId("show-preview").hidden = true;
   byId("post").onclick = () => whileSubmitting("Posting…", () => post(preview.number));
@@ -65,7 +73,8 @@ async function quit() {
 Object.assign(actions, { send, approve, quit });
 
 addEventListener("DOMContentLoaded", () => {
-  for (const opener of document.querySelectorAll(".to-submit")) opener.onclick = () => (showInSubmit(), byId("submit").showModal());
+  for (const opener of document.querySelectorAll(".to-submit"))
+    opener.onclick = () => (showInSubmit(), byId("submit").showModal());
   byId("summary").value = stored.get(SUMMARY) ?? "";
   byId("submit-fields").oninput = () => (stored.set(SUMMARY, byId("summary").value), showInSubmit()); // What is posted is what was previewed.
   byId("show-preview").onclick = () => whileSubmitting("Asking the forge…", showPreview);
