@@ -25,7 +25,7 @@ def edited(repo):
     [
         (" \n", "it is empty"),
         ("TOKEN=private\n", "does not start as any known format"),
-        (gzip.compress(b"SF:a.py"), "compressed"),
+        (gzip.compress(b"SF:a.py", mtime=0), "compressed"),
         (b"SQLite format 3\0", "a database"),
         (sarif(result())[:-9], "JSON is damaged or cut short"),
         ('{"runs": [], "x": ' + "[" * 100_000, "JSON is damaged"),
