@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from differential.masking import Secrets
 from differential.model.change import NEW, OLD
 from differential.model.classification import Classification, HunkFinder
 from differential.model.plan import Annotation
@@ -12,12 +13,18 @@ from differential.text import printable, shorten
 
 LONGEST_SOURCE = 40  # It stands before the text, on the same row.
 LONGEST_TEXT = 500  # Five rows of a terminal.
+MOST_MASKED = 2_000  # Characters. So much more than is kept, so that no cut splits a secret.
 
 
 def annotated(classification: Classification, annotations: Iterable[Annotation]) -> Classification:
     """With these beside those that it has, each once, in the order of files and lines. No hunk is read less."""
     by_path: dict[str, list[Annotation]] = defaultdict(list)
-    for annotation in dict.fromkeys([*classification.annotations, *map(_as_text, annotations)]):
+    secrets = Secrets(())
+    cleaned = (
+        replace(each, source=_line(each.source, LONGEST_SOURCE, secrets), text=_line(each.text, LONGEST_TEXT, secrets))
+        for each in annotations
+    )
+    for annotation in dict.fromkeys([*classification.annotations, *cleaned]):
         by_path[annotation.path].append(annotation)
     kept = tuple(
         annotation
@@ -29,12 +36,9 @@ def annotated(classification: Classification, annotations: Iterable[Annotation])
     return replace(classification, annotations=kept, opened=frozenset(_opened(kept, classification)))
 
 
-def _as_text(annotation: Annotation) -> Annotation:
-    """One line, with nothing in it that a terminal would obey."""
-    source, text = (" ".join(words.split()) for words in (annotation.source, annotation.text))
-    return replace(
-        annotation, source=printable(shorten(source, LONGEST_SOURCE)), text=printable(shorten(text, LONGEST_TEXT))
-    )
+def _line(text: str, width: int, secrets: Secrets) -> str:
+    """With nothing that a terminal would obey. It is masked first, since one line may name a secret on the next."""
+    return printable(shorten(" ".join(secrets.masked(text[:MOST_MASKED]).split()), width))
 
 
 def _opened(annotations: Iterable[Annotation], classification: Classification) -> Iterator[str]:

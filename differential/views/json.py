@@ -37,4 +37,4 @@ def escape_for_logs(document: bytes) -> bytes:
         if printable(character) != character:
             units = character.encode("utf-16-be").hex(" ", 2).split()
             document = document.replace(character.encode(), "".join(f"\\u{unit}" for unit in units).encode())
-    return document.replace(b"##[", b"##\\u005b")
+    return document.replace(b"##[", b"##\\u005b").replace(b"##vso[", b"##vso\\u005b")

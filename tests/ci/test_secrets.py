@@ -5,12 +5,14 @@ import re
 from dataclasses import is_dataclass, replace
 
 import pytest
+from markdown_it import MarkdownIt
 
 from differential import Plan
 from differential.masking import Secrets
 from differential.views.json import render_json
-from tests.backends.support import Scripted, plan_with
-from tests.ci.forge import written_plan
+from tests.backends.support import Program, Scripted, plan_with, write_config
+from tests.ci.forge import github_checks, written_plan
+from tests.reports.support import result, sarif, saved
 from tests.views.sample import shop
 
 # Put together here, so that no scanner takes this file for a leak.
@@ -205,3 +207,54 @@ def test_a_secret_may_be_named_only_at_a_site_that_was_missed(repo, earlier):
     handed_out = repo.run("plan", "--dry-run", "--format", "json").stdout
     assert "sync.py" in returned and "fresh_Value9" in backend.sent and "fresh_Value9" in handed_out
     assert_has_no_part("\n".join([shown, returned, backend.sent, handed_out]), "Tr0ub4dor_3x")
+
+
+ANNOTATING = """
+if "P0" in prompt:
+    reply = json.dumps(dict(annotations=[dict(path="db.py", line=2, quote="connect()", text={text!r})]))
+else:
+    words = dict.fromkeys(["label", "description", "reason"], {text!r})
+    reply = json.dumps(dict(groups=[words | dict(effort="close", classes=ids)], summary={text!r}))
+"""
+
+
+def test_what_an_author_a_check_a_report_and_a_model_say_is_posted_as_text_with_no_secret(project, api, tmp_path):
+    secret = "Xk9mQ2vLp8Rt4Wz7"
+    text = f"@all #1 ![x](u) `` <img>\n/merge\n::error::x \x1b[2J ##[group] ##vso[task.x] {secret} {NEW}"
+    project.push({"db.py": f'password = "{secret}"\nconnect()\n'})
+    project.git("checkout", "-q", "topic")
+    project.git("commit", "--amend", "-m", f"Connect\n\n{text}")
+    project.push({})
+    pipeline = {"id": 5, "project_id": 42, "sha": project.head, "ref": "topic", "status": "failed"}
+    check = {"name": f"@all {secret}", "conclusion": "FAILURE", "detailsUrl": f"https://ci.example/{secret}"}
+    api.about_checks = {
+        "/api/graphql": github_checks(project.head, [check]),
+        "/api/projects/42/merge_requests/7": {"sha": project.head, "head_pipeline": pipeline},
+        "/api/projects/42/pipelines/5/jobs": [{"name": check["name"], "status": "failed"}],
+    }
+    (tmp_path / "@lint.sarif").write_text(sarif(result("db.py", 2, text), result("gone.py"), driver={"name": text}))
+    model = Program(tmp_path / "model/run.py", ANNOTATING.format(text=text))
+    config = write_config(tmp_path / "model", kind="command", command=model.command, annotate=True)
+    clone = project.checkout(tmp_path / "job")
+    given = ["--comment", "--config", config, "--report", tmp_path / "@lint.sarif"]
+    done = clone.run("ci", *given, env=project.variables(api.url))
+
+    (comment,) = (each["body"] for each in api.comments)
+    assert "### 2 annotations" in comment and "summary (`work`)" in comment and "failed` when planned" in comment
+    tokens = [
+        each for token in MarkdownIt("gfm-like", {"linkify": False}).parse(comment) for each in token.children or ()
+    ]
+    live = "\n".join(each.content for each in tokens if each.type != "code_inline")
+    assert not re.search(r"@|#1|<img|/merge|!\[", live) and "image" not in {each.type for each in tokens}
+    files = [file.read_text("utf-8") for file in (clone.path / "differential-plan").iterdir()]
+    sent = [call["prompt"] for call in model.calls]
+    assert_has_no_part("\n".join([done.stdout, done.stderr, comment, *files, *sent]), secret, NEW[4:])
+    printed = done.stdout + done.stderr + (clone.path / "differential-plan/plan.json").read_text("utf-8")
+    assert not re.search(r"\x1b|##(vso)?\[|^\s*::(?!warning file=db\.py,)", printed, re.MULTILINE)
+
+
+def test_a_secret_in_a_report_is_masked_before_its_lines_are_joined(repo):
+    repo.change({"a.py": "a = 1\n"}, {"a.py": "a = 2\n"})
+    texts = ["Found:\n- name: DB_PASSWORD\n  value: Xk9mQ2vLp8\nthere", "Found:\npassword: Hd3sT6yBn1\nin a.yml"]
+    report = saved(repo, sarif(*(result(text=text) for text in texts)))
+    assert_has_no_part(plan_with(repo, "local", reports=[report]).model_dump_json(), "Xk9mQ2vLp8", "Hd3sT6yBn1")
