@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -25,9 +25,9 @@ _GROUPING_LISTS = ("missing", "duplicated", "hallucinated")
 Stored = dict[str, Any]  # JSON that `keep` wrote.
 
 
-def state_of(offered: Sequence[ShapeClass]) -> str:
+def state_of(classes: Iterable[ShapeClass]) -> str:
     """Equal while each id stands for the same hunks, so that a rebase, a commit or a mark leaves it as it is."""
-    return canonical_hash([(shape.id, [hunk.digest for hunk in shape.hunks]) for shape in offered])[:STATE_DIGITS]
+    return canonical_hash([(shape.id, [hunk.digest for hunk in shape.hunks]) for shape in classes])[:STATE_DIGITS]
 
 
 class KeptAnswer:
@@ -36,7 +36,7 @@ class KeptAnswer:
     def __init__(self, store: Cache, review: str, classification: Classification) -> None:
         self._store, self._classification = store, classification
         self._offered = offered_classes(classification)
-        self._state = state_of(self._offered)
+        self._state = state_of(classification.classes.values())  # With generated files: the summary is of it all.
         self._review_key, self._state_key = f"{FORMAT} review {canonical_hash(review)}", f"{FORMAT} {self._state}"
 
     def keep(self, grouping: Grouping) -> None:

@@ -245,3 +245,17 @@ def test_a_reviewer_that_plans_again_after_an_edit_keeps_the_groups_of_its_file(
     arguments.review(repository, Config(), Events())
     repo.write({"a.py": "fresh = 1\n"})
     assert "Part 0" in [group.label for group in arguments.again().review(repository, Config(), Events()).plan.groups]
+
+
+@pytest.mark.parametrize("code", [{}, {"a.py": "fresh = 1\n"}])
+def test_a_summary_is_not_shown_for_a_change_that_differs_only_in_generated_files(repo, code):
+    repo.change({".differential.toml": 'generated = ["*.gen"]\n'}, code | {"prices.gen": "1\n"})
+    asked = request(repo)
+    groups = [{"label": "All", "classes": ids_of(asked)}] if code else []
+    reply = {"state": asked["state"], "groups": groups, "summary": "It sets the prices."}
+    assert plan(repo, "--groups", "-", stdin=json.dumps(reply).encode())["summary"] == "It sets the prices."
+    assert plan(repo)["summary"] == "It sets the prices."
+    repo.commit({"prices.gen": None, "rights.gen": "all\n"})
+    assert plan(repo)["summary"] is None
+    repo.git("checkout", "-q", "-b", "other")
+    assert plan(repo)["summary"] is None
