@@ -217,7 +217,8 @@ def remarks(index: Index) -> Iterator[Remark]:
     if index.comments:
         yield Remark(about_comments(index.comments))
     if index.has_begun:
-        yield Remark(what_is_left(index))
+        left = what_is_left(index)
+        yield Remark("{}", (left,)) if index.stale else Remark(left)  # It may then name files.
 
 
 def _about_tools(plan: Plan) -> Iterator[Remark]:

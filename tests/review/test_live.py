@@ -159,6 +159,13 @@ def test_commands_and_two_open_reviews_agree(change, watched):
         assert [(comment.author, comment.body) for comment in state.comments] == [("bot", "Raised it.")]
 
 
+def test_a_file_that_makes_a_plan_stale_may_have_any_name(change):
+    change.plan()
+    change.run("mark", "--all")
+    change.write({"pay.py": "a = 1\n", "{id}.py": "b = 2\n"})
+    assert "There is more to read: pay.py, {id}.py have" in change.run("show").stdout
+
+
 def test_no_command_says_that_nothing_is_left_of_a_plan_that_is_stale(change):
     change.plan()
     change.write(EDIT)
