@@ -113,7 +113,7 @@ def classified(request: PlanRequest, events: Events) -> Classification:
             if not classification.failed_proofs:
                 cache.save(key, replace(classification, change=Change(comparison, {})))
     noticed = noticed_files(repository, comparison.base, classification.notices, change.files)
-    return replace(classification, change=change, key=key, noticed_files=noticed)
+    return replace(classification, change=change, rules=rules, key=key, noticed_files=noticed)
 
 
 def classify_change(change: Change, rules: Rules, workers: "Workers", codebase: Codebase) -> Classification:

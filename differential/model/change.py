@@ -29,6 +29,7 @@ OLD, NEW = 0, 1  # The sides of a change, as indexes.
 SIDE_NAMES: tuple[Side, Side] = ("base", "head")
 
 ABSENT = 0
+REGULAR = 0o100644
 EXECUTABLE = 0o100755
 SYMLINK = 0o120000
 SUBMODULE = 0o160000

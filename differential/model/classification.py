@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, assert_never
 
-from differential.model.change import NEW, OLD, Change
+from differential.model.change import NEW, OLD, Change, Rules
 from differential.model.kinds import CacheState, Hold, Role
 from differential.model.links import Links, Symbol
 from differential.model.plan import Annotation, Dependency, Group, Hunk, Notice, Package, ShapeClass, Usage
@@ -47,6 +47,7 @@ class Classification:
     cut_short: tuple[str, ...] = ()
     failed_proofs: tuple[str, ...] = ()  # The hunks that are read because a check failed.
     packages: tuple[Package, ...] = ()
+    rules: Rules = field(default_factory=Rules)  # The target's and the user's.
     key: str | None = None  # Under which it is cached, if it may be.
     without_secrets: frozenset[str] = frozenset()  # Changed files that were searched, and hold none.
     links: Mapping[Symbol, Links] = field(default_factory=dict)  # For each changed declaration of head.

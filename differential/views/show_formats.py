@@ -5,7 +5,7 @@ from itertools import chain
 
 from differential.git.listing import Pair, TreeEntry
 from differential.git.series import raw_paths
-from differential.model.change import ABSENT, NEW, OLD, Texts, original_key
+from differential.model.change import ABSENT, NEW, OLD, REGULAR, Texts, original_key
 from differential.model.plan import Group, Hunk
 from differential.model.proof import Original
 from differential.model.published import published_fields
@@ -17,8 +17,6 @@ from differential.views.layout import Block, Fold, Layout, Placed, Showing
 from differential.views.overview import Flag, dotted, flags, place, without_lines
 from differential.views.patch import NO_NEWLINE, file_header, group_heading, hunk_header, remark, text_header
 from differential.views.rows import CodeLine, DiffRows, NoteLine
-
-_REGULAR = 0o100644
 
 
 def render_diff(index: Index, texts: Texts, showing: Showing, files: Mapping[str, Pair]) -> Iterator[bytes]:
@@ -65,7 +63,7 @@ def _group_diff(
 def _header(path: str, index: Index, files: Mapping[str, Pair], has_old_lines: bool) -> bytes:
     file = index.files[path]
     # A change of mode is a hunk of its own. A new file that is read against an original has old lines.
-    mode = (files[path].new.mode or files[path].old.mode) if path in files else _REGULAR
+    mode = (files[path].new.mode or files[path].old.mode) if path in files else REGULAR
     old_path, new_path = raw_paths(file)
     old = TreeEntry(old_path, ABSENT if file.status == "added" and not has_old_lines else mode, None)
     new = TreeEntry(new_path, ABSENT if file.status == "deleted" else mode, None)

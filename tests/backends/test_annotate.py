@@ -386,3 +386,26 @@ def test_annotations_are_found_as_groups_are():
         parse_reply(final[:-5], "annotations")
     with pytest.raises(UnusableReplyError, match="not JSON"):
         parse_reply(one_group("C0")[:-1] + ', "annotations": [{path: 1}]}')
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        {".differential.toml": 'generated = ["shop.py", "rates.py"]\n'},
+        {".gitattributes": "shop.py linguist-generated\nrates.py linguist-generated\n"},
+    ],
+)
+def test_a_file_that_the_rules_call_generated_is_not_sent_as_a_caller_or_a_definition(repo, rule):
+    repo.change(BEFORE | rule, AFTER)
+    backend = noting()
+    plan_with(repo, backend, annotate=True)
+    assert [code for code in ("check_stock", "refuse(cart)", "RATES.get") if code in backend.sent] == ["check_stock"]
+
+
+def test_work_that_was_annotated_with_no_description_is_asked_about_again_with_one(shop):
+    shop.git("commit", "--amend", "--allow-empty-message", "-m", "")
+    repository, backend = Repository.open(shop.path), noting()
+    options = BackendOptions(backend, annotate=True)
+    for asked in (None, PullRequest("github", 7, None, "Refuse negative totals")):
+        run(PlanRequest(repository, resolve(repository, [RANGE]), backend=options, pull_request=asked), Events())
+    assert "> Refuse negative totals" in passages_in(backend)

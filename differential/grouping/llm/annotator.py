@@ -35,7 +35,7 @@ class Annotator:
         self._passages = {passage.entry.id: passage for passage in material.passages}
         explanations, asked = material.explanations, (connection.identity, instructions_of(ANNOTATE), __version__)
         # As it is asked now, and then as it would have been before each of the latest commits.
-        self._versions = [canonical_hash((asked, explanations[:stop])) for stop in range(len(explanations), -1, -1)]
+        self._versions = [canonical_hash((asked, explanations[:stop])) for stop in range(len(explanations), 0, -1)]
         self._results = dict(self._recall())
         self.cached = len(self._results)
         unknown = [passage.entry for name, passage in self._passages.items() if name not in self._results]

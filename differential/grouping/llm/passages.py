@@ -9,7 +9,9 @@ from differential.analyse.syntax.declarations import Declaration, declarations_i
 from differential.analyse.syntax.parsed import Parser
 from differential.analyse.workers import Workers
 from differential.credentials import is_secret_file
+from differential.git.attributes import generated_attributes
 from differential.git.codebase import GitCodebase
+from differential.git.repository import Repository
 from differential.grouping.audit import Line
 from differential.grouping.choose import Background
 from differential.grouping.llm.describe import MOST_SUBJECTS, heading_of, withheld_files
@@ -18,12 +20,13 @@ from differential.grouping.llm.related import Excerpt, related_code
 from differential.grouping.uses import using_hunks
 from differential.languages import language_of
 from differential.masking import Secrets
-from differential.model.change import NEW, OLD, FileChange
+from differential.model.change import NEW, OLD, REGULAR, FileChange, Version
 from differential.model.classification import Classification
 from differential.model.kinds import CONTEXT, Role
 from differential.model.links import Symbol
 from differential.model.plan import Hunk
 from differential.names.navigator import Navigator
+from differential.policy.rulebook import Rulebook
 from differential.similarity.hashing import canonical_hash
 from differential.text import decode, legible, printable, shorten
 
@@ -48,7 +51,7 @@ class Passage(NamedTuple):
 
 
 class Material(NamedTuple):
-    explanations: list[tuple[str, ...]]  # The request's, and then each commit's from the oldest.
+    explanations: list[tuple[str, ...]]  # The request's, which may be empty, and then each commit's from the oldest.
     passages: list[Passage]
 
 
@@ -87,16 +90,28 @@ def material_of(classification: Classification, background: Background, room: in
         related = related_code(hunks, symbols, sent, classification, Navigator(codebase, workers, {}))
 
     quoted = {each.path for excerpts in related.values() for each in excerpts if each.lines} - withheld
-    texts = {path: data for path, data in codebase.head_files(sorted(quoted)).items() if not is_secret_file(path, data)}
+    texts = _sendable(codebase.head_files(sorted(quoted)), classification, background.repository)
     known = replace(classification, noticed_files=(*classification.noticed_files, *texts.items()))
     secrets = Secrets.of_change(known, wary=True)
     writer = _PassageWriter(secrets, _used(classification, symbols), related, texts, room)
     passages = [each for path in rows for each in writer.passages(change.files[path], rows[path])]
 
     request = background.pull_request
-    messages = [("Pull request", f"{request.title or ''}\n{request.description or ''}")] if request else []
+    messages = [("Pull request", f"{request.title or ''}\n{request.description or ''}" if request else "")]
     messages += [("Commit", f"{each.subject}\n{each.body}") for each in change.history.commits[:MOST_SUBJECTS]]
-    return Material([_explanation(name, secrets.masked(text)) for name, text in messages if text.strip()], passages)
+    return Material([_explanation(name, secrets.masked(text)) for name, text in messages], passages)
+
+
+def _sendable(texts: Mapping[str, bytes], classification: Classification, repository: Repository) -> dict[str, bytes]:
+    """A file outside the change is withheld as one inside it would be: if it holds secrets, or is generated."""
+    change, book = classification.change, Rulebook(classification.rules)
+    attributes = generated_attributes(repository, change.comparison.target, [path.encode() for path in texts])
+
+    def is_generated(path: str) -> bool:
+        version = Version(path, path.encode(), REGULAR, None, texts[path], True, attributes.get(path.encode()))
+        return path not in change.files and bool(book.sign(version)) and not book.of(version).not_generated
+
+    return {path: data for path, data in texts.items() if not (is_secret_file(path, data) or is_generated(path))}
 
 
 def changed_scopes(parser: Parser, path: str, _: None) -> list[Declaration]:
@@ -128,7 +143,7 @@ def _used(classification: Classification, symbols: Mapping[str, Sequence[Symbol]
 
 def _explanation(name: str, text: str) -> tuple[str, ...]:
     lines = [_shown(line) for line in text.splitlines() if line.strip()]
-    return f"{name}:", *(f"> {line}" for line in lines[:MOST_EXPLAINING])
+    return (f"{name}:", *(f"> {line}" for line in lines[:MOST_EXPLAINING])) if lines else ()
 
 
 def _shown(line: str) -> str:
