@@ -10,16 +10,16 @@ from typing import Annotated
 import typer
 
 from differential.cli import options
-from differential.cli.output import reporting, say, warn, write_document, write_text
+from differential.cli.output import reporting, say, warn, write_document, write_lines
 from differential.cli.session import open_session, warn_if_stale, warn_of_stale
 from differential.cli.user_programs import as_typed, edited
-from differential.errors import UsageError
+from differential.errors import DifferentialError, UsageError
 from differential.model.review import Comment
 from differential.review.comments import Draft
 from differential.review.handover import acknowledge, wait_for_reviewer
 from differential.review.select import place_named
 from differential.review.session import Session
-from differential.text import count, printable
+from differential.text import count
 from differential.views.json import to_json
 from differential.views.markdown import render_comments, render_delivery
 from differential.views.overview import where
@@ -118,7 +118,7 @@ def comment(
         sites = f" and {count(len(new.also_at), 'other site')}" if new.also_at else ""
         said = [f"Added {new.id} on {where(new)}{side}{sites}.", *_quoted(draft.quote, at.line, SHOWN_LINES)]
         warn_if_stale(session)
-    write_text("".join(f"{printable(line)}\n" for line in said))
+    write_lines(said)
 
 
 def _check_options(actions: dict[str, object], details: dict[str, object]) -> None:
@@ -223,11 +223,13 @@ def _wait(session: Session, seconds: float, format: Format) -> None:
     with reporting() as events:
         parcel = wait_for_reviewer(session.repository, session.review, seconds, events)
     if format == Format.json:
-        write_document(to_json(parcel.delivery))
+        document = to_json(parcel.delivery)
     else:
         about = parcel.review.name or parcel.review.plan.source.description
         lines_of = Session(session.repository, parcel.review).lines_of
-        write_document(safe_in_logs(render_delivery(parcel.delivery, about, lines_of)).encode())
+        document = safe_in_logs(render_delivery(parcel.delivery, about, lines_of)).encode()
+    if not write_document(document):  # As when an agent's time ran out, and it left this process behind.
+        raise DifferentialError("Nothing reads this output any more.", "Run this again. Nothing is missed.")
     if parcel.delivery.comments:
         warn_of_stale(parcel.review.state.stale)
     if not acknowledge(session.repository, parcel):

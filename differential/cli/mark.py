@@ -6,12 +6,12 @@ from typing import Annotated
 import typer
 
 from differential.cli import options
-from differential.cli.output import reporting, warn, write_text
+from differential.cli.output import reporting, warn, write_lines
 from differential.cli.session import open_session, selected, warn_of_stale
 from differential.errors import UsageError
 from differential.model.plan import Hunk
 from differential.review.select import Selection
-from differential.text import count, printable
+from differential.text import count
 from differential.views.index import Index, lines_in
 from differential.views.overview import about_withdrawn, deferral, place_of, some, what_is_left
 
@@ -58,7 +58,7 @@ def mark(
     lines += _next_step(index)
     if review.state.withdrawn:
         lines.append(f"{about_withdrawn(review.state.withdrawn).worded()} See it with: differential show")
-    write_text("".join(f"{printable(line)}\n" for line in lines))
+    write_lines(lines)
     warn_of_stale(stale)
     if undo and (stuck := [hunk for hunk in chosen if index.is_seen(hunk)]):
         warn(f"The plan's --since still counts {count(len(stuck), 'hunk')} as seen. Plan again without it.")

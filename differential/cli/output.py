@@ -6,7 +6,7 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import cycle
 from pathlib import Path
@@ -83,6 +83,8 @@ _progress = _ProgressLine()
 
 def prepare_streams() -> None:
     """A console that cannot show a character gets an escape, not a traceback."""
+    if sys.stdin is None:  # Closed by the caller, as with `<&-`.
+        sys.stdin = open(os.devnull, encoding="utf-8")  # noqa: SIM115
     for name in ("stdout", "stderr"):
         stream = getattr(sys, name)
         if stream is None:  # Closed by the caller, as with `>&-`.
@@ -118,21 +120,28 @@ def write_text(text: str) -> bool:
     return False
 
 
-def write_document(data: bytes, path: Path | None = None) -> None:
-    """UTF-8 for a program, to a file or to stdout."""
+def write_lines(lines: Iterable[str]) -> None:
+    """Plain text, which may quote the change."""
+    write_text("".join(f"{printable(line)}\n" for line in lines))
+
+
+def write_document(data: bytes, path: Path | None = None) -> bool:
+    """UTF-8 for a program, to a file or to stdout. False if the reader has gone."""
     if path is None:
         with writing_to_stdout():
             rest = memoryview(data)
             while rest:  # Unbuffered, as under PYTHONUNBUFFERED, one write may take only a part.
                 rest = rest[sys.stdout.buffer.write(rest) :]
             sys.stdout.buffer.flush()
-        return
+            return True
+        return False
     try:
         write_atomically(path, data)
     except OSError as error:
         raise DifferentialError(
             f"Cannot write {path}: {error.strerror}.", "Check that its folder exists, is writable and has free space."
         ) from error
+    return True
 
 
 def is_closed_pipe(error: OSError) -> bool:

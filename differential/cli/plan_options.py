@@ -4,6 +4,7 @@ import inspect
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -134,13 +135,13 @@ class ChangeOptions:
             backend=grouping.for_backend()._replace(forget_groups=self.forget_groups),
             patch=self.patch,
             groups=self.groups,
-            read_stdin=_read_stdin,
+            read_stdin=cache(_read_stdin),  # A review plans again.
             reports=report_files(self.reports or [], directory),
         )
 
 
 def _read_stdin() -> bytes:
-    if sys.stdin is None or sys.stdin.isatty():
+    if sys.stdin.isatty():
         raise UsageError("Nothing is piped to stdin.", "Pipe the text in, or give a file name instead of -.")
     return sys.stdin.buffer.read()
 

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from differential.cli import options, terminal
-from differential.cli.output import reporting, write_text
+from differential.cli.output import reporting, write_lines
 from differential.cli.plan import hint_at_agent, write_plan
 from differential.cli.plan_options import ChangeOptions, GroupingOptions, with_shared_options
 from differential.config import load_config
@@ -94,4 +94,4 @@ def _run(live: LiveReview, keys: Mapping[str, tuple[str, ...]], warnings: list[s
         raise failure
     if app.return_code:
         raise typer.Exit(app.return_code)
-    write_text("".join(f"{line}\n" for line in app.reviewer.summary()))
+    write_lines(app.reviewer.summary())

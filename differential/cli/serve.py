@@ -6,16 +6,14 @@ import webbrowser
 from collections.abc import Sequence
 from contextlib import closing, suppress
 
-from differential.cli.output import say, warn, write_text
+from differential.cli.output import say, warn, write_lines, write_text
 from differential.cli.user_programs import Programs
 from differential.config.keys import Keys, bound
 from differential.errors import DifferentialError, UsageError
 from differential.review.comments import Place
 from differential.review.last import Review
 from differential.review.live import LiveReview
-from differential.text import count
 from differential.views.index import Index
-from differential.views.overview import what_is_left
 from differential.web.server import ReviewServer
 from differential.web.site import Site
 
@@ -38,10 +36,9 @@ def serve(live: LiveReview, keys: Keys, warnings: Sequence[str], *, opens: bool)
         try:
             server.serve_forever()
         finally:
+            live.session.check_stale()  # The last words must hold for the files as they are now.
             review = live.session.review
-            write_text(f"{what_is_left(Index(review.plan, review.state))}\n")
-            if comments := live.session.unposted():
-                write_text(f"You have {count(len(comments), 'open comment')}: `differential comments` prints them.\n")
+            write_lines(live.session.summary(Index(review.plan, review.state), len(review.state.withdrawn)))
 
 
 def _listening(site: Site) -> ReviewServer:

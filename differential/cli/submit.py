@@ -63,7 +63,7 @@ def submit(
 
 
 def _confirm() -> None:
-    if not (sys.stdin and sys.stdin.isatty()):
+    if not sys.stdin.isatty():
         raise UsageError("Nothing was posted: there is no terminal to confirm on.", "Add --yes to post without asking.")
     if not typer.confirm("\nPost this review?", err=True):
         raise DifferentialError("Nothing was posted.", "Your comments are kept. Run `differential submit` when ready.")

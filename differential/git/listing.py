@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
 from differential.errors import DifferentialError, UsageError
@@ -185,16 +185,15 @@ def changed_on_ref(repository: Repository, head: str, ref: str, paths: Sequence[
 
 
 def changed_in_work(
-    repository: Repository, comparison: Comparison, blobs: Mapping[str, str | None], paths: Sequence[str]
-) -> list[str]:
-    """`blobs` has what each changed path held then: None if nothing."""
+    repository: Repository, comparison: Comparison, paths: Sequence[str], also: Container[str]
+) -> dict[str, TreeEntry]:
+    """What the work has at each path that it changes, of those that `paths` choose and those in `also`."""
     listing = list_changes(repository, comparison, paths)
-    now = {
-        decode(new.path): new.id
+    return {
+        decode(new.path): new
         for _, new, _ in listing.pairs
-        if listing.chosen is None or new.path in listing.chosen or decode(new.path) in blobs
+        if listing.chosen is None or new.path in listing.chosen or decode(new.path) in also
     }
-    return sorted({path for path, _ in now.items() ^ blobs.items()})
 
 
 def ignored_paths(repository: Repository) -> list[str]:

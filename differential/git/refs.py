@@ -95,30 +95,25 @@ def _default_candidates(repository: Repository, known: Collection[str]) -> Itera
         yield local[0]
 
 
-def name_of(repository: Repository, comparison: Comparison, revisions: Sequence[str]) -> str:
-    """The branch on the right of the range, here or on a remote. Empty if that is not a branch."""
+def ref_of(repository: Repository, comparison: Comparison, revisions: Sequence[str]) -> str:
+    """The ref on the right of the range: a branch, here or on a remote, or a detached HEAD. Empty for anything else."""
     right = revisions[-1].rpartition("..")[2].removesuffix("^!") if revisions and comparison.head else ""
     if object_id(right):
         return ""
     ref = repository.ask("rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", right or "HEAD")
+    return ref if ref == "HEAD" or branch_name(ref) else ""
+
+
+def branch_name(ref: str) -> str:
     found = re.fullmatch("refs/(?:heads|remotes/[^/]+)/(.+)", ref)
     return found[1] if found else ""
 
 
-def refs_of_branch(repository: Repository, name: str, *options: str) -> list[str]:
+def refs_of_branch(repository: Repository, name: str) -> list[str]:
     """The local branch of that name, and then those of remotes."""
     patterns = f"refs/heads/{name}", f"refs/remotes/*/{name}"
-    listed = repository.ask("for-each-ref", "--format=%(refname)", *options, *patterns)
+    listed = repository.ask("for-each-ref", "--format=%(refname)", *patterns)
     return [ref for ref in listed.splitlines() if ref.endswith(f"/{name}")]
-
-
-def ref_of(repository: Repository, comparison: Comparison, name: str) -> str:
-    """The ref that will move when the author changes a committed head. Empty if it was named by its id."""
-    if not comparison.head:
-        return ""
-    if name:
-        return next(iter(refs_of_branch(repository, name, "--points-at", comparison.head)), "")
-    return "HEAD" if comparison.description.removesuffix("^!").endswith("HEAD") else ""
 
 
 def files_of_ref(repository: Repository, ref: str) -> list[Path]:

@@ -8,7 +8,7 @@ from differential.model.plan import Location
 from differential.model.review import CodeChange
 from differential.review.anchors import Anchor, follow, quoted
 from differential.review.files import Files
-from differential.review.last import version_of
+from differential.review.last import differing, version_of
 from differential.review.linemap import differences
 from differential.text import decode, split_lines
 
@@ -39,8 +39,7 @@ def code_change(
 ) -> CodeChange:
     """`places` are in head as it was then: the comment's own, and then its other sites. The whole change has none."""
     path = places[0].path if places else None
-    now = version_at(files, path)
-    changed = sorted({name for name, _ in now.items() ^ version.items()}) if version is not None else []
+    changed = [] if version is None else differing(version_at(files, path), version)
     if not places:
         return CodeChange(since=since, path=None, files=tuple(changed), is_stale=bool(stale))
     diff, other_lines = _diff_at(files, places[0])

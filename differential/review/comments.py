@@ -329,7 +329,8 @@ def _storable(value: object) -> object:
 def _own_fields(stored: Stored, first: Stored) -> dict[str, Any]:
     """What a reply does not share with its thread."""
     fields = {name: getattr(stored, name) for name in ("id", "body", "suggestion", "author", "key")}
-    is_unsent = stored.author is None and not (stored.sent or stored.posted or first.resolved)
+    is_settled = first.resolved and (stored is first or not first.state_set_by)  # An agent may not have read a reply.
+    is_unsent = stored.author is None and not (stored.sent or stored.posted or is_settled)
     return {**fields, "posted": bool(stored.posted), "is_unsent": is_unsent}
 
 

@@ -2,7 +2,7 @@
 
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +16,7 @@ from differential.review import store
 from differential.review.comments import CommentTable, new_key
 from differential.review.files import Files
 from differential.review.folders import TICK_SECONDS, Stamps, marks_path
-from differential.review.last import Origin, Review, changed_files, load_review, version_of
+from differential.review.last import Origin, Review, changed_files, differing, load_review, version_of
 from differential.review.store import Row
 
 
@@ -30,11 +30,16 @@ class Approval(NamedTuple):
     def changes(self, repository: Repository, last: Review) -> list[str]:
         """The last plan may know of a push to a pull request, or of edits on top of a commit that was approved."""
         now = version_of(last)
-        replanned = {path for path, _ in now.items() ^ self.version.items()}
+        replanned = set(differing(now, self.version))
         is_followed = self.origin.blobs is not None or bool(self.origin.ref)
         if is_followed or list(last.origin.paths) != list(self.origin.paths) or last.commit == self.origin.head:
             replanned &= now.keys() & self.version.keys()  # The rest may only be out of one plan's sight.
         return sorted(replanned.union(changed_files(repository, self.origin, self.version)))
+
+    def left_out(self, repository: Repository, changed: Collection[str]) -> int:
+        """How many changed files `--path` keeps out of it by now. `changed` are those under its paths."""
+        anywhere = changed_files(repository, self.origin._replace(paths=()), self.version) if self.origin.paths else ()
+        return max(self.left_out_files, len(set(anywhere).difference(changed)))
 
 
 class Sending(NamedTuple):
@@ -72,7 +77,7 @@ def _uncollected(table: CommentTable) -> list[Sending]:
 
 
 def has_uncollected(table: CommentTable, comments: Sequence[Comment]) -> bool:
-    """Comments that were deleted or resolved after they were sent do not count."""
+    """Comments that the reviewer deleted or resolved after sending them do not count."""
     sendings = _uncollected(table)
     return bool(sendings) and (sendings[-1].approves or bool(_threads_of(comments, sendings)))
 
@@ -109,7 +114,7 @@ def _parcel(repository: Repository, review: Review) -> Parcel | None:
         table = database and CommentTable.of(database, review.key)
         if not table or not (sendings := _uncollected(table)):
             return None
-        stale = tuple(changed_files(repository, review.origin, review.entries))
+        stale = tuple(changed_files(repository, review.origin, version_of(review)))
         review = replace(review, state=review.state._replace(stale=stale))
         approval = approval_in(table) if sendings[-1].approves else None
         comments = _threads_of(table.placed(Files(repository, review), stale), sendings)
@@ -120,21 +125,26 @@ def _parcel(repository: Repository, review: Review) -> Parcel | None:
         approved=bool(approval) and not changed,
         commit=approval.origin.head if approval else None,
         changed_since_approval=tuple(changed),
-        left_out_files=approval.left_out_files if approval else 0,
+        left_out_files=approval.left_out(repository, changed) if approval else 0,
         comments=comments,
     )
     return Parcel(review, delivery, sendings)
 
 
 def _threads_of(comments: Sequence[Comment], sendings: Sequence[Sending]) -> tuple[Comment, ...]:
-    """Each open thread in which something was sent, less what the reviewer has written there and not yet sent."""
+    """Each thread in which something was sent, less what the reviewer has written there and not yet sent."""
     keys = {key for sending in sendings for key in sending.comments}
-    threads = {each.reply_to or each.id for each in comments if each.key in keys and each.state != "resolved"}
+    threads = {each.reply_to or each.id for each in comments if each.key in keys and not _is_withdrawn(each)}
     return tuple(
         each
         for each in comments
         if each.id in threads or (each.reply_to in threads and (each.key in keys or not each.is_unsent))
     )
+
+
+def _is_withdrawn(comment: Comment) -> bool:
+    """Only by the reviewer. An agent may resolve a thread before it has read their latest reply."""
+    return comment.state == "resolved" and not comment.resolved_by
 
 
 def acknowledge(repository: Repository, parcel: Parcel) -> bool:

@@ -4,7 +4,7 @@ It is one file, replaced whole. Committed text is named by its blob id, which ke
 """
 
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -64,17 +64,25 @@ def version_of(review: Review) -> dict[str, str]:
     return {path: entries[NEW] for path, entries in review.entries.items()}
 
 
-def changed_files(repository: Repository, origin: Origin, planned: Collection[str]) -> list[str]:
-    """The files that are no longer as they were planned. It asks git alone, and never a remote."""
+def differing(one: Mapping[str, str], other: Mapping[str, str]) -> list[str]:
+    """The paths at which two versions differ."""
+    return sorted({path for path, _ in one.items() ^ other.items()})
+
+
+def changed_files(repository: Repository, origin: Origin, version: Mapping[str, str]) -> list[str]:
+    """The files that are no longer as in the version that was planned. It asks git alone, and never a remote."""
     if origin.paths:
         repository = replace(repository, directory=Path(origin.folder))
     try:
         if origin.blobs is not None:
-            work = Comparison(origin.base, None, None, "", origin.staged)
-            return changed_in_work(repository, work, origin.blobs, origin.paths)
+            planned = {path: version.get(path, NO_ENTRY) for path in origin.blobs}  # With the old names of renames.
+            work = changed_in_work(
+                repository, Comparison(origin.base, None, None, "", origin.staged), origin.paths, planned
+            )
+            return differing(planned, {path: _entry(each.mode, each.id) for path, each in work.items()})
         return changed_on_ref(repository, origin.head, origin.ref, origin.paths) if origin.head and origin.ref else []
     except DifferentialError:  # In the middle of a merge, or once the commit is pruned, nothing is as it was.
-        return list(planned)
+        return list(version)
 
 
 def _versions(classification: Classification) -> dict[str, tuple[Version, Version]]:
@@ -90,8 +98,11 @@ def texts_of(classification: Classification) -> Texts:
 
 
 def entries_of(file: FileChange) -> tuple[str, str]:
-    old, new = (f"{side.mode:06o} {side.id}" if side.mode != ABSENT else NO_ENTRY for side in (file.old, file.new))
-    return old, new
+    return _entry(file.old.mode, file.old.id), _entry(file.new.mode, file.new.id)
+
+
+def _entry(mode: int, id: str | None) -> str:
+    return NO_ENTRY if mode == ABSENT else f"{mode:06o} {id}"
 
 
 def save_review(repository: Repository, review: Review, classification: Classification) -> Review:

@@ -12,7 +12,7 @@ from differential.errors import UsageError
 from differential.events import Events
 from differential.git.history import first_commit
 from differential.git.ranges import resolve
-from differential.git.refs import lookup, name_of, ref_of
+from differential.git.refs import branch_name, lookup, ref_of
 from differential.git.repository import Repository
 from differential.grouping.choose import BackendOptions, Handed
 from differential.model.change import Change
@@ -84,13 +84,14 @@ class PlanArguments:
     def review(self, repository: Repository, config: Config, events: Events) -> Review:
         """Makes the plan, and saves it as the last one."""
         request = self.request(repository, config, events)
-        name = self._change_name(request)
+        ref = "" if self.patch or self.pr is not None else ref_of(repository, request.comparison, self.revisions)
+        name = branch_name(ref) or self._change_name(request)
         earlier = None
         if self.since is not None and self.since != LAST:
             from differential.review.seen.rounds import version_at
 
             earlier = version_at(request, self.since, events, was_read=True)
-        review = start_review(request, events, name=name, earlier=earlier, since_last=self.since == LAST)
+        review = start_review(request, events, name=name, ref=ref, earlier=earlier, since_last=self.since == LAST)
         if self.pr is None:
             return review
         from differential.review.submit.threads import fetch_threads
@@ -106,9 +107,7 @@ class PlanArguments:
         if self.patch:  # A pipe has no name that a later version would come under.
             is_file = self.patch != STDIN and (request.repository.directory / self.patch).is_file()
             return f"patch {_name(self.patch)}" if is_file else ""
-        if self.pr is not None:
-            return f"pull request {self.pr.number}"
-        return name_of(request.repository, request.comparison, self.revisions)
+        return "" if self.pr is None else f"pull request {self.pr.number}"
 
     def _read(self, file: Path, repository: Repository) -> bytes:
         try:
@@ -122,11 +121,12 @@ def start_review(
     events: Events,
     *,
     name: str = "",
+    ref: str = "",
     earlier: "Earlier | None" = None,
     since_last: bool = False,
     use_marks: bool = True,
 ) -> Review:
-    """`name` is that of the change's branch, request or patch file."""
+    """`name` is that of the change's branch, request or patch file. `ref` moves when its author commits."""
     repository = request.repository
     commit = request.comparison.head or lookup(repository, "HEAD") or ""
     key, rounds = name or _first_commit(request, commit), None
@@ -139,7 +139,7 @@ def start_review(
 
     request = replace(request, review_key=key)
     plan, classification = pipeline.run(request, events, rounds.exemplars_read if rounds else lambda _: set())
-    origin = _origin(repository, classification.change, name)
+    origin = _origin(repository, classification.change, ref)
     entries = {path: entries_of(file) for path, file in classification.change.files.items()}
     review = Review(plan, texts_of(classification), name, commit, key=key, origin=origin, entries=entries)
     review = replace(review, without_secrets=classification.without_secrets)
@@ -158,11 +158,11 @@ def _first_commit(request: PlanRequest, commit: str) -> str:
     return first or f"work on {commit[:12] or 'no commit'}"
 
 
-def _origin(repository: Repository, change: Change, name: str) -> Origin:
+def _origin(repository: Repository, change: Change, ref: str) -> Origin:
     comparison = change.comparison
     origin = Origin(base=comparison.base, head=comparison.head, paths=change.paths, folder=str(repository.directory))
     if comparison.head:
-        return origin._replace(ref=ref_of(repository, comparison, name))
+        return origin._replace(ref=ref)
     blobs = dict.fromkeys(file.old.path for file in change.files.values()) | {
         file.path: file.new.id for file in change.files.values()
     }

@@ -29,7 +29,7 @@ from differential.review.comments import (
 from differential.review.files import Files
 from differential.review.folders import marks_path
 from differential.review.identity import trace
-from differential.review.last import Review, changed_files, load_review, make_last
+from differential.review.last import Review, changed_files, load_review, make_last, version_of
 from differential.review.resume import as_warning, with_remarks
 from differential.review.seen.marks import Marker, MarkReader, Seen
 from differential.review.store import Store
@@ -97,7 +97,7 @@ class Session:
 
     def check_stale(self) -> tuple[str, ...]:
         """Asks git which files are no longer as planned, and leaves the answer in `review.state`."""
-        stale = tuple(changed_files(self.repository, self.review.origin, self.review.entries))
+        stale = tuple(changed_files(self.repository, self.review.origin, version_of(self.review)))
         with self._lock:
             if stale != self.review.state.stale:
                 self.review = replace(self.review, state=self.review.state._replace(stale=stale, approved=False))
@@ -105,6 +105,17 @@ class Session:
                     if table:
                         self._take_remarks(table)
         return stale
+
+    def summary(self, index: Index, withdrawn: int) -> list[str]:
+        """What is left to read, and to post. A front end's `index` may have marks that are not saved yet."""
+        left = what_is_left(index)
+        if withdrawn:
+            to_see = f"Left to see: {count(withdrawn, 'withdrawn change')}."
+            left = f"{left} {to_see}" if index.progress.hunks or index.stale else to_see
+        if unposted := self.unposted():
+            ways = "Post with `differential submit`, or print with `differential comments`."
+            return [left, f"You have {count(len(unposted), 'open comment')}. {ways}"]
+        return [left]
 
     # Marks
 

@@ -298,7 +298,7 @@ def _key_hints(reviewer: Reviewer, width: int) -> StyledLine:
             hints.remove(hint)
     line = [Segment(" ")]
     for _, key, words in hints:
-        line += [reviewer.painter.pen.say(key, bold(CYAN)), Segment(f" {words}  ")]
+        line += [reviewer.painter.pen.say(key, bold(CYAN)), reviewer.painter.pen.say(f" {words}  ")]
     return line
 
 

@@ -12,7 +12,6 @@ from differential.model.review import Comment
 from differential.review.comments import Draft, Place
 from differential.review.last import Review
 from differential.review.live import LiveReview
-from differential.text import count
 from differential.tui import panels
 from differential.tui.document import DiffDocument, TextSearch, load_bookmarks, save_bookmarks
 from differential.tui.jobs import Jobs
@@ -289,15 +288,7 @@ class Reviewer:
         return self._failure
 
     def summary(self) -> list[str]:
-        """What is left to read, and to send."""
-        left = overview.what_is_left(self.index)
-        if self.withdrawn_left:
-            to_see = f"Left to see: {count(self.withdrawn_left, 'withdrawn change')}."
-            left = f"{left} {to_see}" if self.index.progress.hunks else to_see
-        if unposted := self.session.unposted():
-            ways = "Post with `differential submit`, or print with `differential comments`."
-            return [left, f"You have {count(len(unposted), 'open comment')}. {ways}"]
-        return [left]
+        return self.session.summary(self.index, self.withdrawn_left)
 
     def _height_of(self, row: ScreenRow, width: int) -> int:
         return len(self.painter.lines(row, width))

@@ -1,12 +1,16 @@
 """An open review notices what other processes do."""
 
+import io
 import queue
+import subprocess
 from functools import partial
+from pathlib import Path
 
 import pytest
 import watchfiles
 
-from differential.config import load_config
+from differential.cli.plan_options import ChangeOptions, GroupingOptions
+from differential.config import Config, load_config
 from differential.errors import UsageError
 from differential.events import Events
 from differential.git.repository import Repository
@@ -185,3 +189,24 @@ def test_an_approval_stands_only_for_the_version_that_was_approved(change, watch
     with pytest.raises(UsageError, match=r"pay\.py has changed"):
         live.session.approve()
     assert not live.take_in(Events()).review.state.approved
+
+
+def test_a_plan_of_a_remote_branch_follows_that_and_not_its_local_twin(change):
+    planned = change.git("rev-parse", "topic")
+    change.git("update-ref", "refs/remotes/origin/topic", planned)
+    change.plan("main...origin/topic")
+    change.commit({"more.py": "import os\n"}, "More")
+    assert "Nothing is left" in change.mark("--all")
+    change.git("update-ref", "refs/remotes/origin/topic", "topic")
+    change.git("reset", "-q", "--hard", planned)
+    assert "more.py has changed" in change.mark("--all")
+
+
+def test_a_patch_from_a_pipe_can_be_planned_again(change, monkeypatch):
+    patch = subprocess.run(["git", "diff", "main"], cwd=change.path, capture_output=True, check=True).stdout
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(patch)))
+    arguments = ChangeOptions(["main"], patch=Path("-")).arguments(GroupingOptions("local"), change.path)
+    first, second = (
+        each.review(Repository.open(change.path), Config(), Events()) for each in (arguments, arguments.again())
+    )
+    assert first.plan.files and second.plan.files == first.plan.files

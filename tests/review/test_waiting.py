@@ -198,3 +198,49 @@ def test_an_agent_never_takes_up_the_reviewers_draft(repo_with_plan):
     agent = reviewer(repo_with_plan)
     agent.act_as("bot")
     assert (agent.begin_reply(agent.comment("c1")).text, session.unfinished()[0].text) == ("", "Half a thou")
+
+
+def test_a_wait_whose_reader_has_gone_collects_nothing(repo_with_plan):
+    repo_with_plan.add_comment("Why 25?", "pay.py", 2)
+    reviewer(repo_with_plan).send()
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "differential", "comments", "--wait", "-C", repo_with_plan.path]
+    done = subprocess.run(command, cwd=ROOT, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert done.returncode == 1 and sent(repo_with_plan) == ["Why 25?"]
+
+
+@pytest.mark.parametrize("is_sent_first", [True, False])
+def test_a_reply_arrives_though_the_agent_resolves_its_thread_meanwhile(repo_with_plan, is_sent_first):
+    repo = repo_with_plan
+    repo.add_comment("Why 25?", "pay.py", 2)
+    reviewer(repo).send()
+    assert sent(repo) == ["Why 25?"]
+    reply(repo, "c1", "And name it.", author=None)
+    if is_sent_first:
+        reviewer(repo).send()
+    repo.run("comment", "--resolve", "c1", "--author", "bot")
+    if not is_sent_first:
+        reviewer(repo).send()
+    assert sent(repo) == ["Why 25?", "And name it."]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It has no such mode.")
+def test_another_mode_makes_an_approval_void(repo_with_plan):
+    reviewer(repo_with_plan).approve()
+    (repo_with_plan.path / "pay.py").chmod(0o755)
+    assert collect(repo_with_plan)["changed_since_approval"] == ["pay.py"]
+
+
+def test_an_approval_of_some_paths_counts_what_was_edited_elsewhere_since(change):
+    change.plan("--path", "api", "--path", "pay.py")
+    reviewer(change).approve()
+    change.write({"backdoor.py": "import os\n"})
+    assert collect(change)["left_out_files"] == 1
+
+
+def test_a_closed_stdin_is_an_empty_one(repo_with_plan):
+    command = [sys.executable, "-m", "differential", "comment", "-m", "-", "-C", repo_with_plan.path]
+    done = subprocess.run(["sh", "-c", '"$@" <&-', "sh", *command], cwd=ROOT, capture_output=True, text=True)
+    assert (done.returncode, "The comment is empty" in done.stderr) == (2, True)

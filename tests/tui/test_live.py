@@ -104,3 +104,15 @@ async def test_marks_and_replies_from_elsewhere_appear_and_close_nothing_in_sigh
         assert "It is the law." in s.diff and "Half a thought" in s.screen and "rate = 2" in s.diff
         await s.press("ctrl+s")
     assert [each.author for each in stored(repo).comments] == [None, "robot", None]
+
+
+@needs_a_shell
+@needs_tmux
+def test_the_last_words_escape_the_name_of_a_file(repo):
+    repo.change({"keep": ""}, {"a.py": "total = 1\n"})
+    repo.run("mark", "--all")
+    with Tmux(repo.path, "review") as tmux:
+        tmux.wait_for("all read")
+        repo.write({"b\x1b[31m.py": "rate = 2\n"})
+        tmux.press("q")
+        assert "b\\x1b[31m.py has changed" in tmux.wait_for("exit 0")
