@@ -127,3 +127,20 @@ def test_a_review_knows_what_was_edited_since_it_read_the_report(edited):
     report.unlink()
     paths, warning = take_in()
     assert paths == [] and "Cannot read the report" in warning
+
+
+@pytest.mark.parametrize("planned_version", ["main...topic", "--staged"])
+def test_a_report_of_edits_that_are_not_planned_does_not_land_on_other_lines(edited, planned_version):
+    if planned_version == "--staged":
+        edited.git("reset", "-q", "--soft", "main")
+    edited.write({"a.py": "step_0()\n" + code(3)})
+    report = saved(edited, sarif(result(line=3, text="About step_2."), result("b.py", 2)))
+    plan = edited.plan(planned_version, "--report", report)
+    assert [each["path"] for each in plan["annotations"]] == ["b.py"]
+    assert "a.py: it was made after uncommitted edits" in plan["reports"][0]["warning"]
+
+
+def test_a_report_from_elsewhere_fits_whatever_another_branch_has_checked_out(edited):
+    edited.git("checkout", "-q", "main")
+    edited.write({"a.py": "other = 1\n"})
+    assert findings(planned(edited, sarif(result(line=3)))) == [("a.py", 3, "Look.")]

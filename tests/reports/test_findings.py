@@ -127,3 +127,19 @@ def test_reports_from_a_trial_merge_land_on_the_lines_of_head(repo):
     plan = planned(repo, sarif(on_target, on_change), lcov("a.py", {8: 0, 10: 0, 11: 1}))
     assert findings(plan) == [("a.py", 9, "Ours.")]
     assert uncovered(plan) == {"a.py": [8]}
+
+
+def test_the_lines_of_a_notebook_s_cells_are_not_taken_for_those_of_its_file(repo):
+    def notebook(count, last):
+        return json.dumps({"cells": [{"execution_count": count, "source": ["a = 1\n", last]}]}, indent=1)
+
+    repo.change({"old.ipynb": notebook(1, "b")}, {"old.ipynb": notebook(2, "zed"), "new.ipynb": notebook(1, "y\n" * 9)})
+    in_cells = [result(path, 4, "In a cell.", {"startColumn": 70}) for path in ("old.ipynb", "new.ipynb")]
+    plan = planned(repo, sarif(*in_cells, result("old.ipynb", 7, "In the file.", {"snippet": {"text": "zed"}})))
+    assert findings(plan) == [("new.ipynb", 1, "In a cell."), ("old.ipynb", 7, "In the file.")]
+    assert (plan.reports[0].left_out, plan.reports[0].warning) == (1, None)
+
+
+def test_a_tool_that_failed_is_named_briefly(edited):
+    report = sarif(driver={"name": "lint " * 9_000}, invocations=[{"executionSuccessful": False}])
+    assert len(planned(edited, report).reports[0].warning) < 150

@@ -58,12 +58,16 @@ class ReportFile:
     def not_parsed(self, error: FormatError) -> UsageError:
         return UsageError(f"Cannot parse the report {self.name}: {error}.", _FORMATS)
 
-    def check_age(self, file: FileChange, work_tree: Path | None) -> None:
+    def check_age(self, file: FileChange, work_tree: Path | None, has_unplanned_edits: bool) -> None:
         """An edit need move no line, so the report's own lines may not show it."""
         if fitted := self._fitted(file):
             is_edited = fitted != file.new.id
+        elif self._saved_since(file, work_tree) is not None:
+            is_edited = not file.new.stored
+        elif has_unplanned_edits:
+            raise MisfitError("it was made after uncommitted edits, which this plan does not have")
         else:
-            is_edited = not file.new.stored and self._saved_since(file, work_tree) is not None
+            is_edited = False
         if is_edited:
             raise MisfitError("the file was edited after the report was made")
 

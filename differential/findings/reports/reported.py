@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 
-from differential.errors import UsageError
+from differential.errors import DifferentialError, UsageError
 from differential.events import Events
 from differential.findings.reports.contents import (
     WHOLE_FILE,
@@ -28,6 +28,7 @@ from differential.git.blobs import files_at
 from differential.git.codebase import GitCodebase
 from differential.git.history import commit_time, parents
 from differential.git.line_diff import spans_between
+from differential.git.listing import changed_in_work
 from differential.git.refs import lookup
 from differential.git.repository import Repository
 from differential.model.change import NEW, OLD, Change, FileChange
@@ -116,7 +117,7 @@ class Reported:
         for path in sorted(named):
             if _has_new_lines(files[path]):
                 try:
-                    report.check_age(files[path], work_tree)
+                    report.check_age(files[path], work_tree, path in self._unplanned)
                     found, coverage[path] = _about(files[path], contents, named[path], self._merged.get(path))
                 except MisfitError as error:
                     misfits[path] = str(error)
@@ -188,6 +189,19 @@ class Reported:
             return {}
         texts = files_at(self._repository, "HEAD", files)
         return {path: text for path, text in texts.items() if text != files[path].new.data}
+
+    @cached_property
+    def _unplanned(self) -> set[str]:
+        """The files that a tool would find edited, where the planned commit or index is the one that is checked out."""
+        comparison, files = self._change.comparison, self._change.files
+        is_checked_out = comparison.head == lookup(self._repository, "HEAD") if comparison.head else comparison.staged
+        if not (self._repository.work_tree and is_checked_out):
+            return set()
+        blobs = {path: file.new.id for path, file in files.items()}
+        try:
+            return set(changed_in_work(self._repository, replace(comparison, head=None, staged=False), blobs, ()))
+        except DifferentialError:  # As in the middle of a merge. The report's own lines are still checked.
+            return set()
 
     @cached_property
     def _locator(self) -> Locator:

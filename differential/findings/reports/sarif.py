@@ -10,10 +10,12 @@ from urllib.parse import unquote
 import msgspec
 from msgspec import Raw, Struct
 
+from differential.findings.annotations import LONGEST_SOURCE
 from differential.findings.reports.contents import WHOLE_FILE, FormatError, HeadText, MisfitError, Names, Remarks
 from differential.findings.reports.paths import under
 from differential.model.kinds import AnnotationLevel, ReportFormat
 from differential.model.plan import Annotation
+from differential.text import shorten
 
 T = TypeVar("T")
 
@@ -147,7 +149,8 @@ class Sarif:
 
     def _index(self, run: _Run) -> None:
         if run.results is None or not all(each.execution_successful for each in run.invocations or ()):
-            self.warning = f"says that {run.tool.driver.name} failed, so findings may be missing. See that tool's log."
+            tool = shorten(run.tool.driver.name, LONGEST_SOURCE)
+            self.warning = f"says that {tool} failed, so findings may be missing. See that tool's log."
         reader = _RunReader(run)
         for at, raw in enumerate(run.results or ()):
             result = _decode(raw, _Result, f"result {at + 1}")
@@ -215,6 +218,8 @@ class _RunReader:
 
 def _lines_of(region: _Region, text: HeadText) -> tuple[int, int]:
     """The first and the last."""
+    if text.path.endswith(".ipynb") and not _is_quoted(region, text):  # A linter counts the lines of its cells.
+        return WHOLE_FILE, WHOLE_FILE
     first = max(region.start_line or WHOLE_FILE, WHOLE_FILE)
     if first:
         text.line(first, region.start_column or 1)
@@ -230,6 +235,12 @@ def _lines_of(region: _Region, text: HeadText) -> tuple[int, int]:
     if region.start_line and region.snippet and region.snippet.text:
         _check_snippet(region.snippet.text, first, text)
     return first, max(first, last)
+
+
+def _is_quoted(region: _Region, text: HeadText) -> bool:
+    """Whether its snippet is at its line."""
+    snippet, number = region.snippet and region.snippet.text, region.start_line or 0
+    return bool(snippet and 0 < number <= len(text.lines) and snippet.strip().encode() in text.lines[number - 1])
 
 
 def _check_snippet(snippet: str, number: int, text: HeadText) -> None:
