@@ -76,7 +76,7 @@ class KeptAnswer:
         groups, left = self._fitting(answer["groups"])
         if not (groups or annotations):
             return None
-        incomplete = "The agent answered for another version of this change, and only what still fits is kept."
+        incomplete = "The agent answered for another version or part of this change. Only what still fits is kept."
         if left:
             incomplete += f" local grouped {len(left):,} of {count(len(self._offered), 'class', 'classes')}."
         groups += group_locally(left, self._classification)

@@ -12,6 +12,7 @@ from differential.model.plan import Group, Hunk, ShapeClass
 from differential.model.proof import ProvenEdit
 from differential.text import count
 from differential.views.drawer import Drawer
+from differential.views.first_screen import sign_of
 from differential.views.index import Index, lines_in, seen_original
 from differential.views.layout import Layout
 from differential.views.outline import Linked, tree
@@ -25,7 +26,7 @@ from differential.views.overview import (
     place_of,
     some,
 )
-from differential.views.styled import BOLD, DIM, PLAIN, WARNING, Pen, Segment, StyledLine, pad
+from differential.views.styled import BOLD, DIM, PLAIN, Pen, Segment, StyledLine, pad
 
 LISTED_MEMBERS = 20  # Of a class. `show` has them all.
 # Of one declaration. The tests that the change touches come first, and then the nearest.
@@ -118,7 +119,7 @@ def explain_each(index: Index, hunks: Sequence[Hunk], pen: Pen, group: Group | N
     ids = {hunk.id for hunk in hunks}
     for flag in flags(index):
         if at := next((at for at in flag.places if (own := index.hunk_at(at[0], at[1] or 0)) and own.id in ids), None):
-            lines += pen.paragraph(f"{place(*at)}  {flag.words}", PLAIN, pen.say(f"{flag.sign} ", WARNING))
+            lines += pen.paragraph(f"{place(*at)}  {flag.words}", PLAIN, sign_of(flag, pen))
     lines += [
         [],
         *_listing(hunks, index, pen),

@@ -238,7 +238,7 @@ class _Screen:
 
     def _from_model(self, group: Group, indent: int, detail: _Detail) -> list[StyledLine]:
         """What to check, and with more room what it does. With none to spare, the start of it."""
-        if not group.check or group.effort != "close":
+        if not group.check or (group.effort != "close" and not detail.names):
             return []
         said = overview.explanation(group, self._plan)[0 if detail.names > 1 else -1 :]
         if not detail.names:
@@ -315,7 +315,7 @@ def _flags(flags: Sequence[Flag], pen: Pen, detail: _Detail) -> Iterator[Item]:
     column = max((width_of(where) for where, _ in shown if width_of(where) <= pen.width * 0.4), default=0)
     indent, room = column + 4, pen.width - column - 4
     for where, flag in shown:
-        sign = pen.say(f"{flag.sign} ", WARNING if isinstance(flag.about, Notice) else ANNOTATION)
+        sign = sign_of(flag, pen)
         words = flag.words if detail.is_whole or isinstance(flag.about, Notice) else shorten(flag.words, 2 * room - 10)
         if width_of(where) <= column:
             lines = pen.paragraph(words, PLAIN, sign, Segment(pad(where, column + 2), BOLD))
@@ -327,9 +327,14 @@ def _flags(flags: Sequence[Flag], pen: Pen, detail: _Detail) -> Iterator[Item]:
             ways = (f"also at {_places(flag, number)}" for number in range(PLACES_OF_A_NOTICE, -1, -1))
             lines += pen.paragraph(next((w for w in ways if detail.is_whole or len(w) <= room), ""), DIM, indent=indent)
         yield Item(lines, flag.about)
-    if more := [f"{number - detail.flags:,} more {kind}" for kind, number in counts.items() if number > detail.flags]:
-        words = f"and {', '.join(more)}: differential show has them all"
-        yield Item(pen.paragraph(words, PLAIN, Segment("! ", WARNING)))
+    if more := {kind: number - detail.flags for kind, number in counts.items() if number > detail.flags}:
+        words = ", ".join(f"{number:,} more {kind}" for kind, number in more.items())
+        sign = sign_of(next(flag for flag in flags if flag.kind in more), pen)
+        yield Item(pen.paragraph(f"and {words}: differential show has them all", PLAIN, sign))
+
+
+def sign_of(flag: Flag, pen: Pen) -> Segment:
+    return pen.say(f"{flag.sign} ", WARNING if isinstance(flag.about, Notice) else ANNOTATION)
 
 
 def _places(flag: Flag, most: int) -> str:

@@ -63,7 +63,7 @@ def test_a_flood_from_one_tool_hides_no_other_source():
     flood = [Annotation("lint", "warning", "http/retry.py", 1, 1, f"Fault {number}.") for number in range(50)]
     screen = render_text(annotated(*flood, FINDING)[0], width=80, colour=False)
     assert len(screen.splitlines()) <= 40
-    assert "ruff: Too many." in screen and "and 45 more from lint" in screen
+    assert "ruff: Too many." in screen and "◆ and 45 more from lint" in screen
 
 
 def test_coverage_marks_the_gutter_and_takes_the_place_of_the_guess(repo, tmp_path):
@@ -75,3 +75,9 @@ def test_coverage_marks_the_gutter_and_takes_the_place_of_the_guess(repo, tmp_pa
     assert "+ pay 4 1 line not run" in screen and "+ fee 2 covered" in screen and "no test found" not in screen
     view = repo.run("show").stdout
     assert "   3°+         return 1\n   4 +     return 2\n" in view and "° marks a line that no test ran." in view
+
+
+def test_the_first_screen_says_what_to_check_in_a_group_to_skim_too():
+    plan, _ = shop(backend="work")
+    alter(next(group for group in plan.groups if group.effort == "skim"), check="The callers by name.")
+    assert "To check: The callers by name." in render_text(plan, width=80, colour=False)
