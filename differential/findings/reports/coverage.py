@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, MutableSequence
 from xml.parsers import expat
 
-from differential.findings.reports.contents import FormatError, HeadText, MisfitError, Names, Remarks
+from differential.findings.reports import FormatError, HeadText, MisfitError, Names, Remarks
 from differential.findings.reports.paths import under
 from differential.model.kinds import ReportFormat
 

@@ -13,7 +13,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from differential.findings.reports.contents import Names
+from differential.findings.reports import Names
 
 MOST_VOTES = 200_000  # Half a second of them. A name that thousands of files have is the last to vote.
 

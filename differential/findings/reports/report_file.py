@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from differential.errors import UsageError
-from differential.findings.reports.contents import Contents, FormatError, MisfitError
+from differential.findings.reports import Contents, FormatError, MisfitError
 from differential.git.limits import MB
 from differential.model.change import Change, FileChange
 from differential.text import decode

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from differential.errors import DifferentialError, UsageError
 from differential.events import Events
-from differential.findings.reports.contents import (
+from differential.findings.reports import (
     WHOLE_FILE,
     Contents,
     FormatError,
@@ -197,11 +197,11 @@ class Reported:
         is_checked_out = comparison.head == lookup(self._repository, "HEAD") if comparison.head else comparison.staged
         if not (self._repository.work_tree and is_checked_out):
             return set()
-        blobs = {path: file.new.id for path, file in files.items()}
         try:
-            return set(changed_in_work(self._repository, replace(comparison, head=None, staged=False), blobs, ()))
+            work = changed_in_work(self._repository, replace(comparison, head=None, staged=False), (), ())
         except DifferentialError:  # As in the middle of a merge. The report's own lines are still checked.
             return set()
+        return {path for path, file in files.items() if path not in work or work[path].id != file.new.id}
 
     @cached_property
     def _locator(self) -> Locator:

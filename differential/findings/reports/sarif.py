@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from differential.findings.annotations import LONGEST_SOURCE
-from differential.findings.reports.contents import WHOLE_FILE, FormatError, HeadText, MisfitError, Names, Remarks
+from differential.findings.reports import WHOLE_FILE, FormatError, HeadText, MisfitError, Names, Remarks
 from differential.findings.reports.paths import under
 from differential.model.kinds import AnnotationLevel, ReportFormat
 from differential.model.plan import Annotation
