@@ -277,33 +277,6 @@ class CommentTable:
         names = (row.review for row in self.store.rows("value", name="last_comment") if row.review != self.review)
         return {name: CommentTable(self.store, name).all() for name in names}
 
-    def copy_threads(self, files: Files, threads: Sequence[Comment]) -> None:
-        """One that the user posted from here is known by its key, or else by its text, and is kept once."""
-        before = self.all().values()
-        known = {each.forge_comment: each for each in before if each.forge_comment}
-        unclaimed = [each for each in before if each.posted and not each.forge_comment]
-        answered_anew = {each.reply_to for each in threads if each.id not in known and not each.key}
-        numbers: dict[str | None, int] = {}
-        for theirs in threads:
-            first, resolved = numbers.get(theirs.reply_to), theirs.state == "resolved"
-            comment = known.get(theirs.id) or _claim(unclaimed, theirs, first)
-            comment = comment or Stored(self.next_number(), "", new_key(), reply_to=first, author="")
-            if comment.author is not None:
-                anchors = [] if first else _their_anchors(files, theirs)
-                comment = comment._replace(body=theirs.body, suggestion=theirs.suggestion, author=theirs.author or "")
-                comment = comment._replace(anchors=anchors, path=theirs.path, quote=theirs.quote or quote_of(anchors))
-            # What the user resolved or reopened here stays so, until there is news of the thread.
-            if bool(comment.forge_resolved) != resolved or theirs.id in answered_anew:
-                comment = comment._replace(resolved=resolved, forge_resolved=resolved, state_set_by=None)
-            self.put(comment._replace(forge_id=theirs.forge_id, forge_comment=theirs.id, posted=True))
-            numbers[theirs.id] = comment.number
-        copies = (each for each in before if each.posted and each.author is not None)
-        gone = [each for each in copies if each.number not in numbers.values()]
-        answered = {each.reply_to for each in self.all().values() if each not in gone}
-        for each in gone:
-            if each.number not in answered:
-                self.delete(each)
-
     def _read(self, kind: Kind) -> list[dict[str, Any]]:
         rows = self.store.rows(kind, review=self.review)
         for row in rows:
@@ -379,28 +352,3 @@ def _placed(stored: Stored, files: Files) -> Comment:
         resolved_by=stored.state_set_by if stored.resolved else None,
         has_unposted_state=is_set_here and stored.state_set_by is None,
     )
-
-
-def _their_anchors(files: Files, theirs: Comment) -> list[Anchor]:
-    if not theirs.line and (theirs.quote or theirs.state == "outdated"):
-        return []
-    try:
-        return anchors_at(files, Place.of(theirs))
-    except UsageError:
-        return []
-
-
-def _claim(posted: list[Stored], theirs: Comment, first: int | None) -> Stored | None:
-    """Take from the user's posted comments the one that this is. Posting may have added to its text."""
-
-    def fits(own: Stored) -> bool:
-        if theirs.key:
-            return own.key == theirs.key
-        if own.forge_id and not first:
-            return not own.reply_to and own.forge_id == theirs.forge_id
-        is_there = own.reply_to == first and bool(first or own.path == theirs.path)
-        return is_there and " ".join(own.body.split()) in " ".join(theirs.body.split())
-
-    if own := max(filter(fits, posted), key=lambda own: (bool(own.forge_id), len(own.body)), default=None):
-        posted.remove(own)
-    return own

@@ -15,7 +15,7 @@ from differential.model.review import Comment, Delivery
 from differential.review import store
 from differential.review.comments import CommentTable, new_key
 from differential.review.files import Files
-from differential.review.folders import TICK_SECONDS, Stamps, marks_path
+from differential.review.folders import TICK_SECONDS, Stamps, last_plan_path, marks_path
 from differential.review.last import Origin, Review, changed_files, differing, load_review, version_of
 from differential.review.store import Row
 
@@ -92,7 +92,7 @@ class Parcel(NamedTuple):
 
 def wait_for_reviewer(repository: Repository, review: Review, seconds: float, events: Events) -> Parcel:
     """It follows the last plan, since the reviewer may open theirs only later."""
-    ends_at, stamps = time.monotonic() + seconds, Stamps([marks_path(repository)])
+    ends_at, stamps = time.monotonic() + seconds, Stamps([marks_path(repository), last_plan_path(repository)])
     events.progress("Waiting for the reviewer")
     while True:
         if stamps.may_have_changed() and (parcel := _parcel(repository, review)):

@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Collection, Iterator, Sequence, Set
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -301,7 +301,7 @@ class Session:
             return next(each for each in self.review.state.comments if each.key == key)
 
     def _put(self, draft: Draft, body: str, suggestion: str | None) -> str:
-        with self._changing_comments() as table:
+        with self.changing_comments() as table:
             twin = next((each for each in table.all().values() if each.key == draft.key), None)
             if draft.edited:
                 comment = _find(table, draft.edited)
@@ -348,14 +348,14 @@ class Session:
 
     def resolve(self, comment: Comment, resolved: bool) -> None:
         """Resolves its whole thread, or with False reopens it."""
-        with self._changing_comments() as table:
+        with self.changing_comments() as table:
             first = _first_of_thread(table, comment)
             if bool(first.resolved) != resolved or self.author is None:
                 is_sent = first.sent and (resolved or not first.resolved)  # What is reopened is to be done after all.
                 table.put(first._replace(resolved=resolved, state_set_by=self.author, sent=is_sent))
 
     def delete(self, comment: Comment) -> None:
-        with self._changing_comments() as table:
+        with self.changing_comments() as table:
             found = _find(table, comment)
             self.check_deletable(found)
             if replies := [each.id for each in table.all().values() if each.reply_to == found.number]:
@@ -377,7 +377,7 @@ class Session:
 
     def take_from(self, other: str) -> int:
         """Moves here the comments of another review that are not on a forge, and returns how many."""
-        with self._changing_comments() as table:
+        with self.changing_comments() as table:
             names = [name for name, own in table.others().items() if any(each.author is None for each in own.values())]
             if other not in names:
                 hint = f"These reviews have comments: {'; '.join(names)}." if names else "No other review has any."
@@ -391,11 +391,11 @@ class Session:
 
     def dismiss(self, annotation: Annotation) -> None:
         """For as long as its source says the same of the same line. The hunk that it opened stays open."""
-        with self._changing_comments() as table:
+        with self.changing_comments() as table:
             table.dismiss(self.files, annotation)
 
     def restore(self, annotation: Annotation) -> None:
-        with self._changing_comments() as table:
+        with self.changing_comments() as table:
             table.restore(self.files, annotation)
 
     def begin_from(self, annotation: Annotation) -> Draft:
@@ -440,7 +440,7 @@ class Session:
             last = load_review(self.repository)
         if not last or last.key != self.review.key:  # An agent waits on the review of the last plan.
             self.leave()
-        with self._changing_comments() as table:
+        with self.changing_comments() as table:
             unsent = [each for each in table.placed(self.files) if each.is_unsent]
             if not (unsent or approves):
                 raise UsageError("There is no comment to send.", "Write one, or approve the change.")
@@ -448,21 +448,6 @@ class Session:
         return unsent
 
     # The forge
-
-    def store_threads(self, threads: Sequence[Comment]) -> None:
-        """Replaces the copy of the forge's comments. Their `id` and `reply_to` are the forge's, their lines today's.
-
-        Each has an `author` and its thread's `forge_id`, and follows the comment that it answers.
-        """
-        with self._changing_comments() as table:
-            table.copy_threads(self.files, threads)
-
-    def record_posted(self, posted: Mapping[str, str | None]) -> None:
-        """By comment id, the forge's name for its thread, or None if that is not known."""
-        with self._changing_comments() as table:
-            for comment in table.all().values():
-                if comment.id in posted:
-                    table.put(comment._replace(posted=True, forge_id=posted[comment.id] or comment.forge_id))
 
     def load_submission(self) -> dict[str, Any] | None:
         """What `submit` noted before it began to post."""
@@ -500,7 +485,7 @@ class Session:
         return table
 
     @contextmanager
-    def _changing_comments(self) -> Iterator[CommentTable]:
+    def changing_comments(self) -> Iterator[CommentTable]:
         with self._lock:
             with self._writing() as table:
                 yield table

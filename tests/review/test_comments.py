@@ -10,8 +10,9 @@ import pytest
 
 from differential.cli.session import last_review, open_session
 from differential.errors import UsageError
-from differential.model.review import Comment
+from differential.forges.request_api import ForgeNote, Thread, marked
 from differential.review.comments import Draft, Place
+from differential.review.submit.threads import copy_threads, record_posted
 from tests.review.support import left
 from tests.support import ROOT
 
@@ -29,9 +30,12 @@ def query(repo, sql):
         return database.execute(sql).fetchone()[0]
 
 
-def theirs(id, body, reply_to=None, thread="T1", line=2, state="open"):
-    place = {"path": "pay.py", "line": line, "end_line": line, "side": "head"}
-    return Comment(id=id, body=body, state=state, author="someone", reply_to=reply_to, forge_id=thread, **place)
+def thread(id, *notes, lines=(2, 2)):
+    return Thread(id, notes, path="pay.py", lines=lines, outdated=not lines)
+
+
+def theirs(id, body):
+    return ForgeNote(id, "someone", body, own=False)
 
 
 def test_an_id_is_never_used_twice_and_a_text_is_kept_once(change):
@@ -61,10 +65,11 @@ def test_a_thread_is_resolved_whole(change):
 def test_threads_replace_their_copy_and_do_not_double_what_was_posted(change):
     change.plan()
     change.add_comment("Why 25?", "pay.py", 2)
-    open_session(change.path).record_posted({"c1": None})
-    thread = [theirs("10", "Why 25?\n\n<!-- id -->"), theirs("11", "The bank's limit", "10")]
-    for others in ([theirs("12", "Gone soon", thread="T2"), theirs("13", "Old", None, "T3", None, "outdated")], []):
-        open_session(change.path).store_threads(thread + others)
+    record_posted(open_session(change.path), {"c1": None})
+    own = ForgeNote("10", "me", marked([open_session(change.path).comment("c1").key], "Why 25?"), own=True)
+    answered = thread("T1", own, theirs("11", "The bank's limit"))
+    for others in ([thread("T2", theirs("12", "Gone soon")), thread("T3", theirs("13", "Old"), lines=None)], []):
+        copy_threads(open_session(change.path), [answered, *others])
         assert len(listed(change)) == 2 + len(others)
     assert listed(change, "id", "author", "forge_id") == [("c1", None, "T1"), ("c2", "someone", "T1")]
     with pytest.raises(UsageError, match="on the pull request"):
@@ -73,9 +78,9 @@ def test_threads_replace_their_copy_and_do_not_double_what_was_posted(change):
 
 def test_a_reply_keeps_a_thread_that_the_forge_has_lost(change):
     change.plan()
-    open_session(change.path).store_threads([theirs("10", "Why?")])
+    copy_threads(open_session(change.path), [thread("T1", theirs("10", "Why?"))])
     reply(change, "c1", "Because")
-    open_session(change.path).store_threads([])
+    copy_threads(open_session(change.path), [])
     assert listed(change, "body") == [("Why?",), ("Because",)]
 
 

@@ -117,3 +117,11 @@ def test_a_comment_from_an_account_that_is_gone(forge, clone):
     forge.add_thread(None, "Still true.", "pay.py", 10)
     clone.plan("--pr", 7)
     assert [each.author for each in clone.comments()] == ["ghost"]
+
+
+def test_an_answer_that_quotes_the_reviewer_is_not_taken_for_theirs(forge, me):
+    me.reply(me.comment("Which limit?", "pay.py", 10), "And why?")
+    me.submit()
+    forge.add_note(thread_with(forge, "Which limit?"), "author", "> And why?\n\nIt is the law.")
+    me.plan("--pr", 7)
+    assert [each.author for each in me.comments()] == [None, None, "author"]

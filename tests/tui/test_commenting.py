@@ -1,9 +1,10 @@
 from differential.cli.session import last_review
 from differential.events import Events
+from differential.forges.request_api import ForgeNote, Thread
 from differential.git.repository import Repository
-from differential.model.review import Comment
 from differential.review.folders import marks_path
 from differential.review.session import Session
+from differential.review.submit.threads import copy_threads
 from tests.tui.driving import SMALL, in_a_loop, planner, reviewing, stored
 
 
@@ -105,10 +106,8 @@ async def test_what_was_typed_is_not_lost_to_a_stray_key_or_a_failed_save(demo):
 
 @in_a_loop
 async def test_a_thread_from_the_forge_can_be_answered_but_not_edited(demo):
-    theirs = Comment(
-        id="1", path="pyproject.toml", line=5, end_line=5, side="head", body="[b]Pin it?", state="open", author="ana"
-    )
-    Session(Repository.open(demo.path), planner(demo)(Events())).store_threads([theirs])
+    theirs = Thread("T1", (ForgeNote("1", "ana", "[b]Pin it?", own=False),), path="pyproject.toml", lines=(5, 5))
+    copy_threads(Session(Repository.open(demo.path), planner(demo)(Events())), [theirs])
     async with reviewing(demo) as s:
         await s.go_to("[b]Pin it?")
         await s.press("e")

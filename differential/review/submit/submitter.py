@@ -42,7 +42,7 @@ from differential.review.submit.preview import (
     what_stays_here,
     what_was_done,
 )
-from differential.review.submit.threads import keep_threads, key_of, record_arrivals
+from differential.review.submit.threads import copy_threads, key_of, record_arrivals, record_posted
 from differential.text import count
 from differential.views.overview import some
 
@@ -167,7 +167,7 @@ class Submitter:
         except DifferentialError as error:
             self._recover(api, submission, error, events)
             refused = []
-        self._session.record_posted(dict.fromkeys(submission.ids))
+        record_posted(self._session, dict.fromkeys(submission.ids))
         return refused
 
     def _set_threads(self, api: RequestApi, submission: Submission, events: Events) -> None:
@@ -223,7 +223,7 @@ class Submitter:
         self.state = api.read()
         record_arrivals(self._session, self.state, events)
         if self.state.head == self._head:
-            keep_threads(self._session, self.state)
+            copy_threads(self._session, self.state.threads)
 
     def _check(self, api: RequestApi, verdict: Verdict | None) -> None:
         if self.state.head != self._head:
