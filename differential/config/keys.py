@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from differential.config.rules import MOVE_UP, RULE_KEYS
+from differential.config import MOVE_UP, RULE_KEYS
 from differential.config.table import Table
 
 # Where a key works. Those of "matches" come first while a search is on, and those of "draft" while a comment is typed.

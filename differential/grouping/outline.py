@@ -8,9 +8,8 @@ from dataclasses import replace
 from differential.grouping.once import once
 from differential.languages import pattern_of
 from differential.model.change import DeclarationChange
-from differential.model.classification import Classification
+from differential.model.classification import Classification, Links
 from differential.model.kinds import Verb
-from differential.model.links import Links
 from differential.model.plan import Hunk, OutlineEntry, ShapeClass
 from differential.text import decode
 

@@ -7,8 +7,7 @@ from typing import NamedTuple
 from differential.grouping.once import once
 from differential.model.change import NEW
 from differential.model.classification import Classification, HunkFinder
-from differential.model.links import Symbol
-from differential.model.plan import Hunk
+from differential.model.plan import Hunk, Symbol
 from differential.model.proof import Lines
 
 

@@ -9,8 +9,18 @@ from typing import NamedTuple, assert_never
 
 from differential.model.change import NEW, OLD, Change, Rules
 from differential.model.kinds import CacheState, Hold, Role
-from differential.model.links import Links, Symbol
-from differential.model.plan import Annotation, Dependency, Group, Hunk, Notice, Package, ShapeClass, Usage
+from differential.model.plan import (
+    Annotation,
+    Dependency,
+    Group,
+    Hunk,
+    Notice,
+    Package,
+    Reference,
+    ShapeClass,
+    Symbol,
+    Usage,
+)
 from differential.model.proof import (
     Copy,
     Format,
@@ -35,6 +45,15 @@ class FilePolicy(NamedTuple):
     hold: Hold | None = None
     crosses_rule: bool = False  # A rename that changes its role, or enters or leaves a path with a rule on it.
     drawn_open: bool = False  # It is folded on weak grounds, and its changes are few enough to be shown all the same.
+
+
+class Links(NamedTuple):
+    """Who uses a changed declaration, as names/ finds it."""
+
+    uses: Sequence[Reference] = ()  # The changed declarations that it uses, in the order of their first use.
+    callers: Sequence[Reference] = ()  # One for each line, in the order of paths and lines.
+    tests: Sequence[Reference] = ()  # The nearest first.
+    unresolved: int = 0
 
 
 @dataclass(frozen=True)

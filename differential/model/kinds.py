@@ -49,6 +49,7 @@ AnnotationLevel = Literal["error", "warning", "note", "uncovered"]
 ReportFormat = Literal["sarif", "lcov", "cobertura", "go", "checks"]
 Verb = Literal["added", "removed", "moved", "changed"]
 DeclarationKind = Literal["type", "function", "variable", "key", "heading", "test", "file"]
+UseKind = Literal["call", "use", "override"]
 PackageChange = Literal["added", "removed", "upgraded", "downgraded", "changed"]
 # Why a class is read closely whatever a backend says.
 Hold = Literal["rewritten", "always_close", "rules", "odd_one_out", "notice", "major_upgrade"]

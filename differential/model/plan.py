@@ -26,12 +26,15 @@ from differential.model.kinds import (
     ReportFormat,
     Role,
     StepAction,
+    UseKind,
     Verb,
     Why,
 )
-from differential.model.links import Reference
 from differential.model.proof import Generated, Original, Proof, ProofSummary, summarise, why_of
 from differential.model.published import derived, internal_defaults, published, record
+
+# A changed declaration: its file, and its `DeclarationChange.scope`. Overloads share one.
+Symbol = tuple[str, str]
 
 
 @record
@@ -226,6 +229,17 @@ class ShapeClass:
 
 
 @record
+class Reference:
+    name: str = published("The declaration, such as Client.send, or a test's title. Empty outside any declaration.")
+    path: str = published("Its file.")
+    line: int = published("In head: the line of the use for a caller, and otherwise that of the declaration.")
+    changed: bool = published("The change touches the line of a call or use, and otherwise the declaration.")
+    usage: UseKind = "use"
+    in_test: bool = False
+    symbol: Symbol | None = None  # The innermost changed declaration that has the line.
+
+
+@record
 class OutlineEntry:
     change: Verb = published("What happened to the declaration. `moved` means moved to this file.")
     kind: DeclarationKind = published("What it declares.")
@@ -343,10 +357,6 @@ class Annotation:
     def is_finding(self) -> bool:
         return self.level != "uncovered"
 
-    @property
-    def place(self) -> Location:
-        return Location(path=self.path, line=self.line, old_line=self.old_line)
-
 
 @record
 class Report:
@@ -429,11 +439,3 @@ class Plan:
     reports: Sequence[Report] = published("The reports of linters and coverage tools that were given.", default=())
     since: Since | None = published("The comparison asked for with --since.", default=None)
     withdrawn: Sequence[Withdrawn] = published("Edits that were marked and are no longer made.", default=())
-
-    def uncovered_by_path(self) -> dict[str, set[int]]:
-        """The changed lines of head that no test ran."""
-        lines: dict[str, set[int]] = {}
-        for each in self.annotations:
-            if not each.is_finding:
-                lines.setdefault(each.path, set()).update(range(each.line, each.end_line + 1))
-        return lines

@@ -9,9 +9,8 @@ from typing import NamedTuple
 from differential.analyse.workers import Workers
 from differential.languages import code_suffixes
 from differential.model.change import NEW, Change, Codebase, DeclarationChange
-from differential.model.classification import FilePolicy
-from differential.model.links import Links, Reference, Symbol
-from differential.model.plan import ShapeClass
+from differential.model.classification import FilePolicy, Links
+from differential.model.plan import Reference, ShapeClass, Symbol
 from differential.names.sources import Sources, naming_of, runtime_at
 from differential.names.terms import Definition
 from differential.names.users import Test, Use, Users, find_users, read_holders, tests_among, word_for

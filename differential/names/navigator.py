@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from differential.analyse.workers import Workers
 from differential.model.change import Codebase
-from differential.model.links import Reference
+from differential.model.plan import Reference
 from differential.names.resolver import Meaning, Resolver
 from differential.names.sources import Sources, naming_of
 from differential.names.terms import Definition, Mention

@@ -11,12 +11,12 @@ the mention of `send` is `Member(Call(Member(Name("Client"), "session")), "send"
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, Union
 
-from differential.model.links import Usage
+from differential.model.kinds import UseKind
 
 # A module or package, and then the declarations round a place: ("shop/client.py", "Client", "send").
 Qualified = tuple[str, ...]
 
-MentionUsage = Usage | Literal["import", "declaration"]
+MentionUsage = UseKind | Literal["import", "declaration"]
 
 CONSTRUCTOR = "(new)"  # The name of one that is spelt as its type is.
 

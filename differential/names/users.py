@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from differential.languages import language_of
 from differential.languages.naming import shared_depth
-from differential.model.links import Reference
+from differential.model.plan import Reference
 from differential.names.resolver import Meaning, Resolver
 from differential.names.sources import BYTES_A_FILE, Sources, naming_of, runtime_at
 from differential.names.terms import CONSTRUCTOR, Definition, Holder, Member, Mention

@@ -13,8 +13,7 @@ from differential.git.codebase import MOST_HOLDERS, GitCodebase
 from differential.languages import code_suffixes
 from differential.model.change import ABSENT, Change, Comparison, FileChange, Version
 from differential.model.kinds import Side
-from differential.model.links import Reference
-from differential.model.plan import Hunk
+from differential.model.plan import Hunk, Reference
 from differential.names.navigator import Navigator
 from differential.names.terms import Definition
 from differential.names.users import word_for

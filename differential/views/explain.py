@@ -7,8 +7,7 @@ from typing import assert_never
 
 from differential.model.edit import Fact
 from differential.model.kinds import ClassKind
-from differential.model.links import Reference
-from differential.model.plan import Group, Hunk, ShapeClass
+from differential.model.plan import Group, Hunk, Reference, ShapeClass
 from differential.model.proof import ProvenEdit
 from differential.text import count
 from differential.views.drawer import Drawer

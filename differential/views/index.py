@@ -81,23 +81,19 @@ class Index:
     def take_dismissed(self, dismissed: frozenset[Annotation]) -> None:
         """`findings` are the annotations that have words to show."""
         self.findings = [each for each in self.plan.annotations if each.is_finding and each not in dismissed]
-        self.findings_at = self._findings_by_line()
-
-    def _findings_by_line(self) -> dict[tuple[str, Side, int], list[Annotation]]:
-        """By path, side and the line that they are drawn under: the first of theirs that changed."""
-        found: dict[tuple[str, Side, int], list[Annotation]] = defaultdict(list)
+        self.findings_at: dict[tuple[str, Side, int], list[Annotation]] = {}  # Each is drawn under its first line.
         for each in self.findings:
-            if each.old_line:
-                found[each.path, "base", each.old_line].append(each)
-            else:
-                lines = range(each.line, each.end_line + 1)
-                changed = (line for line in lines if (hunk := self.hunk_at(each.path, line)) and hunk.new_count)
-                found[each.path, "head", next(changed, each.line)].append(each)
-        return dict(found)
+            side: Side = "base" if each.old_line else "head"
+            self.findings_at.setdefault((each.path, side, each.old_line or each.line), []).append(each)
 
     @cached_property
     def uncovered(self) -> dict[str, set[int]]:
-        return self.plan.uncovered_by_path()
+        """By path, the changed lines of head that no test ran."""
+        lines: dict[str, set[int]] = {}
+        for each in self.plan.annotations:
+            if not each.is_finding:
+                lines.setdefault(each.path, set()).update(range(each.line, each.end_line + 1))
+        return lines
 
     @cached_property
     def news(self) -> dict[str, str]:

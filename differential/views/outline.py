@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from differential.languages import language_of
 from differential.model.kinds import Verb
-from differential.model.links import Reference
-from differential.model.plan import Group, Hunk, OutlineEntry
+from differential.model.plan import Group, Hunk, OutlineEntry, Reference
 from differential.text import count, shorten
 from differential.views.index import Index, lines_in
 

@@ -26,8 +26,8 @@ def annotated(*annotations):
     return plan, texts
 
 
-def test_a_finding_stands_under_the_first_of_its_lines_that_changed():
-    view = show(*annotated(FINDING, Annotation("lint", "note", "http/client.py", 30, 32, "Slow.")))
+def test_a_finding_stands_under_the_first_of_its_lines():
+    view = show(*annotated(FINDING, Annotation("lint", "note", "http/client.py", 32, 33, "Slow.")))
     assert "   2 +     attempts = 4\n     ◆ ruff: Too many.\n" in view
     assert "run(send, request)\n     ◆ lint (note): Slow.\n" in view
 

@@ -10,7 +10,6 @@ from markdown_it import MarkdownIt
 
 from differential import Plan
 from differential.model.change import Commit
-from differential.model.links import Reference
 from differential.model.plan import (
     Annotation,
     Check,
@@ -19,6 +18,7 @@ from differential.model.plan import (
     OutlineEntry,
     Package,
     PullRequest,
+    Reference,
     Report,
     Since,
     Usage,

@@ -4,8 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import replace
 from typing import ClassVar
 
-from differential.config import Settings
-from differential.config.user import SMALLEST_WINDOW
+from differential.config import SMALLEST_WINDOW, Settings
 from differential.credentials import quotable
 from differential.errors import UsageError
 from differential.grouping.backends.protocol import (

@@ -10,8 +10,7 @@ from string import Template
 from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
-from differential.config import Settings
-from differential.config.user import header_fault, url_fault
+from differential.config import Settings, header_fault, url_fault
 from differential.credentials import quotable
 from differential.grouping.backends.connection import LARGEST_BODY, Connection, dig
 from differential.grouping.backends.protocol import (

@@ -1,7 +1,7 @@
-"""What a backend is sent so that it can annotate: the code that is to be read, and what the author says of it."""
+"""What a backend is sent to annotate: the code that is read, the code that it needs, and what the author says."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,19 +16,19 @@ from differential.grouping.audit import Line
 from differential.grouping.choose import Background
 from differential.grouping.llm.describe import MOST_SUBJECTS, heading_of, withheld_files
 from differential.grouping.llm.question import COMMIT_TOKENS, ID_TOKENS, PromptEntry, tokens_of
-from differential.grouping.llm.related import Excerpt, related_code
 from differential.grouping.uses import using_hunks
 from differential.languages import language_of
 from differential.masking import Secrets
 from differential.model.change import NEW, OLD, REGULAR, FileChange, Version
-from differential.model.classification import Classification
+from differential.model.classification import Classification, Links
 from differential.model.kinds import CONTEXT, Role
-from differential.model.links import Symbol
-from differential.model.plan import Hunk
-from differential.names.navigator import Navigator
+from differential.model.plan import Hunk, Reference, Symbol
+from differential.names.navigator import Answer, Navigator
+from differential.names.terms import Definition
 from differential.policy.rulebook import Rulebook
 from differential.similarity.hashing import canonical_hash
-from differential.text import decode, legible, printable, shorten
+from differential.similarity.tiers import merge_equal
+from differential.text import count, decode, legible, printable, shorten
 
 # For each role: the longest declaration that is sent whole, and the lines on each side of a hunk in any other place.
 REACH: dict[Role, tuple[int, int]] = {"source": (150, 25), "test": (40, 6), "docs": (0, 6), "snapshot": (0, 3)}
@@ -42,6 +42,17 @@ LONGEST_LINE = 1_000  # Any line that a person wrote is shorter.
 MOST_EXPLAINING = 60  # Lines of one description or commit message.
 GAP = "⋮"
 
+MOST_CALLERS = 6  # Of one declaration.
+MOST_IN_TESTS = 2  # Of those. A test that the change breaks will say so itself.
+MOST_NOT_CALLS = 2  # Of those. A type is named in many places that its change does not affect.
+AROUND_CALLER = 6  # Lines on each side: enough to see what it passes, and what it does with the result.
+MOST_DEFINITIONS = 8  # For one hunk.
+NEARBY = 12  # Lines on each side of a hunk. What they call runs just before or after the new lines.
+MOST_NEARBY = 4  # Functions that those lines call, for one hunk.
+LONGEST_FUNCTION = 70  # Lines that are sent of one that is called.
+LONGEST_OTHER = 15  # Of a type or a variable, whose start says most.
+MOST_RESOLVED = 40  # Files whose names are looked up. Each takes up to a second.
+
 
 class Passage(NamedTuple):
     entry: PromptEntry  # Its digest holds no line number.
@@ -53,6 +64,15 @@ class Passage(NamedTuple):
 class Material(NamedTuple):
     explanations: list[tuple[str, ...]]  # The request's, which may be empty, and then each commit's from the oldest.
     passages: list[Passage]
+
+
+class _Excerpt(NamedTuple):
+    """Unchanged code without which a hunk cannot be judged: a use of its declarations, or what it uses or is near."""
+
+    title: str
+    path: str = ""
+    lines: range = range(0)  # Of head, from 0.
+    is_cut: bool = False
 
 
 class _Row(NamedTuple):
@@ -87,7 +107,7 @@ def material_of(classification: Classification, background: Background, room: in
         rows = {path: _rows(change.files[path], hunks[path], scopes.get(path, []), roles[path]) for path in hunks}
         sent = {path: {row.at for row in rows[path] if row.side == NEW} for path in rows}
         symbols = {hunk.id: _symbols(hunk, scopes.get(path, [])) for path in hunks for hunk in hunks[path]}
-        related = related_code(hunks, symbols, sent, classification, Navigator(codebase, workers, {}))
+        related = _related_code(hunks, symbols, sent, classification, Navigator(codebase, workers, {}))
 
     quoted = {each.path for excerpts in related.values() for each in excerpts if each.lines} - withheld
     texts = _sendable(codebase.head_files(sorted(quoted)), classification, background.repository)
@@ -193,7 +213,7 @@ class _PassageWriter:
         self,
         secrets: Secrets,
         used: Mapping[str, set[str]],
-        related: dict[str, list[Excerpt]],
+        related: dict[str, list[_Excerpt]],
         related_texts: Mapping[str, bytes],
         room: int,
     ) -> None:
@@ -239,7 +259,7 @@ class _PassageWriter:
         used = canonical_hash(sorted({digest for name in hunks for digest in self._used[name]}))
         return Passage(entry, file.path, frozenset((row.side, row.at + 1) for row, _ in held), used)
 
-    def _excerpt(self, excerpt: Excerpt) -> list[str]:
+    def _excerpt(self, excerpt: _Excerpt) -> list[str]:
         """With no line numbers, since an annotation belongs on a changed line."""
         lines = self._related_lines.get(excerpt.path, [])[excerpt.lines.start : excerpt.lines.stop]
         shown = [f"| {_shown(decode(line))}".rstrip() for line in lines]
@@ -252,3 +272,75 @@ class _PassageWriter:
 
     def _masked_lines(self, path: str, data: bytes) -> list[bytes]:
         return legible(self._secrets.masked_file(path, data)).split(b"\n")  # In UTF-16, the last may be left empty.
+
+
+def _related_code(
+    hunks: Mapping[str, Sequence[Hunk]],
+    symbols: Mapping[str, Sequence[Symbol]],
+    sent: Mapping[str, Container[int]],
+    classification: Classification,
+    navigator: Navigator,
+) -> dict[str, list[_Excerpt]]:
+    """By a hunk's id. Each stands with the first hunk that needs it, unless its line of head is `sent` anyway."""
+    found: dict[str, list[_Excerpt]] = defaultdict(list)
+    done: set[object] = set()
+    for number, (path, in_file) in enumerate(hunks.items()):
+        read = [hunk for hunk in in_file if not hunk.evidence and classification.roles[path] == "source"]
+        nearby = {hunk.id: _nearby(hunk, sent[path]) for hunk in read}
+        lines = [line + 1 for hunk in read if not hunk.listed for line in (*hunk.span.on(NEW), *nearby[hunk.id])]
+        answers = navigator.definitions_on(path, lines) if number < MOST_RESOLVED else {}
+        for hunk in read:
+            for symbol in (each for each in symbols[hunk.id] if each not in done):
+                done.add(symbol)
+                is_type = any(each.scope == symbol[1] and each.kind == "type" for each in hunk.declarations)
+                found[hunk.id] += _callers(symbol[1], is_type, classification.links.get(symbol, Links()), sent)
+            used, near = (_used_on(on, answers, sent, done) for on in (hunk.span.on(NEW), nearby[hunk.id]))
+            chosen = sorted(used, key=lambda each: not each.is_function)[:MOST_DEFINITIONS]
+            chosen += [each for each in near if each.is_function and each not in chosen][:MOST_NEARBY]
+            done.update(chosen)
+            found[hunk.id] += map(_definition, chosen)
+    return found
+
+
+def _nearby(hunk: Hunk, sent: Container[int]) -> list[int]:
+    """The lines of head round it that are sent, the nearest first."""
+    if hunk.listed or hunk.prose:
+        return []
+    start, stop = hunk.span.new
+    return [line for step in range(NEARBY) for line in (start - 1 - step, stop + step) if line in sent]
+
+
+def _used_on(
+    lines: Iterable[int],
+    answers: Mapping[int, Sequence[Answer]],
+    sent: Mapping[str, Container[int]],
+    done: Container[object],
+) -> list[Definition]:
+    """Those that the request does not have yet."""
+    sure = (each for line in lines for each in answers.get(line + 1, ()) if each.is_sure)
+    used = dict.fromkeys(definition for answer in sure for definition in answer.definitions)
+    return [each for each in used if each not in done and each.line not in sent.get(each.path, ())]
+
+
+def _callers(name: str, is_type: bool, links: Links, sent: Mapping[str, Container[int]]) -> Iterator[_Excerpt]:
+    """Product code and calls first, and one from each file before a second from any."""
+    others = [each for each in links.callers if not each.changed and each.line - 1 not in sent.get(each.path, ())]
+    nth: dict[Reference, int] = {}
+    for in_file in merge_equal(others, lambda each: (each.path, each.usage)):
+        nth |= {same[0]: at for at, same in enumerate(merge_equal(in_file, lambda each: each.name))}
+    in_turn = sorted(nth, key=lambda each: (nth[each], each.in_test))
+    ranked = [each for each in in_turn if each.usage != "use"]
+    ranked += [each for each in in_turn if each.usage == "use"][: MOST_NOT_CALLS if is_type else None]
+    in_tests = [each for each in ranked if each.in_test][:MOST_IN_TESTS]
+    shown = [*(each for each in ranked if not each.in_test), *in_tests][:MOST_CALLERS]
+    for each in shown:
+        title = f"Unchanged {each.usage} of {name}, in {each.path} {each.name}".rstrip()
+        yield _Excerpt(f"{title}:", each.path, range(max(each.line - 1 - AROUND_CALLER, 0), each.line + AROUND_CALLER))
+    if more := len(others) - len(shown):
+        yield _Excerpt(f"{name} has {count(more, 'more unchanged use')}.")
+
+
+def _definition(found: Definition) -> _Excerpt:
+    stop = min(found.stop, found.line + (LONGEST_FUNCTION if found.is_function else LONGEST_OTHER))
+    lines = range(max(found.first, found.line - LONGEST_OTHER), stop)  # With the comment above it.
+    return _Excerpt(f"Definition of {found.title}, in {found.path}:", found.path, lines, stop < found.stop)
