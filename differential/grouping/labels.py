@@ -55,10 +55,18 @@ class _Subject(NamedTuple):
 
     verb: str
     name: str
-    covers: set[int]  # The positions in the outline that it accounts for.
+    own: set[int]  # Its positions in the outline.
+    covers: set[int]  # With those that it needs, or that are edited for it.
     weight: float = 1
     alone: str = ""  # A fuller label, for when nothing else is named.
-    is_tested: bool = False  # A changed test uses something that it covers.
+
+
+class _Account(NamedTuple):
+    """The few subjects that account for most of a group."""
+
+    subjects: list[_Subject]
+    shares: list[float]  # Of its lines, after each subject.
+    is_whole: bool  # No edit to what was there before is left out, and little that is new.
 
 
 class Labeller:
@@ -74,11 +82,16 @@ class Labeller:
         return _first_fitting(self._code_labels(shapes))
 
     def of_tests(self, shapes: Sequence[ShapeClass], feature: Sequence[ShapeClass]) -> str:
-        """`feature` is the code that they all test, if that is known."""
-        subjects, shares = self._subjects(feature)
-        is_known = subjects and shares[-1] >= WHOLE_SHARE and all(each.is_tested for each in subjects)
-        names = list(dict.fromkeys(each.name for each in subjects))
-        of_feature = [f"Tests of {_listed(names)}"] if is_known else []
+        """They are tests of what the label of `feature` names only if each of them uses some of that."""
+        tests = {(entry.path, entry.name) for entry in self._outliner.outline(shapes)}
+        entries = self._outliner.outline(feature)
+        testing: dict[str, set[tuple[str, str]]] = {}
+        for subject in self._account(feature).subjects:
+            own = (entry for entry in entries if f"{entry.short_name}.".startswith(f"{subject.name}."))
+            if found := tests.intersection((test.path, test.name) for entry in own for test in entry.tests):
+                testing[subject.name] = found
+        is_known = tests and tests == set().union(*testing.values())
+        of_feature = [f"Tests of {_listed(list(testing))}"] if is_known else []
         places = sorted(_places(_paths(shapes)), key=lambda place: place.endswith("/"))  # All tests share a folder.
         return _first_fitting([*of_feature, *(f"Tests in {place}" for place in places), "Tests"])
 
@@ -109,8 +122,8 @@ class Labeller:
         if replacement := self._replacement(shapes):
             yield from (f"Change {entry.short_name}: {replacement}" for entry in entries if len(entries) == 1)
             yield from _placed(replacement, shapes)[:-1]
-        subjects, shares = self._subjects(shapes)
-        if subjects and shares[-1] >= WHOLE_SHARE:
+        subjects, shares, is_whole = self._account(shapes)
+        if is_whole:
             if len(paths) == len(subjects) == 1 and not (subjects[0].alone or is_compound(subjects[0].name)):
                 yield from _placed(_in_words(subjects), shapes)  # `run` could be anybody's.
             yield from _long_and_short(subjects)
@@ -120,38 +133,50 @@ class Labeller:
             verb = "Rename"
         if verb != "Remove":
             for named in (2, 1):
-                if len(subjects) >= named and LEADING_SHARE <= shares[named - 1] < WHOLE_SHARE:
-                    ways = _long_and_short(subjects[:named])
-                    yield from (f"{words}, {rest}" for rest in ("with other edits", "and more") for words in ways)
+                leaves_some = len(subjects) > named or (len(subjects) == named and not is_whole)
+                if leaves_some and shares[named - 1] >= LEADING_SHARE:
+                    yield from _with_other_edits(_long_and_short(subjects[:named]))
         if len(paths) == 1 and len(entries) == 1 and entries[0].kind == "key":
             yield from _placed(f"{_VERBS[entries[0].change]} {entries[0].name}", shapes)[:-1]
         for place in _places(paths):
             yield f"{verb} {count(len(paths), 'file')} in {place}" if place.endswith("/") else f"{verb} {place}"
         yield f"{verb} {count(len(paths), 'file')}"
 
-    def _subjects(self, shapes: Sequence[ShapeClass]) -> tuple[list[_Subject], list[float]]:
-        """The few that account for most of a group, and the share of its lines that is accounted for after each."""
+    def _account(self, shapes: Sequence[ShapeClass]) -> _Account:
         entries = [entry for entry in self._outliner.outline(shapes) if entry.is_code]
         hunks = list(_hunks(shapes))
         candidates = [*_declaration_subjects(entries, hunks)]
         candidates += self._file_subjects(entries, hunks, candidates)
         outlined = {entry.path for entry in entries}
-        total = sum(entry.lines for entry in entries)
-        total += sum(hunk.size for hunk in hunks if not (hunk.path in outlined or hunk.listed or hunk.moved_with))
+        elsewhere = [hunk for hunk in hunks if not (hunk.path in outlined or hunk.listed or hunk.moved_with)]
+        total = sum(entry.lines for entry in entries) + sum(hunk.size for hunk in elsewhere)
         chosen: list[_Subject] = []
         shares: list[float] = []
         covered: set[int] = set()
+        unsaid = {at for at, entry in enumerate(entries) if entry.change in ("changed", "removed")}
+
+        def said_by(subject: _Subject) -> set[int]:
+            """A long edit to old code has a point of its own, whatever it calls."""
+            return subject.own | {at for at in subject.covers if entries[at].lines <= HELPER_LINES}
 
         def gain(subject: _Subject) -> float:
-            return subject.weight * sum(entries[at].lines for at in subject.covers - covered)
+            fresh = (subject.covers - covered) | (said_by(subject) & unsaid)
+            return subject.weight * sum(entries[at].lines for at in fresh)
 
-        while len(chosen) < MOST_NAMES and max(shares, default=0) < WHOLE_SHARE and any(map(gain, candidates)):
-            best = max(candidates, key=gain)
-            tests = (test for at in best.covers for test in entries[at].tests)
-            chosen.append(best._replace(is_tested=any(test.changed for test in tests)))
+        is_whole = False
+        while len(chosen) < MOST_NAMES and not is_whole and any(map(gain, candidates)):
+            chosen.append(best := max(candidates, key=gain))
             covered |= best.covers
+            unsaid -= said_by(best)
             shares.append(sum(entries[at].lines for at in covered) / total)
-        return chosen, shares
+            is_whole = shares[-1] >= WHOLE_SHARE and not unsaid
+        return _Account(chosen, shares, is_whole and all(map(self._is_incidental, elsewhere)))
+
+    def _is_incidental(self, hunk: Hunk) -> bool:
+        """Outside any declaration, a feature needs packages, imports and comments. A setting is an edit of its own."""
+        is_of_package = any(_holds(hunk, place) for _, place in self._packages.get(hunk.path, ()))
+        is_new_code = language_of(hunk.path).content == "code" and not hunk.span.on(OLD)
+        return is_of_package or is_new_code or hunk.prose
 
     def _file_subjects(
         self, entries: Sequence[OutlineEntry], hunks: Sequence[Hunk], subjects: Sequence[_Subject]
@@ -167,7 +192,7 @@ class Labeller:
                 own = {at for at, entry in enumerate(entries) if entry.path == path}
                 names = {entries[at].short_name for at in own}
                 covers = own.union(*(each.covers for each in subjects if each.name in names))
-                found.append(_Subject(_FILE_VERBS[file.status], posixpath.basename(path), covers))
+                found.append(_Subject(_FILE_VERBS[file.status], posixpath.basename(path), own, covers))
         return found
 
     def _replacement(self, shapes: Sequence[ShapeClass]) -> str | None:
@@ -220,7 +245,9 @@ class Labeller:
             if not is_rename and (replacement := self._replacement(shapes)):
                 yield replacement
             if len(edits) == 1 and (topic == "sweep" or len({hunk.order for hunk in _hunks(shapes)}) == 1):
-                yield from filter(None, edits)
+                does_more = any(shape.rewrites != main_rewrites(shape) for shape in shapes)
+                named = list(filter(None, edits))
+                yield from _with_other_edits(named) if does_more else named
             yield from _shared_name_labels(shapes)
             if len(summaries) == 1 and shapes[0].summary and not shapes[0].rewrites:
                 yield from _placed(shapes[0].summary, shapes)
@@ -258,10 +285,11 @@ class Labeller:
             yield from (f"Move code {way} {place}" for place in _places(landings))
 
 
-def label_of_kinds(topics: Sequence[Topic], shapes: Sequence[ShapeClass]) -> str:
-    """Such as "Imports and comments"."""
+def label_of_kinds(topics: Sequence[Topic], shapes: Sequence[ShapeClass], leading: str | None) -> str:
+    """Such as "Imports and comments". `leading` names an edit that is much of them."""
     kinds = _listed([_KINDS[topic] for topic in topics]).capitalize()
-    return _first_fitting([*_placed(kinds, shapes), "Small edits of several kinds"])
+    led = _with_other_edits([leading] if leading else [])
+    return _first_fitting([*led, *_placed(kinds, shapes), "Small edits of several kinds"])
 
 
 def _declaration_subjects(entries: Sequence[OutlineEntry], hunks: Sequence[Hunk]) -> Iterator[_Subject]:
@@ -277,6 +305,7 @@ def _declaration_subjects(entries: Sequence[OutlineEntry], hunks: Sequence[Hunk]
         for other in used if not is_new[at] or at in small else ():
             callers[other].add(at)
     naming = _edits_by_name(entries, hunks)
+    parameter_edits = [(entry.added_parameters, entry.removed_parameters) for entry in entries]
 
     def lines(positions: Iterable[int]) -> int:
         return sum(entries[at].lines for at in positions)
@@ -287,14 +316,14 @@ def _declaration_subjects(entries: Sequence[OutlineEntry], hunks: Sequence[Hunk]
     for at in sorted(range(len(entries)), key=lambda at: -entries[at].lines - len(callers[at]))[:MOST_TRIED]:
         entry = entries[at]
         verb, name, own_name = _VERBS[entry.change], entry.short_name, entry.name.rpartition(".")[2]
-        gained, lost = entry.added_parameters, entry.removed_parameters
+        gained, lost = parameter_edits[at]
         parameters = () if gained and lost else gained or lost
-        alike = sum((other.added_parameters, other.removed_parameters) == (gained, lost) for other in entries)
-        passed = [each for each in parameters if alike > 1 or (is_compound(each) and len(naming[each]) > 1)]
+        alike = {other for other, edit in enumerate(parameter_edits) if edit == (gained, lost)}
+        passed = [each for each in parameters if len(alike) > 1 or (is_compound(each) and len(naming[each]) > 1)]
         if entry.change == "removed":
             users = naming[own_name] if is_compound(own_name) else set()
             is_explained = lines(users) <= max(entry.lines, HELPER_LINES)
-            yield _Subject(verb, name, {at, *users} if is_explained else {at}, REMOVAL_WEIGHT)
+            yield _Subject(verb, name, {at}, {at, *users} if is_explained else {at}, REMOVAL_WEIGHT)
         elif entry.name.rpartition(".")[0] in new_types:
             continue
         elif is_new[at] and entry.kind != "variable":
@@ -303,22 +332,22 @@ def _declaration_subjects(entries: Sequence[OutlineEntry], hunks: Sequence[Hunk]
             users = reached_from(own, callers).union(*(callers[other] & small for other in below if is_new[other]))
             is_explained = lines(users - below) <= EXPLAINED_TIMES * lines(below)
             alone = f"Move {name} to {entry.path}" if entry.change == "moved" else ""
-            yield _Subject(verb, name, below | users if is_explained else below, NEWS_WEIGHT, alone)
+            yield _Subject(verb, name, {at}, below | users if is_explained else below, NEWS_WEIGHT, alone)
         elif is_new[at]:  # A value or a parameter is passed along by name, where no link can follow it.
             users = with_users(at, [own_name] if is_compound(own_name) and len(naming[own_name]) > 1 else [])
-            yield _Subject(verb, name, users | callers[at] if entry.is_field else users, NEWS_WEIGHT)
+            yield _Subject(verb, name, {at}, users | callers[at] if entry.is_field else users, NEWS_WEIGHT)
         elif passed or (parameters and at in small):
-            edit, takers = "Add" if gained else "Remove", name if alike == 1 else count(alike, "function")
+            edit, takers = "Add" if gained else "Remove", name if len(alike) == 1 else count(len(alike), "function")
             alone = f"{edit} {_listed(parameters)} {_PREPOSITIONS[edit]} {takers}"
             if passed:
                 verb, name = edit, f"parameter{'s' if passed[1:] else ''} {_listed(passed)}"
-            yield _Subject(verb, name, with_users(at, passed), NEWS_WEIGHT, alone)
+            yield _Subject(verb, name, alike, with_users(at, passed), NEWS_WEIGHT, alone)
         elif not entry.is_of_body:
             alone = f"Rename {entry.old_name.rpartition('.')[2]} to {own_name}" if entry.old_name else ""
-            yield _Subject(verb, name, with_users(at, []), NEWS_WEIGHT, alone)
+            yield _Subject(verb, name, {at}, with_users(at, []), NEWS_WEIGHT, alone)
         else:
             below = reached_from([at], helpers)
-            yield _Subject(verb, name, below if lines(below - {at}) <= EXPLAINED_TIMES * entry.lines else {at})
+            yield _Subject(verb, name, {at}, below if lines(below - {at}) <= EXPLAINED_TIMES * entry.lines else {at})
 
 
 def _edits_by_name(entries: Sequence[OutlineEntry], hunks: Sequence[Hunk]) -> dict[str, set[int]]:
@@ -354,6 +383,10 @@ def _long_and_short(subjects: Sequence[_Subject]) -> list[str]:
         own = subject.name.rpartition(".")[2]
         short.append(subject._replace(name=own if is_compound(own) else subject.name, alone=""))
     return [_in_words(subjects), _in_words(short)]
+
+
+def _with_other_edits(labels: Sequence[str]) -> list[str]:
+    return [f"{label}, {rest}" for rest in ("with other edits", "and more") for label in labels]
 
 
 def _rename_labels(old: str, new: str, is_edited: bool) -> Iterator[str]:

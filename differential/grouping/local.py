@@ -10,7 +10,7 @@ from itertools import combinations, pairwise
 from differential.grouping.causes import causes_in
 from differential.grouping.commits import main_commit
 from differential.grouping.gate import gate
-from differential.grouping.labels import WHOLE_SHARE, Labeller, Topic, label_of_kinds, landing_of, main_rewrites
+from differential.grouping.labels import LEADING_SHARE, Labeller, Topic, label_of_kinds, landing_of, main_rewrites
 from differential.grouping.tests import purpose_of, subject_of, tested
 from differential.grouping.uses import using_hunks
 from differential.languages import language_of
@@ -102,8 +102,8 @@ def group_locally(offered: Sequence[ShapeClass], classification: Classification)
     # The code that an upgrade made necessary says more than its version does.
     groups.sort(key=lambda group: classification.classes[group.class_ids[0]].hold == "major_upgrade")
     for feature, suite in suites.items():
-        subject = feature.classes if feature and _is_all_about(suite, feature, classification) else ()
-        groups.append(suite.as_group(labeller.of_tests(suite.classes, subject), _NEW, "close"))
+        label = labeller.of_tests(suite.classes, feature.classes if feature else ())
+        groups.append(suite.as_group(label, _NEW, "close"))
     change_lines = sum(map(_lines_of, offered))
     return _told_apart([*groups, *_skim_groups(topics, change_lines, labeller, classification)])
 
@@ -278,11 +278,6 @@ def _suites(
     return filled
 
 
-def _is_all_about(suite: _Cluster, feature: _Cluster, classification: Classification) -> bool:
-    votes = tested(suite.classes, classification)
-    return sum(votes[hunk.id] for hunk in feature.hunks) >= WHOLE_SHARE * votes.total()
-
-
 def _without_guests(topics: Topics, hosts: Sequence[_Cluster]) -> Topics:
     """A list, a comment or a trifle joins the one group that has its files, or declares the names that it brings in."""
     host_of: dict[Hashable, _Cluster] = {}
@@ -341,7 +336,10 @@ def _skim_groups(
         gathered = _Cluster(shape for topic in kinds for shape in rest[topic].classes)
         label = labeller.of_edit(kinds[0], gathered.classes) if len(kinds) == 1 else None
         reason = " ".join(_REASONS[topic] for topic in kinds)
-        yield gathered.as_group(label or label_of_kinds(kinds, gathered.classes), reason, "skim")
+        sweeps = _by_edit("sweep", rest["sweep"].classes, classification) if "sweep" in kinds else []
+        leads = sweeps and LEADING_SHARE * gathered.lines <= sweeps[0].lines < gathered.lines
+        leading = labeller.of_edit("sweep", sweeps[0].classes) if leads else None
+        yield gathered.as_group(label or label_of_kinds(kinds, gathered.classes, leading), reason, "skim")
 
 
 def _by_edit(topic: Topic, shapes: Sequence[ShapeClass], classification: Classification) -> list[_Cluster]:

@@ -100,3 +100,31 @@ def test_no_label_quotes_a_secret_that_takes_the_place_of_another(repo):
 def test_a_new_constant_does_not_speak_for_the_long_edit_that_uses_it(repo):
     rewritten = "COLOUR_COUNT = 8\n\n\n" + function("set_colours", "COLOUR_COUNT", lines=30)
     assert labels(repo, {"a.py": function("set_colours", lines=1)}, {"a.py": rewritten}) == ["Change set_colours"]
+
+
+SENDER = "from policy import *\n" + function("send_order")
+RETRY = {"policy.py": function("retry_policy", lines=60), "client.py": SENDER + "    retry_policy()\n"}
+
+
+def test_a_label_never_leaves_out_an_edit_to_old_code_however_small(repo):
+    cache = '\n\ndef cache_key():\n    return "v{}"\n'
+    after = RETRY | {"client.py": RETRY["client.py"] + cache.format(5)}
+    assert labels(repo, {"client.py": SENDER + cache.format(4)}, after) == ["Add retry_policy, change cache_key"]
+
+
+def test_a_long_edit_is_named_beside_the_new_code_that_it_calls(repo):
+    after = RETRY | {"client.py": "from policy import *\n" + function("send_order", "retry_policy", lines=25)}
+    assert labels(repo, {"client.py": SENDER}, after) == ["Add retry_policy, change send_order"]
+
+
+def test_a_setting_in_a_feature_s_group_is_another_edit(repo):
+    before, after = {"client.py": SENDER, "policy.toml": "level = 21\n"}, RETRY | {"policy.toml": "level = 23\n"}
+    assert labels(repo, before, after) == ["Add retry_policy, with other edits"]
+
+
+@pytest.mark.parametrize(
+    ("call", "label"), [("retry_policy", "Tests of retry_policy"), ("print", "Tests in tests/test_policy.py")]
+)
+def test_tests_are_of_a_declaration_only_if_each_one_uses_it(repo, call, label):
+    tests = "from policy import *\n" + function("test_waits", "retry_policy") + function("test_stops", call)
+    assert labels(repo, {"client.py": SENDER}, RETRY | {"tests/test_policy.py": tests})[1] == label

@@ -128,13 +128,13 @@ def test_small_sweeps_are_gathered_and_lose_no_saving(repo):
     assert made.audit.skipped_hunks == sum(bool(hunk.evidence) for hunk in classification.hunks) == 39 + 20
 
 
-def test_small_edits_of_several_kinds_share_a_row_that_names_the_kinds(repo):
+def test_small_edits_of_several_kinds_share_a_row_that_names_the_largest(repo):
     before, after = (
         sites("fetch_user", 2) | {"a.py": "x = f( 1,2 )\n"},
         sites("load_user", 2) | {"a.py": "x = f(1, 2)\n"},
     )
     [group] = plan(classify(repo, before, after)).groups
-    assert (group.label, group.description) == ("Repeated edits and formatting", "")
+    assert (group.label, group.description) == ("fetch_user → load_user, with other edits", "")
 
 
 def test_one_line_to_skip_is_read_with_the_long_edit_to_its_file(repo):
