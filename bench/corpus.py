@@ -14,7 +14,7 @@ from differential.git.ranges import resolve
 from differential.git.read import read_change
 from differential.git.repository import Repository
 from differential.grouping.choose import local_grouper
-from differential.grouping.noise import offered_classes
+from differential.grouping.gate import offered_classes
 from differential.model.change import Change
 from differential.model.classification import Classification
 from differential.model.plan import Plan

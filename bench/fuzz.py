@@ -30,9 +30,9 @@ from differential.events import Events
 from differential.findings.packages.formats import FORMATS, format_of
 from differential.git.codebase import GitCodebase
 from differential.git.repository import Repository
+from differential.grouping.gate import offered_classes
 from differential.grouping.kept import state_of
 from differential.grouping.llm.handed import group_as_handed, read_groups
-from differential.grouping.noise import offered_classes
 from differential.languages import LANGUAGES, language_of
 from differential.model.change import Change, Comparison, Occurrence
 from differential.model.plan import Plan

@@ -11,10 +11,10 @@ from differential.cache import NO_CACHE
 from differential.config import Settings
 from differential.git.repository import Repository
 from differential.grouping.choose import Background, Choice
+from differential.grouping.gate import offered_classes
 from differential.grouping.llm.annotator import Annotator
 from differential.grouping.llm.describe import describe
 from differential.grouping.llm.question import GROUP, pack
-from differential.grouping.noise import offered_classes
 
 
 def main() -> None:

@@ -81,7 +81,7 @@ def run(request: PlanRequest, events: Events, already_read: AlreadyRead | None =
     with _cache(request) as cache:
         plan: Plan | None = cache.load(key)
         if not plan:
-            from differential.grouping.noise import offered_classes
+            from differential.grouping.gate import offered_classes
 
             events.progress("Grouping classes")
             # Marks must not alter a prompt, or they would cost a cached reply.
@@ -169,8 +169,7 @@ def planned(
     """The stages after a backend's answer: annotations, the gate, the noise tier, the order, and the plan's check."""
     from differential.checked import checked_plan
     from differential.findings.annotations import annotated
-    from differential.grouping.gate import gate
-    from differential.grouping.noise import noise_groups
+    from differential.grouping.gate import gate, noise_groups
     from differential.grouping.order import order
     from differential.grouping.tests import with_tests_apart
 

@@ -7,13 +7,13 @@ from typing import Any
 from differential.cache import reply_cache
 from differential.cli.output import reporting, say, write_document, write_text
 from differential.grouping.choose import Choice
+from differential.grouping.gate import offered_classes
 from differential.grouping.llm.annotator import Annotator
 from differential.grouping.llm.asking import as_last_asked
 from differential.grouping.llm.describe import describe
 from differential.grouping.llm.handed import agent_request
 from differential.grouping.llm.passages import material_of
 from differential.grouping.llm.question import GROUP, pack
-from differential.grouping.noise import offered_classes
 from differential.pipeline import PlanRequest, classified
 from differential.text import count, printable
 from differential.views.json import escape_for_logs

@@ -133,8 +133,8 @@ def with_kept_answer(
     """What is handed in is kept. While any of it fits, it then stands in for a backend that no flag names."""
     if not (options.groups or store.readable):
         return grouper
+    from differential.grouping.gate import offered_classes
     from differential.grouping.kept import KeptAnswer
-    from differential.grouping.noise import offered_classes
 
     with store:
         kept = KeptAnswer(store, review, classification)

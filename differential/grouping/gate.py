@@ -1,12 +1,14 @@
-"""The gate: classes that are read closely, whatever a backend said."""
+"""The gate: the tiers that no backend decides. Held classes are read closely, and generated files are noise."""
 
+import posixpath
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 from differential.model.classification import Classification
 from differential.model.kinds import Hold
-from differential.model.plan import Group
+from differential.model.plan import Group, ShapeClass
+from differential.text import count
 
 _GATES: dict[Hold, tuple[str, str, str]] = {
     "rules": (
@@ -41,6 +43,9 @@ _GATES: dict[Hold, tuple[str, str, str]] = {
     ),
 }
 
+# More names than this no longer fit a row of the text view.
+NAMED_PLACES = 3
+
 
 def gate(groups: Sequence[Group], classification: Classification) -> list[Group]:
     """Pull each held class out of its skim group, into a close group named after the hold."""
@@ -57,3 +62,30 @@ def gate(groups: Sequence[Group], classification: Classification) -> list[Group]
         if staying:
             kept.append(replace(group, class_ids=tuple(staying)))
     return [Group(*words, "close", tuple(pulled[hold])) for hold, words in _GATES.items() if hold in pulled] + kept
+
+
+def offered_classes(classification: Classification) -> list[ShapeClass]:
+    return [shape for shape in classification.classes.values() if shape.kind != "generated"]
+
+
+def noise_groups(classification: Classification) -> list[Group]:
+    folded = [shape for shape in classification.classes.values() if shape.kind == "generated"]
+    if not folded:
+        return []
+    paths = [shape.hunks[0].path for shape in folded]
+    description = "Generated files, which are not verified."
+    reason = "The target branch's rules say that these files are generated."
+    return [Group(_label(paths), description, reason, "noise", tuple(shape.id for shape in folded))]
+
+
+def _label(paths: list[str]) -> str:
+    """Such as "uv.lock, api/client/ (7 files)"."""
+    by_top: dict[str, list[str]] = defaultdict(list)
+    for path in sorted(set(paths), key=lambda path: ("/" in path, path)):
+        by_top[path.split("/")[0]].append(path)
+    names = [
+        inside[0] if len(inside) == 1 else f"{posixpath.commonpath(inside)}/ ({count(len(inside), 'file')})"
+        for inside in by_top.values()
+    ]
+    more = f" and {len(names) - NAMED_PLACES} more" if len(names) > NAMED_PLACES else ""
+    return ", ".join(names[:NAMED_PLACES]) + more

@@ -8,7 +8,7 @@ from typing import Any
 
 from differential.cache import Cache
 from differential.grouping.audit import AnnotationAudit, PinnedAnnotation, backfill
-from differential.grouping.noise import offered_classes
+from differential.grouping.gate import offered_classes
 from differential.model.classification import Classification, Grouping
 from differential.model.plan import Group, ShapeClass
 from differential.similarity.hashing import canonical_hash

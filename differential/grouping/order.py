@@ -2,23 +2,101 @@
 
 import posixpath
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from operator import attrgetter
+from typing import NamedTuple
 
-from differential.grouping.causes import causes_in
 from differential.grouping.commits import main_commit
 from differential.grouping.outline import as_tree, outliner_of, reached_from
 from differential.grouping.tests import PURPOSES, purpose_of, tested
-from differential.grouping.uses import uses_among
+from differential.grouping.uses import uses_among, using_hunks
 from differential.languages import LANGUAGES, language_of
-from differential.model.classification import Classification, Ordering
-from differential.model.kinds import Role
+from differential.model.change import DeclarationChange
+from differential.model.classification import Classification, Ordering, once
+from differential.model.kinds import FEWEST_EXPLAINED, Role
 from differential.model.plan import Dependency, Group, Hunk, OutlineEntry
+from differential.similarity.words import is_compound
 
 _TIERS = ("close", "skim", "noise")
 _ROLES: tuple[Role, ...] = ("source", "test", "snapshot", "docs")
 _HEADERS = {suffix for language in LANGUAGES for suffix in language.header_suffixes}
+
+EXPLAINED_SHARE = 0.1  # Of all the hunks of code. In a large change, much is named eight times.
+SHORT_TYPE = 40  # Lines. Such a type is an alias, an enum or a record, so any edit to it is to its interface.
+FEWEST_FILES = 2  # Beside its own.
+
+
+class Cause(NamedTuple):
+    """A changed type or signature that explains many other edits."""
+
+    hunk: Hunk
+    declaration: DeclarationChange
+    explained: int  # Other hunks that name it, or a parameter that it gains or loses.
+
+
+@once
+def causes_in(classification: Classification) -> list[Cause]:
+    """The one that explains most comes first."""
+    code = [hunk for hunk in classification.hunks if hunk.uses or hunk.used]
+    old_names = frozenset().union(*(hunk.used for hunk in code))
+    candidates = [
+        (hunk, each)
+        for hunk in code
+        if classification.roles[hunk.path] == "source" and not hunk.evidence
+        for each in _interface(hunk)
+        if each.change != "added" or _names(each)[0] not in old_names  # A new `Error` is not what they all mean.
+    ]
+    callers = using_hunks(classification)
+    naming: dict[str, list[Hunk]] = defaultdict(list)
+    wanted = {name for _, change in candidates for name in _names(change)}
+    for user in code:
+        for name in wanted & (user.uses | user.used):
+            naming[name].append(user)
+    explained: dict[int, dict[str, str]] = defaultdict(dict)  # By candidate: each hunk's file.
+    for at, (hunk, change) in enumerate(candidates):
+        own, *others = _names(change)
+        users = [(own, user) for user in callers.get((hunk.path, change.scope), ())]
+        files = {user.path for _, user in users}
+        # Head has no link to a parameter, or to what is gone. A plain name counts only beside a use of its declaration.
+        for name in [own, *others] if change.change == "removed" else others:
+            users += ((name, user) for user in naming[name] if user.path in files or is_compound(name))
+        for name, user in users:
+            if user.id != hunk.id and not user.moved_with and _follows(user, change, name):
+                explained[at][user.id] = user.path
+    enough = max(FEWEST_EXPLAINED, EXPLAINED_SHARE * len(code))
+    causes = [
+        Cause(*candidates[at], len(users))
+        for at, users in sorted(explained.items())
+        if len(users) >= enough and len(set(users.values()) - {candidates[at][0].path}) >= FEWEST_FILES
+    ]
+    return sorted(causes, key=lambda cause: -cause.explained)
+
+
+def _interface(hunk: Hunk) -> Iterator[DeclarationChange]:
+    """A new type, and what changes for the users of an old declaration: its name, its parameters, its members."""
+    wholes = {each.scope for each in hunk.declarations if each.change != "changed"}
+    for each in hunk.declarations:
+        if each.kind not in ("type", "function", "variable") or each.scope.rpartition(".")[0] in wholes:
+            continue
+        if each.change == "changed":
+            is_interface = not each.is_of_body or (each.kind == "type" and each.size <= SHORT_TYPE)
+        else:
+            is_interface = each.kind == "type" or each.is_field
+        if is_interface:
+            yield each
+
+
+def _follows(user: Hunk, change: DeclarationChange, name: str) -> bool:
+    """What comes with the cause must come at the site too, and what goes must go."""
+    if change.change == "added" or name in change.added_parameters:
+        return name not in user.used
+    return name not in user.uses if change.change == "removed" or name in change.removed_parameters else True
+
+
+def _names(change: DeclarationChange) -> tuple[str, ...]:
+    own = [name.rpartition(".")[2] for name in (change.name, change.old_name) if name]
+    return tuple(dict.fromkeys([*own, *change.added_parameters, *change.removed_parameters]))
 
 
 def order(groups: Sequence[Group], classification: Classification, first_number: int = 1) -> Ordering:

@@ -5,10 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from differential.grouping.once import once
 from differential.languages import pattern_of
 from differential.model.change import DeclarationChange
-from differential.model.classification import Classification, Links
+from differential.model.classification import Classification, Links, once
 from differential.model.kinds import Verb
 from differential.model.plan import Hunk, OutlineEntry, ShapeClass
 from differential.text import decode

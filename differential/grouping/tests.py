@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Literal, get_args
 
-from differential.grouping.once import once
 from differential.grouping.uses import using_hunks
 from differential.languages import language_of
-from differential.model.classification import Classification
+from differential.model.classification import Classification, once
 from differential.model.plan import Group, Hunk, ShapeClass
 from differential.similarity.words import split_name
 from differential.text import lazy

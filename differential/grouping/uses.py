@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from differential.grouping.once import once
 from differential.model.change import NEW
-from differential.model.classification import Classification, HunkFinder
+from differential.model.classification import Classification, HunkFinder, once
 from differential.model.plan import Hunk, Symbol
 from differential.model.proof import Lines
 

@@ -2,10 +2,10 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import NamedTuple, assert_never
+from functools import cached_property, wraps
+from typing import NamedTuple, TypeVar, assert_never, cast
 
 from differential.model.change import NEW, OLD, Change, Rules
 from differential.model.kinds import CacheState, Hold, Role
@@ -34,6 +34,8 @@ from differential.model.proof import (
     Repeat,
     SortedImports,
 )
+
+Answer = TypeVar("Answer")
 
 
 class FilePolicy(NamedTuple):
@@ -162,3 +164,16 @@ class HunkFinder:
             case _:
                 assert_never(proof)
         return tuple(dict.fromkeys(hunk.id for hunk in found))
+
+
+def once(work: Callable[[Classification], Answer]) -> Callable[[Classification], Answer]:
+    """Keeps the answer on the classification, as a cached property would. Callers must not alter it."""
+
+    @wraps(work)
+    def ask(classification: Classification) -> Answer:
+        kept = vars(classification)
+        if work.__name__ not in kept:
+            kept[work.__name__] = work(classification)
+        return cast(Answer, kept[work.__name__])
+
+    return ask

@@ -1,6 +1,6 @@
 import pytest
 
-from differential.grouping.noise import offered_classes
+from differential.grouping.gate import offered_classes
 from differential.model.plan import Group
 from tests.grouping.changes import classify, function, paths_by_label, plan, sites
 

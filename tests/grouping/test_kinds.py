@@ -5,8 +5,8 @@ from textwrap import indent
 
 import pytest
 
+from differential.grouping.gate import offered_classes
 from differential.grouping.local import group_locally
-from differential.grouping.noise import offered_classes
 from tests.grouping.changes import classify, function, plan, steps
 
 KEPT = "def kept():\n    return 1\n"

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
+from differential.grouping.gate import offered_classes
 from differential.grouping.local import SITTING, group_locally
-from differential.grouping.noise import offered_classes
 from tests.grouping.changes import classify, function, paths_by_label, plan, sites
 
 START = {"README.md": "Hello.\n"}

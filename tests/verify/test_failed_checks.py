@@ -13,7 +13,7 @@ from differential.git.ranges import resolve
 from differential.git.repository import Repository
 from differential.grouping import gate as gating
 from differential.grouping.choose import local_grouper
-from differential.grouping.noise import offered_classes
+from differential.grouping.gate import offered_classes
 from differential.model.proof import Format
 from differential.pipeline import PlanRequest, run
 from differential.review.last import texts_of

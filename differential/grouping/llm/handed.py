@@ -10,13 +10,13 @@ from differential.errors import DifferentialError, UsageError
 from differential.events import Events
 from differential.grouping.audit import MOST_ANNOTATIONS, AnnotationAudit, audit, backfill, coverage
 from differential.grouping.backends.protocol import BackendError
+from differential.grouping.gate import offered_classes
 from differential.grouping.kept import AGENT, state_of
 from differential.grouping.llm.describe import describe
 from differential.grouping.llm.grouper import join_equal
 from differential.grouping.llm.passages import Material
 from differential.grouping.llm.question import ANNOTATE, GROUP, Preamble, Question
 from differential.grouping.llm.reply import Proposal, parse_reply
-from differential.grouping.noise import offered_classes
 from differential.model.classification import Classification, Grouping
 from differential.model.plan import Annotation, ShapeClass
 from differential.text import count, decode_saved, shorten
