@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 from bench.corpus import Row, git, option_parser, rows, scratch_repository
-from differential.cli.export import series_of
+from differential.cli.show import series_of
 from differential.events import Events
 from differential.git.patches import apply_patch
 from differential.git.ranges import resolve

@@ -1,1 +1,1 @@
-"""One module a command. The only code that prints or exits."""
+"""The commands. The only code that prints or exits."""

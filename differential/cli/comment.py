@@ -11,7 +11,7 @@ import typer
 
 from differential.cli import options
 from differential.cli.output import reporting, say, warn, write_document, write_lines
-from differential.cli.session import open_session, warn_if_stale, warn_of_stale
+from differential.cli.session import open_session, warn_if_stale
 from differential.cli.user_programs import as_typed, edited
 from differential.errors import DifferentialError, UsageError
 from differential.model.review import Comment
@@ -22,6 +22,7 @@ from differential.review.session import Session
 from differential.text import count
 from differential.views.json import to_json
 from differential.views.markdown import render_comments, render_delivery
+from differential.views.overview import place as address_of
 from differential.views.overview import where
 from differential.views.styled import safe_in_logs
 
@@ -117,7 +118,7 @@ def comment(
         side = " in the base" if draft.quote and at.side == "base" else ""
         sites = f" and {count(len(new.also_at), 'other site')}" if new.also_at else ""
         said = [f"Added {new.id} on {where(new)}{side}{sites}.", *_quoted(draft.quote, at.line, SHOWN_LINES)]
-        warn_if_stale(session)
+        warn_if_stale(session.check_stale())
     write_lines(said)
 
 
@@ -201,7 +202,7 @@ def comments(
     for draft in session.unfinished():
         say(f"A comment was left unfinished. To go on with it: {shlex.join(_command_for(draft))}")
     if comments:
-        warn_of_stale(stale)
+        warn_if_stale(stale)
     if everything or not comments:
         others = session.other_reviews()
         for name, number in others.items():
@@ -231,7 +232,7 @@ def _wait(session: Session, seconds: float, format: Format) -> None:
     if not write_document(document):  # As when an agent's time ran out, and it left this process behind.
         raise DifferentialError("Nothing reads this output any more.", "Run this again. Nothing is missed.")
     if parcel.delivery.comments:
-        warn_of_stale(parcel.review.state.stale)
+        warn_if_stale(parcel.review.state.stale)
     if not acknowledge(session.repository, parcel):
         warn("Neither the git directory nor TMPDIR can be written, so the next --wait will print this again.")
 
@@ -240,8 +241,6 @@ def _command_for(draft: Draft) -> list[str]:
     words, (path, line, end_line, side) = ["differential", "comment"], draft.place
     if about := draft.edited or draft.reply_to:
         return [*words, "--edit" if draft.edited else "--reply", about.id]
-    if path and line:
-        words.append(f"{path}:{line}" if end_line in (None, line) else f"{path}:{line}-{end_line}")
-    elif path:
-        words.append(path)
+    if path:
+        words.append(address_of(path, line, end_line))
     return [*words, "--base"] if line and side == "base" else words

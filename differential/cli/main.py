@@ -27,12 +27,12 @@ COMMANDS = {
     "submit": "submit.submit",
     "find": "find.find",
     "explain": "show.explain",
-    "stack": "export.stack",
+    "stack": "show.stack",
     "skill": "setup.skill",
     "ci": "ci.ci",
     "backends": "setup.backends",
     "init": "setup.init",
-    "cache": "cache.command",
+    "cache": "setup.cache",
 }
 
 SIGNALLED = 128  # A shell reports a signal as this plus its number, so Ctrl-C is 130.

@@ -7,10 +7,10 @@ import typer
 
 from differential.cli import options
 from differential.cli.output import reporting, warn, write_lines
-from differential.cli.session import open_session, selected, warn_of_stale
+from differential.cli.session import open_session, warn_if_stale
 from differential.errors import UsageError
 from differential.model.plan import Hunk
-from differential.review.select import Selection
+from differential.review.select import Selection, select
 from differential.text import count
 from differential.views.index import Index, lines_in
 from differential.views.overview import about_withdrawn, deferral, place_of, some, what_is_left
@@ -29,7 +29,7 @@ def mark(
         raise UsageError("Nothing to mark.", "Name a group or a path, as in `differential mark g1`, or use --all.")
     session = open_session(directory)
     plan = session.review.plan
-    selections = selected(session, targets) if targets else []
+    selections = select(session.files, targets or [])
     chosen = list({hunk.id: hunk for each in selections for hunk in each.hunks}.values()) or plan.hunks
     if everything:
         with reporting() as events:
@@ -59,7 +59,7 @@ def mark(
     if review.state.withdrawn:
         lines.append(f"{about_withdrawn(review.state.withdrawn).worded()} See it with: differential show")
     write_lines(lines)
-    warn_of_stale(stale)
+    warn_if_stale(stale)
     if undo and (stuck := [hunk for hunk in chosen if index.is_seen(hunk)]):
         warn(f"The plan's --since still counts {count(len(stuck), 'hunk')} as seen. Plan again without it.")
 

@@ -1,6 +1,6 @@
 """Arguments and options that more than one command takes, and what the shell offers for them on Tab.
 
-A value comes from the parser as it was typed, and an option's `callback` converts it. `app.py` says why.
+A value comes from the parser as it was typed, and an option's `callback` converts it. `typer_app.py` says why.
 """
 
 import re

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from differential.cli import options, terminal
-from differential.cli.output import reporting, say, warn, write_document, write_text
+from differential.cli.output import reporting, say, write_document, write_text
 from differential.cli.plan_options import ChangeOptions, GroupingOptions, with_shared_options
 from differential.cli.terminal import is_terminal
 from differential.config import Config, load_config
@@ -111,9 +111,12 @@ def write_plan(
     """`open_page` makes it the page, whatever the format, and opens it from `output` or a temporary file."""
     views = Views(repository, review, mask_diff=False)
     if open_page:
+        from differential.cli.user_programs import open_in_browser
+
         output = output or _temporary_page()
         write_document(views.render(PlanFormat.html), output)
-        _open(output)
+        say(f"The page is at {output}")
+        open_in_browser(output.resolve().as_uri())
     elif format == PlanFormat.text and output is None:
         from differential.views.first_screen import render_text
 
@@ -130,11 +133,3 @@ def _temporary_page() -> Path:
     handle, name = tempfile.mkstemp(prefix="differential-", suffix=".html")
     os.close(handle)
     return Path(name)
-
-
-def _open(page: Path) -> None:
-    import webbrowser
-
-    say(f"The page is at {page}")
-    if not webbrowser.open(page.resolve().as_uri()):
-        warn("No browser could be started. Open the file yourself, or set BROWSER.")

@@ -1,24 +1,31 @@
-"""`differential review`."""
+"""`differential review`, in the terminal or in a browser. Each front end is imported only when it is used."""
 
 import gc
 import os
 import sys
-from collections.abc import Mapping
+import threading
+from collections.abc import Sequence
+from contextlib import closing, suppress
 from functools import partial
 from typing import Annotated
 
 import typer
 
 from differential.cli import options, terminal
-from differential.cli.output import reporting, write_lines
+from differential.cli.output import reporting, say, warn, write_lines, write_text
 from differential.cli.plan import hint_at_agent, write_plan
 from differential.cli.plan_options import ChangeOptions, GroupingOptions, with_shared_options
+from differential.cli.user_programs import Programs, open_in_browser
 from differential.config import load_config
-from differential.errors import UsageError
+from differential.config.keys import Keys, bound
+from differential.errors import DifferentialError, UsageError
 from differential.events import KeptWarnings
 from differential.git.repository import Repository
+from differential.review.comments import Place
+from differential.review.last import Review
 from differential.review.live import LiveReview
 from differential.review.outgoing import PlanFormat
+from differential.views.index import Index
 
 # Seconds that a thread may hold the interpreter. With the default of 5 ms, a key waits that long behind a
 # background job at each of its many steps to the screen.
@@ -52,10 +59,7 @@ def review(
         review = arguments.review(repository, config, events)
     live = LiveReview(repository, review, partial(arguments.again().review, repository, config))
     if web:
-        from differential.cli.serve import serve
-
-        _prepare_for_long_run()
-        serve(live, config.keys, events.warnings, opens=not no_open)
+        _serve(live, config.keys, events.warnings, opens=not no_open)
     elif review.plan.hunks or review.state.comments or review.state.withdrawn:
         _run(live, config.keys, events.warnings)
         hint_at_agent(review.plan, config, arguments.backend)
@@ -71,11 +75,9 @@ def _prepare_for_long_run() -> None:
     sys.setswitchinterval(SWITCH_SECONDS)
 
 
-def _run(live: LiveReview, keys: Mapping[str, tuple[str, ...]], warnings: list[str]) -> None:
+def _run(live: LiveReview, keys: Keys, warnings: list[str]) -> None:
     # Textual draws on a timer, and at its 60 frames a second a key would wait up to 17 ms for the next.
     os.environ.setdefault("TEXTUAL_FPS", "250")
-    from differential.cli.user_programs import Programs
-    from differential.config.keys import bound
     from differential.tui.app import ReviewApp
     from differential.tui.reviewer import Look, ReviewerSetup
 
@@ -95,3 +97,43 @@ def _run(live: LiveReview, keys: Mapping[str, tuple[str, ...]], warnings: list[s
     if app.return_code:
         raise typer.Exit(app.return_code)
     write_lines(app.reviewer.summary())
+
+
+def _serve(live: LiveReview, keys: Keys, warnings: Sequence[str], *, opens: bool) -> None:
+    """Until the page or a signal ends it."""
+    from differential.web.server import ReviewServer
+    from differential.web.site import Site
+
+    def edit_file(review: Review, place: Place, text: bytes) -> str:
+        if not (_has_terminal() or "GIT_EDITOR" in os.environ):  # Most editors would wait for keys for ever.
+            raise UsageError("The server has no terminal to run your editor in.", "Start it with GIT_EDITOR set.")
+        return Programs(live.session.repository).edit_file(review, place, text)
+
+    def listen(site: Site) -> ReviewServer:
+        try:
+            return ReviewServer(site)
+        except OSError as error:
+            hint = "A sandbox may forbid it. Run the command outside it, or without --web."
+            raise DifferentialError(f"Cannot listen on 127.0.0.1: {error.strerror}.", hint) from error
+
+    _prepare_for_long_run()
+    with closing(live), listen(Site(live, bound(keys), edit_file, warnings)) as server:
+        write_text(f"{server.address}\n")
+        for warning in warnings:
+            warn(warning)
+        say("The review is at that address until you end it there, or press Ctrl-C.")
+        if opens:  # Some browsers do not return until they are closed.
+            threading.Thread(target=open_in_browser, args=[server.address_for_once], daemon=True).start()
+        try:
+            server.serve_forever()
+        finally:
+            live.session.check_stale()  # The last words must hold for the files as they are now.
+            review = live.session.review
+            write_lines(live.session.summary(Index(review.plan, review.state), len(review.state.withdrawn)))
+
+
+def _has_terminal() -> bool:
+    """A background job has none: an editor that took it would stop the server too."""
+    with suppress(OSError):
+        return os.isatty(0) and (os.name == "nt" or os.tcgetpgrp(0) == os.getpgrp())
+    return False

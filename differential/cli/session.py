@@ -8,7 +8,6 @@ from differential.config import load_config
 from differential.git.repository import Repository
 from differential.grouping.choose import BackendOptions
 from differential.review.last import Review, load_review
-from differential.review.select import Selection, select_from
 from differential.review.session import Session
 from differential.views.overview import about_stale
 
@@ -39,16 +38,6 @@ def last_review(directory: Path) -> Review:
     return refreshed_session(directory).review
 
 
-def warn_if_stale(session: Session) -> None:
-    warn_of_stale(session.check_stale())
-
-
-def warn_of_stale(paths: Sequence[str]) -> None:
+def warn_if_stale(paths: Sequence[str]) -> None:
     if paths:
         warn(f"{about_stale(paths)} Run `differential plan` again to see the edits.")
-
-
-def selected(session: Session, targets: Sequence[str]) -> list[Selection]:
-    """What each of the groups, classes, hunks, paths and lines that the user typed stands for."""
-    repository = session.repository
-    return select_from(session.review.plan, targets, repository.directory, repository.work_tree)

@@ -1,23 +1,26 @@
-"""`differential init`, `backends` and `skill`: the commands that set up a config, a model and a coding agent."""
+"""`differential init`, `backends`, `skill` and `cache`: the commands about the program itself, and no one change."""
 
 import os
 import time
 from importlib.resources import files
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from differential.cache import DAY, LIFETIME, Cache, analysis_cache, reply_cache
 from differential.cli import options
 from differential.cli.output import reporting, write_document, write_text
 from differential.config import Settings, default_path, load_config
 from differential.errors import DifferentialError
+from differential.git.repository import Repository
 from differential.grouping.audit import audit
 from differential.grouping.backends.protocol import BackendError
 from differential.grouping.choose import Choice, choose
 from differential.grouping.llm.asking import proposal_in
 from differential.grouping.llm.question import GROUP, Preamble, PromptEntry, pack
 from differential.system import write_atomically
-from differential.text import printable
+from differential.text import count, printable
 
 # Made up, so that a check sends nobody's code.
 _SAMPLE = PromptEntry("sample", "File greet.py", ("+1 -1 in greet", '-print("Helo")', '+print("Hello")'))
@@ -95,3 +98,43 @@ def _check(choice: Choice) -> None:
         )
     took = f"{connection.model or 'it'} answered in {time.monotonic() - started:.1f} s"
     write_text(printable(f'{choice.name} works: {took}, with the label "{audited.groups[0].label}".') + "\n")
+
+
+cache = typer.Typer(help="Inspect or clear the cache of model replies and analyses.", no_args_is_help=True)
+
+
+@cache.command()
+def info(directory: options.Directory = options.HERE) -> None:
+    """Print the cache's location and size."""
+    contents = _contents(directory)
+    lines = [printable(str(contents[0][0].path.parent))]
+    for each, entries, size in contents:
+        lines.append(f"{entries}, {size / 1024:,.0f} KiB of at most {each.most_bytes // 1_000_000} MB")
+    lines.append(f"Entries unused for {LIFETIME // DAY} days are removed.")
+    write_text("\n".join(lines) + "\n")
+
+
+@cache.command()
+def clear(directory: options.Directory = options.HERE) -> None:
+    """Remove every cached reply and analysis. Marks, comments and the last plan are kept."""
+    contents = _contents(directory)
+    for each, _, _ in contents:
+        try:
+            each.clear()
+        except OSError as error:
+            raise DifferentialError(
+                f"Cannot clear {each.path.parent}: {error.strerror}.",
+                "Check its permissions, and that no other run is using it.",
+            ) from error
+    write_text(f"Removed {' and '.join(entries for _, entries, _ in contents)}.\n")
+
+
+def _contents(directory: Path) -> list[tuple[Cache, str, int]]:
+    """Each cache, with its entries in words and its size in bytes."""
+    common_dir = Repository.open(directory).common_dir
+    with reporting() as events, reply_cache(common_dir, events) as replies, analysis_cache(common_dir) as analyses:
+        of_replies, of_analyses = replies.contents(), analyses.contents()
+    return [
+        (replies, count(of_replies.entries, "reply", "replies"), of_replies.size),
+        (analyses, count(of_analyses.entries, "analysis", "analyses"), of_analyses.size),
+    ]

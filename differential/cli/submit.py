@@ -14,7 +14,7 @@ from differential.errors import DifferentialError, UsageError
 from differential.forges.request_api import Verdict
 from differential.git.repository import Repository
 from differential.review.folders import last_plan_path
-from differential.review.submit.preview import Preview
+from differential.review.submit.submission import Preview
 from differential.review.submit.submitter import open_submitter
 from differential.text import decode, printable
 from differential.views.styled import BOLD, DIM, Pen, Segment, StyledLine

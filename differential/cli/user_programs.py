@@ -1,4 +1,4 @@
-"""The user's pager, editor and clipboard."""
+"""The user's pager, browser, editor and clipboard."""
 
 import os
 import re
@@ -87,6 +87,13 @@ def _pager(repository: Repository) -> str | None:
     if command == "less" and subprocess.run(repository.in_shell("command -v less"), capture_output=True).returncode:
         return None  # The user chose nothing, so needs no warning.
     return None if command in ("", "cat") else command
+
+
+def open_in_browser(address: str) -> None:
+    import webbrowser
+
+    if not webbrowser.open(address):
+        warn("No browser could be started. Open the page yourself, or set BROWSER.")
 
 
 @contextmanager

@@ -1,1 +1,1 @@
-"""What outlasts a run: the last plan and the marks, and the ways to query them."""
+"""The rules of reviewing, for every front end, and what outlasts a run: the last plan, marks and comments."""

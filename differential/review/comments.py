@@ -12,8 +12,7 @@ from differential.model.change import NEW, SIDE_NAMES
 from differential.model.kinds import Side
 from differential.model.plan import Annotation, Location
 from differential.model.review import CodeChange, Comment
-from differential.review.anchors import Anchor, Located, follow, quoted, with_twins
-from differential.review.code_changes import code_change, in_head, version_at
+from differential.review.anchors import Anchor, Located, code_change, follow, in_head, quoted, version_at, with_twins
 from differential.review.files import Files
 from differential.review.store import Kind, Row, Store
 from differential.text import count, decode, split_lines
@@ -127,8 +126,9 @@ def as_typed(body: str, suggestion: str | None) -> str:
     """The text that `Draft.parted` takes apart."""
     if suggestion is None:
         return body
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", suggestion))])
-    block = [f"{fence}suggestion", suggestion, fence] if suggestion else [f"{fence}suggestion", fence]
+    from differential.views.markdown import fenced  # Not at the top: a plan of a second round would wait for it.
+
+    block = fenced(suggestion.split("\n") if suggestion else [], "suggestion")
     return "\n".join([body, "", *block] if body else block)
 
 

@@ -98,7 +98,7 @@ class Views:
 
     def _project(self) -> str:
         """What tells this repository from others. A web address is the same in every CI job, and a folder is not."""
-        from differential.forges.remotes import default_remote
+        from differential.forges.request import default_remote
 
         with suppress(DifferentialError):
             if page := default_remote(self._files.repository).page:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from differential.errors import UsageError
+from differential.git.repository import Repository
 from differential.globs import matcher
 from differential.model.change import NEW
 from differential.model.kinds import Side
@@ -32,17 +33,21 @@ class Selection(NamedTuple):
     hunks: list[Hunk]  # In the plan's order of hunks.
 
 
-def select(plan: Plan, target: str, folders: Sequence[str] = ("",)) -> Selection:
-    """A path is tried from each of `folders` in turn. An id beats a file of that name, which is `./g1`."""
+def select(files: Files, targets: Sequence[str]) -> list[Selection]:
+    return [_select(files, target) for target in targets]
+
+
+def _select(files: Files, target: str) -> Selection:
+    """An id beats a file of that name, which is `./g1`."""
+    plan = files.review.plan
     if found := _ID.fullmatch(target):
         kind, letter = _KINDS[found[1].lower()]
         name = letter + (found[2].lstrip("0") or "0")
         if hunks := _by_id(plan, kind, name):
             return Selection(kind, name, hunks)
-    for folder in folders:
-        for spelling in dict.fromkeys((target, target.replace("\\", "/"))):
-            if spelling and (selection := _by_place(plan, posixpath.normpath(posixpath.join(folder, spelling)))):
-                return selection
+    for path in _paths_named(target, files.repository):
+        if selection := _by_place(plan, path):
+            return selection
     if found:
         every = plan.groups if kind == "group" else plan.classes if kind == "class" else plan.hunks
         ids = [each.id for each in every]
@@ -53,18 +58,6 @@ def select(plan: Plan, target: str, folders: Sequence[str] = ("",)) -> Selection
     raise UsageError(f"Nothing in the last plan, {plan.source.description}, is named '{target}'.", hint)
 
 
-def select_from(plan: Plan, targets: Sequence[str], directory: Path, work_tree: Path | None) -> list[Selection]:
-    """Paths are from `directory`, as in git, or else from the top, as the plan prints them."""
-    here = _from_top(directory, work_tree)
-    folders = [here, ""] if here else [""]
-    return [
-        select(plan, inside)
-        if Path(target).is_absolute() and (inside := _from_top(Path(target), work_tree))
-        else select(plan, target, folders)
-        for target in targets
-    ]
-
-
 def place_named(files: Files, target: str | None, *, base: bool = False) -> Place:
     """Any file of the repository may be named, since a change can be wrong by what it leaves alone."""
     repository, plan = files.repository, files.review.plan
@@ -72,7 +65,7 @@ def place_named(files: Files, target: str | None, *, base: bool = False) -> Plac
         if base:
             raise UsageError("--base needs a line number.", "Give one as PATH:LINE.")
         return WHOLE_CHANGE
-    if re.fullmatch(r"h\d+", target, re.IGNORECASE) and (found := select(plan, target)).kind == "hunk":
+    if re.fullmatch(r"h\d+", target, re.IGNORECASE) and (found := _select(files, target)).kind == "hunk":
         [hunk] = found.hunks
         if hunk.old_count and (base or not hunk.new_count):
             return Place(hunk.path, hunk.old_start, hunk.old_start + hunk.old_count - 1, "base")
@@ -81,9 +74,9 @@ def place_named(files: Files, target: str | None, *, base: bool = False) -> Plac
     if lines := _LINES.fullmatch(target):
         spellings = [(lines[1], int(lines[2]), int(lines[3] or lines[2])), *spellings]
     for name, line, last in spellings:
-        for path in _paths_named(name, repository.directory, repository.work_tree):
+        for path in _paths_named(name, repository):
             path = path if path in files.planned else files.renamed.get(path, path)
-            if files.text(path, NEW) is not None:
+            if path != "." and files.text(path, NEW) is not None:
                 is_deleted = path in files.planned and files.planned[path].status == "deleted"
                 side: Side = "base" if is_deleted or (base and line) else "head"
                 return Place(path, line, last, side)
@@ -97,13 +90,14 @@ def _guess(name: str, paths: list[str]) -> str | None:
     return f"Did you mean {near[0]}?" if near else None
 
 
-def _paths_named(name: str, directory: Path, work_tree: Path | None) -> list[str]:
-    """What a typed path may mean, from the top and the likeliest first. None leads out of the repository."""
+def _paths_named(name: str, repository: Repository) -> list[str]:
+    """What a typed path may mean: from where the user stands, as in git, or else from the top."""
     if Path(name).is_absolute():
-        return list(filter(None, [_from_top(Path(name), work_tree)]))
-    folders, spellings = (_from_top(directory, work_tree) or "", ""), (name, name.replace("\\", "/"))
+        return list(filter(None, [_from_top(Path(name), repository.work_tree)]))
+    folders = _from_top(repository.directory, repository.work_tree) or "", ""
+    spellings = (name, name.replace("\\", "/")) if name else ()
     paths = (posixpath.normpath(posixpath.join(folder, each)) for folder in folders for each in spellings)
-    return [path for path in dict.fromkeys(paths) if path.partition("/")[0] not in ("", ".", "..")]
+    return [path for path in dict.fromkeys(paths) if path.partition("/")[0] not in ("", "..")]
 
 
 def _from_top(path: Path, work_tree: Path | None) -> str | None:

@@ -28,9 +28,8 @@ from differential.review.comments import (
 )
 from differential.review.files import Files
 from differential.review.folders import marks_path
-from differential.review.identity import trace
 from differential.review.last import Review, changed_files, load_review, make_last, version_of
-from differential.review.resume import as_warning, with_remarks
+from differential.review.resume import as_warning, trace, with_remarks
 from differential.review.seen.marks import Marker, MarkReader, Seen
 from differential.review.store import Store
 from differential.text import count, shorten
@@ -321,9 +320,7 @@ class Session:
         comment = Stored(table.next_number(), "", key, author=self.author)
         if draft.reply_to:
             first = _first_of_thread(table, draft.reply_to)
-            if (
-                first.resolved and first.state_set_by and self.author is None
-            ):  # The reviewer does not agree that it is settled.
+            if first.resolved and first.state_set_by and self.author is None:  # They do not agree that it is settled.
                 table.put(first._replace(resolved=False, state_set_by=None))
             return comment._replace(reply_to=first.number).written_in(self.files, first)
         if draft.anchors:

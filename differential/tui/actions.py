@@ -9,7 +9,7 @@ from rich.cells import cell_len
 
 from differential.config.keys import ACTIONS, Scope
 from differential.errors import DifferentialError, UsageError
-from differential.events import Events
+from differential.events import Events, KeptWarnings
 from differential.review.comments import Place
 from differential.review.session import Session
 from differential.text import count, decode, legible, split_lines
@@ -206,22 +206,18 @@ def _in_a_file(reviewer: Reviewer) -> Place:
     raise UsageError("The cursor is not in a file.", "Put it on a line, or on a block's heading.")
 
 
-class _ReloadEvents(Events):
+class _ShownProgress(Events):
     def __init__(self, reviewer: Reviewer) -> None:
         self._reviewer = reviewer
-        self.warnings: list[str] = []
 
     def progress(self, message: str) -> None:
         self._reviewer.say(f"{message}…")
         self._reviewer.host.wake()
 
-    def warning(self, message: str) -> None:
-        self.warnings.append(message)
-
 
 def reload(reviewer: Reviewer) -> None:
     """If it fails, the plan on the screen stays."""
-    events = _ReloadEvents(reviewer)
+    events = KeptWarnings(_ShownProgress(reviewer), passes_on=False)
 
     def take(done: Future[Session]) -> None:
         reviewer.is_reloading = False

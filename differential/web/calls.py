@@ -25,7 +25,7 @@ from differential.views.page_data import Json, PageData, withdrawn_id
 from differential.views.page_notes import PageNotes
 
 if TYPE_CHECKING:
-    from differential.review.submit.preview import Preview
+    from differential.review.submit.submission import Preview
     from differential.review.submit.submitter import Submitter
 
 LINES_AROUND = 150  # On each side of a place in the dock. Colouring more would be felt.

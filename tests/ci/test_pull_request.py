@@ -2,7 +2,7 @@
 
 import pytest
 
-from differential.forges.remotes import web_address
+from differential.forges.request import web_address
 from tests.ci.forge import HOMES
 from tests.review.support import QuickRepo, left
 

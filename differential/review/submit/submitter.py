@@ -32,13 +32,18 @@ from differential.review.folders import marks_path
 from differential.review.last import Review
 from differential.review.outgoing import secrets_of
 from differential.review.session import Session
-from differential.review.submit.placement import RULE, Places, ReviewEntry, closed, in_body, unposted
-from differential.review.submit.preview import (
+from differential.review.submit.submission import (
+    RULE,
+    Places,
     Posted,
     Preview,
+    ReviewEntry,
     Submission,
+    closed,
+    in_body,
     sections_of,
     title_of,
+    unposted,
     what_stays_here,
     what_was_done,
 )

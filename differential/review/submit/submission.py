@@ -1,23 +1,26 @@
-"""Where on the forge each comment goes, and as what Markdown: in a thread, on lines, on a file, or in the body.
+"""What `submit` is to post, and the preview that says so.
 
+Each comment goes in a thread, on lines, on a file, or in the body.
 The reviewer's own words stay live, as if typed in the browser. Code and paths are the author's, so they stand in code
 spans and fences. They never start a line either, where GitLab would look for a quick action.
 """
 
 import re
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from differential.forges.hosts import Forge
-from differential.forges.request_api import DraftNote, Patch, PatchLine, RequestState, patch_lines
+from differential.forges.request_api import DraftNote, Patch, PatchLine, RequestState, Verdict, patch_lines
 from differential.git.line_diff import unified_diff
 from differential.masking import Secrets
 from differential.model.review import Comment
 from differential.review.last import Review
+from differential.review.session import Session
 from differential.text import count, decode, printable, shorten, split_lines
 from differential.views.markdown import code, fenced
-from differential.views.overview import where
+from differential.views.overview import some, where
 
 MOST_QUOTED_LINES = 12  # Enough to find the place again. All that has no place shares one body's limit.
 LONGEST_QUOTED_LINE = 200
@@ -26,6 +29,8 @@ MOST_SITES = 100  # Past this, a count says as much as a list.
 RULE = "\n\n---\n\n"
 
 _FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})(.*)")
+_ASKED = {None: "Comment", "approve": "Approve", "request_changes": "Request changes"}
+_DONE = {"approve": "your approval", "request_changes": "your request for changes"}
 
 
 class ReviewEntry(NamedTuple):
@@ -180,3 +185,109 @@ def _quoted(lines: Sequence[str]) -> str:
 
 def _set_off(lines: Sequence[str]) -> str:
     return "\n".join(f"> {line}" for line in fenced([printable(line.removesuffix("\r")) for line in lines], ""))
+
+
+class Submission(NamedTuple):
+    """What is not on the forge yet."""
+
+    entries: tuple[ReviewEntry, ...]
+    summary: str
+    verdict: Verdict | None
+    threads: tuple[Comment, ...]  # The first comment of each that the reviewer has resolved or reopened.
+
+    @property
+    def ids(self) -> list[str]:
+        return [comment.id for entry in self.entries for comment in entry.comments]
+
+    @property
+    def has_review(self) -> bool:
+        return bool(self.entries or self.summary or self.verdict)
+
+    def threads_to(self, *, resolve: bool) -> list[Comment]:
+        return [each for each in self.threads if (each.state == "resolved") == resolve]
+
+
+class Section(NamedTuple):
+    heading: str
+    text: str  # The Markdown as it will be posted, but for its hidden first line.
+
+
+class Preview(NamedTuple):
+    submission: Submission
+    title: str
+    facts: list[str]
+    sections: list[Section]
+    warnings: list[str]
+    nothing: str  # Why there is nothing to submit. Empty if there is something.
+
+
+class Posted(NamedTuple):
+    message: str
+    url: str | None
+    warnings: list[str]
+
+
+def title_of(submission: Submission, name: str, state: RequestState) -> str:
+    words = [_ASKED[submission.verdict] if submission.has_review else "Update the threads of", name]
+    if state.title:
+        words.append(f'"{state.title}"')
+    if state.closed:
+        words.append("(no longer open)")
+    return " ".join(words)
+
+
+def sections_of(submission: Submission, body: str) -> Iterator[Section]:
+    for entry in submission.entries:
+        if entry.draft:
+            yield Section(_heading(entry), entry.draft.body)
+    if body:
+        held = [comment.id for entry in submission.entries if not entry.draft for comment in entry.comments]
+        yield Section(f"The review's body, with {', '.join(held)}" if held else "The review's body", body)
+    for verb, resolve in (("Resolve", True), ("Reopen", False)):
+        if threads := submission.threads_to(resolve=resolve):
+            lines = (f"{each.id}  {where(each)}" for each in threads)
+            yield Section(f"{verb} {count(len(threads), 'thread')}", "\n".join(lines))
+
+
+def _heading(entry: ReviewEntry) -> str:
+    first = entry.comments[0]
+    place = where(first)
+    if first.line and first.side == "base":
+        place += " (old)"
+    if entry.draft and entry.draft.thread:
+        place += f", in reply to {entry.draft.thread.notes[0].author}"
+    return f"{', '.join(comment.id for comment in entry.comments)}  {place}"
+
+
+def what_was_done(submission: Submission) -> str:
+    """Such as "Posted 2 comments and your approval, and resolved 1 thread"."""
+    parts = [count(len(submission.ids), "comment")] if submission.ids else []
+    if submission.summary:
+        parts.append("the summary")
+    if submission.verdict:
+        parts.append(_DONE[submission.verdict])
+    deeds = []
+    if parts:
+        *first, last = parts
+        deeds.append(f"posted {', '.join(first)} and {last}" if first else f"posted {last}")
+    for verb, resolve in (("resolved", True), ("reopened", False)):
+        if threads := submission.threads_to(resolve=resolve):
+            deeds.append(f"{verb} {count(len(threads), 'thread')}")
+    return ", and ".join(deeds).capitalize()
+
+
+def what_stays_here(session: Session, comments: Sequence[Comment]) -> Iterator[str]:
+    """What the reviewer may take to be part of the review, and is not."""
+    going = {each.id for thread in unposted(comments) for each in thread}
+    if held := [each.id for each in session.unposted() if each.id not in going]:
+        yield f"Not posted, as another author began the thread here: {some(held)}."
+    for each in comments:
+        if each.resolved_by and not each.reply_to and (each.posted or each.author is None):
+            outcome = "it stays open on the pull request" if each.posted else "it is not posted"
+            yield f"{each.id} was resolved by {each.resolved_by}, not by you, so {outcome}."
+    if not any(each.author is None for each in comments):
+        for other, number in session.other_reviews().items():
+            yield (
+                f"This review has none of your comments, but another has {number}."
+                f" To post those: differential comment --take-from {shlex.quote(other)}"
+            )
