@@ -31,9 +31,11 @@ THE_NEXT_FRAME = (
     "async () => { await underWay; await new Promise((go) => requestAnimationFrame(() => setTimeout(go))) }"
 )
 TIMED_MARK = """async () => {
-    const started = performance.now();
+    await underWay;
+    const [started, before] = [performance.now(), state.seen.length];
     document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "x", bubbles: true }));
     await writes;
+    if (state.seen.length <= before) throw new Error("The server has marked nothing.");
     return (performance.now() - started) / 1000;
 }"""
 
@@ -92,9 +94,10 @@ def review_once(browser: Browser, directory: Path, revisions: list[str]) -> dict
 
 
 def report(title: str, runs: list[dict[str, float]]) -> None:
-    print(f"\n{title} (medians of {len(runs)})")
+    print(f"\n{title}: the median of {len(runs)} runs, and the slowest")
     for step in runs[0]:
-        print(f"  {step:<28} {statistics.median(run[step] for run in runs):.3f} s")
+        times = [run[step] for run in runs]
+        print(f"  {step:<28} {statistics.median(times):.3f} s  {max(times):.3f} s")
 
 
 def main() -> None:
