@@ -101,6 +101,14 @@ def test_only_the_widgets_know_textual():
     assert users == {"app.py"}
 
 
+def test_only_review_with_web_imports_the_server():
+    def users(module):
+        return {path for path in SOURCES if any(name.startswith(f"{module}.") for name in imports_of(path))}
+
+    assert [path.name for path in users("differential.web") if part_of(path) != "web"] == ["serve.py"]
+    assert [path.name for path in users("differential.cli.serve")] == ["review.py"]
+
+
 def test_listing_the_commands_does_not_load_the_reviewer():
     command = [sys.executable, "-X", "importtime", "-m", "differential", "review", "--help"]
     log = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stderr

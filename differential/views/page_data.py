@@ -15,7 +15,7 @@ from differential.errors import DifferentialError
 from differential.findings.notices import TEXT_WIDTH
 from differential.model.change import NEW, OLD, Texts
 from differential.model.kinds import CONTEXT, Side
-from differential.model.plan import File, Group, Hunk, Withdrawn
+from differential.model.plan import File, Group, Hunk, OutlineEntry, Withdrawn
 from differential.text import decode, legible, printable, shorten
 from differential.views import captions, outline, overview
 from differential.views.forge_links import ForgeLinks
@@ -151,14 +151,16 @@ class PageData:
             "hunks": [hunk.id for hunk in row.hunks],
             "place": place_at(entry.path, entry.line, "base" if entry.change == "removed" else "head"),
             "inMap": in_map,
-            "facts": [self._fact(kind, each) for kind, each in linked.items() if each.words],
+            "facts": [self._fact(kind, each, entry) for kind, each in linked.items() if each.words],
         }
 
-    def _fact(self, kind: str, linked: Linked) -> Json:
+    def _fact(self, kind: str, linked: Linked, entry: OutlineEntry) -> Json:
         """Served, its places are asked for by number. Those of a large change would be most of its page."""
         fact = {"kind": kind, "words": linked.words, "hasPlaces": bool(linked.references)}
         if not self._is_served:
             return fact | {"places": self.places_of(linked)}
+        if kind == "callers" and entry.unresolved:  # Only a search for the word shows these.
+            fact["mentioned"] = entry.name.rpartition(".")[2]
         self.linked.append(linked)
         return fact | {"number": len(self.linked) - 1}
 

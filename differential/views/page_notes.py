@@ -104,4 +104,6 @@ def _suggested(path: str, quote: Sequence[str], suggestion: str) -> list[Json]:
 
 
 def _of_diff(line: str) -> list[Json]:
-    return _lines(_SIGNS[line[0]], [line[1:]]) if line[:1] in _SIGNS else [{"kind": "gap"}]
+    if line[:1] in _SIGNS:
+        return _lines(_SIGNS[line[0]], [line[1:]])
+    return [{"kind": "gap", "text": printable(line.removeprefix("@@ "))}]

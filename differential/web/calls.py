@@ -105,7 +105,8 @@ class ServedPlan:
                     "uncollected": review.state.uncollected,
                 }
                 state["seen"] += (name for name, path in self._withdrawn.items() if path not in unread)
-                state["remarks"] += ({"text": printable(words), "warning": True} for words in self._warnings)
+                warnings = ({"text": printable(words), "warning": True} for words in self._warnings)
+                state["remarks"] += [each for each in warnings if each not in state["remarks"]]
                 self._told = review.state, state
             return state
 

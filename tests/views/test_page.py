@@ -272,6 +272,16 @@ def test_it_is_usable_at_320_pixels_and_with_keys_off(visit):
         expect(page.get_by_label("All of g1 seen")).to_be_checked(checked=is_on)
 
 
+def test_a_long_name_is_never_cut_off_and_breaks_only_if_no_row_holds_it(visit, tmp_path):
+    name = "retry_when_the_carrier_drops_a_safe_call"
+    repo = QuickRepo.create(tmp_path / "repo").change({"a.py": ""}, {"b.py": f"def {name}():\n    pass\n"})
+    page = visit.written(repo.run("plan", "--format", "html").stdout)
+    for place, is_broken in ("#sidebar", True), ("#map", False):
+        word = page.locator(place).get_by_text(name).last
+        assert word.evaluate("(node) => node.parentElement.scrollWidth <= node.parentElement.clientWidth")
+        assert (word.bounding_box()["height"] > 28) == is_broken
+
+
 def test_a_screen_reader_gets_landmarks_names_and_signs(visit):
     plan, texts = shop()
     alter(plan.source, pull_request=GITHUB)

@@ -118,11 +118,24 @@ def test_x_ticks_the_block_that_is_marked_as_current(visit):
     expect(current(page)).to_contain_text("b_new_1")
 
 
+def test_keys_at_the_end_leave_the_last_blocks_alone(visit):
+    page = visit(*build({f"m{n}.py": [Edit("a\n", f"b{n}\n")] for n in range(12)}))
+    press(page, "n", *"x" * 12)
+    expect(page.locator("#map li > .seen")).to_have_count(1)
+    for key in "xXjx":
+        press(page, key)
+        expect(page.locator("#left")).to_have_text("Nothing left to read")
+        assert is_painted(page.locator("#end-title"))
+
+
 def test_x_says_if_the_end_was_never_on_the_screen(visit):
     page = visit(*build({"a.py": [Edit("", filler(90))], "b.py": [Edit("", "b\n")]}))
     press(page, "n", "x")
     expect(page.locator("#said")).to_contain_text("its end had not been on the screen")
-    press(page, "u", "Space", "Space", "x")
+    page.locator("#said").get_by_role("button", name="Undo").click()
+    expect(page.locator(".block.seen")).to_have_count(0)
+    settle(page)
+    press(page, "Space", "Space", "x")
     expect(page.locator("#said")).to_contain_text("Marked 90 lines")
 
 

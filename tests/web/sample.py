@@ -46,8 +46,7 @@ def comment(page, on, text):
 
 
 def comments_of(repo):
-    found = json.loads(repo.run("comments", "--all", "--format", "json").stdout)
-    return found["comments"] if isinstance(found, dict) else found
+    return json.loads(repo.run("comments", "--all", "--format", "json").stdout)
 
 
 def saved(page):
@@ -57,6 +56,6 @@ def saved(page):
 
 def take_in(page):
     expect(page.locator("#take-in")).to_be_visible()
-    with page.expect_navigation():
+    with page.expect_event("load"):  # Saving the place counts as a navigation too.
         page.keyboard.press("L")
     settle(page)

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from differential.cli.session import open_session
 from tests.review.support import QuickRepo, left, seen_paths
-from tests.views.browsing import code, current, cursor, is_painted, press, settle
+from tests.views.browsing import choose, code, current, cursor, is_painted, press, settle
 from tests.web.sample import AFTER, comment, comments_of, row, saved, take_in, write_comment
 
 
@@ -30,6 +30,7 @@ def test_marks_are_those_of_the_commands_both_ways(shop, review):
     expect(page.locator("#left")).to_have_text("Nothing left to read")
 
     press(page, "q", "y")
+    expect(page.get_by_role("alert")).to_contain_text("The review has ended")
     assert page.server.wait(60) == 0
     assert page.server.stdout.read() == "Nothing is left to read.\n"
 
@@ -196,7 +197,8 @@ def test_the_diff_holds_still_until_the_change_is_taken_in(shop, review):
     assert (left(plan), plan["withdrawn"]) == ([], [])
 
 
-def test_an_annotation_is_dismissed_for_good_or_made_a_comment(shop, review, tmp_path):
+@pytest.fixture
+def report(tmp_path):
     def finding(line, text):
         place = {"artifactLocation": {"uri": "tax.py"}, "region": {"startLine": line}}
         return {"message": {"text": text}, "locations": [{"physicalLocation": place}]}
@@ -205,6 +207,10 @@ def test_an_annotation_is_dismissed_for_good_or_made_a_comment(shop, review, tmp
     (report := tmp_path / "lint.sarif").write_text(
         json.dumps({"version": "2.1.0", "runs": [{"tool": {"driver": {"name": "lint"}}, "results": results}]})
     )
+    return report
+
+
+def test_an_annotation_is_dismissed_for_good_or_made_a_comment(shop, review, report):
     page = review(shop, "--report", report)
     press(page, "}", "D")
     expect(page.locator(".annotation .prose")).to_have_text(["Twenty times?"])
@@ -217,6 +223,56 @@ def test_an_annotation_is_dismissed_for_good_or_made_a_comment(shop, review, tmp
     expect(page.locator(".annotation")).to_have_count(0)
     assert [each["line"] for each in comments_of(shop)] == [3]
     assert shop.plan("--report", report)["annotations"] == []
+
+
+def test_the_list_of_annotations_goes_on_to_the_next_when_one_is_dismissed(shop, review, report):
+    page = review(shop, "--report", report)
+    press(page, "a", "D")
+    expect(page.locator("#places .name")).to_have_text(["lint: Twenty times?"])
+    expect(cursor(page)).to_contain_text("Twenty times?")
+    press(page, "D")
+    expect(page.locator("#peek")).to_have_text("There are no annotations.")
+    choose(page, "Undo")
+    expect(page.locator("#dock .annotation")).to_contain_text("Twenty times?")
+    expect(page.locator("#dock-back")).to_be_hidden()
+
+
+def test_a_warning_about_a_report_is_given_once(shop, review, tmp_path):
+    (report := tmp_path / "lcov.info").write_text("SF:tax.py\nDA:99,0\nend_of_record\n")
+    expect(review(shop, "--report", report).locator("#remarks .warning")).to_have_count(1)
+
+
+def test_callers_that_are_only_counted_lead_to_the_mentions(tmp_path, review):
+    cart = "class Cart:\n    def weigh(self):\n        return 1\n"
+    before = {"cart.py": cart, "post.py": "import cart\n\n\ndef send(it):\n    return it.weigh()\n"}
+    page = review(QuickRepo.create(tmp_path / "repo").change(before, {"cart.py": cart.replace("1", "2")}))
+    page.get_by_role("button", name="maybe 1 other caller").click()
+    expect(page.locator("#places")).to_contain_text("post.py:5")
+
+
+def test_news_still_arrives_after_a_call_for_it_has_failed(shop, review):
+    page = review(shop)
+    with page.expect_response(lambda response: response.headers.get("x-failed")):
+        page.route("**/news", lambda route: route.fulfill(json={"error": "No."}, headers={"x-failed": "1"}), times=1)
+        shop.mark("tax.py")
+    shop.write({"tax.py": "rate = 0\n"})
+    expect(page.locator("#take-in")).to_be_visible()
+
+
+def test_a_draft_follows_its_line_when_the_change_is_taken_in(shop, review):
+    page = review(shop)
+    write_comment(page, "rate = 20", "Half a thought")
+    row(page, "def with_tax").locator("td.code").click()
+    shop.write({"tax.py": f"import math\n\n\n{AFTER['tax.py']}"})
+    take_in(page)
+    expect(page.get_by_label("Comment on tax.py:5")).to_have_value("Half a thought")
+
+
+def test_the_answer_to_a_question_is_no_key_of_the_page(shop, review):
+    page = review(shop)
+    press(page, "A", "n")
+    expect(page.locator("#question")).to_be_hidden()
+    expect(current(page)).to_have_count(0)
 
 
 def test_the_users_own_keys_and_editor(shop, review, tmp_path):

@@ -29,9 +29,6 @@ class Client:
         return response
 
     def body(self, **facts):
-        self.version = (
-            getattr(self, "version", None) or re.search(r'"version":"(\w+)"', self.ask(self.url.path).text)[1]
-        )
         return json.dumps({"version": self.version, "revision": 1, **facts})
 
     def call(self, name, **facts):

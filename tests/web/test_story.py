@@ -53,6 +53,7 @@ def test_the_whole_story(shop, review, tmp_path):
             changed = page.locator("#groups .block > table > tbody > .line > :not(.aside) > :is(del, ins)")
             expect(changed).to_have_text(["rate = 20", "rate = 0.2"])
             expect(reply).to_contain_text("Changed here since c1")
+            expect(reply.locator("tr").first).to_have_text("line 2")
             expect(reply.locator("ins")).to_have_text("rate = 0.2")
             press(page, "x")
             expect(page.locator("#left")).to_have_text("Nothing left to read")

@@ -3,9 +3,10 @@
 // `shown` is what it shows, `trail` what it showed before, and `from` the cursor that it took over.
 const dock = { shown: null, trail: [], block: null, from: null };
 
-function openDock(shown, isReturn = false) {
+// With `isInstead`, Back does not lead to what it replaces.
+function openDock(shown, isInstead = false) {
   if (!dock.shown) dock.from = { ...cursor };
-  else if (!isReturn) dock.trail.push(dock.shown);
+  else if (!isInstead) dock.trail.push(dock.shown);
   dock.shown = shown;
   byId("dock").hidden = false;
   byId("dock-title").textContent = shown.title;
@@ -44,7 +45,10 @@ function showPlaces(title, places, more = {}) {
       return byId("peek").replaceChildren(element("p", "note", shown.empty));
     }
     for (const [at, place] of places.entries()) {
-      const words = [place.note && element("bdi", "name", place.note), element("bdi", "place", place.title)];
+      const words = [
+        place.note && element("bdi", "name", ...withCode(place.note)),
+        element("bdi", "place", ...breakable(place.title)),
+      ];
       byId("places").append(
         element(
           "li",
@@ -55,7 +59,7 @@ function showPlaces(title, places, more = {}) {
     }
     return peekAtPlace(shown.at);
   };
-  return openDock(shown);
+  return openDock(shown, more.isInstead);
 }
 
 const stepInDock = (direction) =>
@@ -83,7 +87,7 @@ async function peekAtPlace(at) {
     "p",
     "title",
     element("bdi", "place", place.title),
-    place.note && element("bdi", "about", place.note),
+    place.note && element("bdi", "about", ...withCode(place.note)),
     tools,
   );
   const file = isFromDiff ? home.file : { path: place.path, name: place.title };
@@ -154,9 +158,15 @@ function listComments() {
   return openDock({ name: "comments", title: "Comments", tabs: host.controlsOf({ change: true }), fill });
 }
 
-function listAnnotations() {
+function listAnnotations(more = {}) {
   const places = state.annotations.map((each) => ({ ...each, line: each.end, note: `${each.source}: ${each.text}` }));
-  return showPlaces("Annotations", places, { name: "annotations", empty: "There are no annotations." });
+  return showPlaces("Annotations", places, { name: "annotations", empty: "There are no annotations.", ...more });
+}
+
+// One has been dismissed or restored. The one that takes its place is shown.
+function relistAnnotations() {
+  const at = Math.max(Math.min(dock.shown.at, state.annotations.length - 1), 0);
+  return listAnnotations({ at, isInstead: true });
 }
 
 function listNotices() {

@@ -2,6 +2,7 @@
 "use strict";
 
 const SAID_SECONDS = 6;
+const LONGEST_WORD = 16; // Characters: about a row of the sidebar's tree at its narrowest.
 const TEXT_FIELDS = "input[type=search], textarea";
 
 const byId = (id) => document.getElementById(id);
@@ -41,6 +42,16 @@ function iconButton(className, label, act) {
   return Object.assign(button(`icon ${className}`, act), { title: label, ariaLabel: label });
 }
 
+// What is between backticks becomes code.
+const withCode = (text) => text.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? element("code", "", part) : part));
+
+// A long name stays whole if a row has room for it, and otherwise breaks between its parts.
+function breakable(text) {
+  const parts = (word) => word.split(/(?<=[/_]|\.(?=\w{5}))|(?<=[a-z])(?=[A-Z(])/);
+  const whole = (word) => element("span", "whole", ...parts(word).flatMap((part) => [part, element("wbr")]));
+  return text.split(/( )/).map((word) => (word.length > LONGEST_WORD ? whole(word) : word));
+}
+
 function counted(number, noun) {
   return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 }
@@ -61,8 +72,10 @@ async function attempt(act) {
 
 let unsaying;
 
-function say(text, kind = "") {
-  Object.assign(byId("said"), { textContent: text, className: kind });
+// `offer` is the words of a button, and what it does.
+function say(text, kind = "", [words, act] = []) {
+  byId("said").className = kind;
+  byId("said").replaceChildren(...withCode(text), words ? button("quiet", () => (say(""), act()), words) : "");
   clearTimeout(unsaying);
   unsaying = setTimeout(() => (byId("said").textContent = ""), (kind ? 2 : 1) * SAID_SECONDS * 1000);
 }

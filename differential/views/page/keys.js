@@ -217,6 +217,7 @@ function press(event) {
   const key = nameOfKey(event);
   if (key.endsWith("tab")) tabbed = true;
   if (
+    event.defaultPrevented || // It has answered a dialog, which is closed by now.
     event.target.matches(TEXT_FIELDS) ||
     document.querySelector("dialog[open]") ||
     event.metaKey ||

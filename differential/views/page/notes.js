@@ -91,9 +91,8 @@ function drawApart(note, body, holder) {
 
 // Backticks are the only Markdown that is drawn, since a review is full of them.
 function prose(text) {
-  const inline = (words) => words.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? element("code", "", part) : part));
   const parts = text.split(/\n?^```.*\n([^]*?)\n```$\n?/m);
-  return element("div", "prose", ...parts.flatMap((part, at) => (at % 2 ? element("pre", "", part) : inline(part))));
+  return element("div", "prose", ...parts.flatMap((part, at) => (at % 2 ? element("pre", "", part) : withCode(part))));
 }
 
 function drawThread(thread, holder) {

@@ -51,10 +51,10 @@ async function drawAhead() {
   await Promise.all(outermost.map((item) => item.draw()));
 }
 
+const remark = (text, isWarning) => element("p", isWarning ? "remark warning" : "remark", ...withCode(text));
+
 function showRemarks() {
-  byId("remarks").replaceChildren(
-    ...state.remarks.map(({ text, warning }) => element("p", warning ? "remark warning" : "remark", text)),
-  );
+  byId("remarks").replaceChildren(...state.remarks.map(({ text, warning }) => remark(text, warning)));
 }
 
 async function start() {

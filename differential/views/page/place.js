@@ -116,7 +116,9 @@ function itemAtTop() {
 function current() {
   const { item, node, anchor } = cursor;
   if (holding || anchor?.isConnected || isInView(node) || (item && isInDock(item.element))) return item;
-  const now = item && isShowing(item) ? item : itemAtTop();
+  // At the end the last blocks are still on the screen, and one key too many must not unmark them.
+  const isAtEnd = document.activeElement === byId("end") && boxOf(byId("end")).top < bottomEdge() / 2;
+  const now = item && isShowing(item) ? item : isAtEnd ? null : itemAtTop();
   if (now !== item || node) setCursor(now, null);
   return now;
 }
@@ -153,10 +155,11 @@ async function moveByRow(direction) {
   const wasPlaced = isInView(cursor.node);
   const node = currentNode();
   let item = cursor.item ?? noteOf.get(node)?.holder;
-  if (!item)
-    return direction > 0 && boxOf(byId("groups")).top < bottomEdge()
-      ? goTo(outermost[0])
-      : scrollBy(0, direction * 3 * ROW_HEIGHT);
+  if (!item) {
+    const { top } = boxOf(byId("groups"));
+    const isNext = direction > 0 && topEdge() < top && top < bottomEdge();
+    return isNext ? goTo(outermost[0]) : scrollBy(0, direction * 3 * ROW_HEIGHT);
+  }
   const stops = cursor.anchor ? stopsIn(item).filter((stop) => stop.matches(".line")) : stopsIn(item);
   let next = wasPlaced || cursor.anchor ? stops[stops.indexOf(node) + direction] : node;
   const order = next || cursor.anchor || isInDock(node) ? [] : itemsInOrder();

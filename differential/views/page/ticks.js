@@ -71,8 +71,9 @@ function markAndGoOn(marked, name) {
     !marked[0].wasEndShown &&
     boxOf(marked[0].element).bottom > bottomEdge();
   setSeen(marked, seen);
-  if (seen && isCutShort) say(`Marked, but its end had not been on the screen. ${keyOf("undo")} undoes.`, "warning");
-  else say(seen ? `Marked ${name ?? (lines ? counted(lines, "line") : "it")}. ${keyOf("undo")} undoes.` : "Unmarked.");
+  if (!seen) say("Unmarked.");
+  else if (isCutShort) say("Marked, but its end had not been on the screen.", "warning", offerOfUndo());
+  else say(`Marked ${name ?? (lines ? counted(lines, "line") : "it")}.`, "", offerOfUndo());
   return seen ? goToUnread() : goTo(marked[0]);
 }
 
@@ -89,6 +90,8 @@ async function goToUnread() {
 function undo() {
   return undoable.length ? undoable.pop()() : say("There is nothing to undo.");
 }
+
+const offerOfUndo = () => [keyOf("undo") ? `Undo (${keyOf("undo")})` : "Undo", undo];
 
 function showTick(tick, hunks) {
   const box = tick.firstChild;

@@ -2,17 +2,7 @@
 
 const MOST_IN_SIDEBAR = 40; // Rows. With more, only the group that is being read shows its own.
 const MOST_MAPPED = 300; // Rows. Later groups of a huge change show theirs when asked.
-const LONGEST_WORD = 20; // Characters: about a row of the sidebar at its narrowest.
 const progressRows = new Map(); // By element: the hunks that it stands for.
-
-// A name that is too long for a row breaks between its parts.
-function breakable(text) {
-  const cut = (word) => (word.length > LONGEST_WORD ? word.split(/(?<=[/_])|(?<=[a-z])(?=[A-Z.])/) : [word]);
-  return text
-    .split(/(?<= )/)
-    .flatMap(cut)
-    .flatMap((part) => [part, element("wbr")]);
-}
 
 function tracking(node, hunks) {
   progressRows.set(node, hunks);
@@ -59,7 +49,7 @@ function nameButton(node) {
     `declaration ${node.change}`,
     go,
     element("span", "sign", node.sign),
-    element("bdi", "", node.name),
+    element("bdi", "", ...breakable(node.name)),
   );
   made.title = node.place.title;
   return made;
@@ -71,9 +61,8 @@ function mapRow(node, longest) {
   size.style.setProperty("--share", Math.sqrt(node.lines / longest));
   const facts = node.facts.map((fact) => {
     const open = async () => showPlaces(`${node.name}: ${fact.words}`, await host.placesOf(fact));
-    return fact.hasPlaces
-      ? button(`pill ${fact.kind}`, open, fact.words)
-      : element("span", `pill ${fact.kind}`, fact.words);
+    const act = fact.hasPlaces ? open : fact.mentioned && (() => host.showMentions(fact.mentioned));
+    return act ? button(`pill ${fact.kind}`, act, fact.words) : element("span", `pill ${fact.kind}`, fact.words);
   });
   return tracking(
     element(
@@ -116,7 +105,8 @@ function fileRow(name, path, hunks) {
     const home = homes.get(hunks.find(isUnreadHunk) ?? hunks[0]);
     return home.fold ? goToHunk(home.hunks[0]) : goTo(home);
   };
-  const made = Object.assign(button("declaration", go, element("bdi", "", name)), { title: path });
+  const made = button("declaration", go, element("bdi", "", ...breakable(name)));
+  made.title = path;
   return tracking(element("div", "node", made, element("span", "left")), hunks);
 }
 
@@ -166,11 +156,13 @@ function markInSidebar(item) {
 
 function startTrees() {
   drawMap();
-  for (const label of document.querySelectorAll("#contents .label"))
+  for (const label of document.querySelectorAll(".label"))
     label.replaceChildren(...breakable(label.textContent));
   const isShort = sumOf(groups, (group) => group.tree.length) <= MOST_IN_SIDEBAR;
   for (const group of groups) {
     tracking(byId(`to-${group.id}`), group.hunks).onclick = () => document.body.classList.remove("drawer");
+    const inMap = byId(`map-${group.id}`)?.previousElementSibling;
+    if (inMap) tracking(inMap, group.hunks);
     if (isShort && group.tree.length) drawContentsOf(group);
     byId(`to-${group.id}`).parentElement.classList.toggle("open", isShort && group.tree.length > 0);
   }

@@ -7,9 +7,14 @@ let isGone = false;
 let writes = Promise.resolve();
 const unsavedMarks = [];
 
-function showGone(words) {
-  isGone = Boolean(words);
-  byId("gone").textContent = words;
+function showGone(now) {
+  if (now === isGone) return;
+  isGone = now;
+  const words =
+    `${document.body.matches(".ended") ? "The review has ended" : "The review's server has stopped"}. ` +
+    "Your marks and comments are saved, and this browser keeps what you type. " +
+    "To go on, run `differential review --web` again.";
+  byId("gone").replaceChildren(...(isGone ? withCode(words) : []));
 }
 
 // The address is relative, so it has the token.
@@ -23,12 +28,10 @@ async function call(name, facts = {}) {
     // Nothing answered.
   }
   if (!answer) {
-    showGone(
-      "The review's server has stopped. Your marks and comments are saved, and this browser keeps what you type. To go on, run `differential review --web` again.",
-    );
+    showGone(true);
     throw new Refusal("That needs the server, which has stopped.");
   }
-  showGone("");
+  showGone(false);
   if (answer.state) takeState(answer.state);
   if (answer.isReplaced) showReplaced(answer.error);
   if (answer.error) throw new Refusal(answer.error);
@@ -63,14 +66,15 @@ function takeState(now) {
   // A key's own move goes on. Otherwise the diff holds still, whatever arrives above it.
   if (holding) change();
   else holdingStill(change);
+  if (dock.shown?.name === "annotations" && before.annotations.length !== now.annotations.length)
+    attempt(relistAnnotations);
   const known = new Set(before.threads.flatMap((thread) => thread.comments.map((comment) => comment.id)));
   const arrived = now.threads.flatMap((thread) =>
     thread.comments.filter((each) => !known.has(each.id) && !each.isOwn).map((each) => [thread, each]),
   );
   if (!arrived.length) return;
   const [thread, { who }] = arrived.at(-1);
-  say(`${who} wrote on ${thread.title}. `, "news");
-  byId("said").append(button("quiet", () => (closeDock(), leaveTrail(), goToNote(thread)), "Show"));
+  say(`${who} wrote on ${thread.title}.`, "news", ["Show", () => (closeDock(), leaveTrail(), goToNote(thread))]);
   byId("to-comments").classList.add("news");
 }
 
@@ -91,9 +95,7 @@ function showLiveState() {
   byId("unsent").textContent = state.unsent || "";
   byId("approve").ariaPressed = state.approved;
   byId("approve").textContent = state.approved ? "Approved" : "Approve";
-  byId("end-words").textContent = state.uncollected
-    ? "What you sent is waiting for `differential comments --wait`."
-    : "";
+  byId("uncollected").hidden = !state.uncollected;
   document.title = document.title.replace(/^(● )?/, state.stale ? "● " : "");
 }
 
@@ -101,14 +103,15 @@ function showLiveState() {
 async function listen() {
   for (;;) {
     const wasGone = isGone;
+    let hasFailed = false;
     try {
       await call("news", { waits: !(document.hidden || isGone) });
       if (wasGone) for (const draft of drafts.values()) keep(draft);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      if (!isGone) return;
+      hasFailed = true;
     }
-    if (document.hidden || isGone) await new Promise((go) => setTimeout(go, PAUSE_SECONDS * 1000));
+    if (document.hidden || hasFailed) await new Promise((go) => setTimeout(go, PAUSE_SECONDS * 1000));
   }
 }
 
@@ -157,6 +160,7 @@ Object.assign(host, {
   declarationAround: async (block) => (await call("declaration", { block: block.number })).lines,
   rowsAround: async ({ path, line, side }) => (await call("lines_at", { place: { path, line, side } })).rows,
   placesOf: async ({ number }) => (await call("linked", { number })).places,
+  showMentions,
   // If it is not saved, it is taken back.
   async saveSeen(hunks, seen) {
     const mark = { hunks, seen };
@@ -206,9 +210,8 @@ async function showRelated(names, at, relation, isInstead = false) {
       element("span", "tabs names", ...names.map((name, each) => tab(name.title, each === at, each, relation))),
   ];
   const step = (direction) => showRelated(names, (at + direction + names.length) % names.length, relation, true);
-  const trail = isInstead && [...dock.trail];
-  await showPlaces(summary, places, { name: relation, tabs: tabs.filter(Boolean), step, empty: "None was found." });
-  if (trail) byId("dock-back").hidden = !(dock.trail = trail).length;
+  const empty = "None was found.";
+  await showPlaces(summary, places, { name: relation, tabs: tabs.filter(Boolean), step, empty, isInstead });
 }
 
 // It resolves no name, so it also finds what the other look-ups can only count.
@@ -233,9 +236,9 @@ async function showMentions(text) {
   const { summary, places } = text
     ? await call("mentions", { text })
     : { summary: "Search the repository", places: [] };
-  if (dock.shown?.name === "mentions" && !dock.shown.places.length) dock.shown = dock.trail.pop() ?? closeDock();
   await showPlaces(summary, places, {
     name: "mentions",
+    isInstead: dock.shown?.name === "mentions" && !dock.shown.places.length,
     tabs: [input],
     empty: text ? "None was found." : "Type what to look for, and press Enter.",
   });

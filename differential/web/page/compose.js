@@ -182,14 +182,14 @@ function restoreDrafts() {
   }
   const [first] = drafts.values();
   if (!first) return;
-  say(`You left ${counted(drafts.size, "comment")} unfinished. `, "news");
-  byId("said").append(button("quiet", async () => (await goToNote(first), first.input.focus()), "Go on"));
+  const goOn = async () => (await goToNote(first), first.input.focus());
+  say(`You left ${counted(drafts.size, "comment")} unfinished.`, "news", ["Go on", goOn]);
 }
 
 function ask(question, details, yes) {
   const dialog = byId("question");
   byId("question-title").textContent = question;
-  byId("question-details").replaceChildren(...details.map((words) => element("li", "", words)));
+  byId("question-details").replaceChildren(...details.map((words) => element("li", "", ...withCode(words))));
   byId("yes").textContent = yes;
   byId("yes").onclick = () => dialog.close("yes");
   dialog.onkeydown = (event) =>
@@ -214,8 +214,7 @@ async function remove({ comment, annotation }) {
   if (annotation) {
     await write("dismiss", { annotation: annotation.number, dismissed: true });
     undoable.push(() => write("dismiss", { annotation: annotation.number, dismissed: false }));
-    say("Dismissed for good. ", "news");
-    byId("said").append(button("quiet", () => (say(""), undo()), "Undo"));
+    say("Dismissed for good.", "news", offerOfUndo());
   } else if (await ask(`Delete ${comment.id}?`, [], "Delete")) {
     await write("delete", { comment: comment.id });
     say(`Deleted ${comment.id}.`);

@@ -24,11 +24,11 @@ function showInSubmit(...children) {
   byId("show-preview").hidden = false;
 }
 
-const warningsIn = (warnings) => warnings.map((words) => element("p", "remark warning", words));
+const warningsIn = (warnings) => warnings.map((words) => remark(words, true));
 
 // Whatever goes wrong is said in the dialog, which covers the page's own messages.
 async function whileSubmitting(doing, act) {
-  showInSubmit(element("p", "remark", doing));
+  showInSubmit(remark(doing));
   byId("submit-fields").disabled = true;
   try {
     await act();
@@ -49,7 +49,7 @@ async function showPreview() {
   );
   showInSubmit(
     element("h3", "", preview.title),
-    element("p", "remark", preview.facts),
+    remark(preview.facts),
     ...warningsIn([...preview.warnings, ...unfinished()]),
     ...sections,
   );
@@ -68,6 +68,8 @@ async function quit() {
   if (dock.shown) return closeDock();
   if (!(await ask("End the review and stop its server?", unfinished(), "End"))) return;
   await write("quit", {});
+  document.body.classList.add("ended");
+  showGone(true);
 }
 
 Object.assign(actions, { send, approve, quit });
@@ -76,6 +78,7 @@ addEventListener("DOMContentLoaded", () => {
   for (const opener of document.querySelectorAll(".to-submit"))
     opener.onclick = () => (showInSubmit(), byId("submit").showModal());
   byId("summary").value = stored.get(SUMMARY) ?? "";
-  byId("submit-fields").oninput = () => (stored.set(SUMMARY, byId("summary").value), showInSubmit()); // What is posted is what was previewed.
+  // What is posted is what was previewed.
+  byId("submit-fields").oninput = () => (stored.set(SUMMARY, byId("summary").value), showInSubmit());
   byId("show-preview").onclick = () => whileSubmitting("Asking the forge…", showPreview);
 });
