@@ -22,7 +22,7 @@ def changed(repo):
 def test_the_text_is_shown_with_a_warning(changed, pager, fault):
     terminal = Terminal(changed, "show", env={"GIT_PAGER": pager})
     shown = terminal.read()
-    assert (shown.count("coffee"), terminal.process.returncode) == (1, 0)
+    assert (shown.count("menu.txt:1"), terminal.process.returncode) == (1, 0)
     assert fault in shown.splitlines()[-1]
 
 
