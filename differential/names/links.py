@@ -116,7 +116,7 @@ class Linker:
         self.removed = [word for word in self.removed if word not in unread]
         if common := sorted(unread, key=lambda word: (-unread[word], word)):
             more = f" and {count(len(common) - 1, 'other name')}" if common[1:] else ""
-            cut_short.append(f"Too many files mention {common[0]}{more} to find every caller.")
+            cut_short.append(f"The search for callers of {common[0]}{more} reached its limit.")
         if is_hurried:
             cut_short.append(f"Over {MOST_NAMES} existing names change, so only changed lines count as callers.")
         doubts = unread + Counter(outside - searched)

@@ -75,7 +75,7 @@ def test_inline_tests_and_titled_blocks_are_tests(repo):
 def test_a_bound_is_told_and_what_it_kept_out_is_unresolved(repo, monkeypatch):
     monkeypatch.setattr(links, "ROOM_FOR_OTHERS", 0)
     plan = make_plan(repo.change(BEFORE, AFTER).path, "main...topic")
-    assert list(plan.generator.cut_short) == ["Too many files mention send to find every caller."]
+    assert list(plan.generator.cut_short) == ["The search for callers of send reached its limit."]
     [send] = (entry for group in plan.groups for entry in group.outline if entry.name == "Client.send")
     assert ([each.name for each in send.callers], send.unresolved) == (["Slow.send"], 2)
 
