@@ -101,12 +101,9 @@ def test_only_the_widgets_know_textual():
     assert users == {"app.py"}
 
 
-def test_only_review_with_web_imports_the_server():
-    def users(module):
-        return {path for path in SOURCES if any(name.startswith(f"{module}.") for name in imports_of(path))}
-
-    assert [path.name for path in users("differential.web") if part_of(path) != "web"] == ["serve.py"]
-    assert [path.name for path in users("differential.cli.serve")] == ["review.py"]
+def test_only_review_imports_the_server():
+    users = [path for path in SOURCES if any(name.startswith("differential.web.") for name in imports_of(path))]
+    assert [path.name for path in users if part_of(path) != "web"] == ["review.py"]
 
 
 def test_listing_the_commands_does_not_load_the_reviewer():

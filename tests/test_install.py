@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import urllib.request
 import venv
 from pathlib import Path
 
@@ -61,9 +62,18 @@ def test_an_installed_package_plans_and_reviews(package, repo, tmp_path):
     assert "a.py" in succeed(program, "plan", "--format", "html", **there)  # Which needs the package's data files.
     assert succeed(program, "skill", **there).startswith("---\nname: differential")
 
+    with subprocess.Popen([program, "review", "--web", "--no-open"], stdout=subprocess.PIPE, **there) as server:
+        try:
+            browser = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor)
+            assert b"a.py" in browser.open(server.stdout.readline().decode().strip()).read()
+        finally:
+            server.terminate()
+
     if os.name == "nt" or not (shutil.which("tmux") or os.environ.get("CI")):
         pytest.skip("`plan` works, but `review` needs tmux, which is not installed.")
     with Tmux(repo.path, "review", program=["env", "PYTHONPATH=", program]) as tmux:
+        tmux.wait_for("Overview")
+        tmux.press("Enter")
         tmux.wait_for("x = 2")
         tmux.press("q")
         tmux.wait_for("exit 0")

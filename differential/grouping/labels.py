@@ -148,7 +148,8 @@ class Labeller:
         candidates = [*_declaration_subjects(entries, hunks)]
         candidates += self._file_subjects(entries, hunks, candidates)
         outlined = {entry.path for entry in entries}
-        elsewhere = [hunk for hunk in hunks if not (hunk.path in outlined or hunk.listed or hunk.moved_with)]
+        undeclared = (shape for shape in shapes if not any(self._is_declared(hunk, outlined) for hunk in shape.hunks))
+        elsewhere = [hunk for hunk in _hunks(undeclared) if not (hunk.listed or hunk.moved_with or hunk.prose)]
         total = sum(entry.lines for entry in entries) + sum(hunk.size for hunk in elsewhere)
         chosen: list[_Subject] = []
         shares: list[float] = []
@@ -156,7 +157,9 @@ class Labeller:
         unsaid = {at for at, entry in enumerate(entries) if entry.change in ("changed", "removed")}
 
         def said_by(subject: _Subject) -> set[int]:
-            """A long edit to old code has a point of its own, whatever it calls."""
+            """A long edit has a point of its own, whatever it calls. An edit to a body forces no other."""
+            if all(entries[at].is_of_body for at in subject.own):
+                return subject.own
             return subject.own | {at for at in subject.covers if entries[at].lines <= HELPER_LINES}
 
         def gain(subject: _Subject) -> float:
@@ -172,11 +175,14 @@ class Labeller:
             is_whole = shares[-1] >= WHOLE_SHARE and not unsaid
         return _Account(chosen, shares, is_whole and all(map(self._is_incidental, elsewhere)))
 
+    def _is_declared(self, hunk: Hunk, outlined: set[str]) -> bool:
+        """The declarations of a file that comes or goes speak for its header too."""
+        return hunk.path in outlined and bool(hunk.declarations or self._files[hunk.path].status in _FILE_VERBS)
+
     def _is_incidental(self, hunk: Hunk) -> bool:
-        """Outside any declaration, a feature needs packages, imports and comments. A setting is an edit of its own."""
+        """Outside any declaration, a feature needs packages and imports. A setting is an edit of its own."""
         is_of_package = any(_holds(hunk, place) for _, place in self._packages.get(hunk.path, ()))
-        is_new_code = language_of(hunk.path).content == "code" and not hunk.span.on(OLD)
-        return is_of_package or is_new_code or hunk.prose
+        return is_of_package or (language_of(hunk.path).content == "code" and not hunk.span.on(OLD))
 
     def _file_subjects(
         self, entries: Sequence[OutlineEntry], hunks: Sequence[Hunk], subjects: Sequence[_Subject]

@@ -7,12 +7,11 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import combinations, pairwise
 
-from differential.grouping.commits import main_commit
 from differential.grouping.gate import gate
 from differential.grouping.labels import LEADING_SHARE, Labeller, Topic, label_of_kinds, landing_of, main_rewrites
 from differential.grouping.order import causes_in
+from differential.grouping.relations import main_commit, using_hunks
 from differential.grouping.tests import purpose_of, subject_of, tested
-from differential.grouping.uses import using_hunks
 from differential.languages import language_of
 from differential.model.change import FileChange
 from differential.model.classification import Classification

@@ -7,10 +7,9 @@ from dataclasses import replace
 from operator import attrgetter
 from typing import NamedTuple
 
-from differential.grouping.commits import main_commit
 from differential.grouping.outline import as_tree, outliner_of, reached_from
+from differential.grouping.relations import main_commit, uses_among, using_hunks
 from differential.grouping.tests import PURPOSES, purpose_of, tested
-from differential.grouping.uses import uses_among, using_hunks
 from differential.languages import LANGUAGES, language_of
 from differential.model.change import DeclarationChange
 from differential.model.classification import Classification, Ordering, once

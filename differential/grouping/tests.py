@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Literal, get_args
 
-from differential.grouping.uses import using_hunks
+from differential.grouping.relations import using_hunks
 from differential.languages import language_of
 from differential.model.classification import Classification, once
 from differential.model.plan import Group, Hunk, ShapeClass

@@ -46,7 +46,7 @@ NoticeKind = Literal[
     "suppression",
 ]
 AnnotationLevel = Literal["error", "warning", "note", "uncovered"]
-ReportFormat = Literal["sarif", "lcov", "cobertura", "go", "checks"]
+ReportFormat = Literal["sarif", "lcov", "cobertura", "coverprofile", "checks"]
 Verb = Literal["added", "removed", "moved", "changed"]
 DeclarationKind = Literal["type", "function", "variable", "key", "heading", "test", "file"]
 UseKind = Literal["call", "use", "override"]

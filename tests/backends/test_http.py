@@ -46,9 +46,9 @@ def test_the_openai_request(ask, service):
     assert set(call.body) == {"model", "messages", "max_tokens", "response_format"}
     wanted = call.body["response_format"]["json_schema"]
     assert wanted["strict"] is True
-    jsonschema.validate(json.loads(one_group(call.prompt)), wanted["schema"])
+    jsonschema.validate(json.loads(one_group(call.prompt)) | {"summary": ""}, wanted["schema"])
     with pytest.raises(jsonschema.ValidationError):
-        jsonschema.validate(json.loads(one_group("C4")), wanted["schema"])
+        jsonschema.validate(json.loads(one_group("C4")) | {"summary": ""}, wanted["schema"])
 
 
 def test_the_anthropic_request(ask, service):

@@ -207,6 +207,7 @@ PIECES = [
     "\n",
     "\0",
     "\udce9",
+    "\ud800",
 ]
 RANGES = st.lists(st.lists(st.sampled_from(PIECES) | st.characters(), max_size=5).map("".join), min_size=1, max_size=2)
 

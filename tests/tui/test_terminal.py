@@ -81,7 +81,7 @@ def test_a_review_in_tmux(demo, editor):
         tmux.press("C-r")
         tmux.wait_for("timeout=300)")
         tmux.run("resize-window", "-x", 130, "-y", 30)
-        tmux.wait_for("Generated")
+        tmux.wait_for("g5 Tests of RetryPolicy")  # In the sidebar, for which there is now room.
         tmux.press("x", "q")
         assert "Left to read: 82 of 84 lines" in tmux.wait_for("exit 0")
     state = stored(demo)

@@ -162,7 +162,7 @@ def _check_lines(measured: Collection[int], text: HeadText) -> None:
 class GoProfile(_Coverage):
     """A line for each block of statements: `import/path/file.go:line.column,line.column statements count`."""
 
-    format: ReportFormat = "go"
+    format: ReportFormat = "coverprofile"
 
     def __init__(self, data: bytes) -> None:
         self._data = data

@@ -211,7 +211,7 @@ class Reported:
         """The work tree, and each Go module."""
         top = self._repository.work_tree
         roots = [Root(f"{normal(str(top)).rstrip('/')}/", "")] if top else []
-        if contents.format == "go":
+        if contents.format == "coverprofile":
             manifests = [path for path in self._paths if posixpath.basename(path) == "go.mod"]
             for path, data in self._codebase.head_files(manifests).items():
                 if module := _GO_MODULE.search(data):

@@ -11,10 +11,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from differential.credentials import is_secret_file
-from differential.grouping.commits import main_commit
 from differential.grouping.llm.question import Preamble, PromptEntry
 from differential.grouping.outline import outliner_of
-from differential.grouping.uses import symbol_links
+from differential.grouping.relations import main_commit, symbol_links
 from differential.masking import Secrets
 from differential.model.change import FileChange, Version
 from differential.model.classification import Classification

@@ -9,14 +9,14 @@ from differential.analyse.syntax.declarations import Declaration, declarations_i
 from differential.analyse.syntax.parsed import Parser
 from differential.analyse.workers import Workers
 from differential.credentials import is_secret_file
-from differential.git.attributes import generated_attributes
 from differential.git.codebase import GitCodebase
+from differential.git.read import generated_attributes
 from differential.git.repository import Repository
 from differential.grouping.audit import Line
 from differential.grouping.choose import Background
 from differential.grouping.llm.describe import MOST_SUBJECTS, heading_of, withheld_files
 from differential.grouping.llm.question import COMMIT_TOKENS, ID_TOKENS, PromptEntry, tokens_of
-from differential.grouping.uses import using_hunks
+from differential.grouping.relations import using_hunks
 from differential.languages import language_of
 from differential.masking import Secrets
 from differential.model.change import NEW, OLD, REGULAR, FileChange, Version
