@@ -54,6 +54,7 @@ _ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts
 
 
 class JavaScriptNaming(Naming):
+    overrides_private = True
     module = "file"
     import_statement = (
         rb"""(?:import|export)\s(?P<clause>(?://.*+|[^;'"`=()]){1,5000}?)\bfrom\s*['"](?P<source>[^'"\n]+)"""

@@ -59,6 +59,7 @@ class Naming:
 
     has_implicit_self = True  # A bare name can be a member of the type round it.
     has_overloads = True
+    overrides_private = False  # A member for which `is_private` holds can be overridden.
     has_outer_methods = False  # As in `void A::b() {}`.
     has_paths_apart = False  # A dot is only for members, and `::` for the rest.
     has_trailing_lambdas = False

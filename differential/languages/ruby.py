@@ -30,6 +30,7 @@ _DO = re.compile(rb"\)?\s+do\b")
 
 
 class RubyNaming(Naming):
+    overrides_private = True
     has_overloads = False
     has_methods_apart = True
     constructor = "initialize"

@@ -30,6 +30,7 @@ _MODULE_AS_SELF = re.compile(rb"(\w+)::\{(?:[^{}]*,)?\s*self\s*[,}]")
 
 
 class RustNaming(Naming):
+    overrides_private = True
     module = "file"
     import_statement = rb"use\s+((?://.*+|[\w\s:{},*])+);|mod\s+(\w+)\s*;"
     passes_on = rb"(?:::|[{,]\s*)\*"

@@ -87,7 +87,8 @@ class Resolver:
 
     def _overridden(self, nearest: list[Definition], mention: Mention) -> Meaning:
         """With those that they override in turn."""
-        found = [each for each in nearest if each.kind != "assigned" and _can_be_overridden(each)]
+        inherited = (each for each in nearest if not each.is_private or _naming(each).overrides_private)
+        found = [each for each in inherited if each.kind != "assigned"]
         for each in found:
             found += (above for above in self.overridden_by(each) if above not in found)
         functions = [each for each in found if each.kind == "function"]
@@ -455,11 +456,6 @@ def _naming_at(path: str) -> Naming:
 
 def _naming(definition: Definition) -> Naming:
     return _naming_at(definition.path)
-
-
-def _can_be_overridden(member: Definition) -> bool:
-    """Where calls are bound by the compiler, a private method's namesake in a subclass is another method."""
-    return not (member.is_private and _naming(member).has_overloads)
 
 
 def _definitions(values: Iterable[Value]) -> list[Definition]:

@@ -232,6 +232,8 @@ class DiffDocument:
         with self.view.holding_still():
             for section in self.sections if sections is None else sections:
                 section.forget_rows()
+        if self.view.cursor.section is self.sections[-1]:  # One waits there for replies, which make it longer.
+            self.view.fit(self.sections[-1])
 
     def take_marks(self, changed: Set[str], are_own: bool) -> None:
         """A mark that was made elsewhere closes nothing that is in sight."""

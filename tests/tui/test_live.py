@@ -38,7 +38,7 @@ def test_from_the_overview_through_an_agent_s_fix_to_the_posted_review(tmp_path,
             monkeypatch.setenv(name, value)
         clone = Reviewer.of(forge, tmp_path / "mine")
         clone.git("checkout", "-q", "topic")
-        with Tmux(clone.path, "review", 100, 60) as tmux:
+        with Tmux(clone.path, "review", 100, 40) as tmux:
             tmux.wait_for("Overview")
             tmux.press("Enter")
             for line, text in [("compute(30)", "Thirty is too many."), ("tax_4", "Name this.")]:
