@@ -176,7 +176,7 @@ class _FileCutter:
             span,
             digest=_digest(self.file, span, scope),
             scope=scope or None,
-            prose=prose,
+            prose=prose or claim.is_prose,
             defines=defines,
             removes=removes,
             uses=uses,

@@ -37,6 +37,7 @@ class Claim:
     proof: Proof | None = None
     moved_with: "Claim | None" = None
     listed: bool = False
+    is_prose: bool = False  # It is listed as such. Its tokens alone would not tell that of a docstring.
     order: int = 0
     original: Original | None = None
 

@@ -205,17 +205,31 @@ def _one_list_a_declaration(ledger: Ledger, lists: dict[ClassDraft, list[Site]])
 
 
 def _claim(ledger: Ledger, draft: ClassDraft, sites: Sequence[Site]) -> None:
+    order, runs = _order(sites), _runs(sites)
+    if draft.reason == _REASONS["alike"] and len(runs) < FEWEST_ALIKE:  # Joined, they would not look like a family.
+        runs = [[site] for run in runs for site in run]
+    for run in runs:
+        position = 0 if run[0].subject == "import" else order[rewrites_of(run[0])]
+        claim = Claim(draft, listed=True, is_prose=all(site.subject == "prose" for site in run), order=position)
+        for site in run:
+            claim_lines(ledger.claims[site.file], site, claim)
+
+
+def _runs(sites: Sequence[Site]) -> list[list[Site]]:
     """Those that adjoin are one hunk, while that is short. An entry that comes is no pair with one that goes."""
-    order = _order(sites)
-    last, span, claim = None, Span(0, 0, 0, 0), Claim(draft)
+    runs: list[list[Site]] = []
+    last, span = None, Span(0, 0, 0, 0)
     for site in sorted(sites, key=lambda site: (site.file, site.spans)):
-        own, is_import = site.extent, site.subject == "import"
+        own = site.extent
         kind = site.file, site.subject in ("entry", "type") and _sides(site)
         adjoins = kind == last and (span.old_stop, span.new_stop) == (own.old_start, own.new_start)
         last, span = kind, Span(span.old_start, own.old_stop, span.new_start, own.new_stop)
-        if not (adjoins and (is_import or max(len(span.on(side)) for side in (OLD, NEW)) <= LONGEST_LISTED)):
-            span, claim = own, Claim(draft, listed=True, order=0 if is_import else order[rewrites_of(site)])
-        claim_lines(ledger.claims[site.file], site, claim)
+        if adjoins and (site.subject == "import" or max(len(span.on(side)) for side in (OLD, NEW)) <= LONGEST_LISTED):
+            runs[-1].append(site)
+        else:
+            span = own
+            runs.append([site])
+    return runs
 
 
 def _sides(site: Site) -> tuple[bool, bool]:

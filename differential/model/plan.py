@@ -134,7 +134,7 @@ class Hunk:
         return self.span.new_stop - self.span.new_start
 
     scope: str | None = published("The declaration that holds it, such as Client.send.", default=None, required=True)
-    prose: bool = published("True if it changes only docs or plain comments.", default=False, required=True)
+    prose: bool = published("True if it changes only docs or comments.", default=False, required=True)
     note: str | None = published("What a hunk with no lines changes, in words.", default=None, required=True)
     digest: str = published("A hash of its path, scope and exact bytes, but not its line numbers.", kw_only=True)
     class_id: str = published("Its class.", default="", required=True)

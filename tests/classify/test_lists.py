@@ -165,3 +165,16 @@ def test_like_ones_stand_together(repo):
     repo.change(before, after).plan()
     kinds = [line.split("-> ")[1].rstrip(": ") for line in repo.run("show").stdout.splitlines() if "(key) -> " in line]
     assert kinds == ["int"] * 3 + ["str"] * 3
+
+
+def test_a_family_of_adjoining_edits_is_still_four_entries():
+    before = "".join(f"def get_{n}(key): return store[key]\n" for n in range(4))
+    after = "".join(f"def get_{n}(key) -> {TYPES[n]}: return store[key]\n" for n in range(4))
+    hunks = Planned({"a.py": before}, {"a.py": after}).plan.hunks
+    assert [(hunk.listed, hunk.size) for hunk in hunks] == [(True, 2)] * 4
+
+
+def test_a_listed_line_of_a_docstring_counts_as_prose():
+    text = 'def run(model):\n    """Run it.\n\n    The model is optional.\n{}    """\n    return model\n'
+    [hunk] = Planned({"a.py": text.format("")}, {"a.py": text.format("    It must be registered.\n")}).plan.hunks
+    assert hunk.listed and hunk.prose
