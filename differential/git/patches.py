@@ -78,7 +78,8 @@ def is_patch(repository: Repository, head: str) -> bool:
 
 def _keep(repository: Repository, base: str | None, head: str) -> None:
     """From `git gc`, in a pack that is marked as kept. A ref would be pushed, and a patch may hold a secret."""
-    revisions = f"{head}\n^{base}\n" if base else f"{head}\n"
+    # Head may be a tree, from which the base's commit alone would exclude nothing.
+    revisions = f"{head}\n^{base}\n^{base}^{{tree}}\n" if base else f"{head}\n"
     prefix = repository.objects_dir / "pack" / "pack"
     pack = repository.run("pack-objects", "--quiet", "--revs", str(prefix), stdin=revisions.encode()).split()
     for mark in _kept(repository):

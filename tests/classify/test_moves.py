@@ -1,5 +1,9 @@
 import pytest
 
+from differential.analyse.edits.sites import indented_blocks
+from differential.analyse.syntax.parsed import ParsedFile
+from differential.languages import language_of
+from differential.model.change import Span, Version
 from tests.classify.planning import Planned
 
 
@@ -245,3 +249,12 @@ def test_a_bracket_that_git_keeps_at_one_end_of_a_move_is_read():
     planned = Planned({"a.rs": old, "b.rs": "fn other() {\n    gone();\n}\n"}, {"b.rs": new})
     assert all(hunk.moved_with for hunk in planned.plan.hunks if hunk.why == "move")
     assert "move" in planned.whys
+
+
+@pytest.mark.parametrize(("closer", "blocks"), [(")", 0), ("last)", 1)])
+def test_brackets_alone_are_no_indented_block(closer, blocks):
+    def parsed(call, indent):
+        text = "".join(f"{indent}{call}_{n}(\n{indent}{closer}\n" for n in range(10))
+        return ParsedFile(Version("a.js", b"a.js", 0o100644, None, text.encode()), language_of("a.js"), [(0, 20)])
+
+    assert len(indented_blocks(parsed("check", ""), parsed("verify", "    "), [Span(0, 20, 0, 20)])) == blocks

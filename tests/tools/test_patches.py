@@ -256,3 +256,12 @@ def test_a_patch_enters_no_ref_and_only_the_last_one_is_kept(change, make):
     assert change.git("for-each-ref", "refs/differential") == ""
     assert len(list(change.path.glob(".git/objects/pack/*.keep"))) == 1
     change.git("fsck", "--no-dangling")
+
+
+def test_only_what_a_patch_adds_is_packed(repo):
+    repo.change({"same.py": "x = 1\n", "a.py": "y = 1\n"}, {"a.py": "y = 2\n"})
+    repo.git("checkout", "-q", "main")
+    head_of(repo, diff(repo))
+    [mark] = repo.path.glob(".git/objects/pack/*.keep")
+    packed = repo.git("verify-pack", "-v", str(mark.with_suffix(".idx")))
+    assert [path for path in ("same.py", "a.py") if repo.git("rev-parse", f"topic:{path}") in packed] == ["a.py"]

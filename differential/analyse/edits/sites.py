@@ -158,7 +158,12 @@ def indented_blocks(old: ParsedFile, new: ParsedFile, spans: Sequence[Span]) -> 
             for shift, same in groupby(_aligned(old, new, region), lambda pair: _shift(old, new, pair)):
                 if shift and len(pairs := list(same)) >= SHORTEST_BLOCK:
                     blocks.append(_stretches(old, new, pairs))
-    return list(filter(None, blocks))
+    return [block for block in blocks if _has_a_word(new, block)]
+
+
+def _has_a_word(new: ParsedFile, block: Stretches) -> bool:
+    """Brackets and quotes alone line up by chance."""
+    return any(re.search(rb"\w", new.lines[line]) for pairs in block for _, line in pairs)
 
 
 def _regions(spans: Sequence[Span]) -> list[Span]:
