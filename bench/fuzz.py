@@ -3,6 +3,7 @@
 python -m bench.fuzz {languages,packages,groups} --clones DIR [--seconds N] [--first RUN]
 
 Samples come from the fixtures, and from HEAD of every clone in DIR. The same clones and run number give the same input.
+Skipped formatting is checked against an independent parser only for Python, JSON, TOML and YAML.
 """
 
 import argparse

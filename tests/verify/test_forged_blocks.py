@@ -59,6 +59,10 @@ def test_a_move_that_skips_an_edge(edge):
     assert_only("does not show", moved().faults(Move(0, 1, WHOLE), *INSIDE, edge))
 
 
+def test_a_move_whose_origin_is_all_listed():
+    assert_only("does not show", moved().set(old(0, 5), listed=True).faults(Move(0, 1, WHOLE), new(1, 4, file=1)))
+
+
 def test_a_move_whose_edge_is_listed_without_its_context():
     assert_only("does not show", moved().set(old(0), listed=True).faults(Move(0, 1, WHOLE), *INSIDE))
 
@@ -349,3 +353,12 @@ SETTINGS = "one:\n  a: 1\ntwo:\n  b: 2\n"
 def test_a_deleted_file(path, text, left, name, headers, words):
     change = Forgery({path: text}, {path: left} if left else {})
     assert_only(words, change.faults(Removal(0, 0, 4, headers, name), old(1), old(3)))
+
+
+def test_a_deleted_file_of_which_no_line_is_shown():
+    change = Forgery({"a.yaml": "- 1\n- 2\n"}, {})
+    assert_only("header is not read", change.faults(Removal(0, 0, 2, (), "a.yaml"), old(0, 2)))
+
+
+def test_a_removal_may_take_a_blank_line_along():
+    assert_only(None, removed(LEGACY + "\n").faults(UNUSED, old(2, 5)))
