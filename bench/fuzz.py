@@ -175,7 +175,11 @@ def check_language(samples: Samples, random: Random) -> None:
     side = random.choice(["new", "new", "old"])
     planned = Planned(*((before, after) if side == "new" else (after, before)), codebase=Searchable)
     if side == "new" or "removal" not in planned.whys:
-        assert not any(sign in line for line in planned.lines("skip", side)), f"{sign} is skipped"
+        # The old line of an edit inside a move is drawn where the code lands.
+        originals = [hunk.original for hunk in planned.classification.hunks if hunk.original and not hunk.evidence]
+        drawn = b"".join(each.version.text(each.first, each.stop) for each in originals)
+        is_drawn = side == "old" and sign.encode() in drawn
+        assert is_drawn or not any(sign in line for line in planned.lines("skip", side)), f"{sign} is skipped"
     check_views(planned.plan)
     if spaces := list(re.finditer("(?<=[a-z]) (?=[A-Za-z])", old)):
         at = random.choice(spaces).start()
@@ -188,7 +192,7 @@ def check_packages(samples: Samples, neighbours: Files, random: Random) -> None:
     sound, broken = {name: text}, {name: random.choice([damaged, misshapen, misshapen])(text, random)}
     sides = random.choice([(sound, broken), (broken, sound), ({}, broken), (broken, {})])
     # Beside it, the other files of its ecosystem change or stay.
-    beside = dict(random.choices(sorted(neighbours.items()), k=random.randrange(3)))
+    beside = dict(random.sample(sorted(neighbours.items()), min(len(neighbours), random.randrange(3))))
     versions = [("1.9.0", "3.1.0"), random.choice([("1.9.0", "3.1.0"), ("2.0.0", "3.0.7")])]
     before, after = (filled(beside, *each) | side for each, side in zip(versions, sides, strict=True))
     plan = Planned(before, after).plan

@@ -227,7 +227,7 @@ def _of_same_version(entry: Entry, twins: Sequence[Entry]) -> Iterator[Problem]:
             yield Problem("keeps its version, but is downloaded from", address_of(download.url), download.url)
     known = [twin.brings for twin in twins if twin.brings is not None]
     if known and entry.brings and (gained := entry.brings.difference(*known)):
-        yield Problem("keeps its version, but gains", min(gained), min(gained).split()[2])
+        yield Problem("keeps its version, but gains", min(gained), min(gained).split(" ")[2])
 
 
 def _of_hashes(before: Sequence[str], download: Download) -> Iterator[Problem]:

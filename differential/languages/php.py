@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
@@ -91,8 +92,8 @@ class Php(FreeForm):
     strictness = rb"declare\(strict_types ?= ?1\)"
 
     def needs_exact_layout(self, data: bytes) -> bool:
-        """All that stands outside the tags is output, spaces included."""
-        return b"?>" in data or not data.startswith((b"<?php", b"#!"))
+        """All that stands outside the tags is output, spaces included. `<?php` is a tag only before a space."""
+        return bool(re.search(rb"\?>|<\?php\S", data)) or not data.startswith((b"<?php", b"#!"))
 
     def break_counts(self, end: LineEnd) -> bool:
         """A cast is one token too."""

@@ -254,6 +254,10 @@ def test_a_release_never_gains_a_dependency(path):
     assert raised(path, ("beta", "other"), ("1.0.0", "1.1.0")) == ""
 
 
+def test_a_dependency_with_no_name_is_gained_too():
+    assert "but gains the dependency" in raised("package-lock.json", ("beta", ""))
+
+
 @pytest.mark.parametrize("path", ["uv.lock", "Cargo.lock", "Gemfile.lock"])
 def test_a_tag_keeps_its_commit_and_a_branch_does_not(path):
     assert "keeps its tag" in raised(path, (COMMIT, OTHER_COMMIT))
