@@ -7,6 +7,7 @@ import posixpath
 import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterator
+from contextlib import closing
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -75,7 +76,8 @@ def read_names(parser: Parser, path: str, question: Question) -> FileNames:
     try:
         if (naming := file.language.naming) and file.has_code and file.data:
             lines = {line for each in file.changed for line in range(*each)} if is_hurried else range(len(file.lines))
-            return _Reader(file, naming, path).read(words, names, lines, 1 if skips_bodies else STEPS_AHEAD)
+            with closing(_Reader(file, naming, path)) as reader:
+                return reader.read(words, names, lines, 1 if skips_bodies else STEPS_AHEAD)
     except RecursionError:  # A changed file is kept however deep it is, as long as its changed lines are not.
         pass
     return FileNames(covered=words + names)
@@ -97,6 +99,10 @@ class _Reader:
         self.enclosing = Enclosing(file, naming, self.package)
         self.terms = Expressions(file, naming, self.enclosing, self._is_in_import)
         self.definitions: dict[int, Definition] = {}  # By the offset of each name.
+
+    def close(self) -> None:
+        """`terms` refers back to the reader. Workers collect no cycles, so that would keep the file's tree for good."""
+        del self.terms
 
     def read(self, words: Collection[str], names: Collection[str], lines: Collection[int], steps: int) -> FileNames:
         mentions = tuple(self._mentions(words, lines))

@@ -1,10 +1,14 @@
 """What a plan says of each changed declaration's uses, callers and tests, and what `find` adds."""
 
+import gc
 import json
 
 from differential import make_plan
+from differential.analyse.syntax.parsed import ParsedFile, Parser
 from differential.git.repository import Repository
 from differential.names import links
+from differential.names.reading import read_names
+from differential.names.sources import question
 from differential.review.last import load_review
 from differential.review.session import Session
 
@@ -116,3 +120,14 @@ def test_an_override_leads_to_the_method_of_its_base(repo):
     [override] = names.definitions_named("Durable.run")
     [found] = names.overridden(override)
     assert (found.path, found.title, names.overridden(found)) == ("base.py", "Agent.run", [])
+
+
+def test_reading_a_file_s_names_leaves_no_cycle_to_hold_its_tree():
+    text = b"import os\n\nclass A:\n    def send(self):\n        return os.send(self.send())\n"
+    gc.collect()
+    gc.disable()
+    try:
+        assert read_names(Parser({}), "a.py", question("a.py", text, ["send"])).mentions
+        assert [each for each in gc.get_objects() if isinstance(each, ParsedFile) and each.data == text] == []
+    finally:
+        gc.enable()
