@@ -77,7 +77,7 @@ class Java(FreeForm):
     need_parentheses = types("assignment_expression")
 
     suppression = rb"@Suppress(?:Warnings|FBWarnings|Lint)?\("
-    skipped_test = rb"^\s*@(?:Ignore|Disabled)\b"
+    skipped_test = rb"^[ \t]*@(?:Ignore|Disabled)\b"
     test_heading = (
         rb"(?:public )?void (test[A-Z_]\w*)|@Test\b.*\bvoid (\w+)|@(?:Parameterized)?Test\b(?!.*\bfun\b).*" + NAME_BELOW
     )

@@ -32,7 +32,7 @@ class Sql(Language):
 
     def needs_exact_layout(self, data: bytes) -> bool:
         """Jinja, a client's own commands, or MySQL's conditional comments."""
-        return bool(re.search(rb"\{[{%]|^\s*(?:\\|(?i:go|delimiter)\b)|/\*!|@\s", data, re.MULTILINE))
+        return bool(re.search(rb"\{[{%]|^[^\S\n]*(?:\\|(?i:go|delimiter)\b)|/\*!|@\s", data, re.MULTILINE))
 
     def purpose(self, path: Sequence["Node"]) -> bytes:
         statement = next((node for node in path if node.type == "statement"), None)
