@@ -1,7 +1,6 @@
 """The stages from a request to a checked plan. Most are imported late: a cached change never needs them."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -142,14 +141,13 @@ def classify_change(change: Change, rules: Rules, workers: "Workers", codebase: 
     outlines = {path: each.outline for path, each in ledger.analyses.items()}
     linker = Linker(change, policies, outlines, leftovers.gone_names, codebase, workers)
     codebase.search_ahead([*leftovers.words, *removed_names(ledger)])
-    with ThreadPoolExecutor(1) as beside:  # It mostly waits for the workers.
-        secrets = beside.submit(workers.ask, may_hold_secrets, dict.fromkeys(change.files))
-        run_passes(ledger, findings)
-        claimed = cut_hunks(ledger)
+    run_passes(ledger, findings)
+    secrets = workers.start(may_hold_secrets, dict.fromkeys(change.files))  # They would be idle while hunks are cut.
+    claimed = cut_hunks(ledger)
     hunks, classes = tuple(hunk for hunk, _ in claimed), classes_of(claimed, policies)
     links, cut_short = linker.link(classes.values())
     notices = notices_of([*leftovers.findings(codebase, linker), *findings, *ledger.odd_ones], change.files)
-    clean = frozenset(path for path, may_hold in secrets.result().items() if not may_hold)
+    clean = frozenset(path for path, may_hold in secrets().items() if not may_hold)
     return Classification(
         change,
         policies,
