@@ -79,6 +79,7 @@ def _records(middle: int) -> dict[str, str]:
 
 DATA: dict[str, Callable[[], tuple[dict[str, str], dict[str, str]]]] = {
     "1,500 rows of 400 numbers, one changed in each": lambda: (_table(1_500, 400), _table(1_500, 400, edited=True)),
+    "100,000 blank lines added to a test": lambda: ({"tests/a.sql": "a\n"}, {"tests/a.sql": "b" + "\n" * 100_000}),
     "an added CSV of 12 MB": lambda: ({}, _table(77_000, 40)),
     "one line edited in each of eight JSON files of 1.9 MB": lambda: (_records(12_000), _records(-1)),
 }
@@ -113,7 +114,9 @@ def edited(directory: Path, base: str, head: str) -> str:
     paths = [path for path in sizes if language_of(path).content == "code"] or list(sizes)
     path = sorted(paths, key=sizes.__getitem__)[len(paths) // 2]
     text = git(directory, "show", f"{head}:{path}") + b"one_more_line(1);\n"
-    header = f"commit refs/heads/edited\ncommitter bench <bench@example.invalid> 0 +0000\ndata 0\nfrom {head}\n"
+    # Dated as a real edit is. From a commit that is older than its parents, git walks all of history.
+    committer = f"bench <bench@example.invalid> {int(time.time())} +0000"
+    header = f"commit refs/heads/edited\ncommitter {committer}\ndata 0\nfrom {head}\n"
     stream = f"{header}M 644 inline {path}\ndata {len(text)}\n".encode() + text
     git(directory, "fast-import", "--quiet", "--force", stdin=stream)
     return "edited"
