@@ -175,7 +175,7 @@ def _faults(replay: Replay, proof: Proof, hunks: Sequence[Hunk]) -> Iterator[str
             yield from removal_faults(replay, proof, hunks)
         case Move():
             yield from move_faults(replay, proof)
-            if replay.was_asked(indentation_faults, proof):
+            if _is_in_place(hunks):
                 yield from replay.answer(indentation_faults, proof)
         case Rename():
             yield from rename_faults(replay, proof, hunks)

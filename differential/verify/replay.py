@@ -88,9 +88,6 @@ class Replay:
         found: Answer | Crash = self._answers[ask, subject]
         return _unless_crashed(found)
 
-    def was_asked(self, ask: Callable[[Parser, Subject], object], subject: Subject) -> bool:
-        return (ask, subject) in self._answers
-
     def is_in_use(self, name: str) -> bool:
         return name in _unless_crashed(self._in_use)
 
