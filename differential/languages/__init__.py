@@ -114,5 +114,5 @@ def pattern_of(kind: Literal["suppression", "skipped_test", "test_heading"]) -> 
     """For all languages at once: a template or a script may hold any of them."""
     joined = b"|".join(dict.fromkeys(filter(None, (getattr(language, kind) for language in LANGUAGES))))
     # The first bytes let a search leap to the next place that could match.
-    start = {"suppression": rb"(?=[#/<@\[-])", "test_heading": rb"^[ \t]*+"}.get(kind, b"")
+    start = {"suppression": rb"(?=[#/<@\[-])", "test_heading": rb"^[^\S\n]*+"}.get(kind, b"")
     return re.compile(rb"%b(?:%b)" % (start, joined), re.MULTILINE)

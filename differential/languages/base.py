@@ -367,9 +367,13 @@ _TEST_BLOCK = re.compile(
     rb"""(?:describe|context|it|test)(?:\.(?:only|skip|concurrent|todo))?[( ]\s*(['"`])((?:\\.|(?!\1).)*)\1"""
 )
 QUOTED_TITLE = rb"""(?:'([^'\n]+)'|"([^"\n]+)"|`([^`\n]+)`)"""
-MOST_ANNOTATIONS = 200  # Of one test, a case to each. With no bound, a run of them takes the square of its length.
-# After a test's annotation: any others, and then its name.
-NAME_BELOW = rb"\s*\n(?:\s*[@#\[].*\n){0,%d}[^(\n]*?(\w+)\s*\(" % MOST_ANNOTATIONS
 # In a handler without its spaces: a value that says nothing of the error, and a block that does nothing with it.
 NO_VALUE = rb"""(?:null(?:ptr)?|nil|None|undefined|default|[Ff]alse|[Tt]rue|-?[01]|""|\'\'|\[\]|\{\}|\(\)|Unit)"""
 NO_HANDLING = rb"\{(?:continue|break|return%b?|%b)?;?\}" % (NO_VALUE, NO_VALUE)
+
+
+def named_below(annotation: bytes) -> bytes:
+    """A test's annotation, any others, and then its name."""
+    own_line = annotation + rb"\s*\n"
+    # Another of the same starts a match of its own. To pass over it would take the square of a run's length.
+    return rb"%b(?:(?!\s*%b)\s*[@#\[].*\n)*[^(\n]*?(\w+)\s*\(" % (own_line, own_line)

@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
-from differential.languages.base import NAME_BELOW, NO_HANDLING, Binding, FreeForm, text_of, types
+from differential.languages.base import NO_HANDLING, Binding, FreeForm, named_below, text_of, types
 from differential.languages.naming import (
     ROOT,
     Binder,
@@ -103,7 +103,7 @@ class CSharp(FreeForm):
 
     suppression = rb"\[SuppressMessage\("
     skipped_test = rb"\[Ignore\b|\(Skip ?="
-    test_heading = rb"\[(?:Test|TestMethod|Fact|Theory)(?:\(.*\))?\]" + NAME_BELOW
+    test_heading = named_below(rb"\[(?:Test|TestMethod|Fact|Theory)(?:\(.*\))?\]")
     assertion = rb"\b(?:\w*Assert\.\w|Should(?:[A-Z]\w*)?[(<]|Verify\w*\(|ExpectedException\()"
     handler = rb"\bcatch\b"
     swallowed_error = rb"catch(?:\((?:System\.)?Exception\w*\))?" + NO_HANDLING

@@ -1,7 +1,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from differential.languages.base import NAME_BELOW, NO_HANDLING, FreeForm, types
+from differential.languages.base import NO_HANDLING, FreeForm, named_below, types
 from differential.languages.naming import (
     ANY,
     Binder,
@@ -77,10 +77,9 @@ class Java(FreeForm):
     need_parentheses = types("assignment_expression")
 
     suppression = rb"@Suppress(?:Warnings|FBWarnings|Lint)?\("
-    skipped_test = rb"^[ \t]*@(?:Ignore|Disabled)\b"
-    test_heading = (
-        rb"(?:public )?void (test[A-Z_]\w*)|@Test\b.*\bvoid (\w+)|@(?:Parameterized)?Test\b(?!.*\bfun\b).*" + NAME_BELOW
-    )
+    skipped_test = rb"^[^\S\n]*@(?:Ignore|Disabled)\b"
+    test_heading = rb"(?:public )?void (test[A-Z_]\w*)|@Test\b.*\bvoid (\w+)|"
+    test_heading += named_below(rb"@(?:Parameterized)?Test\b(?!.*\bfun\b).*")
     assertion = rb"\b(?:assert\b|(?:assert|verify)\w*\(|fail\(|expected ?= ?\w+\.class)"
     handler = rb"\bcatch\b"
     swallowed_error = rb"catch\((?:final)?(?:[\w.]+\|)*(?:Exception|RuntimeException|Throwable)\w+\)" + NO_HANDLING

@@ -226,7 +226,7 @@ class JavaScript(Language):
     )
     skipped_test = (
         rb"\b(?:it|test|describe|context)\.(?:only|todo|skip(?!\(\s*(?!true\b)[\w!(]))\b"
-        rb"|^[ \t]*(?:xit|xtest|xdescribe|fit|fdescribe)[( ]"
+        rb"|^[^\S\n]*(?:xit|xtest|xdescribe|fit|fdescribe)[( ]"
     )
     test_heading = rb"(?:it|test)[( ]\s*" + QUOTED_TITLE
     assertion = (

@@ -3,7 +3,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from differential.languages.base import NAME_BELOW, Binding, FreeForm, Range, text_of, types
+from differential.languages.base import Binding, FreeForm, Range, named_below, text_of, types
 from differential.languages.naming import (
     ANY,
     Binder,
@@ -156,7 +156,7 @@ class Rust(FreeForm):
 
     suppression = rb"#!?\[(?:allow|expect)\("
     skipped_test = rb"#\[ignore\b"
-    test_heading = rb"#\[(?:\w+::)?test(?:\(.*\))?\]" + NAME_BELOW
+    test_heading = named_below(rb"#\[(?:\w+::)?test(?:\(.*\))?\]")
     assertion = rb"\b(?:(?:debug_|prop_)?assert\w*!?\(|assert\w*!|should_panic\b|(?:unwrap|expect)_err\()"
     handler = rb"\bErr\(_|\bif let Err\(_"
     swallowed_error = rb"Err\(_\w*\)=>(?:\{\}|\(\)|\{?returnOk\(\(\)\);?\}?),?|ifletErr\(_\w*\)=.*\{\}"

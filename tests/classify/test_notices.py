@@ -158,3 +158,10 @@ def test_a_notice_of_what_is_removed_is_drawn_on_the_removed_line(repo):
     [notice] = repo.plan()["notices"]
     assert (notice["line"], notice["old_line"]) == (1, 1)
     assert "- def test_pay():\n     ! deletes 1 test: test_pay\n" in repo.run("show").stdout
+
+
+def test_a_deleted_test_is_noticed_however_many_cases_it_has(repo):
+    cases = "".join(f"    [InlineData({n})]\n" for n in range(300))
+    test = f"    [Theory]\n{cases}    public void Pays(int sum) {{ Pay(sum); }}\n"
+    repo.change({"tests/PayTests.cs": f"class PayTests {{\n{test}}}\n"}, {"tests/PayTests.cs": "class PayTests {\n}\n"})
+    assert [notice["message"] for notice in repo.plan()["notices"]] == ["deletes 1 test: Pays"]

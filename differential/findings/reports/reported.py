@@ -40,7 +40,7 @@ LONGEST_PATH = 120  # Of one that a warning quotes.
 
 _MAKE_AGAIN = "Make the report again, from the version that you plan."
 _GRAVITY = {"error": 0, "warning": 1, "note": 2}
-_GO_MODULE = re.compile(rb'(?m)^[ \t]*module[\s(]+"?([^\s"]+)')
+_GO_MODULE = re.compile(rb'(?m)^[^\S\n]*module[\s(]+"?([^\s"]+)')
 
 _Coverage = dict[str, dict[int, bool]]  # By path and changed line: whether a test ran it.
 
