@@ -16,7 +16,6 @@ from differential.cli.user_programs import page
 from differential.errors import DifferentialError
 from differential.git.repository import Repository
 from differential.git.series import Series
-from differential.git.stack import write_stack
 from differential.model.kinds import CONTEXT
 from differential.model.plan import Hunk, Plan
 from differential.review.last import Review
@@ -132,6 +131,8 @@ def explain(
 
 def stack(directory: options.Directory = options.HERE) -> None:
     """Write the last plan as a series of commits, for any git viewer. It prints their name, and changes no branch."""
+    from differential.git.stack import write_stack  # `show` would wait for it.
+
     session = open_session(directory)
     review = session.review
     if not review.plan.hunks:
