@@ -4,7 +4,7 @@ import codecs
 import io
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, AnyStr, cast
 
 # Controls, zero-width and direction-changing characters, line separators and lone surrogates.
@@ -65,6 +65,11 @@ def printable(text: str) -> str:
 
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listed(names: Sequence[str]) -> str:
+    """Such as "a, b and c"."""
+    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else "".join(names)
 
 
 def shorten(text: str, width: int) -> str:

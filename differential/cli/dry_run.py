@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from differential.cache import reply_cache
-from differential.cli.output import reporting, say, write_document, write_text
+from differential.cli.output import reporting, say, write_document, write_lines, write_text
 from differential.grouping.choose import Choice
 from differential.grouping.gate import offered_classes
 from differential.grouping.llm.annotator import Annotator
@@ -15,7 +15,7 @@ from differential.grouping.llm.handed import agent_request
 from differential.grouping.llm.passages import material_of
 from differential.grouping.llm.question import GROUP, pack
 from differential.pipeline import PlanRequest, classified
-from differential.text import count, printable
+from differential.text import count
 from differential.views.json import escape_for_logs
 
 
@@ -78,5 +78,5 @@ def print_requests(request: PlanRequest, choice: Choice) -> None:
         facts["Requests"] += f"; the cache has the annotations of {count(annotator.cached, 'passage')}"
     if unsent and (obstacle := connection.obstacle()):
         facts["Problem"] = f"It {obstacle.message}. {obstacle.hint}"
-    write_text("".join(f"{name:<9} {printable(fact)}\n" for name, fact in facts.items()))
+    write_lines(f"{name:<9} {fact}" for name, fact in facts.items())
     write_text("Nothing was sent. A real run may ask again, to split a request, repair a reply or merge groups.\n")

@@ -10,7 +10,7 @@ import typer
 
 from differential.cache import DAY, LIFETIME, Cache, analysis_cache, reply_cache
 from differential.cli import options
-from differential.cli.output import reporting, write_document, write_text
+from differential.cli.output import reporting, write_document, write_lines, write_text
 from differential.config import Settings, default_path, load_config
 from differential.errors import DifferentialError
 from differential.git.repository import Repository
@@ -20,7 +20,7 @@ from differential.grouping.choose import Choice, choose
 from differential.grouping.llm.asking import proposal_in
 from differential.grouping.llm.question import GROUP, Preamble, PromptEntry, pack
 from differential.system import write_atomically
-from differential.text import count, printable
+from differential.text import count
 
 # Made up, so that a check sends nobody's code.
 _SAMPLE = PromptEntry("sample", "File greet.py", ("+1 -1 in greet", '-print("Helo")', '+print("Hello")'))
@@ -30,7 +30,7 @@ def init() -> None:
     """Create your config file, with every setting explained. An existing file is kept."""
     path = default_path()
     if os.path.lexists(path):
-        write_text(f"{printable(str(path))} already exists, so it was not changed.\n")
+        write_lines([f"{path} already exists, so it was not changed."])
         return
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -39,7 +39,7 @@ def init() -> None:
         raise DifferentialError(
             f"Cannot write {path}: {error.strerror}.", "Set XDG_CONFIG_HOME to a folder that you can write to."
         ) from error
-    write_text(f"Wrote {printable(str(path))}.\nChoose a backend in it, then run `differential backends`.\n")
+    write_lines([f"Wrote {path}.", "Choose a backend in it, then run `differential backends`."])
 
 
 def skill() -> None:
@@ -64,7 +64,7 @@ def backends(
     for name, settings in (config.choices | dict([chosen])).items():
         rows.append(("*" if name == chosen.name else "", name, settings.kind, *_state(name, settings)))
     widths = [max(len(row[column]) for row in rows) for column in range(len(rows[0]))]
-    write_text("".join(printable("  ".join(map(str.ljust, row, widths))).rstrip() + "\n" for row in rows))
+    write_lines("  ".join(map(str.ljust, row, widths)).rstrip(" ") for row in rows)
     write_text("\n* is in use. To test one, run `differential backends --check NAME`.\n")
 
 
@@ -78,7 +78,7 @@ def _state(name: str, settings: Settings) -> tuple[str, str]:
 
 def _check(choice: Choice) -> None:
     if choice.settings.kind == "local":
-        write_text(f"{printable(choice.name)} works: it needs no model and no network.\n")
+        write_lines([f"{choice.name} works: it needs no model and no network."])
         return
     connection = choice.connect()
     [question] = pack(GROUP, Preamble(), [_SAMPLE], connection)
@@ -97,7 +97,7 @@ def _check(choice: Choice) -> None:
             f"The backend {choice.name} answered, but did not group the sample change.", "Try a larger model."
         )
     took = f"{connection.model or 'it'} answered in {time.monotonic() - started:.1f} s"
-    write_text(printable(f'{choice.name} works: {took}, with the label "{audited.groups[0].label}".') + "\n")
+    write_lines([f'{choice.name} works: {took}, with the label "{audited.groups[0].label}".'])
 
 
 cache = typer.Typer(help="Inspect or clear the cache of model replies and analyses.", no_args_is_help=True)
@@ -107,11 +107,11 @@ cache = typer.Typer(help="Inspect or clear the cache of model replies and analys
 def info(directory: options.Directory = options.HERE) -> None:
     """Print the cache's location and size."""
     contents = _contents(directory)
-    lines = [printable(str(contents[0][0].path.parent))]
+    lines = [str(contents[0][0].path.parent)]
     for each, entries, size in contents:
         lines.append(f"{entries}, {size / 1024:,.0f} KiB of at most {each.most_bytes // 1_000_000} MB")
     lines.append(f"Entries unused for {LIFETIME // DAY} days are removed.")
-    write_text("\n".join(lines) + "\n")
+    write_lines(lines)
 
 
 @cache.command()
@@ -126,7 +126,7 @@ def clear(directory: options.Directory = options.HERE) -> None:
                 f"Cannot clear {each.path.parent}: {error.strerror}.",
                 "Check its permissions, and that no other run is using it.",
             ) from error
-    write_text(f"Removed {' and '.join(entries for _, entries, _ in contents)}.\n")
+    write_lines([f"Removed {' and '.join(entries for _, entries, _ in contents)}."])
 
 
 def _contents(directory: Path) -> list[tuple[Cache, str, int]]:

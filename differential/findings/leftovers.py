@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 
 from differential.analyse.file import FileAnalysis
 from differential.findings.dangling import broken_paths, dangling_references, gone_declarations
@@ -14,7 +15,7 @@ from differential.model.classification import FilePolicy
 from differential.model.proof import Site
 from differential.model.tokens import bare
 from differential.names.links import Linker
-from differential.text import lazy
+from differential.text import lazy, places_of
 
 Renames = dict[str, tuple[str, int]]  # Each replaced name, with what it became and how often.
 
@@ -130,10 +131,5 @@ def _renames(sites: Iterable[Site]) -> Renames:
 
 
 def _stands_at_most(name: str, texts: list[bytes], most: int) -> bool:
-    word = re.compile(rb"%b\b(?<!\w%b)" % (name.encode(), name.encode()))
-    for text in texts:
-        first = text.find(name.encode())  # Far quicker than the pattern, and most files lack the name.
-        most -= len(word.findall(text, first)) if first >= 0 else 0
-        if most < 0:
-            return False
-    return True
+    places = (at for text in texts for at in places_of(name.encode(), text))
+    return len(list(islice(places, most + 1))) <= most

@@ -9,13 +9,12 @@ from differential.errors import DifferentialError, UsageError
 from differential.git import limits
 from differential.git.refs import lookup
 from differential.git.repository import GitError, Repository
-from differential.model.change import ABSENT, SUBMODULE, Comparison
+from differential.model.change import ABSENT, REGULAR, SUBMODULE, Comparison
 from differential.text import decode
 
 _RAW = ("-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
 _FILE_TYPE = 0o170000
 _REGULAR = 0o100000
-_PLAIN = 0o100644
 
 
 class TreeEntry(NamedTuple):
@@ -136,7 +135,7 @@ def _add_work_tree(repository: Repository) -> tuple[frozenset[bytes], dict[str, 
             repository.update_index(*options, "--stdin", stdin=b"\0".join(paths) + b"\0")
     if faults:
         modes = {new.path: new.mode for _, new, _ in suspects}
-        rows = (b"%o %b\t%b\0" % (modes.get(path, _PLAIN), id.encode(), path) for path, (id, _) in faults.items())
+        rows = (b"%o %b\t%b\0" % (modes.get(path, REGULAR), id.encode(), path) for path, (id, _) in faults.items())
         repository.update_index("--index-info", stdin=b"".join(rows))
     return frozenset(there), dict(faults.values())
 

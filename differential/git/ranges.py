@@ -97,12 +97,10 @@ def _work_against(repository: Repository, branch: str | None) -> Comparison:
         raise UsageError(
             "There is no commit to compare with yet.", "Commit first, or run `differential plan --uncommitted`."
         )
-    is_named = branch is not None
-    branch = default_branch(repository) if branch is None else branch
-    target = commit_id(repository, branch)
-    named = _short(branch) if is_named else None
-    base = _fork_point(repository, target, [head, *merge_heads(repository)], branch, "HEAD")
-    return Comparison(base, None, target, f"{_short(branch)}...work tree", named_commit=named)
+    name = default_branch(repository) if branch is None else branch
+    target = commit_id(repository, name)
+    base = _fork_point(repository, target, [head, *merge_heads(repository)], name, "HEAD")
+    return Comparison(base, None, target, f"{_short(name)}...work tree", named_commit=branch and _short(branch))
 
 
 def _since_fork(repository: Repository, left: str, right: str) -> Comparison:

@@ -15,7 +15,7 @@ from differential.model.kinds import LABEL_WIDTH, Verb
 from differential.model.plan import Group, Hunk, Location, OutlineEntry, Package, ShapeClass
 from differential.model.tokens import ACCESS, is_name
 from differential.similarity.words import is_compound
-from differential.text import count, decode, lazy
+from differential.text import count, decode, lazy, listed
 
 Topic = Literal["sweep", "list", "move", "copy", "removal", "format", "imports", "comments", "docs", "data"]
 
@@ -91,7 +91,7 @@ class Labeller:
             if found := tests.intersection((test.path, test.name) for entry in own for test in entry.tests):
                 testing[subject.name] = found
         is_known = tests and tests == set().union(*testing.values())
-        of_feature = [f"Tests of {_listed(list(testing))}"] if is_known else []
+        of_feature = [f"Tests of {listed(list(testing))}"] if is_known else []
         places = sorted(_places(_paths(shapes)), key=lambda place: place.endswith("/"))  # All tests share a folder.
         return _first_fitting([*of_feature, *(f"Tests in {place}" for place in places), "Tests"])
 
@@ -239,7 +239,7 @@ class Labeller:
         by_change = {package.change: name for name, package in found.items()}
         if len(found) == 2 and by_change.keys() == {"added", "removed"}:
             yield f"Replace {by_change['removed']} with {by_change['added']}"
-        yield f"{verb} {_listed(list(found))}"
+        yield f"{verb} {listed(list(found))}"
         yield f"{verb} {count(len(found), 'dependency', 'dependencies')}"
 
     def _edit_labels(self, topic: Topic, shapes: Sequence[ShapeClass]) -> Iterator[str]:
@@ -293,7 +293,7 @@ class Labeller:
 
 def label_of_kinds(topics: Sequence[Topic], shapes: Sequence[ShapeClass], leading: str | None) -> str:
     """Such as "Imports and comments". `leading` names an edit that is much of them."""
-    kinds = _listed([_KINDS[topic] for topic in topics]).capitalize()
+    kinds = listed([_KINDS[topic] for topic in topics]).capitalize()
     led = _with_other_edits([leading] if leading else [])
     return _first_fitting([*led, *_placed(kinds, shapes), "Small edits of several kinds"])
 
@@ -344,9 +344,9 @@ def _declaration_subjects(entries: Sequence[OutlineEntry], hunks: Sequence[Hunk]
             yield _Subject(verb, name, {at}, users | callers[at] if entry.is_field else users, NEWS_WEIGHT)
         elif passed or (parameters and at in small):
             edit, takers = "Add" if gained else "Remove", name if len(alike) == 1 else count(len(alike), "function")
-            alone = f"{edit} {_listed(parameters)} {_PREPOSITIONS[edit]} {takers}"
+            alone = f"{edit} {listed(parameters)} {_PREPOSITIONS[edit]} {takers}"
             if passed:
-                verb, name = edit, f"parameter{'s' if passed[1:] else ''} {_listed(passed)}"
+                verb, name = edit, f"parameter{'s' if passed[1:] else ''} {listed(passed)}"
             yield _Subject(verb, name, alike, with_users(at, passed), NEWS_WEIGHT, alone)
         elif not entry.is_of_body:
             alone = f"Rename {entry.old_name.rpartition('.')[2]} to {own_name}" if entry.old_name else ""
@@ -378,7 +378,7 @@ def _in_words(subjects: Sequence[_Subject]) -> str:
     for subject in subjects:
         if not any(subject.name.startswith(f"{other.name}.") for other in subjects):
             by_verb[subject.verb][subject.name] = None
-    words = ", ".join(f"{verb.lower()} {_listed(list(names))}" for verb, names in by_verb.items())
+    words = ", ".join(f"{verb.lower()} {listed(list(names))}" for verb, names in by_verb.items())
     return words[0].upper() + words[1:]
 
 
@@ -454,7 +454,7 @@ def _places(paths: Sequence[str], sample: bool = True) -> Iterator[str]:
         yield from (paths[0], names[0])
         return
     if len(paths) <= MOST_NAMES:
-        yield _listed(names if len(set(names)) == len(names) else paths)
+        yield listed(names if len(set(names)) == len(names) else paths)
     if len(set(names)) == 1:
         yield f"{len(paths):,} {names[0]} files"
     folder = posixpath.commonpath([posixpath.dirname(path) for path in paths])
@@ -468,10 +468,6 @@ def _placed(words: str, shapes: Sequence[ShapeClass]) -> list[str]:
     """With a place, and then without."""
     way = _PREPOSITIONS.get(words.split()[0], "in")
     return [*(f"{words} {way} {place}" for place in _places(_paths(shapes), sample=False)), words]
-
-
-def _listed(names: Sequence[str]) -> str:
-    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else "".join(names)
 
 
 def _first_fitting(labels: Iterable[str]) -> str:

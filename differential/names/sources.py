@@ -10,7 +10,7 @@ from typing import TypeVar
 from differential.analyse.workers import Workers
 from differential.languages import language_of, runtime_of
 from differential.languages.naming import Naming
-from differential.model.change import Codebase, Version
+from differential.model.change import REGULAR, Codebase, Version
 from differential.names.reading import Question, read_names
 from differential.names.terms import Definition, FileNames, Import, Qualified
 from differential.text import lazy, places_of
@@ -240,7 +240,7 @@ class Sources:
 
 
 def question(path: str, text: bytes, words: Collection[str], names: Collection[str] = ()) -> Question:
-    return Question(Version(path, b"", 0o100644, None, text), tuple(sorted(words)), tuple(sorted(names)))
+    return Question(Version(path, b"", REGULAR, None, text), tuple(sorted(words)), tuple(sorted(names)))
 
 
 def _stem(name: str) -> str:

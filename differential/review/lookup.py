@@ -11,7 +11,7 @@ from differential.analyse.workers import Workers
 from differential.cache import analysis_cache
 from differential.git.codebase import MOST_HOLDERS, GitCodebase
 from differential.languages import code_suffixes
-from differential.model.change import ABSENT, Change, Comparison, FileChange, Version
+from differential.model.change import ABSENT, REGULAR, Change, Comparison, FileChange, Version
 from differential.model.kinds import Side
 from differential.model.plan import Hunk, Reference
 from differential.names.navigator import Navigator
@@ -30,7 +30,6 @@ AROUND_A_CALL = 2  # Lines on each side, which mostly show the arguments and wha
 MOST_NAMES = 12  # Of one block. Nobody steps through more, and each takes a question.
 LONGEST_EXCERPT = 24  # Lines of a definition or a test, where it is one of several.
 
-_FILE = 0o100644
 _SIGILS = "#$?!"  # Only some languages count them as part of a name.
 
 
@@ -242,7 +241,7 @@ class Lookup:
 
     def _parse(self, paths: Collection[str], side: Side) -> None:
         texts = {path: self._files.text(path, side_number(side)) for path in paths if (path, side) not in self._parsed}
-        versions = {path: Version(path, b"", _FILE, None, text or b"") for path, text in texts.items()}
+        versions = {path: Version(path, b"", REGULAR, None, text or b"") for path, text in texts.items()}
         with self._lock:
             for path, found in self._workers.ask(all_declarations, versions).items():
                 self._parsed[path, side] = found
@@ -277,11 +276,11 @@ def _uncommitted(review: Review) -> Iterator[FileChange]:
         spans = tuple(hunk.span for hunk in hunks[file.path] if hunk.span.size)
         is_unread = file.status in ("modified", "renamed") and not spans
         yield FileChange(
-            Version(old_path, old_path.encode(), _FILE, "base", old),
+            Version(old_path, old_path.encode(), REGULAR, "base", old),
             Version(
                 file.path,
                 file.path.encode(),
-                ABSENT if file.status == "deleted" else _FILE,
+                ABSENT if file.status == "deleted" else REGULAR,
                 "base" if is_unread else None,
                 new,
             ),

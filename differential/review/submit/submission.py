@@ -18,7 +18,7 @@ from differential.masking import Secrets
 from differential.model.review import Comment
 from differential.review.last import Review
 from differential.review.session import Session
-from differential.text import count, decode, printable, shorten, split_lines
+from differential.text import count, decode, listed, printable, shorten, split_lines
 from differential.views.markdown import code, fenced
 from differential.views.overview import some, where
 
@@ -266,10 +266,7 @@ def what_was_done(submission: Submission) -> str:
         parts.append("the summary")
     if submission.verdict:
         parts.append(_DONE[submission.verdict])
-    deeds = []
-    if parts:
-        *first, last = parts
-        deeds.append(f"posted {', '.join(first)} and {last}" if first else f"posted {last}")
+    deeds = [f"posted {listed(parts)}"] if parts else []
     for verb, resolve in (("resolved", True), ("reopened", False)):
         if threads := submission.threads_to(resolve=resolve):
             deeds.append(f"{verb} {count(len(threads), 'thread')}")
